@@ -1,0 +1,44 @@
+"""A* on the static game (section 3.4 of the paper)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from baselines.mission.planner import Planner
+from gym_gridwar.errors import SearchLimitError
+from gym_gridwar.mission import World
+from gym_gridwar.mission.atlas import build_atlas
+from gym_gridwar.mission.bounds import UNREACHABLE, cell_bounds
+from gym_gridwar.mission.search import search
+from gym_gridwar.mission.solver import best_plans
+from gym_gridwar.mission.terms import PASSABLE_TERRAINS
+from gym_gridwar.records import Array
+
+_ROOM = 2**20
+
+
+class AStar(Planner):
+    """Plans as if no enemy ever moved, then plays that plan whether they move or not."""
+
+    name = "astar"
+
+    def _make_plan(self, world: World, origin: Array) -> Sequence[int]:
+        return static_route(world, origin)
+
+
+def static_route(world: World, origin: Array) -> tuple[int, ...]:
+    """The fastest success of the static game, ties going to less fuel; empty if there is none."""
+    static = world.static()
+    try:
+        plans = search(build_atlas([static]), 0, 1, _euclidean(world), _ROOM, origin=origin)
+    except SearchLimitError:
+        # On a huge map the straight line guides too weakly. A better guide finds the same optimum.
+        plans = best_plans(static, 1, origin)
+    return plans[0].actions if plans else ()
+
+
+def _euclidean(world: World) -> Array:
+    rows, cols = np.indices(world.scenario.shape)
+    distance = np.sqrt((rows - world.target[0]) ** 2 + (cols - world.target[1]) ** 2)
+    cheapest = min(cost.time for cost in list(world.scenario.costs)[:PASSABLE_TERRAINS])
+    return cell_bounds(np.minimum(distance.astype(np.int64) * cheapest, UNREACHABLE))

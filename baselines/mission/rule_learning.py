@@ -1,0 +1,248 @@
+"""Learns RBP's rules by an evolutionary search that A* guides.
+
+A* guides it in three ways. Its choices seed the table; its distances score a run that fails; and a
+mutation often gives a rule the action that A* would take where the rule fired.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from typing import NamedTuple
+
+import numpy as np
+
+from baselines.mission.rule_table import SHAPE, SIGHTS, Sight, rule_for
+from gym_gridwar.checks import whole_number
+from gym_gridwar.jit import inline, kernel, outline
+from gym_gridwar.mission import Action, Outcome, rules
+from gym_gridwar.mission.bounds import TIME, untimed_bounds
+from gym_gridwar.mission.pool import random_worlds
+from gym_gridwar.mission.sensors import SENSED_CELLS
+from gym_gridwar.mission.tables import Atlas, Chart, square_at
+from gym_gridwar.mission.terms import ACTIONS, HEADINGS, NO_ACTION
+from gym_gridwar.mission.world_set import WorldSet
+from gym_gridwar.records import Array
+from gym_gridwar.rng import Stream, below, new_streams, uniform
+
+_RULES = math.prod(SHAPE)
+_FAR = np.iinfo(np.int16).max
+_REPORTS = 100
+# Scores are whole numbers, so that a seed learns the same table on every machine.
+_SUCCESS, _SPEED, _PROGRESS = 1000, 200, 300
+_HOPELESS = 10 * _SUCCESS  # A mutant this far behind is not played on the remaining worlds.
+_TOLERANT_REPORTS = 60  # Until then a slightly worse mutant may survive, ever less so.
+
+
+@dataclass(frozen=True)
+class LearningSettings:
+    maps: int = 2_400  # Of MissionRandom's training split, twelve worlds each.
+    generations: int = 500_000
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for entry in fields(self):
+            whole_number(entry.name, getattr(self, entry.name), 0 if entry.name == "seed" else 1)
+
+
+class _School(NamedTuple):
+    atlas: Atlas
+    time_to_go: Array  # A*'s, by [world, row, column, heading].
+    vehicles: Array  # Scratch: one that plays and one that tries actions.
+    run: Array  # Scratch: the vehicle before each action of the latest run.
+
+
+class _Individual(NamedTuple):
+    table: Array
+    scores: Array  # By world.
+    fired: Array  # By [world, rule]: a mutant need only replay worlds where a changed rule fired.
+
+
+def learn_rules(
+    settings: LearningSettings, progress: Callable[[int, float], None] | None = None
+) -> Array:
+    """The learned table. `progress` gets the generations done and the share of worlds solved."""
+    worlds = random_worlds(maps=settings.maps)
+    longest = max(world.scenario.max_steps for world in worlds)
+    scratch = np.zeros(2, rules.VEHICLE), np.zeros(longest, rules.VEHICLE)
+    school = _School(worlds._atlas, _astar_times(worlds), *scratch)
+    votes = np.zeros((_RULES, ACTIONS), np.int64)
+    _count_votes(school, votes)
+    votes[[_is_fatal(rule, Action.FORWARD) for rule in range(_RULES)], Action.FORWARD] = -1
+    parent = _Individual(
+        votes.argmax(axis=1).astype(np.uint8),
+        np.zeros(len(worlds), np.int64),
+        np.zeros((len(worlds), _RULES), np.bool_),
+    )
+    mutant, changed = parent.table.copy(), np.zeros(_RULES, np.int64)
+    _settle(school, parent)
+    streams = new_streams(settings.seed)
+    for report in range(_REPORTS):
+        first, stop = (settings.generations * share // _REPORTS for share in (report, report + 1))
+        tolerance = len(worlds) * max(_TOLERANT_REPORTS - report, 0) // _TOLERANT_REPORTS
+        _evolve(school, parent, mutant, changed, streams, stop - first, tolerance)
+        if progress:
+            progress(stop, float(np.mean(parent.scores >= _SUCCESS)))
+    return parent.table
+
+
+def _astar_times(worlds: WorldSet) -> Array:
+    """What A* would find from every position and heading, by one backward search a world."""
+    side = max(world.size for world in worlds)
+    times = np.full((len(worlds), side, side, HEADINGS), _FAR, np.int16)
+    for index, world in enumerate(worlds):
+        rows, cols = world.scenario.shape
+        times[index, :rows, :cols] = np.minimum(untimed_bounds(world.static())[0, ..., TIME], _FAR)
+    return times
+
+
+@inline
+def _to_go(school: _School, world: int, vehicle: rules.Vehicle) -> int:
+    return int(school.time_to_go[world, vehicle.row, vehicle.col, vehicle.heading])
+
+
+@outline
+def _astar_action(school: _School, world: int) -> int:
+    """What A* does in the place of the playing vehicle, short of an action that ends in failure."""
+    best, best_time = 1, 2 * _FAR
+    for action in range(ACTIONS):
+        school.vehicles[1] = school.vehicles[0]
+        probe: rules.Vehicle = school.vehicles[1]
+        outcome = rules.step(school.atlas, school.atlas.charts[world], probe, action)
+        time = probe.time + _to_go(school, world, probe)
+        if (outcome == Outcome.RUNNING or outcome == Outcome.SUCCESS) and time < best_time:
+            best, best_time = action, time
+    return best
+
+
+@kernel
+def _count_votes(school: _School, votes: Array) -> None:
+    """How often A* takes each action under each reading, over every cell of the first worlds."""
+    vehicle: rules.Vehicle = school.vehicles[0]
+    for world in range(min(len(school.atlas.charts), 600)):
+        chart: Chart = school.atlas.charts[world]
+        for pose in range(chart.rows * chart.cols * HEADINGS):
+            row, col = divmod(pose // HEADINGS, chart.cols)
+            if rules.is_passable(square_at(school.atlas, chart, row, col).terrain):
+                rules.place(chart, vehicle, row, col, pose % HEADINGS)
+                action = _astar_action(school, world)
+                for last_action in range(NO_ACTION + 1):
+                    vehicle.last_action = last_action
+                    votes[rule_for(school.atlas, chart, vehicle), action] += 1
+
+
+@outline
+def _play(school: _School, table: Array, world: int) -> tuple[int, int]:
+    """Run `table` on a world, into `school.run`. Returns its score and its number of actions."""
+    chart: Chart = school.atlas.charts[world]
+    vehicle: rules.Vehicle = school.vehicles[0]
+    rules.start(chart, vehicle)
+    whole = nearest = _to_go(school, world, vehicle)
+    length = turns = 0
+    # Going round on the spot for this long is as good as stuck, and not worth playing out.
+    while vehicle.outcome == Outcome.RUNNING and turns < 24:
+        school.run[length] = school.vehicles[0]
+        action = table[rule_for(school.atlas, chart, vehicle)]
+        rules.step(school.atlas, chart, vehicle, int(action))
+        nearest = min(nearest, _to_go(school, world, vehicle))
+        length, turns = length + 1, (turns + 1 if action else 0)
+    if vehicle.outcome == Outcome.SUCCESS:
+        return _SUCCESS + _PROGRESS + _SPEED * min(whole, vehicle.time) // vehicle.time, length
+    return _PROGRESS * (whole - nearest) // whole, length
+
+
+@outline
+def _record(school: _School, parent: _Individual, world: int) -> None:
+    parent.scores[world], length = _play(school, parent.table, world)
+    for rule in range(_RULES):
+        parent.fired[world, rule] = False
+    for index in range(length):
+        rule = rule_for(school.atlas, school.atlas.charts[world], school.run[index])
+        parent.fired[world, rule] = True
+
+
+@kernel
+def _settle(school: _School, parent: _Individual) -> None:
+    for world in range(len(parent.scores)):
+        _record(school, parent, world)
+
+
+@kernel
+def _evolve(
+    school: _School,
+    parent: _Individual,
+    mutant: Array,
+    changed: Array,
+    streams: Array,
+    generations: int,
+    tolerance: int,
+) -> None:
+    """A (1+1) evolution strategy."""
+    worlds = len(parent.scores)
+    for _ in range(generations):
+        _mutate(school, parent, mutant, streams[0])
+        count = 0
+        for rule in range(_RULES):
+            if mutant[rule] != parent.table[rule]:
+                changed[count] = rule
+                count += 1
+        gain, first = 0, below(streams[0], worlds)
+        for offset in range(worlds):
+            world = (first + offset) % worlds
+            if _fired_any(parent.fired[world], changed, count):
+                gain += _play(school, mutant, world)[0] - parent.scores[world]
+                if gain < -tolerance - _HOPELESS:
+                    break
+        survives = gain > -tolerance * uniform(streams[0])
+        for rule in changed[:count]:
+            parent.table[rule] = mutant[rule] = mutant[rule] if survives else parent.table[rule]
+        for world in range(worlds if survives else 0):
+            if _fired_any(parent.fired[world], changed, count):
+                _record(school, parent, world)
+
+
+@inline
+def _fired_any(fired: Array, changed: Array, count: int) -> bool:
+    for index in range(count):  # noqa: SIM110 (Numba has no generator expressions)
+        if fired[changed[index]]:
+            return True
+    return False
+
+
+@inline
+def _mutate(school: _School, parent: _Individual, mutant: Array, stream: Stream) -> None:
+    """Change rules that fire in one world, a failed one by preference, until it goes better."""
+    world = below(stream, len(parent.scores))
+    for _ in range(3):
+        if parent.scores[world] >= _SUCCESS:
+            world = below(stream, len(parent.scores))
+    for _ in range(1 + below(stream, 4)):
+        score, length = _play(school, mutant, world)
+        if score > parent.scores[world]:
+            break
+        school.vehicles[0] = school.run[below(stream, length)]
+        rule = rule_for(school.atlas, school.atlas.charts[world], school.vehicles[0])
+        action = _astar_action(school, world)
+        if action == mutant[rule] or uniform(stream) < 0.3:
+            action = (int(mutant[rule]) + 1 + below(stream, ACTIONS - 1)) % ACTIONS
+        # Half the time the change holds for any open ground in some of the sensed cells.
+        any_ground = below(stream, 2**SENSED_CELLS) if uniform(stream) < 0.5 else 0
+        first = rule - rule % SIGHTS**SENSED_CELLS
+        for other in range(first, first + SIGHTS**SENSED_CELLS):
+            if _alike(rule, other, any_ground) and not _is_fatal(other, action):
+                mutant[other] = action
+
+
+@inline
+def _is_fatal(rule: int, action: int) -> bool:
+    return action == Action.FORWARD and rule // SIGHTS % SIGHTS >= Sight.ENEMY
+
+
+@inline
+def _alike(rule: int, other: int, any_ground: int) -> bool:
+    for which in range(SENSED_CELLS):
+        one, two = rule % SIGHTS, other % SIGHTS
+        both_open = max(one, two) <= Sight.SLOW
+        if one != two and not (both_open and any_ground >> which & 1):
+            return False
+        rule, other = rule // SIGHTS, other // SIGHTS
+    return True

@@ -1,0 +1,110 @@
+"""RBP's rules: an action for each reading of the sensors, and the file that holds them."""
+
+import itertools
+import json
+from enum import IntEnum
+from pathlib import Path
+
+import numpy as np
+
+from gym_gridwar.checks import shown
+from gym_gridwar.files import PathLike, read_json, write_text
+from gym_gridwar.jit import inline
+from gym_gridwar.mission import Terrain, Zone
+from gym_gridwar.mission.rules import Vehicle, is_passable
+from gym_gridwar.mission.sensors import SENSED_CELLS, sense_cell, target_zone
+from gym_gridwar.mission.tables import Atlas, Chart
+from gym_gridwar.records import Array
+
+FORMAT = 1
+SHIPPED = Path(__file__).with_name("rbp_rules.json")
+
+
+class Sight(IntEnum):
+    """What the rules tell apart in a sensed cell."""
+
+    FLAT = 0
+    ROUGH = 1  # Gravel or puddle.
+    SLOW = 2  # Bush or hill.
+    TARGET = 3
+    ENEMY = 4
+    BLOCKED = 5
+
+
+SIGHTS = len(Sight)
+_LAST_ACTIONS = ("forward", "left", "right", "none")
+_LAST_ACTION_COUNT = len(_LAST_ACTIONS)
+# Zone, last action, then the front-left, front and front-right cells.
+SHAPE = (len(Zone), _LAST_ACTION_COUNT, *[SIGHTS] * SENSED_CELLS)
+_LETTERS = "FLR"
+
+
+@inline
+def sight_of(terrain: int, target: bool, enemy: bool) -> int:
+    if enemy:
+        return Sight.ENEMY.value
+    if target:
+        return Sight.TARGET.value
+    if not is_passable(terrain):
+        return Sight.BLOCKED.value
+    return int(terrain >= Terrain.GRAVEL) + int(terrain >= Terrain.BUSH)
+
+
+@inline
+def situation(zone: int, last_action: int) -> int:
+    """The start of a rule's number, to which `with_sight` adds each sensed cell in turn."""
+    return zone * _LAST_ACTION_COUNT + int(last_action)
+
+
+@inline
+def with_sight(rule: int, terrain: int, target: bool, enemy: bool) -> int:
+    return rule * SIGHTS + sight_of(terrain, target, enemy)
+
+
+@inline
+def rule_for(atlas: Atlas, chart: Chart, vehicle: Vehicle) -> int:
+    """The rule that the vehicle's observation would select."""
+    rule = situation(target_zone(chart, vehicle), vehicle.last_action)
+    for which in range(SENSED_CELLS):
+        terrain, target, enemy = sense_cell(atlas, chart, vehicle, which)
+        rule = with_sight(rule, terrain, target, enemy)
+    return rule
+
+
+def _row_names() -> list[str]:
+    return [
+        f"target {zone.name.lower()}, last {last}, front-left {sight.name.lower()}"
+        for zone, last, sight in itertools.product(Zone, _LAST_ACTIONS, Sight)
+    ]
+
+
+def save_table(path: PathLike, table: Array, settings: dict[str, int]) -> None:
+    """A row's groups go by the front cell, and a group's letters by the front-right cell."""
+    rows = [
+        " ".join("".join(_LETTERS[action] for action in group) for group in row)
+        for row in table.reshape(-1, SIGHTS, SIGHTS)
+    ]
+    rules = dict(zip(_row_names(), rows, strict=True))
+    document = {"format": FORMAT, "learned_with": settings, "rules": rules}
+    write_text(path, json.dumps(document, indent=1) + "\n")
+
+
+def load_table(path: PathLike | None = None) -> Array:
+    path = SHIPPED if path is None else path
+    rows = read_json(path, FORMAT, max_bytes=1 << 20).get("rules")
+    if not isinstance(rows, dict):
+        raise ValueError(f"{path}, rules: found {shown(rows)}; expected a table of RBP rules")
+    names = _row_names()
+    if unknown := rows.keys() - names:
+        raise ValueError(f"{path}, rules: unknown row {shown(min(unknown))}")
+    table = []
+    for name in names:
+        row = rows.get(name)
+        letters = "".join(row.split()).upper() if isinstance(row, str) else ""
+        if len(letters) != SIGHTS * SIGHTS or letters.strip(_LETTERS):
+            raise ValueError(
+                f"{path}, row {name!r}: found {shown(row)}; "
+                f"use {SIGHTS * SIGHTS} of the letters F, L and R"
+            )
+        table += map(_LETTERS.index, letters)
+    return np.array(table, np.uint8)

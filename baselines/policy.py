@@ -1,0 +1,149 @@
+"""What a policy is, and how other kinds of agent become one."""
+
+import inspect
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gym_gridwar.checks import shown, whole_number
+from gym_gridwar.records import Array
+
+Env = gym.Env[Any, Any]
+
+
+class Policy(ABC):
+    """Call `reset` after each `env.reset`, then `act` for each step."""
+
+    name = "policy"
+    privileged = False  # Whether it reads more of the env than the observation.
+
+    def reset(self, env: Env, seed: int | None = None) -> None:  # noqa: B027
+        """Prepare for the episode that `env` has just begun."""
+
+    @abstractmethod
+    def act(self, observation: Array) -> Any: ...
+
+
+class ReactivePolicy(Policy):
+    """A policy that needs the observation alone, and so can serve a whole batch at once."""
+
+    @abstractmethod
+    def _act_on_batch(self, observations: Array) -> Array: ...
+
+    def act(self, observation: Array) -> Any:
+        action = self._act_on_batch(np.asarray(observation)[None])[0]
+        return action.item() if action.ndim == 0 else action
+
+    def predict(
+        self,
+        observation: ArrayLike,
+        state: Any = None,
+        episode_start: Any = None,
+        deterministic: bool = False,
+    ) -> tuple[Array, Any]:
+        """Stable-Baselines3's interface, for one observation or a batch."""
+        observations = np.asarray(observation)
+        if observations.ndim == 1:
+            return np.asarray(self._act_on_batch(observations[None])[0]), state
+        return self._act_on_batch(observations), state
+
+
+class RandomPolicy(ReactivePolicy):
+    """Uniform draws from the env's actions; before any `reset`, from the mission's."""
+
+    name = "random"
+
+    def __init__(self, *, seed: int | None = None) -> None:
+        self._space: gym.Space[Any] = gym.spaces.Discrete(3)
+        self._generator = policy_generator(seed)
+
+    def reset(self, env: Env, seed: int | None = None) -> None:
+        self._space = getattr(env, "single_action_space", env.action_space)
+        if seed is not None:
+            self._generator = policy_generator(seed)
+
+    def _act_on_batch(self, observations: Array) -> Array:
+        space, shape = self._space, (len(observations), *(self._space.shape or ()))
+        if isinstance(space, gym.spaces.Discrete):
+            return self._generator.integers(space.start, space.start + space.n, shape)
+        raise ValueError(f"random: cannot draw from the action space {space}")
+
+
+def policy_generator(seed: int | None) -> np.random.Generator:
+    """A generator apart from that of an env with the same seed."""
+    entropy = None if seed is None else whole_number("seed", seed, 0)
+    return np.random.default_rng(np.random.SeedSequence(entropy, spawn_key=(1,)))
+
+
+class _FunctionPolicy(Policy):
+    def __init__(self, function: Callable[[Array], Any]) -> None:
+        self.name = getattr(function, "__name__", type(function).__name__)
+        self._function = function
+
+    def act(self, observation: Array) -> Any:
+        return self._function(observation)
+
+
+class _ModelPolicy(Policy):
+    """A model with Stable-Baselines3's `predict`, recurrent and maskable ones included."""
+
+    def __init__(self, model: Any) -> None:
+        self.name = type(model).__name__
+        self._model = model
+        self._takes = set(inspect.signature(model.predict).parameters)
+        self._state: Any = None
+        self._at_start = True
+
+    def reset(self, env: Env, seed: int | None = None) -> None:
+        self._state, self._at_start = None, True
+        if "action_masks" in self._takes:
+            self._masks = env.get_wrapper_attr("action_masks")
+
+    def act(self, observation: Array) -> Any:
+        offered = {
+            "state": self._state,
+            "episode_start": np.array([self._at_start]),
+            "deterministic": True,
+            "action_masks": self._masks() if "action_masks" in self._takes else None,
+        }
+        extras = {name: value for name, value in offered.items() if name in self._takes}
+        action, self._state = self._model.predict(observation, **extras)
+        self._at_start = False
+        return action
+
+
+class _DuckPolicy(Policy):
+    """An object with `act`, and perhaps `reset`, that is no subclass of `Policy`."""
+
+    def __init__(self, agent: Any) -> None:
+        self.name = str(getattr(agent, "name", type(agent).__name__))
+        self.privileged = bool(getattr(agent, "privileged", False))
+        self._agent = agent
+
+    def reset(self, env: Env, seed: int | None = None) -> None:
+        if hasattr(self._agent, "reset"):
+            self._agent.reset(env, seed=seed)
+
+    def act(self, observation: Array) -> Any:
+        return self._agent.act(observation)
+
+
+def adapted(agent: object) -> Policy:
+    if isinstance(agent, Policy):
+        return agent
+    if isinstance(agent, type):
+        raise ValueError(f"policy: found the class {agent.__name__}; pass an instance of it")
+    if hasattr(agent, "act"):
+        return _DuckPolicy(agent)
+    if hasattr(agent, "predict"):
+        return _ModelPolicy(agent)
+    if callable(agent):
+        return _FunctionPolicy(agent)
+    raise ValueError(
+        f"policy: found {shown(agent)}; use a name, a function of the observation, "
+        "or an object with act() or predict()"
+    )

@@ -1,0 +1,71 @@
+"""Checks of user input. Each error says where, what was found and what would work."""
+
+import difflib
+import reprlib
+from collections.abc import Collection
+from numbers import Integral, Real
+
+import numpy as np
+
+_FEW_ENOUGH_TO_LIST = 12
+
+
+def shown(value: object) -> str:
+    """`value` on one short line, with control characters escaped."""
+    if isinstance(value, int) and value.bit_length() > 128:
+        return "a huge number"
+    brief = reprlib.Repr()
+    brief.maxstring = brief.maxother = 60
+    return " ".join(brief.repr(value).splitlines())
+
+
+def is_whole(value: object) -> bool:
+    return type(value) is int or (isinstance(value, Integral) and not isinstance(value, bool))
+
+
+def whole_number(
+    place: str,
+    value: object,
+    low: int,
+    high: int | None = None,
+    error: type[ValueError] = ValueError,
+) -> int:
+    if is_whole(value):
+        number: int = int(value)  # type: ignore[call-overload]
+        if low <= number and (high is None or number <= high):
+            return number
+    span = f"of at least {low:,}" if high is None else f"from {low:,} to {high:,}"
+    raise error(f"{place}: found {shown(value)}; use a whole number {span}")
+
+
+def real_number(place: str, value: object, low: float, high: float) -> float:
+    if isinstance(value, Real) and not isinstance(value, bool) and low <= float(value) <= high:
+        return float(value)
+    raise ValueError(f"{place}: found {shown(value)}; use a number from {low:g} to {high:g}")
+
+
+def flag(place: str, value: object) -> bool:
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    raise ValueError(f"{place}: found {shown(value)}; use True or False")
+
+
+def one_of(
+    what: str, name: object, known: Collection[str], error: type[ValueError] = ValueError
+) -> str:
+    """The member of `known` that `name` spells, in any letter case."""
+    if isinstance(name, str):
+        wanted = name.strip().lower()
+        for candidate in known:
+            if candidate.lower() == wanted:
+                return candidate
+    raise error(f"unknown {what} {shown(name)}; {suggestion(str(name), known)}")
+
+
+def suggestion(name: str, known: Collection[str]) -> str:
+    near = difflib.get_close_matches(name.lower(), known, n=3)
+    if len(known) > _FEW_ENOUGH_TO_LIST:
+        some = ", ".join(list(known)[:_FEW_ENOUGH_TO_LIST])
+        return f"did you mean {' or '.join(near)}?" if near else f"use one of {some}, ..."
+    choices = f"use one of {', '.join(known)}"
+    return f"{choices} (nearest: {near[0]})" if near else choices

@@ -1,0 +1,19 @@
+"""The errors that a caller may want to tell apart."""
+
+from gymnasium.error import DependencyNotInstalled, ResetNeeded
+
+
+class WorldError(ValueError):
+    """A world, a world's name or a world file is wrong."""
+
+
+class EpisodeOverError(ResetNeeded, RuntimeError):
+    """The call needs an episode, and it has ended or not begun."""
+
+
+class SearchLimitError(RuntimeError):
+    """An exact search outgrew its memory before it had an answer."""
+
+
+class MissingExtraError(DependencyNotInstalled, ImportError):
+    """An optional dependency is not installed."""

@@ -1,0 +1,90 @@
+"""What the single and the vector env need to know about a game."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+from gymnasium import spaces
+
+from gym_gridwar.batch import BatchKernels
+from gym_gridwar.checks import shown
+from gym_gridwar.layout import Layout
+from gym_gridwar.records import Array
+
+STATE_FORMAT = 1
+
+
+class Game(ABC):
+    """A game with its options settled. It never changes: all state is in an array of slots."""
+
+    name: ClassVar[str]
+    render_fps: ClassVar[int]
+    info_types: ClassVar[Mapping[str, type]]
+    kernels: ClassVar[BatchKernels]
+    slot_dtype: np.dtype[Any]
+    layout: Layout
+
+    @property
+    @abstractmethod
+    def setup(self) -> tuple[Any, ...]:
+        """The tables and options that the kernels read."""
+
+    @property
+    @abstractmethod
+    def fingerprint(self) -> str:
+        """Equal for two games exactly when a state of one means the same in the other."""
+
+    @abstractmethod
+    def observation_space(self) -> spaces.Box: ...
+
+    @abstractmethod
+    def action_space(self) -> spaces.Space[Any]: ...
+
+    @abstractmethod
+    def checked_actions(self, actions: object, count: int) -> Array:
+        """A batch of actions as the kernels take them, or a ValueError."""
+
+    @abstractmethod
+    def apply_options(self, slots: Array, chosen: Array, options: Mapping[str, Any]) -> None:
+        """Note reset options in the `chosen` slots, or raise and change nothing."""
+
+    @abstractmethod
+    def is_sound(self, slots: Array) -> bool:
+        """Whether the kernels can safely run on slots that came from outside."""
+
+    @abstractmethod
+    def text(self, slot: Any) -> str: ...
+
+    @abstractmethod
+    def frame(self, slot: Any) -> Array: ...
+
+    def save(self, slots: Array) -> dict[str, Any]:
+        return {
+            "format": STATE_FORMAT,
+            "game": self.name,
+            "setup": self.fingerprint,
+            "slots": slots.tobytes(),
+        }
+
+    def restore(self, slots: Array, state: object) -> None:
+        """Overwrite `slots` with what `save` gave, or raise and change nothing."""
+        if not isinstance(state, Mapping) or not isinstance(state.get("slots"), bytes):
+            raise ValueError(f"state: found {shown(state)}; use a value from get_state()")
+        if state.get("format") != STATE_FORMAT:
+            raise ValueError(
+                f"state: format {shown(state.get('format'))} is unknown; "
+                f"this version reads format {STATE_FORMAT}"
+            )
+        if (state.get("game"), state.get("setup")) != (self.name, self.fingerprint):
+            raise ValueError("state: it comes from an env with other worlds or rules")
+        if len(state["slots"]) != slots.nbytes:
+            found = len(state["slots"]) / slots.itemsize
+            raise ValueError(f"state: it holds {found:g} envs, and this env has {len(slots)}")
+        if not self.is_sound(np.frombuffer(state["slots"], self.slot_dtype)):
+            raise ValueError("state: it is damaged; play cannot reach the values in it")
+        # As bytes, since a copy by fields would leave out the padding.
+        slots.view(np.uint8)[:] = np.frombuffer(state["slots"], np.uint8)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Game":
+        return self

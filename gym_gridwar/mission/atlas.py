@@ -1,0 +1,67 @@
+"""Lays worlds out for the kernels. Worlds that share a scenario share its tables."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from gym_gridwar.mission.patrols import tabulate_threats
+from gym_gridwar.mission.tables import CHART, PATROL, SQUARE, Atlas
+from gym_gridwar.mission.terms import Terrain
+from gym_gridwar.mission.world import BUDGETS, Scenario, World
+from gym_gridwar.records import Array
+
+
+def build_atlas(worlds: Sequence[World]) -> Atlas:
+    cells: list[Array] = []
+    threats: list[Array] = []
+    patrols: list[Array] = []
+    cell_count = threat_count = patrol_count = 0
+    # What a chart holds before and after its case, for each scenario.
+    shared: dict[Scenario, tuple[tuple[int, ...], tuple[Any, ...]]] = {}
+    charts, scenario = [], None
+    for world in worlds:
+        if world.scenario is not scenario:
+            scenario = world.scenario
+            if scenario not in shared:
+                rows, cols = scenario.shape
+                origin = cell_count + (cols + 2) + 1
+                place = origin, threat_count, patrol_count, len(scenario.enemies), rows, cols
+                shared[scenario] = place, _budgets_and_costs(scenario)
+                grid = _bordered_cells(scenario)
+                patrols.append(_patrols(scenario))
+                threats.append(tabulate_threats(grid, patrols[-1], scenario.max_steps))
+                cells.append(grid.ravel())
+                cell_count += grid.size
+                threat_count += len(threats[-1])
+                patrol_count += len(patrols[-1])
+            before, after = shared[scenario]
+        charts.append((*before, *world.start, world.heading, *world.target, *after))
+    return Atlas(np.array(charts, CHART), _joined(cells), _joined(threats), _joined(patrols))
+
+
+def _budgets_and_costs(scenario: Scenario) -> tuple[Any, ...]:
+    return (
+        *(getattr(scenario, name) for name in BUDGETS),
+        [cost.time for cost in scenario.costs],
+        [cost.fuel for cost in scenario.costs],
+    )
+
+
+def _bordered_cells(scenario: Scenario) -> Array:
+    rows, cols = scenario.shape
+    cells = np.zeros((rows + 2, cols + 2), SQUARE)
+    terrain = cells["terrain"]
+    terrain[:] = Terrain.OFF_GRID.value
+    terrain[1:-1, 1:-1] = scenario.terrain
+    return cells
+
+
+def _patrols(scenario: Scenario) -> Array:
+    rows = [(*enemy.position, enemy.leg, *enemy.reach, enemy.damage) for enemy in scenario.enemies]
+    return np.array(rows, PATROL)
+
+
+def _joined(parts: list[Array]) -> Array:
+    # As bytes: NumPy joins records field by field, and gives them a new dtype.
+    return np.frombuffer(bytearray().join(part.tobytes() for part in parts), parts[0].dtype)

@@ -1,0 +1,35 @@
+"""The bundled benchmark: which seeds make it, and where its files are."""
+
+from pathlib import Path
+
+from gym_gridwar.mission.generate import generate_worlds, kind_of
+from gym_gridwar.mission.world_file import save_worlds
+
+SIZES = (15, 30, 50)
+SCENARIOS = 4
+CASES = 5
+
+# A wheel has the folder inside the package; a checkout has it beside the package.
+_PACKAGE = Path(__file__).parents[1]
+FOLDER = _PACKAGE / "worlds" if (_PACKAGE / "worlds").is_dir() else _PACKAGE.parent / "worlds"
+
+
+def stems(size: int) -> list[str]:
+    return [f"m{size}-{seed + 1}" for seed in range(SCENARIOS)]
+
+
+def write_benchmark(folder: Path) -> list[Path]:
+    """Write the first cases of the first seeds. No world is chosen by how anything does on it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    paths = []
+    for size in SIZES:
+        for seed, stem in enumerate(stems(size)):
+            paths.append(folder / f"{stem}.toml")
+            write_generated(paths[-1], size, seed, CASES)
+    return paths
+
+
+def write_generated(path: Path, size: int, seed: int, cases: int) -> None:
+    worlds = generate_worlds(size, seed)[:cases]
+    comment = f"{kind_of(seed).capitalize()}, generated with size {size} and seed {seed}."
+    save_worlds(path, worlds, comment=comment)

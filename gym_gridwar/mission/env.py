@@ -1,0 +1,191 @@
+"""The mission's Gymnasium envs. They check input and translate; they decide no rule."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium.vector import AutoresetMode
+
+from gym_gridwar.checks import is_whole, shown
+from gym_gridwar.jit import specialised
+from gym_gridwar.mission.catalog import WorldSpec, load_worlds
+from gym_gridwar.mission.episode import BEGIN, play_one
+from gym_gridwar.mission.game import ACTION_HINT, MissionGame
+from gym_gridwar.mission.pool import DEFAULT_MAPS, Sizes, random_worlds
+from gym_gridwar.mission.terms import ACTIONS
+from gym_gridwar.mission.world import World
+from gym_gridwar.mission.world_set import WorldSet
+from gym_gridwar.records import Array
+from gym_gridwar.single import SingleEnv
+from gym_gridwar.vector import NativeVectorEnv
+
+_FLOAT32 = np.dtype(np.float32)
+# One lookup by type and one by value are the cheapest full check of an action.
+_PLAIN_TYPES = frozenset({int, np.int64, np.int32})
+_ACTIONS = {action: action for action in range(ACTIONS)}
+
+
+class VehicleState(NamedTuple):
+    """The vehicle as a planner sees it. The fields are those of the rules' record, in order."""
+
+    row: int
+    col: int
+    time: int
+    fuel: int
+    resistance: int
+    steps: int
+    heading: int
+    last_action: int
+    outcome: int
+
+
+class MissionEnv(SingleEnv[MissionGame]):
+    """Drive a vehicle to its target on limited time, fuel and resistance. See docs/mission.md."""
+
+    def __init__(
+        self,
+        world: WorldSpec = "paper",
+        *,
+        case: str | None = None,
+        static: bool = False,
+        reward: str = "shaped",
+        observation: str = "sensors",
+        view_radius: int = 3,
+        render_mode: str | None = None,
+    ) -> None:
+        game = MissionGame(load_worlds(world, case), static, reward, observation, view_radius)
+        super().__init__(game, render_mode)
+        self._bind()
+
+    def _bind(self) -> None:
+        self._setup, self._size = self._game.setup, self._game.layout.size
+        example = np.empty(self._size, _FLOAT32)
+        self._play = specialised(play_one, self._setup, self._slots, BEGIN, example)
+
+    @property
+    def worlds(self) -> WorldSet:
+        return self._game.worlds
+
+    @property
+    def world(self) -> World:
+        """The world of the present episode."""
+        self._need_reset("reading world")
+        return self.worlds[int(self._slots["world"][0])]
+
+    @property
+    def vehicle(self) -> VehicleState:
+        """The true state of the vehicle, which is more than its sensors tell."""
+        self._need_reset("reading vehicle")
+        return VehicleState(*self._slots["vehicle"].item(0))
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Array, dict[str, Any]]:
+        """Start an episode. `options={"world": name or index}` picks its world."""
+        self._prepare_reset(seed, options)
+        observation, _, _, _, info = self._advance(BEGIN)
+        return observation, info
+
+    def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        if not self._running:
+            raise self._refuse_step()
+        checked = _ACTIONS.get(action) if type(action) in _PLAIN_TYPES else None
+        return self._advance(_checked_action(action) if checked is None else checked)
+
+    def _advance(self, action: int) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        observation = np.empty(self._size, _FLOAT32)
+        (reward, terminated, truncated), (outcome, time, fuel, resistance, success, world) = (
+            self._play(self._setup, self._slots, action, observation)
+        )
+        if outcome:
+            self._running = False
+        if self.render_mode == "human":
+            self.render()
+        info = {
+            "outcome": outcome,
+            "time": time,
+            "fuel": fuel,
+            "resistance": resistance,
+            "is_success": success,
+            "world": world,
+        }
+        return observation, reward, terminated, truncated, info
+
+    def action_masks(self) -> Array:
+        """Which actions are open. Only forward is ever closed: off the grid, or impassable."""
+        self._need_reset("action_masks()")
+        mask: Array = self._game.action_masks(self._slots)[0]
+        return mask
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "_setup": None, "_play": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._bind()
+
+
+class MissionVectorEnv(NativeVectorEnv[MissionGame]):
+    """A batch of missions, each on a world of its own."""
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        world: WorldSpec = "paper",
+        *,
+        case: str | None = None,
+        static: bool = False,
+        reward: str = "shaped",
+        observation: str = "sensors",
+        view_radius: int = 3,
+        render_mode: str | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
+        num_threads: int = 1,
+    ) -> None:
+        super().__init__(
+            MissionGame(load_worlds(world, case), static, reward, observation, view_radius),
+            num_envs,
+            autoreset_mode=autoreset_mode,
+            max_episode_steps=max_episode_steps,
+            num_threads=num_threads,
+            render_mode=render_mode,
+        )
+
+    @property
+    def worlds(self) -> WorldSet:
+        return self._game.worlds
+
+    def action_masks(self) -> Array:
+        """A row for each env, as `MissionEnv.action_masks` gives it."""
+        self._need_reset("action_masks()")
+        return self._game.action_masks(self._slots)
+
+
+class RandomMissionEnv(MissionEnv):
+    """The mission on generated worlds. Other options are `MissionEnv`'s."""
+
+    def __init__(
+        self, *, size: Sizes = None, split: str = "train", maps: int = DEFAULT_MAPS, **options: Any
+    ) -> None:
+        super().__init__(random_worlds(size, split, maps), **options)
+
+
+class RandomMissionVectorEnv(MissionVectorEnv):
+    def __init__(
+        self,
+        num_envs: int = 1,
+        *,
+        size: Sizes = None,
+        split: str = "train",
+        maps: int = DEFAULT_MAPS,
+        **options: Any,
+    ) -> None:
+        super().__init__(num_envs, random_worlds(size, split, maps), **options)
+
+
+def _checked_action(action: Any) -> int:
+    # Trainers send 0-d arrays and tensors.
+    number = action.item() if getattr(action, "ndim", None) == 0 else action
+    if is_whole(number) and 0 <= number < ACTIONS:
+        return int(number)
+    raise ValueError(f"action: found {shown(action)}; {ACTION_HINT}")

@@ -1,0 +1,125 @@
+"""The mission with its options settled, as the single and the vector env see it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from gym_gridwar.checks import flag, one_of, shown, whole_number
+from gym_gridwar.game import Game
+from gym_gridwar.mission import episode
+from gym_gridwar.mission.rewards import REWARDS
+from gym_gridwar.mission.scene import scene_of
+from gym_gridwar.mission.terms import ACTIONS, HEADINGS, NO_ACTION, PASSABLE_TERRAINS, Outcome
+from gym_gridwar.mission.text import scene_text
+from gym_gridwar.mission.views import AROUND, OBSERVATIONS, WHOLE_MAP, View, layout_of
+from gym_gridwar.mission.world_set import WorldSet
+from gym_gridwar.records import Array
+
+MAX_VIEW_RADIUS = 100
+ACTION_HINT = "use 0 (forward), 1 (turn left) or 2 (turn right)"
+
+
+class MissionGame(Game):
+    name = "mission-v0"
+    render_fps = 8
+    info_types = episode.INFO_TYPES
+    kernels = episode.BATCH_KERNELS
+    slot_dtype = episode.SLOT
+
+    def __init__(
+        self, worlds: WorldSet, static: bool, reward: str, observation: str, view_radius: int
+    ) -> None:
+        self.worlds = worlds._static if flag("static", static) else worlds
+        self._shaped = one_of("reward", reward, REWARDS) == "shaped"
+        kind = OBSERVATIONS.index(one_of("observation", observation, OBSERVATIONS))
+        side = 2 * whole_number("view_radius", view_radius, 1, MAX_VIEW_RADIUS) + 1
+        shape = (side, side) if kind == AROUND else (0, 0)
+        if kind == WHOLE_MAP:
+            shape = np.max([world.scenario.shape for world in worlds], axis=0).tolist()
+        self._view = View(kind, *shape)
+        self.layout = layout_of(self._view)
+
+    @property
+    def setup(self) -> episode.Setup:
+        return episode.Setup(self.worlds._atlas, self._view, self._shaped)
+
+    @property
+    def fingerprint(self) -> str:
+        return self.worlds._fingerprint
+
+    def observation_space(self) -> spaces.Box:
+        return spaces.Box(0.0, 1.0, (self.layout.size,), np.float32)
+
+    def action_space(self) -> spaces.Space[Any]:
+        return spaces.Discrete(ACTIONS)
+
+    def checked_actions(self, actions: object, count: int) -> Array:
+        batch = np.asarray(actions)
+        if batch.shape != (count,) or batch.dtype.kind not in "iu":
+            raise ValueError(
+                f"actions: found {batch.dtype} of shape {batch.shape}; "
+                f"use whole numbers of shape ({count},)"
+            )
+        # Always a copy, so that no other thread can change it after the check.
+        checked = batch.astype(np.int64)
+        unsigned = checked.view(np.uint64)
+        if unsigned.max() >= ACTIONS:
+            env = int(np.argmax(unsigned >= ACTIONS))
+            raise ValueError(f"actions: found {shown(int(batch[env]))} for env {env}; {ACTION_HINT}")
+        return checked
+
+    def apply_options(self, slots: Array, chosen: Array, options: Mapping[str, Any]) -> None:
+        wanted = options.get("world")
+        if wanted is None:
+            return
+        if isinstance(wanted, np.ndarray):
+            wanted = wanted.tolist()
+        if not isinstance(wanted, list | tuple | range):
+            slots["world"][chosen] = self.worlds.find(wanted)
+        elif len(wanted) == len(slots):
+            slots["world"][chosen] = np.array([*map(self.worlds.find, wanted)])[chosen]
+        else:
+            raise ValueError(f"world: found {len(wanted)} worlds for {len(slots)} envs")
+        slots["world_chosen"][chosen] = True
+
+    def action_masks(self, slots: Array) -> Array:
+        masks = np.ones((len(slots), ACTIONS), np.bool_)
+        episode.mask_forward(self.worlds._atlas, slots, masks)
+        return masks
+
+    def is_sound(self, slots: Array) -> bool:
+        atlas, vehicles = self.worlds._atlas, slots["vehicle"]
+        if not _within(slots["world"], len(self.worlds) - 1):
+            return False
+        charts = atlas.charts[slots["world"]]
+        highest = {
+            "row": charts["rows"] - 1,
+            "col": charts["cols"] - 1,
+            "time": charts["timeout"],
+            "fuel": charts["fuel"],
+            "resistance": charts["resistance"],
+            "steps": charts["max_steps"] - slots["running"],
+            "heading": HEADINGS - 1,
+            "last_action": NO_ACTION,
+            "outcome": np.where(slots["running"], Outcome.RUNNING.value, len(Outcome) - 1),
+        }
+        if not all(_within(vehicles[name], limit) for name, limit in highest.items()):
+            return False
+        cells = charts["origin"] + vehicles["row"] * (charts["cols"] + 2) + vehicles["col"]
+        return _within(atlas.cells["terrain"][cells], PASSABLE_TERRAINS - 1) and _within(
+            slots["elapsed"] - vehicles["steps"], 1
+        )
+
+    def text(self, slot: episode.MissionSlot) -> str:
+        return scene_text(scene_of(self.worlds, slot))
+
+    def frame(self, slot: episode.MissionSlot) -> Array:
+        from gym_gridwar.mission.render import scene_frame
+
+        return scene_frame(scene_of(self.worlds, slot))
+
+
+def _within(values: Array, highest: Array | int) -> bool:
+    return bool(((values >= 0) & (values <= highest)).all())

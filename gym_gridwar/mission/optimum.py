@@ -1,0 +1,21 @@
+"""What can be achieved in a world, exactly."""
+
+import functools
+
+from gym_gridwar.mission.catalog import WorldSpec, load_world
+from gym_gridwar.mission.search import Plan
+from gym_gridwar.mission.solver import best_plans
+from gym_gridwar.mission.world import World
+
+
+def solve(world: WorldSpec) -> Plan | None:
+    """The best success: least time, then most fuel, then most resistance. None proves none exists.
+
+    Raises `SearchLimitError`, and never guesses, if the search outgrows about 1 GB.
+    """
+    return _solve(load_world(world))
+
+
+@functools.lru_cache(maxsize=2**14)
+def _solve(world: World) -> Plan | None:
+    return next(iter(best_plans(world, 1)), None)

@@ -1,0 +1,133 @@
+"""The rules of the mission. The envs, the solver and every planner play by these functions."""
+
+from typing import Protocol
+
+from gym_gridwar.jit import inline
+from gym_gridwar.mission.patrols import damage_of, enemy_at, is_occupied, threat_at
+from gym_gridwar.mission.tables import TURN, Atlas, Chart, square_at
+from gym_gridwar.mission.terms import (
+    HEADINGS,
+    NO_ACTION,
+    PASSABLE_TERRAINS,
+    Action,
+    Outcome,
+    Terrain,
+)
+from gym_gridwar.records import Int32, UInt8, record_dtype
+
+
+class Vehicle(Protocol):
+    """All that changes in a mission: the patrols follow from `steps`."""
+
+    row: Int32
+    col: Int32
+    time: Int32  # Spent.
+    fuel: Int32  # Left.
+    resistance: Int32
+    steps: Int32  # Moves that the enemies have made: one for each action that was survived.
+    heading: UInt8
+    last_action: UInt8
+    outcome: UInt8
+
+
+VEHICLE = record_dtype(Vehicle)
+
+
+@inline
+def forward_step(heading: int) -> tuple[int, int]:
+    """The change of row and column for one cell along `heading`."""
+    sideways = int(heading) & 1
+    return (int(heading) - 1) * (1 - sideways), (2 - int(heading)) * sideways
+
+
+@inline
+def turned(heading: int, action: int) -> int:
+    quarters = (1 if action == Action.RIGHT else 0) + (3 if action == Action.LEFT else 0)
+    return (int(heading) + quarters) % HEADINGS
+
+
+@inline
+def is_passable(terrain: int) -> bool:
+    return terrain < PASSABLE_TERRAINS
+
+
+@inline
+def is_target(chart: Chart, row: int, col: int) -> bool:
+    return (row == chart.target_row) & (col == chart.target_col)
+
+
+@inline
+def place(chart: Chart, vehicle: Vehicle, row: int, col: int, heading: int) -> None:
+    """Put `vehicle` on a cell with its resources full."""
+    vehicle.row, vehicle.col, vehicle.heading = row, col, heading
+    vehicle.time, vehicle.fuel, vehicle.resistance = 0, chart.fuel, chart.resistance
+    vehicle.steps, vehicle.last_action, vehicle.outcome = 0, NO_ACTION, Outcome.RUNNING
+
+
+@inline
+def start(chart: Chart, vehicle: Vehicle) -> None:
+    place(chart, vehicle, chart.start_row, chart.start_col, chart.start_heading)
+
+
+@inline
+def step(atlas: Atlas, chart: Chart, vehicle: Vehicle, action: int) -> Outcome:
+    """Play one action of a running mission, in place."""
+    outcome = drive(atlas, chart, vehicle, action)
+    row, col = vehicle.row, vehicle.col
+    if outcome == Outcome.RUNNING:
+        outcome = arrive(chart, vehicle, enemy_at(atlas, chart, row, col, vehicle.steps))
+    if outcome == Outcome.RUNNING:
+        vehicle.steps += 1
+        outcome = endure(chart, vehicle, threat_at(atlas, chart, row, col, vehicle.steps))
+    vehicle.last_action, vehicle.outcome = action, outcome
+    return outcome
+
+
+@inline
+def drive(atlas: Atlas, chart: Chart, vehicle: Vehicle, action: int) -> Outcome:
+    """Pay for an action, and move or turn. An action that fails costs nothing."""
+    # A turn is a move of no length: trainers' actions are too random for a branch to guess.
+    length = 1 if action == Action.FORWARD else 0
+    down, across = forward_step(vehicle.heading)
+    row, col = vehicle.row + length * down, vehicle.col + length * across
+    terrain = square_at(atlas, chart, row, col).terrain
+    if not is_passable(terrain):
+        return Outcome.OUT_OF_RANGE if terrain == Terrain.OFF_GRID else Outcome.IMPASSABLE
+    item = TURN + length * (int(terrain) - TURN)
+    time, fuel = vehicle.time + chart.time_cost[item], vehicle.fuel - chart.fuel_cost[item]
+    if fuel < 0:
+        return Outcome.WITHOUT_FUEL
+    if time > chart.timeout:
+        return Outcome.TIMEOUT
+    vehicle.row, vehicle.col, vehicle.heading = row, col, turned(vehicle.heading, action)
+    vehicle.time, vehicle.fuel = time, fuel
+    return Outcome.RUNNING
+
+
+@inline
+def arrive(chart: Chart, vehicle: Vehicle, enemy_here: bool) -> Outcome:
+    """Judge the vehicle's cell before the enemies move."""
+    if enemy_here:
+        return Outcome.DEATH
+    return Outcome.SUCCESS if is_target(chart, vehicle.row, vehicle.col) else Outcome.RUNNING
+
+
+@inline
+def endure(chart: Chart, vehicle: Vehicle, threat: int) -> Outcome:
+    """Judge the vehicle's cell after the enemies have moved, then what resources are left."""
+    if is_occupied(threat):
+        return Outcome.DEATH
+    vehicle.resistance = max(vehicle.resistance - damage_of(threat), 0)
+    if vehicle.resistance == 0:
+        return Outcome.DEATH
+    if vehicle.fuel == 0:
+        return Outcome.WITHOUT_FUEL
+    if vehicle.time == chart.timeout:
+        return Outcome.TIMEOUT
+    return Outcome.ABORT if vehicle.steps == chart.max_steps else Outcome.RUNNING
+
+
+@inline
+def can_go_forward(atlas: Atlas, chart: Chart, vehicle: Vehicle) -> bool:
+    down, across = forward_step(vehicle.heading)
+    return is_passable(square_at(atlas, chart, vehicle.row + down, vehicle.col + across).terrain)

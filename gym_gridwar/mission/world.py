@@ -1,0 +1,219 @@
+"""Worlds as plain values. One that exists is valid, so the kernels need no checks of their own."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields, replace
+from functools import partial
+
+import numpy as np
+
+from gym_gridwar.checks import is_whole, one_of, shown, whole_number
+from gym_gridwar.errors import WorldError
+from gym_gridwar.mission.terms import PASSABLE_TERRAINS, SYMBOLS, Heading, Terrain
+from gym_gridwar.records import Array
+
+Cell = tuple[int, int]
+
+MAX_SIDE = 1_000
+MAX_ENEMIES = 1_000
+MAX_AMOUNT = 1_000_000_000  # Twice this still fits the 32-bit fields of the state.
+BUDGETS = ("timeout", "fuel", "resistance", "max_steps")
+
+_PASSABLE = SYMBOLS[:PASSABLE_TERRAINS]
+_TERRAIN_OF_SYMBOL = bytes.maketrans(SYMBOLS.encode(), bytes(range(len(SYMBOLS))))
+_HEADING_NAMES = [heading.name.lower() for heading in Heading]
+_number = partial(whole_number, error=WorldError)
+_settle = object.__setattr__  # Lets a frozen value store the checked form of a field.
+
+
+@dataclass(frozen=True)
+class Cost:
+    time: int
+    fuel: int
+
+    def __post_init__(self) -> None:
+        _settle(self, "time", _number("time", self.time, 1, MAX_AMOUNT))
+        _settle(self, "fuel", _number("fuel", self.fuel, 1, MAX_AMOUNT))
+
+
+@dataclass(frozen=True)
+class Costs:
+    """What it costs to enter each passable terrain, in the order of `Terrain`, and to turn."""
+
+    flat: Cost = Cost(1, 4)
+    gravel: Cost = Cost(2, 8)
+    puddle: Cost = Cost(2, 6)
+    bush: Cost = Cost(3, 6)
+    hill: Cost = Cost(4, 12)
+    turn: Cost = Cost(1, 1)
+
+    def __iter__(self) -> Iterator[Cost]:
+        return (getattr(self, name) for name in COST_NAMES)
+
+
+COST_NAMES = tuple(entry.name for entry in fields(Costs))
+
+
+@dataclass(frozen=True)
+class Enemy:
+    position: Cell
+    leg: int
+    reach: tuple[int, int]
+    damage: int
+
+    def __post_init__(self) -> None:
+        _settle(self, "position", _pair("position", self.position))
+        _settle(self, "leg", _number("leg", self.leg, 0, MAX_SIDE))
+        reach = tuple(_number("reach", side, 0, MAX_AMOUNT) for side in _pair("reach", self.reach))
+        _settle(self, "reach", reach)
+        _settle(self, "damage", _number("damage", self.damage, 0, MAX_AMOUNT))
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """A map with its enemies and budgets. Fuel defaults to the paper's for the map's size."""
+
+    map: tuple[str, ...] = field(repr=False)
+    enemies: tuple[Enemy, ...] = ()
+    timeout: int = 300
+    fuel: int = None  # type: ignore[assignment]
+    resistance: int = 100
+    max_steps: int = 250
+    costs: Costs = field(default_factory=Costs)
+
+    def __post_init__(self) -> None:
+        _settle(self, "map", _checked_map(self.map))
+        if self.fuel is None:
+            side = max(self.shape)
+            _settle(self, "fuel", 250 if side <= 15 else 500 if side <= 30 else 800)
+        for name in BUDGETS:
+            _settle(self, name, _number(name, getattr(self, name), 1, MAX_AMOUNT))
+        _settle(self, "enemies", tuple(self.enemies))
+        check_enemy_count(len(self.enemies))
+        for index, enemy in enumerate(self.enemies):
+            self._check_patrol(f"enemies[{index}]", enemy)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.map), len(self.map[0])
+
+    @property
+    def terrain(self) -> Array:
+        """The map as a read-only array of `Terrain` values."""
+        codes = "".join(self.map).encode().translate(_TERRAIN_OF_SYMBOL)
+        return np.frombuffer(codes, np.uint8).reshape(self.shape)
+
+    def static(self) -> "Scenario":
+        """The paper's static game: every enemy stays where it starts."""
+        return replace(self, enemies=tuple(replace(enemy, leg=0) for enemy in self.enemies))
+
+    def _check_patrol(self, place: str, enemy: Enemy) -> None:
+        if trouble := _obstruction(self, enemy.position):
+            raise WorldError(f"{place}.position: {list(enemy.position)} is {trouble}")
+        if blocked := blocked_patrol_cell(self.map, enemy.position, enemy.leg):
+            raise WorldError(
+                f"{place}: its patrol of leg {enemy.leg} crosses {list(blocked)}, "
+                f"which is {_obstruction(self, blocked)}"
+            )
+
+
+@dataclass(frozen=True)
+class World:
+    """A scenario with one of its cases: where the vehicle starts and where it must go."""
+
+    name: str
+    scenario: Scenario = field(repr=False)
+    start: Cell
+    heading: Heading
+    target: Cell
+
+    def __post_init__(self) -> None:
+        for name in ("start", "target"):
+            cell = _pair(name, getattr(self, name))
+            _settle(self, name, cell)
+            if trouble := _obstruction(self.scenario, cell):
+                raise WorldError(f"{name}: {list(cell)} is {trouble}")
+        if self.start == self.target:
+            raise WorldError(f"target: {list(self.target)} is also the start; they must differ")
+        for index, enemy in enumerate(self.scenario.enemies):
+            if enemy.position == self.start:
+                raise WorldError(f"start: {list(self.start)} is where enemies[{index}] begins")
+        if not isinstance(self.heading, Heading):
+            try:
+                name = one_of("heading", self.heading, _HEADING_NAMES)
+            except ValueError as error:
+                raise WorldError(f"heading: {error}") from None
+            _settle(self, "heading", Heading[name.upper()])
+
+    @property
+    def size(self) -> int:
+        """The longer side of the map."""
+        return max(self.scenario.shape)
+
+    def static(self) -> "World":
+        return replace(self, scenario=self.scenario.static())
+
+
+def check_enemy_count(count: int) -> None:
+    if count > MAX_ENEMIES:
+        raise WorldError(f"enemies: found {count:,}; the limit is {MAX_ENEMIES:,}")
+
+
+def blocked_patrol_cell(rows: tuple[str, ...], position: Cell, leg: int) -> Cell | None:
+    """A cell that is off the map or impassable on the square that an enemy would walk."""
+    bottom, left = position
+    top, right = bottom - leg, left + leg
+    if top < 0:
+        return -1, left
+    if right >= len(rows[0]):
+        return top, len(rows[0])
+    for row in range(bottom, top - 1, -1):
+        for col in range(left, right + 1, 1 if row in (top, bottom) else leg):
+            if rows[row][col] not in _PASSABLE:
+                return row, col
+    return None
+
+
+def _obstruction(scenario: Scenario, cell: Cell) -> str:
+    """Why nothing can stand on `cell`; empty if something can."""
+    (row, col), (rows, cols) = cell, scenario.shape
+    if not (0 <= row < rows and 0 <= col < cols):
+        return f"off the map (rows 0 to {rows - 1}, columns 0 to {cols - 1})"
+    symbol = scenario.map[row][col]
+    if symbol in _PASSABLE:
+        return ""
+    return f"impassable {Terrain(SYMBOLS.index(symbol)).name.lower()} ({symbol})"
+
+
+def _pair(place: str, value: object) -> Cell:
+    if isinstance(value, list | tuple) and len(value) == 2:
+        row, col = value
+        if is_whole(row) and is_whole(col) and max(abs(row), abs(col)) < 2**63:
+            return int(row), int(col)
+    raise WorldError(f"{place}: found {shown(value)}; use two whole numbers, [row, column]")
+
+
+def _checked_map(value: object) -> tuple[str, ...]:
+    if isinstance(value, str):
+        value = value.split()
+    if not isinstance(value, list | tuple) or not all(isinstance(row, str) for row in value):
+        raise WorldError(f"map: found {shown(value)}; use rows of terrain symbols")
+    rows = tuple(value)
+    if not rows or not rows[0]:
+        raise WorldError("map: it is empty; give at least one row of terrain symbols")
+    if max(len(rows), len(rows[0])) > MAX_SIDE:
+        raise WorldError(
+            f"map: found {len(rows):,} rows by {len(rows[0]):,} columns; "
+            f"the limit is {MAX_SIDE:,} each way"
+        )
+    for index, row in enumerate(rows):
+        if rest := row.lstrip(SYMBOLS):
+            raise WorldError(
+                f"map row {index}, column {len(row) - len(rest)}: unknown terrain symbol "
+                f"{rest[0]!r}; use one of {' '.join(SYMBOLS)}"
+            )
+        if len(row) != len(rows[0]):
+            raise WorldError(
+                f"map row {index}: it has {len(row)} cells and row 0 has {len(rows[0])}; "
+                "rows must be of equal length"
+            )
+    return rows

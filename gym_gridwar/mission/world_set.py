@@ -1,0 +1,99 @@
+"""The worlds of an env."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any, overload
+
+from gym_gridwar.checks import is_whole, one_of, whole_number
+from gym_gridwar.errors import WorldError
+from gym_gridwar.mission.atlas import build_atlas
+from gym_gridwar.mission.tables import Atlas
+from gym_gridwar.mission.world import Scenario, World
+
+
+class WorldSet(Sequence[World]):
+    """An immutable sequence of worlds. Every env that plays it shares its compiled tables."""
+
+    def __init__(self, worlds: Iterable[World]) -> None:
+        self._worlds = tuple(worlds)
+        if not self._worlds:
+            raise WorldError("world: the list is empty; give at least one world")
+
+    def find(self, world: object) -> int:
+        """The index of a world given by its index, its name or itself."""
+        if isinstance(world, World):
+            index = self._indices.get(world.name)
+            if index is not None and self[index] == world:
+                return index
+            if world not in self._worlds:
+                raise WorldError(f"world: {world.name!r} is not one of this env's worlds")
+            return self._worlds.index(world)
+        if is_whole(world) or not isinstance(world, str):
+            return whole_number("world", world, 0, len(self) - 1, WorldError)
+        if world not in self._indices:
+            world = one_of("world", world, self._indices, WorldError)
+        return self._indices[world]
+
+    @cached_property
+    def _indices(self) -> dict[str, int]:
+        indices: dict[str, int] = {}
+        for index, world in enumerate(self._worlds):
+            indices.setdefault(world.name, index)
+        return indices
+
+    @cached_property
+    def _atlas(self) -> Atlas:
+        return build_atlas(self._worlds)
+
+    @cached_property
+    def _static(self) -> "WorldSet":
+        scenarios = {world.scenario for world in self._worlds}
+        static = {scenario: scenario.static() for scenario in scenarios}
+        return WorldSet(
+            World(world.name, static[world.scenario], world.start, world.heading, world.target)
+            for world in self._worlds
+        )
+
+    @cached_property
+    def _fingerprint(self) -> str:
+        """A digest of the worlds, not of their names. Stored states and runs hold it."""
+        digest, scenario, text = hashlib.sha256(), None, ""
+        for world in self._worlds:
+            if world.scenario is not scenario:
+                scenario = world.scenario
+                text = hashlib.sha256(_described(scenario).encode()).hexdigest()
+            digest.update(f"{text}{world.start}{int(world.heading)}{world.target}".encode())
+        return digest.hexdigest()[:16]
+
+    @overload
+    def __getitem__(self, index: int) -> World: ...
+    @overload
+    def __getitem__(self, index: slice) -> tuple[World, ...]: ...
+    def __getitem__(self, index: int | slice) -> World | tuple[World, ...]:
+        return self._worlds[index]
+
+    def __len__(self) -> int:
+        return len(self._worlds)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, WorldSet) and self._worlds == other._worlds
+
+    def __hash__(self) -> int:
+        return hash(self._fingerprint)
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} worlds, {self[0].name} to {self[-1].name}>"
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "WorldSet":
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return WorldSet, (self._worlds,)
+
+
+def _described(scenario: Scenario) -> str:
+    enemies = [(enemy.position, enemy.leg, enemy.reach, enemy.damage) for enemy in scenario.enemies]
+    costs = [(cost.time, cost.fuel) for cost in scenario.costs]
+    budgets = scenario.timeout, scenario.fuel, scenario.resistance, scenario.max_steps
+    return repr((scenario.map, enemies, costs, budgets))

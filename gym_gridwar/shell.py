@@ -1,0 +1,77 @@
+"""What the single and the vector env share: slots, saved state, copying and drawing."""
+
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from gym_gridwar.checks import one_of
+from gym_gridwar.errors import EpisodeOverError
+from gym_gridwar.game import Game
+from gym_gridwar.layout import Layout
+from gym_gridwar.records import Array
+
+G = TypeVar("G", bound=Game)
+
+RENDER_MODES = ("ansi", "rgb_array", "human")
+
+
+class Shell(Generic[G]):
+    metadata: dict[str, Any] = {"render_modes": list(RENDER_MODES)}  # noqa: RUF012
+    render_mode: str | None
+
+    def __init__(self, game: G, count: int, render_mode: str | None) -> None:
+        if render_mode is not None:
+            render_mode = one_of("render_mode", render_mode, RENDER_MODES)
+        self.render_mode = render_mode
+        # Not the class's dict: Gymnasium's vector envs write into it.
+        self.metadata = {"render_modes": list(RENDER_MODES), "render_fps": game.render_fps}
+        self._game = game
+        self._slots = np.zeros(count, game.slot_dtype)
+        self._started = False
+        self._local: dict[str, Any] = {}  # Windows and threads, which no copy may share.
+
+    @property
+    def observation_layout(self) -> Layout:
+        return self._game.layout
+
+    def get_state(self) -> dict[str, Any]:
+        """Everything that the env's future depends on, as plain values."""
+        self._need_reset("get_state()")
+        return self._game.save(self._slots)
+
+    def set_state(self, state: dict[str, Any]) -> None:
+        """Go back to a state of this env, or of one made with the same worlds and rules."""
+        self._game.restore(self._slots, state)
+        self._started = True
+
+    def _need_reset(self, call: str) -> None:
+        if not self._started:
+            raise EpisodeOverError(f"call reset() before {call}")
+
+    def _picture(self, index: int) -> str | Array | None:
+        """One env as `render_mode` asks for it."""
+        if self.render_mode is None:
+            return None
+        self._need_reset("render()")
+        if self.render_mode == "ansi":
+            return self._game.text(self._slots[index])
+        frame = self._game.frame(self._slots[index])
+        if self.render_mode == "rgb_array":
+            return frame
+        if "window" not in self._local:
+            from gym_gridwar.window import Window
+
+            self._local["window"] = Window()
+        self._local["window"].show(frame, self.metadata["render_fps"])
+        return None
+
+    def _release(self) -> None:
+        while self._local:
+            self._local.popitem()[1].close()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_slots": self._slots.tobytes(), "_local": {}}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self._slots = np.frombuffer(bytearray(state["_slots"]), self._game.slot_dtype)

@@ -1,0 +1,53 @@
+"""The part of a Gymnasium env that is the same for every game."""
+
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from gym_gridwar.checks import whole_number
+from gym_gridwar.errors import EpisodeOverError
+from gym_gridwar.records import Array
+from gym_gridwar.rng import counter_from
+from gym_gridwar.shell import G, Shell
+
+_THE_ONLY_SLOT = np.ones(1, np.bool_)
+
+
+class SingleEnv(Shell[G], gym.Env[Array, Any]):
+    """Subclasses write `reset` and `step` out in full, since each Python call counts there."""
+
+    def __init__(self, game: G, render_mode: str | None) -> None:
+        super().__init__(game, 1, render_mode)
+        self.observation_space = game.observation_space()
+        self.action_space = game.action_space()
+        self._running = False
+        self._stream_source: np.random.Generator | None = None
+
+    def _prepare_reset(self, seed: int | None, options: dict[str, Any] | None) -> None:
+        if seed is not None:
+            seed = whole_number("seed", seed, 0)
+        if options:
+            self._game.apply_options(self._slots, _THE_ONLY_SLOT, options)
+        if seed is not None:
+            gym.Env.reset(self, seed=seed)
+        # A new generator, from a seed or assigned by the user, starts a new stream.
+        if self._stream_source is not self.np_random:
+            self._stream_source = self.np_random
+            self._slots["stream"]["counter"] = counter_from(self.np_random)
+        self._started = self._running = True
+
+    def _refuse_step(self) -> EpisodeOverError:
+        self._need_reset("step()")
+        return EpisodeOverError("the episode has ended; call reset() before step()")
+
+    def set_state(self, state: dict[str, Any]) -> None:
+        super().set_state(state)
+        self._running = bool(self._slots[0].running)
+        self._stream_source = self.np_random
+
+    def render(self) -> Any:
+        return self._picture(0)
+
+    def close(self) -> None:
+        self._release()
