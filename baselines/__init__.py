@@ -1,0 +1,16 @@
+"""Every algorithm as a policy that drives the envs, and the means to score any policy."""
+
+from typing import TYPE_CHECKING
+
+from baselines.policy import Policy
+from baselines.registry import make, names
+from baselines.results import Episode, Results, Summary
+from baselines.stats import Estimate
+from gym_gridwar.lazy import lazy_attributes
+
+if TYPE_CHECKING:
+    from baselines.evaluation import evaluate
+else:
+    __getattr__ = lazy_attributes(__name__, {"evaluation": ["evaluate"]})
+
+__all__ = ["Episode", "Estimate", "Policy", "Results", "Summary", "evaluate", "make", "names"]

@@ -1,5 +1,6 @@
 """What a policy is, and how other kinds of agent become one."""
 
+import hashlib
 import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -20,6 +21,7 @@ class Policy(ABC):
 
     name = "policy"
     privileged = False  # Whether it reads more of the env than the observation.
+    settings: Any = None  # Its repr tells a journal whether a run may be resumed.
 
     def reset(self, env: Env, seed: int | None = None) -> None:  # noqa: B027
         """Prepare for the episode that `env` has just begun."""
@@ -93,6 +95,7 @@ class _ModelPolicy(Policy):
 
     def __init__(self, model: Any) -> None:
         self.name = type(model).__name__
+        self.settings = _weights_digest(model)
         self._model = model
         self._takes = set(inspect.signature(model.predict).parameters)
         self._state: Any = None
@@ -122,6 +125,7 @@ class _DuckPolicy(Policy):
     def __init__(self, agent: Any) -> None:
         self.name = str(getattr(agent, "name", type(agent).__name__))
         self.privileged = bool(getattr(agent, "privileged", False))
+        self.settings = getattr(agent, "settings", None)
         self._agent = agent
 
     def reset(self, env: Env, seed: int | None = None) -> None:
@@ -130,6 +134,14 @@ class _DuckPolicy(Policy):
 
     def act(self, observation: Array) -> Any:
         return self._agent.act(observation)
+
+
+def _weights_digest(model: Any) -> str | None:
+    network = getattr(model, "policy", model)
+    if not hasattr(network, "state_dict"):
+        return None
+    weights = (tensor.cpu().numpy().tobytes() for tensor in network.state_dict().values())
+    return hashlib.sha256(b"".join(weights)).hexdigest()[:16]
 
 
 def adapted(agent: object) -> Policy:

@@ -1,6 +1,7 @@
 """Checks of user input. Each error says where, what was found and what would work."""
 
 import difflib
+import re
 import reprlib
 from collections.abc import Collection
 from numbers import Integral, Real
@@ -10,13 +11,23 @@ import numpy as np
 _FEW_ENOUGH_TO_LIST = 12
 
 
+class _Brief(reprlib.Repr):
+    def __init__(self) -> None:
+        super().__init__()
+        self.maxstring = self.maxother = 60
+
+    def repr_int(self, x: int, level: int) -> str:
+        return repr(x) if x.bit_length() <= 128 else "a huge number"
+
+
 def shown(value: object) -> str:
     """`value` on one short line, with control characters escaped."""
-    if isinstance(value, int) and value.bit_length() > 128:
-        return "a huge number"
-    brief = reprlib.Repr()
-    brief.maxstring = brief.maxother = 60
-    return " ".join(brief.repr(value).splitlines())
+    return " ".join(_Brief().repr(value).splitlines())
+
+
+def printable(text: str) -> str:
+    """`text` with nothing in it that a terminal would take for a command or a new line."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]", "?", text)
 
 
 def is_whole(value: object) -> bool:

@@ -167,7 +167,7 @@ class NativeVectorEnv(Shell[G], VectorEnv[Array, Any, Array]):
 
 def _batched_box(single: Any, count: int) -> Any:
     """As `batch_space`, but the bounds are views: copies would outweigh the state many times."""
-    batched = batch_space(single, 1)
+    batched: Any = batch_space(single, 1)
     batched._shape = (count, *single.shape)
     for name in ("low", "high", "bounded_below", "bounded_above"):
         setattr(batched, name, np.broadcast_to(getattr(single, name), batched.shape))

@@ -1,0 +1,1 @@
+"""The mission's algorithms. Make them with `baselines.make`."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from baselines.mission.rule_table import load_table, situation, with_sight
+from baselines.mission.rule_table import load_table, situation, table_digest, with_sight
 from baselines.policy import ReactivePolicy
 from gym_gridwar.files import PathLike
 from gym_gridwar.jit import inline, kernel
@@ -14,12 +14,13 @@ _ZONES = len(Zone)
 
 
 class RuleBased(ReactivePolicy):
-    """Looks its action up by the sensors' readings. `rules` is a file from `gridwar learn-rules`."""
+    """Looks its action up by the sensors' readings. `rules`: a file from `gridwar learn-rules`."""
 
     name = "rbp"
 
     def __init__(self, *, rules: PathLike | None = None) -> None:
         self._table = load_table(rules)
+        self.settings = {"rules": table_digest(self._table)}
 
     def _act_on_batch(self, observations: Array) -> Array:
         if observations.ndim != 2 or observations.shape[1] < sensors.SENSOR_SIZE:

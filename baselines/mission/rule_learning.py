@@ -26,11 +26,11 @@ from gym_gridwar.rng import Stream, below, new_streams, uniform
 
 _RULES = math.prod(SHAPE)
 _FAR = np.iinfo(np.int16).max
-_REPORTS = 100
+STAGES = 100
 # Scores are whole numbers, so that a seed learns the same table on every machine.
 _SUCCESS, _SPEED, _PROGRESS = 1000, 200, 300
 _HOPELESS = 10 * _SUCCESS  # A mutant this far behind is not played on the remaining worlds.
-_TOLERANT_REPORTS = 60  # Until then a slightly worse mutant may survive, ever less so.
+_TOLERANT_STAGES = 60  # Until then a slightly worse mutant may survive, ever less so.
 
 
 @dataclass(frozen=True)
@@ -58,9 +58,9 @@ class _Individual(NamedTuple):
 
 
 def learn_rules(
-    settings: LearningSettings, progress: Callable[[int, float], None] | None = None
-) -> Array:
-    """The learned table. `progress` gets the generations done and the share of worlds solved."""
+    settings: LearningSettings, progress: Callable[[float], None] | None = None
+) -> tuple[Array, float]:
+    """The table, and the share of worlds that it solves. `progress` gets that at each stage."""
     worlds = random_worlds(maps=settings.maps)
     longest = max(world.scenario.max_steps for world in worlds)
     scratch = np.zeros(2, rules.VEHICLE), np.zeros(longest, rules.VEHICLE)
@@ -76,13 +76,14 @@ def learn_rules(
     mutant, changed = parent.table.copy(), np.zeros(_RULES, np.int64)
     _settle(school, parent)
     streams = new_streams(settings.seed)
-    for report in range(_REPORTS):
-        first, stop = (settings.generations * share // _REPORTS for share in (report, report + 1))
-        tolerance = len(worlds) * max(_TOLERANT_REPORTS - report, 0) // _TOLERANT_REPORTS
+    for stage in range(STAGES):
+        first, stop = (settings.generations * share // STAGES for share in (stage, stage + 1))
+        tolerance = len(worlds) * max(_TOLERANT_STAGES - stage, 0) // _TOLERANT_STAGES
         _evolve(school, parent, mutant, changed, streams, stop - first, tolerance)
+        solved = float(np.mean(parent.scores >= _SUCCESS))
         if progress:
-            progress(stop, float(np.mean(parent.scores >= _SUCCESS)))
-    return parent.table
+            progress(solved)
+    return parent.table, solved
 
 
 def _astar_times(worlds: WorldSet) -> Array:

@@ -1,5 +1,6 @@
 """RBP's rules: an action for each reading of the sensors, and the file that holds them."""
 
+import hashlib
 import itertools
 import json
 from enum import IntEnum
@@ -71,6 +72,10 @@ def rule_for(atlas: Atlas, chart: Chart, vehicle: Vehicle) -> int:
     return rule
 
 
+def table_digest(table: Array) -> str:
+    return hashlib.sha256(table.tobytes()).hexdigest()[:16]
+
+
 def _row_names() -> list[str]:
     return [
         f"target {zone.name.lower()}, last {last}, front-left {sight.name.lower()}"
@@ -97,7 +102,7 @@ def load_table(path: PathLike | None = None) -> Array:
     names = _row_names()
     if unknown := rows.keys() - names:
         raise ValueError(f"{path}, rules: unknown row {shown(min(unknown))}")
-    table = []
+    table: list[int] = []
     for name in names:
         row = rows.get(name)
         letters = "".join(row.split()).upper() if isinstance(row, str) else ""

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from gym_gridwar.mission.generate import generate_worlds, kind_of
-from gym_gridwar.mission.world_file import save_worlds
+from gym_gridwar.mission.world_file import worlds_text
 
 SIZES = (15, 30, 50)
 SCENARIOS = 4
@@ -18,18 +18,16 @@ def stems(size: int) -> list[str]:
     return [f"m{size}-{seed + 1}" for seed in range(SCENARIOS)]
 
 
-def write_benchmark(folder: Path) -> list[Path]:
-    """Write the first cases of the first seeds. No world is chosen by how anything does on it."""
-    folder.mkdir(parents=True, exist_ok=True)
-    paths = []
-    for size in SIZES:
-        for seed, stem in enumerate(stems(size)):
-            paths.append(folder / f"{stem}.toml")
-            write_generated(paths[-1], size, seed, CASES)
-    return paths
+def files() -> dict[str, str]:
+    """The first cases of the first seeds. No world is chosen by how anything does on it."""
+    return {
+        f"{stem}.toml": generated_text(size, seed, CASES)
+        for size in SIZES
+        for seed, stem in enumerate(stems(size))
+    }
 
 
-def write_generated(path: Path, size: int, seed: int, cases: int) -> None:
+def generated_text(size: int, seed: int, cases: int) -> str:
     worlds = generate_worlds(size, seed)[:cases]
     comment = f"{kind_of(seed).capitalize()}, generated with size {size} and seed {seed}."
-    save_worlds(path, worlds, comment=comment)
+    return worlds_text(worlds, comment)

@@ -67,7 +67,9 @@ class MissionGame(Game):
         unsigned = checked.view(np.uint64)
         if unsigned.max() >= ACTIONS:
             env = int(np.argmax(unsigned >= ACTIONS))
-            raise ValueError(f"actions: found {shown(int(batch[env]))} for env {env}; {ACTION_HINT}")
+            raise ValueError(
+                f"actions: found {shown(int(batch[env]))} for env {env}; {ACTION_HINT}"
+            )
         return checked
 
     def apply_options(self, slots: Array, chosen: Array, options: Mapping[str, Any]) -> None:

@@ -29,7 +29,7 @@ _TARGETS = 6  # Each serves two cases.
 _SHORTEST_JOURNEY = 0.6  # As the crow flies, in map sides.
 _BUDGET_SHARE = 0.75  # Of the fuel and the time; the rest is for turning and dodging.
 _CELLS_OF_SIDE_PER_ENEMY = 4
-_DAMAGE = (4, 9)
+_DAMAGE = (5, 12)
 _TRIES = 30
 _QUICK_ROOM = 2**13
 _TIME_COSTS = np.array([cost.time for cost in Costs()])
@@ -73,7 +73,9 @@ def _try_map(size: int, kind: str, stem: str, dice: Dice) -> list[World]:
     enemies = _enemies(rows, land.crossings, journeys, dice)
     scenario = Scenario(rows, enemies, **budgets)  # type: ignore[arg-type]
     worlds = [
-        World(world_name(stem, case_name(index)), scenario, way.route[0], way.heading, way.route[-1])
+        World(
+            world_name(stem, case_name(index)), scenario, way.route[0], way.heading, way.route[-1]
+        )
         for index, way in enumerate(journeys)
     ]
     atlas = build_atlas(worlds)

@@ -89,7 +89,7 @@ class Landscape:
             self.crossings.append((row, int(ridge[row])))
 
     def _add_river(self, across: float, width: int) -> None:
-        size, cols = self._size, np.arange(self._size)
+        cols = np.arange(self._size)
         course = self._course(across, sway=0.3).astype(np.int64)
         # Each row reaches back to the one above, so the water has no diagonal gap.
         above = np.concatenate((course[:1], course[:-1]))

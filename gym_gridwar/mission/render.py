@@ -56,7 +56,9 @@ class _Board:
             self._path([*corners, enemy.position], _ENEMY, self._line)
         for cell in scene.sensed:
             self._tint(cell, (0, 0), _SENSED)
-        pygame.draw.aacircle(self.surface, _VEHICLE, self._centre(scene.world.start), self._mark / 2)
+        pygame.draw.aacircle(
+            self.surface, _VEHICLE, self._centre(scene.world.start), self._mark / 2
+        )
         self._path(scene.trail, _VEHICLE, self._line + 1)
         for share, colour in ((1.1, _BLACK), (0.95, _TARGET), (0.6, _BLACK), (0.35, _TARGET)):
             centre = self._centre(scene.world.target)

@@ -12,11 +12,15 @@ _GRAIN = 2.0**-20
 
 
 @inline
+def success_reward(time: int, timeout: int) -> float:
+    """1, plus the share of the time that is left."""
+    return 2.0 - time / timeout
+
+
+@inline
 def sparse_reward(chart: Chart, vehicle: Vehicle) -> float:
-    """On success, 1 plus the share of the time that is left."""
-    if vehicle.outcome != Outcome.SUCCESS:
-        return 0.0
-    return 2.0 - vehicle.time / chart.timeout
+    succeeded = vehicle.outcome == Outcome.SUCCESS
+    return success_reward(vehicle.time, chart.timeout) if succeeded else 0.0
 
 
 @inline

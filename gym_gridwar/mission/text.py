@@ -1,7 +1,6 @@
 """The `ansi` picture of a mission. It needs no extra."""
 
-import re
-
+from gym_gridwar.checks import printable
 from gym_gridwar.mission.scene import Scene
 from gym_gridwar.mission.terms import SYMBOLS
 from gym_gridwar.mission.world import Cell
@@ -42,8 +41,7 @@ def scene_text(scene: Scene) -> str:
 
 
 def title(scene: Scene) -> str:
-    name = re.sub(r"[\x00-\x1f\x7f-\x9f]", "?", scene.world.name)
-    return f"{name}: {scene.outcome.label}"
+    return f"{printable(scene.world.name)}: {scene.outcome.label}"
 
 
 def _cells_under_fire(scene: Scene) -> set[Cell]:

@@ -59,7 +59,9 @@ def _draw_motif(tile: pygame.Surface, terrain: Terrain) -> None:
     elif terrain == Terrain.HILL:
         draw.arc(tile, (150, 116, 68), (8, 20, 48, 52), 0.15, 3.0, 6)
     elif terrain == Terrain.RIVER:
-        draw.lines(tile, (126, 174, 224), False, [(8, 36), (20, 26), (34, 36), (48, 26), (56, 32)], 4)
+        draw.lines(
+            tile, (126, 174, 224), False, [(8, 36), (20, 26), (34, 36), (48, 26), (56, 32)], 4
+        )
     elif terrain == Terrain.MOUNTAIN:
         draw.polygon(tile, (66, 62, 66), [(2, 60), (32, 4), (62, 60)])
         draw.polygon(tile, (238, 238, 242), [(22, 23), (32, 4), (42, 23)])

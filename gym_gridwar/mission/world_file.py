@@ -51,11 +51,16 @@ def read_cases(path: PathLike) -> dict[str, World]:
 
 def save_worlds(path: PathLike, worlds: Sequence[World], *, comment: str = "") -> None:
     """Write worlds that share a scenario as the cases a, b, c, ... of one file."""
+    with _inside(f"{path}: "):
+        write_text(path, worlds_text(worlds, comment))
+
+
+def worlds_text(worlds: Sequence[World], comment: str) -> str:
     if not 1 <= len(worlds) <= MAX_CASES:
-        raise WorldError(f"{path}: found {len(worlds):,} worlds; a file holds 1 to {MAX_CASES:,}")
+        raise WorldError(f"found {len(worlds):,} worlds; a file holds 1 to {MAX_CASES:,}")
     scenario = worlds[0].scenario
     if any(world.scenario != scenario for world in worlds):
-        raise WorldError(f"{path}: the worlds of one file must share their scenario")
+        raise WorldError("the worlds of one file must share their scenario")
     lines = [f"# {line}" for line in comment.splitlines()]
     lines += [f"format = {FORMAT}", 'map = """', *scenario.map, '"""']
     lines += [f"{name} = {getattr(scenario, name)}" for name in BUDGETS]
@@ -72,7 +77,7 @@ def save_worlds(path: PathLike, worlds: Sequence[World], *, comment: str = "") -
     for index, world in enumerate(worlds):
         lines += ["", f"[cases.{case_name(index)}]", f"start = {list(world.start)}"]
         lines += [f'heading = "{world.heading.name.lower()}"', f"target = {list(world.target)}"]
-    write_text(path, "\n".join(lines) + "\n")
+    return "\n".join(lines) + "\n"
 
 
 def case_name(index: int) -> str:

@@ -1,0 +1,165 @@
+"""Our envs' speed beside that of the installed peers.
+
+Machines and moments differ by a factor of two, so rows are measured in turn, several rounds over,
+and each ratio is the median of the rounds' ratios.
+"""
+
+import importlib
+import itertools
+import statistics
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from baselines.policy import Env
+
+Burst = Callable[[], int]  # Runs for a moment, and says how many steps that was.
+
+ROUNDS = 7
+_MISSION, _RANDOM_MISSION = "GridWar/Mission-v0", "GridWar/MissionRandom-v0"
+_CARTPOLE, _MINIGRID = "CartPole-v1", "MiniGrid-FourRooms-v0"
+_SINGLE_PEER, _VECTOR_PEER = "CartPole-v1", "CartPole-v1 vector, 16,384 envs"
+_MINIGRID_PEER, _ENVPOOL_PEER = "MiniGrid FourRooms", "EnvPool MiniGrid FourRooms, 256 envs"
+_ONE_THREAD = "Mission-v0 vector, 65,536 envs"
+
+
+@dataclass(frozen=True)
+class _Case:
+    name: str
+    prepare: Callable[[], Burst]
+    peers: tuple[str, ...] = ()
+    needs: str = "gymnasium"
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    steps_per_second: float
+    ratios: dict[str, float]  # To each of its peers that is installed.
+
+
+def _single(env_id: str) -> Burst:
+    env: Env = gym.make(env_id)
+    env.reset(seed=0)
+    env.action_space.seed(0)
+    # Drawn beforehand: sampling one action costs more than a step does.
+    actions = [int(env.action_space.sample()) for _ in range(20_000)]
+    chunks = itertools.cycle([actions[at : at + 200] for at in range(0, len(actions), 200)])
+
+    def burst() -> int:
+        chunk = next(chunks)
+        for action in chunk:
+            _, _, terminated, truncated, _ = env.step(action)
+            if terminated or truncated:
+                env.reset()
+        return len(chunk)
+
+    return burst
+
+
+def _batched(envs: Any, count: int, choices: int) -> Burst:
+    # So many batches that no branch predictor can learn them.
+    batches = np.random.default_rng(0).integers(choices, size=(max(2**21 // count, 8), count))
+    actions = itertools.cycle(list(batches))
+
+    def burst() -> int:
+        envs.step(next(actions))
+        return count
+
+    return burst
+
+
+def _vector(env_id: str, count: int, **options: Any) -> Burst:
+    envs: Any = gym.make_vec(env_id, count, vectorization_mode="vector_entry_point", **options)
+    envs.reset(seed=0)
+    return _batched(envs, count, int(envs.single_action_space.n))
+
+
+def _envpool(count: int) -> Burst:
+    import envpool
+
+    envs = envpool.make_gymnasium(_MINIGRID, num_envs=count, num_threads=1, seed=0)
+    envs.reset()
+    return _batched(envs, count, int(envs.action_space.n))
+
+
+_CASES = (
+    _Case("Mission-v0", partial(_single, _MISSION), (_SINGLE_PEER, _MINIGRID_PEER)),
+    _Case(_SINGLE_PEER, partial(_single, _CARTPOLE)),
+    _Case(_MINIGRID_PEER, partial(_single, _MINIGRID), needs="minigrid"),
+    _Case(
+        "Mission-v0 vector, 4,096 envs",
+        partial(_vector, _MISSION, 4096),
+        (_VECTOR_PEER, _ENVPOOL_PEER),
+    ),
+    _Case(_VECTOR_PEER, partial(_vector, _CARTPOLE, 16_384)),
+    _Case(
+        "MissionRandom-v0 vector, 4,096 envs",
+        partial(_vector, _RANDOM_MISSION, 4096),
+        (_VECTOR_PEER,),
+    ),
+    _Case(_ENVPOOL_PEER, partial(_envpool, 256), needs="envpool"),
+    _Case(_ONE_THREAD, partial(_vector, _MISSION, 65_536)),
+    _Case(
+        f"{_ONE_THREAD}, 2 threads",
+        partial(_vector, _MISSION, 65_536, num_threads=2),
+        (_ONE_THREAD,),
+    ),
+)
+
+
+def missing_peers() -> list[str]:
+    return [case.needs for case in _CASES if not _is_installed(case.needs)]
+
+
+def measure_envs(seconds: float, after_round: Callable[[], None]) -> list[Row]:
+    """Time each row for `seconds` in all."""
+    cases = [case for case in _CASES if _is_installed(case.needs)]
+    bursts = {case.name: case.prepare() for case in cases}
+    for burst in bursts.values():
+        burst()  # Compiles.
+    rates: dict[str, list[float]] = {name: [] for name in bursts}
+    for _ in range(ROUNDS):
+        for name, burst in bursts.items():
+            rates[name].append(_rate(burst, seconds / ROUNDS))
+        after_round()
+    return [
+        Row(
+            case.name,
+            statistics.median(rates[case.name]),
+            {
+                peer: float(np.median(np.divide(rates[case.name], rates[peer])))
+                for peer in case.peers
+                if peer in rates
+            },
+        )
+        for case in cases
+    ]
+
+
+def state_bytes_per_env() -> float:
+    envs: Any = gym.make_vec(_MISSION, 64)
+    envs.reset(seed=0)
+    return len(envs.get_state()["slots"]) / 64
+
+
+def _rate(burst: Burst, seconds: float) -> float:
+    burst()  # Refills the caches that the row before has used.
+    began = time.perf_counter()
+    steps = burst()
+    while (elapsed := time.perf_counter() - began) < seconds:
+        steps += burst()
+    return steps / elapsed
+
+
+def _is_installed(module: str) -> bool:
+    try:
+        importlib.import_module(module)
+    except ImportError:
+        return False
+    return True

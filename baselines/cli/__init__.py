@@ -1,0 +1,33 @@
+"""The `gridwar` command. Subcommands import the games only when they run."""
+
+import os
+import sys
+
+import typer
+
+from baselines.cli import bench, evaluate, learn_rules, watch, worlds
+from baselines.cli.output import USER_ERRORS, complain
+
+app = typer.Typer(
+    help="Baselines, worlds and benchmarks for the GridWar environments.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command()(evaluate.evaluate)
+app.command()(watch.watch)
+app.add_typer(worlds.app, name="worlds")
+app.command()(learn_rules.learn_rules)
+app.command()(bench.bench)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace")  # Not every terminal has ± or ▲.
+    try:
+        app(arguments, prog_name="gridwar")
+    except USER_ERRORS as error:
+        complain(error)
+        sys.exit(1)

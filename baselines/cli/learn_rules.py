@@ -1,0 +1,31 @@
+"""`gridwar learn-rules`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from baselines.progress import progress_bar
+from gym_gridwar.files import check_writable
+
+
+def learn_rules(
+    out: Annotated[Path, typer.Option(help="The table's file.")] = Path("rbp_rules.json"),
+    maps: Annotated[int | None, typer.Option(help="Training maps, of 12 worlds each.")] = None,
+    generations: Annotated[int | None, typer.Option(help="Mutants to try.")] = None,
+    seed: int = 0,
+) -> None:
+    """Learn RBP's rules on generated worlds. The defaults give the table that ships."""
+    from baselines.mission import rule_learning
+    from baselines.mission.rule_table import save_table
+
+    given = {"maps": maps, "generations": generations, "seed": seed}
+    settings = rule_learning.LearningSettings(**{k: v for k, v in given.items() if v is not None})
+    check_writable(out)
+    with progress_bar("stages", rule_learning.STAGES) as advance:
+        table, solved = rule_learning.learn_rules(
+            settings, lambda share: advance(f"{share:.1%} of the worlds solved")
+        )
+    save_table(out, table, vars(settings))
+    print(f"The rules solve {solved:.1%} of their training worlds. Try them:")
+    print(f"gridwar evaluate rbp --set rules={out}")

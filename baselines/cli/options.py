@@ -1,0 +1,49 @@
+"""Options that several subcommands share."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from baselines.policy import Policy
+from baselines.registry import make, setting_names
+
+WORLD_HELP = "A world (m30-4e), a scenario (m30-4), a set (paper, m15, test), a file or a folder."
+
+Case = Annotated[str | None, typer.Option(help="Only this case of each scenario.")]
+Static = Annotated[bool, typer.Option("--static", help="Keep every enemy where it starts.")]
+Observation = Annotated[str, typer.Option(help="What the policy sees: sensors, view or map.")]
+Seed = Annotated[int, typer.Option(help="The first seed.")]
+Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="A setting, for each policy that has it."),
+]
+
+
+def make_policies(names: list[str], assignments: list[str] | None) -> dict[str, Policy]:
+    if any(":" in name for name in names):
+        sys.path.append(str(Path.cwd()))  # A console script does not look there by itself.
+    settings = dict(map(_setting, assignments or []))
+    unused, policies = set(settings), {}
+    for name in names:
+        known = setting_names(name)
+        own = {key: value for key, value in settings.items() if known is None or key in known}
+        unused -= own.keys()
+        policy = make(name, **own)
+        policies[name if ":" in name else policy.name] = policy
+    if unused:
+        raise ValueError(f"--set: none of {', '.join(names)} has the setting {min(unused)!r}")
+    return policies
+
+
+def _setting(assignment: str) -> tuple[str, Any]:
+    name, equals, value = assignment.partition("=")
+    if not equals:
+        raise ValueError(f"--set: found {assignment!r}; write NAME=VALUE")
+    try:
+        return name, json.loads(value)
+    except ValueError:
+        return name, value

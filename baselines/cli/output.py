@@ -1,0 +1,37 @@
+"""Tables and errors for the terminal. Names that users choose stay plain text."""
+
+import sys
+from collections.abc import Iterable, Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from gym_gridwar.checks import printable
+from gym_gridwar.errors import MissingExtraError, SearchLimitError
+
+USER_ERRORS = (ValueError, OSError, MissingExtraError, SearchLimitError)
+_UNBOUNDED = 1000
+
+
+def complain(error: Exception) -> None:
+    message = str(error)
+    if isinstance(error, OSError) and error.filename:
+        message = f"{error.filename}: {error.strerror}"
+    print(f"gridwar: {printable(message)}", file=sys.stderr)
+
+
+def print_table(
+    title: str, header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1
+) -> None:
+    """The first `text_columns` go left, and the figures after them right."""
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)
+    for index, name in enumerate(header):
+        table.add_column(name, justify="left" if index < text_columns else "right", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(printable(str(cell))) for cell in row))
+    console = Console(width=None if sys.stdout.isatty() else _UNBOUNDED)
+    console.print(Text(title, style="bold"))
+    console.print(table)
+    console.print()

@@ -1,0 +1,131 @@
+"""`gridwar worlds`: list, show, check and generate."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.text import Text
+
+from baselines.cli import options
+from baselines.cli.output import USER_ERRORS, complain, print_table
+from gym_gridwar import mission
+from gym_gridwar.checks import printable, whole_number
+from gym_gridwar.files import write_text
+from gym_gridwar.video import write_picture
+
+app = typer.Typer(help="List, show, check and generate mission worlds.")
+
+Worlds = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[WORLD]...", help=f"{options.WORLD_HELP} Default: paper."),
+]
+
+
+@app.callback(invoke_without_command=True)
+def _default(context: typer.Context) -> None:
+    if context.invoked_subcommand is None:
+        list_worlds()
+
+
+@app.command("list")
+def list_worlds(worlds: Worlds = None, as_json: options.Json = False) -> None:
+    """List worlds with their sizes, enemies and journeys."""
+    rows = [
+        {
+            "world": world.name,
+            "rows": world.scenario.shape[0],
+            "columns": world.scenario.shape[1],
+            "enemies": len(world.scenario.enemies),
+            "fuel": world.scenario.fuel,
+            "start": list(world.start),
+            "heading": world.heading.name.lower(),
+            "target": list(world.target),
+        }
+        for world in mission.load_worlds(worlds or "paper")
+    ]
+    if as_json:
+        print(json.dumps(rows))
+    else:
+        print_table(f"{len(rows)} worlds", list(rows[0]), [list(row.values()) for row in rows])
+
+
+@app.command()
+def show(
+    world: Annotated[str, typer.Argument(help="A world's name, or a file.")],
+    case: options.Case = None,
+    out: Annotated[Path | None, typer.Option(help="Write a .png instead.")] = None,
+) -> None:
+    """Draw a world, or each case of a scenario, at its start."""
+    from gym_gridwar.mission.scene import opening_scene
+    from gym_gridwar.mission.text import LEGEND, scene_text
+
+    if out is None:
+        console = Console()
+        for each in mission.load_worlds(world, case):
+            console.print(Text.from_ansi(scene_text(opening_scene(each))), soft_wrap=True)
+        print(LEGEND)
+        return
+    if out.suffix.lower() != ".png":
+        raise ValueError(f"{out}: pictures are PNG; end the name in .png")
+    scene = opening_scene(mission.load_world(world, case))
+    from gym_gridwar.mission.render import scene_frame
+
+    write_picture(out, scene_frame(scene))
+
+
+@app.command()
+def check(worlds: Worlds = None) -> None:
+    """Check that worlds are well formed and solvable, and give each one's optimum."""
+    sound = True
+    for spec in worlds or ["paper"]:
+        try:
+            for world in mission.load_worlds(spec):
+                sound &= _report_optimum(world)
+        except USER_ERRORS as error:
+            complain(error)
+            sound = False
+    if not sound:
+        sys.exit(1)
+
+
+def _report_optimum(world: mission.World) -> bool:
+    best = mission.solve(world)
+    verdict = "unsolvable: no sequence of actions succeeds"
+    if best:
+        verdict = f"solvable: time {best.time}, fuel left {best.fuel}, resistance {best.resistance}"
+    print(f"{printable(world.name)}: {verdict}")
+    return best is not None
+
+
+@app.command()
+def generate(
+    out: Annotated[Path, typer.Option(help="A folder, or a .toml file for one scenario.")] = Path(
+        "worlds"
+    ),
+    size: Annotated[int | None, typer.Option(help="Make one scenario of this side.")] = None,
+    seed: Annotated[int | None, typer.Option(help="That scenario's seed. Default: 0.")] = None,
+    cases: Annotated[int | None, typer.Option(help="Its cases, up to 12. Default: 5.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace files that differ.")] = False,
+) -> None:
+    """Write the bundled worlds again, byte for byte; or, with --size, a new scenario."""
+    from gym_gridwar.mission import benchmark
+    from gym_gridwar.mission.generate import CASES
+
+    if size is None:
+        if seed is not None or cases is not None or out.suffix.lower() == ".toml":
+            raise ValueError("--seed, --cases and a .toml file are for one scenario; add --size")
+        texts = {out / name: text for name, text in benchmark.files().items()}
+    else:
+        count = benchmark.CASES if cases is None else whole_number("--cases", cases, 1, CASES)
+        path = out if out.suffix.lower() == ".toml" else out / f"g{size}-{seed or 0}.toml"
+        texts = {path: benchmark.generated_text(size, seed or 0, count)}
+    for path, text in texts.items():
+        if not force and path.exists() and path.read_bytes() != text.encode():
+            raise ValueError(f"{path}: it exists with other content; add --force to replace it")
+    for path, text in texts.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_text(path, text)
+        print(printable(str(path)))

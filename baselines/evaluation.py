@@ -1,0 +1,134 @@
+"""Scores any policy through `env.step`."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import gymnasium as gym
+
+from baselines.mission.planner import mission_of
+from baselines.policy import Env, Policy
+from baselines.progress import progress_bar
+from baselines.registry import as_policy
+from baselines.results import Episode, Results
+from baselines.stopwatch import working_seconds
+from gym_gridwar.checks import shown, whole_number
+from gym_gridwar.errors import SearchLimitError
+from gym_gridwar.mission import Outcome, World, solve
+from gym_gridwar.mission.rewards import success_reward
+
+Job = tuple[str, int, int]  # Policy, world and seed.
+
+
+def evaluate(
+    policy: object,
+    env: Env | str = "GridWar/Mission-v0",
+    *,
+    seed: int = 0,
+    seeds: int | Iterable[int] = 1,
+    worlds: Iterable[int | str] | None = None,
+    progress: bool = False,
+) -> Results:
+    """Play one episode for each policy, world and seed.
+
+    `policy` is a name, a policy object, a function of the observation or a model with `predict`;
+    or a list of those, or a dict that names them. `seeds` is a list, or a count that starts at
+    `seed`. `worlds` picks some of the env's worlds by name or index.
+    """
+    trial = _Trial(_named_policies(policy), gym.make(env) if isinstance(env, str) else env)
+    known = mission_of(trial.env, "evaluate").worlds
+    if isinstance(worlds, str | int):
+        worlds = [worlds]
+    indices = range(len(known)) if worlds is None else list(dict.fromkeys(map(known.find, worlds)))
+    if not indices:
+        raise ValueError("worlds: the list is empty; give at least one world")
+    all_seeds = _seeds(seed, seeds)
+    jobs = [
+        (name, world, each) for name in trial.policies for world in indices for each in all_seeds
+    ]
+    episodes = []
+    with progress_bar("episodes", len(jobs), progress) as advance:
+        for job in jobs:
+            episodes.append(trial(job))
+            advance(job[0])
+    return Results(episodes)
+
+
+def play(policy: Policy, env: Env, world: int, seed: int) -> Iterator[tuple[Any, dict[str, Any]]]:
+    """Yield each action with the info after it, beginning with None and the info of the reset."""
+    observation, info = env.reset(seed=seed, options={"world": world})
+    policy.reset(env, seed=seed)
+    yield None, info
+    terminated = truncated = False
+    while not (terminated or truncated):
+        action = policy.act(observation)
+        observation, _, terminated, truncated, info = env.step(action)
+        yield action, info
+
+
+@dataclass
+class _Trial:
+    policies: dict[str, Policy]
+    env: Env
+
+    def __call__(self, job: Job) -> Episode:
+        name, index, seed = job
+        mission = mission_of(self.env, "evaluate")
+        began, actions = working_seconds(), []
+        for _ in play(self.policies[name], self.env, index, seed):
+            # The env's own record, since a wrapper may have changed the policy's action.
+            actions.append(mission.vehicle.last_action)
+        seconds = working_seconds() - began
+        world, end = mission.world, mission.vehicle
+        optimal_time, regret = _against_optimum(world, Outcome(end.outcome), end.time)
+        return Episode(
+            name,
+            world.name,
+            seed,
+            Outcome(end.outcome).label,
+            end.time,
+            end.fuel,
+            end.resistance,
+            tuple(actions[1:]),
+            seconds,
+            world.size,
+            optimal_time,
+            regret,
+        )
+
+
+def _against_optimum(world: World, outcome: Outcome, time: int) -> tuple[int | None, float | None]:
+    try:
+        best = solve(world)
+    except SearchLimitError:
+        return None, None
+    if best is None:
+        return None, 0.0
+    timeout = world.scenario.timeout
+    earned = success_reward(time, timeout) if outcome == Outcome.SUCCESS else 0.0
+    return best.time, success_reward(best.time, timeout) - earned
+
+
+def _named_policies(given: object) -> dict[str, Policy]:
+    if isinstance(given, Mapping):
+        named = [(str(name), as_policy(agent)) for name, agent in given.items()]
+    else:
+        agents = given if isinstance(given, list | tuple) else [given]
+        named = [(policy.name, policy) for policy in map(as_policy, agents)]
+    if not named:
+        raise ValueError("policy: the list is empty; give at least one policy")
+    name, count = Counter(name for name, _ in named).most_common(1)[0]
+    if count > 1:
+        raise ValueError(f"policy: {count} are called {name!r}; pass a dict to name them apart")
+    return dict(named)
+
+
+def _seeds(first: int, seeds: int | Iterable[int]) -> list[int]:
+    first = whole_number("seed", first, 0)
+    if not isinstance(seeds, Iterable):
+        return list(range(first, first + whole_number("seeds", seeds, 1, 1_000_000)))
+    listed = [whole_number("seeds", each, 0) for each in seeds]
+    if first or not listed or len(set(listed)) < len(listed):
+        raise ValueError(f"seeds: found {shown(listed)}; list distinct seeds, and leave seed out")
+    return listed

@@ -1,0 +1,63 @@
+"""Policies by name."""
+
+import functools
+import importlib
+import inspect
+from typing import Any
+
+from baselines.policy import Policy, adapted
+from gym_gridwar.checks import one_of
+
+_POLICIES = {
+    "random": "baselines.policy:RandomPolicy",
+    "rbp": "baselines.mission.rbp:RuleBased",
+    "astar": "baselines.mission.astar:AStar",
+    "optimal": "baselines.mission.optimal:Optimal",
+}
+_ALIASES: dict[str, str] = {}
+
+
+def names() -> list[str]:
+    """The names that `make` takes."""
+    return list(_POLICIES)
+
+
+def make(name: str, /, **settings: Any) -> Policy:
+    """A new policy. `name` is one of `names()`, or `"module:attribute"` for one of your own."""
+    source = _source(name)
+    if not isinstance(source, type):
+        if settings:
+            raise ValueError(f"{name} is not a class, so it takes no settings")
+        return adapted(source)
+    known = setting_names(name)
+    for key in settings:
+        if known is not None and key not in known:
+            takes = ", ".join(known) or "none"
+            raise ValueError(f"unknown setting {key!r} for {name}; it takes {takes}")
+    return adapted(source(**settings))
+
+
+def setting_names(name: str) -> list[str] | None:
+    """The settings that a policy takes; None if it takes any."""
+    source = _source(name)
+    if not isinstance(source, type):
+        return []
+    parameters = inspect.signature(source).parameters.values()
+    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
+        return None
+    return [parameter.name for parameter in parameters]
+
+
+def _source(name: str) -> object:
+    if not (isinstance(name, str) and ":" in name):
+        known = one_of("policy", name, [*_POLICIES, *_ALIASES])
+        name = _POLICIES[_ALIASES.get(known, known)]
+    module, _, attribute = name.partition(":")
+    try:
+        return functools.reduce(getattr, attribute.split("."), importlib.import_module(module))
+    except (ImportError, AttributeError, ValueError) as error:
+        raise ValueError(f"cannot load the policy {name!r}: {error}") from error
+
+
+def as_policy(agent: object) -> Policy:
+    return make(agent) if isinstance(agent, str) else adapted(agent)

@@ -1,0 +1,75 @@
+"""Writes frames as a PNG, a GIF or an MP4."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from gym_gridwar.extras import require
+from gym_gridwar.files import PathLike, replacing
+from gym_gridwar.records import Array
+
+_FINAL_PAUSE_SECONDS = 1.5
+
+
+def write_picture(path: PathLike, frame: Array) -> None:
+    require("render", "PIL")
+    from PIL import Image
+
+    with replacing(path) as scratch:
+        Image.fromarray(frame).save(scratch, optimize=True)
+
+
+def write_video(path: PathLike, frames: Iterable[Array], fps: float) -> None:
+    writers = {".gif": _write_gif, ".mp4": _write_mp4}
+    suffix = Path(path).suffix.lower()
+    if suffix not in writers:
+        raise ValueError(f"{path}: cannot tell the kind of video; end the name in .gif or .mp4")
+    with replacing(path) as scratch:
+        writers[suffix](scratch, _holding_last(frames, round(_FINAL_PAUSE_SECONDS * fps)), fps)
+
+
+def _holding_last(frames: Iterable[Array], repeats: int) -> Iterator[Array]:
+    for frame in frames:
+        yield frame
+    yield from itertools.repeat(frame, repeats)
+
+
+def _write_gif(path: Path, frames: Iterator[Array], fps: float) -> None:
+    require("render", "PIL")
+    from PIL import Image
+
+    # One palette and no dithering leave unchanged pixels equal, so only changes are stored.
+    opening = Image.fromarray(next(frames))
+    palette = opening.quantize(255, Image.Quantize.MAXCOVERAGE)
+    pictures = (
+        picture.quantize(palette=palette, dither=Image.Dither.NONE)
+        for picture in itertools.chain([opening], map(Image.fromarray, frames))
+    )
+    milliseconds = max(round(100 / fps), 2) * 10  # Browsers slow anything shorter down.
+    next(pictures).save(path, save_all=True, append_images=pictures, duration=milliseconds, loop=0)
+
+
+def _write_mp4(path: Path, frames: Iterator[Array], fps: float) -> None:
+    require("render", "imageio_ffmpeg")
+    import imageio_ffmpeg
+
+    first = next(frames)
+    size = first.shape[1], first.shape[0]
+    writer = imageio_ffmpeg.write_frames(
+        str(path), size, fps=fps, macro_block_size=2, ffmpeg_log_level="quiet"
+    )
+    writer.send(None)
+    written = 0
+    try:
+        for frame in itertools.chain([first], frames):
+            writer.send(frame.tobytes())
+            written += 1
+    finally:
+        writer.close()
+    # The writer does not report that ffmpeg failed at the very end, as it does on a full disk.
+    try:
+        complete = imageio_ffmpeg.count_frames_and_secs(str(path))[0] == written
+    except RuntimeError:
+        complete = False
+    if not complete:
+        raise OSError("ffmpeg could not finish the video")

@@ -1,0 +1,27 @@
+import subprocess
+import sys
+
+CALLER = """
+from gym_gridwar.jit import kernel
+from toy.callee import value
+
+@kernel
+def read():
+    return value()
+"""
+CALLEE = "from gym_gridwar.jit import inline\n@inline\ndef value():\n    return {}\n"
+
+
+def test_the_cache_is_used_until_a_callee_in_another_file_changes(tmp_path):
+    package = tmp_path / "toy"
+    package.mkdir()
+    (package / "__init__.py").write_text(CALLER)
+
+    def value_and_cache_hits(value):
+        (package / "callee.py").write_text(CALLEE.format(value))
+        code = "import toy; print(toy.read(), len(toy.read.stats.cache_hits))"
+        return subprocess.check_output(
+            [sys.executable, "-Bc", code], cwd=tmp_path, text=True
+        ).split()
+
+    assert [value_and_cache_hits(v) for v in (1, 1, 2)] == [["1", "0"], ["1", "1"], ["2", "0"]]

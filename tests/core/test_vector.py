@@ -1,0 +1,74 @@
+import multiprocessing
+import sys
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.vector import AutoresetMode
+from gymnasium.wrappers.vector import DictInfoToList, NormalizeObservation, RecordEpisodeStatistics
+from support.worlds import MISSION, drawn
+
+from gym_gridwar import EpisodeOverError
+
+
+@pytest.mark.parametrize("spelling", ["SameStep", "same_step", "SAME_STEP"])
+def test_the_autoreset_mode_may_be_a_string(spelling):
+    assert gym.make_vec(MISSION, autoreset_mode=spelling).autoreset_mode is AutoresetMode.SAME_STEP
+
+
+def test_without_autoreset_an_ended_env_must_be_reset():
+    envs = gym.make_vec(MISSION, 2, world=drawn("SX"), autoreset_mode="disabled")
+    envs.reset()
+    envs.step([1, 0])
+    with pytest.raises(EpisodeOverError, match=r"envs \[1\] have ended"):
+        envs.step([1, 1])
+    options = {"reset_mask": np.array([False, True])}
+    envs.reset(options=options)
+    assert "reset_mask" in options
+    assert envs.step([1, 1])[4]["time"].tolist() == [2, 1]
+
+
+@pytest.mark.parametrize(
+    "arguments", [{"seed": [1]}, {"seed": -1}, {"options": {"reset_mask": np.array([1, 0])}}]
+)
+def test_a_wrong_reset_is_named(arguments):
+    with pytest.raises(ValueError, match=r"seed|reset_mask"):
+        gym.make_vec(MISSION, 2).reset(**arguments)
+
+
+def test_results_are_fresh_arrays():
+    envs = gym.make_vec(MISSION, 4)
+    envs.reset(seed=0)
+    steps = [envs.step([1] * 4) for _ in range(2)]
+    first, second = ([*step[:4], *step[4].values()] for step in steps)
+    assert not any(np.shares_memory(one, other) for one in first for other in second)
+
+
+def test_gymnasiums_vector_wrappers_work():
+    envs = gym.make_vec(MISSION, 2, world=drawn("S.X", timeout=8))
+    envs = DictInfoToList(NormalizeObservation(RecordEpisodeStatistics(envs)))
+    envs.reset(seed=0)
+    envs.step([0, 1])
+    episode = envs.step([0, 1])[4][0]["episode"]
+    assert (episode["r"], episode["l"]) == (1.75, 2)
+
+
+def test_each_env_is_rendered():
+    envs = gym.make_vec(MISSION, 2, render_mode="ansi")
+    envs.reset(options={"world": ["m15-1a", "m30-2b"]})
+    assert [text[:6] for text in envs.render()] == ["m15-1a", "m30-2b"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*multi-threaded:DeprecationWarning")
+def test_threads_work_again_after_a_fork():
+    envs = gym.make_vec(MISSION, 8, world=drawn("S.X"), num_threads=2)
+    envs.reset(seed=0)
+    envs.step([1] * 8)
+    child = multiprocessing.get_context("fork").Process(
+        target=lambda: sys.exit(int(envs.step([1] * 8)[4]["time"].sum())), daemon=True
+    )
+    child.start()
+    child.join(60)
+    envs.close()
+    assert child.exitcode == 16

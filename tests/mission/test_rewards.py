@@ -1,0 +1,57 @@
+import copy
+import itertools
+
+import pytest
+from support.worlds import after, drawn, mission_on, tiny_world
+
+
+def every_episode(env, rewards=()):
+    """The rewards and the last info of every sequence of actions."""
+    state = env.get_state()
+    for action in range(3):
+        env.set_state(state)
+        _, reward, terminated, truncated, info = env.step(action)
+        if terminated or truncated:
+            yield (*rewards, reward), info
+        else:
+            yield from every_episode(env, (*rewards, reward))
+
+
+@pytest.mark.parametrize("reward", ["sparse", "shaped"])
+def test_over_every_episode_successes_beat_failures_and_faster_beats_slower(reward):
+    compared = 0
+    for seed in range(40):
+        returns = {}
+        for rewards, info in every_episode(mission_on(tiny_world(seed, 3, (5, 6)), reward=reward)):
+            returns.setdefault(info["time"] if info["is_success"] else 999, []).append(sum(rewards))
+        assert set(returns[999]) == {0}
+        for faster, slower in itertools.pairwise(sorted(returns)):
+            assert min(returns[faster]) > max(returns[slower])
+            compared += 1
+    assert compared > 40
+
+
+@pytest.mark.parametrize("discount", [1, 0.99, 0.9, 0.5])
+def test_at_any_discount_crashing_never_beats_carrying_on(discount):
+    env = mission_on(drawn(".... ..SX", "west", max_steps=7))
+    for opening in ("F", "FF", "R", "RF", "LL", "RFRF"):
+        env.reset()
+        after(env, opening)
+        values = [
+            (sum(reward * discount**at for at, reward in enumerate(rewards)), len(rewards), info)
+            for rewards, info in every_episode(copy.deepcopy(env))
+        ]
+        worst = min(value for value, _, _ in values)
+        for value, length, info in values:
+            if length == 1 and not info["is_success"]:
+                assert value == pytest.approx(worst)
+
+
+def test_sparse_pays_only_on_success_one_plus_the_share_of_time_left():
+    env = mission_on(drawn("S:X", timeout=12), reward="sparse")
+    assert [after(env, "F")[1], after(env, "F")[1]] == [0, 1.75]
+
+
+def test_shaped_is_the_default_and_pays_progress_as_it_is_made():
+    env = mission_on(drawn("S...X", timeout=16))
+    assert [after(env, "F")[1] for _ in range(4)] == [0.25, 0.25, 0.25, 1.75 - 0.75]
