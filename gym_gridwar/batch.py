@@ -3,9 +3,12 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
+from gym_gridwar.hints import unsigned
 from gym_gridwar.jit import kernel
 from gym_gridwar.records import Array, Flag, Int32
 from gym_gridwar.rng import Stream
+
+_LEAD = unsigned(6)
 
 
 class Slot(Protocol):
@@ -33,11 +36,13 @@ def batch_kernels(
     advance: Callable[[Any, Any, Any], tuple[float, bool, bool]],
     observe: Callable[[Any, Any, Array], None],
     inform: Callable[[Any, Any, tuple[Array, ...], int], None],
+    warm: Callable[[Any, Any, Any], None],
 ) -> BatchKernels:
     """Compile the loops around a game's `inline` pieces. Each takes `(setup, slot)` first.
 
     `begin` starts an episode, and `advance` takes an action and gives the reward and both flags;
-    they keep the `Slot` fields up to date. `observe` and `inform` write one env's row.
+    they keep the `Slot` fields up to date. `observe` and `inform` write one env's row. `warm`
+    may prefetch for the two slots that it gets, which will be stepped soon and a little later.
     """
 
     def reset(setup: Any, slots: Array, chosen: Array, report: Report) -> None:
@@ -61,7 +66,9 @@ def batch_kernels(
         stop: int,
     ) -> None:
         rewards, terminations, truncations = results
-        for index in range(max(first, 0), stop):
+        for index in range(unsigned(first), unsigned(stop)):
+            if index + _LEAD + _LEAD < unsigned(stop):
+                warm(setup, slots[index + _LEAD], slots[index + _LEAD + _LEAD])
             slot: Slot = slots[index]
             reward, terminated, truncated = 0.0, False, False
             restart = not slot.running
@@ -76,8 +83,8 @@ def batch_kernels(
             if restart:
                 begin(setup, slot)
             rewards[index], terminations[index], truncations[index] = reward, terminated, truncated
-            observe(setup, slot, report.observations[index])
             inform(setup, slot, report.infos, index)
+            observe(setup, slot, report.observations[index])
 
     # Each game needs cache files of its own.
     reset.__qualname__ = f"{advance.__module__}.reset"

@@ -1,5 +1,6 @@
 """Records: a Protocol names the fields once, for mypy and for NumPy alike."""
 
+from collections.abc import Callable
 from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
 import numpy as np
@@ -10,16 +11,29 @@ Array = NDArray[Any]
 Flag = Annotated[bool, np.bool_]
 UInt8 = Annotated[int, np.uint8]
 UInt16 = Annotated[int, np.uint16]
+UInt32 = Annotated[int, np.uint32]
 Int32 = Annotated[int, np.int32]
 Int64 = Annotated[int, np.int64]
 UInt64 = Annotated[np.uint64, np.uint64]
-Float64 = Annotated[float, np.float64]
+Float32 = Annotated[float, np.float32]
 
 
 def record_dtype(protocol: type) -> np.dtype[Any]:
     """The aligned dtype of `protocol`, whose fields are `Annotated` with dtypes or are records."""
-    fields = [
-        (name, get_args(hint)[1] if get_origin(hint) is Annotated else record_dtype(hint))
+    # NumPy forgets a dtype's alignment when it is made a record, so offsets come from a plain twin.
+    plain = _plain_dtype(protocol)
+    names, formats = zip(*_fields(protocol, record_dtype), strict=True)
+    offsets = [place[1] for place in (plain.fields or {}).values()]
+    spec: Any = {"names": names, "formats": formats, "offsets": offsets, "itemsize": plain.itemsize}
+    return np.dtype((np.record, np.dtype(spec, align=True)), align=True)
+
+
+def _plain_dtype(protocol: type) -> np.dtype[Any]:
+    return np.dtype(_fields(protocol, _plain_dtype), align=True)
+
+
+def _fields(protocol: type, nested: Callable[[type], np.dtype[Any]]) -> list[tuple[str, Any]]:
+    return [
+        (name, get_args(hint)[1] if get_origin(hint) is Annotated else nested(hint))
         for name, hint in get_type_hints(protocol, include_extras=True).items()
     ]
-    return np.dtype((np.record, np.dtype(fields, align=True)), align=True)

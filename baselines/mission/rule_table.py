@@ -13,7 +13,7 @@ from gym_gridwar.files import PathLike, read_json, write_text
 from gym_gridwar.jit import inline
 from gym_gridwar.mission import Terrain, Zone
 from gym_gridwar.mission.rules import Vehicle, is_passable
-from gym_gridwar.mission.sensors import SENSED_CELLS, sense_cell, target_zone
+from gym_gridwar.mission.sensors import SENSED_CELLS, sense, sensed
 from gym_gridwar.mission.tables import Atlas, Chart
 from gym_gridwar.records import Array
 
@@ -65,9 +65,10 @@ def with_sight(rule: int, terrain: int, target: bool, enemy: bool) -> int:
 @inline
 def rule_for(atlas: Atlas, chart: Chart, vehicle: Vehicle) -> int:
     """The rule that the vehicle's observation would select."""
-    rule = situation(target_zone(chart, vehicle), vehicle.last_action)
+    zone, terrains, targets, enemies = sense(atlas, chart, vehicle)
+    rule = situation(zone, vehicle.last_action)
     for which in range(SENSED_CELLS):
-        terrain, target, enemy = sense_cell(atlas, chart, vehicle, which)
+        terrain, target, enemy = sensed(terrains, targets, enemies, which)
         rule = with_sight(rule, terrain, target, enemy)
     return rule
 

@@ -11,6 +11,8 @@ from gym_gridwar.mission.terms import Terrain
 from gym_gridwar.mission.world import BUDGETS, Scenario, World
 from gym_gridwar.records import Array
 
+_CLOCKWISE = (0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0)
+
 
 def build_atlas(worlds: Sequence[World]) -> Atlas:
     cells: list[Array] = []
@@ -36,7 +38,8 @@ def build_atlas(worlds: Sequence[World]) -> Atlas:
                 threat_count += len(threats[-1])
                 patrol_count += len(patrols[-1])
             before, after = shared[scenario]
-        charts.append((*before, *world.start, world.heading, *world.target, *after))
+        distance = abs(world.start[0] - world.target[0]) + abs(world.start[1] - world.target[1])
+        charts.append((*before, *world.start, world.heading, *world.target, distance, *after))
     return Atlas(np.array(charts, CHART), _joined(cells), _joined(threats), _joined(patrols))
 
 
@@ -54,6 +57,10 @@ def _bordered_cells(scenario: Scenario) -> Array:
     terrain = cells["terrain"]
     terrain[:] = Terrain.OFF_GRID.value
     terrain[1:-1, 1:-1] = scenario.terrain
+    wide, ring = terrain.astype(np.uint32), np.zeros((rows, cols), np.uint32)
+    for place, (row, col) in enumerate(_CLOCKWISE):
+        ring |= wide[row : row + rows, col : col + cols] << 4 * place
+    cells["ring"][1:-1, 1:-1] = ring
     return cells
 
 

@@ -13,7 +13,7 @@ from gym_gridwar.jit import inline, kernel, outline
 from gym_gridwar.mission import rules
 from gym_gridwar.mission.atlas import build_atlas
 from gym_gridwar.mission.tables import Atlas, Chart, square_at
-from gym_gridwar.mission.terms import ACTIONS, HEADINGS, Action, Outcome
+from gym_gridwar.mission.terms import ACTIONS, HEADINGS, Outcome
 from gym_gridwar.mission.world import MAX_AMOUNT, World
 from gym_gridwar.records import Array
 
@@ -87,11 +87,8 @@ def _spread_from_target(atlas: Atlas, probes: Array, heap: Array, bounds: Array)
             row, col, heading = pose >> 32, (pose >> 2) & 0xFFFFFFF, pose & 3
             if to_go > bounds[0, row, col, heading, measure]:
                 continue
-            down, across = rules.forward_step(heading)
             for action in range(ACTIONS):
-                length = 1 if action == Action.FORWARD else 0
-                from_row, from_col = row - length * down, col - length * across
-                facing = (heading - rules.turned(0, action)) % HEADINGS
+                from_row, from_col, facing = rules.undone(action, row, col, heading)
                 if not _can_act_from(atlas, chart, from_row, from_col):
                     continue
                 known = bounds[0, from_row, from_col, facing, measure]

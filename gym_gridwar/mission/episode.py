@@ -5,17 +5,19 @@ from typing import Annotated, NamedTuple, Protocol
 import numpy as np
 
 from gym_gridwar.batch import Slot, batch_kernels
+from gym_gridwar.hints import prefetch, rarely, unsigned
 from gym_gridwar.jit import brief_kernel, inline, kernel
 from gym_gridwar.mission import rules
-from gym_gridwar.mission.rewards import potential, sparse_reward
+from gym_gridwar.mission.rewards import cells_gained, pay_per_cell, sparse_reward
 from gym_gridwar.mission.sensors import write_sensors
-from gym_gridwar.mission.tables import Atlas, Chart
+from gym_gridwar.mission.tables import Atlas, Chart, square_at
 from gym_gridwar.mission.terms import NO_ACTION, Outcome
 from gym_gridwar.mission.views import SENSORS_ONLY, View, write_view
-from gym_gridwar.records import Array, Flag, Int32, record_dtype
+from gym_gridwar.records import Array, Flag, Float32, Int32, record_dtype
 from gym_gridwar.rng import below
 
-TRAIL_LENGTH = 256
+_TRAIL_WORDS, _WORD_SHIFT = 8, 5  # A word holds 2**5 actions.
+_TOO_MANY_TO_CACHE = 1000  # Worlds.
 INFO_TYPES = {
     "outcome": int,
     "time": int,
@@ -30,8 +32,10 @@ Info = tuple[int, int, int, int, bool, int]
 class MissionSlot(Slot, Protocol):
     world_chosen: Flag  # Whether the next episode keeps `world` rather than drawing one.
     world: Int32
+    potential: Float32
+    pay_per_cell: Float32
     vehicle: rules.Vehicle
-    trail: Annotated[Array, (np.uint8, TRAIL_LENGTH // 4)]  # The latest actions, 2 bits each.
+    trail: Annotated[Array, (np.int64, _TRAIL_WORDS)]  # The latest actions, shifted in 2 bits each.
 
 
 SLOT = record_dtype(MissionSlot)
@@ -45,7 +49,7 @@ class Setup(NamedTuple):
 
 @inline
 def _chart(setup: Setup, slot: MissionSlot) -> Chart:
-    chart: Chart = setup.atlas.charts[np.uint64(slot.world)]
+    chart: Chart = setup.atlas.charts[unsigned(slot.world)]
     return chart
 
 
@@ -53,21 +57,20 @@ def _chart(setup: Setup, slot: MissionSlot) -> Chart:
 def begin(setup: Setup, slot: MissionSlot) -> None:
     if not slot.world_chosen:
         slot.world = below(slot.stream, len(setup.atlas.charts))
-    slot.world_chosen, slot.running, slot.elapsed = False, True, 0
+    slot.world_chosen, slot.running, slot.elapsed, slot.potential = False, True, 0, 0.0
+    slot.pay_per_cell = pay_per_cell(_chart(setup, slot)) if setup.shaped else 0.0
     rules.start(_chart(setup, slot), slot.vehicle)
 
 
 @inline
 def advance(setup: Setup, slot: MissionSlot, action: int) -> tuple[float, bool, bool]:
     chart, vehicle = _chart(setup, slot), slot.vehicle
-    before, time_before = potential(chart, vehicle), vehicle.time
+    time_before = vehicle.time
     outcome = rules.step(setup.atlas, chart, vehicle, action)
-    reward = sparse_reward(chart, vehicle)
-    if setup.shaped:
-        reward += potential(chart, vehicle) - before
-    byte, shift = _trail_spot(slot.elapsed)
-    taken = action if vehicle.time > time_before else NO_ACTION
-    slot.trail[byte] = (int(slot.trail[byte]) & ~(3 << shift)) | (taken << shift)
+    before, slot.potential = slot.potential, slot.pay_per_cell * cells_gained(chart, vehicle)
+    reward = sparse_reward(chart, vehicle) + (slot.potential - before)
+    word = _trail_word(slot.elapsed)
+    slot.trail[word] = slot.trail[word] << 2 | (action if vehicle.time > time_before else NO_ACTION)
     slot.elapsed += 1
     slot.running = outcome == Outcome.RUNNING
     truncated = outcome == Outcome.ABORT
@@ -78,8 +81,16 @@ def advance(setup: Setup, slot: MissionSlot, action: int) -> tuple[float, bool, 
 def observe(setup: Setup, slot: MissionSlot, out: Array) -> None:
     chart = _chart(setup, slot)
     write_sensors(setup.atlas, chart, slot.vehicle, out)
-    if setup.scope.kind != SENSORS_ONLY:
+    if rarely(setup.scope.kind != SENSORS_ONLY):
         write_view(setup.atlas, chart, slot.vehicle, setup.scope, out)
+
+
+@inline
+def warm(setup: Setup, soon: MissionSlot, later: MissionSlot) -> None:
+    atlas = setup.atlas
+    if rarely(len(atlas.charts) > _TOO_MANY_TO_CACHE):
+        prefetch(_chart(setup, later))
+        prefetch(square_at(atlas, _chart(setup, soon), soon.vehicle.row, soon.vehicle.col))
 
 
 @inline
@@ -96,17 +107,20 @@ def inform(setup: Setup, slot: MissionSlot, infos: tuple[Array, ...], at: int) -
 
 
 @inline
-def _trail_spot(action_number: int) -> tuple[int, int]:
-    return action_number % TRAIL_LENGTH // 4, int(action_number) % 4 * 2
+def _trail_word(action_number: int) -> int:
+    return (action_number >> _WORD_SHIFT) & (_TRAIL_WORDS - 1)
 
 
 def recent_actions(slot: MissionSlot) -> list[int]:
-    """Up to `TRAIL_LENGTH` of the episode's actions, the latest first. A failed one is none."""
-    numbers = range(slot.elapsed - 1, max(slot.elapsed - TRAIL_LENGTH, 0) - 1, -1)
-    return [int(slot.trail[byte]) >> shift & 3 for byte, shift in map(_trail_spot, numbers)]
+    """The episode's latest actions, as many as the trail holds, the last one first."""
+    words, actions = slot.trail.tolist(), []
+    for number in range(slot.elapsed)[::-1][: _TRAIL_WORDS << _WORD_SHIFT]:
+        words[_trail_word(number)], action = divmod(words[_trail_word(number)], 4)
+        actions.append(action)
+    return actions
 
 
-BATCH_KERNELS = batch_kernels(begin, advance, observe, inform)
+BATCH_KERNELS = batch_kernels(begin, advance, observe, inform, warm)
 BEGIN = -1
 
 

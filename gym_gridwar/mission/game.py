@@ -107,6 +107,8 @@ class MissionGame(Game):
             "last_action": NO_ACTION,
             "outcome": np.where(slots["running"], Outcome.RUNNING.value, len(Outcome) - 1),
         }
+        if not (_within(slots["potential"], 1) and _within(slots["pay_per_cell"], 1)):
+            return False
         if not all(_within(vehicles[name], limit) for name, limit in highest.items()):
             return False
         cells = charts["origin"] + vehicles["row"] * (charts["cols"] + 2) + vehicles["col"]

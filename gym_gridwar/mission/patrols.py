@@ -8,8 +8,9 @@ import math
 
 import numpy as np
 
+from gym_gridwar.hints import rarely, unsigned
 from gym_gridwar.jit import inline, kernel, outline
-from gym_gridwar.mission.tables import Atlas, Chart, Patrol, Square, square_at
+from gym_gridwar.mission.tables import Atlas, Chart, Patrol, Square
 from gym_gridwar.mission.world import MAX_AMOUNT
 from gym_gridwar.records import Array
 
@@ -39,18 +40,19 @@ def damage_of(threat: int) -> int:
 
 
 @inline
-def threat_at(atlas: Atlas, chart: Chart, row: int, col: int, step: int) -> int:
-    square = square_at(atlas, chart, row, col)
-    if square.period == 0:
+def threat_at(atlas: Atlas, chart: Chart, square: Square, row: int, col: int, step: int) -> int:
+    """The threat to `square`, which is the cell at `row` and `col`."""
+    if rarely(square.period == 0):
         return _untabulated_threat(atlas.patrols, chart, row, col, step)
-    threat: int = atlas.threats[np.uint64(chart.first_threat + square.track + step % square.period)]
+    phase = np.int64(np.uint32(step) % np.uint32(square.period))
+    threat: int = atlas.threats[unsigned(chart.first_threat + square.track + int(phase))]
     return threat
 
 
 @inline
-def enemy_at(atlas: Atlas, chart: Chart, row: int, col: int, step: int) -> bool:
-    return square_at(atlas, chart, row, col).patrolled and is_occupied(
-        threat_at(atlas, chart, row, col, step)
+def enemy_at(atlas: Atlas, chart: Chart, square: Square, row: int, col: int, step: int) -> bool:
+    return rarely(square.near_patrol) and is_occupied(
+        threat_at(atlas, chart, square, row, col, step)
     )
 
 
@@ -108,7 +110,8 @@ def _lay_tracks(cells: Array, patrols: Array, horizon: int, periods: Array, watc
         own = _period(patrol)
         for step in range(own):
             row, col = enemy_position(patrol, step)
-            cells[row + 1, col + 1].patrolled = True
+            for near in range(9):
+                cells[row + near // 3, col + near % 3].near_patrol = True
         top, bottom, left, right = _range_of(patrol, cells)
         for row in range(top + 1, bottom + 1):
             for col in range(left + 1, right + 1):

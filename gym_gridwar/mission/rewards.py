@@ -24,10 +24,13 @@ def sparse_reward(chart: Chart, vehicle: Vehicle) -> float:
 
 
 @inline
-def potential(chart: Chart, vehicle: Vehicle) -> float:
-    """The share of the way that is covered, from 0 to 1. It is 0 at the start and at any end."""
-    if vehicle.outcome != Outcome.RUNNING:
-        return 0.0
-    whole = abs(chart.start_row - chart.target_row) + abs(chart.start_col - chart.target_col)
+def cells_gained(chart: Chart, vehicle: Vehicle) -> int:
+    """How much nearer the target is than at the start. Never negative, and 0 at any end."""
     left = abs(vehicle.row - chart.target_row) + abs(vehicle.col - chart.target_col)
-    return int(max(whole - left, 0) / (whole * _GRAIN)) * _GRAIN
+    return max(chart.distance - left, 0) if vehicle.outcome == Outcome.RUNNING else 0
+
+
+@inline
+def pay_per_cell(chart: Chart) -> float:
+    """The potential of one cell gained, such that the whole way is worth 1."""
+    return int(1 / (chart.distance * _GRAIN)) * _GRAIN

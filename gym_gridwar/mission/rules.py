@@ -2,6 +2,9 @@
 
 from typing import Protocol
 
+import numpy as np
+
+from gym_gridwar.hints import rarely, unsigned
 from gym_gridwar.jit import inline
 from gym_gridwar.mission.patrols import damage_of, enemy_at, is_occupied, threat_at
 from gym_gridwar.mission.tables import TURN, Atlas, Chart, square_at
@@ -32,18 +35,33 @@ class Vehicle(Protocol):
 
 VEHICLE = record_dtype(Vehicle)
 
+_COMPASS = (-1, 0), (0, 1), (1, 0), (0, -1)
+# By action (and for none), then heading: the change of row and of column, the new heading, and the
+# least index into the costs. Trainers' actions are too random for a branch to guess.
+_EFFECTS = np.array(
+    [(*_COMPASS[heading], heading, 0) for heading in range(HEADINGS)]
+    + [(0, 0, (heading + by) % HEADINGS, TURN) for by in (-1, 1, 0) for heading in range(HEADINGS)]
+)
+
+
+@inline
+def effect(action: int, heading: int) -> tuple[int, int, int, int]:
+    row = unsigned(int(action) * HEADINGS + heading)
+    return _EFFECTS[row, 0], _EFFECTS[row, 1], _EFFECTS[row, 2], _EFFECTS[row, 3]
+
 
 @inline
 def forward_step(heading: int) -> tuple[int, int]:
     """The change of row and column for one cell along `heading`."""
-    sideways = int(heading) & 1
-    return (int(heading) - 1) * (1 - sideways), (2 - int(heading)) * sideways
+    down, across, _, _ = effect(Action.FORWARD.value, heading)
+    return down, across
 
 
 @inline
-def turned(heading: int, action: int) -> int:
-    quarters = (1 if action == Action.RIGHT else 0) + (3 if action == Action.LEFT else 0)
-    return (int(heading) + quarters) % HEADINGS
+def undone(action: int, row: int, col: int, heading: int) -> tuple[int, int, int]:
+    """The position and heading from which `action` leads to these."""
+    down, across, after, _ = effect(action, heading)
+    return row - down, col - across, (2 * heading - after) % HEADINGS
 
 
 @inline
@@ -53,7 +71,7 @@ def is_passable(terrain: int) -> bool:
 
 @inline
 def is_target(chart: Chart, row: int, col: int) -> bool:
-    return (row == chart.target_row) & (col == chart.target_col)
+    return (row ^ chart.target_row) | (col ^ chart.target_col) == 0
 
 
 @inline
@@ -73,12 +91,13 @@ def start(chart: Chart, vehicle: Vehicle) -> None:
 def step(atlas: Atlas, chart: Chart, vehicle: Vehicle, action: int) -> Outcome:
     """Play one action of a running mission, in place."""
     outcome = drive(atlas, chart, vehicle, action)
-    row, col = vehicle.row, vehicle.col
     if outcome == Outcome.RUNNING:
-        outcome = arrive(chart, vehicle, enemy_at(atlas, chart, row, col, vehicle.steps))
-    if outcome == Outcome.RUNNING:
-        vehicle.steps += 1
-        outcome = endure(chart, vehicle, threat_at(atlas, chart, row, col, vehicle.steps))
+        row, col, steps = vehicle.row, vehicle.col, vehicle.steps
+        square = square_at(atlas, chart, row, col)
+        outcome = arrive(chart, vehicle, enemy_at(atlas, chart, square, row, col, steps))
+        if outcome == Outcome.RUNNING:
+            vehicle.steps = steps + 1
+            outcome = endure(chart, vehicle, threat_at(atlas, chart, square, row, col, steps + 1))
     vehicle.last_action, vehicle.outcome = action, outcome
     return outcome
 
@@ -86,20 +105,18 @@ def step(atlas: Atlas, chart: Chart, vehicle: Vehicle, action: int) -> Outcome:
 @inline
 def drive(atlas: Atlas, chart: Chart, vehicle: Vehicle, action: int) -> Outcome:
     """Pay for an action, and move or turn. An action that fails costs nothing."""
-    # A turn is a move of no length: trainers' actions are too random for a branch to guess.
-    length = 1 if action == Action.FORWARD else 0
-    down, across = forward_step(vehicle.heading)
-    row, col = vehicle.row + length * down, vehicle.col + length * across
+    down, across, heading, least_item = effect(action, vehicle.heading)
+    row, col = vehicle.row + down, vehicle.col + across
     terrain = square_at(atlas, chart, row, col).terrain
-    if not is_passable(terrain):
+    if rarely(not is_passable(terrain)):
         return Outcome.OUT_OF_RANGE if terrain == Terrain.OFF_GRID else Outcome.IMPASSABLE
-    item = TURN + length * (int(terrain) - TURN)
+    item = unsigned(max(least_item, terrain))
     time, fuel = vehicle.time + chart.time_cost[item], vehicle.fuel - chart.fuel_cost[item]
-    if fuel < 0:
+    if rarely(fuel < 0):
         return Outcome.WITHOUT_FUEL
-    if time > chart.timeout:
+    if rarely(time > chart.timeout):
         return Outcome.TIMEOUT
-    vehicle.row, vehicle.col, vehicle.heading = row, col, turned(vehicle.heading, action)
+    vehicle.row, vehicle.col, vehicle.heading = row, col, heading
     vehicle.time, vehicle.fuel = time, fuel
     return Outcome.RUNNING
 
@@ -107,7 +124,7 @@ def drive(atlas: Atlas, chart: Chart, vehicle: Vehicle, action: int) -> Outcome:
 @inline
 def arrive(chart: Chart, vehicle: Vehicle, enemy_here: bool) -> Outcome:
     """Judge the vehicle's cell before the enemies move."""
-    if enemy_here:
+    if rarely(enemy_here):
         return Outcome.DEATH
     return Outcome.SUCCESS if is_target(chart, vehicle.row, vehicle.col) else Outcome.RUNNING
 
@@ -115,14 +132,14 @@ def arrive(chart: Chart, vehicle: Vehicle, enemy_here: bool) -> Outcome:
 @inline
 def endure(chart: Chart, vehicle: Vehicle, threat: int) -> Outcome:
     """Judge the vehicle's cell after the enemies have moved, then what resources are left."""
-    if is_occupied(threat):
+    if rarely(is_occupied(threat)):
         return Outcome.DEATH
     vehicle.resistance = max(vehicle.resistance - damage_of(threat), 0)
-    if vehicle.resistance == 0:
+    if rarely(vehicle.resistance == 0):
         return Outcome.DEATH
-    if vehicle.fuel == 0:
+    if rarely(vehicle.fuel == 0):
         return Outcome.WITHOUT_FUEL
-    if vehicle.time == chart.timeout:
+    if rarely(vehicle.time == chart.timeout):
         return Outcome.TIMEOUT
     return Outcome.ABORT if vehicle.steps == chart.max_steps else Outcome.RUNNING
 

@@ -11,7 +11,7 @@ from gym_gridwar.mission.episode import MissionSlot, recent_actions
 from gym_gridwar.mission.patrols import enemy_position
 from gym_gridwar.mission.sensors import SENSED_CELLS, cell_from
 from gym_gridwar.mission.tables import Atlas, on_grid
-from gym_gridwar.mission.terms import HEADINGS, Action, Heading, Outcome
+from gym_gridwar.mission.terms import Action, Heading, Outcome
 from gym_gridwar.mission.world import Cell, World
 from gym_gridwar.mission.world_set import WorldSet
 
@@ -63,12 +63,12 @@ def _scene(
 
 
 def _trail(vehicle: rules.Vehicle, latest_first: list[int]) -> list[Cell]:
-    trail, heading = [_plain((vehicle.row, vehicle.col))], int(vehicle.heading)
+    row, col, heading = int(vehicle.row), int(vehicle.col), int(vehicle.heading)
+    trail = [(row, col)]
     for action in latest_first:
+        row, col, heading = map(int, rules.undone(action, row, col, heading))
         if action == Action.FORWARD:
-            down, across = rules.forward_step(heading)
-            trail.append((trail[-1][0] - down, trail[-1][1] - across))
-        heading = (heading - rules.turned(0, action)) % HEADINGS
+            trail.append((row, col))
     return trail
 
 

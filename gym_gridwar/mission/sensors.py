@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from gym_gridwar.hints import rarely, unsigned
 from gym_gridwar.jit import inline
 from gym_gridwar.layout import Layout
-from gym_gridwar.mission.patrols import enemy_at
-from gym_gridwar.mission.rules import Vehicle, forward_step, is_target
+from gym_gridwar.mission.patrols import is_occupied, threat_at
+from gym_gridwar.mission.rules import Vehicle, forward_step
 from gym_gridwar.mission.tables import Atlas, Chart, square_at
 from gym_gridwar.mission.terms import ACTIONS, NO_ACTION, TERRAINS, Zone
 from gym_gridwar.records import Array
@@ -35,11 +36,36 @@ def cell_from(vehicle: Vehicle, ahead: int, right: int) -> tuple[int, int]:
 
 
 @inline
-def target_zone(chart: Chart, vehicle: Vehicle) -> int:
-    """The position sensor."""
+def sense(atlas: Atlas, chart: Chart, vehicle: Vehicle) -> tuple[int, int, int, int]:
+    """The position sensor's zone; then the proximate sensor's terrains, targets and enemies.
+
+    Those hold the front-left cell in their lowest bits. Read them with `sensed`.
+    """
     down, across = forward_step(vehicle.heading)
     rows, cols = chart.target_row - vehicle.row, chart.target_col - vehicle.col
     ahead, right = rows * down + cols * across, rows * across - cols * down
+    targets = 1 << (right + 1) if (ahead == 1) & (abs(right) <= 1) else 0
+
+    square = square_at(atlas, chart, vehicle.row, vehicle.col)
+    ring = int(np.int64(square.ring))
+    terrains = (ring | ring << 32) >> 8 * vehicle.heading
+    enemies = 0
+    if rarely(square.near_patrol):
+        for which in range(SENSED_CELLS):
+            row, col = cell_from(vehicle, 1, which - 1)
+            there = square_at(atlas, chart, row, col)
+            enemies |= is_occupied(threat_at(atlas, chart, there, row, col, vehicle.steps)) << which
+    return _zone(ahead, right), terrains, targets, enemies
+
+
+@inline
+def sensed(terrains: int, targets: int, enemies: int, which: int) -> tuple[int, bool, bool]:
+    """One cell of the proximate sensor: its terrain, and whether it has the target or an enemy."""
+    return terrains >> 4 * which & 15, targets >> which & 1 == 1, enemies >> which & 1 == 1
+
+
+@inline
+def _zone(ahead: int, right: int) -> int:
     # Sums rather than branches, which a turning vehicle would defeat.
     in_front, behind = int(ahead >= abs(right)), int(-ahead > abs(right))
     side = Zone.RIGHT.value + int(right < 0) * (Zone.LEFT.value - Zone.RIGHT.value)
@@ -47,26 +73,17 @@ def target_zone(chart: Chart, vehicle: Vehicle) -> int:
 
 
 @inline
-def sense_cell(atlas: Atlas, chart: Chart, vehicle: Vehicle, which: int) -> tuple[int, bool, bool]:
-    """The proximate sensor, for one of its cells: terrain, target, enemy."""
-    row, col = cell_from(vehicle, 1, which - 1)
-    return (
-        square_at(atlas, chart, row, col).terrain,
-        is_target(chart, row, col),
-        enemy_at(atlas, chart, row, col, vehicle.steps),
-    )
-
-
-@inline
 def write_sensors(atlas: Atlas, chart: Chart, vehicle: Vehicle, out: Array) -> None:
+    zone, terrains, targets, enemies = sense(atlas, chart, vehicle)
     for index in range(SENSOR_SIZE):
         out[index] = 0
-    out[np.uint64(ZONE_AT + target_zone(chart, vehicle))] = 1
+    out[unsigned(ZONE_AT + zone)] = 1
     for which in range(SENSED_CELLS):
-        terrain, target, enemy = sense_cell(atlas, chart, vehicle, which)
-        out[np.uint64(TERRAIN_AT + which * TERRAINS + terrain)] = 1
-        out[TARGET_AT + which] = target
-        out[ENEMY_AT + which] = enemy
+        terrain = sensed(terrains, targets, enemies, which)[0]
+        out[unsigned(TERRAIN_AT + which * TERRAINS + terrain)] = 1
+    if rarely(targets | enemies != 0):
+        for which in range(SENSED_CELLS):
+            _, out[TARGET_AT + which], out[ENEMY_AT + which] = sensed(0, targets, enemies, which)
     out[RESOURCES_AT] = np.float32(chart.timeout - vehicle.time) / np.float32(chart.timeout)
     out[RESOURCES_AT + 1] = np.float32(vehicle.fuel) / np.float32(chart.fuel)
     out[RESOURCES_AT + 2] = np.float32(vehicle.resistance) / np.float32(chart.resistance)

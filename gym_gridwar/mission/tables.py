@@ -4,9 +4,10 @@ from typing import Annotated, NamedTuple, Protocol
 
 import numpy as np
 
+from gym_gridwar.hints import unsigned
 from gym_gridwar.jit import inline
 from gym_gridwar.mission.terms import PASSABLE_TERRAINS
-from gym_gridwar.records import Array, Flag, Int32, Int64, UInt8, UInt16, record_dtype
+from gym_gridwar.records import Array, Flag, Int32, Int64, UInt8, UInt16, UInt32, record_dtype
 
 TURN = PASSABLE_TERRAINS  # Where a turn's cost follows the terrains' costs.
 CostTable = Annotated[Array, (np.int32, TURN + 1)]
@@ -26,6 +27,7 @@ class Chart(Protocol):
     start_heading: Int32
     target_row: Int32
     target_col: Int32
+    distance: Int32  # From the start to the target, in rows plus columns.
     timeout: Int32
     fuel: Int32
     resistance: Int32
@@ -38,9 +40,10 @@ class Square(Protocol):
     """One cell. Its threat at a step is stored at `track + step % period`, unless `period` is 0."""
 
     terrain: UInt8
-    patrolled: Flag  # Whether an enemy ever stands here.
+    near_patrol: Flag  # Whether an enemy ever stands here or on a neighbour.
     period: UInt16
     track: Int32
+    ring: UInt32  # The eight neighbours' terrain, 4 bits each, clockwise from the north-west.
 
 
 class Patrol(Protocol):
@@ -67,8 +70,7 @@ PATROL = record_dtype(Patrol)
 @inline
 def square_at(atlas: Atlas, chart: Chart, row: int, col: int) -> Square:
     """A cell on the grid or just beside it."""
-    # An unsigned index spares Numba's test for a negative one.
-    square: Square = atlas.cells[np.uint64(chart.origin + row * (chart.cols + 2) + col)]
+    square: Square = atlas.cells[unsigned(chart.origin + row * (chart.cols + 2) + col)]
     return square
 
 

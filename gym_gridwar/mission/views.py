@@ -63,10 +63,11 @@ def _write_cell(
     spot: int,
     plane: int,
 ) -> None:
-    coming = threat_at(atlas, chart, row, col, vehicle.steps + 1)
-    out[spot + plane * int(square_at(atlas, chart, row, col).terrain)] = 1
+    square = square_at(atlas, chart, row, col)
+    coming = threat_at(atlas, chart, square, row, col, vehicle.steps + 1)
+    out[spot + plane * int(square.terrain)] = 1
     out[spot + plane * _TARGET] = is_target(chart, row, col)
-    out[spot + plane * _ENEMY] = enemy_at(atlas, chart, row, col, vehicle.steps)
+    out[spot + plane * _ENEMY] = enemy_at(atlas, chart, square, row, col, vehicle.steps)
     out[spot + plane * _ENEMY_NEXT] = is_occupied(coming)
     out[spot + plane * _DAMAGE_NEXT] = min(damage_of(coming) / chart.resistance, 1.0)
     out[spot + plane * _VEHICLE] = row == vehicle.row and col == vehicle.col

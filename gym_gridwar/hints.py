@@ -1,0 +1,46 @@
+"""Hints to the compiler. They change how fast code runs, never what it does."""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.extending import lower_builtin, type_callable
+
+_CACHE_LINE = 64
+
+# For an index that is never negative: it spares Numba's test for counting from the end.
+unsigned = cast(Callable[[int], int], np.uint64)
+
+
+def rarely(condition: bool) -> bool:
+    """`condition`, marked so that the code it guards stays out of the common path's way."""
+    return condition
+
+
+def prefetch(record: object) -> None:
+    """Start loading a record that will be read soon."""
+
+
+def _emit_rarely(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    bit = ir.IntType(1)
+    expect = builder.module.declare_intrinsic("llvm.expect", [bit], ir.FunctionType(bit, [bit] * 2))
+    return builder.call(expect, [arguments[0], bit(0)])
+
+
+def _emit_prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    word, pointer = ir.IntType(32), ir.IntType(8).as_pointer()
+    kind = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
+    fetch = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
+    start, size = builder.bitcast(arguments[0], pointer), signature.args[0].size
+    for offset in (*range(0, size, _CACHE_LINE), size - 1):
+        # For reading, into every level of the data cache.
+        builder.call(fetch, [builder.gep(start, [word(offset)]), word(0), word(3), word(1)])
+    return context.get_dummy_value()
+
+
+type_callable(rarely)(lambda context: lambda condition: numba.boolean)
+lower_builtin(rarely, numba.types.Boolean)(_emit_rarely)
+type_callable(prefetch)(lambda context: lambda record: numba.none)
+lower_builtin(prefetch, numba.types.Record)(_emit_prefetch)
