@@ -36,7 +36,7 @@ def test_the_proximate_sensor_reads_from_left_to_right():
 def expected_planes(world, state, cell):
     terrain = [reference.symbol(world, cell) == kind for kind in [*".:o*n~^T", None]]
     if terrain[-1]:
-        return [*terrain, 0, 0, 0, 0, 0]
+        return [*map(float, terrain), 0, 0, 0, 0, 0]
     coming = [
         reference.moved(at, state.actions // enemy.leg) if enemy.leg else at
         for enemy, at in zip(world.scenario.enemies, state.enemies, strict=True)
