@@ -10,7 +10,27 @@ from gym_gridwar.lazy import lazy_attributes
 
 if TYPE_CHECKING:
     from baselines.evaluation import evaluate
+    from baselines.mission.evolution import EvolutionSettings
+    from baselines.reproduction import reproduce
 else:
-    __getattr__ = lazy_attributes(__name__, {"evaluation": ["evaluate"]})
+    __getattr__ = lazy_attributes(
+        __name__,
+        {
+            "evaluation": ["evaluate"],
+            "mission.evolution": ["EvolutionSettings"],
+            "reproduction": ["reproduce"],
+        },
+    )
 
-__all__ = ["Episode", "Estimate", "Policy", "Results", "Summary", "evaluate", "make", "names"]
+__all__ = [
+    "Episode",
+    "Estimate",
+    "EvolutionSettings",
+    "Policy",
+    "Results",
+    "Summary",
+    "evaluate",
+    "make",
+    "names",
+    "reproduce",
+]

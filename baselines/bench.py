@@ -6,16 +6,20 @@ and each ratio is the median of the rounds' ratios.
 
 import importlib
 import itertools
+import re
 import statistics
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
+import baselines
+from baselines.executors import process_pool
 from baselines.policy import Env
 
 Burst = Callable[[], int]  # Runs for a moment, and says how many steps that was.
@@ -140,6 +144,30 @@ def measure_envs(seconds: float, after_round: Callable[[], None]) -> list[Row]:
         )
         for case in cases
     ]
+
+
+@dataclass(frozen=True)
+class Planning:
+    seconds: dict[str, float]  # By planner, for the 60 worlds at the paper's settings.
+    peak_megabytes: float | None  # Of the whole process. None where the system does not tell.
+    cartpole_steps: float  # As many as `gym.make("CartPole-v1")` takes in the same time.
+
+
+def measure_planners() -> Planning:
+    # A new process, so that the memory is the planners' alone.
+    with process_pool(1) as pool:
+        return pool.submit(_plan_the_benchmark).result()
+
+
+def _plan_the_benchmark() -> Planning:
+    results = baselines.evaluate(["ep", "ep+", "ep+astar"])
+    seconds = {
+        name: sum(e.seconds for e in results if e.policy == name) for name in results.policies
+    }
+    status = Path("/proc/self/status")
+    peak = re.search(r"VmHWM:\s*(\d+) kB", status.read_text()) if status.exists() else None
+    peer = _rate(_single(_CARTPOLE), 0.5) * sum(seconds.values())
+    return Planning(seconds, int(peak[1]) * 1024 / 1e6 if peak else None, peer)
 
 
 def state_bytes_per_env() -> float:

@@ -2,19 +2,23 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import Any
 
 import gymnasium as gym
 
-from baselines.mission.planner import mission_of
+from baselines.jobs import run_jobs
+from baselines.journal import journal_at
+from baselines.mission.planner import Planner, mission_of
 from baselines.policy import Env, Policy
 from baselines.progress import progress_bar
 from baselines.registry import as_policy
-from baselines.results import Episode, Results
+from baselines.results import Episode, Results, episode_from
 from baselines.stopwatch import working_seconds
 from gym_gridwar.checks import shown, whole_number
 from gym_gridwar.errors import SearchLimitError
+from gym_gridwar.files import PathLike
 from gym_gridwar.mission import Outcome, World, solve
 from gym_gridwar.mission.rewards import success_reward
 
@@ -28,13 +32,16 @@ def evaluate(
     seed: int = 0,
     seeds: int | Iterable[int] = 1,
     worlds: Iterable[int | str] | None = None,
+    executor: Executor | None = None,
+    journal: PathLike | None = None,
     progress: bool = False,
 ) -> Results:
     """Play one episode for each policy, world and seed.
 
     `policy` is a name, a policy object, a function of the observation or a model with `predict`;
     or a list of those, or a dict that names them. `seeds` is a list, or a count that starts at
-    `seed`. `worlds` picks some of the env's worlds by name or index.
+    `seed`. `worlds` picks some of the env's worlds by name or index. `executor` shares the
+    episodes out. `journal` is a file that saves each one as it finishes, and resumes the run.
     """
     trial = _Trial(_named_policies(policy), gym.make(env) if isinstance(env, str) else env)
     known = mission_of(trial.env, "evaluate").worlds
@@ -47,12 +54,24 @@ def evaluate(
     jobs = [
         (name, world, each) for name in trial.policies for world in indices for each in all_seeds
     ]
-    episodes = []
-    with progress_bar("episodes", len(jobs), progress) as advance:
-        for job in jobs:
-            episodes.append(trial(job))
-            advance(job[0])
-    return Results(episodes)
+    done: dict[Job, Episode] = {}
+
+    def recall(place: str, entry: Any) -> None:
+        episode = episode_from(place, entry)
+        index = whole_number(f"{place}, index", entry.get("index"), 0, len(known) - 1)
+        done[episode.policy, index, episode.seed] = episode
+
+    with journal_at(journal, trial.settings(indices, all_seeds), recall) as save:
+        left = [job for job in jobs if job not in done]
+        with progress_bar("episodes", len(jobs), progress, len(jobs) - len(left)) as advance:
+
+            def finish(job: Job, episode: Episode) -> None:
+                save({"index": job[1], **vars(episode)})
+                done[job] = episode
+                advance(episode.policy)
+
+            run_jobs(trial, left, executor, finish)
+    return Results(done[job] for job in jobs)
 
 
 def play(policy: Policy, env: Env, world: int, seed: int) -> Iterator[tuple[Any, dict[str, Any]]]:
@@ -72,11 +91,27 @@ class _Trial:
     policies: dict[str, Policy]
     env: Env
 
+    def settings(self, worlds: Iterable[int], seeds: list[int]) -> dict[str, Any]:
+        """All that the episodes depend on, as far as it can be told from outside."""
+        mission = mission_of(self.env, "evaluate")
+        wrappers, env = [], self.env
+        while isinstance(env, gym.Wrapper):
+            wrappers.append(f"{type(env).__name__}({_plain(getattr(env, '_saved_kwargs', {}))})")
+            env = env.env
+        return {
+            "policies": [f"{name}: {policy._identity()}" for name, policy in self.policies.items()],
+            "seeds": seeds,
+            "worlds": [mission.worlds[index].name for index in worlds],
+            "world contents": mission.worlds._fingerprint,
+            "observation": mission.observation_layout.shapes,
+            "wrappers": wrappers,
+        }
+
     def __call__(self, job: Job) -> Episode:
         name, index, seed = job
-        mission = mission_of(self.env, "evaluate")
+        policy, mission = self.policies[name], mission_of(self.env, "evaluate")
         began, actions = working_seconds(), []
-        for _ in play(self.policies[name], self.env, index, seed):
+        for _ in play(policy, self.env, index, seed):
             # The env's own record, since a wrapper may have changed the policy's action.
             actions.append(mission.vehicle.last_action)
         seconds = working_seconds() - began
@@ -95,7 +130,13 @@ class _Trial:
             world.size,
             optimal_time,
             regret,
+            policy._milestones() if isinstance(policy, Planner) else (),
         )
+
+
+def _plain(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments whose text is the same in every process."""
+    return {key: value for key, value in arguments.items() if isinstance(value, int | float | str)}
 
 
 def _against_optimum(world: World, outcome: Outcome, time: int) -> tuple[int | None, float | None]:

@@ -29,6 +29,9 @@ class Policy(ABC):
     @abstractmethod
     def act(self, observation: Array) -> Any: ...
 
+    def _identity(self) -> str:
+        return f"{self.name}({'' if self.settings is None else repr(self.settings)})"
+
 
 class ReactivePolicy(Policy):
     """A policy that needs the observation alone, and so can serve a whole batch at once."""

@@ -12,9 +12,12 @@ _POLICIES = {
     "random": "baselines.policy:RandomPolicy",
     "rbp": "baselines.mission.rbp:RuleBased",
     "astar": "baselines.mission.astar:AStar",
+    "ep": "baselines.mission.evolution:EP",
+    "ep+": "baselines.mission.evolution:EPPlus",
+    "ep+astar": "baselines.mission.evolution:Hybrid",
     "optimal": "baselines.mission.optimal:Optimal",
 }
-_ALIASES: dict[str, str] = {}
+_ALIASES = {"hybrid": "ep+astar"}
 
 
 def names() -> list[str]:
@@ -42,6 +45,8 @@ def setting_names(name: str) -> list[str] | None:
     source = _source(name)
     if not isinstance(source, type):
         return []
+    if hasattr(source, "setting_names"):
+        return list(source.setting_names)
     parameters = inspect.signature(source).parameters.values()
     if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
         return None

@@ -33,6 +33,8 @@ class Episode:
     size: int
     optimal_time: int | None  # None if the world has no success, or is too hard to solve exactly.
     regret: float | None  # The optimum's return less this episode's. None if that is unknown.
+    # Of an evolutionary planner: (generation, time) for each faster success that it found.
+    milestones: tuple[tuple[int, int], ...] = field(repr=False)
 
     @property
     def is_success(self) -> bool:
@@ -47,8 +49,13 @@ def episode_from(place: str, entry: object) -> Episode:
     for spec in fields(Episode):
         value = entry.get(spec.name, ...)
         if spec.name == "actions":
-            fits = isinstance(value, list) and all(type(action) is int for action in value)
+            fits = _is_list_of(int, value) and set(value) <= {0, 1, 2}
             value = tuple(value) if fits else value
+        elif spec.name == "milestones":
+            fits = _is_list_of(list, value) and all(
+                _is_list_of(int, p) and len(p) == 2 for p in value
+            )
+            value = tuple(map(tuple, value)) if fits else value
         else:
             if type(value) is int and spec.name in ("seconds", "regret"):
                 value = float(value)  # Other JSON writers drop the ".0".
@@ -58,6 +65,10 @@ def episode_from(place: str, entry: object) -> Episode:
             raise ValueError(f"{place}, {spec.name}: {found}")
         values[spec.name] = value
     return Episode(**values)
+
+
+def _is_list_of(kind: type, value: object) -> bool:
+    return isinstance(value, list) and all(type(item) is kind for item in value)
 
 
 @dataclass(frozen=True)
@@ -99,7 +110,8 @@ class Results(Sequence[Episode]):
         writer.writerow([*(spec.name for spec in fields(Episode)), "format"])
         for episode in self:
             letters = "".join("FLR"[action] for action in episode.actions)
-            cells = {**vars(episode), "actions": letters}
+            pairs = " ".join(f"{generation}@{time}" for generation, time in episode.milestones)
+            cells = {**vars(episode), "actions": letters, "milestones": pairs}
             writer.writerow([*map(_inert, cells.values()), FORMAT])
         return text.getvalue()
 

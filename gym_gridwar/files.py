@@ -32,6 +32,10 @@ def read_text(path: PathLike, max_bytes: int, error: type[ValueError] = ValueErr
         raise error(f"{path}: cannot read the file: {cause.strerror}") from None
     if len(data) > max_bytes:
         raise error(f"{path}: the file is larger than the limit of {max_bytes >> 20} MiB")
+    return decoded(path, data, error)
+
+
+def decoded(path: PathLike, data: bytes, error: type[ValueError] = ValueError) -> str:
     try:
         text = _decode(data)
     except UnicodeDecodeError as cause:

@@ -9,6 +9,7 @@ def register_ids() -> None:
     _register("Mission", "mission.env:Mission", world="paper")
     for size in (15, 30, 50):
         _register(f"Mission{size}", "mission.env:Mission", world=f"m{size}")
+    _register("MissionHard", "mission.env:Mission", world="hard")
     _register("MissionRandom", "mission.env:RandomMission")
 
 

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from baselines.cli import bench, evaluate, learn_rules, watch, worlds
+from baselines.cli import bench, evaluate, learn_rules, pareto, reproduce, watch, worlds
 from baselines.cli.output import USER_ERRORS, complain
 
 app = typer.Typer(
@@ -17,6 +17,8 @@ app = typer.Typer(
 app.command()(evaluate.evaluate)
 app.command()(watch.watch)
 app.add_typer(worlds.app, name="worlds")
+app.command()(pareto.pareto)
+app.add_typer(reproduce.app, name="reproduce")
 app.command()(learn_rules.learn_rules)
 app.command()(bench.bench)
 

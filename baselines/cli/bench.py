@@ -1,7 +1,7 @@
 """`gridwar bench`."""
 
 import json
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -9,22 +9,49 @@ from baselines import bench as measurements
 from baselines.cli import options
 from baselines.cli.output import print_table
 from baselines.progress import progress_bar
-from gym_gridwar.checks import real_number
+from gym_gridwar.checks import one_of, real_number
+
+_PARTS = ("envs", "planners")
 
 
 def bench(
-    seconds: Annotated[float, typer.Option(help="How long to time each row.")] = 2.0,
+    parts: Annotated[
+        list[str] | None, typer.Argument(metavar="[PART]...", help="envs, planners. Default: all.")
+    ] = None,
+    seconds: Annotated[float, typer.Option(help="How long to time each env.")] = 2.0,
     as_json: options.Json = False,
 ) -> None:
-    """Time our envs beside the installed peers, with random actions."""
+    """Time our envs and planners beside the installed peers."""
     real_number("--seconds", seconds, 0, 3600)
-    with progress_bar("rounds", measurements.ROUNDS) as advance:
-        rows = measurements.measure_envs(seconds, lambda: advance("envs"))
-    state, missing = measurements.state_bytes_per_env(), measurements.missing_peers()
+    chosen = [one_of("part", part, _PARTS) for part in parts or _PARTS]
+    report: dict[str, Any] = {}
+    if "envs" in chosen:
+        with progress_bar("rounds", measurements.ROUNDS) as advance:
+            rows = measurements.measure_envs(seconds, lambda: advance("envs"))
+        state, missing = measurements.state_bytes_per_env(), measurements.missing_peers()
+        report |= {"envs": [*map(vars, rows)], "state_bytes": state, "missing_peers": missing}
+        if not as_json:
+            _print_envs(rows, state, missing)
+    if "planners" in chosen:
+        with progress_bar("runs of the planners", 1):
+            planning = measurements.measure_planners()
+        report["planners"] = vars(planning)
+        if not as_json:
+            _print_planners(planning)
     if as_json:
-        report = {"envs": [*map(vars, rows)], "state_bytes": state, "missing_peers": missing}
         print(json.dumps(report))
-        return
+
+
+def _print_planners(planning: measurements.Planning) -> None:
+    seconds = {**planning.seconds, "together": sum(planning.seconds.values())}
+    rows = [[name, f"{spent:.2f}"] for name, spent in seconds.items()]
+    print_table("The 60 worlds, at the paper's settings", ["planner", "seconds"], rows)
+    print(f"That is as long as {planning.cartpole_steps:,.0f} steps of CartPole-v1.")
+    if planning.peak_megabytes:
+        print(f"Peak memory of the process: {planning.peak_megabytes:.0f} MB.")
+
+
+def _print_envs(rows: list[measurements.Row], state: float, missing: list[str]) -> None:
     lines = []
     for row in rows:
         own = [row.name, f"{row.steps_per_second:,.0f}"]
@@ -35,3 +62,4 @@ def bench(
     print(f"Mission state: {state:.0f} bytes an env, beyond the shared worlds.")
     if missing:
         print(f"More peers: pip install {' '.join(missing)}")
+    print()

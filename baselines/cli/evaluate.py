@@ -10,6 +10,7 @@ import typer
 import baselines
 from baselines.cli import options
 from baselines.cli.output import print_table
+from baselines.executors import executor_for
 from baselines.results import Results, check_results_path
 from baselines.stats import Estimate
 from gym_gridwar.mission import Outcome
@@ -38,6 +39,11 @@ def evaluate(
     seeds: Annotated[int, typer.Option(help="How many seeds. Two or more give intervals.")] = 1,
     settings: options.Settings = None,
     out: Annotated[Path | None, typer.Option(help="Save the episodes as .json or .csv.")] = None,
+    jobs: options.Jobs = 1,
+    scheduler: options.Scheduler = None,
+    journal: Annotated[
+        Path | None, typer.Option(help="Save each episode here as it ends, and resume from it.")
+    ] = None,
     as_json: options.Json = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print only CSV.")] = False,
 ) -> None:
@@ -46,6 +52,8 @@ def evaluate(
         raise ValueError("--json and --csv both take standard output; choose one")
     if out:
         check_results_path(out)
+        if journal and out.resolve() == journal.resolve():
+            raise ValueError("--out would replace the --journal; give each a file of its own")
     chosen = options.make_policies(policies or baselines.names(), settings)
     env = gym.make(
         "GridWar/Mission-v0",
@@ -54,7 +62,10 @@ def evaluate(
         static=static,
         observation=observation,
     )
-    results = baselines.evaluate(chosen, env, seed=seed, seeds=seeds, progress=True)
+    with executor_for(jobs, scheduler) as executor:
+        results = baselines.evaluate(
+            chosen, env, seed=seed, seeds=seeds, executor=executor, journal=journal, progress=True
+        )
     try:
         if as_json:
             brief = [{key: getattr(episode, key) for key in _JSON_KEYS} for episode in results]

@@ -10,13 +10,18 @@ import typer
 from baselines.policy import Policy
 from baselines.registry import make, setting_names
 
-WORLD_HELP = "A world (m30-4e), a scenario (m30-4), a set (paper, m15, test), a file or a folder."
+WORLD_HELP = "A world (m30-4e), a scenario (m30-4), a set (paper, hard, test), a file or a folder."
 
+OneWorld = Annotated[str, typer.Option(help="A world's name, or a file.")]
 Case = Annotated[str | None, typer.Option(help="Only this case of each scenario.")]
 Static = Annotated[bool, typer.Option("--static", help="Keep every enemy where it starts.")]
 Observation = Annotated[str, typer.Option(help="What the policy sees: sensors, view or map.")]
 Seed = Annotated[int, typer.Option(help="The first seed.")]
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
+Jobs = Annotated[int, typer.Option(help="Worker processes.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster of this scheduler.")
+]
 Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="A setting, for each policy that has it."),

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Sequence
+from concurrent.futures import BrokenExecutor
 
 from rich import box
 from rich.console import Console
@@ -11,7 +12,7 @@ from rich.text import Text
 from gym_gridwar.checks import printable
 from gym_gridwar.errors import MissingExtraError, SearchLimitError
 
-USER_ERRORS = (ValueError, OSError, MissingExtraError, SearchLimitError)
+USER_ERRORS = (ValueError, OSError, MissingExtraError, SearchLimitError, BrokenExecutor)
 _UNBOUNDED = 1000
 
 

@@ -19,7 +19,7 @@ from gym_gridwar.video import write_video
 
 def watch(
     policy: Annotated[str, typer.Argument(help="A baseline's name, or module:attribute.")],
-    world: Annotated[str, typer.Option(help="A world's name, or a file.")] = "m30-4e",
+    world: options.OneWorld = "m30-4e",
     case: options.Case = None,
     static: options.Static = False,
     observation: options.Observation = "sensors",

@@ -34,6 +34,10 @@ class Planner(Policy):
     def _make_plan(self, world: World, origin: Array) -> Sequence[int]:
         """Actions for the one vehicle in `origin`."""
 
+    def _milestones(self) -> tuple[tuple[int, int], ...]:
+        """(generation, time) for each faster success that the latest planning found."""
+        return ()
+
     def reset(self, env: Env, seed: int | None = None) -> None:
         self._env = mission_of(env, self.name)
         self._replan(self._env)

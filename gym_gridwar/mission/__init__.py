@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from gym_gridwar.mission.catalog import load_world, load_worlds
     from gym_gridwar.mission.env import MissionEnv, MissionVectorEnv, VehicleState
     from gym_gridwar.mission.generate import generate_worlds
-    from gym_gridwar.mission.optimum import solve
+    from gym_gridwar.mission.optimum import pareto_front, solve
     from gym_gridwar.mission.search import Plan
     from gym_gridwar.mission.views import PLANES
 else:
@@ -21,7 +21,7 @@ else:
             "catalog": ["load_world", "load_worlds"],
             "env": ["MissionEnv", "MissionVectorEnv", "VehicleState"],
             "generate": ["generate_worlds"],
-            "optimum": ["solve"],
+            "optimum": ["pareto_front", "solve"],
             "search": ["Plan"],
             "views": ["PLANES"],
         },
@@ -46,6 +46,7 @@ __all__ = [
     "generate_worlds",
     "load_world",
     "load_worlds",
+    "pareto_front",
     "save_worlds",
     "solve",
 ]

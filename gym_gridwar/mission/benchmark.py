@@ -3,11 +3,13 @@
 from pathlib import Path
 
 from gym_gridwar.mission.generate import generate_worlds, kind_of
+from gym_gridwar.mission.hard import DESIGNS
 from gym_gridwar.mission.world_file import worlds_text
 
 SIZES = (15, 30, 50)
 SCENARIOS = 4
 CASES = 5
+HARD_STEMS = [f"hard-{number}" for number in range(1, len(DESIGNS) + 1)]
 
 # A wheel has the folder inside the package; a checkout has it beside the package.
 _PACKAGE = Path(__file__).parents[1]
@@ -19,11 +21,15 @@ def stems(size: int) -> list[str]:
 
 
 def files() -> dict[str, str]:
-    """The first cases of the first seeds. No world is chosen by how anything does on it."""
-    return {
+    """The text of each file. No generated world is chosen by how anything does on it."""
+    paper = {
         f"{stem}.toml": generated_text(size, seed, CASES)
         for size in SIZES
         for seed, stem in enumerate(stems(size))
+    }
+    return paper | {
+        f"{stem}.toml": worlds_text([design()], comment)
+        for stem, (design, comment) in zip(HARD_STEMS, DESIGNS.items(), strict=True)
     }
 
 

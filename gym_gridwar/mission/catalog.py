@@ -22,6 +22,7 @@ WorldSpec: TypeAlias = "PathLike | World | Sequence[WorldSpec]"
 _SETS = {
     "paper": [stem for size in benchmark.SIZES for stem in benchmark.stems(size)],
     **{f"m{size}": benchmark.stems(size) for size in benchmark.SIZES},
+    "hard": benchmark.HARD_STEMS,
 }
 _STEMS = list(dict.fromkeys(stem for stems in _SETS.values() for stem in stems))
 _GENERATED_NAME = re.compile(r"g([0-9]{1,9})-([0-9]{1,30})([a-z]?)")

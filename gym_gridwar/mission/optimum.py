@@ -4,7 +4,7 @@ import functools
 
 from gym_gridwar.mission.catalog import WorldSpec, load_world
 from gym_gridwar.mission.search import Plan
-from gym_gridwar.mission.solver import best_plans
+from gym_gridwar.mission.solver import FULL_ROOM, best_plans
 from gym_gridwar.mission.world import World
 
 
@@ -14,6 +14,14 @@ def solve(world: WorldSpec) -> Plan | None:
     Raises `SearchLimitError`, and never guesses, if the search outgrows about 1 GB.
     """
     return _solve(load_world(world))
+
+
+def pareto_front(world: WorldSpec) -> list[Plan]:
+    """A plan for each result that no success beats in time, fuel and resistance at once.
+
+    They come in the paper's order, so the first is `solve`'s. The limit is as for `solve`.
+    """
+    return best_plans(load_world(world), FULL_ROOM)
 
 
 @functools.lru_cache(maxsize=2**14)

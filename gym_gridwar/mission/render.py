@@ -51,9 +51,7 @@ class _Board:
         enemies = list(zip(scene.world.scenario.enemies, scene.enemies, strict=True))
         for enemy, position in enemies:
             self._tint(position, enemy.reach, _FIRE)
-            (row, col), leg = enemy.position, enemy.leg
-            corners = (row, col), (row - leg, col), (row - leg, col + leg), (row, col + leg)
-            self._path([*corners, enemy.position], _ENEMY, self._line)
+            self._path(enemy.corners, _ENEMY, self._line)
         for cell in scene.sensed:
             self._tint(cell, (0, 0), _SENSED)
         pygame.draw.aacircle(

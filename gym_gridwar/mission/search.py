@@ -8,13 +8,13 @@ of labels proves that there is none.
 
 import math
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from gym_gridwar.errors import SearchLimitError
 from gym_gridwar.heap import pop, push
-from gym_gridwar.jit import inline, kernel
+from gym_gridwar.jit import inline, kernel, outline
 from gym_gridwar.mission import rules
 from gym_gridwar.mission.bounds import DAMAGE, FUEL, STEPS, TIME, UNREACHABLE
 from gym_gridwar.mission.tables import Atlas, Chart
@@ -46,6 +46,23 @@ class _Label(Protocol):
 _LABEL = record_dtype(_Label)
 
 
+class Workspace(NamedTuple):
+    labels: Array
+    buckets: Array
+    heap: Array
+    found: Array  # The labels of the successes.
+
+
+def new_workspace(room: int, wanted: int) -> Workspace:
+    """For `room` labels, a power of two, and up to `wanted` successes."""
+    return Workspace(
+        np.empty(room, _LABEL),
+        np.empty(room, np.int32),
+        np.empty((room, 2), np.int64),
+        np.empty(wanted, np.int64),
+    )
+
+
 def patrol_cycle(scenario: Scenario) -> int:
     """After how many steps all patrols repeat, or `max_steps` if that is sooner."""
     cycle = math.lcm(*(4 * enemy.leg for enemy in scenario.enemies if enemy.leg))
@@ -67,50 +84,51 @@ def search(
     The search begins at the start, or from the one vehicle in `origin`. It raises
     `SearchLimitError` if `room` labels, a power of two, are too few.
     """
-    labels, found = np.empty(room, _LABEL), np.empty(wanted, np.int64)
+    workspace = new_workspace(room, wanted)
     if origin is not None:
-        labels["vehicle"][:1] = origin
-    buckets, heap = np.zeros(room, np.int32), np.empty((room, 2), np.int64)
-    count = _search(atlas, world, cycle, bounds, origin is None, labels, buckets, heap, found)
+        workspace.labels["vehicle"][:1] = origin
+    count = _search(atlas, world, cycle, bounds, origin is None, workspace)
     if count == _OUT_OF_ROOM:
         raise SearchLimitError(f"the search needs more than {room:,} states")
-    return [_plan(labels, goal) for goal in found[:count].tolist()]
-
-
-def _plan(labels: Array, goal: int) -> Plan:
-    *resources, length = _arrival(labels, goal)
-    actions = np.empty(length, np.uint8)
-    _trace_back(labels, goal, actions)
-    return Plan(tuple(actions.tobytes()), *resources)
-
-
-@kernel
-def _arrival(labels: Array, goal: int) -> tuple[int, int, int, int]:
-    end: rules.Vehicle = labels[goal].vehicle
-    return end.time, end.fuel, end.resistance, end.steps + 1 - labels[0].vehicle.steps
-
-
-@kernel
-def _trace_back(labels: Array, index: int, actions: Array) -> None:
-    for position in range(len(actions) - 1, -1, -1):
-        actions[position], index = labels[index].vehicle.last_action, labels[index].parent
+    actions = np.empty(room, np.uint8)
+    plans = []
+    for goal in workspace.found[:count].tolist():
+        length, *resources = _read_out(workspace.labels, goal, actions)
+        plans.append(Plan(tuple(actions[:length].tobytes()), *resources))
+    return plans
 
 
 @kernel
 def _search(
-    atlas: Atlas,
-    world: int,
-    cycle: int,
-    bounds: Array,
-    from_start: bool,
-    labels: Array,
-    buckets: Array,
-    heap: Array,
-    found: Array,
+    atlas: Atlas, world: int, cycle: int, bounds: Array, from_start: bool, workspace: Workspace
 ) -> int:
-    chart: Chart = atlas.charts[world]
     if from_start:
-        rules.start(chart, labels[0].vehicle)
+        rules.start(atlas.charts[world], workspace.labels[0].vehicle)
+    return best_first(atlas, world, cycle, bounds, workspace)
+
+
+@kernel
+def _read_out(labels: Array, goal: int, actions: Array) -> tuple[int, int, int, int]:
+    end: rules.Vehicle = labels[goal].vehicle
+    return trace_back(labels, goal, actions), end.time, end.fuel, end.resistance
+
+
+@inline
+def trace_back(labels: Array, goal: int, actions: Array) -> int:
+    """Write the actions that lead to a success, and return their number."""
+    length: int = labels[goal].vehicle.steps + 1 - labels[0].vehicle.steps
+    for position in range(length - 1, -1, -1):
+        actions[position], goal = labels[goal].vehicle.last_action, labels[goal].parent
+    return length
+
+
+@outline
+def best_first(atlas: Atlas, world: int, cycle: int, bounds: Array, workspace: Workspace) -> int:
+    """Search from the first label. Returns the number of successes, or -1 if it ran out of room."""
+    labels, buckets, heap, found = workspace
+    chart: Chart = atlas.charts[world]
+    for bucket in range(len(buckets)):
+        buckets[bucket] = 0
     labels[0].beaten = False
     used, successes, waiting = 1, 0, push(heap, 0, 0, _LOW_HALF)
     while waiting > 0 and successes < len(found):

@@ -11,7 +11,7 @@ from gym_gridwar.mission.world import World
 from gym_gridwar.records import Array
 
 _QUICK_ROOM = 2**18
-_FULL_ROOM = 2**24  # About 1 GB, touched only as far as it is used.
+FULL_ROOM = 2**24  # About 1 GB, touched only as far as it is used.
 _MAX_TIMED_BOUNDS = 2**26  # 256 MB.
 
 
@@ -24,6 +24,6 @@ def best_plans(world: World, wanted: int, origin: Array | None = None) -> list[P
     if math.prod(timed_shape(world)) <= _MAX_TIMED_BOUNDS:
         bounds = timed_bounds(world, atlas)
     try:
-        return search(atlas, 0, cycle, bounds, _FULL_ROOM, origin=origin, wanted=wanted)
+        return search(atlas, 0, cycle, bounds, FULL_ROOM, origin=origin, wanted=wanted)
     except SearchLimitError as error:
         raise SearchLimitError(f"{world.name} is too hard to solve exactly: {error}") from None

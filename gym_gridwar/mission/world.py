@@ -67,6 +67,12 @@ class Enemy:
         _settle(self, "reach", reach)
         _settle(self, "damage", _number("damage", self.damage, 0, MAX_AMOUNT))
 
+    @property
+    def corners(self) -> list[Cell]:
+        """The square that it walks, from `position` round to `position` again."""
+        (row, col), leg = self.position, self.leg
+        return [(row, col), (row - leg, col), (row - leg, col + leg), (row, col + leg), (row, col)]
+
 
 @dataclass(frozen=True)
 class Scenario:

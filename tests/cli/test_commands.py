@@ -58,6 +58,9 @@ def test_evaluate_takes_a_policy_from_the_working_folder(gridwar, lane, monkeypa
         ("evaluate --seed -1", "seed: found -1"),
         ("evaluate --out no/folder/r.json", "does not exist"),
         ("evaluate --out r.txt", ".json or .csv"),
+        ("evaluate --jobs 0", "--jobs: found 0"),
+        ("evaluate ep --set population=0", "population: found 0"),
+        ("pareto --out x.gif", "use .png"),
         ("watch rbp --out x.avi", ".gif or .mp4"),
         ("watch rbp", "there is no display"),
         ("worlds generate --size 2", "size: found 2"),
@@ -125,7 +128,8 @@ def test_learned_rules_can_be_evaluated(gridwar, lane, tmp_path):
 
 @pytest.mark.filterwarnings("ignore")  # The peers' own.
 def test_bench_reports_rates_with_ratios_to_peers(gridwar):
-    report = json.loads(gridwar("bench", "--seconds", 0, "--json").out)
+    report = json.loads(gridwar("bench", "envs", "planners", "--seconds", 0, "--json").out)
     rows = {row["name"]: row for row in report["envs"]}
     assert "CartPole-v1" in rows["Mission-v0"]["ratios"]
     assert all(row["ratios"].keys() <= rows.keys() for row in rows.values())
+    assert list(report["planners"]["seconds"]) == ["ep", "ep+", "ep+astar"]

@@ -3,7 +3,7 @@ from support import reference
 from support.worlds import drawn, sentry, tiny_world
 
 from gym_gridwar import SearchLimitError, WorldError
-from gym_gridwar.mission import Enemy, Scenario, World, load_worlds, solve, solver
+from gym_gridwar.mission import Enemy, Scenario, World, load_worlds, pareto_front, solve, solver
 
 
 def result_of(plan):
@@ -30,8 +30,28 @@ def test_the_optimum_equals_brute_force(quick_room, monkeypatch):
     assert 100 < solvable < 350
 
 
+@pytest.mark.parametrize("quick_room", [2**18, 2], ids=["untimed bounds", "timed bounds"])
+def test_the_pareto_front_equals_brute_force(quick_room, monkeypatch):
+    monkeypatch.setattr(solver, "_QUICK_ROOM", quick_room)
+    trade_offs = 0
+    for seed in range(1000, 1400):
+        world = tiny_world(seed, 6, steps=(10, 14))
+        ranks = sorted(map(reference.rank, reference.all_successes(world)))
+        unbeaten = [
+            own
+            for place, own in enumerate(ranks)
+            if not any(other[1] <= own[1] and other[2] <= own[2] for other in ranks[:place])
+        ]
+        front = pareto_front(world)
+        assert [reference.rank(result_of(plan)) for plan in front] == unbeaten, world
+        for plan in front:
+            assert_plays_out(world, plan)
+        trade_offs += len(front) > 1
+    assert trade_offs > 15
+
+
 def test_every_bundled_world_has_a_success_that_the_reference_confirms():
-    for world in load_worlds("paper"):
+    for world in load_worlds(["paper", "hard"]):
         assert_plays_out(world, solve(world))
 
 
@@ -57,7 +77,7 @@ def test_a_large_map_with_deadly_patrols_around_the_target_is_proved_unsolvable(
 
 def test_a_search_without_room_raises_rather_than_guesses(monkeypatch):
     monkeypatch.setattr(solver, "_QUICK_ROOM", 8)
-    monkeypatch.setattr(solver, "_FULL_ROOM", 8)
+    monkeypatch.setattr(solver, "FULL_ROOM", 8)
     with pytest.raises(SearchLimitError, match="drawn is too hard"):
         solver.best_plans(drawn("S.......X"), 1)
 

@@ -1,0 +1,160 @@
+"""EP, EP+ and (EP+)-A* as policies (sections 3.2 to 3.4 of the paper)."""
+
+import inspect
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from baselines.mission import evolution_loop
+from baselines.mission.astar import static_route
+from baselines.mission.planner import Planner
+from baselines.mission.repair import complete_by_astar, complete_by_rules, route_book
+from baselines.mission.rule_table import load_table, table_digest
+from baselines.policy import Env, policy_generator
+from gym_gridwar.checks import one_of, real_number, whole_number
+from gym_gridwar.files import PathLike
+from gym_gridwar.mission import Outcome, World
+from gym_gridwar.mission.atlas import build_atlas
+from gym_gridwar.mission.rules import VEHICLE
+from gym_gridwar.records import Array
+from gym_gridwar.rng import STREAM, counter_from
+
+_LONGEST_PATH = 10_000
+_EVOLVE_WITH_RULES = evolution_loop.compile_with(complete_by_rules)
+_EVOLVE_WITH_ASTAR = evolution_loop.compile_with(complete_by_astar)
+
+
+@dataclass(frozen=True)
+class EvolutionSettings:
+    """The defaults are the paper's, but for `late_bias`, which it does not give."""
+
+    population: int = 80
+    generations: int | None = None  # By default 300, 400 or 500, by the world's size.
+    mutation_rate: float = 0.01
+    mutation_per: str = "gene"  # Or "path".
+    late_bias: float = 1.0  # How fast EP+ turns to late genes. EP ignores it.
+
+    def __post_init__(self) -> None:
+        checked = {
+            "population": whole_number("population", self.population, 1, 10_000),
+            "mutation_rate": real_number("mutation_rate", self.mutation_rate, 0, 1),
+            "mutation_per": one_of("mutation_per", self.mutation_per, ("gene", "path")),
+            "late_bias": real_number("late_bias", self.late_bias, 0, 100),
+        }
+        if self.generations is not None:
+            checked["generations"] = whole_number("generations", self.generations, 1, 1_000_000)
+        self.__dict__.update(checked)
+
+    def generations_for(self, world: World) -> int:
+        return self.generations or (300 if world.size <= 15 else 400 if world.size <= 30 else 500)
+
+
+class Generation(NamedTuple):
+    """Where the best path so far ends."""
+
+    outcome: Outcome
+    distance: float  # From the target.
+    time: int
+    fuel: int
+    resistance: int
+
+
+class EvolutionaryPlanner(Planner):
+    """Takes an `EvolutionSettings`, any of its fields by name, or both."""
+
+    setting_names: ClassVar[tuple[str, ...]] = (
+        *inspect.signature(EvolutionSettings).parameters,
+        "settings",
+        "seed",
+    )
+    _prefers_late_genes: ClassVar[bool] = True
+
+    def __init__(
+        self, settings: EvolutionSettings | None = None, *, seed: int | None = None, **fields: Any
+    ) -> None:
+        super().__init__()
+        if not isinstance(settings, EvolutionSettings | None):
+            raise ValueError(f"settings: found {settings!r}; use an EvolutionSettings")
+        self.settings: EvolutionSettings = replace(settings or EvolutionSettings(), **fields)
+        self.history: list[Generation] = []  # Of the latest planning, one for each generation.
+        self._generator = policy_generator(seed)
+
+    def reset(self, env: Env, seed: int | None = None) -> None:
+        if seed is not None:
+            self._generator = policy_generator(seed)
+        super().reset(env, seed)
+
+    def _milestones(self) -> tuple[tuple[int, int], ...]:
+        first_seen: dict[int, int] = {}
+        for generation, best in enumerate(self.history, 1):
+            if best.outcome == Outcome.SUCCESS:
+                first_seen.setdefault(best.time, generation)
+        return tuple((generation, time) for time, generation in first_seen.items())
+
+    def _evolve(
+        self, loop: Any, helper: object, world: World, origin: Array, opening: Sequence[int] = ()
+    ) -> list[int]:
+        settings, scenario = self.settings, world.scenario
+        longest = min(scenario.max_steps, scenario.timeout, scenario.fuel, _LONGEST_PATH)
+        # The population, then the best path so far, then room to try a link.
+        genes = np.empty((settings.population + 2, longest + 1), VEHICLE)
+        genes[0, :1] = origin
+        population = evolution_loop.Population(
+            genes, np.ones(len(genes), np.int64), np.zeros(len(genes), np.bool_)
+        )
+        mutation = evolution_loop.Mutation(
+            settings.mutation_rate,
+            settings.mutation_per == "gene",
+            settings.late_bias if self._prefers_late_genes else 0.0,
+        )
+        streams = np.zeros(1, STREAM)
+        streams["counter"] = counter_from(self._generator)
+        ends = np.zeros(settings.generations_for(world), VEHICLE)
+        first = np.array(opening, np.int64)
+        loop(build_atlas([world]), helper, first, population, mutation, streams, ends)
+        self.history = [
+            Generation(Outcome(outcome), math.dist((row, col), world.target), *resources)
+            for outcome, row, col, *resources in ends[
+                ["outcome", "row", "col", "time", "fuel", "resistance"]
+            ].tolist()
+        ]
+        best = settings.population
+        actions: list[int] = genes["last_action"][best, 1 : population.lengths[best]].tolist()
+        return actions
+
+
+class EPPlus(EvolutionaryPlanner):
+    """Completes paths by RBP, and mutates ever later genes."""
+
+    name = "ep+"
+    setting_names = (*EvolutionaryPlanner.setting_names, "rules")
+
+    def __init__(self, *settings: Any, rules: PathLike | None = None, **fields: Any) -> None:
+        super().__init__(*settings, **fields)
+        self._table = load_table(rules)
+
+    def _identity(self) -> str:
+        return f"{super()._identity()} with rules {table_digest(self._table)}"
+
+    def _make_plan(self, world: World, origin: Array) -> Sequence[int]:
+        return self._evolve(_EVOLVE_WITH_RULES, self._table, world, origin)
+
+
+class EP(EPPlus):
+    """Completes paths by RBP, and mutates any gene alike."""
+
+    name = "ep"
+    _prefers_late_genes = False
+
+
+class Hybrid(EvolutionaryPlanner):
+    """(EP+)-A*: starts from A*'s static plan, and completes paths by A*."""
+
+    name = "ep+astar"
+
+    def _make_plan(self, world: World, origin: Array) -> Sequence[int]:
+        opening = static_route(world, origin)
+        return self._evolve(_EVOLVE_WITH_ASTAR, route_book(world), world, origin, opening)

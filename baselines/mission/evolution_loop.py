@@ -1,0 +1,135 @@
+"""The one evolutionary loop, after the paper's Figure 3, and its mutation."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from baselines.mission.paths import extend, follow, is_better, is_open
+from gym_gridwar.jit import inline, kernel, outline
+from gym_gridwar.mission import Action, Heading, Outcome, rules
+from gym_gridwar.mission.tables import Atlas
+from gym_gridwar.mission.terms import HEADINGS
+from gym_gridwar.records import Array
+from gym_gridwar.rng import Stream, below, uniform
+
+_OFFSET_DRAWS = 8
+
+
+class Population(NamedTuple):
+    genes: Array  # A row for each individual, then one for the best, then a spare one.
+    lengths: Array
+    mutated: Array  # Since it was last evaluated.
+
+
+class Mutation(NamedTuple):
+    rate: float
+    per_gene: bool
+    late_bias: float
+
+
+def compile_with(complete: Callable[[Atlas, Any, Array, int], int]) -> Callable[..., None]:
+    """The loop around one way of completing a path."""
+
+    def evolve(
+        atlas: Atlas,
+        helper: Any,
+        opening: Array,
+        population: Population,
+        mutation: Mutation,
+        streams: Array,
+        history: Array,
+    ) -> None:
+        genes, lengths, mutated = population
+        best = size = len(genes) - 2
+        lengths[0] = complete(atlas, helper, genes[0], follow(atlas, genes[0], 1, opening))
+        for index in range(1, size + 1):
+            _copy(population, 0, index)
+
+        for generation in range(len(history)):
+            for index in range(size):
+                if mutated[index]:
+                    lengths[index] = complete(atlas, helper, genes[index], lengths[index])
+                    if is_better(atlas.charts[0], _end(population, index), _end(population, best)):
+                        _copy(population, index, best)
+            history[generation] = _end(population, best)
+            remaining = 1 - generation / len(history)
+            for index in range(size):
+                mutated[index] = _mutate(atlas, population, index, mutation, remaining, streams[0])
+
+    evolve.__qualname__ = f"evolve.{complete.__name__}"
+    return kernel(evolve)
+
+
+@inline
+def _end(population: Population, index: int) -> rules.Vehicle:
+    end: rules.Vehicle = population.genes[index, population.lengths[index] - 1]
+    return end
+
+
+@outline
+def _copy(population: Population, source: int, target: int) -> None:
+    population.lengths[target] = population.lengths[source]
+    for gene in range(population.lengths[source]):
+        population.genes[target, gene] = population.genes[source, gene]
+
+
+@outline
+def _mutate(
+    atlas: Atlas,
+    population: Population,
+    index: int,
+    mutation: Mutation,
+    remaining: float,
+    stream: Stream,
+) -> bool:
+    """Perhaps move one gene to a neighbouring cell, link it up, and cut the path off there."""
+    path, length, link = population.genes[index], population.lengths[index], population.genes[-1]
+    if length < 2 or uniform(stream) >= mutation_chance(mutation, length):
+        return False
+    first = 1  # The genes that are still on the origin do not mutate, unless all are.
+    while first < length and path[first].row == path[0].row and path[first].col == path[0].col:
+        first += 1
+    gene = pick_gene(first if first < length else 1, length, mutation.late_bias, remaining, stream)
+    for _ in range(_OFFSET_DRAWS):
+        neighbour = (5 + below(stream, 8)) % 9  # Of the 3 x 3 cells, any but the middle one.
+        row, col = path[gene].row + neighbour // 3 - 1, path[gene].col + neighbour % 3 - 1
+        link[0] = path[gene - 1]
+        added = link_to(atlas, link, row, col, uniform(stream) < 0.5) - 1
+        if 0 < added <= len(path) - gene:
+            for offset in range(added):
+                path[gene + offset] = link[1 + offset]
+            population.lengths[index] = gene + added
+            return True
+    return False
+
+
+@inline
+def mutation_chance(mutation: Mutation, length: int) -> float:
+    return float(1 - (1 - mutation.rate) ** length) if mutation.per_gene else mutation.rate
+
+
+@inline
+def pick_gene(first: int, stop: int, late_bias: float, remaining: float, stream: Stream) -> int:
+    """Uniform with no bias. Otherwise ever nearer `stop`, as the share `remaining` falls to 0."""
+    share = uniform(stream) ** (remaining**late_bias)
+    return min(first + int(share * (stop - first)), stop - 1)
+
+
+@inline
+def link_to(atlas: Atlas, link: Array, row: int, col: int, rows_first: bool) -> int:
+    """Drive from `link[0]` to a cell, along rows and then columns or the other way round.
+
+    Returns the link's length, or 0 if the mission fails on the way.
+    """
+    length = 1
+    while is_open(link, length):
+        here: rules.Vehicle = link[length - 1]
+        if here.row == row and here.col == col:
+            return length
+        if here.col == col or (rows_first and here.row != row):
+            wanted = Heading.NORTH.value if row < here.row else Heading.SOUTH.value
+        else:
+            wanted = Heading.WEST.value if col < here.col else Heading.EAST.value
+        quarters = (wanted - here.heading) % HEADINGS
+        action = Action.FORWARD if quarters == 0 else Action.RIGHT if quarters == 1 else Action.LEFT
+        length = extend(atlas, link, length, action.value)
+    return length if link[length - 1].outcome == Outcome.SUCCESS else 0

@@ -1,0 +1,117 @@
+"""The two ways to complete a path: by RBP's rules, and by A* on the static game."""
+
+from dataclasses import replace
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from baselines.mission.paths import extend, follow, is_open
+from baselines.mission.rule_table import rule_for
+from gym_gridwar.jit import inline, outline
+from gym_gridwar.mission import World, rules
+from gym_gridwar.mission.atlas import build_atlas
+from gym_gridwar.mission.bounds import untimed_bounds
+from gym_gridwar.mission.search import Workspace, best_first, new_workspace, trace_back
+from gym_gridwar.mission.tables import Atlas, Chart
+from gym_gridwar.mission.terms import HEADINGS
+from gym_gridwar.records import Array, Flag, Int32, record_dtype
+
+_STATIC, _NO_ENEMIES = 0, 1
+_MAX_STORED_ACTIONS = 2**26
+
+
+@outline
+def complete_by_rules(atlas: Atlas, table: Array, path: Array, length: int) -> int:
+    while is_open(path, length):
+        action = table[rule_for(atlas, atlas.charts[0], path[length - 1])]
+        length = extend(atlas, path, length, action)
+    return length
+
+
+class _Route(Protocol):
+    """A*'s answer for a position and heading, on full resources, and what it uses of them."""
+
+    known: Flag
+    first: Int32  # Into `RouteBook.actions`.
+    steps: Int32
+    fuel: Int32
+    damage: Int32
+
+
+_ROUTE = record_dtype(_Route)
+
+
+class RouteBook(NamedTuple):
+    atlas: Atlas  # The static game, and the same with no enemies.
+    bounds: Array  # For each of the two.
+    routes: Array
+    actions: Array
+    stored: Array  # One number: how many of `actions` are taken.
+    workspace: Workspace
+
+
+def route_book(world: World) -> RouteBook:
+    scenario = world.scenario
+    games = [world.static(), replace(world, scenario=replace(scenario, enemies=()))]
+    routes = np.zeros((*scenario.shape, HEADINGS), _ROUTE)
+    # With bounds this tight, a search makes a few labels for each action of its answer.
+    room = 2 ** max(12, (16 * min(scenario.max_steps, routes.size, 2**14)).bit_length())
+    return RouteBook(
+        build_atlas(games),
+        np.stack([untimed_bounds(game) for game in games]),
+        routes,
+        np.empty(_MAX_STORED_ACTIONS, np.uint8),
+        np.zeros(1, np.int64),
+        new_workspace(room, 1),
+    )
+
+
+@outline
+def complete_by_astar(atlas: Atlas, book: RouteBook, path: Array, length: int) -> int:
+    """Play A*'s static route in the real game, until it arrives or the mission ends."""
+    if not is_open(path, length):
+        return length
+    here: rules.Vehicle = path[length - 1]
+    route = _route_from(book, here)
+    first, steps = route.first + 0, route.steps + 0
+    steps_left = atlas.charts[0].max_steps - here.steps
+    if route.fuel > here.fuel or route.damage >= here.resistance or steps > steps_left:
+        # The best route on full resources is beyond these. If no other fits, it still leads on.
+        book.workspace.labels[0].vehicle = here
+        thrifty = _search(book, _STATIC)
+        if thrifty:
+            first, steps = book.stored[0], thrifty
+    return follow(atlas, path, length, book.actions[first : first + steps])
+
+
+@inline
+def _route_from(book: RouteBook, here: rules.Vehicle) -> _Route:
+    route: _Route = book.routes[here.row, here.col, here.heading]
+    if route.known:
+        return route
+    if book.stored[0] + 2 * len(book.workspace.labels) > len(book.actions):
+        book.stored[0] = 0  # Full, which takes a huge map: forget it all.
+        for other in book.routes.flat:
+            other.known = False
+    chart: Chart = book.atlas.charts[0]
+    route.known, route.first = True, book.stored[0]
+    # Where standing enemies bar every way, moving ones may not: then head straight for the target.
+    for game in (_STATIC, _NO_ENEMIES):
+        rules.place(chart, book.workspace.labels[0].vehicle, here.row, here.col, here.heading)
+        route.steps, route.fuel, route.damage = _search(book, game), 0, 0
+        if route.steps:
+            end: rules.Vehicle = book.workspace.labels[book.workspace.found[0]].vehicle
+            route.fuel, route.damage = chart.fuel - end.fuel, chart.resistance - end.resistance
+            break
+    book.stored[0] += route.steps
+    return route
+
+
+@outline
+def _search(book: RouteBook, game: int) -> int:
+    """Search from the workspace's first label. Writes the route after the stored ones."""
+    if best_first(book.atlas, game, 1, book.bounds[game], book.workspace) < 1:
+        return 0
+    return trace_back(
+        book.workspace.labels, book.workspace.found[0], book.actions[book.stored[0] :]
+    )

@@ -1,0 +1,158 @@
+import json
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import gymnasium as gym
+import pytest
+from support.worlds import MISSION
+
+import baselines
+from baselines.executors import process_pool
+
+RUN = {"policy": ["random", "ep+"], "worlds": range(4), "seeds": 2}
+COMMAND = [sys.executable, "-m", "baselines.cli", "evaluate"]
+
+
+def untimed(text):
+    return [{**episode, "seconds": 0} for episode in json.loads(text)]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@pytest.mark.parametrize("pool", [ThreadPoolExecutor, process_pool])
+def test_results_do_not_depend_on_the_workers(pool):
+    run = {**RUN, "policy": {"ep+": "ep+", "random": "random", "own": lambda observation: 0}}
+    alone = baselines.evaluate(**run)
+    with pool(2) as executor:
+        assert baselines.evaluate(**run, executor=executor) == alone
+
+
+@pytest.fixture
+def scheduler(tmp_path):
+    """A real Dask scheduler with two workers, each a process of its own on the loopback."""
+    from distributed import Client, LocalCluster
+
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    with (
+        LocalCluster(n_workers=2, local_directory=tmp_path, **options) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+@pytest.mark.filterwarnings("ignore")  # Dask's own.
+def test_a_dask_cluster_gives_the_same_results(gridwar, scheduler):
+    run = "evaluate", "random", "ep+", "--world", "m15", "--seeds", 2, "--json"
+    shared = gridwar(*run, "--scheduler", scheduler.scheduler.address)
+    assert untimed(shared.out) == untimed(gridwar(*run).out)
+    done = scheduler.run(lambda dask_worker: dask_worker.state.executed_count)
+    assert len(done) == 2 and sum(done.values()) == 80
+
+
+class Fragile(baselines.Policy):
+    def __init__(self, lives):
+        self.lives = lives
+
+    def reset(self, env, seed=None):
+        self.lives -= 1
+        if self.lives < 0:
+            raise KeyboardInterrupt
+
+    def act(self, observation):
+        return 0
+
+
+def test_a_resumed_run_plays_only_what_is_missing(tmp_path):
+    journal = tmp_path / "run.journal"
+    with pytest.raises(KeyboardInterrupt):
+        baselines.evaluate(Fragile(25), journal=journal)
+    assert baselines.evaluate(Fragile(35), journal=journal) == baselines.evaluate(Fragile(60))
+    assert len(baselines.evaluate(Fragile(0), journal=journal)) == 60
+
+
+@pytest.mark.parametrize("cut", [1, 2, 40])
+def test_a_write_that_was_cut_short_loses_only_its_own_episode(tmp_path, cut):
+    journal = tmp_path / "run.journal"
+    whole = baselines.evaluate(**RUN, journal=journal)
+    journal.write_bytes(journal.read_bytes()[:-cut])
+    for _ in range(2):
+        resumed = baselines.evaluate(**RUN, journal=journal)
+        assert resumed == whole
+        assert [e.seconds for e in resumed[:-1]] == [e.seconds for e in whole[:-1]]
+
+
+@pytest.mark.parametrize(
+    ("change", "complaint"),
+    [
+        ({"seeds": 3}, "other seeds"),
+        ({"worlds": range(5)}, "other worlds"),
+        ({"policy": ["random", baselines.make("ep+", population=9)]}, "other policies.*=80.*=9"),
+        ({"env": {"static": True}}, "other world contents"),
+        ({"env": {"observation": "view"}}, "other observation"),
+        ({"env": {"max_episode_steps": 5}}, "other wrappers"),
+    ],
+)
+def test_a_journal_is_refused_under_other_settings(tmp_path, change, complaint):
+    journal = tmp_path / "run.journal"
+    baselines.evaluate(**RUN, journal=journal)
+    before = journal.read_bytes()
+    env = gym.make(MISSION, **change.get("env", {}))
+    with pytest.raises(ValueError, match=complaint):
+        baselines.evaluate(**{**RUN, **change, "env": env}, journal=journal)
+    assert journal.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "complaint"),
+    [
+        ('"time"', '"time', "line 2: damaged"),
+        ('"time"', '"tame"', "line 2, time: it is missing"),
+        ('"format": 1', '"format": 2', "newer"),
+        ('{"format"', "My notes", "line 1: not valid JSON"),
+    ],
+)
+def test_a_damaged_journal_is_reported_and_kept(tmp_path, old, new, complaint):
+    journal = tmp_path / "run.journal"
+    baselines.evaluate(**RUN, journal=journal)
+    journal.write_text(damaged := journal.read_text().replace(old, new, 1))
+    with pytest.raises(ValueError, match=complaint):
+        baselines.evaluate(**RUN, journal=journal)
+    assert journal.read_text() == damaged
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and locks")
+@pytest.mark.parametrize("blow", ["SIGINT", "SIGKILL"])
+def test_a_stopped_command_leaves_no_worker_and_resumes(gridwar, tmp_path, blow, request):
+    journal = tmp_path / "run.journal"
+    run = ["ep+", "--world", "m50", "--seeds", "3", "--json"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    # A test run started in the background ignores SIGINT, and its children would too.
+    request.addfinalizer(
+        partial(
+            signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.default_int_handler)
+        )
+    )
+    first = subprocess.Popen([*COMMAND, *run, "--jobs", "2", "--journal", journal], **pipes)
+    request.addfinalizer(first.kill)
+    wait_until(lambda: journal.exists() and journal.read_text().count("\n") > 3)
+    first.send_signal(signal.SIGSTOP)
+    rival = gridwar("evaluate", *run, "--journal", journal)
+    first.send_signal(getattr(signal, blow))
+    first.send_signal(signal.SIGCONT)
+    # The pipes close only when every worker has gone too.
+    assert "Traceback" not in first.communicate(timeout=60)[1]
+    assert "another run is writing" in rival.err
+    saved = journal.read_text()
+    assert saved.count("\n") < 61
+    resumed = gridwar("evaluate", *run, "--journal", journal)
+    assert journal.read_text().startswith(saved)
+    assert untimed(resumed.out) == untimed(gridwar("evaluate", *run).out)
