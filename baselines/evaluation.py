@@ -59,6 +59,8 @@ def evaluate(
     def recall(place: str, entry: Any) -> None:
         episode = episode_from(place, entry)
         index = whole_number(f"{place}, index", entry.get("index"), 0, len(known) - 1)
+        if episode.policy not in trial.policies or episode.seed not in all_seeds:
+            raise ValueError(f"{place}: its policy or seed is not one of this run's")
         done[episode.policy, index, episode.seed] = episode
 
     with journal_at(journal, trial.settings(indices, all_seeds), recall) as save:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from gym_gridwar.checks import whole_number
+from gym_gridwar.checks import shown, whole_number
 
 PathLike = str | os.PathLike[str]
 
@@ -65,9 +65,9 @@ def check_format(
 ) -> None:
     if version is None:
         raise error(f"{place}format: it is missing; this version writes format {newest}")
-    if whole_number(f"{place}format", version, 1, 2**63, error) > newest:
+    if whole_number(f"{place}format", version, 1, None, error) > newest:
         raise error(
-            f"{place}format: {version} is newer than this version reads ({newest}); "
+            f"{place}format: {shown(version)} is newer than this version reads ({newest}); "
             "upgrade gym_gridwar"
         )
 

@@ -116,6 +116,7 @@ def test_a_journal_is_refused_under_other_settings(tmp_path, change, complaint):
     [
         ('"time"', '"time', "line 2: damaged"),
         ('"time"', '"tame"', "line 2, time: it is missing"),
+        ('"policy": "random"', '"policy": "other"', "line 2: its policy or seed"),
         ('"format": 1', '"format": 2', "newer"),
         ('{"format"', "My notes", "line 1: not valid JSON"),
     ],
