@@ -1,12 +1,11 @@
 """Policies by name."""
 
-import functools
-import importlib
 import inspect
 from typing import Any
 
 from baselines.policy import Policy, adapted
 from gym_gridwar.checks import one_of
+from gym_gridwar.lazy import import_attribute
 
 _POLICIES = {
     "random": "baselines.policy:RandomPolicy",
@@ -57,11 +56,7 @@ def _source(name: str) -> object:
     if not (isinstance(name, str) and ":" in name):
         known = one_of("policy", name, [*_POLICIES, *_ALIASES])
         name = _POLICIES[_ALIASES.get(known, known)]
-    module, _, attribute = name.partition(":")
-    try:
-        return functools.reduce(getattr, attribute.split("."), importlib.import_module(module))
-    except (ImportError, AttributeError, ValueError) as error:
-        raise ValueError(f"cannot load the policy {name!r}: {error}") from error
+    return import_attribute("policy", name)
 
 
 def as_policy(agent: object) -> Policy:

@@ -1,5 +1,6 @@
-"""Package attributes that load on first use, so that importing a package imports no Numba."""
+"""Imports that wait until they are needed, so that importing a package imports no Numba."""
 
+import functools
 import importlib
 from collections.abc import Callable, Mapping, Sequence
 
@@ -14,3 +15,12 @@ def lazy_attributes(package: str, names: Mapping[str, Sequence[str]]) -> Callabl
         return getattr(importlib.import_module(f"{package}.{homes[name]}"), name)
 
     return find
+
+
+def import_attribute(what: str, name: str) -> object:
+    """The object that `"module:attribute"` names."""
+    module, _, attribute = name.partition(":")
+    try:
+        return functools.reduce(getattr, attribute.split("."), importlib.import_module(module))
+    except (ImportError, AttributeError, ValueError, TypeError) as error:
+        raise ValueError(f"cannot load the {what} {name!r}: {error}") from error

@@ -9,13 +9,17 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 Flag = Annotated[bool, np.bool_]
+Int8 = Annotated[int, np.int8]
 UInt8 = Annotated[int, np.uint8]
 UInt16 = Annotated[int, np.uint16]
 UInt32 = Annotated[int, np.uint32]
 Int32 = Annotated[int, np.int32]
 Int64 = Annotated[int, np.int64]
 UInt64 = Annotated[np.uint64, np.uint64]
+Float64 = Annotated[float, np.float64]
 Float32 = Annotated[float, np.float32]
+
+_PLAIN = {bool: "?", int: "i8", float: "f8"}
 
 
 def record_dtype(protocol: type) -> np.dtype[Any]:
@@ -34,6 +38,11 @@ def _plain_dtype(protocol: type) -> np.dtype[Any]:
 
 def _fields(protocol: type, nested: Callable[[type], np.dtype[Any]]) -> list[tuple[str, Any]]:
     return [
-        (name, get_args(hint)[1] if get_origin(hint) is Annotated else nested(hint))
+        (
+            name,
+            get_args(hint)[1]
+            if get_origin(hint) is Annotated
+            else _PLAIN.get(hint) or nested(hint),
+        )
         for name, hint in get_type_hints(protocol, include_extras=True).items()
     ]

@@ -1,0 +1,68 @@
+"""Records that lie behind other records, and calls by address. For compiled code only.
+
+A record's dtype is fixed when a kernel compiles. Stores whose size depends on options therefore
+follow a fixed header in memory, and one compiled engine serves every size.
+"""
+
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import lower_builtin, type_callable
+
+_BYTES = ir.IntType(8).as_pointer()
+_WORD = ir.IntType(64)
+
+
+def element(header: object, offset: int, count: int, index: int, dtype: np.dtype[Any]) -> Any:
+    """Record `index` of the `count` that begin `offset` bytes after the start of `header`."""
+    raise NotImplementedError("only compiled code can call this")
+
+
+def copy_record(target: object, source: object) -> None:
+    raise NotImplementedError("only compiled code can call this")
+
+
+def call_at(address: int, first: object, second: object, one: int, other: int) -> int:
+    """Call the C function `int64(record *, record *, int64, int64)` at `address`."""
+    raise NotImplementedError("only compiled code can call this")
+
+
+def _words(context: Any, builder: Any, values: Any, kinds: Any) -> list[Any]:
+    pairs = zip(values, kinds, strict=True)
+    return [context.cast(builder, value, kind, numba.int64) for value, kind in pairs]
+
+
+def _emit_element(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    offset, count, index = _words(context, builder, arguments[1:4], signature.args[1:4])
+    if context.enable_boundscheck:
+        cgutils.do_boundscheck(context, builder, index, count)
+    distance = builder.add(offset, builder.mul(index, _WORD(signature.return_type.size)))
+    place = builder.gep(builder.bitcast(arguments[0], _BYTES), [distance])
+    return builder.bitcast(place, context.get_value_type(signature.return_type))
+
+
+def _emit_copy(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    target, source = (builder.bitcast(argument, _BYTES) for argument in arguments)
+    cgutils.raw_memmove(builder, target, source, _WORD(signature.args[0].size), 1)
+    return context.get_dummy_value()
+
+
+def _emit_call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    kind = ir.FunctionType(_WORD, [_BYTES, _BYTES, _WORD, _WORD])
+    records = [builder.bitcast(argument, _BYTES) for argument in arguments[1:3]]
+    numbers = _words(context, builder, arguments[3:], signature.args[3:])
+    return builder.call(builder.inttoptr(arguments[0], kind.as_pointer()), records + numbers)
+
+
+_INT, _RECORD = numba.types.Integer, numba.types.Record
+type_callable(element)(lambda _: lambda header, offset, count, index, dtype: dtype.dtype)
+lower_builtin(element, _RECORD, _INT, _INT, _INT, numba.types.DType)(_emit_element)
+type_callable(copy_record)(
+    lambda _: lambda target, source: numba.none if target == source else None
+)
+lower_builtin(copy_record, _RECORD, _RECORD)(_emit_copy)
+type_callable(call_at)(lambda _: lambda address, first, second, one, other: numba.int64)
+lower_builtin(call_at, numba.int64, _RECORD, _RECORD, _INT, _INT)(_emit_call)

@@ -1,0 +1,75 @@
+"""`atan2` and `hypot` that round as Java's do, on every machine.
+
+Robots feed bearings and distances into tests for exactly 0, where a last bit moves an action by a
+tick. Java fixes these results to fdlibm's, so the constants and the order of operations are its.
+"""
+
+import math
+
+import numpy as np
+
+from gym_gridwar.jit import inline, outline
+
+_PI_ERROR = 1.2246467991473532e-16  # What the double nearest to pi lacks.
+# For each range of slopes: where it ends, its anchor, and the anchor's angle in two parts.
+_ANCHORS = np.array(
+    [
+        (0.4375, 0.0, 0.0, 0.0),
+        (0.6875, 0.5, 0.4636476090008061, 2.2698777452961687e-17),
+        (1.1875, 1.0, 0.7853981633974483, 3.061616997868383e-17),
+        (2.4375, 1.5, 0.982793723247329, 1.3903311031230998e-17),
+        (math.inf, math.inf, 1.5707963267948966, 6.123233995736766e-17),
+    ]
+)
+_EVEN_TERMS = (
+    *(1.62858201153657823623e-02, 4.97687799461593236017e-02, 6.66107313738753120669e-02),
+    *(9.09088713343650656196e-02, 1.42857142725034663711e-01, 3.33333333333329318027e-01),
+)
+_ODD_TERMS = (
+    *(-3.65315727442169155270e-02, -5.83357013379057348645e-02, -7.69187620504482999495e-02),
+    *(-1.11111104054623557880e-01, -1.99999999998764832476e-01),
+)
+
+
+@outline
+def direction(east: float, north: float) -> float:
+    """The heading of a vector, from -pi to pi: Java's `atan2(east, north)`."""
+    if north == 0:
+        return math.atan2(east, north)  # Exact in any library.
+    angle = _atan(abs(east / north))
+    return math.copysign(angle if north > 0 else math.pi - (angle - _PI_ERROR), east)
+
+
+@inline
+def _atan(slope: float) -> float:
+    zone = 0
+    while zone < 4 and slope >= _ANCHORS[zone, 0]:
+        zone += 1
+    anchor = _ANCHORS[zone, 1]
+    rest = -1 / slope if zone == 4 else (slope - anchor) / (1 + anchor * slope)
+    square = rest * rest
+    fourth, even, odd = square * square, 0.0, 0.0
+    for term in _EVEN_TERMS:
+        even = term + fourth * even
+    for term in _ODD_TERMS:
+        odd = term + fourth * odd
+    excess = rest * (square * even + fourth * odd)
+    return float(_ANCHORS[zone, 2] - ((excess - _ANCHORS[zone, 3]) - rest))
+
+
+@outline
+def length(east: float, north: float) -> float:
+    """Java's `hypot`, for lengths that fit on a field."""
+    long, short = max(abs(east), abs(north)), min(abs(east), abs(north))
+    gap = long - short
+    if gap > short:
+        head = _upper_half(long)
+        return math.sqrt(head * head + (short * short + (long - head) * (long + head)))
+    head, short_head = _upper_half(2 * long), _upper_half(short)
+    cross = head * (short - short_head) + (2 * long - head) * short
+    return math.sqrt(head * short_head + (gap * gap + cross))
+
+
+@inline
+def _upper_half(value: float) -> float:
+    return float(np.int64(np.float64(value).view(np.int64) & -(2**32)).view(np.float64))

@@ -1,0 +1,33 @@
+"""Stands still, follows what it sees with its gun, and fires when it is on target."""
+
+from typing import Protocol
+
+from gym_gridwar.records import Float64
+from gym_gridwar.tanks.blocking import DONE, fire, rescan, turn_gun
+from gym_gridwar.tanks.geometry import degrees, radians, relative_angle
+from gym_gridwar.tanks.opponents.readings import celebrate, heading_of
+from gym_gridwar.tanks.robot import Robot
+from gym_gridwar.tanks.state import Event, Tank
+
+
+class Memory(Protocol):
+    off: Float64
+
+
+def main(me: Tank, memory: Memory, event: Event, step: int) -> int:
+    turn_gun(me, radians(10))
+    return DONE
+
+
+def on_scan(me: Tank, memory: Memory, event: Event, step: int) -> int:
+    if step == 0:
+        memory.off = relative_angle(heading_of(me) + degrees(event.bearing) - degrees(me.gun), 180)
+        return turn_gun(me, radians(memory.off))
+    if step == 1 and abs(memory.off) <= 3 and me.heat == 0:
+        return fire(me, min(3 - abs(memory.off), me.energy - 0.1))
+    if memory.off == 0:
+        rescan(me)
+    return DONE
+
+
+ROBOT = Robot("trackfire", main, on_scan=on_scan, on_win=celebrate, memory=Memory, advanced=False)

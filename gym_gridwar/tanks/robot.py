@@ -1,0 +1,111 @@
+"""A compiled opponent: a main program, event handlers and a memory."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import numba
+
+from gym_gridwar.checks import shown, suggestion
+from gym_gridwar.jit import c_function, outline
+from gym_gridwar.pointers import element
+from gym_gridwar.records import Int32, record_dtype
+from gym_gridwar.tanks import terms
+from gym_gridwar.tanks.blocking import DONE
+from gym_gridwar.tanks.state import EVENT, TANK, Event, Tank
+
+Routine = Callable[[Tank, Any, Event, int], int]
+
+_HANDLERS = [f"on_{name}" for name in terms.ROUTINES[1:]]
+_SIGNATURE = numba.int64(numba.from_dtype(TANK), numba.from_dtype(EVENT), numba.int64, numba.int64)
+
+
+class NoMemory(Protocol):
+    unused: Int32
+
+
+def _ignore(me: Tank, memory: Any, event: Event, step: int) -> int:
+    return DONE
+
+
+class Robot:
+    """Each routine is a plain function `(me, memory, event, step)`. See docs/opponents.md.
+
+    `memory` is a class with annotated fields, which are 0 when a battle begins.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        main: Routine,
+        *,
+        memory: type = NoMemory,
+        advanced: bool = True,
+        **handlers: Routine,
+    ) -> None:
+        for key, routine in {"main": main, **handlers}.items():
+            if key != "main" and key not in _HANDLERS:
+                raise ValueError(f"{name}: unknown handler {key!r}; {suggestion(key, _HANDLERS)}")
+            if not inspect.isfunction(routine) or routine.__code__.co_argcount != 4:
+                raise ValueError(
+                    f"{name}, {key}: found {shown(routine)}; "
+                    "use a plain function (me, memory, event, step)"
+                )
+        self.name, self.advanced = name, advanced
+        self._routines = (main, *(handlers.get(key, _ignore) for key in _HANDLERS))
+        self._handles = sum(
+            1 << kind for kind, routine in enumerate(self._routines) if routine is not _ignore
+        )
+        self._memory = memory
+        self._memory_bytes = record_dtype(memory).itemsize
+
+    @property
+    def _address(self) -> int:
+        """Compiles it, the first time."""
+        return int(_compile(self._routines, self._memory).address)
+
+    def __repr__(self) -> str:
+        return f"<Robot {self.name}>"
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Robot":
+        return self
+
+
+_compilable = functools.cache(outline)
+
+
+@functools.cache  # Also keeps the compiled code alive for as long as its address may be called.
+def _compile(routines: tuple[Routine, ...], memory_type: type) -> Any:
+    main, death, scan, wounded, wall, ram, hit, parried, missed, other_death, win = map(
+        _compilable, routines
+    )
+    dtype = record_dtype(memory_type)
+
+    def program(me: Tank, event: Event, kind: int, step: int) -> int:
+        memory = element(me, me.memory_at, 1, 0, dtype)
+        if kind == terms.MAIN:
+            return main(me, memory, event, step)
+        if kind == terms.SCAN:
+            return scan(me, memory, event, step)
+        if kind == terms.HIT_BY_BULLET:
+            return wounded(me, memory, event, step)
+        if kind == terms.HIT_WALL:
+            return wall(me, memory, event, step)
+        if kind == terms.HIT_ROBOT:
+            return ram(me, memory, event, step)
+        if kind == terms.BULLET_HIT:
+            return hit(me, memory, event, step)
+        if kind == terms.BULLET_HIT_BULLET:
+            return parried(me, memory, event, step)
+        if kind == terms.BULLET_MISSED:
+            return missed(me, memory, event, step)
+        if kind == terms.ROBOT_DEATH:
+            return other_death(me, memory, event, step)
+        if kind == terms.WIN:
+            return win(me, memory, event, step)
+        return death(me, memory, event, step)
+
+    program.__qualname__ = f"program.{main.__module__}"
+    built_in = all(routine.__module__.startswith("gym_gridwar.") for routine in routines)
+    return c_function(program, _SIGNATURE, ours=built_in)

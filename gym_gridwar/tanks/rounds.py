@@ -1,0 +1,110 @@
+"""The start of a battle and of each of its rounds."""
+
+import math
+from typing import NamedTuple
+
+from gym_gridwar.jit import inline, outline
+from gym_gridwar.records import Array
+from gym_gridwar.rng import below, random_bits, uniform
+from gym_gridwar.tanks import terms
+from gym_gridwar.tanks.engine import is_decided, tick
+from gym_gridwar.tanks.geometry import SIDE, absolute_angle, boxes_overlap, refresh_box
+from gym_gridwar.tanks.runtime import start_program
+from gym_gridwar.tanks.state import Arena, Tank, memory_word, tank_at
+
+_AFTERMATH_TICKS = 8
+_LONG_AGO = -(2**30)
+
+
+class Lineup(NamedTuple):
+    """The roster, by player. A player that is driven from outside has no program or handlers."""
+
+    programs: Array
+    handles: Array
+    advanced: Array
+    first_player: Array  # By seat: its candidates run up to the next seat's first.
+
+
+@outline
+def next_round(arena: Arena, lineup: Lineup, rounds: int) -> None:
+    """Begin a round. After `rounds` of them, or if `arena.round` is 0, it is a new battle's first."""
+    if 0 < arena.round < rounds:
+        _play_aftermath(arena, lineup.programs)
+    else:
+        _start_battle(arena, lineup)
+    arena.round += 1
+    arena.time = arena.idle_ticks = arena.bullet_count = arena.death_count = 0
+    arena.alive_count = arena.tank_count
+    for seat in range(arena.tank_count):
+        tank = tank_at(arena, seat)
+        tank.alive = tank.start_chosen  # Here: whether it has been placed.
+        if tank.start_chosen:
+            _put(tank, tank.start[0], tank.start[1], absolute_angle(tank.start[2]))
+    for seat in range(arena.tank_count):
+        tank = tank_at(arena, seat)
+        while not tank.alive:
+            x = SIDE + uniform(arena.stream) * (tank.width - 2 * SIDE)
+            y = SIDE + uniform(arena.stream) * (tank.height - 2 * SIDE)
+            _put(tank, x, y, uniform(arena.stream) * math.tau)
+            tank.alive = not _is_crowded(arena, tank)
+        _make_ready(tank)
+        tank.stream.counter = random_bits(arena.stream)
+        if tank.handles:
+            start_program(tank, lineup.programs[tank.player])
+
+
+@inline
+def _start_battle(arena: Arena, lineup: Lineup) -> None:
+    arena.round, arena.lost = 0, 0.0
+    for seat in range(arena.tank_count):
+        tank, first = tank_at(arena, seat), lineup.first_player[seat]
+        tank.player = first + below(arena.stream, lineup.first_player[seat + 1] - first)
+        tank.handles, tank.advanced = lineup.handles[tank.player], lineup.advanced[tank.player]
+        tank.interruptible = False
+        tank.saved[0] = tank.saved[1] = tank.saved[2] = tank.saved[3] = 0.0
+        for word in range(tank.memory_words):
+            memory_word(tank, word).value = 0
+
+
+@inline
+def _play_aftermath(arena: Arena, programs: Array) -> None:
+    """Robocode plays on after a decision, and what a winner's handlers do then can outlast it."""
+    for seat in range(arena.tank_count):
+        winner = tank_at(arena, seat)
+        for _ in range(_AFTERMATH_TICKS):
+            if is_decided(arena) and winner.alive and winner.handles and winner.depth > 1:
+                tick(arena, programs)
+
+
+@inline
+def _put(tank: Tank, x: float, y: float, heading: float) -> None:
+    tank.x, tank.y = x, y
+    tank.body = tank.gun = tank.radar = tank.old_radar = heading
+    refresh_box(tank)
+
+
+@inline
+def _is_crowded(arena: Arena, tank: Tank) -> bool:
+    for seat in range(arena.tank_count):
+        other = tank_at(arena, seat)
+        if other.alive and boxes_overlap(tank.left, tank.bottom, other.left, other.bottom):
+            return True
+    return False
+
+
+@inline
+def _make_ready(tank: Tank) -> None:
+    tank.velocity, tank.energy, tank.heat = 0.0, terms.START_ENERGY, terms.START_HEAT
+    tank.distance_left = tank.body_left = tank.gun_left = tank.radar_left = tank.shot = 0.0
+    tank.max_velocity, tank.max_turn = terms.MAX_SPEED, terms.MAX_BODY_TURN
+    tank.gun_for_body = tank.radar_for_gun = tank.radar_for_body = False
+    tank.wants_scan = tank.rammed = tank.overshooting = tank.awaits_turn = False
+    tank.start_chosen, tank.stopped, tank.radar_was_on_gun = False, True, True
+    tank.body_east = tank.radar_east = math.sin(tank.body)
+    tank.body_north = tank.radar_north = math.cos(tank.body)
+    tank.time, tank.others, tank.queue_length = 0, tank.opponents, 0
+    tank.died_at = tank.hurt_at = tank.assist_time = _LONG_AGO
+    for part in range(len(tank.scores)):
+        tank.scores[part] = 0.0
+    for seat in range(len(tank.dealt)):
+        tank.dealt[seat] = 0.0

@@ -1,0 +1,227 @@
+"""The state of one battle: an `Arena` header, with its stores behind it in memory."""
+
+from typing import Annotated, Protocol
+
+import numpy as np
+
+from gym_gridwar.batch import Slot
+from gym_gridwar.jit import inline
+from gym_gridwar.pointers import element
+from gym_gridwar.records import Array, Flag, Float64, Int8, Int32, UInt8, record_dtype
+from gym_gridwar.rng import Stream
+from gym_gridwar.tanks.terms import MAX_TANKS, SCORE_PARTS
+
+
+class Event(Protocol):
+    """Fields that do not apply to its kind are 0."""
+
+    kind: UInt8
+    other: Int8  # The other tank's seat.
+    at_fault: Flag
+    time: Int32
+    bearing: Float64  # From the body's heading.
+    distance: Float64
+    energy: Float64  # The other tank's; when two bullets meet, the other bullet's power.
+    heading: Float64  # The other tank's, or the bullet's.
+    velocity: Float64
+    power: Float64
+
+
+class Frame(Protocol):
+    """A robot's main program, or a handler that has begun and not ended."""
+
+    event: Event
+    step: Int32
+    wait: UInt8
+
+
+class Contact(Protocol):
+    """What a tank's radar last showed of another."""
+
+    seen: Flag
+    time: Int32
+    drop_time: Int32
+    x: Float64
+    y: Float64
+    heading_east: Float64
+    heading_north: Float64
+    velocity: Float64
+    energy: Float64
+    drop: Float64  # The latest loss of energy that may have been a shot.
+
+
+class Senses(Protocol):
+    """What an env has gathered for a tank's observation."""
+
+    target: Int8
+    in_flight: Int32  # Its own bullets.
+    news: Annotated[Array, (np.float32, 15)]  # Of the present step.
+
+
+class Tank(Protocol):
+    """One tank. Nothing in here tells of another, so a robot may read all of it."""
+
+    x: Float64
+    y: Float64
+    body: Float64
+    gun: Float64
+    radar: Float64
+    velocity: Float64
+    energy: Float64
+    heat: Float64
+    alive: Flag
+    advanced: Flag
+    seat: Int8
+    others: Int8  # Alive.
+    opponents: Int8  # At the start.
+    time: Int32
+
+    # Orders, which carry on until they are used up or replaced.
+    distance_left: Float64
+    body_left: Float64
+    gun_left: Float64
+    radar_left: Float64
+    max_velocity: Float64
+    max_turn: Float64
+    shot: Float64  # The power that leaves next tick, or 0.
+    shot_heading: Float64
+    gun_for_body: Flag
+    radar_for_gun: Flag
+    radar_for_body: Flag
+    wants_scan: Flag
+
+    # The engine's own.
+    rammed: Flag
+    overshooting: Flag
+    radar_was_on_gun: Flag
+    left: Float64  # The box, which a ram leaves behind.
+    bottom: Float64
+    old_radar: Float64
+    body_east: Float64  # Sines and cosines, worked out only when the angle changes.
+    body_north: Float64
+    radar_east: Float64
+    radar_north: Float64
+    old_radar_east: Float64
+    old_radar_north: Float64
+
+    # A robot's program.
+    player: Int32  # Its place in the roster.
+    handles: Int32  # A bit for each routine that it has; 0 for a tank that is driven from outside.
+    queue_length: Int32
+    depth: UInt8
+    wait: UInt8  # What the step that is running has asked to wait for.
+    interruptible: Flag
+    stopped: Flag
+    awaits_turn: Flag
+    assist_time: Int32
+    assist_bearing: Float64
+    saved: Annotated[Array, (np.float64, 4)]
+    stream: Stream
+
+    width: Float64
+    height: Float64
+    cooling: Float64
+    scores: Annotated[Array, (np.float64, len(SCORE_PARTS))]
+    dealt: Annotated[Array, (np.float64, MAX_TANKS)]
+    died_at: Int32
+    hurt_at: Int32  # For drawing.
+    senses: Senses
+    start_chosen: Flag
+    start: Annotated[Array, (np.float64, 3)]
+
+    # Bytes from this record to its stores, and their sizes.
+    queue_at: Int32
+    frames_at: Int32
+    contacts_at: Int32
+    memory_at: Int32
+    queue_room: Int32
+    frame_room: Int32
+    memory_words: Int32
+
+
+class Bullet(Protocol):
+    x: Float64
+    y: Float64
+    last_x: Float64
+    last_y: Float64
+    step_x: Float64
+    step_y: Float64
+    heading: Float64
+    power: Float64
+    fired: Int32
+    owner: Int8
+    fate: UInt8  # One that has ended stays until the next tick begins.
+    victim: Int8
+
+
+class Number(Protocol):
+    value: Int32
+
+
+class Arena(Slot, Protocol):
+    time: Int32
+    round: Int32  # Rounds begun in this battle.
+    idle_ticks: Int32
+    inactivity: Int32
+    lost: Float64  # Energy lost to fighting, short of the 10 that end an idle spell.
+    merit: Float64  # What an env's reward is the change of.
+    outcome: UInt8
+    ordering: UInt8
+    tank_count: Int32
+    alive_count: Int32
+    bullet_count: Int32
+    given_bullets: Int32
+    death_count: Int32  # In this tick.
+    deaths: Annotated[Array, (np.int8, MAX_TANKS)]
+    move_order: Annotated[Array, (np.int8, MAX_TANKS)]
+    bullet_room: Int32
+    bullets_at: Int32
+    order_at: Int32
+
+
+ARENA, TANK, BULLET, NUMBER = map(record_dtype, (Arena, Tank, Bullet, Number))
+EVENT, FRAME, CONTACT = map(record_dtype, (Event, Frame, Contact))
+_TANKS_AT = ARENA.itemsize
+
+
+@inline
+def tank_at(arena: Arena, seat: int) -> Tank:
+    tank: Tank = element(arena, _TANKS_AT, arena.tank_count, seat, TANK)
+    return tank
+
+
+@inline
+def bullet_at(arena: Arena, index: int) -> Bullet:
+    """Bullets lie oldest first."""
+    bullet: Bullet = element(arena, arena.bullets_at, arena.bullet_room, index, BULLET)
+    return bullet
+
+
+@inline
+def bullet_order(arena: Arena, place: int) -> Number:
+    number: Number = element(arena, arena.order_at, arena.bullet_room, place, NUMBER)
+    return number
+
+
+@inline
+def queued(tank: Tank, place: int) -> Event:
+    event: Event = element(tank, tank.queue_at, tank.queue_room, place, EVENT)
+    return event
+
+
+@inline
+def frame_at(tank: Tank, depth: int) -> Frame:
+    frame: Frame = element(tank, tank.frames_at, tank.frame_room, depth, FRAME)
+    return frame
+
+
+@inline
+def contact_of(tank: Tank, seat: int) -> Contact:
+    contact: Contact = element(tank, tank.contacts_at, tank.opponents + 1, seat, CONTACT)
+    return contact
+
+
+@inline
+def memory_word(tank: Tank, index: int) -> Number:
+    number: Number = element(tank, tank.memory_at, tank.memory_words, index, NUMBER)
+    return number
