@@ -1,5 +1,6 @@
 """What the single and the vector env need to know about a game."""
 
+import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any, ClassVar
@@ -22,7 +23,6 @@ class Game(ABC):
     render_fps: ClassVar[int]
     info_types: ClassVar[Mapping[str, type]]
     kernels: ClassVar[BatchKernels]
-    slot_dtype: np.dtype[Any]
     layout: Layout
 
     @property
@@ -50,8 +50,14 @@ class Game(ABC):
         """Note reset options in the `chosen` slots, or raise and change nothing."""
 
     @abstractmethod
-    def is_sound(self, slots: Array) -> bool:
-        """Whether the kernels can safely run on slots that came from outside."""
+    def new_slots(self, count: int) -> Array: ...
+
+    def heads(self, slots: Array) -> Array:
+        """The part of each slot that is a `Slot`, and that the kernels get."""
+        return slots
+
+    def forget(self, slots: Array, seeded: Array) -> None:  # noqa: B027
+        """Clear what outlasts an episode in the slots that a reset gives a seed."""
 
     @abstractmethod
     def text(self, slot: Any) -> str: ...
@@ -64,7 +70,8 @@ class Game(ABC):
             "format": STATE_FORMAT,
             "game": self.name,
             "setup": self.fingerprint,
-            "slots": slots.tobytes(),
+            "slots": (data := slots.view(np.uint8).tobytes()),
+            "checksum": zlib.crc32(data),
         }
 
     def restore(self, slots: Array, state: object) -> None:
@@ -81,8 +88,9 @@ class Game(ABC):
         if len(state["slots"]) != slots.nbytes:
             found = len(state["slots"]) / slots.itemsize
             raise ValueError(f"state: it holds {found:g} envs, and this env has {len(slots)}")
-        if not self.is_sound(np.frombuffer(state["slots"], self.slot_dtype)):
-            raise ValueError("state: it is damaged; play cannot reach the values in it")
+        # Kernels check no bounds, so a changed byte could send them anywhere.
+        if zlib.crc32(state["slots"]) != state.get("checksum"):
+            raise ValueError("state: it is damaged; its checksum does not match")
         # As bytes, since a copy by fields would leave out the padding.
         slots.view(np.uint8)[:] = np.frombuffer(state["slots"], np.uint8)
 

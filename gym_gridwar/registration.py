@@ -11,6 +11,10 @@ def register_ids() -> None:
         _register(f"Mission{size}", "mission.env:Mission", world=f"m{size}")
     _register("MissionHard", "mission.env:Mission", world="hard")
     _register("MissionRandom", "mission.env:RandomMission")
+    _register("Duel", "tanks.env:Duel")
+    _register("DuelDiscrete", "tanks.env:Duel", actions="discrete")
+    _register("DuelMultiDiscrete", "tanks.env:Duel", actions="multidiscrete")
+    _register("Melee", "tanks.env:Melee", observation="contacts")
 
 
 def _register(name: str, stem: str, **kwargs: Any) -> None:

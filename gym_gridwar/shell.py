@@ -26,7 +26,8 @@ class Shell(Generic[G]):
         # Not the class's dict: Gymnasium's vector envs write into it.
         self.metadata = {"render_modes": list(RENDER_MODES), "render_fps": game.render_fps}
         self._game = game
-        self._slots = np.zeros(count, game.slot_dtype)
+        self._slots = game.new_slots(count)
+        self._heads = game.heads(self._slots)
         self._started = False
         self._local: dict[str, Any] = {}  # Windows and threads, which no copy may share.
 
@@ -43,6 +44,10 @@ class Shell(Generic[G]):
         """Go back to a state of this env, or of one made with the same worlds and rules."""
         self._game.restore(self._slots, state)
         self._started = True
+
+    def _with_opponents(self, own: Array) -> Array:
+        """The actions that the kernels take, given the caller's."""
+        return own
 
     def _need_reset(self, call: str) -> None:
         if not self._started:
@@ -70,8 +75,9 @@ class Shell(Generic[G]):
             self._local.popitem()[1].close()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_slots": self._slots.tobytes(), "_local": {}}
+        return {**self.__dict__, "_slots": self._slots.view(np.uint8), "_heads": None, "_local": {}}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
-        self._slots = np.frombuffer(bytearray(state["_slots"]), self._game.slot_dtype)
+        self._slots = state["_slots"].copy().view(self._game.new_slots(1).dtype)
+        self._heads = self._game.heads(self._slots)

@@ -34,7 +34,8 @@ class SingleEnv(Shell[G], gym.Env[Array, Any]):
         # A new generator, from a seed or assigned by the user, starts a new stream.
         if self._stream_source is not self.np_random:
             self._stream_source = self.np_random
-            self._slots["stream"]["counter"] = counter_from(self.np_random)
+            self._heads["stream"]["counter"] = counter_from(self.np_random)
+            self._game.forget(self._slots, _THE_ONLY_SLOT)
         self._started = self._running = True
 
     def _refuse_step(self) -> EpisodeOverError:
@@ -43,7 +44,7 @@ class SingleEnv(Shell[G], gym.Env[Array, Any]):
 
     def set_state(self, state: dict[str, Any]) -> None:
         super().set_state(state)
-        self._running = bool(self._slots[0].running)
+        self._running = bool(self._heads[0].running)
         self._stream_source = self.np_random
 
     def render(self) -> Any:

@@ -60,15 +60,18 @@ class NativeVectorEnv(Shell[G], VectorEnv[Array, Any, Array]):
         self._game.apply_options(self._slots, chosen, options or {})
         if is_whole(seed):
             VectorEnv.reset(self, seed=seeds[0])
-        counters = self._slots["stream"]["counter"]
+        counters = self._heads["stream"]["counter"]
         if not self._started:
             counters[:] = np.random.default_rng().bit_generator.random_raw(self.num_envs)
+        seeded = np.zeros(self.num_envs, np.bool_)
         for index, own_seed in enumerate(seeds):
             if own_seed is not None and chosen[index]:
                 counters[index] = counter_from(np.random.default_rng(own_seed))
+                seeded[index] = True
+        self._game.forget(self._slots, seeded)
         self._started = True
         report = self._blank_report(np.zeros)
-        self._game.kernels.reset(self._game.setup, self._slots, chosen, report)
+        self._game.kernels.reset(self._game.setup, self._heads, chosen, report)
         if self.render_mode == "human":
             self.render()
         return report.observations, self._infos(report, chosen)
@@ -77,17 +80,18 @@ class NativeVectorEnv(Shell[G], VectorEnv[Array, Any, Array]):
         self._need_reset("step()")
         count = self.num_envs
         actions = self._game.checked_actions(actions, count)
-        if self.autoreset_mode is AutoresetMode.DISABLED and not self._slots["running"].all():
+        if self.autoreset_mode is AutoresetMode.DISABLED and not self._heads["running"].all():
             raise EpisodeOverError(
-                f"envs {shown(np.flatnonzero(~self._slots['running']).tolist())} have ended; "
+                f"envs {shown(np.flatnonzero(~self._heads['running']).tolist())} have ended; "
                 "reset them with reset(options={'reset_mask': ...})"
             )
+        actions = self._with_opponents(actions)
         same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
         results = np.empty(count), np.empty(count, np.bool_), np.empty(count, np.bool_)
         report = self._blank_report(np.empty)
         final = self._blank_report(np.zeros) if same_step else report
         setup, limit = self._game.setup, self._step_limit
-        self._run_step((setup, self._slots, actions, same_step, limit, results, report, final))
+        self._run_step((setup, self._heads, actions, same_step, limit, results, report, final))
 
         rewards, terminations, truncations = results
         infos = self._infos(report, None)

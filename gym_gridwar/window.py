@@ -1,10 +1,7 @@
 """A window that shows frames at a steady pace."""
 
-from gym_gridwar.extras import require
+from gym_gridwar.drawing import pygame
 from gym_gridwar.records import Array
-
-require("render", "pygame")
-import pygame  # noqa: E402
 
 _INVISIBLE_DRIVERS = ("dummy", "offscreen")
 

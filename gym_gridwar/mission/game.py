@@ -11,7 +11,7 @@ from gym_gridwar.game import Game
 from gym_gridwar.mission import episode
 from gym_gridwar.mission.rewards import REWARDS
 from gym_gridwar.mission.scene import scene_of
-from gym_gridwar.mission.terms import ACTIONS, HEADINGS, NO_ACTION, PASSABLE_TERRAINS, Outcome
+from gym_gridwar.mission.terms import ACTIONS
 from gym_gridwar.mission.text import scene_text
 from gym_gridwar.mission.views import AROUND, OBSERVATIONS, WHOLE_MAP, View, layout_of
 from gym_gridwar.mission.world_set import WorldSet
@@ -26,7 +26,6 @@ class MissionGame(Game):
     render_fps = 8
     info_types = episode.INFO_TYPES
     kernels = episode.BATCH_KERNELS
-    slot_dtype = episode.SLOT
 
     def __init__(
         self, worlds: WorldSet, static: bool, reward: str, observation: str, view_radius: int
@@ -48,6 +47,9 @@ class MissionGame(Game):
     @property
     def fingerprint(self) -> str:
         return self.worlds._fingerprint
+
+    def new_slots(self, count: int) -> Array:
+        return np.zeros(count, episode.SLOT)
 
     def observation_space(self) -> spaces.Box:
         return spaces.Box(0.0, 1.0, (self.layout.size,), np.float32)
@@ -91,31 +93,6 @@ class MissionGame(Game):
         episode.mask_forward(self.worlds._atlas, slots, masks)
         return masks
 
-    def is_sound(self, slots: Array) -> bool:
-        atlas, vehicles = self.worlds._atlas, slots["vehicle"]
-        if not _within(slots["world"], len(self.worlds) - 1):
-            return False
-        charts = atlas.charts[slots["world"]]
-        highest = {
-            "row": charts["rows"] - 1,
-            "col": charts["cols"] - 1,
-            "time": charts["timeout"],
-            "fuel": charts["fuel"],
-            "resistance": charts["resistance"],
-            "steps": charts["max_steps"] - slots["running"],
-            "heading": HEADINGS - 1,
-            "last_action": NO_ACTION,
-            "outcome": np.where(slots["running"], Outcome.RUNNING.value, len(Outcome) - 1),
-        }
-        if not (_within(slots["potential"], 1) and _within(slots["pay_per_cell"], 1)):
-            return False
-        if not all(_within(vehicles[name], limit) for name, limit in highest.items()):
-            return False
-        cells = charts["origin"] + vehicles["row"] * (charts["cols"] + 2) + vehicles["col"]
-        return _within(atlas.cells["terrain"][cells], PASSABLE_TERRAINS - 1) and _within(
-            slots["elapsed"] - vehicles["steps"], 1
-        )
-
     def text(self, slot: episode.MissionSlot) -> str:
         return scene_text(scene_of(self.worlds, slot))
 
@@ -123,7 +100,3 @@ class MissionGame(Game):
         from gym_gridwar.mission.render import scene_frame
 
         return scene_frame(scene_of(self.worlds, slot))
-
-
-def _within(values: Array, highest: Array | int) -> bool:
-    return bool(((values >= 0) & (values <= highest)).all())

@@ -2,9 +2,7 @@
 
 import functools
 
-import numpy as np
-
-from gym_gridwar.extras import require
+from gym_gridwar.drawing import Colour, Point, font, pixels_of, pygame
 from gym_gridwar.mission.rules import forward_step
 from gym_gridwar.mission.scene import Scene
 from gym_gridwar.mission.terms import Outcome
@@ -12,12 +10,6 @@ from gym_gridwar.mission.text import title
 from gym_gridwar.mission.tiles import terrain_picture
 from gym_gridwar.mission.world import Cell, Scenario
 from gym_gridwar.records import Array
-
-require("render", "pygame")
-import pygame  # noqa: E402
-
-Colour = tuple[int, ...]
-Point = tuple[float, float]
 
 _MAP_SIDE, _PANEL_HEIGHT = 600, 72
 _PANEL, _TRACK, _WHITE, _BLACK = (30, 33, 38), (66, 70, 78), (245, 245, 245), (20, 20, 24)
@@ -36,8 +28,7 @@ def scene_frame(scene: Scene) -> Array:
     board.draw(scene)
     frame.blit(board.surface, board.surface.get_rect(center=(_MAP_SIDE // 2, _MAP_SIDE // 2)))
     _draw_panel(frame, scene)
-    pixels = np.frombuffer(bytearray(pygame.image.tobytes(frame, "RGB")), np.uint8)
-    return pixels.reshape(frame.height, frame.width, 3)
+    return pixels_of(frame)
 
 
 class _Board:
@@ -109,8 +100,7 @@ def _terrain(scenario: Scenario) -> pygame.Surface:
 
 
 def _draw_panel(frame: pygame.Surface, scene: Scene) -> None:
-    pygame.font.init()  # Each time, since other code may have shut pygame down.
-    large, small = pygame.font.Font(None, 26), pygame.font.Font(None, 20)
+    large, small = font(26), font(20)
     heading = large.render(title(scene), True, _TITLES.get(scene.outcome, _FAILED))
     frame.blit(heading, (12, _MAP_SIDE + 8))
     for index, (name, (left, full)) in enumerate(scene.resources.items()):

@@ -1,44 +1,95 @@
 """One arena outside any env, stepped a tick at a time or played through."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from gymnasium import spaces
 
 from gym_gridwar.jit import kernel
 from gym_gridwar.records import Array
 from gym_gridwar.rng import counter_from
-from gym_gridwar.tanks import engine
+from gym_gridwar.tanks import engine, sensors
+from gym_gridwar.tanks.controls import Controls
+from gym_gridwar.tanks.episode import begin_round, drive_one_tick
 from gym_gridwar.tanks.field import Field
+from gym_gridwar.tanks.pilots import Pilots, blank_actions, is_policy
 from gym_gridwar.tanks.roster import Roster
-from gym_gridwar.tanks.rounds import Lineup, next_round
+from gym_gridwar.tanks.rounds import Lineup
+from gym_gridwar.tanks.scene import Scene, scene_of
+from gym_gridwar.tanks.terms import NOBODY
+from gym_gridwar.tanks.views import SENSORS_ONLY
+
+_TICKS_BETWEEN_INTERRUPTS = 100_000
+
+
+class RoundResult(NamedTuple):
+    ticks: int
+    winner: int  # A seat, or -1 if the last tanks died together.
+    scores: list[float]
 
 
 class Match:
+    """Battles of `rounds` rounds. Python policies play as in `GridWar/Duel-v0`, and get this as env."""
+
     def __init__(self, roster: Roster, field: Field, rounds: int, seed: int | None) -> None:
         self.roster, self.field, self._rounds = roster, field, rounds
         self.states = field.new_states(1, roster.state_dtype(field))
-        self.arena = self.states["arena"]
+        self.arena, self._tanks = self.states["arena"], self.states["tanks"][0]
         self.arena["stream"]["counter"] = counter_from(np.random.default_rng(seed))
+        self._pilots, self._actions = None, blank_actions(1, 0)
+        if any(map(is_policy, roster.players)):
+            controls = Controls("continuous")
+            self.action_space, self.observation_layout = controls.space(), sensors.SENSORS
+            self.observation_space = spaces.Box(-1.0, 1.0, (sensors.SENSOR_SIZE,), np.float32)
+            self._pilots = Pilots(roster, controls, sensors.SENSORS, SENSORS_ONLY)
+            self._actions = blank_actions(1, field.tanks)
 
     def next_round(self, starts: Any = None) -> None:
         if starts is not None:
             self.field.choose_starts(self.states, np.ones(1, np.bool_), starts)
-        _advance(self.arena, self.roster.lineup, self._rounds, True, 0)
+        _advance(self.arena, self.roster.lineup, self._rounds, self._actions[0], True, 0)
 
-    def tick(self, most: int = 1) -> None:
-        """Play up to `most` ticks, stopping at the one that decides the round."""
-        _advance(self.arena, self.roster.lineup, self._rounds, False, most)
+    def tick(self, most: int = 1) -> bool:
+        """Play up to `most` ticks, or just one if a policy plays. Returns `is_decided`."""
+        if self._pilots:
+            self._pilots.fill(self, self.states, self._actions)
+            most = 1
+        return _advance(self.arena, self.roster.lineup, self._rounds, self._actions[0], False, most)
+
+    def play_round(self) -> RoundResult:
+        self.next_round()
+        while not self.tick(_TICKS_BETWEEN_INTERRUPTS):
+            pass
+        return self.result
 
     @property
     def is_decided(self) -> bool:
-        return bool(self.arena["alive_count"][0] <= 1)
+        return bool(engine.is_decided(self.arena[0]))
+
+    @property
+    def tick_count(self) -> int:
+        return int(self.arena["time"][0])
+
+    @property
+    def result(self) -> RoundResult:
+        alive = self._tanks["alive"].tolist()
+        winner = alive.index(True) if sum(alive) == 1 else NOBODY
+        return RoundResult(self.tick_count, winner, [*map(sum, self._tanks["scores"].tolist())])
+
+    @property
+    def scene(self) -> Scene:
+        return scene_of(self.states[0], self.roster.names)
 
 
 @kernel
-def _advance(arenas: Array, lineup: Lineup, rounds: int, new_round: bool, ticks: int) -> None:
+def _advance(
+    arenas: Array, lineup: Lineup, rounds: int, actions: Array, new_round: bool, ticks: int
+) -> bool:
+    arena = arenas[0]
     if new_round:
-        next_round(arenas[0], lineup, rounds)
+        begin_round(arena, lineup, rounds)
     for _ in range(ticks):
-        if engine.is_decided(arenas[0]):
+        if engine.is_decided(arena):
             break
-        engine.tick(arenas[0], lineup.programs)
+        drive_one_tick(arena, lineup.programs, actions, False, True)
+    return engine.is_decided(arena)

@@ -1,0 +1,24 @@
+"""What every picture needs. Importing this needs the `render` extra."""
+
+import numpy as np
+
+from gym_gridwar.extras import require
+from gym_gridwar.records import Array
+
+require("render", "pygame")
+import pygame  # noqa: E402
+
+__all__ = ["Colour", "Point", "font", "pixels_of", "pygame"]
+
+Colour = tuple[int, ...]
+Point = tuple[float, float]
+
+
+def font(size: int) -> pygame.font.Font:
+    pygame.font.init()  # Each time, since other code may have shut pygame down.
+    return pygame.font.Font(None, size)
+
+
+def pixels_of(surface: pygame.Surface) -> Array:
+    pixels = np.frombuffer(bytearray(pygame.image.tobytes(surface, "RGB")), np.uint8)
+    return pixels.reshape(surface.height, surface.width, 3)

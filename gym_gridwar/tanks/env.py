@@ -1,0 +1,155 @@
+"""The tank game's Gymnasium envs. They check input and translate; they decide no rule."""
+
+import copy
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import AutoresetMode
+
+from gym_gridwar.jit import specialised
+from gym_gridwar.records import Array
+from gym_gridwar.shell import Shell
+from gym_gridwar.single import SingleEnv
+from gym_gridwar.tanks.controls import CONTROLS
+from gym_gridwar.tanks.episode import REFUSED, play_one
+from gym_gridwar.tanks.game import TankGame
+from gym_gridwar.tanks.pilots import Pilots, blank_actions
+from gym_gridwar.vector import NativeVectorEnv
+
+MELEE = ("corners", "fire", "walls")
+
+_FLOAT32 = np.dtype(np.float32)
+_FLOATS = (_FLOAT32, np.dtype(np.float64))
+_ACTION_SHAPE = (len(CONTROLS),)
+
+
+class _TankShell(Shell[TankGame]):
+    _pilots: Pilots | None
+
+    @property
+    def opponents(self) -> list[str]:
+        """The names that `info["opponent"]` counts through."""
+        return self._game.roster.names[1:]
+
+    def get_state(self) -> dict[str, Any]:
+        state = super().get_state()
+        if self._pilots and self._pilots.minds:
+            state["policies"] = copy.deepcopy(self._pilots.minds, {id(self): self})
+        return state
+
+    def set_state(self, state: dict[str, Any]) -> None:
+        super().set_state(state)
+        if self._pilots and "policies" in state:
+            self._pilots.minds = copy.deepcopy(state["policies"], {id(self): self})
+
+    def _with_opponents(self, own: Array) -> Array:
+        if not self._pilots:
+            return own
+        actions = blank_actions(len(own), self._game.field.tanks)
+        actions[:, :1] = own
+        self._pilots.fill(self, self._slots, actions)
+        return actions
+
+
+class MeleeEnv(_TankShell, SingleEnv[TankGame]):
+    """One tank against one to nine others, by Robocode's physics. See docs/tanks.md."""
+
+    def __init__(
+        self, opponents: Sequence[Any] = MELEE, *, render_mode: str | None = None, **options: Any
+    ) -> None:
+        super().__init__(TankGame(opponents, **options), render_mode)
+        self._pilots = self._game.new_pilots()
+        self._takes_floats = self._game.controls.kind == "continuous" and not self._pilots
+        self._bind()
+
+    def _bind(self) -> None:
+        self._setup, self._size = self._game.setup, self._game.layout.size
+        self._own = blank_actions(1, 1)[0]
+        self._own_row, example = self._own[0], np.empty(self._size, _FLOAT32)
+        self._play = specialised(play_one, self._setup, self._heads, True, self._own, example)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Array, dict[str, Any]]:
+        """Start a round. `options={"starts": [(x, y, heading), ...]}` places the tanks."""
+        self._prepare_reset(seed, options)
+        observation, _, _, _, info = self._advance(True, self._own)
+        return observation, info
+
+    def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        if not self._running:
+            raise self._refuse_step()
+        # The usual action skips NumPy's checks, which cost more than a tick; the kernel finds NaN.
+        usual = type(action) is np.ndarray and action.shape == _ACTION_SHAPE
+        if self._takes_floats and usual and action.dtype in _FLOATS:
+            self._own_row[:] = action
+            return self._advance(False, self._own)
+        self._own_row[:] = self._game.controls.decode("action", action)
+        return self._advance(False, self._with_opponents(self._own[None])[0])
+
+    def _advance(
+        self, resets: bool, actions: Array
+    ) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        observation = np.empty(self._size, _FLOAT32)
+        (reward, terminated, truncated), (outcome, tick, energy, score, theirs, opponent, won) = (
+            self._play(self._setup, self._heads, resets, actions, observation)
+        )
+        if outcome:
+            if outcome == REFUSED:
+                self._game.controls.decode("action", actions[0])
+            self._running = False
+        if self.render_mode == "human":
+            self.render()
+        info = {
+            "outcome": outcome,
+            "tick": tick,
+            "energy": energy,
+            "score": score,
+            "opponent_score": theirs,
+            "opponent": opponent,
+            "is_success": won,
+        }
+        return observation, reward, terminated, truncated, info
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "_setup": None, "_play": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._bind()
+
+
+class DuelEnv(MeleeEnv):
+    """One tank against another. With a list of opponents, each battle draws one."""
+
+    def __init__(self, opponent: Any = "walls", **options: Any) -> None:
+        super().__init__([opponent], **options)
+
+
+class MeleeVectorEnv(_TankShell, NativeVectorEnv[TankGame]):
+    def __init__(
+        self,
+        num_envs: int = 1,
+        opponents: Sequence[Any] = MELEE,
+        *,
+        render_mode: str | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
+        num_threads: int = 1,
+        **options: Any,
+    ) -> None:
+        super().__init__(
+            TankGame(opponents, **options),
+            num_envs,
+            autoreset_mode=autoreset_mode,
+            max_episode_steps=max_episode_steps,
+            num_threads=num_threads,
+            render_mode=render_mode,
+        )
+        self._pilots = self._game.new_pilots()
+
+
+class DuelVectorEnv(MeleeVectorEnv):
+    def __init__(self, num_envs: int = 1, opponent: Any = "walls", **options: Any) -> None:
+        super().__init__(num_envs, [opponent], **options)

@@ -1,0 +1,187 @@
+"""An env's episode, compiled: one round, seen from seat 0."""
+
+import math
+from typing import NamedTuple
+
+from gym_gridwar.batch import batch_kernels
+from gym_gridwar.hints import prefetch, rarely
+from gym_gridwar.jit import brief_kernel, inline, kernel, outline
+from gym_gridwar.records import Array
+from gym_gridwar.tanks import engine, sensors, terms
+from gym_gridwar.tanks.controls import give_orders
+from gym_gridwar.tanks.rounds import Lineup, next_round
+from gym_gridwar.tanks.state import Arena, Tank, tank_at
+from gym_gridwar.tanks.terms import Outcome
+from gym_gridwar.tanks.views import SENSORS_ONLY, write_view
+
+REWARDS = ("energy", "score", "win")
+_ENERGY, _SCORE, _WIN = range(len(REWARDS))
+INFO_TYPES = {
+    "outcome": int,
+    "tick": int,
+    "energy": float,
+    "score": float,
+    "opponent_score": float,
+    "opponent": int,
+    "is_success": bool,
+}
+Info = tuple[int, int, float, float, float, int, bool]
+
+
+class Options(NamedTuple):
+    reward: int
+    observation: int
+    lock_radar: int
+    frame_skip: int
+    max_ticks: int
+    rounds: int
+
+
+class Setup(NamedTuple):
+    lineup: Lineup
+    options: Options
+
+
+@inline
+def begin(setup: Setup, arena: Arena) -> None:
+    begin_round(arena, setup.lineup, setup.options.rounds)
+
+
+@inline
+def begin_round(arena: Arena, lineup: Lineup, rounds: int) -> None:
+    next_round(arena, lineup, rounds)
+    arena.running, arena.elapsed, arena.outcome, arena.merit = True, 0, Outcome.RUNNING, 0.0
+    for seat in range(arena.tank_count):
+        sensors.forget_all(tank_at(arena, seat))
+
+
+@inline
+def advance(setup: Setup, arena: Arena, actions: Array) -> tuple[float, bool, bool]:
+    """`actions` has a row for each seat, as far as the last that is driven from outside."""
+    options = setup.options
+    for repeat in range(options.frame_skip):
+        drive_one_tick(arena, setup.lineup.programs, actions, options.lock_radar != 0, repeat == 0)
+        arena.outcome = _outcome(arena, options.max_ticks)
+        if arena.outcome != Outcome.RUNNING:
+            break
+    before, arena.merit = arena.merit, _merit(arena, options.reward)
+    arena.elapsed += 1
+    arena.running = arena.outcome == Outcome.RUNNING
+    truncated = arena.outcome == Outcome.OUT_OF_TICKS
+    return arena.merit - before, not (arena.running or truncated), truncated
+
+
+@inline
+def drive_one_tick(
+    arena: Arena, programs: Array, actions: Array, lock: bool, new_step: bool
+) -> None:
+    for seat in range(len(actions)):
+        tank = tank_at(arena, seat)
+        if tank.alive and not tank.handles:
+            give_orders(tank, actions[seat], lock)
+            if new_step:
+                sensors.forget_news(tank)
+    engine.tick(arena, programs)
+    for seat in range(len(actions)):
+        tank = tank_at(arena, seat)
+        if tank.queue_length > 0 and not tank.handles:
+            sensors.take_in(tank)
+
+
+@inline
+def _outcome(arena: Arena, max_ticks: int) -> Outcome:
+    if not tank_at(arena, 0).alive:
+        return Outcome.DRAW if arena.alive_count == 0 else Outcome.LOSS
+    if engine.is_decided(arena):
+        return Outcome.WIN
+    return Outcome.OUT_OF_TICKS if arena.time >= max_ticks else Outcome.RUNNING
+
+
+@inline
+def _merit(arena: Arena, reward: int) -> float:
+    """The return so far."""
+    me = tank_at(arena, 0)
+    if reward == _SCORE:
+        return _score(me)
+    merit = 1.0 if arena.outcome == Outcome.WIN else -1.0 if arena.outcome == Outcome.LOSS else 0.0
+    if reward == _ENERGY:
+        theirs = 0.0
+        for seat in range(1, arena.tank_count):
+            theirs += _energy(tank_at(arena, seat))
+        merit += (_energy(me) - theirs / me.opponents) / terms.START_ENERGY
+    return merit
+
+
+@inline
+def _energy(tank: Tank) -> float:
+    return tank.energy if tank.alive else 0.0
+
+
+@inline
+def _score(tank: Tank) -> float:
+    total = 0.0
+    for part in range(len(tank.scores)):
+        total += tank.scores[part]
+    return total
+
+
+@outline
+def _observe_seat(arena: Arena, seat: int, kind: int, out: Array) -> None:
+    me = tank_at(arena, seat)
+    sensors.write_sensors(me, out)
+    if rarely(kind != SENSORS_ONLY):
+        write_view(arena, me, kind, out)
+
+
+@inline
+def observe(setup: Setup, arena: Arena, out: Array) -> None:
+    _observe_seat(arena, 0, setup.options.observation, out)
+
+
+@inline
+def _info(arena: Arena) -> Info:
+    me, theirs = tank_at(arena, 0), 0.0
+    for seat in range(1, arena.tank_count):
+        theirs += _score(tank_at(arena, seat))
+    opponent, won = tank_at(arena, 1).player - 1, arena.outcome == Outcome.WIN
+    return arena.outcome, arena.time, _energy(me), _score(me), theirs, opponent, won
+
+
+@inline
+def inform(setup: Setup, arena: Arena, infos: tuple[Array, ...], at: int) -> None:
+    outcome, tick, energy, score, theirs, opponent, won = infos
+    outcome[at], tick[at], energy[at], score[at], theirs[at], opponent[at], won[at] = _info(arena)
+
+
+@inline
+def warm(setup: Setup, soon: Arena, later: Arena) -> None:
+    for seat in range(2):
+        prefetch(tank_at(soon, seat))
+    prefetch(soon)
+
+
+BATCH_KERNELS = batch_kernels(begin, advance, observe, inform, warm)
+REFUSED = -1
+
+
+@brief_kernel
+def play_one(
+    setup: Setup, arenas: Array, resets: bool, actions: Array, out: Array
+) -> tuple[tuple[float, bool, bool], Info]:
+    """A single env's step or reset. For a NaN it changes nothing, and gives outcome `REFUSED`."""
+    arena, result = arenas[0], (0.0, False, False)
+    if resets:
+        begin(setup, arena)
+    else:
+        for control in range(actions.shape[1]):
+            if math.isnan(actions[0, control]):
+                return result, (REFUSED, 0, 0.0, 0.0, 0.0, 0, False)
+        result = advance(setup, arena, actions)
+    observe(setup, arena, out)
+    return result, _info(arena)
+
+
+@kernel
+def observe_seats(arenas: Array, envs: Array, seats: Array, kind: int, out: Array) -> None:
+    for row in range(len(envs)):
+        _observe_seat(arenas[envs[row]], seats[row], kind, out[row])

@@ -1,0 +1,105 @@
+"""The tank game with its options settled, as the single and the vector env see it."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from gym_gridwar.checks import flag, one_of, shown, whole_number
+from gym_gridwar.game import Game
+from gym_gridwar.records import Array
+from gym_gridwar.tanks import episode
+from gym_gridwar.tanks.controls import Controls
+from gym_gridwar.tanks.field import Field
+from gym_gridwar.tanks.pilots import Pilots, is_policy
+from gym_gridwar.tanks.roster import Outsider, Roster
+from gym_gridwar.tanks.scene import scene_of
+from gym_gridwar.tanks.text import scene_text
+from gym_gridwar.tanks.views import OBSERVATIONS, layout_of
+
+_MAX_TICKS = 10**9
+
+
+class TankGame(Game):
+    name = "tanks-v0"
+    render_fps = 30
+    info_types = episode.INFO_TYPES
+    kernels = episode.BATCH_KERNELS
+
+    def __init__(
+        self,
+        opponents: Sequence[Any],
+        *,
+        actions: str = "continuous",
+        observation: str = "sensors",
+        reward: str = "energy",
+        lock_radar: bool = False,
+        frame_skip: int = 1,
+        max_ticks: int = 5000,
+        rounds: int = 1,
+        field: tuple[int, int] = (800, 600),
+        cooling: float = 0.1,
+        inactivity: int = 450,
+    ) -> None:
+        if not isinstance(opponents, list | tuple):
+            raise ValueError(f"opponents: found {shown(opponents)}; use a list of 1 to 9")
+        self.field = Field(len(opponents) + 1, field, cooling, inactivity)
+        self.roster = Roster([Outsider("agent"), *opponents])
+        self.controls = Controls(actions)
+        self._options = episode.Options(
+            episode.REWARDS.index(one_of("reward", reward, episode.REWARDS)),
+            OBSERVATIONS.index(one_of("observation", observation, OBSERVATIONS)),
+            int(flag("lock_radar", lock_radar)),
+            whole_number("frame_skip", frame_skip, 1, _MAX_TICKS),
+            whole_number("max_ticks", max_ticks, 1, _MAX_TICKS),
+            whole_number("rounds", rounds, 1, _MAX_TICKS),
+        )
+        bullets = self.roster.state_dtype(self.field)["bullets"].shape[0]
+        self.layout = layout_of(self._options.observation, self.field.tanks, bullets)
+
+    @property
+    def setup(self) -> episode.Setup:
+        return episode.Setup(self.roster.lineup, self._options)
+
+    @property
+    def fingerprint(self) -> str:
+        roster, options = self.roster, self._options
+        rules = [*vars(self.field).values()], roster.names, roster.first_player, options.reward
+        return hashlib.sha256(repr(rules).encode()).hexdigest()[:16]
+
+    def new_slots(self, count: int) -> Array:
+        return self.field.new_states(count, self.roster.state_dtype(self.field))
+
+    def heads(self, slots: Array) -> Array:
+        return slots["arena"]
+
+    def new_pilots(self) -> Pilots | None:
+        if not any(map(is_policy, self.roster.players)):
+            return None
+        return Pilots(self.roster, self.controls, self.layout, self._options.observation)
+
+    def observation_space(self) -> spaces.Box:
+        return spaces.Box(-1.0, 1.0, (self.layout.size,), np.float32)
+
+    def action_space(self) -> spaces.Space[Any]:
+        return self.controls.space()
+
+    def checked_actions(self, actions: object, count: int) -> Array:
+        return self.controls.decode("actions", actions, (count,)).reshape(count, 1, -1)
+
+    def apply_options(self, slots: Array, chosen: Array, options: Mapping[str, Any]) -> None:
+        if options.get("starts") is not None:
+            self.field.choose_starts(slots, chosen, options["starts"])
+
+    def forget(self, slots: Array, seeded: Array) -> None:
+        slots["arena"]["round"][seeded] = 0
+
+    def text(self, slot: Any) -> str:
+        return scene_text(scene_of(slot, self.roster.names))
+
+    def frame(self, slot: Any) -> Array:
+        from gym_gridwar.tanks.render import scene_frame
+
+        return scene_frame(scene_of(slot, self.roster.names))

@@ -1,0 +1,49 @@
+"""Today's methods: wave surfing, and a gun that learns GuessFactors over a battle."""
+
+from typing import Protocol
+
+from gym_gridwar.tanks.blocking import DONE, execute
+from gym_gridwar.tanks.opponents import gunnery, surfing, tactics
+from gym_gridwar.tanks.robot import Robot
+from gym_gridwar.tanks.state import Event, Tank
+
+
+class Memory(Protocol):
+    foe: tactics.Foe
+    surfer: surfing.Surfer
+    gunner: gunnery.Gunner
+
+
+def main(me: Tank, memory: Memory, event: Event, step: int) -> int:
+    foe = memory.foe
+    if step == 0:
+        tactics.begin_round(me, foe)
+        surfing.begin_round(memory.surfer)
+        gunnery.begin_round(memory.gunner)
+    if tactics.work_radar(me, foe):
+        if foe.time == me.time:
+            surfing.watch(me, memory.surfer, foe)
+            sure = foe.distance < 180 or memory.gunner.confidence > 0.45
+            power = tactics.choose_power(me, foe, 3.0 if sure else 1.95)
+            tactics.shoot_along(me, foe, gunnery.aim(me, memory.gunner, foe, power), power)
+        surfing.move(me, memory.surfer, foe)
+    execute(me)
+    return 1
+
+
+def on_hit_by_bullet(me: Tank, memory: Memory, event: Event, step: int) -> int:
+    tactics.account_for(memory.foe, event)
+    surfing.learn_from_hit(me, memory.surfer, event)
+    return DONE
+
+
+ROBOT = Robot(
+    "champion",
+    main,
+    on_scan=tactics.track,
+    on_hit_by_bullet=on_hit_by_bullet,
+    on_bullet_hit=tactics.keep_account,
+    on_hit_robot=tactics.keep_account,
+    on_robot_death=tactics.keep_account,
+    memory=Memory,
+)

@@ -1,0 +1,95 @@
+"""A gun that learns: it sends a wave each tick, and notes the GuessFactor at which each arrives."""
+
+import math
+from typing import Annotated, Protocol
+
+import numpy as np
+
+from gym_gridwar.jit import inline, outline
+from gym_gridwar.pointers import element
+from gym_gridwar.records import Array, Float64, Int32, record_dtype
+from gym_gridwar.tanks.energy import bullet_speed
+from gym_gridwar.tanks.opponents import tactics, waves
+from gym_gridwar.tanks.opponents.waves import BINS, Wave
+from gym_gridwar.tanks.state import Tank
+from gym_gridwar.tanks.terms import HALF_SIDE
+
+_WAVE, _ROOM = record_dtype(Wave), 96
+# A situation is its flight time (3), the foe's crossing speed (3) and its change of speed (3), and
+# the GuessFactor of a circular aim (9), which knows of its turning and of the walls.
+_FINE, _COARSE = 3 * 3 * 3 * 9, 9
+_MEMORY = 0.995
+
+
+class Gunner(Protocol):
+    waves: Annotated[Array, (np.uint8, _ROOM * _WAVE.itemsize)]  # First, at offset 0.
+    visits: Annotated[Array, (np.float32, (_FINE + _COARSE, BINS))]
+    side: Float64  # The way that the foe last crossed the sights.
+    confidence: Float64  # The share of like waves that the latest aim would have hit.
+    launched: Int32
+
+
+@inline
+def _wave(gunner: Gunner, index: int) -> Wave:
+    wave: Wave = element(gunner, 0, _ROOM, index, _WAVE)
+    return wave
+
+
+@inline
+def begin_round(gunner: Gunner) -> None:
+    for index in range(_ROOM):
+        _wave(gunner, index).active = False
+
+
+@outline
+def aim(me: Tank, gunner: Gunner, foe: tactics.Foe, power: float) -> float:
+    """Learn from a fresh scan, and return the heading that is likeliest to hit."""
+    for index in range(_ROOM):
+        wave = _wave(gunner, index)
+        flown = wave.speed * (me.time - wave.fired + 0.5)
+        if wave.active and flown**2 > (foe.x - wave.x) ** 2 + (foe.y - wave.y) ** 2:
+            _record(gunner, wave, foe)
+    wave = _wave(gunner, gunner.launched % _ROOM)
+    gunner.launched += 1
+    circular = _launch(me, gunner, wave, foe, power)
+    if foe.energy == 0:
+        return foe.direction
+
+    fine, coarse = wave.segment, _FINE + wave.segment % _COARSE
+    best, best_score = 0, 0.0
+    for spot in range(BINS):
+        # With no experience, the circular aim decides.
+        score = gunner.visits[fine, spot] + 0.05 * gunner.visits[coarse, spot]
+        score += 0.02 / (1 + (spot - circular) ** 2)
+        if score > best_score:
+            best, best_score = spot, score
+    gunner.confidence = gunner.visits[fine, best]
+    # Between bins, the circular aim is the finer guess.
+    return waves.heading_of_bin(wave, circular if abs(best - circular) < 1 else best)
+
+
+@inline
+def _launch(me: Tank, gunner: Gunner, wave: Wave, foe: tactics.Foe, power: float) -> float:
+    """Returns the bin of the circular aim."""
+    lateral = foe.velocity * math.sin(foe.heading - foe.direction)
+    if abs(lateral) > 0.1:
+        gunner.side = lateral
+    wave.active, wave.fired, wave.speed = True, me.time, bullet_speed(power)
+    wave.x, wave.y, wave.direction = me.x, me.y, foe.direction
+    wave.reach = math.copysign(waves.escape_angle(wave.speed), gunner.side)
+    circular = waves.bin_along(wave, tactics.circular_aim(me, foe, power))
+    flight = min(int(foe.distance / wave.speed / 16), 2)
+    pace = 0 if abs(lateral) < 1 else 1 if abs(lateral) < 6 else 2
+    change = 0 if foe.acceleration < -0.2 else 2 if foe.acceleration > 0.2 else 1
+    wave.segment = ((flight * 3 + pace) * 3 + change) * _COARSE + int(circular * _COARSE / BINS)
+    return circular
+
+
+@inline
+def _record(gunner: Gunner, wave: Wave, foe: tactics.Foe) -> None:
+    wave.active, centre = False, waves.bin_at(wave, foe.x, foe.y)
+    width = max(waves.bins_covered(wave, foe.x, foe.y) * HALF_SIDE / 20, 0.7)
+    for row in (wave.segment + 0, _FINE + wave.segment % _COARSE):
+        for spot in range(BINS):
+            hit = max(1 - ((spot - centre) / (1.3 * width)) ** 2, 0.0)
+            gunner.visits[row, spot] = _MEMORY * gunner.visits[row, spot] + (1 - _MEMORY) * hit

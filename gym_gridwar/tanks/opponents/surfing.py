@@ -1,0 +1,150 @@
+"""Wave surfing: learn where the foe's bullets go, and be elsewhere when each wave arrives."""
+
+import math
+from typing import Annotated, Protocol
+
+import numpy as np
+
+from gym_gridwar.jit import inline, outline
+from gym_gridwar.pointers import element
+from gym_gridwar.records import Array, Float64, Int32, record_dtype
+from gym_gridwar.tanks import movement
+from gym_gridwar.tanks.energy import bullet_speed
+from gym_gridwar.tanks.geometry import clamp
+from gym_gridwar.tanks.opponents import tactics, waves
+from gym_gridwar.tanks.opponents.waves import BINS, Wave
+from gym_gridwar.tanks.state import Event, Tank
+from gym_gridwar.tanks.terms import HALF_SIDE, MAX_SPEED
+
+_WAVE, _ROOM = record_dtype(Wave), 12
+_GAP = 480.0
+_SPEEDS = 3  # Segments, by how fast the tank was crossing the foe's sight.
+_ANY_SPEED = _SPEEDS
+_LOOK_AHEAD = 60
+
+
+class Sighting(Protocol):
+    """How this tank looked from the foe."""
+
+    foe_x: Float64
+    foe_y: Float64
+    direction: Float64
+    lateral: Float64
+
+
+class Surfer(Protocol):
+    waves: Annotated[Array, (np.uint8, _ROOM * _WAVE.itemsize)]  # First, at offset 0.
+    hits: Annotated[Array, (np.float32, (_SPEEDS + 1, BINS))]
+    last: Sighting
+    before: Sighting
+    way: Int32
+    pace: Int32  # 1 to drive, 0 to stand.
+    launched: Int32
+
+
+@inline
+def _wave(surfer: Surfer, index: int) -> Wave:
+    wave: Wave = element(surfer, 0, _ROOM, index, _WAVE)
+    return wave
+
+
+@inline
+def begin_round(surfer: Surfer) -> None:
+    surfer.way = surfer.pace = 1
+    for index in range(_ROOM):
+        _wave(surfer, index).active = False
+
+
+@outline
+def watch(me: Tank, surfer: Surfer, foe: tactics.Foe) -> None:
+    """Note a fresh scan. A shot that shows now left one tick ago, aimed on the tick before that."""
+    last, before = surfer.last, surfer.before
+    if foe.shot > 0:
+        wave = _wave(surfer, surfer.launched % _ROOM)
+        surfer.launched += 1
+        wave.active, wave.fired, wave.speed = True, me.time - 1, bullet_speed(foe.shot)
+        wave.x, wave.y, wave.direction = last.foe_x, last.foe_y, before.direction
+        wave.reach = math.copysign(waves.escape_angle(wave.speed), before.lateral)
+        wave.segment = min(int(abs(before.lateral) / 2.7), _SPEEDS - 1)
+    before.direction, before.lateral = last.direction, last.lateral
+    last.foe_x, last.foe_y, last.direction = foe.x, foe.y, foe.direction + math.pi
+    lateral = me.velocity * math.sin(me.body - last.direction)
+    last.lateral = lateral if abs(lateral) > 0.01 else math.copysign(0.01, before.lateral)
+
+
+@outline
+def learn_from_hit(me: Tank, surfer: Surfer, hit: Event) -> None:
+    for index in range(_ROOM):
+        wave = _wave(surfer, index)
+        fits = abs(wave.speed - bullet_speed(hit.power)) < 0.01
+        if wave.active and fits and abs(waves.ticks_to(wave, me.x, me.y, me.time)) < 3:
+            wave.active, centre = False, waves.bin_along(wave, hit.heading)
+            for segment in (wave.segment + 0, _ANY_SPEED):
+                for spot in range(BINS):
+                    fresh = max(1 - abs(spot - centre), 0.0)
+                    surfer.hits[segment, spot] = 0.8 * surfer.hits[segment, spot] + fresh
+            return
+
+
+@outline
+def move(me: Tank, surfer: Surfer, foe: tactics.Foe) -> None:
+    first, second = _two_soonest(me, surfer)
+    least, way_now = math.inf, surfer.way + 0
+    for way, pace in ((way_now, 1), (-way_now, 1), (way_now, 0)):
+        danger = _danger_of(me, surfer, foe, first, second, way, pace)
+        if danger < least:
+            least, surfer.way, surfer.pace = danger, way, pace
+    course = tactics.orbit_course(me, me.x, me.y, foe.x, foe.y, surfer.way + 0, _GAP)
+    tactics.head_for(me, course, 100 * surfer.pace)
+
+
+@inline
+def _two_soonest(me: Tank, surfer: Surfer) -> tuple[int, int]:
+    first, second, soonest, next_soonest = -1, -1, math.inf, math.inf
+    for index in range(_ROOM):
+        wave = _wave(surfer, index)
+        ticks = waves.ticks_to(wave, me.x, me.y, me.time) if wave.active else -math.inf
+        wave.active = ticks > -4
+        if 0.5 < ticks < soonest:
+            first, second, soonest, next_soonest = index, first, ticks, soonest
+        elif 0.5 < ticks < next_soonest:
+            second, next_soonest = index, ticks
+    return first, second
+
+
+@outline
+def _danger_of(
+    me: Tank, surfer: Surfer, foe: tactics.Foe, first: int, second: int, way: int, pace: int
+) -> float:
+    """Drives on in the mind, by the engine's own limits, until the waves have passed."""
+    x, y, body, velocity = me.x, me.y, me.body, me.velocity
+    danger, weight, nearest, course = 0.0, 1.0, math.inf, 0.0
+    for ahead in range(1, _LOOK_AHEAD):
+        if ahead % 2:
+            course = tactics.orbit_course(me, x, y, foe.x, foe.y, way, _GAP)
+        turn, gear = tactics.steering(body, course)
+        body += clamp(turn, -movement.turn_limit(velocity), movement.turn_limit(velocity))
+        velocity = movement.next_velocity(velocity, 100 * gear * pace, MAX_SPEED)
+        x = clamp(x + velocity * math.sin(body), HALF_SIDE, me.width - HALF_SIDE)
+        y = clamp(y + velocity * math.cos(body), HALF_SIDE, me.height - HALF_SIDE)
+        if ahead <= 20:
+            nearest = math.hypot(x - foe.x, y - foe.y)
+        if first >= 0 and waves.ticks_to(_wave(surfer, first), x, y, me.time + ahead) < 1.5:
+            danger += weight * _danger_at(surfer, _wave(surfer, first), x, y)
+            first, second, weight = second, -1, 0.25
+        if first < 0 and ahead >= 20:
+            break
+    return (danger + 0.02) * (_GAP / clamp(nearest, 30.0, _GAP)) ** 2
+
+
+@inline
+def _danger_at(surfer: Surfer, wave: Wave, x: float, y: float) -> float:
+    centre, width = waves.bin_at(wave, x, y), 1.3 * waves.bins_covered(wave, x, y) + 0.5
+    danger = 0.0
+    for spot in range(BINS):
+        # Until it knows better, it expects shots straight at where it was.
+        hits = surfer.hits[wave.segment, spot] + 0.3 * surfer.hits[_ANY_SPEED, spot]
+        hits += 0.7 if spot == BINS // 2 else 0.0
+        off = ((spot - centre) / width) ** 2
+        danger += hits / (1 + off * off)
+    return float(danger)

@@ -1,0 +1,57 @@
+"""A wave is every place that a bullet could be. A GuessFactor says where on it the target ends up:
+0 where it was, 1 as far on as it could get, and -1 as far back.
+"""
+
+import math
+from typing import Protocol
+
+from gym_gridwar.jit import inline
+from gym_gridwar.records import Flag, Float64, Int32
+from gym_gridwar.tanks.geometry import clamp, relative_angle
+from gym_gridwar.tanks.java_math import direction
+from gym_gridwar.tanks.terms import MAX_SPEED
+
+BINS = 47
+
+
+class Wave(Protocol):
+    active: Flag
+    fired: Int32  # The time at which it was at its origin.
+    segment: Int32  # Which statistics apply.
+    x: Float64
+    y: Float64
+    speed: Float64
+    direction: Float64  # Toward the target, at the start.
+    reach: Float64  # The angle of GuessFactor 1.
+
+
+@inline
+def escape_angle(bullet_speed: float) -> float:
+    return math.asin(MAX_SPEED / bullet_speed)
+
+
+@inline
+def ticks_to(wave: Wave, x: float, y: float, time: int) -> float:
+    return math.hypot(x - wave.x, y - wave.y) / wave.speed - (time - wave.fired)
+
+
+@inline
+def bin_along(wave: Wave, heading: float) -> float:
+    factor = clamp(relative_angle(heading - wave.direction) / wave.reach, -1.0, 1.0)
+    return (factor + 1) / 2 * (BINS - 1)
+
+
+@inline
+def bin_at(wave: Wave, x: float, y: float) -> float:
+    return bin_along(wave, direction(x - wave.x, y - wave.y))
+
+
+@inline
+def heading_of_bin(wave: Wave, index: float) -> float:
+    return wave.direction + wave.reach * (2 * index / (BINS - 1) - 1)
+
+
+@inline
+def bins_covered(wave: Wave, x: float, y: float) -> float:
+    """Half the width of a tank there, in bins."""
+    return 20 / max(math.hypot(x - wave.x, y - wave.y), 20.0) / abs(wave.reach) * (BINS - 1) / 2

@@ -1,0 +1,79 @@
+"""Python policies in the seats of tanks. They get the learner's kind of observation and action."""
+
+import copy
+from typing import Any
+
+import numpy as np
+
+from gym_gridwar.layout import Layout
+from gym_gridwar.records import Array
+from gym_gridwar.tanks.controls import CONTROLS, Controls
+from gym_gridwar.tanks.episode import observe_seats
+from gym_gridwar.tanks.robot import Robot
+from gym_gridwar.tanks.roster import Outsider, Roster
+
+
+def is_policy(player: object) -> bool:
+    return not isinstance(player, Robot | Outsider)
+
+
+class Pilots:
+    """A policy with `reset` has a memory, so each seat after the first gets a copy of it.
+
+    Any other is shared, so that a change to it, such as new weights, shows at once.
+    """
+
+    def __init__(
+        self, roster: Roster, controls: Controls, layout: Layout, observation: int
+    ) -> None:
+        self._names, self._controls = roster.names, controls
+        self._size, self._observation = layout.size, observation
+        self._shared = {
+            index: player for index, player in enumerate(roster.players) if is_policy(player)
+        }
+        self.minds: dict[tuple[int, int], Any] = {}  # By env and player.
+
+    def fill(self, env: object, states: Array, actions: Array) -> None:
+        """Write each piloted tank's action into `actions`, which is by env, seat and control."""
+        arenas, tanks = states["arena"], states["tanks"]
+        for player, policy in self._shared.items():
+            piloted = (tanks["player"] == player) & tanks["alive"] & arenas["running"][:, None]
+            envs, seats = (np.ascontiguousarray(each) for each in np.nonzero(piloted))
+            if not len(envs):
+                continue
+            seen = np.empty((len(envs), self._size), np.float32)
+            observe_seats(arenas, envs, seats, self._observation, seen)
+            if hasattr(policy, "reset"):
+                chosen = [
+                    _act(self._mind(env, states[index], index, seat, player), row)
+                    for index, seat, row in zip(envs.tolist(), seats, seen, strict=True)
+                ]
+            elif hasattr(policy, "predict") and not hasattr(policy, "act"):
+                chosen = policy.predict(seen, deterministic=True)[0]
+            else:
+                chosen = [_act(policy, row) for row in seen]
+            place = f"the actions of {self._names[player]}"
+            actions[envs, seats] = self._controls.decode(place, chosen, (len(envs),))
+
+    def _mind(self, env: object, state: Any, index: int, seat: int, player: int) -> Any:
+        if (index, player) not in self.minds:
+            policy = self._shared[player]
+            taken = any(mind is policy for mind in self.minds.values())
+            # A policy that keeps the env must not copy it along with itself.
+            self.minds[index, player] = copy.deepcopy(policy, {id(env): env}) if taken else policy
+        mind = self.minds[index, player]
+        if state["arena"]["time"] == 0:
+            mind.reset(env, seed=int(state["tanks"][seat]["stream"]["counter"]) >> 32)
+        return mind
+
+
+def _act(policy: Any, observation: Array) -> Any:
+    if hasattr(policy, "act"):
+        return policy.act(observation)
+    if hasattr(policy, "predict"):
+        return policy.predict(observation, deterministic=True)[0]
+    return policy(observation)
+
+
+def blank_actions(envs: int, seats: int) -> Array:
+    return np.zeros((envs, seats, len(CONTROLS)))
