@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from baselines.evaluation import evaluate
     from baselines.mission.evolution import EvolutionSettings
     from baselines.reproduction import reproduce
+    from baselines.tanks.battles import BattleResults, Standing, battle, round_robin
 else:
     __getattr__ = lazy_attributes(
         __name__,
@@ -19,18 +20,23 @@ else:
             "evaluation": ["evaluate"],
             "mission.evolution": ["EvolutionSettings"],
             "reproduction": ["reproduce"],
+            "tanks.battles": ["BattleResults", "Standing", "battle", "round_robin"],
         },
     )
 
 __all__ = [
+    "BattleResults",
     "Episode",
     "Estimate",
     "EvolutionSettings",
     "Policy",
     "Results",
+    "Standing",
     "Summary",
+    "battle",
     "evaluate",
     "make",
     "names",
     "reproduce",
+    "round_robin",
 ]

@@ -21,11 +21,13 @@ import numpy as np
 import baselines
 from baselines.executors import process_pool
 from baselines.policy import Env
+from baselines.tanks import robocode
 
 Burst = Callable[[], int]  # Runs for a moment, and says how many steps that was.
 
 ROUNDS = 7
 _MISSION, _RANDOM_MISSION = "GridWar/Mission-v0", "GridWar/MissionRandom-v0"
+_DUEL = "GridWar/Duel-v0"
 _CARTPOLE, _MINIGRID = "CartPole-v1", "MiniGrid-FourRooms-v0"
 _SINGLE_PEER, _VECTOR_PEER = "CartPole-v1", "CartPole-v1 vector, 16,384 envs"
 _MINIGRID_PEER, _ENVPOOL_PEER = "MiniGrid FourRooms", "EnvPool MiniGrid FourRooms, 256 envs"
@@ -52,7 +54,8 @@ def _single(env_id: str) -> Burst:
     env.reset(seed=0)
     env.action_space.seed(0)
     # Drawn beforehand: sampling one action costs more than a step does.
-    actions = [int(env.action_space.sample()) for _ in range(20_000)]
+    actions = [env.action_space.sample() for _ in range(20_000)]
+    actions = [action if np.ndim(action) else int(action) for action in actions]
     chunks = itertools.cycle([actions[at : at + 200] for at in range(0, len(actions), 200)])
 
     def burst() -> int:
@@ -66,10 +69,13 @@ def _single(env_id: str) -> Burst:
     return burst
 
 
-def _batched(envs: Any, count: int, choices: int) -> Burst:
+def _batched(envs: Any, count: int, space: Any) -> Burst:
     # So many batches that no branch predictor can learn them.
-    batches = np.random.default_rng(0).integers(choices, size=(max(2**21 // count, 8), count))
-    actions = itertools.cycle(list(batches))
+    generator, shape = np.random.default_rng(0), (max(2**20 // count, 8), count, *space.shape)
+    batches = (
+        generator.uniform(-1, 1, shape) if space.shape else generator.integers(space.n, size=shape)
+    )
+    actions = itertools.cycle(list(batches.astype(space.dtype)))
 
     def burst() -> int:
         envs.step(next(actions))
@@ -81,7 +87,7 @@ def _batched(envs: Any, count: int, choices: int) -> Burst:
 def _vector(env_id: str, count: int, **options: Any) -> Burst:
     envs: Any = gym.make_vec(env_id, count, vectorization_mode="vector_entry_point", **options)
     envs.reset(seed=0)
-    return _batched(envs, count, int(envs.single_action_space.n))
+    return _batched(envs, count, envs.single_action_space)
 
 
 def _envpool(count: int) -> Burst:
@@ -89,7 +95,7 @@ def _envpool(count: int) -> Burst:
 
     envs = envpool.make_gymnasium(_MINIGRID, num_envs=count, num_threads=1, seed=0)
     envs.reset()
-    return _batched(envs, count, int(envs.action_space.n))
+    return _batched(envs, count, envs.action_space)
 
 
 _CASES = (
@@ -108,6 +114,8 @@ _CASES = (
         (_VECTOR_PEER,),
     ),
     _Case(_ENVPOOL_PEER, partial(_envpool, 256), needs="envpool"),
+    _Case("Duel-v0", partial(_single, _DUEL), (_SINGLE_PEER,)),
+    _Case("Duel-v0 vector, 1,024 envs", partial(_vector, _DUEL, 1024), (_VECTOR_PEER,)),
     _Case(_ONE_THREAD, partial(_vector, _MISSION, 65_536)),
     _Case(
         f"{_ONE_THREAD}, 2 threads",
@@ -170,17 +178,46 @@ def _plan_the_benchmark() -> Planning:
     return Planning(seconds, int(peak[1]) * 1024 / 1e6 if peak else None, peer)
 
 
-def state_bytes_per_env() -> float:
-    envs: Any = gym.make_vec(_MISSION, 64)
-    envs.reset(seed=0)
-    return len(envs.get_state()["slots"]) / 64
+@dataclass(frozen=True)
+class Battles:
+    """Walls against Fire, and the vector Duel, for each CPU-second."""
+
+    rounds: float
+    ticks: float
+    duel_steps: float
+    robocode: dict[str, float] | None  # Its rounds and ticks, if it is installed.
 
 
-def _rate(burst: Burst, seconds: float) -> float:
+def measure_battles(seconds: float) -> Battles:
+    duel = _vector(_DUEL, 1024)
+
+    def ours() -> tuple[float, float, float]:
+        played = baselines.battle(["walls", "fire"], battles=1 + int(20 * seconds), rounds=35)
+        rounds = played.rounds / max(played.cpu_seconds, 1e-9)
+        return rounds, rounds * played.mean_ticks.mean, _rate(duel, seconds / 6, time.process_time)
+
+    # Ours on both sides of Robocode's turn, so that a drift in the machine's pace falls on both.
+    samples = [ours() for _ in range(3)]
+    jdk = robocode.find_jdk()
+    real = robocode.time_walls_against_fire(jdk, 2 + int(150 * seconds))._asdict() if jdk else None
+    samples += [ours() for _ in range(3)]
+    rounds, ticks, steps = np.median(samples, axis=0).tolist()
+    return Battles(rounds, ticks, steps, real)
+
+
+def state_bytes_per_env() -> dict[str, int]:
+    sizes = {}
+    for env_id in (_MISSION, _DUEL):
+        env: Any = gym.make(env_id)
+        env.reset(seed=0)
+        sizes[env_id] = len(env.get_state()["slots"])
+    return sizes
+
+
+def _rate(burst: Burst, seconds: float, clock: Callable[[], float] = time.perf_counter) -> float:
     burst()  # Refills the caches that the row before has used.
-    began = time.perf_counter()
-    steps = burst()
-    while (elapsed := time.perf_counter() - began) < seconds:
+    began, steps = clock(), 0
+    while (elapsed := clock() - began) <= seconds or not steps:
         steps += burst()
     return steps / elapsed
 

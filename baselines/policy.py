@@ -75,6 +75,10 @@ class RandomPolicy(ReactivePolicy):
         space, shape = self._space, (len(observations), *(self._space.shape or ()))
         if isinstance(space, gym.spaces.Discrete):
             return self._generator.integers(space.start, space.start + space.n, shape)
+        if isinstance(space, gym.spaces.MultiDiscrete):
+            return self._generator.integers(space.start, space.start + space.nvec, shape)
+        if isinstance(space, gym.spaces.Box) and space.is_bounded():
+            return self._generator.uniform(space.low, space.high, shape).astype(space.dtype)
         raise ValueError(f"random: cannot draw from the action space {space}")
 
 

@@ -4,11 +4,14 @@ import itertools
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import numpy as np
+
 from gym_gridwar.extras import require
 from gym_gridwar.files import PathLike, replacing
 from gym_gridwar.records import Array
 
 _FINAL_PAUSE_SECONDS = 1.5
+_PALETTE_FRAMES = 48
 
 
 def write_picture(path: PathLike, frame: Array) -> None:
@@ -39,11 +42,12 @@ def _write_gif(path: Path, frames: Iterator[Array], fps: float) -> None:
     from PIL import Image
 
     # One palette and no dithering leave unchanged pixels equal, so only changes are stored.
-    opening = Image.fromarray(next(frames))
-    palette = opening.quantize(255, Image.Quantize.MAXCOVERAGE)
+    opening = list(itertools.islice(frames, _PALETTE_FRAMES))
+    samples = Image.fromarray(np.vstack(opening[:: _PALETTE_FRAMES // 8]))
+    palette = samples.quantize(255, Image.Quantize.MAXCOVERAGE)
     pictures = (
         picture.quantize(palette=palette, dither=Image.Dither.NONE)
-        for picture in itertools.chain([opening], map(Image.fromarray, frames))
+        for picture in map(Image.fromarray, itertools.chain(opening, frames))
     )
     milliseconds = max(round(100 / fps), 2) * 10  # Browsers slow anything shorter down.
     next(pictures).save(path, save_all=True, append_images=pictures, duration=milliseconds, loop=0)

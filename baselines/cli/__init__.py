@@ -5,7 +5,17 @@ import sys
 
 import typer
 
-from baselines.cli import bench, evaluate, learn_rules, pareto, reproduce, watch, worlds
+from baselines.cli import (
+    battle,
+    bench,
+    check_trace,
+    evaluate,
+    learn_rules,
+    pareto,
+    reproduce,
+    watch,
+    worlds,
+)
 from baselines.cli.output import USER_ERRORS, complain
 
 app = typer.Typer(
@@ -15,11 +25,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(evaluate.evaluate)
+app.command()(battle.battle)
 app.command()(watch.watch)
 app.add_typer(worlds.app, name="worlds")
 app.command()(pareto.pareto)
 app.add_typer(reproduce.app, name="reproduce")
 app.command()(learn_rules.learn_rules)
+app.command()(check_trace.check_trace)
 app.command()(bench.bench)
 
 

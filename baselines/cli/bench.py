@@ -11,12 +11,13 @@ from baselines.cli.output import print_table
 from baselines.progress import progress_bar
 from gym_gridwar.checks import one_of, real_number
 
-_PARTS = ("envs", "planners")
+_PARTS = ("envs", "battles", "planners")
 
 
 def bench(
     parts: Annotated[
-        list[str] | None, typer.Argument(metavar="[PART]...", help="envs, planners. Default: all.")
+        list[str] | None,
+        typer.Argument(metavar="[PART]...", help="envs, battles, planners. Default: all."),
     ] = None,
     seconds: Annotated[float, typer.Option(help="How long to time each env.")] = 2.0,
     as_json: options.Json = False,
@@ -32,6 +33,12 @@ def bench(
         report |= {"envs": [*map(vars, rows)], "state_bytes": state, "missing_peers": missing}
         if not as_json:
             _print_envs(rows, state, missing)
+    if "battles" in chosen:
+        with progress_bar("runs of the battles", 1):
+            battles = measurements.measure_battles(seconds)
+        report["battles"] = vars(battles)
+        if not as_json:
+            _print_battles(battles)
     if "planners" in chosen:
         with progress_bar("runs of the planners", 1):
             planning = measurements.measure_planners()
@@ -40,6 +47,22 @@ def bench(
             _print_planners(planning)
     if as_json:
         print(json.dumps(report))
+
+
+def _print_battles(battles: measurements.Battles) -> None:
+    rows = []
+    for name, ours, unit in (
+        ("Walls against Fire, rounds", battles.rounds, "rounds"),
+        ("Walls against Fire, ticks", battles.ticks, "ticks"),
+        ("Duel-v0 vector, 1,024 envs, ticks", battles.duel_steps, "ticks"),
+    ):
+        real = battles.robocode and battles.robocode[unit]
+        rows.append(
+            [name, f"{ours:,.0f}", *([f"{real:,.0f}", f"{ours / real:.0f}x"] if real else "--")]
+        )
+    print_table("For each CPU-second", ["", "ours", "real Robocode", "ratio"], rows)
+    if not battles.robocode:
+        print("To compare: apt-get install robocode openjdk-17-jdk-headless\n")
 
 
 def _print_planners(planning: measurements.Planning) -> None:
@@ -51,7 +74,7 @@ def _print_planners(planning: measurements.Planning) -> None:
         print(f"Peak memory of the process: {planning.peak_megabytes:.0f} MB.")
 
 
-def _print_envs(rows: list[measurements.Row], state: float, missing: list[str]) -> None:
+def _print_envs(rows: list[measurements.Row], state: dict[str, int], missing: list[str]) -> None:
     lines = []
     for row in rows:
         own = [row.name, f"{row.steps_per_second:,.0f}"]
@@ -59,7 +82,9 @@ def _print_envs(rows: list[measurements.Row], state: float, missing: list[str]) 
             lines.append([own[0], peer, own[1], f"{ratio:,.2f}x" if peer else ""])
             own = ["", ""]
     print_table("Random actions, resets included", ["env", "peer", "steps/s", "ratio"], lines, 2)
-    print(f"Mission state: {state:.0f} bytes an env, beyond the shared worlds.")
+    print(
+        "Bytes of state an env:", ", ".join(f"{size:,} in {name}" for name, size in state.items())
+    )
     if missing:
         print(f"More peers: pip install {' '.join(missing)}")
     print()

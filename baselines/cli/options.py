@@ -1,6 +1,7 @@
 """Options that several subcommands share."""
 
 import json
+import re
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -18,6 +19,8 @@ Static = Annotated[bool, typer.Option("--static", help="Keep every enemy where i
 Observation = Annotated[str, typer.Option(help="What the policy sees: sensors, view or map.")]
 Seed = Annotated[int, typer.Option(help="The first seed.")]
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
+FieldSize = Annotated[str, typer.Option(metavar="WxH", help="The tanks' field.")]
+Cooling = Annotated[float, typer.Option(help="The heat that a gun loses each tick.")]
 Jobs = Annotated[int, typer.Option(help="Worker processes.")]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster of this scheduler.")
@@ -28,9 +31,19 @@ Settings = Annotated[
 ]
 
 
-def make_policies(names: list[str], assignments: list[str] | None) -> dict[str, Policy]:
+def allow_local_modules(names: list[str]) -> None:
     if any(":" in name for name in names):
         sys.path.append(str(Path.cwd()))  # A console script does not look there by itself.
+
+
+def field_size(text: str) -> tuple[int, int]:
+    if match := re.fullmatch(r"([0-9]{1,9})[xX]([0-9]{1,9})", text.strip()):
+        return int(match[1]), int(match[2])
+    raise ValueError(f"--field: found {text!r}; write WIDTHxHEIGHT, as in 800x600")
+
+
+def make_policies(names: list[str], assignments: list[str] | None) -> dict[str, Policy]:
+    allow_local_modules(names)
     settings = dict(map(_setting, assignments or []))
     unused, policies = set(settings), {}
     for name in names:

@@ -2,7 +2,8 @@
 
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,49 +14,111 @@ from rich.text import Text
 
 from baselines.cli import options
 from gym_gridwar import mission
-from gym_gridwar.checks import printable, real_number
+from gym_gridwar.checks import printable, real_number, whole_number
+from gym_gridwar.tanks import OPPONENTS
 from gym_gridwar.video import write_video
+
+_DEFAULT_WORLD = "m30-4e"
+_TICKS_PER_GIF_FRAME = 3  # Keeps the file small.
+_TICKS_AFTER_THE_END = 20
 
 
 def watch(
-    policy: Annotated[str, typer.Argument(help="A baseline's name, or module:attribute.")],
-    world: options.OneWorld = "m30-4e",
+    players: Annotated[
+        list[str],
+        typer.Argument(metavar="PLAYER...", help="One mission policy, or two to ten tanks."),
+    ],
+    world: Annotated[
+        str | None, typer.Option(help=f"A world's name, or a file. Default: {_DEFAULT_WORLD}.")
+    ] = None,
     case: options.Case = None,
     static: options.Static = False,
     observation: options.Observation = "sensors",
-    seed: Annotated[int, typer.Option(help="Seeds the policy, and draws one of many worlds.")] = 0,
     settings: options.Settings = None,
+    field: options.FieldSize = "800x600",
+    cooling: options.Cooling = 0.1,
+    seed: Annotated[int, typer.Option(help="Fixes all that is left to chance.")] = 0,
     out: Annotated[Path | None, typer.Option(help="Record a .gif or .mp4; open no window.")] = None,
     terminal: Annotated[bool, typer.Option("--terminal", help="Draw in the terminal.")] = False,
-    fps: Annotated[float, typer.Option(help="Actions a second.")] = 8,
+    fps: Annotated[
+        float | None, typer.Option(help="Actions or ticks a second. Default: 8 or 30.")
+    ] = None,
 ) -> None:
-    """Watch a policy play one mission."""
-    from baselines.evaluation import play
-
-    real_number("--fps", fps, 0.5, 1000)
+    """Watch a policy play one mission, or tanks fight one round."""
+    whole_number("--seed", seed, 0)
+    if fps is not None:
+        real_number("--fps", fps, 0.5, 1000)
     if out and terminal:
         raise ValueError("--out and --terminal are two places to draw; choose one")
-    ((name, player),) = options.make_policies([policy], settings).items()
+    if len(players) > 1:
+        if world or case or static or settings:
+            raise ValueError("--world, --case, --static and --set are for one mission policy")
+        _watch_tanks(players, options.field_size(field), cooling, seed, out, terminal, fps or 30)
+        return
+    if players[0].lower() in OPPONENTS:
+        raise ValueError(
+            f"{players[0]} is a tank; name its opponent too, as in: {players[0]} walls"
+        )
+    from baselines.evaluation import play
+
+    ((name, player),) = options.make_policies(players, settings).items()
     env = mission.MissionEnv(
-        world,
+        world or _DEFAULT_WORLD,
         case=case,
         static=static,
         observation=observation,
         render_mode="ansi" if terminal else "rgb_array",
     )
     drawn = env.reset(seed=seed)[1]["world"]
-    pictures = (env.render() for _ in play(player, env, drawn, seed))
+    _show((env.render() for _ in play(player, env, drawn, seed)), out, terminal, fps or 8)
+    end = env.vehicle
+    print(
+        printable(f"{name} on {env.world.name}: {mission.Outcome(end.outcome).label}"),
+        f"(time {end.time}, fuel left {end.fuel}, resistance {end.resistance})",
+    )
+
+
+def _watch_tanks(
+    players: list[str],
+    size: tuple[int, int],
+    cooling: float,
+    seed: int,
+    out: Path | None,
+    terminal: bool,
+    fps: float,
+) -> None:
+    from baselines.tanks.battles import roster_of
+    from gym_gridwar.tanks.field import Field
+    from gym_gridwar.tanks.match import Match
+    from gym_gridwar.tanks.text import scene_text
+
+    options.allow_local_modules(players)
+    match = Match(roster_of(players), Field(len(players), size, cooling), 1, seed)
+    draw: Any = scene_text
+    if not terminal:
+        from gym_gridwar.tanks.render import scene_frame as draw
+    stride = _TICKS_PER_GIF_FRAME if out and out.suffix.lower() == ".gif" else 1
+
+    def pictures() -> Iterator[Any]:
+        match.next_round()
+        while not match.is_decided:
+            if match.tick_count % stride == 0:
+                yield draw(match.scene)
+            match.tick()
+        for after in range(0, _TICKS_AFTER_THE_END + stride, stride):
+            yield draw(replace(match.scene, afterglow=after))
+
+    _show(pictures(), out, terminal, fps / stride)
+    print(match.scene.caption)
+
+
+def _show(pictures: Iterable[Any], out: Path | None, terminal: bool, fps: float) -> None:
     if out:
         write_video(out, pictures, fps)
     elif terminal:
         _show_in_terminal(pictures, fps)
     else:
         _show_in_window(pictures, fps)
-    end = env.vehicle
-    print(
-        printable(f"{name} on {env.world.name}: {mission.Outcome(end.outcome).label}"),
-        f"(time {end.time}, fuel left {end.fuel}, resistance {end.resistance})",
-    )
 
 
 def _show_in_terminal(pictures: Iterable[str], fps: float) -> None:

@@ -1,0 +1,34 @@
+"""The tank game. Only these names and those of `gym_gridwar.tanks.robots` are public."""
+
+from typing import TYPE_CHECKING
+
+from gym_gridwar.lazy import lazy_attributes
+from gym_gridwar.tanks.opponents import OPPONENTS, SAMPLE_ROBOTS
+from gym_gridwar.tanks.terms import Outcome
+
+if TYPE_CHECKING:
+    from gym_gridwar.tanks.controls import DISCRETE_ACTIONS, MULTIDISCRETE_LEVELS
+    from gym_gridwar.tanks.env import DuelEnv, DuelVectorEnv, MeleeEnv, MeleeVectorEnv
+    from gym_gridwar.tanks.replay import check_trace
+else:
+    __getattr__ = lazy_attributes(
+        __name__,
+        {
+            "controls": ["DISCRETE_ACTIONS", "MULTIDISCRETE_LEVELS"],
+            "env": ["DuelEnv", "DuelVectorEnv", "MeleeEnv", "MeleeVectorEnv"],
+            "replay": ["check_trace"],
+        },
+    )
+
+__all__ = [
+    "DISCRETE_ACTIONS",
+    "MULTIDISCRETE_LEVELS",
+    "OPPONENTS",
+    "SAMPLE_ROBOTS",
+    "DuelEnv",
+    "DuelVectorEnv",
+    "MeleeEnv",
+    "MeleeVectorEnv",
+    "Outcome",
+    "check_trace",
+]

@@ -8,13 +8,13 @@ from gym_gridwar.pointers import copy_record
 from gym_gridwar.tanks import energy, terms
 from gym_gridwar.tanks.chance import is_chosen
 from gym_gridwar.tanks.events import notify
-from gym_gridwar.tanks.geometry import relative_angle, segment_meets_box
+from gym_gridwar.tanks.geometry import apart, relative_angle, segment_meets_box
 from gym_gridwar.tanks.state import Arena, Bullet, Tank, bullet_at, tank_at
 from gym_gridwar.tanks.terms import FLYING, NOBODY
 
 _RADIUS = 3.0
 _KILL_BONUS = 0.2
-_NEAR = 60.0  # Bullets farther apart than three steps cannot have crossed.
+_NEAR = 60.0  # A bullet cannot have met what is farther off. Its owner's things count as so far.
 
 
 @inline
@@ -69,8 +69,8 @@ def _tank_in_the_way(arena: Arena, bullet: Bullet) -> int:
     victim, count = NOBODY, 0
     for seat in range(arena.tank_count):
         tank = tank_at(arena, seat)
-        met = segment_meets_box(bullet.last_x, bullet.last_y, bullet.x, bullet.y, tank)
-        if rarely(met & tank.alive & (seat != bullet.owner)):
+        near = apart(tank.x - bullet.x, tank.y - bullet.y) + _NEAR * (seat == bullet.owner) < _NEAR
+        if rarely(near) and tank.alive and segment_meets_box(bullet.last_x, bullet.last_y, bullet.x, bullet.y, tank):
             count += 1
             victim = seat if is_chosen(arena, count) else victim
     return victim
@@ -81,9 +81,8 @@ def _bullet_in_the_way(arena: Arena, bullet: Bullet) -> int:
     rival, count = NOBODY, 0
     for index in range(arena.bullet_count):
         other = bullet_at(arena, index)
-        near = max(abs(other.x - bullet.x), abs(other.y - bullet.y)) < _NEAR
-        hostile = (other.owner != bullet.owner) & (other.fate == FLYING)
-        if rarely(near & hostile) and _paths_cross(bullet, other):
+        gap = apart(other.x - bullet.x, other.y - bullet.y) + _NEAR * (other.owner == bullet.owner)
+        if rarely(gap < _NEAR) and other.fate == FLYING and _paths_cross(bullet, other):
             count += 1
             rival = index if is_chosen(arena, count) else rival
     return rival

@@ -2,8 +2,11 @@
 
 from gym_gridwar.jit import inline
 from gym_gridwar.rng import below
-from gym_gridwar.tanks.state import Arena, bullet_order
-from gym_gridwar.tanks.terms import GIVEN, SHUFFLED
+from gym_gridwar.tanks.geometry import apart
+from gym_gridwar.tanks.state import Arena, bullet_order, tank_at
+from gym_gridwar.tanks.terms import GIVEN, HALF_SIDE, MAX_SPEED, SHUFFLED
+
+_MAY_TOUCH = 2 * HALF_SIDE + 4 * MAX_SPEED  # With room for boxes that a ram has left behind.
 
 
 @inline
@@ -17,13 +20,25 @@ def order_bullets(arena: Arena) -> None:
 
 
 @inline
-def order_tanks(arena: Arena) -> None:
+def order_tanks(arena: Arena, draining: bool) -> None:
     if arena.ordering == GIVEN:
         return
+    # The order shows only in rams and in who is drained first. A fixed one is faster to run.
+    matters = draining or _any_may_touch(arena)
     for seat in range(arena.tank_count):
-        place = _place_for(arena, seat)
+        place = _place_for(arena, seat) if matters else seat
         arena.move_order[seat] = arena.move_order[place]
         arena.move_order[place] = seat
+
+
+@inline
+def _any_may_touch(arena: Arena) -> bool:
+    near = False
+    for seat in range(1, arena.tank_count):
+        for other_seat in range(seat):
+            tank, other = tank_at(arena, seat), tank_at(arena, other_seat)
+            near |= apart(tank.x - other.x, tank.y - other.y) < _MAY_TOUCH
+    return near
 
 
 @inline

@@ -93,7 +93,7 @@ def give_orders(me: Tank, action: Array, lock_radar: bool) -> None:
     orders.set_turn_gun(me, terms.MAX_GUN_TURN * clamp(action[2], -1.0, 1.0))
     radar = terms.MAX_RADAR_TURN * clamp(action[3], -1.0, 1.0)
     orders.set_turn_radar(me, _locked_radar(me) if lock_radar else radar)
-    if action[4] > 0:
+    if (me.heat == 0) & (action[4] > 0):
         orders.set_fire(me, terms.MAX_POWER * action[4])
         me.senses.in_flight += me.shot != 0
 

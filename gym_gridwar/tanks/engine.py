@@ -24,7 +24,8 @@ def tick(arena: Arena, programs: Array) -> None:
         tank = tank_at(arena, seat)
         tank.time = arena.time
         drop_stale(tank)
-        if rarely(tank.shot != 0) and tank.alive:
+        # A tank that died last tick fires too, if a hit of its own gave it energy to order a shot.
+        if rarely(tank.shot != 0):
             bullets.launch(arena, tank)
 
     order_bullets(arena)
@@ -34,7 +35,7 @@ def tick(arena: Arena, programs: Array) -> None:
             bullets.fly(arena, bullet)
 
     draining = arena.idle_ticks > arena.inactivity
-    order_tanks(arena)
+    order_tanks(arena, draining)
     for place in range(arena.tank_count):
         tank = tank_at(arena, arena.move_order[place])
         if tank.alive:

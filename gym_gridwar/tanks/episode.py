@@ -10,7 +10,15 @@ from gym_gridwar.records import Array
 from gym_gridwar.tanks import engine, sensors, terms
 from gym_gridwar.tanks.controls import give_orders
 from gym_gridwar.tanks.rounds import Lineup, next_round
-from gym_gridwar.tanks.state import Arena, Tank, tank_at
+from gym_gridwar.tanks.state import (
+    Arena,
+    Tank,
+    bullet_at,
+    bullet_order,
+    contact_of,
+    frame_at,
+    tank_at,
+)
 from gym_gridwar.tanks.terms import Outcome
 from gym_gridwar.tanks.views import SENSORS_ONLY, write_view
 
@@ -155,9 +163,17 @@ def inform(setup: Setup, arena: Arena, infos: tuple[Array, ...], at: int) -> Non
 
 @inline
 def warm(setup: Setup, soon: Arena, later: Arena) -> None:
-    for seat in range(2):
-        prefetch(tank_at(soon, seat))
-    prefetch(soon)
+    prefetch(later)
+    prefetch(tank_at(later, 0))
+    prefetch(tank_at(later, 1))
+    # Where these lie is written in what was fetched a few envs ago.
+    me, opponent = tank_at(soon, 0), tank_at(soon, 1)
+    for index in range(min(soon.bullet_room, 3)):
+        prefetch(bullet_at(soon, index))
+    prefetch(bullet_order(soon, 0))
+    prefetch(contact_of(me, 1))
+    if opponent.handles:
+        prefetch(frame_at(opponent, 0))
 
 
 BATCH_KERNELS = batch_kernels(begin, advance, observe, inform, warm)

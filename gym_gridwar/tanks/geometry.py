@@ -4,44 +4,84 @@ import math
 
 import numpy as np
 
-from gym_gridwar.hints import rarely
+from gym_gridwar.hints import rarely, unsigned
 from gym_gridwar.jit import inline
 from gym_gridwar.tanks.state import Tank
 from gym_gridwar.tanks.terms import DEGREE, HALF_SIDE
 
 SIDE = 2 * HALF_SIDE
 _SNAP = 1e-5
+_QUARTER_HEAD, _QUARTER_TAIL = 1.5707963267341256, 6.077100506506192e-11  # They add up to pi / 2.
+_SINE_TERMS = tuple((-1) ** n / math.factorial(2 * n + 1) for n in range(1, 9))
+_COSINE_TERMS = tuple((-1) ** n / math.factorial(2 * n) for n in range(1, 9))
+_COMPASS = np.array([(0.0, 1.0), (1.0, 0.0), (0.0, -1.0), (-1.0, 0.0)])
 
 
 @inline
 def clamp(value: float, low: float, high: float) -> float:
-    return min(max(value, low), high)
+    # Each line is one instruction, which `min` and `max` are not.
+    value = value if value > low else low
+    return value if value < high else high
+
+
+@inline
+def apart(east: float, north: float) -> float:
+    """The longer side of an offset. One test of it is better predicted than a test of each side."""
+    return abs(east) if abs(east) > abs(north) else abs(north)
+
+
+@inline
+def _within_a_turn(angle: float, turn: float) -> float:
+    """C's `fmod`. Below two turns one subtraction is exact, and much cheaper."""
+    if rarely(abs(angle) >= 2 * turn):
+        return float(np.fmod(angle, turn))
+    return angle - (math.copysign(turn, angle) if abs(angle) >= turn else 0.0)
 
 
 @inline
 def absolute_angle(angle: float) -> float:
     """The same direction, from 0 to 2 pi."""
-    if rarely(abs(angle) >= math.tau):
-        angle = float(np.fmod(angle, math.tau))
-    return angle + math.tau if angle < 0 else angle
+    angle = _within_a_turn(angle, math.tau)
+    return angle + (math.tau if angle < 0 else 0.0)
 
 
 @inline
 def relative_angle(angle: float, half_turn: float = math.pi) -> float:
     """The same direction, from -pi to pi. For degrees, pass 180 as well."""
-    if rarely(abs(angle) >= 2 * half_turn):
-        angle = float(np.fmod(angle, 2 * half_turn))
-    if angle >= half_turn:
-        return angle - 2 * half_turn
-    return angle + 2 * half_turn if angle < -half_turn else angle
+    turn = 2.0 * half_turn
+    angle = _within_a_turn(angle, turn)
+    return angle - (turn if angle >= half_turn else 0.0) + (turn if angle < -half_turn else 0.0)
 
 
 @inline
-def snapped(angle: float) -> float:
-    """`absolute_angle`, but exactly a point of the compass if it is very near one."""
+def snapped(angle: float, snaps: bool) -> float:
+    """`absolute_angle`; if it `snaps`, exactly a point of the compass when it is very near one."""
     angle = absolute_angle(angle)
-    quarters = int(angle / (math.pi / 2) + 0.5)
-    return quarters % 4 * math.pi / 2 if abs(angle - quarters * math.pi / 2) < _SNAP else angle
+    point = float(np.rint(angle * (2 / math.pi))) * (math.pi / 2)
+    return absolute_angle(point) if rarely(snaps & (abs(angle - point) < _SNAP)) else angle
+
+
+@inline
+def unit_vector(angle: float) -> tuple[float, float]:
+    """Sine and cosine to within 1e-15, for a few turns either way, with no branch to mispredict.
+
+    Motion uses the library's instead, since there the last bit must be Robocode's.
+    """
+    quarters = np.rint(angle * (2 / math.pi))
+    rest = angle - quarters * _QUARTER_HEAD - quarters * _QUARTER_TAIL
+    sine = rest + rest * _series(_SINE_TERMS, rest * rest)
+    cosine, point = 1 + _series(_COSINE_TERMS, rest * rest), unsigned(int(quarters) & 3)
+    east, north = _COMPASS[point, 0], _COMPASS[point, 1]
+    return sine * north + cosine * east, cosine * north - sine * east
+
+
+@inline
+def _series(terms: tuple[float, ...], x: float) -> float:
+    """terms[0] x + ... + terms[7] x**8, in pairs that the processor can work on side by side."""
+    a, b, c, d, e, f, g, h = terms
+    square = x * x
+    low, high = (a + b * x) + (c + d * x) * square, (e + f * x) + (g + h * x) * square
+    return (low + high * (square * square)) * x
 
 
 @inline
@@ -69,15 +109,15 @@ def refresh_box(tank: Tank) -> None:
 @inline
 def boxes_overlap(left: float, bottom: float, other_left: float, other_bottom: float) -> bool:
     """Edges that only touch do not count."""
-    return (abs(left - other_left) < SIDE) & (abs(bottom - other_bottom) < SIDE)
+    return apart(left - other_left, bottom - other_bottom) < SIDE
 
 
 @inline
 def segment_meets_box(x0: float, y0: float, x1: float, y1: float, tank: Tank) -> bool:
     """Edges count."""
     left, bottom = tank.left, tank.bottom
-    beside = (max(x0, x1) < left) | (min(x0, x1) > left + SIDE)
-    if beside | (max(y0, y1) < bottom) | (min(y0, y1) > bottom + SIDE):
+    beside = ((x0 < left) & (x1 < left)) | ((x0 > left + SIDE) & (x1 > left + SIDE))
+    if beside | ((y0 < bottom) & (y1 < bottom)) | ((y0 > bottom + SIDE) & (y1 > bottom + SIDE)):
         return False
     east, north = x1 - x0, y1 - y0
     off_line = (left + HALF_SIDE - x0) * north - (bottom + HALF_SIDE - y0) * east

@@ -8,17 +8,19 @@ import math
 
 import numpy as np
 
+from gym_gridwar.hints import rarely
 from gym_gridwar.jit import inline, outline
 
 _PI_ERROR = 1.2246467991473532e-16  # What the double nearest to pi lacks.
-# For each range of slopes: where it ends, its anchor, and the anchor's angle in two parts.
+_RANGE_ENDS = 0.4375, 0.6875, 1.1875, 2.4375
+# For each range of slopes, a direction near it as (east, north), and its angle in two parts.
 _ANCHORS = np.array(
     [
-        (0.4375, 0.0, 0.0, 0.0),
-        (0.6875, 0.5, 0.4636476090008061, 2.2698777452961687e-17),
-        (1.1875, 1.0, 0.7853981633974483, 3.061616997868383e-17),
-        (2.4375, 1.5, 0.982793723247329, 1.3903311031230998e-17),
-        (math.inf, math.inf, 1.5707963267948966, 6.123233995736766e-17),
+        (0.0, 1.0, 0.0, 0.0),
+        (0.5, 1.0, 0.4636476090008061, 2.2698777452961687e-17),
+        (1.0, 1.0, 0.7853981633974483, 3.061616997868383e-17),
+        (1.5, 1.0, 0.982793723247329, 1.3903311031230998e-17),
+        (1.0, 0.0, 1.5707963267948966, 6.123233995736766e-17),
     ]
 )
 _EVEN_TERMS = (
@@ -34,19 +36,20 @@ _ODD_TERMS = (
 @outline
 def direction(east: float, north: float) -> float:
     """The heading of a vector, from -pi to pi: Java's `atan2(east, north)`."""
-    if north == 0:
-        return math.atan2(east, north)  # Exact in any library.
+    if rarely(abs(north) <= 1e-30 * abs(east)):
+        return math.atan2(east, north)  # A quarter turn, or none, in any library.
     angle = _atan(abs(east / north))
-    return math.copysign(angle if north > 0 else math.pi - (angle - _PI_ERROR), east)
+    behind = math.pi - (angle - _PI_ERROR)
+    return math.copysign(angle if north > 0 else behind, east)
 
 
 @inline
 def _atan(slope: float) -> float:
     zone = 0
-    while zone < 4 and slope >= _ANCHORS[zone, 0]:
-        zone += 1
-    anchor = _ANCHORS[zone, 1]
-    rest = -1 / slope if zone == 4 else (slope - anchor) / (1 + anchor * slope)
+    for end in _RANGE_ENDS:
+        zone += slope >= end
+    east, north = _ANCHORS[zone, 0], _ANCHORS[zone, 1]
+    rest = (north * slope - east) / (north + east * slope)
     square = rest * rest
     fourth, even, odd = square * square, 0.0, 0.0
     for term in _EVEN_TERMS:

@@ -29,7 +29,7 @@ class RoundResult(NamedTuple):
 
 
 class Match:
-    """Battles of `rounds` rounds. Python policies play as in `GridWar/Duel-v0`, and get this as env."""
+    """Battles of `rounds` rounds. Policies play as in `GridWar/Duel-v0`, with this for an env."""
 
     def __init__(self, roster: Roster, field: Field, rounds: int, seed: int | None) -> None:
         self.roster, self.field, self._rounds = roster, field, rounds
@@ -43,6 +43,10 @@ class Match:
             self.observation_space = spaces.Box(-1.0, 1.0, (sensors.SENSOR_SIZE,), np.float32)
             self._pilots = Pilots(roster, controls, sensors.SENSORS, SENSORS_ONLY)
             self._actions = blank_actions(1, field.tanks)
+
+    def compile(self) -> None:
+        """Compile now what the first round would."""
+        _advance(self.arena, self.roster.lineup, self._rounds, self._actions[0], False, 0)
 
     def next_round(self, starts: Any = None) -> None:
         if starts is not None:

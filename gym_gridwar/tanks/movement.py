@@ -14,7 +14,7 @@ _STANDSTILL = 1e-5
 
 @inline
 def cool(tank: Tank) -> None:
-    tank.heat = max(0.0, tank.heat - tank.cooling)
+    tank.heat = clamp(tank.heat - tank.cooling, 0.0, math.inf)
 
 
 @inline
@@ -40,7 +40,7 @@ def turn(tank: Tank) -> None:
 
 @inline
 def _turn_body(tank: Tank) -> None:
-    limit = min(tank.max_turn, turn_limit(tank.velocity))
+    limit = clamp(turn_limit(tank.velocity), 0.0, tank.max_turn)
     step = clamp(tank.body_left, -limit, limit)
     tank.body_left -= step
     tank.gun += step
@@ -49,24 +49,23 @@ def _turn_body(tank: Tank) -> None:
         tank.gun_left -= step
     if tank.radar_for_body:
         tank.radar_left -= step
-    body = tank.body + step
-    tank.body = snapped(body) if tank.body_left == 0 else absolute_angle(body)
+    tank.body = snapped(tank.body + step, tank.body_left == 0)
     tank.body_east, tank.body_north = math.sin(tank.body), math.cos(tank.body)
 
 
 @inline
 def next_velocity(velocity: float, distance: float, limit: float) -> float:
     """The fastest way toward stopping after `distance`: gain 1 a tick, or brake by 2."""
-    way = -1.0 if distance < 0 else 1.0
+    way = math.copysign(1, distance + 0.0)  # The sum turns -0.0 into 0.0.
     velocity, distance, goal = way * velocity, way * distance, limit
     if distance < _NO_NEED_TO_BRAKE:
         ticks = max(1, math.ceil((math.sqrt(4 * distance + 1) - 1) / 2))
         goal = min(limit, _BRAKING * (ticks - 1) + (distance - ticks * (ticks - 1)) / ticks)
-    if velocity >= 0:
-        return way * max(velocity - _BRAKING, min(goal, velocity + 1))
-    braking_share = -velocity / _BRAKING  # Of the tick; the rest of it gains speed.
-    gain = _BRAKING * min(1.0, braking_share) + max(0.0, 1 - braking_share)
-    return way * max(velocity - 1, min(goal, velocity + gain))
+    # Going the wrong way, it brakes for a share of the tick, and gains speed in the rest.
+    braking_share = clamp(-velocity / _BRAKING, 0.0, 1.0)
+    gain = _BRAKING * braking_share + (1 - braking_share)
+    loss = _BRAKING if velocity >= 0 else 1.0
+    return way * clamp(goal, velocity - loss, velocity + gain)
 
 
 @inline
@@ -77,9 +76,9 @@ def drive(tank: Tank) -> None:
     velocity = tank.velocity = next_velocity(tank.velocity, tank.distance_left, tank.max_velocity)
     if tank.overshooting and abs(velocity) < _STANDSTILL:
         tank.distance_left, tank.overshooting = 0.0, False
-    if tank.distance_left * velocity >= 0:
-        left = abs(tank.distance_left)
-        tank.overshooting = left < _NO_NEED_TO_BRAKE and _coasting_distance(velocity) > left
+    left = abs(tank.distance_left)
+    if (tank.overshooting or left < _NO_NEED_TO_BRAKE) and tank.distance_left * velocity >= 0:
+        tank.overshooting = _coasting_distance(velocity) > left
     tank.distance_left -= velocity
     if velocity != 0:
         tank.x += velocity * tank.body_east

@@ -2,9 +2,10 @@
 
 import math
 
+from gym_gridwar.hints import rarely
 from gym_gridwar.jit import inline, outline
 from gym_gridwar.tanks.events import post
-from gym_gridwar.tanks.geometry import SIDE, clamp, relative_angle, segment_meets_box
+from gym_gridwar.tanks.geometry import SIDE, clamp, relative_angle, segment_meets_box, unit_vector
 from gym_gridwar.tanks.java_math import direction, length
 from gym_gridwar.tanks.state import Arena, Tank, tank_at
 from gym_gridwar.tanks.terms import HALF_SIDE, RADAR_RANGE, SCAN
@@ -17,13 +18,13 @@ def sweep(arena: Arena, tank: Tank) -> None:
     tank.wants_scan = False
     tank.old_radar_east, tank.old_radar_north = tank.radar_east, tank.radar_north
     if tank.radar != tank.old_radar:
-        tank.radar_east, tank.radar_north = math.sin(tank.radar), math.cos(tank.radar)
-    way = -1.0 if relative_angle(tank.radar - tank.old_radar) < 0 else 1.0
+        tank.radar_east, tank.radar_north = unit_vector(tank.radar)
+    way = math.copysign(1, relative_angle(tank.radar - tank.old_radar))
     for seat in range(arena.tank_count):
         other = tank_at(arena, seat)
         if seat != tank.seat and other.alive:
             east, north = other.left + HALF_SIDE - tank.x, other.bottom + HALF_SIDE - tank.y
-            if _in_wedge(tank, way, east, north, _BOX_RADIUS) and _touches(tank, way, other):
+            if rarely(_in_wedge(tank, way, east, north, _BOX_RADIUS)) and _touches(tank, way, other):
                 _report(tank, other)
 
 
@@ -34,7 +35,7 @@ def _in_wedge(tank: Tank, way: float, east: float, north: float, margin: float) 
     before_new = way * (north * tank.radar_east - east * tank.radar_north)
     ahead = east * (tank.radar_east + tank.old_radar_east)
     ahead += north * (tank.radar_north + tank.old_radar_north)
-    return (past_old >= -margin) & (before_new >= -margin) & (ahead >= -2 * margin)
+    return clamp(past_old, -math.inf, clamp(before_new, -math.inf, ahead / 2)) >= -margin
 
 
 @outline

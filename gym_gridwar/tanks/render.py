@@ -42,11 +42,11 @@ class _Board:
     def draw(self, scene: Scene) -> None:
         self._ground(scene.size)
         for tank in scene.tanks:
-            if tank.alive and scene.time > 0:
+            if tank.alive and scene.time > 0 and not scene.afterglow:
                 self._beam(tank)
         for tank in sorted(scene.tanks, key=lambda each: bool(each.alive)):
-            self._tank(tank, scene.time)
-        for bullet in scene.bullets:
+            self._tank(tank, scene.time + scene.afterglow)
+        for bullet in [] if scene.afterglow else scene.bullets:
             self._bullet(bullet)
         for name, tank in zip(scene.names, scene.tanks, strict=True):
             if tank.alive:

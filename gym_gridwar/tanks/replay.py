@@ -94,6 +94,7 @@ def _comparisons(match: Match, round_: Round) -> Iterator[tuple[int, Any, dict[s
     yield 0, round_.start, {"tanks": _tanks(state)}
     for tick in round_.ticks:
         for seat, command in enumerate(tick["commands"] if physics else ()):
+            command = _last_shot(tick, seat) if command is None else command
             if command:
                 values = [command.get(key, math.nan) for key in SETTERS]
                 flags = [*command.get("adjust", [math.nan] * 3), command.get("scan", False)]
@@ -107,6 +108,12 @@ def _comparisons(match: Match, round_: Round) -> Iterator[tuple[int, Any, dict[s
         dict(zip(terms.SCORE_PARTS, own, strict=True)) for own in state["tanks"]["scores"].tolist()
     ]
     yield len(round_.ticks), round_.end, {"decided": match.is_decided, "scores": scores}
+
+
+def _last_shot(tick: dict[str, Any], seat: int) -> dict[str, Any]:
+    """A recording has no orders of the dead, but a tank can fire in the tick after its death."""
+    shots = [b for b in tick["bullets"] + tick["ended"] if b[:2] == [seat, tick["t"]]]
+    return {"fire": shots[0][2]} if shots else {}
 
 
 @kernel

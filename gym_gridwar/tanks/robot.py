@@ -72,7 +72,9 @@ class Robot:
         return self
 
 
-_compilable = functools.cache(outline)
+@functools.cache
+def _compilable(routine: Routine) -> Routine:
+    return outline(routine)
 
 
 @functools.cache  # Also keeps the compiled code alive for as long as its address may be called.

@@ -10,9 +10,9 @@ from gym_gridwar.tanks import terms
 from gym_gridwar.tanks.engine import is_decided, tick
 from gym_gridwar.tanks.geometry import SIDE, absolute_angle, boxes_overlap, refresh_box
 from gym_gridwar.tanks.runtime import start_program
-from gym_gridwar.tanks.state import Arena, Tank, memory_word, tank_at
+from gym_gridwar.tanks.state import Arena, Tank, bullet_at, memory_word, tank_at
 
-_AFTERMATH_TICKS = 8
+_AFTERMATH_TICKS = 150
 _LONG_AGO = -(2**30)
 
 
@@ -27,7 +27,7 @@ class Lineup(NamedTuple):
 
 @outline
 def next_round(arena: Arena, lineup: Lineup, rounds: int) -> None:
-    """Begin a round. After `rounds` of them, or if `arena.round` is 0, it is a new battle's first."""
+    """Begin a round. After `rounds` of them, or if `arena.round` is 0, a new battle begins too."""
     if 0 < arena.round < rounds:
         _play_aftermath(arena, lineup.programs)
     else:
@@ -68,12 +68,18 @@ def _start_battle(arena: Arena, lineup: Lineup) -> None:
 
 @inline
 def _play_aftermath(arena: Arena, programs: Array) -> None:
-    """Robocode plays on after a decision, and what a winner's handlers do then can outlast it."""
-    for seat in range(arena.tank_count):
-        winner = tank_at(arena, seat)
-        for _ in range(_AFTERMATH_TICKS):
-            if is_decided(arena) and winner.alive and winner.handles and winner.depth > 1:
-                tick(arena, programs)
+    """Robocode plays on after a decision. Late hits and handlers change what outlasts the round."""
+    for _ in range(_AFTERMATH_TICKS if is_decided(arena) else 0):
+        busy = False
+        for seat in range(arena.tank_count):
+            winner = tank_at(arena, seat)
+            if winner.alive:
+                busy = winner.handles != 0 and winner.depth > 1
+                for index in range(arena.bullet_count):
+                    busy |= bullet_at(arena, index).owner != seat
+        if not busy:
+            break
+        tick(arena, programs)
 
 
 @inline

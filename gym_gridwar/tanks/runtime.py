@@ -1,4 +1,4 @@
-"""Robocode's event loop. A robot is a stack of frames: its main program and the running handlers."""
+"""Robocode's event loop. A robot is a stack of frames: its main program and running handlers."""
 
 from gym_gridwar.jit import inline, outline
 from gym_gridwar.pointers import call_at, copy_record

@@ -15,6 +15,7 @@ class Scene:
     names: list[str]
     tanks: list[Tank]
     bullets: list[Bullet]
+    afterglow: int = 0  # Ticks since this one, for which explosions have burnt on.
 
     @property
     def caption(self) -> str:

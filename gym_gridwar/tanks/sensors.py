@@ -6,7 +6,7 @@ from gym_gridwar.jit import inline, outline
 from gym_gridwar.layout import Layout
 from gym_gridwar.records import Array
 from gym_gridwar.tanks import terms
-from gym_gridwar.tanks.geometry import clamp, relative_angle
+from gym_gridwar.tanks.geometry import clamp, relative_angle, unit_vector
 from gym_gridwar.tanks.inference import is_shot, unseen_energy_change
 from gym_gridwar.tanks.java_math import direction
 from gym_gridwar.tanks.state import Event, Tank, contact_of, queued
@@ -112,9 +112,9 @@ def _note_scan(me: Tank, scan: Event) -> None:
     elif is_shot(contact.energy - scan.energy):
         contact.drop, contact.drop_time = contact.energy - scan.energy, scan.time
     contact.seen, contact.time = True, scan.time
-    contact.x = me.x + scan.distance * math.sin(me.body + scan.bearing)
-    contact.y = me.y + scan.distance * math.cos(me.body + scan.bearing)
-    contact.heading_east, contact.heading_north = math.sin(scan.heading), math.cos(scan.heading)
+    east, north = unit_vector(me.body + scan.bearing)
+    contact.x, contact.y = me.x + scan.distance * east, me.y + scan.distance * north
+    contact.heading_east, contact.heading_north = unit_vector(scan.heading)
     contact.velocity, contact.energy = scan.velocity, scan.energy
 
 
@@ -128,7 +128,7 @@ def radar_lock_turn(me: Tank, x: float, y: float) -> float:
 @inline
 def write_sensors(me: Tank, out: Array) -> None:
     east, north = me.body_east, me.body_north
-    gun_east, gun_north = math.sin(me.gun), math.cos(me.gun)
+    gun_east, gun_north = unit_vector(me.gun)
     own = (
         *(2 * me.x / me.width - 1, 2 * me.y / me.height - 1, east, north),
         *turned_from(gun_east, gun_north, east, north),
@@ -179,12 +179,10 @@ def turned_from(
 
 @inline
 def _room_along(me: Tank, east: float, north: float) -> float:
-    across = (me.width - me.x if east > 0 else me.x) - HALF_SIDE
-    up = (me.height - me.y if north > 0 else me.y) - HALF_SIDE
     # The hair of slack keeps a tank that slides along a wall from reading it as just ahead.
-    return (
-        min((across + 1e-6) / (abs(east) + 1e-12), (up + 1e-6) / (abs(north) + 1e-12)) / _WALL_RANGE
-    )
+    across = me.width / 2 - HALF_SIDE + 1e-6 - math.copysign(1, east) * (me.x - me.width / 2)
+    up = me.height / 2 - HALF_SIDE + 1e-6 - math.copysign(1, north) * (me.y - me.height / 2)
+    return clamp(across / (abs(east) + 1e-12), 0.0, up / (abs(north) + 1e-12)) / _WALL_RANGE
 
 
 @inline

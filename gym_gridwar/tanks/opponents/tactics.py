@@ -90,7 +90,7 @@ def work_radar(me: Tank, foe: Foe) -> bool:
 def orbit_course(
     me: Tank, x: float, y: float, foe_x: float, foe_y: float, way: int, gap: float
 ) -> float:
-    """A heading from (x, y) round the foe, clockwise if `way` is 1, that tends to distance `gap`."""
+    """A heading from (x, y) round the foe, clockwise if `way` is 1, toward distance `gap`."""
     retreat = clamp(1.3 * (1 - math.hypot(x - foe_x, y - foe_y) / gap), -0.35, 1.1)
     course = direction(x - foe_x, y - foe_y) + way * (math.pi / 2 - retreat)
     feeler = min(_FEELER, min(me.width, me.height) / 4)

@@ -1,0 +1,1 @@
+"""Battles between tanks, here and in real Robocode."""

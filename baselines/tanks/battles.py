@@ -1,0 +1,133 @@
+"""Battles and round robins, with the figures that Robocode's players use."""
+
+import itertools
+import math
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+from time import process_time
+from typing import Any
+
+import numpy as np
+
+from baselines.policy import RandomPolicy
+from baselines.progress import progress_bar
+from baselines.stats import Estimate, estimate
+from gym_gridwar.checks import shown, whole_number
+from gym_gridwar.tanks.field import Field
+from gym_gridwar.tanks.match import Match
+from gym_gridwar.tanks.roster import Roster
+
+
+@dataclass(frozen=True)
+class BattleResults:
+    """Lists go by seat. Intervals are over battles, since memory ties a battle's rounds together."""
+
+    names: list[str]
+    rounds: int  # In all.
+    win_rate: list[Estimate]  # The share of rounds that it alone survived.
+    score_share: list[Estimate]
+    mean_ticks: Estimate
+    cpu_seconds: float  # Without compiling.
+
+
+@dataclass(frozen=True)
+class Standing:
+    name: str
+    aps: Estimate  # Average percentage score: the mean over opponents of 100 x its score share.
+    win_rate: Estimate
+    against: dict[str, float]  # Its percentage score against each opponent.
+
+
+def roster_of(players: Sequence[Any]) -> Roster:
+    if not isinstance(players, list | tuple):
+        raise ValueError(f"players: found {shown(players)}; use a list of 2 to 10")
+    return Roster([RandomPolicy() if str(each).lower() == "random" else each for each in players])
+
+
+def battle(
+    players: Sequence[Any],
+    *,
+    battles: int = 10,
+    rounds: int = 10,
+    seed: int = 0,
+    field: tuple[int, int] = (800, 600),
+    cooling: float = 0.1,
+    inactivity: int = 450,
+    progress: bool = False,
+) -> BattleResults:
+    """Play `battles` battles of `rounds` rounds. A player is anything that `opponent=` takes."""
+    battles, rounds = whole_number("battles", battles, 1), whole_number("rounds", rounds, 1, 10**9)
+    roster = roster_of(players)
+    ground = Field(len(players), field, cooling, inactivity)
+    match = Match(roster, ground, rounds, whole_number("seed", seed, 0))
+    seats = range(ground.tanks)
+    wins, scores, ticks = [], [], []
+    with progress_bar("battles", battles, progress) as advance:
+        match.compile()
+        began = process_time()
+        for _ in range(battles):
+            results = [match.play_round() for _ in range(rounds)]
+            wins.append(
+                [sum(result.winner == seat for result in results) / rounds for seat in seats]
+            )
+            scores.append([sum(result.scores[seat] for result in results) for seat in seats])
+            ticks.append(sum(result.ticks for result in results) / rounds)
+            advance("")
+        seconds = process_time() - began
+    return BattleResults(
+        [
+            "|".join(roster.names[first:stop])
+            for first, stop in itertools.pairwise(roster.first_player)
+        ],
+        battles * rounds,
+        [estimate(own) for own in zip(*wins, strict=True)],
+        [_share(np.array(scores), seat) for seat in seats],
+        estimate(ticks),
+        seconds,
+    )
+
+
+def round_robin(
+    players: Sequence[Any], *, progress: bool = False, **options: Any
+) -> list[Standing]:
+    """A duel for each pair, with `battle`'s options. The best APS comes first."""
+    names = roster_of(players).names
+    if len(set(names)) != len(players) or len(players) < 2:
+        raise ValueError(f"players: found {shown(names)}; use two or more, with different names")
+    shares: list[dict[str, Estimate]] = [{} for _ in names]
+    wins: list[list[Estimate]] = [[] for _ in names]
+    pairs = list(itertools.combinations(range(len(names)), 2))
+    with progress_bar("pairs", len(pairs), progress) as advance:
+        for pair in pairs:
+            results = battle([players[index] for index in pair], **options)
+            for seat, index in enumerate(pair):
+                shares[index][names[pair[1 - seat]]] = results.score_share[seat]
+                wins[index].append(results.win_rate[seat])
+            advance(" and ".join(results.names))
+    standings = [
+        Standing(
+            name,
+            _mean(list(own.values()), 100),
+            _mean(won, 1),
+            {other: 100 * share.mean for other, share in own.items()},
+        )
+        for name, own, won in zip(names, shares, wins, strict=True)
+    ]
+    return sorted(standings, key=lambda standing: -standing.aps.mean)
+
+
+def _share(scores: Any, seat: int) -> Estimate:
+    """Of all points in all battles; the interval is the usual one for a ratio of sums."""
+    totals = scores.sum(axis=1)
+    if not totals.any():
+        return Estimate(1 / scores.shape[1], None)
+    share = float(scores[:, seat].sum() / totals.sum())
+    residuals = (scores[:, seat] - share * totals) / totals.mean()
+    return Estimate(share, estimate(residuals.tolist()).margin)
+
+
+def _mean(estimates: list[Estimate], scale: float) -> Estimate:
+    margins = [each.margin for each in estimates if each.margin is not None]
+    margin = scale * math.hypot(*margins) / len(estimates) if margins else None
+    return Estimate(scale * statistics.fmean(each.mean for each in estimates), margin)

@@ -1,0 +1,55 @@
+"""All that a compiled opponent of your own needs. See docs/opponents.md."""
+
+from gym_gridwar.jit import outline as helper
+from gym_gridwar.rng import uniform
+from gym_gridwar.tanks.blocking import (
+    DONE,
+    NEXT,
+    drive,
+    execute,
+    fire,
+    rescan,
+    resume,
+    stop,
+    turn,
+    turn_gun,
+    turn_radar,
+)
+from gym_gridwar.tanks.geometry import relative_angle
+from gym_gridwar.tanks.orders import (
+    set_adjust,
+    set_drive,
+    set_fire,
+    set_max_turn,
+    set_max_velocity,
+    set_turn,
+    set_turn_gun,
+    set_turn_radar,
+)
+from gym_gridwar.tanks.robot import Robot
+
+__all__ = [
+    "DONE",
+    "NEXT",
+    "Robot",
+    "drive",
+    "execute",
+    "fire",
+    "helper",
+    "relative_angle",
+    "rescan",
+    "resume",
+    "set_adjust",
+    "set_drive",
+    "set_fire",
+    "set_max_turn",
+    "set_max_velocity",
+    "set_turn",
+    "set_turn_gun",
+    "set_turn_radar",
+    "stop",
+    "turn",
+    "turn_gun",
+    "turn_radar",
+    "uniform",
+]
