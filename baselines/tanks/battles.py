@@ -21,7 +21,7 @@ from gym_gridwar.tanks.roster import Roster
 
 @dataclass(frozen=True)
 class BattleResults:
-    """Lists go by seat. Intervals are over battles, since memory ties a battle's rounds together."""
+    """Lists go by seat. Intervals are over battles: memory ties a battle's rounds together."""
 
     names: list[str]
     rounds: int  # In all.

@@ -70,7 +70,11 @@ def _tank_in_the_way(arena: Arena, bullet: Bullet) -> int:
     for seat in range(arena.tank_count):
         tank = tank_at(arena, seat)
         near = apart(tank.x - bullet.x, tank.y - bullet.y) + _NEAR * (seat == bullet.owner) < _NEAR
-        if rarely(near) and tank.alive and segment_meets_box(bullet.last_x, bullet.last_y, bullet.x, bullet.y, tank):
+        if (
+            rarely(near)
+            and tank.alive
+            and segment_meets_box(bullet.last_x, bullet.last_y, bullet.x, bullet.y, tank)
+        ):
             count += 1
             victim = seat if is_chosen(arena, count) else victim
     return victim

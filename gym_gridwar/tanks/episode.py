@@ -17,6 +17,7 @@ from gym_gridwar.tanks.state import (
     bullet_order,
     contact_of,
     frame_at,
+    queued,
     tank_at,
 )
 from gym_gridwar.tanks.terms import Outcome
@@ -172,6 +173,8 @@ def warm(setup: Setup, soon: Arena, later: Arena) -> None:
         prefetch(bullet_at(soon, index))
     prefetch(bullet_order(soon, 0))
     prefetch(contact_of(me, 1))
+    prefetch(queued(me, 0))
+    prefetch(queued(opponent, 0))
     if opponent.handles:
         prefetch(frame_at(opponent, 0))
 

@@ -24,7 +24,9 @@ def sweep(arena: Arena, tank: Tank) -> None:
         other = tank_at(arena, seat)
         if seat != tank.seat and other.alive:
             east, north = other.left + HALF_SIDE - tank.x, other.bottom + HALF_SIDE - tank.y
-            if rarely(_in_wedge(tank, way, east, north, _BOX_RADIUS)) and _touches(tank, way, other):
+            if rarely(_in_wedge(tank, way, east, north, _BOX_RADIUS)) and _touches(
+                tank, way, other
+            ):
                 _report(tank, other)
 
 

@@ -100,7 +100,9 @@ def _check_tick(tick: dict[str, Any], round_: Round) -> None:
     if tick["t"] != len(round_.ticks) + 1:
         raise ValueError(f"t: found {shown(tick['t'])}; expected tick {len(round_.ticks) + 1}")
     for key in ("bullets", "ended"):
-        if not _is_list(tick[key]) or not all(_is_list(b, 6) and _numbers(b[:4], 4) for b in tick[key]):
+        if not _is_list(tick[key]) or not all(
+            _is_list(b, 6) and _numbers(b[:4], 4) for b in tick[key]
+        ):
             raise ValueError(f"{key}: found {shown(tick[key])}; expected a list of bullets")
     seats = len(round_.start["names"])
     if round_.start["kind"] == "physics":

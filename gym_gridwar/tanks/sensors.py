@@ -151,22 +151,35 @@ def write_sensors(me: Tank, out: Array) -> None:
 def _write_target(me: Tank, gun_east: float, gun_north: float, out: Array) -> None:
     """The last scan, as it lies from where the tank is now."""
     target = contact_of(me, me.senses.target)
-    east, north = target.x - me.x, target.y - me.y
-    toward, distance = direction(east, north), max(math.sqrt(east**2 + north**2), 1e-9)
-    east, north = east / distance, north / distance
+    distance, east, north = polar(target.x - me.x, target.y - me.y)
     across, away = turned_from(target.heading_east, target.heading_north, east, north)
     pace = target.velocity / MAX_SPEED
     values = (
         *(1.0, (me.time - target.time) / STALE_AFTER, distance / RADAR_RANGE),
         *turned_from(east, north, me.body_east, me.body_north),
-        *turned_from(east, north, gun_east, gun_north),
-        relative_angle(toward - me.gun) / terms.MAX_GUN_TURN,
-        *turned_from(east, north, me.radar_east, me.radar_north),
-        relative_angle(toward - me.radar) / terms.MAX_RADAR_TURN,
+        *_error(east, north, gun_east, gun_north, terms.MAX_GUN_TURN),
+        *_error(east, north, me.radar_east, me.radar_north, terms.MAX_RADAR_TURN),
         *(across, away, pace * across, pace * away, target.energy / FULL_ENERGY),
         *(target.drop / MAX_POWER, (me.time - target.drop_time) / _DROP_MEMORY),
     )
     write_clipped(out, _TARGET_AT, values)
+
+
+@inline
+def _error(
+    east: float, north: float, aim_east: float, aim_north: float, limit: float
+) -> tuple[float, float, float]:
+    """Its sine and cosine, and the action that would about remove it."""
+    sine, cosine = turned_from(east, north, aim_east, aim_north)
+    return sine, cosine, sine * (1 / limit) if cosine > 0 else math.copysign(1, sine)
+
+
+@inline
+def polar(east: float, north: float) -> tuple[float, float, float]:
+    """An offset's length, and its direction as a unit vector."""
+    distance = math.sqrt(east * east + north * north)
+    scale = 1 / (distance + 1e-12)
+    return distance, east * scale, north * scale
 
 
 @inline

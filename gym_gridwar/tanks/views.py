@@ -11,6 +11,7 @@ from gym_gridwar.tanks.sensors import (
     SENSOR_SIZE,
     SENSORS,
     STALE_AFTER,
+    polar,
     turned_from,
     write_clipped,
 )
@@ -59,9 +60,7 @@ def _write_contact(me: Tank, seat: int, out: Array, at: int) -> None:
     contact = contact_of(me, seat)
     if not contact.seen:
         return
-    east, north = contact.x - me.x, contact.y - me.y
-    distance = max(math.sqrt(east**2 + north**2), 1e-9)
-    east, north = east / distance, north / distance
+    distance, east, north = polar(contact.x - me.x, contact.y - me.y)
     across, away = turned_from(contact.heading_east, contact.heading_north, east, north)
     pace = contact.velocity / terms.MAX_SPEED
     values = (

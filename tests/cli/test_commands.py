@@ -7,6 +7,7 @@ from PIL import Image
 from support.worlds import drawn
 
 import baselines
+from baselines.tanks.robocode import find_jdk
 from gym_gridwar.mission import benchmark, load_worlds, save_worlds
 
 
@@ -61,6 +62,12 @@ def test_evaluate_takes_a_policy_from_the_working_folder(gridwar, lane, monkeypa
         ("evaluate --jobs 0", "--jobs: found 0"),
         ("evaluate ep --set population=0", "population: found 0"),
         ("pareto --out x.gif", "use .png"),
+        ("battle walls", "number of tanks: found 1"),
+        ("battle walls fier", "unknown opponent 'fier'"),
+        ("battle walls fire --field 50x50", "too small"),
+        ("battle walls fire --rounds 0", "rounds: found 0"),
+        ("check-trace missing.jsonl", "cannot read"),
+        ("watch walls", "name its opponent too"),
         ("watch rbp --out x.avi", ".gif or .mp4"),
         ("watch rbp", "there is no display"),
         ("worlds generate --size 2", "size: found 2"),
@@ -128,8 +135,10 @@ def test_learned_rules_can_be_evaluated(gridwar, lane, tmp_path):
 
 @pytest.mark.filterwarnings("ignore")  # The peers' own.
 def test_bench_reports_rates_with_ratios_to_peers(gridwar):
-    report = json.loads(gridwar("bench", "envs", "planners", "--seconds", 0, "--json").out)
+    report = json.loads(gridwar("bench", "--seconds", 0, "--json").out)
     rows = {row["name"]: row for row in report["envs"]}
     assert "CartPole-v1" in rows["Mission-v0"]["ratios"]
     assert all(row["ratios"].keys() <= rows.keys() for row in rows.values())
     assert list(report["planners"]["seconds"]) == ["ep", "ep+", "ep+astar"]
+    assert (report["battles"]["robocode"] is None) == (find_jdk() is None)
+    assert min((report["battles"]["robocode"] or {"": 1}).values()) > 0
