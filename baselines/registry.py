@@ -6,6 +6,7 @@ from typing import Any
 from baselines.policy import Policy, adapted
 from gym_gridwar.checks import one_of
 from gym_gridwar.lazy import import_attribute
+from gym_gridwar.tanks import OPPONENTS
 
 _POLICIES = {
     "random": "baselines.policy:RandomPolicy",
@@ -54,6 +55,8 @@ def setting_names(name: str) -> list[str] | None:
 
 def _source(name: str) -> object:
     if not (isinstance(name, str) and ":" in name):
+        if str(name).lower() in OPPONENTS:
+            raise ValueError(f"{name} is a compiled tank: use it as opponent=, or in a battle")
         known = one_of("policy", name, [*_POLICIES, *_ALIASES])
         name = _POLICIES[_ALIASES.get(known, known)]
     return import_attribute("policy", name)

@@ -1,6 +1,7 @@
 """Python policies in the seats of tanks. They get the learner's kind of observation and action."""
 
 import copy
+import weakref
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,16 @@ from gym_gridwar.tanks.episode import observe_seats
 from gym_gridwar.tanks.robot import Robot
 from gym_gridwar.tanks.roster import Outsider, Roster
 
+# Who plays with each policy object itself, by its id. Envs made from one spec share the object.
+_HOLDERS: "weakref.WeakValueDictionary[int, Pilots]" = weakref.WeakValueDictionary()
+
 
 def is_policy(player: object) -> bool:
     return not isinstance(player, Robot | Outsider)
 
 
 class Pilots:
-    """A policy with `reset` has a memory, so each seat after the first gets a copy of it.
+    """A policy with `reset` has a memory, so every seat and env but the first gets a copy.
 
     Any other is shared, so that a change to it, such as new weights, shows at once.
     """
@@ -58,9 +62,12 @@ class Pilots:
     def _mind(self, env: object, state: Any, index: int, seat: int, player: int) -> Any:
         if (index, player) not in self.minds:
             policy = self._shared[player]
-            taken = any(mind is policy for mind in self.minds.values())
-            # A policy that keeps the env must not copy it along with itself.
-            self.minds[index, player] = copy.deepcopy(policy, {id(env): env}) if taken else policy
+            if id(policy) in _HOLDERS:
+                # A policy that keeps its env must not copy that along with itself.
+                policy = copy.deepcopy(policy, {id(env): env})
+            else:
+                _HOLDERS[id(policy)] = self
+            self.minds[index, player] = policy
         mind = self.minds[index, player]
         if state["arena"]["time"] == 0:
             mind.reset(env, seed=int(state["tanks"][seat]["stream"]["counter"]) >> 32)

@@ -75,7 +75,8 @@ def test_returns_for_shooting_a_sitting_duck(reward):
 
 def test_an_idle_round_is_drained_to_a_draw_and_a_cap_truncates():
     total, terminated, _, info = play_out(duel(), IDLE)
-    assert (total, terminated, info["outcome"], info["tick"]) == (0, True, Outcome.DRAW, 451 + 1000)
+    # The drain begins in tick 452 and takes 1,000 ticks. The next one kills.
+    assert (total, terminated, info["outcome"], info["tick"]) == (0, True, Outcome.DRAW, 452 + 1000)
     _, terminated, truncated, info = play_out(duel(max_ticks=50, frame_skip=7), IDLE)
     assert (terminated, truncated, info["tick"]) == (False, True, 50)
 
@@ -253,7 +254,7 @@ def test_a_duel_against_a_sample_robot_takes_under_8_kb():
 
 
 def gunner(observation):
-    return [0, 0, observation[24], 0, 1]
+    return [0, 0, observation[22], 0, 1]
 
 
 class Model:
@@ -264,7 +265,7 @@ class Model:
 @pytest.mark.parametrize("opponent", [gunner, Model()])
 def test_a_policy_opponent_sees_and_acts_as_the_learner_does(opponent):
     env = duel([(200, 300, math.pi / 2), (600, 300, -math.pi / 2)], opponent, lock_radar=True)
-    assert env.observation_layout["gun_error"].stop - 1 == 24
+    assert env.observation_layout["gun_error"].stop - 1 == 22
     assert play_out(env, IDLE)[3]["opponent_score"] == 180
 
 

@@ -55,8 +55,8 @@ def test_no_seat_has_an_edge_where_the_order_of_moves_decides(name):
 @pytest.mark.parametrize(
     ("old", "new", "place"),
     [
-        ("506.6428199476132", "506.6428299476132", "tick 39, tanks[0].x"),
-        ("-3.9451017527736276E-4", "-3.8451017527736276E-4", "tick 39, events[0][0].bearing"),
+        ("506.6428199476132", "506.6428299476132", "tick 24, tanks[0].x"),
+        ("-3.9451017527736276E-4", "-3.8451017527736276E-4", "tick 25, events[0][1].bearing"),
         ("30.059999999999928", "30.06001", "tick 317, scores[0].ram_kill_bonus"),
         ('"decided":true', '"decided":false', "tick 317, decided"),
         ('"ended":[]', '"ended":[[0,0,1,0,"wall",-1]]', "tick 1, ended"),

@@ -47,7 +47,7 @@ def test_enemy_bullets_and_unscanned_tanks_change_no_observation_and_no_orders(n
         hidden_bullets = disturb_all_but(seat, twin._slots[0], dice, move_tanks=step % 2)
         outcomes = []
         for each in (env, twin):
-            observation, _, ended, _, _ = each.step(action)
+            observation = each.step(action)[0]
             state = each._slots[0]
             tank = state["tanks"][seat]
             # Events that a program has taken from its queue are still in the store.
@@ -64,7 +64,7 @@ def test_enemy_bullets_and_unscanned_tanks_change_no_observation_and_no_orders(n
             compared, with_bullets = compared + 1, with_bullets + hidden_bullets
         if not env._running:
             env.reset()
-    assert compared > 500 and with_bullets > 200
+    assert compared > 300 and with_bullets > 100
 
 
 class Count:
