@@ -4,9 +4,9 @@ from typing import Protocol
 
 from gym_gridwar.jit import inline
 from gym_gridwar.records import Float64, Int32
-from gym_gridwar.tanks.blocking import DONE, drive, fire, rescan, turn, turn_gun
+from gym_gridwar.tanks.blocking import DONE, drive, execute, fire, rescan, turn, turn_gun
 from gym_gridwar.tanks.geometry import degrees, radians, relative_angle
-from gym_gridwar.tanks.opponents.readings import celebrate, heading_of
+from gym_gridwar.tanks.opponents.readings import heading_of
 from gym_gridwar.tanks.orders import set_adjust
 from gym_gridwar.tanks.robot import Robot
 from gym_gridwar.tanks.state import Event, Tank
@@ -71,12 +71,17 @@ def on_hit_robot(me: Tank, memory: Memory, event: Event, step: int) -> int:
     return DONE
 
 
+def on_win(me: Tank, memory: Memory, event: Event, step: int) -> int:
+    """A victory dance. All that matters of it is that it outlasts the round."""
+    return execute(me)
+
+
 ROBOT = Robot(
     "tracker",
     main,
     on_scan=on_scan,
     on_hit_robot=on_hit_robot,
-    on_win=celebrate,
+    on_win=on_win,
     memory=Memory,
     advanced=False,
 )

@@ -1,11 +1,12 @@
 """Stands still, follows what it sees with its gun, and fires when it is on target."""
 
+import math
 from typing import Protocol
 
 from gym_gridwar.records import Float64
-from gym_gridwar.tanks.blocking import DONE, fire, rescan, turn_gun
+from gym_gridwar.tanks.blocking import DONE, fire, rescan, turn, turn_gun
 from gym_gridwar.tanks.geometry import degrees, radians, relative_angle
-from gym_gridwar.tanks.opponents.readings import celebrate, heading_of
+from gym_gridwar.tanks.opponents.readings import heading_of
 from gym_gridwar.tanks.robot import Robot
 from gym_gridwar.tanks.state import Event, Tank
 
@@ -30,4 +31,10 @@ def on_scan(me: Tank, memory: Memory, event: Event, step: int) -> int:
     return DONE
 
 
-ROBOT = Robot("trackfire", main, on_scan=on_scan, on_win=celebrate, memory=Memory, advanced=False)
+def on_win(me: Tank, memory: Memory, event: Event, step: int) -> int:
+    """A victory spin. It outlasts the round, unless a late bullet takes the last of its energy."""
+    turn(me, math.inf)
+    return DONE
+
+
+ROBOT = Robot("trackfire", main, on_scan=on_scan, on_win=on_win, memory=Memory, advanced=False)
