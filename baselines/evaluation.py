@@ -1,5 +1,6 @@
 """Scores any policy through `env.step`."""
 
+import functools
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Executor
@@ -19,7 +20,7 @@ from baselines.stopwatch import working_seconds
 from gym_gridwar.checks import shown, whole_number
 from gym_gridwar.errors import SearchLimitError
 from gym_gridwar.files import PathLike
-from gym_gridwar.mission import Outcome, World, solve
+from gym_gridwar.mission import Outcome, Plan, World, solve
 from gym_gridwar.mission.rewards import success_reward
 
 Job = tuple[str, int, int]  # Policy, world and seed.
@@ -141,13 +142,18 @@ def _plain(arguments: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in arguments.items() if isinstance(value, int | float | str)}
 
 
-def _against_optimum(world: World, outcome: Outcome, time: int) -> tuple[int | None, float | None]:
+@functools.lru_cache(maxsize=256)  # `solve` remembers its answers, but not that it gave up.
+def _optimum(world: World) -> Plan | str | None:
     try:
-        best = solve(world)
+        return solve(world)
     except SearchLimitError:
-        return None, None
-    if best is None:
-        return None, 0.0
+        return "unknown"
+
+
+def _against_optimum(world: World, outcome: Outcome, time: int) -> tuple[int | None, float | None]:
+    best = _optimum(world)
+    if not isinstance(best, Plan):
+        return None, 0.0 if best is None else None
     timeout = world.scenario.timeout
     earned = success_reward(time, timeout) if outcome == Outcome.SUCCESS else 0.0
     return best.time, success_reward(best.time, timeout) - earned

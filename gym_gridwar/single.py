@@ -1,5 +1,6 @@
 """The part of a Gymnasium env that is the same for every game."""
 
+from abc import abstractmethod
 from typing import Any
 
 import gymnasium as gym
@@ -23,6 +24,13 @@ class SingleEnv(Shell[G], gym.Env[Array, Any]):
         self.action_space = game.action_space()
         self._running = False
         self._stream_source: np.random.Generator | None = None
+        self._setup: Any = game.setup
+        self._size = game.layout.size
+        self._bind()
+
+    @abstractmethod
+    def _bind(self) -> None:
+        """Set `_play`: the game's kernel, specialised for this env's arrays."""
 
     def _prepare_reset(self, seed: int | None, options: dict[str, Any] | None) -> None:
         if seed is not None:
@@ -52,3 +60,11 @@ class SingleEnv(Shell[G], gym.Env[Array, Any]):
 
     def close(self) -> None:
         self._release()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "_setup": None, "_play": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._setup = self._game.setup
+        self._bind()

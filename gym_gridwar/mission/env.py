@@ -54,10 +54,8 @@ class MissionEnv(SingleEnv[MissionGame]):
     ) -> None:
         game = MissionGame(load_worlds(world, case), static, reward, observation, view_radius)
         super().__init__(game, render_mode)
-        self._bind()
 
     def _bind(self) -> None:
-        self._setup, self._size = self._game.setup, self._game.layout.size
         example = np.empty(self._size, _FLOAT32)
         self._play = specialised(play_one, self._setup, self._slots, BEGIN, example)
 
@@ -115,13 +113,6 @@ class MissionEnv(SingleEnv[MissionGame]):
         self._need_reset("action_masks()")
         mask: Array = self._game.action_masks(self._slots)[0]
         return mask
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**super().__getstate__(), "_setup": None, "_play": None}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        self._bind()
 
 
 class MissionVectorEnv(NativeVectorEnv[MissionGame]):

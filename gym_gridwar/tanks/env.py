@@ -61,10 +61,8 @@ class MeleeEnv(_TankShell, SingleEnv[TankGame]):
         super().__init__(TankGame(opponents, **options), render_mode)
         self._pilots = self._game.new_pilots()
         self._takes_floats = self._game.controls.kind == "continuous" and not self._pilots
-        self._bind()
 
     def _bind(self) -> None:
-        self._setup, self._size = self._game.setup, self._game.layout.size
         self._own = blank_actions(1, 1)[0]
         self._own_row, example = self._own[0], np.empty(self._size, _FLOAT32)
         self._play = specialised(play_one, self._setup, self._heads, True, self._own, example)
@@ -111,13 +109,6 @@ class MeleeEnv(_TankShell, SingleEnv[TankGame]):
             "is_success": won,
         }
         return observation, reward, terminated, truncated, info
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**super().__getstate__(), "_setup": None, "_play": None}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        self._bind()
 
 
 class DuelEnv(MeleeEnv):

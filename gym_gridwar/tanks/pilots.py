@@ -62,7 +62,7 @@ class Pilots:
     def _mind(self, env: object, state: Any, index: int, seat: int, player: int) -> Any:
         if (index, player) not in self.minds:
             policy = self._shared[player]
-            if id(policy) in _HOLDERS:
+            if id(policy) in _HOLDERS or any(mind is policy for mind in self.minds.values()):
                 # A policy that keeps its env must not copy that along with itself.
                 policy = copy.deepcopy(policy, {id(env): env})
             else:

@@ -10,7 +10,7 @@ from support.worlds import MISSION, drawn, mission_on
 
 import baselines
 from baselines.stats import estimate
-from gym_gridwar.mission import load_world
+from gym_gridwar.mission import load_world, solver
 
 
 def test_episodes_report_what_the_rules_give_for_their_actions():
@@ -55,6 +55,13 @@ def test_regret_and_time_are_measured_against_the_optimum():
     assert summary.outcomes == {"success": 1, "impassable": 1}
     slow = baselines.evaluate(lambda _: 0, mission_on(drawn("SnnnX .....", timeout=100))).summary()
     assert (slow.time_ratio.mean, slow.regret.mean) == pytest.approx((13 / 9, 0.04))
+
+
+def test_a_world_too_hard_to_solve_is_still_scored(monkeypatch):
+    monkeypatch.setattr(solver, "_QUICK_ROOM", 8)
+    monkeypatch.setattr(solver, "FULL_ROOM", 8)
+    (episode,) = baselines.evaluate(lambda _: 0, mission_on(drawn("S.:.:.:.:.:.X")))
+    assert (episode.is_success, episode.optimal_time, episode.regret) == (True, None, None)
 
 
 def test_wrappers_take_part():

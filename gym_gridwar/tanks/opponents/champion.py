@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from gym_gridwar.tanks.blocking import DONE, execute
-from gym_gridwar.tanks.opponents import gunnery, surfing, tactics
+from gym_gridwar.tanks.opponents import gunnery, surfing, tactics, waves
 from gym_gridwar.tanks.robot import Robot
 from gym_gridwar.tanks.state import Event, Tank
 
@@ -18,8 +18,9 @@ def main(me: Tank, memory: Memory, event: Event, step: int) -> int:
     foe = memory.foe
     if step == 0:
         tactics.begin_round(me, foe)
-        surfing.begin_round(memory.surfer)
-        gunnery.begin_round(memory.gunner)
+        waves.clear(memory.surfer)
+        waves.clear(memory.gunner)
+        memory.surfer.way = 1
     if tactics.work_radar(me, foe):
         if foe.time == me.time:
             surfing.watch(me, memory.surfer, foe)

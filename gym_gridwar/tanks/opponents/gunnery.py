@@ -6,15 +6,14 @@ from typing import Annotated, Protocol
 import numpy as np
 
 from gym_gridwar.jit import inline, outline
-from gym_gridwar.pointers import element
-from gym_gridwar.records import Array, Float64, Int32, record_dtype
+from gym_gridwar.records import Array, Float64, Int32
 from gym_gridwar.tanks.energy import bullet_speed
 from gym_gridwar.tanks.opponents import tactics, waves
 from gym_gridwar.tanks.opponents.waves import BINS, Wave
 from gym_gridwar.tanks.state import Tank
 from gym_gridwar.tanks.terms import HALF_SIDE
 
-_WAVE, _ROOM = record_dtype(Wave), 96
+_ROOM = 96
 # A situation is its flight time (3), the foe's crossing speed (3) and its change of speed (3), and
 # the GuessFactor of a circular aim (9), which knows of its turning and of the walls.
 _FINE, _COARSE = 3 * 3 * 3 * 9, 9
@@ -22,35 +21,22 @@ _MEMORY = 0.995
 
 
 class Gunner(Protocol):
-    waves: Annotated[Array, (np.uint8, _ROOM * _WAVE.itemsize)]  # First, at offset 0.
+    waves: Annotated[Array, (np.uint8, _ROOM * waves.WAVE.itemsize)]
     visits: Annotated[Array, (np.float32, (_FINE + _COARSE, BINS))]
     side: Float64  # The way that the foe last crossed the sights.
     confidence: Float64  # The share of like waves that the latest aim would have hit.
     launched: Int32
 
 
-@inline
-def _wave(gunner: Gunner, index: int) -> Wave:
-    wave: Wave = element(gunner, 0, _ROOM, index, _WAVE)
-    return wave
-
-
-@inline
-def begin_round(gunner: Gunner) -> None:
-    for index in range(_ROOM):
-        _wave(gunner, index).active = False
-
-
 @outline
 def aim(me: Tank, gunner: Gunner, foe: tactics.Foe, power: float) -> float:
     """Learn from a fresh scan, and return the heading that is likeliest to hit."""
     for index in range(_ROOM):
-        wave = _wave(gunner, index)
+        wave = waves.wave_at(gunner, index)
         flown = wave.speed * (me.time - wave.fired + 0.5)
         if wave.active and flown**2 > (foe.x - wave.x) ** 2 + (foe.y - wave.y) ** 2:
             _record(gunner, wave, foe)
-    wave = _wave(gunner, gunner.launched % _ROOM)
-    gunner.launched += 1
+    wave = waves.next_wave(gunner)
     circular = _launch(me, gunner, wave, foe, power)
     if foe.energy == 0:
         return foe.direction

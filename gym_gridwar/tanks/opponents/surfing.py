@@ -6,8 +6,7 @@ from typing import Annotated, Protocol
 import numpy as np
 
 from gym_gridwar.jit import inline, outline
-from gym_gridwar.pointers import element
-from gym_gridwar.records import Array, Float64, Int32, record_dtype
+from gym_gridwar.records import Array, Float64, Int32
 from gym_gridwar.tanks import movement
 from gym_gridwar.tanks.energy import bullet_speed
 from gym_gridwar.tanks.geometry import clamp
@@ -16,7 +15,7 @@ from gym_gridwar.tanks.opponents.waves import BINS, Wave
 from gym_gridwar.tanks.state import Event, Tank
 from gym_gridwar.tanks.terms import HALF_SIDE, MAX_SPEED
 
-_WAVE, _ROOM = record_dtype(Wave), 12
+_ROOM = 12
 _GAP = 480.0
 _SPEEDS = 3  # Segments, by how fast the tank was crossing the foe's sight.
 _ANY_SPEED = _SPEEDS
@@ -33,7 +32,7 @@ class Sighting(Protocol):
 
 
 class Surfer(Protocol):
-    waves: Annotated[Array, (np.uint8, _ROOM * _WAVE.itemsize)]  # First, at offset 0.
+    waves: Annotated[Array, (np.uint8, _ROOM * waves.WAVE.itemsize)]
     hits: Annotated[Array, (np.float32, (_SPEEDS + 1, BINS))]
     last: Sighting
     before: Sighting
@@ -42,26 +41,12 @@ class Surfer(Protocol):
     launched: Int32
 
 
-@inline
-def _wave(surfer: Surfer, index: int) -> Wave:
-    wave: Wave = element(surfer, 0, _ROOM, index, _WAVE)
-    return wave
-
-
-@inline
-def begin_round(surfer: Surfer) -> None:
-    surfer.way = surfer.pace = 1
-    for index in range(_ROOM):
-        _wave(surfer, index).active = False
-
-
 @outline
 def watch(me: Tank, surfer: Surfer, foe: tactics.Foe) -> None:
     """Note a fresh scan. A shot that shows now left one tick ago, aimed on the tick before that."""
     last, before = surfer.last, surfer.before
     if foe.shot > 0:
-        wave = _wave(surfer, surfer.launched % _ROOM)
-        surfer.launched += 1
+        wave = waves.next_wave(surfer)
         wave.active, wave.fired, wave.speed = True, me.time - 1, bullet_speed(foe.shot)
         wave.x, wave.y, wave.direction = last.foe_x, last.foe_y, before.direction
         wave.reach = math.copysign(waves.escape_angle(wave.speed), before.lateral)
@@ -75,7 +60,7 @@ def watch(me: Tank, surfer: Surfer, foe: tactics.Foe) -> None:
 @outline
 def learn_from_hit(me: Tank, surfer: Surfer, hit: Event) -> None:
     for index in range(_ROOM):
-        wave = _wave(surfer, index)
+        wave = waves.wave_at(surfer, index)
         fits = abs(wave.speed - bullet_speed(hit.power)) < 0.01
         if wave.active and fits and abs(waves.ticks_to(wave, me.x, me.y, me.time)) < 3:
             wave.active, centre = False, waves.bin_along(wave, hit.heading)
@@ -102,7 +87,7 @@ def move(me: Tank, surfer: Surfer, foe: tactics.Foe) -> None:
 def _two_soonest(me: Tank, surfer: Surfer) -> tuple[int, int]:
     first, second, soonest, next_soonest = -1, -1, math.inf, math.inf
     for index in range(_ROOM):
-        wave = _wave(surfer, index)
+        wave = waves.wave_at(surfer, index)
         ticks = waves.ticks_to(wave, me.x, me.y, me.time) if wave.active else -math.inf
         wave.active = ticks > -4
         if 0.5 < ticks < soonest:
@@ -129,8 +114,8 @@ def _danger_of(
         y = clamp(y + velocity * math.cos(body), HALF_SIDE, me.height - HALF_SIDE)
         if ahead <= 20:
             nearest = math.hypot(x - foe.x, y - foe.y)
-        if first >= 0 and waves.ticks_to(_wave(surfer, first), x, y, me.time + ahead) < 1.5:
-            danger += weight * _danger_at(surfer, _wave(surfer, first), x, y)
+        if first >= 0 and waves.ticks_to(waves.wave_at(surfer, first), x, y, me.time + ahead) < 1.5:
+            danger += weight * _danger_at(surfer, waves.wave_at(surfer, first), x, y)
             first, second, weight = second, -1, 0.25
         if first < 0 and ahead >= 20:
             break

@@ -3,10 +3,11 @@
 """
 
 import math
-from typing import Protocol
+from typing import Any, Protocol
 
 from gym_gridwar.jit import inline
-from gym_gridwar.records import Flag, Float64, Int32
+from gym_gridwar.pointers import element
+from gym_gridwar.records import Flag, Float64, Int32, record_dtype
 from gym_gridwar.tanks.geometry import clamp, relative_angle
 from gym_gridwar.tanks.java_math import direction
 from gym_gridwar.tanks.terms import MAX_SPEED
@@ -23,6 +24,29 @@ class Wave(Protocol):
     speed: Float64
     direction: Float64  # Toward the target, at the start.
     reach: Float64  # The angle of GuessFactor 1.
+
+
+WAVE = record_dtype(Wave)
+_WAVE_BYTES = WAVE.itemsize
+
+
+@inline
+def wave_at(owner: Any, index: int) -> Wave:
+    """`owner` is a record whose first field, `waves`, is the bytes of a ring of them."""
+    wave: Wave = element(owner, 0, len(owner.waves) // _WAVE_BYTES, index, WAVE)
+    return wave
+
+
+@inline
+def next_wave(owner: Any) -> Wave:
+    owner.launched += 1
+    return wave_at(owner, owner.launched % (len(owner.waves) // _WAVE_BYTES))
+
+
+@inline
+def clear(owner: Any) -> None:
+    for index in range(len(owner.waves) // _WAVE_BYTES):
+        wave_at(owner, index).active = False
 
 
 @inline
