@@ -199,7 +199,9 @@ def measure_battles(seconds: float) -> Battles:
     # Ours on both sides of Robocode's turn, so that a drift in the machine's pace falls on both.
     samples = [ours() for _ in range(3)]
     jdk = robocode.find_jdk()
-    real = robocode.time_walls_against_fire(jdk, 2 + int(150 * seconds))._asdict() if jdk else None
+    # Fewer rounds would time a cold JVM, which flatters us.
+    real_rounds = max(int(150 * seconds), 200) if seconds else 2
+    real = robocode.time_walls_against_fire(jdk, real_rounds)._asdict() if jdk else None
     samples += [ours() for _ in range(3)]
     rounds, ticks, steps = np.median(samples, axis=0).tolist()
     return Battles(rounds, ticks, steps, real)

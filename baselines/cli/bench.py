@@ -19,7 +19,7 @@ def bench(
         list[str] | None,
         typer.Argument(metavar="[PART]...", help="envs, battles, planners. Default: all."),
     ] = None,
-    seconds: Annotated[float, typer.Option(help="How long to time each env.")] = 2.0,
+    seconds: Annotated[float, typer.Option(help="For each env. 0 only tries each row.")] = 2.0,
     as_json: options.Json = False,
 ) -> None:
     """Time our envs and planners beside the installed peers."""
