@@ -7,7 +7,7 @@ import typer
 
 import baselines
 from baselines.cli import options
-from baselines.cli.output import print_table
+from baselines.cli.output import aside, print_table
 from gym_gridwar.tanks import OPPONENTS
 
 
@@ -38,9 +38,12 @@ def battle(
     }
     settings |= {"field": options.field_size(field), "cooling": cooling}
     if round_robin:
-        _report_standings(baselines.round_robin(tanks, **settings), as_json)
+        with aside():
+            standings = baselines.round_robin(tanks, **settings)
+        _report_standings(standings, as_json)
         return
-    results = baselines.battle(tanks, **settings)
+    with aside():
+        results = baselines.battle(tanks, **settings)
     if as_json:
         report = {
             "win_rate": [each.mean for each in results.win_rate],

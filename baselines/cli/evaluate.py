@@ -9,7 +9,7 @@ import typer
 
 import baselines
 from baselines.cli import options
-from baselines.cli.output import print_table
+from baselines.cli.output import aside, print_table
 from baselines.executors import executor_for
 from baselines.results import Results, check_results_path
 from baselines.stats import Estimate
@@ -54,7 +54,8 @@ def evaluate(
         check_results_path(out)
         if journal and out.resolve() == journal.resolve():
             raise ValueError("--out would replace the --journal; give each a file of its own")
-    chosen = options.make_policies(policies or baselines.names(), settings)
+    with aside():
+        chosen = options.make_policies(policies or baselines.names(), settings)
     env = gym.make(
         "GridWar/Mission-v0",
         world=world or "paper",
@@ -62,7 +63,7 @@ def evaluate(
         static=static,
         observation=observation,
     )
-    with executor_for(jobs, scheduler) as executor:
+    with aside(), executor_for(jobs, scheduler) as executor:
         results = baselines.evaluate(
             chosen, env, seed=seed, seeds=seeds, executor=executor, journal=journal, progress=True
         )

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable, Sequence
 from concurrent.futures import BrokenExecutor
+from contextlib import AbstractContextManager, redirect_stdout
 
 from rich import box
 from rich.console import Console
@@ -21,6 +22,11 @@ def complain(error: Exception) -> None:
     if isinstance(error, OSError) and error.filename:
         message = f"{error.filename}: {error.strerror}"
     print(f"gridwar: {printable(message)}", file=sys.stderr)
+
+
+def aside() -> AbstractContextManager[object]:
+    """Keeps what a user's policy prints out of the results on standard output."""
+    return redirect_stdout(sys.stderr)
 
 
 def print_table(

@@ -67,6 +67,11 @@ class Match:
         return self.result
 
     @property
+    def unwrapped(self) -> "Match":
+        """For policies that look for the layout where an env has it."""
+        return self
+
+    @property
     def is_decided(self) -> bool:
         return bool(engine.is_decided(self.arena[0]))
 

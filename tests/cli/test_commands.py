@@ -43,7 +43,7 @@ def test_evaluate_json_holds_one_object_an_episode(gridwar, lane, tmp_path):
 
 
 def test_evaluate_takes_a_policy_from_the_working_folder(gridwar, lane, monkeypatch):
-    (lane.parent / "my_agent.py").write_text("def spin(observation):\n    return 1\n")
+    (lane.parent / "my_agent.py").write_text("def spin(observation):\n    print(1)\n    return 1\n")
     monkeypatch.chdir(lane.parent)
     run = gridwar("evaluate", "my_agent:spin", "--world", "lane.toml", "--csv")
     assert run.out.splitlines()[1].startswith("my_agent:spin,lanea,0,withoutfuel,250,0,100,LLL")

@@ -46,11 +46,13 @@ def test_results_are_fresh_arrays():
 
 def test_gymnasiums_vector_wrappers_work():
     envs = gym.make_vec(MISSION, 2, world=drawn("S.X", timeout=8))
-    envs = DictInfoToList(NormalizeObservation(RecordEpisodeStatistics(envs)))
-    envs.reset(seed=0)
-    envs.step([0, 1])
-    episode = envs.step([0, 1])[4][0]["episode"]
-    assert (episode["r"], episode["l"]) == (1.75, 2)
+    assert envs.observation_space.sample() in envs.observation_space
+    recorded = NormalizeObservation(RecordEpisodeStatistics(envs))
+    recorded.reset(seed=0)
+    recorded.step([0, 1])
+    episode = recorded.step([0, 1])[4]["episode"]
+    assert (episode["r"][0], episode["l"][0]) == (1.75, 2)
+    assert [info["time"] for info in DictInfoToList(envs).step([0, 1])[4]] == [0, 3]
 
 
 def test_each_env_is_rendered():
