@@ -1,14 +1,30 @@
 """A window that shows frames at a steady pace."""
 
+import os
+import sys
+
 from gym_gridwar.drawing import pygame
 from gym_gridwar.records import Array
 
 _INVISIBLE_DRIVERS = ("dummy", "offscreen")
 
 
-def has_display() -> bool:
+def _start_display() -> None:
+    # With no display server, SDL's search for one prints errors before it settles on none.
+    searched = ("SDL_VIDEODRIVER", "DISPLAY", "WAYLAND_DISPLAY")
+    if sys.platform != "linux" or any(map(os.environ.get, searched)):
+        pygame.display.init()
+        return
+    os.environ["SDL_VIDEODRIVER"] = "dummy"
     try:
         pygame.display.init()
+    finally:
+        del os.environ["SDL_VIDEODRIVER"]
+
+
+def has_display() -> bool:
+    try:
+        _start_display()
     except pygame.error:
         return False
     return pygame.display.get_driver() not in _INVISIBLE_DRIVERS
@@ -26,7 +42,7 @@ class Window:
             return
         size = frame.shape[1], frame.shape[0]
         if self._window is None:
-            pygame.display.init()
+            _start_display()
             self._window = pygame.Window("GridWar", size)
         self._window.get_surface().blit(pygame.image.frombuffer(frame.tobytes(), size, "RGB"))
         self._window.flip()

@@ -1,6 +1,7 @@
 """What Gymnasium and its users ask of every registered id."""
 
 import copy
+import os
 import pickle
 import subprocess
 import sys
@@ -102,3 +103,13 @@ def test_the_native_vector_env_equals_the_sync_one(env_id, mode, threads):
 def test_importing_and_asking_for_help_load_no_compiler():
     code = "import sys, gym_gridwar.mission, baselines.cli; sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
+def test_a_window_with_no_display_prints_nothing():
+    code = "from gym_gridwar.window import has_display; assert not has_display()"
+    bare = {
+        key: value for key, value in os.environ.items() if "DISPLAY" not in key and "SDL" not in key
+    }
+    run = subprocess.run([sys.executable, "-c", code], env=bare, capture_output=True)
+    assert (run.returncode, run.stdout, run.stderr) == (0, b"", b"")
