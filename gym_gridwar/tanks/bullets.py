@@ -8,13 +8,16 @@ from gym_gridwar.pointers import copy_record
 from gym_gridwar.tanks import energy, terms
 from gym_gridwar.tanks.chance import is_chosen
 from gym_gridwar.tanks.events import notify
-from gym_gridwar.tanks.geometry import apart, relative_angle, segment_meets_box
+from gym_gridwar.tanks.geometry import apart, clamp, relative_angle, segment_meets_box
 from gym_gridwar.tanks.state import Arena, Bullet, Tank, bullet_at, tank_at
 from gym_gridwar.tanks.terms import FLYING, NOBODY
 
 _RADIUS = 3.0
 _KILL_BONUS = 0.2
-_NEAR = 60.0  # A bullet cannot have met what is farther off. Its owner's things count as so far.
+# More than a bullet can close in one tick on a tank, and on another bullet.
+_TANK_CLOSING, _BULLET_CLOSING = 28.0, 40.0
+_OWN = 1e6  # Added to a distance, it rules out a bullet's owner and the owner's other bullets.
+_NEAR = 60.0  # A bullet cannot have met what is farther off.
 
 
 @inline
@@ -36,6 +39,7 @@ def launch(arena: Arena, tank: Tank) -> None:
     tank.heat += energy.gun_heat(power)
     bullet, speed = bullet_at(arena, arena.bullet_count), energy.bullet_speed(power)
     arena.bullet_count += 1
+    arena.clear_ticks = 0
     bullet.x = bullet.last_x = tank.x
     bullet.y = bullet.last_y = tank.y
     bullet.step_x, bullet.step_y = speed * math.sin(heading), speed * math.cos(heading)
@@ -44,11 +48,54 @@ def launch(arena: Arena, tank: Tank) -> None:
 
 
 @inline
-def fly(arena: Arena, bullet: Bullet) -> None:
-    owner = tank_at(arena, bullet.owner)
+def all_fly_clear(arena: Arena) -> bool:
+    """Move every bullet, if it is certain that none can meet anything in this tick."""
+    if arena.clear_ticks <= 0:
+        arena.clear_ticks = _ticks_to_any_meeting(arena)
+        if arena.clear_ticks <= 0:
+            return False
+    arena.clear_ticks -= 1
+    for index in range(arena.bullet_count):
+        _advance(bullet_at(arena, index))
+    return True
+
+
+@inline
+def _ticks_to_any_meeting(arena: Arena) -> int:
+    """A lower bound, with room to spare for the size of a tank."""
+    soonest = _OWN
+    for index in range(arena.bullet_count):
+        bullet, field = bullet_at(arena, index), tank_at(arena, 0)
+        for at, step, side in (
+            (bullet.x, bullet.step_x, field.width),
+            (bullet.y, bullet.step_y, field.height),
+        ):
+            room = side / 2 - math.copysign(1, step) * (at - side / 2) - _RADIUS - 0.01
+            soonest = clamp(room / (abs(step) + 1e-9), -1.0, soonest)
+        for seat in range(arena.tank_count):
+            tank = tank_at(arena, seat)
+            gap = apart(tank.x - bullet.x, tank.y - bullet.y) + _OWN * (seat == bullet.owner)
+            soonest = clamp(gap * (1 / _TANK_CLOSING) - 1, -1.0, soonest)
+        for earlier in range(index):
+            other = bullet_at(arena, earlier)
+            gap = apart(other.x - bullet.x, other.y - bullet.y) + _OWN * (
+                other.owner == bullet.owner
+            )
+            soonest = clamp(gap * (1 / _BULLET_CLOSING) - 0.5, -1.0, soonest)
+    return int(soonest)
+
+
+@inline
+def _advance(bullet: Bullet) -> None:
     bullet.last_x, bullet.last_y = bullet.x, bullet.y
     bullet.x += bullet.step_x
     bullet.y += bullet.step_y
+
+
+@inline
+def fly(arena: Arena, bullet: Bullet) -> None:
+    owner = tank_at(arena, bullet.owner)
+    _advance(bullet)
     outside = (bullet.x - _RADIUS <= 0) | (bullet.y - _RADIUS <= 0)
     if rarely(outside | (bullet.x + _RADIUS >= owner.width) | (bullet.y + _RADIUS >= owner.height)):
         bullet.fate = terms.INTO_WALL
@@ -69,7 +116,7 @@ def _tank_in_the_way(arena: Arena, bullet: Bullet) -> int:
     victim, count = NOBODY, 0
     for seat in range(arena.tank_count):
         tank = tank_at(arena, seat)
-        near = apart(tank.x - bullet.x, tank.y - bullet.y) + _NEAR * (seat == bullet.owner) < _NEAR
+        near = apart(tank.x - bullet.x, tank.y - bullet.y) + _OWN * (seat == bullet.owner) < _NEAR
         if (
             rarely(near)
             and tank.alive
@@ -85,7 +132,7 @@ def _bullet_in_the_way(arena: Arena, bullet: Bullet) -> int:
     rival, count = NOBODY, 0
     for index in range(arena.bullet_count):
         other = bullet_at(arena, index)
-        gap = apart(other.x - bullet.x, other.y - bullet.y) + _NEAR * (other.owner == bullet.owner)
+        gap = apart(other.x - bullet.x, other.y - bullet.y) + _OWN * (other.owner == bullet.owner)
         if rarely(gap < _NEAR) and other.fate == FLYING and _paths_cross(bullet, other):
             count += 1
             rival = index if is_chosen(arena, count) else rival

@@ -28,11 +28,12 @@ def tick(arena: Arena, programs: Array) -> None:
         if rarely(tank.shot != 0):
             bullets.launch(arena, tank)
 
-    order_bullets(arena)
-    for place in range(arena.bullet_count):
-        bullet = bullet_at(arena, bullet_order(arena, place).value)
-        if bullet.fate == terms.FLYING:
-            bullets.fly(arena, bullet)
+    if not bullets.all_fly_clear(arena):
+        order_bullets(arena)
+        for place in range(arena.bullet_count):
+            bullet = bullet_at(arena, bullet_order(arena, place).value)
+            if bullet.fate == terms.FLYING:
+                bullets.fly(arena, bullet)
 
     draining = arena.idle_ticks > arena.inactivity
     order_tanks(arena, draining)

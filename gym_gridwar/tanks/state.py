@@ -171,6 +171,7 @@ class Arena(Slot, Protocol):
     alive_count: Int32
     bullet_count: Int32
     given_bullets: Int32
+    clear_ticks: Int32  # For so long, no bullet in flight can meet anything.
     death_count: Int32  # In this tick.
     deaths: Annotated[Array, (np.int8, MAX_TANKS)]
     move_order: Annotated[Array, (np.int8, MAX_TANKS)]
