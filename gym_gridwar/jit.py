@@ -31,27 +31,27 @@ def outline(function: Function) -> Function:
 
 def kernel(function: Function, *, nogil: bool = True) -> Function:
     """A compiled function for Python to call, cached on disk."""
-    _key_on_sources(function)
+    _key_on_sources(function, function.__module__.partition(".")[0])
     try:
         return cast(Function, numba.njit(cache=True, nogil=nogil, **_OPTIONS)(function))
     except RuntimeError:  # No folder is writable.
         return cast(Function, numba.njit(nogil=nogil, **_OPTIONS)(function))
 
 
-def c_function(function: Callable[..., Any], signature: object, *, ours: bool) -> Any:
-    """A compiled function with an `address`. Only ours is cached: we know its sources."""
+def c_function(function: Callable[..., Any], signature: object, package: str | None) -> Any:
+    """A compiled function with an `address`. It is cached if its sources are in `package`."""
     options = {"_nrt": False, "error_model": "numpy"}
-    _key_on_sources(function)
     with contextlib.suppress(RuntimeError):  # No folder is writable.
-        if ours:
+        if package:
+            _key_on_sources(function, package)
             return numba.cfunc(signature, cache=True, **options)(function)
     return numba.cfunc(signature, **options)(function)
 
 
-def _key_on_sources(function: Callable[..., Any]) -> None:
+def _key_on_sources(function: Callable[..., Any], package: str) -> None:
     # Numba's cache watches only the function's own file. The name is part of the cache key, so
     # this makes it notice a change in a callee too.
-    packages = sorted({"gym_gridwar", function.__module__.partition(".")[0]})
+    packages = sorted({"gym_gridwar", package})
     digest = hashlib.sha256("".join(map(_source_digest, packages)).encode()).hexdigest()
     function.__qualname__ += f"_{digest[:10]}{'_checked' if numba.config.BOUNDSCHECK else ''}"
 

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from gym_gridwar.lazy import lazy_attributes
-from gym_gridwar.tanks.opponents import OPPONENTS, SAMPLE_ROBOTS
+from gym_gridwar.tanks.opponents import OPPONENTS, SAMPLE_ROBOTS, register_opponent
 from gym_gridwar.tanks.terms import Outcome
 
 if TYPE_CHECKING:
@@ -31,4 +31,5 @@ __all__ = [
     "MeleeVectorEnv",
     "Outcome",
     "check_trace",
+    "register_opponent",
 ]

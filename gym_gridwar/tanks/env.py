@@ -32,6 +32,10 @@ class _TankShell(Shell[TankGame]):
         """The names that `info["opponent"]` counts through."""
         return self._game.roster.names[1:]
 
+    @property
+    def field_size(self) -> tuple[int, int]:
+        return self._game.field.size
+
     def get_state(self) -> dict[str, Any]:
         state = super().get_state()
         if self._pilots and self._pilots.minds:

@@ -9,6 +9,7 @@ from gym_gridwar.jit import kernel
 from gym_gridwar.records import Array
 from gym_gridwar.rng import counter_from
 from gym_gridwar.tanks import engine, sensors
+from gym_gridwar.tanks.conduct import CONDUCT, start_watching, watch
 from gym_gridwar.tanks.controls import Controls
 from gym_gridwar.tanks.episode import begin_round, drive_one_tick
 from gym_gridwar.tanks.field import Field
@@ -29,13 +30,19 @@ class RoundResult(NamedTuple):
 
 
 class Match:
-    """Battles of `rounds` rounds. Policies play as in `GridWar/Duel-v0`, with this for an env."""
+    """Battles of `rounds` rounds. Policies play as in `GridWar/Duel-v0`, with this for an env.
 
-    def __init__(self, roster: Roster, field: Field, rounds: int, seed: int | None) -> None:
+    If it is `watched`, `conduct` holds what the first tank has done in the present round.
+    """
+
+    def __init__(
+        self, roster: Roster, field: Field, rounds: int, seed: int | None, *, watched: bool = False
+    ) -> None:
         self.roster, self.field, self._rounds = roster, field, rounds
+        self.field_size, self.conduct = field.size, np.zeros(int(watched), CONDUCT)
         self.states = field.new_states(1, roster.state_dtype(field))
         self.arena, self._tanks = self.states["arena"], self.states["tanks"][0]
-        self.arena["stream"]["counter"] = counter_from(np.random.default_rng(seed))
+        self.restart(seed)
         self._pilots, self._actions = None, blank_actions(1, 0)
         if any(map(is_policy, roster.players)):
             controls = Controls("continuous")
@@ -44,26 +51,35 @@ class Match:
             self._pilots = Pilots(roster, controls, sensors.SENSORS, SENSORS_ONLY)
             self._actions = blank_actions(1, field.tanks)
 
+    def restart(self, seed: int | None) -> None:
+        """The next round begins a battle, as that of an env does after `reset(seed=seed)`."""
+        self.arena["stream"]["counter"] = counter_from(np.random.default_rng(seed))
+        self.arena["round"] = 0
+
     def compile(self) -> None:
         """Compile now what the first round would."""
-        _advance(self.arena, self.roster.lineup, self._rounds, self._actions[0], False, 0)
+        self._advance(False, 0)
 
     def next_round(self, starts: Any = None) -> None:
         if starts is not None:
             self.field.choose_starts(self.states, np.ones(1, np.bool_), starts)
-        _advance(self.arena, self.roster.lineup, self._rounds, self._actions[0], True, 0)
+        self._advance(True, 0)
 
     def tick(self, most: int = 1) -> bool:
         """Play up to `most` ticks, or just one if a policy plays. Returns `is_decided`."""
         if self._pilots:
             self._pilots.fill(self, self.states, self._actions)
             most = 1
-        return _advance(self.arena, self.roster.lineup, self._rounds, self._actions[0], False, most)
+        return self._advance(False, most)
+
+    def _advance(self, new_round: bool, ticks: int) -> bool:
+        lineup, actions = self.roster.lineup, self._actions[0]
+        return _advance(self.arena, lineup, self._rounds, actions, self.conduct, new_round, ticks)
 
     def play_round(self) -> RoundResult:
-        self.next_round()
-        while not self.tick(_TICKS_BETWEEN_INTERRUPTS):
-            pass
+        decided = self._advance(True, 0 if self._pilots else _TICKS_BETWEEN_INTERRUPTS)
+        while not decided:
+            decided = self.tick(_TICKS_BETWEEN_INTERRUPTS)
         return self.result
 
     @property
@@ -92,13 +108,23 @@ class Match:
 
 @kernel
 def _advance(
-    arenas: Array, lineup: Lineup, rounds: int, actions: Array, new_round: bool, ticks: int
+    arenas: Array,
+    lineup: Lineup,
+    rounds: int,
+    actions: Array,
+    conduct: Array,
+    new_round: bool,
+    ticks: int,
 ) -> bool:
     arena = arenas[0]
     if new_round:
         begin_round(arena, lineup, rounds)
+        if len(conduct):
+            start_watching(conduct[0])
     for _ in range(ticks):
         if engine.is_decided(arena):
             break
         drive_one_tick(arena, lineup.programs, actions, False, True)
+        if len(conduct):
+            watch(arena, conduct[0])
     return engine.is_decided(arena)

@@ -35,6 +35,9 @@ class Robot:
     `memory` is a class with annotated fields, which are 0 when a battle begins.
     """
 
+    _setting = 0  # Its program reads this as `me.setting`.
+    _package = "gym_gridwar"  # Routines are cached on disk if all of them come from here.
+
     def __init__(
         self,
         name: str,
@@ -63,7 +66,7 @@ class Robot:
     @property
     def _address(self) -> int:
         """Compiles it, the first time."""
-        return int(_compile(self._routines, self._memory).address)
+        return int(_compile(self._routines, self._memory, self._package).address)
 
     def __repr__(self) -> str:
         return f"<Robot {self.name}>"
@@ -78,7 +81,7 @@ def _compilable(routine: Routine) -> Routine:
 
 
 @functools.cache  # Also keeps the compiled code alive for as long as its address may be called.
-def _compile(routines: tuple[Routine, ...], memory_type: type) -> Any:
+def _compile(routines: tuple[Routine, ...], memory_type: type, package: str) -> Any:
     main, death, scan, wounded, wall, ram, hit, parried, missed, other_death, win = map(
         _compilable, routines
     )
@@ -109,5 +112,6 @@ def _compile(routines: tuple[Routine, ...], memory_type: type) -> Any:
         return death(me, memory, event, step)
 
     program.__qualname__ = f"program.{main.__module__}"
-    built_in = all(routine.__module__.startswith("gym_gridwar.") for routine in routines)
-    return c_function(program, _SIGNATURE, ours=built_in)
+    known = ("gym_gridwar.", f"{package}.")
+    cached = all(routine.__module__.startswith(known) for routine in routines)
+    return c_function(program, _SIGNATURE, package if cached else None)

@@ -1,18 +1,17 @@
 """Who plays in which seat: compiled robots, Python policies, and seats that the caller drives."""
 
 import functools
-import importlib
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from gym_gridwar.checks import one_of, shown
+from gym_gridwar.checks import shown
 from gym_gridwar.lazy import import_attribute
 from gym_gridwar.tanks.field import Field
-from gym_gridwar.tanks.opponents import OPPONENTS
+from gym_gridwar.tanks.opponents import source_of
 from gym_gridwar.tanks.robot import Robot
-from gym_gridwar.tanks.rounds import Lineup
+from gym_gridwar.tanks.rounds import PLAYER, Lineup
 
 
 class Outsider:
@@ -45,14 +44,16 @@ class Roster:
 
     @functools.cached_property
     def lineup(self) -> Lineup:
-        rows = [
-            (player._address, player._handles, player.advanced)
-            if isinstance(player, Robot)
-            else (0, 0, True)
-            for player in self.players
-        ]
-        programs, handles, advanced = np.array(rows, np.int64).T.copy()
-        return Lineup(programs, handles, advanced, np.array(self.first_player, np.int64))
+        programs, players = (
+            np.zeros(len(self.players), np.int64),
+            np.zeros(len(self.players), PLAYER),
+        )
+        players["advanced"] = True
+        for index, robot in enumerate(self.players):
+            if isinstance(robot, Robot):
+                programs[index] = robot._address
+                players[index] = robot._handles, robot.advanced, robot._setting
+        return Lineup(programs, players, np.array(self.first_player, np.int64))
 
     def __getstate__(self) -> dict[str, Any]:
         # The addresses in `lineup` hold in this process only.
@@ -61,11 +62,9 @@ class Roster:
 
 def _player(spec: Any) -> Any:
     if isinstance(spec, str):
-        if ":" not in spec:
-            module = f"gym_gridwar.tanks.opponents.{one_of('opponent', spec, OPPONENTS)}"
-            return importlib.import_module(module).ROBOT
-        spec = import_attribute("opponent", spec)
+        spec = import_attribute("opponent", spec if ":" in spec else source_of(spec))
         spec = spec() if isinstance(spec, type) else spec
+    spec = getattr(spec, "_as_robot", spec)  # A policy that has a compiled twin.
     acts = callable(spec) or hasattr(spec, "act") or hasattr(spec, "predict")
     if isinstance(spec, type) or not (acts or isinstance(spec, Robot | Outsider)):
         raise ValueError(

@@ -1,10 +1,10 @@
 """The start of a battle and of each of its rounds."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from gym_gridwar.jit import inline, outline
-from gym_gridwar.records import Array
+from gym_gridwar.records import Array, Flag, Int32, Int64, record_dtype
 from gym_gridwar.rng import below, random_bits, uniform
 from gym_gridwar.tanks import terms
 from gym_gridwar.tanks.engine import is_decided, tick
@@ -16,12 +16,20 @@ _AFTERMATH_TICKS = 150
 _LONG_AGO = -(2**30)
 
 
+class Player(Protocol):
+    handles: Int32
+    advanced: Flag
+    setting: Int64
+
+
+PLAYER = record_dtype(Player)
+
+
 class Lineup(NamedTuple):
     """The roster, by player. A player that is driven from outside has no program or handlers."""
 
     programs: Array
-    handles: Array
-    advanced: Array
+    players: Array
     first_player: Array  # By seat: its candidates run up to the next seat's first.
 
 
@@ -59,7 +67,8 @@ def _start_battle(arena: Arena, lineup: Lineup) -> None:
     for seat in range(arena.tank_count):
         tank, first = tank_at(arena, seat), lineup.first_player[seat]
         tank.player = first + below(arena.stream, lineup.first_player[seat + 1] - first)
-        tank.handles, tank.advanced = lineup.handles[tank.player], lineup.advanced[tank.player]
+        player: Player = lineup.players[tank.player]
+        tank.handles, tank.advanced, tank.setting = player.handles, player.advanced, player.setting
         tank.interruptible = False
         tank.saved[0] = tank.saved[1] = tank.saved[2] = tank.saved[3] = 0.0
         for word in range(tank.memory_words):

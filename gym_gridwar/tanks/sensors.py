@@ -49,7 +49,7 @@ _SCANNED, _WOUNDED, _RAMMED, _WALL, _RESULTS = (part.start for part in Layout(_N
 
 FULL_ENERGY = 200.0  # Hits can take energy past its start.
 STALE_AFTER = 16
-_WALL_RANGE = 200.0
+WALL_RANGE = 200.0
 _DROP_MEMORY = 64
 _LOCK_OVERSHOOT = 0.1
 
@@ -71,32 +71,45 @@ def forget_news(me: Tank) -> None:
 @outline
 def take_in(me: Tank) -> None:
     """Read this tick's events. Hits come before scans, so a drop in energy is net of them."""
-    news, first_scan = me.senses.news, True
+    first_scan = True
     for place in range(me.queue_length):
         event = queued(me, place)
-        if event.kind == terms.SCAN:
-            _note_scan(me, event)
-            news[_SCANNED] = 1
-            if first_scan:  # The nearest.
-                me.senses.target, first_scan = event.other, False
-            continue
-        if event.other != NOBODY:
-            contact_of(me, event.other).energy += unseen_energy_change(event)
-        if event.kind == terms.HIT_BY_BULLET:
-            _note_bearing(news, _WOUNDED, event)
-            news[_WOUNDED + 3] = event.power / MAX_POWER
-        elif event.kind == terms.HIT_ROBOT:
-            _note_bearing(news, _RAMMED, event)
-            news[_RAMMED + 3] = max(news[_RAMMED + 3], 1.0 if event.at_fault else 0.0)
-        elif event.kind == terms.HIT_WALL:
-            _note_bearing(news, _WALL, event)
-        elif terms.BULLET_HIT <= event.kind <= terms.BULLET_MISSED:
-            news[_RESULTS + event.kind - terms.BULLET_HIT] = 1
-            me.senses.in_flight -= 1
-        elif event.kind == terms.ROBOT_DEATH:
-            contact_of(me, event.other).seen = False
-            if me.senses.target == event.other:
-                me.senses.target = NOBODY
+        note_event(me, event, first_scan)
+        first_scan &= event.kind != terms.SCAN
+
+
+@inline
+def note_event(me: Tank, event: Event, first_scan: bool) -> None:
+    news = me.senses.news
+    if event.kind == terms.SCAN:
+        _note_scan(me, event)
+        news[_SCANNED] = 1
+        if first_scan:  # The nearest.
+            me.senses.target = event.other
+        return
+    if event.other != NOBODY:
+        contact_of(me, event.other).energy += unseen_energy_change(event)
+    if event.kind == terms.HIT_BY_BULLET:
+        _note_bearing(news, _WOUNDED, event)
+        news[_WOUNDED + 3] = event.power / MAX_POWER
+    elif event.kind == terms.HIT_ROBOT:
+        _note_bearing(news, _RAMMED, event)
+        news[_RAMMED + 3] = max(news[_RAMMED + 3], 1.0 if event.at_fault else 0.0)
+    elif event.kind == terms.HIT_WALL:
+        _note_bearing(news, _WALL, event)
+    elif terms.BULLET_HIT <= event.kind <= terms.BULLET_MISSED:
+        news[_RESULTS + event.kind - terms.BULLET_HIT] = 1
+        me.senses.in_flight -= 1
+    elif event.kind == terms.ROBOT_DEATH:
+        contact_of(me, event.other).seen = False
+        if me.senses.target == event.other:
+            me.senses.target = NOBODY
+
+
+@inline
+def has_scanned(me: Tank) -> bool:
+    """In the present step."""
+    return bool(me.senses.news[_SCANNED] != 0)
 
 
 @inline
@@ -195,7 +208,7 @@ def _room_along(me: Tank, east: float, north: float) -> float:
     # The hair of slack keeps a tank that slides along a wall from reading it as just ahead.
     across = me.width / 2 - HALF_SIDE + 1e-6 - math.copysign(1, east) * (me.x - me.width / 2)
     up = me.height / 2 - HALF_SIDE + 1e-6 - math.copysign(1, north) * (me.y - me.height / 2)
-    return clamp(across / (abs(east) + 1e-12), 0.0, up / (abs(north) + 1e-12)) / _WALL_RANGE
+    return clamp(across / (abs(east) + 1e-12), 0.0, up / (abs(north) + 1e-12)) / WALL_RANGE
 
 
 @inline

@@ -7,7 +7,7 @@ import numpy as np
 from gym_gridwar.batch import Slot
 from gym_gridwar.jit import inline
 from gym_gridwar.pointers import element
-from gym_gridwar.records import Array, Flag, Float64, Int8, Int32, UInt8, record_dtype
+from gym_gridwar.records import Array, Flag, Float64, Int8, Int32, Int64, UInt8, record_dtype
 from gym_gridwar.rng import Stream
 from gym_gridwar.tanks.terms import MAX_TANKS, SCORE_PARTS
 
@@ -107,6 +107,7 @@ class Tank(Protocol):
     # A robot's program.
     player: Int32  # Its place in the roster.
     handles: Int32  # A bit for each routine that it has; 0 for a tank that is driven from outside.
+    setting: Int64  # Lets one compiled program serve a whole family of robots.
     queue_length: Int32
     depth: UInt8
     wait: UInt8  # What the step that is running has asked to wait for.

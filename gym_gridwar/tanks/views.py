@@ -20,13 +20,13 @@ from gym_gridwar.tanks.state import Arena, Tank, bullet_at, contact_of, tank_at
 OBSERVATIONS = ("sensors", "contacts", "state")
 SENSORS_ONLY, CONTACTS, TRUE_STATE = range(len(OBSERVATIONS))
 
-_CONTACT_SIZE, _TANK_SIZE, _BULLET_SIZE = 8, 12, 7
+CONTACT_SIZE, _TANK_SIZE, _BULLET_SIZE = 8, 12, 7
 
 
 def layout_of(kind: int, tanks: int, bullets: int) -> Layout:
     extra: list[dict[str, tuple[int, ...]]] = [
         {},
-        {"contacts": (tanks - 1, _CONTACT_SIZE)},
+        {"contacts": (tanks - 1, CONTACT_SIZE)},
         {"tanks": (tanks, _TANK_SIZE), "bullets": (bullets, _BULLET_SIZE)},
     ]
     return Layout(SENSORS.shapes | extra[kind])
@@ -35,13 +35,12 @@ def layout_of(kind: int, tanks: int, bullets: int) -> Layout:
 @outline
 def write_view(arena: Arena, me: Tank, kind: int, out: Array) -> None:
     """Fill what follows the sensors. Tanks go by seat, counting on from the observer's."""
+    if kind == CONTACTS:
+        write_contacts(me, out)
+        return
     for index in range(SENSOR_SIZE, len(out)):
         out[index] = 0
     count = arena.tank_count
-    if kind == CONTACTS:
-        for row in range(count - 1):
-            _write_contact(me, (me.seat + 1 + row) % count, out, SENSOR_SIZE + row * _CONTACT_SIZE)
-        return
     for row in range(count):
         _write_tank(tank_at(arena, (me.seat + row) % count), out, SENSOR_SIZE + row * _TANK_SIZE)
     at = SENSOR_SIZE + count * _TANK_SIZE
@@ -53,6 +52,15 @@ def write_view(arena: Arena, me: Tank, kind: int, out: Array) -> None:
             course = math.sin(bullet.heading), math.cos(bullet.heading)
             write_clipped(out, at, (*place, *course, bullet.power / terms.MAX_POWER, side))
             at += _BULLET_SIZE
+
+
+@outline
+def write_contacts(me: Tank, out: Array) -> None:
+    for index in range(SENSOR_SIZE, SENSOR_SIZE + me.opponents * CONTACT_SIZE):
+        out[index] = 0
+    for row in range(me.opponents):
+        seat = (me.seat + 1 + row) % (me.opponents + 1)
+        _write_contact(me, seat, out, SENSOR_SIZE + row * CONTACT_SIZE)
 
 
 @inline
