@@ -6,6 +6,9 @@ from baselines.policy import Policy
 from baselines.registry import make, names
 from baselines.results import Episode, Results, Summary
 from baselines.stats import Estimate
+from baselines.tanks.gallery import register_gallery
+from baselines.tanks.genome import Genome
+from baselines.tanks.profiles import Profile
 from gym_gridwar.lazy import lazy_attributes
 
 if TYPE_CHECKING:
@@ -13,6 +16,10 @@ if TYPE_CHECKING:
     from baselines.mission.evolution import EvolutionSettings
     from baselines.reproduction import reproduce
     from baselines.tanks.battles import BattleResults, Standing, battle, round_robin
+    from baselines.tanks.breeding import GeneticSettings
+    from baselines.tanks.evolution import EvolvedTanks, evolve
+    from baselines.tanks.genome_tank import GenomeTank
+    from baselines.tanks.trials import profile
 else:
     __getattr__ = lazy_attributes(
         __name__,
@@ -21,22 +28,35 @@ else:
             "mission.evolution": ["EvolutionSettings"],
             "reproduction": ["reproduce"],
             "tanks.battles": ["BattleResults", "Standing", "battle", "round_robin"],
+            "tanks.breeding": ["GeneticSettings"],
+            "tanks.evolution": ["EvolvedTanks", "evolve"],
+            "tanks.genome_tank": ["GenomeTank"],
+            "tanks.trials": ["profile"],
         },
     )
+
+register_gallery()
 
 __all__ = [
     "BattleResults",
     "Episode",
     "Estimate",
     "EvolutionSettings",
+    "EvolvedTanks",
+    "GeneticSettings",
+    "Genome",
+    "GenomeTank",
     "Policy",
+    "Profile",
     "Results",
     "Standing",
     "Summary",
     "battle",
     "evaluate",
+    "evolve",
     "make",
     "names",
+    "profile",
     "reproduce",
     "round_robin",
 ]

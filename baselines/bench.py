@@ -207,6 +207,23 @@ def measure_battles(seconds: float) -> Battles:
     return Battles(rounds, ticks, steps, real)
 
 
+@dataclass(frozen=True)
+class Evolving:
+    """One run of the GA at the paper's size, with its confirmation rounds."""
+
+    seconds: dict[str, float]  # By opponent.
+    rounds: int  # Of the search alone.
+
+
+def measure_evolution(seconds: float) -> Evolving:
+    settings = baselines.GeneticSettings() if seconds else baselines.GeneticSettings(2, 1)
+    spent = {
+        opponent: baselines.evolve(opponent, settings=settings).seconds
+        for opponent in ("corners", "fire", "walls")
+    }
+    return Evolving(spent, settings.population * settings.generations * settings.battles)
+
+
 def state_bytes_per_env() -> dict[str, int]:
     sizes = {}
     for env_id in (_MISSION, _DUEL):

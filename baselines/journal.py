@@ -78,7 +78,7 @@ def _read(path: PathLike, data: bytes, header: dict[str, Any]) -> list[tuple[str
     if not filled:
         return []
     stored = parse_json(f"{path}, line {filled[0][0]}", filled[0][1], FORMAT).get("settings")
-    _check_settings(path, stored, header["settings"])
+    check_settings(path, stored, header["settings"])
     entries = []
     for number, line in filled[1:]:
         try:
@@ -89,7 +89,7 @@ def _read(path: PathLike, data: bytes, header: dict[str, Any]) -> list[tuple[str
     return entries
 
 
-def _check_settings(path: PathLike, stored: object, settings: dict[str, Any]) -> None:
+def check_settings(path: PathLike, stored: object, settings: dict[str, Any]) -> None:
     if not isinstance(stored, dict):
         raise ValueError(f"{path}: this file is not a journal; name another")
     for key in {**settings, **stored}:

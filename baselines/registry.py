@@ -4,6 +4,8 @@ import inspect
 from typing import Any
 
 from baselines.policy import Policy, adapted
+from baselines.tanks.gallery import GALLERY, SOURCES
+from baselines.tanks.genome import is_meant_as_genome
 from gym_gridwar.checks import one_of
 from gym_gridwar.lazy import import_attribute
 from gym_gridwar.tanks import OPPONENTS
@@ -20,13 +22,14 @@ _POLICIES = {
 _ALIASES = {"hybrid": "ep+astar"}
 
 
-def names() -> list[str]:
-    """The names that `make` takes."""
-    return list(_POLICIES)
+def names(game: str = "mission") -> list[str]:
+    """The names that `make` takes for the "mission" or for "tanks"."""
+    by_game = {"mission": list(_POLICIES), "tanks": ["random", *GALLERY]}
+    return by_game[one_of("game", game, by_game)]
 
 
 def make(name: str, /, **settings: Any) -> Policy:
-    """A new policy. `name` is one of `names()`, or `"module:attribute"` for one of your own."""
+    """A new policy. `name` is one of `names()`, a genome, or `"module:attribute"` for your own."""
     source = _source(name)
     if not isinstance(source, type):
         if settings:
@@ -54,11 +57,16 @@ def setting_names(name: str) -> list[str] | None:
 
 
 def _source(name: str) -> object:
+    if is_meant_as_genome(name):
+        from baselines.tanks.genome_tank import GenomeTank
+
+        return GenomeTank(name)
     if not (isinstance(name, str) and ":" in name):
         if str(name).lower() in OPPONENTS:
             raise ValueError(f"{name} is a compiled tank: use it as opponent=, or in a battle")
-        known = one_of("policy", name, [*_POLICIES, *_ALIASES])
-        name = _POLICIES[_ALIASES.get(known, known)]
+        sources = _POLICIES | SOURCES
+        known = one_of("policy", name, [*sources, *_ALIASES])
+        name = sources[_ALIASES.get(known, known)]
     return import_attribute("policy", name)
 
 

@@ -1,17 +1,18 @@
 """Runs a paper's experiments again."""
 
-import json
+import inspect
 from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any
 
-import gymnasium as gym
-
-from baselines.evaluation import evaluate
-from baselines.mission.comparison import POLICIES, compare_with_paper
 from gym_gridwar.checks import one_of
-from gym_gridwar.extras import require
-from gym_gridwar.files import PathLike, write_text
+from gym_gridwar.files import PathLike
+from gym_gridwar.lazy import import_attribute
+
+_EXPERIMENTS = {
+    "mission": "baselines.mission.comparison:reproduce_mission",
+    "tanks": "baselines.tanks.comparison:reproduce_tanks",
+}
 
 
 def reproduce(
@@ -21,33 +22,20 @@ def reproduce(
     seed: int = 0,
     seeds: int = 10,
     executor: Executor | None = None,
-    plots: bool = True,
     progress: bool = False,
+    **options: Any,
 ) -> dict[str, Any]:
-    """Write the episodes, the report and the plots into the folder `out`, and return the report.
+    """Write the report into the folder `out`, and return it. On the same folder, it resumes.
 
-    Run again on the same folder, it resumes.
+    "mission" also takes `plots`; "tanks" takes `opponents`, `generations` and `fresh_rounds`.
     """
-    one_of("paper", paper, ["mission"])
-    if plots:
-        require("plots", "matplotlib", "pygame")
+    run: Any = import_attribute("experiment", _EXPERIMENTS[one_of("paper", paper, _EXPERIMENTS)])
+    parameters = inspect.signature(run).parameters.values()
+    known = [each.name for each in parameters if each.default is not each.empty]
+    for name in options:
+        one_of(f"option of {paper}:", name, known)
     folder = Path(out)
     folder.mkdir(parents=True, exist_ok=True)
-    env = gym.make("GridWar/Mission-v0", world=["paper", "hard"])
-    results = evaluate(
-        list(POLICIES),
-        env,
-        seed=seed,
-        seeds=seeds,
-        executor=executor,
-        journal=folder / "mission.journal",
-        progress=progress,
+    return dict(
+        run(folder, seed=seed, seeds=seeds, executor=executor, progress=progress, **options)
     )
-    results.save(folder / "mission-episodes.json")
-    report = compare_with_paper(results)
-    write_text(folder / "mission-report.json", json.dumps(report, indent=1) + "\n")
-    if plots:
-        from baselines.mission.paper_plots import draw_all
-
-        draw_all(results, folder)
-    return report

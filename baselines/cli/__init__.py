@@ -10,8 +10,10 @@ from baselines.cli import (
     bench,
     check_trace,
     evaluate,
+    evolve,
     learn_rules,
     pareto,
+    profile,
     reproduce,
     watch,
     worlds,
@@ -26,6 +28,8 @@ app = typer.Typer(
 )
 app.command()(evaluate.evaluate)
 app.command()(battle.battle)
+app.command()(evolve.evolve)
+app.command()(profile.profile)
 app.command()(watch.watch)
 app.add_typer(worlds.app, name="worlds")
 app.command()(pareto.pareto)

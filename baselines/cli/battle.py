@@ -8,16 +8,10 @@ import typer
 import baselines
 from baselines.cli import options
 from baselines.cli.output import aside, print_table
-from gym_gridwar.tanks import OPPONENTS
 
 
 def battle(
-    tanks: Annotated[
-        list[str],
-        typer.Argument(
-            metavar="TANK...", help=f"{', '.join(OPPONENTS)}, random, or module:attribute."
-        ),
-    ],
+    tanks: Annotated[list[str], typer.Argument(metavar="TANK...", help=options.TANK_HELP)],
     battles: Annotated[int, typer.Option(help="Two or more give intervals.")] = 10,
     rounds: Annotated[int, typer.Option(help="In each battle. Memory lasts for a battle.")] = 10,
     seed: Annotated[int, typer.Option(help="Fixes the starts and the shuffles.")] = 0,

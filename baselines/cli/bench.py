@@ -11,13 +11,13 @@ from baselines.cli.output import print_table
 from baselines.progress import progress_bar
 from gym_gridwar.checks import one_of, real_number
 
-_PARTS = ("envs", "battles", "planners")
+_PARTS = ("envs", "battles", "evolution", "planners")
 
 
 def bench(
     parts: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[PART]...", help="envs, battles, planners. Default: all."),
+        typer.Argument(metavar="[PART]...", help=f"{', '.join(_PARTS)}. Default: all."),
     ] = None,
     seconds: Annotated[float, typer.Option(help="For each env. 0 only tries each row.")] = 2.0,
     as_json: options.Json = False,
@@ -39,6 +39,12 @@ def bench(
         report["battles"] = vars(battles)
         if not as_json:
             _print_battles(battles)
+    if "evolution" in chosen:
+        with progress_bar("runs of the GA", 1):
+            evolving = measurements.measure_evolution(seconds)
+        report["evolution"] = vars(evolving)
+        if not as_json:
+            _print_evolution(evolving, (report.get("battles") or {}).get("robocode"))
     if "planners" in chosen:
         with progress_bar("runs of the planners", 1):
             planning = measurements.measure_planners()
@@ -63,6 +69,17 @@ def _print_battles(battles: measurements.Battles) -> None:
     print_table("For each CPU-second", ["", "ours", "real Robocode", "ratio"], rows)
     if not battles.robocode:
         print("To compare: apt-get install robocode openjdk-17-jdk-headless\n")
+
+
+def _print_evolution(evolving: measurements.Evolving, robocode: dict[str, float] | None) -> None:
+    rows = [[name, f"{spent:.1f}"] for name, spent in evolving.seconds.items()]
+    title = f"The tanks' GA: {evolving.rounds:,} rounds, then its confirmation"
+    print_table(title, ["against", "seconds"], rows)
+    if robocode:
+        real = evolving.rounds / robocode["rounds"]
+        print(
+            f"At its pace for Walls against Fire, Robocode needs {real:.0f} s for those rounds.\n"
+        )
 
 
 def _print_planners(planning: measurements.Planning) -> None:

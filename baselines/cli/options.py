@@ -10,14 +10,20 @@ import typer
 
 from baselines.policy import Policy
 from baselines.registry import make, setting_names
+from baselines.tanks.gallery import GALLERY
+from gym_gridwar.tanks import OPPONENTS
 
 WORLD_HELP = "A world (m30-4e), a scenario (m30-4), a set (paper, hard, test), a file or a folder."
+TANK_HELP = f"{', '.join([*OPPONENTS, *GALLERY])}, random, a genome, or module:attribute."
+REPORT_FOLDER = Path("reproduction")
 
 OneWorld = Annotated[str, typer.Option(help="A world's name, or a file.")]
 Case = Annotated[str | None, typer.Option(help="Only this case of each scenario.")]
 Static = Annotated[bool, typer.Option("--static", help="Keep every enemy where it starts.")]
 Observation = Annotated[str, typer.Option(help="What the policy sees: sensors, view or map.")]
 Seed = Annotated[int, typer.Option(help="The first seed.")]
+Seeds = Annotated[int, typer.Option(help="How many seeds.")]
+ReportFolder = Annotated[Path, typer.Option(help="A folder. A run in it resumes.")]
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
 FieldSize = Annotated[str, typer.Option(metavar="WxH", help="The tanks' field.")]
 Cooling = Annotated[float, typer.Option(help="The heat that a gun loses each tick.")]

@@ -4,14 +4,17 @@ import sys
 from collections.abc import Iterable, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import AbstractContextManager, redirect_stdout
+from typing import Any
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from baselines.stats import Estimate
 from gym_gridwar.checks import printable
 from gym_gridwar.errors import MissingExtraError, SearchLimitError
+from gym_gridwar.extras import require
 
 USER_ERRORS = (ValueError, OSError, MissingExtraError, SearchLimitError, BrokenExecutor)
 _UNBOUNDED = 1000
@@ -22,6 +25,20 @@ def complain(error: Exception) -> None:
     if isinstance(error, OSError) and error.filename:
         message = f"{error.filename}: {error.strerror}"
     print(f"gridwar: {printable(message)}", file=sys.stderr)
+
+
+def can_plot(*modules: str) -> bool:
+    """If not, it says why, and the command goes on without its plots."""
+    try:
+        require("plots", *modules)
+    except MissingExtraError as error:
+        complain(MissingExtraError(f"no plots: {error}"))
+        return False
+    return True
+
+
+def figure_text(figure: dict[str, Any] | None, digits: int) -> str:
+    return Estimate(figure["mean"], figure["margin"]).text(digits) if figure else "-"
 
 
 def aside() -> AbstractContextManager[object]:

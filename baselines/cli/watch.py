@@ -13,6 +13,8 @@ from rich.live import Live
 from rich.text import Text
 
 from baselines.cli import options
+from baselines.tanks.gallery import GALLERY
+from baselines.tanks.genome import is_meant_as_genome
 from gym_gridwar import mission
 from gym_gridwar.checks import printable, real_number, whole_number
 from gym_gridwar.tanks import OPPONENTS
@@ -55,7 +57,7 @@ def watch(
             raise ValueError("--world, --case, --static and --set are for one mission policy")
         _watch_tanks(players, options.field_size(field), cooling, seed, out, terminal, fps or 30)
         return
-    if players[0].lower() in OPPONENTS:
+    if players[0].lower() in (*OPPONENTS, *GALLERY) or is_meant_as_genome(players[0]):
         raise ValueError(
             f"{players[0]} is a tank; name its opponent too, as in: {players[0]} walls"
         )

@@ -1,12 +1,20 @@
 """Our results beside those of the paper's section 3."""
 
+import json
 import math
 import statistics
 from collections import Counter, defaultdict
+from concurrent.futures import Executor
+from pathlib import Path
 from typing import Any
 
+import gymnasium as gym
+
+from baselines.evaluation import evaluate
 from baselines.results import Episode, Results
 from baselines.stats import Estimate, estimate
+from gym_gridwar.extras import require
+from gym_gridwar.files import write_text
 from gym_gridwar.mission import load_worlds
 
 FORMAT = 1
@@ -97,3 +105,33 @@ def _by_world(results: Results) -> dict[str, dict[str, Any]]:
 
 def _figure(figure: Estimate | None) -> dict[str, Any] | None:
     return figure._asdict() if figure else None
+
+
+def reproduce_mission(
+    folder: Path,
+    *,
+    seed: int,
+    seeds: int,
+    executor: Executor | None,
+    progress: bool,
+    plots: bool = True,
+) -> dict[str, Any]:
+    if plots:
+        require("plots", "matplotlib", "pygame")
+    results = evaluate(
+        list(POLICIES),
+        gym.make("GridWar/Mission-v0", world=["paper", "hard"]),
+        seed=seed,
+        seeds=seeds,
+        executor=executor,
+        journal=folder / "mission.journal",
+        progress=progress,
+    )
+    results.save(folder / "mission-episodes.json")
+    report = compare_with_paper(results)
+    write_text(folder / "mission-report.json", json.dumps(report, indent=1) + "\n")
+    if plots:
+        from baselines.mission.paper_plots import draw_all
+
+        draw_all(results, folder)
+    return report

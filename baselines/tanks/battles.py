@@ -13,6 +13,8 @@ import numpy as np
 from baselines.policy import RandomPolicy
 from baselines.progress import progress_bar
 from baselines.stats import Estimate, estimate
+from baselines.tanks.genome import is_meant_as_genome
+from baselines.tanks.genome_tank import GenomeTank
 from gym_gridwar.checks import shown, whole_number
 from gym_gridwar.tanks.field import Field
 from gym_gridwar.tanks.match import Match
@@ -42,7 +44,15 @@ class Standing:
 def roster_of(players: Sequence[Any]) -> Roster:
     if not isinstance(players, list | tuple):
         raise ValueError(f"players: found {shown(players)}; use a list of 2 to 10")
-    return Roster([RandomPolicy() if str(each).lower() == "random" else each for each in players])
+    return Roster([*map(_player, players)])
+
+
+def _player(spec: Any) -> Any:
+    if isinstance(spec, list | tuple):
+        return [*map(_player, spec)]
+    if is_meant_as_genome(spec):
+        return GenomeTank(spec, name=spec.strip())
+    return RandomPolicy() if str(spec).lower() == "random" else spec
 
 
 def battle(

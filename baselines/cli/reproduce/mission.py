@@ -1,36 +1,25 @@
-"""`gridwar reproduce`."""
+"""`gridwar reproduce mission`."""
 
 import json
-from pathlib import Path
-from typing import Annotated, Any
-
-import typer
+from typing import Any
 
 import baselines
 from baselines.cli import options
-from baselines.cli.output import complain, print_table
+from baselines.cli.output import can_plot, figure_text, print_table
 from baselines.executors import executor_for
-from baselines.stats import Estimate
 from gym_gridwar.checks import printable
-from gym_gridwar.errors import MissingExtraError
-from gym_gridwar.extras import require
-
-app = typer.Typer(help="Run a paper's experiments, beside its figures.", no_args_is_help=True)
 
 
-@app.command()
 def mission(
-    out: Annotated[Path, typer.Option(help="A folder. A run in it resumes.")] = Path(
-        "reproduction"
-    ),
+    out: options.ReportFolder = options.REPORT_FOLDER,
     seed: options.Seed = 0,
-    seeds: Annotated[int, typer.Option(help="How many seeds.")] = 10,
+    seeds: options.Seeds = 10,
     jobs: options.Jobs = 1,
     scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """RBP, EP, EP+ and (EP+)-A* on the 60 worlds and the 10 hard ones."""
-    plots = _can_plot()
+    plots = can_plot("matplotlib", "pygame")
     with executor_for(jobs, scheduler) as executor:
         report = baselines.reproduce(
             "mission", out, seed=seed, seeds=seeds, executor=executor, plots=plots, progress=True
@@ -40,15 +29,6 @@ def mission(
         return
     _print_mission(report)
     print(f"Episodes, figures by world{' and plots' * plots}: {printable(str(out))}")
-
-
-def _can_plot() -> bool:
-    try:
-        require("plots", "matplotlib", "pygame")
-    except MissingExtraError as error:
-        complain(MissingExtraError(f"no plots: {error}"))
-        return False
-    return True
 
 
 def _print_mission(report: dict[str, Any]) -> None:
@@ -64,9 +44,9 @@ def _print_mission(report: dict[str, Any]) -> None:
         [
             [
                 name,
-                _text(own["at_optimal_time"], 1),
-                _text(own["time_ratio"], 3),
-                _text(own["regret"], 3),
+                figure_text(own["at_optimal_time"], 1),
+                figure_text(own["time_ratio"], 3),
+                figure_text(own["regret"], 3),
                 f"{1000 * own['seconds']:.1f}",
             ]
             for name, own in policies
@@ -76,7 +56,11 @@ def _print_mission(report: dict[str, Any]) -> None:
         "World by world",
         ["contest", "by", "faster", "equal", "slower"],
         [
-            [pair, by, *(count if by == "paper" else _text(count, 1) for count in tally.values())]
+            [
+                pair,
+                by,
+                *(count if by == "paper" else figure_text(count, 1) for count in tally.values()),
+            ]
             for pair in ("ep+ against ep", "ep+astar against ep+")
             for by, tally in report[pair].items()
         ],
@@ -86,8 +70,4 @@ def _print_mission(report: dict[str, Any]) -> None:
 
 def _solved(figure: dict[str, Any]) -> list[object]:
     paper = "-" if figure["paper"] is None else figure["paper"]
-    return [paper, _text(figure, 1), f"{min(figure['by_seed'])}-{max(figure['by_seed'])}"]
-
-
-def _text(figure: dict[str, Any] | None, digits: int) -> str:
-    return Estimate(figure["mean"], figure["margin"]).text(digits) if figure else "-"
+    return [paper, figure_text(figure, 1), f"{min(figure['by_seed'])}-{max(figure['by_seed'])}"]

@@ -1,0 +1,49 @@
+"""`gridwar profile`."""
+
+import json
+from typing import Annotated
+
+import typer
+
+import baselines
+from baselines.cli import options
+from baselines.cli.evolve import FIGURES, figures_of
+from baselines.cli.output import aside, print_table
+from baselines.tanks.gallery import GALLERY
+from baselines.tanks.genome import Genome, is_meant_as_genome
+
+
+def profile(
+    tanks: Annotated[list[str], typer.Argument(metavar="TANK...", help=options.TANK_HELP)],
+    against: Annotated[
+        list[str] | None, typer.Option(metavar="TANK", help="May repeat. Default: walls.")
+    ] = None,
+    melee: Annotated[bool, typer.Option("--melee", help="Against them all at once.")] = False,
+    rounds: int = 500,
+    seed: Annotated[int, typer.Option(help="Fixes the starts and the shuffles.")] = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Measure what tanks do, and name their styles."""
+    opponents = against or ["walls"]
+    options.allow_local_modules(tanks + opponents)
+    with aside():
+        seen = [
+            baselines.profile(tank, opponents, melee=melee, rounds=rounds, seed=seed)
+            for tank in tanks
+        ]
+    rows = [
+        {"tank": tank, "style": own.style, **own._asdict()}
+        for tank, own in zip(tanks, seen, strict=True)
+    ]
+    if as_json:
+        print(json.dumps(rows))
+        return
+    for tank in tanks:
+        if is_meant_as_genome(code := GALLERY.get(tank.lower(), tank)):
+            print(f"{tank.strip()}\n{Genome(code).describe()}\n")
+    print_table(
+        f"{rounds} rounds",
+        ["tank", "style", *FIGURES],
+        [[row["tank"], row["style"] or "-", *figures_of(row)] for row in rows],
+        2,
+    )

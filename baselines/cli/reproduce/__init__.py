@@ -1,0 +1,9 @@
+"""`gridwar reproduce`."""
+
+import typer
+
+from baselines.cli.reproduce import mission, tanks
+
+app = typer.Typer(help="Run a paper's experiments, beside its figures.", no_args_is_help=True)
+app.command()(mission.mission)
+app.command()(tanks.tanks)

@@ -1,0 +1,31 @@
+"""A grid over what tanks do, which keeps the fittest of each cell."""
+
+import bisect
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from baselines.tanks.genome import Genome
+from baselines.tanks.profiles import EDGES, Profile
+
+Cell = tuple[int, ...]
+
+
+class Specimen(NamedTuple):
+    genome: Genome
+    profile: Profile
+
+
+def cell_of(profile: Profile) -> Cell:
+    return tuple(bisect.bisect(edges, getattr(profile, name)) for name, edges in EDGES.items())
+
+
+def fittest_first(specimens: Iterable[Specimen]) -> list[Specimen]:
+    return sorted(specimens, key=lambda specimen: -specimen.profile.fitness)
+
+
+def elites_of(specimens: Iterable[Specimen]) -> list[Specimen]:
+    """The fittest in each cell, best first. Of equals, the earlier stays."""
+    cells: dict[Cell, Specimen] = {}
+    for specimen in fittest_first(specimens):
+        cells.setdefault(cell_of(specimen.profile), specimen)
+    return list(cells.values())

@@ -1,0 +1,58 @@
+"""A search on disk, as one JSON file that each generation replaces."""
+
+import json
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from baselines.journal import check_settings
+from baselines.tanks.archive import Specimen
+from baselines.tanks.genome import Genome
+from baselines.tanks.profiles import Profile
+from baselines.tanks.search import Generation, Search
+from gym_gridwar.files import PathLike, check_writable, read_json, write_text
+
+FORMAT = 1
+_MAX_BYTES = 256 << 20
+_GROUPS = ("population", "archive", "leaders")
+
+
+def save(path: PathLike, settings: Mapping[str, Any], search: Search) -> None:
+    content = {"settings": settings, **vars(search)}
+    document = {"format": FORMAT, "checksum": _checksum(content), **content}
+    write_text(path, json.dumps(document) + "\n")
+
+
+def load(path: PathLike, settings: Mapping[str, Any]) -> Search:
+    """A new search if there is no file. One that is damaged, or another run's, is refused."""
+    check_writable(path)
+    if not Path(path).exists():
+        return Search()
+    try:
+        content = read_json(path, FORMAT, _MAX_BYTES)
+    except ValueError as error:
+        raise ValueError(f"{error}. The checkpoint is left as it is") from None
+    del content["format"]
+    try:
+        intact = content.pop("checksum") == _checksum(content)
+        groups = {
+            group: [Specimen(Genome(genome), Profile(*row)) for genome, row in content[group]]
+            for group in _GROUPS
+        }
+        history, stored = [Generation(*row) for row in content["history"]], content["settings"]
+        search = Search(history, **groups, seconds=content["seconds"])
+    except (KeyError, TypeError, ValueError, OverflowError, RecursionError):
+        intact = False
+    if not intact:
+        raise ValueError(
+            f"{path}: damaged, or not a checkpoint. It is left as it is; move it to start afresh"
+        )
+    check_settings(path, stored, json.loads(json.dumps(settings)))
+    return search
+
+
+def _checksum(content: object) -> int:
+    """Of the values, so that it outlasts a change of layout or encoding."""
+    values = json.loads(json.dumps(content), parse_int=float)
+    return zlib.crc32(json.dumps(values, sort_keys=True).encode())

@@ -1,0 +1,109 @@
+"""Evolves a tank: the search, its checkpoints, and the confirmation of what it found."""
+
+import time
+from concurrent.futures import Executor
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from baselines.progress import progress_bar
+from baselines.tanks import checkpoint as checkpoints
+from baselines.tanks.archive import Specimen
+from baselines.tanks.breeding import GeneticSettings
+from baselines.tanks.confirmation import best_genome, discoveries
+from baselines.tanks.genome import Genome
+from baselines.tanks.profiles import STYLES, Profile, pooled
+from baselines.tanks.search import METHODS, Examiner, Generation, Search, advance, fresh_seed
+from baselines.tanks.trials import Ground, Trial
+from gym_gridwar.checks import one_of, shown, whole_number
+from gym_gridwar.files import PathLike
+
+_FRESH_ROUNDS = 500
+
+
+@dataclass(frozen=True)
+class EvolvedTanks:
+    best: Genome
+    profile: Profile  # The best genome's, in fresh rounds that had no part in choosing it.
+    win_rates: dict[str, float]  # In those rounds, by opponent.
+    discoveries: list[Specimen]  # Confirmed winners, no two in one cell of the archive.
+    archive: list[Specimen]  # Each cell's fittest, as the search measured it.
+    history: list[Generation]
+    seconds: float  # Those before a resumption too. Compiling here is left out.
+
+    @property
+    def win_rate(self) -> float:
+        return self.profile.win_rate
+
+    @property
+    def styles(self) -> dict[str, Specimen]:
+        """The fittest discovery of each style that was found."""
+        found = {each.profile.style: each for each in reversed(self.discoveries)}
+        return {style: found[style] for style in STYLES if style in found}
+
+
+def evolve(
+    opponents: Any = "walls",
+    *,
+    melee: bool = False,
+    method: str = "ga",
+    settings: GeneticSettings | None = None,
+    seed: int = 0,
+    field: tuple[int, int] = (800, 600),
+    cooling: float = 0.1,
+    fresh_rounds: int = _FRESH_ROUNDS,
+    executor: Executor | None = None,
+    checkpoint: PathLike | None = None,
+    progress: bool = False,
+) -> EvolvedTanks:
+    """Search for genomes that beat an opponent, each of a list, or all of it in a `melee`.
+
+    `method` is "ga", "map-elites" or "random". `checkpoint` is a file that saves each generation
+    and resumes the run, to more generations too. No `executor` changes the result.
+    """
+    method, seed = one_of("method", method, METHODS), whole_number("seed", seed, 0)
+    fresh_rounds = whole_number("fresh_rounds", fresh_rounds, 1)
+    settings = GeneticSettings() if settings is None else settings
+    if not isinstance(settings, GeneticSettings):
+        raise ValueError(f"settings: found {shown(settings)}; use a GeneticSettings")
+    ground = Ground(opponents, melee, field, cooling)
+    identity = run_identity(ground, method, settings, seed)
+    search = Search() if checkpoint is None else checkpoints.load(checkpoint, identity)
+    done, total = len(search.history), settings.generations
+    if done > total:
+        raise ValueError(f"{checkpoint}: it has {done} generations already; ask for that or more")
+    examiner = Examiner(ground, executor)
+    with progress_bar("generations", total, progress, done) as count:
+        if executor is None:
+            ground.compile()
+        began = time.perf_counter() - search.seconds
+        for _ in range(done, total):
+            advance(search, method, settings, seed, examiner)
+            search.seconds = time.perf_counter() - began
+            if checkpoint is not None:
+                checkpoints.save(checkpoint, identity, search)
+            latest = search.history[-1]
+            count(f"best {latest.best_fitness:.3f}, mean {latest.mean_fitness:.3f}")
+        generator = np.random.default_rng([seed, 1, total])
+        confirmed = discoveries(search, examiner, generator)
+        best = best_genome(search, confirmed, examiner, generator)
+        (fresh,) = examiner.profiles([Trial(best, fresh_seed(generator), fresh_rounds)])
+    return EvolvedTanks(
+        best,
+        pooled(*fresh),
+        {label: own.win_rate for label, own in zip(ground.labels, fresh, strict=True)},
+        confirmed,
+        search.archive,
+        search.history,
+        time.perf_counter() - began,
+    )
+
+
+def run_identity(
+    ground: Ground, method: str, settings: GeneticSettings, seed: int
+) -> dict[str, Any]:
+    """What a checkpoint must share with a run that resumes it."""
+    rates = {name: value for name, value in asdict(settings).items() if name != "generations"}
+    place = {"melee": ground.melee, "field": ground.field.size, "cooling": ground.field.cooling}
+    return {"opponents": ground.opponents, **place, "method": method, "seed": seed, **rates}

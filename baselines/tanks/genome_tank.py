@@ -1,0 +1,84 @@
+"""A genome as a policy."""
+
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from baselines.policy import Env, Policy
+from baselines.tanks.actions.behaviours import decide, wake
+from baselines.tanks.actions.mind import MIND
+from baselines.tanks.genome import Genome, number_of
+from baselines.tanks.genome_robot import GenomeRobot
+from gym_gridwar.checks import whole_number
+from gym_gridwar.jit import brief_kernel
+from gym_gridwar.records import Array
+from gym_gridwar.tanks.controls import CONTROLS
+from gym_gridwar.tanks.field import Field
+from gym_gridwar.tanks.sensors import SENSOR_SIZE, SENSORS
+from gym_gridwar.tanks.views import CONTACT_SIZE
+
+_SEEDS = 2**63
+
+
+class GenomeTank(Policy):
+    """Plays a genome through `env.step`. As an opponent or in a battle it runs compiled.
+
+    Of the env it reads only the observation's layout and the field's size.
+    """
+
+    def __init__(self, genome: str, *, name: str | None = None) -> None:
+        self.genome = self.settings = Genome(genome)
+        self.name = name or str(self.genome)
+        self._minds = np.zeros(MIND.itemsize, np.uint8)  # Bytes, which survive pickling.
+        self._generator = np.random.default_rng()
+        self._size = 0  # Of an observation. 0 until the first round begins.
+
+    def reset(self, env: Env, seed: int | None = None) -> None:
+        game: Any = env.unwrapped
+        layout: Any = getattr(game, "observation_layout", {})
+        if list(layout)[: len(SENSORS)] != list(SENSORS):
+            raise ValueError(
+                "a genome tank plays the tank game; use an env such as GridWar/Duel-v0"
+            )
+        if not isinstance(getattr(game, "action_space", None), gym.spaces.Box | None):
+            raise ValueError("a genome tank needs an env with actions='continuous'")
+        if seed is not None:
+            self._generator = np.random.default_rng(whole_number("seed", seed, 0))
+        self._begin(seed, game.field_size, layout.shapes.get("contacts", [0])[0])
+
+    def _begin(self, seed: int | None, size: tuple[int, int], contacts: int) -> None:
+        seed = int(self._generator.integers(_SEEDS) if seed is None else seed) % _SEEDS
+        _wake(self._minds.view(MIND), number_of(self.genome), seed, *size, contacts)
+        self._size = SENSOR_SIZE + contacts * CONTACT_SIZE
+
+    def act(self, observation: Array) -> Array:
+        if not self._size:
+            self._begin(None, Field.size, 0)
+        seen = np.array(observation, np.float32)
+        if seen.ndim != 1 or len(seen) < self._size:
+            raise ValueError(
+                f"observation: found shape {seen.shape}; "
+                f"a genome tank takes one observation, of at least {self._size} values"
+            )
+        action = np.empty(len(CONTROLS), np.float32)
+        _decide(self._minds.view(MIND), seen, action)
+        return action
+
+    @property
+    def _as_robot(self) -> "GenomeRobot | GenomeTank":
+        # A subclass may act otherwise.
+        return GenomeRobot(self.genome, self.name) if type(self) is GenomeTank else self
+
+    def __repr__(self) -> str:
+        return f"GenomeTank({str(self.genome)!r})"
+
+
+@brief_kernel
+def _wake(minds: Array, genome: int, seed: int, width: int, height: int, contacts: int) -> None:
+    wake(minds[0], genome, seed, width, height, contacts)
+
+
+@brief_kernel
+def _decide(minds: Array, seen: Array, action: Array) -> None:
+    decide(minds[0], seen, action)
