@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from baselines.hunt import register_ids
 from baselines.policy import Policy
 from baselines.registry import make, names
 from baselines.results import Episode, Results, Summary
@@ -12,6 +13,7 @@ from baselines.tanks.profiles import Profile
 from gym_gridwar.lazy import lazy_attributes
 
 if TYPE_CHECKING:
+    from baselines.delegation import WithPolicies
     from baselines.evaluation import evaluate
     from baselines.mission.evolution import EvolutionSettings
     from baselines.reproduction import reproduce
@@ -24,6 +26,7 @@ else:
     __getattr__ = lazy_attributes(
         __name__,
         {
+            "delegation": ["WithPolicies"],
             "evaluation": ["evaluate"],
             "mission.evolution": ["EvolutionSettings"],
             "reproduction": ["reproduce"],
@@ -35,6 +38,7 @@ else:
         },
     )
 
+register_ids()
 register_gallery()
 
 __all__ = [
@@ -51,6 +55,7 @@ __all__ = [
     "Results",
     "Standing",
     "Summary",
+    "WithPolicies",
     "battle",
     "evaluate",
     "evolve",

@@ -1,5 +1,6 @@
 """What a policy is, and how other kinds of agent become one."""
 
+import copy
 import hashlib
 import inspect
 from abc import ABC, abstractmethod
@@ -22,6 +23,7 @@ class Policy(ABC):
     name = "policy"
     privileged = False  # Whether it reads more of the env than the observation.
     settings: Any = None  # Its repr tells a journal whether a run may be resumed.
+    _remembers = True  # Whether one object can serve only one agent.
 
     def reset(self, env: Env, seed: int | None = None) -> None:  # noqa: B027
         """Prepare for the episode that `env` has just begun."""
@@ -29,12 +31,28 @@ class Policy(ABC):
     @abstractmethod
     def act(self, observation: Array) -> Any: ...
 
+    def _memory(self) -> Any:
+        """What it would act on beyond the observation, as plain values. `...` if it cannot say."""
+        return ...
+
+    def _recall(self, memory: Any) -> None:  # noqa: B027
+        """Go back to what `_memory` gave."""
+
+    def _twin(self) -> "Policy":
+        """For one more agent."""
+        return copy.deepcopy(self)
+
     def _identity(self) -> str:
         return f"{self.name}({'' if self.settings is None else repr(self.settings)})"
 
 
 class ReactivePolicy(Policy):
     """A policy that needs the observation alone, and so can serve a whole batch at once."""
+
+    _remembers = False
+
+    def _memory(self) -> Any:
+        return None
 
     @abstractmethod
     def _act_on_batch(self, observations: Array) -> Array: ...
@@ -67,9 +85,15 @@ class RandomPolicy(ReactivePolicy):
         self._generator = policy_generator(seed)
 
     def reset(self, env: Env, seed: int | None = None) -> None:
-        self._space = getattr(env, "single_action_space", env.action_space)
+        self._space = action_space_of(env)
         if seed is not None:
             self._generator = policy_generator(seed)
+
+    def _memory(self) -> Any:
+        return self._generator.bit_generator.state
+
+    def _recall(self, memory: Any) -> None:
+        self._generator.bit_generator.state = memory
 
     def _act_on_batch(self, observations: Array) -> Array:
         space, shape = self._space, (len(observations), *(self._space.shape or ()))
@@ -82,6 +106,21 @@ class RandomPolicy(ReactivePolicy):
         raise ValueError(f"random: cannot draw from the action space {space}")
 
 
+def action_space_of(env: Any) -> gym.Space[Any]:
+    """That of one agent in one env. All the agents of a multi-agent env must share it."""
+    if not hasattr(env, "possible_agents"):
+        space: gym.Space[Any] = getattr(env, "single_action_space", env.action_space)
+        return space
+    of = env.action_space if callable(env.action_space) else env.action_spaces.get
+    spaces: list[gym.Space[Any]] = [*map(of, env.possible_agents)]
+    space = spaces[0]
+    if any(other != space for other in spaces):
+        raise ValueError(
+            "env: its agents act in different spaces; seat the policy with baselines.WithPolicies"
+        )
+    return space
+
+
 def policy_generator(seed: int | None) -> np.random.Generator:
     """A generator apart from that of an env with the same seed."""
     entropy = None if seed is None else whole_number("seed", seed, 0)
@@ -89,6 +128,11 @@ def policy_generator(seed: int | None) -> np.random.Generator:
 
 
 class _FunctionPolicy(Policy):
+    _remembers = False
+
+    def _memory(self) -> Any:
+        return None
+
     def __init__(self, function: Callable[[Array], Any]) -> None:
         self.name = getattr(function, "__name__", type(function).__name__)
         self._function = function
@@ -107,6 +151,15 @@ class _ModelPolicy(Policy):
         self._takes = set(inspect.signature(model.predict).parameters)
         self._state: Any = None
         self._at_start = True
+
+    def _memory(self) -> Any:
+        return self._state, self._at_start
+
+    def _recall(self, memory: Any) -> None:
+        self._state, self._at_start = memory
+
+    def _twin(self) -> Policy:
+        return _ModelPolicy(self._model)  # The same weights, so that an update shows at once.
 
     def reset(self, env: Env, seed: int | None = None) -> None:
         self._state, self._at_start = None, True
@@ -133,7 +186,10 @@ class _DuckPolicy(Policy):
         self.name = str(getattr(agent, "name", type(agent).__name__))
         self.privileged = bool(getattr(agent, "privileged", False))
         self.settings = getattr(agent, "settings", None)
-        self._agent = agent
+        self._agent, self._remembers = agent, hasattr(agent, "reset")
+
+    def _memory(self) -> Any:
+        return ... if self._remembers else None
 
     def reset(self, env: Env, seed: int | None = None) -> None:
         if hasattr(self._agent, "reset"):

@@ -19,12 +19,22 @@ _POLICIES = {
     "ep+astar": "baselines.mission.evolution:Hybrid",
     "optimal": "baselines.mission.optimal:Optimal",
 }
+_HUNTERS = {
+    "online-ea": "baselines.hunt.online_ea:OnlineEA",
+    "exhaustive": "baselines.hunt.online_ea:Exhaustive",
+}
+_HUNTED = {"replan": "baselines.hunt.replanner:Replanner"}
 _ALIASES = {"hybrid": "ep+astar"}
 
 
 def names(game: str = "mission") -> list[str]:
-    """The names that `make` takes for the "mission" or for "tanks"."""
-    by_game = {"mission": list(_POLICIES), "tanks": ["random", *GALLERY]}
+    """The names that `make` takes for the "mission", "tanks", "enemies" or "escape"."""
+    by_game = {
+        "mission": list(_POLICIES),
+        "tanks": ["random", *GALLERY],
+        "enemies": ["random", *_HUNTERS],
+        "escape": ["random", "rbp", *_HUNTED],
+    }
     return by_game[one_of("game", game, by_game)]
 
 
@@ -64,7 +74,7 @@ def _source(name: str) -> object:
     if not (isinstance(name, str) and ":" in name):
         if str(name).lower() in OPPONENTS:
             raise ValueError(f"{name} is a compiled tank: use it as opponent=, or in a battle")
-        sources = _POLICIES | SOURCES
+        sources = _POLICIES | _HUNTERS | _HUNTED | SOURCES
         known = one_of("policy", name, [*sources, *_ALIASES])
         name = sources[_ALIASES.get(known, known)]
     return import_attribute("policy", name)

@@ -12,6 +12,7 @@ from gym_gridwar.lazy import import_attribute
 _EXPERIMENTS = {
     "mission": "baselines.mission.comparison:reproduce_mission",
     "tanks": "baselines.tanks.comparison:reproduce_tanks",
+    "online": "baselines.hunt.comparison:reproduce_online",
 }
 
 
@@ -27,7 +28,8 @@ def reproduce(
 ) -> dict[str, Any]:
     """Write the report into the folder `out`, and return it. On the same folder, it resumes.
 
-    "mission" also takes `plots`; "tanks" takes `opponents`, `generations` and `fresh_rounds`.
+    "mission" also takes `plots`, "online" `world`, and "tanks"
+    `opponents`, `generations` and `fresh_rounds`.
     """
     run: Any = import_attribute("experiment", _EXPERIMENTS[one_of("paper", paper, _EXPERIMENTS)])
     parameters = inspect.signature(run).parameters.values()

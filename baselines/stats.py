@@ -4,7 +4,7 @@ import functools
 import math
 import statistics
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 _CONFIDENCE = 0.95
 
@@ -28,6 +28,12 @@ def estimate(samples: Iterable[float]) -> Estimate:
         return Estimate(float(values[0]), None)
     error = statistics.stdev(values) / math.sqrt(len(values))
     return Estimate(statistics.fmean(values), _t_critical(len(values) - 1) * error)
+
+
+def figure_of(by_seed: Iterable[float]) -> dict[str, Any]:
+    """For a report."""
+    values = list(by_seed)
+    return {**estimate(values)._asdict(), "by_seed": values}
 
 
 @functools.cache

@@ -2,9 +2,16 @@
 
 from gym_gridwar.errors import EpisodeOverError, MissingExtraError, SearchLimitError, WorldError
 from gym_gridwar.layout import Layout
-from gym_gridwar.registration import register_ids
+from gym_gridwar.registration import make_batch, register_ids
 
 __version__ = "0.1.0"
-__all__ = ["EpisodeOverError", "Layout", "MissingExtraError", "SearchLimitError", "WorldError"]
+__all__ = [
+    "EpisodeOverError",
+    "Layout",
+    "MissingExtraError",
+    "SearchLimitError",
+    "WorldError",
+    "make_batch",
+]
 
 register_ids()

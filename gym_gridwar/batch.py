@@ -3,12 +3,20 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
+from gym_gridwar.checks import is_whole, whole_number
 from gym_gridwar.hints import unsigned
-from gym_gridwar.jit import kernel
+from gym_gridwar.jit import inline, kernel
 from gym_gridwar.records import Array, Flag, Int32
 from gym_gridwar.rng import Stream
 
 _LEAD = unsigned(6)
+NO_LIMIT = 2**62
+
+
+def step_limit(place: str, limit: object) -> int:
+    """None and -1 mean no limit."""
+    unlimited = limit is None or (is_whole(limit) and limit == -1)
+    return NO_LIMIT if unlimited else whole_number(place, limit, 1, NO_LIMIT)
 
 
 class Slot(Protocol):
@@ -31,18 +39,30 @@ class BatchKernels(NamedTuple):
     step: Callable[..., None]
 
 
+Results = tuple[Array, Array, Array]  # Rewards, terminations and truncations.
+
+
+@inline
+def _settle_one(
+    slot: Any, result: tuple[float, bool, bool], stepped: bool, results: Results, at: int
+) -> None:
+    results[0][at], results[1][at], results[2][at] = result
+
+
 def batch_kernels(
     begin: Callable[[Any, Any], None],
     advance: Callable[[Any, Any, Any], tuple[float, bool, bool]],
     observe: Callable[[Any, Any, Array], None],
     inform: Callable[[Any, Any, tuple[Array, ...], int], None],
     warm: Callable[[Any, Any, Any], None],
+    settle: Callable[[Any, tuple[float, bool, bool], bool, Results, int], None] = _settle_one,
 ) -> BatchKernels:
     """Compile the loops around a game's `inline` pieces. Each takes `(setup, slot)` first.
 
     `begin` starts an episode, and `advance` takes an action and gives the reward and both flags;
     they keep the `Slot` fields up to date. `observe` and `inform` write one env's row. `warm`
     may prefetch for the two slots that it gets, which will be stepped soon and a little later.
+    `settle` writes one env's results, before any restart; with several agents, a row of them.
     """
 
     def reset(setup: Any, slots: Array, chosen: Array, report: Report) -> None:
@@ -58,31 +78,30 @@ def batch_kernels(
         slots: Array,
         actions: Array,
         same_step: bool,
-        step_limit: int,
-        results: tuple[Array, Array, Array],
+        limit: int,
+        results: Results,
         report: Report,
         final: Report,
         first: int,
         stop: int,
     ) -> None:
-        rewards, terminations, truncations = results
         for index in range(unsigned(first), unsigned(stop)):
             if index + _LEAD + _LEAD < unsigned(stop):
                 warm(setup, slots[index + _LEAD], slots[index + _LEAD + _LEAD])
             slot: Slot = slots[index]
             reward, terminated, truncated = 0.0, False, False
-            restart = not slot.running
-            if slot.running:
+            stepped, restart = slot.running, not slot.running
+            if stepped:
                 reward, terminated, truncated = advance(setup, slot, actions[index])
-                if slot.elapsed >= step_limit:
+                if slot.elapsed >= limit:
                     truncated, slot.running = True, False
                 if same_step and not slot.running:
                     observe(setup, slot, final.observations[index])
                     inform(setup, slot, final.infos, index)
                     restart = True
+            settle(slot, (reward, terminated, truncated), stepped, results, index)
             if restart:
                 begin(setup, slot)
-            rewards[index], terminations[index], truncations[index] = reward, terminated, truncated
             inform(setup, slot, report.infos, index)
             observe(setup, slot, report.observations[index])
 

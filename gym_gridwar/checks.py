@@ -5,8 +5,10 @@ import re
 import reprlib
 from collections.abc import Collection
 from numbers import Integral, Real
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 _FEW_ENOUGH_TO_LIST = 12
 
@@ -47,6 +49,25 @@ def whole_number(
             return number
     span = f"of at least {low:,}" if high is None else f"from {low:,} to {high:,}"
     raise error(f"{place}: found {shown(value)}; use a whole number {span}")
+
+
+def discrete_action(place: str, action: Any, count: int, hint: str) -> int:
+    # Trainers send 0-d arrays and tensors.
+    number = action.item() if getattr(action, "ndim", None) == 0 else action
+    if is_whole(number) and 0 <= number < count:
+        return int(number)
+    raise ValueError(f"{place}: found {shown(action)}; {hint}")
+
+
+def whole_actions(actions: object, shape: tuple[int, ...]) -> NDArray[np.int64]:
+    """Always a copy, so that no other thread can change it after its values are checked."""
+    batch = np.asarray(actions)
+    if batch.shape != shape or batch.dtype.kind not in "iu":
+        raise ValueError(
+            f"actions: found {batch.dtype} of shape {batch.shape}; "
+            f"use whole numbers of shape {shape}"
+        )
+    return batch.astype(np.int64, order="C")
 
 
 def real_number(place: str, value: object, low: float, high: float) -> float:

@@ -2,13 +2,13 @@
 
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
 
-from gym_gridwar.batch import BatchKernels
+from gym_gridwar.batch import BatchKernels, Report
 from gym_gridwar.checks import shown
 from gym_gridwar.layout import Layout
 from gym_gridwar.records import Array
@@ -24,6 +24,7 @@ class Game(ABC):
     info_types: ClassVar[Mapping[str, type]]
     kernels: ClassVar[BatchKernels]
     layout: Layout
+    agent_shape: tuple[int, ...] = ()  # What follows the batch's axis, in rewards for example.
 
     @property
     @abstractmethod
@@ -51,6 +52,15 @@ class Game(ABC):
 
     @abstractmethod
     def new_slots(self, count: int) -> Array: ...
+
+    def blank_report(self, count: int, new_column: Callable[..., Array]) -> Report:
+        return Report(
+            np.empty((count, self.layout.size), np.float32),
+            tuple([new_column(count, kind) for kind in self.info_types.values()]),
+        )
+
+    def info_columns(self, report: Report) -> Iterable[tuple[str, Array]]:
+        return zip(self.info_types, report.infos, strict=True)
 
     def heads(self, slots: Array) -> Array:
         """The part of each slot that is a `Slot`, and that the kernels get."""

@@ -30,6 +30,11 @@ def call_at(address: int, first: object, second: object, one: int, other: int) -
     raise NotImplementedError("only compiled code can call this")
 
 
+def stack_words(count: int) -> Any:
+    """A pointer to `count` unset uint64, to index. It holds until the caller returns."""
+    raise NotImplementedError("only compiled code can call this")
+
+
 def _words(context: Any, builder: Any, values: Any, kinds: Any) -> list[Any]:
     pairs = zip(values, kinds, strict=True)
     return [context.cast(builder, value, kind, numba.int64) for value, kind in pairs]
@@ -57,6 +62,10 @@ def _emit_call(context: Any, builder: Any, signature: Any, arguments: Any) -> An
     return builder.call(builder.inttoptr(arguments[0], kind.as_pointer()), records + numbers)
 
 
+def _emit_stack(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.alloca(_WORD, *_words(context, builder, arguments, signature.args))
+
+
 _INT, _RECORD = numba.types.Integer, numba.types.Record
 type_callable(element)(lambda _: lambda header, offset, count, index, dtype: dtype.dtype)
 lower_builtin(element, _RECORD, _INT, _INT, _INT, numba.types.DType)(_emit_element)
@@ -66,3 +75,5 @@ type_callable(copy_record)(
 lower_builtin(copy_record, _RECORD, _RECORD)(_emit_copy)
 type_callable(call_at)(lambda _: lambda address, first, second, one, other: numba.int64)
 lower_builtin(call_at, numba.int64, _RECORD, _RECORD, _INT, _INT)(_emit_call)
+type_callable(stack_words)(lambda _: lambda count: numba.types.CPointer(numba.uint64))
+lower_builtin(stack_words, _INT)(_emit_stack)

@@ -3,6 +3,15 @@
 from typing import Any
 
 import gymnasium as gym
+import pettingzoo
+
+from gym_gridwar.checks import one_of
+from gym_gridwar.lazy import import_attribute
+
+_BATCHES = {
+    "GridWar/Hunt-v0": "gym_gridwar.hunt.env:HuntVectorEnv",
+    "GridWar/Battle-v0": "gym_gridwar.tanks.battle_env:BattleVectorEnv",
+}
 
 
 def register_ids() -> None:
@@ -15,6 +24,19 @@ def register_ids() -> None:
     _register("DuelDiscrete", "tanks.env:Duel", actions="discrete")
     _register("DuelMultiDiscrete", "tanks.env:Duel", actions="multidiscrete")
     _register("Melee", "tanks.env:Melee", observation="contacts")
+    register_multi_agent("Hunt", "gym_gridwar.hunt_v0")
+    register_multi_agent("Battle", "gym_gridwar.battle_v0")
+
+
+def register_multi_agent(name: str, module: str) -> None:
+    pettingzoo.register("parallel", f"GridWar/{name}-v0", f"{module}:parallel_env")
+    pettingzoo.register("aec", f"GridWar/{name}-v0", f"{module}:env")
+
+
+def make_batch(env_id: str, num_envs: int = 1, **options: Any) -> Any:
+    """A multi-agent env in bulk, with arrays of (envs, agents, ...). See docs/multi-agent.md."""
+    make: Any = import_attribute("env", _BATCHES[one_of("multi-agent id", env_id, _BATCHES)])
+    return make(num_envs, **options)
 
 
 def _register(name: str, stem: str, **kwargs: Any) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from gym_gridwar.batch import Report
+from gym_gridwar.batch import Report, step_limit
 from gym_gridwar.checks import is_whole, one_of, shown, whole_number
 from gym_gridwar.errors import EpisodeOverError
 from gym_gridwar.jit import specialised
@@ -18,7 +18,6 @@ from gym_gridwar.threads import Crew
 
 Seeds = int | Sequence[int | None] | None
 
-_NO_LIMIT = 2**62
 _MODES = {
     spelling: mode for mode in AutoresetMode for spelling in (mode.name.lower(), str(mode.value))
 }
@@ -42,9 +41,7 @@ class NativeVectorEnv(Shell[G], VectorEnv[Array, Any, Array]):
         if not isinstance(autoreset_mode, AutoresetMode):
             autoreset_mode = _MODES[one_of("autoreset_mode", autoreset_mode, _MODES)]
         self.autoreset_mode = self.metadata["autoreset_mode"] = autoreset_mode
-        self._step_limit = _NO_LIMIT
-        if max_episode_steps not in (None, -1):
-            self._step_limit = whole_number("max_episode_steps", max_episode_steps, 1, _NO_LIMIT)
+        self._step_limit = step_limit("max_episode_steps", max_episode_steps)
         self._num_threads = min(whole_number("num_threads", num_threads, 1, 1024), self.num_envs)
         self.single_observation_space = game.observation_space()
         self.single_action_space = game.action_space()
@@ -70,7 +67,7 @@ class NativeVectorEnv(Shell[G], VectorEnv[Array, Any, Array]):
                 seeded[index] = True
         self._game.forget(self._slots, seeded)
         self._started = True
-        report = self._blank_report(np.zeros)
+        report = self._game.blank_report(self.num_envs, np.zeros)
         self._game.kernels.reset(self._game.setup, self._heads, chosen, report)
         if self.render_mode == "human":
             self.render()
@@ -87,16 +84,18 @@ class NativeVectorEnv(Shell[G], VectorEnv[Array, Any, Array]):
             )
         actions = self._with_opponents(actions)
         same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
-        results = np.empty(count), np.empty(count, np.bool_), np.empty(count, np.bool_)
-        report = self._blank_report(np.empty)
-        final = self._blank_report(np.zeros) if same_step else report
+        shape = (count, *self._game.agent_shape)
+        results = np.empty(shape), np.empty(shape, np.bool_), np.empty(shape, np.bool_)
+        report = self._game.blank_report(self.num_envs, np.empty)
+        final = self._game.blank_report(self.num_envs, np.zeros) if same_step else report
         setup, limit = self._game.setup, self._step_limit
         self._run_step((setup, self._heads, actions, same_step, limit, results, report, final))
 
         rewards, terminations, truncations = results
         infos = self._infos(report, None)
         if same_step:
-            self._add_finals(infos, final, terminations | truncations)
+            ended: Any = terminations | truncations
+            self._add_finals(infos, final, ended if ended.ndim == 1 else ended.all(axis=1))
         if self.render_mode == "human":
             self.render()
         return report.observations, rewards, terminations, truncations, infos
@@ -146,17 +145,12 @@ class NativeVectorEnv(Shell[G], VectorEnv[Array, Any, Array]):
             self._need_reset("a partial reset")
         return mask
 
-    def _blank_report(self, new_column: Any) -> Report:
-        return Report(
-            np.empty((self.num_envs, self._game.layout.size), np.float32),
-            tuple([new_column(self.num_envs, kind) for kind in self._game.info_types.values()]),
-        )
-
     def _infos(self, report: Report, present: Array | None) -> dict[str, Any]:
-        masks = np.empty((len(report.infos), self.num_envs), np.bool_)
+        columns = [*self._game.info_columns(report)]
+        masks = np.empty((len(columns), self.num_envs), np.bool_)
         masks[:] = True if present is None else present
         infos = {}
-        for key, column, mask in zip(self._game.info_types, report.infos, masks, strict=True):
+        for (key, column), mask in zip(columns, masks, strict=True):
             infos[key], infos[f"_{key}"] = column, mask
         return infos
 

@@ -33,6 +33,8 @@ def has_display() -> bool:
 class Window:
     def __init__(self) -> None:
         self.dismissed = False
+        self.held: set[str] = set()  # Keys, by pygame's names.
+        self.pressed: list[str] = []  # Since the frame before.
         self._window: pygame.Window | None = None
         self._clock = pygame.time.Clock()
 
@@ -46,14 +48,19 @@ class Window:
             self._window = pygame.Window("GridWar", size)
         self._window.get_surface().blit(pygame.image.frombuffer(frame.tobytes(), size, "RGB"))
         self._window.flip()
-        if any(map(self._dismisses, pygame.event.get())):
-            self.close()
         self._clock.tick(fps)
+        self.pressed = []
+        for event in pygame.event.get():
+            self._take(event)
 
-    def _dismisses(self, event: pygame.Event) -> bool:
+    def _take(self, event: pygame.Event) -> None:
         if event.type == pygame.KEYDOWN:
-            return bool(event.key == pygame.K_ESCAPE)
-        return event.type in (pygame.QUIT, pygame.WINDOWCLOSE)
+            self.pressed.append(pygame.key.name(event.key))
+            self.held.add(self.pressed[-1])
+        elif event.type == pygame.KEYUP:
+            self.held.discard(pygame.key.name(event.key))
+        if "escape" in self.held or event.type in (pygame.QUIT, pygame.WINDOWCLOSE):
+            self.close()
 
     def close(self) -> None:
         self.dismissed = True

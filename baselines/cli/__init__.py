@@ -13,6 +13,7 @@ from baselines.cli import (
     evolve,
     learn_rules,
     pareto,
+    play,
     profile,
     reproduce,
     watch,
@@ -31,6 +32,7 @@ app.command()(battle.battle)
 app.command()(evolve.evolve)
 app.command()(profile.profile)
 app.command()(watch.watch)
+app.command()(play.play)
 app.add_typer(worlds.app, name="worlds")
 app.command()(pareto.pareto)
 app.add_typer(reproduce.app, name="reproduce")

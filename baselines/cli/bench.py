@@ -1,17 +1,18 @@
 """`gridwar bench`."""
 
 import json
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 import typer
 
-from baselines import bench as measurements
+from baselines.bench import envs, multi_agent, planners, tanks, timing
 from baselines.cli import options
-from baselines.cli.output import print_table
+from baselines.cli.output import decision_text, print_table
 from baselines.progress import progress_bar
 from gym_gridwar.checks import one_of, real_number
 
-_PARTS = ("envs", "battles", "evolution", "planners")
+_PARTS = ("envs", "multi-agent", "battles", "evolution", "planners")
 
 
 def bench(
@@ -27,27 +28,38 @@ def bench(
     chosen = [one_of("part", part, _PARTS) for part in parts or _PARTS]
     report: dict[str, Any] = {}
     if "envs" in chosen:
-        with progress_bar("rounds", measurements.ROUNDS) as advance:
-            rows = measurements.measure_envs(seconds, lambda: advance("envs"))
-        state, missing = measurements.state_bytes_per_env(), measurements.missing_peers()
+        rows, missing = _measure(envs.CASES, seconds), timing.missing_peers(envs.CASES)
+        state = envs.state_bytes_per_env()
         report |= {"envs": [*map(vars, rows)], "state_bytes": state, "missing_peers": missing}
         if not as_json:
-            _print_envs(rows, state, missing)
+            _print_rows(rows, "steps/s", missing)
+            sizes = ", ".join(f"{size:,} in {name}" for name, size in state.items())
+            print(f"Bytes of state an env: {sizes}\n")
+    if "multi-agent" in chosen:
+        from baselines.hunt.comparison import decision_times
+
+        rows = _measure(multi_agent.CASES, seconds)
+        missing, times = timing.missing_peers(multi_agent.CASES), decision_times()
+        report |= {"multi_agent": [*map(vars, rows)], "microseconds_per_decision": times}
+        report["missing_peers"] = [*report.get("missing_peers", []), *missing]
+        if not as_json:
+            _print_rows(rows, "agent-steps/s", missing)
+            print(f"The online EA: {decision_text(times)}.\n")
     if "battles" in chosen:
         with progress_bar("runs of the battles", 1):
-            battles = measurements.measure_battles(seconds)
+            battles = tanks.measure_battles(seconds)
         report["battles"] = vars(battles)
         if not as_json:
             _print_battles(battles)
     if "evolution" in chosen:
         with progress_bar("runs of the GA", 1):
-            evolving = measurements.measure_evolution(seconds)
+            evolving = tanks.measure_evolution(seconds)
         report["evolution"] = vars(evolving)
         if not as_json:
             _print_evolution(evolving, (report.get("battles") or {}).get("robocode"))
     if "planners" in chosen:
         with progress_bar("runs of the planners", 1):
-            planning = measurements.measure_planners()
+            planning = planners.measure_planners()
         report["planners"] = vars(planning)
         if not as_json:
             _print_planners(planning)
@@ -55,7 +67,7 @@ def bench(
         print(json.dumps(report))
 
 
-def _print_battles(battles: measurements.Battles) -> None:
+def _print_battles(battles: tanks.Battles) -> None:
     rows = []
     for name, ours, unit in (
         ("Walls against Fire, rounds", battles.rounds, "rounds"),
@@ -71,7 +83,7 @@ def _print_battles(battles: measurements.Battles) -> None:
         print("To compare: apt-get install robocode openjdk-17-jdk-headless\n")
 
 
-def _print_evolution(evolving: measurements.Evolving, robocode: dict[str, float] | None) -> None:
+def _print_evolution(evolving: tanks.Evolving, robocode: dict[str, float] | None) -> None:
     rows = [[name, f"{spent:.1f}"] for name, spent in evolving.seconds.items()]
     title = f"The tanks' GA: {evolving.rounds:,} rounds, then its confirmation"
     print_table(title, ["against", "seconds"], rows)
@@ -82,7 +94,7 @@ def _print_evolution(evolving: measurements.Evolving, robocode: dict[str, float]
         )
 
 
-def _print_planners(planning: measurements.Planning) -> None:
+def _print_planners(planning: planners.Planning) -> None:
     seconds = {**planning.seconds, "together": sum(planning.seconds.values())}
     rows = [[name, f"{spent:.2f}"] for name, spent in seconds.items()]
     print_table("The 60 worlds, at the paper's settings", ["planner", "seconds"], rows)
@@ -91,17 +103,18 @@ def _print_planners(planning: measurements.Planning) -> None:
         print(f"Peak memory of the process: {planning.peak_megabytes:.0f} MB.")
 
 
-def _print_envs(rows: list[measurements.Row], state: dict[str, int], missing: list[str]) -> None:
+def _measure(cases: Sequence[timing.Case], seconds: float) -> list[timing.Row]:
+    with progress_bar("rounds", timing.ROUNDS) as advance:
+        return timing.measure(cases, seconds, lambda: advance("envs"))
+
+
+def _print_rows(rows: list[timing.Row], unit: str, missing: list[str]) -> None:
     lines = []
     for row in rows:
         own = [row.name, f"{row.steps_per_second:,.0f}"]
         for peer, ratio in row.ratios.items() or [("", 0.0)]:
             lines.append([own[0], peer, own[1], f"{ratio:,.2f}x" if peer else ""])
             own = ["", ""]
-    print_table("Random actions, resets included", ["env", "peer", "steps/s", "ratio"], lines, 2)
-    print(
-        "Bytes of state an env:", ", ".join(f"{size:,} in {name}" for name, size in state.items())
-    )
+    print_table("Random actions, resets included", ["env", "peer", unit, "ratio"], lines, 2)
     if missing:
-        print(f"More peers: pip install {' '.join(missing)}")
-    print()
+        print(f"More peers: pip install {' '.join(missing)}\n")

@@ -41,6 +41,12 @@ def figure_text(figure: dict[str, Any] | None, digits: int) -> str:
     return Estimate(figure["mean"], figure["margin"]).text(digits) if figure else "-"
 
 
+def decision_text(microseconds: dict[str, float]) -> str:
+    return "{act:.1f} µs a decision through act(), and {batched:.2f} in a batch".format(
+        **microseconds
+    )
+
+
 def aside() -> AbstractContextManager[object]:
     """Keeps what a user's policy prints out of the results on standard output."""
     return redirect_stdout(sys.stderr)

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from baselines.jobs import run_jobs
 from baselines.journal import journal_at
 from baselines.progress import progress_bar
-from baselines.stats import estimate
+from baselines.stats import figure_of
 from baselines.tanks.breeding import GeneticSettings
 from baselines.tanks.evolution import EvolvedTanks, evolve
 from baselines.tanks.genome import Genome
@@ -132,10 +132,10 @@ def _outcome(run: EvolvedTanks) -> dict[str, Any]:
 def _summary(outcomes: list[dict[str, Any]]) -> dict[str, Any]:
     found = [Genome(genome) for outcome in outcomes for genome in outcome["discoveries"]]
     return {
-        "discovered": _figure(len(outcome["discoveries"]) for outcome in outcomes),
-        "named_styles": _figure(len(outcome["styles"]) for outcome in outcomes),
-        "win_rate": _figure(outcome["win_rate"] for outcome in outcomes),
-        "fitness": _figure(outcome["fitness"] for outcome in outcomes),
+        "discovered": figure_of(len(outcome["discoveries"]) for outcome in outcomes),
+        "named_styles": figure_of(len(outcome["styles"]) for outcome in outcomes),
+        "win_rate": figure_of(outcome["win_rate"] for outcome in outcomes),
+        "fitness": figure_of(outcome["fitness"] for outcome in outcomes),
         "reliable_seeds": sum(outcome["win_rate"] >= _RELIABLE for outcome in outcomes),
         "seeds_by_style": {
             style: sum(style in outcome["styles"] for outcome in outcomes) for style in STYLES
@@ -143,11 +143,6 @@ def _summary(outcomes: list[dict[str, Any]]) -> dict[str, Any]:
         "most_frequent": [_commonest(found, behaviour) for behaviour in (0, 1)] if found else None,
         "best": [outcome["best"] for outcome in outcomes],
     }
-
-
-def _figure(samples: Iterable[float]) -> dict[str, Any]:
-    values = list(samples)
-    return {**estimate(values)._asdict(), "by_seed": values}
 
 
 def _commonest(genomes: list[Genome], behaviour: int) -> str:

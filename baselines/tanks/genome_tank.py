@@ -5,7 +5,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from baselines.policy import Env, Policy
+from baselines.policy import Env, Policy, action_space_of
 from baselines.tanks.actions.behaviours import decide, wake
 from baselines.tanks.actions.mind import MIND
 from baselines.tanks.genome import Genome, number_of
@@ -41,7 +41,7 @@ class GenomeTank(Policy):
             raise ValueError(
                 "a genome tank plays the tank game; use an env such as GridWar/Duel-v0"
             )
-        if not isinstance(getattr(game, "action_space", None), gym.spaces.Box | None):
+        if not isinstance(action_space_of(env), gym.spaces.Box):
             raise ValueError("a genome tank needs an env with actions='continuous'")
         if seed is not None:
             self._generator = np.random.default_rng(whole_number("seed", seed, 0))

@@ -14,7 +14,8 @@ from gym_gridwar.records import Array
 _CLOCKWISE = (0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0)
 
 
-def build_atlas(worlds: Sequence[World]) -> Atlas:
+def build_atlas(worlds: Sequence[World], patrolling: bool = True) -> Atlas:
+    """If the enemies are not `patrolling`, the atlas lists them but knows of no threat."""
     cells: list[Array] = []
     threats: list[Array] = []
     patrols: list[Array] = []
@@ -32,7 +33,8 @@ def build_atlas(worlds: Sequence[World]) -> Atlas:
                 shared[scenario] = place, _budgets_and_costs(scenario)
                 grid = _bordered_cells(scenario)
                 patrols.append(_patrols(scenario))
-                threats.append(tabulate_threats(grid, patrols[-1], scenario.max_steps))
+                walking = patrols[-1] if patrolling else patrols[-1][:0]
+                threats.append(tabulate_threats(grid, walking, scenario.max_steps))
                 cells.append(grid.ravel())
                 cell_count += grid.size
                 threat_count += len(threats[-1])

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
-from gym_gridwar.checks import is_whole, shown
+from gym_gridwar.checks import discrete_action
 from gym_gridwar.jit import specialised
 from gym_gridwar.mission.catalog import WorldSpec, load_worlds
 from gym_gridwar.mission.episode import BEGIN, play_one
@@ -87,7 +87,9 @@ class MissionEnv(SingleEnv[MissionGame]):
         if not self._running:
             raise self._refuse_step()
         checked = _ACTIONS.get(action) if type(action) in _PLAIN_TYPES else None
-        return self._advance(_checked_action(action) if checked is None else checked)
+        return self._advance(
+            discrete_action("action", action, ACTIONS, ACTION_HINT) if checked is None else checked
+        )
 
     def _advance(self, action: int) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         observation = np.empty(self._size, _FLOAT32)
@@ -172,11 +174,3 @@ class RandomMissionVectorEnv(MissionVectorEnv):
         **options: Any,
     ) -> None:
         super().__init__(num_envs, random_worlds(size, split, maps), **options)
-
-
-def _checked_action(action: Any) -> int:
-    # Trainers send 0-d arrays and tensors.
-    number = action.item() if getattr(action, "ndim", None) == 0 else action
-    if is_whole(number) and 0 <= number < ACTIONS:
-        return int(number)
-    raise ValueError(f"action: found {shown(action)}; {ACTION_HINT}")

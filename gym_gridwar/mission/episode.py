@@ -48,7 +48,7 @@ class Setup(NamedTuple):
 
 
 @inline
-def _chart(setup: Setup, slot: MissionSlot) -> Chart:
+def chart_of(setup: Setup, slot: MissionSlot) -> Chart:
     chart: Chart = setup.atlas.charts[unsigned(slot.world)]
     return chart
 
@@ -58,15 +58,23 @@ def begin(setup: Setup, slot: MissionSlot) -> None:
     if not slot.world_chosen:
         slot.world = below(slot.stream, len(setup.atlas.charts))
     slot.world_chosen, slot.running, slot.elapsed, slot.potential = False, True, 0, 0.0
-    slot.pay_per_cell = pay_per_cell(_chart(setup, slot)) if setup.shaped else 0.0
-    rules.start(_chart(setup, slot), slot.vehicle)
+    slot.pay_per_cell = pay_per_cell(chart_of(setup, slot)) if setup.shaped else 0.0
+    rules.start(chart_of(setup, slot), slot.vehicle)
 
 
 @inline
 def advance(setup: Setup, slot: MissionSlot, action: int) -> tuple[float, bool, bool]:
-    chart, vehicle = _chart(setup, slot), slot.vehicle
-    time_before = vehicle.time
-    outcome = rules.step(setup.atlas, chart, vehicle, action)
+    chart, time_before = chart_of(setup, slot), slot.vehicle.time
+    outcome = rules.step(setup.atlas, chart, slot.vehicle, action)
+    return account(chart, slot, action, time_before, outcome)
+
+
+@inline
+def account(
+    chart: Chart, slot: MissionSlot, action: int, time_before: int, outcome: Outcome
+) -> tuple[float, bool, bool]:
+    """The reward and both flags for an action that has just been played."""
+    vehicle = slot.vehicle
     before, slot.potential = slot.potential, slot.pay_per_cell * cells_gained(chart, vehicle)
     reward = sparse_reward(chart, vehicle) + (slot.potential - before)
     word = _trail_word(slot.elapsed)
@@ -79,7 +87,7 @@ def advance(setup: Setup, slot: MissionSlot, action: int) -> tuple[float, bool, 
 
 @inline
 def observe(setup: Setup, slot: MissionSlot, out: Array) -> None:
-    chart = _chart(setup, slot)
+    chart = chart_of(setup, slot)
     write_sensors(setup.atlas, chart, slot.vehicle, out)
     if rarely(setup.scope.kind != SENSORS_ONLY):
         write_view(setup.atlas, chart, slot.vehicle, setup.scope, out)
@@ -89,12 +97,12 @@ def observe(setup: Setup, slot: MissionSlot, out: Array) -> None:
 def warm(setup: Setup, soon: MissionSlot, later: MissionSlot) -> None:
     atlas = setup.atlas
     if rarely(len(atlas.charts) > _TOO_MANY_TO_CACHE):
-        prefetch(_chart(setup, later))
-        prefetch(square_at(atlas, _chart(setup, soon), soon.vehicle.row, soon.vehicle.col))
+        prefetch(chart_of(setup, later))
+        prefetch(square_at(atlas, chart_of(setup, soon), soon.vehicle.row, soon.vehicle.col))
 
 
 @inline
-def _info(slot: MissionSlot) -> Info:
+def info_of(slot: MissionSlot) -> Info:
     vehicle = slot.vehicle
     success = vehicle.outcome == Outcome.SUCCESS
     return vehicle.outcome, vehicle.time, vehicle.fuel, vehicle.resistance, success, slot.world
@@ -103,7 +111,7 @@ def _info(slot: MissionSlot) -> Info:
 @inline
 def inform(setup: Setup, slot: MissionSlot, infos: tuple[Array, ...], at: int) -> None:
     outcome, time, fuel, resistance, success, world = infos
-    outcome[at], time[at], fuel[at], resistance[at], success[at], world[at] = _info(slot)
+    outcome[at], time[at], fuel[at], resistance[at], success[at], world[at] = info_of(slot)
 
 
 @inline
@@ -135,7 +143,7 @@ def play_one(
     else:
         result = advance(setup, slot, action)
     observe(setup, slot, out)
-    return result, _info(slot)
+    return result, info_of(slot)
 
 
 @kernel

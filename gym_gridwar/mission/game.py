@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from gym_gridwar.checks import flag, one_of, shown, whole_number
+from gym_gridwar.checks import flag, one_of, whole_actions, whole_number
 from gym_gridwar.game import Game
 from gym_gridwar.mission import episode
 from gym_gridwar.mission.rewards import REWARDS
 from gym_gridwar.mission.scene import scene_of
+from gym_gridwar.mission.tables import Atlas
 from gym_gridwar.mission.terms import ACTIONS
 from gym_gridwar.mission.text import scene_text
 from gym_gridwar.mission.views import AROUND, OBSERVATIONS, WHOLE_MAP, View, layout_of
@@ -42,7 +43,10 @@ class MissionGame(Game):
 
     @property
     def setup(self) -> episode.Setup:
-        return episode.Setup(self.worlds._atlas, self._view, self._shaped)
+        return self.setup_on(self.worlds._atlas)
+
+    def setup_on(self, atlas: Atlas) -> episode.Setup:
+        return episode.Setup(atlas, self._view, self._shaped)
 
     @property
     def fingerprint(self) -> str:
@@ -58,19 +62,12 @@ class MissionGame(Game):
         return spaces.Discrete(ACTIONS)
 
     def checked_actions(self, actions: object, count: int) -> Array:
-        batch = np.asarray(actions)
-        if batch.shape != (count,) or batch.dtype.kind not in "iu":
-            raise ValueError(
-                f"actions: found {batch.dtype} of shape {batch.shape}; "
-                f"use whole numbers of shape ({count},)"
-            )
-        # Always a copy, so that no other thread can change it after the check.
-        checked = batch.astype(np.int64)
+        checked = whole_actions(actions, (count,))
         unsigned = checked.view(np.uint64)
         if unsigned.max() >= ACTIONS:
             env = int(np.argmax(unsigned >= ACTIONS))
             raise ValueError(
-                f"actions: found {shown(int(batch[env]))} for env {env}; {ACTION_HINT}"
+                f"actions: found {np.asarray(actions)[env]} for env {env}; {ACTION_HINT}"
             )
         return checked
 

@@ -63,8 +63,13 @@ def _period(patrol: Patrol) -> int:
 
 @inline
 def _with_enemy(threat: int, patrol: Patrol, row: int, col: int, step: int) -> int:
-    """`threat` with one more enemy's share added."""
-    enemy_row, enemy_col = enemy_position(patrol, step)
+    return with_shooter(threat, patrol, enemy_position(patrol, step), row, col)
+
+
+@inline
+def with_shooter(threat: int, patrol: Patrol, place: tuple[int, int], row: int, col: int) -> int:
+    """`threat` with the share of one more enemy, which fires from `place`."""
+    enemy_row, enemy_col = place
     rows_off, cols_off = abs(enemy_row - row), abs(enemy_col - col)
     if rows_off > patrol.reach_rows or cols_off > patrol.reach_cols:
         return threat

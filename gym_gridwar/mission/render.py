@@ -42,7 +42,11 @@ class _Board:
         enemies = list(zip(scene.world.scenario.enemies, scene.enemies, strict=True))
         for enemy, position in enemies:
             self._tint(position, enemy.reach, _FIRE)
-            self._path(enemy.corners, _ENEMY, self._line)
+            if scene.firing is None:
+                self._path(enemy.corners, _ENEMY, self._line)
+        for (enemy, position), fires in zip(enemies, scene.firing or (), strict=False):
+            if fires:
+                self._shot(position, enemy.reach, scene.position)
         for cell in scene.sensed:
             self._tint(cell, (0, 0), _SENSED)
         pygame.draw.aacircle(
@@ -69,6 +73,11 @@ class _Board:
         film = pygame.Surface((right - left, bottom - top), pygame.SRCALPHA)
         film.fill(colour)
         self.surface.blit(film, (left, top))
+
+    def _shot(self, cell: Cell, reach: tuple[int, int], victim: Cell) -> None:
+        self._tint(cell, reach, _FIRE)
+        if all(abs(a - b) <= side for a, b, side in zip(cell, victim, reach, strict=True)):
+            self._path([cell, victim], _TARGET, self._line + 2)
 
     def _path(self, cells: list[Cell], colour: Colour, width: int) -> None:
         if len(cells) > 1:

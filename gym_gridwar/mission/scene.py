@@ -26,6 +26,7 @@ class Scene:
     enemies: list[Cell]
     sensed: list[Cell]
     trail: list[Cell]  # From the vehicle backward.
+    firing: list[bool] | None = None  # By enemy, where they do not patrol and choose when to fire.
 
 
 def scene_of(worlds: WorldSet, slot: MissionSlot) -> Scene:

@@ -36,14 +36,20 @@ def cell_from(vehicle: Vehicle, ahead: int, right: int) -> tuple[int, int]:
 
 
 @inline
+def offset_of(vehicle: Vehicle, row: int, col: int) -> tuple[int, int]:
+    """How far ahead of the vehicle a cell is, and how far to its right."""
+    down, across = forward_step(vehicle.heading)
+    rows, cols = row - vehicle.row, col - vehicle.col
+    return rows * down + cols * across, rows * across - cols * down
+
+
+@inline
 def sense(atlas: Atlas, chart: Chart, vehicle: Vehicle) -> tuple[int, int, int, int]:
     """The position sensor's zone; then the proximate sensor's terrains, targets and enemies.
 
     Those hold the front-left cell in their lowest bits. Read them with `sensed`.
     """
-    down, across = forward_step(vehicle.heading)
-    rows, cols = chart.target_row - vehicle.row, chart.target_col - vehicle.col
-    ahead, right = rows * down + cols * across, rows * across - cols * down
+    ahead, right = offset_of(vehicle, chart.target_row, chart.target_col)
     targets = 1 << (right + 1) if (ahead == 1) & (abs(right) <= 1) else 0
 
     square = square_at(atlas, chart, vehicle.row, vehicle.col)
@@ -84,8 +90,13 @@ def write_sensors(atlas: Atlas, chart: Chart, vehicle: Vehicle, out: Array) -> N
     if rarely(targets | enemies != 0):
         for which in range(SENSED_CELLS):
             _, out[TARGET_AT + which], out[ENEMY_AT + which] = sensed(0, targets, enemies, which)
-    out[RESOURCES_AT] = np.float32(chart.timeout - vehicle.time) / np.float32(chart.timeout)
-    out[RESOURCES_AT + 1] = np.float32(vehicle.fuel) / np.float32(chart.fuel)
-    out[RESOURCES_AT + 2] = np.float32(vehicle.resistance) / np.float32(chart.resistance)
+    write_resources(chart, vehicle, out, RESOURCES_AT)
     if vehicle.last_action != NO_ACTION:
         out[LAST_ACTION_AT + vehicle.last_action] = 1
+
+
+@inline
+def write_resources(chart: Chart, vehicle: Vehicle, out: Array, at: int) -> None:
+    out[at] = np.float32(chart.timeout - vehicle.time) / np.float32(chart.timeout)
+    out[at + 1] = np.float32(vehicle.fuel) / np.float32(chart.fuel)
+    out[at + 2] = np.float32(vehicle.resistance) / np.float32(chart.resistance)

@@ -17,7 +17,7 @@ PLANES = (
     *(terrain.name.lower() for terrain in Terrain),
     *("target", "enemy", "enemy_next", "damage_next", "vehicle"),
 )
-_TARGET, _ENEMY, _ENEMY_NEXT, _DAMAGE_NEXT, _VEHICLE = range(TERRAINS, len(PLANES))
+_TARGET, ENEMY, ENEMY_NEXT, DAMAGE_NEXT, _VEHICLE = range(TERRAINS, len(PLANES))
 
 
 class View(NamedTuple):
@@ -67,7 +67,7 @@ def _write_cell(
     coming = threat_at(atlas, chart, square, row, col, vehicle.steps + 1)
     out[spot + plane * int(square.terrain)] = 1
     out[spot + plane * _TARGET] = is_target(chart, row, col)
-    out[spot + plane * _ENEMY] = enemy_at(atlas, chart, square, row, col, vehicle.steps)
-    out[spot + plane * _ENEMY_NEXT] = is_occupied(coming)
-    out[spot + plane * _DAMAGE_NEXT] = min(damage_of(coming) / chart.resistance, 1.0)
+    out[spot + plane * ENEMY] = enemy_at(atlas, chart, square, row, col, vehicle.steps)
+    out[spot + plane * ENEMY_NEXT] = is_occupied(coming)
+    out[spot + plane * DAMAGE_NEXT] = min(damage_of(coming) / chart.resistance, 1.0)
     out[spot + plane * _VEHICLE] = row == vehicle.row and col == vehicle.col

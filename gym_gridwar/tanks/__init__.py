@@ -7,6 +7,7 @@ from gym_gridwar.tanks.opponents import OPPONENTS, SAMPLE_ROBOTS, register_oppon
 from gym_gridwar.tanks.terms import Outcome
 
 if TYPE_CHECKING:
+    from gym_gridwar.tanks.battle_env import BattleEnv, BattleVectorEnv
     from gym_gridwar.tanks.controls import DISCRETE_ACTIONS, MULTIDISCRETE_LEVELS
     from gym_gridwar.tanks.env import DuelEnv, DuelVectorEnv, MeleeEnv, MeleeVectorEnv
     from gym_gridwar.tanks.replay import check_trace
@@ -14,6 +15,7 @@ else:
     __getattr__ = lazy_attributes(
         __name__,
         {
+            "battle_env": ["BattleEnv", "BattleVectorEnv"],
             "controls": ["DISCRETE_ACTIONS", "MULTIDISCRETE_LEVELS"],
             "env": ["DuelEnv", "DuelVectorEnv", "MeleeEnv", "MeleeVectorEnv"],
             "replay": ["check_trace"],
@@ -25,6 +27,8 @@ __all__ = [
     "MULTIDISCRETE_LEVELS",
     "OPPONENTS",
     "SAMPLE_ROBOTS",
+    "BattleEnv",
+    "BattleVectorEnv",
     "DuelEnv",
     "DuelVectorEnv",
     "MeleeEnv",

@@ -16,6 +16,7 @@ from gym_gridwar.tanks.state import Tank, contact_of
 
 KINDS = ("continuous", "discrete", "multidiscrete")
 CONTROLS = ("velocity", "body", "gun", "radar", "fire")
+ACTION_SHAPE, FLOATS = (len(CONTROLS),), (np.dtype(np.float32), np.dtype(np.float64))
 
 _HALVES = (-1.0, -0.5, 0.0, 0.5, 1.0)
 _THIRDS = (-1.0, 0.0, 1.0)
@@ -41,7 +42,7 @@ _ENDLESS = 1000.0
 class Controls:
     def __init__(self, kind: str) -> None:
         self.kind = one_of("actions", kind, KINDS)
-        self._shape = () if self.kind == "discrete" else (len(CONTROLS),)
+        self._shape = () if self.kind == "discrete" else ACTION_SHAPE
 
     def space(self) -> spaces.Space[Any]:
         if self.kind == "continuous":

@@ -11,7 +11,7 @@ from gym_gridwar.jit import specialised
 from gym_gridwar.records import Array
 from gym_gridwar.shell import Shell
 from gym_gridwar.single import SingleEnv
-from gym_gridwar.tanks.controls import CONTROLS
+from gym_gridwar.tanks.controls import ACTION_SHAPE, FLOATS
 from gym_gridwar.tanks.episode import REFUSED, play_one
 from gym_gridwar.tanks.game import TankGame
 from gym_gridwar.tanks.pilots import Pilots, blank_actions
@@ -20,8 +20,6 @@ from gym_gridwar.vector import NativeVectorEnv
 MELEE = ("corners", "fire", "walls")
 
 _FLOAT32 = np.dtype(np.float32)
-_FLOATS = (_FLOAT32, np.dtype(np.float64))
-_ACTION_SHAPE = (len(CONTROLS),)
 
 
 class _TankShell(Shell[TankGame]):
@@ -83,8 +81,8 @@ class MeleeEnv(_TankShell, SingleEnv[TankGame]):
         if not self._running:
             raise self._refuse_step()
         # The usual action skips NumPy's checks, which cost more than a tick; the kernel finds NaN.
-        usual = type(action) is np.ndarray and action.shape == _ACTION_SHAPE
-        if self._takes_floats and usual and action.dtype in _FLOATS:
+        usual = type(action) is np.ndarray and action.shape == ACTION_SHAPE
+        if self._takes_floats and usual and action.dtype in FLOATS:
             self._own_row[:] = action
             return self._advance(False, self._own)
         self._own_row[:] = self._game.controls.decode("action", action)

@@ -59,25 +59,27 @@ def begin(setup: Setup, arena: Arena) -> None:
 @inline
 def begin_round(arena: Arena, lineup: Lineup, rounds: int) -> None:
     next_round(arena, lineup, rounds)
-    arena.running, arena.elapsed, arena.outcome, arena.merit = True, 0, Outcome.RUNNING, 0.0
+    arena.running, arena.elapsed = True, 0
     for seat in range(arena.tank_count):
-        sensors.forget_all(tank_at(arena, seat))
+        tank = tank_at(arena, seat)
+        sensors.forget_all(tank)
+        standing = tank.standing
+        standing.merit, standing.outcome, standing.retired = 0.0, Outcome.RUNNING, False
 
 
 @inline
 def advance(setup: Setup, arena: Arena, actions: Array) -> tuple[float, bool, bool]:
     """`actions` has a row for each seat, as far as the last that is driven from outside."""
-    options = setup.options
+    options, me = setup.options, tank_at(arena, 0)
     for repeat in range(options.frame_skip):
         drive_one_tick(arena, setup.lineup.programs, actions, options.lock_radar != 0, repeat == 0)
-        arena.outcome = _outcome(arena, options.max_ticks)
-        if arena.outcome != Outcome.RUNNING:
+        if not me.alive or is_over(arena, options):
             break
-    before, arena.merit = arena.merit, _merit(arena, options.reward)
+    judge(arena, me, options)
     arena.elapsed += 1
-    arena.running = arena.outcome == Outcome.RUNNING
-    truncated = arena.outcome == Outcome.OUT_OF_TICKS
-    return arena.merit - before, not (arena.running or truncated), truncated
+    arena.running = me.standing.outcome == Outcome.RUNNING
+    truncated = me.standing.outcome == Outcome.OUT_OF_TICKS
+    return me.standing.reward, not (arena.running or truncated), truncated
 
 
 @inline
@@ -98,25 +100,40 @@ def drive_one_tick(
 
 
 @inline
-def _outcome(arena: Arena, max_ticks: int) -> Outcome:
-    if not tank_at(arena, 0).alive:
-        return Outcome.DRAW if arena.alive_count == 0 else Outcome.LOSS
-    if engine.is_decided(arena):
-        return Outcome.WIN
-    return Outcome.OUT_OF_TICKS if arena.time >= max_ticks else Outcome.RUNNING
+def is_over(arena: Arena, options: Options) -> bool:
+    return engine.is_decided(arena) or arena.time >= options.max_ticks
 
 
 @inline
-def _merit(arena: Arena, reward: int) -> float:
+def judge(arena: Arena, me: Tank, options: Options) -> None:
+    """Bring a tank's standing up to date after a step."""
+    standing = me.standing
+    standing.outcome = _outcome(arena, me, options)
+    merit = _merit(arena, me, options.reward)
+    standing.reward, standing.merit = merit - standing.merit, merit
+
+
+@inline
+def _outcome(arena: Arena, me: Tank, options: Options) -> Outcome:
+    if not me.alive:
+        last_of_all = arena.alive_count == 0 and me.died_at == arena.time
+        return Outcome.DRAW if last_of_all else Outcome.LOSS
+    if engine.is_decided(arena):
+        return Outcome.WIN
+    return Outcome.OUT_OF_TICKS if is_over(arena, options) else Outcome.RUNNING
+
+
+@inline
+def _merit(arena: Arena, me: Tank, reward: int) -> float:
     """The return so far."""
-    me = tank_at(arena, 0)
     if reward == _SCORE:
         return _score(me)
-    merit = 1.0 if arena.outcome == Outcome.WIN else -1.0 if arena.outcome == Outcome.LOSS else 0.0
+    outcome = me.standing.outcome
+    merit = 1.0 if outcome == Outcome.WIN else -1.0 if outcome == Outcome.LOSS else 0.0
     if reward == _ENERGY:
         theirs = 0.0
-        for seat in range(1, arena.tank_count):
-            theirs += _energy(tank_at(arena, seat))
+        for seat in range(arena.tank_count):
+            theirs += _energy(tank_at(arena, seat)) if seat != me.seat else 0.0
         merit += (_energy(me) - theirs / me.opponents) / terms.START_ENERGY
     return merit
 
@@ -135,7 +152,7 @@ def _score(tank: Tank) -> float:
 
 
 @outline
-def _observe_seat(arena: Arena, seat: int, kind: int, out: Array) -> None:
+def observe_seat(arena: Arena, seat: int, kind: int, out: Array) -> None:
     me = tank_at(arena, seat)
     sensors.write_sensors(me, out)
     if rarely(kind != SENSORS_ONLY):
@@ -144,16 +161,23 @@ def _observe_seat(arena: Arena, seat: int, kind: int, out: Array) -> None:
 
 @inline
 def observe(setup: Setup, arena: Arena, out: Array) -> None:
-    _observe_seat(arena, 0, setup.options.observation, out)
+    observe_seat(arena, 0, setup.options.observation, out)
 
 
 @inline
 def _info(arena: Arena) -> Info:
-    me, theirs = tank_at(arena, 0), 0.0
-    for seat in range(1, arena.tank_count):
-        theirs += _score(tank_at(arena, seat))
-    opponent, won = tank_at(arena, 1).player - 1, arena.outcome == Outcome.WIN
-    return arena.outcome, arena.time, _energy(me), _score(me), theirs, opponent, won
+    outcome, energy, score, theirs, won = figures_of(arena, tank_at(arena, 0))
+    return outcome, arena.time, energy, score, theirs, tank_at(arena, 1).player - 1, won
+
+
+@inline
+def figures_of(arena: Arena, me: Tank) -> tuple[int, float, float, float, bool]:
+    """Its outcome, energy and score, the others' score, and whether it has won."""
+    theirs, outcome = 0.0, me.standing.outcome
+    for seat in range(arena.tank_count):
+        if seat != me.seat:
+            theirs += _score(tank_at(arena, seat))
+    return outcome, _energy(me), _score(me), theirs, outcome == Outcome.WIN
 
 
 @inline
@@ -203,4 +227,4 @@ def play_one(
 @kernel
 def observe_seats(arenas: Array, envs: Array, seats: Array, kind: int, out: Array) -> None:
     for row in range(len(envs)):
-        _observe_seat(arenas[envs[row]], seats[row], kind, out[row])
+        observe_seat(arenas[envs[row]], seats[row], kind, out[row])

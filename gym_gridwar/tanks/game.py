@@ -27,6 +27,7 @@ class TankGame(Game):
     render_fps = 30
     info_types = episode.INFO_TYPES
     kernels = episode.BATCH_KERNELS
+    _first_name = "agent"
 
     def __init__(
         self,
@@ -46,7 +47,7 @@ class TankGame(Game):
         if not isinstance(opponents, list | tuple):
             raise ValueError(f"opponents: found {shown(opponents)}; use a list of 1 to 9")
         self.field = Field(len(opponents) + 1, field, cooling, inactivity)
-        self.roster = Roster([Outsider("agent"), *opponents])
+        self.roster = Roster([Outsider(self._first_name), *opponents])
         self.controls = Controls(actions)
         self._options = episode.Options(
             episode.REWARDS.index(one_of("reward", reward, episode.REWARDS)),
@@ -56,8 +57,8 @@ class TankGame(Game):
             whole_number("max_ticks", max_ticks, 1, _MAX_TICKS),
             whole_number("rounds", rounds, 1, _MAX_TICKS),
         )
-        bullets = self.roster.state_dtype(self.field)["bullets"].shape[0]
-        self.layout = layout_of(self._options.observation, self.field.tanks, bullets)
+        self._bullet_room: int = self.roster.state_dtype(self.field)["bullets"].shape[0]
+        self.layout = layout_of(self._options.observation, self.field.tanks, self._bullet_room)
 
     @property
     def setup(self) -> episode.Setup:

@@ -58,6 +58,15 @@ class Senses(Protocol):
     news: Annotated[Array, (np.float32, 15)]  # Of the present step.
 
 
+class Standing(Protocol):
+    """How an env's episode is going for a tank."""
+
+    merit: Float64  # What its reward is the change of.
+    reward: Float64
+    outcome: UInt8
+    retired: Flag  # Its episode ended before the latest step.
+
+
 class Tank(Protocol):
     """One tank. Nothing in here tells of another, so a robot may read all of it."""
 
@@ -127,6 +136,7 @@ class Tank(Protocol):
     died_at: Int32
     hurt_at: Int32  # For drawing.
     senses: Senses
+    standing: Standing
     start_chosen: Flag
     start: Annotated[Array, (np.float64, 3)]
 
@@ -165,8 +175,6 @@ class Arena(Slot, Protocol):
     idle_ticks: Int32
     inactivity: Int32
     lost: Float64  # Energy lost to fighting, short of the 10 that end an idle spell.
-    merit: Float64  # What an env's reward is the change of.
-    outcome: UInt8
     ordering: UInt8
     tank_count: Int32
     alive_count: Int32

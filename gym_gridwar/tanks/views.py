@@ -23,11 +23,15 @@ SENSORS_ONLY, CONTACTS, TRUE_STATE = range(len(OBSERVATIONS))
 CONTACT_SIZE, _TANK_SIZE, _BULLET_SIZE = 8, 12, 7
 
 
+def true_state_shapes(tanks: int, bullets: int) -> dict[str, tuple[int, ...]]:
+    return {"tanks": (tanks, _TANK_SIZE), "bullets": (bullets, _BULLET_SIZE)}
+
+
 def layout_of(kind: int, tanks: int, bullets: int) -> Layout:
     extra: list[dict[str, tuple[int, ...]]] = [
         {},
         {"contacts": (tanks - 1, CONTACT_SIZE)},
-        {"tanks": (tanks, _TANK_SIZE), "bullets": (bullets, _BULLET_SIZE)},
+        true_state_shapes(tanks, bullets),
     ]
     return Layout(SENSORS.shapes | extra[kind])
 
@@ -37,13 +41,18 @@ def write_view(arena: Arena, me: Tank, kind: int, out: Array) -> None:
     """Fill what follows the sensors. Tanks go by seat, counting on from the observer's."""
     if kind == CONTACTS:
         write_contacts(me, out)
-        return
-    for index in range(SENSOR_SIZE, len(out)):
+    else:
+        write_true_state(arena, me, out, SENSOR_SIZE)
+
+
+@inline
+def write_true_state(arena: Arena, me: Tank, out: Array, start: int) -> None:
+    for index in range(start, len(out)):
         out[index] = 0
     count = arena.tank_count
     for row in range(count):
-        _write_tank(tank_at(arena, (me.seat + row) % count), out, SENSOR_SIZE + row * _TANK_SIZE)
-    at = SENSOR_SIZE + count * _TANK_SIZE
+        _write_tank(tank_at(arena, (me.seat + row) % count), out, start + row * _TANK_SIZE)
+    at = start + count * _TANK_SIZE
     for index in range(arena.bullet_count):
         bullet = bullet_at(arena, index)
         if bullet.fate == terms.FLYING:

@@ -12,9 +12,10 @@ import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector import AutoresetMode
 
-import gym_gridwar  # noqa: F401
+import baselines  # noqa: F401
 
 IDS = [name for name in gym.registry if name.startswith("GridWar/")]
+NATIVE_IDS = [name for name in IDS if gym.spec(name).vector_entry_point]
 
 
 def rollout(env, steps=300):
@@ -45,8 +46,11 @@ def test_the_spec_is_json_and_each_env_has_its_own_metadata(env_id):
     assert env.metadata is not again.metadata
 
 
-@pytest.mark.parametrize("env_id", IDS)
-@pytest.mark.parametrize("make", [gym.make, lambda name: gym.make_vec(name, 3, num_threads=2)])
+@pytest.mark.parametrize(
+    ("env_id", "make"),
+    [(name, gym.make) for name in IDS]
+    + [(name, lambda name: gym.make_vec(name, 3, num_threads=2)) for name in NATIVE_IDS],
+)
 def test_copies_and_saved_states_play_on_identically_through_later_episodes(env_id, make):
     env = make(env_id)
     env.reset(seed=4)
@@ -69,7 +73,7 @@ def test_assigning_a_generator_reseeds(env_id):
     assert same((env.reset(), rollout(env)), (other.reset(seed=9), rollout(other)))
 
 
-@pytest.mark.parametrize("env_id", IDS)
+@pytest.mark.parametrize("env_id", NATIVE_IDS)
 @pytest.mark.parametrize("mode", list(AutoresetMode))
 @pytest.mark.parametrize("threads", [1, 3])
 def test_the_native_vector_env_equals_the_sync_one(env_id, mode, threads):

@@ -2,8 +2,9 @@
 
 import typer
 
-from baselines.cli.reproduce import mission, tanks
+from baselines.cli.reproduce import mission, online, tanks
 
 app = typer.Typer(help="Run a paper's experiments, beside its figures.", no_args_is_help=True)
 app.command()(mission.mission)
 app.command()(tanks.tanks)
+app.command()(online.online)

@@ -1,0 +1,77 @@
+"""The multi-agent envs and their peers. Only an agent that is in play counts as a step."""
+
+import importlib
+import itertools
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pettingzoo
+
+from baselines.bench.timing import Burst, Case
+from gym_gridwar import make_batch
+
+_HUNT, _BATTLE = "GridWar/Hunt-v0", "GridWar/Battle-v0"
+_TAG, _MAGENT = "mpe2 simple_tag", "MAgent2 battle"
+_STEPS_A_BURST = 50
+
+
+def _parallel(env: Any) -> Burst:
+    # Drawn beforehand: sampling one action costs more than a step does.
+    spaces = {agent: env.action_space(agent) for agent in env.possible_agents}
+    for seed, space in enumerate(spaces.values()):
+        space.seed(seed)
+    draws = itertools.cycle(
+        [{agent: space.sample() for agent, space in spaces.items()} for _ in range(500)]
+    )
+    absent = _absent(env.reset(seed=0)[1])
+
+    def burst() -> int:
+        nonlocal absent
+        steps = 0
+        for actions in itertools.islice(draws, _STEPS_A_BURST):
+            if not env.agents:
+                absent = _absent(env.reset()[1])
+            agents = env.agents
+            steps += len(agents) - absent
+            env.step(actions if len(agents) == len(actions) else {a: actions[a] for a in agents})
+        return steps
+
+    return burst
+
+
+def _absent(infos: dict[str, dict[str, Any]]) -> int:
+    return sum(not info.get("active", True) for info in infos.values())
+
+
+def _ours(env_id: str) -> Burst:
+    return _parallel(pettingzoo.make("parallel", env_id))
+
+
+def _peer(module: str) -> Burst:
+    return _parallel(importlib.import_module(module).parallel_env())
+
+
+def _batched(env_id: str, count: int) -> Burst:
+    # With same-step resets, every step that is counted has been played.
+    envs = make_batch(env_id, count, autoreset_mode="same_step")
+    envs.action_space.seed(0)
+    draws = itertools.cycle([envs.action_space.sample() for _ in range(2**17 // count)])
+    active = envs.reset(seed=0)[1]["active"]
+
+    def burst() -> int:
+        nonlocal active
+        steps, active = np.count_nonzero(active), envs.step(next(draws))[4]["active"]
+        return int(steps)
+
+    return burst
+
+
+CASES = (
+    Case("Hunt-v0, parallel", partial(_ours, _HUNT), (_TAG,)),
+    Case("Battle-v0, parallel", partial(_ours, _BATTLE), (_TAG,)),
+    Case(_TAG, partial(_peer, "mpe2.simple_tag.simple_tag"), needs="mpe2"),
+    Case("Hunt-v0, 512 envs", partial(_batched, _HUNT, 512), (_MAGENT,)),
+    Case("Battle-v0, 512 envs", partial(_batched, _BATTLE, 512), (_MAGENT,)),
+    Case(_MAGENT, partial(_peer, "magent2.environments.battle_v4"), needs="magent2"),
+)

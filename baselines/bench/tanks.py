@@ -1,0 +1,57 @@
+"""Battles beside real Robocode, and the genetic algorithm."""
+
+import time
+from dataclasses import dataclass
+
+import numpy as np
+
+import baselines
+from baselines.bench.envs import DUEL, vector
+from baselines.bench.timing import rate
+from baselines.tanks import robocode
+
+
+@dataclass(frozen=True)
+class Battles:
+    """Walls against Fire, and the vector Duel, for each CPU-second."""
+
+    rounds: float
+    ticks: float
+    duel_steps: float
+    robocode: dict[str, float] | None  # Its rounds and ticks, if it is installed.
+
+
+def measure_battles(seconds: float) -> Battles:
+    duel = vector(DUEL, 1024)
+
+    def ours() -> tuple[float, float, float]:
+        played = baselines.battle(["walls", "fire"], battles=1 + int(20 * seconds), rounds=35)
+        rounds = played.rounds / max(played.cpu_seconds, 1e-9)
+        return rounds, rounds * played.mean_ticks.mean, rate(duel, seconds / 6, time.process_time)
+
+    # Ours on both sides of Robocode's turn, so that a drift in the machine's pace falls on both.
+    samples = [ours() for _ in range(3)]
+    jdk = robocode.find_jdk()
+    # Fewer rounds would time a cold JVM, which flatters us.
+    real_rounds = max(int(150 * seconds), 200) if seconds else 2
+    real = robocode.time_walls_against_fire(jdk, real_rounds)._asdict() if jdk else None
+    samples += [ours() for _ in range(3)]
+    rounds, ticks, steps = np.median(samples, axis=0).tolist()
+    return Battles(rounds, ticks, steps, real)
+
+
+@dataclass(frozen=True)
+class Evolving:
+    """One run of the GA at the paper's size, with its confirmation rounds."""
+
+    seconds: dict[str, float]  # By opponent.
+    rounds: int  # Of the search alone.
+
+
+def measure_evolution(seconds: float) -> Evolving:
+    settings = baselines.GeneticSettings() if seconds else baselines.GeneticSettings(2, 1)
+    spent = {
+        opponent: baselines.evolve(opponent, settings=settings).seconds
+        for opponent in ("corners", "fire", "walls")
+    }
+    return Evolving(spent, settings.population * settings.generations * settings.battles)

@@ -1,0 +1,160 @@
+"""A vehicle that searches for a new route at every step, round where the enemies now are."""
+
+import functools
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from baselines.policy import Env, Policy
+from gym_gridwar.heap import pop, push
+from gym_gridwar.hunt import HuntEnv
+from gym_gridwar.hunt.rules import moves_by
+from gym_gridwar.hunt.state import Setup, arms_of, hunter_at
+from gym_gridwar.jit import inline, kernel
+from gym_gridwar.mission import Action, Outcome, World, rules
+from gym_gridwar.mission.bounds import FUEL, STEPS, TIME, untimed_bounds
+from gym_gridwar.mission.episode import MissionSlot, chart_of
+from gym_gridwar.mission.patrols import damage_of, with_shooter
+from gym_gridwar.mission.rules import VEHICLE, Vehicle
+from gym_gridwar.mission.tables import Chart
+from gym_gridwar.mission.terms import ACTIONS, HEADINGS
+from gym_gridwar.pointers import copy_record
+from gym_gridwar.records import Array
+
+# Prices, in units of fuel.
+_TIME_PRICE = 4
+_CAPTURE_PRICE = 4000  # For a cell that an enemy can reach at once; less, the later that is.
+_WRECK_PRICE = 200  # For shots that would take all the resistance that is left.
+_HORIZON = 12
+_COST, _VISIT, _FIRST_ACTION = range(3)
+_DONE = -1
+
+
+class Replanner(Policy):
+    """A* on time and fuel, with a price on shooting areas and on cells that enemies can reach."""
+
+    name = "replan"
+    privileged = True
+
+    def __init__(self) -> None:
+        self._env: HuntEnv | None = None
+        self._world: World | None = None
+
+    def reset(self, env: Env, seed: int | None = None) -> None:
+        hunt = getattr(env.unwrapped, "hunt", env.unwrapped)
+        if not isinstance(hunt, HuntEnv) or getattr(env, "agent", "vehicle_0") != "vehicle_0":
+            raise ValueError("replan drives the vehicle of GridWar/Hunt-v0 or GridWar/Escape-v0")
+        self._env = hunt
+
+    def act(self, observation: Array) -> int:
+        env = self._env
+        if env is None:
+            raise ValueError("replan: call reset(env) before act()")
+        if self._world is not env.world:
+            self._world, poses = env.world, HEADINGS * env.world.scenario.terrain.size
+            self._bounds, self._searches = _bounds(env.world), 0
+            self._scratch = (
+                np.zeros(poses + 1, VEHICLE),
+                np.zeros((poses, 3), np.int64),
+                np.empty((ACTIONS * poses + 1, 2), np.int64),
+            )
+        self._searches += 1
+        return _first_action(
+            env._game.setup, env._heads, self._bounds, *self._scratch, self._searches
+        )
+
+    def _memory(self) -> None:
+        return None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_env": self._env, "_world": None}
+
+
+@functools.lru_cache(maxsize=128)
+def _bounds(world: World) -> Array:
+    bounds: Array = untimed_bounds(replace(world, scenario=replace(world.scenario, enemies=())))[0]
+    return bounds
+
+
+@kernel
+def _first_action(
+    setup: Setup,
+    slots: Array,
+    bounds: Array,
+    vehicles: Array,
+    notes: Array,
+    heap: Array,
+    visit: int,
+) -> int:
+    """A pose's entries in `vehicles` and `notes` hold only if it is marked with this `visit`."""
+    slot: MissionSlot = slots[0]
+    chart, probe = chart_of(setup.mission, slot), vehicles[len(vehicles) - 1]
+    origin, fallback, least = _pose_of(chart, slot.vehicle), Action.LEFT.value, np.inf
+    copy_record(vehicles[origin], slot.vehicle)
+    notes[origin, _COST], notes[origin, _VISIT] = 0, visit
+    size = push(heap, 0, 0, origin)
+    while size > 0:
+        _, pose, size = pop(heap, size)
+        cost, notes[pose, _COST] = notes[pose, _COST], _DONE
+        if cost == _DONE:
+            continue
+        if rules.is_target(chart, vehicles[pose].row, vehicles[pose].col):
+            return int(notes[pose, _FIRST_ACTION])
+        for action in range(ACTIONS):
+            copy_record(probe, vehicles[pose])
+            if rules.drive(setup.mission.atlas, chart, probe, action) != Outcome.RUNNING:
+                continue
+            probe.steps += 1
+            to_go, before = bounds[probe.row, probe.col, probe.heading], vehicles[pose]
+            total = cost + _price(probe.time - before.time, before.fuel - probe.fuel)
+            total += _danger(setup, chart, slot, probe)
+            hope, first = total + _price(to_go[TIME], to_go[FUEL]), notes[pose, _FIRST_ACTION]
+            if pose == origin:
+                first = action
+                fallback, least = (action, hope + 0.0) if hope < least else (fallback, least)
+            after = _pose_of(chart, probe)
+            better = notes[after, _VISIT] != visit or total < notes[after, _COST]
+            if better and _can_afford(chart, probe, to_go):
+                copy_record(vehicles[after], probe)
+                notes[after, _COST], notes[after, _VISIT] = total, visit
+                notes[after, _FIRST_ACTION] = first
+                size = push(heap, size, hope, after)
+    return fallback
+
+
+@inline
+def _pose_of(chart: Chart, vehicle: Vehicle) -> int:
+    return (vehicle.row * chart.cols + vehicle.col) * HEADINGS + vehicle.heading
+
+
+@inline
+def _price(time: int, fuel: int) -> int:
+    return _TIME_PRICE * time + fuel
+
+
+@inline
+def _can_afford(chart: Chart, vehicle: Vehicle, to_go: Array) -> bool:
+    in_time = vehicle.time + to_go[TIME] <= chart.timeout
+    return bool(
+        in_time and to_go[FUEL] <= vehicle.fuel and vehicle.steps + to_go[STEPS] <= chart.max_steps
+    )
+
+
+@inline
+def _danger(setup: Setup, chart: Chart, slot: MissionSlot, probe: Vehicle) -> int:
+    """The price of being where `probe` is, when it is."""
+    now, pace = slot.vehicle.steps, setup.options.pace
+    ahead, moves = probe.steps - now, moves_by(pace, probe.steps) - moves_by(pace, now)
+    if rules.is_target(chart, probe.row, probe.col):
+        return 0
+    price = threat = 0
+    for index in range(chart.enemy_count):
+        hunter = hunter_at(slot, chart, index)
+        arms, place = arms_of(setup.mission.atlas, chart, index), (hunter.row, hunter.col)
+        threat = with_shooter(threat, arms, place, probe.row, probe.col)
+        slack = moves - abs(hunter.row - probe.row) - abs(hunter.col - probe.col)
+        if slack >= 0 and ahead <= _HORIZON:
+            price += _CAPTURE_PRICE * (1 + slack) // (ahead * ahead)
+    resistance = slot.vehicle.resistance
+    return price + _WRECK_PRICE * min(damage_of(threat), resistance) // resistance

@@ -1,0 +1,1 @@
+"""The two games for a person to play. They need the `render` extra."""

@@ -1,0 +1,89 @@
+"""A person drives a tank, against any opponents."""
+
+from collections.abc import Sequence, Set
+from typing import Any
+
+from baselines.play.loop import Playable
+from baselines.tanks.battles import roster_of
+from gym_gridwar.records import Array
+from gym_gridwar.tanks.field import Field
+from gym_gridwar.tanks.match import Match
+from gym_gridwar.tanks.render import scene_frame
+from gym_gridwar.tanks.sensors import SENSORS, STALE_AFTER
+from gym_gridwar.tanks.terms import MAX_POWER
+
+_GUN_RATE = 0.2  # 4 degrees a tick: at the full 20, no one could aim.
+_RADAR_OVERSHOOT = 0.15
+_ENDLESS = 10**9
+
+
+class _Player:
+    """The keys, as a policy. Its radar searches and then follows, as with `lock_radar`."""
+
+    name = "you"
+
+    def __init__(self) -> None:
+        self.keys: Set[str] = set()
+        self.power = 2.0
+
+    def act(self, observation: Array) -> list[float]:
+        keys, (known, age) = self.keys, observation[SENSORS["scan_age"]]
+        gun_error, radar_error = (
+            observation[SENSORS[part]][2] for part in ("gun_error", "radar_error")
+        )
+        following = known and age * STALE_AFTER < 2
+        return [
+            ("up" in keys) - ("down" in keys),
+            ("right" in keys) - ("left" in keys),
+            gun_error if "s" in keys else _GUN_RATE * (("d" in keys) - ("a" in keys)),
+            radar_error + (_RADAR_OVERSHOOT if radar_error > 0 else -_RADAR_OVERSHOOT)
+            if following
+            else 1,
+            self.power / MAX_POWER * ("space" in keys),
+        ]
+
+
+class TankPlay(Playable):
+    """The rounds make one battle, so an opponent that learns goes on learning."""
+
+    controls = (
+        "Up, Down drive    Left, Right turn    A, D turn the gun    S aim at the scanned tank",
+        "Space fire    1, 2, 3 power",
+    )
+    keys = frozenset({"up", "down", "left", "right", "a", "d", "s", "space", "1", "2", "3"})
+
+    def __init__(
+        self, opponents: Sequence[Any], size: tuple[int, int], cooling: float, seed: int | None
+    ) -> None:
+        self._player = _Player()
+        self._tapped: set[str] = set()  # A tap between two ticks must count too.
+        field = Field(1 + len(opponents), size, cooling)
+        self.match = Match(roster_of([self._player, *opponents]), field, _ENDLESS, seed)
+        self.restart(afresh=True)
+        self.step(set())  # Compiles now, and not under the player's hands.
+
+    def restart(self, afresh: bool) -> None:
+        self.match.next_round()
+        self._tapped.clear()
+        self.verdict = None
+
+    def press(self, key: str) -> None:
+        self._tapped.add(key)
+        if key.isdigit():
+            self._player.power = float(key)
+
+    def step(self, held: Set[str]) -> None:
+        self._player.keys, self._tapped = held | self._tapped, set()
+        decided, alive = self.match.tick(), self.match.scene.tanks[0].alive
+        if alive and decided:
+            self.verdict = "You win!"
+        elif not alive:
+            self.verdict = "A draw." if decided and self.match.result.winner < 0 else "Destroyed."
+
+    def frame(self) -> Array:
+        return scene_frame(self.match.scene)
+
+    def status(self) -> str:
+        me = self.match.scene.tanks[0]
+        gun = f"cooling, {me.heat:.1f}" if me.heat else "ready"
+        return f"energy {me.energy:.0f}    power {self._player.power:.0f}    gun {gun}"

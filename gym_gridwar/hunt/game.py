@@ -1,0 +1,175 @@
+"""The online game with its options settled, as the parallel and the batched env see it."""
+
+import functools
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from gym_gridwar.checks import (
+    discrete_action,
+    flag,
+    one_of,
+    real_number,
+    whole_actions,
+    whole_number,
+)
+from gym_gridwar.errors import WorldError
+from gym_gridwar.hunt import episode, sensors
+from gym_gridwar.hunt.pursuit import terrains_of
+from gym_gridwar.hunt.state import HUNTER, Options, Setup
+from gym_gridwar.hunt.terms import LEVELS, PACE_UNITS, EnemyAction
+from gym_gridwar.mission.atlas import build_atlas
+from gym_gridwar.mission.catalog import WorldSpec, load_worlds
+from gym_gridwar.mission.episode import SLOT, mask_forward
+from gym_gridwar.mission.game import ACTION_HINT, MAX_VIEW_RADIUS, MissionGame
+from gym_gridwar.mission.rules import forward_step, is_passable
+from gym_gridwar.mission.scene import Scene, scene_of
+from gym_gridwar.mission.terms import ACTIONS, HEADINGS
+from gym_gridwar.mission.text import scene_text
+from gym_gridwar.mission.world import Cell, World
+from gym_gridwar.multi_game import MultiGame
+from gym_gridwar.records import Array
+
+_ENEMY_HINTS = {
+    "paper": "use 0 (shot), 1 (attack), 2 (move_destination) or 3 (random_move)",
+    "primitive": "use 0 (shot), 1 (north), 2 (east), 3 (south) or 4 (west)",
+}
+
+
+class HuntGame(MultiGame):
+    name = "hunt-v0"
+    render_fps = MissionGame.render_fps
+    info_dtype = episode.INFO
+    kernels = episode.BATCH_KERNELS
+    lowest, shared_infos = 0.0, ("outcome", "time", "fuel", "resistance", "world")
+
+    def __init__(
+        self,
+        world: WorldSpec,
+        *,
+        case: str | None = None,
+        level: str = "normal",
+        enemy_pace: float | None = None,
+        enemy_actions: str = "paper",
+        enemy_observation: str = "sensors",
+        observation: str = "sensors",
+        view_radius: int = 3,
+        reward: str = "shaped",
+        can_wait: bool = False,
+    ) -> None:
+        self.worlds = load_worlds(world, case)
+        self._mission = MissionGame(self.worlds, False, reward, observation, view_radius)
+        for each in self.worlds:
+            _check_room_beside_target(each)
+        pace = LEVELS[one_of("level", level, LEVELS)]
+        pace = pace if enemy_pace is None else real_number("enemy_pace", enemy_pace, 0, 1)
+        kind = one_of("enemy_actions", enemy_actions, _ENEMY_HINTS)
+        views = one_of("enemy_observation", enemy_observation, ("sensors", "view")) == "view"
+        radius = whole_number("view_radius", view_radius, 1, MAX_VIEW_RADIUS) * views
+        self.options = Options(
+            round(pace * PACE_UNITS), int(kind == "primitive"), self._mission.layout.size, radius
+        )
+        enemies = max(len(each.scenario.enemies) for each in self.worlds)
+        self.agents = "vehicle_0", *(f"enemy_{index}" for index in range(enemies))
+        self.agent_shape = (len(self.agents),)
+        self.layouts = self._mission.layout, *[sensors.enemy_layout(radius)] * enemies
+        self.layout = max(self.layouts, key=lambda layout: layout.size)
+        self.state_layout = sensors.state_layout(enemies)
+        self._scale = max(each.size for each in self.worlds)
+        waits = flag("can_wait", can_wait)  # The rules' `NO_ACTION` is a turn by nothing.
+        choices = len(EnemyAction) if kind == "paper" else 1 + HEADINGS
+        self._counts = [ACTIONS + waits] + [choices] * enemies
+        self._hints = [ACTION_HINT + ", or 3 (wait)" * waits] + [_ENEMY_HINTS[kind]] * enemies
+
+    @functools.cached_property
+    def setup(self) -> Setup:
+        mission = self._mission.setup_on(build_atlas(self.worlds, patrolling=False))
+        return Setup(mission, terrains_of(self.worlds), self.options)
+
+    @property
+    def fingerprint(self) -> str:
+        return f"{self._mission.fingerprint}-{self.options.pace}"
+
+    def new_slots(self, count: int) -> Array:
+        enemies = len(self.agents) - 1
+        # An even number keeps the next slot aligned.
+        return np.zeros(count, [("head", SLOT), ("hunters", HUNTER, (enemies + enemies % 2,))])
+
+    def heads(self, slots: Array) -> Array:
+        return slots["head"]
+
+    def agent_action_space(self, seat: int) -> spaces.Space[Any]:
+        return spaces.Discrete(self._counts[seat])
+
+    def action_space(self) -> spaces.Space[Any]:
+        return spaces.MultiDiscrete(self._counts)
+
+    def checked_action(self, seat: int, action: Any) -> int:
+        if type(action) in (int, np.int64) and 0 <= action < self._counts[seat]:
+            return action  # type: ignore[no-any-return]
+        place = f"the action of {self.agents[seat]}"
+        return discrete_action(place, action, self._counts[seat], self._hints[seat])
+
+    def checked_actions(self, actions: object, count: int) -> Array:
+        checked = whole_actions(actions, (count, len(self.agents)))
+        wrong = checked.view(np.uint64) >= np.array(self._counts, np.uint64)
+        if wrong.any():
+            env, seat = np.argwhere(wrong)[0]
+            raise ValueError(
+                f"actions: found {np.asarray(actions)[env, seat]} for {self.agents[seat]} "
+                f"in env {env}; {self._hints[seat]}"
+            )
+        return checked
+
+    def blank_actions(self) -> Array:
+        return np.zeros(len(self.agents), np.int64)
+
+    def apply_options(self, slots: Array, chosen: Array, options: Mapping[str, Any]) -> None:
+        self._mission.apply_options(slots["head"], chosen, options)
+
+    def action_masks(self, slots: Array) -> Array:
+        masks = np.ones((len(slots), self._counts[0]), np.bool_)
+        mask_forward(self.setup.mission.atlas, slots["head"], masks)
+        return masks
+
+    def states(self, slots: Array) -> Array:
+        rows = np.zeros((len(slots), self.state_layout.size), np.float32)
+        episode.write_states(self.setup, slots["head"], self._scale, rows)
+        return rows
+
+    def enemy_cells(self, slot: Any) -> list[Cell]:
+        count = len(self.worlds[int(slot["head"]["world"])].scenario.enemies)
+        return [(row, col) for row, col, _ in slot["hunters"][:count].tolist()]
+
+    def scene(self, slot: Any) -> Scene:
+        cells, scene = self.enemy_cells(slot), scene_of(self.worlds, slot["head"])
+        return replace(scene, enemies=cells, firing=slot["hunters"]["fired"][: len(cells)].tolist())
+
+    def text(self, slot: Any) -> str:
+        return scene_text(self.scene(slot))
+
+    def frame(self, slot: Any) -> Array:
+        from gym_gridwar.mission.render import scene_frame
+
+        return scene_frame(self.scene(slot))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "setup"}
+
+
+def _check_room_beside_target(world: World) -> None:
+    if all(enemy.position != world.target for enemy in world.scenario.enemies):
+        return
+    (row, col), (rows, cols) = world.target, world.scenario.shape
+    for down, across in map(forward_step, range(HEADINGS)):
+        cell = row + down, col + across
+        on_map = 0 <= cell[0] < rows and 0 <= cell[1] < cols
+        if on_map and cell != world.start and is_passable(world.scenario.terrain[cell]):
+            return
+    raise WorldError(
+        f"{world.name}: an enemy begins on the target, where none may stand in a hunt, "
+        "and no cell beside it is free"
+    )

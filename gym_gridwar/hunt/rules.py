@@ -1,0 +1,122 @@
+"""The rules of the online game. The vehicle's are the mission's; the enemies' are here."""
+
+from gym_gridwar.hunt.pursuit import pursue
+from gym_gridwar.hunt.state import Hunter, Setup, arms_of, hunter_at
+from gym_gridwar.hunt.terms import PACE_UNITS, EnemyAction
+from gym_gridwar.jit import inline
+from gym_gridwar.mission import rules as mission
+from gym_gridwar.mission.episode import MissionSlot
+from gym_gridwar.mission.patrols import with_shooter
+from gym_gridwar.mission.tables import Atlas, Chart, square_at
+from gym_gridwar.mission.terms import HEADINGS, Outcome
+from gym_gridwar.records import Array
+from gym_gridwar.rng import Stream, below
+
+_SHOT, _ATTACK, _GUARD, _WANDER = (action.value for action in EnemyAction)
+
+
+@inline
+def moves_by(pace: int, steps: int) -> int:
+    """How often the enemies have been able to move in the first `steps` steps."""
+    return steps * pace // PACE_UNITS
+
+
+@inline
+def can_move(pace: int, steps: int) -> bool:
+    """In the step that follows `steps` others."""
+    return moves_by(pace, steps + 1) > moves_by(pace, steps)
+
+
+@inline
+def is_open(atlas: Atlas, chart: Chart, row: int, col: int) -> bool:
+    """To an enemy."""
+    passable = mission.is_passable(square_at(atlas, chart, row, col).terrain)
+    return passable and not mission.is_target(chart, row, col)
+
+
+@inline
+def deploy(atlas: Atlas, chart: Chart, slot: MissionSlot) -> None:
+    """An enemy that would begin on the target begins beside it."""
+    for index in range(chart.enemy_count):
+        hunter, arms = hunter_at(slot, chart, index), arms_of(atlas, chart, index)
+        hunter.row, hunter.col, hunter.fired = arms.row, arms.col, False
+        for heading in range(HEADINGS if mission.is_target(chart, arms.row, arms.col) else 0):
+            down, across = mission.forward_step(heading)
+            row, col = arms.row + down, arms.col + across
+            if is_open(atlas, chart, row, col) and (row, col) != (chart.start_row, chart.start_col):
+                hunter.row, hunter.col = row, col
+                break
+
+
+@inline
+def step(setup: Setup, chart: Chart, slot: MissionSlot, action: int, orders: Array) -> Outcome:
+    """Play the vehicle's action, then the enemies' `orders`, in place."""
+    atlas, vehicle = setup.mission.atlas, slot.vehicle
+    outcome, collision = mission.drive(atlas, chart, vehicle, action), False
+    for index in range(chart.enemy_count):
+        hunter = hunter_at(slot, chart, index)
+        hunter.fired = False
+        collision |= (hunter.row == vehicle.row) & (hunter.col == vehicle.col)
+    if outcome == Outcome.RUNNING:
+        outcome = mission.arrive(chart, vehicle, collision)
+    if outcome == Outcome.RUNNING:
+        if can_move(setup.options.pace, vehicle.steps):
+            _move_enemies(setup, chart, slot, orders)
+        vehicle.steps += 1
+        outcome = mission.endure(chart, vehicle, _fire(atlas, chart, slot, orders))
+    vehicle.last_action, vehicle.outcome = action, outcome
+    return outcome
+
+
+@inline
+def _move_enemies(setup: Setup, chart: Chart, slot: MissionSlot, orders: Array) -> None:
+    atlas, vehicle = setup.mission.atlas, slot.vehicle
+    for index in range(chart.enemy_count):
+        hunter = hunter_at(slot, chart, index)
+        if setup.options.primitive and orders[index] != _SHOT:
+            _walk(atlas, chart, hunter, orders[index] - 1)
+        elif orders[index] == _WANDER:
+            _wander(atlas, chart, hunter, slot.stream)
+    if not setup.options.primitive:
+        for order in range(_ATTACK, _GUARD + 1):
+            guards = order == _GUARD
+            goal = (chart.target_row, chart.target_col) if guards else (vehicle.row, vehicle.col)
+            pursue(setup, chart, slot, orders, order, goal, int(guards))
+
+
+@inline
+def _can_walk(atlas: Atlas, chart: Chart, hunter: Hunter, heading: int) -> bool:
+    down, across = mission.forward_step(heading)
+    return is_open(atlas, chart, hunter.row + down, hunter.col + across)
+
+
+@inline
+def _walk(atlas: Atlas, chart: Chart, hunter: Hunter, heading: int) -> None:
+    if _can_walk(atlas, chart, hunter, heading):
+        down, across = mission.forward_step(heading)
+        hunter.row, hunter.col = hunter.row + down, hunter.col + across
+
+
+@inline
+def _wander(atlas: Atlas, chart: Chart, hunter: Hunter, stream: Stream) -> None:
+    """To any open neighbour alike."""
+    choices = ways = 0
+    for heading in range(HEADINGS):
+        if _can_walk(atlas, chart, hunter, heading):
+            choices, ways = choices << 2 | heading, ways + 1
+    if ways:
+        _walk(atlas, chart, hunter, choices >> 2 * below(stream, ways) & 3)
+
+
+@inline
+def _fire(atlas: Atlas, chart: Chart, slot: MissionSlot, orders: Array) -> int:
+    """The threat to the vehicle's cell."""
+    threat, row, col = 0, slot.vehicle.row, slot.vehicle.col
+    for index in range(chart.enemy_count):
+        hunter = hunter_at(slot, chart, index)
+        hunter.fired = orders[index] == _SHOT
+        threat |= (hunter.row == row) & (hunter.col == col)
+        if hunter.fired:
+            place = hunter.row, hunter.col
+            threat = with_shooter(threat, arms_of(atlas, chart, index), place, row, col)
+    return threat

@@ -1,0 +1,159 @@
+"""What the vehicle and each enemy observe, and the true state for a centralised critic."""
+
+from gym_gridwar.hunt.rules import can_move, is_open
+from gym_gridwar.hunt.state import Hunter, Setup, arms_of, hunter_at
+from gym_gridwar.hunt.terms import FAR, MEDIUM, NEAR
+from gym_gridwar.jit import inline, outline
+from gym_gridwar.layout import Layout
+from gym_gridwar.mission import episode as mission
+from gym_gridwar.mission import views
+from gym_gridwar.mission.episode import MissionSlot
+from gym_gridwar.mission.rules import Vehicle, forward_step, is_passable, is_target
+from gym_gridwar.mission.sensors import ENEMY_AT, SENSOR_SIZE, offset_of, write_resources
+from gym_gridwar.mission.tables import Chart, on_grid, square_at
+from gym_gridwar.mission.terms import HEADINGS
+from gym_gridwar.records import Array
+
+ENEMY_SENSORS = Layout(
+    {"present": (1,), "can_move": (1,), "to_vehicle": (3,), "to_target": (3,), "resources": (3,)}
+)
+PRESENT_AT, CAN_MOVE_AT, TO_VEHICLE_AT, TO_TARGET_AT, RESOURCES_AT = (
+    part.start for part in ENEMY_SENSORS.values()
+)
+ENEMY_PLANES = ("impassable", "target", "vehicle", "enemies")
+_ENEMY_SIZE = ENEMY_SENSORS.size
+_IMPASSABLE, _TARGET, _VEHICLE, _ENEMIES = range(len(ENEMY_PLANES))
+_STATE_HEAD = {
+    "vehicle": (2,),
+    "heading": (HEADINGS,),
+    "resources": (3,),
+    "target": (2,),
+    "shape": (2,),
+    "can_move": (1,),
+}
+_STATE_STARTS = tuple(part.start for part in Layout(_STATE_HEAD).values())
+_STATE_HEAD_SIZE, _STATE_ROW = Layout(_STATE_HEAD).size, 6
+
+
+def enemy_layout(radius: int) -> Layout:
+    view = {"view": (len(ENEMY_PLANES), 2 * radius + 1, 2 * radius + 1)} if radius else {}
+    return Layout({**ENEMY_SENSORS.shapes, **view})
+
+
+def state_layout(enemies: int) -> Layout:
+    return Layout({**_STATE_HEAD, "enemies": (enemies, _STATE_ROW)})
+
+
+@inline
+def observe(setup: Setup, slot: MissionSlot, out: Array) -> None:
+    chart = mission.chart_of(setup.mission, slot)
+    for seat in range(out.shape[0]):
+        for index in range(out.shape[1]):
+            out[seat, index] = 0
+    _observe_as_vehicle(setup, chart, slot, out[0, : setup.options.vehicle_size])
+    ready = can_move(setup.options.pace, slot.vehicle.steps)
+    for index in range(len(out) - 1):
+        own = out[index + 1]
+        write_resources(chart, slot.vehicle, own, RESOURCES_AT)
+        if index < chart.enemy_count:
+            hunter = hunter_at(slot, chart, index)
+            own[PRESENT_AT], own[CAN_MOVE_AT] = 1, ready
+            own[TO_VEHICLE_AT + _degree(chart, hunter, slot.vehicle.row, slot.vehicle.col)] = 1
+            own[TO_TARGET_AT + _degree(chart, hunter, chart.target_row, chart.target_col)] = 1
+            if setup.options.enemy_radius:
+                _write_enemy_view(setup, chart, slot, index, own)
+
+
+@inline
+def _degree(chart: Chart, hunter: Hunter, row: int, col: int) -> int:
+    """Near is up to a sixth of the map's longer side, and medium up to a third."""
+    square, side = (hunter.row - row) ** 2 + (hunter.col - col) ** 2, max(chart.rows, chart.cols)
+    return NEAR if 36 * square <= side * side else MEDIUM if 9 * square <= side * side else FAR
+
+
+@inline
+def _observe_as_vehicle(setup: Setup, chart: Chart, slot: MissionSlot, out: Array) -> None:
+    mission.observe(setup.mission, slot, out)  # Its atlas knows of no enemy.
+    for index in range(chart.enemy_count):
+        hunter = hunter_at(slot, chart, index)
+        ahead, right = offset_of(slot.vehicle, hunter.row, hunter.col)
+        if (ahead == 1) & (abs(right) <= 1):
+            out[ENEMY_AT + right + 1] = 1
+        if setup.mission.scope.kind != views.SENSORS_ONLY:
+            _add_to_vehicle_view(setup, chart, slot, index, out)
+
+
+@outline
+def _add_to_vehicle_view(
+    setup: Setup, chart: Chart, slot: MissionSlot, index: int, out: Array
+) -> None:
+    """What an enemy will do is open, so the planes of the next step show all that it could."""
+    atlas, view, vehicle = setup.mission.atlas, setup.mission.scope, slot.vehicle
+    hunter, arms = hunter_at(slot, chart, index), arms_of(atlas, chart, index)
+    _add(view, vehicle, out, views.ENEMY, hunter.row, hunter.col, 1.0)
+    _add(view, vehicle, out, views.ENEMY_NEXT, hunter.row, hunter.col, 1.0)
+    for heading in range(HEADINGS if can_move(setup.options.pace, vehicle.steps) else 0):
+        down, across = forward_step(heading)
+        row, col = hunter.row + down, hunter.col + across
+        if is_open(atlas, chart, row, col):
+            _add(view, vehicle, out, views.ENEMY_NEXT, row, col, 1.0)
+    harm, rows, cols = arms.damage / chart.resistance, arms.reach_rows, arms.reach_cols
+    for row in range(max(hunter.row - rows, 0), min(hunter.row + rows + 1, chart.rows)):
+        for col in range(max(hunter.col - cols, 0), min(hunter.col + cols + 1, chart.cols)):
+            _add(view, vehicle, out, views.DAMAGE_NEXT, row, col, harm)
+
+
+@inline
+def _add(
+    view: views.View, vehicle: Vehicle, out: Array, plane: int, row: int, col: int, amount: float
+) -> None:
+    if view.kind == views.AROUND:
+        ahead, right = offset_of(vehicle, row, col)
+        row, col = view.rows // 2 - ahead, view.cols // 2 + right
+    if 0 <= row < view.rows and 0 <= col < view.cols:
+        spot = SENSOR_SIZE + HEADINGS + (plane * view.rows + row) * view.cols + col
+        out[spot] = min(out[spot] + amount, 1.0)
+
+
+@outline
+def _write_enemy_view(
+    setup: Setup, chart: Chart, slot: MissionSlot, index: int, out: Array
+) -> None:
+    """North is up, and the enemy is in the middle."""
+    me, radius = hunter_at(slot, chart, index), setup.options.enemy_radius
+    top, left, side = me.row - radius, me.col - radius, 2 * radius + 1
+    plane, vehicle = side * side, slot.vehicle
+    for row in range(top, top + side):
+        for col in range(left, left + side):
+            spot = _ENEMY_SIZE + (row - top) * side + col - left
+            out[spot + plane * _IMPASSABLE] = not (
+                on_grid(chart, row, col)
+                and is_passable(square_at(setup.mission.atlas, chart, row, col).terrain)
+            )
+            out[spot + plane * _TARGET] = is_target(chart, row, col)
+            out[spot + plane * _VEHICLE] = row == vehicle.row and col == vehicle.col
+    for other in range(chart.enemy_count):
+        y, x = hunter_at(slot, chart, other).row - top, hunter_at(slot, chart, other).col - left
+        if other != index and 0 <= y < side and 0 <= x < side:
+            out[_ENEMY_SIZE + plane * _ENEMIES + y * side + x] = 1
+
+
+@inline
+def write_state(setup: Setup, slot: MissionSlot, scale: int, out: Array) -> None:
+    """Into zeros. Rows, columns and reaches are over `scale`."""
+    chart, vehicle = mission.chart_of(setup.mission, slot), slot.vehicle
+    at_vehicle, at_heading, at_resources, at_target, at_shape, at_can_move = _STATE_STARTS
+    out[at_vehicle], out[at_vehicle + 1] = vehicle.row / scale, vehicle.col / scale
+    out[at_target], out[at_target + 1] = chart.target_row / scale, chart.target_col / scale
+    out[at_shape], out[at_shape + 1] = chart.rows / scale, chart.cols / scale
+    out[at_heading + vehicle.heading] = 1
+    out[at_can_move] = can_move(setup.options.pace, vehicle.steps)
+    write_resources(chart, vehicle, out, at_resources)
+    for index in range(chart.enemy_count):
+        hunter, arms = hunter_at(slot, chart, index), arms_of(setup.mission.atlas, chart, index)
+        values = (
+            *(1.0, hunter.row / scale, hunter.col / scale),
+            *(arms.reach_rows / scale, arms.reach_cols / scale, arms.damage / chart.resistance),
+        )
+        for which in range(_STATE_ROW):
+            out[_STATE_HEAD_SIZE + index * _STATE_ROW + which] = min(values[which], 1.0)

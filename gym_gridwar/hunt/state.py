@@ -1,0 +1,52 @@
+"""The state of one hunt: the mission's, with the enemies behind it in memory."""
+
+from typing import NamedTuple, Protocol
+
+from gym_gridwar.jit import inline
+from gym_gridwar.mission import episode as mission
+from gym_gridwar.mission.tables import Atlas, Chart, Patrol
+from gym_gridwar.pointers import element
+from gym_gridwar.records import Array, Flag, Int32, record_dtype
+
+
+class Hunter(Protocol):
+    row: Int32
+    col: Int32
+    fired: Flag  # In the latest step.
+
+
+HUNTER = record_dtype(Hunter)
+_HUNTERS_AT = mission.SLOT.itemsize
+
+
+class Terrains(NamedTuple):
+    """Each map's passable cells as bits: see `pursuit`."""
+
+    words: Array
+    starts: Array  # By world.
+
+
+class Options(NamedTuple):
+    pace: int  # Out of `PACE_UNITS`.
+    primitive: int
+    vehicle_size: int  # Of its observation.
+    enemy_radius: int  # Of their view; 0 for none.
+
+
+class Setup(NamedTuple):
+    mission: mission.Setup
+    terrains: Terrains
+    options: Options
+
+
+@inline
+def hunter_at(slot: mission.MissionSlot, chart: Chart, index: int) -> Hunter:
+    hunter: Hunter = element(slot, _HUNTERS_AT, chart.enemy_count, index, HUNTER)
+    return hunter
+
+
+@inline
+def arms_of(atlas: Atlas, chart: Chart, index: int) -> Patrol:
+    """An enemy as its world gives it: where it starts, its reach and its damage."""
+    patrol: Patrol = atlas.patrols[chart.first_enemy + index]
+    return patrol

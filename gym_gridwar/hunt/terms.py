@@ -1,0 +1,20 @@
+"""The online game's vocabulary."""
+
+from enum import IntEnum
+from types import MappingProxyType
+
+
+class EnemyAction(IntEnum):
+    """The paper's four. With primitive moves, 1 to 4 are north, east, south and west instead."""
+
+    SHOT = 0
+    ATTACK = 1
+    MOVE_DESTINATION = 2
+    RANDOM_MOVE = 3
+
+
+NEAR, MEDIUM, FAR = range(3)
+
+# The enemies' pace: the share of steps in which they can move.
+LEVELS = MappingProxyType({"easy": 0.35, "normal": 0.5, "hard": 0.75})
+PACE_UNITS = 1000

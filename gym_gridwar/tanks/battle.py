@@ -1,0 +1,87 @@
+"""A battle's episode, compiled: one round, with every seat an agent."""
+
+from typing import Protocol
+
+from gym_gridwar.batch import Results, batch_kernels
+from gym_gridwar.jit import inline, kernel
+from gym_gridwar.records import Array, Flag, Float64, Int32, record_dtype
+from gym_gridwar.tanks import episode
+from gym_gridwar.tanks.episode import Setup
+from gym_gridwar.tanks.state import Arena, tank_at
+from gym_gridwar.tanks.terms import Outcome
+from gym_gridwar.tanks.views import write_true_state
+
+
+class Info(Protocol):
+    outcome: Int32
+    tick: Int32
+    energy: Float64
+    score: Float64
+    opponent_score: Float64
+    is_success: Flag
+    active: Flag
+
+
+INFO = record_dtype(Info)
+
+
+@inline
+def advance(setup: Setup, arena: Arena, actions: Array) -> tuple[float, bool, bool]:
+    options = setup.options
+    for repeat in range(options.frame_skip):
+        lock = options.lock_radar != 0
+        episode.drive_one_tick(arena, setup.lineup.programs, actions, lock, repeat == 0)
+        if episode.is_over(arena, options):
+            break
+    truncated = False
+    for seat in range(arena.tank_count):
+        tank = tank_at(arena, seat)
+        standing = tank.standing
+        standing.retired, standing.reward = standing.outcome != Outcome.RUNNING, 0.0
+        if not standing.retired:
+            episode.judge(arena, tank, options)
+        truncated |= standing.outcome == Outcome.OUT_OF_TICKS
+    arena.elapsed += 1
+    arena.running = not episode.is_over(arena, options)
+    return 0.0, not (arena.running or truncated), truncated
+
+
+@inline
+def settle(
+    arena: Arena, result: tuple[float, bool, bool], stepped: bool, results: Results, at: int
+) -> None:
+    rewards, terminations, truncations = results
+    for seat in range(arena.tank_count):
+        tank = tank_at(arena, seat)
+        rewards[at, seat] = tank.standing.reward if stepped else 0.0
+        terminations[at, seat] = stepped and (result[1] or not tank.alive)
+        truncations[at, seat] = result[2]
+
+
+@inline
+def observe(setup: Setup, arena: Arena, out: Array) -> None:
+    for seat in range(arena.tank_count):
+        if tank_at(arena, seat).standing.retired:
+            for index in range(out.shape[1]):
+                out[seat, index] = 0
+        else:
+            episode.observe_seat(arena, seat, setup.options.observation, out[seat])
+
+
+@inline
+def inform(setup: Setup, arena: Arena, infos: tuple[Array, ...], at: int) -> None:
+    for seat in range(arena.tank_count):
+        tank = tank_at(arena, seat)
+        own: Info = infos[0][at, seat]
+        figures = episode.figures_of(arena, tank)
+        own.outcome, own.energy, own.score, own.opponent_score, own.is_success = figures
+        own.tick, own.active = arena.time, tank.alive
+
+
+BATCH_KERNELS = batch_kernels(episode.begin, advance, observe, inform, episode.warm, settle)
+
+
+@kernel
+def write_states(arenas: Array, out: Array) -> None:
+    for index in range(len(arenas)):
+        write_true_state(arenas[index], tank_at(arenas[index], 0), out[index], 0)
