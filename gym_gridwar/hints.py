@@ -6,6 +6,7 @@ from typing import Any, cast
 import numba
 import numpy as np
 from llvmlite import ir
+from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
 _CACHE_LINE = 64
@@ -19,8 +20,8 @@ def rarely(condition: bool) -> bool:
     return condition
 
 
-def prefetch(record: object) -> None:
-    """Start loading a record that will be read soon."""
+def prefetch(record: object, size: int | None = None) -> None:
+    """Start loading a record that will be read soon, or only its first `size` bytes."""
 
 
 def _emit_rarely(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -33,14 +34,17 @@ def _emit_prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -
     word, pointer = ir.IntType(32), ir.IntType(8).as_pointer()
     kind = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
     fetch = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
-    start, size = builder.bitcast(arguments[0], pointer), signature.args[0].size
-    for offset in (*range(0, size, _CACHE_LINE), size - 1):
-        # For reading, into every level of the data cache.
-        builder.call(fetch, [builder.gep(start, [word(offset)]), word(0), word(3), word(1)])
+    start, long = builder.bitcast(arguments[0], pointer), ir.IntType(64)
+    size = arguments[1] if len(arguments) > 1 else long(signature.args[0].size)
+    flags = [word(0), word(3), word(1)]  # For reading, into every level of the data cache.
+    with cgutils.for_range_slice(builder, long(0), size, long(_CACHE_LINE)) as (offset, _):
+        builder.call(fetch, [builder.gep(start, [offset]), *flags])
+    builder.call(fetch, [builder.gep(start, [builder.sub(size, long(1))]), *flags])
     return context.get_dummy_value()
 
 
 type_callable(rarely)(lambda context: lambda condition: numba.boolean)
 lower_builtin(rarely, numba.types.Boolean)(_emit_rarely)
-type_callable(prefetch)(lambda context: lambda record: numba.none)
+type_callable(prefetch)(lambda context: lambda record, size=None: numba.none)
 lower_builtin(prefetch, numba.types.Record)(_emit_prefetch)
+lower_builtin(prefetch, numba.types.Record, numba.int64)(_emit_prefetch)

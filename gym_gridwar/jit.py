@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -65,7 +66,19 @@ def specialised(compiled: Function, *examples: object) -> Function:
     """`compiled` for arguments typed exactly as `examples`, without the per-call type lookup."""
     if numba.config.DISABLE_JIT:
         return compiled
-    return cast(Function, cast(Any, compiled).compile(tuple(map(numba.typeof, examples))))
+    return cast(Function, cast(Any, compiled).compile(tuple(map(_type_of, examples))))
+
+
+def _type_of(example: Any) -> Any:
+    kind = numba.typeof(example)
+    # One field of one record counts as contiguous, and would compile apart from a longer batch.
+    if (
+        isinstance(example, np.ndarray)
+        and example.ndim == 1
+        and example.strides[0] != example.itemsize
+    ):
+        return kind.copy(layout="A")
+    return kind
 
 
 @functools.cache

@@ -21,7 +21,7 @@ Step = tuple[dict[str, Array], dict[str, float], dict[str, bool], dict[str, bool
 
 _THE_ONLY_SLOT = np.ones(1, np.bool_)
 _FLOAT32 = np.dtype(np.float32)
-_BOUND = ("_setup", "_play", "_actions", "_own_actions", "_results", "_columns", "_rows")
+_BOUND = ("_setup", "_begin", "_play", "_actions", "_own_actions", "_results", "_columns", "_rows")
 
 
 def check_agents(actions: object, playing: Collection[str], possible: Collection[str]) -> None:
@@ -64,7 +64,10 @@ class ParallelShell(MultiShell[M], ParallelEnv[str, Array, Any]):  # type: ignor
         self._results = np.empty(row), np.empty(row, np.bool_), np.empty(row, np.bool_)
         self._columns = game.blank_report(1, np.zeros).infos
         self._rows = self._columns[0][0]
-        self._play: Any = None
+        state, report = (self._setup, self._heads), game.blank_report(1, np.zeros)
+        self._begin = specialised(game.kernels.reset, *state, _THE_ONLY_SLOT, report)
+        rest = self._actions, False, 0, self._results, report, report, 0, 1
+        self._play = specialised(game.kernels.step, *state, *rest)
 
     @property
     def max_cycles(self) -> int | None:
@@ -91,7 +94,7 @@ class ParallelShell(MultiShell[M], ParallelEnv[str, Array, Any]):  # type: ignor
             self._heads["stream"]["counter"] = counter_from(np.random.default_rng(seed))
         self._started = True
         report = Report(np.empty(self._shape, _FLOAT32), self._columns)
-        self._game.kernels.reset(self._setup, self._heads, _THE_ONLY_SLOT, report)
+        self._begin(self._setup, self._heads, _THE_ONLY_SLOT, report)
         self._seat_agents(self._seats_in_play())
         if self.render_mode == "human":
             self.render()
@@ -109,7 +112,7 @@ class ParallelShell(MultiShell[M], ParallelEnv[str, Array, Any]):  # type: ignor
             own[seat] = checked(seat, actions[agent])
         table, results = np.empty(self._shape, _FLOAT32), self._results
         report = Report(table, self._columns)
-        arguments = (
+        self._play(
             self._setup,
             self._heads,
             self._actions,
@@ -121,9 +124,6 @@ class ParallelShell(MultiShell[M], ParallelEnv[str, Array, Any]):  # type: ignor
             0,
             1,
         )
-        if self._play is None:
-            self._play = specialised(self._game.kernels.step, *arguments)
-        self._play(*arguments)
 
         (paid,), (ended,), (cut,) = results[0].tolist(), results[1].tolist(), results[2].tolist()
         rows, info = self._rows.tolist(), self._info

@@ -68,7 +68,8 @@ class NativeVectorEnv(Shell[G], VectorEnv[Array, Any, Array]):
         self._game.forget(self._slots, seeded)
         self._started = True
         report = self._game.blank_report(self.num_envs, np.zeros)
-        self._game.kernels.reset(self._game.setup, self._heads, chosen, report)
+        arguments = self._game.setup, self._heads, chosen, report
+        specialised(self._game.kernels.reset, *arguments)(*arguments)
         if self.render_mode == "human":
             self.render()
         return report.observations, self._infos(report, chosen)

@@ -53,16 +53,15 @@ def _peer(module: str) -> Burst:
 
 
 def _batched(env_id: str, count: int) -> Burst:
-    # With same-step resets, every step that is counted has been played.
-    envs = make_batch(env_id, count, autoreset_mode="same_step")
+    envs = make_batch(env_id, count)
     envs.action_space.seed(0)
     draws = itertools.cycle([envs.action_space.sample() for _ in range(2**17 // count)])
-    active = envs.reset(seed=0)[1]["active"]
+    envs.reset(seed=0)
 
     def burst() -> int:
-        nonlocal active
-        steps, active = np.count_nonzero(active), envs.step(next(draws))[4]["active"]
-        return int(steps)
+        # Those that will act in the next step: where an episode has ended, that only restarts it.
+        *_, terminated, truncated, infos = envs.step(next(draws))
+        return int(np.count_nonzero(infos["active"] & ~(terminated | truncated)))
 
     return burst
 
@@ -71,7 +70,7 @@ CASES = (
     Case("Hunt-v0, parallel", partial(_ours, _HUNT), (_TAG,)),
     Case("Battle-v0, parallel", partial(_ours, _BATTLE), (_TAG,)),
     Case(_TAG, partial(_peer, "mpe2.simple_tag.simple_tag"), needs="mpe2"),
-    Case("Hunt-v0, 512 envs", partial(_batched, _HUNT, 512), (_MAGENT,)),
-    Case("Battle-v0, 512 envs", partial(_batched, _BATTLE, 512), (_MAGENT,)),
+    Case("Hunt-v0, 1,024 envs", partial(_batched, _HUNT, 1024), (_MAGENT,)),
+    Case("Battle-v0, 1,024 envs", partial(_batched, _BATTLE, 1024), (_MAGENT,)),
     Case(_MAGENT, partial(_peer, "magent2.environments.battle_v4"), needs="magent2"),
 )

@@ -62,7 +62,7 @@ class Ground:
 
     def __call__(self, trial: Trial) -> list[Profile]:
         for roster in self._rosters:
-            roster.lineup.players["setting"][0] = number_of(trial.genome)
+            roster.lineup["players"]["setting"][0, 0] = number_of(trial.genome)
         return self.play(trial.seed, trial.rounds)
 
     def __getstate__(self) -> dict[str, Any]:

@@ -86,8 +86,8 @@ class HuntGame(MultiGame):
 
     @functools.cached_property
     def setup(self) -> Setup:
-        mission = self._mission.setup_on(build_atlas(self.worlds, patrolling=False))
-        return Setup(mission, terrains_of(self.worlds), self.options)
+        atlas = build_atlas(self.worlds, patrolling=False)
+        return Setup(self._mission.setup_on(atlas), terrains_of(self.worlds, atlas), self.options)
 
     @property
     def fingerprint(self) -> str:

@@ -1,7 +1,7 @@
 """Shortest ways for the enemies, by a flood that covers 64 cells of a row in one operation.
 
 A board holds a bit for each cell. It is cut into strips 64 columns wide, and each strip has a word
-for each row, with an empty one above and below.
+for each row, with an empty one above and enough below to make whole blocks of rows.
 """
 
 from collections.abc import Sequence
@@ -9,10 +9,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from gym_gridwar.hints import unsigned
-from gym_gridwar.hunt.state import Hunter, Setup, Terrains, hunter_at
-from gym_gridwar.jit import inline, outline
+from gym_gridwar.hunt.state import Hunter, Terrains, hunter_at
+from gym_gridwar.hunt.terms import EnemyAction
+from gym_gridwar.jit import inline, kernel, outline
 from gym_gridwar.mission.episode import MissionSlot
-from gym_gridwar.mission.tables import Chart, on_grid
+from gym_gridwar.mission.tables import Atlas, Chart, on_grid
 from gym_gridwar.mission.terms import PASSABLE_TERRAINS
 from gym_gridwar.mission.world import Scenario, World
 from gym_gridwar.pointers import stack_words
@@ -20,59 +21,89 @@ from gym_gridwar.records import Array
 
 _NONE, _ONE, _LAST = np.uint64(0), np.uint64(1), np.uint64(63)
 _ALL = ~_NONE
+_BOARDS = 3
+_BLOCK = 8  # Rows. A loop of a fixed length compiles to a few vector instructions.
+_ATTACK, _GUARD = EnemyAction.ATTACK.value, EnemyAction.MOVE_DESTINATION.value
 
 
-def terrains_of(worlds: Sequence[World]) -> Terrains:
-    boards: list[Array] = []
-    starts: dict[Scenario, int] = {}
-    size = 0
-    for scenario in dict.fromkeys(world.scenario for world in worlds):
-        rows, cols = scenario.shape
-        passable = np.pad(scenario.terrain < PASSABLE_TERRAINS, ((1, 1), (0, -cols % 64)))
-        words = np.packbits(passable, axis=1, bitorder="little").view("<u8").reshape(rows + 2, -1)
-        boards.append(words.T.astype(np.uint64).ravel())
-        starts[scenario], size = size, size + words.size
-    return Terrains(
-        np.concatenate(boards), np.array([starts[w.scenario] for w in worlds], np.int64)
+def terrains_of(worlds: Sequence[World], atlas: Atlas) -> Terrains:
+    passable = {scenario: _board_of(scenario) for scenario in {w.scenario for w in worlds}}
+    boards = [
+        np.pad(board := passable[w.scenario], (0, (_BOARDS - 1) * len(board))) for w in worlds
+    ]
+    sizes = np.array([*map(len, boards)], np.int64)
+    terrains = Terrains(np.concatenate(boards), np.cumsum(sizes) - sizes)
+    _flood_from_targets(terrains, atlas.charts, np.empty(sizes.max(), np.uint64))
+    return terrains
+
+
+def _board_of(scenario: Scenario) -> Array:
+    rows, cols = scenario.shape
+    passable = np.pad(
+        scenario.terrain < PASSABLE_TERRAINS, ((1, _stride(rows) - rows - 1), (0, -cols % 64))
     )
+    words = np.packbits(passable, axis=1, bitorder="little").view("<u8").reshape(len(passable), -1)
+    return words.T.astype(np.uint64).ravel()
+
+
+@inline
+def _size_of(chart: Chart) -> int:
+    return _stride(chart.rows) * ((chart.cols + 63) >> 6)
+
+
+@inline
+def _stride(rows: int) -> int:
+    return ((rows + _BLOCK - 1) & -_BLOCK) + 2
+
+
+@kernel
+def _flood_from_targets(terrains: Terrains, charts: Array, scratch: Array) -> None:
+    """Also closes the target, on which no enemy may stand."""
+    for world in range(len(charts)):
+        chart, start = charts[world], terrains.starts[world]
+        size, row, col = _size_of(chart), chart.target_row, chart.target_col
+        passable, reached = terrains.words[start:], terrains.words[start + size :]
+        twos, spare = terrains.words[start + 2 * size :], scratch[0:]
+        for word in range(size):
+            spare[word] = _NONE
+        passable[_word_of(chart, row, col)] &= ~_bit_of(col)
+        reached[_word_of(chart, row, col)], distance = _bit_of(col), 2
+        while _spread_twice(chart, row, distance, passable, reached, spare, twos):
+            distance += 2
 
 
 @outline
-def pursue(
-    setup: Setup,
-    chart: Chart,
-    slot: MissionSlot,
-    actions: Array,
-    order: int,
-    goal: tuple[int, int],
-    gap: int,
-) -> None:
-    """Move each enemy whose action is `order` a cell nearer `goal`, unless within `gap` of it."""
-    size, start = _word_of(chart, chart.rows, chart.cols - 1) + 1, setup.terrains.starts[slot.world]
-    passable, reached = stack_words(size), stack_words(size)
-    spare, twos = stack_words(size), stack_words(size)
-    for word in range(unsigned(size)):
-        passable[word] = setup.terrains.words[unsigned(start) + word]
-        reached[word] = spare[word] = twos[word] = _NONE
-    passable[_word_of(chart, chart.target_row, chart.target_col)] &= ~_bit_of(chart.target_col)
-    reached[_word_of(chart, *goal)] = _bit_of(goal[1])
-
-    distance, spreading = 0, True
+def guard(terrains: Terrains, chart: Chart, slot: MissionSlot, orders: Array) -> None:
+    """Move each enemy that has that order a cell toward the target, unless it is beside it."""
+    start, size = terrains.starts[slot.world], _size_of(chart)
+    reached, twos = terrains.words[start + size :], terrains.words[start + 2 * size :]
     for index in range(chart.enemy_count):
-        hunter = hunter_at(slot, chart, index)
-        if actions[index] != order or abs(hunter.row - goal[0]) + abs(hunter.col - goal[1]) <= gap:
-            continue
-        while spreading and not _has(chart, reached, hunter.row, hunter.col):
-            distance += 1
-            spreading = _spread(chart, goal[0], distance, passable, reached, spare, twos)
-            reached, spare = spare, reached
-        if _has(chart, reached, hunter.row, hunter.col):
+        hunter, goal = hunter_at(slot, chart, index), (chart.target_row, chart.target_col)
+        if orders[index] == _GUARD and abs(hunter.row - goal[0]) + abs(hunter.col - goal[1]) > 1:
             _step_nearer(chart, hunter, goal, reached, twos)
+
+
+@outline
+def attack(terrains: Terrains, chart: Chart, slot: MissionSlot, orders: Array) -> None:
+    """Move each enemy that has that order a cell toward the vehicle."""
+    size, passable = _size_of(chart), terrains.words[terrains.starts[slot.world] :]
+    reached, spare, twos = stack_words(size), stack_words(size), stack_words(size)
+    for word in range(size):
+        reached[word] = spare[word] = twos[word] = _NONE
+    row, col = slot.vehicle.row, slot.vehicle.col
+    reached[_word_of(chart, row, col)], distance, spreading = _bit_of(col), 0, True
+    for index in range(chart.enemy_count):
+        if orders[index] == _ATTACK:
+            hunter = hunter_at(slot, chart, index)
+            while spreading and not _has(chart, reached, hunter.row, hunter.col):
+                distance += 2
+                spreading = _spread_twice(chart, row, distance, passable, reached, spare, twos)
+            _step_nearer(chart, hunter, (row, col), reached, twos)
 
 
 @inline
 def _word_of(chart: Chart, row: int, col: int) -> int:
-    return (col >> 6) * (chart.rows + 2) + row + 1
+    return (col >> 6) * _stride(chart.rows) + row + 1
 
 
 @inline
@@ -87,25 +118,43 @@ def _has(chart: Chart, board: Array, row: int, col: int) -> bool:
 
 
 @inline
+def _spread_twice(
+    chart: Chart,
+    centre: int,
+    distance: int,
+    passable: Array,
+    reached: Array,
+    spare: Array,
+    twos: Array,
+) -> bool:
+    """There and back, rather than swap the boards: the compiler must see that they are apart."""
+    _spread(chart, centre, distance - 1, passable, reached, spare, twos)
+    return _spread(chart, centre, distance, passable, spare, reached, twos)
+
+
+@inline
 def _spread(
     chart: Chart, centre: int, distance: int, passable: Array, old: Array, new: Array, twos: Array
 ) -> bool:
     """Add the cells at `distance`. `twos` keeps the bit of each cell's distance that is worth 2."""
-    top, bottom = max(centre - distance, 0), min(centre + distance, chart.rows - 1)
-    stride, strips = unsigned(chart.rows + 2), (chart.cols + 63) >> 6
+    top, bottom = max(centre - distance, 0) & -_BLOCK, min(centre + distance, chart.rows - 1)
+    stride, strips = unsigned(_stride(chart.rows)), (chart.cols + 63) >> 6
     mark, gained, one = _ALL if distance & 2 else _NONE, _NONE, unsigned(1)
     for strip in range(strips):
-        first, stop = _word_of(chart, top, strip << 6), _word_of(chart, bottom, strip << 6) + 1
-        for word in range(unsigned(first), unsigned(stop)):
-            own = old[word]
-            beside = own << _ONE | own >> _ONE | old[word - one] | old[word + one]
-            if strip > 0:
-                beside |= old[word - stride] >> _LAST
-            if strip + 1 < strips:
-                beside |= old[word + stride] << _LAST
-            fresh = beside & passable[word] & ~own
-            new[word], gained = own | fresh, gained | fresh
-            twos[word] |= fresh & mark
+        first = unsigned(_word_of(chart, top, strip << 6))
+        # An edge strip takes its own words for the missing neighbour's, and masks them out.
+        west, from_west = (stride, _ONE) if strip > 0 else (_NONE, _NONE)
+        east, from_east = (stride, _ALL) if strip + 1 < strips else (_NONE, _NONE)
+        for block in range(unsigned((bottom - top) // _BLOCK + 1)):
+            for offset in range(unsigned(_BLOCK)):
+                word = first + block * unsigned(_BLOCK) + offset
+                own = old[word]
+                beside = own << _ONE | own >> _ONE | old[word - one] | old[word + one]
+                beside |= old[word - west] >> _LAST & from_west
+                beside |= old[word + east] << _LAST & from_east
+                fresh = beside & passable[word] & ~own
+                new[word], gained = own | fresh, gained | fresh
+                twos[word] |= fresh & mark
     return bool(gained != _NONE)
 
 
@@ -114,6 +163,8 @@ def _step_nearer(
     chart: Chart, hunter: Hunter, goal: tuple[int, int], reached: Array, twos: Array
 ) -> None:
     """Neighbours' distances differ by exactly 1, so two bits tell the nearer from the farther."""
+    if not _has(chart, reached, hunter.row, hunter.col):
+        return
     rows, cols = goal[0] - hunter.row, goal[1] - hunter.col
     nearer_has_two = _has(chart, twos, hunter.row, hunter.col) == ((rows + cols) & 1 == 1)
     down, across = 1 if rows > 0 else -1, 1 if cols > 0 else -1

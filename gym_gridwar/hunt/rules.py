@@ -1,6 +1,6 @@
 """The rules of the online game. The vehicle's are the mission's; the enemies' are here."""
 
-from gym_gridwar.hunt.pursuit import pursue
+from gym_gridwar.hunt.pursuit import attack, guard
 from gym_gridwar.hunt.state import Hunter, Setup, arms_of, hunter_at
 from gym_gridwar.hunt.terms import PACE_UNITS, EnemyAction
 from gym_gridwar.jit import inline
@@ -12,7 +12,7 @@ from gym_gridwar.mission.terms import HEADINGS, Outcome
 from gym_gridwar.records import Array
 from gym_gridwar.rng import Stream, below
 
-_SHOT, _ATTACK, _GUARD, _WANDER = (action.value for action in EnemyAction)
+_SHOT, _WANDER = EnemyAction.SHOT.value, EnemyAction.RANDOM_MOVE.value
 
 
 @inline
@@ -70,7 +70,7 @@ def step(setup: Setup, chart: Chart, slot: MissionSlot, action: int, orders: Arr
 
 @inline
 def _move_enemies(setup: Setup, chart: Chart, slot: MissionSlot, orders: Array) -> None:
-    atlas, vehicle = setup.mission.atlas, slot.vehicle
+    atlas = setup.mission.atlas
     for index in range(chart.enemy_count):
         hunter = hunter_at(slot, chart, index)
         if setup.options.primitive and orders[index] != _SHOT:
@@ -78,10 +78,8 @@ def _move_enemies(setup: Setup, chart: Chart, slot: MissionSlot, orders: Array) 
         elif orders[index] == _WANDER:
             _wander(atlas, chart, hunter, slot.stream)
     if not setup.options.primitive:
-        for order in range(_ATTACK, _GUARD + 1):
-            guards = order == _GUARD
-            goal = (chart.target_row, chart.target_col) if guards else (vehicle.row, vehicle.col)
-            pursue(setup, chart, slot, orders, order, goal, int(guards))
+        attack(setup.terrains, chart, slot, orders)
+        guard(setup.terrains, chart, slot, orders)
 
 
 @inline

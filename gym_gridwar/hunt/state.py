@@ -20,7 +20,7 @@ _HUNTERS_AT = mission.SLOT.itemsize
 
 
 class Terrains(NamedTuple):
-    """Each map's passable cells as bits: see `pursuit`."""
+    """For each world three boards (see `pursuit`): the open cells, and a flood from the target."""
 
     words: Array
     starts: Array  # By world.

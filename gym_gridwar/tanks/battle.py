@@ -30,7 +30,7 @@ def advance(setup: Setup, arena: Arena, actions: Array) -> tuple[float, bool, bo
     options = setup.options
     for repeat in range(options.frame_skip):
         lock = options.lock_radar != 0
-        episode.drive_one_tick(arena, setup.lineup.programs, actions, lock, repeat == 0)
+        episode.drive_one_tick(arena, setup.lineups[0], actions, lock, repeat == 0)
         if episode.is_over(arena, options):
             break
     truncated = False
@@ -70,12 +70,16 @@ def observe(setup: Setup, arena: Arena, out: Array) -> None:
 
 @inline
 def inform(setup: Setup, arena: Arena, infos: tuple[Array, ...], at: int) -> None:
+    total = 0.0
     for seat in range(arena.tank_count):
         tank = tank_at(arena, seat)
         own: Info = infos[0][at, seat]
-        figures = episode.figures_of(arena, tank)
-        own.outcome, own.energy, own.score, own.opponent_score, own.is_success = figures
+        own.outcome, own.is_success = tank.standing.outcome, tank.standing.outcome == Outcome.WIN
+        own.energy, own.score = episode.energy_of(tank), episode.score_of(tank)
         own.tick, own.active = arena.time, tank.alive
+        total += own.score
+    for seat in range(arena.tank_count):
+        infos[0][at, seat].opponent_score = total - infos[0][at, seat].score
 
 
 BATCH_KERNELS = batch_kernels(episode.begin, advance, observe, inform, episode.warm, settle)

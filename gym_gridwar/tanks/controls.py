@@ -66,7 +66,7 @@ class Controls:
                 f"use {'numbers' if continuous else 'whole numbers'} of shape {batch + self._shape}"
             )
         if continuous:
-            if np.isnan(given).any():
+            if np.isnan(given.min()):  # One pass, and no array of flags.
                 raise ValueError(
                     f"{place}: found NaN at {np.argwhere(np.isnan(given))[0].tolist()}"
                 )

@@ -2,11 +2,11 @@
 
 from gym_gridwar.hints import rarely
 from gym_gridwar.jit import inline, outline
-from gym_gridwar.records import Array
 from gym_gridwar.tanks import bullets, collisions, movement, radar, terms
 from gym_gridwar.tanks.chance import order_bullets, order_tanks
 from gym_gridwar.tanks.energy import drain
 from gym_gridwar.tanks.events import drop_stale, notify
+from gym_gridwar.tanks.lineup import Lineup, player_at
 from gym_gridwar.tanks.runtime import run_last_time, run_program
 from gym_gridwar.tanks.state import Arena, Tank, bullet_at, bullet_order, tank_at
 
@@ -15,7 +15,7 @@ _POINTS_PER_OPPONENT_OUTLASTED = 10
 
 
 @outline
-def tick(arena: Arena, programs: Array) -> None:
+def tick(arena: Arena, lineup: Lineup) -> None:
     """Carry out the tanks' orders, then let their programs give the next ones."""
     arena.time += 1
     arena.death_count = 0
@@ -54,9 +54,9 @@ def tick(arena: Arena, programs: Array) -> None:
     for seat in range(arena.tank_count):
         tank = tank_at(arena, seat)
         if tank.handles and tank.alive:
-            run_program(tank, programs[tank.player])
+            run_program(tank, player_at(lineup, tank.player).program)
         elif tank.handles and tank.died_at == arena.time:
-            run_last_time(tank, programs[tank.player])
+            run_last_time(tank, player_at(lineup, tank.player).program)
 
 
 @inline

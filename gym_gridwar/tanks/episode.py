@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 from gym_gridwar.batch import batch_kernels
 from gym_gridwar.hints import prefetch, rarely
-from gym_gridwar.jit import brief_kernel, inline, kernel, outline
+from gym_gridwar.jit import brief_kernel, inline, kernel
 from gym_gridwar.records import Array
-from gym_gridwar.tanks import engine, sensors, terms
+from gym_gridwar.tanks import engine, gateway, sensors, terms
 from gym_gridwar.tanks.controls import give_orders
-from gym_gridwar.tanks.rounds import Lineup, next_round
+from gym_gridwar.tanks.lineup import Lineup
 from gym_gridwar.tanks.state import (
+    BUSY_BYTES,
     Arena,
     Tank,
     bullet_at,
@@ -47,18 +48,18 @@ class Options(NamedTuple):
 
 
 class Setup(NamedTuple):
-    lineup: Lineup
+    lineups: Array  # Just one: an array is the cheapest thing to pass.
     options: Options
 
 
 @inline
 def begin(setup: Setup, arena: Arena) -> None:
-    begin_round(arena, setup.lineup, setup.options.rounds)
+    begin_round(arena, setup.lineups[0], setup.options.rounds)
 
 
 @inline
 def begin_round(arena: Arena, lineup: Lineup, rounds: int) -> None:
-    next_round(arena, lineup, rounds)
+    gateway.next_round(arena, lineup, rounds)
     arena.running, arena.elapsed = True, 0
     for seat in range(arena.tank_count):
         tank = tank_at(arena, seat)
@@ -72,7 +73,7 @@ def advance(setup: Setup, arena: Arena, actions: Array) -> tuple[float, bool, bo
     """`actions` has a row for each seat, as far as the last that is driven from outside."""
     options, me = setup.options, tank_at(arena, 0)
     for repeat in range(options.frame_skip):
-        drive_one_tick(arena, setup.lineup.programs, actions, options.lock_radar != 0, repeat == 0)
+        drive_one_tick(arena, setup.lineups[0], actions, options.lock_radar != 0, repeat == 0)
         if not me.alive or is_over(arena, options):
             break
     judge(arena, me, options)
@@ -84,7 +85,7 @@ def advance(setup: Setup, arena: Arena, actions: Array) -> tuple[float, bool, bo
 
 @inline
 def drive_one_tick(
-    arena: Arena, programs: Array, actions: Array, lock: bool, new_step: bool
+    arena: Arena, lineup: Lineup, actions: Array, lock: bool, new_step: bool
 ) -> None:
     for seat in range(len(actions)):
         tank = tank_at(arena, seat)
@@ -92,7 +93,7 @@ def drive_one_tick(
             give_orders(tank, actions[seat], lock)
             if new_step:
                 sensors.forget_news(tank)
-    engine.tick(arena, programs)
+    gateway.tick(arena, lineup)
     for seat in range(len(actions)):
         tank = tank_at(arena, seat)
         if tank.queue_length > 0 and not tank.handles:
@@ -127,31 +128,31 @@ def _outcome(arena: Arena, me: Tank, options: Options) -> Outcome:
 def _merit(arena: Arena, me: Tank, reward: int) -> float:
     """The return so far."""
     if reward == _SCORE:
-        return _score(me)
+        return score_of(me)
     outcome = me.standing.outcome
     merit = 1.0 if outcome == Outcome.WIN else -1.0 if outcome == Outcome.LOSS else 0.0
     if reward == _ENERGY:
         theirs = 0.0
         for seat in range(arena.tank_count):
-            theirs += _energy(tank_at(arena, seat)) if seat != me.seat else 0.0
-        merit += (_energy(me) - theirs / me.opponents) / terms.START_ENERGY
+            theirs += energy_of(tank_at(arena, seat)) if seat != me.seat else 0.0
+        merit += (me.opponents * energy_of(me) - theirs) / (me.opponents * terms.START_ENERGY)
     return merit
 
 
 @inline
-def _energy(tank: Tank) -> float:
+def energy_of(tank: Tank) -> float:
     return tank.energy if tank.alive else 0.0
 
 
 @inline
-def _score(tank: Tank) -> float:
+def score_of(tank: Tank) -> float:
     total = 0.0
     for part in range(len(tank.scores)):
         total += tank.scores[part]
     return total
 
 
-@outline
+@inline
 def observe_seat(arena: Arena, seat: int, kind: int, out: Array) -> None:
     me = tank_at(arena, seat)
     sensors.write_sensors(me, out)
@@ -166,18 +167,19 @@ def observe(setup: Setup, arena: Arena, out: Array) -> None:
 
 @inline
 def _info(arena: Arena) -> Info:
-    outcome, energy, score, theirs, won = figures_of(arena, tank_at(arena, 0))
-    return outcome, arena.time, energy, score, theirs, tank_at(arena, 1).player - 1, won
-
-
-@inline
-def figures_of(arena: Arena, me: Tank) -> tuple[int, float, float, float, bool]:
-    """Its outcome, energy and score, the others' score, and whether it has won."""
-    theirs, outcome = 0.0, me.standing.outcome
-    for seat in range(arena.tank_count):
-        if seat != me.seat:
-            theirs += _score(tank_at(arena, seat))
-    return outcome, _energy(me), _score(me), theirs, outcome == Outcome.WIN
+    me, theirs = tank_at(arena, 0), 0.0
+    for seat in range(1, arena.tank_count):
+        theirs += score_of(tank_at(arena, seat))
+    outcome, opponent = me.standing.outcome, tank_at(arena, 1).player - 1
+    return (
+        outcome,
+        arena.time,
+        energy_of(me),
+        score_of(me),
+        theirs,
+        opponent,
+        outcome == Outcome.WIN,
+    )
 
 
 @inline
@@ -189,8 +191,8 @@ def inform(setup: Setup, arena: Arena, infos: tuple[Array, ...], at: int) -> Non
 @inline
 def warm(setup: Setup, soon: Arena, later: Arena) -> None:
     prefetch(later)
-    prefetch(tank_at(later, 0))
-    prefetch(tank_at(later, 1))
+    prefetch(tank_at(later, 0), BUSY_BYTES)
+    prefetch(tank_at(later, 1), BUSY_BYTES)
     # Where these lie is written in what was fetched a few envs ago.
     me, opponent = tank_at(soon, 0), tank_at(soon, 1)
     for index in range(min(soon.bullet_room, 3)):

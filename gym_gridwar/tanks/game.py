@@ -62,7 +62,7 @@ class TankGame(Game):
 
     @property
     def setup(self) -> episode.Setup:
-        return episode.Setup(self.roster.lineup, self._options)
+        return episode.Setup(self.roster.lineup["head"], self._options)
 
     @property
     def fingerprint(self) -> str:

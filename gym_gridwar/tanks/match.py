@@ -15,7 +15,6 @@ from gym_gridwar.tanks.episode import begin_round, drive_one_tick
 from gym_gridwar.tanks.field import Field
 from gym_gridwar.tanks.pilots import Pilots, blank_actions, is_policy
 from gym_gridwar.tanks.roster import Roster
-from gym_gridwar.tanks.rounds import Lineup
 from gym_gridwar.tanks.scene import Scene, scene_of
 from gym_gridwar.tanks.terms import NOBODY
 from gym_gridwar.tanks.views import SENSORS_ONLY
@@ -73,8 +72,8 @@ class Match:
         return self._advance(False, most)
 
     def _advance(self, new_round: bool, ticks: int) -> bool:
-        lineup, actions = self.roster.lineup, self._actions[0]
-        return _advance(self.arena, lineup, self._rounds, actions, self.conduct, new_round, ticks)
+        lineups, actions = self.roster.lineup["head"], self._actions[0]
+        return _advance(self.arena, lineups, self._rounds, actions, self.conduct, new_round, ticks)
 
     def play_round(self) -> RoundResult:
         decided = self._advance(True, 0 if self._pilots else _TICKS_BETWEEN_INTERRUPTS)
@@ -109,14 +108,14 @@ class Match:
 @kernel
 def _advance(
     arenas: Array,
-    lineup: Lineup,
+    lineups: Array,
     rounds: int,
     actions: Array,
     conduct: Array,
     new_round: bool,
     ticks: int,
 ) -> bool:
-    arena = arenas[0]
+    arena, lineup = arenas[0], lineups[0]
     if new_round:
         begin_round(arena, lineup, rounds)
         if len(conduct):
@@ -124,7 +123,7 @@ def _advance(
     for _ in range(ticks):
         if engine.is_decided(arena):
             break
-        drive_one_tick(arena, lineup.programs, actions, False, True)
+        drive_one_tick(arena, lineup, actions, False, True)
         if len(conduct):
             watch(arena, conduct[0])
     return engine.is_decided(arena)

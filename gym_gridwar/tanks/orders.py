@@ -1,5 +1,6 @@
 """The setters. Each replaces a remainder or a limit, and none takes time."""
 
+from gym_gridwar.hints import rarely
 from gym_gridwar.jit import inline
 from gym_gridwar.tanks.geometry import absolute_angle, clamp
 from gym_gridwar.tanks.state import Tank
@@ -11,7 +12,9 @@ _FAR = 1e300  # As good as infinite, and safe to subtract from.
 @inline
 def _finite(amount: float) -> float:
     """A robot's NaN becomes 0, so that it cannot spread to the state."""
-    return clamp(amount, -_FAR, _FAR) if amount == amount else 0.0
+    if rarely(not abs(amount) <= _FAR):
+        return clamp(amount, -_FAR, _FAR) if amount == amount else 0.0
+    return amount
 
 
 @inline

@@ -8,10 +8,12 @@ import numpy as np
 
 from gym_gridwar.checks import shown
 from gym_gridwar.lazy import import_attribute
+from gym_gridwar.records import Array
 from gym_gridwar.tanks.field import Field
+from gym_gridwar.tanks.gateway import compiled_engine
+from gym_gridwar.tanks.lineup import LINEUP, PLAYER
 from gym_gridwar.tanks.opponents import source_of
 from gym_gridwar.tanks.robot import Robot
-from gym_gridwar.tanks.rounds import PLAYER, Lineup
 
 
 class Outsider:
@@ -43,17 +45,18 @@ class Roster:
         return field.state_dtype(frames, max((robot._memory_bytes for robot in robots), default=0))
 
     @functools.cached_property
-    def lineup(self) -> Lineup:
-        programs, players = (
-            np.zeros(len(self.players), np.int64),
-            np.zeros(len(self.players), PLAYER),
-        )
-        players["advanced"] = True
-        for index, robot in enumerate(self.players):
-            if isinstance(robot, Robot):
-                programs[index] = robot._address
-                players[index] = robot._handles, robot.advanced, robot._setting
-        return Lineup(programs, players, np.array(self.first_player, np.int64))
+    def lineup(self) -> Array:
+        lineup = np.zeros(1, [("head", LINEUP), ("players", PLAYER, (len(self.players),))])
+        head = lineup["head"]
+        head["engine"], head["player_count"] = compiled_engine().address, len(self.players)
+        head["first_player"][0, : len(self.first_player)] = self.first_player
+        lineup["players"][0] = [
+            (player._address, player._setting, player._handles, player.advanced)
+            if isinstance(player, Robot)
+            else (0, 0, 0, True)
+            for player in self.players
+        ]
+        return lineup
 
     def __getstate__(self) -> dict[str, Any]:
         # The addresses in `lineup` hold in this process only.

@@ -1,14 +1,13 @@
 """The start of a battle and of each of its rounds."""
 
 import math
-from typing import NamedTuple, Protocol
 
 from gym_gridwar.jit import inline, outline
-from gym_gridwar.records import Array, Flag, Int32, Int64, record_dtype
 from gym_gridwar.rng import below, random_bits, uniform
 from gym_gridwar.tanks import terms
 from gym_gridwar.tanks.engine import is_decided, tick
 from gym_gridwar.tanks.geometry import SIDE, absolute_angle, boxes_overlap, refresh_box
+from gym_gridwar.tanks.lineup import Lineup, player_at
 from gym_gridwar.tanks.runtime import start_program
 from gym_gridwar.tanks.state import Arena, Tank, bullet_at, memory_word, tank_at
 
@@ -16,28 +15,11 @@ _AFTERMATH_TICKS = 150
 _LONG_AGO = -(2**30)
 
 
-class Player(Protocol):
-    handles: Int32
-    advanced: Flag
-    setting: Int64
-
-
-PLAYER = record_dtype(Player)
-
-
-class Lineup(NamedTuple):
-    """The roster, by player. A player that is driven from outside has no program or handlers."""
-
-    programs: Array
-    players: Array
-    first_player: Array  # By seat: its candidates run up to the next seat's first.
-
-
 @outline
 def next_round(arena: Arena, lineup: Lineup, rounds: int) -> None:
     """Begin a round. After `rounds` of them, or if `arena.round` is 0, a new battle begins too."""
     if 0 < arena.round < rounds:
-        _play_aftermath(arena, lineup.programs)
+        _play_aftermath(arena, lineup)
     else:
         _start_battle(arena, lineup)
     arena.round += 1
@@ -58,7 +40,7 @@ def next_round(arena: Arena, lineup: Lineup, rounds: int) -> None:
         _make_ready(tank)
         tank.stream.counter = random_bits(arena.stream)
         if tank.handles:
-            start_program(tank, lineup.programs[tank.player])
+            start_program(tank, player_at(lineup, tank.player).program)
 
 
 @inline
@@ -67,7 +49,7 @@ def _start_battle(arena: Arena, lineup: Lineup) -> None:
     for seat in range(arena.tank_count):
         tank, first = tank_at(arena, seat), lineup.first_player[seat]
         tank.player = first + below(arena.stream, lineup.first_player[seat + 1] - first)
-        player: Player = lineup.players[tank.player]
+        player = player_at(lineup, tank.player)
         tank.handles, tank.advanced, tank.setting = player.handles, player.advanced, player.setting
         tank.interruptible = False
         tank.saved[0] = tank.saved[1] = tank.saved[2] = tank.saved[3] = 0.0
@@ -76,7 +58,7 @@ def _start_battle(arena: Arena, lineup: Lineup) -> None:
 
 
 @inline
-def _play_aftermath(arena: Arena, programs: Array) -> None:
+def _play_aftermath(arena: Arena, lineup: Lineup) -> None:
     """Robocode plays on after a decision. Late hits and handlers change what outlasts the round."""
     for _ in range(_AFTERMATH_TICKS if is_decided(arena) else 0):
         busy = False
@@ -88,7 +70,7 @@ def _play_aftermath(arena: Arena, programs: Array) -> None:
                     busy |= bullet_at(arena, index).owner != seat
         if not busy:
             break
-        tick(arena, programs)
+        tick(arena, lineup)
 
 
 @inline

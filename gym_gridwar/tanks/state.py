@@ -116,7 +116,6 @@ class Tank(Protocol):
     # A robot's program.
     player: Int32  # Its place in the roster.
     handles: Int32  # A bit for each routine that it has; 0 for a tank that is driven from outside.
-    setting: Int64  # Lets one compiled program serve a whole family of robots.
     queue_length: Int32
     depth: UInt8
     wait: UInt8  # What the step that is running has asked to wait for.
@@ -125,20 +124,14 @@ class Tank(Protocol):
     awaits_turn: Flag
     assist_time: Int32
     assist_bearing: Float64
-    saved: Annotated[Array, (np.float64, 4)]
-    stream: Stream
 
     width: Float64
     height: Float64
     cooling: Float64
     scores: Annotated[Array, (np.float64, len(SCORE_PARTS))]
-    dealt: Annotated[Array, (np.float64, MAX_TANKS)]
     died_at: Int32
-    hurt_at: Int32  # For drawing.
     senses: Senses
     standing: Standing
-    start_chosen: Flag
-    start: Annotated[Array, (np.float64, 3)]
 
     # Bytes from this record to its stores, and their sizes.
     queue_at: Int32
@@ -148,6 +141,15 @@ class Tank(Protocol):
     queue_room: Int32
     frame_room: Int32
     memory_words: Int32
+
+    # Seldom read, so they lie last and are not prefetched.
+    setting: Int64  # Lets one compiled program serve a whole family of robots.
+    saved: Annotated[Array, (np.float64, 4)]
+    stream: Stream
+    dealt: Annotated[Array, (np.float64, MAX_TANKS)]
+    hurt_at: Int32  # For drawing.
+    start_chosen: Flag
+    start: Annotated[Array, (np.float64, 3)]
 
 
 class Bullet(Protocol):
@@ -192,6 +194,7 @@ class Arena(Slot, Protocol):
 ARENA, TANK, BULLET, NUMBER = map(record_dtype, (Arena, Tank, Bullet, Number))
 EVENT, FRAME, CONTACT = map(record_dtype, (Event, Frame, Contact))
 _TANKS_AT = ARENA.itemsize
+BUSY_BYTES: int = (TANK.fields or {})["setting"][1]  # Of a tank.
 
 
 @inline
