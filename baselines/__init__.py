@@ -4,19 +4,23 @@ from typing import TYPE_CHECKING
 
 from baselines.hunt import register_ids
 from baselines.policy import Policy
-from baselines.registry import make, names
+from baselines.registry import TRAINED, make, names
 from baselines.results import Episode, Results, Summary
 from baselines.stats import Estimate
 from baselines.tanks.gallery import register_gallery
 from baselines.tanks.genome import Genome
 from baselines.tanks.profiles import Profile
 from gym_gridwar.lazy import lazy_attributes
+from gym_gridwar.tanks import register_opponent
 
 if TYPE_CHECKING:
     from baselines.delegation import WithPolicies
     from baselines.evaluation import evaluate
+    from baselines.learned.policy import save_weights
     from baselines.mission.evolution import EvolutionSettings
     from baselines.reproduction import reproduce
+    from baselines.robocode.export import export
+    from baselines.scoring import Score, score
     from baselines.tanks.battles import BattleResults, Standing, battle, round_robin
     from baselines.tanks.breeding import GeneticSettings
     from baselines.tanks.evolution import EvolvedTanks, evolve
@@ -28,7 +32,10 @@ else:
         {
             "delegation": ["WithPolicies"],
             "evaluation": ["evaluate"],
+            "learned.policy": ["save_weights"],
+            "robocode.export": ["export"],
             "mission.evolution": ["EvolutionSettings"],
+            "scoring": ["Score", "score"],
             "reproduction": ["reproduce"],
             "tanks.battles": ["BattleResults", "Standing", "battle", "round_robin"],
             "tanks.breeding": ["GeneticSettings"],
@@ -40,6 +47,7 @@ else:
 
 register_ids()
 register_gallery()
+register_opponent("trained", TRAINED)
 
 __all__ = [
     "BattleResults",
@@ -53,15 +61,19 @@ __all__ = [
     "Policy",
     "Profile",
     "Results",
+    "Score",
     "Standing",
     "Summary",
     "WithPolicies",
     "battle",
     "evaluate",
     "evolve",
+    "export",
     "make",
     "names",
     "profile",
     "reproduce",
     "round_robin",
+    "save_weights",
+    "score",
 ]

@@ -9,24 +9,12 @@ from pettingzoo import ParallelEnv
 
 from baselines.policy import Policy, ReactivePolicy
 from baselines.registry import as_policy
-from gym_gridwar.checks import one_of, shown
+from gym_gridwar.checks import shown
 from gym_gridwar.errors import EpisodeOverError
 from gym_gridwar.parallel import check_agents
+from gym_gridwar.teams import Seat, assigned
 
 _SEED_BITS = 63
-
-
-class Seat:
-    """One agent's side of a multi-agent env: what a policy gets in `reset`."""
-
-    def __init__(self, env: Any, agent: str) -> None:
-        self.agent, self.unwrapped = agent, env.unwrapped
-        self.observation_space = env.observation_space(agent)
-        self.action_space = env.action_space(agent)
-        self.observation_layout = getattr(self.unwrapped, "observation_layouts", {}).get(agent)
-
-    def get_wrapper_attr(self, name: str) -> Any:
-        return getattr(self.unwrapped, name)
 
 
 class WithPolicies(ParallelEnv[str, Any, Any]):  # type: ignore[misc]
@@ -42,8 +30,6 @@ class WithPolicies(ParallelEnv[str, Any, Any]):  # type: ignore[misc]
         self._crews = _crews_of(env, policies)
         self._delegated = {agent for _, agents in self._crews for agent in agents}
         self.possible_agents = self._own(env.possible_agents)
-        if not self.possible_agents:
-            raise ValueError("policies: they take every agent; leave at least one")
         self._seats = [Seat(env, agents[0]) for _, agents in self._crews]
         self.agents: list[str] = []
         self._seen: dict[str, Any] = {}
@@ -175,19 +161,12 @@ class WithPolicies(ParallelEnv[str, Any, Any]):  # type: ignore[misc]
 
 
 def _crews_of(env: Any, policies: Mapping[str, object]) -> list[tuple[Policy, list[str]]]:
-    """Each policy with the agents that it drives. An agent's own entry goes before its team's."""
-    if not isinstance(policies, Mapping):
-        raise ValueError(f"policies: found {shown(policies)}; use a dict by agent or team")
-    teams = {agent: str(agent).rpartition("_")[0] for agent in env.possible_agents}
-    known = [*dict.fromkeys(filter(None, teams.values())), *teams]
-    given = {one_of("agent or team", key, known): spec for key, spec in policies.items()}
     crews: list[tuple[Policy, list[str]]] = []
     used: set[int] = set()
-    for key, spec in given.items():
-        agents = [a for a, team in teams.items() if a == key or (team == key and a not in given)]
+    for spec, agents in assigned(env.possible_agents, policies):
         policy = as_policy(spec)
         groups = [[agent] for agent in agents] if policy._remembers else [agents]
-        for group in filter(None, groups):
+        for group in groups:
             taken = policy._remembers and id(spec) in used
             crews.append((policy._twin() if taken else policy, group))
             used.add(id(spec))

@@ -20,7 +20,7 @@ from baselines.stopwatch import working_seconds
 from gym_gridwar.checks import shown, whole_number
 from gym_gridwar.errors import SearchLimitError
 from gym_gridwar.files import PathLike
-from gym_gridwar.mission import Outcome, Plan, World, solve
+from gym_gridwar.mission import MissionEnv, Outcome, Plan, World, solve
 from gym_gridwar.mission.rewards import success_reward
 
 Job = tuple[str, int, int]  # Policy, world and seed.
@@ -45,6 +45,11 @@ def evaluate(
     episodes out. `journal` is a file that saves each one as it finishes, and resumes the run.
     """
     trial = _Trial(_named_policies(policy), gym.make(env) if isinstance(env, str) else env)
+    if not isinstance(getattr(trial.env, "unwrapped", None), MissionEnv):
+        raise ValueError(
+            "evaluate needs a single GridWar/Mission env, for its optimum; "
+            "for any other env use baselines.score, and for tanks also baselines.battle"
+        )
     known = mission_of(trial.env, "evaluate").worlds
     if isinstance(worlds, str | int):
         worlds = [worlds]

@@ -10,6 +10,7 @@ from gym_gridwar.checks import one_of
 from gym_gridwar.lazy import import_attribute
 from gym_gridwar.tanks import OPPONENTS
 
+TRAINED = "baselines.learned.policy:Trained"
 _POLICIES = {
     "random": "baselines.policy:RandomPolicy",
     "rbp": "baselines.mission.rbp:RuleBased",
@@ -18,6 +19,7 @@ _POLICIES = {
     "ep+": "baselines.mission.evolution:EPPlus",
     "ep+astar": "baselines.mission.evolution:Hybrid",
     "optimal": "baselines.mission.optimal:Optimal",
+    "trained": TRAINED,
 }
 _HUNTERS = {
     "online-ea": "baselines.hunt.online_ea:OnlineEA",
@@ -31,15 +33,15 @@ def names(game: str = "mission") -> list[str]:
     """The names that `make` takes for the "mission", "tanks", "enemies" or "escape"."""
     by_game = {
         "mission": list(_POLICIES),
-        "tanks": ["random", *GALLERY],
+        "tanks": ["random", *GALLERY, "trained"],
         "enemies": ["random", *_HUNTERS],
-        "escape": ["random", "rbp", *_HUNTED],
+        "escape": ["random", "rbp", "trained", *_HUNTED],
     }
     return by_game[one_of("game", game, by_game)]
 
 
 def make(name: str, /, **settings: Any) -> Policy:
-    """A new policy. `name` is one of `names()`, a genome, or `"module:attribute"` for your own."""
+    """A new policy. `name` is one of `names()`, a genome, an .npz file, or `"module:attribute"`."""
     source = _source(name)
     if not isinstance(source, type):
         if settings:
@@ -66,7 +68,15 @@ def setting_names(name: str) -> list[str] | None:
     return [parameter.name for parameter in parameters]
 
 
+def is_weight_file(name: object) -> bool:
+    return isinstance(name, str) and name.lower().endswith(".npz")
+
+
 def _source(name: str) -> object:
+    if is_weight_file(name):
+        from baselines.learned.policy import Trained
+
+        return Trained(weights=name)
     if is_meant_as_genome(name):
         from baselines.tanks.genome_tank import GenomeTank
 

@@ -8,7 +8,7 @@ import pettingzoo
 from gym_gridwar.checks import one_of
 from gym_gridwar.lazy import import_attribute
 
-_BATCHES = {
+BATCHES = {
     "GridWar/Hunt-v0": "gym_gridwar.hunt.env:HuntVectorEnv",
     "GridWar/Battle-v0": "gym_gridwar.tanks.battle_env:BattleVectorEnv",
 }
@@ -35,7 +35,7 @@ def register_multi_agent(name: str, module: str) -> None:
 
 def make_batch(env_id: str, num_envs: int = 1, **options: Any) -> Any:
     """A multi-agent env in bulk, with arrays of (envs, agents, ...). See docs/multi-agent.md."""
-    make: Any = import_attribute("env", _BATCHES[one_of("multi-agent id", env_id, _BATCHES)])
+    make: Any = import_attribute("env", BATCHES[one_of("multi-agent id", env_id, BATCHES)])
     return make(num_envs, **options)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
+from numpy.lib.stride_tricks import as_strided
 
 from gym_gridwar.batch import Report, step_limit
 from gym_gridwar.checks import is_whole, one_of, shown, whole_number
@@ -169,5 +170,6 @@ def _batched_box(single: Any, count: int) -> Any:
     batched: Any = batch_space(single, 1)
     batched._shape = (count, *single.shape)
     for name in ("low", "high", "bounded_below", "bounded_above"):
-        setattr(batched, name, np.broadcast_to(getattr(single, name), batched.shape))
+        row = getattr(single, name).copy()  # Not `broadcast_to`: PyTorch warns of read-only arrays.
+        setattr(batched, name, as_strided(row, batched.shape, (0, *row.strides)))
     return batched

@@ -8,7 +8,7 @@ import numpy as np
 import baselines
 from baselines.bench.envs import DUEL, vector
 from baselines.bench.timing import rate
-from baselines.tanks import robocode
+from baselines.robocode import engine as robocode
 
 
 @dataclass(frozen=True)

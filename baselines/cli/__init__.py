@@ -11,11 +11,14 @@ from baselines.cli import (
     check_trace,
     evaluate,
     evolve,
+    export,
+    leaderboard,
     learn_rules,
     pareto,
     play,
     profile,
     reproduce,
+    train,
     watch,
     worlds,
 )
@@ -31,6 +34,9 @@ app.command()(evaluate.evaluate)
 app.command()(battle.battle)
 app.command()(evolve.evolve)
 app.command()(profile.profile)
+app.command()(train.train)
+app.command()(export.export)
+app.command()(leaderboard.leaderboard)
 app.command()(watch.watch)
 app.command()(play.play)
 app.add_typer(worlds.app, name="worlds")

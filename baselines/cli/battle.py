@@ -20,6 +20,9 @@ def battle(
     ] = False,
     field: options.FieldSize = "800x600",
     cooling: options.Cooling = 0.1,
+    engine: Annotated[
+        str, typer.Option(help="gridwar, or robocode for the real game.")
+    ] = "gridwar",
     as_json: options.Json = False,
 ) -> None:
     """Let two to ten tanks fight, and give their win rates and score shares."""
@@ -30,7 +33,7 @@ def battle(
         "seed": seed,
         "progress": True,
     }
-    settings |= {"field": options.field_size(field), "cooling": cooling}
+    settings |= {"field": options.field_size(field), "cooling": cooling, "engine": engine}
     if round_robin:
         with aside():
             standings = baselines.round_robin(tanks, **settings)

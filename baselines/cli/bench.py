@@ -10,6 +10,7 @@ from baselines.bench import envs, multi_agent, planners, tanks, timing
 from baselines.cli import options
 from baselines.cli.output import decision_text, print_table
 from baselines.progress import progress_bar
+from baselines.robocode.engine import INSTALL_HINT
 from gym_gridwar.checks import one_of, real_number
 
 _PARTS = ("envs", "multi-agent", "battles", "evolution", "planners")
@@ -80,7 +81,7 @@ def _print_battles(battles: tanks.Battles) -> None:
         )
     print_table("For each CPU-second", ["", "ours", "real Robocode", "ratio"], rows)
     if not battles.robocode:
-        print("To compare: apt-get install robocode openjdk-17-jdk-headless\n")
+        print(f"To compare: {INSTALL_HINT}\n")
 
 
 def _print_evolution(evolving: tanks.Evolving, robocode: dict[str, float] | None) -> None:

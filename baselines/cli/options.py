@@ -9,12 +9,11 @@ from typing import Annotated, Any
 import typer
 
 from baselines.policy import Policy
-from baselines.registry import make, setting_names
-from baselines.tanks.gallery import GALLERY
+from baselines.registry import make, names, setting_names
 from gym_gridwar.tanks import OPPONENTS
 
 WORLD_HELP = "A world (m30-4e), a scenario (m30-4), a set (paper, hard, test), a file or a folder."
-TANK_HELP = f"{', '.join([*OPPONENTS, *GALLERY])}, random, a genome, or module:attribute."
+TANK_HELP = ", ".join([*OPPONENTS, *names("tanks"), "a genome, an .npz file, or module:attribute."])
 REPORT_FOLDER = Path("reproduction")
 
 OneWorld = Annotated[str, typer.Option(help="A world's name, or a file.")]

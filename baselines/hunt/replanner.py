@@ -1,17 +1,18 @@
 """A vehicle that searches for a new route at every step, round where the enemies now are."""
 
 import functools
+import math
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from baselines.policy import Env, Policy
 from gym_gridwar.heap import pop, push
-from gym_gridwar.hunt import HuntEnv
+from gym_gridwar.hunt import HuntEnv, HuntVectorEnv
 from gym_gridwar.hunt.rules import moves_by
 from gym_gridwar.hunt.state import Setup, arms_of, hunter_at
-from gym_gridwar.jit import inline, kernel
+from gym_gridwar.jit import inline, kernel, specialised
 from gym_gridwar.mission import Action, Outcome, World, rules
 from gym_gridwar.mission.bounds import FUEL, STEPS, TIME, untimed_bounds
 from gym_gridwar.mission.episode import MissionSlot, chart_of
@@ -38,40 +39,55 @@ class Replanner(Policy):
     privileged = True
 
     def __init__(self) -> None:
-        self._env: HuntEnv | None = None
-        self._world: World | None = None
+        self._env: HuntEnv | HuntVectorEnv | None = None
+        self._search: Any = None
 
     def reset(self, env: Env, seed: int | None = None) -> None:
         hunt = getattr(env.unwrapped, "hunt", env.unwrapped)
-        if not isinstance(hunt, HuntEnv) or getattr(env, "agent", "vehicle_0") != "vehicle_0":
+        is_hunt = isinstance(hunt, HuntEnv | HuntVectorEnv)
+        if not is_hunt or getattr(env, "agent", "vehicle_0") != "vehicle_0":
             raise ValueError("replan drives the vehicle of GridWar/Hunt-v0 or GridWar/Escape-v0")
-        self._env = hunt
+        if hunt is not self._env:
+            self._env, self._search = cast(HuntEnv, hunt), None
 
     def act(self, observation: Array) -> int:
+        return self._plan(0)
+
+    def predict(self, observations: Array, **_: object) -> tuple[Array, None]:
+        """For a batch of hunts: an action for each."""
+        return np.array([self._plan(game) for game in range(len(observations))]), None
+
+    def _plan(self, game: int) -> int:
         env = self._env
         if env is None:
             raise ValueError("replan: call reset(env) before act()")
-        if self._world is not env.world:
-            self._world, poses = env.world, HEADINGS * env.world.scenario.terrain.size
-            self._bounds, self._searches = _bounds(env.world), 0
-            self._scratch = (
-                np.zeros(poses + 1, VEHICLE),
-                np.zeros((poses, 3), np.int64),
-                np.empty((ACTIONS * poses + 1, 2), np.int64),
+        slot = env._heads[game]
+        if not slot["running"]:
+            return Action.LEFT
+        state = env._game.setup, env._heads, game, _bounds(env.worlds[int(slot["world"])])
+        if self._search is None:
+            poses = HEADINGS * max(math.prod(world.scenario.shape) for world in env.worlds)
+            self._visit, self._scratch = (
+                0,
+                (
+                    np.zeros(poses + 1, VEHICLE),
+                    np.zeros((poses, 3), np.int64),
+                    np.empty((ACTIONS * poses + 1, 2), np.int64),
+                ),
             )
-        self._searches += 1
-        return _first_action(
-            env._game.setup, env._heads, self._bounds, *self._scratch, self._searches
-        )
+            self._search = specialised(_first_action, *state, *self._scratch, 0)
+        self._visit += 1
+        action: int = self._search(*state, *self._scratch, self._visit)
+        return action
 
     def _memory(self) -> None:
         return None
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"_env": self._env, "_world": None}
+        return {"_env": self._env, "_search": None}
 
 
-@functools.lru_cache(maxsize=128)
+@functools.lru_cache(maxsize=1024)
 def _bounds(world: World) -> Array:
     bounds: Array = untimed_bounds(replace(world, scenario=replace(world.scenario, enemies=())))[0]
     return bounds
@@ -81,6 +97,7 @@ def _bounds(world: World) -> Array:
 def _first_action(
     setup: Setup,
     slots: Array,
+    game: int,
     bounds: Array,
     vehicles: Array,
     notes: Array,
@@ -88,7 +105,7 @@ def _first_action(
     visit: int,
 ) -> int:
     """A pose's entries in `vehicles` and `notes` hold only if it is marked with this `visit`."""
-    slot: MissionSlot = slots[0]
+    slot: MissionSlot = slots[game]
     chart, probe = chart_of(setup.mission, slot), vehicles[len(vehicles) - 1]
     origin, fallback, least = _pose_of(chart, slot.vehicle), Action.LEFT.value, np.inf
     copy_record(vehicles[origin], slot.vehicle)

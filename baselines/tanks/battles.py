@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import os
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,12 +13,14 @@ import numpy as np
 
 from baselines.policy import RandomPolicy
 from baselines.progress import progress_bar
+from baselines.registry import is_weight_file, make
+from baselines.robocode.engine import Terms
 from baselines.stats import Estimate, estimate
 from baselines.tanks.genome import is_meant_as_genome
 from baselines.tanks.genome_tank import GenomeTank
-from gym_gridwar.checks import shown, whole_number
+from gym_gridwar.checks import one_of, shown, whole_number
 from gym_gridwar.tanks.field import Field
-from gym_gridwar.tanks.match import Match
+from gym_gridwar.tanks.match import Match, RoundResult
 from gym_gridwar.tanks.roster import Roster
 
 
@@ -50,6 +53,16 @@ def roster_of(players: Sequence[Any]) -> Roster:
 def _player(spec: Any) -> Any:
     if isinstance(spec, list | tuple):
         return [*map(_player, spec)]
+    if is_weight_file(spec):
+        policy: Any = make(spec)
+        if policy.network.lock_radar or policy.network.frame_skip > 1:
+            raise ValueError(
+                f"{spec}: it learned with lock_radar or frame_skip, which a battle does not have; "
+                "evaluate it in an env with those options, or use the engine robocode"
+            )
+        return policy
+    if isinstance(spec, str) and spec.lower().endswith((".zip", ".jar")):
+        raise ValueError(f"{spec}: this is for the engine robocode; here, use a weight file")
     if is_meant_as_genome(spec):
         return GenomeTank(spec, name=spec.strip())
     return RandomPolicy() if str(spec).lower() == "random" else spec
@@ -64,32 +77,40 @@ def battle(
     field: tuple[int, int] = (800, 600),
     cooling: float = 0.1,
     inactivity: int = 450,
+    engine: str = "gridwar",
     progress: bool = False,
 ) -> BattleResults:
-    """Play `battles` battles of `rounds` rounds. A player is anything that `opponent=` takes."""
+    """Play `battles` battles of `rounds` rounds. A player is anything that `opponent=` takes.
+
+    With `engine="robocode"` it is a sample robot, a robot's jar, or what `export` takes.
+    """
     battles, rounds = whole_number("battles", battles, 1), whole_number("rounds", rounds, 1, 10**9)
-    roster = roster_of(players)
+    names, seed = _names_of(players, engine), whole_number("seed", seed, 0)
     ground = Field(len(players), field, cooling, inactivity)
-    match = Match(roster, ground, rounds, whole_number("seed", seed, 0))
     seats = range(ground.tanks)
     wins, scores, ticks = [], [], []
+
+    def note(results: list[RoundResult]) -> None:
+        wins.append([sum(result.winner == seat for result in results) / rounds for seat in seats])
+        scores.append([sum(result.scores[seat] for result in results) for seat in seats])
+        ticks.append(sum(result.ticks for result in results) / rounds)
+        advance("")
+
     with progress_bar("battles", battles, progress) as advance:
-        match.compile()
-        began = process_time()
-        for _ in range(battles):
-            results = [match.play_round() for _ in range(rounds)]
-            wins.append(
-                [sum(result.winner == seat for result in results) / rounds for seat in seats]
-            )
-            scores.append([sum(result.scores[seat] for result in results) for seat in seats])
-            ticks.append(sum(result.ticks for result in results) / rounds)
-            advance("")
-        seconds = process_time() - began
+        if _is_real(engine):
+            from baselines.robocode.battles import play_in_robocode
+
+            terms = Terms(battles, rounds, seed, ground.size, ground.cooling, ground.inactivity)
+            seconds = play_in_robocode(players, terms, note)
+        else:
+            match = Match(roster_of(players), ground, rounds, seed)
+            match.compile()
+            began = process_time()
+            for _ in range(battles):
+                note([match.play_round() for _ in range(rounds)])
+            seconds = process_time() - began
     return BattleResults(
-        [
-            "|".join(roster.names[first:stop])
-            for first, stop in itertools.pairwise(roster.first_player)
-        ],
+        names,
         battles * rounds,
         [estimate(own) for own in zip(*wins, strict=True)],
         [_share(np.array(scores), seat) for seat in seats],
@@ -98,11 +119,24 @@ def battle(
     )
 
 
+def _is_real(engine: str) -> bool:
+    return one_of("engine", engine, ("gridwar", "robocode")) == "robocode"
+
+
+def _names_of(players: Sequence[Any], engine: str) -> list[str]:
+    if _is_real(engine) and isinstance(players, list | tuple):
+        named = str, os.PathLike
+        return [str(each) if isinstance(each, named) else type(each).__name__ for each in players]
+    roster = roster_of(players)
+    pairs = itertools.pairwise(roster.first_player)
+    return ["|".join(roster.names[first:stop]) for first, stop in pairs]
+
+
 def round_robin(
     players: Sequence[Any], *, progress: bool = False, **options: Any
 ) -> list[Standing]:
     """A duel for each pair, with `battle`'s options. The best APS comes first."""
-    names = roster_of(players).names
+    names = _names_of(players, options.get("engine", "gridwar"))
     if len(set(names)) != len(players) or len(players) < 2:
         raise ValueError(f"players: found {shown(names)}; use two or more, with different names")
     shares: list[dict[str, Estimate]] = [{} for _ in names]

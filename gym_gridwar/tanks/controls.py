@@ -27,9 +27,8 @@ MULTIDISCRETE_LEVELS = (
     _HALVES,
     (0.0, 1 / 30, 1 / 3, 2 / 3, 1.0),
 )
-DISCRETE_ACTIONS = np.array(
-    [*itertools.product(_THIRDS, _THIRDS, (-1, -0.2, -0.05, 0, 0.05, 0.2, 1), _THIRDS, (0, 2 / 3))]
-)
+DISCRETE_LEVELS = _THIRDS, _THIRDS, (-1, -0.2, -0.05, 0, 0.05, 0.2, 1), _THIRDS, (0, 2 / 3)
+DISCRETE_ACTIONS = np.array([*itertools.product(*DISCRETE_LEVELS)])
 DISCRETE_ACTIONS.flags.writeable = False
 _LEVEL_COUNTS = np.array([len(levels) for levels in MULTIDISCRETE_LEVELS])
 _LEVELS, _FIRST_LEVEL = (

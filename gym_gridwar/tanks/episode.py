@@ -8,6 +8,7 @@ from gym_gridwar.hints import prefetch, rarely
 from gym_gridwar.jit import brief_kernel, inline, kernel
 from gym_gridwar.records import Array
 from gym_gridwar.tanks import engine, gateway, sensors, terms
+from gym_gridwar.tanks.collisions import POINTS_PER_RAM
 from gym_gridwar.tanks.controls import give_orders
 from gym_gridwar.tanks.lineup import Lineup
 from gym_gridwar.tanks.state import (
@@ -24,8 +25,9 @@ from gym_gridwar.tanks.state import (
 from gym_gridwar.tanks.terms import Outcome
 from gym_gridwar.tanks.views import SENSORS_ONLY, write_view
 
-REWARDS = ("energy", "score", "win")
-_ENERGY, _SCORE, _WIN = range(len(REWARDS))
+REWARDS = ("damage", "energy", "score", "win")
+_DAMAGE, _ENERGY, _SCORE, _WIN = range(len(REWARDS))
+_PAY_PER_DAMAGE, _PAY_FOR_WINNING = 0.01, 0.5
 INFO_TYPES = {
     "outcome": int,
     "tick": int,
@@ -130,6 +132,10 @@ def _merit(arena: Arena, me: Tank, reward: int) -> float:
     if reward == _SCORE:
         return score_of(me)
     outcome = me.standing.outcome
+    if reward == _DAMAGE:
+        rammed = me.scores[terms.RAM_POINTS] * (terms.RAM_DAMAGE / POINTS_PER_RAM)
+        dealt: float = me.scores[terms.BULLET_DAMAGE] + rammed
+        return _PAY_PER_DAMAGE * dealt + (_PAY_FOR_WINNING if outcome == Outcome.WIN else 0.0)
     merit = 1.0 if outcome == Outcome.WIN else -1.0 if outcome == Outcome.LOSS else 0.0
     if reward == _ENERGY:
         theirs = 0.0

@@ -35,7 +35,7 @@ class TankGame(Game):
         *,
         actions: str = "continuous",
         observation: str = "sensors",
-        reward: str = "energy",
+        reward: str = "damage",
         lock_radar: bool = False,
         frame_skip: int = 1,
         max_ticks: int = 5000,
@@ -63,6 +63,14 @@ class TankGame(Game):
     @property
     def setup(self) -> episode.Setup:
         return episode.Setup(self.roster.lineup["head"], self._options)
+
+    @property
+    def driving_options(self) -> dict[str, Any]:
+        """Those that a policy must keep when it leaves the env."""
+        return {
+            "lock_radar": bool(self._options.lock_radar),
+            "frame_skip": self._options.frame_skip,
+        }
 
     @property
     def fingerprint(self) -> str:

@@ -36,6 +36,7 @@ class Pilots:
             index: player for index, player in enumerate(roster.players) if is_policy(player)
         }
         self.minds: dict[tuple[int, int], Any] = {}  # By env and player.
+        self._checked: set[int] = set()
 
     def fill(self, env: object, states: Array, actions: Array) -> None:
         """Write each piloted tank's action into `actions`, which is by env, seat and control."""
@@ -47,7 +48,12 @@ class Pilots:
                 continue
             seen = np.empty((len(envs), self._size), np.float32)
             observe_seats(arenas, envs, seats, self._observation, seen)
-            if hasattr(policy, "reset"):
+            if getattr(policy, "_batches", False):  # Its `reset` only checks the env.
+                if player not in self._checked:
+                    policy.reset(env)
+                    self._checked.add(player)
+                chosen = policy.predict(seen)[0]
+            elif hasattr(policy, "reset"):
                 chosen = [
                     _act(self._mind(env, states[index], index, seat, player), row)
                     for index, seat, row in zip(envs.tolist(), seats, seen, strict=True)

@@ -42,16 +42,16 @@ _NEWS = {
     "hit_wall": (3,),
     "own_bullets": (3,),
 }
-SENSORS = Layout(_OWN | _TARGET | _NEWS)
+SENSORS, NEWS = Layout(_OWN | _TARGET | _NEWS), Layout(_NEWS)
 SENSOR_SIZE = SENSORS.size
 _TARGET_AT, _NEWS_AT = SENSORS["scan_age"].start, SENSORS["scanned"].start
-_SCANNED, _WOUNDED, _RAMMED, _WALL, _RESULTS = (part.start for part in Layout(_NEWS).values())
+_SCANNED, _WOUNDED, _RAMMED, _WALL, _RESULTS = (part.start for part in NEWS.values())
 
 FULL_ENERGY = 200.0  # Hits can take energy past its start.
 STALE_AFTER = 16
 WALL_RANGE = 200.0
-_DROP_MEMORY = 64
-_LOCK_OVERSHOOT = 0.1
+DROP_MEMORY = 64
+LOCK_OVERSHOOT = 0.1
 
 
 @inline
@@ -121,7 +121,7 @@ def _note_bearing(news: Array, at: int, event: Event) -> None:
 def _note_scan(me: Tank, scan: Event) -> None:
     contact = contact_of(me, scan.other)
     if not contact.seen:
-        contact.drop, contact.drop_time = 0.0, -_DROP_MEMORY
+        contact.drop, contact.drop_time = 0.0, -DROP_MEMORY
     elif is_shot(contact.energy - scan.energy):
         contact.drop, contact.drop_time = contact.energy - scan.energy, scan.time
     contact.seen, contact.time = True, scan.time
@@ -135,7 +135,7 @@ def _note_scan(me: Tank, scan: Event) -> None:
 def radar_lock_turn(me: Tank, x: float, y: float) -> float:
     """Swings the radar a little past a point, so that it crosses the tank there every tick."""
     off = relative_angle(direction(x - me.x, y - me.y) - me.radar)
-    return off + math.copysign(_LOCK_OVERSHOOT, off)
+    return off + math.copysign(LOCK_OVERSHOOT, off)
 
 
 @inline
@@ -173,7 +173,7 @@ def _write_target(me: Tank, gun_east: float, gun_north: float, out: Array) -> No
         *_error(east, north, gun_east, gun_north, terms.MAX_GUN_TURN),
         *_error(east, north, me.radar_east, me.radar_north, terms.MAX_RADAR_TURN),
         *(across, away, pace * across, pace * away, target.energy / FULL_ENERGY),
-        *(target.drop / MAX_POWER, (me.time - target.drop_time) / _DROP_MEMORY),
+        *(target.drop / MAX_POWER, (me.time - target.drop_time) / DROP_MEMORY),
     )
     write_clipped(out, _TARGET_AT, values)
 

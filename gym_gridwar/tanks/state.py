@@ -194,7 +194,7 @@ class Arena(Slot, Protocol):
 ARENA, TANK, BULLET, NUMBER = map(record_dtype, (Arena, Tank, Bullet, Number))
 EVENT, FRAME, CONTACT = map(record_dtype, (Event, Frame, Contact))
 _TANKS_AT = ARENA.itemsize
-BUSY_BYTES: int = (TANK.fields or {})["setting"][1]  # Of a tank.
+BUSY_BYTES: int = dict(TANK.fields or {})["setting"][1]  # Of a tank.
 
 
 @inline

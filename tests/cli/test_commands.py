@@ -7,7 +7,7 @@ from PIL import Image
 from support.worlds import drawn
 
 import baselines
-from baselines.tanks.robocode import find_jdk
+from baselines.robocode.engine import find_jdk
 from gym_gridwar.mission import benchmark, load_worlds, save_worlds
 
 

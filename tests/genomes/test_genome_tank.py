@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import baselines
 from baselines import Genome
 from baselines.tanks.breeding import random_genomes
+from baselines.tanks.gallery import GALLERY
 from baselines.tanks.genome import number_of
 from baselines.tanks.trials import Ground, Trial
 from gym_gridwar.tanks import register_opponent
@@ -143,7 +144,7 @@ def test_it_refuses_a_batch_or_a_short_observation():
             baselines.make("012312").act(np.zeros(shape))
 
 
-@pytest.mark.parametrize("name", baselines.names("tanks")[1:])
+@pytest.mark.parametrize("name", GALLERY)
 def test_each_tank_of_the_gallery_beats_walls_in_its_style_and_is_an_opponent_by_name(name):
     seen = baselines.profile(name, "walls", rounds=300, seed=77)
     assert seen.style.lower().replace(" ", "") == name and seen.win_rate > 0.5

@@ -45,7 +45,7 @@ def test_a_double_kill_ends_both_at_once_as_a_draw():
 
 
 def test_with_two_tanks_the_energy_reward_is_zero_sum():
-    steps = play_out(BattleEnv(), FACING, FIRE, IDLE)
+    steps = play_out(BattleEnv(reward="energy"), FACING, FIRE, IDLE)
     assert all(sum(step[1].values()) == pytest.approx(0) for step in steps)
     assert outcomes(steps[-1]) == {"tank_0": Outcome.WIN, "tank_1": Outcome.LOSS}
     final = steps[-1][4]["tank_0"]["energy"]

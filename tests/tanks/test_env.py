@@ -59,7 +59,7 @@ def test_the_first_shot_leaves_in_tick_31():
     assert parts["bullets_in_flight"] == pytest.approx(0.1)
 
 
-@pytest.mark.parametrize("reward", ["win", "score", "energy"])
+@pytest.mark.parametrize("reward", ["win", "score", "energy", "damage"])
 def test_returns_for_shooting_a_sitting_duck(reward):
     total, terminated, truncated, info = play_out(duel(reward=reward), FIRE)
     # 50 for surviving, 10 as the last, 100 of damage and a fifth of that for the kill.
@@ -70,7 +70,7 @@ def test_returns_for_shooting_a_sitting_duck(reward):
         180,
     )
     # Seven hits give back 9 each, and an eighth shot is on its way.
-    assert total == pytest.approx({"win": 1, "score": 180, "energy": 1 + 1.39}[reward])
+    assert total == pytest.approx({"win": 1, "score": 180, "energy": 1 + 1.39, "damage": 1.5}[reward])
 
 
 def test_an_idle_round_is_drained_to_a_draw_and_a_cap_truncates():

@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import baselines
-from baselines.tanks.robocode import find_jdk
+from baselines.robocode.engine import find_jdk
 from gym_gridwar.tanks import check_trace
 from gym_gridwar.tanks.geometry import unit_vector
 from gym_gridwar.tanks.java_math import direction, length

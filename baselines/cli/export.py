@@ -1,0 +1,31 @@
+"""`gridwar export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import baselines
+from baselines.robocode.engine import INSTALL_HINT
+from gym_gridwar.checks import printable
+
+
+def export(
+    policy: Annotated[
+        str, typer.Argument(help="trained, an .npz weight file, or an SB3 model's .zip.")
+    ],
+    name: Annotated[str, typer.Option(help="A Java class, or package.Class.")] = "Trained",
+    out: Annotated[Path, typer.Option(help="A folder.")] = Path(),
+    lock_radar: Annotated[
+        bool, typer.Option("--lock-radar", help="If the SB3 model learned with it.")
+    ] = False,
+    frame_skip: Annotated[
+        int | None, typer.Option(help="If the SB3 model learned with one.")
+    ] = None,
+) -> None:
+    """Turn a feed-forward duel policy into a robot for real Robocode."""
+    source, jar = baselines.export(
+        policy, out, name=name, lock_radar=lock_radar or None, frame_skip=frame_skip
+    )
+    print(printable(str(source)))
+    print(printable(str(jar)) if jar else f"For a jar as well: {INSTALL_HINT}")

@@ -1,0 +1,1 @@
+"""Trained agents: weight files, their policy, and the training that makes them."""

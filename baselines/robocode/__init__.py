@@ -1,0 +1,1 @@
+"""Real Robocode: exporting a trained tank, and battles in its engine."""

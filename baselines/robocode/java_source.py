@@ -1,0 +1,99 @@
+"""A network as the Java source of an AdvancedRobot."""
+
+import base64
+import re
+from pathlib import Path
+from string import Template
+
+import numpy as np
+
+from baselines.learned.network import Network, choices_in
+from gym_gridwar.checks import shown
+from gym_gridwar.tanks import sensors, terms
+from gym_gridwar.tanks.controls import CONTROLS, DISCRETE_LEVELS, MULTIDISCRETE_LEVELS, Controls
+
+_TEMPLATE = Path(__file__).with_name("Tank.java.in")
+_DEFAULT_PACKAGE = "gridwar"
+_LONGEST_NAME = 32  # Robocode's limit, for the package and for the class.
+_PIECE = 60_000  # A string constant may not pass 65,535 bytes.
+_KEYWORDS = """_ abstract assert boolean break byte case catch char class const continue default do
+double else enum extends false final finally float for goto if implements import instanceof int
+interface long native new null package permits private protected public record return sealed short
+static strictfp super switch synchronized this throw throws transient true try var void volatile
+while yield"""
+_TAKEN_PACKAGES = ("java", "javax", "jdk", "sun", "robocode", "net", "sample")
+
+
+def qualified(name: object) -> tuple[str, str]:
+    """The package and the class. Nothing but Java identifiers gets through."""
+    if not isinstance(name, str) or not re.fullmatch(
+        r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", name, re.ASCII
+    ):
+        raise ValueError(
+            f"name: {shown(name)} is not a Java identifier; use letters, digits and _, "
+            "as in MyTank or mine.MyTank"
+        )
+    package, _, own = name.rpartition(".")
+    package = package or _DEFAULT_PACKAGE
+    for word in name.split("."):
+        if word in _KEYWORDS.split():
+            raise ValueError(f"name: {word} is a Java keyword; choose another")
+    if package.partition(".")[0] in _TAKEN_PACKAGES:
+        raise ValueError(f"name: the package {package} is Java's or Robocode's; choose another")
+    code = re.sub(r"//.*|/\*.*", "", _TEMPLATE.read_text())
+    if own in re.findall(r"\b[A-Z]\w*", code):
+        raise ValueError(f"name: the robot's own code uses {own}; choose another")
+    if max(len(package), len(own)) > _LONGEST_NAME:
+        raise ValueError(f"name: Robocode allows {_LONGEST_NAME} characters in a package or class")
+    return package, own
+
+
+def java_source(network: Network, name: str) -> str:
+    package, own = qualified(name)
+    check_observation(network.layout.size, network.layout.shapes)
+    combined = network.choices == choices_in(Controls("discrete").space())
+    levels: tuple[tuple[float, ...], ...] = ()
+    if combined or network.choices == choices_in(Controls("multidiscrete").space()):
+        levels = DISCRETE_LEVELS if combined else MULTIDISCRETE_LEVELS
+    elif network.choices or len(network.layers[-1].biases) != len(CONTROLS):
+        raise ValueError("cannot translate its actions; they are not those of a Duel env")
+    flat = [part.ravel() for layer in network.layers for part in (layer.biases, layer.weights)]
+    text = base64.b64encode(np.concatenate(flat).astype(">f4").tobytes()).decode()
+    pieces = (f'            "{text[at : at + _PIECE]}",' for at in range(0, len(text), _PIECE))
+    return Template(_TEMPLATE.read_text()).substitute(
+        package=package,
+        name=own,
+        lock_radar=str(bool(network.lock_radar)).lower(),
+        frame_skip=int(network.frame_skip),
+        sizes=", ".join(
+            map(str, [sensors.SENSOR_SIZE, *(len(each.biases) for each in network.layers)])
+        ),
+        activations=", ".join(f'"{layer.activation}"' for layer in network.layers),
+        levels=", ".join(f"{{{', '.join(map(repr, row))}}}" for row in levels),
+        combined=str(combined).lower(),
+        news_places=", ".join(
+            f"{key.upper()} = {part.start}" for key, part in sensors.NEWS.items()
+        ),
+        news_size=sensors.NEWS.size,
+        full_energy=sensors.FULL_ENERGY,
+        start_heat=terms.START_HEAT,
+        stale_after=float(sensors.STALE_AFTER),
+        wall_range=sensors.WALL_RANGE,
+        drop_memory=sensors.DROP_MEMORY,
+        lock_overshoot=sensors.LOCK_OVERSHOOT,
+        parameters="\n".join(pieces),
+    )
+
+
+def check_observation(size: int, shapes: dict[str, tuple[int, ...]] | None = None) -> None:
+    """An SB3 model knows only its observation's size."""
+    if shapes is None and size == sensors.SENSOR_SIZE:
+        return
+    if shapes is not None and [*shapes.items()] == [*sensors.SENSORS.shapes.items()]:
+        return
+    if size > sensors.SENSOR_SIZE and (shapes is None or "scan_age" in shapes):
+        raise ValueError(
+            f"cannot translate an observation of {size} values: a real robot has neither the full "
+            "state nor contacts by seat; train with observation='sensors'"
+        )
+    raise ValueError(f"cannot translate an observation of {size} values; it is not a Duel's layout")

@@ -1,0 +1,24 @@
+"""One PPO model for all the enemies of a hunt. Usage: python sb3_enemies.py [STEPS]"""
+
+import sys
+
+import gymnasium as gym
+from stable_baselines3 import PPO
+
+import baselines
+from gym_gridwar.sb3 import make_vec_env
+
+HUNT = {"world": "m15", "enemy_observation": "view"}
+
+
+def main(steps: int = 500_000) -> None:
+    vehicle = baselines.make("replan")
+    envs = make_vec_env("GridWar/Hunt-v0", 16, policies={"vehicle": vehicle}, **HUNT)
+    model = PPO("MlpPolicy", envs, n_steps=64, batch_size=512, n_epochs=4, seed=0).learn(steps)
+    for name, enemy in (("random", "random"), ("online-ea", "online-ea"), ("PPO", model)):
+        env = gym.make("GridWar/Escape-v0", enemy=enemy, **HUNT)
+        print(f"the vehicle escapes {name}: {baselines.score('replan', env).success.text(2)}")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

@@ -1,0 +1,51 @@
+"""TorchRL: PPO on the native vector env, and a battle. Usage: python torchrl_ppo.py [STEPS]"""
+
+import sys
+
+import gymnasium as gym
+import pettingzoo
+import torch
+from tensordict.nn import TensorDictModule
+from torchrl.collectors import Collector
+from torchrl.envs import GymWrapper, PettingZooWrapper
+from torchrl.modules import MLP, ProbabilisticActor, ValueOperator
+from torchrl.objectives import ClipPPOLoss
+from torchrl.objectives.value import GAE
+
+ENVS, BATCH = 64, 4096
+
+
+def main(steps: int = 500_000) -> None:
+    torch.manual_seed(0)
+    env_id = "gym_gridwar:GridWar/MissionRandom-v0"
+    envs = gym.make_vec(env_id, ENVS, size=15, autoreset_mode="same_step")
+    env, size = GymWrapper(envs, categorical_action_encoding=True), envs.observation_layout.size
+    env.set_seed(0)
+    logits = TensorDictModule(MLP(size, 3, num_cells=[64, 64]), ["observation"], ["logits"])
+    actor = ProbabilisticActor(
+        logits, ["logits"], distribution_class=torch.distributions.Categorical, return_log_prob=True
+    )
+    critic = ValueOperator(MLP(size, 1, num_cells=[64, 64]))
+    advantage = GAE(gamma=0.99, lmbda=0.95, value_network=critic, average_gae=True)
+    loss = ClipPPOLoss(actor, critic)
+    optimiser = torch.optim.Adam(loss.parameters(), 2e-3)
+    total = max(steps // BATCH, 1) * BATCH
+    for batch in Collector(env, actor, frames_per_batch=BATCH, total_frames=total):
+        with torch.no_grad():
+            rows = advantage(batch).reshape(-1)
+        for _ in range(12):
+            parts = loss(rows[torch.randint(len(rows), (1024,))])
+            optimiser.zero_grad()
+            (parts["loss_objective"] + parts["loss_critic"] + parts["loss_entropy"]).backward()
+            optimiser.step()
+        mean = batch["next", "reward"].sum() / batch["next", "done"].sum()
+        print(f"return {mean:.2f}")
+
+    # Tanks die one by one, so TorchRL needs a mask, and must wait for the last.
+    battle = pettingzoo.make("parallel", "GridWar/Battle-v0", tanks=3, max_cycles=200)
+    rollout = PettingZooWrapper(battle, use_mask=True, done_on_any=False).rollout(200)
+    print("a battle's observations:", tuple(rollout["tank", "observation"].shape))
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

@@ -1,0 +1,173 @@
+"""Stable-Baselines3's `VecEnv` over the native vector envs. It needs the `sb3` extra."""
+
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.vector import AutoresetMode
+
+from gym_gridwar.checks import shown
+from gym_gridwar.extras import require
+from gym_gridwar.multi_vector import MultiVectorEnv
+from gym_gridwar.records import Array
+from gym_gridwar.registration import BATCHES, make_batch
+from gym_gridwar.teams import Learners
+from gym_gridwar.vector import NativeVectorEnv
+
+require("sb3", "stable_baselines3")
+from stable_baselines3.common.monitor import Monitor  # noqa: E402
+from stable_baselines3.common.vec_env import VecEnv  # noqa: E402
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices  # noqa: E402
+
+__all__ = ["GridWarVecEnv", "make_vec_env"]
+
+
+def make_vec_env(
+    env_id: str,
+    n_envs: int = 1,
+    seed: int | None = None,
+    *,
+    policies: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> "GridWarVecEnv":
+    """`n_envs` games of any id that has a native vector env or a batch. See `GridWarVecEnv`."""
+    options = {"autoreset_mode": AutoresetMode.SAME_STEP, **options}
+    name = env_id.rpartition(":")[2]
+    if name in BATCHES:
+        envs = make_batch(name, n_envs, **options)
+    elif name in gym.registry and gym.spec(name).vector_entry_point:
+        envs = gym.make_vec(name, n_envs, "vector_entry_point", **options)
+    else:
+        native = [
+            key
+            for key, spec in gym.registry.items()
+            if spec.namespace == "GridWar" and spec.vector_entry_point
+        ]
+        raise ValueError(
+            f"env_id: found {shown(env_id)}; use one of {', '.join([*native, *BATCHES])}. "
+            "For one side of a hunt, give GridWar/Hunt-v0 the other side's policies="
+        )
+    adapter = GridWarVecEnv(envs, policies)
+    if seed is not None:
+        adapter.seed(seed)
+    return adapter
+
+
+class GridWarVecEnv(VecEnv):  # type: ignore[misc]
+    """Of a multi-agent batch, each agent of each game is one env, so all share one model.
+
+    `policies` hands an agent or a team to an object with `predict`, and leaves it out. Infos are
+    empty but at an episode's end, where they also hold what SB3's `Monitor` would add.
+    """
+
+    def __init__(self, envs: Any, policies: Mapping[str, Any] | None = None) -> None:
+        if not isinstance(envs, NativeVectorEnv):
+            raise ValueError(f"envs: found {shown(envs)}; use a native GridWar vector env")
+        if envs.autoreset_mode is not AutoresetMode.SAME_STEP:
+            raise ValueError("envs: SB3 needs them made with autoreset_mode='same_step'")
+        if policies and not isinstance(envs, MultiVectorEnv):
+            raise ValueError("policies: these envs have only one agent")
+        self.envs = envs
+        self._team = Learners(envs, policies or {}) if isinstance(envs, MultiVectorEnv) else None
+        self._seats = self._team.seats if self._team else [0]
+        spaces = (
+            self._team.spaces
+            if self._team
+            else (envs.single_observation_space, envs.single_action_space)
+        )
+        super().__init__(envs.num_envs * len(self._seats), *spaces)
+        self.metadata = envs.metadata
+        self._returns, self._lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, np.int64)
+        self._began = time.time()
+
+    def reset(self) -> Array:
+        # Games take the seeds of the first envs, and the options of their first agent.
+        seeds, options = self._seeds[: self.envs.num_envs], self._options[:: len(self._seats)]
+        observations, infos = self.envs.reset(seed=seeds, options=options[0])
+        if any(own is not options[0] and own != options[0] for own in options):
+            for game, own in enumerate(options):
+                mask = {"reset_mask": np.arange(len(options)) == game}
+                observations, _ = self.envs.reset(seed=seeds, options=own | mask)
+            infos = {}
+        if self._team:
+            self._team.reset(seeds[0])
+        self.reset_infos = self._infos_of(infos, np.arange(self.envs.num_envs))
+        self._reset_seeds()
+        self._reset_options()
+        self._returns[:] = self._lengths[:] = 0
+        return self._own(observations)
+
+    def step_async(self, actions: Array) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
+        actions = self._team.all_actions(self._actions) if self._team else self._actions
+        observations, rewards, terminated, _, told = self.envs.step(actions)
+        rewards, terminated = (self._by_env(each) for each in (rewards, terminated))
+        self._returns += rewards
+        self._lengths += 1
+        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        over = told.get("_final_obs", np.zeros(self.envs.num_envs, np.bool_))
+        dones, games = over.repeat(len(self._seats)), np.flatnonzero(over)
+        if len(games):
+            finals = self._own(np.stack(told["final_obs"][games]), remember=False)
+            ends = np.flatnonzero(dones).tolist(), self._infos_of(told["final_info"], games), finals
+            for index, info, final in zip(*ends, strict=True):
+                episode = {"r": float(self._returns[index]), "l": int(self._lengths[index])}
+                info["episode"] = episode | {"t": round(time.time() - self._began, 6)}
+                info["TimeLimit.truncated"] = not terminated[index]
+                infos[index] = info | {"terminal_observation": final}
+            self._returns[dones] = self._lengths[dones] = 0
+        return self._own(observations), rewards.astype(np.float32), dones, infos
+
+    def _by_env(self, column: Array) -> Array:
+        return column[:, self._seats].ravel() if self._team else column
+
+    def _own(self, observations: Array, remember: bool = True) -> Array:
+        return self._team.own_observations(observations, remember) if self._team else observations
+
+    def _infos_of(self, infos: dict[str, Any], games: Array) -> list[dict[str, Any]]:
+        columns = {
+            key: (
+                column[games][:, self._seats].ravel()
+                if column.ndim > 1
+                else column[games].repeat(len(self._seats))
+            ).tolist()
+            for key, column in infos.items()
+            if not key.startswith("_")
+        }
+        count = len(games) * len(self._seats)
+        return [{key: column[row] for key, column in columns.items()} for row in range(count)]
+
+    def close(self) -> None:
+        self.envs.close()
+
+    def get_images(self) -> Sequence[Array | None]:
+        return self.envs.render()
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        if attr_name == "action_masks" and self._seats != [0]:
+            raise AttributeError("only the vehicle has action_masks")
+        return [getattr(self.envs, attr_name)] * len([*self._get_indices(indices)])
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        self._check_all(indices, "set_attr")
+        setattr(self.envs, attr_name, value)
+
+    def env_method(
+        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> list[Any]:
+        """It is called once, on the batch. Masks are dealt out; any other result is repeated."""
+        if method_name == "action_masks":
+            return [*self.get_attr(method_name, 0)[0]()[[*self._get_indices(indices)]]]
+        self._check_all(indices, "env_method")
+        return [getattr(self.envs, method_name)(*args, **kwargs)] * self.num_envs
+
+    def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
+        return [wrapper_class is Monitor] * len([*self._get_indices(indices)])
+
+    def _check_all(self, indices: VecEnvIndices, call: str) -> None:
+        if set(self._get_indices(indices)) != set(range(self.num_envs)):
+            raise ValueError(f"{call}: these envs are one object, so it cannot reach only some")

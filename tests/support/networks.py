@@ -1,0 +1,23 @@
+"""Networks for tests."""
+
+import itertools
+
+import numpy as np
+
+from baselines.learned.network import Layer, Network
+from gym_gridwar.tanks.sensors import SENSORS
+
+
+def random_network(outputs=5, choices=(), layout=SENSORS, seed=0, **options):
+    generator, sizes = np.random.default_rng(seed), (layout.size, 16, 12, outputs)
+    layers = (
+        Layer(
+            generator.normal(0, 0.5, shape).astype(np.float32),
+            generator.normal(0.2, 0.3, shape[1]).astype(np.float32),
+            activation,
+        )
+        for shape, activation in zip(
+            itertools.pairwise(sizes), ("tanh", "relu", "identity"), strict=True
+        )
+    )
+    return Network(tuple(layers), layout, choices, **options)

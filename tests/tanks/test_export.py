@@ -1,0 +1,133 @@
+"""Exported robots, in real Robocode."""
+
+import json
+import zipfile
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from support.networks import random_network
+
+import baselines
+from baselines.learned.policy import shipped_network
+from baselines.robocode import engine
+from baselines.robocode.java_source import java_source
+from gym_gridwar.tanks.controls import Controls
+
+JDK = engine.find_jdk()
+needs_robocode = pytest.mark.skipif(JDK is None, reason="needs Robocode and a JDK")
+STARTS = [(200.0, 150.0, 0.5), (600.0, 400.0, 2.0), (100.0, 500.0, 4.0)]
+PROBE = """package gridwar;
+import java.util.Arrays;
+public class Probe extends Subject {
+    protected double[] decide(float[] seen) {
+        double[] action = super.decide(seen);
+        out.println("[" + Arrays.toString(seen) + "," + Arrays.toString(action) + "]");
+        return action;
+    }
+}"""
+
+
+def steps_in_robocode(network, opponents):
+    """What the robot observed and did at each step of one round."""
+    with engine.robocode_home(JDK) as home:
+        folder = home / "robots" / "gridwar"
+        folder.mkdir()
+        (folder / "Subject.java").write_text(java_source(network, "Subject"))
+        (folder / "Probe.java").write_text(PROBE)
+        (folder / "Probe.properties").write_text(
+            "robot.classname=gridwar.Probe\nrobocode.version=1.9\n"
+        )
+        engine.compile_java(JDK, [*folder.glob("*.java")], home / "robots")
+        robots = ["gridwar.Probe*", *(f"sample.{name}" for name in opponents)]
+        terms = engine.Terms(starts=STARTS[: len(robots)], tick_seconds=0.2)
+        lines = [words for words in engine.referee(JDK, home, robots, terms) if words[0] == "said"]
+    return [json.loads(" ".join(words[2:])) for words in lines if words[2:3] and words[2][0] == "["]
+
+
+@needs_robocode
+@pytest.mark.parametrize(
+    ("make_network", "actions", "opponents"),
+    [
+        (lambda: shipped_network("duel"), "continuous", ["Walls"]),
+        (lambda: shipped_network("duel"), "continuous", ["Corners", "Fire"]),
+        (lambda: random_network(378, (378,), lock_radar=True), "discrete", ["Fire"]),
+        (lambda: random_network(29, (5, 5, 9, 5, 5), frame_skip=3), "multidiscrete", ["Walls"]),
+    ],
+)
+def test_the_robot_observes_and_acts_in_robocode_as_the_policy_does_here(
+    make_network, actions, opponents, tmp_path
+):
+    network = make_network()
+    network.save(tmp_path / "net.npz")
+    policy, real = baselines.make(str(tmp_path / "net.npz")), steps_in_robocode(network, opponents)
+    options = {"lock_radar": network.lock_radar, "frame_skip": network.frame_skip}
+    env = gym.make("GridWar/Melee-v0", opponents=opponents, observation="sensors", **options)
+    ours, _ = env.reset(seed=0, options={"starts": STARTS[: 1 + len(opponents)]})
+    compared = []
+    for seen, action in real:
+        assert ours == pytest.approx(seen, abs=1e-4)
+        own = Controls(actions).decode("action", policy.act(np.float32(seen)))
+        assert own == pytest.approx(action, abs=1e-4)
+        compared.append(ours)
+        ours, _, ended, *_ = env.step(action)  # Robocode's, so that rounding cannot add up.
+        # Who rams first is left to chance in each engine, so the two may part there.
+        if ended or ours[env.observation_layout["hit_robot"]][0]:
+            break
+    parts = env.observation_layout.split(compared)
+    assert len(compared) > 60 and parts["scanned"].any() and parts["bullets_in_flight"].any()
+
+
+@needs_robocode
+def test_the_exported_jar_beats_walls_in_the_real_engine(gridwar, tmp_path):
+    source, jar = gridwar("export", "trained", "--name", "mine.Ace", "--out", tmp_path).out.split()
+    assert "mine/Ace.class" in zipfile.ZipFile(jar).namelist() and source.endswith("Ace.java")
+    arguments = "--engine", "robocode", "--battles", 2, "--rounds", 5, "--json"
+    report = json.loads(gridwar("battle", "walls", jar, *arguments).out)
+    assert (
+        report["rounds"] == 10 and report["win_rate"][1] >= 0.8 and report["score_share"][1] > 0.6
+    )
+
+
+def test_without_robocode_it_writes_the_source_and_battle_says_what_to_install(
+    gridwar, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("ROBOCODE_JDK", str(tmp_path))
+    assert "apt-get install" in gridwar("export", "trained", "--out", tmp_path).out
+    assert [path.name for path in tmp_path.iterdir()] == ["Trained.java"]
+    assert "apt-get install" in gridwar("battle", "trained", "walls", "--engine", "robocode").err
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "A{}",
+        "a b",
+        "-d",
+        "../Up",
+        "9Lives",
+        "",
+        "Tank\n",
+        "T\u00e4nk",
+        "class",
+        "Math",
+        "java.Mine",
+        "x" * 33,
+    ],
+)
+def test_a_name_that_java_cannot_take_is_refused_before_anything_is_written(name, tmp_path):
+    with pytest.raises(ValueError, match=r"^name: "):
+        baselines.export("trained", tmp_path / "out", name=name)
+    assert not list(tmp_path.iterdir())
+
+
+def test_it_names_what_it_cannot_translate(tmp_path):
+    state = gym.make("GridWar/Duel-v0", observation="state").observation_layout
+    for policy, message in (
+        (random_network(layout=state), "full state"),
+        (shipped_network("mission"), "not a Duel's"),
+        (random_network(4), "its actions"),
+        ("veteran", "'veteran' to Java"),
+    ):
+        with pytest.raises(ValueError, match=message):
+            baselines.export(policy, tmp_path)

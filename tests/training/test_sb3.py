@@ -1,0 +1,148 @@
+"""With the real Stable-Baselines3. The README's test command leaves this folder out."""
+
+import gymnasium as gym
+import numpy as np
+import pytest
+import torch
+from sb3_contrib import RecurrentPPO
+from stable_baselines3 import A2C, DQN, PPO, SAC, TD3
+from stable_baselines3.common.env_checker import check_env
+from stable_baselines3.common.evaluation import evaluate_policy
+from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
+
+import baselines
+from baselines.learned.network import load_network
+from baselines.robocode.export import duel_network
+from gym_gridwar import battle_v0
+from gym_gridwar.sb3 import GridWarVecEnv, make_vec_env
+
+IDS = [name for name in gym.registry if name.startswith("GridWar/")]
+DUEL, HUNT, BATTLE = (f"GridWar/{name}-v0" for name in ("Duel", "Hunt", "Battle"))
+torch.set_num_threads(1)
+
+
+@pytest.mark.parametrize("env_id", IDS)
+def test_ppo_trains_on_each_id_with_no_wrapper_and_no_warning(env_id):
+    package = "baselines" if "Escape" in env_id else "gym_gridwar"
+    model = PPO("MlpPolicy", f"{package}:{env_id}", n_steps=128, seed=0)
+    before = model.policy.action_net.weight.clone()
+    assert not model.learn(128).policy.action_net.weight.equal(before)
+    check_env(gym.make(env_id), skip_render_check=False)
+
+
+@pytest.mark.parametrize("env_id", ["GridWar/Mission15-v0", DUEL])
+def test_the_adapter_equals_sb3s_own_vec_env(env_id):
+    ours = make_vec_env(f"gym_gridwar:{env_id}", 4, max_episode_steps=9)
+    theirs = DummyVecEnv([lambda: gym.make(env_id, max_episode_steps=9)] * 4)
+    for envs in (ours, theirs):
+        envs.seed(5)
+        envs.set_options([{"world": 3}, {}, {}, {"world": 1}])
+    assert (ours.reset() == theirs.reset()).all()
+    returns, endings = np.zeros(4), 0
+    for _ in range(40):
+        actions = np.array([ours.action_space.sample() for _ in range(4)])
+        (*own, infos), (*other, expected) = ours.step(actions), theirs.step(actions)
+        assert all((one == two).all() for one, two in zip(own, other, strict=True))
+        returns += own[1]
+        for index in np.flatnonzero(own[2]):
+            assert infos[index].pop("episode")["r"] == pytest.approx(returns[index], abs=1e-6)
+            np.testing.assert_equal(infos[index], expected[index])
+            returns[index], endings = 0, endings + 1
+    assert endings >= 16
+
+
+def test_every_seat_of_a_battle_is_an_env_and_the_dead_wait_for_the_round_to_end():
+    options = {"tanks": 3, "field": (260, 260), "cooling": 1}
+    envs, single = make_vec_env(BATTLE, 2, seed=7, **options), battle_v0.parallel_env(**options)
+    assert envs.num_envs == 6 and (envs.reset()[3:] == [*single.reset(seed=8)[0].values()]).all()
+    generator, returns, counts = np.random.default_rng(0), dict.fromkeys(single.agents, 0.0), set()
+    while single.agents:
+        actions = generator.uniform(-1, 1, (6, 5)).astype(np.float32)
+        _, _, dones, infos = envs.step(actions)
+        for agent, paid in single.step(dict(zip(returns, actions[3:], strict=True)))[1].items():
+            returns[agent] += paid
+        assert dones[3:].tolist() == [not single.agents] * 3
+        counts.add(len(single.agents))
+    assert [info["episode"]["r"] for info in infos[3:]] == pytest.approx([*returns.values()])
+    assert counts == {3, 2, 0} and not any(info["TimeLimit.truncated"] for info in infos[3:])
+
+
+@pytest.mark.parametrize(
+    ("side", "policy", "seats", "size"),
+    [("vehicle", "replan", 3, 11), ("enemy", "online-ea", 1, 43)],
+)
+def test_one_side_of_a_hunt_learns_while_a_policy_plays_the_other(side, policy, seats, size):
+    envs = make_vec_env(HUNT, 2, 0, world="m15-2", policies={side: baselines.make(policy)})
+    assert (envs.num_envs, envs.observation_space.shape) == (2 * seats, (size,))
+    model = PPO("MlpPolicy", envs, n_steps=64, seed=0).learn(64 * envs.num_envs)
+    mean = evaluate_policy(model, envs, 6)[0]
+    assert mean < -0.5 if side == "vehicle" else mean >= 0
+
+
+def test_the_adapter_says_what_it_cannot_take():
+    for make, message in (
+        (lambda: make_vec_env(HUNT), "cannot share a model"),
+        (lambda: make_vec_env(HUNT, policies={"vehicle": "rbp"}), "predict"),
+        (lambda: make_vec_env("GridWar/Escape-v0"), "GridWar/Hunt-v0"),
+        (lambda: GridWarVecEnv(gym.make_vec(DUEL)), "same_step"),
+        (lambda: make_vec_env(DUEL, 2).set_attr("anything", 1, [0]), "only some"),
+    ):
+        with pytest.raises(ValueError, match=message):
+            make()
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "env_id", "options"),
+    [
+        (PPO, "Duel", {}),
+        (PPO, "Duel", {"use_sde": True, "policy_kwargs": {"squash_output": True}}),
+        (A2C, "DuelMultiDiscrete", {"policy_kwargs": {"activation_fn": torch.nn.ReLU}}),
+        (DQN, "DuelDiscrete", {"buffer_size": 10}),
+        (SAC, "Duel", {"buffer_size": 10}),
+        (TD3, "Duel", {"buffer_size": 10}),
+    ],
+)
+def test_a_model_acts_the_same_as_a_weight_file_and_from_its_zip(
+    algorithm, env_id, options, tmp_path
+):
+    env = gym.make(f"GridWar/{env_id}-v0", lock_radar=True)
+    model, path = algorithm("MlpPolicy", env, seed=0, **options), str(tmp_path / "net.npz")
+    for parameter in model.policy.parameters():
+        parameter.data += 0.1 * torch.randn_like(parameter)
+    baselines.save_weights(model, model.get_env(), path)
+    model.save(tmp_path / "model.zip")
+    seen = np.random.default_rng(0).uniform(-1, 1, (50, 48)).astype(np.float32)
+    expected = model.predict(seen, deterministic=True)[0]
+    assert baselines.make(path).predict(seen)[0] == pytest.approx(expected, abs=1e-5)
+    assert load_network(path).lock_radar
+    assert (
+        duel_network(tmp_path / "model.zip").outputs(seen) == load_network(path).outputs(seen)
+    ).all()
+
+
+def test_export_names_what_it_cannot_translate(tmp_path):
+    (tmp_path / "broken.zip").write_text("PK")
+    gelu = {"activation_fn": torch.nn.GELU}
+    for model, message in (
+        (RecurrentPPO("MlpLstmPolicy", DUEL), "a recurrent net"),
+        (PPO("MlpPolicy", gym.make(DUEL, observation="state")), "full state"),
+        (PPO("MlpPolicy", DUEL, policy_kwargs=gelu), "the layer GELU"),
+        (PPO("MlpPolicy", "GridWar/Mission-v0"), "not a Duel's"),
+        (PPO("MlpPolicy", VecNormalize(make_vec_env(DUEL))), "VecNormalize"),
+    ):
+        model.save(tmp_path / "model.zip")
+        for policy in (model, tmp_path / "model.zip")[: 1 if "Vec" in message else 2]:
+            with pytest.raises(ValueError, match=message):
+                baselines.export(policy, tmp_path / "out")
+    with pytest.raises(ValueError, match="cannot load it"):
+        baselines.export(tmp_path / "broken.zip", tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_train_command_makes_a_weight_file_and_its_curve(gridwar, tmp_path):
+    path = tmp_path / "mine.npz"
+    assert gridwar("train", "mission", "--steps", 70_000, "--seed", 3, "--out", path).code == 0
+    training = load_network(path).training
+    assert training["command"] == "gridwar train mission --steps 70000 --seed 3"
+    assert len(training["curve"]) == 3 and path.with_suffix(".png").exists()
+    assert "mine.npz" in gridwar("evaluate", path, "--world", "m15-1").out
