@@ -1,6 +1,7 @@
 """Policies by name."""
 
 import inspect
+import os
 from typing import Any
 
 from baselines.policy import Policy, adapted
@@ -69,7 +70,7 @@ def setting_names(name: str) -> list[str] | None:
 
 
 def is_weight_file(name: object) -> bool:
-    return isinstance(name, str) and name.lower().endswith(".npz")
+    return isinstance(name, str | os.PathLike) and str(name).lower().endswith(".npz")
 
 
 def _source(name: str) -> object:
@@ -91,4 +92,4 @@ def _source(name: str) -> object:
 
 
 def as_policy(agent: object) -> Policy:
-    return make(agent) if isinstance(agent, str) else adapted(agent)
+    return make(str(agent)) if isinstance(agent, str | os.PathLike) else adapted(agent)

@@ -32,15 +32,20 @@ class _Recipe:
 RECIPES = {
     "mission": _Recipe(
         "GridWar/MissionRandom-v0",
-        {"n_envs": 512},
+        {"n_envs": 1024},
         steps=50_000_000,
-        learning_rate=2e-3,
+        learning_rate=4e-3,
         ppo={
             "n_steps": 64,
-            "gamma": 0.995,
+            "batch_size": 16_384,
             "n_epochs": 2,
-            "ent_coef": 0.01,
-            "policy_kwargs": {"net_arch": [64, 64]},
+            "gamma": 0.998,
+            "gae_lambda": 0.9,
+            "ent_coef": 0.02,
+            "policy_kwargs": {
+                "net_arch": {"pi": [128, 64], "vf": [64, 64]},
+                "activation_fn": torch.nn.ReLU,
+            },
         },
     ),
     "duel": _Recipe(
@@ -57,6 +62,7 @@ RECIPES = {
         learning_rate=1e-3,
         ppo={
             "n_steps": 128,
+            "batch_size": 4096,
             "gamma": 0.995,
             "gae_lambda": 0.97,
             "n_epochs": 4,
@@ -81,7 +87,6 @@ def train(game: str, *, steps: int | None = None, seed: int = 0, progress: bool 
                 envs, norm_obs=False, norm_reward=recipe.scales_rewards, gamma=recipe.ppo["gamma"]
             ),
             lambda remaining: recipe.learning_rate * max(remaining, 0),
-            batch_size=4096,
             stats_window_size=1000,
             seed=seed,
             device="cpu",

@@ -1,25 +1,33 @@
-"""PPO against three sample robots, saved for export. Usage: python sb3_duel.py [STEPS]"""
+"""PPO against five sample robots, saved for export. Usage: python sb3_duel.py [STEPS]"""
 
 import sys
 
 from stable_baselines3 import PPO
+from stable_baselines3.common.vec_env import VecNormalize
 
 import baselines
 from gym_gridwar.sb3 import make_vec_env
 
-OPPONENTS = ["corners", "fire", "walls"]
+OPPONENTS = [
+    "corners",
+    "fire",
+    "walls",
+    "tracker",
+    "ramfire",
+]  # The last two come near: easy to hit.
 
 
-def main(steps: int = 6_000_000) -> None:
+def main(steps: int = 10_000_000) -> None:
     envs = make_vec_env("GridWar/Duel-v0", 256, opponent=OPPONENTS)
     model = PPO(
         "MlpPolicy",
-        envs,
+        VecNormalize(envs, norm_obs=False, gamma=0.995),  # Scales the rewards.
         learning_rate=1e-3,
         n_steps=128,
         batch_size=4096,
         n_epochs=4,
         gamma=0.995,
+        gae_lambda=0.97,
         policy_kwargs={"log_std_init": -1},
         seed=0,
     )

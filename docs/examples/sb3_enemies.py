@@ -17,7 +17,8 @@ def main(steps: int = 500_000) -> None:
     model = PPO("MlpPolicy", envs, n_steps=64, batch_size=512, n_epochs=4, seed=0).learn(steps)
     for name, enemy in (("random", "random"), ("online-ea", "online-ea"), ("PPO", model)):
         env = gym.make("GridWar/Escape-v0", enemy=enemy, **HUNT)
-        print(f"the vehicle escapes {name}: {baselines.score('replan', env).success.text(2)}")
+        rate = baselines.score("replan", env, episodes=60).success
+        print(f"the vehicle escapes {name}: {rate.text(2)}")
 
 
 if __name__ == "__main__":

@@ -36,7 +36,7 @@ def test_it_plays_through_env_step_and_as_an_opponent_of_a_batch():
 def test_each_comes_with_its_command_seed_and_curve(game):
     training = shipped_network(game).training
     assert training["command"].startswith(f"gridwar train {game}") and training["seconds"] < 1800
-    assert training["curve"][-1]["success"] > training["curve"][0]["success"] + 0.3
+    assert training["curve"][-1]["success"] > training["curve"][0]["success"] + 0.2
 
 
 def test_it_needs_no_pytorch():

@@ -70,7 +70,9 @@ def test_returns_for_shooting_a_sitting_duck(reward):
         180,
     )
     # Seven hits give back 9 each, and an eighth shot is on its way.
-    assert total == pytest.approx({"win": 1, "score": 180, "energy": 1 + 1.39, "damage": 1.5}[reward])
+    assert total == pytest.approx(
+        {"win": 1, "score": 180, "energy": 1 + 1.39, "damage": 1.5}[reward]
+    )
 
 
 def test_an_idle_round_is_drained_to_a_draw_and_a_cap_truncates():

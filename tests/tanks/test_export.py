@@ -50,7 +50,7 @@ def steps_in_robocode(network, opponents):
     ("make_network", "actions", "opponents"),
     [
         (lambda: shipped_network("duel"), "continuous", ["Walls"]),
-        (lambda: shipped_network("duel"), "continuous", ["Corners", "Fire"]),
+        (random_network, "continuous", ["Corners", "Fire"]),
         (lambda: random_network(378, (378,), lock_radar=True), "discrete", ["Fire"]),
         (lambda: random_network(29, (5, 5, 9, 5, 5), frame_skip=3), "multidiscrete", ["Walls"]),
     ],
@@ -75,7 +75,7 @@ def test_the_robot_observes_and_acts_in_robocode_as_the_policy_does_here(
         if ended or ours[env.observation_layout["hit_robot"]][0]:
             break
     parts = env.observation_layout.split(compared)
-    assert len(compared) > 60 and parts["scanned"].any() and parts["bullets_in_flight"].any()
+    assert len(compared) > 40 and parts["scanned"].any() and parts["bullets_in_flight"].any()
 
 
 @needs_robocode

@@ -141,8 +141,8 @@ def test_export_names_what_it_cannot_translate(tmp_path):
 
 def test_the_train_command_makes_a_weight_file_and_its_curve(gridwar, tmp_path):
     path = tmp_path / "mine.npz"
-    assert gridwar("train", "mission", "--steps", 70_000, "--seed", 3, "--out", path).code == 0
+    assert gridwar("train", "mission", "--steps", 140_000, "--seed", 3, "--out", path).code == 0
     training = load_network(path).training
-    assert training["command"] == "gridwar train mission --steps 70000 --seed 3"
+    assert training["command"] == "gridwar train mission --steps 140000 --seed 3"
     assert len(training["curve"]) == 3 and path.with_suffix(".png").exists()
     assert "mine.npz" in gridwar("evaluate", path, "--world", "m15-1").out
