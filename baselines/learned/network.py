@@ -1,6 +1,7 @@
 """A feed-forward policy as plain arrays, and its file: an .npz with no pickle in it."""
 
 import json
+import tokenize
 import zipfile
 import zlib
 from collections.abc import Callable, Mapping
@@ -113,7 +114,7 @@ def load_network(path: PathLike) -> Network:
 
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError),
-    *(KeyError, TypeError, AttributeError, MemoryError),
+    *(KeyError, TypeError, tokenize.TokenError, SyntaxError, AttributeError, MemoryError),
 )
 
 

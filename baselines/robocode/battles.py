@@ -79,6 +79,8 @@ def _robot_in(path: Path) -> str:
         with zipfile.ZipFile(path) as jar:
             entries = [name for name in jar.namelist() if name.endswith(".properties")]
             texts = [jar.open(name).read(_LONGEST_PROPERTIES).decode("latin-1") for name in entries]
+    except OSError as error:
+        raise ValueError(f"{path}: cannot read it as a jar: {error.strerror}") from None
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError):
         raise ValueError(f"{path}: damaged, or not a jar") from None
     found = [re.search(r"^robot\.classname\s*=\s*([A-Za-z_][\w.]*)\s*$", t, re.M) for t in texts]

@@ -9,7 +9,7 @@ from support.networks import random_network
 
 import baselines
 from baselines.learned.network import load_network
-from baselines.learned.policy import GAMES, shipped_network
+from baselines.learned.policy import GAMES, shipped_network, shipped_path
 from gym_gridwar import Layout
 from gym_gridwar.tanks.sensors import SENSORS
 
@@ -102,6 +102,18 @@ def test_a_bad_weight_file_is_refused_by_name(spoil, message, tmp_path):
     np.savez(path, **spoil(arrays))
     with pytest.raises(ValueError, match=rf"net\.npz: .*{message}"):
         baselines.make("trained", weights=path)
+
+
+def test_a_weight_file_with_a_byte_changed_is_refused_by_name(tmp_path):
+    data, path = shipped_path("duel").read_bytes(), tmp_path / "net.npz"
+    for at in range(120, 3000, 7):
+        path.write_bytes(data[:at] + bytes([data[at] ^ 0x55]) + data[at + 1 :])
+        try:
+            layers = load_network(path).layers
+        except ValueError as error:
+            assert str(error).startswith(str(path))
+        else:  # The byte was one that a zip file does not use.
+            np.testing.assert_equal(layers, shipped_network("duel").layers)
 
 
 def test_the_leaderboard_has_everyone_and_marks_the_privileged(gridwar, monkeypatch):
