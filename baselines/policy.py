@@ -68,11 +68,13 @@ class ReactivePolicy(Policy):
         episode_start: Any = None,
         deterministic: bool = False,
     ) -> tuple[Array, Any]:
-        """Stable-Baselines3's interface, for one observation or a batch."""
+        """Stable-Baselines3's interface, for one observation or a batch of any shape."""
         observations = np.asarray(observation)
         if observations.ndim == 1:
             return np.asarray(self._act_on_batch(observations[None])[0]), state
-        return self._act_on_batch(observations), state
+        *batch, size = observations.shape
+        actions = self._act_on_batch(observations.reshape(-1, size))
+        return actions.reshape(*batch, *actions.shape[1:]), state
 
 
 class RandomPolicy(ReactivePolicy):
@@ -106,15 +108,15 @@ class RandomPolicy(ReactivePolicy):
         raise ValueError(f"random: cannot draw from the action space {space}")
 
 
-def action_space_of(env: Any) -> gym.Space[Any]:
-    """That of one agent in one env. All the agents of a multi-agent env must share it."""
+def action_space_of(env: Any, seat: int | None = None) -> gym.Space[Any]:
+    """That of one agent in one env. Of several, that in `seat`, or the one that all share."""
     if not hasattr(env, "possible_agents"):
         space: gym.Space[Any] = getattr(env, "single_action_space", env.action_space)
         return space
     of = env.action_space if callable(env.action_space) else env.action_spaces.get
     spaces: list[gym.Space[Any]] = [*map(of, env.possible_agents)]
-    space = spaces[0]
-    if any(other != space for other in spaces):
+    space = spaces[seat or 0]
+    if seat is None and any(other != space for other in spaces):
         raise ValueError(
             "env: its agents act in different spaces; seat the policy with baselines.WithPolicies"
         )

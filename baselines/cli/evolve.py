@@ -14,6 +14,7 @@ import baselines
 from baselines.cli import options
 from baselines.cli.output import aside, can_plot, print_table
 from baselines.executors import executor_for
+from baselines.tanks.breeding import GeneticSettings
 from baselines.tanks.profiles import Profile
 from gym_gridwar.checks import one_of, printable, whole_number
 from gym_gridwar.files import write_text
@@ -29,13 +30,17 @@ def evolve(
     ] = False,
     method: Annotated[str, typer.Option(help="ga, map-elites or random.")] = "ga",
     seed: Annotated[int, typer.Option(help="Fixes the whole run.")] = 0,
-    population: int = 25,
-    generations: int = 100,
-    battles: Annotated[int, typer.Option(help="Against each opponent, for each fitness.")] = 3,
-    selection_rate: float = 0.6,
-    crossover_rate: float = 0.6,
-    mutation_rate: Annotated[float, typer.Option(help="For each gene.")] = 0.1,
-    elites: int = 1,
+    population: int = GeneticSettings.population,
+    generations: int = GeneticSettings.generations,
+    battles: Annotated[
+        int, typer.Option(help="Against each opponent, for each fitness.")
+    ] = GeneticSettings.battles,
+    selection_rate: float = GeneticSettings.selection_rate,
+    crossover_rate: float = GeneticSettings.crossover_rate,
+    mutation_rate: Annotated[
+        float, typer.Option(help="For each gene.")
+    ] = GeneticSettings.mutation_rate,
+    elites: int = GeneticSettings.elites,
     fresh_rounds: Annotated[int, typer.Option(help="For the best genome's win rate.")] = 500,
     field: options.FieldSize = "800x600",
     cooling: options.Cooling = 0.1,
@@ -56,7 +61,7 @@ def evolve(
     method, size = one_of("method", method, METHODS), options.field_size(field)
     whole_number("--seed", seed, 0)
     whole_number("--fresh-rounds", fresh_rounds, 1)
-    settings = baselines.GeneticSettings(
+    settings = GeneticSettings(
         population, generations, selection_rate, crossover_rate, mutation_rate, elites, battles
     )
     with aside():

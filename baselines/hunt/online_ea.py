@@ -48,7 +48,7 @@ class OnlineSettings:
 
 class _EnemyPolicy(ReactivePolicy):
     def reset(self, env: Env, seed: int | None = None) -> None:
-        if getattr(action_space_of(env), "n", None) != _CHOICES:
+        if getattr(action_space_of(env, -1), "n", None) != _CHOICES:
             raise ValueError(f"{self.name} drives an enemy that has the paper's four actions")
 
     def _checked(self, observations: Array) -> Array:

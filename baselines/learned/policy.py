@@ -52,7 +52,7 @@ class Trained(ReactivePolicy):
                 f"{self.name}: the weights are for the observation layout {learned}, "
                 f"and this env's is {_brief(layout)}"
             )
-        space = action_space_of(env)
+        space = action_space_of(env, 0)
         if choices_in(space) != fitting[0].choices:
             raise ValueError(f"{self.name}: the weights are not for the action space {space}")
         self._chosen, self._size = fitting[0], layout.size

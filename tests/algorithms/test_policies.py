@@ -58,7 +58,7 @@ def test_only_planners_are_privileged_and_the_others_predict_batches():
     observations = gym.make_vec(MISSION, 50).reset(seed=0)[0]
     for name in baselines.names():
         policy = baselines.make(name)
-        assert policy.privileged == (name not in ("random", "rbp"))
+        assert policy.privileged == (name not in ("random", "rbp", "trained"))
         if not policy.privileged:
             actions, state = policy.predict(observations, None, None, True)
             assert (actions.shape, state) == ((50,), None)

@@ -8,7 +8,7 @@ from baselines.play import loop
 from baselines.play.tank import TankPlay
 from baselines.play.vehicle import VehiclePlay
 
-ROAD = drawn("S" + "." * 38 + "X " + "." * 40, enemies=[sentry(1, 39)])
+ROAD = drawn("S" + "." * 38 + "X " + "." * 40, enemies=[sentry(1, 20)])
 
 
 def run(game, fps, seconds, speed=4, keys=None, held=()):
@@ -31,7 +31,7 @@ def test_the_pace_does_not_depend_on_the_frame_rate(fps):
     game = VehiclePlay(0, world=ROAD)
     run(game, fps, 3)
     assert (game.env.vehicle.steps, game.env.vehicle.col) == (12, 1)
-    assert game.env.enemies != [(1, 39)]
+    assert game.env.enemies != [(1, 20)]
 
 
 def test_nothing_moves_before_the_first_key_or_in_a_pause():

@@ -8,6 +8,7 @@ from support.worlds import LEFT, drawn, sentry
 
 import baselines
 from baselines.hunt import comparison
+from gym_gridwar import make_batch
 from gym_gridwar.hunt import EnemyAction, HuntEnv
 from gym_gridwar.mission import Outcome, load_worlds
 from gym_gridwar.tanks import BattleEnv
@@ -64,6 +65,14 @@ def test_the_ea_begins_from_a_random_move_and_keeps_it_unless_it_finds_better():
     policy = baselines.make("online-ea", population=1, generations=1, seed=0)
     chosen = policy.predict(np.tile(sight(FAR, NEAR), (4000, 1)))[0]
     assert np.bincount(chosen) / 4000 == pytest.approx([0, 0, 1 / 4, 3 / 4], abs=0.03)
+
+
+def test_an_enemy_policy_takes_a_whole_hunt_and_a_batch_as_they_come():
+    envs, policy = make_batch("GridWar/Hunt-v0", 5, world="m15-2"), baselines.make("exhaustive")
+    policy.reset(HuntEnv())
+    policy.reset(envs)
+    seen = envs.reset(seed=0)[0][:, 1:]
+    assert policy.predict(seen)[0].tolist() == [[*map(policy.act, game)] for game in seen]
 
 
 def test_the_replanner_takes_the_fastest_way_when_nothing_threatens():

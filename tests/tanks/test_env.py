@@ -151,7 +151,7 @@ def test_a_bad_action_raises_and_changes_nothing(kind, action):
 @pytest.mark.parametrize(
     ("options", "complaint"),
     [
-        ({"opponents": ["wals"]}, "unknown opponent 'wals'.*nearest: walls"),
+        ({"opponents": ["wals"]}, "unknown opponent 'wals'.*did you mean walls"),
         ({"opponents": ["no_module:x"]}, "cannot load the opponent"),
         ({"opponents": [3]}, "opponent: found 3"),
         ({"opponents": [[]]}, "list is empty"),
