@@ -20,7 +20,7 @@ _SEED_BITS = 63
 class WithPolicies(ParallelEnv[str, Any, Any]):  # type: ignore[misc]
     """`policies` maps an agent, or a team such as "enemy", to what `evaluate` takes as a policy.
 
-    A team shares a policy that has no memory. Of any other, each further agent gets a copy.
+    A team shares a policy that has no memory. Of any other, each agent gets a copy.
     """
 
     def __init__(self, env: Any, policies: Mapping[str, object]) -> None:
@@ -162,12 +162,10 @@ class WithPolicies(ParallelEnv[str, Any, Any]):  # type: ignore[misc]
 
 def _crews_of(env: Any, policies: Mapping[str, object]) -> list[tuple[Policy, list[str]]]:
     crews: list[tuple[Policy, list[str]]] = []
-    used: set[int] = set()
     for spec, agents in assigned(env.possible_agents, policies):
         policy = as_policy(spec)
         groups = [[agent] for agent in agents] if policy._remembers else [agents]
-        for group in groups:
-            taken = policy._remembers and id(spec) in used
-            crews.append((policy._twin() if taken else policy, group))
-            used.add(id(spec))
+        # Never the caller's object if it can change: envs made from one spec would share it.
+        changes = policy._remembers or isinstance(policy, ReactivePolicy)
+        crews += [(policy._twin() if changes else policy, group) for group in groups]
     return crews

@@ -135,6 +135,15 @@ def test_each_agent_gets_its_own_memory_and_an_agents_entry_goes_before_its_team
         assert hunt.enemies == [(1, 1), (1, 2), (2, 2)]
 
 
+def test_envs_that_were_given_one_policy_object_do_not_share_its_memory():
+    world = drawn("S..X .... ....", enemies=[sentry(2, 0)])
+    options = {"world": world, "enemy": Counter(), "enemy_pace": 1, "enemy_actions": "primitive"}
+    envs = gym.make_vec("GridWar/Escape-v0", 2, **options)
+    envs.reset(seed=0)
+    envs.step([LEFT, LEFT])
+    assert envs.get_attr("enemies") == ([(1, 0)], [(1, 0)])
+
+
 def test_the_episode_is_over_for_the_caller_once_its_own_agents_are():
     env = baselines.WithPolicies(BattleEnv(3), {"tank_1": "mastershot", "tank_2": "runaway"})
     env.reset(seed=0)
