@@ -13,10 +13,8 @@ import numpy as np
 
 from baselines.delegation import WithPolicies
 from baselines.hunt.online_ea import Exhaustive, OnlineEA
-from baselines.jobs import run_jobs
-from baselines.journal import journal_at
-from baselines.progress import progress_bar
 from baselines.registry import make, names
+from baselines.resumable import run_resumably
 from baselines.stats import figure_of
 from gym_gridwar.checks import one_of, whole_number
 from gym_gridwar.files import write_text
@@ -79,27 +77,17 @@ def reproduce_online(
         raise ValueError("world: there is no enemy in it")
     rows = [(v, enemy, level) for v in _VEHICLES for enemy in names("enemies") for level in LEVELS]
     jobs = [_Job(*row, each) for row in rows for each in all_seeds]
-    tours: dict[_Job, dict[str, Any]] = {}
-
-    def recall(place: str, entry: Any) -> None:
-        try:
-            job = _Job(*entry["tour"])
-            tours[job] = _checked(entry, len(worlds))
-        except (KeyError, TypeError, ValueError, AttributeError):
-            raise ValueError(f"{place}: damaged; delete it to resume") from None
-
-    identity = {"worlds": worlds._fingerprint, "levels": dict(LEVELS)}
-    with journal_at(folder / "online.journal", identity, recall) as note:
-        waiting = [job for job in jobs if job not in tours]
-        with progress_bar("tours", len(jobs), progress, len(jobs) - len(waiting)) as count:
-
-            def finish(job: _Job, tour: dict[str, Any]) -> None:
-                note({"tour": job, **tour})
-                tours[job] = tour
-                count(f"{job.vehicle} against {job.enemy}, {job.level}")
-
-            run_jobs(_Tour(worlds), waiting, executor, finish)
-
+    tours = run_resumably(
+        _Tour(worlds),
+        jobs,
+        executor,
+        journal=folder / "online.journal",
+        settings={"worlds": worlds._fingerprint, "levels": dict(LEVELS)},
+        unit="tour",
+        read=lambda entry: (_Job(*entry["tour"]), _checked(entry, len(worlds))),
+        label=lambda job: f"{job.vehicle} against {job.enemy}, {job.level}",
+        progress=progress,
+    )
     report = {
         "format": FORMAT,
         "seeds": list(all_seeds),

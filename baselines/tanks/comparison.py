@@ -9,9 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from baselines.jobs import run_jobs
-from baselines.journal import journal_at
-from baselines.progress import progress_bar
+from baselines.resumable import run_resumably
 from baselines.stats import figure_of
 from baselines.tanks.breeding import GeneticSettings
 from baselines.tanks.evolution import EvolvedTanks, evolve
@@ -71,26 +69,18 @@ def reproduce_tanks(
         for method in (METHODS if TABLE_4[name] else ["ga"])
         for each in all_seeds
     ]
-    runs: dict[_Job, dict[str, Any]] = {}
-
-    def recall(place: str, entry: Any) -> None:
-        try:
-            runs[_Job(*entry["run"])] = {key: entry[key] for key in ("at_100", "at_end")}
-            _summary([entry["at_100"], entry["at_end"]])
-        except (KeyError, TypeError, ValueError, AttributeError):
-            raise ValueError(f"{place}: damaged; delete it to resume") from None
-
     identity = {"generations": longest.generations, "fresh_rounds": fresh_rounds}
-    with journal_at(folder / "tanks.journal", identity, recall) as note:
-        waiting = [job for job in jobs if job not in runs]
-        with progress_bar("runs", len(jobs), progress, len(jobs) - len(waiting)) as count:
-
-            def finish(job: _Job, outcome: dict[str, Any]) -> None:
-                note({"run": job, **outcome})
-                runs[job] = outcome
-                count(f"{job.method} against {job.opponent}")
-
-            run_jobs(partial(_run, longest, fresh_rounds), waiting, executor, finish)
+    runs = run_resumably(
+        partial(_run, longest, fresh_rounds),
+        jobs,
+        executor,
+        journal=folder / "tanks.journal",
+        settings=identity,
+        unit="run",
+        read=_read_run,
+        label=lambda job: f"{job.method} against {job.opponent}",
+        progress=progress,
+    )
 
     def of(name: str, method: str, stage: str) -> dict[str, Any]:
         return _summary([runs[_Job(name, method, each)][stage] for each in all_seeds])
@@ -109,6 +99,12 @@ def reproduce_tanks(
     }
     write_text(folder / "tanks-report.json", json.dumps(report, indent=1) + "\n")
     return report
+
+
+def _read_run(entry: Any) -> tuple[_Job, dict[str, Any]]:
+    stages = {key: entry[key] for key in ("at_100", "at_end")}
+    _summary([*stages.values()])  # Raises if one is damaged.
+    return _Job(*entry["run"]), stages
 
 
 def _run(longest: GeneticSettings, fresh_rounds: int, job: _Job) -> dict[str, Any]:
