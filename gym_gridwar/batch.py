@@ -3,13 +3,15 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
+import numpy as np
+
 from gym_gridwar.checks import is_whole, whole_number
-from gym_gridwar.hints import unsigned
+from gym_gridwar.hints import rarely, unsigned
 from gym_gridwar.jit import inline, kernel
 from gym_gridwar.records import Array, Flag, Int32
 from gym_gridwar.rng import Stream
 
-_LEAD = unsigned(6)
+LEAD = 12
 NO_LIMIT = 2**62
 
 
@@ -60,13 +62,14 @@ def batch_kernels(
     """Compile the loops around a game's `inline` pieces. Each takes `(setup, slot)` first.
 
     `begin` starts an episode, and `advance` takes an action and gives the reward and both flags;
-    they keep the `Slot` fields up to date. `observe` and `inform` write one env's row. `warm`
-    may prefetch for the two slots that it gets, which will be stepped soon and a little later.
+    they keep the `Slot` fields up to date. `observe` and `inform` write one env's row. `warm` gets
+    all the slots and the index of the next to step, and may prefetch for the `LEAD` after that.
     `settle` writes one env's results, before any restart; with several agents, a row of them.
     """
 
-    def reset(setup: Any, slots: Array, chosen: Array, report: Report) -> None:
-        for index in range(len(slots)):
+    def reset(setup: Any, slots: Array, chosen: Array, rows: Array, report: Report) -> None:
+        """Restart those of `rows` that are `chosen`, and observe all of `rows`."""
+        for index in rows:
             slot = slots[index]
             if chosen[index]:
                 begin(setup, slot)
@@ -77,31 +80,25 @@ def batch_kernels(
         setup: Any,
         slots: Array,
         actions: Array,
-        same_step: bool,
         limit: int,
         results: Results,
         report: Report,
-        final: Report,
         first: int,
         stop: int,
     ) -> None:
+        """Step the envs that are running, and restart the others."""
         for index in range(unsigned(first), unsigned(stop)):
-            if index + _LEAD + _LEAD < unsigned(stop):
-                warm(setup, slots[index + _LEAD], slots[index + _LEAD + _LEAD])
+            if index + unsigned(LEAD) < unsigned(stop):
+                warm(setup, slots, np.int64(index))
             slot: Slot = slots[index]
-            reward, terminated, truncated = 0.0, False, False
-            stepped, restart = slot.running, not slot.running
-            if stepped:
-                reward, terminated, truncated = advance(setup, slot, actions[index])
-                if slot.elapsed >= limit:
-                    truncated, slot.running = True, False
-                if same_step and not slot.running:
-                    observe(setup, slot, final.observations[index])
-                    inform(setup, slot, final.infos, index)
-                    restart = True
-            settle(slot, (reward, terminated, truncated), stepped, results, index)
-            if restart:
+            if rarely(not slot.running):
+                settle(slot, (0.0, False, False), False, results, index)
                 begin(setup, slot)
+            else:
+                reward, terminated, truncated = advance(setup, slot, actions[index])
+                if rarely(slot.elapsed >= limit):
+                    truncated, slot.running = True, False
+                settle(slot, (reward, terminated, truncated), True, results, index)
             inform(setup, slot, report.infos, index)
             observe(setup, slot, report.observations[index])
 

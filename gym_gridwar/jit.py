@@ -4,16 +4,16 @@ That lets Numba leave out reference counting, which would otherwise cost more th
 """
 
 import contextlib
-import functools
-import hashlib
-import sys
-from collections.abc import Callable
-from pathlib import Path
+import gc
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.ccallback import CFunc
 from numba.extending import register_jitable
+
+from gym_gridwar.cache import keep_on_disk
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -32,29 +32,9 @@ def outline(function: Function) -> Function:
 
 def kernel(function: Function, *, nogil: bool = True) -> Function:
     """A compiled function for Python to call, cached on disk."""
-    _key_on_sources(function, function.__module__.partition(".")[0])
-    try:
-        return cast(Function, numba.njit(cache=True, nogil=nogil, **_OPTIONS)(function))
-    except RuntimeError:  # No folder is writable.
-        return cast(Function, numba.njit(nogil=nogil, **_OPTIONS)(function))
-
-
-def c_function(function: Callable[..., Any], signature: object, package: str | None) -> Any:
-    """A compiled function with an `address`. It is cached if its sources are in `package`."""
-    options = {"_nrt": False, "error_model": "numpy"}
-    with contextlib.suppress(RuntimeError):  # No folder is writable.
-        if package:
-            _key_on_sources(function, package)
-            return numba.cfunc(signature, cache=True, **options)(function)
-    return numba.cfunc(signature, **options)(function)
-
-
-def _key_on_sources(function: Callable[..., Any], package: str) -> None:
-    # Numba's cache watches only the function's own file. The name is part of the cache key, so
-    # this makes it notice a change in a callee too.
-    packages = sorted({"gym_gridwar", package})
-    digest = hashlib.sha256("".join(map(_source_digest, packages)).encode()).hexdigest()
-    function.__qualname__ += f"_{digest[:10]}{'_checked' if numba.config.BOUNDSCHECK else ''}"
+    compiled = numba.njit(nogil=nogil, **_OPTIONS)(function)
+    keep_on_disk(compiled, function, function.__module__.partition(".")[0])
+    return cast(Function, compiled)
 
 
 def brief_kernel(function: Function) -> Function:
@@ -62,11 +42,23 @@ def brief_kernel(function: Function) -> Function:
     return kernel(function, nogil=False)
 
 
+def c_function(function: Callable[..., Any], signature: Any, package: str | None) -> Any:
+    """A compiled function with an `address`. It is cached if its sources are in `package`."""
+    options = {"_nrt": False, "error_model": "numpy"}
+    compiled = CFunc(function, (signature.args, signature.return_type), {}, options)
+    if package:
+        keep_on_disk(compiled, function, package)
+    with _collector_paused():
+        compiled.compile()
+    return compiled
+
+
 def specialised(compiled: Function, *examples: object) -> Function:
     """`compiled` for arguments typed exactly as `examples`, without the per-call type lookup."""
     if numba.config.DISABLE_JIT:
         return compiled
-    return cast(Function, cast(Any, compiled).compile(tuple(map(_type_of, examples))))
+    with _collector_paused():
+        return cast(Function, cast(Any, compiled).compile(tuple(map(_type_of, examples))))
 
 
 def _type_of(example: Any) -> Any:
@@ -81,11 +73,13 @@ def _type_of(example: Any) -> Any:
     return kind
 
 
-@functools.cache
-def _source_digest(package: str) -> str:
-    location = getattr(sys.modules.get(package), "__file__", None)
-    if location is None:
-        return ""
-    path = Path(location)
-    sources = sorted(path.parent.rglob("*.py")) if path.name == "__init__.py" else [path]
-    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Looking for garbage among the compiler's many objects would add a twentieth to its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()

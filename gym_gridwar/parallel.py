@@ -19,7 +19,7 @@ from gym_gridwar.rng import counter_from
 Infos = dict[str, dict[str, Any]]
 Step = tuple[dict[str, Array], dict[str, float], dict[str, bool], dict[str, bool], Infos]
 
-_THE_ONLY_SLOT = np.ones(1, np.bool_)
+_THE_ONLY_SLOT, _THE_ONLY_ROW = np.ones(1, np.bool_), np.arange(1)
 _FLOAT32 = np.dtype(np.float32)
 _BOUND = ("_setup", "_begin", "_play", "_actions", "_own_actions", "_results", "_columns", "_rows")
 
@@ -65,8 +65,8 @@ class ParallelShell(MultiShell[M], ParallelEnv[str, Array, Any]):  # type: ignor
         self._columns = game.blank_report(1, np.zeros).infos
         self._rows = self._columns[0][0]
         state, report = (self._setup, self._heads), game.blank_report(1, np.zeros)
-        self._begin = specialised(game.kernels.reset, *state, _THE_ONLY_SLOT, report)
-        rest = self._actions, False, 0, self._results, report, report, 0, 1
+        self._begin = specialised(game.kernels.reset, *state, _THE_ONLY_SLOT, _THE_ONLY_ROW, report)
+        rest = self._actions, 0, self._results, report, 0, 1
         self._play = specialised(game.kernels.step, *state, *rest)
 
     @property
@@ -94,7 +94,7 @@ class ParallelShell(MultiShell[M], ParallelEnv[str, Array, Any]):  # type: ignor
             self._heads["stream"]["counter"] = counter_from(np.random.default_rng(seed))
         self._started = True
         report = Report(np.empty(self._shape, _FLOAT32), self._columns)
-        self._begin(self._setup, self._heads, _THE_ONLY_SLOT, report)
+        self._begin(self._setup, self._heads, _THE_ONLY_SLOT, _THE_ONLY_ROW, report)
         self._seat_agents(self._seats_in_play())
         if self.render_mode == "human":
             self.render()
@@ -112,19 +112,7 @@ class ParallelShell(MultiShell[M], ParallelEnv[str, Array, Any]):  # type: ignor
             own[seat] = checked(seat, actions[agent])
         table, results = np.empty(self._shape, _FLOAT32), self._results
         report = Report(table, self._columns)
-        self._play(
-            self._setup,
-            self._heads,
-            self._actions,
-            False,
-            self._limit,
-            results,
-            report,
-            report,
-            0,
-            1,
-        )
-
+        self._play(self._setup, self._heads, self._actions, self._limit, results, report, 0, 1)
         (paid,), (ended,), (cut,) = results[0].tolist(), results[1].tolist(), results[2].tolist()
         rows, info = self._rows.tolist(), self._info
         seen, rewards, terminations, truncations, infos = {}, {}, {}, {}, {}

@@ -48,6 +48,7 @@ class NativeVectorEnv(Shell[G], VectorEnv[Array, Any, Array]):
         self.single_action_space = game.action_space()
         self.observation_space = _batched_box(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self._reset_kernel: Any = None
         self._step_kernel: Any = None
 
     def reset(
@@ -69,8 +70,7 @@ class NativeVectorEnv(Shell[G], VectorEnv[Array, Any, Array]):
         self._game.forget(self._slots, seeded)
         self._started = True
         report = self._game.blank_report(self.num_envs, np.zeros)
-        arguments = self._game.setup, self._heads, chosen, report
-        specialised(self._game.kernels.reset, *arguments)(*arguments)
+        self._restart(chosen, np.arange(self.num_envs), report)
         if self.render_mode == "human":
             self.render()
         return report.observations, self._infos(report, chosen)
@@ -85,19 +85,16 @@ class NativeVectorEnv(Shell[G], VectorEnv[Array, Any, Array]):
                 "reset them with reset(options={'reset_mask': ...})"
             )
         actions = self._with_opponents(actions)
-        same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
         shape = (count, *self._game.agent_shape)
         results = np.empty(shape), np.empty(shape, np.bool_), np.empty(shape, np.bool_)
-        report = self._game.blank_report(self.num_envs, np.empty)
-        final = self._game.blank_report(self.num_envs, np.zeros) if same_step else report
-        setup, limit = self._game.setup, self._step_limit
-        self._run_step((setup, self._heads, actions, same_step, limit, results, report, final))
+        report = self._game.blank_report(count, np.empty)
+        self._run_step((self._game.setup, self._heads, actions, self._step_limit, results, report))
 
         rewards, terminations, truncations = results
         infos = self._infos(report, None)
-        if same_step:
+        if self.autoreset_mode is AutoresetMode.SAME_STEP:
             ended: Any = terminations | truncations
-            self._add_finals(infos, final, ended if ended.ndim == 1 else ended.all(axis=1))
+            self._restart_ended(ended if ended.ndim == 1 else ended.all(axis=1), report, infos)
         if self.render_mode == "human":
             self.render()
         return report.observations, rewards, terminations, truncations, infos
@@ -111,7 +108,13 @@ class NativeVectorEnv(Shell[G], VectorEnv[Array, Any, Array]):
         self._release()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**super().__getstate__(), "_step_kernel": None}
+        return {**super().__getstate__(), "_reset_kernel": None, "_step_kernel": None}
+
+    def _restart(self, chosen: Array, rows: Array, report: Report) -> None:
+        arguments = self._game.setup, self._heads, chosen, rows, report
+        if self._reset_kernel is None:
+            self._reset_kernel = specialised(self._game.kernels.reset, *arguments)
+        self._reset_kernel(*arguments)
 
     def _run_step(self, arguments: tuple[object, ...]) -> None:
         if self._step_kernel is None:
@@ -156,13 +159,23 @@ class NativeVectorEnv(Shell[G], VectorEnv[Array, Any, Array]):
             infos[key], infos[f"_{key}"] = column, mask
         return infos
 
-    def _add_finals(self, infos: dict[str, Any], final: Report, ended: Array) -> None:
-        indices = np.flatnonzero(ended)
-        if len(indices):
-            observations = np.empty(self.num_envs, object)
-            observations[indices] = np.fromiter(final.observations[indices], object, len(indices))
-            infos["final_obs"], infos["_final_obs"] = observations, ended
-            infos["final_info"], infos["_final_info"] = self._infos(final, ended), ended.copy()
+    def _restart_ended(self, ended: Array, report: Report, infos: dict[str, Any]) -> None:
+        """Move their rows of `report` into `infos`, and write the new episodes' in their place."""
+        rows = np.flatnonzero(ended)
+        if not len(rows):
+            return
+        observations = np.empty(self.num_envs, object)
+        observations[rows] = np.fromiter(report.observations[rows], object, len(rows))
+        final = Report(observations, tuple(_only(rows, column) for column in report.infos))
+        infos["final_obs"], infos["_final_obs"] = observations, ended
+        infos["final_info"], infos["_final_info"] = self._infos(final, ended), ended.copy()
+        self._restart(ended, rows, report)
+
+
+def _only(rows: Array, column: Array) -> Array:
+    kept = np.zeros(column.shape, column.dtype)
+    kept[rows] = column[rows]
+    return kept
 
 
 def _batched_box(single: Any, count: int) -> Any:

@@ -10,12 +10,12 @@ import numpy as np
 from baselines.bench.timing import Burst, Case
 from baselines.policy import Env
 
-_MISSION, _RANDOM_MISSION = "GridWar/Mission-v0", "GridWar/MissionRandom-v0"
+MISSION, RANDOM_MISSION = "GridWar/Mission-v0", "GridWar/MissionRandom-v0"
 DUEL = "GridWar/Duel-v0"
 CARTPOLE, _MINIGRID = "CartPole-v1", "MiniGrid-FourRooms-v0"
 _SINGLE_PEER, _VECTOR_PEER = "CartPole-v1", "CartPole-v1 vector, 16,384 envs"
 _MINIGRID_PEER, _ENVPOOL_PEER = "MiniGrid FourRooms", "EnvPool MiniGrid FourRooms, 256 envs"
-_ONE_THREAD = "Mission-v0 vector, 65,536 envs"
+_ONE_THREAD, _ONE_DUEL_THREAD = "Mission-v0 vector, 65,536 envs", "Duel-v0 vector, 16,384 envs"
 
 
 def single(env_id: str) -> Burst:
@@ -68,35 +68,41 @@ def _envpool(count: int) -> Burst:
 
 
 CASES = (
-    Case("Mission-v0", partial(single, _MISSION), (_SINGLE_PEER, _MINIGRID_PEER)),
+    Case("Mission-v0", partial(single, MISSION), (_SINGLE_PEER, _MINIGRID_PEER)),
     Case(_SINGLE_PEER, partial(single, CARTPOLE)),
     Case(_MINIGRID_PEER, partial(single, _MINIGRID), needs="minigrid"),
     Case(
-        "Mission-v0 vector, 4,096 envs",
-        partial(vector, _MISSION, 4096),
+        "Mission-v0 vector, 16,384 envs",
+        partial(vector, MISSION, 16_384),
         (_VECTOR_PEER, _ENVPOOL_PEER),
     ),
     Case(_VECTOR_PEER, partial(vector, CARTPOLE, 16_384)),
     Case(
         "MissionRandom-v0 vector, 4,096 envs",
-        partial(vector, _RANDOM_MISSION, 4096),
+        partial(vector, RANDOM_MISSION, 4096),
         (_VECTOR_PEER,),
     ),
     Case(_ENVPOOL_PEER, partial(_envpool, 256), needs="envpool"),
     Case("Duel-v0", partial(single, DUEL), (_SINGLE_PEER,)),
     Case("Duel-v0 vector, 1,024 envs", partial(vector, DUEL, 1024), (_VECTOR_PEER,)),
-    Case(_ONE_THREAD, partial(vector, _MISSION, 65_536)),
+    Case(_ONE_THREAD, partial(vector, MISSION, 65_536)),
     Case(
         f"{_ONE_THREAD}, 2 threads",
-        partial(vector, _MISSION, 65_536, num_threads=2),
+        partial(vector, MISSION, 65_536, num_threads=2),
         (_ONE_THREAD,),
+    ),
+    Case(_ONE_DUEL_THREAD, partial(vector, DUEL, 16_384)),
+    Case(
+        f"{_ONE_DUEL_THREAD}, 2 threads",
+        partial(vector, DUEL, 16_384, num_threads=2),
+        (_ONE_DUEL_THREAD,),
     ),
 )
 
 
 def state_bytes_per_env() -> dict[str, int]:
     sizes = {}
-    for env_id in (_MISSION, DUEL):
+    for env_id in (MISSION, DUEL):
         env: Any = gym.make(env_id)
         env.reset(seed=0)
         sizes[env_id] = len(env.get_state()["slots"])

@@ -6,14 +6,14 @@ from typing import Annotated, Any
 
 import typer
 
-from baselines.bench import envs, multi_agent, planners, tanks, timing
+from baselines.bench import envs, multi_agent, planners, scaling, starting, tanks, timing
 from baselines.cli import options
 from baselines.cli.output import decision_text, print_table
 from baselines.progress import progress_bar
 from baselines.robocode.engine import INSTALL_HINT
 from gym_gridwar.checks import one_of, real_number
 
-_PARTS = ("envs", "multi-agent", "battles", "evolution", "planners")
+_PARTS = ("envs", "scaling", "multi-agent", "battles", "evolution", "planners", "starting")
 
 
 def bench(
@@ -36,6 +36,11 @@ def bench(
             _print_rows(rows, "steps/s", missing)
             sizes = ", ".join(f"{size:,} in {name}" for name, size in state.items())
             print(f"Bytes of state an env: {sizes}\n")
+    if "scaling" in chosen:
+        rows = _measure(scaling.CASES, seconds)
+        report["scaling"] = [*map(vars, rows)]
+        if not as_json:
+            _print_rows(rows, "steps/s", [])
     if "multi-agent" in chosen:
         from baselines.hunt.comparison import decision_times
 
@@ -64,6 +69,13 @@ def bench(
         report["planners"] = vars(planning)
         if not as_json:
             _print_planners(planning)
+    if "starting" in chosen:
+        with progress_bar("runs from an empty cache", 1):
+            starts = {env_id: starting.measure_start(env_id) for env_id in starting.IDS}
+        report["starting"] = {env_id: start._asdict() for env_id, start in starts.items()}
+        if not as_json:
+            lines = [[env_id, *(f"{t:.1f}" for t in start)] for env_id, start in starts.items()]
+            print_table("Seconds to the first step", ["env", "first run", "later runs"], lines)
     if as_json:
         print(json.dumps(report))
 

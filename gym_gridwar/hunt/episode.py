@@ -61,8 +61,8 @@ def inform(setup: Setup, slot: MissionSlot, infos: tuple[Array, ...], at: int) -
 
 
 @inline
-def warm(setup: Setup, soon: MissionSlot, later: MissionSlot) -> None:
-    mission.warm(setup.mission, soon, later)
+def warm(setup: Setup, slots: Array, at: int) -> None:
+    mission.warm(setup.mission, slots, at)
 
 
 BATCH_KERNELS = batch_kernels(begin, advance, observe, inform, warm, settle)

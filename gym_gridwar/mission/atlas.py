@@ -28,8 +28,9 @@ def build_atlas(worlds: Sequence[World], patrolling: bool = True) -> Atlas:
             scenario = world.scenario
             if scenario not in shared:
                 rows, cols = scenario.shape
-                origin = cell_count + (cols + 2) + 1
-                place = origin, threat_count, patrol_count, len(scenario.enemies), rows, cols
+                pitch, enemies = cols + 2, len(scenario.enemies)
+                origin = cell_count + pitch + 1
+                place = origin, threat_count, patrol_count, enemies, rows, cols, pitch
                 shared[scenario] = place, _budgets_and_costs(scenario)
                 grid = _bordered_cells(scenario)
                 patrols.append(_patrols(scenario))

@@ -4,20 +4,21 @@ from typing import Annotated, NamedTuple, Protocol
 
 import numpy as np
 
-from gym_gridwar.batch import Slot, batch_kernels
-from gym_gridwar.hints import prefetch, rarely, unsigned
+from gym_gridwar.batch import LEAD, Slot, batch_kernels
+from gym_gridwar.hints import prefetch, prefetch_item, rarely, unsigned
 from gym_gridwar.jit import brief_kernel, inline, kernel
 from gym_gridwar.mission import rules
+from gym_gridwar.mission.patrols import threat_index
 from gym_gridwar.mission.rewards import cells_gained, pay_per_cell, sparse_reward
-from gym_gridwar.mission.sensors import write_sensors
+from gym_gridwar.mission.sensors import cell_from, write_sensors
 from gym_gridwar.mission.tables import Atlas, Chart, square_at
 from gym_gridwar.mission.terms import NO_ACTION, Outcome
 from gym_gridwar.mission.views import SENSORS_ONLY, View, write_view
-from gym_gridwar.records import Array, Flag, Float32, Int32, record_dtype
+from gym_gridwar.records import Array, Flag, Float64, Int32, record_dtype
 from gym_gridwar.rng import below
 
 _TRAIL_WORDS, _WORD_SHIFT = 8, 5  # A word holds 2**5 actions.
-_TOO_MANY_TO_CACHE = 1000  # Worlds.
+_TOO_MANY_TO_CACHE = 2**18  # Cells and threats.
 INFO_TYPES = {
     "outcome": int,
     "time": int,
@@ -32,8 +33,8 @@ Info = tuple[int, int, int, int, bool, int]
 class MissionSlot(Slot, Protocol):
     world_chosen: Flag  # Whether the next episode keeps `world` rather than drawing one.
     world: Int32
-    potential: Float32
-    pay_per_cell: Float32
+    potential: Float64
+    pay_per_cell: Float64
     vehicle: rules.Vehicle
     trail: Annotated[Array, (np.int64, _TRAIL_WORDS)]  # The latest actions, shifted in 2 bits each.
 
@@ -94,11 +95,22 @@ def observe(setup: Setup, slot: MissionSlot, out: Array) -> None:
 
 
 @inline
-def warm(setup: Setup, soon: MissionSlot, later: MissionSlot) -> None:
+def warm(setup: Setup, slots: Array, at: int) -> None:
+    """In three stages, since each address is read from what the stage before has fetched."""
     atlas = setup.atlas
-    if rarely(len(atlas.charts) > _TOO_MANY_TO_CACHE):
-        prefetch(chart_of(setup, later))
-        prefetch(square_at(atlas, chart_of(setup, soon), soon.vehicle.row, soon.vehicle.col))
+    if len(atlas.cells) + len(atlas.threats) < _TOO_MANY_TO_CACHE:
+        return
+    prefetch(chart_of(setup, slots[unsigned(at + LEAD)]))
+    for stage in (2, 1):
+        slot: MissionSlot = slots[unsigned(at + LEAD * stage // 3)]
+        chart, vehicle = chart_of(setup, slot), slot.vehicle
+        for ahead in (0, 1):
+            row, col = cell_from(vehicle, ahead, 0)
+            square = square_at(atlas, chart, row, col)
+            if stage == 2:
+                prefetch(square)
+            elif square.period != 0:
+                prefetch_item(atlas.threats, threat_index(chart, square, vehicle.steps + 1))
 
 
 @inline

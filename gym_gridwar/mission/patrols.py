@@ -44,9 +44,14 @@ def threat_at(atlas: Atlas, chart: Chart, square: Square, row: int, col: int, st
     """The threat to `square`, which is the cell at `row` and `col`."""
     if rarely(square.period == 0):
         return _untabulated_threat(atlas.patrols, chart, row, col, step)
-    phase = np.int64(np.uint32(step) % np.uint32(square.period))
-    threat: int = atlas.threats[unsigned(chart.first_threat + square.track + int(phase))]
+    threat: int = atlas.threats[unsigned(threat_index(chart, square, step))]
     return threat
+
+
+@inline
+def threat_index(chart: Chart, square: Square, step: int) -> int:
+    phase = np.int64(np.uint32(step) % np.uint32(square.period))
+    return chart.first_threat + square.track + int(phase)
 
 
 @inline

@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Sequence
 
+from gym_gridwar.cache import remembered
 from gym_gridwar.checks import one_of, shown, whole_number
 from gym_gridwar.errors import WorldError
 from gym_gridwar.mission.benchmark import SIZES
@@ -37,9 +38,14 @@ def random_worlds(size: Sizes = None, split: str = "train", maps: int = DEFAULT_
 
 @functools.lru_cache(maxsize=4)
 def _pool(sizes: tuple[int, ...], first_seed: int, maps: int) -> WorldSet:
-    # The seed's remainder by 4 sets the kind of country, so each size takes four seeds in a row.
-    return WorldSet(
-        world
-        for index in range(maps)
-        for world in generate_worlds(sizes[index // 4 % len(sizes)], first_seed + index)
-    )
+    def generate() -> WorldSet:
+        # The seed's remainder by 4 sets the kind of country, so each size takes four in a row.
+        return WorldSet(
+            world
+            for index in range(maps)
+            for world in generate_worlds(sizes[index // 4 % len(sizes)], first_seed + index)
+        )
+
+    # Only these, so that the cache cannot grow without bound.
+    is_default = (sizes, maps) == (SIZES, DEFAULT_MAPS)
+    return remembered(f"pool-{first_seed}", generate) if is_default else generate()

@@ -50,7 +50,7 @@ def sense(atlas: Atlas, chart: Chart, vehicle: Vehicle) -> tuple[int, int, int, 
     Those hold the front-left cell in their lowest bits. Read them with `sensed`.
     """
     ahead, right = offset_of(vehicle, chart.target_row, chart.target_col)
-    targets = 1 << (right + 1) if (ahead == 1) & (abs(right) <= 1) else 0
+    targets = 1 << (right + 1) if rarely((ahead == 1) & (abs(right) <= 1)) else 0
 
     square = square_at(atlas, chart, vehicle.row, vehicle.col)
     ring = int(np.int64(square.ring))

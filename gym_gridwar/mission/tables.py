@@ -22,6 +22,7 @@ class Chart(Protocol):
     enemy_count: Int32
     rows: Int32
     cols: Int32
+    pitch: Int32  # From one row to the next, in `Atlas.cells`.
     start_row: Int32
     start_col: Int32
     start_heading: Int32
@@ -70,7 +71,7 @@ PATROL = record_dtype(Patrol)
 @inline
 def square_at(atlas: Atlas, chart: Chart, row: int, col: int) -> Square:
     """A cell on the grid or just beside it."""
-    square: Square = atlas.cells[unsigned(chart.origin + row * (chart.cols + 2) + col)]
+    square: Square = atlas.cells[unsigned(chart.origin + row * chart.pitch + col)]
     return square
 
 

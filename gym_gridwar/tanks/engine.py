@@ -14,9 +14,8 @@ _POINTS_PER_DEATH_SURVIVED = 50
 _POINTS_PER_OPPONENT_OUTLASTED = 10
 
 
-@outline
-def tick(arena: Arena, lineup: Lineup) -> None:
-    """Carry out the tanks' orders, then let their programs give the next ones."""
+def tick(arena: Arena, lineup: Lineup, _: int, __: int) -> int:
+    """Carry out the tanks' orders, then let their programs give the next ones. See `gateway`."""
     arena.time += 1
     arena.death_count = 0
     bullets.clear_ended(arena)
@@ -57,6 +56,7 @@ def tick(arena: Arena, lineup: Lineup) -> None:
             run_program(tank, player_at(lineup, tank.player).program)
         elif tank.handles and tank.died_at == arena.time:
             run_last_time(tank, player_at(lineup, tank.player).program)
+    return 0
 
 
 @inline

@@ -3,8 +3,8 @@
 import math
 from typing import NamedTuple
 
-from gym_gridwar.batch import batch_kernels
-from gym_gridwar.hints import prefetch, rarely
+from gym_gridwar.batch import LEAD, batch_kernels
+from gym_gridwar.hints import prefetch, rarely, unsigned
 from gym_gridwar.jit import brief_kernel, inline, kernel
 from gym_gridwar.records import Array
 from gym_gridwar.tanks import engine, gateway, sensors, terms
@@ -195,7 +195,8 @@ def inform(setup: Setup, arena: Arena, infos: tuple[Array, ...], at: int) -> Non
 
 
 @inline
-def warm(setup: Setup, soon: Arena, later: Arena) -> None:
+def warm(setup: Setup, arenas: Array, at: int) -> None:
+    soon, later = arenas[unsigned(at + LEAD // 2)], arenas[unsigned(at + LEAD)]
     prefetch(later)
     prefetch(tank_at(later, 0), BUSY_BYTES)
     prefetch(tank_at(later, 1), BUSY_BYTES)

@@ -20,7 +20,8 @@ class Player(Protocol):
 
 
 class Lineup(Protocol):
-    engine: Int64  # An address: see `gateway`.
+    tick: Int64  # Addresses: see `gateway`.
+    next_round: Int64
     player_count: Int32
     # By seat: its candidates run up to the next seat's first.
     first_player: Annotated[Array, (np.int32, MAX_TANKS + 1)]

@@ -9,8 +9,8 @@ import numpy as np
 from gym_gridwar.checks import shown
 from gym_gridwar.lazy import import_attribute
 from gym_gridwar.records import Array
+from gym_gridwar.tanks import engine, gateway, rounds
 from gym_gridwar.tanks.field import Field
-from gym_gridwar.tanks.gateway import compiled_engine
 from gym_gridwar.tanks.lineup import LINEUP, PLAYER
 from gym_gridwar.tanks.opponents import source_of
 from gym_gridwar.tanks.robot import Robot
@@ -48,7 +48,9 @@ class Roster:
     def lineup(self) -> Array:
         lineup = np.zeros(1, [("head", LINEUP), ("players", PLAYER, (len(self.players),))])
         head = lineup["head"]
-        head["engine"], head["player_count"] = compiled_engine().address, len(self.players)
+        head["tick"] = gateway.compiled(engine.tick).address
+        head["next_round"] = gateway.compiled(rounds.next_round).address
+        head["player_count"] = len(self.players)
         head["first_player"][0, : len(self.first_player)] = self.first_player
         lineup["players"][0] = [
             (player._address, player._setting, player._handles, player.advanced)

@@ -2,10 +2,11 @@
 
 import math
 
-from gym_gridwar.jit import inline, outline
+from gym_gridwar.jit import inline
 from gym_gridwar.rng import below, random_bits, uniform
 from gym_gridwar.tanks import terms
-from gym_gridwar.tanks.engine import is_decided, tick
+from gym_gridwar.tanks.engine import is_decided
+from gym_gridwar.tanks.gateway import tick
 from gym_gridwar.tanks.geometry import SIDE, absolute_angle, boxes_overlap, refresh_box
 from gym_gridwar.tanks.lineup import Lineup, player_at
 from gym_gridwar.tanks.runtime import start_program
@@ -15,8 +16,7 @@ _AFTERMATH_TICKS = 150
 _LONG_AGO = -(2**30)
 
 
-@outline
-def next_round(arena: Arena, lineup: Lineup, rounds: int) -> None:
+def next_round(arena: Arena, lineup: Lineup, rounds: int, _: int) -> int:
     """Begin a round. After `rounds` of them, or if `arena.round` is 0, a new battle begins too."""
     if 0 < arena.round < rounds:
         _play_aftermath(arena, lineup)
@@ -41,6 +41,7 @@ def next_round(arena: Arena, lineup: Lineup, rounds: int) -> None:
         tank.stream.counter = random_bits(arena.stream)
         if tank.handles:
             start_program(tank, player_at(lineup, tank.player).program)
+    return 0
 
 
 @inline
