@@ -2,11 +2,13 @@
 
 from typing import TYPE_CHECKING
 
+from baselines.episode import Episode
 from baselines.hunt import register_ids
 from baselines.policy import Policy
 from baselines.registry import TRAINED, make, names
-from baselines.results import Episode, Results, Summary
+from baselines.results import Results
 from baselines.stats import Estimate
+from baselines.summary import Summary
 from baselines.tanks.gallery import register_gallery
 from baselines.tanks.genome import Genome
 from baselines.tanks.profiles import Profile

@@ -9,13 +9,12 @@ from typing import Any
 
 import gymnasium as gym
 
-from baselines.jobs import run_jobs
-from baselines.journal import journal_at
+from baselines.episode import Episode, episode_from
 from baselines.mission.planner import Planner, mission_of
 from baselines.policy import Env, Policy
-from baselines.progress import progress_bar
 from baselines.registry import as_policy
-from baselines.results import Episode, Results, episode_from
+from baselines.results import Results
+from baselines.resumable import Ledger, run_resumably
 from baselines.stopwatch import working_seconds
 from gym_gridwar.checks import shown, whole_number
 from gym_gridwar.errors import SearchLimitError
@@ -60,25 +59,18 @@ def evaluate(
     jobs = [
         (name, world, each) for name in trial.policies for world in indices for each in all_seeds
     ]
-    done: dict[Job, Episode] = {}
 
-    def recall(place: str, entry: Any) -> None:
+    def read(place: str, entry: Any) -> tuple[Job, Episode]:
         episode = episode_from(place, entry)
         index = whole_number(f"{place}, index", entry.get("index"), 0, len(known) - 1)
         if episode.policy not in trial.policies or episode.seed not in all_seeds:
             raise ValueError(f"{place}: its policy or seed is not one of this run's")
-        done[episode.policy, index, episode.seed] = episode
+        return (episode.policy, index, episode.seed), episode
 
-    with journal_at(journal, trial.settings(indices, all_seeds), recall) as save:
-        left = [job for job in jobs if job not in done]
-        with progress_bar("episodes", len(jobs), progress, len(jobs) - len(left)) as advance:
-
-            def finish(job: Job, episode: Episode) -> None:
-                save({"index": job[1], **vars(episode)})
-                done[job] = episode
-                advance(episode.policy)
-
-            run_jobs(trial, left, executor, finish)
+    ledger = Ledger(journal, trial.settings(indices, all_seeds), _entry_of, read)
+    done = run_resumably(
+        trial, jobs, executor, ledger, unit="episodes", label=lambda job: job[0], progress=progress
+    )
     return Results(done[job] for job in jobs)
 
 
@@ -140,6 +132,10 @@ class _Trial:
             regret,
             policy._milestones() if isinstance(policy, Planner) else (),
         )
+
+
+def _entry_of(job: Job, episode: Episode) -> dict[str, Any]:
+    return {"index": job[1], **vars(episode)}
 
 
 def _plain(arguments: Mapping[str, Any]) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import json
 import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -49,12 +49,14 @@ def _line(entry: object) -> str:
 
 
 def _append(path: PathLike, file: BinaryIO, entry: object) -> None:
-    data = _line(entry).encode()
+    data, whole = _line(entry).encode(), file.seek(0, os.SEEK_END)
     try:
         while data:
             data = data[file.write(data) :]
         os.fsync(file.fileno())
     except OSError as cause:
+        with suppress(OSError):
+            file.truncate(whole)
         raise OSError(cause.errno, cause.strerror, str(path)) from None
 
 

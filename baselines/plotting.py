@@ -41,5 +41,5 @@ def check_plot_path(path: PathLike) -> None:
 
 def save(figure: Figure, path: PathLike) -> None:
     check_plot_path(path)
-    with replacing(path) as scratch:
-        figure.savefig(scratch)
+    with replacing(path) as file:
+        figure.savefig(file, format=Path(path).suffix[1:].lower())

@@ -4,7 +4,8 @@ import inspect
 import os
 from typing import Any
 
-from baselines.policy import Policy, adapted
+from baselines.adapters import adapted
+from baselines.policy import Policy
 from baselines.tanks.gallery import GALLERY, SOURCES
 from baselines.tanks.genome import is_meant_as_genome
 from gym_gridwar.checks import one_of

@@ -1,8 +1,9 @@
-"""Runs an experiment's jobs, with a journal from which it resumes."""
+"""Runs a list of jobs with a progress bar, and with a journal from which the run resumes."""
 
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
-from typing import Any, TypeVar
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
 
 from baselines.jobs import run_jobs
 from baselines.journal import journal_at
@@ -10,39 +11,62 @@ from baselines.progress import progress_bar
 from gym_gridwar.files import PathLike
 
 Job = TypeVar("Job")
-Outcome = dict[str, Any]
+Outcome = TypeVar("Outcome")
+
+
+@dataclass(frozen=True)
+class Ledger(Generic[Job, Outcome]):
+    """A journal, with how a finished job becomes an entry and how an entry is read back."""
+
+    path: PathLike | None
+    settings: Mapping[str, Any]
+    write: Callable[[Job, Outcome], Any]
+    read: Callable[[str, Any], tuple[Job, Outcome]]  # It gets the entry's place, for errors.
 
 
 def run_resumably(
     work: Callable[[Job], Outcome],
     jobs: Sequence[Job],
     executor: Executor | None,
+    ledger: Ledger[Job, Outcome],
     *,
-    journal: PathLike,
-    settings: Mapping[str, Any],
     unit: str,
-    read: Callable[[Any], tuple[Job, Outcome]],
     label: Callable[[Job], str],
     progress: bool,
 ) -> dict[Job, Outcome]:
-    """A journal's entry is an outcome, with its job under the key `unit`. `read` checks one."""
     done: dict[Job, Outcome] = {}
 
     def recall(place: str, entry: Any) -> None:
-        try:
-            job, outcome = read(entry)
-            done[job] = outcome
-        except (KeyError, TypeError, ValueError, AttributeError):
-            raise ValueError(f"{place}: damaged; delete it to resume") from None
+        job, outcome = ledger.read(place, entry)
+        done[job] = outcome
 
-    with journal_at(journal, settings, recall) as note:
+    with journal_at(ledger.path, ledger.settings, recall) as note:
         waiting = [job for job in jobs if job not in done]
-        with progress_bar(f"{unit}s", len(jobs), progress, len(jobs) - len(waiting)) as count:
+        with progress_bar(unit, len(jobs), progress, len(jobs) - len(waiting)) as count:
 
             def finish(job: Job, outcome: Outcome) -> None:
-                note({unit: job, **outcome})
+                note(ledger.write(job, outcome))
                 done[job] = outcome
                 count(label(job))
 
             run_jobs(work, waiting, executor, finish)
     return done
+
+
+def plain_ledger(
+    path: PathLike,
+    settings: Mapping[str, Any],
+    key: str,
+    read: Callable[[Any], tuple[Job, dict[str, Any]]],
+) -> Ledger[Job, dict[str, Any]]:
+    """An entry is the outcome, with its job under `key`. `read` raises on a damaged one."""
+
+    def checked(place: str, entry: Any) -> tuple[Job, dict[str, Any]]:
+        try:
+            job, outcome = read(entry)
+            hash(job)
+        except (KeyError, TypeError, ValueError, AttributeError):
+            raise ValueError(f"{place}: damaged; delete it to resume") from None
+        return job, outcome
+
+    return Ledger(path, settings, lambda job, outcome: {key: job, **outcome}, checked)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gym_gridwar.aec import InTurns
+from gym_gridwar.shells.aec import InTurns
 from gym_gridwar.tanks.battle_env import BattleEnv
 
 __all__ = ["env", "parallel_env"]

@@ -28,8 +28,8 @@ def shown(value: object) -> str:
 
 
 def printable(text: str) -> str:
-    """`text` with nothing in it that a terminal would take for a command or a new line."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]", "?", text)
+    """`text` with nothing in it that a terminal would take for a command, a line or a direction."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]", "?", text)
 
 
 def is_whole(value: object) -> bool:

@@ -1,13 +1,14 @@
 """Reading text as people save it, and writing files whole or not at all."""
 
 import codecs
+import io
 import json
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from gym_gridwar.checks import shown, whole_number
 
@@ -95,23 +96,52 @@ def check_writable(path: PathLike) -> None:
         raise ValueError(f"{path}: the folder {target.parent} is not writable")
 
 
+def write_text(path: PathLike, text: str) -> None:
+    write_bytes(path, text.encode())
+
+
 @contextmanager
-def replacing(path: PathLike) -> Iterator[Path]:
-    """Yield a scratch path with the same suffix, which becomes `path` if the block succeeds."""
+def replacing(path: PathLike) -> Iterator[io.BytesIO]:
+    """Yield a buffer, whose content becomes `path` if the block succeeds."""
+    check_writable(path)
+    with io.BytesIO() as buffer:
+        yield buffer
+        write_bytes(path, buffer.getvalue())
+
+
+def write_bytes(path: PathLike, data: bytes) -> None:
     check_writable(path)
     target = Path(path).resolve()
-    scratch = target.with_name(f".{target.stem}.{secrets.token_hex(4)}.partial{target.suffix}")
+    scratch = target.with_name(f".{secrets.token_hex(8)}.partial")
     try:
-        yield scratch
-        with scratch.open("rb+") as file:
-            os.fsync(file.fileno())
+        if not _write_then_name(scratch, data):
+            with scratch.open("xb") as file:
+                _write_through(file, data)
         scratch.replace(target)
     except OSError as cause:
         raise OSError(cause.errno, cause.strerror or str(cause), str(path)) from None
     finally:
-        scratch.unlink(missing_ok=True)
+        with suppress(OSError):
+            scratch.unlink()
 
 
-def write_text(path: PathLike, text: str) -> None:
-    with replacing(path) as scratch:
-        scratch.write_bytes(text.encode())
+def _write_then_name(path: Path, data: bytes) -> bool:
+    """A file with no name leaves nothing behind if the process is killed. False if it cannot."""
+    try:
+        handle = os.open(path.parent, os.O_TMPFILE | os.O_WRONLY, 0o666)
+    except (AttributeError, OSError):  # Only Linux has it, and not on every file system.
+        return False
+    with os.fdopen(handle, "wb") as file:
+        _write_through(file, data)
+        try:
+            # The descriptor is ignored, but makes Python choose the call that follows links.
+            os.link(f"/proc/self/fd/{handle}", path, src_dir_fd=handle)
+        except OSError:
+            return False
+    return True
+
+
+def _write_through(file: BinaryIO, data: bytes) -> None:
+    file.write(data)
+    file.flush()
+    os.fsync(file.fileno())

@@ -1,11 +1,13 @@
 """`gridwar learn-rules`."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from baselines.progress import progress_bar
+from gym_gridwar.checks import printable
 from gym_gridwar.files import check_writable
 
 
@@ -28,4 +30,4 @@ def learn_rules(
         )
     save_table(out, table, vars(settings))
     print(f"The rules solve {solved:.1%} of their training worlds. Try them:")
-    print(f"gridwar evaluate rbp --set rules={out}")
+    print(printable(f"gridwar evaluate rbp --set {shlex.quote(f'rules={out}')}"))

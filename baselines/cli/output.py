@@ -62,6 +62,6 @@ def print_table(
     for row in rows:
         table.add_row(*(Text(printable(str(cell))) for cell in row))
     console = Console(width=None if sys.stdout.isatty() else _UNBOUNDED)
-    console.print(Text(title, style="bold"))
+    console.print(Text(printable(title), style="bold"))
     console.print(table)
     console.print()

@@ -38,7 +38,7 @@ def play(
     if opponents and (world or case or level or enemy):
         raise ValueError("--world, --case, --level and --enemy are for the vehicle; name no tank")
     options.allow_local_modules([*(opponents or []), enemy or ""])
-    from gym_gridwar.window import Window, has_display
+    from gym_gridwar.display.window import Window, has_display
 
     if not has_display():
         raise ValueError("there is no display, and playing needs a window")

@@ -1,24 +1,19 @@
 """`gridwar watch`."""
 
-import sys
-import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from rich.console import Console
-from rich.live import Live
-from rich.text import Text
 
 from baselines.cli import options
+from baselines.cli.showing import show
 from baselines.tanks.gallery import GALLERY
 from baselines.tanks.genome import is_meant_as_genome
 from gym_gridwar import mission
 from gym_gridwar.checks import printable, real_number, whole_number
 from gym_gridwar.tanks import OPPONENTS
-from gym_gridwar.video import write_video
 
 _DEFAULT_WORLD = "m30-4e"
 _TICKS_PER_GIF_FRAME = 3  # Keeps the file small.
@@ -72,7 +67,7 @@ def watch(
         render_mode="ansi" if terminal else "rgb_array",
     )
     drawn = env.reset(seed=seed)[1]["world"]
-    _show((env.render() for _ in play(player, env, drawn, seed)), out, terminal, fps or 8)
+    show((env.render() for _ in play(player, env, drawn, seed)), out, terminal, fps or 8)
     end = env.vehicle
     print(
         printable(f"{name} on {env.world.name}: {mission.Outcome(end.outcome).label}"),
@@ -110,39 +105,5 @@ def _watch_tanks(
         for after in range(0, _TICKS_AFTER_THE_END + stride, stride):
             yield draw(replace(match.scene, afterglow=after))
 
-    _show(pictures(), out, terminal, fps / stride)
+    show(pictures(), out, terminal, fps / stride)
     print(match.scene.caption)
-
-
-def _show(pictures: Iterable[Any], out: Path | None, terminal: bool, fps: float) -> None:
-    if out:
-        write_video(out, pictures, fps)
-    elif terminal:
-        _show_in_terminal(pictures, fps)
-    else:
-        _show_in_window(pictures, fps)
-
-
-def _show_in_terminal(pictures: Iterable[str], fps: float) -> None:
-    with Live(console=Console(), auto_refresh=False) as live:
-        for picture in pictures:
-            live.update(Text.from_ansi(picture, no_wrap=True, overflow="crop"), refresh=True)
-            if sys.stdout.isatty():
-                time.sleep(1 / fps)
-
-
-def _show_in_window(pictures: Iterable[Any], fps: float) -> None:
-    from gym_gridwar.window import Window, has_display
-
-    if not has_display():
-        raise ValueError("there is no display; add --out FILE.gif or --terminal")
-    window = Window()
-    try:
-        for picture in pictures:
-            window.show(picture, fps)
-            if window.dismissed:
-                return
-        for _ in range(20):  # Two seconds to take the ending in.
-            window.show(picture, 10)
-    finally:
-        window.close()

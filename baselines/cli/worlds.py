@@ -13,8 +13,8 @@ from baselines.cli import options
 from baselines.cli.output import USER_ERRORS, complain, print_table
 from gym_gridwar import mission
 from gym_gridwar.checks import printable, whole_number
+from gym_gridwar.display.video import write_picture
 from gym_gridwar.files import write_text
-from gym_gridwar.video import write_picture
 
 app = typer.Typer(help="List, show, check and generate mission worlds.")
 

@@ -14,15 +14,15 @@ import numpy as np
 from baselines.delegation import WithPolicies
 from baselines.hunt.online_ea import Exhaustive, OnlineEA
 from baselines.registry import make, names
-from baselines.resumable import run_resumably
+from baselines.resumable import plain_ledger, run_resumably
 from baselines.stats import figure_of
 from gym_gridwar.checks import one_of, whole_number
+from gym_gridwar.compiled.records import Array
 from gym_gridwar.files import write_text
 from gym_gridwar.hunt import LEVELS, HuntEnv
 from gym_gridwar.mission import Outcome, load_worlds
 from gym_gridwar.mission.catalog import WorldSpec
 from gym_gridwar.mission.world_set import WorldSet
-from gym_gridwar.records import Array
 
 FORMAT = 1
 _VEHICLES = ("replan", "rbp")
@@ -77,14 +77,18 @@ def reproduce_online(
         raise ValueError("world: there is no enemy in it")
     rows = [(v, enemy, level) for v in _VEHICLES for enemy in names("enemies") for level in LEVELS]
     jobs = [_Job(*row, each) for row in rows for each in all_seeds]
+    ledger = plain_ledger(
+        folder / "online.journal",
+        {"worlds": worlds._fingerprint, "levels": dict(LEVELS)},
+        "tour",
+        lambda entry: (_Job(*entry["tour"]), _checked(entry, len(worlds))),
+    )
     tours = run_resumably(
         _Tour(worlds),
         jobs,
         executor,
-        journal=folder / "online.journal",
-        settings={"worlds": worlds._fingerprint, "levels": dict(LEVELS)},
-        unit="tour",
-        read=lambda entry: (_Job(*entry["tour"]), _checked(entry, len(worlds))),
+        ledger,
+        unit="tours",
         label=lambda job: f"{job.vehicle} against {job.enemy}, {job.level}",
         progress=progress,
     )

@@ -8,11 +8,13 @@ from typing import Any, cast
 import numpy as np
 
 from baselines.policy import Env, Policy
-from gym_gridwar.heap import pop, push
+from gym_gridwar.compiled.heap import pop, push
+from gym_gridwar.compiled.jit import inline, kernel, specialised
+from gym_gridwar.compiled.pointers import copy_record
+from gym_gridwar.compiled.records import Array
 from gym_gridwar.hunt import HuntEnv, HuntVectorEnv
 from gym_gridwar.hunt.rules import moves_by
 from gym_gridwar.hunt.state import Setup, arms_of, hunter_at
-from gym_gridwar.jit import inline, kernel, specialised
 from gym_gridwar.mission import Action, Outcome, World, rules
 from gym_gridwar.mission.bounds import FUEL, STEPS, TIME, untimed_bounds
 from gym_gridwar.mission.episode import MissionSlot, chart_of
@@ -20,8 +22,6 @@ from gym_gridwar.mission.patrols import damage_of, with_shooter
 from gym_gridwar.mission.rules import VEHICLE, Vehicle
 from gym_gridwar.mission.tables import Chart
 from gym_gridwar.mission.terms import ACTIONS, HEADINGS
-from gym_gridwar.pointers import copy_record
-from gym_gridwar.records import Array
 
 # Prices, in units of fuel.
 _TIME_PRICE = 4

@@ -13,9 +13,9 @@ import gymnasium as gym
 import numpy as np
 
 from gym_gridwar.checks import flag, shown, whole_number
+from gym_gridwar.compiled.records import Array
 from gym_gridwar.files import PathLike, parse_json, replacing
 from gym_gridwar.layout import Layout
-from gym_gridwar.records import Array
 
 FORMAT = 1
 ACTIVATIONS: Mapping[str, Callable[[Array], Array]] = {
@@ -83,7 +83,7 @@ class Network:
         arrays: dict[str, Any] = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
         for index, layer in enumerate(self.layers):
             arrays |= {f"weights_{index}": layer.weights, f"biases_{index}": layer.biases}
-        with replacing(path) as scratch, scratch.open("wb") as file:
+        with replacing(path) as file:
             np.savez_compressed(file, **arrays)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from baselines.mission.planner import Planner
+from gym_gridwar.compiled.records import Array
 from gym_gridwar.errors import SearchLimitError
 from gym_gridwar.mission import World
 from gym_gridwar.mission.atlas import build_atlas
@@ -12,7 +13,6 @@ from gym_gridwar.mission.bounds import UNREACHABLE, cell_bounds
 from gym_gridwar.mission.search import search
 from gym_gridwar.mission.solver import best_plans
 from gym_gridwar.mission.terms import PASSABLE_TERRAINS
-from gym_gridwar.records import Array
 
 _ROOM = 2**20
 

@@ -10,8 +10,9 @@ from typing import Any
 
 import gymnasium as gym
 
+from baselines.episode import Episode
 from baselines.evaluation import evaluate
-from baselines.results import Episode, Results
+from baselines.results import Results
 from baselines.stats import Estimate, estimate
 from gym_gridwar.extras import require
 from gym_gridwar.files import write_text

@@ -15,12 +15,12 @@ from baselines.mission.repair import complete_by_astar, complete_by_rules, route
 from baselines.mission.rule_table import load_table, table_digest
 from baselines.policy import Env, policy_generator
 from gym_gridwar.checks import one_of, real_number, whole_number
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.compiled.rng import new_streams
 from gym_gridwar.files import PathLike
 from gym_gridwar.mission import Outcome, World
 from gym_gridwar.mission.atlas import build_atlas
 from gym_gridwar.mission.rules import VEHICLE
-from gym_gridwar.records import Array
-from gym_gridwar.rng import STREAM, counter_from
 
 _LONGEST_PATH = 10_000
 _EVOLVE_WITH_RULES = evolution_loop.compile_with(complete_by_rules)
@@ -110,8 +110,7 @@ class EvolutionaryPlanner(Planner):
             settings.mutation_per == "gene",
             settings.late_bias if self._prefers_late_genes else 0.0,
         )
-        streams = np.zeros(1, STREAM)
-        streams["counter"] = counter_from(self._generator)
+        streams = new_streams(self._generator)
         ends = np.zeros(settings.generations_for(world), VEHICLE)
         first = np.array(opening, np.int64)
         loop(build_atlas([world]), helper, first, population, mutation, streams, ends)

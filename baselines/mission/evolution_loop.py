@@ -4,12 +4,12 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from baselines.mission.paths import extend, follow, is_better, is_open
-from gym_gridwar.jit import inline, kernel, outline
+from gym_gridwar.compiled.jit import inline, kernel, outline
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.compiled.rng import Stream, below, uniform
 from gym_gridwar.mission import Action, Heading, Outcome, rules
 from gym_gridwar.mission.tables import Atlas
 from gym_gridwar.mission.terms import HEADINGS
-from gym_gridwar.records import Array
-from gym_gridwar.rng import Stream, below, uniform
 
 _OFFSET_DRAWS = 8
 

@@ -5,16 +5,17 @@ from typing import Any
 
 import numpy as np
 
+from baselines.episode import Episode
 from baselines.mission.comparison import only
 from baselines.mission.evolution import EvolutionSettings
 from baselines.mission.planner import rehearse
 from baselines.plotting import colour_of, new_figure, save
-from baselines.results import Episode, Results
+from baselines.results import Results
 from baselines.stats import estimate
+from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission import MissionEnv, World, load_worlds
 from gym_gridwar.mission.benchmark import CASES, SIZES
 from gym_gridwar.mission.tiles import terrain_picture
-from gym_gridwar.records import Array
 
 _PAIRS = {4: ("rbp", "ep"), 5: ("ep", "ep+"), 6: ("ep+", "ep+astar")}
 _EVOLUTIONARY = ("ep", "ep+", "ep+astar")

@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Sequence
 from typing import Any
 
+from baselines.episode import Episode
 from baselines.plotting import colour_of, new_figure, plain, save
-from baselines.results import Episode
 from gym_gridwar.checks import printable
 from gym_gridwar.files import PathLike
 from gym_gridwar.mission import Plan

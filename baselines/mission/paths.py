@@ -1,9 +1,9 @@
 """Individuals. A path is a row of genes: the vehicle at each instant, enemies' phase included."""
 
-from gym_gridwar.jit import inline
+from gym_gridwar.compiled.jit import inline
+from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission import Outcome, rules
 from gym_gridwar.mission.tables import Atlas, Chart
-from gym_gridwar.records import Array
 
 
 @inline

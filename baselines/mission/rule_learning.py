@@ -13,7 +13,9 @@ import numpy as np
 
 from baselines.mission.rule_table import SHAPE, SIGHTS, Sight, rule_for
 from gym_gridwar.checks import whole_number
-from gym_gridwar.jit import inline, kernel, outline
+from gym_gridwar.compiled.jit import inline, kernel, outline
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.compiled.rng import Stream, below, new_streams, uniform
 from gym_gridwar.mission import Action, Outcome, rules
 from gym_gridwar.mission.bounds import TIME, untimed_bounds
 from gym_gridwar.mission.pool import random_worlds
@@ -21,8 +23,6 @@ from gym_gridwar.mission.sensors import SENSED_CELLS
 from gym_gridwar.mission.tables import Atlas, Chart, square_at
 from gym_gridwar.mission.terms import ACTIONS, HEADINGS, NO_ACTION
 from gym_gridwar.mission.world_set import WorldSet
-from gym_gridwar.records import Array
-from gym_gridwar.rng import Stream, below, new_streams, uniform
 
 _RULES = math.prod(SHAPE)
 _FAR = np.iinfo(np.int16).max

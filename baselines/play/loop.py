@@ -6,9 +6,9 @@ from collections.abc import Callable, Set
 
 import numpy as np
 
-from gym_gridwar.drawing import font, pixels_of, pygame
-from gym_gridwar.records import Array
-from gym_gridwar.window import Window
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.display.drawing import font, pixels_of, pygame
+from gym_gridwar.display.window import Window
 
 _LONGEST_GAP = 1.5  # Seconds. A longer stall, such as a dragged window, is not made up for.
 _PANEL, _TEXT, _STATUS = (20, 22, 26), (190, 195, 205), (255, 220, 90)

@@ -5,7 +5,7 @@ from typing import Any
 
 from baselines.play.loop import Playable
 from baselines.tanks.battles import roster_of
-from gym_gridwar.records import Array
+from gym_gridwar.compiled.records import Array
 from gym_gridwar.tanks.field import Field
 from gym_gridwar.tanks.match import Match
 from gym_gridwar.tanks.render import scene_frame

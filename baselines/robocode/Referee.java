@@ -1,4 +1,5 @@
 import java.io.File;
+import java.io.IOException;
 import java.io.PrintStream;
 import java.util.Arrays;
 import robocode.control.BattleSpecification;
@@ -103,13 +104,21 @@ public class Referee extends BattleAdaptor {
             double began = cpuSeconds();
             engine.runBattle(battle(robots, Integer.getInteger("referee.rounds")), true);
             out.println("battle " + ticks + " " + (cpuSeconds() - began));
-            if (out.checkError()) {
-                return; // Whoever started this has gone.
-            }
         }
     }
 
+    /** Standard input closes when whoever started this has gone, however that came about. */
+    private static void followParent() {
+        try {
+            System.in.read();
+        } catch (IOException error) {
+            // It has gone as well.
+        }
+        Runtime.getRuntime().halt(1);
+    }
+
     public static void main(String[] names) {
+        new Thread(Referee::followParent).start();
         Referee referee = new Referee();
         try {
             referee.run(names);

@@ -86,6 +86,7 @@ def referee(jdk: Path, home: Path, robots: Sequence[str], terms: Terms) -> Itera
         subprocess.Popen(
             [*map(str, command)],
             cwd=home,
+            stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=errors,
             text=True,

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from baselines.resumable import run_resumably
+from baselines.resumable import plain_ledger, run_resumably
 from baselines.stats import figure_of
 from baselines.tanks.breeding import GeneticSettings
 from baselines.tanks.evolution import EvolvedTanks, evolve
@@ -74,10 +74,8 @@ def reproduce_tanks(
         partial(_run, longest, fresh_rounds),
         jobs,
         executor,
-        journal=folder / "tanks.journal",
-        settings=identity,
-        unit="run",
-        read=_read_run,
+        plain_ledger(folder / "tanks.journal", identity, "run", _read_run),
+        unit="runs",
         label=lambda job: f"{job.method} against {job.opponent}",
         progress=progress,
     )

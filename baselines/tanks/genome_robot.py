@@ -7,8 +7,8 @@ import numpy as np
 from baselines.tanks.actions.behaviours import decide, wake
 from baselines.tanks.actions.mind import Mind
 from baselines.tanks.genome import Genome, number_of
-from gym_gridwar.hints import unsigned
-from gym_gridwar.records import Array
+from gym_gridwar.compiled.hints import unsigned
+from gym_gridwar.compiled.records import Array
 from gym_gridwar.tanks import sensors, terms
 from gym_gridwar.tanks.blocking import DONE, execute
 from gym_gridwar.tanks.controls import CONTROLS, give_orders

@@ -11,8 +11,8 @@ from baselines.tanks.actions.mind import MIND
 from baselines.tanks.genome import Genome, number_of
 from baselines.tanks.genome_robot import GenomeRobot
 from gym_gridwar.checks import whole_number
-from gym_gridwar.jit import brief_kernel
-from gym_gridwar.records import Array
+from gym_gridwar.compiled.jit import brief_kernel
+from gym_gridwar.compiled.records import Array
 from gym_gridwar.tanks.controls import CONTROLS
 from gym_gridwar.tanks.field import Field
 from gym_gridwar.tanks.sensors import SENSOR_SIZE, SENSORS

@@ -10,12 +10,12 @@ from baselines.tanks.battles import roster_of
 from baselines.tanks.genome import Genome, number_of
 from baselines.tanks.profiles import Profile, pooled
 from gym_gridwar.checks import flag, shown, whole_number
-from gym_gridwar.records import Array
-from gym_gridwar.tanks.collisions import POINTS_PER_RAM
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.tanks.collisions import DAMAGE_PER_RAM_POINT
 from gym_gridwar.tanks.conduct import CONDUCT, irregularities, mean_distances
 from gym_gridwar.tanks.field import Field
 from gym_gridwar.tanks.match import Match
-from gym_gridwar.tanks.terms import BULLET_DAMAGE, RAM_DAMAGE, RAM_POINTS
+from gym_gridwar.tanks.terms import BULLET_DAMAGE, RAM_POINTS
 
 _ANY_GENOME = "000000"
 _BATCH = 1000  # Rounds whose records are held at once.
@@ -99,7 +99,7 @@ def _play_batch(match: Match, rounds: int) -> Profile:
         conducts += match.conduct.tobytes()
     seen = np.frombuffer(conducts, CONDUCT)
     share = _mean_share(scores[:, 0].sum(axis=1), scores.sum(axis=(1, 2)), 1 / len(live_scores))
-    rammed = scores[:, 0, RAM_POINTS] * (RAM_DAMAGE / POINTS_PER_RAM)
+    rammed = scores[:, 0, RAM_POINTS] * DAMAGE_PER_RAM_POINT
     shots = int(seen["shots"].sum())
     return Profile(
         rounds,

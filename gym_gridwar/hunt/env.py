@@ -7,26 +7,20 @@ from gymnasium.vector import AutoresetMode
 from gym_gridwar.hunt.game import HuntGame
 from gym_gridwar.hunt.terms import PACE_UNITS
 from gym_gridwar.mission.catalog import WorldSpec
-from gym_gridwar.mission.env import VehicleState
-from gym_gridwar.mission.world import Cell, World
-from gym_gridwar.mission.world_set import WorldSet
-from gym_gridwar.multi_shell import MultiShell
-from gym_gridwar.multi_vector import MultiVectorEnv
-from gym_gridwar.parallel import ParallelShell
-from gym_gridwar.records import Array
+from gym_gridwar.mission.inspection import ManyVehicles, OneVehicle
+from gym_gridwar.mission.world import Cell
+from gym_gridwar.shells.multi_shell import MultiShell
+from gym_gridwar.shells.multi_vector import MultiVectorEnv
+from gym_gridwar.shells.parallel import ParallelShell
 
 
 class _HuntShell(MultiShell[HuntGame]):
-    @property
-    def worlds(self) -> WorldSet:
-        return self._game.worlds
-
     @property
     def enemy_pace(self) -> float:
         return self._game.options.pace / PACE_UNITS
 
 
-class HuntEnv(_HuntShell, ParallelShell[HuntGame]):
+class HuntEnv(_HuntShell, OneVehicle[HuntGame], ParallelShell[HuntGame]):
     """The vehicle mission, against enemies that are agents too. See docs/hunt.md."""
 
     def __init__(
@@ -40,27 +34,10 @@ class HuntEnv(_HuntShell, ParallelShell[HuntGame]):
         super().__init__(HuntGame(world, **options), max_cycles, render_mode)
 
     @property
-    def world(self) -> World:
-        """The world of the present episode."""
-        self._need_reset("reading world")
-        return self.worlds[int(self._heads["world"][0])]
-
-    @property
-    def vehicle(self) -> VehicleState:
-        self._need_reset("reading vehicle")
-        return VehicleState(*self._heads["vehicle"].item(0))
-
-    @property
     def enemies(self) -> list[Cell]:
         """Where each enemy of the present world is."""
         self._need_reset("reading enemies")
         return self._game.enemy_cells(self._slots[0])
-
-    def action_masks(self) -> Array:
-        """The vehicle's, as in the mission. No action of an enemy can fail."""
-        self._need_reset("action_masks()")
-        mask: Array = self._game.action_masks(self._slots)[0]
-        return mask
 
     def _info(self, row: tuple[Any, ...]) -> dict[str, Any]:
         outcome, time, fuel, resistance, is_success, world, active = row
@@ -75,7 +52,7 @@ class HuntEnv(_HuntShell, ParallelShell[HuntGame]):
         }
 
 
-class HuntVectorEnv(_HuntShell, MultiVectorEnv[HuntGame]):
+class HuntVectorEnv(_HuntShell, ManyVehicles[HuntGame], MultiVectorEnv[HuntGame]):
     def __init__(
         self,
         num_envs: int = 1,
@@ -89,8 +66,3 @@ class HuntVectorEnv(_HuntShell, MultiVectorEnv[HuntGame]):
     ) -> None:
         game = HuntGame(world, **options)
         super().__init__(game, num_envs, autoreset_mode, max_cycles, num_threads, render_mode)
-
-    def action_masks(self) -> Array:
-        """The vehicle's, a row for each env."""
-        self._need_reset("action_masks()")
-        return self._game.action_masks(self._slots)

@@ -2,15 +2,15 @@
 
 from typing import Protocol
 
-from gym_gridwar.batch import Results, batch_kernels
+from gym_gridwar.compiled.batch import Results, batch_kernels
+from gym_gridwar.compiled.jit import inline, kernel
+from gym_gridwar.compiled.records import Array, Flag, Int32, record_dtype
 from gym_gridwar.hunt import rules
 from gym_gridwar.hunt.sensors import observe, write_state
 from gym_gridwar.hunt.state import Setup
-from gym_gridwar.jit import inline, kernel
 from gym_gridwar.mission import episode as mission
 from gym_gridwar.mission.episode import MissionSlot
 from gym_gridwar.mission.terms import Outcome
-from gym_gridwar.records import Array, Flag, Int32, record_dtype
 
 
 class Info(Protocol):

@@ -16,6 +16,7 @@ from gym_gridwar.checks import (
     whole_actions,
     whole_number,
 )
+from gym_gridwar.compiled.records import Array
 from gym_gridwar.errors import WorldError
 from gym_gridwar.hunt import episode, sensors
 from gym_gridwar.hunt.pursuit import terrains_of
@@ -25,13 +26,13 @@ from gym_gridwar.mission.atlas import build_atlas
 from gym_gridwar.mission.catalog import WorldSpec, load_worlds
 from gym_gridwar.mission.episode import SLOT, mask_forward
 from gym_gridwar.mission.game import ACTION_HINT, MAX_VIEW_RADIUS, MissionGame
+from gym_gridwar.mission.inspection import VehicleGame
 from gym_gridwar.mission.rules import forward_step, is_passable
 from gym_gridwar.mission.scene import Scene, scene_of
 from gym_gridwar.mission.terms import ACTIONS, HEADINGS
 from gym_gridwar.mission.text import scene_text
 from gym_gridwar.mission.world import Cell, World
-from gym_gridwar.multi_game import MultiGame
-from gym_gridwar.records import Array
+from gym_gridwar.shells.multi_game import MultiGame
 
 _ENEMY_HINTS = {
     "paper": "use 0 (shot), 1 (attack), 2 (move_destination) or 3 (random_move)",
@@ -39,7 +40,7 @@ _ENEMY_HINTS = {
 }
 
 
-class HuntGame(MultiGame):
+class HuntGame(MultiGame, VehicleGame):
     name = "hunt-v0"
     render_fps = MissionGame.render_fps
     info_dtype = episode.INFO

@@ -9,8 +9,9 @@ from gym_gridwar.mission.world_file import save_worlds
 
 if TYPE_CHECKING:
     from gym_gridwar.mission.catalog import load_world, load_worlds
-    from gym_gridwar.mission.env import MissionEnv, MissionVectorEnv, VehicleState
+    from gym_gridwar.mission.env import MissionEnv, MissionVectorEnv
     from gym_gridwar.mission.generate import generate_worlds
+    from gym_gridwar.mission.inspection import VehicleState
     from gym_gridwar.mission.optimum import pareto_front, solve
     from gym_gridwar.mission.search import Plan
     from gym_gridwar.mission.views import PLANES
@@ -19,8 +20,9 @@ else:
         __name__,
         {
             "catalog": ["load_world", "load_worlds"],
-            "env": ["MissionEnv", "MissionVectorEnv", "VehicleState"],
+            "env": ["MissionEnv", "MissionVectorEnv"],
             "generate": ["generate_worlds"],
+            "inspection": ["VehicleState"],
             "optimum": ["pareto_front", "solve"],
             "search": ["Plan"],
             "views": ["PLANES"],

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission.patrols import tabulate_threats
 from gym_gridwar.mission.tables import CHART, PATROL, SQUARE, Atlas
 from gym_gridwar.mission.terms import Terrain
 from gym_gridwar.mission.world import BUDGETS, Scenario, World
-from gym_gridwar.records import Array
 
 _CLOCKWISE = (0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0)
 

@@ -8,14 +8,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from gym_gridwar.heap import pop, push
-from gym_gridwar.jit import inline, kernel, outline
+from gym_gridwar.compiled.heap import pop, push
+from gym_gridwar.compiled.jit import inline, kernel, outline
+from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission import rules
 from gym_gridwar.mission.atlas import build_atlas
 from gym_gridwar.mission.tables import Atlas, Chart, square_at
 from gym_gridwar.mission.terms import ACTIONS, HEADINGS, Outcome
 from gym_gridwar.mission.world import MAX_AMOUNT, World
-from gym_gridwar.records import Array
 
 MEASURES = 4
 TIME, FUEL, DAMAGE, STEPS = range(MEASURES)

@@ -1,44 +1,29 @@
 """The mission's Gymnasium envs. They check input and translate; they decide no rule."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from gym_gridwar.checks import discrete_action
-from gym_gridwar.jit import specialised
+from gym_gridwar.compiled.jit import specialised
+from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission.catalog import WorldSpec, load_worlds
 from gym_gridwar.mission.episode import BEGIN, play_one
 from gym_gridwar.mission.game import ACTION_HINT, MissionGame
+from gym_gridwar.mission.inspection import ManyVehicles, OneVehicle
 from gym_gridwar.mission.pool import DEFAULT_MAPS, Sizes, random_worlds
 from gym_gridwar.mission.terms import ACTIONS
-from gym_gridwar.mission.world import World
-from gym_gridwar.mission.world_set import WorldSet
-from gym_gridwar.records import Array
-from gym_gridwar.single import SingleEnv
-from gym_gridwar.vector import NativeVectorEnv
+from gym_gridwar.shells.shell import FLOAT32
+from gym_gridwar.shells.single import SingleEnv
+from gym_gridwar.shells.vector import NativeVectorEnv
 
-_FLOAT32 = np.dtype(np.float32)
 # One lookup by type and one by value are the cheapest full check of an action.
 _PLAIN_TYPES = frozenset({int, np.int64, np.int32})
 _ACTIONS = {action: action for action in range(ACTIONS)}
 
 
-class VehicleState(NamedTuple):
-    """The vehicle as a planner sees it. The fields are those of the rules' record, in order."""
-
-    row: int
-    col: int
-    time: int
-    fuel: int
-    resistance: int
-    steps: int
-    heading: int
-    last_action: int
-    outcome: int
-
-
-class MissionEnv(SingleEnv[MissionGame]):
+class MissionEnv(OneVehicle[MissionGame], SingleEnv[MissionGame]):
     """Drive a vehicle to its target on limited time, fuel and resistance. See docs/mission.md."""
 
     def __init__(
@@ -56,24 +41,8 @@ class MissionEnv(SingleEnv[MissionGame]):
         super().__init__(game, render_mode)
 
     def _bind(self) -> None:
-        example = np.empty(self._size, _FLOAT32)
+        example = np.empty(self._size, FLOAT32)
         self._play = specialised(play_one, self._setup, self._slots, BEGIN, example)
-
-    @property
-    def worlds(self) -> WorldSet:
-        return self._game.worlds
-
-    @property
-    def world(self) -> World:
-        """The world of the present episode."""
-        self._need_reset("reading world")
-        return self.worlds[int(self._slots["world"][0])]
-
-    @property
-    def vehicle(self) -> VehicleState:
-        """The true state of the vehicle, which is more than its sensors tell."""
-        self._need_reset("reading vehicle")
-        return VehicleState(*self._slots["vehicle"].item(0))
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -92,7 +61,7 @@ class MissionEnv(SingleEnv[MissionGame]):
         )
 
     def _advance(self, action: int) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        observation = np.empty(self._size, _FLOAT32)
+        observation = np.empty(self._size, FLOAT32)
         (reward, terminated, truncated), (outcome, time, fuel, resistance, success, world) = (
             self._play(self._setup, self._slots, action, observation)
         )
@@ -110,14 +79,8 @@ class MissionEnv(SingleEnv[MissionGame]):
         }
         return observation, reward, terminated, truncated, info
 
-    def action_masks(self) -> Array:
-        """Which actions are open. Only forward is ever closed: off the grid, or impassable."""
-        self._need_reset("action_masks()")
-        mask: Array = self._game.action_masks(self._slots)[0]
-        return mask
 
-
-class MissionVectorEnv(NativeVectorEnv[MissionGame]):
+class MissionVectorEnv(ManyVehicles[MissionGame], NativeVectorEnv[MissionGame]):
     """A batch of missions, each on a world of its own."""
 
     def __init__(
@@ -143,15 +106,6 @@ class MissionVectorEnv(NativeVectorEnv[MissionGame]):
             num_threads=num_threads,
             render_mode=render_mode,
         )
-
-    @property
-    def worlds(self) -> WorldSet:
-        return self._game.worlds
-
-    def action_masks(self) -> Array:
-        """A row for each env, as `MissionEnv.action_masks` gives it."""
-        self._need_reset("action_masks()")
-        return self._game.action_masks(self._slots)
 
 
 class RandomMissionEnv(MissionEnv):

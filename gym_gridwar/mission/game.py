@@ -7,8 +7,9 @@ import numpy as np
 from gymnasium import spaces
 
 from gym_gridwar.checks import flag, one_of, whole_actions, whole_number
-from gym_gridwar.game import Game
+from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission import episode
+from gym_gridwar.mission.inspection import VehicleGame
 from gym_gridwar.mission.rewards import REWARDS
 from gym_gridwar.mission.scene import scene_of
 from gym_gridwar.mission.tables import Atlas
@@ -16,13 +17,12 @@ from gym_gridwar.mission.terms import ACTIONS
 from gym_gridwar.mission.text import scene_text
 from gym_gridwar.mission.views import AROUND, OBSERVATIONS, WHOLE_MAP, View, layout_of
 from gym_gridwar.mission.world_set import WorldSet
-from gym_gridwar.records import Array
 
 MAX_VIEW_RADIUS = 100
 ACTION_HINT = "use 0 (forward), 1 (turn left) or 2 (turn right)"
 
 
-class MissionGame(Game):
+class MissionGame(VehicleGame):
     name = "mission-v0"
     render_fps = 8
     info_types = episode.INFO_TYPES

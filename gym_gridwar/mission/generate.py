@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from gym_gridwar.checks import whole_number
+from gym_gridwar.compiled.heap import pop, push
+from gym_gridwar.compiled.jit import kernel
+from gym_gridwar.compiled.records import Array
 from gym_gridwar.errors import SearchLimitError, WorldError
-from gym_gridwar.heap import pop, push
-from gym_gridwar.jit import kernel
 from gym_gridwar.mission.atlas import build_atlas
 from gym_gridwar.mission.bounds import UNREACHABLE, cell_bounds
 from gym_gridwar.mission.landscape import KINDS, Dice, Landscape
@@ -19,7 +20,6 @@ from gym_gridwar.mission.tables import Atlas
 from gym_gridwar.mission.terms import HEADINGS, SYMBOLS, Heading
 from gym_gridwar.mission.world import Cell, Costs, Enemy, Scenario, World, blocked_patrol_cell
 from gym_gridwar.mission.world_file import case_name, world_name
-from gym_gridwar.records import Array
 
 MIN_SIZE, MAX_SIZE = 10, 500
 MAX_SEED = 2**64 - 1

@@ -8,9 +8,9 @@ import random
 
 import numpy as np
 
+from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission.terms import PASSABLE_TERRAINS, Terrain
 from gym_gridwar.mission.world import Cell
-from gym_gridwar.records import Array
 
 FLAT, GRAVEL, PUDDLE, BUSH, HILL, RIVER, MOUNTAIN, TREE, _ = (kind.value for kind in Terrain)
 KINDS = ("river valley", "highlands", "forest", "borderland")

@@ -8,11 +8,11 @@ import math
 
 import numpy as np
 
-from gym_gridwar.hints import rarely, unsigned
-from gym_gridwar.jit import inline, kernel, outline
+from gym_gridwar.compiled.hints import rarely, unsigned
+from gym_gridwar.compiled.jit import inline, kernel, outline
+from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission.tables import Atlas, Chart, Patrol, Square
 from gym_gridwar.mission.world import MAX_AMOUNT
-from gym_gridwar.records import Array
 
 _MAX_PERIOD = 2**16 - 1
 # Enemy-cell-steps to tabulate for a scenario. Cells past it are worked out at each lookup.

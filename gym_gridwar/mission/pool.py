@@ -3,8 +3,8 @@
 import functools
 from collections.abc import Sequence
 
-from gym_gridwar.cache import remembered
 from gym_gridwar.checks import one_of, shown, whole_number
+from gym_gridwar.compiled.cache import remembered
 from gym_gridwar.errors import WorldError
 from gym_gridwar.mission.benchmark import SIZES
 from gym_gridwar.mission.generate import MAX_SIZE, MIN_SIZE, generate_worlds

@@ -2,14 +2,14 @@
 
 import functools
 
-from gym_gridwar.drawing import Colour, Point, font, pixels_of, pygame
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.display.drawing import Colour, Point, font, pixels_of, pygame
 from gym_gridwar.mission.rules import forward_step
 from gym_gridwar.mission.scene import Scene
 from gym_gridwar.mission.terms import Outcome
 from gym_gridwar.mission.text import title
 from gym_gridwar.mission.tiles import terrain_picture
 from gym_gridwar.mission.world import Cell, Scenario
-from gym_gridwar.records import Array
 
 _MAP_SIDE, _PANEL_HEIGHT = 600, 72
 _PANEL, _TRACK, _WHITE, _BLACK = (30, 33, 38), (66, 70, 78), (245, 245, 245), (20, 20, 24)

@@ -1,6 +1,6 @@
 """The rewards. The paper has none; docs/mission.md says why these are safe to maximise."""
 
-from gym_gridwar.jit import inline
+from gym_gridwar.compiled.jit import inline
 from gym_gridwar.mission.rules import Vehicle
 from gym_gridwar.mission.tables import Chart
 from gym_gridwar.mission.terms import Outcome

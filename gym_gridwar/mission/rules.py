@@ -4,8 +4,9 @@ from typing import Protocol
 
 import numpy as np
 
-from gym_gridwar.hints import rarely, unsigned
-from gym_gridwar.jit import inline
+from gym_gridwar.compiled.hints import rarely, unsigned
+from gym_gridwar.compiled.jit import inline
+from gym_gridwar.compiled.records import Int32, UInt8, record_dtype
 from gym_gridwar.mission.patrols import damage_of, enemy_at, is_occupied, threat_at
 from gym_gridwar.mission.tables import TURN, Atlas, Chart, square_at
 from gym_gridwar.mission.terms import (
@@ -16,7 +17,6 @@ from gym_gridwar.mission.terms import (
     Outcome,
     Terrain,
 )
-from gym_gridwar.records import Int32, UInt8, record_dtype
 
 
 class Vehicle(Protocol):

@@ -12,15 +12,15 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from gym_gridwar.compiled.heap import pop, push
+from gym_gridwar.compiled.jit import inline, kernel, outline
+from gym_gridwar.compiled.records import Array, Flag, Int32, record_dtype
 from gym_gridwar.errors import SearchLimitError
-from gym_gridwar.heap import pop, push
-from gym_gridwar.jit import inline, kernel, outline
 from gym_gridwar.mission import rules
 from gym_gridwar.mission.bounds import DAMAGE, FUEL, STEPS, TIME, UNREACHABLE
 from gym_gridwar.mission.tables import Atlas, Chart
 from gym_gridwar.mission.terms import ACTIONS, Outcome
 from gym_gridwar.mission.world import Scenario
-from gym_gridwar.records import Array, Flag, Int32, record_dtype
 
 _OUT_OF_ROOM = -1
 _LOW_HALF = 2**32 - 1

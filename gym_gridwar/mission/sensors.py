@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from gym_gridwar.hints import rarely, unsigned
-from gym_gridwar.jit import inline
+from gym_gridwar.compiled.hints import rarely, unsigned
+from gym_gridwar.compiled.jit import inline
+from gym_gridwar.compiled.records import Array
 from gym_gridwar.layout import Layout
 from gym_gridwar.mission.patrols import is_occupied, threat_at
 from gym_gridwar.mission.rules import Vehicle, forward_step
 from gym_gridwar.mission.tables import Atlas, Chart, square_at
 from gym_gridwar.mission.terms import ACTIONS, NO_ACTION, TERRAINS, Zone
-from gym_gridwar.records import Array
 
 SENSED_CELLS = 3  # Front-left, front, front-right.
 SENSORS = Layout(
@@ -72,10 +72,9 @@ def sensed(terrains: int, targets: int, enemies: int, which: int) -> tuple[int, 
 
 @inline
 def _zone(ahead: int, right: int) -> int:
-    # Sums rather than branches, which a turning vehicle would defeat.
-    in_front, behind = int(ahead >= abs(right)), int(-ahead > abs(right))
-    side = Zone.RIGHT.value + int(right < 0) * (Zone.LEFT.value - Zone.RIGHT.value)
-    return behind * Zone.BEHIND.value + (1 - in_front - behind) * side
+    # By the side of each diagonal, with no branch, which a turning vehicle would defeat.
+    sides = int(ahead < right) + 2 * int(ahead < -right)
+    return sides ^ sides >> 1
 
 
 @inline

@@ -3,12 +3,12 @@
 import math
 from contextlib import suppress
 
+from gym_gridwar.compiled.records import Array
 from gym_gridwar.errors import SearchLimitError
 from gym_gridwar.mission.atlas import build_atlas
 from gym_gridwar.mission.bounds import timed_bounds, timed_shape, untimed_bounds
 from gym_gridwar.mission.search import Plan, patrol_cycle, search
 from gym_gridwar.mission.world import World
-from gym_gridwar.records import Array
 
 _QUICK_ROOM = 2**18
 FULL_ROOM = 2**24  # About 1 GB, touched only as far as it is used.

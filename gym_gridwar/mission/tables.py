@@ -4,10 +4,19 @@ from typing import Annotated, NamedTuple, Protocol
 
 import numpy as np
 
-from gym_gridwar.hints import unsigned
-from gym_gridwar.jit import inline
+from gym_gridwar.compiled.hints import unsigned
+from gym_gridwar.compiled.jit import inline
+from gym_gridwar.compiled.records import (
+    Array,
+    Flag,
+    Int32,
+    Int64,
+    UInt8,
+    UInt16,
+    UInt32,
+    record_dtype,
+)
 from gym_gridwar.mission.terms import PASSABLE_TERRAINS
-from gym_gridwar.records import Array, Flag, Int32, Int64, UInt8, UInt16, UInt32, record_dtype
 
 TURN = PASSABLE_TERRAINS  # Where a turn's cost follows the terrains' costs.
 CostTable = Annotated[Array, (np.int32, TURN + 1)]

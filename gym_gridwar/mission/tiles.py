@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from gym_gridwar.drawing import pygame
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.display.drawing import pygame
 from gym_gridwar.mission.terms import SYMBOLS, Terrain
 from gym_gridwar.mission.world import Scenario
-from gym_gridwar.records import Array
 
 # Passable ground is light and impassable ground is dark, which reads even without colour vision.
 _GROUND = {

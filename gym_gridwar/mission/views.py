@@ -2,14 +2,14 @@
 
 from typing import NamedTuple
 
-from gym_gridwar.jit import inline, outline
+from gym_gridwar.compiled.jit import inline, outline
+from gym_gridwar.compiled.records import Array
 from gym_gridwar.layout import Layout
 from gym_gridwar.mission.patrols import damage_of, enemy_at, is_occupied, threat_at
 from gym_gridwar.mission.rules import Vehicle, is_target
 from gym_gridwar.mission.sensors import SENSOR_SIZE, SENSORS, cell_from
 from gym_gridwar.mission.tables import Atlas, Chart, on_grid, square_at
 from gym_gridwar.mission.terms import HEADINGS, TERRAINS, Terrain
-from gym_gridwar.records import Array
 
 OBSERVATIONS = ("sensors", "view", "map")
 SENSORS_ONLY, AROUND, WHOLE_MAP = range(len(OBSERVATIONS))

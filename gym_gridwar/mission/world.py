@@ -7,9 +7,9 @@ from functools import partial
 import numpy as np
 
 from gym_gridwar.checks import is_whole, one_of, shown, whole_number
+from gym_gridwar.compiled.records import Array
 from gym_gridwar.errors import WorldError
 from gym_gridwar.mission.terms import PASSABLE_TERRAINS, SYMBOLS, Heading, Terrain
-from gym_gridwar.records import Array
 
 Cell = tuple[int, int]
 

@@ -4,7 +4,7 @@ A routine is a function of its step number. A step makes at most one blocking ca
 comes once that call is over: `NEXT`, `DONE`, or a step's number. Every call returns `NEXT`.
 """
 
-from gym_gridwar.jit import inline
+from gym_gridwar.compiled.jit import inline
 from gym_gridwar.tanks import orders
 from gym_gridwar.tanks.state import Tank, frame_at
 from gym_gridwar.tanks.terms import SCAN

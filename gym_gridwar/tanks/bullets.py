@@ -2,9 +2,9 @@
 
 import math
 
-from gym_gridwar.hints import rarely
-from gym_gridwar.jit import inline, outline
-from gym_gridwar.pointers import copy_record
+from gym_gridwar.compiled.hints import rarely
+from gym_gridwar.compiled.jit import inline, outline
+from gym_gridwar.compiled.pointers import copy_record
 from gym_gridwar.tanks import energy, terms
 from gym_gridwar.tanks.chance import is_chosen
 from gym_gridwar.tanks.events import notify

@@ -1,7 +1,7 @@
 """Where Robocode draws lots: the order of bullets and tanks, and among several possible victims."""
 
-from gym_gridwar.jit import inline
-from gym_gridwar.rng import below
+from gym_gridwar.compiled.jit import inline
+from gym_gridwar.compiled.rng import below
 from gym_gridwar.tanks.geometry import apart
 from gym_gridwar.tanks.state import Arena, bullet_order, tank_at
 from gym_gridwar.tanks.terms import GIVEN, HALF_SIDE, MAX_SPEED, SHUFFLED

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from gym_gridwar.hints import rarely
-from gym_gridwar.jit import inline, outline
+from gym_gridwar.compiled.hints import rarely
+from gym_gridwar.compiled.jit import inline, outline
 from gym_gridwar.tanks import energy, terms
 from gym_gridwar.tanks.chance import is_chosen
 from gym_gridwar.tanks.events import notify, post
@@ -14,7 +14,8 @@ from gym_gridwar.tanks.java_math import direction
 from gym_gridwar.tanks.state import Arena, Tank, tank_at
 from gym_gridwar.tanks.terms import HALF_SIDE, NOBODY, RAM_DAMAGE
 
-POINTS_PER_RAM = 1.2
+_POINTS_PER_RAM = 1.2
+DAMAGE_PER_RAM_POINT = RAM_DAMAGE / _POINTS_PER_RAM
 _KILL_BONUS = 0.3
 
 
@@ -75,7 +76,7 @@ def _ram(arena: Arena, tank: Tank, other: Tank) -> None:
     tank.x -= tank.velocity * tank.body_east
     tank.y -= tank.velocity * tank.body_north
     tank.velocity, tank.distance_left, tank.rammed = 0.0, 0.0, True
-    tank.scores[terms.RAM_POINTS] += POINTS_PER_RAM
+    tank.scores[terms.RAM_POINTS] += _POINTS_PER_RAM
     tank.dealt[other.seat] += RAM_DAMAGE
     energy.change_energy(arena, tank, -RAM_DAMAGE)
     energy.change_energy(arena, other, -RAM_DAMAGE)

@@ -5,9 +5,9 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from gym_gridwar.hints import unsigned
-from gym_gridwar.jit import inline, outline
-from gym_gridwar.records import Array, Float64, Int32, record_dtype
+from gym_gridwar.compiled.hints import unsigned
+from gym_gridwar.compiled.jit import inline, outline
+from gym_gridwar.compiled.records import Array, Float64, Int32, record_dtype
 from gym_gridwar.tanks.geometry import clamp
 from gym_gridwar.tanks.state import Arena, Tank, bullet_at, tank_at
 from gym_gridwar.tanks.terms import INTO_TANK, MAX_BODY_TURN, MAX_SPEED

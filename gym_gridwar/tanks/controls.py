@@ -7,8 +7,8 @@ import numpy as np
 from gymnasium import spaces
 
 from gym_gridwar.checks import one_of, shown
-from gym_gridwar.jit import inline
-from gym_gridwar.records import Array
+from gym_gridwar.compiled.jit import inline
+from gym_gridwar.compiled.records import Array
 from gym_gridwar.tanks import orders, terms
 from gym_gridwar.tanks.geometry import clamp
 from gym_gridwar.tanks.sensors import radar_lock_turn

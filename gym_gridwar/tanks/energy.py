@@ -1,6 +1,6 @@
 """Energy, death and the drain that ends an idle round."""
 
-from gym_gridwar.jit import inline, outline
+from gym_gridwar.compiled.jit import inline, outline
 from gym_gridwar.tanks.state import Arena, Tank
 from gym_gridwar.tanks.terms import MAX_POWER, MIN_POWER
 

@@ -1,7 +1,7 @@
 """One tick of Robocode. Envs, battles and the replay of recordings all call this."""
 
-from gym_gridwar.hints import rarely
-from gym_gridwar.jit import inline, outline
+from gym_gridwar.compiled.hints import rarely
+from gym_gridwar.compiled.jit import inline, outline
 from gym_gridwar.tanks import bullets, collisions, movement, radar, terms
 from gym_gridwar.tanks.chance import order_bullets, order_tanks
 from gym_gridwar.tanks.energy import drain

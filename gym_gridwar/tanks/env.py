@@ -7,19 +7,17 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
-from gym_gridwar.jit import specialised
-from gym_gridwar.records import Array
-from gym_gridwar.shell import Shell
-from gym_gridwar.single import SingleEnv
+from gym_gridwar.compiled.jit import specialised
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.shells.shell import FLOAT32, Shell
+from gym_gridwar.shells.single import SingleEnv
+from gym_gridwar.shells.vector import NativeVectorEnv
 from gym_gridwar.tanks.controls import ACTION_SHAPE, FLOATS
 from gym_gridwar.tanks.episode import REFUSED, play_one
 from gym_gridwar.tanks.game import TankGame
 from gym_gridwar.tanks.pilots import Pilots, blank_actions
-from gym_gridwar.vector import NativeVectorEnv
 
 MELEE = ("corners", "fire", "walls")
-
-_FLOAT32 = np.dtype(np.float32)
 
 
 class _TankShell(Shell[TankGame]):
@@ -66,7 +64,7 @@ class MeleeEnv(_TankShell, SingleEnv[TankGame]):
 
     def _bind(self) -> None:
         self._own = blank_actions(1, 1)[0]
-        self._own_row, example = self._own[0], np.empty(self._size, _FLOAT32)
+        self._own_row, example = self._own[0], np.empty(self._size, FLOAT32)
         self._play = specialised(play_one, self._setup, self._heads, True, self._own, example)
 
     def reset(
@@ -91,7 +89,7 @@ class MeleeEnv(_TankShell, SingleEnv[TankGame]):
     def _advance(
         self, resets: bool, actions: Array
     ) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        observation = np.empty(self._size, _FLOAT32)
+        observation = np.empty(self._size, FLOAT32)
         (reward, terminated, truncated), (outcome, tick, energy, score, theirs, opponent, won) = (
             self._play(self._setup, self._heads, resets, actions, observation)
         )

@@ -3,14 +3,14 @@
 import math
 from typing import NamedTuple
 
-from gym_gridwar.batch import LEAD, batch_kernels
-from gym_gridwar.hints import prefetch, rarely, unsigned
-from gym_gridwar.jit import brief_kernel, inline, kernel
-from gym_gridwar.records import Array
-from gym_gridwar.tanks import engine, gateway, sensors, terms
-from gym_gridwar.tanks.collisions import POINTS_PER_RAM
+from gym_gridwar.compiled.batch import LEAD, batch_kernels
+from gym_gridwar.compiled.hints import prefetch, rarely, unsigned
+from gym_gridwar.compiled.jit import brief_kernel, inline, kernel
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.tanks import engine, gateway, sensors
 from gym_gridwar.tanks.controls import give_orders
 from gym_gridwar.tanks.lineup import Lineup
+from gym_gridwar.tanks.rewards import energy_of, merit_of, score_of
 from gym_gridwar.tanks.state import (
     BUSY_BYTES,
     Arena,
@@ -25,9 +25,6 @@ from gym_gridwar.tanks.state import (
 from gym_gridwar.tanks.terms import Outcome
 from gym_gridwar.tanks.views import SENSORS_ONLY, write_view
 
-REWARDS = ("damage", "energy", "score", "win")
-_DAMAGE, _ENERGY, _SCORE, _WIN = range(len(REWARDS))
-_PAY_PER_DAMAGE, _PAY_FOR_WINNING = 0.01, 0.5
 INFO_TYPES = {
     "outcome": int,
     "tick": int,
@@ -112,7 +109,7 @@ def judge(arena: Arena, me: Tank, options: Options) -> None:
     """Bring a tank's standing up to date after a step."""
     standing = me.standing
     standing.outcome = _outcome(arena, me, options)
-    merit = _merit(arena, me, options.reward)
+    merit = merit_of(arena, me, options.reward)
     standing.reward, standing.merit = merit - standing.merit, merit
 
 
@@ -124,38 +121,6 @@ def _outcome(arena: Arena, me: Tank, options: Options) -> Outcome:
     if engine.is_decided(arena):
         return Outcome.WIN
     return Outcome.OUT_OF_TICKS if is_over(arena, options) else Outcome.RUNNING
-
-
-@inline
-def _merit(arena: Arena, me: Tank, reward: int) -> float:
-    """The return so far."""
-    if reward == _SCORE:
-        return score_of(me)
-    outcome = me.standing.outcome
-    if reward == _DAMAGE:
-        rammed = me.scores[terms.RAM_POINTS] * (terms.RAM_DAMAGE / POINTS_PER_RAM)
-        dealt: float = me.scores[terms.BULLET_DAMAGE] + rammed
-        return _PAY_PER_DAMAGE * dealt + (_PAY_FOR_WINNING if outcome == Outcome.WIN else 0.0)
-    merit = 1.0 if outcome == Outcome.WIN else -1.0 if outcome == Outcome.LOSS else 0.0
-    if reward == _ENERGY:
-        theirs = 0.0
-        for seat in range(arena.tank_count):
-            theirs += energy_of(tank_at(arena, seat)) if seat != me.seat else 0.0
-        merit += (me.opponents * energy_of(me) - theirs) / (me.opponents * terms.START_ENERGY)
-    return merit
-
-
-@inline
-def energy_of(tank: Tank) -> float:
-    return tank.energy if tank.alive else 0.0
-
-
-@inline
-def score_of(tank: Tank) -> float:
-    total = 0.0
-    for part in range(len(tank.scores)):
-        total += tank.scores[part]
-    return total
 
 
 @inline

@@ -1,7 +1,7 @@
 """Each tank's queue of events, kept in the order in which Robocode delivers them."""
 
-from gym_gridwar.jit import inline, outline
-from gym_gridwar.pointers import copy_record
+from gym_gridwar.compiled.jit import inline, outline
+from gym_gridwar.compiled.pointers import copy_record
 from gym_gridwar.tanks.state import Event, Tank, queued
 from gym_gridwar.tanks.terms import HIT_ROBOT, SCAN
 

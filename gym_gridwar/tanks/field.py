@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gym_gridwar.checks import real_number, shown, whole_number
-from gym_gridwar.records import Array
+from gym_gridwar.compiled.records import Array
 from gym_gridwar.tanks.energy import bullet_speed, gun_heat
 from gym_gridwar.tanks.geometry import SIDE, box_edge, boxes_overlap
 from gym_gridwar.tanks.state import ARENA, BULLET, CONTACT, EVENT, FRAME, NUMBER, TANK

@@ -8,12 +8,13 @@ import numpy as np
 from gymnasium import spaces
 
 from gym_gridwar.checks import flag, one_of, shown, whole_number
-from gym_gridwar.game import Game
-from gym_gridwar.records import Array
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.shells.game import Game
 from gym_gridwar.tanks import episode
 from gym_gridwar.tanks.controls import Controls
 from gym_gridwar.tanks.field import Field
 from gym_gridwar.tanks.pilots import Pilots, is_policy
+from gym_gridwar.tanks.rewards import REWARDS
 from gym_gridwar.tanks.roster import Outsider, Roster
 from gym_gridwar.tanks.scene import scene_of
 from gym_gridwar.tanks.text import scene_text
@@ -50,7 +51,7 @@ class TankGame(Game):
         self.roster = Roster([Outsider(self._first_name), *opponents])
         self.controls = Controls(actions)
         self._options = episode.Options(
-            episode.REWARDS.index(one_of("reward", reward, episode.REWARDS)),
+            REWARDS.index(one_of("reward", reward, REWARDS)),
             OBSERVATIONS.index(one_of("observation", observation, OBSERVATIONS)),
             int(flag("lock_radar", lock_radar)),
             whole_number("frame_skip", frame_skip, 1, _MAX_TICKS),

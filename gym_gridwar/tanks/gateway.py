@@ -6,8 +6,8 @@ from typing import Any
 
 import numba
 
-from gym_gridwar.jit import c_function, inline
-from gym_gridwar.pointers import call_at
+from gym_gridwar.compiled.jit import c_function, inline
+from gym_gridwar.compiled.pointers import call_at
 from gym_gridwar.tanks.lineup import LINEUP, Lineup
 from gym_gridwar.tanks.state import ARENA, Arena
 

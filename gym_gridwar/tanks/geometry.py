@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from gym_gridwar.hints import rarely, unsigned
-from gym_gridwar.jit import inline
+from gym_gridwar.compiled.hints import rarely, unsigned
+from gym_gridwar.compiled.jit import inline
 from gym_gridwar.tanks.state import Tank
 from gym_gridwar.tanks.terms import DEGREE, HALF_SIDE
 

@@ -1,6 +1,6 @@
 """What a tank can work out about a shot that it cannot see: the shooter's energy falls."""
 
-from gym_gridwar.jit import inline
+from gym_gridwar.compiled.jit import inline
 from gym_gridwar.tanks import terms
 from gym_gridwar.tanks.energy import bullet_damage, bullet_reward
 from gym_gridwar.tanks.state import Event

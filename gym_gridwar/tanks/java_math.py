@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
-from gym_gridwar.hints import rarely
-from gym_gridwar.jit import inline, outline
+from gym_gridwar.compiled.hints import rarely
+from gym_gridwar.compiled.jit import inline, outline
 
 _PI_ERROR = 1.2246467991473532e-16  # What the double nearest to pi lacks.
 _RANGE_ENDS = 0.4375, 0.6875, 1.1875, 2.4375

@@ -4,9 +4,9 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from gym_gridwar.jit import inline
-from gym_gridwar.pointers import element
-from gym_gridwar.records import Array, Flag, Int32, Int64, record_dtype
+from gym_gridwar.compiled.jit import inline
+from gym_gridwar.compiled.pointers import element
+from gym_gridwar.compiled.records import Array, Flag, Int32, Int64, record_dtype
 from gym_gridwar.tanks.terms import MAX_TANKS
 
 

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
-from gym_gridwar.jit import kernel
-from gym_gridwar.records import Array
-from gym_gridwar.rng import counter_from
+from gym_gridwar.compiled.jit import kernel
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.compiled.rng import counter_from
 from gym_gridwar.tanks import engine, sensors
 from gym_gridwar.tanks.conduct import CONDUCT, start_watching, watch
 from gym_gridwar.tanks.controls import Controls

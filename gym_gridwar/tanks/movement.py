@@ -2,7 +2,7 @@
 
 import math
 
-from gym_gridwar.jit import inline
+from gym_gridwar.compiled.jit import inline
 from gym_gridwar.tanks.geometry import absolute_angle, clamp, refresh_box, snapped
 from gym_gridwar.tanks.state import Tank
 from gym_gridwar.tanks.terms import MAX_BODY_TURN, MAX_GUN_TURN, MAX_RADAR_TURN, MAX_SPEED

@@ -1,7 +1,7 @@
 """The setters. Each replaces a remainder or a limit, and none takes time."""
 
-from gym_gridwar.hints import rarely
-from gym_gridwar.jit import inline
+from gym_gridwar.compiled.hints import rarely
+from gym_gridwar.compiled.jit import inline
 from gym_gridwar.tanks.geometry import absolute_angle, clamp
 from gym_gridwar.tanks.state import Tank
 from gym_gridwar.tanks.terms import MAX_BODY_TURN, MAX_POWER, MAX_SPEED, MIN_POWER

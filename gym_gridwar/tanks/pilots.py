@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from gym_gridwar.compiled.records import Array
 from gym_gridwar.layout import Layout
-from gym_gridwar.records import Array
 from gym_gridwar.tanks.controls import CONTROLS, Controls
 from gym_gridwar.tanks.episode import observe_seats
 from gym_gridwar.tanks.robot import Robot

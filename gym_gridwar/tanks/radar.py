@@ -2,8 +2,8 @@
 
 import math
 
-from gym_gridwar.hints import rarely
-from gym_gridwar.jit import inline, outline
+from gym_gridwar.compiled.hints import rarely
+from gym_gridwar.compiled.jit import inline, outline
 from gym_gridwar.tanks.events import post
 from gym_gridwar.tanks.geometry import SIDE, clamp, relative_angle, segment_meets_box, unit_vector
 from gym_gridwar.tanks.java_math import direction, length

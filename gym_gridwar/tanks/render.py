@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 
-from gym_gridwar.drawing import Colour, Point, font, pixels_of, pygame
-from gym_gridwar.records import Array
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.display.drawing import Colour, Point, font, pixels_of, pygame
 from gym_gridwar.tanks import terms
 from gym_gridwar.tanks.geometry import relative_angle
 from gym_gridwar.tanks.scene import Scene

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from gym_gridwar.checks import one_of, shown
+from gym_gridwar.compiled.jit import kernel
+from gym_gridwar.compiled.records import Array
 from gym_gridwar.files import PathLike
-from gym_gridwar.jit import kernel
-from gym_gridwar.records import Array
 from gym_gridwar.tanks import orders, terms
 from gym_gridwar.tanks.field import Field
 from gym_gridwar.tanks.match import Match

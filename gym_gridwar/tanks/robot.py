@@ -8,9 +8,9 @@ from typing import Any, Protocol
 import numba
 
 from gym_gridwar.checks import shown, suggestion
-from gym_gridwar.jit import c_function, outline
-from gym_gridwar.pointers import element
-from gym_gridwar.records import Int32, record_dtype
+from gym_gridwar.compiled.jit import c_function, outline
+from gym_gridwar.compiled.pointers import element
+from gym_gridwar.compiled.records import Int32, record_dtype
 from gym_gridwar.tanks import terms
 from gym_gridwar.tanks.blocking import DONE
 from gym_gridwar.tanks.state import EVENT, TANK, Event, Tank

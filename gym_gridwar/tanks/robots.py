@@ -1,7 +1,7 @@
 """All that a compiled opponent of your own needs. See docs/opponents.md."""
 
-from gym_gridwar.jit import outline as helper
-from gym_gridwar.rng import uniform
+from gym_gridwar.compiled.jit import outline as helper
+from gym_gridwar.compiled.rng import uniform
 from gym_gridwar.tanks.blocking import (
     DONE,
     NEXT,

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from gym_gridwar.checks import shown
+from gym_gridwar.compiled.records import Array
 from gym_gridwar.lazy import import_attribute
-from gym_gridwar.records import Array
 from gym_gridwar.tanks import engine, gateway, rounds
 from gym_gridwar.tanks.field import Field
 from gym_gridwar.tanks.lineup import LINEUP, PLAYER

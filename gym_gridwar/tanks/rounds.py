@@ -2,8 +2,8 @@
 
 import math
 
-from gym_gridwar.jit import inline
-from gym_gridwar.rng import below, random_bits, uniform
+from gym_gridwar.compiled.jit import inline
+from gym_gridwar.compiled.rng import below, random_bits, uniform
 from gym_gridwar.tanks import terms
 from gym_gridwar.tanks.engine import is_decided
 from gym_gridwar.tanks.gateway import tick

@@ -1,7 +1,7 @@
 """Robocode's event loop. A robot is a stack of frames: its main program and running handlers."""
 
-from gym_gridwar.jit import inline, outline
-from gym_gridwar.pointers import call_at, copy_record
+from gym_gridwar.compiled.jit import inline, outline
+from gym_gridwar.compiled.pointers import call_at, copy_record
 from gym_gridwar.tanks import blocking
 from gym_gridwar.tanks.blocking import DONE, NEXT, NOTHING
 from gym_gridwar.tanks.events import remove_first

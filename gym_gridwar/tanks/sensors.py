@@ -2,9 +2,9 @@
 
 import math
 
-from gym_gridwar.jit import inline, outline
+from gym_gridwar.compiled.jit import inline, outline
+from gym_gridwar.compiled.records import Array
 from gym_gridwar.layout import Layout
-from gym_gridwar.records import Array
 from gym_gridwar.tanks import terms
 from gym_gridwar.tanks.geometry import clamp, relative_angle, unit_vector
 from gym_gridwar.tanks.inference import is_shot, unseen_energy_change

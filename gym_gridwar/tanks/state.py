@@ -4,11 +4,20 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from gym_gridwar.batch import Slot
-from gym_gridwar.jit import inline
-from gym_gridwar.pointers import element
-from gym_gridwar.records import Array, Flag, Float64, Int8, Int32, Int64, UInt8, record_dtype
-from gym_gridwar.rng import Stream
+from gym_gridwar.compiled.batch import Slot
+from gym_gridwar.compiled.jit import inline
+from gym_gridwar.compiled.pointers import element
+from gym_gridwar.compiled.records import (
+    Array,
+    Flag,
+    Float64,
+    Int8,
+    Int32,
+    Int64,
+    UInt8,
+    record_dtype,
+)
+from gym_gridwar.compiled.rng import Stream
 from gym_gridwar.tanks.terms import MAX_TANKS, SCORE_PARTS
 
 

@@ -11,8 +11,8 @@ from support.worlds import MISSION, drawn, mission_on, sentry, tiny_world
 import baselines
 from baselines.mission import evolution_loop, paths
 from baselines.mission.planner import rehearse
+from gym_gridwar.compiled.rng import new_streams
 from gym_gridwar.mission import Enemy, Outcome, load_world, load_worlds, rules, solve
-from gym_gridwar.rng import new_streams
 
 PLANNERS = ["ep", "ep+", "ep+astar"]
 

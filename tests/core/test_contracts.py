@@ -111,7 +111,7 @@ def test_importing_and_asking_for_help_load_no_compiler():
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
 def test_a_window_with_no_display_prints_nothing():
-    code = "from gym_gridwar.window import has_display; assert not has_display()"
+    code = "from gym_gridwar.display.window import has_display; assert not has_display()"
     bare = {
         key: value for key, value in os.environ.items() if "DISPLAY" not in key and "SDL" not in key
     }

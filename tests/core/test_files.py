@@ -8,8 +8,8 @@ from gym_gridwar.files import replacing
 def test_an_interrupted_write_keeps_the_old_file_and_leaves_no_scrap(tmp_path):
     path = tmp_path / "results.json"
     path.write_text("old")
-    with pytest.raises(KeyboardInterrupt), replacing(path) as scratch:
-        scratch.write_text("half")
+    with pytest.raises(KeyboardInterrupt), replacing(path) as file:
+        file.write(b"half")
         raise KeyboardInterrupt
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [(path.name, "old")]
 

@@ -2,14 +2,14 @@ import subprocess
 import sys
 
 CALLER = """
-from gym_gridwar.jit import kernel
+from gym_gridwar.compiled.jit import kernel
 from toy.callee import value
 
 @kernel
 def read():
     return value()
 """
-CALLEE = "from gym_gridwar.jit import inline\n@inline\ndef value():\n    return {}\n"
+CALLEE = "from gym_gridwar.compiled.jit import inline\n@inline\ndef value():\n    return {}\n"
 
 
 def test_the_cache_is_used_until_a_callee_in_another_file_changes(tmp_path):

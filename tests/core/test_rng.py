@@ -1,6 +1,6 @@
 import numpy as np
 
-from gym_gridwar.rng import STREAM, random_bits
+from gym_gridwar.compiled.rng import STREAM, random_bits
 
 
 def test_the_stream_is_splitmix64():

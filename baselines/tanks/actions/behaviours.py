@@ -6,9 +6,9 @@ from baselines.tanks.actions.moves import drive
 from baselines.tanks.actions.shooting import shoot
 from baselines.tanks.actions.tracking import choose_target, radar_turn
 from baselines.tanks.genome import BEHAVIOURS, CODE_LENGTH, VALUE_COUNTS
-from gym_gridwar.hints import unsigned
-from gym_gridwar.jit import inline, outline
-from gym_gridwar.records import Array
+from gym_gridwar.compiled.hints import unsigned
+from gym_gridwar.compiled.jit import inline, outline
+from gym_gridwar.compiled.records import Array
 from gym_gridwar.tanks import terms
 from gym_gridwar.tanks.geometry import clamp
 from gym_gridwar.tanks.terms import NOBODY

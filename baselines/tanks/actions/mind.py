@@ -5,9 +5,9 @@ from typing import Annotated, Protocol
 import numpy as np
 
 from baselines.tanks.genome import VALUE_COUNTS
-from gym_gridwar.jit import inline
-from gym_gridwar.records import Array, Flag, Float64, Int32, record_dtype
-from gym_gridwar.rng import Stream
+from gym_gridwar.compiled.jit import inline
+from gym_gridwar.compiled.records import Array, Flag, Float64, Int32, record_dtype
+from gym_gridwar.compiled.rng import Stream
 from gym_gridwar.tanks.sensors import SENSORS
 
 POSITION, HEADING, GUN, RADAR, VELOCITY, ENERGY, GUN_HEAT, WALLS, OTHERS = (

@@ -5,9 +5,9 @@ import math
 from baselines.tanks.actions import mind as at
 from baselines.tanks.actions.mind import Leg, Mind, Sighting, angle_of, pair, place_of, reading
 from baselines.tanks.actions.tracking import BEARING, DISTANCE, row_at
-from gym_gridwar.jit import inline, outline
-from gym_gridwar.records import Array
-from gym_gridwar.rng import Stream, uniform
+from gym_gridwar.compiled.jit import inline, outline
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.compiled.rng import Stream, uniform
 from gym_gridwar.tanks.geometry import clamp
 from gym_gridwar.tanks.movement import next_velocity, turn_limit
 from gym_gridwar.tanks.sensors import WALL_RANGE, polar, turned_from

@@ -4,8 +4,8 @@ import math
 
 from baselines.tanks.actions import mind as at
 from baselines.tanks.actions.mind import Mind, angle_of, pair, place_of, reading, turned_by
-from gym_gridwar.jit import inline
-from gym_gridwar.records import Array
+from gym_gridwar.compiled.jit import inline
+from gym_gridwar.compiled.records import Array
 from gym_gridwar.tanks.energy import bullet_speed
 from gym_gridwar.tanks.geometry import clamp
 from gym_gridwar.tanks.sensors import FULL_ENERGY, turned_from

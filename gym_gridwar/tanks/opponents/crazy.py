@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from gym_gridwar.records import Flag
+from gym_gridwar.compiled.records import Flag
 from gym_gridwar.tanks.blocking import DONE, fire, turn_by_condition
 from gym_gridwar.tanks.geometry import radians
 from gym_gridwar.tanks.orders import set_drive

@@ -1,6 +1,6 @@
 """What the sample robots share. They reckon in degrees, since their rounding depends on it."""
 
-from gym_gridwar.jit import inline
+from gym_gridwar.compiled.jit import inline
 from gym_gridwar.tanks.geometry import degrees
 from gym_gridwar.tanks.state import Tank
 

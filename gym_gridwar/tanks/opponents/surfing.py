@@ -5,8 +5,8 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from gym_gridwar.jit import inline, outline
-from gym_gridwar.records import Array, Float64, Int32
+from gym_gridwar.compiled.jit import inline, outline
+from gym_gridwar.compiled.records import Array, Float64, Int32
 from gym_gridwar.tanks import movement
 from gym_gridwar.tanks.energy import bullet_speed
 from gym_gridwar.tanks.geometry import clamp

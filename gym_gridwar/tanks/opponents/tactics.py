@@ -3,8 +3,8 @@
 import math
 from typing import Any, Protocol
 
-from gym_gridwar.jit import inline, outline
-from gym_gridwar.records import Flag, Float64, Int32
+from gym_gridwar.compiled.jit import inline, outline
+from gym_gridwar.compiled.records import Flag, Float64, Int32
 from gym_gridwar.tanks import orders
 from gym_gridwar.tanks.blocking import DONE
 from gym_gridwar.tanks.energy import bullet_damage, bullet_speed

@@ -2,8 +2,8 @@
 
 from typing import Protocol
 
-from gym_gridwar.jit import inline
-from gym_gridwar.records import Float64, Int32
+from gym_gridwar.compiled.jit import inline
+from gym_gridwar.compiled.records import Float64, Int32
 from gym_gridwar.tanks.blocking import DONE, drive, execute, fire, rescan, turn, turn_gun
 from gym_gridwar.tanks.geometry import degrees, radians, relative_angle
 from gym_gridwar.tanks.opponents.readings import heading_of

@@ -4,8 +4,8 @@ from typing import Protocol
 
 import numpy as np
 
-from gym_gridwar.jit import inline
-from gym_gridwar.records import Array, UInt64, record_dtype
+from gym_gridwar.compiled.jit import inline
+from gym_gridwar.compiled.records import Array, UInt64, record_dtype
 
 _INCREMENT = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_MIXER = np.uint64(0xBF58476D1CE4E5B9)
@@ -24,7 +24,7 @@ def counter_from(generator: np.random.Generator) -> int:
     return int(generator.bit_generator.random_raw())
 
 
-def new_streams(seed: int | None) -> Array:
+def new_streams(seed: int | np.random.Generator | None) -> Array:
     """An array of one stream, for a kernel."""
     streams = np.zeros(1, STREAM)
     streams["counter"] = counter_from(np.random.default_rng(seed))

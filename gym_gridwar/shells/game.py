@@ -8,10 +8,10 @@ from typing import Any, ClassVar
 import numpy as np
 from gymnasium import spaces
 
-from gym_gridwar.batch import BatchKernels, Report
 from gym_gridwar.checks import shown
+from gym_gridwar.compiled.batch import BatchKernels, Report
+from gym_gridwar.compiled.records import Array
 from gym_gridwar.layout import Layout
-from gym_gridwar.records import Array
 
 STATE_FORMAT = 1
 

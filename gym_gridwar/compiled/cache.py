@@ -16,7 +16,7 @@ import numba
 from numba.core.caching import FunctionCache
 from numba.core.sigutils import normalize_signature
 
-from gym_gridwar.files import replacing
+from gym_gridwar.files import write_bytes
 
 Value = TypeVar("Value")
 
@@ -62,8 +62,8 @@ def remembered(name: str, make: Callable[[], Value]) -> Value:
             return pickle.loads(data)  # type: ignore[no-any-return]
     value = make()
     data = pickle.dumps(value)
-    with suppress(OSError, ValueError), replacing(path) as scratch:
-        scratch.write_bytes(_digest(stamp + data).encode() + b"\n" + data)
+    with suppress(OSError, ValueError):
+        write_bytes(path, _digest(stamp + data).encode() + b"\n" + data)
     return value
 
 

@@ -2,10 +2,10 @@
 
 from gymnasium.vector import AutoresetMode
 
-from gym_gridwar.batch import step_limit
-from gym_gridwar.multi_shell import M, MultiShell
-from gym_gridwar.records import Array
-from gym_gridwar.vector import NativeVectorEnv
+from gym_gridwar.compiled.batch import step_limit
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.shells.multi_shell import M, MultiShell
+from gym_gridwar.shells.vector import NativeVectorEnv
 
 
 class MultiVectorEnv(MultiShell[M], NativeVectorEnv[M]):

@@ -7,10 +7,10 @@ from typing import Any, ClassVar
 import numpy as np
 from gymnasium import spaces
 
-from gym_gridwar.batch import Report
-from gym_gridwar.game import Game
+from gym_gridwar.compiled.batch import Report
+from gym_gridwar.compiled.records import Array
 from gym_gridwar.layout import Layout
-from gym_gridwar.records import Array
+from gym_gridwar.shells.game import Game
 
 
 class MultiGame(Game):

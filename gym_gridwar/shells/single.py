@@ -7,12 +7,10 @@ import gymnasium as gym
 import numpy as np
 
 from gym_gridwar.checks import whole_number
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.compiled.rng import counter_from
 from gym_gridwar.errors import EpisodeOverError
-from gym_gridwar.records import Array
-from gym_gridwar.rng import counter_from
-from gym_gridwar.shell import G, Shell
-
-_THE_ONLY_SLOT = np.ones(1, np.bool_)
+from gym_gridwar.shells.shell import THE_ONLY_SLOT, G, Shell
 
 
 class SingleEnv(Shell[G], gym.Env[Array, Any]):
@@ -36,14 +34,14 @@ class SingleEnv(Shell[G], gym.Env[Array, Any]):
         if seed is not None:
             seed = whole_number("seed", seed, 0)
         if options:
-            self._game.apply_options(self._slots, _THE_ONLY_SLOT, options)
+            self._game.apply_options(self._slots, THE_ONLY_SLOT, options)
         if seed is not None:
             gym.Env.reset(self, seed=seed)
         # A new generator, from a seed or assigned by the user, starts a new stream.
         if self._stream_source is not self.np_random:
             self._stream_source = self.np_random
             self._heads["stream"]["counter"] = counter_from(self.np_random)
-            self._game.forget(self._slots, _THE_ONLY_SLOT)
+            self._game.forget(self._slots, THE_ONLY_SLOT)
         self._started = self._running = True
 
     def _refuse_step(self) -> EpisodeOverError:

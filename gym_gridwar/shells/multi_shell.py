@@ -4,8 +4,8 @@ from typing import Any, TypeVar
 
 from gymnasium import spaces
 
-from gym_gridwar.multi_game import MultiGame
-from gym_gridwar.shell import Shell
+from gym_gridwar.shells.multi_game import MultiGame
+from gym_gridwar.shells.shell import Shell
 
 M = TypeVar("M", bound=MultiGame)
 

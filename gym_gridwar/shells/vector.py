@@ -8,14 +8,14 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.lib.stride_tricks import as_strided
 
-from gym_gridwar.batch import Report, step_limit
 from gym_gridwar.checks import is_whole, one_of, shown, whole_number
+from gym_gridwar.compiled.batch import Report, step_limit
+from gym_gridwar.compiled.jit import specialised
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.compiled.rng import counter_from
 from gym_gridwar.errors import EpisodeOverError
-from gym_gridwar.jit import specialised
-from gym_gridwar.records import Array
-from gym_gridwar.rng import counter_from
-from gym_gridwar.shell import G, Shell
-from gym_gridwar.threads import Crew
+from gym_gridwar.shells.shell import G, Shell
+from gym_gridwar.shells.threads import Crew
 
 Seeds = int | Sequence[int | None] | None
 

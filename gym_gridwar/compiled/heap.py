@@ -1,7 +1,7 @@
 """A binary min-heap of integer pairs in a caller's array, for searches that may not allocate."""
 
-from gym_gridwar.jit import inline
-from gym_gridwar.records import Array
+from gym_gridwar.compiled.jit import inline
+from gym_gridwar.compiled.records import Array
 
 
 @inline

@@ -8,19 +8,19 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
-from gym_gridwar.batch import Report, step_limit
 from gym_gridwar.checks import shown, suggestion, whole_number
+from gym_gridwar.compiled.batch import Report, step_limit
+from gym_gridwar.compiled.jit import specialised
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.compiled.rng import counter_from
 from gym_gridwar.errors import EpisodeOverError
-from gym_gridwar.jit import specialised
-from gym_gridwar.multi_shell import M, MultiShell
-from gym_gridwar.records import Array
-from gym_gridwar.rng import counter_from
+from gym_gridwar.shells.multi_shell import M, MultiShell
+from gym_gridwar.shells.shell import FLOAT32, THE_ONLY_SLOT
 
 Infos = dict[str, dict[str, Any]]
 Step = tuple[dict[str, Array], dict[str, float], dict[str, bool], dict[str, bool], Infos]
 
-_THE_ONLY_SLOT, _THE_ONLY_ROW = np.ones(1, np.bool_), np.arange(1)
-_FLOAT32 = np.dtype(np.float32)
+_THE_ONLY_ROW = np.arange(1)
 _BOUND = ("_setup", "_begin", "_play", "_actions", "_own_actions", "_results", "_columns", "_rows")
 
 
@@ -65,7 +65,7 @@ class ParallelShell(MultiShell[M], ParallelEnv[str, Array, Any]):  # type: ignor
         self._columns = game.blank_report(1, np.zeros).infos
         self._rows = self._columns[0][0]
         state, report = (self._setup, self._heads), game.blank_report(1, np.zeros)
-        self._begin = specialised(game.kernels.reset, *state, _THE_ONLY_SLOT, _THE_ONLY_ROW, report)
+        self._begin = specialised(game.kernels.reset, *state, THE_ONLY_SLOT, _THE_ONLY_ROW, report)
         rest = self._actions, 0, self._results, report, 0, 1
         self._play = specialised(game.kernels.step, *state, *rest)
 
@@ -89,12 +89,12 @@ class ParallelShell(MultiShell[M], ParallelEnv[str, Array, Any]):  # type: ignor
     ) -> tuple[dict[str, Array], Infos]:
         if seed is not None:
             seed = whole_number("seed", seed, 0)
-        self._game.apply_options(self._slots, _THE_ONLY_SLOT, options or {})
+        self._game.apply_options(self._slots, THE_ONLY_SLOT, options or {})
         if seed is not None or not self._started:
             self._heads["stream"]["counter"] = counter_from(np.random.default_rng(seed))
         self._started = True
-        report = Report(np.empty(self._shape, _FLOAT32), self._columns)
-        self._begin(self._setup, self._heads, _THE_ONLY_SLOT, _THE_ONLY_ROW, report)
+        report = Report(np.empty(self._shape, FLOAT32), self._columns)
+        self._begin(self._setup, self._heads, THE_ONLY_SLOT, _THE_ONLY_ROW, report)
         self._seat_agents(self._seats_in_play())
         if self.render_mode == "human":
             self.render()
@@ -110,7 +110,7 @@ class ParallelShell(MultiShell[M], ParallelEnv[str, Array, Any]):  # type: ignor
             check_agents(actions, self.agents, self.possible_agents)
         for seat, agent, _ in playing:
             own[seat] = checked(seat, actions[agent])
-        table, results = np.empty(self._shape, _FLOAT32), self._results
+        table, results = np.empty(self._shape, FLOAT32), self._results
         report = Report(table, self._columns)
         self._play(self._setup, self._heads, self._actions, self._limit, results, report, 0, 1)
         (paid,), (ended,), (cut,) = results[0].tolist(), results[1].tolist(), results[2].tolist()

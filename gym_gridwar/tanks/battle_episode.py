@@ -2,11 +2,12 @@
 
 from typing import Protocol
 
-from gym_gridwar.batch import Results, batch_kernels
-from gym_gridwar.jit import inline, kernel
-from gym_gridwar.records import Array, Flag, Float64, Int32, record_dtype
+from gym_gridwar.compiled.batch import Results, batch_kernels
+from gym_gridwar.compiled.jit import inline, kernel
+from gym_gridwar.compiled.records import Array, Flag, Float64, Int32, record_dtype
 from gym_gridwar.tanks import episode
 from gym_gridwar.tanks.episode import Setup
+from gym_gridwar.tanks.rewards import energy_of, score_of
 from gym_gridwar.tanks.state import Arena, tank_at
 from gym_gridwar.tanks.terms import Outcome
 from gym_gridwar.tanks.views import write_true_state
@@ -75,7 +76,7 @@ def inform(setup: Setup, arena: Arena, infos: tuple[Array, ...], at: int) -> Non
         tank = tank_at(arena, seat)
         own: Info = infos[0][at, seat]
         own.outcome, own.is_success = tank.standing.outcome, tank.standing.outcome == Outcome.WIN
-        own.energy, own.score = episode.energy_of(tank), episode.score_of(tank)
+        own.energy, own.score = energy_of(tank), score_of(tank)
         own.tick, own.active = arena.time, tank.alive
         total += own.score
     for seat in range(arena.tank_count):

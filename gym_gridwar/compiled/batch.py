@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from gym_gridwar.checks import is_whole, whole_number
-from gym_gridwar.hints import rarely, unsigned
-from gym_gridwar.jit import inline, kernel
-from gym_gridwar.records import Array, Flag, Int32
-from gym_gridwar.rng import Stream
+from gym_gridwar.compiled.hints import rarely, unsigned
+from gym_gridwar.compiled.jit import inline, kernel
+from gym_gridwar.compiled.records import Array, Flag, Int32
+from gym_gridwar.compiled.rng import Stream
 
 LEAD = 12
 NO_LIMIT = 2**62

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from gym_gridwar.compiled.records import Array
 from gym_gridwar.extras import require
-from gym_gridwar.records import Array
 
 require("render", "pygame")
 import pygame  # noqa: E402

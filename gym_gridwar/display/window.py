@@ -3,8 +3,8 @@
 import os
 import sys
 
-from gym_gridwar.drawing import pygame
-from gym_gridwar.records import Array
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.display.drawing import pygame
 
 _INVISIBLE_DRIVERS = ("dummy", "offscreen")
 

@@ -13,7 +13,7 @@ import numpy as np
 from numba.core.ccallback import CFunc
 from numba.extending import register_jitable
 
-from gym_gridwar.cache import keep_on_disk
+from gym_gridwar.compiled.cache import keep_on_disk
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

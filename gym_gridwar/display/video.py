@@ -1,14 +1,16 @@
 """Writes frames as a PNG, a GIF or an MP4."""
 
 import itertools
+import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
+from gym_gridwar.compiled.records import Array
 from gym_gridwar.extras import require
 from gym_gridwar.files import PathLike, replacing
-from gym_gridwar.records import Array
 
 _FINAL_PAUSE_SECONDS = 1.5
 _PALETTE_FRAMES = 48
@@ -18,8 +20,8 @@ def write_picture(path: PathLike, frame: Array) -> None:
     require("render", "PIL")
     from PIL import Image
 
-    with replacing(path) as scratch:
-        Image.fromarray(frame).save(scratch, optimize=True)
+    with replacing(path) as file:
+        Image.fromarray(frame).save(file, "PNG", optimize=True)
 
 
 def write_video(path: PathLike, frames: Iterable[Array], fps: float) -> None:
@@ -27,8 +29,8 @@ def write_video(path: PathLike, frames: Iterable[Array], fps: float) -> None:
     suffix = Path(path).suffix.lower()
     if suffix not in writers:
         raise ValueError(f"{path}: cannot tell the kind of video; end the name in .gif or .mp4")
-    with replacing(path) as scratch:
-        writers[suffix](scratch, _holding_last(frames, round(_FINAL_PAUSE_SECONDS * fps)), fps)
+    with replacing(path) as file:
+        writers[suffix](file, _holding_last(frames, round(_FINAL_PAUSE_SECONDS * fps)), fps)
 
 
 def _holding_last(frames: Iterable[Array], repeats: int) -> Iterator[Array]:
@@ -37,7 +39,7 @@ def _holding_last(frames: Iterable[Array], repeats: int) -> Iterator[Array]:
     yield from itertools.repeat(frame, repeats)
 
 
-def _write_gif(path: Path, frames: Iterator[Array], fps: float) -> None:
+def _write_gif(file: BinaryIO, frames: Iterator[Array], fps: float) -> None:
     require("render", "PIL")
     from PIL import Image
 
@@ -50,11 +52,19 @@ def _write_gif(path: Path, frames: Iterator[Array], fps: float) -> None:
         for picture in map(Image.fromarray, itertools.chain(opening, frames))
     )
     milliseconds = max(round(100 / fps), 2) * 10  # Browsers slow anything shorter down.
-    next(pictures).save(path, save_all=True, append_images=pictures, duration=milliseconds, loop=0)
+    next(pictures).save(
+        file, "GIF", save_all=True, append_images=pictures, duration=milliseconds, loop=0
+    )
 
 
-def _write_mp4(path: Path, frames: Iterator[Array], fps: float) -> None:
+def _write_mp4(file: BinaryIO, frames: Iterator[Array], fps: float) -> None:
     require("render", "imageio_ffmpeg")
+    with tempfile.TemporaryDirectory() as folder:  # ffmpeg needs a file that it can seek in.
+        _encode(path := Path(folder, "video.mp4"), frames, fps)
+        file.write(path.read_bytes())
+
+
+def _encode(path: Path, frames: Iterator[Array], fps: float) -> None:
     import imageio_ffmpeg
 
     first = next(frames)
@@ -76,4 +86,4 @@ def _write_mp4(path: Path, frames: Iterator[Array], fps: float) -> None:
     except RuntimeError:
         complete = False
     if not complete:
-        raise OSError("ffmpeg could not finish the video")
+        raise OSError(f"ffmpeg could not finish the video; is there room in {path.parent.parent}?")

@@ -5,14 +5,16 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from gym_gridwar.checks import one_of
+from gym_gridwar.compiled.records import Array
 from gym_gridwar.errors import EpisodeOverError
-from gym_gridwar.game import Game
 from gym_gridwar.layout import Layout
-from gym_gridwar.records import Array
+from gym_gridwar.shells.game import Game
 
 G = TypeVar("G", bound=Game)
 
 RENDER_MODES = ("ansi", "rgb_array", "human")
+FLOAT32 = np.dtype(np.float32)  # Faster to pass than the type.
+THE_ONLY_SLOT = np.ones(1, np.bool_)
 
 
 class Shell(Generic[G]):
@@ -64,7 +66,7 @@ class Shell(Generic[G]):
         if self.render_mode == "rgb_array":
             return frame
         if "window" not in self._local:
-            from gym_gridwar.window import Window
+            from gym_gridwar.display.window import Window
 
             self._local["window"] = Window()
         self._local["window"].show(frame, self.metadata["render_fps"])

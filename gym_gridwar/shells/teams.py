@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gym_gridwar.checks import one_of, shown
-from gym_gridwar.records import Array
+from gym_gridwar.compiled.records import Array
 
 
 def assigned(agents: Sequence[str], policies: Mapping[str, Any]) -> list[tuple[Any, list[str]]]:

@@ -17,7 +17,6 @@ Int32 = Annotated[int, np.int32]
 Int64 = Annotated[int, np.int64]
 UInt64 = Annotated[np.uint64, np.uint64]
 Float64 = Annotated[float, np.float64]
-Float32 = Annotated[float, np.float32]
 
 _PLAIN = {bool: "?", int: "i8", float: "f8"}
 

@@ -1,0 +1,1 @@
+"""What compiled code is made from, whatever the game."""

@@ -1,0 +1,1 @@
+"""Windows, drawing aids and videos. These need the `render` extra."""

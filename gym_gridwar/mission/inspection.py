@@ -1,0 +1,64 @@
+"""What the mission's and the hunt's envs tell of their worlds and vehicles."""
+
+from abc import abstractmethod
+from typing import NamedTuple, TypeVar
+
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.mission.world import World
+from gym_gridwar.mission.world_set import WorldSet
+from gym_gridwar.shells.game import Game
+from gym_gridwar.shells.shell import Shell
+
+
+class VehicleState(NamedTuple):
+    """The vehicle as a planner sees it. The fields are those of the rules' record, in order."""
+
+    row: int
+    col: int
+    time: int
+    fuel: int
+    resistance: int
+    steps: int
+    heading: int
+    last_action: int
+    outcome: int
+
+
+class VehicleGame(Game):
+    worlds: WorldSet
+
+    @abstractmethod
+    def action_masks(self, slots: Array) -> Array: ...
+
+
+V = TypeVar("V", bound=VehicleGame)
+
+
+class ManyVehicles(Shell[V]):
+    @property
+    def worlds(self) -> WorldSet:
+        return self._game.worlds
+
+    def action_masks(self) -> Array:
+        """Which of its actions are open to each env's vehicle. Only forward is ever closed."""
+        self._need_reset("action_masks()")
+        return self._game.action_masks(self._slots)
+
+
+class OneVehicle(ManyVehicles[V]):
+    @property
+    def world(self) -> World:
+        """The world of the present episode."""
+        self._need_reset("reading world")
+        return self.worlds[int(self._heads["world"][0])]
+
+    @property
+    def vehicle(self) -> VehicleState:
+        """The true state of the vehicle, which is more than its sensors tell."""
+        self._need_reset("reading vehicle")
+        return VehicleState(*self._heads["vehicle"].item(0))
+
+    def action_masks(self) -> Array:
+        """Which actions are open. Only forward is ever closed: off the grid, or impassable."""
+        mask: Array = super().action_masks()[0]
+        return mask

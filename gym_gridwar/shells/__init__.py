@@ -1,0 +1,1 @@
+"""The Gymnasium and PettingZoo interfaces, written once around any `Game`."""
