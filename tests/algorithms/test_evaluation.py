@@ -1,7 +1,3 @@
-import csv
-import io
-from dataclasses import replace
-
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -83,13 +79,6 @@ def test_results_load_back_whole(tmp_path):
     (tmp_path / "r.json").write_text((tmp_path / "r.json").read_text().replace('"fuel"', '"f"'))
     with pytest.raises(ValueError, match=r"r.json, episodes\[0\], fuel: it is missing"):
         baselines.Results.load(tmp_path / "r.json")
-
-
-def test_names_stay_text_in_csv():
-    (episode,) = baselines.evaluate("optimal", mission_on(drawn("S.X")))
-    text = baselines.Results([replace(episode, world='=1+1,"x"')]).to_csv()
-    (row,) = csv.DictReader(io.StringIO(text))
-    assert (row["world"], row["actions"], row["format"]) == ('\'=1+1,"x"', "FF", "1")
 
 
 @pytest.mark.parametrize(

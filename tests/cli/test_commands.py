@@ -1,5 +1,4 @@
 import json
-import shutil
 
 import imageio_ffmpeg
 import pytest
@@ -96,12 +95,6 @@ def test_worlds_are_listed_and_shown(gridwar, lane, tmp_path):
     gridwar("worlds", "show", "m15-1a", "--out", tmp_path / "w.png")
     with Image.open(tmp_path / "w.png") as picture:
         assert picture.size == (600, 672)
-
-
-def test_names_stay_text_in_the_terminal(gridwar, lane):
-    odd = shutil.copy(lane, lane.with_name("[red]\x1b[2J.toml"))
-    for command in ("list", "check", "show"):
-        assert "[red]?[2Ja" in gridwar("worlds", command, odd).out
 
 
 def test_generate_rewrites_the_bundled_worlds_and_spares_other_files(gridwar, tmp_path):

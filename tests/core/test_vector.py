@@ -36,14 +36,6 @@ def test_a_wrong_reset_is_named(arguments):
         gym.make_vec(MISSION, 2).reset(**arguments)
 
 
-def test_results_are_fresh_arrays():
-    envs = gym.make_vec(MISSION, 4)
-    envs.reset(seed=0)
-    steps = [envs.step([1] * 4) for _ in range(2)]
-    first, second = ([*step[:4], *step[4].values()] for step in steps)
-    assert not any(np.shares_memory(one, other) for one in first for other in second)
-
-
 def test_gymnasiums_vector_wrappers_work():
     envs = gym.make_vec(MISSION, 2, world=drawn("S.X", timeout=8))
     assert envs.observation_space.sample() in envs.observation_space

@@ -3,6 +3,7 @@
 import copy
 import importlib
 import pickle
+import re
 import warnings
 from functools import partial
 from types import SimpleNamespace
@@ -133,6 +134,42 @@ def test_an_episode_ends_for_all_alike_and_one_more_empty_step_is_harmless(env_i
     assert env.step({}) == ({}, {}, {}, {}, {}) and env.state() in env.state_space
     with pytest.raises(EpisodeOverError):
         env.step({env.possible_agents[0]: 0})
+
+
+@pytest.mark.parametrize("env_id", IDS)
+def test_agents_are_named_by_team_and_a_team_shares_its_spaces(env_id):
+    env = pettingzoo.make("parallel", env_id.replace("-v", "_v"))
+    teams = {}
+    for agent in env.possible_agents:
+        spaces = env.observation_space(agent), env.action_space(agent)
+        assert spaces[0] is env.observation_space(agent) and spaces[1] is env.action_space(agent)
+        assert teams.setdefault(re.fullmatch(r"([a-z]+)_\d+", agent)[1], spaces) == spaces
+        assert len(spaces[0].shape) == 1 and spaces[0].dtype == np.float32
+    assert len(teams) == (2 if env_id == HUNT else 1)
+
+
+@pytest.mark.parametrize("env_id", IDS)
+def test_whole_episodes_give_fresh_dicts_of_plain_values_and_the_dead_leave(env_id):
+    env, dicts, kinds = parallel(env_id, **BRIEF.get(env_id, {})), [], set()
+    for seed, agent in enumerate(env.possible_agents):
+        env.action_space(agent).seed(seed)
+    for seed in range(3):
+        dicts += env.reset(seed=seed, options={"options": 1})
+        while playing := list(env.agents):
+            step = env.step({agent: env.action_space(agent).sample() for agent in playing})
+            seen, rewards, ended, cut, infos = step
+            assert all(list(each) == playing for each in step)
+            assert env.agents == [agent for agent in playing if not (ended[agent] or cut[agent])]
+            assert all(seen[agent] in env.observation_space(agent) for agent in playing)
+            assert {*map(type, rewards.values())} == {float}
+            assert {*map(type, [*ended.values(), *cut.values()])} == {bool}
+            kinds |= {tuple((k, type(v)) for k, v in info.items()) for info in infos.values()}
+            dicts += [*step, *infos.values()]
+        assert all(ended.values()) or all(cut.values())
+        assert env.state() in env.state_space
+    (only,) = kinds
+    assert {kind for _, kind in only} <= {int, float, bool}
+    assert len({*map(id, dicts)}) == len(dicts)
 
 
 @pytest.mark.parametrize("env_id", [HUNT, BATTLE])

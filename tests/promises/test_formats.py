@@ -1,0 +1,98 @@
+"""What a release stored opens whole in every later one. Never rewrite a sample: add a folder."""
+
+import ast
+import gzip
+import json
+import shutil
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from promises import states
+from support.worlds import MISSION, drawn, mission_on
+
+import baselines
+from gym_gridwar.mission import Cost, Enemy, load_world
+from gym_gridwar.tanks import check_trace
+
+SAMPLES = Path(__file__).with_name("formats") / "1"
+
+
+@pytest.fixture
+def stored(tmp_path):
+    return shutil.copytree(SAMPLES, tmp_path / "stored")
+
+
+def unchanged(path):
+    return path.read_bytes() == (SAMPLES / path.name).read_bytes()
+
+
+def test_a_world():
+    world = load_world(SAMPLES / "valley.toml", "a")
+    scenario = world.scenario
+    assert (world.start, world.heading.name, world.target) == ((4, 0), "EAST", (0, 9))
+    assert (scenario.map[3], scenario.timeout, scenario.fuel) == ("~~o~~~..nn", 120, 250)
+    assert (scenario.costs.hill, scenario.enemies) == (Cost(6, 15), (Enemy((2, 5), 1, (1, 2), 10),))
+
+
+def test_results():
+    written = json.loads((SAMPLES / "results.json").read_text())["episodes"]
+    for episode, own in zip(baselines.Results.load(SAMPLES / "results.json"), written, strict=True):
+        assert own.items() <= json.loads(json.dumps(vars(episode))).items()
+
+
+def test_the_journal_of_an_evaluation(stored):
+    policies = ["optimal", baselines.make("ep", generations=5)]
+    env = gym.make(MISSION, world=stored / "valley.toml")
+    resumed = baselines.evaluate(policies, env, journal=stored / "evaluate.journal")
+    assert resumed == baselines.Results.load(SAMPLES / "results.json")
+    assert unchanged(stored / "evaluate.journal")
+
+
+def test_the_journals_of_reproductions(stored):
+    tanks = baselines.reproduce(
+        "tanks", stored, seeds=1, opponents=["fire"], generations=1, fresh_rounds=2
+    )
+    assert tanks["table_4"]["fire"]["best"] == ["011013-511221-501310-412323-001212"]
+    assert len(baselines.reproduce("online", stored, seeds=1, world="m15-1a")["rows"]) == 18
+    assert unchanged(stored / "tanks.journal") and unchanged(stored / "online.journal")
+
+
+def test_a_checkpoint_with_its_genomes(stored):
+    settings, path = baselines.GeneticSettings(4, 3), stored / "checkpoint.json"
+    run = baselines.evolve("sittingduck", settings=settings, fresh_rounds=2, checkpoint=path)
+    written = json.loads((SAMPLES / path.name).read_text())
+    assert [*map(list, run.history[:2])] == written["history"] and run.seconds > written["seconds"]
+    assert baselines.Genome(written["population"][0][0]).describe().splitlines()[0] == (
+        "main loop: anti-gravity move, avoiding bullets; linear aim, light-fast power; "
+        "always-turn radar, weak-robot target"
+    )
+
+
+def test_rules():
+    # "target ahead, last forward, front-left flat" begins with L, and goes on with F.
+    policy = baselines.make("rbp", rules=SAMPLES / "rules.json")
+    for right, action in ((".", 1), (":", 0)):
+        env = mission_on(drawn(f"..... S...X ..{right}.."))
+        assert policy.act(env.step(0)[0]) == action
+
+
+def test_weights():
+    policy = baselines.make(str(SAMPLES / "weights.npz"))
+    assert policy.act(np.full(48, 0.25)) == pytest.approx([1, -1, 1, 0.351525, -0.299643], abs=1e-5)
+    network = policy.network
+    assert (network.lock_radar, network.frame_skip, network.training) == (True, 2, {"seed": 7})
+
+
+def test_a_recording():
+    replay = check_trace(SAMPLES / "recording.jsonl.gz")
+    assert (replay.ticks, replay.difference) == (80, None)
+
+
+@pytest.mark.parametrize("kind", states.MAKERS)
+def test_a_state(kind):
+    sample = ast.literal_eval(gzip.decompress((SAMPLES / "states.txt.gz").read_bytes()).decode())
+    env, future = states.MAKERS[kind](), sample[kind]["future"]
+    env.set_state(sample[kind]["state"])
+    assert states.play(env, len(future)) == pytest.approx(future, abs=1e-4)
