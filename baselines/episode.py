@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from gym_gridwar.checks import shown
+from gym_gridwar.checks import real_number, shown
+
+_LARGEST = 1e15
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ def episode_from(place: str, entry: object) -> Episode:
             )
             value = tuple(map(tuple, value)) if fits else value
         else:
+            if type(value) in (int, float) and spec.name != "seed":
+                real_number(f"{place}, {spec.name}", value, -_LARGEST, _LARGEST)
             if type(value) is int and spec.name in ("seconds", "regret"):
                 value = float(value)  # Other JSON writers drop the ".0".
             fits = isinstance(value, spec.type) and type(value) is not bool  # type: ignore[arg-type]

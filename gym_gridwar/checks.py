@@ -71,7 +71,8 @@ def whole_actions(actions: object, shape: tuple[int, ...]) -> NDArray[np.int64]:
 
 
 def real_number(place: str, value: object, low: float, high: float) -> float:
-    if isinstance(value, Real) and not isinstance(value, bool) and low <= float(value) <= high:
+    number: Any = value
+    if isinstance(value, Real) and not isinstance(value, bool) and low <= number <= high:
         return float(value)
     raise ValueError(f"{place}: found {shown(value)}; use a number from {low:g} to {high:g}")
 

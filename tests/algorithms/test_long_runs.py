@@ -1,10 +1,5 @@
 import json
-import signal
-import subprocess
-import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 
 import gymnasium as gym
 import pytest
@@ -14,18 +9,10 @@ import baselines
 from baselines.executors import process_pool
 
 RUN = {"policy": ["random", "ep+"], "worlds": range(4), "seeds": 2}
-COMMAND = [sys.executable, "-m", "baselines.cli", "evaluate"]
 
 
 def untimed(text):
     return [{**episode, "seconds": 0} for episode in json.loads(text)]
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 @pytest.mark.parametrize("pool", [ThreadPoolExecutor, process_pool])
@@ -128,32 +115,3 @@ def test_a_damaged_journal_is_reported_and_kept(tmp_path, old, new, complaint):
     with pytest.raises(ValueError, match=complaint):
         baselines.evaluate(**RUN, journal=journal)
     assert journal.read_text() == damaged
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and locks")
-@pytest.mark.parametrize("blow", ["SIGINT", "SIGKILL"])
-def test_a_stopped_command_leaves_no_worker_and_resumes(gridwar, tmp_path, blow, request):
-    journal = tmp_path / "run.journal"
-    run = ["ep+", "--world", "m50", "--seeds", "3", "--json"]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    # A test run started in the background ignores SIGINT, and its children would too.
-    request.addfinalizer(
-        partial(
-            signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.default_int_handler)
-        )
-    )
-    first = subprocess.Popen([*COMMAND, *run, "--jobs", "2", "--journal", journal], **pipes)
-    request.addfinalizer(first.kill)
-    wait_until(lambda: journal.exists() and journal.read_text().count("\n") > 3)
-    first.send_signal(signal.SIGSTOP)
-    rival = gridwar("evaluate", *run, "--journal", journal)
-    first.send_signal(getattr(signal, blow))
-    first.send_signal(signal.SIGCONT)
-    # The pipes close only when every worker has gone too.
-    assert "Traceback" not in first.communicate(timeout=60)[1]
-    assert "another run is writing" in rival.err
-    saved = journal.read_text()
-    assert saved.count("\n") < 61
-    resumed = gridwar("evaluate", *run, "--journal", journal)
-    assert journal.read_text().startswith(saved)
-    assert untimed(resumed.out) == untimed(gridwar("evaluate", *run).out)

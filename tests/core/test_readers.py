@@ -73,3 +73,12 @@ def test_a_changed_value_is_read_or_refused_by_name(tmp_path, name, junk, place)
         READERS[name](path)
     except ValueError as error:
         assert path.name in str(error) and path.read_text() == changed
+
+
+@pytest.mark.parametrize("key", ["seconds", "regret", "time", "optimal_time"])
+@pytest.mark.parametrize("junk", [10**400, "NaN", "-Infinity"], ids=["huge", "nan", "infinite"])
+def test_a_figure_that_cannot_be_averaged_is_refused(tmp_path, key, junk):
+    text = re.sub(rf'"{key}": [^,]*', f'"{key}": {junk}', (SAMPLES / "results.json").read_text())
+    (tmp_path / "results.json").write_text(text)
+    with pytest.raises(ValueError, match=rf"episodes\[0\], {key}: found"):
+        baselines.Results.load(tmp_path / "results.json")

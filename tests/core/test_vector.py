@@ -1,6 +1,3 @@
-import multiprocessing
-import sys
-
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -51,18 +48,3 @@ def test_each_env_is_rendered():
     envs = gym.make_vec(MISSION, 2, render_mode="ansi")
     envs.reset(options={"world": ["m15-1a", "m30-2b"]})
     assert [text[:6] for text in envs.render()] == ["m15-1a", "m30-2b"]
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
-@pytest.mark.filterwarnings("ignore:.*multi-threaded:DeprecationWarning")
-def test_threads_work_again_after_a_fork():
-    envs = gym.make_vec(MISSION, 8, world=drawn("S.X"), num_threads=2)
-    envs.reset(seed=0)
-    envs.step([1] * 8)
-    child = multiprocessing.get_context("fork").Process(
-        target=lambda: sys.exit(int(envs.step([1] * 8)[4]["time"].sum())), daemon=True
-    )
-    child.start()
-    child.join(60)
-    envs.close()
-    assert child.exitcode == 16

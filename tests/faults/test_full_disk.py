@@ -1,0 +1,54 @@
+"""Each command that writes, on a real file system with no room."""
+
+import json
+
+import pytest
+from support.processes import GRIDWAR, start, with_mount
+
+
+def on_small_disk(command, tmp_path, spare_pages, old=None):
+    """What it says, and what is on the disk afterwards."""
+    disk, after = tmp_path / "disk", tmp_path / "after"
+    disk.mkdir()
+    mount = f"""mount -t tmpfs -o size={4 * (1 + spare_pages)}k small {disk}; cd {disk}
+        printf old > {old or "old"}; trap 'cp -r . {after}' EXIT"""
+    process = start(with_mount(mount, [*GRIDWAR, *command.split()]), tmp_path)
+    complaint = process.communicate(timeout=300)[1]
+    assert process.returncode == 1 and len(complaint.splitlines()) == 1, complaint
+    assert "No space left on device" in complaint
+    return complaint, {path.name: path.read_bytes() for path in after.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize(
+    ("command", "file"),
+    [
+        ("evaluate rbp --out", "results.json"),
+        ("evaluate rbp --out", "results.csv"),
+        ("pareto --world m15-1a --out", "front.png"),
+        ("worlds show m15-1a --out", "world.png"),
+        ("worlds generate --size 10 --force --out", "world.toml"),
+        ("watch rbp --world m15-1a --out", "run.gif"),
+        ("watch rbp --world m15-1a --out", "run.mp4"),
+        ("learn-rules --maps 1 --generations 1 --out", "rules.json"),
+        ("train duel --steps 1 --out", "duel.npz"),
+        ("export trained --name", "Mine"),
+    ],
+)
+def test_the_old_file_stays_and_the_error_names_it(command, file, tmp_path):
+    old = file if "." in file else f"{file}.java"
+    complaint, files = on_small_disk(f"{command} {file}", tmp_path, 0, old)
+    assert old in complaint and files == {old: b"old"}
+
+
+@pytest.mark.parametrize(
+    ("command", "file"),
+    [
+        ("evaluate rbp --journal run.journal", "run.journal"),
+        ("reproduce online --world m15-1a", "online.journal"),
+        ("evolve walls --population 4 --out .", "checkpoint.json"),
+    ],
+)
+def test_a_long_run_keeps_all_that_it_had_saved(command, file, tmp_path):
+    complaint, files = on_small_disk(command, tmp_path, 2)
+    assert file in complaint and files.keys() == {"old", file}
+    assert len(files[file]) > 2000 and [*map(json.loads, files[file].splitlines())]
