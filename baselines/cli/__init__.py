@@ -22,6 +22,7 @@ from baselines.cli import (
     watch,
     worlds,
 )
+from baselines.cli.interrupts import no_interrupt_lost
 from baselines.cli.output import USER_ERRORS, complain
 
 app = typer.Typer(
@@ -53,7 +54,8 @@ def main(arguments: list[str] | None = None) -> None:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")  # Not every terminal has ± or ▲.
     try:
-        app(arguments, prog_name="gridwar")
+        with no_interrupt_lost():
+            app(arguments, prog_name="gridwar")
     except USER_ERRORS as error:
         complain(error)
         sys.exit(1)

@@ -23,19 +23,6 @@ def test_results_do_not_depend_on_the_workers(pool):
         assert baselines.evaluate(**run, executor=executor) == alone
 
 
-@pytest.fixture
-def scheduler(tmp_path):
-    """A real Dask scheduler with two workers, each a process of its own on the loopback."""
-    from distributed import Client, LocalCluster
-
-    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
-    with (
-        LocalCluster(n_workers=2, local_directory=tmp_path, **options) as cluster,
-        Client(cluster, set_as_default=False) as client,
-    ):
-        yield client
-
-
 @pytest.mark.filterwarnings("ignore")  # Dask's own.
 def test_a_dask_cluster_gives_the_same_results(gridwar, scheduler):
     run = "evaluate", "random", "ep+", "--world", "m15", "--seeds", 2, "--json"

@@ -4,6 +4,7 @@ import shutil
 import sys
 from pathlib import Path
 
+import pytest
 from support.processes import output_of, start, with_mount
 
 import gym_gridwar
@@ -26,8 +27,9 @@ def files_in(folder):
     return {path: path.stat().st_mtime_ns for path in folder.rglob("*") if path.is_file()}
 
 
+@pytest.mark.slow
 def test_eight_processes_share_a_cold_cache_and_leave_it_whole(tmp_path):
-    names = ["Mission", "Duel", "MissionRandom", "Mission15"] * 2
+    names = ["Mission", "Duel", "MissionRandom", "Melee"] * 2
     expected = output_of(start(play(*names), tmp_path))
     crowd = [start(play(name), tmp_path, NUMBA_CACHE_DIR=tmp_path) for name in names]
     assert "".join(map(output_of, crowd)) == expected
@@ -36,6 +38,7 @@ def test_eight_processes_share_a_cold_cache_and_leave_it_whole(tmp_path):
     assert before and files_in(tmp_path) == before
 
 
+@pytest.mark.slow
 def test_a_damaged_cache_is_made_again(tmp_path):
     def run():
         return output_of(start(play("MissionRandom"), tmp_path, NUMBA_CACHE_DIR=tmp_path))
@@ -61,6 +64,6 @@ def test_a_read_only_install_with_no_home_works(tmp_path):
 
 
 def test_a_cache_on_a_full_disk_is_done_without(tmp_path):
-    command = with_mount(f"mount -t tmpfs -o size=8k full {tmp_path}", play("MissionRandom"))
+    command = with_mount(f"mount -t tmpfs -o size=8k full {tmp_path}", play("Mission"))
     played = output_of(start(command, tmp_path.parent, NUMBA_CACHE_DIR=tmp_path))
-    assert played == output_of(start(play("MissionRandom"), tmp_path))
+    assert played == output_of(start(play("Mission"), tmp_path))

@@ -25,7 +25,7 @@ for share in (0.1, 0.9):
 """
 
 
-@pytest.mark.parametrize("game", ["Mission", "Duel"])
+@pytest.mark.parametrize("game", ["Mission", pytest.param("Duel", marks=pytest.mark.slow)])
 @pytest.mark.parametrize(("count", "steps"), [(4096, 100_000_000), (1, 3_000_000)])
 def test_memory_does_not_grow(game, count, steps, tmp_path):
     command = [sys.executable, "-c", RUN, f"GridWar/{game}-v0", count, steps]

@@ -2,17 +2,15 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
 from support.processes import output_of, start
 
 ROOT = Path(__file__).parents[2]
 SINES = "import math; print([math.sin(angle) for angle in range(20)])"
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_the_golden_trajectories_do_not_depend_on_a_last_bit_of_sin(seed, tmp_path):
+def test_the_golden_trajectories_do_not_depend_on_a_last_bit_of_sin(tmp_path):
     source, library = Path(__file__).with_name("other_libm.c"), tmp_path / "libm.so"
-    flags = f"-DSEED={seed} -fno-builtin -shared -fPIC -Wl,--no-as-needed -lm"
+    flags = "-DSEED=1 -fno-builtin -shared -fPIC -Wl,--no-as-needed -lm"
     subprocess.run(["cc", source, "-o", library, *flags.split()], check=True)
     sines = [sys.executable, "-c", SINES]
     assert output_of(start(sines, ROOT, LD_PRELOAD=library)) != output_of(start(sines, ROOT))

@@ -59,6 +59,16 @@ def test_a_stopped_command_leaves_no_process_and_no_half_written_file(name, blow
         assert path.read_text().endswith("\n") and [*map(json.loads, path.read_text().splitlines())]
 
 
+def test_a_ctrl_c_that_arrives_in_a_callback_from_c_still_stops_the_command(tmp_path):
+    (tmp_path / "mine.py").write_text("""if True:
+        import ctypes, signal, time
+        ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal(signal.SIGINT))()
+        for _ in range(1000):
+            time.sleep(0.01)""")
+    process = start([*GRIDWAR, "evaluate", "mine:policy"], tmp_path)
+    assert (process.communicate(), process.returncode) == (("", ""), 130)
+
+
 def test_a_kill_in_the_middle_of_a_write_leaves_the_old_file_alone(tmp_path):
     (tmp_path / "results.json").write_text("old")
     code = """if True:

@@ -1,0 +1,80 @@
+"""Every snippet of the manual, page by page, as a reader would run them."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import ImageGrab
+from support.processes import wait_until
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+# What is added to a command, so that it takes seconds or changes nothing. The last value counts.
+ADDED = {
+    "gridwar train": "--steps 1",
+    "gridwar evolve": "--generations 2 --fresh-rounds 2",
+    "gridwar profile": "--rounds 10",
+    "gridwar evaluate --world test": "--seeds 1 --jobs 2",
+    "gridwar reproduce": "--seeds 1",
+    "gridwar battle mine": "--battles 1 --rounds 1",
+    "pip install": "--dry-run --no-deps",
+    "sudo apt-get": "--simulate",
+}
+
+
+@pytest.mark.filterwarnings("ignore")  # Dask's own.
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_snippet_runs(page, tmp_path, monkeypatch, request):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    Path("tests").symlink_to(ROOT / "tests")
+    Path("my_module.py").write_text("my_policy, my_tank = lambda seen: 0, lambda seen: [1] * 5")
+    pattern = re.compile(r"^ *```(\w*)\n(.*?)```", re.DOTALL | re.MULTILINE)
+    snippets, names = pattern.findall(page.read_text(encoding="utf-8")), {"__name__": "snippet"}
+    for _, code in snippets:
+        if named := re.match(r"# (\w+\.(py|toml))\n", code):
+            Path(named[1]).write_text(code, encoding="utf-8")
+    for language, code in snippets:
+        if language == "python":
+            exec(code, names)
+        elif language == "console":
+            for line in code.strip().splitlines():
+                run(shlex.join(shlex.split(line, comments=True)).replace("'", ""), request)
+        else:  # .ci/run and .ci/installs run the README's two commands.
+            assert language in ("toml", "text") or (language, page.name) == ("sh", "README.md")
+
+
+def run(line, request):
+    line += "".join(f" {more}" for start, more in ADDED.items() if line.startswith(start))
+    line = line.replace("--world test", "--world m15-1").removeprefix("sudo ")
+    if "--scheduler" in line:
+        line = re.sub(r"tcp://\S+", request.getfixturevalue("scheduler").scheduler.address, line)
+    if re.match("gridwar (play|watch)", line):
+        run_in_window(line, request.getfixturevalue("display"))
+        return
+    folder = ROOT if line.startswith("pip") else None
+    done = subprocess.run(line, shell=True, cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0 and done.stdout, (line, done.stderr)
+
+
+def run_in_window(line, display):
+    environment = os.environ | {"DISPLAY": display, "SDL_VIDEODRIVER": "x11"}
+
+    def is_drawn():
+        return np.any(ImageGrab.grab(xdisplay=display), axis=2).mean() > 0.2
+
+    wait_until(lambda: not is_drawn())
+    with subprocess.Popen(line.split(), env=environment) as process:
+        try:
+            wait_until(lambda: process.poll() is not None or is_drawn())
+            assert process.poll() is None, line
+            subprocess.run(["xdotool", "mousemove", "450", "450", "key", "Escape"], env=environment)
+            assert process.wait(60) == 0, line
+        finally:
+            process.kill()
