@@ -11,9 +11,9 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core.ccallback import CFunc
-from numba.extending import register_jitable
 
 from gym_gridwar.compiled.cache import keep_on_disk
+from gym_gridwar.compiled.pieces import register_piece
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -22,12 +22,14 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 def inline(function: Function) -> Function:
     """A piece of a kernel, merged into its callers. From Python it runs uncompiled."""
-    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+    register_piece(function, {"forceinline": True, **_OPTIONS})
+    return function
 
 
 def outline(function: Function) -> Function:
     """A piece of a kernel that is too large or too rarely run to merge into its callers."""
-    return cast(Function, register_jitable(forceinline=False, **_OPTIONS)(function))
+    register_piece(function, {"forceinline": False, **_OPTIONS})
+    return function
 
 
 def kernel(function: Function, *, nogil: bool = True) -> Function:

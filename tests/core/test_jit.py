@@ -1,6 +1,11 @@
 import subprocess
 import sys
 
+import numba
+import pytest
+
+from gym_gridwar.compiled.jit import outline
+
 CALLER = """
 from gym_gridwar.compiled.jit import kernel
 from toy.callee import value
@@ -25,3 +30,22 @@ def test_the_cache_is_used_until_a_callee_in_another_file_changes(tmp_path):
         ).split()
 
     assert [value_and_cache_hits(v) for v in (1, 1, 2)] == [["1", "0"], ["1", "1"], ["2", "0"]]
+
+
+def test_a_piece_takes_defaults_and_keywords_and_names_a_fault():
+    @outline
+    def scaled(value, by=2, plus=0.5):
+        return value * by + plus
+
+    @outline
+    def faulty(value):
+        return value.no_such_field
+
+    assert numba.njit(lambda: (scaled(3), scaled(3, 4), scaled(by=1, value=3)))() == (
+        6.5,
+        12.5,
+        3.5,
+    )
+    assert numba.njit(lambda: scaled(3, plus=1))() == 7
+    with pytest.raises(numba.TypingError, match="no_such_field"):
+        numba.njit(lambda: faulty(3))()

@@ -1,0 +1,59 @@
+"""Functions that only compiled code calls.
+
+Numba's `register_jitable` emits machine code for each, which no one ever runs, and compiles it
+again for each kind of caller. Doing neither takes a third off the time to compile a game.
+"""
+
+import functools
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from numba import TypingError, types
+from numba.core import codegen, compiler
+from numba.core.registry import cpu_target
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import lower_builtin
+
+
+class _ForLinkingOnly(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """If Numba renames this step, pieces will only take longer to compile."""
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+def register_piece(function: Callable[..., Any], options: Mapping[str, Any]) -> None:
+    """Let compiled code call `function`. `options` are those of `numba.njit`."""
+
+    @functools.cache
+    def compiled(kinds: tuple[Any, ...]) -> Any:
+        flags, target = compiler.Flags(), cpu_target.target_context
+        cpu_target.options.parse_as_flags(flags, {"nopython": True, **options})
+        flags.no_compile = flags.no_cpython_wrapper = True
+        library = _ForLinkingOnly(target.codegen(), function.__name__)
+        return compiler.compile_extra(
+            cpu_target.typing_context, target, function, kinds, None, flags, {}, library
+        )
+
+    class Typing(AbstractTemplate):  # type: ignore[misc]
+        key = function
+
+        def generic(self, kinds: tuple[Any, ...], named: dict[str, Any]) -> Any:
+            python = inspect.signature(function)
+            try:
+                given = python.bind(*kinds, **named).arguments
+            except TypeError as error:
+                raise TypingError(str(error)) from None
+            every = (
+                given.get(p.name, types.Omitted(p.default)) for p in python.parameters.values()
+            )
+            return compiled(tuple(every)).signature.replace(pysig=python)
+
+    def emit_call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        piece = compiled(signature.args)
+        context.add_linking_libs([piece.library])
+        return context.call_internal(builder, piece.fndesc, signature, arguments)
+
+    infer_global(function, types.Function(Typing))
+    lower_builtin(function, types.VarArg(types.Any))(emit_call)
