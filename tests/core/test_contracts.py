@@ -205,10 +205,12 @@ def test_the_native_vector_env_is_the_default_and_fits_gymnasiums_wrappers(env_i
     assert not any(np.shares_memory(one, other) for one in first for other in second)
     assert [*map(type, envs.render())] == [str] * 3 and type(envs.render()) is tuple
 
+    assert ["outcome" in info for info in rollout(DictInfoToList(envs), 1)[0][4]] == [True] * 3
+
     limited = gym.make_vec(env_id, 3, max_episode_steps=1)
-    wrapped = DictInfoToList(NormalizeObservation(RecordEpisodeStatistics(limited)))
+    wrapped = NormalizeObservation(RecordEpisodeStatistics(limited))
     wrapped.reset(seed=0)
-    assert [info["episode"]["l"] for info in rollout(wrapped, 1)[0][4]] == [1] * 3
+    assert rollout(wrapped, 1)[0][4]["episode"]["l"].tolist() == [1] * 3
 
 
 def test_a_render_mode_costs_nothing_until_a_frame_is_asked_for():
