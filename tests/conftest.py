@@ -31,6 +31,7 @@ def gridwar(capsys):
 @pytest.fixture
 def display():
     command = ["Xvfb", "-displayfd", "1", "-screen", "0", "900x900x24", "-nolisten", "tcp"]
+    command.append("-noreset")  # Or it refuses a client that comes just as the last one leaves.
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
         yield f":{int(server.stdout.readline())}"
         server.terminate()
