@@ -29,6 +29,7 @@ def test_the_defaults_are_the_papers():
     assert [len(planned("ep", f"m{size}-1a").history) for size in (15, 30, 50)] == [300, 400, 500]
 
 
+@pytest.mark.exhaustive
 def test_the_planners_solve_the_benchmark_and_only_the_hybrid_the_hard_worlds():
     paper = baselines.evaluate(PLANNERS)
     assert min(paper.summary(name).solved.mean for name in ("ep", "ep+")) >= 45

@@ -1,6 +1,7 @@
 import json
 from dataclasses import replace
 
+import pytest
 from PIL import Image
 from support.worlds import drawn, mission_on, sentry
 
@@ -9,6 +10,7 @@ from baselines.mission.comparison import contest
 from gym_gridwar.mission import save_worlds
 
 
+@pytest.mark.exhaustive
 def test_reproduce_sets_our_figures_beside_the_papers_draws_them_and_resumes(gridwar, tmp_path):
     command = "reproduce", "mission", "--seeds", 2, "--out", tmp_path, "--jobs", 2
     report = json.loads(gridwar(*command, "--json").out)

@@ -31,6 +31,7 @@ def test_the_optimum_equals_brute_force(quick_room, monkeypatch):
 
 
 @pytest.mark.parametrize("quick_room", [2**18, 2], ids=["untimed bounds", "timed bounds"])
+@pytest.mark.exhaustive
 def test_the_pareto_front_equals_brute_force(quick_room, monkeypatch):
     monkeypatch.setattr(solver, "_QUICK_ROOM", quick_room)
     trade_offs = 0

@@ -91,6 +91,7 @@ def test_the_replanner_ends_an_impossible_mission_by_the_rules():
     assert drive(drawn("S.^X", timeout=20))["outcome"] == Outcome.TIMEOUT
 
 
+@pytest.mark.exhaustive
 def test_the_levels_are_as_hard_as_promised_and_random_enemies_are_easier():
     def success(enemy, level):
         tour = comparison._Tour(load_worlds("paper"))
