@@ -52,15 +52,16 @@ def test_a_damaged_cache_is_made_again(tmp_path):
     assert run() == expected and files_in(tmp_path) == mended
 
 
-def test_a_read_only_install_with_no_home_works(tmp_path):
-    root, names = Path(gym_gridwar.__file__).parents[1], ("MissionRandom", "Duel")
+@pytest.mark.parametrize("name", ["Duel", pytest.param("MissionRandom", marks=pytest.mark.slow)])
+def test_a_read_only_install_with_no_home_works(name, tmp_path):
+    root = Path(gym_gridwar.__file__).parents[1]
     for folder in ("gym_gridwar", "worlds"):
         shutil.copytree(root / folder, tmp_path / folder, ignore=shutil.ignore_patterns("__pyc*"))
     before = files_in(tmp_path)
     mount = f"mount --bind -o ro {tmp_path} {tmp_path}; cd {tmp_path}; ! touch x 2>&- || exit 1"
     nowhere = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], tmp_path)
-    played = output_of(start(with_mount(mount, play(*names)), tmp_path, **nowhere))
-    assert played == output_of(start(play(*names), root)) and files_in(tmp_path) == before
+    played = output_of(start(with_mount(mount, play(name)), tmp_path, **nowhere))
+    assert played == output_of(start(play(name), root)) and files_in(tmp_path) == before
 
 
 def test_a_cache_on_a_full_disk_is_done_without(tmp_path):

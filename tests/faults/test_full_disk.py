@@ -30,7 +30,7 @@ def on_small_disk(command, tmp_path, spare_pages, old=None):
         ("watch rbp --world m15-1a --out", "run.gif"),
         ("watch rbp --world m15-1a --out", "run.mp4"),
         ("learn-rules --maps 1 --generations 1 --out", "rules.json"),
-        ("train duel --steps 1 --out", "duel.npz"),
+        pytest.param("train duel --steps 1 --out", "duel.npz", marks=pytest.mark.slow),
         ("export trained --name", "Mine"),
     ],
 )

@@ -29,15 +29,14 @@ LONG = {
 }
 CPU_SECONDS = {"train": 8, "battle, robocode": 8, "evaluate, jobs": 6, "evolve, jobs": 6}
 
-# One for each kind of file or process that a kill could strand.
-KILLED_IN_CI = "evaluate, jobs", "reproduce tanks", "evolve, jobs", "battle, robocode", "watch, mp4"
-BLOWS = [
-    *((name, "Ctrl-C") for name in LONG),
-    *(pytest.param(n, "kill", marks=() if n in KILLED_IN_CI else pytest.mark.slow) for n in LONG),
-]
+# One for each kind of file or process that could be stranded.
+IN_CI = "evaluate, jobs", "reproduce tanks", "evolve", "battle, robocode", "watch, mp4"
 
 
-@pytest.mark.parametrize(("name", "blow"), BLOWS)
+@pytest.mark.parametrize("blow", ["Ctrl-C", "kill"])
+@pytest.mark.parametrize(
+    "name", [name if name in IN_CI else pytest.param(name, marks=pytest.mark.slow) for name in LONG]
+)
 def test_a_stopped_command_leaves_no_process_and_no_half_written_file(name, blow, tmp_path):
     (folder := tmp_path / "work").mkdir()
     process = start([*GRIDWAR, *LONG[name].split()], folder, TMPDIR=tmp_path)
