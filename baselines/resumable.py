@@ -64,7 +64,7 @@ def plain_ledger(
     def checked(place: str, entry: Any) -> tuple[Job, dict[str, Any]]:
         try:
             job, outcome = read(entry)
-            hash(job)
+            hash(job)  # It becomes a key, and a damaged one may hold a list.
         except (KeyError, TypeError, ValueError, AttributeError):
             raise ValueError(f"{place}: damaged; delete it to resume") from None
         return job, outcome

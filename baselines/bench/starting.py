@@ -1,6 +1,7 @@
 """The time from launching Python to an env's first step."""
 
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -27,7 +28,7 @@ class Start(NamedTuple):
 def measure_start(env_id: str) -> Start:
     with tempfile.TemporaryDirectory() as cache:
         cold, *warm = (_seconds_to_first_step(env_id, cache) for _ in range(4))
-    return Start(cold, sorted(warm)[1])
+    return Start(cold, statistics.median(warm))
 
 
 def _seconds_to_first_step(env_id: str, cache: str) -> float:
