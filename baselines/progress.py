@@ -1,7 +1,7 @@
 """A progress bar on standard error, which leaves standard output to the results."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
@@ -26,6 +26,6 @@ def progress_bar(
         redirect_stdout=False,
         disable=not (shown and console.is_terminal),
     )
-    with bar:
+    with nullcontext() if bar.disable else bar:  # Before 14.3, Rich ends a hidden bar with "\n".
         task = bar.add_task("starting; a first run also compiles", total=total, completed=done)
         yield lambda note: bar.update(task, advance=1, description=printable(note))
