@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from baselines.policy import Env, Policy
-from gym_gridwar.checks import shown
+from gym_gridwar._util.checks import shown
 from gym_gridwar.compiled.records import Array
 
 

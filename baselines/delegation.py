@@ -9,10 +9,10 @@ from pettingzoo import ParallelEnv
 
 from baselines.policy import Policy, ReactivePolicy
 from baselines.registry import as_policy
-from gym_gridwar.checks import shown
+from gym_gridwar._util.checks import shown
+from gym_gridwar.envs.parallel import check_agents
+from gym_gridwar.envs.teams import Seat, assigned
 from gym_gridwar.errors import EpisodeOverError
-from gym_gridwar.shells.parallel import check_agents
-from gym_gridwar.shells.teams import Seat, assigned
 
 _SEED_BITS = 63
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 from baselines.delegation import WithPolicies
+from gym_gridwar.envs.aec import InTurns
 from gym_gridwar.hunt import HuntEnv
-from gym_gridwar.shells.aec import InTurns
 
 __all__ = ["env", "parallel_env"]
 

@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gym_gridwar.checks import whole_number
+from gym_gridwar._util.checks import whole_number
 from gym_gridwar.compiled.records import Array
 
 Env = gym.Env[Any, Any]

@@ -8,8 +8,8 @@ from baselines.adapters import adapted
 from baselines.policy import Policy
 from baselines.tanks.gallery import GALLERY, SOURCES
 from baselines.tanks.genome import is_meant_as_genome
-from gym_gridwar.checks import one_of
-from gym_gridwar.lazy import import_attribute
+from gym_gridwar._util.checks import one_of
+from gym_gridwar._util.lazy import import_attribute
 from gym_gridwar.tanks import OPPONENTS
 
 TRAINED = "baselines.learned.policy:Trained"

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from gym_gridwar.shells.aec import InTurns
-from gym_gridwar.tanks.battle_env import BattleEnv
+from gym_gridwar.envs.aec import InTurns
+from gym_gridwar.tanks.battle.env import BattleEnv
 
 __all__ = ["env", "parallel_env"]
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from gym_gridwar.envs.aec import InTurns
 from gym_gridwar.hunt.env import HuntEnv
-from gym_gridwar.shells.aec import InTurns
 
 __all__ = ["env", "parallel_env"]
 

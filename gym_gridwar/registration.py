@@ -5,12 +5,12 @@ from typing import Any
 import gymnasium as gym
 import pettingzoo
 
-from gym_gridwar.checks import one_of
-from gym_gridwar.lazy import import_attribute
+from gym_gridwar._util.checks import one_of
+from gym_gridwar._util.lazy import import_attribute
 
 BATCHES = {
     "GridWar/Hunt-v0": "gym_gridwar.hunt.env:HuntVectorEnv",
-    "GridWar/Battle-v0": "gym_gridwar.tanks.battle_env:BattleVectorEnv",
+    "GridWar/Battle-v0": "gym_gridwar.tanks.battle.env:BattleVectorEnv",
 }
 
 

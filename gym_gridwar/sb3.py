@@ -8,13 +8,13 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
-from gym_gridwar.checks import shown
+from gym_gridwar._util.checks import shown
+from gym_gridwar._util.extras import require
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.extras import require
+from gym_gridwar.envs.multi_vector import MultiVectorEnv
+from gym_gridwar.envs.teams import Learners
+from gym_gridwar.envs.vector import NativeVectorEnv
 from gym_gridwar.registration import BATCHES, make_batch
-from gym_gridwar.shells.multi_vector import MultiVectorEnv
-from gym_gridwar.shells.teams import Learners
-from gym_gridwar.shells.vector import NativeVectorEnv
 
 require("sb3", "stable_baselines3")
 from stable_baselines3.common.monitor import Monitor  # noqa: E402

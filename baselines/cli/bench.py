@@ -9,9 +9,9 @@ import typer
 from baselines.bench import envs, multi_agent, planners, scaling, starting, tanks, timing
 from baselines.cli import options
 from baselines.cli.output import decision_text, print_table
-from baselines.progress import progress_bar
 from baselines.robocode.engine import INSTALL_HINT
-from gym_gridwar.checks import one_of, real_number
+from baselines.runner.progress import progress_bar
+from gym_gridwar._util.checks import one_of, real_number
 
 _PARTS = ("envs", "scaling", "multi-agent", "battles", "evolution", "planners", "starting")
 
@@ -42,7 +42,7 @@ def bench(
         if not as_json:
             _print_rows(rows, "steps/s", [])
     if "multi-agent" in chosen:
-        from baselines.hunt.comparison import decision_times
+        from baselines.experiments.online import decision_times
 
         rows = _measure(multi_agent.CASES, seconds)
         missing, times = timing.missing_peers(multi_agent.CASES), decision_times()

@@ -10,9 +10,9 @@ import typer
 import baselines
 from baselines.cli import options
 from baselines.cli.output import aside, print_table
-from baselines.executors import executor_for
-from baselines.results import Results, check_results_path
-from baselines.stats import Estimate
+from baselines.evaluation.results import Results, check_results_path
+from baselines.evaluation.stats import Estimate
+from baselines.runner.executors import executor_for
 from gym_gridwar.mission import Outcome
 
 _JSON_KEYS = (

@@ -13,11 +13,11 @@ import typer
 import baselines
 from baselines.cli import options
 from baselines.cli.output import aside, can_plot, print_table
-from baselines.executors import executor_for
+from baselines.evaluation.profiles import Profile
+from baselines.runner.executors import executor_for
 from baselines.tanks.breeding import GeneticSettings
-from baselines.tanks.profiles import Profile
-from gym_gridwar.checks import one_of, printable, whole_number
-from gym_gridwar.files import write_text
+from gym_gridwar._util.checks import one_of, printable, whole_number
+from gym_gridwar._util.files import write_text
 
 _REPORT_FORMAT = 1
 FIGURES = ("win rate", "shots", "accuracy", "ram share", "distance", "irregularity")
@@ -53,9 +53,9 @@ def evolve(
     as_json: options.Json = False,
 ) -> None:
     """Evolve a tank from Hong and Cho's basic actions."""
+    from baselines.evaluation.trials import Ground
     from baselines.tanks.evolution import run_identity
     from baselines.tanks.search import METHODS
-    from baselines.tanks.trials import Ground
 
     options.allow_local_modules(opponents)
     method, size = one_of("method", method, METHODS), options.field_size(field)
@@ -116,7 +116,7 @@ def _save(run: "baselines.EvolvedTanks", settings: dict[str, Any], folder: Path)
     }
     write_text(folder / "report.json", json.dumps(report, indent=1) + "\n")
     if can_plot("matplotlib"):
-        from baselines.tanks.evolution_plots import plot_archive, plot_history
+        from baselines.plots.evolution import plot_archive, plot_history
 
         against = printable(", ".join(run.win_rates))[:80]
         title = f"{settings['method']} against {against}, seed {settings['seed']}"

@@ -7,7 +7,7 @@ import typer
 
 import baselines
 from baselines.robocode.engine import INSTALL_HINT
-from gym_gridwar.checks import printable
+from gym_gridwar._util.checks import printable
 
 
 def export(

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from baselines.cli import options
-from baselines.executors import executor_for
-from gym_gridwar.files import check_writable, write_text
+from baselines.runner.executors import executor_for
+from gym_gridwar._util.files import check_writable, write_text
 
 
 def leaderboard(
@@ -19,7 +19,7 @@ def leaderboard(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Rank every baseline and trained agent, as a page of Markdown."""
-    from baselines.leaderboard import leaderboard as page_for
+    from baselines.experiments.leaderboard import leaderboard as page_for
 
     if out:
         check_writable(out)

@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from baselines.progress import progress_bar
-from gym_gridwar.checks import printable
-from gym_gridwar.files import check_writable
+from baselines.runner.progress import progress_bar
+from gym_gridwar._util.checks import printable
+from gym_gridwar._util.files import check_writable
 
 
 def learn_rules(

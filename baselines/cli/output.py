@@ -11,10 +11,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from baselines.stats import Estimate
-from gym_gridwar.checks import printable
+from baselines.evaluation.stats import Estimate
+from gym_gridwar._util.checks import printable
+from gym_gridwar._util.extras import require
 from gym_gridwar.errors import MissingExtraError, SearchLimitError
-from gym_gridwar.extras import require
 
 USER_ERRORS = (ValueError, OSError, MissingExtraError, SearchLimitError, BrokenExecutor)
 _UNBOUNDED = 1000

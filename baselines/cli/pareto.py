@@ -10,8 +10,8 @@ import baselines
 from baselines.cli import options
 from baselines.cli.output import print_table
 from gym_gridwar import mission
-from gym_gridwar.checks import printable
-from gym_gridwar.files import check_writable
+from gym_gridwar._util.checks import printable
+from gym_gridwar._util.files import check_writable
 
 _RESULT = ("time", "fuel", "resistance")
 
@@ -31,7 +31,7 @@ def pareto(
 ) -> None:
     """Give a world's exact Pareto front over time, fuel and resistance."""
     if out:
-        from baselines.plotting import check_plot_path
+        from baselines.plots.figures import check_plot_path
 
         check_plot_path(out)
         check_writable(out)
@@ -49,7 +49,7 @@ def pareto(
         for episode in episodes
     ]
     if out:
-        from baselines.mission.pareto_plot import draw_front
+        from baselines.plots.pareto import draw_front
 
         draw_front(out, name, front, episodes)
     if as_json:

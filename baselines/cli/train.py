@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from baselines.cli.output import can_plot
-from gym_gridwar.checks import printable
-from gym_gridwar.files import check_writable
+from gym_gridwar._util.checks import printable
+from gym_gridwar._util.files import check_writable
 
 
 def train(
@@ -27,7 +27,7 @@ def train(
     network.save(path)
     print(f"Trained in {network.training['seconds']} s: {printable(str(path))}")
     if can_plot("matplotlib"):
-        from baselines.learned.curve import plot_curves
+        from baselines.plots.learning_curves import plot_curves
 
         plot_curves([network], path.with_suffix(".png"))
         print(f"Its learning curve: {printable(str(path.with_suffix('.png')))}")

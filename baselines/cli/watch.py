@@ -12,7 +12,7 @@ from baselines.cli.showing import show
 from baselines.tanks.gallery import GALLERY
 from baselines.tanks.genome import is_meant_as_genome
 from gym_gridwar import mission
-from gym_gridwar.checks import printable, real_number, whole_number
+from gym_gridwar._util.checks import printable, real_number, whole_number
 from gym_gridwar.tanks import OPPONENTS
 
 _DEFAULT_WORLD = "m30-4e"
@@ -56,7 +56,7 @@ def watch(
         raise ValueError(
             f"{players[0]} is a tank; name its opponent too, as in: {players[0]} walls"
         )
-    from baselines.evaluation import play
+    from baselines.evaluation.missions import play
 
     ((name, player),) = options.make_policies(players, settings).items()
     env = mission.MissionEnv(
@@ -84,16 +84,16 @@ def _watch_tanks(
     terminal: bool,
     fps: float,
 ) -> None:
-    from baselines.tanks.battles import roster_of
-    from gym_gridwar.tanks.field import Field
+    from baselines.evaluation.battles import roster_of
     from gym_gridwar.tanks.match import Match
-    from gym_gridwar.tanks.text import scene_text
+    from gym_gridwar.tanks.physics.field import Field
+    from gym_gridwar.tanks.render.text import scene_text
 
     options.allow_local_modules(players)
     match = Match(roster_of(players), Field(len(players), size, cooling), 1, seed)
     draw: Any = scene_text
     if not terminal:
-        from gym_gridwar.tanks.render import scene_frame as draw
+        from gym_gridwar.tanks.render.frame import scene_frame as draw
     stride = _TICKS_PER_GIF_FRAME if out and out.suffix.lower() == ".gif" else 1
 
     def pictures() -> Iterator[Any]:

@@ -12,9 +12,9 @@ from rich.text import Text
 from baselines.cli import options
 from baselines.cli.output import USER_ERRORS, complain, print_table
 from gym_gridwar import mission
-from gym_gridwar.checks import printable, whole_number
+from gym_gridwar._util.checks import printable, whole_number
+from gym_gridwar._util.files import write_text
 from gym_gridwar.display.video import write_picture
-from gym_gridwar.files import write_text
 
 app = typer.Typer(help="List, show, check and generate mission worlds.")
 
@@ -59,8 +59,8 @@ def show(
     out: Annotated[Path | None, typer.Option(help="Write a .png instead.")] = None,
 ) -> None:
     """Draw a world, or each case of a scenario, at its start."""
-    from gym_gridwar.mission.scene import opening_scene
-    from gym_gridwar.mission.text import LEGEND, scene_text
+    from gym_gridwar.mission.render.scene import opening_scene
+    from gym_gridwar.mission.render.text import LEGEND, scene_text
 
     if out is None:
         console = Console()
@@ -71,7 +71,7 @@ def show(
     if out.suffix.lower() != ".png":
         raise ValueError(f"{out}: pictures are PNG; end the name in .png")
     scene = opening_scene(mission.load_world(world, case))
-    from gym_gridwar.mission.render import scene_frame
+    from gym_gridwar.mission.render.frame import scene_frame
 
     write_picture(out, scene_frame(scene))
 
@@ -111,8 +111,8 @@ def generate(
     force: Annotated[bool, typer.Option("--force", help="Replace files that differ.")] = False,
 ) -> None:
     """Write the bundled worlds again, byte for byte; or, with --size, a new scenario."""
-    from gym_gridwar.mission import benchmark
-    from gym_gridwar.mission.generate import CASES
+    from gym_gridwar.mission.maps import benchmark
+    from gym_gridwar.mission.maps.generate import CASES
 
     if size is None:
         if seed is not None or cases is not None or out.suffix.lower() == ".toml":

@@ -5,14 +5,14 @@ from typing import Any
 import gymnasium as gym
 
 from baselines.delegation import WithPolicies
-from gym_gridwar.checks import whole_number
+from gym_gridwar._util.checks import whole_number
 from gym_gridwar.compiled.records import Array
+from gym_gridwar.envs.base import RENDER_MODES
 from gym_gridwar.hunt import HuntEnv
 from gym_gridwar.mission import World
 from gym_gridwar.mission.inspection import VehicleState
 from gym_gridwar.mission.world import Cell
 from gym_gridwar.mission.world_set import WorldSet
-from gym_gridwar.shells.shell import RENDER_MODES
 
 _VEHICLE = "vehicle_0"
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from baselines.policy import Env, ReactivePolicy, action_space_of, policy_generator
-from gym_gridwar.checks import real_number, whole_number
+from gym_gridwar._util.checks import real_number, whole_number
 from gym_gridwar.compiled.jit import brief_kernel, inline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import STREAM, Stream, below, uniform
 from gym_gridwar.hunt import EnemyAction
+from gym_gridwar.hunt.constants import FAR, MEDIUM, NEAR
 from gym_gridwar.hunt.sensors import ENEMY_SENSORS, RESOURCES_AT, TO_TARGET_AT, TO_VEHICLE_AT
-from gym_gridwar.hunt.terms import FAR, MEDIUM, NEAR
 
 _SHOT, _ATTACK, _GUARD, _WANDER = (action.value for action in EnemyAction)
 _CHOICES = len(EnemyAction)

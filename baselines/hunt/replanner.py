@@ -16,12 +16,12 @@ from gym_gridwar.hunt import HuntEnv, HuntVectorEnv
 from gym_gridwar.hunt.rules import moves_by
 from gym_gridwar.hunt.state import Setup, arms_of, hunter_at
 from gym_gridwar.mission import Action, Outcome, World, rules
-from gym_gridwar.mission.bounds import FUEL, STEPS, TIME, untimed_bounds
+from gym_gridwar.mission.constants import ACTIONS, HEADINGS
 from gym_gridwar.mission.episode import MissionSlot, chart_of
-from gym_gridwar.mission.patrols import damage_of, with_shooter
 from gym_gridwar.mission.rules import VEHICLE, Vehicle
-from gym_gridwar.mission.tables import Chart
-from gym_gridwar.mission.terms import ACTIONS, HEADINGS
+from gym_gridwar.mission.solver.bounds import FUEL, STEPS, TIME, untimed_bounds
+from gym_gridwar.mission.tables.patrols import damage_of, with_shooter
+from gym_gridwar.mission.tables.records import Chart
 
 # Prices, in units of fuel.
 _TIME_PRICE = 4

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from baselines.learned.network import Layer, Network, choices_in
-from gym_gridwar.checks import shown
-from gym_gridwar.extras import require
-from gym_gridwar.files import PathLike
+from gym_gridwar._util.checks import shown
+from gym_gridwar._util.extras import require
+from gym_gridwar._util.files import PathLike
 from gym_gridwar.layout import Layout
 
 require("sb3", "stable_baselines3")

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 import numpy as np
 
-from gym_gridwar.checks import flag, shown, whole_number
+from gym_gridwar._util.checks import flag, shown, whole_number
+from gym_gridwar._util.files import PathLike, parse_json, replacing
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.files import PathLike, parse_json, replacing
 from gym_gridwar.layout import Layout
 
 FORMAT = 1

@@ -9,8 +9,8 @@ import numpy as np
 
 from baselines.learned.network import Network, choices_in, load_network
 from baselines.policy import Env, ReactivePolicy, action_space_of
+from gym_gridwar._util.files import PathLike
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.files import PathLike
 from gym_gridwar.layout import Layout
 
 GAMES = ("mission", "duel")

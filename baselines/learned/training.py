@@ -8,8 +8,8 @@ from typing import Any
 
 from baselines.learned.from_sb3 import network_of
 from baselines.learned.network import Network
-from baselines.progress import progress_bar
-from gym_gridwar.checks import one_of, whole_number
+from baselines.runner.progress import progress_bar
+from gym_gridwar._util.checks import one_of, whole_number
 from gym_gridwar.sb3 import make_vec_env
 
 import torch  # isort: skip (after the imports that name the extra if it is missing)

@@ -8,11 +8,11 @@ from baselines.mission.planner import Planner
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.errors import SearchLimitError
 from gym_gridwar.mission import World
-from gym_gridwar.mission.atlas import build_atlas
-from gym_gridwar.mission.bounds import UNREACHABLE, cell_bounds
-from gym_gridwar.mission.search import search
-from gym_gridwar.mission.solver import best_plans
-from gym_gridwar.mission.terms import PASSABLE_TERRAINS
+from gym_gridwar.mission.constants import PASSABLE_TERRAINS
+from gym_gridwar.mission.solver.bounds import UNREACHABLE, cell_bounds
+from gym_gridwar.mission.solver.plans import best_plans
+from gym_gridwar.mission.solver.search import search
+from gym_gridwar.mission.tables.build import build_atlas
 
 _ROOM = 2**20
 

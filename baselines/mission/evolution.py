@@ -14,13 +14,13 @@ from baselines.mission.planner import Planner
 from baselines.mission.repair import complete_by_astar, complete_by_rules, route_book
 from baselines.mission.rule_table import load_table, table_digest
 from baselines.policy import Env, policy_generator
-from gym_gridwar.checks import one_of, real_number, whole_number
+from gym_gridwar._util.checks import one_of, real_number, whole_number
+from gym_gridwar._util.files import PathLike
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import new_streams
-from gym_gridwar.files import PathLike
 from gym_gridwar.mission import Outcome, World
-from gym_gridwar.mission.atlas import build_atlas
 from gym_gridwar.mission.rules import VEHICLE
+from gym_gridwar.mission.tables.build import build_atlas
 
 _LONGEST_PATH = 10_000
 _EVOLVE_WITH_RULES = evolution_loop.compile_with(complete_by_rules)

@@ -8,8 +8,8 @@ from gym_gridwar.compiled.jit import inline, kernel, outline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import Stream, below, uniform
 from gym_gridwar.mission import Action, Heading, Outcome, rules
-from gym_gridwar.mission.tables import Atlas
-from gym_gridwar.mission.terms import HEADINGS
+from gym_gridwar.mission.constants import HEADINGS
+from gym_gridwar.mission.tables.records import Atlas
 
 _OFFSET_DRAWS = 8
 

@@ -3,7 +3,7 @@
 from gym_gridwar.compiled.jit import inline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission import Outcome, rules
-from gym_gridwar.mission.tables import Atlas, Chart
+from gym_gridwar.mission.tables.records import Atlas, Chart
 
 
 @inline

@@ -10,8 +10,8 @@ from baselines.policy import Env, Policy
 from gym_gridwar.compiled.jit import kernel
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission import Action, MissionEnv, Outcome, World, rules
-from gym_gridwar.mission.atlas import build_atlas
-from gym_gridwar.mission.tables import Atlas
+from gym_gridwar.mission.tables.build import build_atlas
+from gym_gridwar.mission.tables.records import Atlas
 
 
 def mission_of(env: Env, user: str) -> MissionEnv:

@@ -4,11 +4,11 @@ import numpy as np
 
 from baselines.mission.rule_table import load_table, situation, table_digest, with_sight
 from baselines.policy import ReactivePolicy
+from gym_gridwar._util.files import PathLike
 from gym_gridwar.compiled.jit import inline, kernel
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.files import PathLike
-from gym_gridwar.mission import sensors
-from gym_gridwar.mission.terms import ACTIONS, NO_ACTION, TERRAINS, Zone
+from gym_gridwar.mission.agent import sensors
+from gym_gridwar.mission.constants import ACTIONS, NO_ACTION, TERRAINS, Zone
 
 _ZONES = len(Zone)
 

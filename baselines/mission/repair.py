@@ -10,11 +10,11 @@ from baselines.mission.rule_table import rule_for
 from gym_gridwar.compiled.jit import inline, outline
 from gym_gridwar.compiled.records import Array, Flag, Int32, record_dtype
 from gym_gridwar.mission import World, rules
-from gym_gridwar.mission.atlas import build_atlas
-from gym_gridwar.mission.bounds import untimed_bounds
-from gym_gridwar.mission.search import Workspace, best_first, new_workspace, trace_back
-from gym_gridwar.mission.tables import Atlas, Chart
-from gym_gridwar.mission.terms import HEADINGS
+from gym_gridwar.mission.constants import HEADINGS
+from gym_gridwar.mission.solver.bounds import untimed_bounds
+from gym_gridwar.mission.solver.search import Workspace, best_first, new_workspace, trace_back
+from gym_gridwar.mission.tables.build import build_atlas
+from gym_gridwar.mission.tables.records import Atlas, Chart
 
 _STATIC, _NO_ENEMIES = 0, 1
 _MAX_STORED_ACTIONS = 2**26

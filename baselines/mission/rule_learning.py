@@ -12,16 +12,16 @@ from typing import NamedTuple
 import numpy as np
 
 from baselines.mission.rule_table import SHAPE, SIGHTS, Sight, rule_for
-from gym_gridwar.checks import whole_number
+from gym_gridwar._util.checks import whole_number
 from gym_gridwar.compiled.jit import inline, kernel, outline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import Stream, below, new_streams, uniform
 from gym_gridwar.mission import Action, Outcome, rules
-from gym_gridwar.mission.bounds import TIME, untimed_bounds
-from gym_gridwar.mission.pool import random_worlds
-from gym_gridwar.mission.sensors import SENSED_CELLS
-from gym_gridwar.mission.tables import Atlas, Chart, square_at
-from gym_gridwar.mission.terms import ACTIONS, HEADINGS, NO_ACTION
+from gym_gridwar.mission.agent.sensors import SENSED_CELLS
+from gym_gridwar.mission.constants import ACTIONS, HEADINGS, NO_ACTION
+from gym_gridwar.mission.maps.pool import random_worlds
+from gym_gridwar.mission.solver.bounds import TIME, untimed_bounds
+from gym_gridwar.mission.tables.records import Atlas, Chart, square_at
 from gym_gridwar.mission.world_set import WorldSet
 
 _RULES = math.prod(SHAPE)

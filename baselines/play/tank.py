@@ -3,14 +3,14 @@
 from collections.abc import Sequence, Set
 from typing import Any
 
+from baselines.evaluation.battles import roster_of
 from baselines.play.loop import Playable
-from baselines.tanks.battles import roster_of
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.tanks.field import Field
+from gym_gridwar.tanks.agent.sensors import SENSORS, STALE_AFTER
+from gym_gridwar.tanks.constants import MAX_POWER
 from gym_gridwar.tanks.match import Match
-from gym_gridwar.tanks.render import scene_frame
-from gym_gridwar.tanks.sensors import SENSORS, STALE_AFTER
-from gym_gridwar.tanks.terms import MAX_POWER
+from gym_gridwar.tanks.physics.field import Field
+from gym_gridwar.tanks.render.frame import scene_frame
 
 _GUN_RATE = 0.2  # 4 degrees a tick: at the full 20, no one could aim.
 _RADAR_OVERSHOOT = 0.15

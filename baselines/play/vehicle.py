@@ -8,7 +8,7 @@ from baselines.hunt.escape import EscapeEnv
 from baselines.play.loop import Playable
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission import Action, Outcome
-from gym_gridwar.mission.terms import NO_ACTION
+from gym_gridwar.mission.constants import NO_ACTION
 
 _ACTIONS = {"up": Action.FORWARD, "left": Action.LEFT, "right": Action.RIGHT}
 _KEYS_AHEAD = 3

@@ -13,7 +13,7 @@ from typing import Any
 from baselines.robocode.engine import INSTALL_HINT, Terms, find_jdk, referee, robocode_home
 from baselines.robocode.export import build_jar, duel_network
 from baselines.robocode.java_source import java_source
-from gym_gridwar.checks import real_number, whole_number
+from gym_gridwar._util.checks import real_number, whole_number
 from gym_gridwar.tanks import SAMPLE_ROBOTS
 from gym_gridwar.tanks.match import RoundResult
 

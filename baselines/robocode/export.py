@@ -11,9 +11,9 @@ from baselines.learned.network import Network, load_network
 from baselines.learned.policy import Trained, shipped_network
 from baselines.robocode.engine import compile_java, find_jdk
 from baselines.robocode.java_source import check_observation, java_source, qualified
-from gym_gridwar.checks import shown
-from gym_gridwar.files import PathLike, replacing, write_text
-from gym_gridwar.tanks.sensors import SENSORS
+from gym_gridwar._util.checks import shown
+from gym_gridwar._util.files import PathLike, replacing, write_text
+from gym_gridwar.tanks.agent.sensors import SENSORS
 
 _OLDEST_JAVA = 8  # That Robocode runs on.
 _VERSION = "1.0"

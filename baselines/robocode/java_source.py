@@ -8,9 +8,15 @@ from string import Template
 import numpy as np
 
 from baselines.learned.network import Network, choices_in
-from gym_gridwar.checks import shown
-from gym_gridwar.tanks import sensors, terms
-from gym_gridwar.tanks.controls import CONTROLS, DISCRETE_LEVELS, MULTIDISCRETE_LEVELS, Controls
+from gym_gridwar._util.checks import shown
+from gym_gridwar.tanks import constants as terms
+from gym_gridwar.tanks.agent import sensors
+from gym_gridwar.tanks.agent.controls import (
+    CONTROLS,
+    DISCRETE_LEVELS,
+    MULTIDISCRETE_LEVELS,
+    Controls,
+)
 
 _TEMPLATE = Path(__file__).with_name("Tank.java.in")
 _DEFAULT_PACKAGE = "gridwar"

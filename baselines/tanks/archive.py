@@ -4,8 +4,8 @@ import bisect
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from baselines.evaluation.profiles import EDGES, Profile
 from baselines.tanks.genome import Genome
-from baselines.tanks.profiles import EDGES, Profile
 
 Cell = tuple[int, ...]
 

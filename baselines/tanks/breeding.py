@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from baselines.tanks.genome import VALUE_COUNTS, Genome, genome_of
-from gym_gridwar.checks import real_number, whole_number
+from gym_gridwar._util.checks import real_number, whole_number
 from gym_gridwar.compiled.records import Array
 
 _VALUE_COUNTS = np.array(VALUE_COUNTS)

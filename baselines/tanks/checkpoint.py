@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from baselines.journal import check_settings
+from baselines.evaluation.profiles import Profile
+from baselines.runner.journal import check_settings
 from baselines.tanks.archive import Specimen
 from baselines.tanks.genome import Genome
-from baselines.tanks.profiles import Profile
 from baselines.tanks.search import Generation, Search
-from gym_gridwar.files import PathLike, check_writable, read_json, write_text
+from gym_gridwar._util.files import PathLike, check_writable, read_json, write_text
 
 FORMAT = 1
 _MAX_BYTES = 256 << 20

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from baselines.evaluation.profiles import pooled
 from baselines.tanks.archive import Specimen, elites_of, fittest_first
 from baselines.tanks.genome import Genome
-from baselines.tanks.profiles import pooled
 from baselines.tanks.search import Examiner, Search
 
 # Rounds, and the least win rate in all so far. A tank that wins half passes one time in 24.

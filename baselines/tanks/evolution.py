@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from baselines.progress import progress_bar
+from baselines.evaluation.profiles import STYLES, Profile, pooled
+from baselines.evaluation.trials import Ground, Trial
+from baselines.runner.progress import progress_bar
 from baselines.tanks import checkpoint as checkpoints
 from baselines.tanks.archive import Specimen
 from baselines.tanks.breeding import GeneticSettings
 from baselines.tanks.confirmation import best_genome, discoveries
 from baselines.tanks.genome import Genome
-from baselines.tanks.profiles import STYLES, Profile, pooled
 from baselines.tanks.search import METHODS, Examiner, Generation, Search, advance, fresh_seed
-from baselines.tanks.trials import Ground, Trial
-from gym_gridwar.checks import one_of, shown, whole_number
-from gym_gridwar.files import PathLike
+from gym_gridwar._util.checks import one_of, shown, whole_number
+from gym_gridwar._util.files import PathLike
 
 _FRESH_ROUNDS = 500
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from gym_gridwar.checks import shown
+from gym_gridwar._util.checks import shown
 
 BEHAVIOURS = ("main loop", "scanned robot", "hit by bullet", "hit robot", "hit wall")
 GENES = {

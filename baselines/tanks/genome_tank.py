@@ -10,13 +10,13 @@ from baselines.tanks.actions.behaviours import decide, wake
 from baselines.tanks.actions.mind import MIND
 from baselines.tanks.genome import Genome, number_of
 from baselines.tanks.genome_robot import GenomeRobot
-from gym_gridwar.checks import whole_number
+from gym_gridwar._util.checks import whole_number
 from gym_gridwar.compiled.jit import brief_kernel
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.tanks.controls import CONTROLS
-from gym_gridwar.tanks.field import Field
-from gym_gridwar.tanks.sensors import SENSOR_SIZE, SENSORS
-from gym_gridwar.tanks.views import CONTACT_SIZE
+from gym_gridwar.tanks.agent.controls import CONTROLS
+from gym_gridwar.tanks.agent.sensors import SENSOR_SIZE, SENSORS
+from gym_gridwar.tanks.agent.views import CONTACT_SIZE
+from gym_gridwar.tanks.physics.field import Field
 
 _SEEDS = 2**63
 

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from baselines.jobs import run_jobs
+from baselines.evaluation.profiles import Profile, pooled
+from baselines.evaluation.trials import Ground, Trial
+from baselines.runner.jobs import run_jobs
 from baselines.tanks import breeding
 from baselines.tanks.archive import Specimen, elites_of, fittest_first
 from baselines.tanks.breeding import GeneticSettings
 from baselines.tanks.genome import Genome
-from baselines.tanks.profiles import Profile, pooled
-from baselines.tanks.trials import Ground, Trial
 
 METHODS = ("ga", "map-elites", "random")
 _LEADERS = 16

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from gym_gridwar.checks import is_whole, whole_number
+from gym_gridwar._util.checks import is_whole, whole_number
 from gym_gridwar.compiled.hints import rarely, unsigned
 from gym_gridwar.compiled.jit import inline, kernel
 from gym_gridwar.compiled.records import Array, Flag, Int32

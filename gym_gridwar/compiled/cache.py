@@ -16,7 +16,7 @@ import numba
 from numba.core.caching import FunctionCache
 from numba.core.sigutils import normalize_signature
 
-from gym_gridwar.files import write_bytes
+from gym_gridwar._util.files import write_bytes
 
 Value = TypeVar("Value")
 

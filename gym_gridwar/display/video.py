@@ -8,9 +8,9 @@ from typing import BinaryIO
 
 import numpy as np
 
+from gym_gridwar._util.extras import require
+from gym_gridwar._util.files import PathLike, replacing
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.extras import require
-from gym_gridwar.files import PathLike, replacing
 
 _FINAL_PAUSE_SECONDS = 1.5
 _PALETTE_FRAMES = 48

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from gym_gridwar.hunt.terms import LEVELS, EnemyAction
-from gym_gridwar.lazy import lazy_attributes
+from gym_gridwar._util.lazy import lazy_attributes
+from gym_gridwar.hunt.constants import LEVELS, EnemyAction
 
 if TYPE_CHECKING:
     from gym_gridwar.hunt.env import HuntEnv, HuntVectorEnv

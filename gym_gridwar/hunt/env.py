@@ -4,14 +4,14 @@ from typing import Any
 
 from gymnasium.vector import AutoresetMode
 
+from gym_gridwar.envs.multi_base import MultiShell
+from gym_gridwar.envs.multi_vector import MultiVectorEnv
+from gym_gridwar.envs.parallel import ParallelShell
+from gym_gridwar.hunt.constants import PACE_UNITS
 from gym_gridwar.hunt.game import HuntGame
-from gym_gridwar.hunt.terms import PACE_UNITS
-from gym_gridwar.mission.catalog import WorldSpec
 from gym_gridwar.mission.inspection import ManyVehicles, OneVehicle
+from gym_gridwar.mission.maps.catalog import WorldSpec
 from gym_gridwar.mission.world import Cell
-from gym_gridwar.shells.multi_shell import MultiShell
-from gym_gridwar.shells.multi_vector import MultiVectorEnv
-from gym_gridwar.shells.parallel import ParallelShell
 
 
 class _HuntShell(MultiShell[HuntGame]):

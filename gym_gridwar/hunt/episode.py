@@ -9,8 +9,8 @@ from gym_gridwar.hunt import rules
 from gym_gridwar.hunt.sensors import observe, write_state
 from gym_gridwar.hunt.state import Setup
 from gym_gridwar.mission import episode as mission
+from gym_gridwar.mission.constants import Outcome
 from gym_gridwar.mission.episode import MissionSlot
-from gym_gridwar.mission.terms import Outcome
 
 
 class Info(Protocol):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from gym_gridwar.checks import (
+from gym_gridwar._util.checks import (
     discrete_action,
     flag,
     one_of,
@@ -17,22 +17,22 @@ from gym_gridwar.checks import (
     whole_number,
 )
 from gym_gridwar.compiled.records import Array
+from gym_gridwar.envs.multi_game import MultiGame
 from gym_gridwar.errors import WorldError
 from gym_gridwar.hunt import episode, sensors
+from gym_gridwar.hunt.constants import LEVELS, PACE_UNITS, EnemyAction
 from gym_gridwar.hunt.pursuit import terrains_of
 from gym_gridwar.hunt.state import HUNTER, Options, Setup
-from gym_gridwar.hunt.terms import LEVELS, PACE_UNITS, EnemyAction
-from gym_gridwar.mission.atlas import build_atlas
-from gym_gridwar.mission.catalog import WorldSpec, load_worlds
+from gym_gridwar.mission.constants import ACTIONS, HEADINGS
 from gym_gridwar.mission.episode import SLOT, mask_forward
 from gym_gridwar.mission.game import ACTION_HINT, MAX_VIEW_RADIUS, MissionGame
 from gym_gridwar.mission.inspection import VehicleGame
+from gym_gridwar.mission.maps.catalog import WorldSpec, load_worlds
+from gym_gridwar.mission.render.scene import Scene, scene_of
+from gym_gridwar.mission.render.text import scene_text
 from gym_gridwar.mission.rules import forward_step, is_passable
-from gym_gridwar.mission.scene import Scene, scene_of
-from gym_gridwar.mission.terms import ACTIONS, HEADINGS
-from gym_gridwar.mission.text import scene_text
+from gym_gridwar.mission.tables.build import build_atlas
 from gym_gridwar.mission.world import Cell, World
-from gym_gridwar.shells.multi_game import MultiGame
 
 _ENEMY_HINTS = {
     "paper": "use 0 (shot), 1 (attack), 2 (move_destination) or 3 (random_move)",
@@ -153,7 +153,7 @@ class HuntGame(MultiGame, VehicleGame):
         return scene_text(self.scene(slot))
 
     def frame(self, slot: Any) -> Array:
-        from gym_gridwar.mission.render import scene_frame
+        from gym_gridwar.mission.render.frame import scene_frame
 
         return scene_frame(self.scene(slot))
 

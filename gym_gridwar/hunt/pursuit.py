@@ -12,11 +12,11 @@ from gym_gridwar.compiled.hints import unsigned
 from gym_gridwar.compiled.jit import inline, kernel, outline
 from gym_gridwar.compiled.pointers import stack_words
 from gym_gridwar.compiled.records import Array
+from gym_gridwar.hunt.constants import EnemyAction
 from gym_gridwar.hunt.state import Hunter, Terrains, hunter_at
-from gym_gridwar.hunt.terms import EnemyAction
+from gym_gridwar.mission.constants import PASSABLE_TERRAINS
 from gym_gridwar.mission.episode import MissionSlot
-from gym_gridwar.mission.tables import Atlas, Chart, on_grid
-from gym_gridwar.mission.terms import PASSABLE_TERRAINS
+from gym_gridwar.mission.tables.records import Atlas, Chart, on_grid
 from gym_gridwar.mission.world import Scenario, World
 
 _NONE, _ONE, _LAST = np.uint64(0), np.uint64(1), np.uint64(63)

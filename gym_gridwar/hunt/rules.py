@@ -3,14 +3,14 @@
 from gym_gridwar.compiled.jit import inline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import Stream, below
+from gym_gridwar.hunt.constants import PACE_UNITS, EnemyAction
 from gym_gridwar.hunt.pursuit import attack, guard
 from gym_gridwar.hunt.state import Hunter, Setup, arms_of, hunter_at
-from gym_gridwar.hunt.terms import PACE_UNITS, EnemyAction
 from gym_gridwar.mission import rules as mission
+from gym_gridwar.mission.constants import HEADINGS, Outcome
 from gym_gridwar.mission.episode import MissionSlot
-from gym_gridwar.mission.patrols import with_shooter
-from gym_gridwar.mission.tables import Atlas, Chart, square_at
-from gym_gridwar.mission.terms import HEADINGS, Outcome
+from gym_gridwar.mission.tables.patrols import with_shooter
+from gym_gridwar.mission.tables.records import Atlas, Chart, square_at
 
 _SHOT, _WANDER = EnemyAction.SHOT.value, EnemyAction.RANDOM_MOVE.value
 

@@ -2,17 +2,17 @@
 
 from gym_gridwar.compiled.jit import inline, outline
 from gym_gridwar.compiled.records import Array
+from gym_gridwar.hunt.constants import FAR, MEDIUM, NEAR
 from gym_gridwar.hunt.rules import can_move, is_open
 from gym_gridwar.hunt.state import Hunter, Setup, arms_of, hunter_at
-from gym_gridwar.hunt.terms import FAR, MEDIUM, NEAR
 from gym_gridwar.layout import Layout
 from gym_gridwar.mission import episode as mission
-from gym_gridwar.mission import views
+from gym_gridwar.mission.agent import views
+from gym_gridwar.mission.agent.sensors import ENEMY_AT, SENSOR_SIZE, offset_of, write_resources
+from gym_gridwar.mission.constants import HEADINGS
 from gym_gridwar.mission.episode import MissionSlot
 from gym_gridwar.mission.rules import Vehicle, forward_step, is_passable, is_target
-from gym_gridwar.mission.sensors import ENEMY_AT, SENSOR_SIZE, offset_of, write_resources
-from gym_gridwar.mission.tables import Chart, on_grid, square_at
-from gym_gridwar.mission.terms import HEADINGS
+from gym_gridwar.mission.tables.records import Chart, on_grid, square_at
 
 ENEMY_SENSORS = Layout(
     {"present": (1,), "can_move": (1,), "to_vehicle": (3,), "to_target": (3,), "resources": (3,)}

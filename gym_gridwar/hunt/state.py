@@ -6,7 +6,7 @@ from gym_gridwar.compiled.jit import inline
 from gym_gridwar.compiled.pointers import element
 from gym_gridwar.compiled.records import Array, Flag, Int32, record_dtype
 from gym_gridwar.mission import episode as mission
-from gym_gridwar.mission.tables import Atlas, Chart, Patrol
+from gym_gridwar.mission.tables.records import Atlas, Chart, Patrol
 
 
 class Hunter(Protocol):

@@ -2,30 +2,30 @@
 
 from typing import TYPE_CHECKING
 
-from gym_gridwar.lazy import lazy_attributes
-from gym_gridwar.mission.terms import Action, Heading, Outcome, Terrain, Zone
+from gym_gridwar._util.lazy import lazy_attributes
+from gym_gridwar.mission.constants import Action, Heading, Outcome, Terrain, Zone
+from gym_gridwar.mission.maps.world_file import save_worlds
 from gym_gridwar.mission.world import Cost, Costs, Enemy, Scenario, World
-from gym_gridwar.mission.world_file import save_worlds
 
 if TYPE_CHECKING:
-    from gym_gridwar.mission.catalog import load_world, load_worlds
+    from gym_gridwar.mission.agent.views import PLANES
     from gym_gridwar.mission.env import MissionEnv, MissionVectorEnv
-    from gym_gridwar.mission.generate import generate_worlds
     from gym_gridwar.mission.inspection import VehicleState
+    from gym_gridwar.mission.maps.catalog import load_world, load_worlds
+    from gym_gridwar.mission.maps.generate import generate_worlds
     from gym_gridwar.mission.optimum import pareto_front, solve
-    from gym_gridwar.mission.search import Plan
-    from gym_gridwar.mission.views import PLANES
+    from gym_gridwar.mission.solver.search import Plan
 else:
     __getattr__ = lazy_attributes(
         __name__,
         {
-            "catalog": ["load_world", "load_worlds"],
+            "maps.catalog": ["load_world", "load_worlds"],
             "env": ["MissionEnv", "MissionVectorEnv"],
-            "generate": ["generate_worlds"],
+            "maps.generate": ["generate_worlds"],
             "inspection": ["VehicleState"],
             "optimum": ["pareto_front", "solve"],
-            "search": ["Plan"],
-            "views": ["PLANES"],
+            "solver.search": ["Plan"],
+            "agent.views": ["PLANES"],
         },
     )
 

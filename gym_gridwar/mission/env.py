@@ -5,18 +5,18 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
-from gym_gridwar.checks import discrete_action
+from gym_gridwar._util.checks import discrete_action
 from gym_gridwar.compiled.jit import specialised
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.mission.catalog import WorldSpec, load_worlds
+from gym_gridwar.envs.base import FLOAT32
+from gym_gridwar.envs.single import SingleEnv
+from gym_gridwar.envs.vector import NativeVectorEnv
+from gym_gridwar.mission.constants import ACTIONS
 from gym_gridwar.mission.episode import BEGIN, play_one
 from gym_gridwar.mission.game import ACTION_HINT, MissionGame
 from gym_gridwar.mission.inspection import ManyVehicles, OneVehicle
-from gym_gridwar.mission.pool import DEFAULT_MAPS, Sizes, random_worlds
-from gym_gridwar.mission.terms import ACTIONS
-from gym_gridwar.shells.shell import FLOAT32
-from gym_gridwar.shells.single import SingleEnv
-from gym_gridwar.shells.vector import NativeVectorEnv
+from gym_gridwar.mission.maps.catalog import WorldSpec, load_worlds
+from gym_gridwar.mission.maps.pool import DEFAULT_MAPS, Sizes, random_worlds
 
 # One lookup by type and one by value are the cheapest full check of an action.
 _PLAIN_TYPES = frozenset({int, np.int64, np.int32})

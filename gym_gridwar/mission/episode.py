@@ -10,12 +10,12 @@ from gym_gridwar.compiled.jit import brief_kernel, inline, kernel
 from gym_gridwar.compiled.records import Array, Flag, Float64, Int32, record_dtype
 from gym_gridwar.compiled.rng import below
 from gym_gridwar.mission import rules
-from gym_gridwar.mission.patrols import threat_index
-from gym_gridwar.mission.rewards import cells_gained, pay_per_cell, sparse_reward
-from gym_gridwar.mission.sensors import cell_from, write_sensors
-from gym_gridwar.mission.tables import Atlas, Chart, square_at
-from gym_gridwar.mission.terms import NO_ACTION, Outcome
-from gym_gridwar.mission.views import SENSORS_ONLY, View, write_view
+from gym_gridwar.mission.agent.rewards import cells_gained, pay_per_cell, sparse_reward
+from gym_gridwar.mission.agent.sensors import cell_from, write_sensors
+from gym_gridwar.mission.agent.views import SENSORS_ONLY, View, write_view
+from gym_gridwar.mission.constants import NO_ACTION, Outcome
+from gym_gridwar.mission.tables.patrols import threat_index
+from gym_gridwar.mission.tables.records import Atlas, Chart, square_at
 
 _TRAIL_WORDS, _WORD_SHIFT = 8, 5  # A word holds 2**5 actions.
 _TOO_MANY_TO_CACHE = 2**18  # Cells and threats.

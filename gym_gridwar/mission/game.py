@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from gym_gridwar.checks import flag, one_of, whole_actions, whole_number
+from gym_gridwar._util.checks import flag, one_of, whole_actions, whole_number
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission import episode
+from gym_gridwar.mission.agent.rewards import REWARDS
+from gym_gridwar.mission.agent.views import AROUND, OBSERVATIONS, WHOLE_MAP, View, layout_of
+from gym_gridwar.mission.constants import ACTIONS
 from gym_gridwar.mission.inspection import VehicleGame
-from gym_gridwar.mission.rewards import REWARDS
-from gym_gridwar.mission.scene import scene_of
-from gym_gridwar.mission.tables import Atlas
-from gym_gridwar.mission.terms import ACTIONS
-from gym_gridwar.mission.text import scene_text
-from gym_gridwar.mission.views import AROUND, OBSERVATIONS, WHOLE_MAP, View, layout_of
+from gym_gridwar.mission.render.scene import scene_of
+from gym_gridwar.mission.render.text import scene_text
+from gym_gridwar.mission.tables.records import Atlas
 from gym_gridwar.mission.world_set import WorldSet
 
 MAX_VIEW_RADIUS = 100
@@ -94,6 +94,6 @@ class MissionGame(VehicleGame):
         return scene_text(scene_of(self.worlds, slot))
 
     def frame(self, slot: episode.MissionSlot) -> Array:
-        from gym_gridwar.mission.render import scene_frame
+        from gym_gridwar.mission.render.frame import scene_frame
 
         return scene_frame(scene_of(self.worlds, slot))

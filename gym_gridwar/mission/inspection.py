@@ -4,10 +4,10 @@ from abc import abstractmethod
 from typing import NamedTuple, TypeVar
 
 from gym_gridwar.compiled.records import Array
+from gym_gridwar.envs.base import Shell
+from gym_gridwar.envs.game import Game
 from gym_gridwar.mission.world import World
 from gym_gridwar.mission.world_set import WorldSet
-from gym_gridwar.shells.game import Game
-from gym_gridwar.shells.shell import Shell
 
 
 class VehicleState(NamedTuple):

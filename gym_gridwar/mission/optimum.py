@@ -2,9 +2,9 @@
 
 import functools
 
-from gym_gridwar.mission.catalog import WorldSpec, load_world
-from gym_gridwar.mission.search import Plan
-from gym_gridwar.mission.solver import FULL_ROOM, best_plans
+from gym_gridwar.mission.maps.catalog import WorldSpec, load_world
+from gym_gridwar.mission.solver.plans import FULL_ROOM, best_plans
+from gym_gridwar.mission.solver.search import Plan
 from gym_gridwar.mission.world import World
 
 

@@ -7,9 +7,7 @@ import numpy as np
 from gym_gridwar.compiled.hints import rarely, unsigned
 from gym_gridwar.compiled.jit import inline
 from gym_gridwar.compiled.records import Int32, UInt8, record_dtype
-from gym_gridwar.mission.patrols import damage_of, enemy_at, is_occupied, threat_at
-from gym_gridwar.mission.tables import TURN, Atlas, Chart, square_at
-from gym_gridwar.mission.terms import (
+from gym_gridwar.mission.constants import (
     HEADINGS,
     NO_ACTION,
     PASSABLE_TERRAINS,
@@ -17,6 +15,8 @@ from gym_gridwar.mission.terms import (
     Outcome,
     Terrain,
 )
+from gym_gridwar.mission.tables.patrols import damage_of, enemy_at, is_occupied, threat_at
+from gym_gridwar.mission.tables.records import TURN, Atlas, Chart, square_at
 
 
 class Vehicle(Protocol):

@@ -6,10 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from gym_gridwar.checks import is_whole, one_of, shown, whole_number
+from gym_gridwar._util.checks import is_whole, one_of, shown, whole_number
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.errors import WorldError
-from gym_gridwar.mission.terms import PASSABLE_TERRAINS, SYMBOLS, Heading, Terrain
+from gym_gridwar.mission.constants import PASSABLE_TERRAINS, SYMBOLS, Heading, Terrain
 
 Cell = tuple[int, int]
 

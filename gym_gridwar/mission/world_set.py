@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, overload
 
-from gym_gridwar.checks import is_whole, one_of, whole_number
+from gym_gridwar._util.checks import is_whole, one_of, whole_number
 from gym_gridwar.errors import WorldError
-from gym_gridwar.mission.atlas import build_atlas
-from gym_gridwar.mission.tables import Atlas
+from gym_gridwar.mission.tables.build import build_atlas
+from gym_gridwar.mission.tables.records import Atlas
 from gym_gridwar.mission.world import Scenario, World
 
 

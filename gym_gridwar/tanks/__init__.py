@@ -2,23 +2,23 @@
 
 from typing import TYPE_CHECKING
 
-from gym_gridwar.lazy import lazy_attributes
+from gym_gridwar._util.lazy import lazy_attributes
+from gym_gridwar.tanks.constants import Outcome
 from gym_gridwar.tanks.opponents import OPPONENTS, SAMPLE_ROBOTS, register_opponent
-from gym_gridwar.tanks.terms import Outcome
 
 if TYPE_CHECKING:
-    from gym_gridwar.tanks.battle_env import BattleEnv, BattleVectorEnv
-    from gym_gridwar.tanks.controls import DISCRETE_ACTIONS, MULTIDISCRETE_LEVELS
+    from gym_gridwar.tanks.agent.controls import DISCRETE_ACTIONS, MULTIDISCRETE_LEVELS
+    from gym_gridwar.tanks.battle.env import BattleEnv, BattleVectorEnv
     from gym_gridwar.tanks.env import DuelEnv, DuelVectorEnv, MeleeEnv, MeleeVectorEnv
-    from gym_gridwar.tanks.replay import check_trace
+    from gym_gridwar.tanks.replay.comparison import check_trace
 else:
     __getattr__ = lazy_attributes(
         __name__,
         {
-            "battle_env": ["BattleEnv", "BattleVectorEnv"],
-            "controls": ["DISCRETE_ACTIONS", "MULTIDISCRETE_LEVELS"],
+            "battle.env": ["BattleEnv", "BattleVectorEnv"],
+            "agent.controls": ["DISCRETE_ACTIONS", "MULTIDISCRETE_LEVELS"],
             "env": ["DuelEnv", "DuelVectorEnv", "MeleeEnv", "MeleeVectorEnv"],
-            "replay": ["check_trace"],
+            "replay.comparison": ["check_trace"],
         },
     )
 

@@ -9,13 +9,13 @@ from gymnasium.vector import AutoresetMode
 
 from gym_gridwar.compiled.jit import specialised
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.shells.shell import FLOAT32, Shell
-from gym_gridwar.shells.single import SingleEnv
-from gym_gridwar.shells.vector import NativeVectorEnv
-from gym_gridwar.tanks.controls import ACTION_SHAPE, FLOATS
+from gym_gridwar.envs.base import FLOAT32, Shell
+from gym_gridwar.envs.single import SingleEnv
+from gym_gridwar.envs.vector import NativeVectorEnv
+from gym_gridwar.tanks.agent.controls import ACTION_SHAPE, FLOATS
 from gym_gridwar.tanks.episode import REFUSED, play_one
 from gym_gridwar.tanks.game import TankGame
-from gym_gridwar.tanks.pilots import Pilots, blank_actions
+from gym_gridwar.tanks.seats.policy_seats import Pilots, blank_actions
 
 MELEE = ("corners", "fire", "walls")
 

@@ -7,10 +7,14 @@ from gym_gridwar.compiled.batch import LEAD, batch_kernels
 from gym_gridwar.compiled.hints import prefetch, rarely, unsigned
 from gym_gridwar.compiled.jit import brief_kernel, inline, kernel
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.tanks import engine, gateway, sensors
-from gym_gridwar.tanks.controls import give_orders
-from gym_gridwar.tanks.lineup import Lineup
-from gym_gridwar.tanks.rewards import energy_of, merit_of, score_of
+from gym_gridwar.tanks.agent import sensors
+from gym_gridwar.tanks.agent.controls import give_orders
+from gym_gridwar.tanks.agent.rewards import energy_of, merit_of, score_of
+from gym_gridwar.tanks.agent.views import SENSORS_ONLY, write_view
+from gym_gridwar.tanks.constants import Outcome
+from gym_gridwar.tanks.physics import engine
+from gym_gridwar.tanks.physics import entry_points as gateway
+from gym_gridwar.tanks.physics.lineup import Lineup
 from gym_gridwar.tanks.state import (
     BUSY_BYTES,
     Arena,
@@ -22,8 +26,6 @@ from gym_gridwar.tanks.state import (
     queued,
     tank_at,
 )
-from gym_gridwar.tanks.terms import Outcome
-from gym_gridwar.tanks.views import SENSORS_ONLY, write_view
 
 INFO_TYPES = {
     "outcome": int,

@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from gym_gridwar.checks import flag, one_of, shown, whole_number
+from gym_gridwar._util.checks import flag, one_of, shown, whole_number
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.shells.game import Game
+from gym_gridwar.envs.game import Game
 from gym_gridwar.tanks import episode
-from gym_gridwar.tanks.controls import Controls
-from gym_gridwar.tanks.field import Field
-from gym_gridwar.tanks.pilots import Pilots, is_policy
-from gym_gridwar.tanks.rewards import REWARDS
-from gym_gridwar.tanks.roster import Outsider, Roster
-from gym_gridwar.tanks.scene import scene_of
-from gym_gridwar.tanks.text import scene_text
-from gym_gridwar.tanks.views import OBSERVATIONS, layout_of
+from gym_gridwar.tanks.agent.controls import Controls
+from gym_gridwar.tanks.agent.rewards import REWARDS
+from gym_gridwar.tanks.agent.views import OBSERVATIONS, layout_of
+from gym_gridwar.tanks.physics.field import Field
+from gym_gridwar.tanks.render.scene import scene_of
+from gym_gridwar.tanks.render.text import scene_text
+from gym_gridwar.tanks.seats.policy_seats import Pilots, is_policy
+from gym_gridwar.tanks.seats.roster import Outsider, Roster
 
 _MAX_TICKS = 10**9
 
@@ -110,6 +110,6 @@ class TankGame(Game):
         return scene_text(scene_of(slot, self.roster.names))
 
     def frame(self, slot: Any) -> Array:
-        from gym_gridwar.tanks.render import scene_frame
+        from gym_gridwar.tanks.render.frame import scene_frame
 
         return scene_frame(scene_of(slot, self.roster.names))

@@ -6,8 +6,8 @@ import numpy as np
 
 from gym_gridwar.compiled.hints import rarely, unsigned
 from gym_gridwar.compiled.jit import inline
+from gym_gridwar.tanks.constants import DEGREE, HALF_SIDE
 from gym_gridwar.tanks.state import Tank
-from gym_gridwar.tanks.terms import DEGREE, HALF_SIDE
 
 SIDE = 2 * HALF_SIDE
 _SNAP = 1e-5

@@ -8,16 +8,17 @@ from gymnasium import spaces
 from gym_gridwar.compiled.jit import kernel
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import counter_from
-from gym_gridwar.tanks import engine, sensors
-from gym_gridwar.tanks.conduct import CONDUCT, start_watching, watch
-from gym_gridwar.tanks.controls import Controls
+from gym_gridwar.tanks.agent import sensors
+from gym_gridwar.tanks.agent.controls import Controls
+from gym_gridwar.tanks.agent.views import SENSORS_ONLY
+from gym_gridwar.tanks.behaviour_stats import CONDUCT, start_watching, watch
+from gym_gridwar.tanks.constants import NOBODY
 from gym_gridwar.tanks.episode import begin_round, drive_one_tick
-from gym_gridwar.tanks.field import Field
-from gym_gridwar.tanks.pilots import Pilots, blank_actions, is_policy
-from gym_gridwar.tanks.roster import Roster
-from gym_gridwar.tanks.scene import Scene, scene_of
-from gym_gridwar.tanks.terms import NOBODY
-from gym_gridwar.tanks.views import SENSORS_ONLY
+from gym_gridwar.tanks.physics import engine
+from gym_gridwar.tanks.physics.field import Field
+from gym_gridwar.tanks.render.scene import Scene, scene_of
+from gym_gridwar.tanks.seats.policy_seats import Pilots, blank_actions, is_policy
+from gym_gridwar.tanks.seats.roster import Roster
 
 _TICKS_BETWEEN_INTERRUPTS = 100_000
 

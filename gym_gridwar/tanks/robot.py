@@ -7,12 +7,12 @@ from typing import Any, Protocol
 
 import numba
 
-from gym_gridwar.checks import shown, suggestion
+from gym_gridwar._util.checks import shown, suggestion
 from gym_gridwar.compiled.jit import c_function, outline
 from gym_gridwar.compiled.pointers import element
 from gym_gridwar.compiled.records import Int32, record_dtype
-from gym_gridwar.tanks import terms
-from gym_gridwar.tanks.blocking import DONE
+from gym_gridwar.tanks import constants as terms
+from gym_gridwar.tanks.programs.blocking import DONE
 from gym_gridwar.tanks.state import EVENT, TANK, Event, Tank
 
 Routine = Callable[[Tank, Any, Event, int], int]

@@ -2,7 +2,8 @@
 
 from gym_gridwar.compiled.jit import outline as helper
 from gym_gridwar.compiled.rng import uniform
-from gym_gridwar.tanks.blocking import (
+from gym_gridwar.tanks.geometry import relative_angle
+from gym_gridwar.tanks.programs.blocking import (
     DONE,
     NEXT,
     drive,
@@ -15,8 +16,7 @@ from gym_gridwar.tanks.blocking import (
     turn_gun,
     turn_radar,
 )
-from gym_gridwar.tanks.geometry import relative_angle
-from gym_gridwar.tanks.orders import (
+from gym_gridwar.tanks.programs.orders import (
     set_adjust,
     set_drive,
     set_fire,

@@ -18,7 +18,7 @@ from gym_gridwar.compiled.records import (
     record_dtype,
 )
 from gym_gridwar.compiled.rng import Stream
-from gym_gridwar.tanks.terms import MAX_TANKS, SCORE_PARTS
+from gym_gridwar.tanks.constants import MAX_TANKS, SCORE_PARTS
 
 
 class Event(Protocol):

@@ -12,7 +12,7 @@ import baselines
 from baselines.learned.policy import shipped_network
 from baselines.robocode import engine
 from baselines.robocode.java_source import java_source
-from gym_gridwar.tanks.controls import Controls
+from gym_gridwar.tanks.agent.controls import Controls
 
 JDK = engine.find_jdk()
 needs_robocode = pytest.mark.skipif(JDK is None, reason="needs Robocode and a JDK")

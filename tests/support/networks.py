@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 
 from baselines.learned.network import Layer, Network
-from gym_gridwar.tanks.sensors import SENSORS
+from gym_gridwar.tanks.agent.sensors import SENSORS
 
 
 def random_network(outputs=5, choices=(), layout=SENSORS, seed=0, **options):

@@ -6,8 +6,8 @@ from typing import Any
 import baselines
 from baselines.cli import options
 from baselines.cli.output import can_plot, figure_text, print_table
-from baselines.executors import executor_for
-from gym_gridwar.checks import printable
+from baselines.runner.executors import executor_for
+from gym_gridwar._util.checks import printable
 
 
 def mission(

@@ -8,8 +8,8 @@ import typer
 import baselines
 from baselines.cli import options
 from baselines.cli.output import decision_text, figure_text, print_table
-from baselines.executors import executor_for
-from gym_gridwar.checks import printable
+from baselines.runner.executors import executor_for
+from gym_gridwar._util.checks import printable
 from gym_gridwar.hunt import LEVELS
 
 

@@ -9,8 +9,8 @@ import baselines
 from baselines.cli import options
 from baselines.cli.evolve import FIGURES, figures_of
 from baselines.cli.output import figure_text, print_table
-from baselines.executors import executor_for
-from gym_gridwar.checks import printable
+from baselines.runner.executors import executor_for
+from gym_gridwar._util.checks import printable
 
 
 def tanks(

@@ -9,9 +9,9 @@ from baselines.tanks.genome import BEHAVIOURS, CODE_LENGTH, VALUE_COUNTS
 from gym_gridwar.compiled.hints import unsigned
 from gym_gridwar.compiled.jit import inline, outline
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.tanks import terms
+from gym_gridwar.tanks import constants as terms
+from gym_gridwar.tanks.constants import NOBODY
 from gym_gridwar.tanks.geometry import clamp
-from gym_gridwar.tanks.terms import NOBODY
 
 MAIN, ON_SCAN, ON_BULLET, ON_ROBOT, ON_WALL = range(len(BEHAVIOURS))
 

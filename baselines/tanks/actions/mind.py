@@ -8,7 +8,7 @@ from baselines.tanks.genome import VALUE_COUNTS
 from gym_gridwar.compiled.jit import inline
 from gym_gridwar.compiled.records import Array, Flag, Float64, Int32, record_dtype
 from gym_gridwar.compiled.rng import Stream
-from gym_gridwar.tanks.sensors import SENSORS
+from gym_gridwar.tanks.agent.sensors import SENSORS
 
 POSITION, HEADING, GUN, RADAR, VELOCITY, ENERGY, GUN_HEAT, WALLS, OTHERS = (
     SENSORS[name].start

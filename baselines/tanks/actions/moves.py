@@ -8,10 +8,10 @@ from baselines.tanks.actions.tracking import BEARING, DISTANCE, row_at
 from gym_gridwar.compiled.jit import inline, outline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import Stream, uniform
+from gym_gridwar.tanks.agent.sensors import WALL_RANGE, polar, turned_from
+from gym_gridwar.tanks.constants import DEGREE, MAX_BODY_TURN, MAX_SPEED, RADAR_RANGE
 from gym_gridwar.tanks.geometry import clamp
-from gym_gridwar.tanks.movement import next_velocity, turn_limit
-from gym_gridwar.tanks.sensors import WALL_RANGE, polar, turned_from
-from gym_gridwar.tanks.terms import DEGREE, MAX_BODY_TURN, MAX_SPEED, RADAR_RANGE
+from gym_gridwar.tanks.physics.movement import next_velocity, turn_limit
 
 RANDOM, SIMPLE_LINEAR, RANDOM_LINEAR, SIMPLE_CIRCULAR, RANDOM_CIRCULAR, ANTI_GRAVITY, STOP = range(
     7

@@ -6,10 +6,10 @@ from baselines.tanks.actions import mind as at
 from baselines.tanks.actions.mind import Mind, angle_of, pair, place_of, reading, turned_by
 from gym_gridwar.compiled.jit import inline
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.tanks.energy import bullet_speed
+from gym_gridwar.tanks.agent.sensors import FULL_ENERGY, turned_from
+from gym_gridwar.tanks.constants import HALF_SIDE, MAX_POWER, MIN_POWER
 from gym_gridwar.tanks.geometry import clamp
-from gym_gridwar.tanks.sensors import FULL_ENERGY, turned_from
-from gym_gridwar.tanks.terms import HALF_SIDE, MAX_POWER, MIN_POWER
+from gym_gridwar.tanks.physics.energy import bullet_speed
 
 CONSTANT, LINEAR, COMPLEX_LINEAR = range(3)
 DISTANCE_BASED, LIGHT_FAST, POWERFUL_SLOW, MEDIUM, HIT_RATE_BASED = range(5)

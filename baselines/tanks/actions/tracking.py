@@ -6,9 +6,9 @@ from baselines.tanks.actions import mind as at
 from baselines.tanks.actions.mind import Mind, angle_of, pair, reading, turned_by
 from gym_gridwar.compiled.jit import inline, outline
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.tanks.sensors import SENSOR_SIZE, STALE_AFTER, turned_from
-from gym_gridwar.tanks.terms import DEGREE, MAX_RADAR_TURN, MAX_SPEED, NOBODY, RADAR_RANGE
-from gym_gridwar.tanks.views import CONTACT_SIZE
+from gym_gridwar.tanks.agent.sensors import SENSOR_SIZE, STALE_AFTER, turned_from
+from gym_gridwar.tanks.agent.views import CONTACT_SIZE
+from gym_gridwar.tanks.constants import DEGREE, MAX_RADAR_TURN, MAX_SPEED, NOBODY, RADAR_RANGE
 
 WEAK_ROBOT, FOCUS_ATTACK, DEFENSE, NEAREST_ROBOT = range(4)
 ALWAYS_TURN, TARGET_FOCUS, SCOPE_FOCUS = range(3)

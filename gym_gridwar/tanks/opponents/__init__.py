@@ -2,7 +2,7 @@
 
 import re
 
-from gym_gridwar.checks import one_of, shown
+from gym_gridwar._util.checks import one_of, shown
 
 SAMPLE_ROBOTS = (
     *("corners", "fire", "walls", "sittingduck", "spinbot"),

@@ -2,8 +2,8 @@
 
 from typing import Protocol
 
-from gym_gridwar.tanks.blocking import DONE, execute
 from gym_gridwar.tanks.opponents import gunnery, surfing, tactics, waves
+from gym_gridwar.tanks.programs.blocking import DONE, execute
 from gym_gridwar.tanks.robot import Robot
 from gym_gridwar.tanks.state import Event, Tank
 

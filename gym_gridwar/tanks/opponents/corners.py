@@ -3,9 +3,18 @@
 from typing import Protocol
 
 from gym_gridwar.compiled.records import Flag, Float64
-from gym_gridwar.tanks.blocking import DONE, drive, fire, rescan, resume, stop, turn, turn_gun
 from gym_gridwar.tanks.geometry import radians, relative_angle
 from gym_gridwar.tanks.opponents.readings import heading_of
+from gym_gridwar.tanks.programs.blocking import (
+    DONE,
+    drive,
+    fire,
+    rescan,
+    resume,
+    stop,
+    turn,
+    turn_gun,
+)
 from gym_gridwar.tanks.robot import Robot
 from gym_gridwar.tanks.state import Event, Tank
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from gym_gridwar.compiled.jit import inline, outline
 from gym_gridwar.compiled.records import Array, Float64, Int32
-from gym_gridwar.tanks.energy import bullet_speed
+from gym_gridwar.tanks.constants import HALF_SIDE
 from gym_gridwar.tanks.opponents import tactics, waves
 from gym_gridwar.tanks.opponents.waves import BINS, Wave
+from gym_gridwar.tanks.physics.energy import bullet_speed
 from gym_gridwar.tanks.state import Tank
-from gym_gridwar.tanks.terms import HALF_SIDE
 
 _ROOM = 96
 # A situation is its flight time (3), the foe's crossing speed (3) and its change of speed (3), and

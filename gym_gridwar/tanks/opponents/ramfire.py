@@ -4,8 +4,8 @@ from typing import Protocol
 
 from gym_gridwar.compiled.jit import inline
 from gym_gridwar.compiled.records import Int32
-from gym_gridwar.tanks.blocking import DONE, drive, fire, rescan, turn
 from gym_gridwar.tanks.geometry import degrees, radians
+from gym_gridwar.tanks.programs.blocking import DONE, drive, fire, rescan, turn
 from gym_gridwar.tanks.robot import Robot
 from gym_gridwar.tanks.state import Event, Tank
 

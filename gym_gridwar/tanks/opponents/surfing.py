@@ -7,13 +7,13 @@ import numpy as np
 
 from gym_gridwar.compiled.jit import inline, outline
 from gym_gridwar.compiled.records import Array, Float64, Int32
-from gym_gridwar.tanks import movement
-from gym_gridwar.tanks.energy import bullet_speed
+from gym_gridwar.tanks.constants import HALF_SIDE, MAX_SPEED
 from gym_gridwar.tanks.geometry import clamp
 from gym_gridwar.tanks.opponents import tactics, waves
 from gym_gridwar.tanks.opponents.waves import BINS, Wave
+from gym_gridwar.tanks.physics import movement
+from gym_gridwar.tanks.physics.energy import bullet_speed
 from gym_gridwar.tanks.state import Event, Tank
-from gym_gridwar.tanks.terms import HALF_SIDE, MAX_SPEED
 
 _ROOM = 12
 _GAP = 480.0

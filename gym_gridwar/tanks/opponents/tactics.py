@@ -5,15 +5,15 @@ from typing import Any, Protocol
 
 from gym_gridwar.compiled.jit import inline, outline
 from gym_gridwar.compiled.records import Flag, Float64, Int32
-from gym_gridwar.tanks import orders
-from gym_gridwar.tanks.blocking import DONE
-from gym_gridwar.tanks.energy import bullet_damage, bullet_speed
+from gym_gridwar.tanks.agent.inference import is_shot, unseen_energy_change
+from gym_gridwar.tanks.agent.sensors import radar_lock_turn
+from gym_gridwar.tanks.constants import HALF_SIDE, MAX_POWER, MIN_POWER, NOBODY, ROBOT_DEATH
 from gym_gridwar.tanks.geometry import clamp, relative_angle
-from gym_gridwar.tanks.inference import is_shot, unseen_energy_change
 from gym_gridwar.tanks.java_math import direction
-from gym_gridwar.tanks.sensors import radar_lock_turn
+from gym_gridwar.tanks.physics.energy import bullet_damage, bullet_speed
+from gym_gridwar.tanks.programs import orders
+from gym_gridwar.tanks.programs.blocking import DONE
 from gym_gridwar.tanks.state import Event, Tank
-from gym_gridwar.tanks.terms import HALF_SIDE, MAX_POWER, MIN_POWER, NOBODY, ROBOT_DEATH
 
 _FEELER = 130.0  # How far ahead a course must be clear of the walls.
 _WALL_MARGIN = 26.0

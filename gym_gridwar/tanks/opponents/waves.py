@@ -8,9 +8,9 @@ from typing import Any, Protocol
 from gym_gridwar.compiled.jit import inline
 from gym_gridwar.compiled.pointers import element
 from gym_gridwar.compiled.records import Flag, Float64, Int32, record_dtype
+from gym_gridwar.tanks.constants import MAX_SPEED
 from gym_gridwar.tanks.geometry import clamp, relative_angle
 from gym_gridwar.tanks.java_math import direction
-from gym_gridwar.tanks.terms import MAX_SPEED
 
 BINS = 47
 

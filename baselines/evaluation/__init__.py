@@ -1,0 +1,1 @@
+"""Plays policies and sums up how they did: missions, any env, and battles."""

@@ -1,0 +1,55 @@
+"""A policy's figures over its episodes."""
+
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from baselines.evaluation.episode import Episode, time_ratio
+from baselines.evaluation.stats import Estimate, estimate
+
+
+@dataclass(frozen=True)
+class Summary:
+    """One policy's figures. Each estimate is a mean over seeds of a figure over the worlds."""
+
+    policy: str
+    seeds: int
+    worlds: int
+    solved: Estimate
+    worlds_by_size: dict[int, int]
+    solved_by_size: dict[int, Estimate]
+    outcomes: dict[str, int]  # Episodes, over all seeds.
+    time_ratio: Estimate | None  # Time over optimal time, in the worlds that were solved.
+    at_optimal_time: Estimate
+    regret: Estimate | None
+    seconds: float  # For one episode.
+
+
+def summary_of(episodes: list[Episode]) -> Summary:
+    by_seed = defaultdict(list)
+    for episode in episodes:
+        by_seed[episode.seed].append(episode)
+    runs = list(by_seed.values())
+
+    def count(holds: Callable[[Episode], bool], size: int | None = None) -> Estimate:
+        return estimate(sum(holds(e) for e in run if size in (None, e.size)) for run in runs)
+
+    def mean(figure: Callable[[Episode], float | None]) -> Estimate | None:
+        known = [[value for value in map(figure, run) if value is not None] for run in runs]
+        return estimate(map(statistics.fmean, filter(None, known))) if any(known) else None
+
+    sizes = dict(sorted(Counter(episode.size for episode in runs[0]).items()))
+    return Summary(
+        policy=episodes[0].policy,
+        seeds=len(runs),
+        worlds=len(runs[0]),
+        solved=count(lambda e: e.is_success),
+        worlds_by_size=sizes,
+        solved_by_size={size: count(lambda e: e.is_success, size) for size in sizes},
+        outcomes=dict(Counter(episode.outcome for episode in episodes).most_common()),
+        time_ratio=mean(time_ratio),
+        at_optimal_time=count(lambda e: time_ratio(e) == 1),
+        regret=mean(lambda e: e.regret),
+        seconds=statistics.fmean(episode.seconds for episode in episodes),
+    )

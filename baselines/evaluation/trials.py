@@ -1,0 +1,121 @@
+"""Plays a tank against its opponents, and measures what it does."""
+
+import functools
+import statistics
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from baselines.evaluation.battles import roster_of
+from baselines.evaluation.profiles import Profile, pooled
+from baselines.tanks.genome import Genome, number_of
+from gym_gridwar._util.checks import flag, shown, whole_number
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.tanks.behaviour_stats import CONDUCT, irregularities, mean_distances
+from gym_gridwar.tanks.constants import BULLET_DAMAGE, RAM_POINTS
+from gym_gridwar.tanks.match import Match
+from gym_gridwar.tanks.physics.collisions import DAMAGE_PER_RAM_POINT
+from gym_gridwar.tanks.physics.field import Field
+
+_ANY_GENOME = "000000"
+_BATCH = 1000  # Rounds whose records are held at once.
+
+
+class Trial(NamedTuple):
+    genome: Genome
+    seed: int
+    rounds: int  # Against each opponent.
+
+
+class Ground:
+    """A duel with each opponent, or one melee with all. Every round is a battle of its own."""
+
+    def __init__(
+        self,
+        opponents: Any,
+        melee: bool = False,
+        field: tuple[int, int] = (800, 600),
+        cooling: float = 0.1,
+        tank: Any = _ANY_GENOME,
+    ) -> None:
+        seats = list(opponents) if isinstance(opponents, list | tuple) else [opponents]
+        if not seats or any(isinstance(seat, list | tuple) for seat in seats):
+            raise ValueError(f"opponents: found {shown(opponents)}; use one, or a list of some")
+        self.melee = flag("melee", melee)
+        groups = [seats] if melee else [[seat] for seat in seats]
+        self._rosters = [roster_of([tank, *group]) for group in groups]
+        self.field = Field(1 + len(groups[0]), field, cooling)
+        self.opponents = [name for roster in self._rosters for name in roster.names[1:]]
+        self.labels = [" + ".join(roster.names[1:]) for roster in self._rosters]
+
+    @functools.cached_property
+    def _matches(self) -> list[Match]:
+        return [Match(roster, self.field, 1, 0, watched=True) for roster in self._rosters]
+
+    def compile(self) -> None:
+        for match in self._matches:
+            match.compile()
+
+    def play(self, seed: int, rounds: int) -> list[Profile]:
+        """A profile for each label."""
+        return [_play(match, seed + index, rounds) for index, match in enumerate(self._matches)]
+
+    def __call__(self, trial: Trial) -> list[Profile]:
+        for roster in self._rosters:
+            roster.lineup["players"]["setting"][0, 0] = number_of(trial.genome)
+        return self.play(trial.seed, trial.rounds)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_matches"}
+
+
+def profile(
+    tank: Any,
+    opponents: Any = "walls",
+    *,
+    melee: bool = False,
+    rounds: int = 100,
+    seed: int = 0,
+    field: tuple[int, int] = (800, 600),
+    cooling: float = 0.1,
+) -> Profile:
+    """What any tank does in `rounds` rounds against each of `opponents`, or all in a melee."""
+    ground = Ground(opponents, melee, field, cooling, tank)
+    return pooled(*ground.play(whole_number("seed", seed, 0), whole_number("rounds", rounds, 1)))
+
+
+def _play(match: Match, seed: int, rounds: int) -> Profile:
+    match.restart(seed)
+    sizes = (min(_BATCH, rounds - done) for done in range(0, rounds, _BATCH))
+    return pooled(*(_play_batch(match, size) for size in sizes))
+
+
+def _play_batch(match: Match, rounds: int) -> Profile:
+    conducts, live_scores = bytearray(), match.states["tanks"]["scores"][0]
+    scores, wins = np.empty((rounds, *live_scores.shape)), 0
+    for index in range(rounds):
+        wins += match.play_round().winner == 0
+        scores[index] = live_scores
+        conducts += match.conduct.tobytes()
+    seen = np.frombuffer(conducts, CONDUCT)
+    share = _mean_share(scores[:, 0].sum(axis=1), scores.sum(axis=(1, 2)), 1 / len(live_scores))
+    rammed = scores[:, 0, RAM_POINTS] * DAMAGE_PER_RAM_POINT
+    shots = int(seen["shots"].sum())
+    return Profile(
+        rounds,
+        win_rate=wins / rounds,
+        fitness=(wins / rounds + share) / 2,
+        shots=shots / rounds,
+        accuracy=int(seen["hits"].sum()) / max(shots, 1),
+        ram_share=_mean_share(rammed, rammed + scores[:, 0, BULLET_DAMAGE], 0.0),
+        distance=_mean(mean_distances(seen)),
+        irregularity=_mean(irregularities(seen)),
+    )
+
+
+def _mean_share(parts: Array, wholes: Array, otherwise: float) -> float:
+    return _mean(np.divide(parts, wholes, out=np.full(len(parts), otherwise), where=wholes > 0))
+
+
+def _mean(values: Array) -> float:
+    return statistics.fmean(values.tolist())

@@ -1,0 +1,138 @@
+"""Our results beside those of the paper's section 3."""
+
+import json
+import math
+import statistics
+from collections import Counter, defaultdict
+from concurrent.futures import Executor
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+
+from baselines.evaluation.episode import Episode
+from baselines.evaluation.missions import evaluate
+from baselines.evaluation.results import Results
+from baselines.evaluation.stats import Estimate, estimate
+from gym_gridwar._util.extras import require
+from gym_gridwar._util.files import write_text
+from gym_gridwar.mission import load_worlds
+
+FORMAT = 1
+POLICIES = ("rbp", "astar", "ep", "ep+", "ep+astar", "optimal")
+
+# The paper gives no count for EP+, only how it did against EP.
+_PAPER_SOLVED = {"rbp": 29, "ep": 45, "ep+astar": 60}
+_PAPER_SOLVED_HARD = {"rbp": 0, "ep": 0, "ep+": 0, "ep+astar": 10}
+_PAPER_EP_PLUS_AGAINST_EP = {"faster": 55, "equal": 1, "slower": 4}
+_MEASURES = {"game time": "time", "computing time": "seconds"}
+
+
+def only(results: Results, world_set: str) -> Results:
+    names = {world.name for world in load_worlds(world_set)}
+    return Results(episode for episode in results if episode.world in names)
+
+
+def compare_with_paper(results: Results) -> dict[str, Any]:
+    """The report, as JSON values. Each figure is a mean over seeds with its margin."""
+    paper, hard = only(results, "paper"), only(results, "hard")
+    policies = {}
+    for policy in results.policies:
+        summary = paper.summary(policy)
+        policies[policy] = {
+            "solved": _solved(paper, policy, _PAPER_SOLVED),
+            "solved_hard": _solved(hard, policy, _PAPER_SOLVED_HARD),
+            "at_optimal_time": _figure(summary.at_optimal_time),
+            "time_ratio": _figure(summary.time_ratio),
+            "regret": _figure(summary.regret),
+            "seconds": summary.seconds,
+        }
+    return {
+        "format": FORMAT,
+        "seeds": sorted({episode.seed for episode in results}),
+        "policies": policies,
+        "ep+ against ep": {
+            "paper": _PAPER_EP_PLUS_AGAINST_EP,
+            **{name: contest(paper, "ep+", "ep", field) for name, field in _MEASURES.items()},
+        },
+        "ep+astar against ep+": {
+            name: contest(paper, "ep+astar", "ep+", field) for name, field in _MEASURES.items()
+        },
+        "worlds": _by_world(results),
+    }
+
+
+def contest(results: Results, one: str, other: str, measure: str) -> dict[str, Any]:
+    """In how many worlds `one` is faster than `other`. Any success is faster than a failure."""
+
+    def cost(episode: Episode) -> float:
+        return getattr(episode, measure) if episode.is_success else math.inf
+
+    theirs = {(e.world, e.seed): cost(e) for e in results if e.policy == other}
+    tallies: dict[int, Counter[str]] = defaultdict(Counter)
+    for episode in results:
+        if episode.policy == one:
+            own, their = cost(episode), theirs[episode.world, episode.seed]
+            verdict = "faster" if own < their else "equal" if own == their else "slower"
+            tallies[episode.seed][verdict] += 1
+    return {
+        verdict: _figure(estimate(tally[verdict] for tally in tallies.values()))
+        for verdict in ("faster", "equal", "slower")
+    }
+
+
+def _solved(results: Results, policy: str, papers: dict[str, int]) -> dict[str, Any]:
+    counts: Counter[int] = Counter()
+    for episode in results:
+        if episode.policy == policy:
+            counts[episode.seed] += episode.is_success
+    by_seed = list(counts.values())
+    return {**estimate(by_seed)._asdict(), "by_seed": by_seed, "paper": papers.get(policy)}
+
+
+def _by_world(results: Results) -> dict[str, dict[str, Any]]:
+    """For each world and policy, the seeds that solved it and their mean time."""
+    times: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for episode in results:
+        times[episode.world][episode.policy] += [episode.time] * episode.is_success
+    return {
+        world: {
+            policy: {"solved": len(own), "time": statistics.fmean(own) if own else None}
+            for policy, own in by_policy.items()
+        }
+        for world, by_policy in times.items()
+    }
+
+
+def _figure(figure: Estimate | None) -> dict[str, Any] | None:
+    return figure._asdict() if figure else None
+
+
+def reproduce_mission(
+    folder: Path,
+    *,
+    seed: int,
+    seeds: int,
+    executor: Executor | None,
+    progress: bool,
+    plots: bool = True,
+) -> dict[str, Any]:
+    if plots:
+        require("plots", "matplotlib", "pygame")
+    results = evaluate(
+        list(POLICIES),
+        gym.make("GridWar/Mission-v0", world=["paper", "hard"]),
+        seed=seed,
+        seeds=seeds,
+        executor=executor,
+        journal=folder / "mission.journal",
+        progress=progress,
+    )
+    results.save(folder / "mission-episodes.json")
+    report = compare_with_paper(results)
+    write_text(folder / "mission-report.json", json.dumps(report, indent=1) + "\n")
+    if plots:
+        from baselines.experiments.mission_plots import draw_all
+
+        draw_all(results, folder)
+    return report

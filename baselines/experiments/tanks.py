@@ -1,0 +1,161 @@
+"""Hong and Cho's experiments, and our figures beside theirs."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from baselines.evaluation.profiles import STYLES
+from baselines.evaluation.stats import figure_of
+from baselines.evaluation.trials import profile
+from baselines.runner.resumable import plain_ledger, run_resumably
+from baselines.tanks.breeding import GeneticSettings
+from baselines.tanks.evolution import EvolvedTanks, evolve
+from baselines.tanks.genome import Genome
+from baselines.tanks.search import METHODS
+from gym_gridwar._util.checks import one_of, whole_number
+from gym_gridwar._util.files import write_text
+
+FORMAT = 1
+# Table 4: behaviours discovered, and the most frequent codes for the main loop and for a scan.
+TABLE_4 = {
+    "corners": (23, "000310", "001003"),
+    "fire": (13, "000200", "012413"),
+    "walls": (7, "400302", "412223"),
+    "veteran": (4, "000313", "011112"),  # BigBear's row.
+    "champion": None,
+}
+TABLE_5 = {
+    "Rambo": "012312",
+    "Master shot": "412422",
+    "Bumping king": "401022",
+    "Runaway": "210003",
+    "Upset driver": "012112",
+}
+_TABLE_4_GENERATIONS = 150
+_RELIABLE = 0.9
+
+
+class _Job(NamedTuple):
+    opponent: str
+    method: str
+    seed: int
+
+
+def reproduce_tanks(
+    folder: Path,
+    *,
+    seed: int,
+    seeds: int,
+    executor: Executor | None,
+    progress: bool,
+    opponents: Sequence[str] = tuple(TABLE_4),
+    generations: int = _TABLE_4_GENERATIONS,
+    fresh_rounds: int = 500,
+) -> dict[str, Any]:
+    """The GA runs to `generations` for Table 4. Methods are compared at Table 3's 100, or fewer."""
+    first = whole_number("seed", seed, 0)
+    all_seeds = range(first, first + whole_number("seeds", seeds, 1))
+    names = list(dict.fromkeys(one_of("opponent", name, TABLE_4) for name in opponents))
+    longest = GeneticSettings(generations=generations)
+    fresh_rounds = whole_number("fresh_rounds", fresh_rounds, 1)
+    jobs = [
+        _Job(name, method, each)
+        for name in names
+        for method in (METHODS if TABLE_4[name] else ["ga"])
+        for each in all_seeds
+    ]
+    identity = {"generations": longest.generations, "fresh_rounds": fresh_rounds}
+    runs = run_resumably(
+        partial(_run, longest, fresh_rounds),
+        jobs,
+        executor,
+        plain_ledger(folder / "tanks.journal", identity, "run", _read_run),
+        unit="runs",
+        label=lambda job: f"{job.method} against {job.opponent}",
+        progress=progress,
+    )
+
+    def of(name: str, method: str, stage: str) -> dict[str, Any]:
+        return _summary([runs[_Job(name, method, each)][stage] for each in all_seeds])
+
+    report = {
+        "format": FORMAT,
+        "seeds": list(all_seeds),
+        **identity,
+        "table_4": {name: {"paper": TABLE_4[name], **of(name, "ga", "at_end")} for name in names},
+        "methods": {
+            name: {method: of(name, method, "at_100") for method in METHODS}
+            for name in names
+            if TABLE_4[name]
+        },
+        "codes": _paper_codes(names, first, fresh_rounds),
+    }
+    write_text(folder / "tanks-report.json", json.dumps(report, indent=1) + "\n")
+    return report
+
+
+def _read_run(entry: Any) -> tuple[_Job, dict[str, Any]]:
+    stages = {key: entry[key] for key in ("at_100", "at_end")}
+    _summary([*stages.values()])  # Raises if one is damaged.
+    return _Job(*entry["run"]), stages
+
+
+def _run(longest: GeneticSettings, fresh_rounds: int, job: _Job) -> dict[str, Any]:
+    usual = replace(longest, generations=min(longest.generations, GeneticSettings.generations))
+    run = partial(evolve, job.opponent, method=job.method, seed=job.seed, fresh_rounds=fresh_rounds)
+    stages = [usual] * bool(TABLE_4[job.opponent]) + [longest] * (job.method == "ga")
+    outcomes = [_outcome(run(settings=settings)) for settings in dict.fromkeys(stages)]
+    return {"at_100": outcomes[0], "at_end": outcomes[-1]}
+
+
+def _outcome(run: EvolvedTanks) -> dict[str, Any]:
+    return {
+        "best": run.best,
+        "win_rate": run.win_rate,
+        "fitness": run.profile.fitness,
+        "discoveries": [specimen.genome for specimen in run.discoveries],
+        "styles": list(run.styles),
+    }
+
+
+def _summary(outcomes: list[dict[str, Any]]) -> dict[str, Any]:
+    found = [Genome(genome) for outcome in outcomes for genome in outcome["discoveries"]]
+    return {
+        "discovered": figure_of(len(outcome["discoveries"]) for outcome in outcomes),
+        "named_styles": figure_of(len(outcome["styles"]) for outcome in outcomes),
+        "win_rate": figure_of(outcome["win_rate"] for outcome in outcomes),
+        "fitness": figure_of(outcome["fitness"] for outcome in outcomes),
+        "reliable_seeds": sum(outcome["win_rate"] >= _RELIABLE for outcome in outcomes),
+        "seeds_by_style": {
+            style: sum(style in outcome["styles"] for outcome in outcomes) for style in STYLES
+        },
+        "most_frequent": [_commonest(found, behaviour) for behaviour in (0, 1)] if found else None,
+        "best": [outcome["best"] for outcome in outcomes],
+    }
+
+
+def _commonest(genomes: list[Genome], behaviour: int) -> str:
+    """Without the target choice, which has no effect in a duel."""
+    return Counter(genome.codes[behaviour][:-1] for genome in genomes).most_common(1)[0][0] + "*"
+
+
+def _paper_codes(opponents: list[str], seed: int, rounds: int) -> list[dict[str, Any]]:
+    """Each code as a whole genome; and each row of Table 4, with the main loop's for the hits."""
+    entries = []
+    for name in opponents:
+        if row := TABLE_4[name]:
+            _, main, scan = row
+            together = "-".join([main, scan, main, main, main])
+            entries += [("main loop", main, name), ("scan", scan, name), ("both", together, name)]
+    entries += [(style, code, "walls") for style, code in TABLE_5.items() if "walls" in opponents]
+    rows = []
+    for role, genome, opponent in entries:
+        seen = profile(genome, opponent, rounds=rounds, seed=seed)
+        own = {"paper": role, "genome": genome, "opponent": opponent, "style": seen.style}
+        rows.append(own | seen._asdict())
+    return rows

@@ -1,0 +1,1 @@
+"""Plots. They need the `plots` extra."""

@@ -1,0 +1,45 @@
+"""What every plot shares. Figures are made without pyplot, so no window or global state is used."""
+
+from pathlib import Path
+
+from gym_gridwar._util.extras import require
+from gym_gridwar._util.files import PathLike, replacing
+
+require("plots", "matplotlib")
+from matplotlib.figure import Figure  # noqa: E402
+
+# Okabe and Ito's colours, which stay apart for colour-blind readers.
+_COLOURS = {
+    "random": "#999999",
+    "rbp": "#E69F00",
+    "astar": "#56B4E9",
+    "ep": "#009E73",
+    "ep+": "#CC79A7",
+    "ep+astar": "#0072B2",
+    "optimal": "#000000",
+}
+_SUFFIXES = (".png", ".svg", ".pdf")
+
+
+def colour_of(policy: str) -> str:
+    return _COLOURS.get(policy, "#D55E00")
+
+
+def plain(text: str) -> str:
+    """Keeps Matplotlib from reading a name as mathematics."""
+    return text.replace("$", r"\$")
+
+
+def new_figure(width: float, height: float) -> Figure:
+    return Figure((width, height), dpi=90, layout="constrained")
+
+
+def check_plot_path(path: PathLike) -> None:
+    if Path(path).suffix.lower() not in _SUFFIXES:
+        raise ValueError(f"{path}: cannot tell the kind of plot; use {', '.join(_SUFFIXES)}")
+
+
+def save(figure: Figure, path: PathLike) -> None:
+    check_plot_path(path)
+    with replacing(path) as file:
+        figure.savefig(file, format=Path(path).suffix[1:].lower())

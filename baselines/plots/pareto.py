@@ -1,0 +1,44 @@
+"""A world's Pareto front, with policies placed against it."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+from baselines.evaluation.episode import Episode
+from baselines.plots.figures import colour_of, new_figure, plain, save
+from gym_gridwar._util.checks import printable
+from gym_gridwar._util.files import PathLike
+from gym_gridwar.mission import Plan
+
+_MARKERS = "^sDvP*"
+
+
+def draw_front(
+    path: PathLike, world: str, front: Sequence[Plan], episodes: Sequence[Episode]
+) -> None:
+    """Two sides of the front: time against fuel, and time against resistance."""
+    figure = new_figure(10, 4.4)
+    figure.suptitle(plain(printable(f"{world}: the exact Pareto front. Up and left is better")))
+    sides = ("fuel", "resistance"), ("resistance", "fuel")
+    for axes, (upward, shade) in zip(figure.subplots(1, 2), sides, strict=True):
+        times, heights, shades = (
+            [getattr(plan, name) for plan in front] for name in ("time", upward, shade)
+        )
+        axes.step(times, [*itertools.accumulate(heights, max)], "0.7", where="post", zorder=0)
+        dots = axes.scatter(times, heights, c=shades, s=45, label="front")
+        if front:
+            figure.colorbar(dots, label=f"{shade} left")
+        for episode, marker in zip(episodes, itertools.cycle(_MARKERS)):
+            _place(axes, episode, upward, marker)
+        axes.set(xlabel="time", ylabel=f"{upward} left")
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=6)
+    save(figure, path)
+
+
+def _place(axes: Any, episode: Episode, upward: str, marker: str) -> None:
+    name = plain(printable(episode.policy))
+    if not episode.is_success:
+        axes.plot([], [], "x", color="0.5", label=f"{name} ({episode.outcome})")
+        return
+    style = {"color": colour_of(episode.policy), "fillstyle": "none", "markeredgewidth": 2}
+    axes.plot(episode.time, getattr(episode, upward), marker, markersize=12, label=name, **style)

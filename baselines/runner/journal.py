@@ -1,0 +1,107 @@
+"""A file of finished work, one JSON line each, from which an interrupted run resumes."""
+
+import itertools
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from gym_gridwar._util.checks import printable
+from gym_gridwar._util.files import PathLike, check_writable, decoded, parse_json, write_text
+
+FORMAT = 1
+
+
+@contextmanager
+def journal_at(
+    path: PathLike | None, settings: Mapping[str, Any], recall: Callable[[str, Any], None]
+) -> Iterator[Callable[[Any], None]]:
+    """Pass each stored entry to `recall`, with its place, then yield a function that adds one.
+
+    A file that is damaged, or was begun under other `settings`, is refused and left as it is.
+    """
+    if path is None:
+        yield lambda entry: None
+        return
+    check_writable(path)
+    header = json.loads(json.dumps({"format": FORMAT, "settings": settings}))
+    with _locked(path) as file:
+        file.seek(0)
+        data = file.read()
+        entries = _read(path, data, header)
+        for place, entry in entries:
+            recall(place, entry)
+        tidy = "".join(map(_line, [header, *(entry for _, entry in entries)]))
+        if tidy.encode() == data:
+            yield lambda entry: _append(path, file, entry)
+            return
+    # New, cut short in mid-line, or saved again by an editor: lines cannot be added to it as it is.
+    write_text(path, tidy)
+    with _locked(path) as file:
+        yield lambda entry: _append(path, file, entry)
+
+
+def _line(entry: object) -> str:
+    return json.dumps(entry) + "\n"
+
+
+def _append(path: PathLike, file: BinaryIO, entry: object) -> None:
+    data, whole = _line(entry).encode(), file.seek(0, os.SEEK_END)
+    try:
+        while data:
+            data = data[file.write(data) :]
+        os.fsync(file.fileno())
+    except OSError as cause:
+        with suppress(OSError):
+            file.truncate(whole)
+        raise OSError(cause.errno, cause.strerror, str(path)) from None
+
+
+@contextmanager
+def _locked(path: PathLike) -> Iterator[BinaryIO]:
+    with Path(path).open("ab+", buffering=0) as file:
+        if sys.platform != "win32":
+            import fcntl
+
+            try:
+                # Unlike `flock`, this lock does not pass to a worker that is forked meanwhile.
+                fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except (BlockingIOError, PermissionError):
+                raise ValueError(f"{path}: another run is writing to it") from None
+        yield file
+
+
+def _read(path: PathLike, data: bytes, header: dict[str, Any]) -> list[tuple[str, Any]]:
+    lines = decoded(path, data).split("\n")
+    filled = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
+    if not filled:
+        return []
+    stored = parse_json(f"{path}, line {filled[0][0]}", filled[0][1], FORMAT).get("settings")
+    check_settings(path, stored, header["settings"])
+    entries = []
+    for number, line in filled[1:]:
+        try:
+            entries.append((f"{path}, line {number}", json.loads(line)))
+        except (ValueError, RecursionError):
+            if number < len(lines):  # A last line with no end is a write that was cut short.
+                raise ValueError(f"{path}, line {number}: damaged; delete it to resume") from None
+    return entries
+
+
+def check_settings(path: PathLike, stored: object, settings: dict[str, Any]) -> None:
+    if not isinstance(stored, dict):
+        raise ValueError(f"{path}: this file is not a journal; name another")
+    for key in {**settings, **stored}:
+        then, now = stored.get(key), settings.get(key)
+        if then != now:
+            if isinstance(then, list) and isinstance(now, list):
+                then, now = next(
+                    pair for pair in itertools.zip_longest(then, now) if pair[0] != pair[1]
+                )
+            raise ValueError(
+                f"{path}: it was begun with other {key} ({printable(str(then))[:200]}, "
+                f"and now {printable(str(now))[:200]}); repeat its settings, or name another file"
+            )

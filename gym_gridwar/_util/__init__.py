@@ -1,0 +1,1 @@
+"""Checks of input, files and optional dependencies, for both packages."""

@@ -1,0 +1,66 @@
+"""A parallel env behind PettingZoo's AEC interface."""
+
+import copy
+from typing import Any
+
+from pettingzoo.utils import AgentSelector
+from pettingzoo.utils.conversions import parallel_to_aec_wrapper
+
+from gym_gridwar._util.checks import shown
+from gym_gridwar.errors import EpisodeOverError
+
+_TURN = (
+    *("agents", "agent_selection", "rewards", "_cumulative_rewards", "terminations"),
+    *("truncations", "infos", "_observations", "_actions", "_skip_agent_selection"),
+)
+
+
+class InTurns(parallel_to_aec_wrapper[str, Any, Any]):  # type: ignore[misc]
+    """Each action is checked as it is given, and all are played after the last agent's."""
+
+    def __init__(self, env: Any) -> None:
+        super().__init__(env)
+        self.agents: list[str] = []
+        self._skip_agent_selection = None
+
+    @property
+    def max_cycles(self) -> Any:
+        return self.env.max_cycles
+
+    @max_cycles.setter
+    def max_cycles(self, limit: int | None) -> None:
+        self.env.max_cycles = limit
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        super().reset(seed, options)
+        self._skip_agent_selection = None  # Left over, if the dead were still taking their turns.
+
+    def step(self, action: Any) -> None:
+        if not self.agents:
+            raise EpisodeOverError("no agent is playing; call reset() before step()")
+        agent = self.agent_selection
+        if not (self.terminations[agent] or self.truncations[agent]):
+            self.env._check_action(agent, action)
+            action = copy.deepcopy(action)  # The caller may reuse its array for the next agent.
+        elif action is not None:
+            raise ValueError(
+                f"the action of {agent}: found {shown(action)}; it is done, so use None"
+            )
+        super().step(action)
+
+    def get_state(self) -> dict[str, Any]:
+        """The parallel env's state, with the actions given so far in this cycle."""
+        state = self.env.get_state()
+        turn = copy.deepcopy({name: getattr(self, name) for name in _TURN})
+        return {**state, "turn": turn}
+
+    def set_state(self, state: dict[str, Any]) -> None:
+        if not isinstance(state, dict) or set(state.get("turn", ())) != set(_TURN):
+            raise ValueError("state: use a value from the get_state() of an AEC env")
+        self.env.set_state(state)
+        self.__dict__.update(copy.deepcopy(state["turn"]))
+        self._agent_selector = AgentSelector(self.env.agents)
+        upcoming = self._skip_agent_selection or self.agent_selection
+        if upcoming in self.env.agents:
+            while self._agent_selector.next() != upcoming:
+                pass

@@ -1,0 +1,85 @@
+"""What the single and the vector env share: slots, saved state, copying and drawing."""
+
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from gym_gridwar._util.checks import one_of
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.envs.game import Game
+from gym_gridwar.errors import EpisodeOverError
+from gym_gridwar.layout import Layout
+
+G = TypeVar("G", bound=Game)
+
+RENDER_MODES = ("ansi", "rgb_array", "human")
+FLOAT32 = np.dtype(np.float32)  # Faster to pass than the type.
+THE_ONLY_SLOT = np.ones(1, np.bool_)
+
+
+class Shell(Generic[G]):
+    metadata: dict[str, Any] = {"render_modes": list(RENDER_MODES)}  # noqa: RUF012
+    render_mode: str | None
+
+    def __init__(self, game: G, count: int, render_mode: str | None) -> None:
+        if render_mode is not None:
+            render_mode = one_of("render_mode", render_mode, RENDER_MODES)
+        self.render_mode = render_mode
+        # Not the class's dict: Gymnasium's vector envs write into it.
+        self.metadata = {"render_modes": list(RENDER_MODES), "render_fps": game.render_fps}
+        self._game = game
+        self._slots = game.new_slots(count)
+        self._heads = game.heads(self._slots)
+        self._started = False
+        self._local: dict[str, Any] = {}  # Windows and threads, which no copy may share.
+
+    @property
+    def observation_layout(self) -> Layout:
+        return self._game.layout
+
+    def get_state(self) -> dict[str, Any]:
+        """Everything that the env's future depends on, as plain values."""
+        self._need_reset("get_state()")
+        return self._game.save(self._slots)
+
+    def set_state(self, state: dict[str, Any]) -> None:
+        """Go back to a state of this env, or of one made with the same worlds and rules."""
+        self._game.restore(self._slots, state)
+        self._started = True
+
+    def _with_opponents(self, own: Array) -> Array:
+        """The actions that the kernels take, given the caller's."""
+        return own
+
+    def _need_reset(self, call: str) -> None:
+        if not self._started:
+            raise EpisodeOverError(f"call reset() before {call}")
+
+    def _picture(self, index: int) -> str | Array | None:
+        """One env as `render_mode` asks for it."""
+        if self.render_mode is None:
+            return None
+        self._need_reset("render()")
+        if self.render_mode == "ansi":
+            return self._game.text(self._slots[index])
+        frame = self._game.frame(self._slots[index])
+        if self.render_mode == "rgb_array":
+            return frame
+        if "window" not in self._local:
+            from gym_gridwar.display.window import Window
+
+            self._local["window"] = Window()
+        self._local["window"].show(frame, self.metadata["render_fps"])
+        return None
+
+    def _release(self) -> None:
+        while self._local:
+            self._local.popitem()[1].close()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_slots": self._slots.view(np.uint8), "_heads": None, "_local": {}}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self._slots = state["_slots"].copy().view(self._game.new_slots(1).dtype)
+        self._heads = self._game.heads(self._slots)

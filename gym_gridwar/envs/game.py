@@ -1,0 +1,108 @@
+"""What the single and the vector env need to know about a game."""
+
+import zlib
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+from gymnasium import spaces
+
+from gym_gridwar._util.checks import shown
+from gym_gridwar.compiled.batch import BatchKernels, Report
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.layout import Layout
+
+STATE_FORMAT = 1
+
+
+class Game(ABC):
+    """A game with its options settled. It never changes: all state is in an array of slots."""
+
+    name: ClassVar[str]
+    render_fps: ClassVar[int]
+    info_types: ClassVar[Mapping[str, type]]
+    kernels: ClassVar[BatchKernels]
+    layout: Layout
+    agent_shape: tuple[int, ...] = ()  # What follows the batch's axis, in rewards for example.
+
+    @property
+    @abstractmethod
+    def setup(self) -> tuple[Any, ...]:
+        """The tables and options that the kernels read."""
+
+    @property
+    @abstractmethod
+    def fingerprint(self) -> str:
+        """Equal for two games exactly when a state of one means the same in the other."""
+
+    @abstractmethod
+    def observation_space(self) -> spaces.Box: ...
+
+    @abstractmethod
+    def action_space(self) -> spaces.Space[Any]: ...
+
+    @abstractmethod
+    def checked_actions(self, actions: object, count: int) -> Array:
+        """A batch of actions as the kernels take them, or a ValueError."""
+
+    @abstractmethod
+    def apply_options(self, slots: Array, chosen: Array, options: Mapping[str, Any]) -> None:
+        """Note reset options in the `chosen` slots, or raise and change nothing."""
+
+    @abstractmethod
+    def new_slots(self, count: int) -> Array: ...
+
+    def blank_report(self, count: int, new_column: Callable[..., Array]) -> Report:
+        return Report(
+            np.empty((count, self.layout.size), np.float32),
+            tuple([new_column(count, kind) for kind in self.info_types.values()]),
+        )
+
+    def info_columns(self, report: Report) -> Iterable[tuple[str, Array]]:
+        return zip(self.info_types, report.infos, strict=True)
+
+    def heads(self, slots: Array) -> Array:
+        """The part of each slot that is a `Slot`, and that the kernels get."""
+        return slots
+
+    def forget(self, slots: Array, seeded: Array) -> None:  # noqa: B027
+        """Clear what outlasts an episode in the slots that a reset gives a seed."""
+
+    @abstractmethod
+    def text(self, slot: Any) -> str: ...
+
+    @abstractmethod
+    def frame(self, slot: Any) -> Array: ...
+
+    def save(self, slots: Array) -> dict[str, Any]:
+        return {
+            "format": STATE_FORMAT,
+            "game": self.name,
+            "setup": self.fingerprint,
+            "slots": (data := slots.view(np.uint8).tobytes()),
+            "checksum": zlib.crc32(data),
+        }
+
+    def restore(self, slots: Array, state: object) -> None:
+        """Overwrite `slots` with what `save` gave, or raise and change nothing."""
+        if not isinstance(state, Mapping) or not isinstance(state.get("slots"), bytes):
+            raise ValueError(f"state: found {shown(state)}; use a value from get_state()")
+        if state.get("format") != STATE_FORMAT:
+            raise ValueError(
+                f"state: format {shown(state.get('format'))} is unknown; "
+                f"this version reads format {STATE_FORMAT}"
+            )
+        if (state.get("game"), state.get("setup")) != (self.name, self.fingerprint):
+            raise ValueError("state: it comes from an env with other worlds or rules")
+        if len(state["slots"]) != slots.nbytes:
+            found = len(state["slots"]) / slots.itemsize
+            raise ValueError(f"state: it holds {found:g} envs, and this env has {len(slots)}")
+        # Kernels check no bounds, so a changed byte could send them anywhere.
+        if zlib.crc32(state["slots"]) != state.get("checksum"):
+            raise ValueError("state: it is damaged; its checksum does not match")
+        # As bytes, since a copy by fields would leave out the padding.
+        slots.view(np.uint8)[:] = np.frombuffer(state["slots"], np.uint8)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Game":
+        return self

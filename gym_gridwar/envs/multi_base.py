@@ -1,0 +1,24 @@
+"""What the parallel and the batched multi-agent env share: the agents and their spaces."""
+
+from typing import Any, TypeVar
+
+from gymnasium import spaces
+
+from gym_gridwar.envs.base import Shell
+from gym_gridwar.envs.multi_game import MultiGame
+
+M = TypeVar("M", bound=MultiGame)
+
+
+class MultiShell(Shell[M]):
+    def _publish_agents(self) -> None:
+        game = self._game
+        self.possible_agents = list(game.agents)
+        self.observation_layouts = dict(zip(game.agents, game.layouts, strict=True))
+        self.observation_spaces: dict[str, spaces.Space[Any]] = {
+            agent: game.box(layout.size) for agent, layout in self.observation_layouts.items()
+        }
+        self.action_spaces = {
+            agent: game.agent_action_space(seat) for seat, agent in enumerate(game.agents)
+        }
+        self.state_layout, self.state_space = game.state_layout, game.box(game.state_layout.size)

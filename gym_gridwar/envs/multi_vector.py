@@ -1,0 +1,36 @@
+"""A multi-agent env in bulk: the native vector env, with an axis of agents."""
+
+from gymnasium.vector import AutoresetMode
+
+from gym_gridwar.compiled.batch import step_limit
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.envs.multi_base import M, MultiShell
+from gym_gridwar.envs.vector import NativeVectorEnv
+
+
+class MultiVectorEnv(MultiShell[M], NativeVectorEnv[M]):
+    """An agent whose episode has ended stays terminated until every agent's has."""
+
+    def __init__(
+        self,
+        game: M,
+        num_envs: int,
+        autoreset_mode: AutoresetMode | str,
+        max_cycles: int | None,
+        num_threads: int,
+        render_mode: str | None,
+    ) -> None:
+        super().__init__(
+            game,
+            num_envs,
+            autoreset_mode=autoreset_mode,
+            max_episode_steps=step_limit("max_cycles", max_cycles),
+            num_threads=num_threads,
+            render_mode=render_mode,
+        )
+        self._publish_agents()
+
+    def state(self) -> Array:
+        """A row of `state_space` for each env."""
+        self._need_reset("state()")
+        return self._game.states(self._slots)

@@ -1,0 +1,166 @@
+"""The part of a PettingZoo parallel env that is the same for every game."""
+
+from abc import abstractmethod
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import ParallelEnv
+
+from gym_gridwar._util.checks import shown, suggestion, whole_number
+from gym_gridwar.compiled.batch import Report, step_limit
+from gym_gridwar.compiled.jit import specialised
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.compiled.rng import counter_from
+from gym_gridwar.envs.base import FLOAT32, THE_ONLY_SLOT
+from gym_gridwar.envs.multi_base import M, MultiShell
+from gym_gridwar.errors import EpisodeOverError
+
+Infos = dict[str, dict[str, Any]]
+Step = tuple[dict[str, Array], dict[str, float], dict[str, bool], dict[str, bool], Infos]
+
+_THE_ONLY_ROW = np.arange(1)
+_BOUND = ("_setup", "_begin", "_play", "_actions", "_own_actions", "_results", "_columns", "_rows")
+
+
+def check_agents(actions: object, playing: Collection[str], possible: Collection[str]) -> None:
+    """Every playing agent needs an action. One for an agent that has left is ignored."""
+    if not isinstance(actions, Mapping):
+        raise ValueError(f"actions: found {shown(actions)}; use a dict by agent")
+    for agent in actions:
+        if agent not in possible:
+            raise ValueError(
+                f"actions: unknown agent {shown(agent)}; {suggestion(str(agent), possible)}"
+            )
+    for agent in playing:
+        if agent not in actions:
+            raise ValueError(f"actions: there is none for {agent}; give one for each of env.agents")
+
+
+class ParallelShell(MultiShell[M], ParallelEnv[str, Array, Any]):  # type: ignore[misc]
+    """It runs the batched env's kernels on a batch of one."""
+
+    def __init__(self, game: M, max_cycles: int | None, render_mode: str | None) -> None:
+        super().__init__(game, 1, render_mode)
+        self.metadata |= {"name": game.name.replace("-", "_"), "is_parallelizable": True}
+        self._publish_agents()
+        self.max_cycles = max_cycles
+        self._seat_agents([])
+        self._shape = 1, len(game.agents), game.layout.size
+        self._bind()
+
+    @abstractmethod
+    def _info(self, row: tuple[Any, ...]) -> dict[str, Any]:
+        """One agent's record as a dict. A literal takes half the time of a `zip`."""
+
+    def _seats_in_play(self) -> list[int]:
+        return [*range(len(self._game.agents))]
+
+    def _bind(self) -> None:
+        game, row = self._game, self._shape[:2]
+        self._setup, self._actions = game.setup, game.blank_actions()[None]
+        self._own_actions = self._actions[0]
+        self._results = np.empty(row), np.empty(row, np.bool_), np.empty(row, np.bool_)
+        self._columns = game.blank_report(1, np.zeros).infos
+        self._rows = self._columns[0][0]
+        state, report = (self._setup, self._heads), game.blank_report(1, np.zeros)
+        self._begin = specialised(game.kernels.reset, *state, THE_ONLY_SLOT, _THE_ONLY_ROW, report)
+        rest = self._actions, 0, self._results, report, 0, 1
+        self._play = specialised(game.kernels.step, *state, *rest)
+
+    @property
+    def max_cycles(self) -> int | None:
+        """Steps after which an episode is truncated. None is no limit."""
+        return self._max_cycles
+
+    @max_cycles.setter
+    def max_cycles(self, limit: int | None) -> None:
+        self._limit, self._max_cycles = step_limit("max_cycles", limit), limit
+
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Space[Any]:
+        return self.action_spaces[agent]
+
+    def reset(
+        self, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[dict[str, Array], Infos]:
+        if seed is not None:
+            seed = whole_number("seed", seed, 0)
+        self._game.apply_options(self._slots, THE_ONLY_SLOT, options or {})
+        if seed is not None or not self._started:
+            self._heads["stream"]["counter"] = counter_from(np.random.default_rng(seed))
+        self._started = True
+        report = Report(np.empty(self._shape, FLOAT32), self._columns)
+        self._begin(self._setup, self._heads, THE_ONLY_SLOT, _THE_ONLY_ROW, report)
+        self._seat_agents(self._seats_in_play())
+        if self.render_mode == "human":
+            self.render()
+        seen = {agent: report.observations[place] for _, agent, place in self._playing}
+        rows = self._rows.tolist()
+        return seen, {agent: self._info(rows[seat]) for seat, agent, _ in self._playing}
+
+    def step(self, actions: dict[str, Any]) -> Step:
+        playing, own, checked = self._playing, self._own_actions, self._game.checked_action
+        if not playing:
+            return self._step_after_the_end(actions)
+        if type(actions) is not dict or actions.keys() != self._names:
+            check_agents(actions, self.agents, self.possible_agents)
+        for seat, agent, _ in playing:
+            own[seat] = checked(seat, actions[agent])
+        table, results = np.empty(self._shape, FLOAT32), self._results
+        report = Report(table, self._columns)
+        self._play(self._setup, self._heads, self._actions, self._limit, results, report, 0, 1)
+        (paid,), (ended,), (cut,) = results[0].tolist(), results[1].tolist(), results[2].tolist()
+        rows, info = self._rows.tolist(), self._info
+        seen, rewards, terminations, truncations, infos = {}, {}, {}, {}, {}
+        for seat, agent, place in playing:
+            seen[agent], rewards[agent], infos[agent] = table[place], paid[seat], info(rows[seat])
+            terminations[agent], truncations[agent] = ended[seat], cut[seat]
+        if True in ended or True in cut:
+            self._seat_agents([seat for seat, *_ in playing if not (ended[seat] or cut[seat])])
+        if self.render_mode == "human":
+            self.render()
+        return seen, rewards, terminations, truncations, infos
+
+    def _step_after_the_end(self, actions: dict[str, Any]) -> Step:
+        self._need_reset("step()")
+        if actions:
+            raise EpisodeOverError("the episode has ended; call reset() before step()")
+        return {}, {}, {}, {}, {}  # SuperSuit steps once more.
+
+    def _seat_agents(self, seats: list[int]) -> None:
+        game = self._game
+        self._playing = [
+            (seat, game.agents[seat], (0, seat, slice(game.layouts[seat].size))) for seat in seats
+        ]
+        self.agents = [game.agents[seat] for seat in seats]
+        self._names = frozenset(self.agents)
+
+    def _check_action(self, agent: str, action: Any) -> None:
+        self._game.checked_action(self._game.agents.index(agent), action)
+
+    def state(self) -> Array:
+        """The true state, for a centralised critic. `state_layout` names its parts."""
+        self._need_reset("state()")
+        row: Array = self._game.states(self._slots)[0]
+        return row
+
+    def set_state(self, state: dict[str, Any]) -> None:
+        super().set_state(state)
+        self._seat_agents(self._seats_in_play() if self._heads[0].running else [])
+
+    def render(self) -> Any:
+        return self._picture(0)
+
+    def close(self) -> None:
+        self._release()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), **dict.fromkeys(_BOUND)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._bind()

@@ -1,0 +1,188 @@
+"""The native vector env: one compiled call steps the whole batch, whatever the game."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.lib.stride_tricks import as_strided
+
+from gym_gridwar._util.checks import is_whole, one_of, shown, whole_number
+from gym_gridwar.compiled.batch import Report, step_limit
+from gym_gridwar.compiled.jit import specialised
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.compiled.rng import counter_from
+from gym_gridwar.envs.base import G, Shell
+from gym_gridwar.envs.threads import Crew
+from gym_gridwar.errors import EpisodeOverError
+
+Seeds = int | Sequence[int | None] | None
+
+_MODES = {
+    spelling: mode for mode in AutoresetMode for spelling in (mode.name.lower(), str(mode.value))
+}
+
+
+class NativeVectorEnv(Shell[G], VectorEnv[Array, Any, Array]):
+    """Gives exactly what `SyncVectorEnv` gives over the single envs. `human` shows the first."""
+
+    def __init__(
+        self,
+        game: G,
+        num_envs: int,
+        *,
+        autoreset_mode: AutoresetMode | str,
+        max_episode_steps: int | None,
+        num_threads: int,
+        render_mode: str | None,
+    ) -> None:
+        self.num_envs = whole_number("num_envs", num_envs, 1)
+        super().__init__(game, self.num_envs, render_mode)
+        if not isinstance(autoreset_mode, AutoresetMode):
+            autoreset_mode = _MODES[one_of("autoreset_mode", autoreset_mode, _MODES)]
+        self.autoreset_mode = self.metadata["autoreset_mode"] = autoreset_mode
+        self._step_limit = step_limit("max_episode_steps", max_episode_steps)
+        self._num_threads = min(whole_number("num_threads", num_threads, 1, 1024), self.num_envs)
+        self.single_observation_space = game.observation_space()
+        self.single_action_space = game.action_space()
+        self.observation_space = _batched_box(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self._reset_kernel: Any = None
+        self._step_kernel: Any = None
+
+    def reset(
+        self, *, seed: Seeds = None, options: dict[str, Any] | None = None
+    ) -> tuple[Array, dict[str, Any]]:
+        seeds = self._seed_of_each(seed)
+        chosen = self._chosen_slots(options or {})
+        self._game.apply_options(self._slots, chosen, options or {})
+        if is_whole(seed):
+            VectorEnv.reset(self, seed=seeds[0])
+        counters = self._heads["stream"]["counter"]
+        if not self._started:
+            counters[:] = np.random.default_rng().bit_generator.random_raw(self.num_envs)
+        seeded = np.zeros(self.num_envs, np.bool_)
+        for index, own_seed in enumerate(seeds):
+            if own_seed is not None and chosen[index]:
+                counters[index] = counter_from(np.random.default_rng(own_seed))
+                seeded[index] = True
+        self._game.forget(self._slots, seeded)
+        self._started = True
+        report = self._game.blank_report(self.num_envs, np.zeros)
+        self._restart(chosen, np.arange(self.num_envs), report)
+        if self.render_mode == "human":
+            self.render()
+        return report.observations, self._infos(report, chosen)
+
+    def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
+        self._need_reset("step()")
+        count = self.num_envs
+        actions = self._game.checked_actions(actions, count)
+        if self.autoreset_mode is AutoresetMode.DISABLED and not self._heads["running"].all():
+            raise EpisodeOverError(
+                f"envs {shown(np.flatnonzero(~self._heads['running']).tolist())} have ended; "
+                "reset them with reset(options={'reset_mask': ...})"
+            )
+        actions = self._with_opponents(actions)
+        shape = (count, *self._game.agent_shape)
+        results = np.empty(shape), np.empty(shape, np.bool_), np.empty(shape, np.bool_)
+        report = self._game.blank_report(count, np.empty)
+        self._run_step((self._game.setup, self._heads, actions, self._step_limit, results, report))
+
+        rewards, terminations, truncations = results
+        infos = self._infos(report, None)
+        if self.autoreset_mode is AutoresetMode.SAME_STEP:
+            ended: Any = terminations | truncations
+            self._restart_ended(ended if ended.ndim == 1 else ended.all(axis=1), report, infos)
+        if self.render_mode == "human":
+            self.render()
+        return report.observations, rewards, terminations, truncations, infos
+
+    def render(self) -> tuple[Any, ...]:
+        if self.render_mode == "human":
+            return (self._picture(0),) * self.num_envs
+        return tuple(map(self._picture, range(self.num_envs)))
+
+    def close_extras(self, **kwargs: Any) -> None:
+        self._release()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "_reset_kernel": None, "_step_kernel": None}
+
+    def _restart(self, chosen: Array, rows: Array, report: Report) -> None:
+        arguments = self._game.setup, self._heads, chosen, rows, report
+        if self._reset_kernel is None:
+            self._reset_kernel = specialised(self._game.kernels.reset, *arguments)
+        self._reset_kernel(*arguments)
+
+    def _run_step(self, arguments: tuple[object, ...]) -> None:
+        if self._step_kernel is None:
+            self._step_kernel = specialised(self._game.kernels.step, *arguments, 0, 0)
+        if self._num_threads == 1:
+            self._step_kernel(*arguments, 0, self.num_envs)
+            return
+        if "crew" not in self._local:
+            self._local["crew"] = Crew(self._num_threads)
+        self._local["crew"].run(self._step_kernel, arguments, self.num_envs)
+
+    def _seed_of_each(self, seed: Seeds) -> Sequence[int | None]:
+        if seed is None:
+            return ()
+        if not isinstance(seed, list | tuple | range | np.ndarray):
+            first = whole_number("seed", seed, 0)
+            return range(first, first + self.num_envs)
+        if len(seed) != self.num_envs:
+            raise ValueError(f"seed: found {len(seed)} seeds for {self.num_envs} envs")
+        return [None if own is None else whole_number("seed", own, 0) for own in seed]
+
+    def _chosen_slots(self, options: dict[str, Any]) -> Array:
+        # The key stays in `options`: wrappers read it after this env has.
+        if "reset_mask" not in options:
+            return np.ones(self.num_envs, np.bool_)
+        mask = np.array(options["reset_mask"])
+        if mask.shape != (self.num_envs,) or mask.dtype != np.bool_:
+            raise ValueError(
+                f"reset_mask: found {mask.dtype} of shape {mask.shape}; "
+                f"use bool of shape ({self.num_envs},)"
+            )
+        if not mask.all():
+            self._need_reset("a partial reset")
+        return mask
+
+    def _infos(self, report: Report, present: Array | None) -> dict[str, Any]:
+        columns = [*self._game.info_columns(report)]
+        masks = np.empty((len(columns), self.num_envs), np.bool_)
+        masks[:] = True if present is None else present
+        infos = {}
+        for (key, column), mask in zip(columns, masks, strict=True):
+            infos[key], infos[f"_{key}"] = column, mask
+        return infos
+
+    def _restart_ended(self, ended: Array, report: Report, infos: dict[str, Any]) -> None:
+        """Move their rows of `report` into `infos`, and write the new episodes' in their place."""
+        rows = np.flatnonzero(ended)
+        if not len(rows):
+            return
+        observations = np.empty(self.num_envs, object)
+        observations[rows] = np.fromiter(report.observations[rows], object, len(rows))
+        final = Report(observations, tuple(_only(rows, column) for column in report.infos))
+        infos["final_obs"], infos["_final_obs"] = observations, ended
+        infos["final_info"], infos["_final_info"] = self._infos(final, ended), ended.copy()
+        self._restart(ended, rows, report)
+
+
+def _only(rows: Array, column: Array) -> Array:
+    kept = np.zeros(column.shape, column.dtype)
+    kept[rows] = column[rows]
+    return kept
+
+
+def _batched_box(single: Any, count: int) -> Any:
+    """As `batch_space`, but the bounds are views: copies would outweigh the state many times."""
+    batched: Any = batch_space(single, 1)
+    batched._shape = (count, *single.shape)
+    for name in ("low", "high", "bounded_below", "bounded_above"):
+        row = getattr(single, name).copy()  # Not `broadcast_to`: PyTorch warns of read-only arrays.
+        setattr(batched, name, as_strided(row, batched.shape, (0, *row.strides)))
+    return batched

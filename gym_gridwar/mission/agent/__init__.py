@@ -1,0 +1,1 @@
+"""What the vehicle observes, and what it is paid."""

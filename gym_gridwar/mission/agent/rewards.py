@@ -1,0 +1,36 @@
+"""The rewards. The paper has none; docs/mission.md says why these are safe to maximise."""
+
+from gym_gridwar.compiled.jit import inline
+from gym_gridwar.mission.constants import Outcome
+from gym_gridwar.mission.rules import Vehicle
+from gym_gridwar.mission.tables.records import Chart
+
+REWARDS = ("shaped", "sparse")
+
+# Potentials are multiples of this, so that their differences add up with no rounding.
+_GRAIN = 2.0**-20
+
+
+@inline
+def success_reward(time: int, timeout: int) -> float:
+    """1, plus the share of the time that is left."""
+    return 2.0 - time / timeout
+
+
+@inline
+def sparse_reward(chart: Chart, vehicle: Vehicle) -> float:
+    succeeded = vehicle.outcome == Outcome.SUCCESS
+    return success_reward(vehicle.time, chart.timeout) if succeeded else 0.0
+
+
+@inline
+def cells_gained(chart: Chart, vehicle: Vehicle) -> int:
+    """How much nearer the target is than at the start. Never negative, and 0 at any end."""
+    left = abs(vehicle.row - chart.target_row) + abs(vehicle.col - chart.target_col)
+    return max(chart.distance - left, 0) if vehicle.outcome == Outcome.RUNNING else 0
+
+
+@inline
+def pay_per_cell(chart: Chart) -> float:
+    """The potential of one cell gained, such that the whole way is worth 1."""
+    return int(1 / (chart.distance * _GRAIN)) * _GRAIN

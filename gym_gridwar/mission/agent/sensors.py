@@ -1,0 +1,101 @@
+"""The paper's two sensors, with the vehicle's resources and last action."""
+
+import numpy as np
+
+from gym_gridwar.compiled.hints import rarely, unsigned
+from gym_gridwar.compiled.jit import inline
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.layout import Layout
+from gym_gridwar.mission.constants import ACTIONS, NO_ACTION, TERRAINS, Zone
+from gym_gridwar.mission.rules import Vehicle, forward_step
+from gym_gridwar.mission.tables.patrols import is_occupied, threat_at
+from gym_gridwar.mission.tables.records import Atlas, Chart, square_at
+
+SENSED_CELLS = 3  # Front-left, front, front-right.
+SENSORS = Layout(
+    {
+        "zone": (len(Zone),),
+        "terrain": (SENSED_CELLS, TERRAINS),
+        "target": (SENSED_CELLS,),
+        "enemy": (SENSED_CELLS,),
+        "resources": (3,),
+        "last_action": (ACTIONS,),
+    }
+)
+SENSOR_SIZE = SENSORS.size
+ZONE_AT, TERRAIN_AT, TARGET_AT, ENEMY_AT, RESOURCES_AT, LAST_ACTION_AT = (
+    part.start for part in SENSORS.values()
+)
+
+
+@inline
+def cell_from(vehicle: Vehicle, ahead: int, right: int) -> tuple[int, int]:
+    """The cell so far ahead of the vehicle and so far to its right."""
+    down, across = forward_step(vehicle.heading)
+    return vehicle.row + ahead * down + right * across, vehicle.col + ahead * across - right * down
+
+
+@inline
+def offset_of(vehicle: Vehicle, row: int, col: int) -> tuple[int, int]:
+    """How far ahead of the vehicle a cell is, and how far to its right."""
+    down, across = forward_step(vehicle.heading)
+    rows, cols = row - vehicle.row, col - vehicle.col
+    return rows * down + cols * across, rows * across - cols * down
+
+
+@inline
+def sense(atlas: Atlas, chart: Chart, vehicle: Vehicle) -> tuple[int, int, int, int]:
+    """The position sensor's zone; then the proximate sensor's terrains, targets and enemies.
+
+    Those hold the front-left cell in their lowest bits. Read them with `sensed`.
+    """
+    ahead, right = offset_of(vehicle, chart.target_row, chart.target_col)
+    targets = 1 << (right + 1) if rarely((ahead == 1) & (abs(right) <= 1)) else 0
+
+    square = square_at(atlas, chart, vehicle.row, vehicle.col)
+    ring = int(np.int64(square.ring))
+    terrains = (ring | ring << 32) >> 8 * vehicle.heading
+    enemies = 0
+    if rarely(square.near_patrol):
+        for which in range(SENSED_CELLS):
+            row, col = cell_from(vehicle, 1, which - 1)
+            there = square_at(atlas, chart, row, col)
+            enemies |= is_occupied(threat_at(atlas, chart, there, row, col, vehicle.steps)) << which
+    return _zone(ahead, right), terrains, targets, enemies
+
+
+@inline
+def sensed(terrains: int, targets: int, enemies: int, which: int) -> tuple[int, bool, bool]:
+    """One cell of the proximate sensor: its terrain, and whether it has the target or an enemy."""
+    return terrains >> 4 * which & 15, targets >> which & 1 == 1, enemies >> which & 1 == 1
+
+
+@inline
+def _zone(ahead: int, right: int) -> int:
+    # By the side of each diagonal, with no branch, which a turning vehicle would defeat.
+    sides = int(ahead < right) + 2 * int(ahead < -right)
+    return sides ^ sides >> 1
+
+
+@inline
+def write_sensors(atlas: Atlas, chart: Chart, vehicle: Vehicle, out: Array) -> None:
+    zone, terrains, targets, enemies = sense(atlas, chart, vehicle)
+    for index in range(SENSOR_SIZE):
+        out[index] = 0
+    out[unsigned(ZONE_AT + zone)] = 1
+    for which in range(SENSED_CELLS):
+        terrain = sensed(terrains, targets, enemies, which)[0]
+        out[unsigned(TERRAIN_AT + which * TERRAINS + terrain)] = 1
+    if rarely(targets | enemies != 0):
+        for which in range(SENSED_CELLS):
+            _, out[TARGET_AT + which], out[ENEMY_AT + which] = sensed(0, targets, enemies, which)
+    write_resources(chart, vehicle, out, RESOURCES_AT)
+    if vehicle.last_action != NO_ACTION:
+        out[LAST_ACTION_AT + vehicle.last_action] = 1
+
+
+@inline
+def write_resources(chart: Chart, vehicle: Vehicle, out: Array, at: int) -> None:
+    out[at] = np.float32(chart.timeout - vehicle.time) / np.float32(chart.timeout)
+    out[at + 1] = np.float32(vehicle.fuel) / np.float32(chart.fuel)
+    out[at + 2] = np.float32(vehicle.resistance) / np.float32(chart.resistance)

@@ -1,0 +1,1 @@
+"""Where worlds come from: names, files, the generator, the benchmark and the pools."""

@@ -1,0 +1,39 @@
+"""The bundled benchmark: which seeds make it, and where its files are."""
+
+from pathlib import Path
+
+from gym_gridwar.mission.maps.generate import generate_worlds, kind_of
+from gym_gridwar.mission.maps.hard import DESIGNS
+from gym_gridwar.mission.maps.world_file import worlds_text
+
+SIZES = (15, 30, 50)
+SCENARIOS = 4
+CASES = 5
+HARD_STEMS = [f"hard-{number}" for number in range(1, len(DESIGNS) + 1)]
+
+# A wheel has the folder inside the package; a checkout has it beside the package.
+_PACKAGE = Path(__file__).parents[2]
+FOLDER = _PACKAGE / "worlds" if (_PACKAGE / "worlds").is_dir() else _PACKAGE.parent / "worlds"
+
+
+def stems(size: int) -> list[str]:
+    return [f"m{size}-{seed + 1}" for seed in range(SCENARIOS)]
+
+
+def files() -> dict[str, str]:
+    """The text of each file. No generated world is chosen by how anything does on it."""
+    paper = {
+        f"{stem}.toml": generated_text(size, seed, CASES)
+        for size in SIZES
+        for seed, stem in enumerate(stems(size))
+    }
+    return paper | {
+        f"{stem}.toml": worlds_text([design()], comment)
+        for stem, (design, comment) in zip(HARD_STEMS, DESIGNS.items(), strict=True)
+    }
+
+
+def generated_text(size: int, seed: int, cases: int) -> str:
+    worlds = generate_worlds(size, seed)[:cases]
+    comment = f"{kind_of(seed).capitalize()}, generated with size {size} and seed {seed}."
+    return worlds_text(worlds, comment)

@@ -1,0 +1,113 @@
+"""Turns what a user calls a world (a name, a set, a path, a list) into worlds."""
+
+import functools
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TypeAlias
+
+from gym_gridwar._util.checks import one_of, shown, suggestion
+from gym_gridwar._util.files import PathLike
+from gym_gridwar.errors import WorldError
+from gym_gridwar.mission.maps import benchmark
+from gym_gridwar.mission.maps.generate import generate_worlds
+from gym_gridwar.mission.maps.pool import FIRST_SEEDS, random_worlds
+from gym_gridwar.mission.maps.world_file import case_name, read_cases
+from gym_gridwar.mission.world import World
+from gym_gridwar.mission.world_set import WorldSet
+
+WorldSpec: TypeAlias = "PathLike | World | Sequence[WorldSpec]"
+
+_SETS = {
+    "paper": [stem for size in benchmark.SIZES for stem in benchmark.stems(size)],
+    **{f"m{size}": benchmark.stems(size) for size in benchmark.SIZES},
+    "hard": benchmark.HARD_STEMS,
+}
+_STEMS = list(dict.fromkeys(stem for stems in _SETS.values() for stem in stems))
+_GENERATED_NAME = re.compile(r"g([0-9]{1,9})-([0-9]{1,30})([a-z]?)")
+
+
+def load_worlds(world: WorldSpec = "paper", case: str | None = None) -> WorldSet:
+    """The worlds that `world` stands for; with `case`, only that case of each scenario."""
+    if isinstance(world, WorldSet) and case is None:
+        return world
+    if isinstance(world, str) and world.lower() in FIRST_SEEDS and case is None:
+        return random_worlds(split=world)
+    return _shared(tuple(_collect(world, case)))
+
+
+def load_world(world: WorldSpec, case: str | None = None) -> World:
+    """As `load_worlds`, where exactly one world is meant."""
+    worlds = load_worlds(world, case)
+    if len(worlds) != 1:
+        raise WorldError(
+            f"world: {shown(world)} stands for {len(worlds):,} worlds ({worlds[0].name}, "
+            f"{worlds[1].name}, ...); name one of them, or give a case"
+        )
+    return worlds[0]
+
+
+# Envs made with equal worlds get one set, and so one copy of its tables.
+_shared = functools.lru_cache(maxsize=8)(WorldSet)
+
+
+def _collect(spec: WorldSpec, case: str | None) -> list[World]:
+    if isinstance(spec, str | os.PathLike):
+        return [world for place, cases in _scenarios(spec) for world in _pick(place, cases, case)]
+    if isinstance(spec, World):
+        if case is not None:
+            raise WorldError(f"case: {spec.name} is a single world, so leave case out")
+        return [spec]
+    if isinstance(spec, Sequence) and not isinstance(spec, bytes):
+        return [world for item in spec for world in _collect(item, case)]
+    raise WorldError(f"world: found {shown(spec)}; use a name, a set, a path or a list of them")
+
+
+def _scenarios(spec: PathLike) -> list[tuple[str, dict[str, World]]]:
+    """Each scenario that a name or path stands for, with its worlds by case name."""
+    if isinstance(spec, str) and (named := _named(spec.strip().lower())):
+        return named
+    path = Path(spec).expanduser()
+    if spec != "" and os.path.isdir(path):  # noqa: PTH112 (Path's own test raises on a long name)
+        files = sorted(file for file in path.iterdir() if file.suffix.lower() == ".toml")
+        if not files:
+            raise WorldError(f"{path}: the folder holds no .toml file")
+        return [(str(file), read_cases(file)) for file in files]
+    looks_like_path = not isinstance(spec, str) or path.suffix or len(path.parts) > 1
+    if looks_like_path or (spec and os.path.exists(path)):  # noqa: PTH110
+        return [(str(path), read_cases(path))]
+    names = [world.name for stem in _STEMS for world in _bundled(stem).values()]
+    known = [*_SETS, *FIRST_SEEDS, *_STEMS, *names]
+    raise WorldError(f"unknown world {shown(spec)}; {suggestion(str(spec), known)}")
+
+
+def _named(name: str) -> list[tuple[str, dict[str, World]]]:
+    if name in _SETS:
+        return [(stem, _bundled(stem)) for stem in _SETS[name]]
+    if name in _STEMS:
+        return [(name, _bundled(name))]
+    if name in FIRST_SEEDS:
+        return [(name, {world.name: world for world in random_worlds(split=name)})]
+    if name[:-1] in _STEMS:
+        cases, case = _bundled(name[:-1]), name[-1]
+        return [(name, {case: cases[case]})] if case in cases else []
+    if match := _GENERATED_NAME.fullmatch(name):
+        worlds = generate_worlds(int(match[1]), int(match[2]))
+        cases = {case_name(index): world for index, world in enumerate(worlds)}
+        return [(name, {match[3]: _pick(name, cases, match[3])[0]} if match[3] else cases)]
+    return []
+
+
+@functools.cache
+def _bundled(stem: str) -> dict[str, World]:
+    return read_cases(benchmark.FOLDER / f"{stem}.toml")
+
+
+def _pick(place: str, cases: dict[str, World], case: str | None) -> list[World]:
+    if case is None:
+        return list(cases.values())
+    try:
+        return [cases[one_of("case", case, cases)]]
+    except ValueError as error:
+        raise WorldError(f"{place}: {error}") from None

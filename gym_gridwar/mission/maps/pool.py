@@ -1,0 +1,51 @@
+"""Large sets of generated worlds, for training and for testing what was trained."""
+
+import functools
+from collections.abc import Sequence
+
+from gym_gridwar._util.checks import one_of, shown, whole_number
+from gym_gridwar.compiled.cache import remembered
+from gym_gridwar.errors import WorldError
+from gym_gridwar.mission.maps.benchmark import SIZES
+from gym_gridwar.mission.maps.generate import MAX_SIZE, MIN_SIZE, generate_worlds
+from gym_gridwar.mission.world_set import WorldSet
+
+Sizes = int | Sequence[int] | None
+
+DEFAULT_MAPS = 840  # With twelve cases each, 10,080 worlds.
+# The benchmark's seeds lie far below both.
+FIRST_SEEDS = {"train": 1_000_000, "test": 2_000_000}
+
+_MAX_MAPS = 100_000
+_MAX_CELLS = 50_000_000
+
+
+def random_worlds(size: Sizes = None, split: str = "train", maps: int = DEFAULT_MAPS) -> WorldSet:
+    """The worlds of `maps` consecutive seeds. With several sizes, the maps take them in turn."""
+    if size is None:
+        size = SIZES
+    listed = size if isinstance(size, list | tuple) and size else [size]
+    sizes = tuple(whole_number("size", side, MIN_SIZE, MAX_SIZE, WorldError) for side in listed)
+    maps = whole_number("maps", maps, 1, _MAX_MAPS, WorldError)
+    most = _MAX_CELLS * len(sizes) // sum(side * side for side in sizes)
+    if maps > most:
+        raise WorldError(
+            f"maps: {maps:,} of size {shown(size)} pass the limit of {_MAX_CELLS:,} cells; "
+            f"use maps={most} or fewer"
+        )
+    return _pool(sizes, FIRST_SEEDS[one_of("split", split, FIRST_SEEDS, WorldError)], maps)
+
+
+@functools.lru_cache(maxsize=4)
+def _pool(sizes: tuple[int, ...], first_seed: int, maps: int) -> WorldSet:
+    def generate() -> WorldSet:
+        # The seed's remainder by 4 sets the kind of country, so each size takes four in a row.
+        return WorldSet(
+            world
+            for index in range(maps)
+            for world in generate_worlds(sizes[index // 4 % len(sizes)], first_seed + index)
+        )
+
+    # Only these, so that the cache cannot grow without bound.
+    is_default = (sizes, maps) == (SIZES, DEFAULT_MAPS)
+    return remembered(f"pool-{first_seed}", generate) if is_default else generate()

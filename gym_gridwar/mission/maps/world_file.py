@@ -1,0 +1,189 @@
+"""The TOML world format: one scenario with its cases."""
+
+import re
+import tomllib
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from gym_gridwar._util.checks import shown, suggestion, whole_number
+from gym_gridwar._util.files import PathLike, check_format, read_text, write_text
+from gym_gridwar.errors import WorldError
+from gym_gridwar.mission.constants import SYMBOLS
+from gym_gridwar.mission.world import (
+    BUDGETS,
+    COST_NAMES,
+    MAX_AMOUNT,
+    Cost,
+    Costs,
+    Enemy,
+    Scenario,
+    World,
+    check_enemy_count,
+)
+
+FORMAT = 1
+MAX_FILE_BYTES = 4 << 20
+MAX_CASES = 1_000
+
+_OTHER_CASE = str.maketrans(SYMBOLS.swapcase(), SYMBOLS)
+_CASE_NAME = re.compile(r"[\w-]{1,64}")
+_TRAILING_SPACE = re.compile(r"(?<![^\S\n])[^\S\n]+$", re.MULTILINE)
+# tomllib takes quadratic time over a key such as a.b.c.d...; ours have at most three parts.
+_ENDLESS_KEY = re.compile(
+    r"""(?:^|[{,])[ \t\[]*+(?:(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){1000}""",
+    re.MULTILINE,
+)
+
+
+def world_name(stem: str, case: str) -> str:
+    """`m30-4e` for case `e` of `m30-4`. A longer case name is set off by a hyphen."""
+    return stem + case if len(case) == 1 else f"{stem}-{case}"
+
+
+def read_cases(path: PathLike) -> dict[str, World]:
+    """The worlds of a file, by case name."""
+    text = read_text(path, MAX_FILE_BYTES, WorldError)
+    with _inside(f"{path}, "):
+        return _cases(_parse(text), Path(path).stem)
+
+
+def save_worlds(path: PathLike, worlds: Sequence[World], *, comment: str = "") -> None:
+    """Write worlds that share a scenario as the cases a, b, c, ... of one file."""
+    with _inside(f"{path}: "):
+        write_text(path, worlds_text(worlds, comment))
+
+
+def worlds_text(worlds: Sequence[World], comment: str) -> str:
+    if not 1 <= len(worlds) <= MAX_CASES:
+        raise WorldError(f"found {len(worlds):,} worlds; a file holds 1 to {MAX_CASES:,}")
+    scenario = worlds[0].scenario
+    if any(world.scenario != scenario for world in worlds):
+        raise WorldError("the worlds of one file must share their scenario")
+    lines = [f"# {line}" for line in comment.splitlines()]
+    lines += [f"format = {FORMAT}", 'map = """', *scenario.map, '"""']
+    lines += [f"{name} = {getattr(scenario, name)}" for name in BUDGETS]
+    changed_costs = [
+        f"{name} = {{ time = {cost.time}, fuel = {cost.fuel} }}"
+        for name, cost, usual in zip(COST_NAMES, scenario.costs, Costs(), strict=True)
+        if cost != usual
+    ]
+    if changed_costs:
+        lines += ["", "[costs]", *changed_costs]
+    for enemy in scenario.enemies:
+        lines += ["", "[[enemies]]", f"position = {list(enemy.position)}", f"leg = {enemy.leg}"]
+        lines += [f"reach = {list(enemy.reach)}", f"damage = {enemy.damage}"]
+    for index, world in enumerate(worlds):
+        lines += ["", f"[cases.{case_name(index)}]", f"start = {list(world.start)}"]
+        lines += [f'heading = "{world.heading.name.lower()}"', f"target = {list(world.target)}"]
+    return "\n".join(lines) + "\n"
+
+
+def case_name(index: int) -> str:
+    """a to z, then aa, ab, ..."""
+    return (case_name(index // 26 - 1) if index >= 26 else "") + chr(ord("a") + index % 26)
+
+
+@contextmanager
+def _inside(place: str) -> Iterator[None]:
+    """Put `place` before the place that an error from the block names."""
+    try:
+        yield
+    except WorldError as error:
+        raise WorldError(f"{place}{error}") from None
+
+
+def _parse(text: str) -> dict[str, Any]:
+    # Text pasted from a web page brings no-break spaces, which TOML refuses.
+    text = _TRAILING_SPACE.sub("", text.replace("\xa0", " "))
+    if endless := _ENDLESS_KEY.search(text):
+        line = text.count("\n", 0, endless.start()) + 1
+        raise WorldError(f"line {line}: the key is nested too deeply")
+    try:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise WorldError("TOML syntax: values are nested too deeply") from None
+    except ValueError as error:
+        raise WorldError(f"TOML syntax: {str(error)[:200]}") from None
+
+
+def _cases(document: dict[str, Any], stem: str) -> dict[str, World]:
+    # The format goes first: a newer file may well have keys that are unknown here.
+    check_format("", _lowered("top level", document).get("format"), FORMAT, WorldError)
+    top = _table("top level", document, ("format", "map", "cases"), (*BUDGETS, "costs", "enemies"))
+    budgets = {
+        name: whole_number(name, top[name], 1, MAX_AMOUNT, WorldError)
+        for name in BUDGETS
+        if name in top
+    }
+    scenario = Scenario(
+        _rows(top["map"]),
+        _enemies(top.get("enemies", [])),
+        costs=_costs(top.get("costs", {})),
+        **budgets,
+    )
+    cases = _lowered("cases", top["cases"])
+    if not 1 <= len(cases) <= MAX_CASES:
+        raise WorldError(f"cases: found {len(cases):,}; give 1 to {MAX_CASES:,}, as in [cases.a]")
+    worlds = {}
+    for case, entry in cases.items():
+        if not _CASE_NAME.fullmatch(case):
+            raise WorldError(f"cases: found the name {shown(case)}; use letters, digits, - and _")
+        values = _table(f"cases.{case}", entry, ("start", "heading", "target"))
+        with _inside(f"cases.{case}."):
+            worlds[case] = World(world_name(stem, case), scenario, **values)
+    return worlds
+
+
+def _rows(value: object) -> tuple[str, ...]:
+    if not isinstance(value, str):
+        raise WorldError(f'map: found {shown(value)}; put rows of symbols between """ and """')
+    rows = (row.strip() for row in value.translate(_OTHER_CASE).split("\n"))
+    return tuple(filter(None, rows))
+
+
+def _enemies(value: object) -> tuple[Enemy, ...]:
+    if not isinstance(value, list):
+        raise WorldError(f"enemies: found {shown(value)}; begin each enemy with [[enemies]]")
+    check_enemy_count(len(value))
+    enemies = []
+    for index, entry in enumerate(value):
+        values = _table(f"enemies[{index}]", entry, ("position", "leg", "reach", "damage"))
+        with _inside(f"enemies[{index}]."):
+            enemies.append(Enemy(**values))
+    return tuple(enemies)
+
+
+def _costs(value: object) -> Costs:
+    costs = {}
+    for name, entry in _table("costs", value, (), COST_NAMES).items():
+        values = _table(f"costs.{name}", entry, ("time", "fuel"))
+        with _inside(f"costs.{name}."):
+            costs[name] = Cost(**values)
+    return Costs(**costs)
+
+
+def _table(
+    place: str, value: object, required: Collection[str], optional: Collection[str] = ()
+) -> dict[str, Any]:
+    table, known = _lowered(place, value), [*required, *optional]
+    for key in table:
+        if key not in known:
+            raise WorldError(f"{place}: unknown key {shown(key)}; {suggestion(key, known)}")
+    for key in required:
+        if key not in table:
+            raise WorldError(f"{place}: the key {key!r} is missing")
+    return table
+
+
+def _lowered(place: str, value: object) -> dict[str, Any]:
+    """A table with its keys in lower case."""
+    if not isinstance(value, dict):
+        raise WorldError(f"{place}: found {shown(value)}; expected a table of keys and values")
+    table: dict[str, Any] = {}
+    for key, entry in value.items():
+        if key.lower() in table:
+            raise WorldError(f"{place}: {shown(key)} is given twice, in different letter case")
+        table[key.lower()] = entry
+    return table

@@ -1,0 +1,1 @@
+"""Pictures of a mission, as text and as frames."""

@@ -1,0 +1,119 @@
+"""The `rgb_array` picture of a mission. Frames have one size, whatever the world."""
+
+import functools
+
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.display.drawing import Colour, Point, font, pixels_of, pygame
+from gym_gridwar.mission.constants import Outcome
+from gym_gridwar.mission.render.scene import Scene
+from gym_gridwar.mission.render.text import title
+from gym_gridwar.mission.render.tiles import terrain_picture
+from gym_gridwar.mission.rules import forward_step
+from gym_gridwar.mission.world import Cell, Scenario
+
+_MAP_SIDE, _PANEL_HEIGHT = 600, 72
+_PANEL, _TRACK, _WHITE, _BLACK = (30, 33, 38), (66, 70, 78), (245, 245, 245), (20, 20, 24)
+_ENEMY, _VEHICLE, _TARGET = (200, 30, 40), (24, 52, 170), (255, 200, 20)
+_FIRE, _SENSED = (235, 50, 40, 62), (255, 236, 60, 140)
+_BARS = ((96, 165, 250), (245, 170, 50), (90, 200, 120))
+_TITLES = {Outcome.RUNNING: _WHITE, Outcome.SUCCESS: (120, 230, 140)}
+_FAILED = (255, 120, 110)
+_SMALLEST_MARK = 7.0  # Radius in pixels, so that the pieces show on the largest maps.
+
+
+def scene_frame(scene: Scene) -> Array:
+    frame = pygame.Surface((_MAP_SIDE, _MAP_SIDE + _PANEL_HEIGHT))
+    frame.fill(_PANEL)
+    board = _Board(scene.world.scenario)
+    board.draw(scene)
+    frame.blit(board.surface, board.surface.get_rect(center=(_MAP_SIDE // 2, _MAP_SIDE // 2)))
+    _draw_panel(frame, scene)
+    return pixels_of(frame)
+
+
+class _Board:
+    def __init__(self, scenario: Scenario) -> None:
+        self.surface = _terrain(scenario).copy()
+        self._cell = self.surface.width / scenario.shape[1]
+        self._mark = max(self._cell * 0.46, _SMALLEST_MARK)
+        self._line = max(round(self._cell / 10), 1)
+
+    def draw(self, scene: Scene) -> None:
+        enemies = list(zip(scene.world.scenario.enemies, scene.enemies, strict=True))
+        for enemy, position in enemies:
+            self._tint(position, enemy.reach, _FIRE)
+            if scene.firing is None:
+                self._path(enemy.corners, _ENEMY, self._line)
+        for (enemy, position), fires in zip(enemies, scene.firing or (), strict=False):
+            if fires:
+                self._shot(position, enemy.reach, scene.position)
+        for cell in scene.sensed:
+            self._tint(cell, (0, 0), _SENSED)
+        pygame.draw.aacircle(
+            self.surface, _VEHICLE, self._centre(scene.world.start), self._mark / 2
+        )
+        self._path(scene.trail, _VEHICLE, self._line + 1)
+        for share, colour in ((1.1, _BLACK), (0.95, _TARGET), (0.6, _BLACK), (0.35, _TARGET)):
+            centre = self._centre(scene.world.target)
+            pygame.draw.aacircle(self.surface, colour, centre, self._mark * share)
+        for _, position in enemies:
+            self._piece(position, 0, [(0.9, 0), (0, 0.9), (-0.9, 0), (0, -0.9)], _ENEMY)
+        arrow = [(1.1, 0.0), (-0.9, 0.9), (-0.45, 0.0), (-0.9, -0.9)]
+        wrecked = scene.outcome not in _TITLES
+        self._piece(scene.position, scene.heading, arrow, _BLACK if wrecked else _VEHICLE)
+
+    def _centre(self, cell: Cell) -> Point:
+        return (cell[1] + 0.5) * self._cell, (cell[0] + 0.5) * self._cell
+
+    def _tint(self, cell: Cell, reach: tuple[int, int], colour: Colour) -> None:
+        (x, y), (width, height) = self._centre(cell), self.surface.size
+        half_height, half_width = ((side + 0.5) * self._cell for side in reach)
+        left, right = round(max(x - half_width, 0)), round(min(x + half_width, width))
+        top, bottom = round(max(y - half_height, 0)), round(min(y + half_height, height))
+        film = pygame.Surface((right - left, bottom - top), pygame.SRCALPHA)
+        film.fill(colour)
+        self.surface.blit(film, (left, top))
+
+    def _shot(self, cell: Cell, reach: tuple[int, int], victim: Cell) -> None:
+        self._tint(cell, reach, _FIRE)
+        if all(abs(a - b) <= side for a, b, side in zip(cell, victim, reach, strict=True)):
+            self._path([cell, victim], _TARGET, self._line + 2)
+
+    def _path(self, cells: list[Cell], colour: Colour, width: int) -> None:
+        if len(cells) > 1:
+            pygame.draw.lines(self.surface, colour, False, [*map(self._centre, cells)], width)
+
+    def _piece(self, cell: Cell, heading: int, outline: list[Point], colour: Colour) -> None:
+        """A polygon given as (ahead, right) in units of the mark's radius."""
+        (x, y), (down, across) = self._centre(cell), forward_step(heading)
+        points = [
+            (
+                x + self._mark * (ahead * across - right * down),
+                y + self._mark * (ahead * down + right * across),
+            )
+            for ahead, right in outline
+        ]
+        pygame.draw.polygon(self.surface, colour, points)
+        pygame.draw.aalines(self.surface, _WHITE, True, points)
+
+
+@functools.lru_cache(maxsize=8)
+def _terrain(scenario: Scenario) -> pygame.Surface:
+    rows, cols = scenario.shape
+    scale = _MAP_SIDE / max(rows, cols)
+    pixels = terrain_picture(scenario, max(int(scale), 1))
+    surface = pygame.surfarray.make_surface(pixels.swapaxes(0, 1))
+    if scale >= 1:
+        return surface
+    return pygame.transform.smoothscale(surface, (max(cols * scale, 1), max(rows * scale, 1)))
+
+
+def _draw_panel(frame: pygame.Surface, scene: Scene) -> None:
+    large, small = font(26), font(20)
+    heading = large.render(title(scene), True, _TITLES.get(scene.outcome, _FAILED))
+    frame.blit(heading, (12, _MAP_SIDE + 8))
+    for index, (name, (left, full)) in enumerate(scene.resources.items()):
+        x = 12 + 196 * index
+        frame.blit(small.render(f"{name} {left}/{full}", True, _WHITE), (x, _MAP_SIDE + 34))
+        frame.fill(_TRACK, (x, _MAP_SIDE + 52, 184, 10))
+        frame.fill(_BARS[index], (x, _MAP_SIDE + 52, round(184 * left / full), 10))

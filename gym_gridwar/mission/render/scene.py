@@ -1,0 +1,77 @@
+"""What there is to draw of a mission, whatever draws it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gym_gridwar.mission import rules
+from gym_gridwar.mission.agent.sensors import SENSED_CELLS, cell_from
+from gym_gridwar.mission.constants import Action, Heading, Outcome
+from gym_gridwar.mission.episode import MissionSlot, recent_actions
+from gym_gridwar.mission.tables.build import build_atlas
+from gym_gridwar.mission.tables.patrols import enemy_position
+from gym_gridwar.mission.tables.records import Atlas, on_grid
+from gym_gridwar.mission.world import Cell, World
+from gym_gridwar.mission.world_set import WorldSet
+
+
+@dataclass(frozen=True)
+class Scene:
+    world: World
+    position: Cell
+    heading: Heading
+    outcome: Outcome
+    resources: dict[str, tuple[int, int]]  # What is left, and what there was.
+    enemies: list[Cell]
+    sensed: list[Cell]
+    trail: list[Cell]  # From the vehicle backward.
+    firing: list[bool] | None = None  # By enemy, where they do not patrol and choose when to fire.
+
+
+def scene_of(worlds: WorldSet, slot: MissionSlot) -> Scene:
+    index = int(slot.world)
+    return _scene(worlds[index], worlds._atlas, index, slot.vehicle, recent_actions(slot))
+
+
+def opening_scene(world: World) -> Scene:
+    atlas = build_atlas([world])
+    vehicle: Any = np.zeros(1, rules.VEHICLE)[0]
+    rules.start(atlas.charts[0], vehicle)
+    return _scene(world, atlas, 0, vehicle, [])
+
+
+def _scene(
+    world: World, atlas: Atlas, index: int, vehicle: rules.Vehicle, actions: list[int]
+) -> Scene:
+    chart, scenario = atlas.charts[index], world.scenario
+    patrols = atlas.patrols[chart.first_enemy : chart.first_enemy + chart.enemy_count]
+    sensed = [_plain(cell_from(vehicle, 1, which - 1)) for which in range(SENSED_CELLS)]
+    return Scene(
+        world,
+        _plain((vehicle.row, vehicle.col)),
+        Heading(vehicle.heading),
+        Outcome(vehicle.outcome),
+        {
+            "time left": (scenario.timeout - int(vehicle.time), scenario.timeout),
+            "fuel": (int(vehicle.fuel), scenario.fuel),
+            "resistance": (int(vehicle.resistance), scenario.resistance),
+        },
+        [_plain(enemy_position(patrol, int(vehicle.steps))) for patrol in patrols],
+        [cell for cell in sensed if on_grid(chart, *cell)],
+        _trail(vehicle, actions),
+    )
+
+
+def _trail(vehicle: rules.Vehicle, latest_first: list[int]) -> list[Cell]:
+    row, col, heading = int(vehicle.row), int(vehicle.col), int(vehicle.heading)
+    trail = [(row, col)]
+    for action in latest_first:
+        row, col, heading = map(int, rules.undone(action, row, col, heading))
+        if action == Action.FORWARD:
+            trail.append((row, col))
+    return trail
+
+
+def _plain(cell: Cell) -> Cell:
+    return int(cell[0]), int(cell[1])

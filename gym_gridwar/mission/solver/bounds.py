@@ -1,0 +1,134 @@
+"""Lower bounds on what it still takes to reach the target, found by trying the rules backward.
+
+A table of bounds is indexed by [step, row, column, heading, measure]. Its step or heading axis may
+have length 1, and then holds for every step or heading.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gym_gridwar.compiled.heap import pop, push
+from gym_gridwar.compiled.jit import inline, kernel, outline
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.mission import rules
+from gym_gridwar.mission.constants import ACTIONS, HEADINGS, Outcome
+from gym_gridwar.mission.tables.build import build_atlas
+from gym_gridwar.mission.tables.records import Atlas, Chart, square_at
+from gym_gridwar.mission.world import MAX_AMOUNT, World
+
+MEASURES = 4
+TIME, FUEL, DAMAGE, STEPS = range(MEASURES)
+UNREACHABLE = MAX_AMOUNT + 1
+
+
+def untimed_bounds(world: World) -> Array:
+    """Bounds from the terrain and the enemies that stand still."""
+    standing = tuple(enemy for enemy in world.scenario.enemies if enemy.leg == 0)
+    atlas = build_atlas([replace(world, scenario=replace(world.scenario, enemies=standing))])
+    bounds = np.full((1, *world.scenario.shape, HEADINGS, MEASURES), UNREACHABLE, np.int32)
+    heap = np.empty((ACTIONS * bounds[..., 0].size + HEADINGS, 2), np.int64)
+    _spread_from_target(atlas, np.zeros(1, rules.VEHICLE), heap, bounds)
+    return bounds
+
+
+def timed_bounds(world: World, atlas: Atlas) -> Array:
+    """Much tighter bounds that know every patrol, at the price of a layer for each step."""
+    bounds = np.full(timed_shape(world), UNREACHABLE, np.int32)
+    _sweep_back_in_time(atlas, np.zeros(1, rules.VEHICLE), bounds)
+    return bounds
+
+
+def timed_shape(world: World) -> tuple[int, ...]:
+    scenario = world.scenario
+    # Every action takes time and fuel, so those limit the steps too.
+    steps = min(scenario.max_steps, scenario.timeout, scenario.fuel)
+    return steps, *scenario.shape, HEADINGS, MEASURES
+
+
+def cell_bounds(time_to_go: Array) -> Array:
+    """A table from a 2-D array of times, with no bound on the other measures."""
+    bounds = np.zeros((1, *time_to_go.shape, 1, MEASURES), np.int32)
+    bounds[0, :, :, 0, TIME] = time_to_go
+    return bounds
+
+
+@outline
+def _try_action(
+    atlas: Atlas, probe: rules.Vehicle, row: int, col: int, heading: int, step: int, action: int
+) -> tuple[int, int, int, int]:
+    """What an action costs by each measure. If it fails on full resources, it always does."""
+    chart: Chart = atlas.charts[0]
+    rules.place(chart, probe, row, col, heading)
+    probe.steps = step
+    outcome = rules.step(atlas, chart, probe, action)
+    if outcome != Outcome.RUNNING and outcome != Outcome.SUCCESS:
+        return UNREACHABLE, UNREACHABLE, UNREACHABLE, UNREACHABLE
+    return probe.time + 0, chart.fuel - probe.fuel, chart.resistance - probe.resistance, 1
+
+
+@inline
+def _can_act_from(atlas: Atlas, chart: Chart, row: int, col: int) -> bool:
+    passable = rules.is_passable(square_at(atlas, chart, row, col).terrain)
+    return passable and not rules.is_target(chart, row, col)
+
+
+@kernel
+def _spread_from_target(atlas: Atlas, probes: Array, heap: Array, bounds: Array) -> None:
+    """Dijkstra's algorithm over positions and headings, once for each measure."""
+    chart: Chart = atlas.charts[0]
+    for measure in range(MEASURES):
+        size = 0
+        for heading in range(HEADINGS):
+            bounds[0, chart.target_row, chart.target_col, heading, measure] = 0
+            size = push(heap, size, 0, _packed(chart.target_row, chart.target_col, heading))
+        while size > 0:
+            to_go, pose, size = pop(heap, size)
+            row, col, heading = pose >> 32, (pose >> 2) & 0xFFFFFFF, pose & 3
+            if to_go > bounds[0, row, col, heading, measure]:
+                continue
+            for action in range(ACTIONS):
+                from_row, from_col, facing = rules.undone(action, row, col, heading)
+                if not _can_act_from(atlas, chart, from_row, from_col):
+                    continue
+                known = bounds[0, from_row, from_col, facing, measure]
+                if known <= to_go:
+                    continue
+                cost = _try_action(atlas, probes[0], from_row, from_col, facing, 0, action)
+                total = to_go + cost[measure]
+                if total < known:
+                    bounds[0, from_row, from_col, facing, measure] = total
+                    size = push(heap, size, total, _packed(from_row, from_col, facing))
+
+
+@inline
+def _packed(row: int, col: int, heading: int) -> int:
+    return int(row) << 32 | int(col) << 2 | heading
+
+
+@kernel
+def _sweep_back_in_time(atlas: Atlas, probes: Array, bounds: Array) -> None:
+    chart: Chart = atlas.charts[0]
+    for step in range(len(bounds) - 1, -1, -1):
+        for row in range(chart.rows):
+            for col in range(chart.cols):
+                if _can_act_from(atlas, chart, row, col):
+                    for heading in range(HEADINGS):
+                        _back_up(atlas, probes[0], bounds, step, row, col, heading)
+
+
+@inline
+def _back_up(
+    atlas: Atlas, probe: rules.Vehicle, bounds: Array, step: int, row: int, col: int, heading: int
+) -> None:
+    for action in range(ACTIONS):
+        cost = _try_action(atlas, probe, row, col, heading, step, action)
+        goes_on = probe.outcome == Outcome.RUNNING
+        if goes_on and step + 1 == len(bounds):
+            continue
+        for measure in range(MEASURES):
+            total = cost[measure]
+            if goes_on:
+                total += bounds[step + 1, probe.row, probe.col, probe.heading, measure]
+            if total < bounds[step, row, col, heading, measure]:
+                bounds[step, row, col, heading, measure] = total

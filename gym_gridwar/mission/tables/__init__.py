@@ -1,0 +1,1 @@
+"""Worlds laid out as arrays, for the kernels to read."""

@@ -1,0 +1,77 @@
+"""Lays worlds out for the kernels. Worlds that share a scenario share its tables."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.mission.constants import Terrain
+from gym_gridwar.mission.tables.patrols import tabulate_threats
+from gym_gridwar.mission.tables.records import CHART, PATROL, SQUARE, Atlas
+from gym_gridwar.mission.world import BUDGETS, Scenario, World
+
+_CLOCKWISE = (0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0)
+
+
+def build_atlas(worlds: Sequence[World], patrolling: bool = True) -> Atlas:
+    """If the enemies are not `patrolling`, the atlas lists them but knows of no threat."""
+    cells: list[Array] = []
+    threats: list[Array] = []
+    patrols: list[Array] = []
+    cell_count = threat_count = patrol_count = 0
+    # What a chart holds before and after its case, for each scenario.
+    shared: dict[Scenario, tuple[tuple[int, ...], tuple[Any, ...]]] = {}
+    charts, scenario = [], None
+    for world in worlds:
+        if world.scenario is not scenario:
+            scenario = world.scenario
+            if scenario not in shared:
+                rows, cols = scenario.shape
+                pitch, enemies = cols + 2, len(scenario.enemies)
+                origin = cell_count + pitch + 1
+                place = origin, threat_count, patrol_count, enemies, rows, cols, pitch
+                shared[scenario] = place, _budgets_and_costs(scenario)
+                grid = _bordered_cells(scenario)
+                patrols.append(_patrols(scenario))
+                walking = patrols[-1] if patrolling else patrols[-1][:0]
+                threats.append(tabulate_threats(grid, walking, scenario.max_steps))
+                cells.append(grid.ravel())
+                cell_count += grid.size
+                threat_count += len(threats[-1])
+                patrol_count += len(patrols[-1])
+            before, after = shared[scenario]
+        distance = abs(world.start[0] - world.target[0]) + abs(world.start[1] - world.target[1])
+        charts.append((*before, *world.start, world.heading, *world.target, distance, *after))
+    return Atlas(np.array(charts, CHART), _joined(cells), _joined(threats), _joined(patrols))
+
+
+def _budgets_and_costs(scenario: Scenario) -> tuple[Any, ...]:
+    return (
+        *(getattr(scenario, name) for name in BUDGETS),
+        [cost.time for cost in scenario.costs],
+        [cost.fuel for cost in scenario.costs],
+    )
+
+
+def _bordered_cells(scenario: Scenario) -> Array:
+    rows, cols = scenario.shape
+    cells = np.zeros((rows + 2, cols + 2), SQUARE)
+    terrain = cells["terrain"]
+    terrain[:] = Terrain.OFF_GRID.value
+    terrain[1:-1, 1:-1] = scenario.terrain
+    wide, ring = terrain.astype(np.uint32), np.zeros((rows, cols), np.uint32)
+    for place, (row, col) in enumerate(_CLOCKWISE):
+        ring |= wide[row : row + rows, col : col + cols] << 4 * place
+    cells["ring"][1:-1, 1:-1] = ring
+    return cells
+
+
+def _patrols(scenario: Scenario) -> Array:
+    rows = [(*enemy.position, enemy.leg, *enemy.reach, enemy.damage) for enemy in scenario.enemies]
+    return np.array(rows, PATROL)
+
+
+def _joined(parts: list[Array]) -> Array:
+    # As bytes: NumPy joins records field by field, and gives them a new dtype.
+    return np.frombuffer(bytearray().join(part.tobytes() for part in parts), parts[0].dtype)

@@ -1,0 +1,156 @@
+"""Where enemies are and what they hit, with tables that make a lookup independent of their number.
+
+A *threat* is one number for a cell at a step: twice the damage taken there, plus 1 if an enemy
+stands on it.
+"""
+
+import math
+
+import numpy as np
+
+from gym_gridwar.compiled.hints import rarely, unsigned
+from gym_gridwar.compiled.jit import inline, kernel, outline
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.mission.tables.records import Atlas, Chart, Patrol, Square
+from gym_gridwar.mission.world import MAX_AMOUNT
+
+_MAX_PERIOD = 2**16 - 1
+# Enemy-cell-steps to tabulate for a scenario. Cells past it are worked out at each lookup.
+_TABLE_BUDGET = 2**25
+
+
+@inline
+def enemy_position(patrol: Patrol, step: int) -> tuple[int, int]:
+    """Where an enemy is after `step` moves: north, east, south, west, `leg` cells each."""
+    leg = patrol.leg
+    walked = step % _period(patrol)
+    north = min(walked, leg) - min(max(walked - 2 * leg, 0), leg)
+    east = min(max(walked - leg, 0), leg) - max(walked - 3 * leg, 0)
+    return patrol.row - north, patrol.col + east
+
+
+@inline
+def is_occupied(threat: int) -> bool:
+    return threat & 1 == 1
+
+
+@inline
+def damage_of(threat: int) -> int:
+    return threat >> 1
+
+
+@inline
+def threat_at(atlas: Atlas, chart: Chart, square: Square, row: int, col: int, step: int) -> int:
+    """The threat to `square`, which is the cell at `row` and `col`."""
+    if rarely(square.period == 0):
+        return _untabulated_threat(atlas.patrols, chart, row, col, step)
+    threat: int = atlas.threats[unsigned(threat_index(chart, square, step))]
+    return threat
+
+
+@inline
+def threat_index(chart: Chart, square: Square, step: int) -> int:
+    phase = np.int64(np.uint32(step) % np.uint32(square.period))
+    return chart.first_threat + square.track + int(phase)
+
+
+@inline
+def enemy_at(atlas: Atlas, chart: Chart, square: Square, row: int, col: int, step: int) -> bool:
+    return rarely(square.near_patrol) and is_occupied(
+        threat_at(atlas, chart, square, row, col, step)
+    )
+
+
+@inline
+def _period(patrol: Patrol) -> int:
+    return max(4 * patrol.leg, 1)
+
+
+@inline
+def _with_enemy(threat: int, patrol: Patrol, row: int, col: int, step: int) -> int:
+    return with_shooter(threat, patrol, enemy_position(patrol, step), row, col)
+
+
+@inline
+def with_shooter(threat: int, patrol: Patrol, place: tuple[int, int], row: int, col: int) -> int:
+    """`threat` with the share of one more enemy, which fires from `place`."""
+    enemy_row, enemy_col = place
+    rows_off, cols_off = abs(enemy_row - row), abs(enemy_col - col)
+    if rows_off > patrol.reach_rows or cols_off > patrol.reach_cols:
+        return threat
+    damage = min(damage_of(threat) + patrol.damage, MAX_AMOUNT)
+    return 2 * damage + (1 if is_occupied(threat) or rows_off + cols_off == 0 else 0)
+
+
+@outline
+def _untabulated_threat(patrols: Array, chart: Chart, row: int, col: int, step: int) -> int:
+    threat = 0
+    for index in range(chart.first_enemy, chart.first_enemy + chart.enemy_count):
+        threat = _with_enemy(threat, patrols[index], row, col, step)
+    return threat
+
+
+def tabulate_threats(cells: Array, patrols: Array, max_steps: int) -> Array:
+    """Give each of the 2-D `cells`, border included, its track in the array that is returned."""
+    periods = np.ones(cells.shape, np.int64)
+    watchers = np.zeros(cells.shape, np.int64)
+    # The sensors look one move past the last step.
+    length = _lay_tracks(cells, patrols, max_steps + 2, periods, watchers)
+    threats = np.zeros(length, np.int32)
+    _fill_tracks(cells, patrols, threats)
+    return threats
+
+
+@inline
+def _range_of(patrol: Patrol, cells: Array) -> tuple[int, int, int, int]:
+    """The rows and the columns that an enemy ever reaches, as half-open ranges."""
+    return (
+        max(patrol.row - patrol.leg - patrol.reach_rows, 0),
+        min(patrol.row + patrol.reach_rows + 1, cells.shape[0] - 2),
+        max(patrol.col - patrol.reach_cols, 0),
+        min(patrol.col + patrol.leg + patrol.reach_cols + 1, cells.shape[1] - 2),
+    )
+
+
+@kernel
+def _lay_tracks(cells: Array, patrols: Array, horizon: int, periods: Array, watchers: Array) -> int:
+    longest = min(horizon, _MAX_PERIOD + 1)
+    for index in range(len(patrols)):
+        patrol: Patrol = patrols[index]
+        own = _period(patrol)
+        for step in range(own):
+            row, col = enemy_position(patrol, step)
+            for near in range(9):
+                cells[row + near // 3, col + near % 3].near_patrol = True
+        top, bottom, left, right = _range_of(patrol, cells)
+        for row in range(top + 1, bottom + 1):
+            for col in range(left + 1, right + 1):
+                period = periods[row, col]
+                if period < longest and period % own != 0:
+                    periods[row, col] = min(period * own // math.gcd(period, own), longest)
+                watchers[row, col] += 1
+
+    length, budget = 1, _TABLE_BUDGET  # Track 0 serves every cell that no enemy reaches.
+    for row in range(cells.shape[0]):
+        for col in range(cells.shape[1]):
+            square: Square = cells[row, col]
+            period, work = periods[row, col], periods[row, col] * watchers[row, col]
+            if work == 0:
+                square.period = 1
+            elif period <= _MAX_PERIOD and work <= budget:
+                square.period, square.track = period, length
+                length, budget = length + period, budget - work
+    return length
+
+
+@kernel
+def _fill_tracks(cells: Array, patrols: Array, threats: Array) -> None:
+    for index in range(len(patrols)):
+        patrol: Patrol = patrols[index]
+        top, bottom, left, right = _range_of(patrol, cells)
+        for row in range(top, bottom):
+            for col in range(left, right):
+                square: Square = cells[row + 1, col + 1]
+                for step in range(square.period):
+                    entry = square.track + step
+                    threats[entry] = _with_enemy(threats[entry], patrol, row, col, step)

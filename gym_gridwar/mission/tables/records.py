@@ -1,0 +1,89 @@
+"""The records that the kernels read: a set of worlds, laid out as four shared arrays."""
+
+from typing import Annotated, NamedTuple, Protocol
+
+import numpy as np
+
+from gym_gridwar.compiled.hints import unsigned
+from gym_gridwar.compiled.jit import inline
+from gym_gridwar.compiled.records import (
+    Array,
+    Flag,
+    Int32,
+    Int64,
+    UInt8,
+    UInt16,
+    UInt32,
+    record_dtype,
+)
+from gym_gridwar.mission.constants import PASSABLE_TERRAINS
+
+TURN = PASSABLE_TERRAINS  # Where a turn's cost follows the terrains' costs.
+CostTable = Annotated[Array, (np.int32, TURN + 1)]
+
+
+class Chart(Protocol):
+    """One world. Its cells have a border of off-grid ones, so every neighbour can be read."""
+
+    origin: Int64  # Index of cell [0, 0] in `Atlas.cells`.
+    first_threat: Int64
+    first_enemy: Int32
+    enemy_count: Int32
+    rows: Int32
+    cols: Int32
+    pitch: Int32  # From one row to the next, in `Atlas.cells`.
+    start_row: Int32
+    start_col: Int32
+    start_heading: Int32
+    target_row: Int32
+    target_col: Int32
+    distance: Int32  # From the start to the target, in rows plus columns.
+    timeout: Int32
+    fuel: Int32
+    resistance: Int32
+    max_steps: Int32
+    time_cost: CostTable
+    fuel_cost: CostTable
+
+
+class Square(Protocol):
+    """One cell. Its threat at a step is stored at `track + step % period`, unless `period` is 0."""
+
+    terrain: UInt8
+    near_patrol: Flag  # Whether an enemy ever stands here or on a neighbour.
+    period: UInt16
+    track: Int32
+    ring: UInt32  # The eight neighbours' terrain, 4 bits each, clockwise from the north-west.
+
+
+class Patrol(Protocol):
+    row: Int32
+    col: Int32
+    leg: Int32
+    reach_rows: Int32
+    reach_cols: Int32
+    damage: Int32
+
+
+class Atlas(NamedTuple):
+    charts: Array
+    cells: Array
+    threats: Array
+    patrols: Array
+
+
+CHART = record_dtype(Chart)
+SQUARE = record_dtype(Square)
+PATROL = record_dtype(Patrol)
+
+
+@inline
+def square_at(atlas: Atlas, chart: Chart, row: int, col: int) -> Square:
+    """A cell on the grid or just beside it."""
+    square: Square = atlas.cells[unsigned(chart.origin + row * chart.pitch + col)]
+    return square
+
+
+@inline
+def on_grid(chart: Chart, row: int, col: int) -> bool:
+    return 0 <= row < chart.rows and 0 <= col < chart.cols

@@ -1,0 +1,108 @@
+"""The three action spaces, and how an action becomes an AdvancedRobot's orders."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from gym_gridwar._util.checks import one_of, shown
+from gym_gridwar.compiled.jit import inline
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.tanks import constants as terms
+from gym_gridwar.tanks.agent.sensors import radar_lock_turn
+from gym_gridwar.tanks.geometry import clamp
+from gym_gridwar.tanks.programs import orders
+from gym_gridwar.tanks.state import Tank, contact_of
+
+KINDS = ("continuous", "discrete", "multidiscrete")
+CONTROLS = ("velocity", "body", "gun", "radar", "fire")
+ACTION_SHAPE, FLOATS = (len(CONTROLS),), (np.dtype(np.float32), np.dtype(np.float64))
+
+_HALVES = (-1.0, -0.5, 0.0, 0.5, 1.0)
+_THIRDS = (-1.0, 0.0, 1.0)
+# The gun's smallest steps are 0.5 and 1 degree: 10 and 21 units at the radar's full range.
+MULTIDISCRETE_LEVELS = (
+    *(_HALVES, _HALVES),
+    (-1.0, -0.3, -0.1, -0.025, 0.0, 0.025, 0.1, 0.3, 1.0),
+    _HALVES,
+    (0.0, 1 / 30, 1 / 3, 2 / 3, 1.0),
+)
+DISCRETE_LEVELS = _THIRDS, _THIRDS, (-1, -0.2, -0.05, 0, 0.05, 0.2, 1), _THIRDS, (0, 2 / 3)
+DISCRETE_ACTIONS = np.array([*itertools.product(*DISCRETE_LEVELS)])
+DISCRETE_ACTIONS.flags.writeable = False
+_LEVEL_COUNTS = np.array([len(levels) for levels in MULTIDISCRETE_LEVELS])
+_LEVELS, _FIRST_LEVEL = (
+    np.concatenate(MULTIDISCRETE_LEVELS),
+    np.cumsum(_LEVEL_COUNTS) - _LEVEL_COUNTS,
+)
+_ENDLESS = 1000.0
+
+
+class Controls:
+    def __init__(self, kind: str) -> None:
+        self.kind = one_of("actions", kind, KINDS)
+        self._shape = () if self.kind == "discrete" else ACTION_SHAPE
+
+    def space(self) -> spaces.Space[Any]:
+        if self.kind == "continuous":
+            return spaces.Box(-1.0, 1.0, self._shape, np.float32)
+        if self.kind == "discrete":
+            return spaces.Discrete(len(DISCRETE_ACTIONS))
+        return spaces.MultiDiscrete(_LEVEL_COUNTS)
+
+    def decode(self, place: str, actions: object, batch: tuple[int, ...] = ()) -> Array:
+        """A new array with a row of five floats for each action, or a ValueError."""
+        try:
+            given = np.asarray(actions)
+        except (ValueError, TypeError):
+            given = np.array(None)
+        continuous = self.kind == "continuous"
+        if given.shape != batch + self._shape or given.dtype.kind not in (
+            "fiu" if continuous else "iu"
+        ):
+            raise ValueError(
+                f"{place}: found {shown(actions)} ({given.dtype}, shape {given.shape}); "
+                f"use {'numbers' if continuous else 'whole numbers'} of shape {batch + self._shape}"
+            )
+        if continuous:
+            if np.isnan(given.min()):  # One pass, and no array of flags.
+                raise ValueError(
+                    f"{place}: found NaN at {np.argwhere(np.isnan(given))[0].tolist()}"
+                )
+            return np.array(given, np.float64, order="C")
+        counts = len(DISCRETE_ACTIONS) if self.kind == "discrete" else _LEVEL_COUNTS
+        wrong = (given < 0) | (given >= counts)
+        if wrong.any():
+            raise ValueError(f"{place}: found {given[wrong][0]}, which is outside {self.space()}")
+        index = np.array(given, np.int64, order="C")
+        rows: Array = (
+            DISCRETE_ACTIONS.take(index, 0)
+            if self.kind == "discrete"
+            else _LEVELS[index + _FIRST_LEVEL]
+        )
+        return rows
+
+
+@inline
+def give_orders(me: Tank, action: Array, lock_radar: bool) -> None:
+    velocity = terms.MAX_SPEED * clamp(action[0], -1.0, 1.0)
+    orders.set_adjust(me, True, True, True)
+    orders.set_max_velocity(me, abs(velocity))
+    orders.set_drive(me, _ENDLESS * ((velocity > 0) - (velocity < 0.0) * 1.0))
+    orders.set_turn(me, terms.MAX_BODY_TURN * clamp(action[1], -1.0, 1.0))
+    orders.set_turn_gun(me, terms.MAX_GUN_TURN * clamp(action[2], -1.0, 1.0))
+    radar = terms.MAX_RADAR_TURN * clamp(action[3], -1.0, 1.0)
+    orders.set_turn_radar(me, _locked_radar(me) if lock_radar else radar)
+    if (me.heat == 0) & (action[4] > 0):
+        orders.set_fire(me, terms.MAX_POWER * action[4])
+        me.senses.in_flight += me.shot != 0
+
+
+@inline
+def _locked_radar(me: Tank) -> float:
+    if me.senses.target != terms.NOBODY:
+        target = contact_of(me, me.senses.target)
+        if me.time - target.time <= 1:
+            return radar_lock_turn(me, target.x, target.y)
+    return terms.MAX_RADAR_TURN

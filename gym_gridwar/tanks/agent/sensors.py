@@ -1,0 +1,217 @@
+"""What a tank driven from outside observes: only its own state and its own events."""
+
+import math
+
+from gym_gridwar.compiled.jit import inline, outline
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.layout import Layout
+from gym_gridwar.tanks import constants as terms
+from gym_gridwar.tanks.agent.inference import is_shot, unseen_energy_change
+from gym_gridwar.tanks.constants import HALF_SIDE, MAX_POWER, MAX_SPEED, NOBODY, RADAR_RANGE
+from gym_gridwar.tanks.geometry import clamp, relative_angle, unit_vector
+from gym_gridwar.tanks.java_math import direction
+from gym_gridwar.tanks.state import Event, Tank, contact_of, queued
+
+_OWN = {
+    "position": (2,),
+    "heading": (2,),
+    "gun": (2,),
+    "radar": (2,),
+    "velocity": (1,),
+    "energy": (1,),
+    "gun_heat": (1,),
+    "walls": (2,),
+    "others": (1,),
+    "bullets_in_flight": (1,),
+}
+_TARGET = {
+    "scan_age": (2,),
+    "target_distance": (1,),
+    "target_bearing": (2,),
+    "gun_error": (3,),
+    "radar_error": (3,),
+    "target_heading": (2,),
+    "target_motion": (2,),
+    "target_energy": (1,),
+    "energy_drop": (2,),
+}
+_NEWS = {
+    "scanned": (1,),
+    "hit_by_bullet": (4,),
+    "hit_robot": (4,),
+    "hit_wall": (3,),
+    "own_bullets": (3,),
+}
+SENSORS, NEWS = Layout(_OWN | _TARGET | _NEWS), Layout(_NEWS)
+SENSOR_SIZE = SENSORS.size
+_TARGET_AT, _NEWS_AT = SENSORS["scan_age"].start, SENSORS["scanned"].start
+_SCANNED, _WOUNDED, _RAMMED, _WALL, _RESULTS = (part.start for part in NEWS.values())
+
+FULL_ENERGY = 200.0  # Hits can take energy past its start.
+STALE_AFTER = 16
+WALL_RANGE = 200.0
+DROP_MEMORY = 64
+LOCK_OVERSHOOT = 0.1
+
+
+@inline
+def forget_all(me: Tank) -> None:
+    me.senses.target, me.senses.in_flight = NOBODY, 0
+    forget_news(me)
+    for seat in range(me.opponents + 1):
+        contact_of(me, seat).seen = False
+
+
+@inline
+def forget_news(me: Tank) -> None:
+    for index in range(len(me.senses.news)):
+        me.senses.news[index] = 0
+
+
+@outline
+def take_in(me: Tank) -> None:
+    """Read this tick's events. Hits come before scans, so a drop in energy is net of them."""
+    first_scan = True
+    for place in range(me.queue_length):
+        event = queued(me, place)
+        note_event(me, event, first_scan)
+        first_scan &= event.kind != terms.SCAN
+
+
+@inline
+def note_event(me: Tank, event: Event, first_scan: bool) -> None:
+    news = me.senses.news
+    if event.kind == terms.SCAN:
+        _note_scan(me, event)
+        news[_SCANNED] = 1
+        if first_scan:  # The nearest.
+            me.senses.target = event.other
+        return
+    if event.other != NOBODY:
+        contact_of(me, event.other).energy += unseen_energy_change(event)
+    if event.kind == terms.HIT_BY_BULLET:
+        _note_bearing(news, _WOUNDED, event)
+        news[_WOUNDED + 3] = event.power / MAX_POWER
+    elif event.kind == terms.HIT_ROBOT:
+        _note_bearing(news, _RAMMED, event)
+        news[_RAMMED + 3] = max(news[_RAMMED + 3], 1.0 if event.at_fault else 0.0)
+    elif event.kind == terms.HIT_WALL:
+        _note_bearing(news, _WALL, event)
+    elif terms.BULLET_HIT <= event.kind <= terms.BULLET_MISSED:
+        news[_RESULTS + event.kind - terms.BULLET_HIT] = 1
+        me.senses.in_flight -= 1
+    elif event.kind == terms.ROBOT_DEATH:
+        contact_of(me, event.other).seen = False
+        if me.senses.target == event.other:
+            me.senses.target = NOBODY
+
+
+@inline
+def has_scanned(me: Tank) -> bool:
+    """In the present step."""
+    return bool(me.senses.news[_SCANNED] != 0)
+
+
+@inline
+def _note_bearing(news: Array, at: int, event: Event) -> None:
+    news[at], news[at + 1], news[at + 2] = 1, math.sin(event.bearing), math.cos(event.bearing)
+
+
+@inline
+def _note_scan(me: Tank, scan: Event) -> None:
+    contact = contact_of(me, scan.other)
+    if not contact.seen:
+        contact.drop, contact.drop_time = 0.0, -DROP_MEMORY
+    elif is_shot(contact.energy - scan.energy):
+        contact.drop, contact.drop_time = contact.energy - scan.energy, scan.time
+    contact.seen, contact.time = True, scan.time
+    east, north = unit_vector(me.body + scan.bearing)
+    contact.x, contact.y = me.x + scan.distance * east, me.y + scan.distance * north
+    contact.heading_east, contact.heading_north = unit_vector(scan.heading)
+    contact.velocity, contact.energy = scan.velocity, scan.energy
+
+
+@inline
+def radar_lock_turn(me: Tank, x: float, y: float) -> float:
+    """Swings the radar a little past a point, so that it crosses the tank there every tick."""
+    off = relative_angle(direction(x - me.x, y - me.y) - me.radar)
+    return off + math.copysign(LOCK_OVERSHOOT, off)
+
+
+@inline
+def write_sensors(me: Tank, out: Array) -> None:
+    east, north = me.body_east, me.body_north
+    gun_east, gun_north = unit_vector(me.gun)
+    own = (
+        *(2 * me.x / me.width - 1, 2 * me.y / me.height - 1, east, north),
+        *turned_from(gun_east, gun_north, east, north),
+        *turned_from(me.radar_east, me.radar_north, gun_east, gun_north),
+        *(me.velocity / MAX_SPEED, me.energy / FULL_ENERGY, me.heat / terms.START_HEAT),
+        *(_room_along(me, east, north), _room_along(me, -east, -north)),
+        *(me.others / me.opponents, me.senses.in_flight / 10),
+    )
+    write_clipped(out, 0, own)
+    if me.senses.target == NOBODY:
+        for index in range(_TARGET_AT, _NEWS_AT):
+            out[index] = 0
+    else:
+        _write_target(me, gun_east, gun_north, out)
+    for index in range(len(me.senses.news)):
+        out[_NEWS_AT + index] = me.senses.news[index]
+
+
+@inline
+def _write_target(me: Tank, gun_east: float, gun_north: float, out: Array) -> None:
+    """The last scan, as it lies from where the tank is now."""
+    target = contact_of(me, me.senses.target)
+    distance, east, north = polar(target.x - me.x, target.y - me.y)
+    across, away = turned_from(target.heading_east, target.heading_north, east, north)
+    pace = target.velocity / MAX_SPEED
+    values = (
+        *(1.0, (me.time - target.time) / STALE_AFTER, distance / RADAR_RANGE),
+        *turned_from(east, north, me.body_east, me.body_north),
+        *_error(east, north, gun_east, gun_north, terms.MAX_GUN_TURN),
+        *_error(east, north, me.radar_east, me.radar_north, terms.MAX_RADAR_TURN),
+        *(across, away, pace * across, pace * away, target.energy / FULL_ENERGY),
+        *(target.drop / MAX_POWER, (me.time - target.drop_time) / DROP_MEMORY),
+    )
+    write_clipped(out, _TARGET_AT, values)
+
+
+@inline
+def _error(
+    east: float, north: float, aim_east: float, aim_north: float, limit: float
+) -> tuple[float, float, float]:
+    """Its sine and cosine, and the action that would about remove it."""
+    sine, cosine = turned_from(east, north, aim_east, aim_north)
+    return sine, cosine, sine * (1 / limit) if cosine > 0 else math.copysign(1, sine)
+
+
+@inline
+def polar(east: float, north: float) -> tuple[float, float, float]:
+    """An offset's length, and its direction as a unit vector."""
+    distance = math.sqrt(east * east + north * north)
+    scale = 1 / (distance + 1e-12)
+    return distance, east * scale, north * scale
+
+
+@inline
+def turned_from(
+    east: float, north: float, base_east: float, base_north: float
+) -> tuple[float, float]:
+    """The sine and cosine of a direction's angle, clockwise from the base direction."""
+    return east * base_north - north * base_east, east * base_east + north * base_north
+
+
+@inline
+def _room_along(me: Tank, east: float, north: float) -> float:
+    # The hair of slack keeps a tank that slides along a wall from reading it as just ahead.
+    across = me.width / 2 - HALF_SIDE + 1e-6 - math.copysign(1, east) * (me.x - me.width / 2)
+    up = me.height / 2 - HALF_SIDE + 1e-6 - math.copysign(1, north) * (me.y - me.height / 2)
+    return clamp(across / (abs(east) + 1e-12), 0.0, up / (abs(north) + 1e-12)) / WALL_RANGE
+
+
+@inline
+def write_clipped(out: Array, at: int, values: tuple[float, ...]) -> None:
+    for index in range(len(values)):
+        out[at + index] = clamp(values[index], -1.0, 1.0)

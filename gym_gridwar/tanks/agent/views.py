@@ -1,0 +1,100 @@
+"""Observations that add to the sensors: the last scan of every tank, or the battle's true state."""
+
+import math
+
+from gym_gridwar.compiled.jit import inline, outline
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.layout import Layout
+from gym_gridwar.tanks import constants as terms
+from gym_gridwar.tanks.agent.sensors import (
+    FULL_ENERGY,
+    SENSOR_SIZE,
+    SENSORS,
+    STALE_AFTER,
+    polar,
+    turned_from,
+    write_clipped,
+)
+from gym_gridwar.tanks.state import Arena, Tank, bullet_at, contact_of, tank_at
+
+OBSERVATIONS = ("sensors", "contacts", "state")
+SENSORS_ONLY, CONTACTS, TRUE_STATE = range(len(OBSERVATIONS))
+
+CONTACT_SIZE, _TANK_SIZE, _BULLET_SIZE = 8, 12, 7
+
+
+def true_state_shapes(tanks: int, bullets: int) -> dict[str, tuple[int, ...]]:
+    return {"tanks": (tanks, _TANK_SIZE), "bullets": (bullets, _BULLET_SIZE)}
+
+
+def layout_of(kind: int, tanks: int, bullets: int) -> Layout:
+    extra: list[dict[str, tuple[int, ...]]] = [
+        {},
+        {"contacts": (tanks - 1, CONTACT_SIZE)},
+        true_state_shapes(tanks, bullets),
+    ]
+    return Layout(SENSORS.shapes | extra[kind])
+
+
+@outline
+def write_view(arena: Arena, me: Tank, kind: int, out: Array) -> None:
+    """Fill what follows the sensors. Tanks go by seat, counting on from the observer's."""
+    if kind == CONTACTS:
+        write_contacts(me, out)
+    else:
+        write_true_state(arena, me, out, SENSOR_SIZE)
+
+
+@inline
+def write_true_state(arena: Arena, me: Tank, out: Array, start: int) -> None:
+    for index in range(start, len(out)):
+        out[index] = 0
+    count = arena.tank_count
+    for row in range(count):
+        _write_tank(tank_at(arena, (me.seat + row) % count), out, start + row * _TANK_SIZE)
+    at = start + count * _TANK_SIZE
+    for index in range(arena.bullet_count):
+        bullet = bullet_at(arena, index)
+        if bullet.fate == terms.FLYING:
+            side = 1.0 if bullet.owner == me.seat else -1.0
+            place = 1.0, 2 * bullet.x / me.width - 1, 2 * bullet.y / me.height - 1
+            course = math.sin(bullet.heading), math.cos(bullet.heading)
+            write_clipped(out, at, (*place, *course, bullet.power / terms.MAX_POWER, side))
+            at += _BULLET_SIZE
+
+
+@outline
+def write_contacts(me: Tank, out: Array) -> None:
+    for index in range(SENSOR_SIZE, SENSOR_SIZE + me.opponents * CONTACT_SIZE):
+        out[index] = 0
+    for row in range(me.opponents):
+        seat = (me.seat + 1 + row) % (me.opponents + 1)
+        _write_contact(me, seat, out, SENSOR_SIZE + row * CONTACT_SIZE)
+
+
+@inline
+def _write_contact(me: Tank, seat: int, out: Array, at: int) -> None:
+    contact = contact_of(me, seat)
+    if not contact.seen:
+        return
+    distance, east, north = polar(contact.x - me.x, contact.y - me.y)
+    across, away = turned_from(contact.heading_east, contact.heading_north, east, north)
+    pace = contact.velocity / terms.MAX_SPEED
+    values = (
+        *(1.0, (me.time - contact.time) / STALE_AFTER, distance / terms.RADAR_RANGE),
+        *turned_from(east, north, me.body_east, me.body_north),
+        *(pace * across, pace * away, contact.energy / FULL_ENERGY),
+    )
+    write_clipped(out, at, values)
+
+
+@inline
+def _write_tank(tank: Tank, out: Array, at: int) -> None:
+    values = (
+        *(1.0, 2 * tank.x / tank.width - 1, 2 * tank.y / tank.height - 1),
+        *(tank.body_east, tank.body_north, math.sin(tank.gun), math.cos(tank.gun)),
+        *(tank.radar_east, tank.radar_north, tank.velocity / terms.MAX_SPEED),
+        *(tank.energy / FULL_ENERGY, tank.heat / terms.START_HEAT),
+    )
+    if tank.alive:
+        write_clipped(out, at, values)

@@ -1,0 +1,57 @@
+"""`GridWar/Battle-v0`: the tank game with every seat an agent."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import AutoresetMode
+
+from gym_gridwar.envs.multi_vector import MultiVectorEnv
+from gym_gridwar.envs.parallel import ParallelShell
+from gym_gridwar.tanks.battle.game import BattleGame
+
+
+class BattleEnv(ParallelShell[BattleGame]):
+    """Two to ten tanks, each with the Duel's observations and actions. See docs/battle.md."""
+
+    def __init__(
+        self,
+        tanks: int = 2,
+        *,
+        max_cycles: int | None = None,
+        render_mode: str | None = None,
+        **options: Any,
+    ) -> None:
+        super().__init__(BattleGame(tanks, **options), max_cycles, render_mode)
+        self.field_size = self._game.field.size
+
+    def _seats_in_play(self) -> list[int]:
+        return [int(seat) for seat in np.flatnonzero(self._slots["tanks"]["alive"][0])]
+
+    def _info(self, row: tuple[Any, ...]) -> dict[str, Any]:
+        outcome, tick, energy, score, opponent_score, is_success, active = row
+        return {
+            "outcome": outcome,
+            "tick": tick,
+            "energy": energy,
+            "score": score,
+            "opponent_score": opponent_score,
+            "is_success": is_success,
+            "active": active,
+        }
+
+
+class BattleVectorEnv(MultiVectorEnv[BattleGame]):
+    def __init__(
+        self,
+        num_envs: int = 1,
+        tanks: int = 2,
+        *,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_cycles: int | None = None,
+        num_threads: int = 1,
+        render_mode: str | None = None,
+        **options: Any,
+    ) -> None:
+        game = BattleGame(tanks, **options)
+        super().__init__(game, num_envs, autoreset_mode, max_cycles, num_threads, render_mode)
+        self.field_size = game.field.size

@@ -1,0 +1,92 @@
+"""A battle's episode, compiled: one round, with every seat an agent."""
+
+from typing import Protocol
+
+from gym_gridwar.compiled.batch import Results, batch_kernels
+from gym_gridwar.compiled.jit import inline, kernel
+from gym_gridwar.compiled.records import Array, Flag, Float64, Int32, record_dtype
+from gym_gridwar.tanks import episode
+from gym_gridwar.tanks.agent.rewards import energy_of, score_of
+from gym_gridwar.tanks.agent.views import write_true_state
+from gym_gridwar.tanks.constants import Outcome
+from gym_gridwar.tanks.episode import Setup
+from gym_gridwar.tanks.state import Arena, tank_at
+
+
+class Info(Protocol):
+    outcome: Int32
+    tick: Int32
+    energy: Float64
+    score: Float64
+    opponent_score: Float64
+    is_success: Flag
+    active: Flag
+
+
+INFO = record_dtype(Info)
+
+
+@inline
+def advance(setup: Setup, arena: Arena, actions: Array) -> tuple[float, bool, bool]:
+    options = setup.options
+    for repeat in range(options.frame_skip):
+        lock = options.lock_radar != 0
+        episode.drive_one_tick(arena, setup.lineups[0], actions, lock, repeat == 0)
+        if episode.is_over(arena, options):
+            break
+    truncated = False
+    for seat in range(arena.tank_count):
+        tank = tank_at(arena, seat)
+        standing = tank.standing
+        standing.retired, standing.reward = standing.outcome != Outcome.RUNNING, 0.0
+        if not standing.retired:
+            episode.judge(arena, tank, options)
+        truncated |= standing.outcome == Outcome.OUT_OF_TICKS
+    arena.elapsed += 1
+    arena.running = not episode.is_over(arena, options)
+    return 0.0, not (arena.running or truncated), truncated
+
+
+@inline
+def settle(
+    arena: Arena, result: tuple[float, bool, bool], stepped: bool, results: Results, at: int
+) -> None:
+    rewards, terminations, truncations = results
+    for seat in range(arena.tank_count):
+        tank = tank_at(arena, seat)
+        rewards[at, seat] = tank.standing.reward if stepped else 0.0
+        terminations[at, seat] = stepped and (result[1] or not tank.alive)
+        truncations[at, seat] = result[2]
+
+
+@inline
+def observe(setup: Setup, arena: Arena, out: Array) -> None:
+    for seat in range(arena.tank_count):
+        if tank_at(arena, seat).standing.retired:
+            for index in range(out.shape[1]):
+                out[seat, index] = 0
+        else:
+            episode.observe_seat(arena, seat, setup.options.observation, out[seat])
+
+
+@inline
+def inform(setup: Setup, arena: Arena, infos: tuple[Array, ...], at: int) -> None:
+    total = 0.0
+    for seat in range(arena.tank_count):
+        tank = tank_at(arena, seat)
+        own: Info = infos[0][at, seat]
+        own.outcome, own.is_success = tank.standing.outcome, tank.standing.outcome == Outcome.WIN
+        own.energy, own.score = energy_of(tank), score_of(tank)
+        own.tick, own.active = arena.time, tank.alive
+        total += own.score
+    for seat in range(arena.tank_count):
+        infos[0][at, seat].opponent_score = total - infos[0][at, seat].score
+
+
+BATCH_KERNELS = batch_kernels(episode.begin, advance, observe, inform, episode.warm, settle)
+
+
+@kernel
+def write_states(arenas: Array, out: Array) -> None:
+    for index in range(len(arenas)):
+        write_true_state(arenas[index], tank_at(arenas[index], 0), out[index], 0)

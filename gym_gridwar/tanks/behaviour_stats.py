@@ -1,0 +1,95 @@
+"""An onlooker's tally of what the first tank does in a round."""
+
+import math
+from typing import Annotated, Protocol
+
+import numpy as np
+
+from gym_gridwar.compiled.hints import unsigned
+from gym_gridwar.compiled.jit import inline, outline
+from gym_gridwar.compiled.records import Array, Float64, Int32, record_dtype
+from gym_gridwar.tanks.constants import INTO_TANK, MAX_BODY_TURN, MAX_SPEED
+from gym_gridwar.tanks.geometry import clamp
+from gym_gridwar.tanks.state import Arena, Tank, bullet_at, tank_at
+
+_SAMPLE_EVERY = 8
+_SHORTEST_LAG, _LAGS = 16, 64
+_HISTORY = _SHORTEST_LAG + _LAGS
+
+
+class Conduct(Protocol):
+    shots: Int32
+    hits: Int32
+    samples: Int32  # Of the distance to the nearest opponent.
+    distances: Float64
+    comparisons: Int32  # Of its speed and turn with those of each lag before.
+    differences: Annotated[Array, (np.float32, _LAGS)]
+    east: Float64
+    north: Float64
+    # Rings, written twice over, so that any stretch of them lies in one piece.
+    speeds: Annotated[Array, (np.float32, 2 * _HISTORY)]
+    turns: Annotated[Array, (np.float32, 2 * _HISTORY)]
+
+
+CONDUCT = record_dtype(Conduct)
+
+
+@inline
+def start_watching(conduct: Conduct) -> None:
+    conduct.shots = conduct.hits = conduct.samples = conduct.comparisons = 0
+    conduct.distances = conduct.east = conduct.north = 0.0
+    for lag in range(_LAGS):
+        conduct.differences[lag] = 0
+
+
+@outline
+def watch(arena: Arena, conduct: Conduct) -> None:
+    """Call it after each tick."""
+    for index in range(arena.bullet_count):
+        bullet = bullet_at(arena, index)
+        conduct.shots += (bullet.owner == 0) & (bullet.fired == arena.time)
+        conduct.hits += (bullet.owner == 0) & (bullet.fate == INTO_TANK)
+    me, now = tank_at(arena, 0), unsigned(arena.time) % unsigned(_HISTORY)
+    if not me.alive:
+        return
+    turn = me.body_east * conduct.north - me.body_north * conduct.east
+    conduct.east, conduct.north = me.body_east, me.body_north
+    for place in (now, now + unsigned(_HISTORY)):
+        conduct.speeds[place] = me.velocity * (1 / MAX_SPEED)
+        conduct.turns[place] = turn * (1 / MAX_BODY_TURN)
+    if arena.time % _SAMPLE_EVERY == 1 and arena.alive_count > 1:
+        conduct.samples += 1
+        conduct.distances += _distance_to_nearest(arena, me)
+        if arena.time > _HISTORY:
+            _compare_with_past(conduct, now)
+
+
+@inline
+def _distance_to_nearest(arena: Arena, me: Tank) -> float:
+    nearest = math.inf
+    for seat in range(1, arena.tank_count):
+        other = tank_at(arena, seat)
+        if other.alive:
+            nearest = clamp((other.x - me.x) ** 2 + (other.y - me.y) ** 2, 0.0, nearest)
+    return math.sqrt(nearest)
+
+
+@inline
+def _compare_with_past(conduct: Conduct, now: int) -> None:
+    conduct.comparisons += 1
+    speeds, turns, differences = conduct.speeds, conduct.turns, conduct.differences
+    speed, turn = speeds[now], turns[now]
+    for lag in range(unsigned(_LAGS)):
+        then = now + unsigned(1) + lag
+        differences[lag] += abs(speed - speeds[then]) + abs(turn - turns[then])
+
+
+def mean_distances(conducts: Array) -> Array:
+    means: Array = conducts["distances"] / np.maximum(conducts["samples"], 1)
+    return means
+
+
+def irregularities(conducts: Array) -> Array:
+    """How far its motion differs from its own past, at the lag that fits best. 0 is periodic."""
+    means: Array = conducts["differences"].min(axis=-1) / np.maximum(conducts["comparisons"], 1)
+    return means / 2

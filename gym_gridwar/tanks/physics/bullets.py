@@ -1,0 +1,181 @@
+"""Firing, and a bullet's flight into a wall, a tank or another bullet."""
+
+import math
+
+from gym_gridwar.compiled.hints import rarely
+from gym_gridwar.compiled.jit import inline, outline
+from gym_gridwar.compiled.pointers import copy_record
+from gym_gridwar.tanks import constants as terms
+from gym_gridwar.tanks.constants import FLYING, NOBODY
+from gym_gridwar.tanks.geometry import apart, clamp, relative_angle, segment_meets_box
+from gym_gridwar.tanks.physics import energy
+from gym_gridwar.tanks.physics.ordering import is_chosen
+from gym_gridwar.tanks.programs.events import notify
+from gym_gridwar.tanks.state import Arena, Bullet, Tank, bullet_at, tank_at
+
+_RADIUS = 3.0
+_KILL_BONUS = 0.2
+# More than a bullet can close in one tick on a tank, and on another bullet.
+_TANK_CLOSING, _BULLET_CLOSING = 28.0, 40.0
+_OWN = 1e6  # Added to a distance, it rules out a bullet's owner and the owner's other bullets.
+_NEAR = 60.0  # A bullet cannot have met what is farther off.
+
+
+@inline
+def clear_ended(arena: Arena) -> None:
+    kept = 0
+    for index in range(arena.bullet_count):
+        if bullet_at(arena, index).fate == FLYING:
+            if kept != index:
+                copy_record(bullet_at(arena, kept), bullet_at(arena, index))
+            kept += 1
+    arena.bullet_count = kept
+
+
+@outline
+def launch(arena: Arena, tank: Tank) -> None:
+    """Fire the shot that `tank` has ordered, from where it stands before this tick's move."""
+    power, heading, tank.shot = tank.shot, tank.shot_heading, 0.0
+    energy.change_energy(arena, tank, -power)
+    tank.heat += energy.gun_heat(power)
+    bullet, speed = bullet_at(arena, arena.bullet_count), energy.bullet_speed(power)
+    arena.bullet_count += 1
+    arena.clear_ticks = 0
+    bullet.x = bullet.last_x = tank.x
+    bullet.y = bullet.last_y = tank.y
+    bullet.step_x, bullet.step_y = speed * math.sin(heading), speed * math.cos(heading)
+    bullet.heading, bullet.power, bullet.fired = heading, power, arena.time
+    bullet.owner, bullet.fate, bullet.victim = tank.seat, FLYING, NOBODY
+
+
+@inline
+def all_fly_clear(arena: Arena) -> bool:
+    """Move every bullet, if it is certain that none can meet anything in this tick."""
+    if arena.clear_ticks <= 0:
+        arena.clear_ticks = _ticks_to_any_meeting(arena)
+        if arena.clear_ticks <= 0:
+            return False
+    arena.clear_ticks -= 1
+    for index in range(arena.bullet_count):
+        _advance(bullet_at(arena, index))
+    return True
+
+
+@inline
+def _ticks_to_any_meeting(arena: Arena) -> int:
+    """A lower bound, with room to spare for the size of a tank."""
+    soonest = _OWN
+    for index in range(arena.bullet_count):
+        bullet, field = bullet_at(arena, index), tank_at(arena, 0)
+        for at, step, side in (
+            (bullet.x, bullet.step_x, field.width),
+            (bullet.y, bullet.step_y, field.height),
+        ):
+            room = side / 2 - math.copysign(1, step) * (at - side / 2) - _RADIUS - 0.01
+            soonest = clamp(room / (abs(step) + 1e-9), -1.0, soonest)
+        for seat in range(arena.tank_count):
+            tank = tank_at(arena, seat)
+            gap = apart(tank.x - bullet.x, tank.y - bullet.y) + _OWN * (seat == bullet.owner)
+            soonest = clamp(gap * (1 / _TANK_CLOSING) - 1, -1.0, soonest)
+        for earlier in range(index):
+            other = bullet_at(arena, earlier)
+            gap = apart(other.x - bullet.x, other.y - bullet.y) + _OWN * (
+                other.owner == bullet.owner
+            )
+            soonest = clamp(gap * (1 / _BULLET_CLOSING) - 0.5, -1.0, soonest)
+    return int(soonest)
+
+
+@inline
+def _advance(bullet: Bullet) -> None:
+    bullet.last_x, bullet.last_y = bullet.x, bullet.y
+    bullet.x += bullet.step_x
+    bullet.y += bullet.step_y
+
+
+@inline
+def fly(arena: Arena, bullet: Bullet) -> None:
+    owner = tank_at(arena, bullet.owner)
+    _advance(bullet)
+    outside = (bullet.x - _RADIUS <= 0) | (bullet.y - _RADIUS <= 0)
+    if rarely(outside | (bullet.x + _RADIUS >= owner.width) | (bullet.y + _RADIUS >= owner.height)):
+        bullet.fate = terms.INTO_WALL
+        notify(owner, terms.BULLET_MISSED, NOBODY).power = bullet.power
+        return
+    victim = _tank_in_the_way(arena, bullet)
+    if rarely(victim != NOBODY):
+        _hit_tank(arena, bullet, owner, tank_at(arena, victim))
+        return
+    rival = _bullet_in_the_way(arena, bullet)
+    if rarely(rival != NOBODY):
+        _end_in_collision(arena, bullet, bullet_at(arena, rival))
+        _end_in_collision(arena, bullet_at(arena, rival), bullet)
+
+
+@inline
+def _tank_in_the_way(arena: Arena, bullet: Bullet) -> int:
+    victim, count = NOBODY, 0
+    for seat in range(arena.tank_count):
+        tank = tank_at(arena, seat)
+        near = apart(tank.x - bullet.x, tank.y - bullet.y) + _OWN * (seat == bullet.owner) < _NEAR
+        if (
+            rarely(near)
+            and tank.alive
+            and segment_meets_box(bullet.last_x, bullet.last_y, bullet.x, bullet.y, tank)
+        ):
+            count += 1
+            victim = seat if is_chosen(arena, count) else victim
+    return victim
+
+
+@inline
+def _bullet_in_the_way(arena: Arena, bullet: Bullet) -> int:
+    rival, count = NOBODY, 0
+    for index in range(arena.bullet_count):
+        other = bullet_at(arena, index)
+        gap = apart(other.x - bullet.x, other.y - bullet.y) + _OWN * (other.owner == bullet.owner)
+        if rarely(gap < _NEAR) and other.fate == FLYING and _paths_cross(bullet, other):
+            count += 1
+            rival = index if is_chosen(arena, count) else rival
+    return rival
+
+
+@inline
+def _paths_cross(bullet: Bullet, other: Bullet) -> bool:
+    """By their latest steps. If `other` has yet to move in this tick, its step is last tick's."""
+    own_x, own_y = bullet.x - bullet.last_x, bullet.y - bullet.last_y
+    other_x, other_y = other.x - other.last_x, other.y - other.last_y
+    gap_x, gap_y = other.last_x - bullet.last_x, other.last_y - bullet.last_y
+    skew = own_y * other_x - own_x * other_y
+    return (
+        skew != 0
+        and 0 <= (own_x * gap_y - own_y * gap_x) / skew <= 1
+        and 0 <= (other_x * gap_y - other_y * gap_x) / skew <= 1
+    )
+
+
+@outline
+def _hit_tank(arena: Arena, bullet: Bullet, owner: Tank, victim: Tank) -> None:
+    bullet.fate, bullet.victim, victim.hurt_at = terms.INTO_TANK, victim.seat, arena.time
+    damage = energy.bullet_damage(bullet.power)
+    credit = min(damage, victim.energy)
+    owner.scores[terms.BULLET_DAMAGE] += credit
+    owner.dealt[victim.seat] += credit
+    energy.change_energy(arena, victim, -damage)
+    if victim.energy == 0:
+        energy.kill(arena, victim)
+        owner.scores[terms.BULLET_KILL] += _KILL_BONUS * owner.dealt[victim.seat]
+    energy.change_energy(arena, owner, energy.bullet_reward(bullet.power))
+
+    wound = notify(victim, terms.HIT_BY_BULLET, owner.seat)
+    wound.bearing = relative_angle(bullet.heading + math.pi - victim.body)
+    wound.heading, wound.power = bullet.heading, bullet.power
+    hit = notify(owner, terms.BULLET_HIT, victim.seat)
+    hit.energy, hit.heading, hit.power = victim.energy, bullet.heading, bullet.power
+
+
+@outline
+def _end_in_collision(arena: Arena, bullet: Bullet, other: Bullet) -> None:
+    bullet.fate = terms.INTO_BULLET
+    event = notify(tank_at(arena, bullet.owner), terms.BULLET_HIT_BULLET, other.owner)
+    event.power, event.energy, event.heading = bullet.power, other.power, other.heading

@@ -1,0 +1,82 @@
+"""Energy, death and the drain that ends an idle round."""
+
+from gym_gridwar.compiled.jit import inline, outline
+from gym_gridwar.tanks.constants import MAX_POWER, MIN_POWER
+from gym_gridwar.tanks.state import Arena, Tank
+
+_ACTIVITY = 10.0  # This much energy lost to fighting restarts the idle count.
+_DRAIN = 0.1
+_NEXT_TO_NOTHING = 0.01
+
+
+@inline
+def bullet_speed(power: float) -> float:
+    return 20 - 3 * min(max(power, MIN_POWER), MAX_POWER)
+
+
+@inline
+def bullet_damage(power: float) -> float:
+    return 4 * power + 2 * (power - 1) if power > 1 else 4 * power
+
+
+@inline
+def bullet_reward(power: float) -> float:
+    return 3 * power
+
+
+@inline
+def gun_heat(power: float) -> float:
+    return 1 + power / 5
+
+
+@inline
+def wall_damage(velocity: float) -> float:
+    return max(abs(velocity) / 2 - 1, 0.0)
+
+
+@outline
+def change_energy(arena: Arena, tank: Tank, change: float) -> None:
+    """A change by a shot, a hit or a ram, which unlike the others counts as activity."""
+    energy = tank.energy + change
+    if energy < tank.energy:
+        _note_activity(arena, tank.energy - energy)
+    set_energy(tank, energy)
+
+
+@inline
+def set_energy(tank: Tank, energy: float) -> None:
+    tank.energy = energy
+    if energy < _NEXT_TO_NOTHING:
+        _disable(tank)
+
+
+@inline
+def _disable(tank: Tank) -> None:
+    tank.energy = tank.distance_left = tank.body_left = 0.0
+
+
+@inline
+def _note_activity(arena: Arena, energy: float) -> None:
+    arena.lost += energy
+    while arena.lost >= _ACTIVITY:
+        arena.lost -= _ACTIVITY
+        arena.idle_ticks = 0
+
+
+@outline
+def kill(arena: Arena, tank: Tank) -> None:
+    _note_activity(arena, _ACTIVITY)
+    tank.alive, tank.died_at = False, arena.time
+    arena.deaths[arena.death_count] = tank.seat
+    arena.death_count += 1
+    arena.alive_count -= 1
+
+
+@inline
+def drain(arena: Arena, tank: Tank) -> None:
+    if tank.energy == 0:
+        kill(arena, tank)
+        return
+    tank.energy -= _DRAIN
+    if tank.energy < _DRAIN:
+        _disable(tank)

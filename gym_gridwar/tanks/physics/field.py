@@ -1,0 +1,115 @@
+"""A battle's settings, and state with room for all that legal play can put in it."""
+
+import itertools
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gym_gridwar._util.checks import real_number, shown, whole_number
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.tanks.constants import HALF_SIDE, MAX_POWER, MAX_TANKS, MIN_POWER
+from gym_gridwar.tanks.geometry import SIDE, box_edge, boxes_overlap
+from gym_gridwar.tanks.physics.energy import bullet_speed, gun_heat
+from gym_gridwar.tanks.state import ARENA, BULLET, CONTACT, EVENT, FRAME, NUMBER, TANK
+
+MAX_SIDE = 20_000
+
+
+@dataclass(frozen=True)
+class Field:
+    tanks: int
+    size: tuple[int, int] = (800, 600)
+    cooling: float = 0.1
+    inactivity: int = 450
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.size, list | tuple) or len(self.size) != 2:
+            raise ValueError(f"field: found {shown(self.size)}; use (width, height)")
+        self.__dict__.update(
+            tanks=whole_number("the number of tanks", self.tanks, 2, MAX_TANKS),
+            size=tuple(whole_number("field", side, 1, MAX_SIDE) for side in self.size),
+            cooling=real_number("cooling", self.cooling, 0.001, 10),
+            inactivity=whole_number("inactivity", self.inactivity, 0, 1_000_000),
+        )
+        # Random starts keep a side away from the walls, and each rules out a square for the rest.
+        width, height = (max(side - 2 * SIDE, 0) for side in self.size)
+        ruled_out = (self.tanks - 1) * min(width, 2 * SIDE) * min(height, 2 * SIDE)
+        if ruled_out >= 0.9 * width * height:
+            side = math.ceil(2 * SIDE * (1 + math.sqrt((self.tanks - 1) / 0.9))) + 1
+            raise ValueError(
+                f"field: {self.size[0]} x {self.size[1]} is too small to place {self.tanks} "
+                f"tanks at random; {side} x {side} would do"
+            )
+
+    def state_dtype(self, frames: int, memory_bytes: int) -> np.dtype[Any]:
+        tanks = self.tanks
+        # The slowest bullet's longest flight, and the tick that it lingers, at the fastest fire.
+        flight = math.hypot(*self.size) / bullet_speed(MAX_POWER) + 2
+        reload = max(math.ceil(gun_heat(MIN_POWER) / self.cooling - 1e-6), 1)
+        bullets = tanks * math.ceil(flight / reload)
+        # A queue spans two ticks. A bullet adds at most one event to it; a tank can add a scan and
+        # a ram in each tick, and its death.
+        events = bullets + tanks + 2 * (2 * tanks) + tanks
+        return np.dtype(
+            [
+                ("arena", ARENA),
+                ("tanks", TANK, (tanks,)),
+                ("bullets", BULLET, (bullets,)),
+                ("order", NUMBER, (bullets + bullets % 2,)),
+                ("queues", EVENT, (tanks, events)),
+                ("frames", FRAME, (tanks, frames)),
+                ("contacts", CONTACT, (tanks, tanks)),
+                ("memory", np.int32, (tanks, math.ceil(memory_bytes / 8) * 2)),
+            ]
+        )
+
+    def new_states(self, count: int, dtype: np.dtype[Any]) -> Array:
+        states = np.zeros(count, dtype)
+        offsets = {name: place[1] for name, place in (dtype.fields or {}).items()}
+        arena, tanks, seats = states["arena"], states["tanks"], np.arange(self.tanks)
+        arena["tank_count"], arena["inactivity"] = self.tanks, self.inactivity
+        arena["bullets_at"], arena["order_at"] = offsets["bullets"], offsets["order"]
+        arena["bullet_room"] = dtype["bullets"].shape[0]
+        tanks["seat"], tanks["opponents"], tanks["cooling"] = seats, self.tanks - 1, self.cooling
+        tanks["width"], tanks["height"] = self.size
+        own_place = offsets["tanks"] + seats * TANK.itemsize
+        for store, start, room in (
+            ("queues", "queue_at", "queue_room"),
+            ("frames", "frames_at", "frame_room"),
+            ("memory", "memory_at", "memory_words"),
+            ("contacts", "contacts_at", None),
+        ):
+            tanks[start] = offsets[store] + seats * dtype[store].itemsize // self.tanks - own_place
+            if room:
+                tanks[room] = dtype[store].shape[1]
+        return states
+
+    def choose_starts(self, states: Array, chosen: Array, starts: Any) -> None:
+        """Fix where the tanks begin their next round: (x, y, heading) for each, or None."""
+        if not isinstance(starts, list | tuple | np.ndarray) or len(starts) != self.tanks:
+            raise ValueError(
+                f"starts: found {shown(starts)}; give (x, y, heading) or None "
+                f"for each of the {self.tanks} tanks"
+            )
+        poses = {
+            seat: self._pose(seat, pose) for seat, pose in enumerate(starts) if pose is not None
+        }
+        for (seat, pose), (other, other_pose) in itertools.combinations(poses.items(), 2):
+            if boxes_overlap(*map(box_edge, pose[:2] + other_pose[:2])):
+                raise ValueError(
+                    f"starts: tanks {seat} and {other} overlap; keep them {SIDE:g} apart"
+                )
+        for seat, pose in poses.items():
+            states["tanks"]["start"][chosen, seat] = pose
+            states["tanks"]["start_chosen"][chosen, seat] = True
+
+    def _pose(self, seat: int, pose: Any) -> tuple[float, float, float]:
+        if not isinstance(pose, list | tuple | np.ndarray) or np.shape(pose) != (3,):
+            raise ValueError(f"starts[{seat}]: found {shown(pose)}; use (x, y, heading)")
+        return (
+            real_number(f"starts[{seat}], x", pose[0], HALF_SIDE, self.size[0] - HALF_SIDE),
+            real_number(f"starts[{seat}], y", pose[1], HALF_SIDE, self.size[1] - HALF_SIDE),
+            real_number(f"starts[{seat}], heading in radians", pose[2], -math.tau, math.tau),
+        )

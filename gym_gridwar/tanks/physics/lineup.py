@@ -1,0 +1,37 @@
+"""The roster as compiled code reads it: a header, with a record for each player behind it."""
+
+from typing import Annotated, Protocol
+
+import numpy as np
+
+from gym_gridwar.compiled.jit import inline
+from gym_gridwar.compiled.pointers import element
+from gym_gridwar.compiled.records import Array, Flag, Int32, Int64, record_dtype
+from gym_gridwar.tanks.constants import MAX_TANKS
+
+
+class Player(Protocol):
+    """One that is driven from outside has no program or handlers."""
+
+    program: Int64  # An address.
+    setting: Int64
+    handles: Int32
+    advanced: Flag
+
+
+class Lineup(Protocol):
+    tick: Int64  # Addresses: see `gateway`.
+    next_round: Int64
+    player_count: Int32
+    # By seat: its candidates run up to the next seat's first.
+    first_player: Annotated[Array, (np.int32, MAX_TANKS + 1)]
+
+
+PLAYER, LINEUP = record_dtype(Player), record_dtype(Lineup)
+_PLAYERS_AT = LINEUP.itemsize
+
+
+@inline
+def player_at(lineup: Lineup, index: int) -> Player:
+    player: Player = element(lineup, _PLAYERS_AT, lineup.player_count, index, PLAYER)
+    return player

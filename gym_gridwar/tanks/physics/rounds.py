@@ -1,0 +1,108 @@
+"""The start of a battle and of each of its rounds."""
+
+import math
+
+from gym_gridwar.compiled.jit import inline
+from gym_gridwar.compiled.rng import below, random_bits, uniform
+from gym_gridwar.tanks import constants as terms
+from gym_gridwar.tanks.geometry import SIDE, absolute_angle, boxes_overlap, refresh_box
+from gym_gridwar.tanks.physics.engine import is_decided
+from gym_gridwar.tanks.physics.entry_points import tick
+from gym_gridwar.tanks.physics.lineup import Lineup, player_at
+from gym_gridwar.tanks.programs.runtime import start_program
+from gym_gridwar.tanks.state import Arena, Tank, bullet_at, memory_word, tank_at
+
+_AFTERMATH_TICKS = 150
+_LONG_AGO = -(2**30)
+
+
+def next_round(arena: Arena, lineup: Lineup, rounds: int, _: int) -> int:
+    """Begin a round. After `rounds` of them, or if `arena.round` is 0, a new battle begins too."""
+    if 0 < arena.round < rounds:
+        _play_aftermath(arena, lineup)
+    else:
+        _start_battle(arena, lineup)
+    arena.round += 1
+    arena.time = arena.idle_ticks = arena.bullet_count = arena.death_count = 0
+    arena.alive_count = arena.tank_count
+    for seat in range(arena.tank_count):
+        tank = tank_at(arena, seat)
+        tank.alive = tank.start_chosen  # Here: whether it has been placed.
+        if tank.start_chosen:
+            _put(tank, tank.start[0], tank.start[1], absolute_angle(tank.start[2]))
+    for seat in range(arena.tank_count):
+        tank = tank_at(arena, seat)
+        while not tank.alive:
+            x = SIDE + uniform(arena.stream) * (tank.width - 2 * SIDE)
+            y = SIDE + uniform(arena.stream) * (tank.height - 2 * SIDE)
+            _put(tank, x, y, uniform(arena.stream) * math.tau)
+            tank.alive = not _is_crowded(arena, tank)
+        _make_ready(tank)
+        tank.stream.counter = random_bits(arena.stream)
+        if tank.handles:
+            start_program(tank, player_at(lineup, tank.player).program)
+    return 0
+
+
+@inline
+def _start_battle(arena: Arena, lineup: Lineup) -> None:
+    arena.round, arena.lost = 0, 0.0
+    for seat in range(arena.tank_count):
+        tank, first = tank_at(arena, seat), lineup.first_player[seat]
+        tank.player = first + below(arena.stream, lineup.first_player[seat + 1] - first)
+        player = player_at(lineup, tank.player)
+        tank.handles, tank.advanced, tank.setting = player.handles, player.advanced, player.setting
+        tank.interruptible = False
+        tank.saved[0] = tank.saved[1] = tank.saved[2] = tank.saved[3] = 0.0
+        for word in range(tank.memory_words):
+            memory_word(tank, word).value = 0
+
+
+@inline
+def _play_aftermath(arena: Arena, lineup: Lineup) -> None:
+    """Robocode plays on after a decision. Late hits and handlers change what outlasts the round."""
+    for _ in range(_AFTERMATH_TICKS if is_decided(arena) else 0):
+        busy = False
+        for seat in range(arena.tank_count):
+            winner = tank_at(arena, seat)
+            if winner.alive:
+                busy = winner.handles != 0 and winner.depth > 1
+                for index in range(arena.bullet_count):
+                    busy |= bullet_at(arena, index).owner != seat
+        if not busy:
+            break
+        tick(arena, lineup)
+
+
+@inline
+def _put(tank: Tank, x: float, y: float, heading: float) -> None:
+    tank.x, tank.y = x, y
+    tank.body = tank.gun = tank.radar = tank.old_radar = heading
+    refresh_box(tank)
+
+
+@inline
+def _is_crowded(arena: Arena, tank: Tank) -> bool:
+    for seat in range(arena.tank_count):
+        other = tank_at(arena, seat)
+        if other.alive and boxes_overlap(tank.left, tank.bottom, other.left, other.bottom):
+            return True
+    return False
+
+
+@inline
+def _make_ready(tank: Tank) -> None:
+    tank.velocity, tank.energy, tank.heat = 0.0, terms.START_ENERGY, terms.START_HEAT
+    tank.distance_left = tank.body_left = tank.gun_left = tank.radar_left = tank.shot = 0.0
+    tank.max_velocity, tank.max_turn = terms.MAX_SPEED, terms.MAX_BODY_TURN
+    tank.gun_for_body = tank.radar_for_gun = tank.radar_for_body = False
+    tank.wants_scan = tank.rammed = tank.overshooting = tank.awaits_turn = False
+    tank.start_chosen, tank.stopped, tank.radar_was_on_gun = False, True, True
+    tank.body_east = tank.radar_east = math.sin(tank.body)
+    tank.body_north = tank.radar_north = math.cos(tank.body)
+    tank.time, tank.others, tank.queue_length = 0, tank.opponents, 0
+    tank.died_at = tank.hurt_at = tank.assist_time = _LONG_AGO
+    for part in range(len(tank.scores)):
+        tank.scores[part] = 0.0
+    for seat in range(len(tank.dealt)):
+        tank.dealt[seat] = 0.0

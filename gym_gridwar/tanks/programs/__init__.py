@@ -1,0 +1,1 @@
+"""How a compiled robot runs: its orders, its events and its blocking calls."""

@@ -1,0 +1,107 @@
+"""Robocode's blocking calls, for robots written as numbered steps.
+
+A routine is a function of its step number. A step makes at most one blocking call, and returns what
+comes once that call is over: `NEXT`, `DONE`, or a step's number. Every call returns `NEXT`.
+"""
+
+from gym_gridwar.compiled.jit import inline
+from gym_gridwar.tanks.constants import SCAN
+from gym_gridwar.tanks.programs import orders
+from gym_gridwar.tanks.state import Tank, frame_at
+
+NEXT, DONE = -1, -2
+NOTHING, ONE_TICK, DRIVE, TURN, TURN_GUN, TURN_RADAR, RESCAN, TURN_CONDITION = range(8)
+
+
+@inline
+def _block(me: Tank, wait: int) -> int:
+    me.wait = wait
+    return NEXT
+
+
+@inline
+def execute(me: Tank) -> int:
+    """Let one tick pass."""
+    return _block(me, ONE_TICK)
+
+
+@inline
+def drive(me: Tank, distance: float) -> int:
+    orders.set_drive(me, distance)
+    return _block(me, DRIVE)
+
+
+@inline
+def turn(me: Tank, angle: float) -> int:
+    orders.set_turn(me, angle)
+    return _block(me, TURN)
+
+
+@inline
+def turn_by_condition(me: Tank, angle: float) -> int:
+    """A turn awaited with Robocode's `waitFor`, whose side effect is one scan when it is done."""
+    orders.set_turn(me, angle)
+    me.awaits_turn = True
+    return _block(me, TURN_CONDITION)
+
+
+@inline
+def turn_gun(me: Tank, angle: float) -> int:
+    orders.set_turn_gun(me, angle)
+    return _block(me, TURN_GUN)
+
+
+@inline
+def turn_radar(me: Tank, angle: float) -> int:
+    orders.set_turn_radar(me, angle)
+    return _block(me, TURN_RADAR)
+
+
+@inline
+def fire(me: Tank, power: float) -> int:
+    """Takes a tick even if the gun is hot."""
+    orders.set_fire(me, power)
+    return execute(me)
+
+
+@inline
+def rescan(me: Tank) -> int:
+    """Scan without moving. In the scan handler, a new sighting starts that handler afresh."""
+    me.wants_scan = True
+    if frame_at(me, me.depth - 1).event.kind != SCAN:
+        return execute(me)
+    me.interruptible = True
+    return _block(me, RESCAN)
+
+
+@inline
+def stop(me: Tank) -> int:
+    """A round begins as stopped, so its first `stop` saves nothing."""
+    if not me.stopped:
+        me.saved[0], me.saved[1] = me.distance_left, me.body_left
+        me.saved[2], me.saved[3] = me.gun_left, me.radar_left
+    me.stopped = True
+    me.distance_left = me.body_left = me.gun_left = me.radar_left = 0.0
+    return execute(me)
+
+
+@inline
+def resume(me: Tank) -> int:
+    if me.stopped:
+        me.stopped = False
+        orders.set_drive(me, me.saved[0])
+        orders.set_turn(me, me.saved[1])
+        me.gun_left, me.radar_left = me.saved[2], me.saved[3]
+    return execute(me)
+
+
+@inline
+def is_over(me: Tank, wait: int) -> bool:
+    """Whether a call that has let at least one tick pass may return."""
+    if wait == DRIVE:
+        return me.distance_left == 0
+    if wait == TURN or wait == TURN_CONDITION:  # noqa: SIM109 (a tuple is slower in Numba)
+        return me.body_left == 0
+    if wait == TURN_GUN:
+        return me.gun_left == 0
+    return wait != TURN_RADAR or me.radar_left == 0

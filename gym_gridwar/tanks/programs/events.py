@@ -1,0 +1,60 @@
+"""Each tank's queue of events, kept in the order in which Robocode delivers them."""
+
+from gym_gridwar.compiled.jit import inline, outline
+from gym_gridwar.compiled.pointers import copy_record
+from gym_gridwar.tanks.constants import HIT_ROBOT, SCAN
+from gym_gridwar.tanks.state import Event, Tank, queued
+
+
+@outline
+def post(tank: Tank, kind: int, other: int, distance: float, at_fault: bool) -> Event:
+    """Queue an event, and return it for the caller to fill in the rest."""
+    place = tank.queue_length + 0
+    # A tank that died in an earlier tick gets a spare record, past the end of its empty queue.
+    if tank.alive or tank.died_at == tank.time:
+        tank.queue_length += 1
+    while place > 0 and _goes_before(queued(tank, place - 1), tank.time, kind, distance, at_fault):
+        copy_record(queued(tank, place), queued(tank, place - 1))
+        place -= 1
+    event = queued(tank, place)
+    event.kind, event.other, event.time = kind, other, tank.time
+    event.distance, event.at_fault = distance, at_fault
+    event.bearing = event.energy = event.heading = event.velocity = event.power = 0.0
+    return event
+
+
+@inline
+def notify(tank: Tank, kind: int, other: int) -> Event:
+    """`post` for the kinds that have no order among themselves."""
+    return post(tank, kind, int(other) + 0, 0.0, False)
+
+
+@inline
+def _goes_before(ahead: Event, time: int, kind: int, distance: float, at_fault: bool) -> bool:
+    """Older first, then by priority. Scans go nearer first, and rams at fault first."""
+    if ahead.time != time:
+        return False
+    if ahead.kind != kind:
+        return kind > ahead.kind
+    if kind == SCAN:
+        return ahead.distance - distance >= 1
+    return kind == HIT_ROBOT and at_fault and not ahead.at_fault
+
+
+@inline
+def remove_first(tank: Tank, count: int) -> None:
+    tank.queue_length -= count
+    for place in range(tank.queue_length):
+        copy_record(queued(tank, place), queued(tank, place + count))
+
+
+@inline
+def drop_stale(tank: Tank) -> None:
+    """At the start of a tick: a running program keeps last tick's events, and no older ones."""
+    if tank.queue_length == 0:
+        return
+    oldest = tank.time - 1 if tank.handles and tank.alive else tank.time
+    stale = 0
+    while stale < tank.queue_length and queued(tank, stale).time < oldest:
+        stale += 1
+    remove_first(tank, stale)

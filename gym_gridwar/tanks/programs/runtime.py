@@ -1,0 +1,71 @@
+"""Robocode's event loop. A robot is a stack of frames: its main program and running handlers."""
+
+from gym_gridwar.compiled.jit import inline, outline
+from gym_gridwar.compiled.pointers import call_at, copy_record
+from gym_gridwar.tanks.constants import DEATH, MAIN, NOBODY, SCAN
+from gym_gridwar.tanks.programs import blocking
+from gym_gridwar.tanks.programs.blocking import DONE, NEXT, NOTHING
+from gym_gridwar.tanks.programs.events import remove_first
+from gym_gridwar.tanks.state import Frame, Tank, frame_at, queued
+
+_PATIENCE = 10_000  # Steps in one tick, after which a robot that never blocks skips its turn.
+
+
+@inline
+def start_program(me: Tank, program: int) -> None:
+    frame = frame_at(me, 0)
+    frame.event.kind, frame.step, frame.wait = MAIN, 0, NOTHING
+    me.depth = 1
+    run_program(me, program)
+
+
+@outline
+def run_program(me: Tank, program: int) -> None:
+    """Run until a blocking call lets the next tick pass."""
+    for _ in range(_PATIENCE + me.queue_length):
+        frame = frame_at(me, me.depth - 1)
+        if frame.wait != NOTHING:
+            if me.queue_length > 0 and _serve_first_event(me, frame):
+                continue
+            if not blocking.is_over(me, frame.wait):
+                break
+            me.interruptible &= frame.wait != blocking.RESCAN
+            me.awaits_turn &= frame.wait != blocking.TURN_CONDITION
+        if frame.step == DONE and me.depth > 1:
+            me.interruptible &= frame.event.kind != SCAN
+            me.depth -= 1
+            continue
+        step, me.wait = max(frame.step, 0), NOTHING  # The main program starts over when it is done.
+        after = call_at(program, me, frame.event, frame.event.kind, step)
+        frame.step, frame.wait = step + 1 if after == NEXT else after, me.wait
+        if frame.wait != NOTHING:
+            break
+    if me.awaits_turn and me.body_left == 0:
+        me.awaits_turn, me.wants_scan = False, True
+
+
+@inline
+def _serve_first_event(me: Tank, running: Frame) -> bool:
+    """Only the first is looked at, so an old, minor event holds up a new, urgent one."""
+    event = queued(me, 0)
+    if event.kind == SCAN and running.event.kind == SCAN and me.interruptible:
+        me.interruptible = False
+        me.depth -= 1
+        return True
+    if event.kind <= running.event.kind:
+        return False
+    me.assist_time, me.assist_bearing = event.time if event.kind == SCAN else NOBODY, event.bearing
+    if me.handles >> event.kind & 1:
+        frame = frame_at(me, me.depth)
+        copy_record(frame.event, event)
+        frame.step, frame.wait = 0, NOTHING
+        me.depth += 1
+    remove_first(me, 1)
+    return True
+
+
+@outline
+def run_last_time(me: Tank, program: int) -> None:
+    """A robot that has just died still gets this tick's events, and then one step for its death."""
+    run_program(me, program)
+    call_at(program, me, frame_at(me, 0).event, DEATH, 0)

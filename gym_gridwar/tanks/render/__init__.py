@@ -1,0 +1,1 @@
+"""Pictures of a battle, as text and as frames."""

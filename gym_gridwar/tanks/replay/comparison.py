@@ -1,0 +1,213 @@
+"""Replays a recording through the engine, and finds the first value that differs."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gym_gridwar._util.checks import one_of, shown
+from gym_gridwar._util.files import PathLike
+from gym_gridwar.compiled.jit import kernel
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.tanks import constants as terms
+from gym_gridwar.tanks.match import Match
+from gym_gridwar.tanks.opponents import SAMPLE_ROBOTS
+from gym_gridwar.tanks.physics.field import Field
+from gym_gridwar.tanks.programs import orders
+from gym_gridwar.tanks.replay.recording import SETTERS, Round, read_recording
+from gym_gridwar.tanks.seats.roster import Outsider, Roster
+from gym_gridwar.tanks.state import tank_at
+
+TOLERANCE = 1e-6
+
+_TANK = ("x", "y", "body", "gun", "radar", "velocity", "energy", "heat", "alive")
+_BULLET = ("owner", "fired", "power", "heading", "x", "y")
+_ENDED = ("owner", "fired", "power", "heading", "fate", "victim")
+_EVENTS = {
+    "scan": ("other", "bearing", "distance", "energy", "heading", "velocity"),
+    "hit_by_bullet": ("other", "bearing", "heading", "power"),
+    "bullet_hit": ("other", "energy", "power"),
+    "bullet_hit_bullet": ("other", "power", "energy"),
+    "bullet_missed": ("power",),
+    "hit_robot": ("other", "bearing", "energy", "at_fault"),
+    "hit_wall": ("bearing",),
+    "robot_death": ("other",),
+    "win": (),
+}
+_ANGLES = {"body", "gun", "radar", "heading", "bearing"}
+
+
+@dataclass(frozen=True)
+class Difference:
+    round: int  # From 0.
+    tick: int
+    what: str
+    recorded: Any
+    ours: Any
+
+    def __str__(self) -> str:
+        return (
+            f"round {self.round}, tick {self.tick}, {self.what}: "
+            f"recorded {shown(self.recorded)}, ours {shown(self.ours)}"
+        )
+
+
+@dataclass(frozen=True)
+class Replay:
+    ticks: int  # That matched, over all rounds.
+    difference: Difference | None
+
+
+def check_trace(path: PathLike) -> Replay:
+    """Compare tanks, bullets, events and scores at every tick, to within 1e-6."""
+    rounds = read_recording(path)
+    match, matched = None, 0
+    for number, round_ in enumerate(rounds):
+        try:
+            match = match or _match_for(round_.start, len(rounds))
+            match.next_round([tank[:3] for tank in round_.start["tanks"]])
+        except ValueError as error:
+            raise ValueError(f"{path}, line {round_.line}: {error}") from None
+        for tick, recorded, ours in _comparisons(match, round_):
+            for key, value in ours.items():
+                if found := _first_difference(key, recorded[key], value):
+                    return Replay(matched + max(tick - 1, 0), Difference(number, tick, *found))
+        matched += len(round_.ticks)
+    return Replay(matched, None)
+
+
+def _match_for(start: dict[str, Any], rounds: int) -> Match:
+    field = Field(len(start["names"]), start["field"], start["cooling"], start["inactivity"])
+    if start["kind"] == "physics":
+        players: list[Any] = [Outsider(name) for name in start["names"]]
+    else:
+        players = [one_of("sample robot", name, SAMPLE_ROBOTS) for name in start["names"]]
+    match = Match(Roster(players), field, rounds, seed=0)
+    match.arena["ordering"] = terms.FIXED if start["order"] == "fixed" else terms.GIVEN
+    return match
+
+
+def _comparisons(match: Match, round_: Round) -> Iterator[tuple[int, Any, dict[str, Any]]]:
+    """Plays the round, and yields each line beside what the engine makes of it."""
+    physics, state = round_.start["kind"] == "physics", match.states[0]
+    yield 0, round_.start, {"tanks": _tanks(state)}
+    for tick in round_.ticks:
+        for seat, command in enumerate(tick["commands"] if physics else ()):
+            command = _last_shot(tick, seat) if command is None else command
+            if command:
+                values = [command.get(key, math.nan) for key in SETTERS]
+                flags = [*command.get("adjust", [math.nan] * 3), command.get("scan", False)]
+                _give_orders(match.arena, seat, np.array(values + flags, np.float64))
+        if round_.start["order"] == "shuffled":
+            _set_order(match, tick)
+        match.tick()
+        ours = {"tanks": _tanks(state), **_bullets(state)}
+        yield tick["t"], tick, {**ours, "events": _events(state)} if physics else ours
+    scores = [
+        dict(zip(terms.SCORE_PARTS, own, strict=True)) for own in state["tanks"]["scores"].tolist()
+    ]
+    yield len(round_.ticks), round_.end, {"decided": match.is_decided, "scores": scores}
+
+
+def _last_shot(tick: dict[str, Any], seat: int) -> dict[str, Any]:
+    """A recording has no orders of the dead, but a tank can fire in the tick after its death."""
+    shots = [b for b in tick["bullets"] + tick["ended"] if b[:2] == [seat, tick["t"]]]
+    return {"fire": shots[0][2]} if shots else {}
+
+
+@kernel
+def _give_orders(arenas: Array, seat: int, command: Array) -> None:
+    """NaN stands for a setter that was not called."""
+    me = tank_at(arenas[0], seat)
+    max_velocity, max_turn, ahead, body, gun, radar, power, adjust = command[:8]
+    if not math.isnan(adjust):
+        orders.set_adjust(me, adjust != 0, command[8] != 0, command[9] != 0)
+    if not math.isnan(max_velocity):
+        orders.set_max_velocity(me, max_velocity)
+    if not math.isnan(max_turn):
+        orders.set_max_turn(me, max_turn)
+    if not math.isnan(ahead):
+        orders.set_drive(me, ahead)
+    if not math.isnan(body):
+        orders.set_turn(me, body)
+    if not math.isnan(gun):
+        orders.set_turn_gun(me, gun)
+    if not math.isnan(radar):
+        orders.set_turn_radar(me, radar)
+    me.wants_scan = command[10] != 0
+    orders.set_fire(me, power)
+
+
+def _set_order(match: Match, tick: dict[str, Any]) -> None:
+    match.arena["move_order"][0, : len(tick["move_order"])] = tick["move_order"]
+    # The engine keeps bullets oldest first, and by owner within a tick.
+    keys = [(fired, owner) for owner, fired in tick["bullet_order"]]
+    order = match.states["order"]["value"][0]
+    match.arena["given_bullets"] = len(keys)
+    if len(keys) <= len(order):
+        order[sorted(range(len(keys)), key=keys.__getitem__)] = range(len(keys))
+
+
+def _rows(records: Array, names: tuple[str, ...]) -> list[dict[str, Any]]:
+    columns = (records[name].tolist() for name in names)
+    return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
+def _tanks(state: Any) -> list[dict[str, Any]]:
+    return [row if row["alive"] else {**row, "energy": 0} for row in _rows(state["tanks"], _TANK)]
+
+
+def _bullets(state: Any) -> dict[str, Any]:
+    bullets = state["bullets"][: state["arena"]["bullet_count"]]
+    flying = bullets["fate"] == terms.FLYING
+    ended = [] if flying.all() else _rows(bullets[~flying], _ENDED)
+    return {
+        "bullets": _rows(bullets[flying] if ended else bullets, _BULLET),
+        "ended": [{**row, "fate": terms.FATES[row["fate"]]} for row in ended],
+    }
+
+
+def _events(state: Any) -> list[Any]:
+    def named(event: Any) -> dict[str, Any]:
+        kind = terms.ROUTINES[event["kind"]]
+        return {"kind": kind, **{name: event[name].item() for name in _EVENTS[kind]}}
+
+    tanks = state["tanks"]
+    return [
+        [named(event) for event in queue[:length]] if alive else None
+        for queue, length, alive in zip(
+            state["queues"], tanks["queue_length"], tanks["alive"], strict=True
+        )
+    ]
+
+
+def _first_difference(what: str, recorded: Any, ours: Any) -> tuple[str, Any, Any] | None:
+    """`ours` has dicts where a recording has lists, so that a difference can be named."""
+    if not isinstance(ours, list | dict):
+        return None if _is_same(what, recorded, ours) else (what, recorded, ours)
+    values = list(ours.values()) if isinstance(ours, dict) else ours
+    if recorded == values:
+        return None
+    if not isinstance(recorded, list) or len(recorded) != len(ours):
+        return what, recorded, values
+    places = (
+        [f".{key}" for key in ours]
+        if isinstance(ours, dict)
+        else map("[{}]".format, range(len(ours)))
+    )
+    for place, theirs, own in zip(places, recorded, values, strict=True):
+        if found := _first_difference(what + place, theirs, own):
+            return found
+    return None
+
+
+def _is_same(what: str, recorded: Any, ours: Any) -> bool:
+    if not (isinstance(recorded, int | float) and isinstance(ours, int | float)):
+        return bool(recorded == ours)
+    error = abs(recorded - ours) if abs(recorded) < 1e300 else math.inf
+    # 0 and 2 pi are the same angle.
+    return error <= TOLERANCE or (
+        what.rpartition(".")[2] in _ANGLES and abs(error - math.tau) <= TOLERANCE
+    )

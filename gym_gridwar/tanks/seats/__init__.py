@@ -1,0 +1,1 @@
+"""Who plays in which seat, and how Python policies play in theirs."""

@@ -1,0 +1,70 @@
+import json
+from dataclasses import replace
+
+import pytest
+from PIL import Image
+from support.worlds import drawn, mission_on, sentry
+
+import baselines
+from baselines.experiments.mission import contest
+from gym_gridwar.mission import save_worlds
+
+
+@pytest.mark.exhaustive
+def test_reproduce_sets_our_figures_beside_the_papers_draws_them_and_resumes(gridwar, tmp_path):
+    command = "reproduce", "mission", "--seeds", 2, "--out", tmp_path, "--jobs", 2
+    report = json.loads(gridwar(*command, "--json").out)
+    solved = {name: own["solved"] for name, own in report["policies"].items()}
+    assert [solved[name]["paper"] for name in ("rbp", "ep", "ep+astar")] == [29, 45, 60]
+    assert solved["optimal"]["by_seed"] == [60, 60]
+    assert report["policies"]["ep+astar"]["solved_hard"]["by_seed"] == [10, 10]
+    assert sum(each["mean"] for each in report["ep+ against ep"]["game time"].values()) == 60
+    assert len(report["worlds"]) == 70
+    for name in ("figure-4", "figure-5", "figure-6", "convergence", "routes"):
+        with Image.open(tmp_path / f"mission-{name}.png") as plot:
+            assert len(plot.getcolors(2**24)) > 100
+    assert "ep+ against ep" in gridwar(*command).out
+    assert json.loads((tmp_path / "mission-report.json").read_text()) == report
+    assert "other seeds" in gridwar("reproduce", "mission", "--out", tmp_path).err
+
+
+def test_in_a_contest_any_success_beats_a_failure_and_two_failures_tie():
+    (base,) = baselines.evaluate("optimal", mission_on(drawn("SX")))
+    pairs = [(5, 9), (9, 5), (5, 5), (9, None), (None, None)]
+    episodes = [
+        replace(
+            base,
+            policy=policy,
+            world=str(pair),
+            time=time or 1,
+            outcome="success" if time else "death",
+        )
+        for pair in pairs
+        for policy, time in zip("ab", pair, strict=True)
+    ]
+    tally = contest(baselines.Results(episodes), "a", "b", "time")
+    assert {key: each["mean"] for key, each in tally.items()} == {
+        "faster": 2,
+        "equal": 2,
+        "slower": 1,
+    }
+
+
+def test_pareto_lists_the_front_and_places_policies(gridwar, tmp_path):
+    path = tmp_path / "a$b$.toml"
+    save_worlds(path, [drawn("..... S...X .....", enemies=[sentry(0, 2, (1, 0), 60)])])
+    run = gridwar(
+        "pareto", "astar", "random", "--world", path, "--json", "--out", tmp_path / "p.png"
+    )
+    report = json.loads(run.out)
+    front = [(plan["time"], plan["fuel"], plan["resistance"]) for plan in report["front"]]
+    assert front == [(4, 234, 40), (9, 223, 100)]
+    assert [policy["beaten_by"] for policy in report["policies"]] == [0, 2]
+    assert (tmp_path / "p.png").stat().st_size > 5000
+    assert "223" in gridwar("pareto", "--world", path).out
+
+
+def test_an_unsolvable_world_has_an_empty_front(gridwar, tmp_path):
+    save_worlds(tmp_path / "moat.toml", [drawn("S~X")])
+    run = gridwar("pareto", "ep", "--world", tmp_path / "moat.toml", "--out", tmp_path / "p.svg")
+    assert (run.code, "unsolvable" in run.out) == (0, True)

@@ -1,0 +1,127 @@
+import json
+import subprocess
+import sys
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from support.networks import random_network
+
+import baselines
+from baselines.learned.network import load_network
+from baselines.learned.policy import GAMES, shipped_network, shipped_path
+from gym_gridwar import Layout
+from gym_gridwar.tanks.agent.sensors import SENSORS
+
+
+def test_the_mission_agent_solves_more_of_the_60_than_the_rule_table_and_is_not_privileged():
+    results = baselines.evaluate(["trained", "rbp"])
+    assert results.summary("trained").solved.mean > results.summary("rbp").solved.mean
+    assert not baselines.make("trained").privileged
+
+
+@pytest.mark.parametrize("opponent", ["corners", "fire", "walls"])
+def test_the_duel_agent_wins_four_rounds_of_five(opponent):
+    assert baselines.battle(["trained", opponent], battles=4, seed=11).win_rate[0].mean >= 0.8
+
+
+def test_it_plays_through_env_step_and_as_an_opponent_of_a_batch():
+    assert baselines.score("trained", "GridWar/Duel-v0", episodes=5).success.mean >= 0.8
+    envs = gym.make_vec("GridWar/Duel-v0", 4, opponent="trained")
+    envs.reset(seed=0)
+    assert sum(envs.step(np.zeros((4, 5)))[2].sum() for _ in range(400)) >= 3
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_each_comes_with_its_command_seed_and_curve(game):
+    training = shipped_network(game).training
+    assert training["command"].startswith(f"gridwar train {game}") and training["seconds"] < 1800
+    assert training["curve"][-1]["success"] > training["curve"][0]["success"] + 0.2
+
+
+def test_it_needs_no_pytorch():
+    code = "import sys, baselines; baselines.make('trained').act([0] * 48)"
+    code += "; sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_weight_file_reads_back_and_plays(tmp_path):
+    network, path = random_network(29, (5, 5, 9, 5, 5), frame_skip=2), str(tmp_path / "net.npz")
+    network.save(path)
+    seen = np.random.default_rng(0).uniform(-1, 1, (6, 48)).astype(np.float32)
+    assert (load_network(path).outputs(seen) == network.outputs(seen)).all()
+    assert (
+        baselines.make(path).predict(seen)[0][:, 2].tolist()
+        == network.outputs(seen)[:, 10:19].argmax(1).tolist()
+    )
+    baselines.score(path, gym.make("GridWar/DuelMultiDiscrete-v0", max_ticks=5), episodes=1)
+    with pytest.raises(ValueError, match="action space"):
+        baselines.score(path, "GridWar/Duel-v0")
+    with pytest.raises(ValueError, match="frame_skip"):
+        baselines.battle([path, "walls"])
+
+
+def test_weights_for_another_layout_are_refused(tmp_path):
+    path, shuffled = str(tmp_path / "net.npz"), Layout(dict(reversed(SENSORS.shapes.items())))
+    random_network(layout=shuffled).save(path)
+    for use in (
+        lambda: baselines.score(path, "GridWar/Duel-v0"),
+        lambda: baselines.evaluate(path),
+        lambda: baselines.battle([path, "walls"]),
+        lambda: baselines.export(path, tmp_path),
+        lambda: baselines.make("trained").act(np.zeros(44)),
+    ):
+        with pytest.raises(ValueError, match="layout"):
+            use()
+
+
+def changed(arrays, **header):
+    text = json.dumps(json.loads(arrays["header"].tobytes()) | header)
+    return arrays | {"header": np.frombuffer(text.encode(), np.uint8)}
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda arrays: changed(arrays, format=2), "newer"),
+        (lambda arrays: changed(arrays, activations=["tanh", "gelu", "identity"]), "gelu"),
+        (lambda arrays: changed(arrays, activations=["tanh", "relu"]), "weights_2"),
+        (lambda arrays: changed(arrays, frame_skip="1; evil()"), "frame_skip"),
+        (lambda arrays: changed(arrays, choices=[7]), "5 outputs for 7"),
+        (lambda arrays: arrays | {"biases_1": np.zeros(3)}, "layer 1"),
+        (lambda arrays: arrays | {"biases_1": np.full(12, np.nan)}, "NaN"),
+        (lambda arrays: arrays | {"biases_1": np.array([print], object)}, "pickle"),
+        (lambda arrays: {"other": np.zeros(1)}, "not a weight file"),
+    ],
+)
+def test_a_bad_weight_file_is_refused_by_name(spoil, message, tmp_path):
+    path = tmp_path / "net.npz"
+    random_network().save(path)
+    with np.load(path) as file:
+        arrays = dict(file)
+    np.savez(path, **spoil(arrays))
+    with pytest.raises(ValueError, match=rf"net\.npz: .*{message}"):
+        baselines.make("trained", weights=path)
+
+
+def test_a_weight_file_with_a_byte_changed_is_refused_by_name(tmp_path):
+    data, path = shipped_path("duel").read_bytes(), tmp_path / "net.npz"
+    for at in range(120, 3000, 7):
+        path.write_bytes(data[:at] + bytes([data[at] ^ 0x55]) + data[at + 1 :])
+        try:
+            layers = load_network(path).layers
+        except ValueError as error:
+            assert str(error).startswith(str(path))
+        else:  # The byte was one that a zip file does not use.
+            np.testing.assert_equal(layers, shipped_network("duel").layers)
+
+
+def test_the_leaderboard_has_everyone_and_marks_the_privileged(gridwar, monkeypatch):
+    monkeypatch.setattr("baselines.experiments.leaderboard.OPPONENTS", ("walls",))
+    few = {"mission": ["random", "optimal"], "tanks": ["trained"]}
+    monkeypatch.setattr("baselines.experiments.leaderboard.names", lambda game="mission": few[game])
+    page = gridwar("leaderboard", "--seeds", 2, "--battles", 2, "--rounds", 1).out
+    assert (
+        "| `optimal` | yes | 60.0 ±0.0 | 1.000 ±0.000 | 0.000 ±0.000 |\n| `random` | no |" in page
+    )
+    assert page.index("`trained` | trained") < page.index("`walls` | built in")
