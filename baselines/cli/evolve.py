@@ -53,7 +53,7 @@ def evolve(
     as_json: options.Json = False,
 ) -> None:
     """Evolve a tank from Hong and Cho's basic actions."""
-    from baselines.evaluation.trials import Ground
+    from baselines.evaluation.trials import Matchups
     from baselines.tanks.evolution import run_identity
     from baselines.tanks.search import METHODS
 
@@ -65,7 +65,7 @@ def evolve(
         population, generations, selection_rate, crossover_rate, mutation_rate, elites, battles
     )
     with aside():
-        identity = run_identity(Ground(opponents, melee, size, cooling), method, settings, seed)
+        identity = run_identity(Matchups(opponents, melee, size, cooling), method, settings, seed)
     folder = out or _own_folder(identity, generations)
     checkpoint = folder / "checkpoint.json"
     with aside(), executor_for(jobs, scheduler) as executor:

@@ -14,7 +14,7 @@ import numpy as np
 from baselines.evaluation.stats import Estimate, estimate
 from baselines.policy import RandomPolicy
 from baselines.registry import is_weight_file, make
-from baselines.robocode.engine import Terms
+from baselines.robocode.engine import BattleSettings
 from baselines.runner.progress import progress_bar
 from baselines.tanks.genome import is_meant_as_genome
 from baselines.tanks.genome_tank import GenomeTank
@@ -100,8 +100,10 @@ def battle(
         if _is_real(engine):
             from baselines.robocode.battles import play_in_robocode
 
-            terms = Terms(battles, rounds, seed, ground.size, ground.cooling, ground.inactivity)
-            seconds = play_in_robocode(players, terms, note)
+            settings = BattleSettings(
+                battles, rounds, seed, ground.size, ground.cooling, ground.inactivity
+            )
+            seconds = play_in_robocode(players, settings, note)
         else:
             match = Match(roster_of(players), ground, rounds, seed)
             match.compile()

@@ -11,7 +11,7 @@ from baselines.evaluation.profiles import Profile, pooled
 from baselines.tanks.genome import Genome, number_of
 from gym_gridwar._util.checks import flag, shown, whole_number
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.tanks.behaviour_stats import CONDUCT, irregularities, mean_distances
+from gym_gridwar.tanks.behaviour_stats import STATS, irregularities, mean_distances
 from gym_gridwar.tanks.constants import BULLET_DAMAGE, RAM_POINTS
 from gym_gridwar.tanks.match import Match
 from gym_gridwar.tanks.physics.collisions import DAMAGE_PER_RAM_POINT
@@ -27,7 +27,7 @@ class Trial(NamedTuple):
     rounds: int  # Against each opponent.
 
 
-class Ground:
+class Matchups:
     """A duel with each opponent, or one melee with all. Every round is a battle of its own."""
 
     def __init__(
@@ -80,8 +80,8 @@ def profile(
     cooling: float = 0.1,
 ) -> Profile:
     """What any tank does in `rounds` rounds against each of `opponents`, or all in a melee."""
-    ground = Ground(opponents, melee, field, cooling, tank)
-    return pooled(*ground.play(whole_number("seed", seed, 0), whole_number("rounds", rounds, 1)))
+    matchups = Matchups(opponents, melee, field, cooling, tank)
+    return pooled(*matchups.play(whole_number("seed", seed, 0), whole_number("rounds", rounds, 1)))
 
 
 def _play(match: Match, seed: int, rounds: int) -> Profile:
@@ -91,13 +91,13 @@ def _play(match: Match, seed: int, rounds: int) -> Profile:
 
 
 def _play_batch(match: Match, rounds: int) -> Profile:
-    conducts, live_scores = bytearray(), match.states["tanks"]["scores"][0]
+    stats, live_scores = bytearray(), match.states["tanks"]["scores"][0]
     scores, wins = np.empty((rounds, *live_scores.shape)), 0
     for index in range(rounds):
         wins += match.play_round().winner == 0
         scores[index] = live_scores
-        conducts += match.conduct.tobytes()
-    seen = np.frombuffer(conducts, CONDUCT)
+        stats += match.stats.tobytes()
+    seen = np.frombuffer(stats, STATS)
     share = _mean_share(scores[:, 0].sum(axis=1), scores.sum(axis=(1, 2)), 1 / len(live_scores))
     rammed = scores[:, 0, RAM_POINTS] * DAMAGE_PER_RAM_POINT
     shots = int(seen["shots"].sum())

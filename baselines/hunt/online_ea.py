@@ -6,7 +6,7 @@ import numpy as np
 
 from baselines.policy import Env, ReactivePolicy, action_space_of, policy_generator
 from gym_gridwar._util.checks import real_number, whole_number
-from gym_gridwar.compiled.jit import brief_kernel, inline
+from gym_gridwar.compiled.jit import gil_kernel, inline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import STREAM, Stream, below, uniform
 from gym_gridwar.hunt import EnemyAction
@@ -132,7 +132,7 @@ def _fitnesses(seen: Array) -> tuple[float, float, float, float]:
     )
 
 
-@brief_kernel
+@gil_kernel
 def _choose_best(observations: Array, actions: Array) -> None:
     for row in range(len(actions)):
         weights, best = _fitnesses(observations[row]), _WANDER
@@ -141,7 +141,7 @@ def _choose_best(observations: Array, actions: Array) -> None:
         actions[row] = best
 
 
-@brief_kernel
+@gil_kernel
 def _evolve_each(
     observations: Array,
     streams: Array,

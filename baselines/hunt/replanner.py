@@ -17,11 +17,11 @@ from gym_gridwar.hunt.rules import moves_by
 from gym_gridwar.hunt.state import Setup, arms_of, hunter_at
 from gym_gridwar.mission import Action, Outcome, World, rules
 from gym_gridwar.mission.constants import ACTIONS, HEADINGS
-from gym_gridwar.mission.episode import MissionSlot, chart_of
+from gym_gridwar.mission.episode import MissionSlot, world_of
 from gym_gridwar.mission.rules import VEHICLE, Vehicle
 from gym_gridwar.mission.solver.bounds import FUEL, STEPS, TIME, untimed_bounds
 from gym_gridwar.mission.tables.patrols import damage_of, with_shooter
-from gym_gridwar.mission.tables.records import Chart
+from gym_gridwar.mission.tables.records import WorldRecord
 
 # Prices, in units of fuel.
 _TIME_PRICE = 4
@@ -61,10 +61,10 @@ class Replanner(Policy):
         env = self._env
         if env is None:
             raise ValueError("replan: call reset(env) before act()")
-        slot = env._heads[game]
+        slot = env._headers[game]
         if not slot["running"]:
             return Action.LEFT
-        state = env._game.setup, env._heads, game, _bounds(env.worlds[int(slot["world"])])
+        state = env._game.setup, env._headers, game, _bounds(env.worlds[int(slot["world"])])
         if self._search is None:
             poses = HEADINGS * max(math.prod(world.scenario.shape) for world in env.worlds)
             self._visit, self._scratch = (
@@ -106,8 +106,8 @@ def _first_action(
 ) -> int:
     """A pose's entries in `vehicles` and `notes` hold only if it is marked with this `visit`."""
     slot: MissionSlot = slots[game]
-    chart, probe = chart_of(setup.mission, slot), vehicles[len(vehicles) - 1]
-    origin, fallback, least = _pose_of(chart, slot.vehicle), Action.LEFT.value, np.inf
+    world, probe = world_of(setup.mission, slot), vehicles[len(vehicles) - 1]
+    origin, fallback, least = _pose_of(world, slot.vehicle), Action.LEFT.value, np.inf
     copy_record(vehicles[origin], slot.vehicle)
     notes[origin, _COST], notes[origin, _VISIT] = 0, visit
     size = push(heap, 0, 0, origin)
@@ -116,23 +116,23 @@ def _first_action(
         cost, notes[pose, _COST] = notes[pose, _COST], _DONE
         if cost == _DONE:
             continue
-        if rules.is_target(chart, vehicles[pose].row, vehicles[pose].col):
+        if rules.is_target(world, vehicles[pose].row, vehicles[pose].col):
             return int(notes[pose, _FIRST_ACTION])
         for action in range(ACTIONS):
             copy_record(probe, vehicles[pose])
-            if rules.drive(setup.mission.atlas, chart, probe, action) != Outcome.RUNNING:
+            if rules.drive(setup.mission.tables, world, probe, action) != Outcome.RUNNING:
                 continue
             probe.steps += 1
             to_go, before = bounds[probe.row, probe.col, probe.heading], vehicles[pose]
             total = cost + _price(probe.time - before.time, before.fuel - probe.fuel)
-            total += _danger(setup, chart, slot, probe)
+            total += _danger(setup, world, slot, probe)
             hope, first = total + _price(to_go[TIME], to_go[FUEL]), notes[pose, _FIRST_ACTION]
             if pose == origin:
                 first = action
-                fallback, least = (action, hope + 0.0) if hope < least else (fallback, least)
-            after = _pose_of(chart, probe)
+                fallback, least = (action, float(hope)) if hope < least else (fallback, least)
+            after = _pose_of(world, probe)
             better = notes[after, _VISIT] != visit or total < notes[after, _COST]
-            if better and _can_afford(chart, probe, to_go):
+            if better and _can_afford(world, probe, to_go):
                 copy_record(vehicles[after], probe)
                 notes[after, _COST], notes[after, _VISIT] = total, visit
                 notes[after, _FIRST_ACTION] = first
@@ -141,8 +141,8 @@ def _first_action(
 
 
 @inline
-def _pose_of(chart: Chart, vehicle: Vehicle) -> int:
-    return (vehicle.row * chart.cols + vehicle.col) * HEADINGS + vehicle.heading
+def _pose_of(world: WorldRecord, vehicle: Vehicle) -> int:
+    return (vehicle.row * world.cols + vehicle.col) * HEADINGS + vehicle.heading
 
 
 @inline
@@ -151,24 +151,24 @@ def _price(time: int, fuel: int) -> int:
 
 
 @inline
-def _can_afford(chart: Chart, vehicle: Vehicle, to_go: Array) -> bool:
-    in_time = vehicle.time + to_go[TIME] <= chart.timeout
+def _can_afford(world: WorldRecord, vehicle: Vehicle, to_go: Array) -> bool:
+    in_time = vehicle.time + to_go[TIME] <= world.timeout
     return bool(
-        in_time and to_go[FUEL] <= vehicle.fuel and vehicle.steps + to_go[STEPS] <= chart.max_steps
+        in_time and to_go[FUEL] <= vehicle.fuel and vehicle.steps + to_go[STEPS] <= world.max_steps
     )
 
 
 @inline
-def _danger(setup: Setup, chart: Chart, slot: MissionSlot, probe: Vehicle) -> int:
+def _danger(setup: Setup, world: WorldRecord, slot: MissionSlot, probe: Vehicle) -> int:
     """The price of being where `probe` is, when it is."""
     now, pace = slot.vehicle.steps, setup.options.pace
     ahead, moves = probe.steps - now, moves_by(pace, probe.steps) - moves_by(pace, now)
-    if rules.is_target(chart, probe.row, probe.col):
+    if rules.is_target(world, probe.row, probe.col):
         return 0
     price = threat = 0
-    for index in range(chart.enemy_count):
-        hunter = hunter_at(slot, chart, index)
-        arms, place = arms_of(setup.mission.atlas, chart, index), (hunter.row, hunter.col)
+    for index in range(world.enemy_count):
+        hunter = hunter_at(slot, world, index)
+        arms, place = arms_of(setup.mission.tables, world, index), (hunter.row, hunter.col)
         threat = with_shooter(threat, arms, place, probe.row, probe.col)
         slack = moves - abs(hunter.row - probe.row) - abs(hunter.col - probe.col)
         if slack >= 0 and ahead <= _HORIZON:

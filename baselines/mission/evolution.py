@@ -20,7 +20,7 @@ from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import new_streams
 from gym_gridwar.mission import Outcome, World
 from gym_gridwar.mission.rules import VEHICLE
-from gym_gridwar.mission.tables.build import build_atlas
+from gym_gridwar.mission.tables.build import build_tables
 
 _LONGEST_PATH = 10_000
 _EVOLVE_WITH_RULES = evolution_loop.compile_with(complete_by_rules)
@@ -113,7 +113,7 @@ class EvolutionaryPlanner(Planner):
         streams = new_streams(self._generator)
         ends = np.zeros(settings.generations_for(world), VEHICLE)
         first = np.array(opening, np.int64)
-        loop(build_atlas([world]), helper, first, population, mutation, streams, ends)
+        loop(build_tables([world]), helper, first, population, mutation, streams, ends)
         self.history = [
             Generation(Outcome(outcome), math.dist((row, col), world.target), *resources)
             for outcome, row, col, *resources in ends[

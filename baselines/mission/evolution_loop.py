@@ -4,12 +4,12 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from baselines.mission.paths import extend, follow, is_better, is_open
-from gym_gridwar.compiled.jit import inline, kernel, outline
+from gym_gridwar.compiled.jit import inline, kernel, noinline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import Stream, below, uniform
 from gym_gridwar.mission import Action, Heading, Outcome, rules
 from gym_gridwar.mission.constants import HEADINGS
-from gym_gridwar.mission.tables.records import Atlas
+from gym_gridwar.mission.tables.records import Tables
 
 _OFFSET_DRAWS = 8
 
@@ -26,11 +26,11 @@ class Mutation(NamedTuple):
     late_bias: float
 
 
-def compile_with(complete: Callable[[Atlas, Any, Array, int], int]) -> Callable[..., None]:
+def compile_with(complete: Callable[[Tables, Any, Array, int], int]) -> Callable[..., None]:
     """The loop around one way of completing a path."""
 
     def evolve(
-        atlas: Atlas,
+        tables: Tables,
         helper: Any,
         opening: Array,
         population: Population,
@@ -40,20 +40,20 @@ def compile_with(complete: Callable[[Atlas, Any, Array, int], int]) -> Callable[
     ) -> None:
         genes, lengths, mutated = population
         best = size = len(genes) - 2
-        lengths[0] = complete(atlas, helper, genes[0], follow(atlas, genes[0], 1, opening))
+        lengths[0] = complete(tables, helper, genes[0], follow(tables, genes[0], 1, opening))
         for index in range(1, size + 1):
             _copy(population, 0, index)
 
         for generation in range(len(history)):
             for index in range(size):
                 if mutated[index]:
-                    lengths[index] = complete(atlas, helper, genes[index], lengths[index])
-                    if is_better(atlas.charts[0], _end(population, index), _end(population, best)):
+                    lengths[index] = complete(tables, helper, genes[index], lengths[index])
+                    if is_better(tables.worlds[0], _end(population, index), _end(population, best)):
                         _copy(population, index, best)
             history[generation] = _end(population, best)
             remaining = 1 - generation / len(history)
             for index in range(size):
-                mutated[index] = _mutate(atlas, population, index, mutation, remaining, streams[0])
+                mutated[index] = _mutate(tables, population, index, mutation, remaining, streams[0])
 
     evolve.__qualname__ = f"evolve.{complete.__name__}"
     return kernel(evolve)
@@ -65,16 +65,16 @@ def _end(population: Population, index: int) -> rules.Vehicle:
     return end
 
 
-@outline
+@noinline
 def _copy(population: Population, source: int, target: int) -> None:
     population.lengths[target] = population.lengths[source]
     for gene in range(population.lengths[source]):
         population.genes[target, gene] = population.genes[source, gene]
 
 
-@outline
+@noinline
 def _mutate(
-    atlas: Atlas,
+    tables: Tables,
     population: Population,
     index: int,
     mutation: Mutation,
@@ -93,7 +93,7 @@ def _mutate(
         neighbour = (5 + below(stream, 8)) % 9  # Of the 3 x 3 cells, any but the middle one.
         row, col = path[gene].row + neighbour // 3 - 1, path[gene].col + neighbour % 3 - 1
         link[0] = path[gene - 1]
-        added = link_to(atlas, link, row, col, uniform(stream) < 0.5) - 1
+        added = link_to(tables, link, row, col, uniform(stream) < 0.5) - 1
         if 0 < added <= len(path) - gene:
             for offset in range(added):
                 path[gene + offset] = link[1 + offset]
@@ -115,7 +115,7 @@ def pick_gene(first: int, stop: int, late_bias: float, remaining: float, stream:
 
 
 @inline
-def link_to(atlas: Atlas, link: Array, row: int, col: int, rows_first: bool) -> int:
+def link_to(tables: Tables, link: Array, row: int, col: int, rows_first: bool) -> int:
     """Drive from `link[0]` to a cell, along rows and then columns or the other way round.
 
     Returns the link's length, or 0 if the mission fails on the way.
@@ -131,5 +131,5 @@ def link_to(atlas: Atlas, link: Array, row: int, col: int, rows_first: bool) -> 
             wanted = Heading.WEST.value if col < here.col else Heading.EAST.value
         quarters = (wanted - here.heading) % HEADINGS
         action = Action.FORWARD if quarters == 0 else Action.RIGHT if quarters == 1 else Action.LEFT
-        length = extend(atlas, link, length, action.value)
+        length = extend(tables, link, length, action.value)
     return length if link[length - 1].outcome == Outcome.SUCCESS else 0

@@ -1,9 +1,10 @@
 """Individuals. A path is a row of genes: the vehicle at each instant, enemies' phase included."""
 
+from gym_gridwar.compiled.hints import as_int64
 from gym_gridwar.compiled.jit import inline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission import Outcome, rules
-from gym_gridwar.mission.tables.records import Atlas, Chart
+from gym_gridwar.mission.tables.records import Tables, WorldRecord
 
 
 @inline
@@ -13,31 +14,31 @@ def is_open(path: Array, length: int) -> bool:
 
 
 @inline
-def extend(atlas: Atlas, path: Array, length: int, action: int) -> int:
+def extend(tables: Tables, path: Array, length: int, action: int) -> int:
     """Add the gene that `action` leads to in the real game, and return the new length."""
     path[length] = path[length - 1]
-    rules.step(atlas, atlas.charts[0], path[length], int(action) + 0)
+    rules.step(tables, tables.worlds[0], path[length], as_int64(action))
     return length + 1
 
 
 @inline
-def follow(atlas: Atlas, path: Array, length: int, actions: Array) -> int:
+def follow(tables: Tables, path: Array, length: int, actions: Array) -> int:
     """Extend `path` by `actions`, for as long as the mission lasts."""
     for action in actions:
         if not is_open(path, length):
             break
-        length = extend(atlas, path, length, action)
+        length = extend(tables, path, length, action)
     return length
 
 
 @inline
-def is_better(chart: Chart, one: rules.Vehicle, other: rules.Vehicle) -> bool:
+def is_better(world: WorldRecord, one: rules.Vehicle, other: rules.Vehicle) -> bool:
     """The paper's `better_chromo`, on two paths' last genes."""
-    return _strata(chart, one) < _strata(chart, other)
+    return _strata(world, one) < _strata(world, other)
 
 
 @inline
-def _strata(chart: Chart, end: rules.Vehicle) -> tuple[bool, int, int, int, int]:
+def _strata(world: WorldRecord, end: rules.Vehicle) -> tuple[bool, int, int, int, int]:
     # Success comes first, since a vehicle can also die on the target.
-    distance_squared = (end.row - chart.target_row) ** 2 + (end.col - chart.target_col) ** 2
+    distance_squared = (end.row - world.target_row) ** 2 + (end.col - world.target_col) ** 2
     return end.outcome != Outcome.SUCCESS, distance_squared, end.time, -end.fuel, -end.resistance

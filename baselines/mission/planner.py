@@ -10,8 +10,8 @@ from baselines.policy import Env, Policy
 from gym_gridwar.compiled.jit import kernel
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission import Action, MissionEnv, Outcome, World, rules
-from gym_gridwar.mission.tables.build import build_atlas
-from gym_gridwar.mission.tables.records import Atlas
+from gym_gridwar.mission.tables.build import build_tables
+from gym_gridwar.mission.tables.records import Tables
 
 
 def mission_of(env: Env, user: str) -> MissionEnv:
@@ -69,13 +69,13 @@ def rehearse(world: World, actions: Sequence[int], origin: tuple[int, ...]) -> A
     """The vehicle before each action and after the last. Once it has ended, it stays as it is."""
     vehicles = np.zeros(len(actions) + 1, rules.VEHICLE)
     vehicles[0] = origin
-    _rehearse(build_atlas([world]), np.array(actions, np.int64), vehicles)
+    _rehearse(build_tables([world]), np.array(actions, np.int64), vehicles)
     return vehicles
 
 
 @kernel
-def _rehearse(atlas: Atlas, actions: Array, vehicles: Array) -> None:
+def _rehearse(tables: Tables, actions: Array, vehicles: Array) -> None:
     for index in range(len(actions)):
         vehicles[index + 1] = vehicles[index]
         if vehicles[index].outcome == Outcome.RUNNING:
-            rules.step(atlas, atlas.charts[0], vehicles[index + 1], actions[index])
+            rules.step(tables, tables.worlds[0], vehicles[index + 1], actions[index])

@@ -7,24 +7,25 @@ import numpy as np
 
 from baselines.mission.paths import extend, follow, is_open
 from baselines.mission.rule_table import rule_for
-from gym_gridwar.compiled.jit import inline, outline
+from gym_gridwar.compiled.hints import as_int64
+from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.records import Array, Flag, Int32, record_dtype
 from gym_gridwar.mission import World, rules
 from gym_gridwar.mission.constants import HEADINGS
 from gym_gridwar.mission.solver.bounds import untimed_bounds
 from gym_gridwar.mission.solver.search import Workspace, best_first, new_workspace, trace_back
-from gym_gridwar.mission.tables.build import build_atlas
-from gym_gridwar.mission.tables.records import Atlas, Chart
+from gym_gridwar.mission.tables.build import build_tables
+from gym_gridwar.mission.tables.records import Tables, WorldRecord
 
 _STATIC, _NO_ENEMIES = 0, 1
 _MAX_STORED_ACTIONS = 2**26
 
 
-@outline
-def complete_by_rules(atlas: Atlas, table: Array, path: Array, length: int) -> int:
+@noinline
+def complete_by_rules(tables: Tables, table: Array, path: Array, length: int) -> int:
     while is_open(path, length):
-        action = table[rule_for(atlas, atlas.charts[0], path[length - 1])]
-        length = extend(atlas, path, length, action)
+        action = table[rule_for(tables, tables.worlds[0], path[length - 1])]
+        length = extend(tables, path, length, action)
     return length
 
 
@@ -42,7 +43,7 @@ _ROUTE = record_dtype(_Route)
 
 
 class RouteBook(NamedTuple):
-    atlas: Atlas  # The static game, and the same with no enemies.
+    tables: Tables  # The static game, and the same with no enemies.
     bounds: Array  # For each of the two.
     routes: Array
     actions: Array
@@ -57,7 +58,7 @@ def route_book(world: World) -> RouteBook:
     # With bounds this tight, a search makes a few labels for each action of its answer.
     room = 2 ** max(12, (16 * min(scenario.max_steps, routes.size, 2**14)).bit_length())
     return RouteBook(
-        build_atlas(games),
+        build_tables(games),
         np.stack([untimed_bounds(game) for game in games]),
         routes,
         np.empty(_MAX_STORED_ACTIONS, np.uint8),
@@ -66,22 +67,22 @@ def route_book(world: World) -> RouteBook:
     )
 
 
-@outline
-def complete_by_astar(atlas: Atlas, book: RouteBook, path: Array, length: int) -> int:
+@noinline
+def complete_by_astar(tables: Tables, book: RouteBook, path: Array, length: int) -> int:
     """Play A*'s static route in the real game, until it arrives or the mission ends."""
     if not is_open(path, length):
         return length
     here: rules.Vehicle = path[length - 1]
     route = _route_from(book, here)
-    first, steps = route.first + 0, route.steps + 0
-    steps_left = atlas.charts[0].max_steps - here.steps
+    first, steps = as_int64(route.first), as_int64(route.steps)
+    steps_left = tables.worlds[0].max_steps - here.steps
     if route.fuel > here.fuel or route.damage >= here.resistance or steps > steps_left:
         # The best route on full resources is beyond these. If no other fits, it still leads on.
         book.workspace.labels[0].vehicle = here
         thrifty = _search(book, _STATIC)
         if thrifty:
             first, steps = book.stored[0], thrifty
-    return follow(atlas, path, length, book.actions[first : first + steps])
+    return follow(tables, path, length, book.actions[first : first + steps])
 
 
 @inline
@@ -93,24 +94,24 @@ def _route_from(book: RouteBook, here: rules.Vehicle) -> _Route:
         book.stored[0] = 0  # Full, which takes a huge map: forget it all.
         for other in book.routes.flat:
             other.known = False
-    chart: Chart = book.atlas.charts[0]
+    world: WorldRecord = book.tables.worlds[0]
     route.known, route.first = True, book.stored[0]
     # Where standing enemies bar every way, moving ones may not: then head straight for the target.
     for game in (_STATIC, _NO_ENEMIES):
-        rules.place(chart, book.workspace.labels[0].vehicle, here.row, here.col, here.heading)
+        rules.place(world, book.workspace.labels[0].vehicle, here.row, here.col, here.heading)
         route.steps, route.fuel, route.damage = _search(book, game), 0, 0
         if route.steps:
             end: rules.Vehicle = book.workspace.labels[book.workspace.found[0]].vehicle
-            route.fuel, route.damage = chart.fuel - end.fuel, chart.resistance - end.resistance
+            route.fuel, route.damage = world.fuel - end.fuel, world.resistance - end.resistance
             break
     book.stored[0] += route.steps
     return route
 
 
-@outline
+@noinline
 def _search(book: RouteBook, game: int) -> int:
     """Search from the workspace's first label. Writes the route after the stored ones."""
-    if best_first(book.atlas, game, 1, book.bounds[game], book.workspace) < 1:
+    if best_first(book.tables, game, 1, book.bounds[game], book.workspace) < 1:
         return 0
     return trace_back(
         book.workspace.labels, book.workspace.found[0], book.actions[book.stored[0] :]

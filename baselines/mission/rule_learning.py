@@ -13,7 +13,7 @@ import numpy as np
 
 from baselines.mission.rule_table import SHAPE, SIGHTS, Sight, rule_for
 from gym_gridwar._util.checks import whole_number
-from gym_gridwar.compiled.jit import inline, kernel, outline
+from gym_gridwar.compiled.jit import inline, kernel, noinline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import Stream, below, new_streams, uniform
 from gym_gridwar.mission import Action, Outcome, rules
@@ -21,7 +21,7 @@ from gym_gridwar.mission.agent.sensors import SENSED_CELLS
 from gym_gridwar.mission.constants import ACTIONS, HEADINGS, NO_ACTION
 from gym_gridwar.mission.maps.pool import random_worlds
 from gym_gridwar.mission.solver.bounds import TIME, untimed_bounds
-from gym_gridwar.mission.tables.records import Atlas, Chart, square_at
+from gym_gridwar.mission.tables.records import Tables, WorldRecord, cell_at
 from gym_gridwar.mission.world_set import WorldSet
 
 _RULES = math.prod(SHAPE)
@@ -44,8 +44,8 @@ class LearningSettings:
             whole_number(entry.name, getattr(self, entry.name), 0 if entry.name == "seed" else 1)
 
 
-class _School(NamedTuple):
-    atlas: Atlas
+class _TrainingSet(NamedTuple):
+    tables: Tables
     time_to_go: Array  # A*'s, by [world, row, column, heading].
     vehicles: Array  # Scratch: one that plays and one that tries actions.
     run: Array  # Scratch: the vehicle before each action of the latest run.
@@ -64,9 +64,9 @@ def learn_rules(
     worlds = random_worlds(maps=settings.maps)
     longest = max(world.scenario.max_steps for world in worlds)
     scratch = np.zeros(2, rules.VEHICLE), np.zeros(longest, rules.VEHICLE)
-    school = _School(worlds._atlas, _astar_times(worlds), *scratch)
+    training = _TrainingSet(worlds._tables, _astar_times(worlds), *scratch)
     votes = np.zeros((_RULES, ACTIONS), np.int64)
-    _count_votes(school, votes)
+    _count_votes(training, votes)
     votes[[_is_fatal(rule, Action.FORWARD) for rule in range(_RULES)], Action.FORWARD] = -1
     parent = _Individual(
         votes.argmax(axis=1).astype(np.uint8),
@@ -74,12 +74,12 @@ def learn_rules(
         np.zeros((len(worlds), _RULES), np.bool_),
     )
     mutant, changed = parent.table.copy(), np.zeros(_RULES, np.int64)
-    _settle(school, parent)
+    _settle(training, parent)
     streams = new_streams(settings.seed)
     for stage in range(STAGES):
         first, stop = (settings.generations * share // STAGES for share in (stage, stage + 1))
         tolerance = len(worlds) * max(_TOLERANT_STAGES - stage, 0) // _TOLERANT_STAGES
-        _evolve(school, parent, mutant, changed, streams, stop - first, tolerance)
+        _evolve(training, parent, mutant, changed, streams, stop - first, tolerance)
         solved = float(np.mean(parent.scores >= _SUCCESS))
         if progress:
             progress(solved)
@@ -97,79 +97,79 @@ def _astar_times(worlds: WorldSet) -> Array:
 
 
 @inline
-def _to_go(school: _School, world: int, vehicle: rules.Vehicle) -> int:
-    return int(school.time_to_go[world, vehicle.row, vehicle.col, vehicle.heading])
+def _to_go(training: _TrainingSet, world: int, vehicle: rules.Vehicle) -> int:
+    return int(training.time_to_go[world, vehicle.row, vehicle.col, vehicle.heading])
 
 
-@outline
-def _astar_action(school: _School, world: int) -> int:
+@noinline
+def _astar_action(training: _TrainingSet, world: int) -> int:
     """What A* does in the place of the playing vehicle, short of an action that ends in failure."""
     best, best_time = 1, 2 * _FAR
     for action in range(ACTIONS):
-        school.vehicles[1] = school.vehicles[0]
-        probe: rules.Vehicle = school.vehicles[1]
-        outcome = rules.step(school.atlas, school.atlas.charts[world], probe, action)
-        time = probe.time + _to_go(school, world, probe)
+        training.vehicles[1] = training.vehicles[0]
+        probe: rules.Vehicle = training.vehicles[1]
+        outcome = rules.step(training.tables, training.tables.worlds[world], probe, action)
+        time = probe.time + _to_go(training, world, probe)
         if (outcome == Outcome.RUNNING or outcome == Outcome.SUCCESS) and time < best_time:
             best, best_time = action, time
     return best
 
 
 @kernel
-def _count_votes(school: _School, votes: Array) -> None:
+def _count_votes(training: _TrainingSet, votes: Array) -> None:
     """How often A* takes each action under each reading, over every cell of the first worlds."""
-    vehicle: rules.Vehicle = school.vehicles[0]
-    for world in range(min(len(school.atlas.charts), 600)):
-        chart: Chart = school.atlas.charts[world]
-        for pose in range(chart.rows * chart.cols * HEADINGS):
-            row, col = divmod(pose // HEADINGS, chart.cols)
-            if rules.is_passable(square_at(school.atlas, chart, row, col).terrain):
-                rules.place(chart, vehicle, row, col, pose % HEADINGS)
-                action = _astar_action(school, world)
+    vehicle: rules.Vehicle = training.vehicles[0]
+    for world_index in range(min(len(training.tables.worlds), 600)):
+        world: WorldRecord = training.tables.worlds[world_index]
+        for pose in range(world.rows * world.cols * HEADINGS):
+            row, col = divmod(pose // HEADINGS, world.cols)
+            if rules.is_passable(cell_at(training.tables, world, row, col).terrain):
+                rules.place(world, vehicle, row, col, pose % HEADINGS)
+                action = _astar_action(training, world_index)
                 for last_action in range(NO_ACTION + 1):
                     vehicle.last_action = last_action
-                    votes[rule_for(school.atlas, chart, vehicle), action] += 1
+                    votes[rule_for(training.tables, world, vehicle), action] += 1
 
 
-@outline
-def _play(school: _School, table: Array, world: int) -> tuple[int, int]:
-    """Run `table` on a world, into `school.run`. Returns its score and its number of actions."""
-    chart: Chart = school.atlas.charts[world]
-    vehicle: rules.Vehicle = school.vehicles[0]
-    rules.start(chart, vehicle)
-    whole = nearest = _to_go(school, world, vehicle)
+@noinline
+def _play(training: _TrainingSet, table: Array, world_index: int) -> tuple[int, int]:
+    """Run `table` on a world, into `training.run`. Returns its score and its number of actions."""
+    world: WorldRecord = training.tables.worlds[world_index]
+    vehicle: rules.Vehicle = training.vehicles[0]
+    rules.start(world, vehicle)
+    whole = nearest = _to_go(training, world_index, vehicle)
     length = turns = 0
     # Going round on the spot for this long is as good as stuck, and not worth playing out.
     while vehicle.outcome == Outcome.RUNNING and turns < 24:
-        school.run[length] = school.vehicles[0]
-        action = table[rule_for(school.atlas, chart, vehicle)]
-        rules.step(school.atlas, chart, vehicle, int(action))
-        nearest = min(nearest, _to_go(school, world, vehicle))
+        training.run[length] = training.vehicles[0]
+        action = table[rule_for(training.tables, world, vehicle)]
+        rules.step(training.tables, world, vehicle, int(action))
+        nearest = min(nearest, _to_go(training, world_index, vehicle))
         length, turns = length + 1, (turns + 1 if action else 0)
     if vehicle.outcome == Outcome.SUCCESS:
         return _SUCCESS + _PROGRESS + _SPEED * min(whole, vehicle.time) // vehicle.time, length
     return _PROGRESS * (whole - nearest) // whole, length
 
 
-@outline
-def _record(school: _School, parent: _Individual, world: int) -> None:
-    parent.scores[world], length = _play(school, parent.table, world)
+@noinline
+def _record(training: _TrainingSet, parent: _Individual, world: int) -> None:
+    parent.scores[world], length = _play(training, parent.table, world)
     for rule in range(_RULES):
         parent.fired[world, rule] = False
     for index in range(length):
-        rule = rule_for(school.atlas, school.atlas.charts[world], school.run[index])
+        rule = rule_for(training.tables, training.tables.worlds[world], training.run[index])
         parent.fired[world, rule] = True
 
 
 @kernel
-def _settle(school: _School, parent: _Individual) -> None:
+def _settle(training: _TrainingSet, parent: _Individual) -> None:
     for world in range(len(parent.scores)):
-        _record(school, parent, world)
+        _record(training, parent, world)
 
 
 @kernel
 def _evolve(
-    school: _School,
+    training: _TrainingSet,
     parent: _Individual,
     mutant: Array,
     changed: Array,
@@ -180,7 +180,7 @@ def _evolve(
     """A (1+1) evolution strategy."""
     worlds = len(parent.scores)
     for _ in range(generations):
-        _mutate(school, parent, mutant, streams[0])
+        _mutate(training, parent, mutant, streams[0])
         count = 0
         for rule in range(_RULES):
             if mutant[rule] != parent.table[rule]:
@@ -190,7 +190,7 @@ def _evolve(
         for offset in range(worlds):
             world = (first + offset) % worlds
             if _fired_any(parent.fired[world], changed, count):
-                gain += _play(school, mutant, world)[0] - parent.scores[world]
+                gain += _play(training, mutant, world)[0] - parent.scores[world]
                 if gain < -tolerance - _HOPELESS:
                     break
         survives = gain > -tolerance * uniform(streams[0])
@@ -198,7 +198,7 @@ def _evolve(
             parent.table[rule] = mutant[rule] = mutant[rule] if survives else parent.table[rule]
         for world in range(worlds if survives else 0):
             if _fired_any(parent.fired[world], changed, count):
-                _record(school, parent, world)
+                _record(training, parent, world)
 
 
 @inline
@@ -210,19 +210,19 @@ def _fired_any(fired: Array, changed: Array, count: int) -> bool:
 
 
 @inline
-def _mutate(school: _School, parent: _Individual, mutant: Array, stream: Stream) -> None:
+def _mutate(training: _TrainingSet, parent: _Individual, mutant: Array, stream: Stream) -> None:
     """Change rules that fire in one world, a failed one by preference, until it goes better."""
     world = below(stream, len(parent.scores))
     for _ in range(3):
         if parent.scores[world] >= _SUCCESS:
             world = below(stream, len(parent.scores))
     for _ in range(1 + below(stream, 4)):
-        score, length = _play(school, mutant, world)
+        score, length = _play(training, mutant, world)
         if score > parent.scores[world]:
             break
-        school.vehicles[0] = school.run[below(stream, length)]
-        rule = rule_for(school.atlas, school.atlas.charts[world], school.vehicles[0])
-        action = _astar_action(school, world)
+        training.vehicles[0] = training.run[below(stream, length)]
+        rule = rule_for(training.tables, training.tables.worlds[world], training.vehicles[0])
+        action = _astar_action(training, world)
         if action == mutant[rule] or uniform(stream) < 0.3:
             action = (int(mutant[rule]) + 1 + below(stream, ACTIONS - 1)) % ACTIONS
         # Half the time the change holds for any open ground in some of the sensed cells.

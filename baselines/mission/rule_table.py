@@ -15,7 +15,7 @@ from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission import Terrain, Zone
 from gym_gridwar.mission.agent.sensors import SENSED_CELLS, sense, sensed
 from gym_gridwar.mission.rules import Vehicle, is_passable
-from gym_gridwar.mission.tables.records import Atlas, Chart
+from gym_gridwar.mission.tables.records import Tables, WorldRecord
 
 FORMAT = 1
 SHIPPED = Path(__file__).with_name("rbp_rules.json")
@@ -63,9 +63,9 @@ def with_sight(rule: int, terrain: int, target: bool, enemy: bool) -> int:
 
 
 @inline
-def rule_for(atlas: Atlas, chart: Chart, vehicle: Vehicle) -> int:
+def rule_for(tables: Tables, world: WorldRecord, vehicle: Vehicle) -> int:
     """The rule that the vehicle's observation would select."""
-    zone, terrains, targets, enemies = sense(atlas, chart, vehicle)
+    zone, terrains, targets, enemies = sense(tables, world, vehicle)
     rule = situation(zone, vehicle.last_action)
     for which in range(SENSED_CELLS):
         terrain, target, enemy = sensed(terrains, targets, enemies, which)

@@ -10,7 +10,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from baselines.robocode.engine import INSTALL_HINT, Terms, find_jdk, referee, robocode_home
+from baselines.robocode.engine import INSTALL_HINT, BattleSettings, find_jdk, referee, robocode_home
 from baselines.robocode.export import build_jar, duel_network
 from baselines.robocode.java_source import java_source
 from gym_gridwar._util.checks import real_number, whole_number
@@ -27,21 +27,23 @@ _LONGEST_PROPERTIES = 1 << 16
 
 
 def play_in_robocode(
-    players: Sequence[Any], terms: Terms, after_battle: Callable[[list[RoundResult]], None]
+    players: Sequence[Any],
+    settings: BattleSettings,
+    after_battle: Callable[[list[RoundResult]], None],
 ) -> float:
     """Returns the CPU-seconds of the battles."""
     jdk = find_jdk()
     if jdk is None:
         raise ValueError(f"engine: real Robocode is not installed; run {INSTALL_HINT}")
-    for side in terms.field:
+    for side in settings.field:
         whole_number("field, in Robocode", side, 400, 5000)
-    real_number("cooling, in Robocode", terms.cooling, 0.1, 10)
+    real_number("cooling, in Robocode", settings.cooling, 0.1, 10)
     rounds: list[RoundResult] = []
     troubles: dict[str, str] = {}
     seconds = 0.0
     with robocode_home(jdk) as home:
         robots = [_install(jdk, home / "robots", seat, each) for seat, each in enumerate(players)]
-        for kind, *words in referee(jdk, home, robots, terms):
+        for kind, *words in referee(jdk, home, robots, settings):
             if kind == "round":
                 rounds.append(RoundResult(int(words[0]), int(words[1]), [*map(float, words[2:])]))
             elif kind == "battle":

@@ -20,7 +20,7 @@ _JAVA_OPTIONS = (
 )
 
 
-class Terms(NamedTuple):
+class BattleSettings(NamedTuple):
     battles: int = 1
     rounds: int = 1
     seed: int = 0
@@ -65,19 +65,21 @@ def robocode_home(jdk: Path) -> Iterator[Path]:
         yield home
 
 
-def referee(jdk: Path, home: Path, robots: Sequence[str], terms: Terms) -> Iterator[list[str]]:
+def referee(
+    jdk: Path, home: Path, robots: Sequence[str], settings: BattleSettings
+) -> Iterator[list[str]]:
     """The words of each line that `Referee.java` prints."""
     # A set allowance also spares the engine's calibration.
-    allowance = f"robocode.cpu.constant={round(terms.tick_seconds * 1e9)}\n"
+    allowance = f"robocode.cpu.constant={round(settings.tick_seconds * 1e9)}\n"
     (home / "config" / "robocode.properties").write_text(allowance)
-    settings = terms._asdict() | {
-        "seed": terms.seed * 1_000_003 % 2**62,
-        "field": ",".join(map(str, terms.field)),
-        "starts": ",".join(f"{x},{y},{math.degrees(heading)}" for x, y, heading in terms.starts),
+    properties = settings._asdict() | {
+        "seed": settings.seed * 1_000_003 % 2**62,
+        "field": ",".join(map(str, settings.field)),
+        "starts": ",".join(f"{x},{y},{math.degrees(heading)}" for x, y, heading in settings.starts),
     }
     command = [
         *(*_on_one_core(), jdk / "java", *_JAVA_OPTIONS, f"-DWORKINGDIRECTORY={home}"),
-        *(f"-Dreferee.{name}={value}" for name, value in settings.items()),
+        *(f"-Dreferee.{name}={value}" for name, value in properties.items()),
         *("-cp", f"{JAR}{os.pathsep}{home}", "Referee", *robots),
     ]
     finished = 0
@@ -101,7 +103,7 @@ def referee(jdk: Path, home: Path, robots: Sequence[str], terms: Terms) -> Itera
                 yield words
         finally:
             java.kill()
-        if finished != terms.battles:
+        if finished != settings.battles:
             errors.seek(0)
             raise OSError(f"Robocode failed: {errors.read().strip()[-300:]}")
 
@@ -109,8 +111,8 @@ def referee(jdk: Path, home: Path, robots: Sequence[str], terms: Terms) -> Itera
 def time_walls_against_fire(jdk: Path, rounds: int) -> Pace:
     """After as many rounds again to warm the JVM. Ticks include those played after a decision."""
     with robocode_home(jdk) as home:
-        terms = Terms(2, rounds, tick_seconds=0.005)
-        *_, (_, ticks, seconds) = referee(jdk, home, ["sample.Walls", "sample.Fire"], terms)
+        settings = BattleSettings(2, rounds, tick_seconds=0.005)
+        *_, (_, ticks, seconds) = referee(jdk, home, ["sample.Walls", "sample.Fire"], settings)
     return Pace(rounds / float(seconds), int(ticks) / float(seconds))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from baselines.learned.network import Network, choices_in
 from gym_gridwar._util.checks import shown
-from gym_gridwar.tanks import constants as terms
+from gym_gridwar.tanks import constants
 from gym_gridwar.tanks.agent import sensors
 from gym_gridwar.tanks.agent.controls import (
     CONTROLS,
@@ -82,7 +82,7 @@ def java_source(network: Network, name: str) -> str:
         ),
         news_size=sensors.NEWS.size,
         full_energy=sensors.FULL_ENERGY,
-        start_heat=terms.START_HEAT,
+        start_heat=constants.START_HEAT,
         stale_after=float(sensors.STALE_AFTER),
         wall_range=sensors.WALL_RANGE,
         drop_memory=sensors.DROP_MEMORY,

@@ -23,7 +23,7 @@ def fittest_first(specimens: Iterable[Specimen]) -> list[Specimen]:
     return sorted(specimens, key=lambda specimen: -specimen.profile.fitness)
 
 
-def elites_of(specimens: Iterable[Specimen]) -> list[Specimen]:
+def fittest_by_cell(specimens: Iterable[Specimen]) -> list[Specimen]:
     """The fittest in each cell, best first. Of equals, the earlier stays."""
     cells: dict[Cell, Specimen] = {}
     for specimen in fittest_first(specimens):

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from baselines.evaluation.profiles import STYLES, Profile, pooled
-from baselines.evaluation.trials import Ground, Trial
+from baselines.evaluation.trials import Matchups, Trial
 from baselines.runner.progress import progress_bar
 from baselines.tanks import checkpoint as checkpoints
 from baselines.tanks.archive import Specimen
 from baselines.tanks.breeding import GeneticSettings
 from baselines.tanks.confirmation import best_genome, discoveries
 from baselines.tanks.genome import Genome
-from baselines.tanks.search import METHODS, Examiner, Generation, Search, advance, fresh_seed
+from baselines.tanks.search import METHODS, Evaluator, Generation, Search, advance, fresh_seed
 from gym_gridwar._util.checks import one_of, shown, whole_number
 from gym_gridwar._util.files import PathLike
 
@@ -67,32 +67,32 @@ def evolve(
     settings = GeneticSettings() if settings is None else settings
     if not isinstance(settings, GeneticSettings):
         raise ValueError(f"settings: found {shown(settings)}; use a GeneticSettings")
-    ground = Ground(opponents, melee, field, cooling)
-    identity = run_identity(ground, method, settings, seed)
+    matchups = Matchups(opponents, melee, field, cooling)
+    identity = run_identity(matchups, method, settings, seed)
     search = Search() if checkpoint is None else checkpoints.load(checkpoint, identity)
     done, total = len(search.history), settings.generations
     if done > total:
         raise ValueError(f"{checkpoint}: it has {done} generations already; ask for that or more")
-    examiner = Examiner(ground, executor)
+    evaluator = Evaluator(matchups, executor)
     with progress_bar("generations", total, progress, done) as count:
         if executor is None:
-            ground.compile()
+            matchups.compile()
         began = time.perf_counter() - search.seconds
         for _ in range(done, total):
-            advance(search, method, settings, seed, examiner)
+            advance(search, method, settings, seed, evaluator)
             search.seconds = time.perf_counter() - began
             if checkpoint is not None:
                 checkpoints.save(checkpoint, identity, search)
             latest = search.history[-1]
             count(f"best {latest.best_fitness:.3f}, mean {latest.mean_fitness:.3f}")
         generator = np.random.default_rng([seed, 1, total])
-        confirmed = discoveries(search, examiner, generator)
-        best = best_genome(search, confirmed, examiner, generator)
-        (fresh,) = examiner.profiles([Trial(best, fresh_seed(generator), fresh_rounds)])
+        confirmed = discoveries(search, evaluator, generator)
+        best = best_genome(search, confirmed, evaluator, generator)
+        (fresh,) = evaluator.profiles([Trial(best, fresh_seed(generator), fresh_rounds)])
     return EvolvedTanks(
         best,
         pooled(*fresh),
-        {label: own.win_rate for label, own in zip(ground.labels, fresh, strict=True)},
+        {label: own.win_rate for label, own in zip(matchups.labels, fresh, strict=True)},
         confirmed,
         search.archive,
         search.history,
@@ -101,9 +101,13 @@ def evolve(
 
 
 def run_identity(
-    ground: Ground, method: str, settings: GeneticSettings, seed: int
+    matchups: Matchups, method: str, settings: GeneticSettings, seed: int
 ) -> dict[str, Any]:
     """What a checkpoint must share with a run that resumes it."""
     rates = {name: value for name, value in asdict(settings).items() if name != "generations"}
-    place = {"melee": ground.melee, "field": ground.field.size, "cooling": ground.field.cooling}
-    return {"opponents": ground.opponents, **place, "method": method, "seed": seed, **rates}
+    place = {
+        "melee": matchups.melee,
+        "field": matchups.field.size,
+        "cooling": matchups.field.cooling,
+    }
+    return {"opponents": matchups.opponents, **place, "method": method, "seed": seed, **rates}

@@ -9,7 +9,7 @@ from baselines.tanks.actions.mind import Mind
 from baselines.tanks.genome import Genome, number_of
 from gym_gridwar.compiled.hints import unsigned
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.tanks import constants as terms
+from gym_gridwar.tanks import constants
 from gym_gridwar.tanks.agent import sensors
 from gym_gridwar.tanks.agent.controls import CONTROLS, give_orders
 from gym_gridwar.tanks.agent.views import CONTACT_SIZE, write_contacts
@@ -17,8 +17,8 @@ from gym_gridwar.tanks.programs.blocking import DONE, execute
 from gym_gridwar.tanks.robot import Robot
 from gym_gridwar.tanks.state import Event, Tank
 
-_LARGEST_OBSERVATION = sensors.SENSOR_SIZE + (terms.MAX_TANKS - 1) * CONTACT_SIZE
-_HANDLERS = [f"on_{name}" for name in terms.ROUTINES[terms.SCAN : terms.WIN]]
+_LARGEST_OBSERVATION = sensors.SENSOR_SIZE + (constants.MAX_TANKS - 1) * CONTACT_SIZE
+_HANDLERS = [f"on_{name}" for name in constants.ROUTINES[constants.SCAN : constants.WIN]]
 
 
 class _Memory(Protocol):

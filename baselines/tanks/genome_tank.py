@@ -11,7 +11,7 @@ from baselines.tanks.actions.mind import MIND
 from baselines.tanks.genome import Genome, number_of
 from baselines.tanks.genome_robot import GenomeRobot
 from gym_gridwar._util.checks import whole_number
-from gym_gridwar.compiled.jit import brief_kernel
+from gym_gridwar.compiled.jit import gil_kernel
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.tanks.agent.controls import CONTROLS
 from gym_gridwar.tanks.agent.sensors import SENSOR_SIZE, SENSORS
@@ -74,11 +74,11 @@ class GenomeTank(Policy):
         return f"GenomeTank({str(self.genome)!r})"
 
 
-@brief_kernel
+@gil_kernel
 def _wake(minds: Array, genome: int, seed: int, width: int, height: int, contacts: int) -> None:
     wake(minds[0], genome, seed, width, height, contacts)
 
 
-@brief_kernel
+@gil_kernel
 def _decide(minds: Array, seen: Array, action: Array) -> None:
     decide(minds[0], seen, action)

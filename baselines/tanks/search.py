@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from baselines.evaluation.profiles import Profile, pooled
-from baselines.evaluation.trials import Ground, Trial
+from baselines.evaluation.trials import Matchups, Trial
 from baselines.runner.jobs import run_jobs
 from baselines.tanks import breeding
-from baselines.tanks.archive import Specimen, elites_of, fittest_first
+from baselines.tanks.archive import Specimen, fittest_by_cell, fittest_first
 from baselines.tanks.breeding import GeneticSettings
 from baselines.tanks.genome import Genome
 
@@ -38,15 +38,15 @@ class Search:
 
 
 @dataclass(frozen=True)
-class Examiner:
+class Evaluator:
     """Sets trials, here or on an executor."""
 
-    ground: Ground
+    matchups: Matchups
     executor: Executor | None
 
     def profiles(self, trials: list[Trial]) -> list[list[Profile]]:
         results: dict[Trial, list[Profile]] = {}
-        run_jobs(self.ground, dict.fromkeys(trials), self.executor, results.__setitem__)
+        run_jobs(self.matchups, dict.fromkeys(trials), self.executor, results.__setitem__)
         return [results[trial] for trial in trials]
 
     def specimens(
@@ -65,13 +65,13 @@ def fresh_seed(generator: np.random.Generator) -> int:
 
 
 def advance(
-    search: Search, method: str, settings: GeneticSettings, seed: int, examiner: Examiner
+    search: Search, method: str, settings: GeneticSettings, seed: int, evaluator: Evaluator
 ) -> None:
     """Add a generation."""
     generator = np.random.default_rng([seed, 0, len(search.history)])
     genomes = _propose(search, method, settings, generator)
-    search.population = examiner.specimens(genomes, settings.battles, generator)
-    search.archive = elites_of(search.archive + search.population)
+    search.population = evaluator.specimens(genomes, settings.battles, generator)
+    search.archive = fittest_by_cell(search.archive + search.population)
     search.leaders = fittest_first(search.leaders + search.population)[:_LEADERS]
     fitness = [specimen.profile.fitness for specimen in search.population]
     search.history.append(

@@ -41,12 +41,12 @@ class BatchKernels(NamedTuple):
     step: Callable[..., None]
 
 
-Results = tuple[Array, Array, Array]  # Rewards, terminations and truncations.
+StepResults = tuple[Array, Array, Array]  # Rewards, terminations and truncations.
 
 
 @inline
-def _settle_one(
-    slot: Any, result: tuple[float, bool, bool], stepped: bool, results: Results, at: int
+def _write_one_result(
+    slot: Any, result: tuple[float, bool, bool], stepped: bool, results: StepResults, at: int
 ) -> None:
     results[0][at], results[1][at], results[2][at] = result
 
@@ -55,16 +55,19 @@ def batch_kernels(
     begin: Callable[[Any, Any], None],
     advance: Callable[[Any, Any, Any], tuple[float, bool, bool]],
     observe: Callable[[Any, Any, Array], None],
-    inform: Callable[[Any, Any, tuple[Array, ...], int], None],
-    warm: Callable[[Any, Any, Any], None],
-    settle: Callable[[Any, tuple[float, bool, bool], bool, Results, int], None] = _settle_one,
+    write_info: Callable[[Any, Any, tuple[Array, ...], int], None],
+    prefetch_ahead: Callable[[Any, Any, Any], None],
+    write_results: Callable[
+        [Any, tuple[float, bool, bool], bool, StepResults, int], None
+    ] = _write_one_result,
 ) -> BatchKernels:
     """Compile the loops around a game's `inline` pieces. Each takes `(setup, slot)` first.
 
     `begin` starts an episode, and `advance` takes an action and gives the reward and both flags;
-    they keep the `Slot` fields up to date. `observe` and `inform` write one env's row. `warm` gets
-    all the slots and the index of the next to step, and may prefetch for the `LEAD` after that.
-    `settle` writes one env's results, before any restart; with several agents, a row of them.
+    they keep the `Slot` fields up to date. `observe` and `write_info` write one env's row.
+    `prefetch_ahead` gets all the slots and the index of the next to step, and may prefetch for the
+    `LEAD` after that. `write_results` writes one env's results, before any restart; with several
+    agents, a row of them.
     """
 
     def reset(setup: Any, slots: Array, chosen: Array, rows: Array, report: Report) -> None:
@@ -73,7 +76,7 @@ def batch_kernels(
             slot = slots[index]
             if chosen[index]:
                 begin(setup, slot)
-                inform(setup, slot, report.infos, index)
+                write_info(setup, slot, report.infos, index)
             observe(setup, slot, report.observations[index])
 
     def step(
@@ -81,7 +84,7 @@ def batch_kernels(
         slots: Array,
         actions: Array,
         limit: int,
-        results: Results,
+        results: StepResults,
         report: Report,
         first: int,
         stop: int,
@@ -89,17 +92,17 @@ def batch_kernels(
         """Step the envs that are running, and restart the others."""
         for index in range(unsigned(first), unsigned(stop)):
             if index + unsigned(LEAD) < unsigned(stop):
-                warm(setup, slots, np.int64(index))
+                prefetch_ahead(setup, slots, np.int64(index))
             slot: Slot = slots[index]
             if rarely(not slot.running):
-                settle(slot, (0.0, False, False), False, results, index)
+                write_results(slot, (0.0, False, False), False, results, index)
                 begin(setup, slot)
             else:
                 reward, terminated, truncated = advance(setup, slot, actions[index])
                 if rarely(slot.elapsed >= limit):
                     truncated, slot.running = True, False
-                settle(slot, (reward, terminated, truncated), True, results, index)
-            inform(setup, slot, report.infos, index)
+                write_results(slot, (reward, terminated, truncated), True, results, index)
+            write_info(setup, slot, report.infos, index)
             observe(setup, slot, report.observations[index])
 
     # Each game needs cache files of its own.

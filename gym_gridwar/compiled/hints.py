@@ -14,6 +14,8 @@ _BYTES = ir.IntType(8).as_pointer()
 
 # For an index that is never negative: it spares Numba's test for counting from the end.
 unsigned = cast(Callable[[int], int], np.uint64)
+# For a record's narrow field. As an argument, it would have its callee compiled once more.
+as_int64 = cast(Callable[[int], int], np.int64)
 
 
 def rarely(condition: bool) -> bool:

@@ -26,7 +26,7 @@ def inline(function: Function) -> Function:
     return function
 
 
-def outline(function: Function) -> Function:
+def noinline(function: Function) -> Function:
     """A piece of a kernel that is too large or too rarely run to merge into its callers."""
     register_piece(function, {"forceinline": False, **_OPTIONS})
     return function
@@ -39,7 +39,7 @@ def kernel(function: Function, *, nogil: bool = True) -> Function:
     return cast(Function, compiled)
 
 
-def brief_kernel(function: Function) -> Function:
+def gil_kernel(function: Function) -> Function:
     """A kernel so short that releasing the GIL would take a good part of its time."""
     return kernel(function, nogil=False)
 

@@ -17,7 +17,7 @@ FLOAT32 = np.dtype(np.float32)  # Faster to pass than the type.
 THE_ONLY_SLOT = np.ones(1, np.bool_)
 
 
-class Shell(Generic[G]):
+class BaseEnv(Generic[G]):
     metadata: dict[str, Any] = {"render_modes": list(RENDER_MODES)}  # noqa: RUF012
     render_mode: str | None
 
@@ -29,7 +29,7 @@ class Shell(Generic[G]):
         self.metadata = {"render_modes": list(RENDER_MODES), "render_fps": game.render_fps}
         self._game = game
         self._slots = game.new_slots(count)
-        self._heads = game.heads(self._slots)
+        self._headers = game.headers(self._slots)
         self._started = False
         self._local: dict[str, Any] = {}  # Windows and threads, which no copy may share.
 
@@ -82,4 +82,4 @@ class Shell(Generic[G]):
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
         self._slots = state["_slots"].copy().view(self._game.new_slots(1).dtype)
-        self._heads = self._game.heads(self._slots)
+        self._headers = self._game.headers(self._slots)

@@ -62,11 +62,11 @@ class Game(ABC):
     def info_columns(self, report: Report) -> Iterable[tuple[str, Array]]:
         return zip(self.info_types, report.infos, strict=True)
 
-    def heads(self, slots: Array) -> Array:
+    def headers(self, slots: Array) -> Array:
         """The part of each slot that is a `Slot`, and that the kernels get."""
         return slots
 
-    def forget(self, slots: Array, seeded: Array) -> None:  # noqa: B027
+    def clear_battle(self, slots: Array, seeded: Array) -> None:  # noqa: B027
         """Clear what outlasts an episode in the slots that a reset gives a seed."""
 
     @abstractmethod

@@ -4,13 +4,13 @@ from typing import Any, TypeVar
 
 from gymnasium import spaces
 
-from gym_gridwar.envs.base import Shell
+from gym_gridwar.envs.base import BaseEnv
 from gym_gridwar.envs.multi_game import MultiGame
 
 M = TypeVar("M", bound=MultiGame)
 
 
-class MultiShell(Shell[M]):
+class MultiAgentEnv(BaseEnv[M]):
     def _publish_agents(self) -> None:
         game = self._game
         self.possible_agents = list(game.agents)

@@ -4,11 +4,11 @@ from gymnasium.vector import AutoresetMode
 
 from gym_gridwar.compiled.batch import step_limit
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.envs.multi_base import M, MultiShell
+from gym_gridwar.envs.multi_base import M, MultiAgentEnv
 from gym_gridwar.envs.vector import NativeVectorEnv
 
 
-class MultiVectorEnv(MultiShell[M], NativeVectorEnv[M]):
+class MultiVectorEnv(MultiAgentEnv[M], NativeVectorEnv[M]):
     """An agent whose episode has ended stays terminated until every agent's has."""
 
     def __init__(

@@ -14,7 +14,7 @@ from gym_gridwar.compiled.jit import specialised
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import counter_from
 from gym_gridwar.envs.base import FLOAT32, THE_ONLY_SLOT
-from gym_gridwar.envs.multi_base import M, MultiShell
+from gym_gridwar.envs.multi_base import M, MultiAgentEnv
 from gym_gridwar.errors import EpisodeOverError
 
 Infos = dict[str, dict[str, Any]]
@@ -38,7 +38,7 @@ def check_agents(actions: object, playing: Collection[str], possible: Collection
             raise ValueError(f"actions: there is none for {agent}; give one for each of env.agents")
 
 
-class ParallelShell(MultiShell[M], ParallelEnv[str, Array, Any]):  # type: ignore[misc]
+class ParallelGameEnv(MultiAgentEnv[M], ParallelEnv[str, Array, Any]):  # type: ignore[misc]
     """It runs the batched env's kernels on a batch of one."""
 
     def __init__(self, game: M, max_cycles: int | None, render_mode: str | None) -> None:
@@ -64,7 +64,7 @@ class ParallelShell(MultiShell[M], ParallelEnv[str, Array, Any]):  # type: ignor
         self._results = np.empty(row), np.empty(row, np.bool_), np.empty(row, np.bool_)
         self._columns = game.blank_report(1, np.zeros).infos
         self._rows = self._columns[0][0]
-        state, report = (self._setup, self._heads), game.blank_report(1, np.zeros)
+        state, report = (self._setup, self._headers), game.blank_report(1, np.zeros)
         self._begin = specialised(game.kernels.reset, *state, THE_ONLY_SLOT, _THE_ONLY_ROW, report)
         rest = self._actions, 0, self._results, report, 0, 1
         self._play = specialised(game.kernels.step, *state, *rest)
@@ -91,10 +91,10 @@ class ParallelShell(MultiShell[M], ParallelEnv[str, Array, Any]):  # type: ignor
             seed = whole_number("seed", seed, 0)
         self._game.apply_options(self._slots, THE_ONLY_SLOT, options or {})
         if seed is not None or not self._started:
-            self._heads["stream"]["counter"] = counter_from(np.random.default_rng(seed))
+            self._headers["stream"]["counter"] = counter_from(np.random.default_rng(seed))
         self._started = True
         report = Report(np.empty(self._shape, FLOAT32), self._columns)
-        self._begin(self._setup, self._heads, THE_ONLY_SLOT, _THE_ONLY_ROW, report)
+        self._begin(self._setup, self._headers, THE_ONLY_SLOT, _THE_ONLY_ROW, report)
         self._seat_agents(self._seats_in_play())
         if self.render_mode == "human":
             self.render()
@@ -112,7 +112,7 @@ class ParallelShell(MultiShell[M], ParallelEnv[str, Array, Any]):  # type: ignor
             own[seat] = checked(seat, actions[agent])
         table, results = np.empty(self._shape, FLOAT32), self._results
         report = Report(table, self._columns)
-        self._play(self._setup, self._heads, self._actions, self._limit, results, report, 0, 1)
+        self._play(self._setup, self._headers, self._actions, self._limit, results, report, 0, 1)
         (paid,), (ended,), (cut,) = results[0].tolist(), results[1].tolist(), results[2].tolist()
         rows, info = self._rows.tolist(), self._info
         seen, rewards, terminations, truncations, infos = {}, {}, {}, {}, {}
@@ -150,7 +150,7 @@ class ParallelShell(MultiShell[M], ParallelEnv[str, Array, Any]):  # type: ignor
 
     def set_state(self, state: dict[str, Any]) -> None:
         super().set_state(state)
-        self._seat_agents(self._seats_in_play() if self._heads[0].running else [])
+        self._seat_agents(self._seats_in_play() if self._headers[0].running else [])
 
     def render(self) -> Any:
         return self._picture(0)

@@ -9,11 +9,11 @@ import numpy as np
 from gym_gridwar._util.checks import whole_number
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import counter_from
-from gym_gridwar.envs.base import THE_ONLY_SLOT, G, Shell
+from gym_gridwar.envs.base import THE_ONLY_SLOT, BaseEnv, G
 from gym_gridwar.errors import EpisodeOverError
 
 
-class SingleEnv(Shell[G], gym.Env[Array, Any]):
+class SingleEnv(BaseEnv[G], gym.Env[Array, Any]):
     """Subclasses write `reset` and `step` out in full, since each Python call counts there."""
 
     def __init__(self, game: G, render_mode: str | None) -> None:
@@ -40,8 +40,8 @@ class SingleEnv(Shell[G], gym.Env[Array, Any]):
         # A new generator, from a seed or assigned by the user, starts a new stream.
         if self._stream_source is not self.np_random:
             self._stream_source = self.np_random
-            self._heads["stream"]["counter"] = counter_from(self.np_random)
-            self._game.forget(self._slots, THE_ONLY_SLOT)
+            self._headers["stream"]["counter"] = counter_from(self.np_random)
+            self._game.clear_battle(self._slots, THE_ONLY_SLOT)
         self._started = self._running = True
 
     def _refuse_step(self) -> EpisodeOverError:
@@ -50,7 +50,7 @@ class SingleEnv(Shell[G], gym.Env[Array, Any]):
 
     def set_state(self, state: dict[str, Any]) -> None:
         super().set_state(state)
-        self._running = bool(self._heads[0].running)
+        self._running = bool(self._headers[0].running)
         self._stream_source = self.np_random
 
     def render(self) -> Any:

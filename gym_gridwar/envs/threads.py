@@ -5,21 +5,21 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 
 
-class Crew:
+class ThreadSplitter:
     """Splits a range of envs between the calling thread and `count - 1` others."""
 
     def __init__(self, count: int) -> None:
         self._count = count
-        self._hire()
+        self._start_threads()
 
-    def _hire(self) -> None:
+    def _start_threads(self) -> None:
         self._process = os.getpid()
         self._pool = ThreadPoolExecutor(self._count - 1, thread_name_prefix="gridwar")
 
     def run(self, work: Callable[..., None], arguments: tuple[object, ...], total: int) -> None:
         """Call `work(*arguments, first, stop)` on shares that cover `range(total)`."""
         if self._process != os.getpid():  # A fork copies the pool without its threads.
-            self._hire()
+            self._start_threads()
         edges = [total * share // self._count for share in range(self._count + 1)]
         others = [
             self._pool.submit(work, *arguments, edges[share], edges[share + 1])

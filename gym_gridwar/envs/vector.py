@@ -13,8 +13,8 @@ from gym_gridwar.compiled.batch import Report, step_limit
 from gym_gridwar.compiled.jit import specialised
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import counter_from
-from gym_gridwar.envs.base import G, Shell
-from gym_gridwar.envs.threads import Crew
+from gym_gridwar.envs.base import BaseEnv, G
+from gym_gridwar.envs.threads import ThreadSplitter
 from gym_gridwar.errors import EpisodeOverError
 
 Seeds = int | Sequence[int | None] | None
@@ -24,7 +24,7 @@ _MODES = {
 }
 
 
-class NativeVectorEnv(Shell[G], VectorEnv[Array, Any, Array]):
+class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
     """Gives exactly what `SyncVectorEnv` gives over the single envs. `human` shows the first."""
 
     def __init__(
@@ -59,7 +59,7 @@ class NativeVectorEnv(Shell[G], VectorEnv[Array, Any, Array]):
         self._game.apply_options(self._slots, chosen, options or {})
         if is_whole(seed):
             VectorEnv.reset(self, seed=seeds[0])
-        counters = self._heads["stream"]["counter"]
+        counters = self._headers["stream"]["counter"]
         if not self._started:
             counters[:] = np.random.default_rng().bit_generator.random_raw(self.num_envs)
         seeded = np.zeros(self.num_envs, np.bool_)
@@ -67,7 +67,7 @@ class NativeVectorEnv(Shell[G], VectorEnv[Array, Any, Array]):
             if own_seed is not None and chosen[index]:
                 counters[index] = counter_from(np.random.default_rng(own_seed))
                 seeded[index] = True
-        self._game.forget(self._slots, seeded)
+        self._game.clear_battle(self._slots, seeded)
         self._started = True
         report = self._game.blank_report(self.num_envs, np.zeros)
         self._restart(chosen, np.arange(self.num_envs), report)
@@ -79,16 +79,18 @@ class NativeVectorEnv(Shell[G], VectorEnv[Array, Any, Array]):
         self._need_reset("step()")
         count = self.num_envs
         actions = self._game.checked_actions(actions, count)
-        if self.autoreset_mode is AutoresetMode.DISABLED and not self._heads["running"].all():
+        if self.autoreset_mode is AutoresetMode.DISABLED and not self._headers["running"].all():
             raise EpisodeOverError(
-                f"envs {shown(np.flatnonzero(~self._heads['running']).tolist())} have ended; "
+                f"envs {shown(np.flatnonzero(~self._headers['running']).tolist())} have ended; "
                 "reset them with reset(options={'reset_mask': ...})"
             )
         actions = self._with_opponents(actions)
         shape = (count, *self._game.agent_shape)
         results = np.empty(shape), np.empty(shape, np.bool_), np.empty(shape, np.bool_)
         report = self._game.blank_report(count, np.empty)
-        self._run_step((self._game.setup, self._heads, actions, self._step_limit, results, report))
+        self._run_step(
+            (self._game.setup, self._headers, actions, self._step_limit, results, report)
+        )
 
         rewards, terminations, truncations = results
         infos = self._infos(report, None)
@@ -111,7 +113,7 @@ class NativeVectorEnv(Shell[G], VectorEnv[Array, Any, Array]):
         return {**super().__getstate__(), "_reset_kernel": None, "_step_kernel": None}
 
     def _restart(self, chosen: Array, rows: Array, report: Report) -> None:
-        arguments = self._game.setup, self._heads, chosen, rows, report
+        arguments = self._game.setup, self._headers, chosen, rows, report
         if self._reset_kernel is None:
             self._reset_kernel = specialised(self._game.kernels.reset, *arguments)
         self._reset_kernel(*arguments)
@@ -122,9 +124,9 @@ class NativeVectorEnv(Shell[G], VectorEnv[Array, Any, Array]):
         if self._num_threads == 1:
             self._step_kernel(*arguments, 0, self.num_envs)
             return
-        if "crew" not in self._local:
-            self._local["crew"] = Crew(self._num_threads)
-        self._local["crew"].run(self._step_kernel, arguments, self.num_envs)
+        if "threads" not in self._local:
+            self._local["threads"] = ThreadSplitter(self._num_threads)
+        self._local["threads"].run(self._step_kernel, arguments, self.num_envs)
 
     def _seed_of_each(self, seed: Seeds) -> Sequence[int | None]:
         if seed is None:

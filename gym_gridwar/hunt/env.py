@@ -4,9 +4,9 @@ from typing import Any
 
 from gymnasium.vector import AutoresetMode
 
-from gym_gridwar.envs.multi_base import MultiShell
+from gym_gridwar.envs.multi_base import MultiAgentEnv
 from gym_gridwar.envs.multi_vector import MultiVectorEnv
-from gym_gridwar.envs.parallel import ParallelShell
+from gym_gridwar.envs.parallel import ParallelGameEnv
 from gym_gridwar.hunt.constants import PACE_UNITS
 from gym_gridwar.hunt.game import HuntGame
 from gym_gridwar.mission.inspection import ManyVehicles, OneVehicle
@@ -14,13 +14,13 @@ from gym_gridwar.mission.maps.catalog import WorldSpec
 from gym_gridwar.mission.world import Cell
 
 
-class _HuntShell(MultiShell[HuntGame]):
+class _HuntEnv(MultiAgentEnv[HuntGame]):
     @property
     def enemy_pace(self) -> float:
         return self._game.options.pace / PACE_UNITS
 
 
-class HuntEnv(_HuntShell, OneVehicle[HuntGame], ParallelShell[HuntGame]):
+class HuntEnv(_HuntEnv, OneVehicle[HuntGame], ParallelGameEnv[HuntGame]):
     """The vehicle mission, against enemies that are agents too. See docs/hunt.md."""
 
     def __init__(
@@ -52,7 +52,7 @@ class HuntEnv(_HuntShell, OneVehicle[HuntGame], ParallelShell[HuntGame]):
         }
 
 
-class HuntVectorEnv(_HuntShell, ManyVehicles[HuntGame], MultiVectorEnv[HuntGame]):
+class HuntVectorEnv(_HuntEnv, ManyVehicles[HuntGame], MultiVectorEnv[HuntGame]):
     def __init__(
         self,
         num_envs: int = 1,

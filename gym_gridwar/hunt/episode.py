@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from gym_gridwar.compiled.batch import Results, batch_kernels
+from gym_gridwar.compiled.batch import StepResults, batch_kernels
 from gym_gridwar.compiled.jit import inline, kernel
 from gym_gridwar.compiled.records import Array, Flag, Int32, record_dtype
 from gym_gridwar.hunt import rules
@@ -29,19 +29,23 @@ INFO = record_dtype(Info)
 @inline
 def begin(setup: Setup, slot: MissionSlot) -> None:
     mission.begin(setup.mission, slot)
-    rules.deploy(setup.mission.atlas, mission.chart_of(setup.mission, slot), slot)
+    rules.deploy(setup.mission.tables, mission.world_of(setup.mission, slot), slot)
 
 
 @inline
 def advance(setup: Setup, slot: MissionSlot, actions: Array) -> tuple[float, bool, bool]:
-    chart, time_before = mission.chart_of(setup.mission, slot), slot.vehicle.time
-    outcome = rules.step(setup, chart, slot, actions[0], actions[1:])
-    return mission.account(chart, slot, actions[0], time_before, outcome)
+    world, time_before = mission.world_of(setup.mission, slot), slot.vehicle.time
+    outcome = rules.step(setup, world, slot, actions[0], actions[1:])
+    return mission.account(world, slot, actions[0], time_before, outcome)
 
 
 @inline
-def settle(
-    slot: MissionSlot, result: tuple[float, bool, bool], stepped: bool, results: Results, at: int
+def write_results(
+    slot: MissionSlot,
+    result: tuple[float, bool, bool],
+    stepped: bool,
+    results: StepResults,
+    at: int,
 ) -> None:
     rewards, terminations, truncations = results
     for seat in range(rewards.shape[1]):
@@ -50,10 +54,10 @@ def settle(
 
 
 @inline
-def inform(setup: Setup, slot: MissionSlot, infos: tuple[Array, ...], at: int) -> None:
+def write_info(setup: Setup, slot: MissionSlot, infos: tuple[Array, ...], at: int) -> None:
     outcome, time, fuel, resistance, arrived, world = mission.info_of(slot)
     stopped = slot.vehicle.outcome != Outcome.RUNNING and not arrived
-    enemies = mission.chart_of(setup.mission, slot).enemy_count
+    enemies = mission.world_of(setup.mission, slot).enemy_count
     for seat in range(infos[0].shape[1]):
         own: Info = infos[0][at, seat]
         own.outcome, own.time, own.fuel, own.resistance = outcome, time, fuel, resistance
@@ -61,11 +65,11 @@ def inform(setup: Setup, slot: MissionSlot, infos: tuple[Array, ...], at: int) -
 
 
 @inline
-def warm(setup: Setup, slots: Array, at: int) -> None:
-    mission.warm(setup.mission, slots, at)
+def prefetch_ahead(setup: Setup, slots: Array, at: int) -> None:
+    mission.prefetch_ahead(setup.mission, slots, at)
 
 
-BATCH_KERNELS = batch_kernels(begin, advance, observe, inform, warm, settle)
+BATCH_KERNELS = batch_kernels(begin, advance, observe, write_info, prefetch_ahead, write_results)
 
 
 @kernel

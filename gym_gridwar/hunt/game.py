@@ -31,7 +31,7 @@ from gym_gridwar.mission.maps.catalog import WorldSpec, load_worlds
 from gym_gridwar.mission.render.scene import Scene, scene_of
 from gym_gridwar.mission.render.text import scene_text
 from gym_gridwar.mission.rules import forward_step, is_passable
-from gym_gridwar.mission.tables.build import build_atlas
+from gym_gridwar.mission.tables.build import build_tables
 from gym_gridwar.mission.world import Cell, World
 
 _ENEMY_HINTS = {
@@ -87,8 +87,8 @@ class HuntGame(MultiGame, VehicleGame):
 
     @functools.cached_property
     def setup(self) -> Setup:
-        atlas = build_atlas(self.worlds, patrolling=False)
-        return Setup(self._mission.setup_on(atlas), terrains_of(self.worlds, atlas), self.options)
+        tables = build_tables(self.worlds, patrolling=False)
+        return Setup(self._mission.setup_on(tables), terrains_of(self.worlds, tables), self.options)
 
     @property
     def fingerprint(self) -> str:
@@ -99,7 +99,7 @@ class HuntGame(MultiGame, VehicleGame):
         # An even number keeps the next slot aligned.
         return np.zeros(count, [("head", SLOT), ("hunters", HUNTER, (enemies + enemies % 2,))])
 
-    def heads(self, slots: Array) -> Array:
+    def headers(self, slots: Array) -> Array:
         return slots["head"]
 
     def agent_action_space(self, seat: int) -> spaces.Space[Any]:
@@ -133,7 +133,7 @@ class HuntGame(MultiGame, VehicleGame):
 
     def action_masks(self, slots: Array) -> Array:
         masks = np.ones((len(slots), self._counts[0]), np.bool_)
-        mask_forward(self.setup.mission.atlas, slots["head"], masks)
+        mask_forward(self.setup.mission.tables, slots["head"], masks)
         return masks
 
     def states(self, slots: Array) -> Array:

@@ -9,14 +9,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from gym_gridwar.compiled.hints import unsigned
-from gym_gridwar.compiled.jit import inline, kernel, outline
+from gym_gridwar.compiled.jit import inline, kernel, noinline
 from gym_gridwar.compiled.pointers import stack_words
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.hunt.constants import EnemyAction
 from gym_gridwar.hunt.state import Hunter, Terrains, hunter_at
 from gym_gridwar.mission.constants import PASSABLE_TERRAINS
 from gym_gridwar.mission.episode import MissionSlot
-from gym_gridwar.mission.tables.records import Atlas, Chart, on_grid
+from gym_gridwar.mission.tables.records import Tables, WorldRecord, on_grid
 from gym_gridwar.mission.world import Scenario, World
 
 _NONE, _ONE, _LAST = np.uint64(0), np.uint64(1), np.uint64(63)
@@ -26,14 +26,14 @@ _BLOCK = 8  # Rows. A loop of a fixed length compiles to a few vector instructio
 _ATTACK, _GUARD = EnemyAction.ATTACK.value, EnemyAction.MOVE_DESTINATION.value
 
 
-def terrains_of(worlds: Sequence[World], atlas: Atlas) -> Terrains:
+def terrains_of(worlds: Sequence[World], tables: Tables) -> Terrains:
     passable = {scenario: _board_of(scenario) for scenario in {w.scenario for w in worlds}}
     boards = [
         np.pad(board := passable[w.scenario], (0, (_BOARDS - 1) * len(board))) for w in worlds
     ]
     sizes = np.array([*map(len, boards)], np.int64)
     terrains = Terrains(np.concatenate(boards), np.cumsum(sizes) - sizes)
-    _flood_from_targets(terrains, atlas.charts, np.empty(sizes.max(), np.uint64))
+    _flood_from_targets(terrains, tables.worlds, np.empty(sizes.max(), np.uint64))
     return terrains
 
 
@@ -47,8 +47,8 @@ def _board_of(scenario: Scenario) -> Array:
 
 
 @inline
-def _size_of(chart: Chart) -> int:
-    return _stride(chart.rows) * ((chart.cols + 63) >> 6)
+def _size_of(world: WorldRecord) -> int:
+    return _stride(world.rows) * ((world.cols + 63) >> 6)
 
 
 @inline
@@ -57,53 +57,53 @@ def _stride(rows: int) -> int:
 
 
 @kernel
-def _flood_from_targets(terrains: Terrains, charts: Array, scratch: Array) -> None:
+def _flood_from_targets(terrains: Terrains, worlds: Array, scratch: Array) -> None:
     """Also closes the target, on which no enemy may stand."""
-    for world in range(len(charts)):
-        chart, start = charts[world], terrains.starts[world]
-        size, row, col = _size_of(chart), chart.target_row, chart.target_col
+    for world_index in range(len(worlds)):
+        world, start = worlds[world_index], terrains.starts[world_index]
+        size, row, col = _size_of(world), world.target_row, world.target_col
         passable, reached = terrains.words[start:], terrains.words[start + size :]
         twos, spare = terrains.words[start + 2 * size :], scratch[0:]
         for word in range(size):
             spare[word] = _NONE
-        passable[_word_of(chart, row, col)] &= ~_bit_of(col)
-        reached[_word_of(chart, row, col)], distance = _bit_of(col), 2
-        while _spread_twice(chart, row, distance, passable, reached, spare, twos):
+        passable[_word_of(world, row, col)] &= ~_bit_of(col)
+        reached[_word_of(world, row, col)], distance = _bit_of(col), 2
+        while _spread_twice(world, row, distance, passable, reached, spare, twos):
             distance += 2
 
 
-@outline
-def guard(terrains: Terrains, chart: Chart, slot: MissionSlot, orders: Array) -> None:
+@noinline
+def guard(terrains: Terrains, world: WorldRecord, slot: MissionSlot, orders: Array) -> None:
     """Move each enemy that has that order a cell toward the target, unless it is beside it."""
-    start, size = terrains.starts[slot.world], _size_of(chart)
+    start, size = terrains.starts[slot.world], _size_of(world)
     reached, twos = terrains.words[start + size :], terrains.words[start + 2 * size :]
-    for index in range(chart.enemy_count):
-        hunter, goal = hunter_at(slot, chart, index), (chart.target_row, chart.target_col)
+    for index in range(world.enemy_count):
+        hunter, goal = hunter_at(slot, world, index), (world.target_row, world.target_col)
         if orders[index] == _GUARD and abs(hunter.row - goal[0]) + abs(hunter.col - goal[1]) > 1:
-            _step_nearer(chart, hunter, goal, reached, twos)
+            _step_nearer(world, hunter, goal, reached, twos)
 
 
-@outline
-def attack(terrains: Terrains, chart: Chart, slot: MissionSlot, orders: Array) -> None:
+@noinline
+def attack(terrains: Terrains, world: WorldRecord, slot: MissionSlot, orders: Array) -> None:
     """Move each enemy that has that order a cell toward the vehicle."""
-    size, passable = _size_of(chart), terrains.words[terrains.starts[slot.world] :]
+    size, passable = _size_of(world), terrains.words[terrains.starts[slot.world] :]
     reached, spare, twos = stack_words(size), stack_words(size), stack_words(size)
     for word in range(size):
         reached[word] = spare[word] = twos[word] = _NONE
     row, col = slot.vehicle.row, slot.vehicle.col
-    reached[_word_of(chart, row, col)], distance, spreading = _bit_of(col), 0, True
-    for index in range(chart.enemy_count):
+    reached[_word_of(world, row, col)], distance, spreading = _bit_of(col), 0, True
+    for index in range(world.enemy_count):
         if orders[index] == _ATTACK:
-            hunter = hunter_at(slot, chart, index)
-            while spreading and not _has(chart, reached, hunter.row, hunter.col):
+            hunter = hunter_at(slot, world, index)
+            while spreading and not _has(world, reached, hunter.row, hunter.col):
                 distance += 2
-                spreading = _spread_twice(chart, row, distance, passable, reached, spare, twos)
-            _step_nearer(chart, hunter, (row, col), reached, twos)
+                spreading = _spread_twice(world, row, distance, passable, reached, spare, twos)
+            _step_nearer(world, hunter, (row, col), reached, twos)
 
 
 @inline
-def _word_of(chart: Chart, row: int, col: int) -> int:
-    return (col >> 6) * _stride(chart.rows) + row + 1
+def _word_of(world: WorldRecord, row: int, col: int) -> int:
+    return (col >> 6) * _stride(world.rows) + row + 1
 
 
 @inline
@@ -112,14 +112,14 @@ def _bit_of(col: int) -> np.uint64:
 
 
 @inline
-def _has(chart: Chart, board: Array, row: int, col: int) -> bool:
-    found: bool = board[unsigned(_word_of(chart, row, col))] & _bit_of(col) != _NONE
+def _has(world: WorldRecord, board: Array, row: int, col: int) -> bool:
+    found: bool = board[unsigned(_word_of(world, row, col))] & _bit_of(col) != _NONE
     return found
 
 
 @inline
 def _spread_twice(
-    chart: Chart,
+    world: WorldRecord,
     centre: int,
     distance: int,
     passable: Array,
@@ -128,20 +128,26 @@ def _spread_twice(
     twos: Array,
 ) -> bool:
     """There and back, rather than swap the boards: the compiler must see that they are apart."""
-    _spread(chart, centre, distance - 1, passable, reached, spare, twos)
-    return _spread(chart, centre, distance, passable, spare, reached, twos)
+    _spread(world, centre, distance - 1, passable, reached, spare, twos)
+    return _spread(world, centre, distance, passable, spare, reached, twos)
 
 
 @inline
 def _spread(
-    chart: Chart, centre: int, distance: int, passable: Array, old: Array, new: Array, twos: Array
+    world: WorldRecord,
+    centre: int,
+    distance: int,
+    passable: Array,
+    old: Array,
+    new: Array,
+    twos: Array,
 ) -> bool:
     """Add the cells at `distance`. `twos` keeps the bit of each cell's distance that is worth 2."""
-    top, bottom = max(centre - distance, 0) & -_BLOCK, min(centre + distance, chart.rows - 1)
-    stride, strips = unsigned(_stride(chart.rows)), (chart.cols + 63) >> 6
+    top, bottom = max(centre - distance, 0) & -_BLOCK, min(centre + distance, world.rows - 1)
+    stride, strips = unsigned(_stride(world.rows)), (world.cols + 63) >> 6
     mark, gained, one = _ALL if distance & 2 else _NONE, _NONE, unsigned(1)
     for strip in range(strips):
-        first = unsigned(_word_of(chart, top, strip << 6))
+        first = unsigned(_word_of(world, top, strip << 6))
         # An edge strip takes its own words for the missing neighbour's, and masks them out.
         west, from_west = (stride, _ONE) if strip > 0 else (_NONE, _NONE)
         east, from_east = (stride, _ALL) if strip + 1 < strips else (_NONE, _NONE)
@@ -160,20 +166,20 @@ def _spread(
 
 @inline
 def _step_nearer(
-    chart: Chart, hunter: Hunter, goal: tuple[int, int], reached: Array, twos: Array
+    world: WorldRecord, hunter: Hunter, goal: tuple[int, int], reached: Array, twos: Array
 ) -> None:
     """Neighbours' distances differ by exactly 1, so two bits tell the nearer from the farther."""
-    if not _has(chart, reached, hunter.row, hunter.col):
+    if not _has(world, reached, hunter.row, hunter.col):
         return
     rows, cols = goal[0] - hunter.row, goal[1] - hunter.col
-    nearer_has_two = _has(chart, twos, hunter.row, hunter.col) == ((rows + cols) & 1 == 1)
+    nearer_has_two = _has(world, twos, hunter.row, hunter.col) == ((rows + cols) & 1 == 1)
     down, across = 1 if rows > 0 else -1, 1 if cols > 0 else -1
     steps = (down, 0), (0, across), (0, -across), (-down, 0)
     if abs(cols) > abs(rows):  # Of equal ways, the one that looks straightest.
         steps = (0, across), (down, 0), (-down, 0), (0, -across)
     for step in steps:
         row, col = hunter.row + step[0], hunter.col + step[1]
-        known = on_grid(chart, row, col) and _has(chart, reached, row, col)
-        if known and _has(chart, twos, row, col) == nearer_has_two:
+        known = on_grid(world, row, col) and _has(world, reached, row, col)
+        if known and _has(world, twos, row, col) == nearer_has_two:
             hunter.row, hunter.col = row, col
             return

@@ -10,7 +10,7 @@ from gym_gridwar.mission import rules as mission
 from gym_gridwar.mission.constants import HEADINGS, Outcome
 from gym_gridwar.mission.episode import MissionSlot
 from gym_gridwar.mission.tables.patrols import with_shooter
-from gym_gridwar.mission.tables.records import Atlas, Chart, square_at
+from gym_gridwar.mission.tables.records import Tables, WorldRecord, cell_at
 
 _SHOT, _WANDER = EnemyAction.SHOT.value, EnemyAction.RANDOM_MOVE.value
 
@@ -28,93 +28,98 @@ def can_move(pace: int, steps: int) -> bool:
 
 
 @inline
-def is_open(atlas: Atlas, chart: Chart, row: int, col: int) -> bool:
+def is_open(tables: Tables, world: WorldRecord, row: int, col: int) -> bool:
     """To an enemy."""
-    passable = mission.is_passable(square_at(atlas, chart, row, col).terrain)
-    return passable and not mission.is_target(chart, row, col)
+    passable = mission.is_passable(cell_at(tables, world, row, col).terrain)
+    return passable and not mission.is_target(world, row, col)
 
 
 @inline
-def deploy(atlas: Atlas, chart: Chart, slot: MissionSlot) -> None:
+def deploy(tables: Tables, world: WorldRecord, slot: MissionSlot) -> None:
     """An enemy that would begin on the target begins beside it."""
-    for index in range(chart.enemy_count):
-        hunter, arms = hunter_at(slot, chart, index), arms_of(atlas, chart, index)
+    for index in range(world.enemy_count):
+        hunter, arms = hunter_at(slot, world, index), arms_of(tables, world, index)
         hunter.row, hunter.col, hunter.fired = arms.row, arms.col, False
-        for heading in range(HEADINGS if mission.is_target(chart, arms.row, arms.col) else 0):
+        for heading in range(HEADINGS if mission.is_target(world, arms.row, arms.col) else 0):
             down, across = mission.forward_step(heading)
             row, col = arms.row + down, arms.col + across
-            if is_open(atlas, chart, row, col) and (row, col) != (chart.start_row, chart.start_col):
+            if is_open(tables, world, row, col) and (row, col) != (
+                world.start_row,
+                world.start_col,
+            ):
                 hunter.row, hunter.col = row, col
                 break
 
 
 @inline
-def step(setup: Setup, chart: Chart, slot: MissionSlot, action: int, orders: Array) -> Outcome:
+def step(
+    setup: Setup, world: WorldRecord, slot: MissionSlot, action: int, orders: Array
+) -> Outcome:
     """Play the vehicle's action, then the enemies' `orders`, in place."""
-    atlas, vehicle = setup.mission.atlas, slot.vehicle
-    outcome, collision = mission.drive(atlas, chart, vehicle, action), False
-    for index in range(chart.enemy_count):
-        hunter = hunter_at(slot, chart, index)
+    tables, vehicle = setup.mission.tables, slot.vehicle
+    outcome, collision = mission.drive(tables, world, vehicle, action), False
+    for index in range(world.enemy_count):
+        hunter = hunter_at(slot, world, index)
         hunter.fired = False
         collision |= (hunter.row == vehicle.row) & (hunter.col == vehicle.col)
     if outcome == Outcome.RUNNING:
-        outcome = mission.arrive(chart, vehicle, collision)
+        outcome = mission.arrive(world, vehicle, collision)
     if outcome == Outcome.RUNNING:
         if can_move(setup.options.pace, vehicle.steps):
-            _move_enemies(setup, chart, slot, orders)
+            _move_enemies(setup, world, slot, orders)
         vehicle.steps += 1
-        outcome = mission.endure(chart, vehicle, _fire(atlas, chart, slot, orders))
+        outcome = mission.endure(world, vehicle, _fire(tables, world, slot, orders))
     vehicle.last_action, vehicle.outcome = action, outcome
     return outcome
 
 
 @inline
-def _move_enemies(setup: Setup, chart: Chart, slot: MissionSlot, orders: Array) -> None:
-    atlas = setup.mission.atlas
-    for index in range(chart.enemy_count):
-        hunter = hunter_at(slot, chart, index)
+def _move_enemies(setup: Setup, world: WorldRecord, slot: MissionSlot, orders: Array) -> None:
+    tables = setup.mission.tables
+    for index in range(world.enemy_count):
+        hunter = hunter_at(slot, world, index)
         if setup.options.primitive and orders[index] != _SHOT:
-            _walk(atlas, chart, hunter, orders[index] - 1)
+            _walk(tables, world, hunter, orders[index] - 1)
         elif orders[index] == _WANDER:
-            _wander(atlas, chart, hunter, slot.stream)
+            _wander(tables, world, hunter, slot.stream)
     if not setup.options.primitive:
-        attack(setup.terrains, chart, slot, orders)
-        guard(setup.terrains, chart, slot, orders)
+        attack(setup.terrains, world, slot, orders)
+        guard(setup.terrains, world, slot, orders)
 
 
 @inline
-def _can_walk(atlas: Atlas, chart: Chart, hunter: Hunter, heading: int) -> bool:
+def _can_walk(tables: Tables, world: WorldRecord, hunter: Hunter, heading: int) -> bool:
     down, across = mission.forward_step(heading)
-    return is_open(atlas, chart, hunter.row + down, hunter.col + across)
+    return is_open(tables, world, hunter.row + down, hunter.col + across)
 
 
 @inline
-def _walk(atlas: Atlas, chart: Chart, hunter: Hunter, heading: int) -> None:
-    if _can_walk(atlas, chart, hunter, heading):
+def _walk(tables: Tables, world: WorldRecord, hunter: Hunter, heading: int) -> None:
+    if _can_walk(tables, world, hunter, heading):
         down, across = mission.forward_step(heading)
         hunter.row, hunter.col = hunter.row + down, hunter.col + across
 
 
 @inline
-def _wander(atlas: Atlas, chart: Chart, hunter: Hunter, stream: Stream) -> None:
+def _wander(tables: Tables, world: WorldRecord, hunter: Hunter, stream: Stream) -> None:
     """To any open neighbour alike."""
     choices = ways = 0
     for heading in range(HEADINGS):
-        if _can_walk(atlas, chart, hunter, heading):
+        if _can_walk(tables, world, hunter, heading):
             choices, ways = choices << 2 | heading, ways + 1
     if ways:
-        _walk(atlas, chart, hunter, choices >> 2 * below(stream, ways) & 3)
+        _walk(tables, world, hunter, choices >> 2 * below(stream, ways) & 3)
 
 
 @inline
-def _fire(atlas: Atlas, chart: Chart, slot: MissionSlot, orders: Array) -> int:
+def _fire(tables: Tables, world: WorldRecord, slot: MissionSlot, orders: Array) -> int:
     """The threat to the vehicle's cell."""
     threat, row, col = 0, slot.vehicle.row, slot.vehicle.col
-    for index in range(chart.enemy_count):
-        hunter = hunter_at(slot, chart, index)
+    for index in range(world.enemy_count):
+        hunter = hunter_at(slot, world, index)
         hunter.fired = orders[index] == _SHOT
         threat |= (hunter.row == row) & (hunter.col == col)
         if hunter.fired:
             place = hunter.row, hunter.col
-            threat = with_shooter(threat, arms_of(atlas, chart, index), place, row, col)
+            threat = with_shooter(threat, arms_of(tables, world, index), place, row, col)
     return threat

@@ -1,6 +1,6 @@
 """What the vehicle and each enemy observe, and the true state for a centralised critic."""
 
-from gym_gridwar.compiled.jit import inline, outline
+from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.hunt.constants import FAR, MEDIUM, NEAR
 from gym_gridwar.hunt.rules import can_move, is_open
@@ -12,7 +12,7 @@ from gym_gridwar.mission.agent.sensors import ENEMY_AT, SENSOR_SIZE, offset_of, 
 from gym_gridwar.mission.constants import HEADINGS
 from gym_gridwar.mission.episode import MissionSlot
 from gym_gridwar.mission.rules import Vehicle, forward_step, is_passable, is_target
-from gym_gridwar.mission.tables.records import Chart, on_grid, square_at
+from gym_gridwar.mission.tables.records import WorldRecord, cell_at, on_grid
 
 ENEMY_SENSORS = Layout(
     {"present": (1,), "can_move": (1,), "to_vehicle": (3,), "to_target": (3,), "resources": (3,)}
@@ -46,60 +46,60 @@ def state_layout(enemies: int) -> Layout:
 
 @inline
 def observe(setup: Setup, slot: MissionSlot, out: Array) -> None:
-    chart = mission.chart_of(setup.mission, slot)
+    world = mission.world_of(setup.mission, slot)
     for seat in range(out.shape[0]):
         for index in range(out.shape[1]):
             out[seat, index] = 0
-    _observe_as_vehicle(setup, chart, slot, out[0, : setup.options.vehicle_size])
+    _observe_as_vehicle(setup, world, slot, out[0, : setup.options.vehicle_size])
     ready = can_move(setup.options.pace, slot.vehicle.steps)
     for index in range(len(out) - 1):
         own = out[index + 1]
-        write_resources(chart, slot.vehicle, own, RESOURCES_AT)
-        if index < chart.enemy_count:
-            hunter = hunter_at(slot, chart, index)
+        write_resources(world, slot.vehicle, own, RESOURCES_AT)
+        if index < world.enemy_count:
+            hunter = hunter_at(slot, world, index)
             own[PRESENT_AT], own[CAN_MOVE_AT] = 1, ready
-            own[TO_VEHICLE_AT + _degree(chart, hunter, slot.vehicle.row, slot.vehicle.col)] = 1
-            own[TO_TARGET_AT + _degree(chart, hunter, chart.target_row, chart.target_col)] = 1
+            own[TO_VEHICLE_AT + _degree(world, hunter, slot.vehicle.row, slot.vehicle.col)] = 1
+            own[TO_TARGET_AT + _degree(world, hunter, world.target_row, world.target_col)] = 1
             if setup.options.enemy_radius:
-                _write_enemy_view(setup, chart, slot, index, own)
+                _write_enemy_view(setup, world, slot, index, own)
 
 
 @inline
-def _degree(chart: Chart, hunter: Hunter, row: int, col: int) -> int:
+def _degree(world: WorldRecord, hunter: Hunter, row: int, col: int) -> int:
     """Near is up to a sixth of the map's longer side, and medium up to a third."""
-    square, side = (hunter.row - row) ** 2 + (hunter.col - col) ** 2, max(chart.rows, chart.cols)
+    square, side = (hunter.row - row) ** 2 + (hunter.col - col) ** 2, max(world.rows, world.cols)
     return NEAR if 36 * square <= side * side else MEDIUM if 9 * square <= side * side else FAR
 
 
 @inline
-def _observe_as_vehicle(setup: Setup, chart: Chart, slot: MissionSlot, out: Array) -> None:
-    mission.observe(setup.mission, slot, out)  # Its atlas knows of no enemy.
-    for index in range(chart.enemy_count):
-        hunter = hunter_at(slot, chart, index)
+def _observe_as_vehicle(setup: Setup, world: WorldRecord, slot: MissionSlot, out: Array) -> None:
+    mission.observe(setup.mission, slot, out)  # Its tables know of no enemy.
+    for index in range(world.enemy_count):
+        hunter = hunter_at(slot, world, index)
         ahead, right = offset_of(slot.vehicle, hunter.row, hunter.col)
         if (ahead == 1) & (abs(right) <= 1):
             out[ENEMY_AT + right + 1] = 1
         if setup.mission.scope.kind != views.SENSORS_ONLY:
-            _add_to_vehicle_view(setup, chart, slot, index, out)
+            _add_to_vehicle_view(setup, world, slot, index, out)
 
 
-@outline
+@noinline
 def _add_to_vehicle_view(
-    setup: Setup, chart: Chart, slot: MissionSlot, index: int, out: Array
+    setup: Setup, world: WorldRecord, slot: MissionSlot, index: int, out: Array
 ) -> None:
     """What an enemy will do is open, so the planes of the next step show all that it could."""
-    atlas, view, vehicle = setup.mission.atlas, setup.mission.scope, slot.vehicle
-    hunter, arms = hunter_at(slot, chart, index), arms_of(atlas, chart, index)
+    tables, view, vehicle = setup.mission.tables, setup.mission.scope, slot.vehicle
+    hunter, arms = hunter_at(slot, world, index), arms_of(tables, world, index)
     _add(view, vehicle, out, views.ENEMY, hunter.row, hunter.col, 1.0)
     _add(view, vehicle, out, views.ENEMY_NEXT, hunter.row, hunter.col, 1.0)
     for heading in range(HEADINGS if can_move(setup.options.pace, vehicle.steps) else 0):
         down, across = forward_step(heading)
         row, col = hunter.row + down, hunter.col + across
-        if is_open(atlas, chart, row, col):
+        if is_open(tables, world, row, col):
             _add(view, vehicle, out, views.ENEMY_NEXT, row, col, 1.0)
-    harm, rows, cols = arms.damage / chart.resistance, arms.reach_rows, arms.reach_cols
-    for row in range(max(hunter.row - rows, 0), min(hunter.row + rows + 1, chart.rows)):
-        for col in range(max(hunter.col - cols, 0), min(hunter.col + cols + 1, chart.cols)):
+    harm, rows, cols = arms.damage / world.resistance, arms.reach_rows, arms.reach_cols
+    for row in range(max(hunter.row - rows, 0), min(hunter.row + rows + 1, world.rows)):
+        for col in range(max(hunter.col - cols, 0), min(hunter.col + cols + 1, world.cols)):
             _add(view, vehicle, out, views.DAMAGE_NEXT, row, col, harm)
 
 
@@ -115,25 +115,25 @@ def _add(
         out[spot] = min(out[spot] + amount, 1.0)
 
 
-@outline
+@noinline
 def _write_enemy_view(
-    setup: Setup, chart: Chart, slot: MissionSlot, index: int, out: Array
+    setup: Setup, world: WorldRecord, slot: MissionSlot, index: int, out: Array
 ) -> None:
     """North is up, and the enemy is in the middle."""
-    me, radius = hunter_at(slot, chart, index), setup.options.enemy_radius
+    me, radius = hunter_at(slot, world, index), setup.options.enemy_radius
     top, left, side = me.row - radius, me.col - radius, 2 * radius + 1
     plane, vehicle = side * side, slot.vehicle
     for row in range(top, top + side):
         for col in range(left, left + side):
             spot = _ENEMY_SIZE + (row - top) * side + col - left
             out[spot + plane * _IMPASSABLE] = not (
-                on_grid(chart, row, col)
-                and is_passable(square_at(setup.mission.atlas, chart, row, col).terrain)
+                on_grid(world, row, col)
+                and is_passable(cell_at(setup.mission.tables, world, row, col).terrain)
             )
-            out[spot + plane * _TARGET] = is_target(chart, row, col)
+            out[spot + plane * _TARGET] = is_target(world, row, col)
             out[spot + plane * _VEHICLE] = row == vehicle.row and col == vehicle.col
-    for other in range(chart.enemy_count):
-        y, x = hunter_at(slot, chart, other).row - top, hunter_at(slot, chart, other).col - left
+    for other in range(world.enemy_count):
+        y, x = hunter_at(slot, world, other).row - top, hunter_at(slot, world, other).col - left
         if other != index and 0 <= y < side and 0 <= x < side:
             out[_ENEMY_SIZE + plane * _ENEMIES + y * side + x] = 1
 
@@ -141,19 +141,19 @@ def _write_enemy_view(
 @inline
 def write_state(setup: Setup, slot: MissionSlot, scale: int, out: Array) -> None:
     """Into zeros. Rows, columns and reaches are over `scale`."""
-    chart, vehicle = mission.chart_of(setup.mission, slot), slot.vehicle
+    world, vehicle = mission.world_of(setup.mission, slot), slot.vehicle
     at_vehicle, at_heading, at_resources, at_target, at_shape, at_can_move = _STATE_STARTS
     out[at_vehicle], out[at_vehicle + 1] = vehicle.row / scale, vehicle.col / scale
-    out[at_target], out[at_target + 1] = chart.target_row / scale, chart.target_col / scale
-    out[at_shape], out[at_shape + 1] = chart.rows / scale, chart.cols / scale
+    out[at_target], out[at_target + 1] = world.target_row / scale, world.target_col / scale
+    out[at_shape], out[at_shape + 1] = world.rows / scale, world.cols / scale
     out[at_heading + vehicle.heading] = 1
     out[at_can_move] = can_move(setup.options.pace, vehicle.steps)
-    write_resources(chart, vehicle, out, at_resources)
-    for index in range(chart.enemy_count):
-        hunter, arms = hunter_at(slot, chart, index), arms_of(setup.mission.atlas, chart, index)
+    write_resources(world, vehicle, out, at_resources)
+    for index in range(world.enemy_count):
+        hunter, arms = hunter_at(slot, world, index), arms_of(setup.mission.tables, world, index)
         values = (
             *(1.0, hunter.row / scale, hunter.col / scale),
-            *(arms.reach_rows / scale, arms.reach_cols / scale, arms.damage / chart.resistance),
+            *(arms.reach_rows / scale, arms.reach_cols / scale, arms.damage / world.resistance),
         )
         for which in range(_STATE_ROW):
             out[_STATE_HEAD_SIZE + index * _STATE_ROW + which] = min(values[which], 1.0)

@@ -6,7 +6,7 @@ from gym_gridwar.compiled.jit import inline
 from gym_gridwar.compiled.pointers import element
 from gym_gridwar.compiled.records import Array, Flag, Int32, record_dtype
 from gym_gridwar.mission import episode as mission
-from gym_gridwar.mission.tables.records import Atlas, Chart, Patrol
+from gym_gridwar.mission.tables.records import Patrol, Tables, WorldRecord
 
 
 class Hunter(Protocol):
@@ -40,13 +40,13 @@ class Setup(NamedTuple):
 
 
 @inline
-def hunter_at(slot: mission.MissionSlot, chart: Chart, index: int) -> Hunter:
-    hunter: Hunter = element(slot, _HUNTERS_AT, chart.enemy_count, index, HUNTER)
+def hunter_at(slot: mission.MissionSlot, world: WorldRecord, index: int) -> Hunter:
+    hunter: Hunter = element(slot, _HUNTERS_AT, world.enemy_count, index, HUNTER)
     return hunter
 
 
 @inline
-def arms_of(atlas: Atlas, chart: Chart, index: int) -> Patrol:
+def arms_of(tables: Tables, world: WorldRecord, index: int) -> Patrol:
     """An enemy as its world gives it: where it starts, its reach and its damage."""
-    patrol: Patrol = atlas.patrols[chart.first_enemy + index]
+    patrol: Patrol = tables.patrols[world.first_enemy + index]
     return patrol

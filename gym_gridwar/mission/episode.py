@@ -6,7 +6,7 @@ import numpy as np
 
 from gym_gridwar.compiled.batch import LEAD, Slot, batch_kernels
 from gym_gridwar.compiled.hints import prefetch, prefetch_item, rarely, unsigned
-from gym_gridwar.compiled.jit import brief_kernel, inline, kernel
+from gym_gridwar.compiled.jit import gil_kernel, inline, kernel
 from gym_gridwar.compiled.records import Array, Flag, Float64, Int32, record_dtype
 from gym_gridwar.compiled.rng import below
 from gym_gridwar.mission import rules
@@ -15,7 +15,7 @@ from gym_gridwar.mission.agent.sensors import cell_from, write_sensors
 from gym_gridwar.mission.agent.views import SENSORS_ONLY, View, write_view
 from gym_gridwar.mission.constants import NO_ACTION, Outcome
 from gym_gridwar.mission.tables.patrols import threat_index
-from gym_gridwar.mission.tables.records import Atlas, Chart, square_at
+from gym_gridwar.mission.tables.records import Tables, WorldRecord, cell_at
 
 _TRAIL_WORDS, _WORD_SHIFT = 8, 5  # A word holds 2**5 actions.
 _TOO_MANY_TO_CACHE = 2**18  # Cells and threats.
@@ -43,41 +43,41 @@ SLOT = record_dtype(MissionSlot)
 
 
 class Setup(NamedTuple):
-    atlas: Atlas
+    tables: Tables
     scope: View
     shaped: bool
 
 
 @inline
-def chart_of(setup: Setup, slot: MissionSlot) -> Chart:
-    chart: Chart = setup.atlas.charts[unsigned(slot.world)]
-    return chart
+def world_of(setup: Setup, slot: MissionSlot) -> WorldRecord:
+    world: WorldRecord = setup.tables.worlds[unsigned(slot.world)]
+    return world
 
 
 @inline
 def begin(setup: Setup, slot: MissionSlot) -> None:
     if not slot.world_chosen:
-        slot.world = below(slot.stream, len(setup.atlas.charts))
+        slot.world = below(slot.stream, len(setup.tables.worlds))
     slot.world_chosen, slot.running, slot.elapsed, slot.potential = False, True, 0, 0.0
-    slot.pay_per_cell = pay_per_cell(chart_of(setup, slot)) if setup.shaped else 0.0
-    rules.start(chart_of(setup, slot), slot.vehicle)
+    slot.pay_per_cell = pay_per_cell(world_of(setup, slot)) if setup.shaped else 0.0
+    rules.start(world_of(setup, slot), slot.vehicle)
 
 
 @inline
 def advance(setup: Setup, slot: MissionSlot, action: int) -> tuple[float, bool, bool]:
-    chart, time_before = chart_of(setup, slot), slot.vehicle.time
-    outcome = rules.step(setup.atlas, chart, slot.vehicle, action)
-    return account(chart, slot, action, time_before, outcome)
+    world, time_before = world_of(setup, slot), slot.vehicle.time
+    outcome = rules.step(setup.tables, world, slot.vehicle, action)
+    return account(world, slot, action, time_before, outcome)
 
 
 @inline
 def account(
-    chart: Chart, slot: MissionSlot, action: int, time_before: int, outcome: Outcome
+    world: WorldRecord, slot: MissionSlot, action: int, time_before: int, outcome: Outcome
 ) -> tuple[float, bool, bool]:
     """The reward and both flags for an action that has just been played."""
     vehicle = slot.vehicle
-    before, slot.potential = slot.potential, slot.pay_per_cell * cells_gained(chart, vehicle)
-    reward = sparse_reward(chart, vehicle) + (slot.potential - before)
+    before, slot.potential = slot.potential, slot.pay_per_cell * cells_gained(world, vehicle)
+    reward = sparse_reward(world, vehicle) + (slot.potential - before)
     word = _trail_word(slot.elapsed)
     slot.trail[word] = slot.trail[word] << 2 | (action if vehicle.time > time_before else NO_ACTION)
     slot.elapsed += 1
@@ -88,29 +88,29 @@ def account(
 
 @inline
 def observe(setup: Setup, slot: MissionSlot, out: Array) -> None:
-    chart = chart_of(setup, slot)
-    write_sensors(setup.atlas, chart, slot.vehicle, out)
+    world = world_of(setup, slot)
+    write_sensors(setup.tables, world, slot.vehicle, out)
     if rarely(setup.scope.kind != SENSORS_ONLY):
-        write_view(setup.atlas, chart, slot.vehicle, setup.scope, out)
+        write_view(setup.tables, world, slot.vehicle, setup.scope, out)
 
 
 @inline
-def warm(setup: Setup, slots: Array, at: int) -> None:
+def prefetch_ahead(setup: Setup, slots: Array, at: int) -> None:
     """In three stages, since each address is read from what the stage before has fetched."""
-    atlas = setup.atlas
-    if len(atlas.cells) + len(atlas.threats) < _TOO_MANY_TO_CACHE:
+    tables = setup.tables
+    if len(tables.cells) + len(tables.threats) < _TOO_MANY_TO_CACHE:
         return
-    prefetch(chart_of(setup, slots[unsigned(at + LEAD)]))
+    prefetch(world_of(setup, slots[unsigned(at + LEAD)]))
     for stage in (2, 1):
         slot: MissionSlot = slots[unsigned(at + LEAD * stage // 3)]
-        chart, vehicle = chart_of(setup, slot), slot.vehicle
+        world, vehicle = world_of(setup, slot), slot.vehicle
         for ahead in (0, 1):
             row, col = cell_from(vehicle, ahead, 0)
-            square = square_at(atlas, chart, row, col)
+            cell = cell_at(tables, world, row, col)
             if stage == 2:
-                prefetch(square)
-            elif square.period != 0:
-                prefetch_item(atlas.threats, threat_index(chart, square, vehicle.steps + 1))
+                prefetch(cell)
+            elif cell.period != 0:
+                prefetch_item(tables.threats, threat_index(world, cell, vehicle.steps + 1))
 
 
 @inline
@@ -121,7 +121,7 @@ def info_of(slot: MissionSlot) -> Info:
 
 
 @inline
-def inform(setup: Setup, slot: MissionSlot, infos: tuple[Array, ...], at: int) -> None:
+def write_info(setup: Setup, slot: MissionSlot, infos: tuple[Array, ...], at: int) -> None:
     outcome, time, fuel, resistance, success, world = infos
     outcome[at], time[at], fuel[at], resistance[at], success[at], world[at] = info_of(slot)
 
@@ -140,11 +140,11 @@ def recent_actions(slot: MissionSlot) -> list[int]:
     return actions
 
 
-BATCH_KERNELS = batch_kernels(begin, advance, observe, inform, warm)
+BATCH_KERNELS = batch_kernels(begin, advance, observe, write_info, prefetch_ahead)
 BEGIN = -1
 
 
-@brief_kernel
+@gil_kernel
 def play_one(
     setup: Setup, slots: Array, action: int, out: Array
 ) -> tuple[tuple[float, bool, bool], Info]:
@@ -159,7 +159,7 @@ def play_one(
 
 
 @kernel
-def mask_forward(atlas: Atlas, slots: Array, masks: Array) -> None:
+def mask_forward(tables: Tables, slots: Array, masks: Array) -> None:
     for index in range(len(slots)):
         slot: MissionSlot = slots[index]
-        masks[index, 0] = rules.can_go_forward(atlas, atlas.charts[slot.world], slot.vehicle)
+        masks[index, 0] = rules.can_go_forward(tables, tables.worlds[slot.world], slot.vehicle)

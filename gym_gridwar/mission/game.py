@@ -15,7 +15,7 @@ from gym_gridwar.mission.constants import ACTIONS
 from gym_gridwar.mission.inspection import VehicleGame
 from gym_gridwar.mission.render.scene import scene_of
 from gym_gridwar.mission.render.text import scene_text
-from gym_gridwar.mission.tables.records import Atlas
+from gym_gridwar.mission.tables.records import Tables
 from gym_gridwar.mission.world_set import WorldSet
 
 MAX_VIEW_RADIUS = 100
@@ -43,10 +43,10 @@ class MissionGame(VehicleGame):
 
     @property
     def setup(self) -> episode.Setup:
-        return self.setup_on(self.worlds._atlas)
+        return self.setup_on(self.worlds._tables)
 
-    def setup_on(self, atlas: Atlas) -> episode.Setup:
-        return episode.Setup(atlas, self._view, self._shaped)
+    def setup_on(self, tables: Tables) -> episode.Setup:
+        return episode.Setup(tables, self._view, self._shaped)
 
     @property
     def fingerprint(self) -> str:
@@ -87,7 +87,7 @@ class MissionGame(VehicleGame):
 
     def action_masks(self, slots: Array) -> Array:
         masks = np.ones((len(slots), ACTIONS), np.bool_)
-        episode.mask_forward(self.worlds._atlas, slots, masks)
+        episode.mask_forward(self.worlds._tables, slots, masks)
         return masks
 
     def text(self, slot: episode.MissionSlot) -> str:

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from typing import NamedTuple, TypeVar
 
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.envs.base import Shell
+from gym_gridwar.envs.base import BaseEnv
 from gym_gridwar.envs.game import Game
 from gym_gridwar.mission.world import World
 from gym_gridwar.mission.world_set import WorldSet
@@ -34,7 +34,7 @@ class VehicleGame(Game):
 V = TypeVar("V", bound=VehicleGame)
 
 
-class ManyVehicles(Shell[V]):
+class ManyVehicles(BaseEnv[V]):
     @property
     def worlds(self) -> WorldSet:
         return self._game.worlds
@@ -50,13 +50,13 @@ class OneVehicle(ManyVehicles[V]):
     def world(self) -> World:
         """The world of the present episode."""
         self._need_reset("reading world")
-        return self.worlds[int(self._heads["world"][0])]
+        return self.worlds[int(self._headers["world"][0])]
 
     @property
     def vehicle(self) -> VehicleState:
         """The true state of the vehicle, which is more than its sensors tell."""
         self._need_reset("reading vehicle")
-        return VehicleState(*self._heads["vehicle"].item(0))
+        return VehicleState(*self._headers["vehicle"].item(0))
 
     def action_masks(self) -> Array:
         """Which actions are open. Only forward is ever closed: off the grid, or impassable."""

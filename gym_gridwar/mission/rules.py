@@ -16,7 +16,7 @@ from gym_gridwar.mission.constants import (
     Terrain,
 )
 from gym_gridwar.mission.tables.patrols import damage_of, enemy_at, is_occupied, threat_at
-from gym_gridwar.mission.tables.records import TURN, Atlas, Chart, square_at
+from gym_gridwar.mission.tables.records import TURN, Tables, WorldRecord, cell_at
 
 
 class Vehicle(Protocol):
@@ -70,51 +70,51 @@ def is_passable(terrain: int) -> bool:
 
 
 @inline
-def is_target(chart: Chart, row: int, col: int) -> bool:
-    return (row ^ chart.target_row) | (col ^ chart.target_col) == 0
+def is_target(world: WorldRecord, row: int, col: int) -> bool:
+    return (row ^ world.target_row) | (col ^ world.target_col) == 0
 
 
 @inline
-def place(chart: Chart, vehicle: Vehicle, row: int, col: int, heading: int) -> None:
+def place(world: WorldRecord, vehicle: Vehicle, row: int, col: int, heading: int) -> None:
     """Put `vehicle` on a cell with its resources full."""
     vehicle.row, vehicle.col, vehicle.heading = row, col, heading
-    vehicle.time, vehicle.fuel, vehicle.resistance = 0, chart.fuel, chart.resistance
+    vehicle.time, vehicle.fuel, vehicle.resistance = 0, world.fuel, world.resistance
     vehicle.steps, vehicle.last_action, vehicle.outcome = 0, NO_ACTION, Outcome.RUNNING
 
 
 @inline
-def start(chart: Chart, vehicle: Vehicle) -> None:
-    place(chart, vehicle, chart.start_row, chart.start_col, chart.start_heading)
+def start(world: WorldRecord, vehicle: Vehicle) -> None:
+    place(world, vehicle, world.start_row, world.start_col, world.start_heading)
 
 
 @inline
-def step(atlas: Atlas, chart: Chart, vehicle: Vehicle, action: int) -> Outcome:
+def step(tables: Tables, world: WorldRecord, vehicle: Vehicle, action: int) -> Outcome:
     """Play one action of a running mission, in place."""
-    outcome = drive(atlas, chart, vehicle, action)
+    outcome = drive(tables, world, vehicle, action)
     if outcome == Outcome.RUNNING:
         row, col, steps = vehicle.row, vehicle.col, vehicle.steps
-        square = square_at(atlas, chart, row, col)
-        outcome = arrive(chart, vehicle, enemy_at(atlas, chart, square, row, col, steps))
+        cell = cell_at(tables, world, row, col)
+        outcome = arrive(world, vehicle, enemy_at(tables, world, cell, row, col, steps))
         if outcome == Outcome.RUNNING:
             vehicle.steps = steps + 1
-            outcome = endure(chart, vehicle, threat_at(atlas, chart, square, row, col, steps + 1))
+            outcome = endure(world, vehicle, threat_at(tables, world, cell, row, col, steps + 1))
     vehicle.last_action, vehicle.outcome = action, outcome
     return outcome
 
 
 @inline
-def drive(atlas: Atlas, chart: Chart, vehicle: Vehicle, action: int) -> Outcome:
+def drive(tables: Tables, world: WorldRecord, vehicle: Vehicle, action: int) -> Outcome:
     """Pay for an action, and move or turn. An action that fails costs nothing."""
     down, across, heading, least_item = effect(action, vehicle.heading)
     row, col = vehicle.row + down, vehicle.col + across
-    terrain = square_at(atlas, chart, row, col).terrain
+    terrain = cell_at(tables, world, row, col).terrain
     if rarely(not is_passable(terrain)):
         return Outcome.OUT_OF_RANGE if terrain == Terrain.OFF_GRID else Outcome.IMPASSABLE
     item = unsigned(max(least_item, terrain))
-    time, fuel = vehicle.time + chart.time_cost[item], vehicle.fuel - chart.fuel_cost[item]
+    time, fuel = vehicle.time + world.time_cost[item], vehicle.fuel - world.fuel_cost[item]
     if rarely(fuel < 0):
         return Outcome.WITHOUT_FUEL
-    if rarely(time > chart.timeout):
+    if rarely(time > world.timeout):
         return Outcome.TIMEOUT
     vehicle.row, vehicle.col, vehicle.heading = row, col, heading
     vehicle.time, vehicle.fuel = time, fuel
@@ -122,15 +122,15 @@ def drive(atlas: Atlas, chart: Chart, vehicle: Vehicle, action: int) -> Outcome:
 
 
 @inline
-def arrive(chart: Chart, vehicle: Vehicle, enemy_here: bool) -> Outcome:
+def arrive(world: WorldRecord, vehicle: Vehicle, enemy_here: bool) -> Outcome:
     """Judge the vehicle's cell before the enemies move."""
     if rarely(enemy_here):
         return Outcome.DEATH
-    return Outcome.SUCCESS if is_target(chart, vehicle.row, vehicle.col) else Outcome.RUNNING
+    return Outcome.SUCCESS if is_target(world, vehicle.row, vehicle.col) else Outcome.RUNNING
 
 
 @inline
-def endure(chart: Chart, vehicle: Vehicle, threat: int) -> Outcome:
+def endure(world: WorldRecord, vehicle: Vehicle, threat: int) -> Outcome:
     """Judge the vehicle's cell after the enemies have moved, then what resources are left."""
     if rarely(is_occupied(threat)):
         return Outcome.DEATH
@@ -139,12 +139,12 @@ def endure(chart: Chart, vehicle: Vehicle, threat: int) -> Outcome:
         return Outcome.DEATH
     if rarely(vehicle.fuel == 0):
         return Outcome.WITHOUT_FUEL
-    if rarely(vehicle.time == chart.timeout):
+    if rarely(vehicle.time == world.timeout):
         return Outcome.TIMEOUT
-    return Outcome.ABORT if vehicle.steps == chart.max_steps else Outcome.RUNNING
+    return Outcome.ABORT if vehicle.steps == world.max_steps else Outcome.RUNNING
 
 
 @inline
-def can_go_forward(atlas: Atlas, chart: Chart, vehicle: Vehicle) -> bool:
+def can_go_forward(tables: Tables, world: WorldRecord, vehicle: Vehicle) -> bool:
     down, across = forward_step(vehicle.heading)
-    return is_passable(square_at(atlas, chart, vehicle.row + down, vehicle.col + across).terrain)
+    return is_passable(cell_at(tables, world, vehicle.row + down, vehicle.col + across).terrain)

@@ -7,8 +7,8 @@ from typing import Any, overload
 
 from gym_gridwar._util.checks import is_whole, one_of, whole_number
 from gym_gridwar.errors import WorldError
-from gym_gridwar.mission.tables.build import build_atlas
-from gym_gridwar.mission.tables.records import Atlas
+from gym_gridwar.mission.tables.build import build_tables
+from gym_gridwar.mission.tables.records import Tables
 from gym_gridwar.mission.world import Scenario, World
 
 
@@ -43,8 +43,8 @@ class WorldSet(Sequence[World]):
         return indices
 
     @cached_property
-    def _atlas(self) -> Atlas:
-        return build_atlas(self._worlds)
+    def _tables(self) -> Tables:
+        return build_tables(self._worlds)
 
     @cached_property
     def _static(self) -> "WorldSet":

@@ -6,7 +6,7 @@ from typing import Annotated, Protocol
 import numpy as np
 
 from gym_gridwar.compiled.hints import unsigned
-from gym_gridwar.compiled.jit import inline, outline
+from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.records import Array, Float64, Int32, record_dtype
 from gym_gridwar.tanks.constants import INTO_TANK, MAX_BODY_TURN, MAX_SPEED
 from gym_gridwar.tanks.geometry import clamp
@@ -17,7 +17,7 @@ _SHORTEST_LAG, _LAGS = 16, 64
 _HISTORY = _SHORTEST_LAG + _LAGS
 
 
-class Conduct(Protocol):
+class BehaviourStats(Protocol):
     shots: Int32
     hits: Int32
     samples: Int32  # Of the distance to the nearest opponent.
@@ -31,37 +31,37 @@ class Conduct(Protocol):
     turns: Annotated[Array, (np.float32, 2 * _HISTORY)]
 
 
-CONDUCT = record_dtype(Conduct)
+STATS = record_dtype(BehaviourStats)
 
 
 @inline
-def start_watching(conduct: Conduct) -> None:
-    conduct.shots = conduct.hits = conduct.samples = conduct.comparisons = 0
-    conduct.distances = conduct.east = conduct.north = 0.0
+def start_watching(stats: BehaviourStats) -> None:
+    stats.shots = stats.hits = stats.samples = stats.comparisons = 0
+    stats.distances = stats.east = stats.north = 0.0
     for lag in range(_LAGS):
-        conduct.differences[lag] = 0
+        stats.differences[lag] = 0
 
 
-@outline
-def watch(arena: Arena, conduct: Conduct) -> None:
+@noinline
+def watch(arena: Arena, stats: BehaviourStats) -> None:
     """Call it after each tick."""
     for index in range(arena.bullet_count):
         bullet = bullet_at(arena, index)
-        conduct.shots += (bullet.owner == 0) & (bullet.fired == arena.time)
-        conduct.hits += (bullet.owner == 0) & (bullet.fate == INTO_TANK)
+        stats.shots += (bullet.owner == 0) & (bullet.fired == arena.time)
+        stats.hits += (bullet.owner == 0) & (bullet.fate == INTO_TANK)
     me, now = tank_at(arena, 0), unsigned(arena.time) % unsigned(_HISTORY)
     if not me.alive:
         return
-    turn = me.body_east * conduct.north - me.body_north * conduct.east
-    conduct.east, conduct.north = me.body_east, me.body_north
+    turn = me.body_east * stats.north - me.body_north * stats.east
+    stats.east, stats.north = me.body_east, me.body_north
     for place in (now, now + unsigned(_HISTORY)):
-        conduct.speeds[place] = me.velocity * (1 / MAX_SPEED)
-        conduct.turns[place] = turn * (1 / MAX_BODY_TURN)
+        stats.speeds[place] = me.velocity * (1 / MAX_SPEED)
+        stats.turns[place] = turn * (1 / MAX_BODY_TURN)
     if arena.time % _SAMPLE_EVERY == 1 and arena.alive_count > 1:
-        conduct.samples += 1
-        conduct.distances += _distance_to_nearest(arena, me)
+        stats.samples += 1
+        stats.distances += _distance_to_nearest(arena, me)
         if arena.time > _HISTORY:
-            _compare_with_past(conduct, now)
+            _compare_with_past(stats, now)
 
 
 @inline
@@ -75,21 +75,21 @@ def _distance_to_nearest(arena: Arena, me: Tank) -> float:
 
 
 @inline
-def _compare_with_past(conduct: Conduct, now: int) -> None:
-    conduct.comparisons += 1
-    speeds, turns, differences = conduct.speeds, conduct.turns, conduct.differences
+def _compare_with_past(stats: BehaviourStats, now: int) -> None:
+    stats.comparisons += 1
+    speeds, turns, differences = stats.speeds, stats.turns, stats.differences
     speed, turn = speeds[now], turns[now]
     for lag in range(unsigned(_LAGS)):
         then = now + unsigned(1) + lag
         differences[lag] += abs(speed - speeds[then]) + abs(turn - turns[then])
 
 
-def mean_distances(conducts: Array) -> Array:
-    means: Array = conducts["distances"] / np.maximum(conducts["samples"], 1)
+def mean_distances(stats: Array) -> Array:
+    means: Array = stats["distances"] / np.maximum(stats["samples"], 1)
     return means
 
 
-def irregularities(conducts: Array) -> Array:
+def irregularities(stats: Array) -> Array:
     """How far its motion differs from its own past, at the lag that fits best. 0 is periodic."""
-    means: Array = conducts["differences"].min(axis=-1) / np.maximum(conducts["comparisons"], 1)
+    means: Array = stats["differences"].min(axis=-1) / np.maximum(stats["comparisons"], 1)
     return means / 2

@@ -9,19 +9,19 @@ from gymnasium.vector import AutoresetMode
 
 from gym_gridwar.compiled.jit import specialised
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.envs.base import FLOAT32, Shell
+from gym_gridwar.envs.base import FLOAT32, BaseEnv
 from gym_gridwar.envs.single import SingleEnv
 from gym_gridwar.envs.vector import NativeVectorEnv
 from gym_gridwar.tanks.agent.controls import ACTION_SHAPE, FLOATS
 from gym_gridwar.tanks.episode import REFUSED, play_one
 from gym_gridwar.tanks.game import TankGame
-from gym_gridwar.tanks.seats.policy_seats import Pilots, blank_actions
+from gym_gridwar.tanks.seats.policy_seats import PolicySeats, blank_actions
 
 MELEE = ("corners", "fire", "walls")
 
 
-class _TankShell(Shell[TankGame]):
-    _pilots: Pilots | None
+class _TankEnv(BaseEnv[TankGame]):
+    _policy_seats: PolicySeats | None
 
     @property
     def opponents(self) -> list[str]:
@@ -34,38 +34,38 @@ class _TankShell(Shell[TankGame]):
 
     def get_state(self) -> dict[str, Any]:
         state = super().get_state()
-        if self._pilots and self._pilots.minds:
-            state["policies"] = copy.deepcopy(self._pilots.minds, {id(self): self})
+        if self._policy_seats and self._policy_seats.minds:
+            state["policies"] = copy.deepcopy(self._policy_seats.minds, {id(self): self})
         return state
 
     def set_state(self, state: dict[str, Any]) -> None:
         super().set_state(state)
-        if self._pilots and "policies" in state:
-            self._pilots.minds = copy.deepcopy(state["policies"], {id(self): self})
+        if self._policy_seats and "policies" in state:
+            self._policy_seats.minds = copy.deepcopy(state["policies"], {id(self): self})
 
     def _with_opponents(self, own: Array) -> Array:
-        if not self._pilots:
+        if not self._policy_seats:
             return own
         actions = blank_actions(len(own), self._game.field.tanks)
         actions[:, :1] = own
-        self._pilots.fill(self, self._slots, actions)
+        self._policy_seats.fill(self, self._slots, actions)
         return actions
 
 
-class MeleeEnv(_TankShell, SingleEnv[TankGame]):
+class MeleeEnv(_TankEnv, SingleEnv[TankGame]):
     """One tank against one to nine others, by Robocode's physics. See docs/tanks.md."""
 
     def __init__(
         self, opponents: Sequence[Any] = MELEE, *, render_mode: str | None = None, **options: Any
     ) -> None:
         super().__init__(TankGame(opponents, **options), render_mode)
-        self._pilots = self._game.new_pilots()
-        self._takes_floats = self._game.controls.kind == "continuous" and not self._pilots
+        self._policy_seats = self._game.new_policy_seats()
+        self._takes_floats = self._game.controls.kind == "continuous" and not self._policy_seats
 
     def _bind(self) -> None:
         self._own = blank_actions(1, 1)[0]
         self._own_row, example = self._own[0], np.empty(self._size, FLOAT32)
-        self._play = specialised(play_one, self._setup, self._heads, True, self._own, example)
+        self._play = specialised(play_one, self._setup, self._headers, True, self._own, example)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -91,7 +91,7 @@ class MeleeEnv(_TankShell, SingleEnv[TankGame]):
     ) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         observation = np.empty(self._size, FLOAT32)
         (reward, terminated, truncated), (outcome, tick, energy, score, theirs, opponent, won) = (
-            self._play(self._setup, self._heads, resets, actions, observation)
+            self._play(self._setup, self._headers, resets, actions, observation)
         )
         if outcome:
             if outcome == REFUSED:
@@ -118,7 +118,7 @@ class DuelEnv(MeleeEnv):
         super().__init__([opponent], **options)
 
 
-class MeleeVectorEnv(_TankShell, NativeVectorEnv[TankGame]):
+class MeleeVectorEnv(_TankEnv, NativeVectorEnv[TankGame]):
     def __init__(
         self,
         num_envs: int = 1,
@@ -138,7 +138,7 @@ class MeleeVectorEnv(_TankShell, NativeVectorEnv[TankGame]):
             num_threads=num_threads,
             render_mode=render_mode,
         )
-        self._pilots = self._game.new_pilots()
+        self._policy_seats = self._game.new_policy_seats()
 
 
 class DuelVectorEnv(MeleeVectorEnv):

@@ -5,15 +5,14 @@ from typing import NamedTuple
 
 from gym_gridwar.compiled.batch import LEAD, batch_kernels
 from gym_gridwar.compiled.hints import prefetch, rarely, unsigned
-from gym_gridwar.compiled.jit import brief_kernel, inline, kernel
+from gym_gridwar.compiled.jit import gil_kernel, inline, kernel
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.tanks.agent import sensors
 from gym_gridwar.tanks.agent.controls import give_orders
 from gym_gridwar.tanks.agent.rewards import energy_of, merit_of, score_of
 from gym_gridwar.tanks.agent.views import SENSORS_ONLY, write_view
 from gym_gridwar.tanks.constants import Outcome
-from gym_gridwar.tanks.physics import engine
-from gym_gridwar.tanks.physics import entry_points as gateway
+from gym_gridwar.tanks.physics import engine, entry_points
 from gym_gridwar.tanks.physics.lineup import Lineup
 from gym_gridwar.tanks.state import (
     BUSY_BYTES,
@@ -60,13 +59,13 @@ def begin(setup: Setup, arena: Arena) -> None:
 
 @inline
 def begin_round(arena: Arena, lineup: Lineup, rounds: int) -> None:
-    gateway.next_round(arena, lineup, rounds)
+    entry_points.next_round(arena, lineup, rounds)
     arena.running, arena.elapsed = True, 0
     for seat in range(arena.tank_count):
         tank = tank_at(arena, seat)
         sensors.forget_all(tank)
-        standing = tank.standing
-        standing.merit, standing.outcome, standing.retired = 0.0, Outcome.RUNNING, False
+        status = tank.status
+        status.merit, status.outcome, status.retired = 0.0, Outcome.RUNNING, False
 
 
 @inline
@@ -79,9 +78,9 @@ def advance(setup: Setup, arena: Arena, actions: Array) -> tuple[float, bool, bo
             break
     judge(arena, me, options)
     arena.elapsed += 1
-    arena.running = me.standing.outcome == Outcome.RUNNING
-    truncated = me.standing.outcome == Outcome.OUT_OF_TICKS
-    return me.standing.reward, not (arena.running or truncated), truncated
+    arena.running = me.status.outcome == Outcome.RUNNING
+    truncated = me.status.outcome == Outcome.OUT_OF_TICKS
+    return me.status.reward, not (arena.running or truncated), truncated
 
 
 @inline
@@ -94,7 +93,7 @@ def drive_one_tick(
             give_orders(tank, actions[seat], lock)
             if new_step:
                 sensors.forget_news(tank)
-    gateway.tick(arena, lineup)
+    entry_points.tick(arena, lineup)
     for seat in range(len(actions)):
         tank = tank_at(arena, seat)
         if tank.queue_length > 0 and not tank.handles:
@@ -108,11 +107,11 @@ def is_over(arena: Arena, options: Options) -> bool:
 
 @inline
 def judge(arena: Arena, me: Tank, options: Options) -> None:
-    """Bring a tank's standing up to date after a step."""
-    standing = me.standing
-    standing.outcome = _outcome(arena, me, options)
+    """Bring a tank's status up to date after a step."""
+    status = me.status
+    status.outcome = _outcome(arena, me, options)
     merit = merit_of(arena, me, options.reward)
-    standing.reward, standing.merit = merit - standing.merit, merit
+    status.reward, status.merit = merit - status.merit, merit
 
 
 @inline
@@ -143,7 +142,7 @@ def _info(arena: Arena) -> Info:
     me, theirs = tank_at(arena, 0), 0.0
     for seat in range(1, arena.tank_count):
         theirs += score_of(tank_at(arena, seat))
-    outcome, opponent = me.standing.outcome, tank_at(arena, 1).player - 1
+    outcome, opponent = me.status.outcome, tank_at(arena, 1).player - 1
     return (
         outcome,
         arena.time,
@@ -156,13 +155,13 @@ def _info(arena: Arena) -> Info:
 
 
 @inline
-def inform(setup: Setup, arena: Arena, infos: tuple[Array, ...], at: int) -> None:
+def write_info(setup: Setup, arena: Arena, infos: tuple[Array, ...], at: int) -> None:
     outcome, tick, energy, score, theirs, opponent, won = infos
     outcome[at], tick[at], energy[at], score[at], theirs[at], opponent[at], won[at] = _info(arena)
 
 
 @inline
-def warm(setup: Setup, arenas: Array, at: int) -> None:
+def prefetch_ahead(setup: Setup, arenas: Array, at: int) -> None:
     soon, later = arenas[unsigned(at + LEAD // 2)], arenas[unsigned(at + LEAD)]
     prefetch(later)
     prefetch(tank_at(later, 0), BUSY_BYTES)
@@ -179,11 +178,11 @@ def warm(setup: Setup, arenas: Array, at: int) -> None:
         prefetch(frame_at(opponent, 0))
 
 
-BATCH_KERNELS = batch_kernels(begin, advance, observe, inform, warm)
+BATCH_KERNELS = batch_kernels(begin, advance, observe, write_info, prefetch_ahead)
 REFUSED = -1
 
 
-@brief_kernel
+@gil_kernel
 def play_one(
     setup: Setup, arenas: Array, resets: bool, actions: Array, out: Array
 ) -> tuple[tuple[float, bool, bool], Info]:

@@ -17,8 +17,8 @@ from gym_gridwar.tanks.agent.views import OBSERVATIONS, layout_of
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.render.scene import scene_of
 from gym_gridwar.tanks.render.text import scene_text
-from gym_gridwar.tanks.seats.policy_seats import Pilots, is_policy
-from gym_gridwar.tanks.seats.roster import Outsider, Roster
+from gym_gridwar.tanks.seats.policy_seats import PolicySeats, is_policy
+from gym_gridwar.tanks.seats.roster import ExternalSeat, Roster
 
 _MAX_TICKS = 10**9
 
@@ -48,7 +48,7 @@ class TankGame(Game):
         if not isinstance(opponents, list | tuple):
             raise ValueError(f"opponents: found {shown(opponents)}; use a list of 1 to 9")
         self.field = Field(len(opponents) + 1, field, cooling, inactivity)
-        self.roster = Roster([Outsider(self._first_name), *opponents])
+        self.roster = Roster([ExternalSeat(self._first_name), *opponents])
         self.controls = Controls(actions)
         self._options = episode.Options(
             REWARDS.index(one_of("reward", reward, REWARDS)),
@@ -82,13 +82,13 @@ class TankGame(Game):
     def new_slots(self, count: int) -> Array:
         return self.field.new_states(count, self.roster.state_dtype(self.field))
 
-    def heads(self, slots: Array) -> Array:
+    def headers(self, slots: Array) -> Array:
         return slots["arena"]
 
-    def new_pilots(self) -> Pilots | None:
+    def new_policy_seats(self) -> PolicySeats | None:
         if not any(map(is_policy, self.roster.players)):
             return None
-        return Pilots(self.roster, self.controls, self.layout, self._options.observation)
+        return PolicySeats(self.roster, self.controls, self.layout, self._options.observation)
 
     def observation_space(self) -> spaces.Box:
         return spaces.Box(-1.0, 1.0, (self.layout.size,), np.float32)
@@ -103,7 +103,7 @@ class TankGame(Game):
         if options.get("starts") is not None:
             self.field.choose_starts(slots, chosen, options["starts"])
 
-    def forget(self, slots: Array, seeded: Array) -> None:
+    def clear_battle(self, slots: Array, seeded: Array) -> None:
         slots["arena"]["round"][seeded] = 0
 
     def text(self, slot: Any) -> str:

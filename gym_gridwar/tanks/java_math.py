@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from gym_gridwar.compiled.hints import rarely
-from gym_gridwar.compiled.jit import inline, outline
+from gym_gridwar.compiled.jit import inline, noinline
 
 _PI_ERROR = 1.2246467991473532e-16  # What the double nearest to pi lacks.
 _RANGE_ENDS = 0.4375, 0.6875, 1.1875, 2.4375
@@ -33,7 +33,7 @@ _ODD_TERMS = (
 )
 
 
-@outline
+@noinline
 def direction(east: float, north: float) -> float:
     """The heading of a vector, from -pi to pi: Java's `atan2(east, north)`."""
     if rarely(abs(north) <= 1e-30 * abs(east)):
@@ -60,7 +60,7 @@ def _atan(slope: float) -> float:
     return float(_ANCHORS[zone, 2] - ((excess - _ANCHORS[zone, 3]) - rest))
 
 
-@outline
+@noinline
 def length(east: float, north: float) -> float:
     """Java's `hypot`, for lengths that fit on a field."""
     long, short = max(abs(east), abs(north)), min(abs(east), abs(north))

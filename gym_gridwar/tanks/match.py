@@ -11,13 +11,13 @@ from gym_gridwar.compiled.rng import counter_from
 from gym_gridwar.tanks.agent import sensors
 from gym_gridwar.tanks.agent.controls import Controls
 from gym_gridwar.tanks.agent.views import SENSORS_ONLY
-from gym_gridwar.tanks.behaviour_stats import CONDUCT, start_watching, watch
+from gym_gridwar.tanks.behaviour_stats import STATS, start_watching, watch
 from gym_gridwar.tanks.constants import NOBODY
 from gym_gridwar.tanks.episode import begin_round, drive_one_tick
 from gym_gridwar.tanks.physics import engine
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.render.scene import Scene, scene_of
-from gym_gridwar.tanks.seats.policy_seats import Pilots, blank_actions, is_policy
+from gym_gridwar.tanks.seats.policy_seats import PolicySeats, blank_actions, is_policy
 from gym_gridwar.tanks.seats.roster import Roster
 
 _TICKS_BETWEEN_INTERRUPTS = 100_000
@@ -32,23 +32,23 @@ class RoundResult(NamedTuple):
 class Match:
     """Battles of `rounds` rounds. Policies play as in `GridWar/Duel-v0`, with this for an env.
 
-    If it is `watched`, `conduct` holds what the first tank has done in the present round.
+    If it is `watched`, `stats` holds what the first tank has done in the present round.
     """
 
     def __init__(
         self, roster: Roster, field: Field, rounds: int, seed: int | None, *, watched: bool = False
     ) -> None:
         self.roster, self.field, self._rounds = roster, field, rounds
-        self.field_size, self.conduct = field.size, np.zeros(int(watched), CONDUCT)
+        self.field_size, self.stats = field.size, np.zeros(int(watched), STATS)
         self.states = field.new_states(1, roster.state_dtype(field))
         self.arena, self._tanks = self.states["arena"], self.states["tanks"][0]
         self.restart(seed)
-        self._pilots, self._actions = None, blank_actions(1, 0)
+        self._policy_seats, self._actions = None, blank_actions(1, 0)
         if any(map(is_policy, roster.players)):
             controls = Controls("continuous")
             self.action_space, self.observation_layout = controls.space(), sensors.SENSORS
             self.observation_space = spaces.Box(-1.0, 1.0, (sensors.SENSOR_SIZE,), np.float32)
-            self._pilots = Pilots(roster, controls, sensors.SENSORS, SENSORS_ONLY)
+            self._policy_seats = PolicySeats(roster, controls, sensors.SENSORS, SENSORS_ONLY)
             self._actions = blank_actions(1, field.tanks)
 
     def restart(self, seed: int | None) -> None:
@@ -67,17 +67,17 @@ class Match:
 
     def tick(self, most: int = 1) -> bool:
         """Play up to `most` ticks, or just one if a policy plays. Returns `is_decided`."""
-        if self._pilots:
-            self._pilots.fill(self, self.states, self._actions)
+        if self._policy_seats:
+            self._policy_seats.fill(self, self.states, self._actions)
             most = 1
         return self._advance(False, most)
 
     def _advance(self, new_round: bool, ticks: int) -> bool:
         lineups, actions = self.roster.lineup["head"], self._actions[0]
-        return _advance(self.arena, lineups, self._rounds, actions, self.conduct, new_round, ticks)
+        return _advance(self.arena, lineups, self._rounds, actions, self.stats, new_round, ticks)
 
     def play_round(self) -> RoundResult:
-        decided = self._advance(True, 0 if self._pilots else _TICKS_BETWEEN_INTERRUPTS)
+        decided = self._advance(True, 0 if self._policy_seats else _TICKS_BETWEEN_INTERRUPTS)
         while not decided:
             decided = self.tick(_TICKS_BETWEEN_INTERRUPTS)
         return self.result
@@ -112,19 +112,19 @@ def _advance(
     lineups: Array,
     rounds: int,
     actions: Array,
-    conduct: Array,
+    stats: Array,
     new_round: bool,
     ticks: int,
 ) -> bool:
     arena, lineup = arenas[0], lineups[0]
     if new_round:
         begin_round(arena, lineup, rounds)
-        if len(conduct):
-            start_watching(conduct[0])
+        if len(stats):
+            start_watching(stats[0])
     for _ in range(ticks):
         if engine.is_decided(arena):
             break
         drive_one_tick(arena, lineup, actions, False, True)
-        if len(conduct):
-            watch(arena, conduct[0])
+        if len(stats):
+            watch(arena, stats[0])
     return engine.is_decided(arena)

@@ -8,16 +8,16 @@ from typing import Any, Protocol
 import numba
 
 from gym_gridwar._util.checks import shown, suggestion
-from gym_gridwar.compiled.jit import c_function, outline
+from gym_gridwar.compiled.jit import c_function, noinline
 from gym_gridwar.compiled.pointers import element
 from gym_gridwar.compiled.records import Int32, record_dtype
-from gym_gridwar.tanks import constants as terms
+from gym_gridwar.tanks import constants
 from gym_gridwar.tanks.programs.blocking import DONE
 from gym_gridwar.tanks.state import EVENT, TANK, Event, Tank
 
 Routine = Callable[[Tank, Any, Event, int], int]
 
-_HANDLERS = [f"on_{name}" for name in terms.ROUTINES[1:]]
+_HANDLERS = [f"on_{name}" for name in constants.ROUTINES[1:]]
 _SIGNATURE = numba.int64(numba.from_dtype(TANK), numba.from_dtype(EVENT), numba.int64, numba.int64)
 
 
@@ -77,7 +77,7 @@ class Robot:
 
 @functools.cache
 def _compilable(routine: Routine) -> Routine:
-    return outline(routine)
+    return noinline(routine)
 
 
 @functools.cache  # Also keeps the compiled code alive for as long as its address may be called.
@@ -89,25 +89,25 @@ def _compile(routines: tuple[Routine, ...], memory_type: type, package: str) -> 
 
     def program(me: Tank, event: Event, kind: int, step: int) -> int:
         memory = element(me, me.memory_at, 1, 0, dtype)
-        if kind == terms.MAIN:
+        if kind == constants.MAIN:
             return main(me, memory, event, step)
-        if kind == terms.SCAN:
+        if kind == constants.SCAN:
             return scan(me, memory, event, step)
-        if kind == terms.HIT_BY_BULLET:
+        if kind == constants.HIT_BY_BULLET:
             return wounded(me, memory, event, step)
-        if kind == terms.HIT_WALL:
+        if kind == constants.HIT_WALL:
             return wall(me, memory, event, step)
-        if kind == terms.HIT_ROBOT:
+        if kind == constants.HIT_ROBOT:
             return ram(me, memory, event, step)
-        if kind == terms.BULLET_HIT:
+        if kind == constants.BULLET_HIT:
             return hit(me, memory, event, step)
-        if kind == terms.BULLET_HIT_BULLET:
+        if kind == constants.BULLET_HIT_BULLET:
             return parried(me, memory, event, step)
-        if kind == terms.BULLET_MISSED:
+        if kind == constants.BULLET_MISSED:
             return missed(me, memory, event, step)
-        if kind == terms.ROBOT_DEATH:
+        if kind == constants.ROBOT_DEATH:
             return other_death(me, memory, event, step)
-        if kind == terms.WIN:
+        if kind == constants.WIN:
             return win(me, memory, event, step)
         return death(me, memory, event, step)
 

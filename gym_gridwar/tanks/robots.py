@@ -1,6 +1,6 @@
 """All that a compiled opponent of your own needs. See docs/opponents.md."""
 
-from gym_gridwar.compiled.jit import outline as helper
+from gym_gridwar.compiled.jit import noinline as helper
 from gym_gridwar.compiled.rng import uniform
 from gym_gridwar.tanks.geometry import relative_angle
 from gym_gridwar.tanks.programs.blocking import (

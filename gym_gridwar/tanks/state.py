@@ -67,7 +67,7 @@ class Senses(Protocol):
     news: Annotated[Array, (np.float32, 15)]  # Of the present step.
 
 
-class Standing(Protocol):
+class EpisodeStatus(Protocol):
     """How an env's episode is going for a tank."""
 
     merit: Float64  # What its reward is the change of.
@@ -140,7 +140,7 @@ class Tank(Protocol):
     scores: Annotated[Array, (np.float64, len(SCORE_PARTS))]
     died_at: Int32
     senses: Senses
-    standing: Standing
+    status: EpisodeStatus
 
     # Bytes from this record to its stores, and their sizes.
     queue_at: Int32

@@ -40,8 +40,10 @@ def steps_in_robocode(network, opponents):
         )
         engine.compile_java(JDK, [*folder.glob("*.java")], home / "robots")
         robots = ["gridwar.Probe*", *(f"sample.{name}" for name in opponents)]
-        terms = engine.Terms(starts=STARTS[: len(robots)], tick_seconds=0.2)
-        lines = [words for words in engine.referee(JDK, home, robots, terms) if words[0] == "said"]
+        settings = engine.BattleSettings(starts=STARTS[: len(robots)], tick_seconds=0.2)
+        lines = [
+            words for words in engine.referee(JDK, home, robots, settings) if words[0] == "said"
+        ]
     return [json.loads(" ".join(words[2:])) for words in lines if words[2:3] and words[2][0] == "["]
 
 

@@ -7,19 +7,25 @@ from baselines.tanks.actions.shooting import shoot
 from baselines.tanks.actions.tracking import choose_target, radar_turn
 from baselines.tanks.genome import BEHAVIOURS, CODE_LENGTH, VALUE_COUNTS
 from gym_gridwar.compiled.hints import unsigned
-from gym_gridwar.compiled.jit import inline, outline
+from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.tanks import constants as terms
+from gym_gridwar.tanks import constants
 from gym_gridwar.tanks.constants import NOBODY
 from gym_gridwar.tanks.geometry import clamp
 
 MAIN, ON_SCAN, ON_BULLET, ON_ROBOT, ON_WALL = range(len(BEHAVIOURS))
 
-_RANKS = (terms.MAIN, terms.SCAN, terms.HIT_BY_BULLET, terms.HIT_ROBOT, terms.HIT_WALL)
+_RANKS = (
+    constants.MAIN,
+    constants.SCAN,
+    constants.HIT_BY_BULLET,
+    constants.HIT_ROBOT,
+    constants.HIT_WALL,
+)
 _SCAN_TICKS, _HIT_TICKS = 4, 20
 
 
-@outline
+@noinline
 def wake(mind: Mind, genome: int, seed: int, width: float, height: float, contacts: int) -> None:
     """Begin a round. `genome` is its number."""
     for place in range(len(mind.genes)):
@@ -41,11 +47,11 @@ def decide(mind: Mind, seen: Array, action: Array) -> None:
     velocity, turn = drive(mind, seen, genes[first], genes[first + 1] != 0)
     gun, power = shoot(mind, seen, genes[first + 2], genes[first + 3])
     radar = radar_turn(mind, seen, genes[first + 4])
-    action[0] = clamp(velocity * (1 / terms.MAX_SPEED), -1.0, 1.0)
-    action[1] = clamp(turn * (1 / terms.MAX_BODY_TURN), -1.0, 1.0)
-    action[2] = clamp(gun * (1 / terms.MAX_GUN_TURN), -1.0, 1.0)
-    action[3] = clamp(radar * (1 / terms.MAX_RADAR_TURN), -1.0, 1.0)
-    action[4] = clamp(power * (1 / terms.MAX_POWER), 0.0, 1.0)
+    action[0] = clamp(velocity * (1 / constants.MAX_SPEED), -1.0, 1.0)
+    action[1] = clamp(turn * (1 / constants.MAX_BODY_TURN), -1.0, 1.0)
+    action[2] = clamp(gun * (1 / constants.MAX_GUN_TURN), -1.0, 1.0)
+    action[3] = clamp(radar * (1 / constants.MAX_RADAR_TURN), -1.0, 1.0)
+    action[4] = clamp(power * (1 / constants.MAX_POWER), 0.0, 1.0)
 
 
 @inline

@@ -5,7 +5,7 @@ import math
 from baselines.tanks.actions import mind as at
 from baselines.tanks.actions.mind import Leg, Mind, Sighting, angle_of, pair, place_of, reading
 from baselines.tanks.actions.tracking import BEARING, DISTANCE, row_at
-from gym_gridwar.compiled.jit import inline, outline
+from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import Stream, uniform
 from gym_gridwar.tanks.agent.sensors import WALL_RANGE, polar, turned_from
@@ -86,7 +86,7 @@ def _either_way(stream: Stream) -> float:
     return 2 * uniform(stream) - 1
 
 
-@outline
+@noinline
 def _begin_dodge(mind: Mind, seen: Array, velocity: float) -> None:
     """Cross the shooter's line of sight: on in the way that it is going, unless a wall is there."""
     ahead, behind = pair(seen, at.WALLS)

@@ -4,7 +4,7 @@ import math
 
 from baselines.tanks.actions import mind as at
 from baselines.tanks.actions.mind import Mind, angle_of, pair, reading, turned_by
-from gym_gridwar.compiled.jit import inline, outline
+from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.tanks.agent.sensors import SENSOR_SIZE, STALE_AFTER, turned_from
 from gym_gridwar.tanks.agent.views import CONTACT_SIZE
@@ -42,7 +42,7 @@ def choose_target(mind: Mind, seen: Array, choice: int) -> None:
     target.across, target.away = across * MAX_SPEED, away * MAX_SPEED
 
 
-@outline
+@noinline
 def _choose_contact(mind: Mind, seen: Array, choice: int) -> None:
     for event in (at.HIT_BY_BULLET, at.HIT_ROBOT):
         if seen[event]:

@@ -3,7 +3,7 @@
 from gym_gridwar.compiled.jit import inline
 from gym_gridwar.mission.constants import Outcome
 from gym_gridwar.mission.rules import Vehicle
-from gym_gridwar.mission.tables.records import Chart
+from gym_gridwar.mission.tables.records import WorldRecord
 
 REWARDS = ("shaped", "sparse")
 
@@ -18,19 +18,19 @@ def success_reward(time: int, timeout: int) -> float:
 
 
 @inline
-def sparse_reward(chart: Chart, vehicle: Vehicle) -> float:
+def sparse_reward(world: WorldRecord, vehicle: Vehicle) -> float:
     succeeded = vehicle.outcome == Outcome.SUCCESS
-    return success_reward(vehicle.time, chart.timeout) if succeeded else 0.0
+    return success_reward(vehicle.time, world.timeout) if succeeded else 0.0
 
 
 @inline
-def cells_gained(chart: Chart, vehicle: Vehicle) -> int:
+def cells_gained(world: WorldRecord, vehicle: Vehicle) -> int:
     """How much nearer the target is than at the start. Never negative, and 0 at any end."""
-    left = abs(vehicle.row - chart.target_row) + abs(vehicle.col - chart.target_col)
-    return max(chart.distance - left, 0) if vehicle.outcome == Outcome.RUNNING else 0
+    left = abs(vehicle.row - world.target_row) + abs(vehicle.col - world.target_col)
+    return max(world.distance - left, 0) if vehicle.outcome == Outcome.RUNNING else 0
 
 
 @inline
-def pay_per_cell(chart: Chart) -> float:
+def pay_per_cell(world: WorldRecord) -> float:
     """The potential of one cell gained, such that the whole way is worth 1."""
-    return int(1 / (chart.distance * _GRAIN)) * _GRAIN
+    return int(1 / (world.distance * _GRAIN)) * _GRAIN

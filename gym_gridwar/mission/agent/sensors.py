@@ -9,7 +9,7 @@ from gym_gridwar.layout import Layout
 from gym_gridwar.mission.constants import ACTIONS, NO_ACTION, TERRAINS, Zone
 from gym_gridwar.mission.rules import Vehicle, forward_step
 from gym_gridwar.mission.tables.patrols import is_occupied, threat_at
-from gym_gridwar.mission.tables.records import Atlas, Chart, square_at
+from gym_gridwar.mission.tables.records import Tables, WorldRecord, cell_at
 
 SENSED_CELLS = 3  # Front-left, front, front-right.
 SENSORS = Layout(
@@ -44,23 +44,25 @@ def offset_of(vehicle: Vehicle, row: int, col: int) -> tuple[int, int]:
 
 
 @inline
-def sense(atlas: Atlas, chart: Chart, vehicle: Vehicle) -> tuple[int, int, int, int]:
+def sense(tables: Tables, world: WorldRecord, vehicle: Vehicle) -> tuple[int, int, int, int]:
     """The position sensor's zone; then the proximate sensor's terrains, targets and enemies.
 
     Those hold the front-left cell in their lowest bits. Read them with `sensed`.
     """
-    ahead, right = offset_of(vehicle, chart.target_row, chart.target_col)
+    ahead, right = offset_of(vehicle, world.target_row, world.target_col)
     targets = 1 << (right + 1) if rarely((ahead == 1) & (abs(right) <= 1)) else 0
 
-    square = square_at(atlas, chart, vehicle.row, vehicle.col)
-    ring = int(np.int64(square.ring))
+    cell = cell_at(tables, world, vehicle.row, vehicle.col)
+    ring = int(np.int64(cell.ring))
     terrains = (ring | ring << 32) >> 8 * vehicle.heading
     enemies = 0
-    if rarely(square.near_patrol):
+    if rarely(cell.near_patrol):
         for which in range(SENSED_CELLS):
             row, col = cell_from(vehicle, 1, which - 1)
-            there = square_at(atlas, chart, row, col)
-            enemies |= is_occupied(threat_at(atlas, chart, there, row, col, vehicle.steps)) << which
+            there = cell_at(tables, world, row, col)
+            enemies |= (
+                is_occupied(threat_at(tables, world, there, row, col, vehicle.steps)) << which
+            )
     return _zone(ahead, right), terrains, targets, enemies
 
 
@@ -72,14 +74,15 @@ def sensed(terrains: int, targets: int, enemies: int, which: int) -> tuple[int, 
 
 @inline
 def _zone(ahead: int, right: int) -> int:
-    # By the side of each diagonal, with no branch, which a turning vehicle would defeat.
+    # The target's sides of the two diagonals are a Gray code of its zone: 00 ahead, 01 right,
+    # 11 behind, 10 left. Decoding that takes no branch, which a turning vehicle would defeat.
     sides = int(ahead < right) + 2 * int(ahead < -right)
     return sides ^ sides >> 1
 
 
 @inline
-def write_sensors(atlas: Atlas, chart: Chart, vehicle: Vehicle, out: Array) -> None:
-    zone, terrains, targets, enemies = sense(atlas, chart, vehicle)
+def write_sensors(tables: Tables, world: WorldRecord, vehicle: Vehicle, out: Array) -> None:
+    zone, terrains, targets, enemies = sense(tables, world, vehicle)
     for index in range(SENSOR_SIZE):
         out[index] = 0
     out[unsigned(ZONE_AT + zone)] = 1
@@ -89,13 +92,13 @@ def write_sensors(atlas: Atlas, chart: Chart, vehicle: Vehicle, out: Array) -> N
     if rarely(targets | enemies != 0):
         for which in range(SENSED_CELLS):
             _, out[TARGET_AT + which], out[ENEMY_AT + which] = sensed(0, targets, enemies, which)
-    write_resources(chart, vehicle, out, RESOURCES_AT)
+    write_resources(world, vehicle, out, RESOURCES_AT)
     if vehicle.last_action != NO_ACTION:
         out[LAST_ACTION_AT + vehicle.last_action] = 1
 
 
 @inline
-def write_resources(chart: Chart, vehicle: Vehicle, out: Array, at: int) -> None:
-    out[at] = np.float32(chart.timeout - vehicle.time) / np.float32(chart.timeout)
-    out[at + 1] = np.float32(vehicle.fuel) / np.float32(chart.fuel)
-    out[at + 2] = np.float32(vehicle.resistance) / np.float32(chart.resistance)
+def write_resources(world: WorldRecord, vehicle: Vehicle, out: Array, at: int) -> None:
+    out[at] = np.float32(world.timeout - vehicle.time) / np.float32(world.timeout)
+    out[at + 1] = np.float32(vehicle.fuel) / np.float32(world.fuel)
+    out[at + 2] = np.float32(vehicle.resistance) / np.float32(world.resistance)

@@ -2,14 +2,14 @@
 
 from typing import NamedTuple
 
-from gym_gridwar.compiled.jit import inline, outline
+from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.layout import Layout
 from gym_gridwar.mission.agent.sensors import SENSOR_SIZE, SENSORS, cell_from
 from gym_gridwar.mission.constants import HEADINGS, TERRAINS, Terrain
 from gym_gridwar.mission.rules import Vehicle, is_target
 from gym_gridwar.mission.tables.patrols import damage_of, enemy_at, is_occupied, threat_at
-from gym_gridwar.mission.tables.records import Atlas, Chart, on_grid, square_at
+from gym_gridwar.mission.tables.records import Tables, WorldRecord, cell_at, on_grid
 
 OBSERVATIONS = ("sensors", "view", "map")
 SENSORS_ONLY, AROUND, WHOLE_MAP = range(len(OBSERVATIONS))
@@ -33,8 +33,10 @@ def layout_of(view: View) -> Layout:
     return Layout({**SENSORS.shapes, "heading": (HEADINGS,), **planes})
 
 
-@outline
-def write_view(atlas: Atlas, chart: Chart, vehicle: Vehicle, view: View, out: Array) -> None:
+@noinline
+def write_view(
+    tables: Tables, world: WorldRecord, vehicle: Vehicle, view: View, out: Array
+) -> None:
     """Fill what follows the sensors in `out`."""
     for index in range(SENSOR_SIZE, len(out)):
         out[index] = 0
@@ -45,8 +47,8 @@ def write_view(atlas: Atlas, chart: Chart, vehicle: Vehicle, view: View, out: Ar
             row, col = y, x
             if view.kind == AROUND:
                 row, col = cell_from(vehicle, view.rows // 2 - y, x - view.cols // 2)
-            if on_grid(chart, row, col):
-                _write_cell(atlas, chart, vehicle, row, col, out, spot, plane)
+            if on_grid(world, row, col):
+                _write_cell(tables, world, vehicle, row, col, out, spot, plane)
             else:
                 out[spot + plane * Terrain.OFF_GRID.value] = 1
             spot += 1
@@ -54,8 +56,8 @@ def write_view(atlas: Atlas, chart: Chart, vehicle: Vehicle, view: View, out: Ar
 
 @inline
 def _write_cell(
-    atlas: Atlas,
-    chart: Chart,
+    tables: Tables,
+    world: WorldRecord,
     vehicle: Vehicle,
     row: int,
     col: int,
@@ -63,11 +65,11 @@ def _write_cell(
     spot: int,
     plane: int,
 ) -> None:
-    square = square_at(atlas, chart, row, col)
-    coming = threat_at(atlas, chart, square, row, col, vehicle.steps + 1)
-    out[spot + plane * int(square.terrain)] = 1
-    out[spot + plane * _TARGET] = is_target(chart, row, col)
-    out[spot + plane * ENEMY] = enemy_at(atlas, chart, square, row, col, vehicle.steps)
+    cell = cell_at(tables, world, row, col)
+    coming = threat_at(tables, world, cell, row, col, vehicle.steps + 1)
+    out[spot + plane * int(cell.terrain)] = 1
+    out[spot + plane * _TARGET] = is_target(world, row, col)
+    out[spot + plane * ENEMY] = enemy_at(tables, world, cell, row, col, vehicle.steps)
     out[spot + plane * ENEMY_NEXT] = is_occupied(coming)
-    out[spot + plane * DAMAGE_NEXT] = min(damage_of(coming) / chart.resistance, 1.0)
+    out[spot + plane * DAMAGE_NEXT] = min(damage_of(coming) / world.resistance, 1.0)
     out[spot + plane * _VEHICLE] = row == vehicle.row and col == vehicle.col

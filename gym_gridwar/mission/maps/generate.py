@@ -17,8 +17,8 @@ from gym_gridwar.mission.rules import forward_step, is_passable
 from gym_gridwar.mission.solver.bounds import UNREACHABLE, cell_bounds
 from gym_gridwar.mission.solver.plans import best_plans
 from gym_gridwar.mission.solver.search import patrol_cycle, search
-from gym_gridwar.mission.tables.build import build_atlas
-from gym_gridwar.mission.tables.records import Atlas
+from gym_gridwar.mission.tables.build import build_tables
+from gym_gridwar.mission.tables.records import Tables
 from gym_gridwar.mission.world import Cell, Costs, Enemy, Scenario, World, blocked_patrol_cell
 
 MIN_SIZE, MAX_SIZE = 10, 500
@@ -78,18 +78,19 @@ def _try_map(size: int, kind: str, stem: str, dice: Dice) -> list[World]:
         )
         for index, way in enumerate(journeys)
     ]
-    atlas = build_atlas(worlds)
+    tables = build_tables(worlds)
     solvable = all(
-        _is_solvable(worlds[index], atlas, index, journey) for index, journey in enumerate(journeys)
+        _is_solvable(worlds[index], tables, index, journey)
+        for index, journey in enumerate(journeys)
     )
     return worlds if solvable else []
 
 
-def _is_solvable(world: World, atlas: Atlas, index: int, journey: _Journey) -> bool:
+def _is_solvable(world: World, tables: Tables, index: int, journey: _Journey) -> bool:
     # Any success will do, and a search that overrates the way ahead finds one far sooner.
     hasty = cell_bounds(np.minimum(journey.time_to_go * 3 // 2, UNREACHABLE))
     with suppress(SearchLimitError):
-        if search(atlas, index, patrol_cycle(world.scenario), hasty, _QUICK_ROOM):
+        if search(tables, index, patrol_cycle(world.scenario), hasty, _QUICK_ROOM):
             return True
     return bool(best_plans(world, 1))
 

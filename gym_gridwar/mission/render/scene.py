@@ -9,9 +9,9 @@ from gym_gridwar.mission import rules
 from gym_gridwar.mission.agent.sensors import SENSED_CELLS, cell_from
 from gym_gridwar.mission.constants import Action, Heading, Outcome
 from gym_gridwar.mission.episode import MissionSlot, recent_actions
-from gym_gridwar.mission.tables.build import build_atlas
+from gym_gridwar.mission.tables.build import build_tables
 from gym_gridwar.mission.tables.patrols import enemy_position
-from gym_gridwar.mission.tables.records import Atlas, on_grid
+from gym_gridwar.mission.tables.records import Tables, on_grid
 from gym_gridwar.mission.world import Cell, World
 from gym_gridwar.mission.world_set import WorldSet
 
@@ -31,21 +31,21 @@ class Scene:
 
 def scene_of(worlds: WorldSet, slot: MissionSlot) -> Scene:
     index = int(slot.world)
-    return _scene(worlds[index], worlds._atlas, index, slot.vehicle, recent_actions(slot))
+    return _scene(worlds[index], worlds._tables, index, slot.vehicle, recent_actions(slot))
 
 
 def opening_scene(world: World) -> Scene:
-    atlas = build_atlas([world])
+    tables = build_tables([world])
     vehicle: Any = np.zeros(1, rules.VEHICLE)[0]
-    rules.start(atlas.charts[0], vehicle)
-    return _scene(world, atlas, 0, vehicle, [])
+    rules.start(tables.worlds[0], vehicle)
+    return _scene(world, tables, 0, vehicle, [])
 
 
 def _scene(
-    world: World, atlas: Atlas, index: int, vehicle: rules.Vehicle, actions: list[int]
+    world: World, tables: Tables, index: int, vehicle: rules.Vehicle, actions: list[int]
 ) -> Scene:
-    chart, scenario = atlas.charts[index], world.scenario
-    patrols = atlas.patrols[chart.first_enemy : chart.first_enemy + chart.enemy_count]
+    record, scenario = tables.worlds[index], world.scenario
+    patrols = tables.patrols[record.first_enemy : record.first_enemy + record.enemy_count]
     sensed = [_plain(cell_from(vehicle, 1, which - 1)) for which in range(SENSED_CELLS)]
     return Scene(
         world,
@@ -58,7 +58,7 @@ def _scene(
             "resistance": (int(vehicle.resistance), scenario.resistance),
         },
         [_plain(enemy_position(patrol, int(vehicle.steps))) for patrol in patrols],
-        [cell for cell in sensed if on_grid(chart, *cell)],
+        [cell for cell in sensed if on_grid(record, *cell)],
         _trail(vehicle, actions),
     )
 

@@ -9,12 +9,13 @@ from dataclasses import replace
 import numpy as np
 
 from gym_gridwar.compiled.heap import pop, push
-from gym_gridwar.compiled.jit import inline, kernel, outline
+from gym_gridwar.compiled.hints import as_int64
+from gym_gridwar.compiled.jit import inline, kernel, noinline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission import rules
 from gym_gridwar.mission.constants import ACTIONS, HEADINGS, Outcome
-from gym_gridwar.mission.tables.build import build_atlas
-from gym_gridwar.mission.tables.records import Atlas, Chart, square_at
+from gym_gridwar.mission.tables.build import build_tables
+from gym_gridwar.mission.tables.records import Tables, WorldRecord, cell_at
 from gym_gridwar.mission.world import MAX_AMOUNT, World
 
 MEASURES = 4
@@ -24,18 +25,18 @@ UNREACHABLE = MAX_AMOUNT + 1
 
 def untimed_bounds(world: World) -> Array:
     """Bounds from the terrain and the enemies that stand still."""
-    standing = tuple(enemy for enemy in world.scenario.enemies if enemy.leg == 0)
-    atlas = build_atlas([replace(world, scenario=replace(world.scenario, enemies=standing))])
+    status = tuple(enemy for enemy in world.scenario.enemies if enemy.leg == 0)
+    tables = build_tables([replace(world, scenario=replace(world.scenario, enemies=status))])
     bounds = np.full((1, *world.scenario.shape, HEADINGS, MEASURES), UNREACHABLE, np.int32)
     heap = np.empty((ACTIONS * bounds[..., 0].size + HEADINGS, 2), np.int64)
-    _spread_from_target(atlas, np.zeros(1, rules.VEHICLE), heap, bounds)
+    _spread_from_target(tables, np.zeros(1, rules.VEHICLE), heap, bounds)
     return bounds
 
 
-def timed_bounds(world: World, atlas: Atlas) -> Array:
+def timed_bounds(world: World, tables: Tables) -> Array:
     """Much tighter bounds that know every patrol, at the price of a layer for each step."""
     bounds = np.full(timed_shape(world), UNREACHABLE, np.int32)
-    _sweep_back_in_time(atlas, np.zeros(1, rules.VEHICLE), bounds)
+    _sweep_back_in_time(tables, np.zeros(1, rules.VEHICLE), bounds)
     return bounds
 
 
@@ -53,35 +54,35 @@ def cell_bounds(time_to_go: Array) -> Array:
     return bounds
 
 
-@outline
+@noinline
 def _try_action(
-    atlas: Atlas, probe: rules.Vehicle, row: int, col: int, heading: int, step: int, action: int
+    tables: Tables, probe: rules.Vehicle, row: int, col: int, heading: int, step: int, action: int
 ) -> tuple[int, int, int, int]:
     """What an action costs by each measure. If it fails on full resources, it always does."""
-    chart: Chart = atlas.charts[0]
-    rules.place(chart, probe, row, col, heading)
+    world: WorldRecord = tables.worlds[0]
+    rules.place(world, probe, row, col, heading)
     probe.steps = step
-    outcome = rules.step(atlas, chart, probe, action)
+    outcome = rules.step(tables, world, probe, action)
     if outcome != Outcome.RUNNING and outcome != Outcome.SUCCESS:
         return UNREACHABLE, UNREACHABLE, UNREACHABLE, UNREACHABLE
-    return probe.time + 0, chart.fuel - probe.fuel, chart.resistance - probe.resistance, 1
+    return as_int64(probe.time), world.fuel - probe.fuel, world.resistance - probe.resistance, 1
 
 
 @inline
-def _can_act_from(atlas: Atlas, chart: Chart, row: int, col: int) -> bool:
-    passable = rules.is_passable(square_at(atlas, chart, row, col).terrain)
-    return passable and not rules.is_target(chart, row, col)
+def _can_act_from(tables: Tables, world: WorldRecord, row: int, col: int) -> bool:
+    passable = rules.is_passable(cell_at(tables, world, row, col).terrain)
+    return passable and not rules.is_target(world, row, col)
 
 
 @kernel
-def _spread_from_target(atlas: Atlas, probes: Array, heap: Array, bounds: Array) -> None:
+def _spread_from_target(tables: Tables, probes: Array, heap: Array, bounds: Array) -> None:
     """Dijkstra's algorithm over positions and headings, once for each measure."""
-    chart: Chart = atlas.charts[0]
+    world: WorldRecord = tables.worlds[0]
     for measure in range(MEASURES):
         size = 0
         for heading in range(HEADINGS):
-            bounds[0, chart.target_row, chart.target_col, heading, measure] = 0
-            size = push(heap, size, 0, _packed(chart.target_row, chart.target_col, heading))
+            bounds[0, world.target_row, world.target_col, heading, measure] = 0
+            size = push(heap, size, 0, _packed(world.target_row, world.target_col, heading))
         while size > 0:
             to_go, pose, size = pop(heap, size)
             row, col, heading = pose >> 32, (pose >> 2) & 0xFFFFFFF, pose & 3
@@ -89,12 +90,12 @@ def _spread_from_target(atlas: Atlas, probes: Array, heap: Array, bounds: Array)
                 continue
             for action in range(ACTIONS):
                 from_row, from_col, facing = rules.undone(action, row, col, heading)
-                if not _can_act_from(atlas, chart, from_row, from_col):
+                if not _can_act_from(tables, world, from_row, from_col):
                     continue
                 known = bounds[0, from_row, from_col, facing, measure]
                 if known <= to_go:
                     continue
-                cost = _try_action(atlas, probes[0], from_row, from_col, facing, 0, action)
+                cost = _try_action(tables, probes[0], from_row, from_col, facing, 0, action)
                 total = to_go + cost[measure]
                 if total < known:
                     bounds[0, from_row, from_col, facing, measure] = total
@@ -107,22 +108,22 @@ def _packed(row: int, col: int, heading: int) -> int:
 
 
 @kernel
-def _sweep_back_in_time(atlas: Atlas, probes: Array, bounds: Array) -> None:
-    chart: Chart = atlas.charts[0]
+def _sweep_back_in_time(tables: Tables, probes: Array, bounds: Array) -> None:
+    world: WorldRecord = tables.worlds[0]
     for step in range(len(bounds) - 1, -1, -1):
-        for row in range(chart.rows):
-            for col in range(chart.cols):
-                if _can_act_from(atlas, chart, row, col):
+        for row in range(world.rows):
+            for col in range(world.cols):
+                if _can_act_from(tables, world, row, col):
                     for heading in range(HEADINGS):
-                        _back_up(atlas, probes[0], bounds, step, row, col, heading)
+                        _back_up(tables, probes[0], bounds, step, row, col, heading)
 
 
 @inline
 def _back_up(
-    atlas: Atlas, probe: rules.Vehicle, bounds: Array, step: int, row: int, col: int, heading: int
+    tables: Tables, probe: rules.Vehicle, bounds: Array, step: int, row: int, col: int, heading: int
 ) -> None:
     for action in range(ACTIONS):
-        cost = _try_action(atlas, probe, row, col, heading, step, action)
+        cost = _try_action(tables, probe, row, col, heading, step, action)
         goes_on = probe.outcome == Outcome.RUNNING
         if goes_on and step + 1 == len(bounds):
             continue

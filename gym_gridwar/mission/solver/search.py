@@ -13,13 +13,14 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from gym_gridwar.compiled.heap import pop, push
-from gym_gridwar.compiled.jit import inline, kernel, outline
+from gym_gridwar.compiled.hints import as_int64
+from gym_gridwar.compiled.jit import inline, kernel, noinline
 from gym_gridwar.compiled.records import Array, Flag, Int32, record_dtype
 from gym_gridwar.errors import SearchLimitError
 from gym_gridwar.mission import rules
 from gym_gridwar.mission.constants import ACTIONS, Outcome
 from gym_gridwar.mission.solver.bounds import DAMAGE, FUEL, STEPS, TIME, UNREACHABLE
-from gym_gridwar.mission.tables.records import Atlas, Chart
+from gym_gridwar.mission.tables.records import Tables, WorldRecord
 from gym_gridwar.mission.world import Scenario
 
 _OUT_OF_ROOM = -1
@@ -70,7 +71,7 @@ def patrol_cycle(scenario: Scenario) -> int:
 
 
 def search(
-    atlas: Atlas,
+    tables: Tables,
     world: int,
     cycle: int,
     bounds: Array,
@@ -87,7 +88,7 @@ def search(
     workspace = new_workspace(room, wanted)
     if origin is not None:
         workspace.labels["vehicle"][:1] = origin
-    count = _search(atlas, world, cycle, bounds, origin is None, workspace)
+    count = _search(tables, world, cycle, bounds, origin is None, workspace)
     if count == _OUT_OF_ROOM:
         raise SearchLimitError(f"the search needs more than {room:,} states")
     actions = np.empty(room, np.uint8)
@@ -100,11 +101,11 @@ def search(
 
 @kernel
 def _search(
-    atlas: Atlas, world: int, cycle: int, bounds: Array, from_start: bool, workspace: Workspace
+    tables: Tables, world: int, cycle: int, bounds: Array, from_start: bool, workspace: Workspace
 ) -> int:
     if from_start:
-        rules.start(atlas.charts[world], workspace.labels[0].vehicle)
-    return best_first(atlas, world, cycle, bounds, workspace)
+        rules.start(tables.worlds[world], workspace.labels[0].vehicle)
+    return best_first(tables, world, cycle, bounds, workspace)
 
 
 @kernel
@@ -122,11 +123,13 @@ def trace_back(labels: Array, goal: int, actions: Array) -> int:
     return length
 
 
-@outline
-def best_first(atlas: Atlas, world: int, cycle: int, bounds: Array, workspace: Workspace) -> int:
+@noinline
+def best_first(
+    tables: Tables, world_index: int, cycle: int, bounds: Array, workspace: Workspace
+) -> int:
     """Search from the first label. Returns the number of successes, or -1 if it ran out of room."""
     labels, buckets, heap, found = workspace
-    chart: Chart = atlas.charts[world]
+    world: WorldRecord = tables.worlds[world_index]
     for bucket in range(len(buckets)):
         buckets[bucket] = 0
     labels[0].beaten = False
@@ -135,7 +138,7 @@ def best_first(atlas: Atlas, world: int, cycle: int, bounds: Array, workspace: W
         time_and_fuel, damage_and_label, waiting = pop(heap, waiting)
         index = _LOW_HALF - (damage_and_label & _LOW_HALF)
         if labels[index].beaten or _is_covered(
-            chart, labels, found, successes, time_and_fuel & _LOW_HALF, damage_and_label >> 32
+            world, labels, found, successes, time_and_fuel & _LOW_HALF, damage_and_label >> 32
         ):
             continue
         if labels[index].vehicle.outcome == Outcome.SUCCESS:
@@ -147,8 +150,8 @@ def best_first(atlas: Atlas, world: int, cycle: int, bounds: Array, workspace: W
         for action in range(ACTIONS):
             labels[used] = labels[index]
             child: _Label = labels[used]
-            rules.step(atlas, chart, child.vehicle, action)
-            time, fuel, damage = _best_case(chart, bounds, child.vehicle)
+            rules.step(tables, world, child.vehicle, action)
+            time, fuel, damage = _best_case(world, bounds, child.vehicle)
             if time < UNREACHABLE and _admit(labels, buckets, used, cycle):
                 child.parent = index
                 # Among equals the newest goes first, which dives straight to the target.
@@ -158,10 +161,10 @@ def best_first(atlas: Atlas, world: int, cycle: int, bounds: Array, workspace: W
 
 
 @inline
-def _best_case(chart: Chart, bounds: Array, vehicle: rules.Vehicle) -> tuple[int, int, int]:
+def _best_case(world: WorldRecord, bounds: Array, vehicle: rules.Vehicle) -> tuple[int, int, int]:
     """The least time, fuel and damage in all of any success from here."""
-    time, fuel = vehicle.time + 0, chart.fuel - vehicle.fuel
-    damage = chart.resistance - vehicle.resistance
+    time, fuel = as_int64(vehicle.time), world.fuel - vehicle.fuel
+    damage = world.resistance - vehicle.resistance
     if vehicle.outcome == Outcome.SUCCESS:
         return int(time), int(fuel), int(damage)
     if vehicle.outcome != Outcome.RUNNING:
@@ -170,10 +173,10 @@ def _best_case(chart: Chart, bounds: Array, vehicle: rules.Vehicle) -> tuple[int
     to_go = bounds[layer, vehicle.row, vehicle.col, facing]
     time, fuel, damage = time + to_go[TIME], fuel + to_go[FUEL], damage + to_go[DAMAGE]
     if (
-        time > chart.timeout
-        or fuel > chart.fuel
-        or damage >= chart.resistance
-        or vehicle.steps + to_go[STEPS] > chart.max_steps
+        time > world.timeout
+        or fuel > world.fuel
+        or damage >= world.resistance
+        or vehicle.steps + to_go[STEPS] > world.max_steps
     ):
         return UNREACHABLE, 0, 0
     return int(time), int(fuel), int(damage)
@@ -181,12 +184,12 @@ def _best_case(chart: Chart, bounds: Array, vehicle: rules.Vehicle) -> tuple[int
 
 @inline
 def _is_covered(
-    chart: Chart, labels: Array, found: Array, count: int, fuel: int, damage: int
+    world: WorldRecord, labels: Array, found: Array, count: int, fuel: int, damage: int
 ) -> bool:
     """Whether a success already found, and so no slower, uses no more fuel and takes no more."""
     for which in range(count):
         end: rules.Vehicle = labels[found[which]].vehicle
-        if chart.fuel - end.fuel <= fuel and chart.resistance - end.resistance <= damage:
+        if world.fuel - end.fuel <= fuel and world.resistance - end.resistance <= damage:
             return True
     return False
 

@@ -8,21 +8,21 @@ import numpy as np
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission.constants import Terrain
 from gym_gridwar.mission.tables.patrols import tabulate_threats
-from gym_gridwar.mission.tables.records import CHART, PATROL, SQUARE, Atlas
+from gym_gridwar.mission.tables.records import CELL, PATROL, WORLD, Tables
 from gym_gridwar.mission.world import BUDGETS, Scenario, World
 
 _CLOCKWISE = (0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0)
 
 
-def build_atlas(worlds: Sequence[World], patrolling: bool = True) -> Atlas:
-    """If the enemies are not `patrolling`, the atlas lists them but knows of no threat."""
+def build_tables(worlds: Sequence[World], patrolling: bool = True) -> Tables:
+    """If the enemies are not `patrolling`, the tables list them but know of no threat."""
     cells: list[Array] = []
     threats: list[Array] = []
     patrols: list[Array] = []
     cell_count = threat_count = patrol_count = 0
-    # What a chart holds before and after its case, for each scenario.
+    # What a world's record holds before and after its case, for each scenario.
     shared: dict[Scenario, tuple[tuple[int, ...], tuple[Any, ...]]] = {}
-    charts, scenario = [], None
+    records, scenario = [], None
     for world in worlds:
         if world.scenario is not scenario:
             scenario = world.scenario
@@ -42,8 +42,8 @@ def build_atlas(worlds: Sequence[World], patrolling: bool = True) -> Atlas:
                 patrol_count += len(patrols[-1])
             before, after = shared[scenario]
         distance = abs(world.start[0] - world.target[0]) + abs(world.start[1] - world.target[1])
-        charts.append((*before, *world.start, world.heading, *world.target, distance, *after))
-    return Atlas(np.array(charts, CHART), _joined(cells), _joined(threats), _joined(patrols))
+        records.append((*before, *world.start, world.heading, *world.target, distance, *after))
+    return Tables(np.array(records, WORLD), _joined(cells), _joined(threats), _joined(patrols))
 
 
 def _budgets_and_costs(scenario: Scenario) -> tuple[Any, ...]:
@@ -56,7 +56,7 @@ def _budgets_and_costs(scenario: Scenario) -> tuple[Any, ...]:
 
 def _bordered_cells(scenario: Scenario) -> Array:
     rows, cols = scenario.shape
-    cells = np.zeros((rows + 2, cols + 2), SQUARE)
+    cells = np.zeros((rows + 2, cols + 2), CELL)
     terrain = cells["terrain"]
     terrain[:] = Terrain.OFF_GRID.value
     terrain[1:-1, 1:-1] = scenario.terrain

@@ -9,9 +9,9 @@ import math
 import numpy as np
 
 from gym_gridwar.compiled.hints import rarely, unsigned
-from gym_gridwar.compiled.jit import inline, kernel, outline
+from gym_gridwar.compiled.jit import inline, kernel, noinline
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.mission.tables.records import Atlas, Chart, Patrol, Square
+from gym_gridwar.mission.tables.records import CellRecord, Patrol, Tables, WorldRecord
 from gym_gridwar.mission.world import MAX_AMOUNT
 
 _MAX_PERIOD = 2**16 - 1
@@ -40,25 +40,27 @@ def damage_of(threat: int) -> int:
 
 
 @inline
-def threat_at(atlas: Atlas, chart: Chart, square: Square, row: int, col: int, step: int) -> int:
-    """The threat to `square`, which is the cell at `row` and `col`."""
-    if rarely(square.period == 0):
-        return _untabulated_threat(atlas.patrols, chart, row, col, step)
-    threat: int = atlas.threats[unsigned(threat_index(chart, square, step))]
+def threat_at(
+    tables: Tables, world: WorldRecord, cell: CellRecord, row: int, col: int, step: int
+) -> int:
+    """The threat to `cell`, which is the cell at `row` and `col`."""
+    if rarely(cell.period == 0):
+        return _untabulated_threat(tables.patrols, world, row, col, step)
+    threat: int = tables.threats[unsigned(threat_index(world, cell, step))]
     return threat
 
 
 @inline
-def threat_index(chart: Chart, square: Square, step: int) -> int:
-    phase = np.int64(np.uint32(step) % np.uint32(square.period))
-    return chart.first_threat + square.track + int(phase)
+def threat_index(world: WorldRecord, cell: CellRecord, step: int) -> int:
+    phase = np.int64(np.uint32(step) % np.uint32(cell.period))
+    return world.first_threat + cell.track + int(phase)
 
 
 @inline
-def enemy_at(atlas: Atlas, chart: Chart, square: Square, row: int, col: int, step: int) -> bool:
-    return rarely(square.near_patrol) and is_occupied(
-        threat_at(atlas, chart, square, row, col, step)
-    )
+def enemy_at(
+    tables: Tables, world: WorldRecord, cell: CellRecord, row: int, col: int, step: int
+) -> bool:
+    return rarely(cell.near_patrol) and is_occupied(threat_at(tables, world, cell, row, col, step))
 
 
 @inline
@@ -82,10 +84,10 @@ def with_shooter(threat: int, patrol: Patrol, place: tuple[int, int], row: int, 
     return 2 * damage + (1 if is_occupied(threat) or rows_off + cols_off == 0 else 0)
 
 
-@outline
-def _untabulated_threat(patrols: Array, chart: Chart, row: int, col: int, step: int) -> int:
+@noinline
+def _untabulated_threat(patrols: Array, world: WorldRecord, row: int, col: int, step: int) -> int:
     threat = 0
-    for index in range(chart.first_enemy, chart.first_enemy + chart.enemy_count):
+    for index in range(world.first_enemy, world.first_enemy + world.enemy_count):
         threat = _with_enemy(threat, patrols[index], row, col, step)
     return threat
 
@@ -133,12 +135,12 @@ def _lay_tracks(cells: Array, patrols: Array, horizon: int, periods: Array, watc
     length, budget = 1, _TABLE_BUDGET  # Track 0 serves every cell that no enemy reaches.
     for row in range(cells.shape[0]):
         for col in range(cells.shape[1]):
-            square: Square = cells[row, col]
+            cell: CellRecord = cells[row, col]
             period, work = periods[row, col], periods[row, col] * watchers[row, col]
             if work == 0:
-                square.period = 1
+                cell.period = 1
             elif period <= _MAX_PERIOD and work <= budget:
-                square.period, square.track = period, length
+                cell.period, cell.track = period, length
                 length, budget = length + period, budget - work
     return length
 
@@ -150,7 +152,7 @@ def _fill_tracks(cells: Array, patrols: Array, threats: Array) -> None:
         top, bottom, left, right = _range_of(patrol, cells)
         for row in range(top, bottom):
             for col in range(left, right):
-                square: Square = cells[row + 1, col + 1]
-                for step in range(square.period):
-                    entry = square.track + step
+                cell: CellRecord = cells[row + 1, col + 1]
+                for step in range(cell.period):
+                    entry = cell.track + step
                     threats[entry] = _with_enemy(threats[entry], patrol, row, col, step)

@@ -22,16 +22,16 @@ TURN = PASSABLE_TERRAINS  # Where a turn's cost follows the terrains' costs.
 CostTable = Annotated[Array, (np.int32, TURN + 1)]
 
 
-class Chart(Protocol):
+class WorldRecord(Protocol):
     """One world. Its cells have a border of off-grid ones, so every neighbour can be read."""
 
-    origin: Int64  # Index of cell [0, 0] in `Atlas.cells`.
+    origin: Int64  # Index of cell [0, 0] in `Tables.cells`.
     first_threat: Int64
     first_enemy: Int32
     enemy_count: Int32
     rows: Int32
     cols: Int32
-    pitch: Int32  # From one row to the next, in `Atlas.cells`.
+    pitch: Int32  # From one row to the next, in `Tables.cells`.
     start_row: Int32
     start_col: Int32
     start_heading: Int32
@@ -46,7 +46,7 @@ class Chart(Protocol):
     fuel_cost: CostTable
 
 
-class Square(Protocol):
+class CellRecord(Protocol):
     """One cell. Its threat at a step is stored at `track + step % period`, unless `period` is 0."""
 
     terrain: UInt8
@@ -65,25 +65,25 @@ class Patrol(Protocol):
     damage: Int32
 
 
-class Atlas(NamedTuple):
-    charts: Array
+class Tables(NamedTuple):
+    worlds: Array
     cells: Array
     threats: Array
     patrols: Array
 
 
-CHART = record_dtype(Chart)
-SQUARE = record_dtype(Square)
+WORLD = record_dtype(WorldRecord)
+CELL = record_dtype(CellRecord)
 PATROL = record_dtype(Patrol)
 
 
 @inline
-def square_at(atlas: Atlas, chart: Chart, row: int, col: int) -> Square:
+def cell_at(tables: Tables, world: WorldRecord, row: int, col: int) -> CellRecord:
     """A cell on the grid or just beside it."""
-    square: Square = atlas.cells[unsigned(chart.origin + row * chart.pitch + col)]
-    return square
+    cell: CellRecord = tables.cells[unsigned(world.origin + row * world.pitch + col)]
+    return cell
 
 
 @inline
-def on_grid(chart: Chart, row: int, col: int) -> bool:
-    return 0 <= row < chart.rows and 0 <= col < chart.cols
+def on_grid(world: WorldRecord, row: int, col: int) -> bool:
+    return 0 <= row < world.rows and 0 <= col < world.cols

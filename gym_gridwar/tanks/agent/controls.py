@@ -9,7 +9,7 @@ from gymnasium import spaces
 from gym_gridwar._util.checks import one_of, shown
 from gym_gridwar.compiled.jit import inline
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.tanks import constants as terms
+from gym_gridwar.tanks import constants
 from gym_gridwar.tanks.agent.sensors import radar_lock_turn
 from gym_gridwar.tanks.geometry import clamp
 from gym_gridwar.tanks.programs import orders
@@ -86,23 +86,23 @@ class Controls:
 
 @inline
 def give_orders(me: Tank, action: Array, lock_radar: bool) -> None:
-    velocity = terms.MAX_SPEED * clamp(action[0], -1.0, 1.0)
+    velocity = constants.MAX_SPEED * clamp(action[0], -1.0, 1.0)
     orders.set_adjust(me, True, True, True)
     orders.set_max_velocity(me, abs(velocity))
     orders.set_drive(me, _ENDLESS * ((velocity > 0) - (velocity < 0.0) * 1.0))
-    orders.set_turn(me, terms.MAX_BODY_TURN * clamp(action[1], -1.0, 1.0))
-    orders.set_turn_gun(me, terms.MAX_GUN_TURN * clamp(action[2], -1.0, 1.0))
-    radar = terms.MAX_RADAR_TURN * clamp(action[3], -1.0, 1.0)
+    orders.set_turn(me, constants.MAX_BODY_TURN * clamp(action[1], -1.0, 1.0))
+    orders.set_turn_gun(me, constants.MAX_GUN_TURN * clamp(action[2], -1.0, 1.0))
+    radar = constants.MAX_RADAR_TURN * clamp(action[3], -1.0, 1.0)
     orders.set_turn_radar(me, _locked_radar(me) if lock_radar else radar)
     if (me.heat == 0) & (action[4] > 0):
-        orders.set_fire(me, terms.MAX_POWER * action[4])
+        orders.set_fire(me, constants.MAX_POWER * action[4])
         me.senses.in_flight += me.shot != 0
 
 
 @inline
 def _locked_radar(me: Tank) -> float:
-    if me.senses.target != terms.NOBODY:
+    if me.senses.target != constants.NOBODY:
         target = contact_of(me, me.senses.target)
         if me.time - target.time <= 1:
             return radar_lock_turn(me, target.x, target.y)
-    return terms.MAX_RADAR_TURN
+    return constants.MAX_RADAR_TURN

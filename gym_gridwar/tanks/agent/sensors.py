@@ -2,10 +2,10 @@
 
 import math
 
-from gym_gridwar.compiled.jit import inline, outline
+from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.layout import Layout
-from gym_gridwar.tanks import constants as terms
+from gym_gridwar.tanks import constants
 from gym_gridwar.tanks.agent.inference import is_shot, unseen_energy_change
 from gym_gridwar.tanks.constants import HALF_SIDE, MAX_POWER, MAX_SPEED, NOBODY, RADAR_RANGE
 from gym_gridwar.tanks.geometry import clamp, relative_angle, unit_vector
@@ -68,20 +68,20 @@ def forget_news(me: Tank) -> None:
         me.senses.news[index] = 0
 
 
-@outline
+@noinline
 def take_in(me: Tank) -> None:
     """Read this tick's events. Hits come before scans, so a drop in energy is net of them."""
     first_scan = True
     for place in range(me.queue_length):
         event = queued(me, place)
         note_event(me, event, first_scan)
-        first_scan &= event.kind != terms.SCAN
+        first_scan &= event.kind != constants.SCAN
 
 
 @inline
 def note_event(me: Tank, event: Event, first_scan: bool) -> None:
     news = me.senses.news
-    if event.kind == terms.SCAN:
+    if event.kind == constants.SCAN:
         _note_scan(me, event)
         news[_SCANNED] = 1
         if first_scan:  # The nearest.
@@ -89,18 +89,18 @@ def note_event(me: Tank, event: Event, first_scan: bool) -> None:
         return
     if event.other != NOBODY:
         contact_of(me, event.other).energy += unseen_energy_change(event)
-    if event.kind == terms.HIT_BY_BULLET:
+    if event.kind == constants.HIT_BY_BULLET:
         _note_bearing(news, _WOUNDED, event)
         news[_WOUNDED + 3] = event.power / MAX_POWER
-    elif event.kind == terms.HIT_ROBOT:
+    elif event.kind == constants.HIT_ROBOT:
         _note_bearing(news, _RAMMED, event)
         news[_RAMMED + 3] = max(news[_RAMMED + 3], 1.0 if event.at_fault else 0.0)
-    elif event.kind == terms.HIT_WALL:
+    elif event.kind == constants.HIT_WALL:
         _note_bearing(news, _WALL, event)
-    elif terms.BULLET_HIT <= event.kind <= terms.BULLET_MISSED:
-        news[_RESULTS + event.kind - terms.BULLET_HIT] = 1
+    elif constants.BULLET_HIT <= event.kind <= constants.BULLET_MISSED:
+        news[_RESULTS + event.kind - constants.BULLET_HIT] = 1
         me.senses.in_flight -= 1
-    elif event.kind == terms.ROBOT_DEATH:
+    elif event.kind == constants.ROBOT_DEATH:
         contact_of(me, event.other).seen = False
         if me.senses.target == event.other:
             me.senses.target = NOBODY
@@ -146,7 +146,7 @@ def write_sensors(me: Tank, out: Array) -> None:
         *(2 * me.x / me.width - 1, 2 * me.y / me.height - 1, east, north),
         *turned_from(gun_east, gun_north, east, north),
         *turned_from(me.radar_east, me.radar_north, gun_east, gun_north),
-        *(me.velocity / MAX_SPEED, me.energy / FULL_ENERGY, me.heat / terms.START_HEAT),
+        *(me.velocity / MAX_SPEED, me.energy / FULL_ENERGY, me.heat / constants.START_HEAT),
         *(_room_along(me, east, north), _room_along(me, -east, -north)),
         *(me.others / me.opponents, me.senses.in_flight / 10),
     )
@@ -170,8 +170,8 @@ def _write_target(me: Tank, gun_east: float, gun_north: float, out: Array) -> No
     values = (
         *(1.0, (me.time - target.time) / STALE_AFTER, distance / RADAR_RANGE),
         *turned_from(east, north, me.body_east, me.body_north),
-        *_error(east, north, gun_east, gun_north, terms.MAX_GUN_TURN),
-        *_error(east, north, me.radar_east, me.radar_north, terms.MAX_RADAR_TURN),
+        *_error(east, north, gun_east, gun_north, constants.MAX_GUN_TURN),
+        *_error(east, north, me.radar_east, me.radar_north, constants.MAX_RADAR_TURN),
         *(across, away, pace * across, pace * away, target.energy / FULL_ENERGY),
         *(target.drop / MAX_POWER, (me.time - target.drop_time) / DROP_MEMORY),
     )

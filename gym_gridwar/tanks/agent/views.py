@@ -2,10 +2,10 @@
 
 import math
 
-from gym_gridwar.compiled.jit import inline, outline
+from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.layout import Layout
-from gym_gridwar.tanks import constants as terms
+from gym_gridwar.tanks import constants
 from gym_gridwar.tanks.agent.sensors import (
     FULL_ENERGY,
     SENSOR_SIZE,
@@ -36,7 +36,7 @@ def layout_of(kind: int, tanks: int, bullets: int) -> Layout:
     return Layout(SENSORS.shapes | extra[kind])
 
 
-@outline
+@noinline
 def write_view(arena: Arena, me: Tank, kind: int, out: Array) -> None:
     """Fill what follows the sensors. Tanks go by seat, counting on from the observer's."""
     if kind == CONTACTS:
@@ -55,15 +55,15 @@ def write_true_state(arena: Arena, me: Tank, out: Array, start: int) -> None:
     at = start + count * _TANK_SIZE
     for index in range(arena.bullet_count):
         bullet = bullet_at(arena, index)
-        if bullet.fate == terms.FLYING:
+        if bullet.fate == constants.FLYING:
             side = 1.0 if bullet.owner == me.seat else -1.0
             place = 1.0, 2 * bullet.x / me.width - 1, 2 * bullet.y / me.height - 1
             course = math.sin(bullet.heading), math.cos(bullet.heading)
-            write_clipped(out, at, (*place, *course, bullet.power / terms.MAX_POWER, side))
+            write_clipped(out, at, (*place, *course, bullet.power / constants.MAX_POWER, side))
             at += _BULLET_SIZE
 
 
-@outline
+@noinline
 def write_contacts(me: Tank, out: Array) -> None:
     for index in range(SENSOR_SIZE, SENSOR_SIZE + me.opponents * CONTACT_SIZE):
         out[index] = 0
@@ -79,9 +79,9 @@ def _write_contact(me: Tank, seat: int, out: Array, at: int) -> None:
         return
     distance, east, north = polar(contact.x - me.x, contact.y - me.y)
     across, away = turned_from(contact.heading_east, contact.heading_north, east, north)
-    pace = contact.velocity / terms.MAX_SPEED
+    pace = contact.velocity / constants.MAX_SPEED
     values = (
-        *(1.0, (me.time - contact.time) / STALE_AFTER, distance / terms.RADAR_RANGE),
+        *(1.0, (me.time - contact.time) / STALE_AFTER, distance / constants.RADAR_RANGE),
         *turned_from(east, north, me.body_east, me.body_north),
         *(pace * across, pace * away, contact.energy / FULL_ENERGY),
     )
@@ -93,8 +93,8 @@ def _write_tank(tank: Tank, out: Array, at: int) -> None:
     values = (
         *(1.0, 2 * tank.x / tank.width - 1, 2 * tank.y / tank.height - 1),
         *(tank.body_east, tank.body_north, math.sin(tank.gun), math.cos(tank.gun)),
-        *(tank.radar_east, tank.radar_north, tank.velocity / terms.MAX_SPEED),
-        *(tank.energy / FULL_ENERGY, tank.heat / terms.START_HEAT),
+        *(tank.radar_east, tank.radar_north, tank.velocity / constants.MAX_SPEED),
+        *(tank.energy / FULL_ENERGY, tank.heat / constants.START_HEAT),
     )
     if tank.alive:
         write_clipped(out, at, values)

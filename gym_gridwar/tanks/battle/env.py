@@ -6,11 +6,11 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from gym_gridwar.envs.multi_vector import MultiVectorEnv
-from gym_gridwar.envs.parallel import ParallelShell
+from gym_gridwar.envs.parallel import ParallelGameEnv
 from gym_gridwar.tanks.battle.game import BattleGame
 
 
-class BattleEnv(ParallelShell[BattleGame]):
+class BattleEnv(ParallelGameEnv[BattleGame]):
     """Two to ten tanks, each with the Duel's observations and actions. See docs/battle.md."""
 
     def __init__(

@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from gym_gridwar.compiled.batch import Results, batch_kernels
+from gym_gridwar.compiled.batch import StepResults, batch_kernels
 from gym_gridwar.compiled.jit import inline, kernel
 from gym_gridwar.compiled.records import Array, Flag, Float64, Int32, record_dtype
 from gym_gridwar.tanks import episode
@@ -37,24 +37,24 @@ def advance(setup: Setup, arena: Arena, actions: Array) -> tuple[float, bool, bo
     truncated = False
     for seat in range(arena.tank_count):
         tank = tank_at(arena, seat)
-        standing = tank.standing
-        standing.retired, standing.reward = standing.outcome != Outcome.RUNNING, 0.0
-        if not standing.retired:
+        status = tank.status
+        status.retired, status.reward = status.outcome != Outcome.RUNNING, 0.0
+        if not status.retired:
             episode.judge(arena, tank, options)
-        truncated |= standing.outcome == Outcome.OUT_OF_TICKS
+        truncated |= status.outcome == Outcome.OUT_OF_TICKS
     arena.elapsed += 1
     arena.running = not episode.is_over(arena, options)
     return 0.0, not (arena.running or truncated), truncated
 
 
 @inline
-def settle(
-    arena: Arena, result: tuple[float, bool, bool], stepped: bool, results: Results, at: int
+def write_results(
+    arena: Arena, result: tuple[float, bool, bool], stepped: bool, results: StepResults, at: int
 ) -> None:
     rewards, terminations, truncations = results
     for seat in range(arena.tank_count):
         tank = tank_at(arena, seat)
-        rewards[at, seat] = tank.standing.reward if stepped else 0.0
+        rewards[at, seat] = tank.status.reward if stepped else 0.0
         terminations[at, seat] = stepped and (result[1] or not tank.alive)
         truncations[at, seat] = result[2]
 
@@ -62,7 +62,7 @@ def settle(
 @inline
 def observe(setup: Setup, arena: Arena, out: Array) -> None:
     for seat in range(arena.tank_count):
-        if tank_at(arena, seat).standing.retired:
+        if tank_at(arena, seat).status.retired:
             for index in range(out.shape[1]):
                 out[seat, index] = 0
         else:
@@ -70,12 +70,12 @@ def observe(setup: Setup, arena: Arena, out: Array) -> None:
 
 
 @inline
-def inform(setup: Setup, arena: Arena, infos: tuple[Array, ...], at: int) -> None:
+def write_info(setup: Setup, arena: Arena, infos: tuple[Array, ...], at: int) -> None:
     total = 0.0
     for seat in range(arena.tank_count):
         tank = tank_at(arena, seat)
         own: Info = infos[0][at, seat]
-        own.outcome, own.is_success = tank.standing.outcome, tank.standing.outcome == Outcome.WIN
+        own.outcome, own.is_success = tank.status.outcome, tank.status.outcome == Outcome.WIN
         own.energy, own.score = energy_of(tank), score_of(tank)
         own.tick, own.active = arena.time, tank.alive
         total += own.score
@@ -83,7 +83,9 @@ def inform(setup: Setup, arena: Arena, infos: tuple[Array, ...], at: int) -> Non
         infos[0][at, seat].opponent_score = total - infos[0][at, seat].score
 
 
-BATCH_KERNELS = batch_kernels(episode.begin, advance, observe, inform, episode.warm, settle)
+BATCH_KERNELS = batch_kernels(
+    episode.begin, advance, observe, write_info, episode.prefetch_ahead, write_results
+)
 
 
 @kernel

@@ -13,17 +13,17 @@ from gym_gridwar.envs.multi_game import MultiGame
 from gym_gridwar.layout import Layout
 from gym_gridwar.tanks.agent.controls import ACTION_SHAPE, FLOATS
 from gym_gridwar.tanks.agent.views import true_state_shapes
-from gym_gridwar.tanks.battle import episode as battle_episode
+from gym_gridwar.tanks.battle import episode
 from gym_gridwar.tanks.constants import MAX_TANKS
 from gym_gridwar.tanks.game import TankGame
 from gym_gridwar.tanks.seats.policy_seats import blank_actions
-from gym_gridwar.tanks.seats.roster import Outsider
+from gym_gridwar.tanks.seats.roster import ExternalSeat
 
 
 class BattleGame(MultiGame, TankGame):
     name = "battle-v0"
-    info_dtype = battle_episode.INFO
-    kernels = battle_episode.BATCH_KERNELS
+    info_dtype = episode.INFO
+    kernels = episode.BATCH_KERNELS
     lowest, shared_infos = -1.0, ("tick",)
     _first_name = "tank_0"
 
@@ -32,7 +32,7 @@ class BattleGame(MultiGame, TankGame):
         if "rounds" in options:
             raise ValueError("rounds: a Battle has no built-in tank whose memory could last")
         self.agents, self.agent_shape = tuple(f"tank_{seat}" for seat in range(count)), (count,)
-        super().__init__([*map(Outsider, self.agents[1:])], **options)
+        super().__init__([*map(ExternalSeat, self.agents[1:])], **options)
         self.layouts = (self.layout,) * count
         self.state_layout = Layout(true_state_shapes(count, self._bullet_room))
         self._continuous = self.controls.kind == "continuous"
@@ -61,5 +61,5 @@ class BattleGame(MultiGame, TankGame):
 
     def states(self, slots: Array) -> Array:
         rows = np.empty((len(slots), self.state_layout.size), np.float32)
-        battle_episode.write_states(self.heads(slots), rows)
+        episode.write_states(self.headers(slots), rows)
         return rows

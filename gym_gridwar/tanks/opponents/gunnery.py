@@ -5,7 +5,8 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from gym_gridwar.compiled.jit import inline, outline
+from gym_gridwar.compiled.hints import as_int64
+from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.records import Array, Float64, Int32
 from gym_gridwar.tanks.constants import HALF_SIDE
 from gym_gridwar.tanks.opponents import tactics, waves
@@ -28,7 +29,7 @@ class Gunner(Protocol):
     launched: Int32
 
 
-@outline
+@noinline
 def aim(me: Tank, gunner: Gunner, foe: tactics.Foe, power: float) -> float:
     """Learn from a fresh scan, and return the heading that is likeliest to hit."""
     for index in range(_ROOM):
@@ -75,7 +76,7 @@ def _launch(me: Tank, gunner: Gunner, wave: Wave, foe: tactics.Foe, power: float
 def _record(gunner: Gunner, wave: Wave, foe: tactics.Foe) -> None:
     wave.active, centre = False, waves.bin_at(wave, foe.x, foe.y)
     width = max(waves.bins_covered(wave, foe.x, foe.y) * HALF_SIDE / 20, 0.7)
-    for row in (wave.segment + 0, _FINE + wave.segment % _COARSE):
+    for row in (as_int64(wave.segment), _FINE + wave.segment % _COARSE):
         for spot in range(BINS):
             hit = max(1 - ((spot - centre) / (1.3 * width)) ** 2, 0.0)
             gunner.visits[row, spot] = _MEMORY * gunner.visits[row, spot] + (1 - _MEMORY) * hit

@@ -5,7 +5,8 @@ from typing import Annotated, Protocol
 
 import numpy as np
 
-from gym_gridwar.compiled.jit import inline, outline
+from gym_gridwar.compiled.hints import as_int64
+from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.records import Array, Float64, Int32
 from gym_gridwar.tanks.constants import HALF_SIDE, MAX_SPEED
 from gym_gridwar.tanks.geometry import clamp
@@ -41,7 +42,7 @@ class Surfer(Protocol):
     launched: Int32
 
 
-@outline
+@noinline
 def watch(me: Tank, surfer: Surfer, foe: tactics.Foe) -> None:
     """Note a fresh scan. A shot that shows now left one tick ago, aimed on the tick before that."""
     last, before = surfer.last, surfer.before
@@ -57,29 +58,29 @@ def watch(me: Tank, surfer: Surfer, foe: tactics.Foe) -> None:
     last.lateral = lateral if abs(lateral) > 0.01 else math.copysign(0.01, before.lateral)
 
 
-@outline
+@noinline
 def learn_from_hit(me: Tank, surfer: Surfer, hit: Event) -> None:
     for index in range(_ROOM):
         wave = waves.wave_at(surfer, index)
         fits = abs(wave.speed - bullet_speed(hit.power)) < 0.01
         if wave.active and fits and abs(waves.ticks_to(wave, me.x, me.y, me.time)) < 3:
             wave.active, centre = False, waves.bin_along(wave, hit.heading)
-            for segment in (wave.segment + 0, _ANY_SPEED):
+            for segment in (as_int64(wave.segment), _ANY_SPEED):
                 for spot in range(BINS):
                     fresh = max(1 - abs(spot - centre), 0.0)
                     surfer.hits[segment, spot] = 0.8 * surfer.hits[segment, spot] + fresh
             return
 
 
-@outline
+@noinline
 def move(me: Tank, surfer: Surfer, foe: tactics.Foe) -> None:
     first, second = _two_soonest(me, surfer)
-    least, way_now = math.inf, surfer.way + 0
+    least, way_now = math.inf, as_int64(surfer.way)
     for way, pace in ((way_now, 1), (-way_now, 1), (way_now, 0)):
         danger = _danger_of(me, surfer, foe, first, second, way, pace)
         if danger < least:
             least, surfer.way, surfer.pace = danger, way, pace
-    course = tactics.orbit_course(me, me.x, me.y, foe.x, foe.y, surfer.way + 0, _GAP)
+    course = tactics.orbit_course(me, me.x, me.y, foe.x, foe.y, as_int64(surfer.way), _GAP)
     tactics.head_for(me, course, 100 * surfer.pace)
 
 
@@ -97,7 +98,7 @@ def _two_soonest(me: Tank, surfer: Surfer) -> tuple[int, int]:
     return first, second
 
 
-@outline
+@noinline
 def _danger_of(
     me: Tank, surfer: Surfer, foe: tactics.Foe, first: int, second: int, way: int, pace: int
 ) -> float:

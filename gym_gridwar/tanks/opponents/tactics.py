@@ -3,7 +3,7 @@
 import math
 from typing import Any, Protocol
 
-from gym_gridwar.compiled.jit import inline, outline
+from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.records import Flag, Float64, Int32
 from gym_gridwar.tanks.agent.inference import is_shot, unseen_energy_change
 from gym_gridwar.tanks.agent.sensors import radar_lock_turn
@@ -86,7 +86,7 @@ def work_radar(me: Tank, foe: Foe) -> bool:
     return foe.seat != NOBODY
 
 
-@outline
+@noinline
 def orbit_course(
     me: Tank, x: float, y: float, foe_x: float, foe_y: float, way: int, gap: float
 ) -> float:
@@ -125,7 +125,7 @@ def choose_power(me: Tank, foe: Foe, wanted: float) -> float:
     return clamp(min(wanted, enough + 0.01, spare), MIN_POWER, MAX_POWER)
 
 
-@outline
+@noinline
 def circular_aim(me: Tank, foe: Foe, power: float) -> float:
     """Where to fire if the foe keeps its speed and its rate of turn, short of the walls."""
     x, y, heading, flown = foe.x, foe.y, foe.heading, 0.0

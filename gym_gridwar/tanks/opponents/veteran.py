@@ -2,6 +2,7 @@
 
 from typing import Protocol
 
+from gym_gridwar.compiled.hints import as_int64
 from gym_gridwar.compiled.records import Int32
 from gym_gridwar.compiled.rng import uniform
 from gym_gridwar.tanks.opponents import tactics
@@ -29,7 +30,7 @@ def main(me: Tank, memory: Memory, event: Event, step: int) -> int:
             0.2 if under_fire else 0.01
         ):
             memory.way = -memory.way
-        course = tactics.orbit_course(me, me.x, me.y, foe.x, foe.y, memory.way + 0, _GAP)
+        course = tactics.orbit_course(me, me.x, me.y, foe.x, foe.y, as_int64(memory.way), _GAP)
         tactics.head_for(me, course, 100)
         power = tactics.choose_power(me, foe, 3.0 if foe.distance < 250 else 2.0)
         aim = tactics.circular_aim(me, foe, power) if me.heat < 0.5 else foe.direction

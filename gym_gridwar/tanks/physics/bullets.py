@@ -3,9 +3,9 @@
 import math
 
 from gym_gridwar.compiled.hints import rarely
-from gym_gridwar.compiled.jit import inline, outline
+from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.pointers import copy_record
-from gym_gridwar.tanks import constants as terms
+from gym_gridwar.tanks import constants
 from gym_gridwar.tanks.constants import FLYING, NOBODY
 from gym_gridwar.tanks.geometry import apart, clamp, relative_angle, segment_meets_box
 from gym_gridwar.tanks.physics import energy
@@ -32,7 +32,7 @@ def clear_ended(arena: Arena) -> None:
     arena.bullet_count = kept
 
 
-@outline
+@noinline
 def launch(arena: Arena, tank: Tank) -> None:
     """Fire the shot that `tank` has ordered, from where it stands before this tick's move."""
     power, heading, tank.shot = tank.shot, tank.shot_heading, 0.0
@@ -99,8 +99,8 @@ def fly(arena: Arena, bullet: Bullet) -> None:
     _advance(bullet)
     outside = (bullet.x - _RADIUS <= 0) | (bullet.y - _RADIUS <= 0)
     if rarely(outside | (bullet.x + _RADIUS >= owner.width) | (bullet.y + _RADIUS >= owner.height)):
-        bullet.fate = terms.INTO_WALL
-        notify(owner, terms.BULLET_MISSED, NOBODY).power = bullet.power
+        bullet.fate = constants.INTO_WALL
+        notify(owner, constants.BULLET_MISSED, NOBODY).power = bullet.power
         return
     victim = _tank_in_the_way(arena, bullet)
     if rarely(victim != NOBODY):
@@ -154,28 +154,28 @@ def _paths_cross(bullet: Bullet, other: Bullet) -> bool:
     )
 
 
-@outline
+@noinline
 def _hit_tank(arena: Arena, bullet: Bullet, owner: Tank, victim: Tank) -> None:
-    bullet.fate, bullet.victim, victim.hurt_at = terms.INTO_TANK, victim.seat, arena.time
+    bullet.fate, bullet.victim, victim.hurt_at = constants.INTO_TANK, victim.seat, arena.time
     damage = energy.bullet_damage(bullet.power)
     credit = min(damage, victim.energy)
-    owner.scores[terms.BULLET_DAMAGE] += credit
+    owner.scores[constants.BULLET_DAMAGE] += credit
     owner.dealt[victim.seat] += credit
     energy.change_energy(arena, victim, -damage)
     if victim.energy == 0:
         energy.kill(arena, victim)
-        owner.scores[terms.BULLET_KILL] += _KILL_BONUS * owner.dealt[victim.seat]
+        owner.scores[constants.BULLET_KILL] += _KILL_BONUS * owner.dealt[victim.seat]
     energy.change_energy(arena, owner, energy.bullet_reward(bullet.power))
 
-    wound = notify(victim, terms.HIT_BY_BULLET, owner.seat)
+    wound = notify(victim, constants.HIT_BY_BULLET, owner.seat)
     wound.bearing = relative_angle(bullet.heading + math.pi - victim.body)
     wound.heading, wound.power = bullet.heading, bullet.power
-    hit = notify(owner, terms.BULLET_HIT, victim.seat)
+    hit = notify(owner, constants.BULLET_HIT, victim.seat)
     hit.energy, hit.heading, hit.power = victim.energy, bullet.heading, bullet.power
 
 
-@outline
+@noinline
 def _end_in_collision(arena: Arena, bullet: Bullet, other: Bullet) -> None:
-    bullet.fate = terms.INTO_BULLET
-    event = notify(tank_at(arena, bullet.owner), terms.BULLET_HIT_BULLET, other.owner)
+    bullet.fate = constants.INTO_BULLET
+    event = notify(tank_at(arena, bullet.owner), constants.BULLET_HIT_BULLET, other.owner)
     event.power, event.energy, event.heading = bullet.power, other.power, other.heading

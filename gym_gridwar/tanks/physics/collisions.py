@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from gym_gridwar.compiled.hints import rarely
-from gym_gridwar.compiled.jit import inline, outline
-from gym_gridwar.tanks import constants as terms
+from gym_gridwar.compiled.hints import as_int64, rarely
+from gym_gridwar.compiled.jit import inline, noinline
+from gym_gridwar.tanks import constants
 from gym_gridwar.tanks.constants import HALF_SIDE, NOBODY, RAM_DAMAGE
 from gym_gridwar.tanks.geometry import boxes_overlap, clamp, refresh_box, relative_angle
 from gym_gridwar.tanks.java_math import direction
@@ -27,7 +27,7 @@ def keep_inside(tank: Tank) -> None:
         _hit_wall(tank, right, top)
 
 
-@outline
+@noinline
 def _hit_wall(tank: Tank, right: float, top: float) -> None:
     # In a corner, only the side wall counts.
     back_x, back_y = clamp(tank.x, HALF_SIDE, right) - tank.x, 0.0
@@ -39,7 +39,7 @@ def _hit_wall(tank: Tank, right: float, top: float) -> None:
         back_y = clamp(tank.y, HALF_SIDE, top) - tank.y
         wall = math.pi if back_y > 0 else 0.0
         back_x = back_y * math.tan(tank.body) if slides else 0.0
-    notify(tank, terms.HIT_WALL, NOBODY).bearing = relative_angle(wall - tank.body)
+    notify(tank, constants.HIT_WALL, NOBODY).bearing = relative_angle(wall - tank.body)
     tank.x, tank.y = (
         clamp(tank.x + back_x, HALF_SIDE, right),
         clamp(tank.y + back_y, HALF_SIDE, top),
@@ -70,23 +70,23 @@ def _drives_into(tank: Tank, other: Tank) -> bool:
     return (tank.velocity > 0 and off < math.pi / 2) or (tank.velocity < 0 and off > math.pi / 2)
 
 
-@outline
+@noinline
 def _ram(arena: Arena, tank: Tank, other: Tank) -> None:
     toward = direction(other.x - tank.x, other.y - tank.y)
     # The tank bounces back, but Robocode leaves its box where it was.
     tank.x -= tank.velocity * tank.body_east
     tank.y -= tank.velocity * tank.body_north
     tank.velocity, tank.distance_left, tank.rammed = 0.0, 0.0, True
-    tank.scores[terms.RAM_POINTS] += _POINTS_PER_RAM
+    tank.scores[constants.RAM_POINTS] += _POINTS_PER_RAM
     tank.dealt[other.seat] += RAM_DAMAGE
     energy.change_energy(arena, tank, -RAM_DAMAGE)
     energy.change_energy(arena, other, -RAM_DAMAGE)
     other.hurt_at = arena.time
     if other.energy == 0:
         energy.kill(arena, other)
-        tank.scores[terms.RAM_KILL] += _KILL_BONUS * tank.dealt[other.seat]
+        tank.scores[constants.RAM_KILL] += _KILL_BONUS * tank.dealt[other.seat]
 
-    own = post(tank, terms.HIT_ROBOT, other.seat + 0, 0.0, True)
+    own = post(tank, constants.HIT_ROBOT, as_int64(other.seat), 0.0, True)
     own.bearing, own.energy = relative_angle(toward - tank.body), other.energy
-    theirs = notify(other, terms.HIT_ROBOT, tank.seat)
+    theirs = notify(other, constants.HIT_ROBOT, tank.seat)
     theirs.bearing, theirs.energy = relative_angle(math.pi + toward - other.body), tank.energy

@@ -1,6 +1,6 @@
 """Energy, death and the drain that ends an idle round."""
 
-from gym_gridwar.compiled.jit import inline, outline
+from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.tanks.constants import MAX_POWER, MIN_POWER
 from gym_gridwar.tanks.state import Arena, Tank
 
@@ -34,7 +34,7 @@ def wall_damage(velocity: float) -> float:
     return max(abs(velocity) / 2 - 1, 0.0)
 
 
-@outline
+@noinline
 def change_energy(arena: Arena, tank: Tank, change: float) -> None:
     """A change by a shot, a hit or a ram, which unlike the others counts as activity."""
     energy = tank.energy + change
@@ -63,7 +63,7 @@ def _note_activity(arena: Arena, energy: float) -> None:
         arena.idle_ticks = 0
 
 
-@outline
+@noinline
 def kill(arena: Arena, tank: Tank) -> None:
     _note_activity(arena, _ACTIVITY)
     tank.alive, tank.died_at = False, arena.time

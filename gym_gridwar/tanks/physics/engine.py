@@ -1,8 +1,8 @@
 """One tick of Robocode. Envs, battles and the replay of recordings all call this."""
 
 from gym_gridwar.compiled.hints import rarely
-from gym_gridwar.compiled.jit import inline, outline
-from gym_gridwar.tanks import constants as terms
+from gym_gridwar.compiled.jit import inline, noinline
+from gym_gridwar.tanks import constants
 from gym_gridwar.tanks.physics import bullets, collisions, movement, radar
 from gym_gridwar.tanks.physics.energy import drain
 from gym_gridwar.tanks.physics.lineup import Lineup, player_at
@@ -16,7 +16,7 @@ _POINTS_PER_OPPONENT_OUTLASTED = 10
 
 
 def tick(arena: Arena, lineup: Lineup, _: int, __: int) -> int:
-    """Carry out the tanks' orders, then let their programs give the next ones. See `gateway`."""
+    """Carry out the tanks' orders, then let their programs give the next ones."""
     arena.time += 1
     arena.death_count = 0
     bullets.clear_ended(arena)
@@ -32,7 +32,7 @@ def tick(arena: Arena, lineup: Lineup, _: int, __: int) -> int:
         order_bullets(arena)
         for place in range(arena.bullet_count):
             bullet = bullet_at(arena, bullet_order(arena, place).value)
-            if bullet.fate == terms.FLYING:
+            if bullet.fate == constants.FLYING:
                 bullets.fly(arena, bullet)
 
     draining = arena.idle_ticks > arena.inactivity
@@ -81,7 +81,7 @@ def _move(arena: Arena, tank: Tank, draining: bool) -> None:
         drain(arena, tank)
 
 
-@outline
+@noinline
 def _settle_deaths(arena: Arena) -> None:
     for seat in range(arena.tank_count):
         tank = tank_at(arena, seat)
@@ -89,8 +89,8 @@ def _settle_deaths(arena: Arena) -> None:
         if not tank.alive:
             continue
         for index in range(arena.death_count):
-            tank.scores[terms.SURVIVAL] += _POINTS_PER_DEATH_SURVIVED
-            notify(tank, terms.ROBOT_DEATH, arena.deaths[index])
+            tank.scores[constants.SURVIVAL] += _POINTS_PER_DEATH_SURVIVED
+            notify(tank, constants.ROBOT_DEATH, arena.deaths[index])
         if is_decided(arena):
-            tank.scores[terms.LAST_SURVIVOR] += _POINTS_PER_OPPONENT_OUTLASTED * tank.opponents
-            notify(tank, terms.WIN, terms.NOBODY)
+            tank.scores[constants.LAST_SURVIVOR] += _POINTS_PER_OPPONENT_OUTLASTED * tank.opponents
+            notify(tank, constants.WIN, constants.NOBODY)

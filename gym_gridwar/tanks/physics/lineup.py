@@ -20,7 +20,7 @@ class Player(Protocol):
 
 
 class Lineup(Protocol):
-    tick: Int64  # Addresses: see `gateway`.
+    tick: Int64  # Addresses: see `entry_points`.
     next_round: Int64
     player_count: Int32
     # By seat: its candidates run up to the next seat's first.

@@ -2,8 +2,8 @@
 
 import math
 
-from gym_gridwar.compiled.hints import rarely
-from gym_gridwar.compiled.jit import inline, outline
+from gym_gridwar.compiled.hints import as_int64, rarely
+from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.tanks.constants import HALF_SIDE, RADAR_RANGE, SCAN
 from gym_gridwar.tanks.geometry import SIDE, clamp, relative_angle, segment_meets_box, unit_vector
 from gym_gridwar.tanks.java_math import direction, length
@@ -40,7 +40,7 @@ def _in_wedge(tank: Tank, way: float, east: float, north: float, margin: float) 
     return clamp(past_old, -math.inf, clamp(before_new, -math.inf, ahead / 2)) >= -margin
 
 
-@outline
+@noinline
 def _touches(tank: Tank, way: float, other: Tank) -> bool:
     if _ray_meets(tank, tank.old_radar_east, tank.old_radar_north, other):
         return True
@@ -60,9 +60,9 @@ def _ray_meets(tank: Tank, east: float, north: float, other: Tank) -> bool:
     return segment_meets_box(tank.x, tank.y, end_x, end_y, other)
 
 
-@outline
+@noinline
 def _report(tank: Tank, other: Tank) -> None:
     east, north = other.x - tank.x, other.y - tank.y
-    event = post(tank, SCAN, other.seat + 0, length(east, north), False)
+    event = post(tank, SCAN, as_int64(other.seat), length(east, north), False)
     event.bearing = relative_angle(direction(east, north) - tank.body)
     event.energy, event.heading, event.velocity = other.energy, other.body, other.velocity

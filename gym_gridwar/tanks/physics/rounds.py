@@ -4,7 +4,7 @@ import math
 
 from gym_gridwar.compiled.jit import inline
 from gym_gridwar.compiled.rng import below, random_bits, uniform
-from gym_gridwar.tanks import constants as terms
+from gym_gridwar.tanks import constants
 from gym_gridwar.tanks.geometry import SIDE, absolute_angle, boxes_overlap, refresh_box
 from gym_gridwar.tanks.physics.engine import is_decided
 from gym_gridwar.tanks.physics.entry_points import tick
@@ -92,9 +92,9 @@ def _is_crowded(arena: Arena, tank: Tank) -> bool:
 
 @inline
 def _make_ready(tank: Tank) -> None:
-    tank.velocity, tank.energy, tank.heat = 0.0, terms.START_ENERGY, terms.START_HEAT
+    tank.velocity, tank.energy, tank.heat = 0.0, constants.START_ENERGY, constants.START_HEAT
     tank.distance_left = tank.body_left = tank.gun_left = tank.radar_left = tank.shot = 0.0
-    tank.max_velocity, tank.max_turn = terms.MAX_SPEED, terms.MAX_BODY_TURN
+    tank.max_velocity, tank.max_turn = constants.MAX_SPEED, constants.MAX_BODY_TURN
     tank.gun_for_body = tank.radar_for_gun = tank.radar_for_body = False
     tank.wants_scan = tank.rammed = tank.overshooting = tank.awaits_turn = False
     tank.start_chosen, tank.stopped, tank.radar_was_on_gun = False, True, True

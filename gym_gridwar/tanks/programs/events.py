@@ -1,15 +1,16 @@
 """Each tank's queue of events, kept in the order in which Robocode delivers them."""
 
-from gym_gridwar.compiled.jit import inline, outline
+from gym_gridwar.compiled.hints import as_int64
+from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.pointers import copy_record
 from gym_gridwar.tanks.constants import HIT_ROBOT, SCAN
 from gym_gridwar.tanks.state import Event, Tank, queued
 
 
-@outline
+@noinline
 def post(tank: Tank, kind: int, other: int, distance: float, at_fault: bool) -> Event:
     """Queue an event, and return it for the caller to fill in the rest."""
-    place = tank.queue_length + 0
+    place = as_int64(tank.queue_length)
     # A tank that died in an earlier tick gets a spare record, past the end of its empty queue.
     if tank.alive or tank.died_at == tank.time:
         tank.queue_length += 1
@@ -26,7 +27,7 @@ def post(tank: Tank, kind: int, other: int, distance: float, at_fault: bool) -> 
 @inline
 def notify(tank: Tank, kind: int, other: int) -> Event:
     """`post` for the kinds that have no order among themselves."""
-    return post(tank, kind, int(other) + 0, 0.0, False)
+    return post(tank, kind, as_int64(other), 0.0, False)
 
 
 @inline

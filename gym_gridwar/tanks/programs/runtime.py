@@ -1,6 +1,6 @@
 """Robocode's event loop. A robot is a stack of frames: its main program and running handlers."""
 
-from gym_gridwar.compiled.jit import inline, outline
+from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.pointers import call_at, copy_record
 from gym_gridwar.tanks.constants import DEATH, MAIN, NOBODY, SCAN
 from gym_gridwar.tanks.programs import blocking
@@ -19,7 +19,7 @@ def start_program(me: Tank, program: int) -> None:
     run_program(me, program)
 
 
-@outline
+@noinline
 def run_program(me: Tank, program: int) -> None:
     """Run until a blocking call lets the next tick pass."""
     for _ in range(_PATIENCE + me.queue_length):
@@ -64,7 +64,7 @@ def _serve_first_event(me: Tank, running: Frame) -> bool:
     return True
 
 
-@outline
+@noinline
 def run_last_time(me: Tank, program: int) -> None:
     """A robot that has just died still gets this tick's events, and then one step for its death."""
     run_program(me, program)

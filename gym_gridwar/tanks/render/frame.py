@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.display.drawing import Colour, Point, font, pixels_of, pygame
-from gym_gridwar.tanks import constants as terms
+from gym_gridwar.tanks import constants
 from gym_gridwar.tanks.geometry import relative_angle
 from gym_gridwar.tanks.render.scene import Scene
 from gym_gridwar.tanks.state import Bullet, Tank
@@ -55,7 +55,7 @@ class _Board:
     def _at(self, x: float, y: float) -> Point:
         return x * self._scale, self.surface.height - y * self._scale
 
-    def _around(self, tank: Tank, angle: float, outline: Sequence[Point]) -> list[Point]:
+    def _around(self, tank: Tank, angle: float, noinline: Sequence[Point]) -> list[Point]:
         """Points given as (ahead, right) of the tank's centre, when it faces `angle`."""
         (x, y), east, north = self._at(tank.x, tank.y), math.sin(angle), math.cos(angle)
         return [
@@ -63,7 +63,7 @@ class _Board:
                 x + self._piece * (ahead * east + right * north),
                 y - self._piece * (ahead * north - right * east),
             )
-            for ahead, right in outline
+            for ahead, right in noinline
         ]
 
     def _block(self, tank: Tank, angle: float, box: tuple[float, ...], colour: Colour) -> None:
@@ -82,7 +82,7 @@ class _Board:
             pygame.draw.line(self.surface, _GRID, self._at(0, offset), self._at(size[0], offset))
 
     def _beam(self, tank: Tank) -> None:
-        sweep, reach = relative_angle(tank.radar - tank.old_radar), terms.RADAR_RANGE
+        sweep, reach = relative_angle(tank.radar - tank.old_radar), constants.RADAR_RANGE
         angles = [tank.old_radar + sweep * part / 8 for part in range(9)]
         rim = [self._at(tank.x + reach * math.sin(a), tank.y + reach * math.cos(a)) for a in angles]
         film = pygame.Surface(self.surface.size, pygame.SRCALPHA)
@@ -112,7 +112,7 @@ class _Board:
 
     def _bullet(self, bullet: Bullet) -> None:
         head, size = self._at(bullet.x, bullet.y), self._piece * (2 + bullet.power)
-        if bullet.fate != terms.FLYING:
+        if bullet.fate != constants.FLYING:
             pygame.draw.aacircle(self.surface, _FLAME, head, 2.5 * size)
             return
         colour = _TEAMS[bullet.owner]
@@ -130,5 +130,5 @@ class _Board:
         self.surface.blit(text, text.get_rect(midtop=box.midtop))
         bar = pygame.Rect(box.centerx - 22, box.bottom - 4, 44, 4)
         self.surface.fill(_TRACKS, bar)
-        bar.width = round(bar.width * min(tank.energy / terms.START_ENERGY, 1))
+        bar.width = round(bar.width * min(tank.energy / constants.START_ENERGY, 1))
         self.surface.fill(colour, bar)

@@ -11,13 +11,13 @@ from gym_gridwar._util.checks import one_of, shown
 from gym_gridwar._util.files import PathLike
 from gym_gridwar.compiled.jit import kernel
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.tanks import constants as terms
+from gym_gridwar.tanks import constants
 from gym_gridwar.tanks.match import Match
 from gym_gridwar.tanks.opponents import SAMPLE_ROBOTS
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.programs import orders
 from gym_gridwar.tanks.replay.recording import SETTERS, Round, read_recording
-from gym_gridwar.tanks.seats.roster import Outsider, Roster
+from gym_gridwar.tanks.seats.roster import ExternalSeat, Roster
 from gym_gridwar.tanks.state import tank_at
 
 TOLERANCE = 1e-6
@@ -81,11 +81,11 @@ def check_trace(path: PathLike) -> Replay:
 def _match_for(start: dict[str, Any], rounds: int) -> Match:
     field = Field(len(start["names"]), start["field"], start["cooling"], start["inactivity"])
     if start["kind"] == "physics":
-        players: list[Any] = [Outsider(name) for name in start["names"]]
+        players: list[Any] = [ExternalSeat(name) for name in start["names"]]
     else:
         players = [one_of("sample robot", name, SAMPLE_ROBOTS) for name in start["names"]]
     match = Match(Roster(players), field, rounds, seed=0)
-    match.arena["ordering"] = terms.FIXED if start["order"] == "fixed" else terms.GIVEN
+    match.arena["ordering"] = constants.FIXED if start["order"] == "fixed" else constants.GIVEN
     return match
 
 
@@ -106,7 +106,8 @@ def _comparisons(match: Match, round_: Round) -> Iterator[tuple[int, Any, dict[s
         ours = {"tanks": _tanks(state), **_bullets(state)}
         yield tick["t"], tick, {**ours, "events": _events(state)} if physics else ours
     scores = [
-        dict(zip(terms.SCORE_PARTS, own, strict=True)) for own in state["tanks"]["scores"].tolist()
+        dict(zip(constants.SCORE_PARTS, own, strict=True))
+        for own in state["tanks"]["scores"].tolist()
     ]
     yield len(round_.ticks), round_.end, {"decided": match.is_decided, "scores": scores}
 
@@ -161,17 +162,17 @@ def _tanks(state: Any) -> list[dict[str, Any]]:
 
 def _bullets(state: Any) -> dict[str, Any]:
     bullets = state["bullets"][: state["arena"]["bullet_count"]]
-    flying = bullets["fate"] == terms.FLYING
+    flying = bullets["fate"] == constants.FLYING
     ended = [] if flying.all() else _rows(bullets[~flying], _ENDED)
     return {
         "bullets": _rows(bullets[flying] if ended else bullets, _BULLET),
-        "ended": [{**row, "fate": terms.FATES[row["fate"]]} for row in ended],
+        "ended": [{**row, "fate": constants.FATES[row["fate"]]} for row in ended],
     }
 
 
 def _events(state: Any) -> list[Any]:
     def named(event: Any) -> dict[str, Any]:
-        kind = terms.ROUTINES[event["kind"]]
+        kind = constants.ROUTINES[event["kind"]]
         return {"kind": kind, **{name: event[name].item() for name in _EVENTS[kind]}}
 
     tanks = state["tanks"]

@@ -11,17 +11,17 @@ from gym_gridwar.layout import Layout
 from gym_gridwar.tanks.agent.controls import CONTROLS, Controls
 from gym_gridwar.tanks.episode import observe_seats
 from gym_gridwar.tanks.robot import Robot
-from gym_gridwar.tanks.seats.roster import Outsider, Roster
+from gym_gridwar.tanks.seats.roster import ExternalSeat, Roster
 
 # Who plays with each policy object itself, by its id. Envs made from one spec share the object.
-_HOLDERS: "weakref.WeakValueDictionary[int, Pilots]" = weakref.WeakValueDictionary()
+_HOLDERS: "weakref.WeakValueDictionary[int, PolicySeats]" = weakref.WeakValueDictionary()
 
 
 def is_policy(player: object) -> bool:
-    return not isinstance(player, Robot | Outsider)
+    return not isinstance(player, Robot | ExternalSeat)
 
 
-class Pilots:
+class PolicySeats:
     """A policy with `reset` has a memory, so every seat and env but the first gets a copy.
 
     Any other is shared, so that a change to it, such as new weights, shows at once.

@@ -10,14 +10,13 @@ from gym_gridwar._util.checks import shown
 from gym_gridwar._util.lazy import import_attribute
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.tanks.opponents import source_of
-from gym_gridwar.tanks.physics import engine, rounds
-from gym_gridwar.tanks.physics import entry_points as gateway
+from gym_gridwar.tanks.physics import engine, entry_points, rounds
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.physics.lineup import LINEUP, PLAYER
 from gym_gridwar.tanks.robot import Robot
 
 
-class Outsider:
+class ExternalSeat:
     """A seat whose orders the caller gives."""
 
     def __init__(self, name: str) -> None:
@@ -49,8 +48,8 @@ class Roster:
     def lineup(self) -> Array:
         lineup = np.zeros(1, [("head", LINEUP), ("players", PLAYER, (len(self.players),))])
         head = lineup["head"]
-        head["tick"] = gateway.compiled(engine.tick).address
-        head["next_round"] = gateway.compiled(rounds.next_round).address
+        head["tick"] = entry_points.compiled(engine.tick).address
+        head["next_round"] = entry_points.compiled(rounds.next_round).address
         head["player_count"] = len(self.players)
         head["first_player"][0, : len(self.first_player)] = self.first_player
         lineup["players"][0] = [
@@ -72,7 +71,7 @@ def _player(spec: Any) -> Any:
         spec = spec() if isinstance(spec, type) else spec
     spec = getattr(spec, "_as_robot", spec)  # A policy that has a compiled twin.
     acts = callable(spec) or hasattr(spec, "act") or hasattr(spec, "predict")
-    if isinstance(spec, type) or not (acts or isinstance(spec, Robot | Outsider)):
+    if isinstance(spec, type) or not (acts or isinstance(spec, Robot | ExternalSeat)):
         raise ValueError(
             f"opponent: found {shown(spec)}; use a name, 'module:attribute', a Robot, "
             "a function of the observation, or an object with act() or predict()"

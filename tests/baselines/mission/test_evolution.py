@@ -106,7 +106,7 @@ def test_a_mutation_keeps_a_prefix_and_ends_beside_the_old_gene_by_legal_actions
         genes[0, :3] = old
         population = evolution_loop.Population(genes, np.array([3]), None)
         always = evolution_loop.Mutation(1.0, False, 0.0)
-        if evolution_loop._mutate(env.worlds._atlas, population, 0, always, 1.0, stream):
+        if evolution_loop._mutate(env.worlds._tables, population, 0, always, 1.0, stream):
             path = genes[0, : population.lengths[0]]
             end = reference.replay(world, path["last_action"][1:].tolist())
             assert (end.outcome, end.time, end.fuel) == ("running", path[-1].time, path[-1].fuel)
@@ -116,7 +116,7 @@ def test_a_mutation_keeps_a_prefix_and_ends_beside_the_old_gene_by_legal_actions
 
 
 def test_paths_are_compared_by_success_then_distance_time_fuel_and_resistance():
-    chart = mission_on(drawn("S..X")).worlds._atlas.charts[0]
+    world = mission_on(drawn("S..X")).worlds._tables.worlds[0]
     best_first = [
         (3, 9, 9, 9, Outcome.SUCCESS),
         (3, 1, 99, 99, Outcome.DEATH),
@@ -128,7 +128,7 @@ def test_paths_are_compared_by_success_then_distance_time_fuel_and_resistance():
     ]
     ends = np.array([(0, *values, 0, 0, 0, end) for *values, end in best_first], rules.VEHICLE)
     for (one, first), (other, second) in itertools.product(enumerate(ends), repeat=2):
-        assert paths.is_better(chart, first, second) == (one < other)
+        assert paths.is_better(world, first, second) == (one < other)
 
 
 def test_the_hybrid_passes_a_patrol_that_begins_in_the_only_gap():

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import baselines
 from baselines import Genome
-from baselines.evaluation.trials import Ground, Trial
+from baselines.evaluation.trials import Matchups, Trial
 from baselines.tanks.breeding import random_genomes
 from baselines.tanks.gallery import GALLERY
 from baselines.tanks.genome import number_of
@@ -82,13 +82,13 @@ def play(env, tank, seed, tank_seed):
 @pytest.mark.parametrize("opponents", [["walls"], ["crazy", "fire", "ramfire"]], ids="+".join)
 def test_the_fast_path_and_env_step_give_the_same_battle(opponents):
     env = gym.make("GridWar/Melee-v0", opponents=opponents, max_ticks=10**6)
-    ground = Ground(opponents, melee=True)
+    matchups = Matchups(opponents, melee=True)
     for seed, genome in enumerate(GENOMES[:6]):
         info = play(
             env, baselines.make(genome), seed, lambda tanks: int(tanks[0].stream.counter) >> 32
         )
-        (fast,) = ground(Trial(genome, seed, 1))
-        match = ground._matches[0]
+        (fast,) = matchups(Trial(genome, seed, 1))
+        match = matchups._matches[0]
         match.restart(seed)  # Again, but only as far as the env went: it stops at a loss.
         match.next_round()
         match.tick(info["tick"])

@@ -8,11 +8,11 @@ import pytest
 
 import baselines
 from baselines import GeneticSettings, Genome, Profile
-from baselines.evaluation.trials import Ground
+from baselines.evaluation.trials import Matchups
 from baselines.tanks import breeding, evolution
-from baselines.tanks.archive import Specimen, cell_of, elites_of
+from baselines.tanks.archive import Specimen, cell_of, fittest_by_cell
 from baselines.tanks.confirmation import discoveries
-from baselines.tanks.search import Examiner, Search
+from baselines.tanks.search import Evaluator, Search
 
 LOW, HIGH = Genome("000000"), Genome("612423")
 SMALL = GeneticSettings(population=4, generations=3)
@@ -100,13 +100,13 @@ def test_a_profile_tells_what_the_sample_robots_are_known_for():
 
 def test_the_archive_keeps_the_fittest_of_each_cell():
     better, elsewhere = PLAIN._replace(fitness=0.95, shots=25), PLAIN._replace(fitness=0.1, shots=1)
-    kept = elites_of(Specimen(LOW, each) for each in (PLAIN, elsewhere, better))
+    kept = fittest_by_cell(Specimen(LOW, each) for each in (PLAIN, elsewhere, better))
     assert [each.profile for each in kept] == [better, elsewhere]
 
 
 def test_a_lucky_loser_is_not_a_discovery():
     search = Search(archive=[Specimen(Genome(code), PLAIN) for code in ("600000", "412422")])
-    found = discoveries(search, Examiner(Ground("walls"), None), np.random.default_rng(0))
+    found = discoveries(search, Evaluator(Matchups("walls"), None), np.random.default_rng(0))
     assert [(each.genome[:6], each.profile.rounds) for each in found] == [("412422", 30)]
 
 

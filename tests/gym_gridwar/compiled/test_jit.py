@@ -4,7 +4,7 @@ import sys
 import numba
 import pytest
 
-from gym_gridwar.compiled.jit import outline
+from gym_gridwar.compiled.jit import noinline
 
 CALLER = """
 from gym_gridwar.compiled.jit import kernel
@@ -33,11 +33,11 @@ def test_the_cache_is_used_until_a_callee_in_another_file_changes(tmp_path):
 
 
 def test_a_piece_takes_defaults_and_keywords_and_names_a_fault():
-    @outline
+    @noinline
     def scaled(value, by=2, plus=0.5):
         return value * by + plus
 
-    @outline
+    @noinline
     def faulty(value):
         return value.no_such_field
 
