@@ -1,20 +1,17 @@
 """Hands some agents of a parallel env to policies, and leaves the rest to the caller."""
 
-import copy
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from pettingzoo import ParallelEnv
 
-from baselines.policy import Policy, ReactivePolicy
-from baselines.registry import as_policy
 from gym_gridwar._util.checks import shown
 from gym_gridwar.envs.parallel import check_agents
-from gym_gridwar.envs.teams import Seat, assigned
+from gym_gridwar.envs.teams import Crews, Seat
 from gym_gridwar.errors import EpisodeOverError
-
-_SEED_BITS = 63
+from gym_gridwar.policies.models import ModelPolicy
+from gym_gridwar.policies.policy import Policy
 
 
 class WithPolicies(ParallelEnv[str, Any, Any]):  # type: ignore[misc]
@@ -27,10 +24,9 @@ class WithPolicies(ParallelEnv[str, Any, Any]):  # type: ignore[misc]
         if not isinstance(env, ParallelEnv):
             raise ValueError(f"env: found {shown(env)}; use a PettingZoo parallel env")
         self.env, self.metadata = env, dict(env.metadata)
-        self._crews = _crews_of(env, policies)
+        self._crews = Crews(env, policies, _plays_apart)
         self._delegated = {agent for _, agents in self._crews for agent in agents}
         self.possible_agents = self._own(env.possible_agents)
-        self._seats = [Seat(env, agents[0]) for _, agents in self._crews]
         self.agents: list[str] = []
         self._seen: dict[str, Any] = {}
         self._generator = np.random.default_rng()
@@ -41,8 +37,8 @@ class WithPolicies(ParallelEnv[str, Any, Any]):  # type: ignore[misc]
         results = self.env.reset(seed=seed, options=options)
         if seed is not None:
             self._generator = np.random.default_rng([seed, 1])
-        for (policy, _), seat in zip(self._crews, self._seats, strict=True):
-            policy.reset(seat, seed=int(self._generator.integers(2**_SEED_BITS)))  # type: ignore[arg-type]
+        for seated, _ in self._crews:
+            seated.begin(0, int(self._generator.integers(2**63)))
         return self._shared_out(results)
 
     def step(self, actions: dict[str, Any]) -> tuple[dict[str, Any], ...]:
@@ -57,15 +53,15 @@ class WithPolicies(ParallelEnv[str, Any, Any]):  # type: ignore[misc]
         for agent in self.agents:
             self._check_action(agent, actions[agent])
         everyone, playing = dict(actions), set(self.env.agents)
-        for policy, crew in self._crews:
+        for seated, crew in self._crews:
             agents = [agent for agent in crew if agent in playing]
-            seen = [self._seen[agent] for agent in agents]
-            if len(agents) > 1 and isinstance(policy, ReactivePolicy):
-                chosen = policy.predict(seen)[0]
+            if not isinstance(seated.seat, Seat):  # It acts inside the step, which ignores these.
+                spaces = {agent: self.env.action_space(agent) for agent in agents}
+                everyone |= {agent: np.zeros(s.shape, s.dtype) for agent, s in spaces.items()}
+            elif agents:
+                chosen = seated.act([0], [self._seen[agent] for agent in agents])
                 everyone.update(zip(agents, chosen, strict=True))
-            else:
-                everyone.update(zip(agents, map(policy.act, seen), strict=True))
-        return self._shared_out(self.env.step(everyone))
+        return self._shared_out(self._crews.step(self.env, everyone))
 
     def _shared_out(self, results: tuple[dict[str, Any], ...]) -> tuple[dict[str, Any], ...]:
         self.agents, delegated = self._own(self.env.agents), self._delegated
@@ -84,12 +80,10 @@ class WithPolicies(ParallelEnv[str, Any, Any]):  # type: ignore[misc]
 
     def get_state(self) -> dict[str, Any]:
         """The env's, with the policies' memories. It is plain values if they are built in."""
-        memories = [
-            copy.deepcopy(policy if (memory := policy._memory()) is ... else memory, self._keep())
-            for policy, _ in self._crews
-        ]
+        memories = [seated.memory(0) for seated, _ in self._crews]
         seen = {agent: np.asarray(seen).tolist() for agent, seen in self._seen.items()}
         own = {"memories": memories, "seen": seen, "seeds": self._generator.bit_generator.state}
+        own |= {"actions": inside.actions.tolist()} if (inside := self._crews.inside) else {}
         return {**self.env.get_state(), "policies": own | {"names": self._names()}}
 
     def set_state(self, state: dict[str, Any]) -> None:
@@ -97,14 +91,10 @@ class WithPolicies(ParallelEnv[str, Any, Any]):  # type: ignore[misc]
         if not isinstance(own, Mapping) or own.get("names") != self._names():
             raise ValueError("state: use one from get_state(), of an env with the same policies")
         self.env.set_state(state)
-        for index, memory in enumerate(copy.deepcopy(own["memories"], self._keep())):
-            policy, crew = self._crews[index]
-            if isinstance(memory, Policy):
-                self._crews[index] = memory, crew
-            else:
-                if not self._seen:  # It has never been told of its seat.
-                    policy.reset(self._seats[index])  # type: ignore[arg-type]
-                policy._recall(memory)
+        for (seated, _), memory in zip(self._crews, own["memories"], strict=True):
+            seated.recall(0, memory)
+        if self._crews.inside:
+            self._crews.inside.actions[:] = own.get("actions", 0)
         self._seen = {
             agent: np.array(seen, self.env.observation_space(agent).dtype)
             for agent, seen in own["seen"].items()
@@ -113,11 +103,7 @@ class WithPolicies(ParallelEnv[str, Any, Any]):  # type: ignore[misc]
         self.agents = self._own(self.env.agents)
 
     def _names(self) -> list[list[str]]:
-        return [[policy.name, *crew] for policy, crew in self._crews]
-
-    def _keep(self) -> dict[int, Any]:
-        """For `deepcopy`: a policy that holds on to its env must not take that along."""
-        return {id(each): each for each in (self.env, self.env.unwrapped, *self._seats)}
+        return [[seated.policy.name, *crew] for seated, crew in self._crews]
 
     @property
     def unwrapped(self) -> Any:
@@ -160,12 +146,6 @@ class WithPolicies(ParallelEnv[str, Any, Any]):  # type: ignore[misc]
         return getattr(self.env, name)
 
 
-def _crews_of(env: Any, policies: Mapping[str, object]) -> list[tuple[Policy, list[str]]]:
-    crews: list[tuple[Policy, list[str]]] = []
-    for spec, agents in assigned(env.possible_agents, policies):
-        policy = as_policy(spec)
-        groups = [[agent] for agent in agents] if policy._remembers else [agents]
-        # Never the caller's object if it can change: envs made from one spec would share it.
-        changes = policy._remembers or isinstance(policy, ReactivePolicy)
-        crews += [(policy._twin() if changes else policy, group) for group in groups]
-    return crews
+def _plays_apart(policy: Policy) -> bool:
+    # A saved state has an entry for each agent of a model, and each draws a seed.
+    return policy.has_memory or isinstance(policy, ModelPolicy)

@@ -1,19 +1,21 @@
-"""Policies by name."""
+"""The ids and the names of policies that this package adds. None is imported before it is used."""
 
-import inspect
-import os
-from typing import Any
+import sys
+from types import SimpleNamespace
 
-from baselines.adapters import adapted
-from baselines.policy import Policy
-from baselines.tanks.gallery import GALLERY, SOURCES
+import gymnasium as gym
+
+from baselines.tanks.gallery import GALLERY
 from baselines.tanks.genome import is_meant_as_genome
 from gym_gridwar._util.checks import one_of
-from gym_gridwar._util.lazy import import_attribute
-from gym_gridwar.tanks import OPPONENTS
+from gym_gridwar.policies import registry
+from gym_gridwar.policies.objects import ObjectPolicy
+from gym_gridwar.policies.registry import make, setting_names
+from gym_gridwar.registration import register_multi_agent
 
-TRAINED = "baselines.learned.policy:Trained"
-_POLICIES = {
+__all__ = ["make", "names", "register", "setting_names"]
+
+_MISSION = {
     "random": "baselines.policy:RandomPolicy",
     "rbp": "baselines.mission.rbp:RuleBased",
     "astar": "baselines.mission.astar:AStar",
@@ -21,76 +23,52 @@ _POLICIES = {
     "ep+": "baselines.mission.evolution:EPPlus",
     "ep+astar": "baselines.mission.evolution:Hybrid",
     "optimal": "baselines.mission.optimal:Optimal",
-    "trained": TRAINED,
+    "trained": "baselines.learned.policy:Trained",
 }
-_HUNTERS = {
+_TANKS = {name: f"baselines.tanks.gallery:{name}" for name in GALLERY} | {
+    "trained": _MISSION["trained"]
+}
+_ENEMIES = {
     "online-ea": "baselines.hunt.online_ea:OnlineEA",
     "exhaustive": "baselines.hunt.online_ea:Exhaustive",
 }
-_HUNTED = {"replan": "baselines.hunt.replanner:Replanner"}
-_ALIASES = {"hybrid": "ep+astar"}
+_OTHERS = {"replan": "baselines.hunt.replanner:Replanner", "hybrid": _MISSION["ep+astar"]}
 
 
 def names(game: str = "mission") -> list[str]:
-    """The names that `make` takes for the "mission", "tanks", "enemies" or "escape"."""
+    """The baselines that play a `game`: "mission", "tanks", "enemies" or "escape"."""
     by_game = {
-        "mission": list(_POLICIES),
-        "tanks": ["random", *GALLERY, "trained"],
-        "enemies": ["random", *_HUNTERS],
-        "escape": ["random", "rbp", "trained", *_HUNTED],
+        "mission": [*_MISSION],
+        "tanks": ["random", *_TANKS],
+        "enemies": ["random", *_ENEMIES],
+        "escape": ["random", "rbp", "trained", "replan"],
     }
     return by_game[one_of("game", game, by_game)]
 
 
-def make(name: str, /, **settings: Any) -> Policy:
-    """A new policy. `name` is one of `names()`, a genome, an .npz file, or `"module:attribute"`."""
-    source = _source(name)
-    if not isinstance(source, type):
-        if settings:
-            raise ValueError(f"{name} is not a class, so it takes no settings")
-        return adapted(source)
-    known = setting_names(name)
-    for key in settings:
-        if known is not None and key not in known:
-            takes = ", ".join(known) or "none"
-            raise ValueError(f"unknown setting {key!r} for {name}; it takes {takes}")
-    return adapted(source(**settings))
+def register() -> None:
+    register_multi_agent("Enemies", "baselines.enemies_v0")
+    escape = "baselines.hunt.escape:EscapeEnv"
+    gym.register("GridWar/Escape-v0", escape, order_enforce=False, disable_env_checker=True)
+    registry.POLICY_SOURCES.update(_MISSION | _TANKS | _ENEMIES | _OTHERS)
+    registry.OPPONENT_SOURCES.update(registry.OPPONENT_SOURCES | _TANKS | registry.OPPONENT_SOURCES)
+    registry.READERS.append(_from_file_or_genome)
+    # Pickled env states of format 1 name the class by this path.
+    sys.modules["baselines.adapters"] = SimpleNamespace(_DuckPolicy=ObjectPolicy)  # type: ignore[assignment]
 
 
-def setting_names(name: str) -> list[str] | None:
-    """The settings that a policy takes; None if it takes any."""
-    source = _source(name)
-    if not isinstance(source, type):
-        return []
-    if hasattr(source, "setting_names"):
-        return list(source.setting_names)
-    parameters = inspect.signature(source).parameters.values()
-    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
-        return None
-    return [parameter.name for parameter in parameters]
+def _from_file_or_genome(name: str) -> object:
+    suffix = name.lower()[-4:]
+    if suffix == ".jar":
+        raise ValueError(f"{name}: a robot's jar plays only in a battle with the engine robocode")
+    if suffix == ".npz":
+        return make("baselines.learned.policy:Trained", weights=name)
+    if suffix == ".zip":
+        from baselines.learned.from_sb3 import load_policy
 
-
-def is_weight_file(name: object) -> bool:
-    return isinstance(name, str | os.PathLike) and str(name).lower().endswith(".npz")
-
-
-def _source(name: str) -> object:
-    if is_weight_file(name):
-        from baselines.learned.policy import Trained
-
-        return Trained(weights=name)
-    if is_meant_as_genome(name):
-        from baselines.tanks.genome_tank import GenomeTank
-
-        return GenomeTank(name)
-    if not (isinstance(name, str) and ":" in name):
-        if str(name).lower() in OPPONENTS:
-            raise ValueError(f"{name} is a compiled tank: use it as opponent=, or in a battle")
-        sources = _POLICIES | _HUNTERS | _HUNTED | SOURCES
-        known = one_of("policy", name, [*sources, *_ALIASES])
-        name = sources[_ALIASES.get(known, known)]
-    return import_attribute("policy", name)
-
-
-def as_policy(agent: object) -> Policy:
-    return make(str(agent)) if isinstance(agent, str | os.PathLike) else adapted(agent)
+        return load_policy(name)
+    return (
+        make("baselines.tanks.genome_tank:GenomeTank", genome=name)
+        if is_meant_as_genome(name)
+        else None
+    )

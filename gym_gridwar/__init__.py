@@ -2,13 +2,16 @@
 
 from gym_gridwar.errors import EpisodeOverError, MissingExtraError, SearchLimitError, WorldError
 from gym_gridwar.layout import Layout
+from gym_gridwar.policies.policy import Policy
 from gym_gridwar.registration import make_batch, register_ids
+from gym_gridwar.tanks import opponents as _opponents  # noqa: F401 (it registers their names)
 
 __version__ = "0.1.0"
 __all__ = [
     "EpisodeOverError",
     "Layout",
     "MissingExtraError",
+    "Policy",
     "SearchLimitError",
     "WorldError",
     "make_batch",

@@ -1,12 +1,12 @@
 """The ids. Entry points are strings, so that registering imports no Numba."""
 
+from pkgutil import resolve_name
 from typing import Any
 
 import gymnasium as gym
 import pettingzoo
 
 from gym_gridwar._util.checks import one_of
-from gym_gridwar._util.lazy import import_attribute
 
 BATCHES = {
     "GridWar/Hunt-v0": "gym_gridwar.hunt.env:HuntVectorEnv",
@@ -35,7 +35,7 @@ def register_multi_agent(name: str, module: str) -> None:
 
 def make_batch(env_id: str, num_envs: int = 1, **options: Any) -> Any:
     """A multi-agent env in bulk, with arrays of (envs, agents, ...). See docs/multi-agent.md."""
-    make: Any = import_attribute("env", BATCHES[one_of("multi-agent id", env_id, BATCHES)])
+    make = resolve_name(BATCHES[one_of("multi-agent id", env_id, BATCHES)])
     return make(num_envs, **options)
 
 

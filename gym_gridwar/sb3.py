@@ -11,8 +11,8 @@ from gymnasium.vector import AutoresetMode
 from gym_gridwar._util.checks import shown
 from gym_gridwar._util.extras import require
 from gym_gridwar.compiled.records import Array
+from gym_gridwar.envs.learners import Learners
 from gym_gridwar.envs.multi_vector import MultiVectorEnv
-from gym_gridwar.envs.teams import Learners
 from gym_gridwar.envs.vector import NativeVectorEnv
 from gym_gridwar.registration import BATCHES, make_batch
 
@@ -103,8 +103,7 @@ class GridWarVecEnv(VecEnv):  # type: ignore[misc]
         self._actions = actions
 
     def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
-        actions = self._team.all_actions(self._actions) if self._team else self._actions
-        observations, rewards, terminated, _, told = self.envs.step(actions)
+        observations, rewards, terminated, _, told = (self._team or self.envs).step(self._actions)
         rewards, terminated = (self._by_env(each) for each in (rewards, terminated))
         self._returns += rewards
         self._lengths += 1

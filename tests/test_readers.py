@@ -7,8 +7,7 @@ from pathlib import Path
 
 import gymnasium as gym
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import baselines
 from gym_gridwar.tanks import check_trace

@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 
 from baselines.bench.timing import Burst, Case
-from baselines.policy import Env
+from gym_gridwar.policies.policy import Env
 
 MISSION, RANDOM_MISSION = "GridWar/Mission-v0", "GridWar/MissionRandom-v0"
 DUEL = "GridWar/Duel-v0"

@@ -24,6 +24,7 @@ from baselines.cli import (
 )
 from baselines.cli.interrupts import no_interrupt_lost
 from baselines.cli.output import USER_ERRORS, complain
+from gym_gridwar.policies.blame import is_from_a_policy
 
 app = typer.Typer(
     help="Baselines, worlds and benchmarks for the GridWar environments.",
@@ -57,5 +58,7 @@ def main(arguments: list[str] | None = None) -> None:
         with no_interrupt_lost():
             app(arguments, prog_name="gridwar")
     except USER_ERRORS as error:
+        if is_from_a_policy(error):
+            raise
         complain(error)
         sys.exit(1)

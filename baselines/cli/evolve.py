@@ -53,7 +53,7 @@ def evolve(
     as_json: options.Json = False,
 ) -> None:
     """Evolve a tank from Hong and Cho's basic actions."""
-    from baselines.evaluation.trials import Matchups
+    from baselines.evaluation.matchups import Matchups
     from baselines.tanks.evolution import run_identity
     from baselines.tanks.search import METHODS
 

@@ -13,7 +13,9 @@ from baselines.registry import make, names, setting_names
 from gym_gridwar.tanks import OPPONENTS
 
 WORLD_HELP = "A world (m30-4e), a scenario (m30-4), a set (paper, hard, test), a file or a folder."
-TANK_HELP = ", ".join([*OPPONENTS, *names("tanks"), "a genome, an .npz file, or module:attribute."])
+TANK_HELP = ", ".join(
+    [*OPPONENTS, *names("tanks"), "a genome, an .npz or .zip file, or module:attribute."]
+)
 REPORT_FOLDER = Path("reproduction")
 
 OneWorld = Annotated[str, typer.Option(help="A world's name, or a file.")]

@@ -56,7 +56,7 @@ def watch(
         raise ValueError(
             f"{players[0]} is a tank; name its opponent too, as in: {players[0]} walls"
         )
-    from baselines.evaluation.missions import play
+    from baselines.evaluation.rollout import rollout
 
     ((name, player),) = options.make_policies(players, settings).items()
     env = mission.MissionEnv(
@@ -66,8 +66,9 @@ def watch(
         observation=observation,
         render_mode="ansi" if terminal else "rgb_array",
     )
-    drawn = env.reset(seed=seed)[1]["world"]
-    show((env.render() for _ in play(player, env, drawn, seed)), out, terminal, fps or 8)
+    player._check_seat(env)
+    steps = rollout(player, env, seed, {"world": env.reset(seed=seed)[1]["world"]})
+    show((env.render() for _ in steps), out, terminal, fps or 8)
     end = env.vehicle
     print(
         printable(f"{name} on {env.world.name}: {mission.Outcome(end.outcome).label}"),
@@ -84,13 +85,13 @@ def _watch_tanks(
     terminal: bool,
     fps: float,
 ) -> None:
-    from baselines.evaluation.battles import roster_of
     from gym_gridwar.tanks.match import Match
     from gym_gridwar.tanks.physics.field import Field
     from gym_gridwar.tanks.render.text import scene_text
+    from gym_gridwar.tanks.seats.roster import Roster
 
     options.allow_local_modules(players)
-    match = Match(roster_of(players), Field(len(players), size, cooling), 1, seed)
+    match = Match(Roster(players), Field(len(players), size, cooling), 1, seed)
     draw: Any = scene_text
     if not terminal:
         from gym_gridwar.tanks.render.frame import scene_frame as draw

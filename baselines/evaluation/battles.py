@@ -4,21 +4,20 @@ import itertools
 import math
 import os
 import statistics
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from time import process_time
 from typing import Any
 
 import numpy as np
 
 from baselines.evaluation.stats import Estimate, estimate
-from baselines.policy import RandomPolicy
-from baselines.registry import is_weight_file, make
 from baselines.robocode.engine import BattleSettings
+from baselines.runner.jobs import run_jobs
 from baselines.runner.progress import progress_bar
-from baselines.tanks.genome import is_meant_as_genome
-from baselines.tanks.genome_tank import GenomeTank
 from gym_gridwar._util.checks import one_of, shown, whole_number
+from gym_gridwar.policies.registry import listed
 from gym_gridwar.tanks.match import Match, RoundResult
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.seats.roster import Roster
@@ -44,32 +43,14 @@ class Standing:
     against: dict[str, float]  # Its percentage score against each opponent.
 
 
-def roster_of(players: Sequence[Any]) -> Roster:
-    if not isinstance(players, list | tuple):
-        raise ValueError(f"players: found {shown(players)}; use a list of 2 to 10")
-    return Roster([*map(_player, players)])
-
-
-def _player(spec: Any) -> Any:
-    if isinstance(spec, list | tuple):
-        return [*map(_player, spec)]
-    if is_weight_file(spec):
-        policy: Any = make(spec)
-        if policy.network.lock_radar or policy.network.frame_skip > 1:
-            raise ValueError(
-                f"{spec}: it learned with lock_radar or frame_skip, which a battle does not have; "
-                "evaluate it in an env with those options, or use the engine robocode"
-            )
-        return policy
-    if isinstance(spec, str) and spec.lower().endswith((".zip", ".jar")):
-        raise ValueError(f"{spec}: this is for the engine robocode; here, use a weight file")
-    if is_meant_as_genome(spec):
-        return GenomeTank(spec, name=spec.strip())
-    return RandomPolicy() if str(spec).lower() == "random" else spec
+def _seats(players: object) -> list[Any]:
+    if not isinstance(players, list | tuple | Mapping):
+        raise ValueError(f"players: found {shown(players)}; use a list or a dict of 2 to 10")
+    return listed(players)
 
 
 def battle(
-    players: Sequence[Any],
+    players: Sequence[Any] | Mapping[str, Any],
     *,
     battles: int = 10,
     rounds: int = 10,
@@ -85,7 +66,8 @@ def battle(
     With `engine="robocode"` it is a sample robot, a robot's jar, or what `export` takes.
     """
     battles, rounds = whole_number("battles", battles, 1), whole_number("rounds", rounds, 1, 10**9)
-    names, seed = _names_of(players, engine), whole_number("seed", seed, 0)
+    players, seed = _seats(players), whole_number("seed", seed, 0)
+    roster = None if _is_real(engine) else Roster(players)
     ground = Field(len(players), field, cooling, inactivity)
     seats = range(ground.tanks)
     wins, scores, ticks = [], [], []
@@ -97,22 +79,22 @@ def battle(
         advance("")
 
     with progress_bar("battles", battles, progress) as advance:
-        if _is_real(engine):
+        if roster is None:
             from baselines.robocode.battles import play_in_robocode
 
             settings = BattleSettings(
                 battles, rounds, seed, ground.size, ground.cooling, ground.inactivity
             )
-            seconds = play_in_robocode(players, settings, note)
+            seconds = play_in_robocode([*map(_unnamed, players)], settings, note)
         else:
-            match = Match(roster_of(players), ground, rounds, seed)
+            match = Match(roster, ground, rounds, seed)
             match.compile()
             began = process_time()
             for _ in range(battles):
                 note([match.play_round() for _ in range(rounds)])
             seconds = process_time() - began
     return BattleResults(
-        names,
+        roster.seat_names if roster else [*map(_name_in_robocode, players)],
         battles * rounds,
         [estimate(own) for own in zip(*wins, strict=True)],
         [_share(np.array(scores), seat) for seat in seats],
@@ -125,32 +107,38 @@ def _is_real(engine: str) -> bool:
     return one_of("engine", engine, ("gridwar", "robocode")) == "robocode"
 
 
-def _names_of(players: Sequence[Any], engine: str) -> list[str]:
-    if _is_real(engine) and isinstance(players, list | tuple):
-        named = str, os.PathLike
-        return [str(each) if isinstance(each, named) else type(each).__name__ for each in players]
-    roster = roster_of(players)
-    pairs = itertools.pairwise(roster.first_player)
-    return ["|".join(roster.names[first:stop]) for first, stop in pairs]
+def _unnamed(player: Any) -> Any:
+    return next(iter(player.values())) if isinstance(player, Mapping) else player
+
+
+def _name_in_robocode(player: Any) -> str:
+    player = next(iter(player)) if isinstance(player, Mapping) else player
+    return str(player) if isinstance(player, str | os.PathLike) else type(player).__name__
+
+
+def _duel(players: list[Any], options: dict[str, Any], pair: tuple[int, int]) -> BattleResults:
+    return battle([players[index] for index in pair], **options)
 
 
 def round_robin(
-    players: Sequence[Any], *, progress: bool = False, **options: Any
+    players: Sequence[Any] | Mapping[str, Any], *, progress: bool = False, **options: Any
 ) -> list[Standing]:
     """A duel for each pair, with `battle`'s options. The best APS comes first."""
-    names = _names_of(players, options.get("engine", "gridwar"))
+    players, executor = _seats(players), options.pop("executor", None)
+    is_real = _is_real(options.get("engine", "gridwar"))
+    names = [*map(_name_in_robocode, players)] if is_real else Roster(players).seat_names
     if len(set(names)) != len(players) or len(players) < 2:
         raise ValueError(f"players: found {shown(names)}; use two or more, with different names")
     shares: list[dict[str, Estimate]] = [{} for _ in names]
     wins: list[list[Estimate]] = [[] for _ in names]
     pairs = list(itertools.combinations(range(len(names)), 2))
-    with progress_bar("pairs", len(pairs), progress) as advance:
-        for pair in pairs:
-            results = battle([players[index] for index in pair], **options)
-            for seat, index in enumerate(pair):
-                shares[index][names[pair[1 - seat]]] = results.score_share[seat]
-                wins[index].append(results.win_rate[seat])
-            advance(" and ".join(results.names))
+    duels = run_jobs(
+        partial(_duel, players, options), pairs, executor, progress=progress, unit="pairs"
+    )
+    for pair, results in zip(pairs, duels, strict=True):
+        for seat, index in enumerate(pair):
+            shares[index][names[pair[1 - seat]]] = results.score_share[seat]
+            wins[index].append(results.win_rate[seat])
     standings = [
         Standing(
             name,

@@ -2,25 +2,30 @@
 
 import functools
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 import gymnasium as gym
 
-from baselines.evaluation.episode import Episode, episode_from
+from baselines.evaluation.episode import Episode
 from baselines.evaluation.results import Results
+from baselines.evaluation.rollout import rollout
 from baselines.evaluation.stopwatch import working_seconds
 from baselines.mission.planner import Planner, mission_of
-from baselines.policy import Env, Policy
-from baselines.registry import as_policy
-from baselines.runner.resumable import Ledger, run_resumably
+from baselines.runner.jobs import run_jobs
+from baselines.runner.journal import Journal
 from gym_gridwar._util.checks import shown, whole_number
 from gym_gridwar._util.files import PathLike
+from gym_gridwar._util.schema import Whole
 from gym_gridwar.errors import SearchLimitError
 from gym_gridwar.mission import MissionEnv, Outcome, Plan, World, solve
 from gym_gridwar.mission.agent.rewards import success_reward
+from gym_gridwar.policies.conditions import wrappers_of
+from gym_gridwar.policies.policy import Env, Policy
+from gym_gridwar.policies.registry import listed, named
 
 Job = tuple[str, int, int]  # Policy, world and seed.
 
@@ -59,31 +64,23 @@ def evaluate(
     jobs = [
         (name, world, each) for name in trial.policies for world in indices for each in all_seeds
     ]
-
-    def read(place: str, entry: Any) -> tuple[Job, Episode]:
-        episode = episode_from(place, entry)
-        index = whole_number(f"{place}, index", entry.get("index"), 0, len(known) - 1)
-        if episode.policy not in trial.policies or episode.seed not in all_seeds:
-            raise ValueError(f"{place}: its policy or seed is not one of this run's")
-        return (episode.policy, index, episode.seed), episode
-
-    ledger = Ledger(journal, trial.settings(indices, all_seeds), _entry_of, read)
-    done = run_resumably(
-        trial, jobs, executor, ledger, unit="episodes", label=lambda job: job[0], progress=progress
+    for each in trial.policies.values():
+        each._check_seat(trial.env)
+    settings, own = trial.settings(indices, all_seeds), {*jobs}
+    kept = None if journal is None else Journal(journal, settings, _Entry, lambda e: e.job in own)
+    entries = run_jobs(
+        trial, jobs, executor, journal=kept, progress=progress, unit="episodes", label=itemgetter(0)
     )
-    return Results(done[job] for job in jobs)
+    return Results(Episode(*[*vars(entry).values()][:-1]) for entry in entries)
 
 
-def play(policy: Policy, env: Env, world: int, seed: int) -> Iterator[tuple[Any, dict[str, Any]]]:
-    """Yield each action with the info after it, beginning with None and the info of the reset."""
-    observation, info = env.reset(seed=seed, options={"world": world})
-    policy.reset(env, seed=seed)
-    yield None, info
-    terminated = truncated = False
-    while not (terminated or truncated):
-        action = policy.act(observation)
-        observation, _, terminated, truncated, info = env.step(action)
-        yield action, info
+@dataclass(frozen=True)
+class _Entry(Episode):
+    index: Whole  # Two worlds may have one name.
+
+    @property
+    def job(self) -> Job:
+        return self.policy, self.index, self.seed
 
 
 @dataclass
@@ -94,30 +91,26 @@ class _Trial:
     def settings(self, worlds: Iterable[int], seeds: list[int]) -> dict[str, Any]:
         """All that the episodes depend on, as far as it can be told from outside."""
         mission = mission_of(self.env, "evaluate")
-        wrappers, env = [], self.env
-        while isinstance(env, gym.Wrapper):
-            wrappers.append(f"{type(env).__name__}({_plain(getattr(env, '_saved_kwargs', {}))})")
-            env = env.env
         return {
             "policies": [f"{name}: {policy._identity()}" for name, policy in self.policies.items()],
             "seeds": seeds,
             "worlds": [mission.worlds[index].name for index in worlds],
             "world contents": mission.worlds._fingerprint,
             "observation": mission.observation_layout.shapes,
-            "wrappers": wrappers,
+            "wrappers": [*map(_described, wrappers_of(self.env))],
         }
 
-    def __call__(self, job: Job) -> Episode:
+    def __call__(self, job: Job) -> _Entry:
         name, index, seed = job
         policy, mission = self.policies[name], mission_of(self.env, "evaluate")
         began, actions = working_seconds(), []
-        for _ in play(policy, self.env, index, seed):
+        for _ in rollout(policy, self.env, seed, {"world": index}):
             # The env's own record, since a wrapper may have changed the policy's action.
             actions.append(mission.vehicle.last_action)
         seconds = working_seconds() - began
         world, end = mission.world, mission.vehicle
         optimal_time, regret = _against_optimum(world, Outcome(end.outcome), end.time)
-        return Episode(
+        return _Entry(
             name,
             world.name,
             seed,
@@ -131,16 +124,15 @@ class _Trial:
             optimal_time,
             regret,
             policy._milestones() if isinstance(policy, Planner) else (),
+            index,
         )
 
 
-def _entry_of(job: Job, episode: Episode) -> dict[str, Any]:
-    return {"index": job[1], **vars(episode)}
-
-
-def _plain(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """The arguments whose text is the same in every process."""
-    return {key: value for key, value in arguments.items() if isinstance(value, int | float | str)}
+def _described(wrapper: Env) -> str:
+    """With those of its arguments whose text is the same in every process."""
+    given = getattr(wrapper, "_saved_kwargs", {}).items()
+    plain = {key: value for key, value in given if isinstance(value, int | float | str)}
+    return f"{type(wrapper).__name__}({plain})"
 
 
 @functools.lru_cache(maxsize=256)  # `solve` remembers its answers, but not that it gave up.
@@ -161,24 +153,19 @@ def _against_optimum(world: World, outcome: Outcome, time: int) -> tuple[int | N
 
 
 def _named_policies(given: object) -> dict[str, Policy]:
-    if isinstance(given, Mapping):
-        named = [(str(name), as_policy(agent)) for name, agent in given.items()]
-    else:
-        agents = given if isinstance(given, list | tuple) else [given]
-        named = [(policy.name, policy) for policy in map(as_policy, agents)]
-    if not named:
+    if not (pairs := [*map(named, listed(given))]):
         raise ValueError("policy: the list is empty; give at least one policy")
-    name, count = Counter(name for name, _ in named).most_common(1)[0]
+    name, count = Counter(name for name, _ in pairs).most_common(1)[0]
     if count > 1:
         raise ValueError(f"policy: {count} are called {name!r}; pass a dict to name them apart")
-    return dict(named)
+    return dict(pairs)
 
 
 def _seeds(first: int, seeds: int | Iterable[int]) -> list[int]:
     first = whole_number("seed", first, 0)
     if not isinstance(seeds, Iterable):
         return list(range(first, first + whole_number("seeds", seeds, 1, 1_000_000)))
-    listed = [whole_number("seeds", each, 0) for each in seeds]
-    if first or not listed or len(set(listed)) < len(listed):
-        raise ValueError(f"seeds: found {shown(listed)}; list distinct seeds, and leave seed out")
-    return listed
+    given = [whole_number("seeds", each, 0) for each in seeds]
+    if first or not given or len(set(given)) < len(given):
+        raise ValueError(f"seeds: found {shown(given)}; list distinct seeds, and leave seed out")
+    return given

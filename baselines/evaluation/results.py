@@ -8,10 +8,12 @@ from dataclasses import fields
 from pathlib import Path
 from typing import overload
 
-from baselines.evaluation.episode import Episode, episode_from
+from baselines.evaluation.episode import Episode
 from baselines.evaluation.summary import Summary, summary_of
-from gym_gridwar._util.checks import one_of, printable, shown
+from gym_gridwar._util.checks import one_of, printable
 from gym_gridwar._util.files import PathLike, check_writable, read_json, write_text
+from gym_gridwar._util.schema import conformed
+from gym_gridwar.mission.maps.catalog import load_worlds
 
 FORMAT = 1
 _MAX_FILE_BYTES = 1 << 30
@@ -57,11 +59,7 @@ class Results(Sequence[Episode]):
     @classmethod
     def load(cls, path: PathLike) -> "Results":
         entries = read_json(path, FORMAT, _MAX_FILE_BYTES).get("episodes")
-        if not isinstance(entries, list):
-            raise ValueError(f"{path}, episodes: found {shown(entries)}; expected a list")
-        return cls(
-            episode_from(f"{path}, episodes[{index}]", entry) for index, entry in enumerate(entries)
-        )
+        return cls(conformed(f"{path}, episodes", list[Episode], entries))
 
     @overload
     def __getitem__(self, index: int) -> Episode: ...
@@ -95,3 +93,8 @@ def _inert(cell: object) -> object:
     if not isinstance(cell, str):
         return cell
     return "'" * cell.lstrip().startswith(_FORMULA_STARTS) + printable(cell)
+
+
+def only(results: Results, world_set: str) -> Results:
+    names = {world.name for world in load_worlds(world_set)}
+    return Results(episode for episode in results if episode.world in names)

@@ -1,4 +1,4 @@
-"""Scores a policy in any Gymnasium env. Only the mission has an optimum: see `evaluation`."""
+"""Scores a policy in any Gymnasium env. Only the mission has an optimum: see `missions`."""
 
 from concurrent.futures import Executor
 from dataclasses import dataclass
@@ -6,12 +6,12 @@ from functools import partial
 
 import gymnasium as gym
 
+from baselines.evaluation.rollout import rollout
 from baselines.evaluation.stats import Estimate, estimate
-from baselines.policy import Env, Policy
-from baselines.registry import as_policy
 from baselines.runner.jobs import run_jobs
-from baselines.runner.progress import progress_bar
 from gym_gridwar._util.checks import shown, whole_number
+from gym_gridwar.policies.policy import Env, Policy
+from gym_gridwar.policies.registry import named
 
 
 @dataclass(frozen=True)
@@ -38,22 +38,13 @@ def score(
     env = gym.make(env) if isinstance(env, str) else env
     if not isinstance(env, gym.Env):
         raise ValueError(f"env: found {shown(env)}; use a single Gymnasium env, or its id")
-    ends: dict[int, tuple[float, float, float]] = {}
-    with progress_bar("episodes", len(seeds), progress) as count:
-
-        def finish(each: int, end: tuple[float, float, float]) -> None:
-            ends[each] = end
-            count("")
-
-        run_jobs(partial(_episode, as_policy(policy), env), seeds, executor, finish)
-    return Score(*map(estimate, zip(*map(ends.get, seeds), strict=True)))
+    play = partial(_episode, named(policy)[1], env)
+    ends = run_jobs(play, seeds, executor, progress=progress, unit="episodes")
+    return Score(*map(estimate, zip(*ends, strict=True)))
 
 
 def _episode(policy: Policy, env: Env, seed: int) -> tuple[float, float, float]:
-    observation, info = env.reset(seed=seed)
-    policy.reset(env, seed=seed)
-    total, steps, terminated, truncated = 0.0, 0, False, False
-    while not (terminated or truncated):
-        observation, reward, terminated, truncated, info = env.step(policy.act(observation))
-        total, steps = total + float(reward), steps + 1
+    total, steps = 0.0, -1
+    for reward, info in rollout(policy, env, seed):  # noqa: B007
+        total, steps = total + reward, steps + 1
     return float(info.get("is_success", False)), total, steps

@@ -12,11 +12,10 @@ import gymnasium as gym
 
 from baselines.evaluation.episode import Episode
 from baselines.evaluation.missions import evaluate
-from baselines.evaluation.results import Results
+from baselines.evaluation.results import Results, only
 from baselines.evaluation.stats import Estimate, estimate
 from gym_gridwar._util.extras import require
 from gym_gridwar._util.files import write_text
-from gym_gridwar.mission import load_worlds
 
 FORMAT = 1
 POLICIES = ("rbp", "astar", "ep", "ep+", "ep+astar", "optimal")
@@ -26,11 +25,6 @@ _PAPER_SOLVED = {"rbp": 29, "ep": 45, "ep+astar": 60}
 _PAPER_SOLVED_HARD = {"rbp": 0, "ep": 0, "ep+": 0, "ep+astar": 10}
 _PAPER_EP_PLUS_AGAINST_EP = {"faster": 55, "equal": 1, "slower": 4}
 _MEASURES = {"game time": "time", "computing time": "seconds"}
-
-
-def only(results: Results, world_set: str) -> Results:
-    names = {world.name for world in load_worlds(world_set)}
-    return Results(episode for episode in results if episode.world in names)
 
 
 def compare_with_paper(results: Results) -> dict[str, Any]:
@@ -132,7 +126,7 @@ def reproduce_mission(
     report = compare_with_paper(results)
     write_text(folder / "mission-report.json", json.dumps(report, indent=1) + "\n")
     if plots:
-        from baselines.experiments.mission_plots import draw_all
+        from baselines.plots.mission import draw_all
 
         draw_all(results, folder)
     return report

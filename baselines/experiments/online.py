@@ -6,17 +6,21 @@ import time
 from collections import Counter
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from functools import partial
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from pydantic import NonNegativeInt
 
 from baselines.delegation import WithPolicies
 from baselines.evaluation.stats import figure_of
 from baselines.hunt.online_ea import Exhaustive, OnlineEA
 from baselines.registry import make, names
-from baselines.runner.resumable import plain_ledger, run_resumably
-from gym_gridwar._util.checks import one_of, whole_number
+from baselines.runner.jobs import run_jobs
+from baselines.runner.journal import Journal
+from gym_gridwar._util.checks import whole_number
 from gym_gridwar._util.files import write_text
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.hunt import LEVELS, HuntEnv
@@ -36,30 +40,41 @@ class _Job(NamedTuple):
     seed: int
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Tour:
     """One episode on each world."""
 
-    worlds: WorldSet
+    tour: _Job
+    outcomes: dict[str, NonNegativeInt]
+    decisions: NonNegativeInt
+    departures: NonNegativeInt
+    job = property(attrgetter("tour"))
 
-    def __call__(self, job: _Job) -> dict[str, Any]:
-        hunt = HuntEnv(self.worlds, level=job.level)
-        env, enemy = WithPolicies(hunt, {"vehicle": job.vehicle}), make(job.enemy)
-        seeds = np.random.default_rng(job.seed).integers(2**63, size=len(self.worlds)).tolist()
-        outcomes: Counter[str] = Counter()
-        decisions = departures = 0
-        for world, seed in enumerate(seeds):
-            seen, _ = env.reset(seed, {"world": world})
-            enemy.reset(env, seed=seed)
-            present = len(hunt.enemies)
-            while env.agents:
-                batch = np.array([*seen.values()])
-                actions = enemy.predict(batch)[0]  # type: ignore[attr-defined]
-                departures += int((actions != Exhaustive().predict(batch)[0])[:present].sum())
-                decisions += present
-                seen = env.step(dict(zip(env.agents, actions, strict=True)))[0]
-            outcomes[Outcome(hunt.vehicle.outcome).label] += 1
-        return {"outcomes": outcomes, "decisions": decisions, "departures": departures}
+    def fits(self, episodes: int) -> bool:
+        counted = sum(self.outcomes.get(outcome.label, 0) for outcome in Outcome)
+        return counted == sum(self.outcomes.values()) == episodes and self.decisions >= max(
+            self.departures, 1
+        )
+
+
+def _play_tour(worlds: WorldSet, job: _Job) -> _Tour:
+    hunt = HuntEnv(worlds, level=job.level)
+    env, enemy = WithPolicies(hunt, {"vehicle": job.vehicle}), make(job.enemy)
+    seeds = np.random.default_rng(job.seed).integers(2**63, size=len(worlds)).tolist()
+    outcomes: Counter[str] = Counter()
+    decisions = departures = 0
+    for world, seed in enumerate(seeds):
+        seen, _ = env.reset(seed, {"world": world})
+        enemy.reset(env, seed=seed)
+        present = len(hunt.enemies)
+        while env.agents:
+            batch = np.array([*seen.values()])
+            actions = enemy.act_batch(batch)
+            departures += int((actions != Exhaustive().act_batch(batch))[:present].sum())
+            decisions += present
+            seen = env.step(dict(zip(env.agents, actions, strict=True)))[0]
+        outcomes[Outcome(hunt.vehicle.outcome).label] += 1
+    return _Tour(job, outcomes, decisions, departures)
 
 
 def reproduce_online(
@@ -77,17 +92,12 @@ def reproduce_online(
         raise ValueError("world: there is no enemy in it")
     rows = [(v, enemy, level) for v in _VEHICLES for enemy in names("enemies") for level in LEVELS]
     jobs = [_Job(*row, each) for row in rows for each in all_seeds]
-    ledger = plain_ledger(
-        folder / "online.journal",
-        {"worlds": worlds._fingerprint, "levels": dict(LEVELS)},
-        "tour",
-        lambda entry: (_Job(*entry["tour"]), _checked(entry, len(worlds))),
-    )
-    tours = run_resumably(
-        _Tour(worlds),
+    settings = {"worlds": worlds._fingerprint, "levels": dict(LEVELS)}
+    tours = run_jobs(
+        partial(_play_tour, worlds),
         jobs,
         executor,
-        ledger,
+        journal=Journal(folder / "online.journal", settings, _Tour, lambda t: t.fits(len(worlds))),
         unit="tours",
         label=lambda job: f"{job.vehicle} against {job.enemy}, {job.level}",
         progress=progress,
@@ -96,31 +106,20 @@ def reproduce_online(
         "format": FORMAT,
         "seeds": list(all_seeds),
         "worlds": len(worlds),
-        "rows": [_row(row, [tours[_Job(*row, each)] for each in all_seeds]) for row in rows],
+        "rows": [_row(row, [tour for tour in tours if tour.job[:3] == row]) for row in rows],
         "microseconds_per_decision": decision_times(),
     }
     write_text(folder / "online-report.json", json.dumps(report, indent=1) + "\n")
     return report
 
 
-def _checked(entry: Any, episodes: int) -> dict[str, Any]:
-    labels = [outcome.label for outcome in Outcome]
-    outcomes = {
-        one_of("outcome", name, labels): whole_number(name, count, 0)
-        for name, count in entry["outcomes"].items()
-    }
-    whole_number("episodes", sum(outcomes.values()), episodes, episodes)
-    decisions = whole_number("decisions", entry["decisions"], 1)
-    departures = whole_number("departures", entry["departures"], 0, decisions)
-    return {"outcomes": Counter(outcomes), "decisions": decisions, "departures": departures}
-
-
-def _row(row: tuple[str, str, str], tours: list[dict[str, Any]]) -> dict[str, Any]:
+def _row(row: tuple[str, str, str], tours: list[_Tour]) -> dict[str, Any]:
+    counts = [Counter(tour.outcomes) for tour in tours]
     return {
         **dict(zip(_Job._fields, row, strict=False)),
-        "success": figure_of(t["outcomes"]["success"] / t["outcomes"].total() for t in tours),
-        "departures": figure_of(t["departures"] / t["decisions"] for t in tours),
-        "outcomes": dict(sorted(sum((t["outcomes"] for t in tours), Counter()).items())),
+        "success": figure_of(count["success"] / count.total() for count in counts),
+        "departures": figure_of(tour.departures / tour.decisions for tour in tours),
+        "outcomes": dict(sorted(sum(counts, Counter()).items())),
     }
 
 

@@ -3,11 +3,11 @@
 import inspect
 from concurrent.futures import Executor
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from gym_gridwar._util.checks import one_of
 from gym_gridwar._util.files import PathLike
-from gym_gridwar._util.lazy import import_attribute
 
 _EXPERIMENTS = {
     "mission": "baselines.experiments.mission:reproduce_mission",
@@ -31,7 +31,7 @@ def reproduce(
     "mission" also takes `plots`, "online" `world`, and "tanks"
     `opponents`, `generations` and `fresh_rounds`.
     """
-    run: Any = import_attribute("experiment", _EXPERIMENTS[one_of("paper", paper, _EXPERIMENTS)])
+    run = resolve_name(_EXPERIMENTS[one_of("paper", paper, _EXPERIMENTS)])
     parameters = inspect.signature(run).parameters.values()
     known = [each.name for each in parameters if each.default is not each.empty]
     for name in options:

@@ -4,21 +4,25 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from baselines.evaluation.matchups import Matchups, profile
 from baselines.evaluation.profiles import STYLES
 from baselines.evaluation.stats import figure_of
-from baselines.evaluation.trials import profile
-from baselines.runner.resumable import plain_ledger, run_resumably
+from baselines.runner.jobs import run_jobs
+from baselines.runner.journal import Journal
 from baselines.tanks.breeding import GeneticSettings
-from baselines.tanks.evolution import EvolvedTanks, evolve
+from baselines.tanks.evaluator import Evaluator
+from baselines.tanks.evolution import concluded
 from baselines.tanks.genome import Genome
-from baselines.tanks.search import METHODS
+from baselines.tanks.search import METHODS, Search, run_generations
 from gym_gridwar._util.checks import one_of, whole_number
 from gym_gridwar._util.files import write_text
+from gym_gridwar._util.schema import Real
 
 FORMAT = 1
 # Table 4: behaviours discovered, and the most frequent codes for the main loop and for a scan.
@@ -46,6 +50,23 @@ class _Job(NamedTuple):
     seed: int
 
 
+@dataclass
+class _Stage:
+    best: Genome
+    win_rate: Real
+    fitness: Real
+    discoveries: list[Genome]
+    styles: list[str]
+
+
+@dataclass
+class _Run:
+    run: _Job
+    at_100: _Stage
+    at_end: _Stage
+    job = property(attrgetter("run"))
+
+
 def reproduce_tanks(
     folder: Path,
     *,
@@ -70,18 +91,18 @@ def reproduce_tanks(
         for each in all_seeds
     ]
     identity = {"generations": longest.generations, "fresh_rounds": fresh_rounds}
-    runs = run_resumably(
+    runs = run_jobs(
         partial(_run, longest, fresh_rounds),
         jobs,
         executor,
-        plain_ledger(folder / "tanks.journal", identity, "run", _read_run),
+        journal=Journal(folder / "tanks.journal", identity, _Run),
         unit="runs",
         label=lambda job: f"{job.method} against {job.opponent}",
         progress=progress,
     )
 
     def of(name: str, method: str, stage: str) -> dict[str, Any]:
-        return _summary([runs[_Job(name, method, each)][stage] for each in all_seeds])
+        return _summary([getattr(run, stage) for run in runs if run.job[:2] == (name, method)])
 
     report = {
         "format": FORMAT,
@@ -99,43 +120,31 @@ def reproduce_tanks(
     return report
 
 
-def _read_run(entry: Any) -> tuple[_Job, dict[str, Any]]:
-    stages = {key: entry[key] for key in ("at_100", "at_end")}
-    _summary([*stages.values()])  # Raises if one is damaged.
-    return _Job(*entry["run"]), stages
-
-
-def _run(longest: GeneticSettings, fresh_rounds: int, job: _Job) -> dict[str, Any]:
+def _run(longest: GeneticSettings, fresh_rounds: int, job: _Job) -> _Run:
     usual = replace(longest, generations=min(longest.generations, GeneticSettings.generations))
-    run = partial(evolve, job.opponent, method=job.method, seed=job.seed, fresh_rounds=fresh_rounds)
-    stages = [usual] * bool(TABLE_4[job.opponent]) + [longest] * (job.method == "ga")
-    outcomes = [_outcome(run(settings=settings)) for settings in dict.fromkeys(stages)]
-    return {"at_100": outcomes[0], "at_end": outcomes[-1]}
+    lengths = [usual] * bool(TABLE_4[job.opponent]) + [longest] * (job.method == "ga")
+    search, evaluator, stages = Search(), Evaluator(Matchups(job.opponent), None), []
+    for settings in dict.fromkeys(lengths):  # The longer goes on from the shorter.
+        list(run_generations(search, job.method, settings, job.seed, evaluator))
+        run = concluded(search, evaluator, job.seed, fresh_rounds)
+        found = [specimen.genome for specimen in run.discoveries]
+        stages.append(_Stage(run.best, run.win_rate, run.profile.fitness, found, [*run.styles]))
+    return _Run(job, stages[0], stages[-1])
 
 
-def _outcome(run: EvolvedTanks) -> dict[str, Any]:
+def _summary(outcomes: list[_Stage]) -> dict[str, Any]:
+    found = [genome for outcome in outcomes for genome in outcome.discoveries]
     return {
-        "best": run.best,
-        "win_rate": run.win_rate,
-        "fitness": run.profile.fitness,
-        "discoveries": [specimen.genome for specimen in run.discoveries],
-        "styles": list(run.styles),
-    }
-
-
-def _summary(outcomes: list[dict[str, Any]]) -> dict[str, Any]:
-    found = [Genome(genome) for outcome in outcomes for genome in outcome["discoveries"]]
-    return {
-        "discovered": figure_of(len(outcome["discoveries"]) for outcome in outcomes),
-        "named_styles": figure_of(len(outcome["styles"]) for outcome in outcomes),
-        "win_rate": figure_of(outcome["win_rate"] for outcome in outcomes),
-        "fitness": figure_of(outcome["fitness"] for outcome in outcomes),
-        "reliable_seeds": sum(outcome["win_rate"] >= _RELIABLE for outcome in outcomes),
+        "discovered": figure_of(len(outcome.discoveries) for outcome in outcomes),
+        "named_styles": figure_of(len(outcome.styles) for outcome in outcomes),
+        "win_rate": figure_of(outcome.win_rate for outcome in outcomes),
+        "fitness": figure_of(outcome.fitness for outcome in outcomes),
+        "reliable_seeds": sum(outcome.win_rate >= _RELIABLE for outcome in outcomes),
         "seeds_by_style": {
-            style: sum(style in outcome["styles"] for outcome in outcomes) for style in STYLES
+            style: sum(style in outcome.styles for outcome in outcomes) for style in STYLES
         },
         "most_frequent": [_commonest(found, behaviour) for behaviour in (0, 1)] if found else None,
-        "best": [outcome["best"] for outcome in outcomes],
+        "best": [outcome.best for outcome in outcomes],
     }
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from baselines.policy import Env, ReactivePolicy, action_space_of, policy_generator
+from baselines.policy import policy_generator
 from gym_gridwar._util.checks import real_number, whole_number
 from gym_gridwar.compiled.jit import gil_kernel, inline
 from gym_gridwar.compiled.records import Array
@@ -12,6 +12,8 @@ from gym_gridwar.compiled.rng import STREAM, Stream, below, uniform
 from gym_gridwar.hunt import EnemyAction
 from gym_gridwar.hunt.constants import FAR, MEDIUM, NEAR
 from gym_gridwar.hunt.sensors import ENEMY_SENSORS, RESOURCES_AT, TO_TARGET_AT, TO_VEHICLE_AT
+from gym_gridwar.policies.conditions import spaces_of
+from gym_gridwar.policies.policy import BatchPolicy, Env
 
 _SHOT, _ATTACK, _GUARD, _WANDER = (action.value for action in EnemyAction)
 _CHOICES = len(EnemyAction)
@@ -46,9 +48,9 @@ class OnlineSettings:
         )
 
 
-class _EnemyPolicy(ReactivePolicy):
-    def reset(self, env: Env, seed: int | None = None) -> None:
-        if getattr(action_space_of(env, -1), "n", None) != _CHOICES:
+class _EnemyPolicy(BatchPolicy):
+    def _check_seat(self, env: Env) -> None:
+        if getattr(spaces_of(env, -1)[1], "n", None) != _CHOICES:
             raise ValueError(f"{self.name} drives an enemy that has the paper's four actions")
 
     def _checked(self, observations: Array) -> Array:
@@ -65,7 +67,7 @@ class Exhaustive(_EnemyPolicy):
 
     name = "exhaustive"
 
-    def _act_on_batch(self, observations: Array) -> Array:
+    def _act_on_rows(self, observations: Array) -> Array:
         actions = np.empty(len(observations), np.int64)
         _choose_best(self._checked(observations), actions)
         return actions
@@ -92,7 +94,7 @@ class OnlineEA(_EnemyPolicy):
     def _recall(self, memory: int) -> None:
         self._counter = memory
 
-    def _act_on_batch(self, observations: Array) -> Array:
+    def _act_on_rows(self, observations: Array) -> Array:
         own, counter = self.settings, np.array([self._counter], np.uint64)
         actions, population = (
             np.empty(len(observations), np.int64),
@@ -159,20 +161,30 @@ def _evolve_each(
         for _ in range(generations):
             for place in range(len(population)):
                 best = population[place] if weights[population[place]] < weights[best] else best
-            _breed(stream, population, crossover_rate, mutation_rate)
+            for place in range(len(population)):  # Figure 7 has no selection.
+                if len(population) > 1 and uniform(stream) < crossover_rate:
+                    one_point_crossover(
+                        population, place, _other_than(place, len(population), stream)
+                    )
+                if uniform(stream) < mutation_rate:
+                    population[place] = swap_mutation(population[place])
         actions[row] = best
 
 
 @inline
-def _breed(stream: Stream, population: Array, crossover_rate: float, mutation_rate: float) -> None:
-    """Figure 7 has no selection. Two bits have one point to cut at, and one swap."""
-    size = len(population)
-    for place in range(size):
-        if size > 1 and uniform(stream) < crossover_rate:
-            mate = place + 1 + below(stream, size - 1)
-            mate -= size * (mate >= size)
-            exchange = (population[place] ^ population[mate]) & 1
-            population[place] ^= exchange
-            population[mate] ^= exchange
-        if uniform(stream) < mutation_rate:
-            population[place] = (population[place] & 1) << 1 | population[place] >> 1
+def _other_than(place: int, size: int, stream: Stream) -> int:
+    mate = place + 1 + below(stream, size - 1)
+    return mate - size * (mate >= size)
+
+
+@inline
+def one_point_crossover(population: Array, first: int, second: int) -> None:
+    """A chromosome is an action's two bits, so there is one point to cut at."""
+    exchange = (population[first] ^ population[second]) & 1
+    population[first] ^= exchange
+    population[second] ^= exchange
+
+
+@inline
+def swap_mutation(chromosome: int) -> int:
+    return (chromosome & 1) << 1 | chromosome >> 1

@@ -7,7 +7,6 @@ from typing import Any, cast
 
 import numpy as np
 
-from baselines.policy import Env, Policy
 from gym_gridwar.compiled.heap import pop, push
 from gym_gridwar.compiled.jit import inline, kernel, specialised
 from gym_gridwar.compiled.pointers import copy_record
@@ -22,6 +21,7 @@ from gym_gridwar.mission.rules import VEHICLE, Vehicle
 from gym_gridwar.mission.solver.bounds import FUEL, STEPS, TIME, untimed_bounds
 from gym_gridwar.mission.tables.patrols import damage_of, with_shooter
 from gym_gridwar.mission.tables.records import WorldRecord
+from gym_gridwar.policies.policy import BatchPolicy, Env
 
 # Prices, in units of fuel.
 _TIME_PRICE = 4
@@ -32,7 +32,7 @@ _COST, _VISIT, _FIRST_ACTION = range(3)
 _DONE = -1
 
 
-class Replanner(Policy):
+class Replanner(BatchPolicy):
     """A* on time and fuel, with a price on shooting areas and on cells that enemies can reach."""
 
     name = "replan"
@@ -43,19 +43,17 @@ class Replanner(Policy):
         self._search: Any = None
 
     def reset(self, env: Env, seed: int | None = None) -> None:
-        hunt = getattr(env.unwrapped, "hunt", env.unwrapped)
-        is_hunt = isinstance(hunt, HuntEnv | HuntVectorEnv)
-        if not is_hunt or getattr(env, "agent", "vehicle_0") != "vehicle_0":
-            raise ValueError("replan drives the vehicle of GridWar/Hunt-v0 or GridWar/Escape-v0")
-        if hunt is not self._env:
+        self._check_seat(env)
+        if (hunt := getattr(env.unwrapped, "hunt", env.unwrapped)) is not self._env:
             self._env, self._search = cast(HuntEnv, hunt), None
 
-    def act(self, observation: Array) -> int:
-        return self._plan(0)
+    def _check_seat(self, env: Env) -> None:
+        is_hunt = isinstance(getattr(env.unwrapped, "hunt", env.unwrapped), HuntEnv | HuntVectorEnv)
+        if not is_hunt or getattr(env, "agent", "vehicle_0") != "vehicle_0":
+            raise ValueError("replan drives the vehicle of GridWar/Hunt-v0 or GridWar/Escape-v0")
 
-    def predict(self, observations: Array, **_: object) -> tuple[Array, None]:
-        """For a batch of hunts: an action for each."""
-        return np.array([self._plan(game) for game in range(len(observations))]), None
+    def _act_on_rows(self, observations: Array) -> Array:
+        return np.array([self._plan(game) for game in range(len(observations))])
 
     def _plan(self, game: int) -> int:
         env = self._env
@@ -79,9 +77,6 @@ class Replanner(Policy):
         self._visit += 1
         action: int = self._search(*state, *self._scratch, self._visit)
         return action
-
-    def _memory(self) -> None:
-        return None
 
     def __getstate__(self) -> dict[str, Any]:
         return {"_env": self._env, "_search": None}

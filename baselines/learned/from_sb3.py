@@ -1,16 +1,26 @@
 """Reads the deterministic policy out of a Stable-Baselines3 model."""
 
+import copy
 import warnings
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from baselines.learned.network import Layer, Network, choices_in
+from baselines.learned.network import InputScaling, Layer, Network, choices_in
 from gym_gridwar._util.checks import shown
 from gym_gridwar._util.extras import require
 from gym_gridwar._util.files import PathLike
-from gym_gridwar.layout import Layout
+from gym_gridwar.policies.conditions import (
+    DRIVING_OPTIONS,
+    check_options,
+    conditions_of,
+    masks_of,
+    wrappers_of,
+)
+from gym_gridwar.policies.models import ModelPolicy
+from gym_gridwar.policies.registry import make
+from gym_gridwar.policies.scaling import changes_observations, first_env, normalizer_in
 
 require("sb3", "stable_baselines3")
 from stable_baselines3.common.save_util import load_from_zip_file  # noqa: E402
@@ -18,6 +28,7 @@ from stable_baselines3.common.torch_layers import FlattenExtractor  # noqa: E402
 from torch import nn  # noqa: E402
 
 _ACTIVATIONS = {nn.Tanh: "tanh", nn.ReLU: "relu"}
+_MASKS_COMPARED = 500
 
 
 def load_policy(path: PathLike) -> Any:
@@ -34,22 +45,52 @@ def load_policy(path: PathLike) -> Any:
         policy.load_state_dict(parameters["policy"])
     except Exception as error:  # Unpickling can raise anything.
         raise ValueError(f"{path}: cannot load it as an SB3 model ({shown(error)})") from None
+    policy.name, policy._last_obs = str(path), data.get("_last_obs")
     return policy
 
 
-def network_of(model: Any, layout: Layout, **options: Any) -> Network:
-    policy = getattr(model, "policy", model)
-    scaler = model.get_vec_normalize_env() if hasattr(model, "get_vec_normalize_env") else None
-    if scaler is not None and scaler.norm_obs:
-        raise ValueError(
-            "cannot translate VecNormalize's scaling of observations; use norm_obs=False"
-        )
-    if any(isinstance(module, nn.RNNBase) for module in policy.modules()):
-        raise ValueError("cannot translate a recurrent net; train a feed-forward MlpPolicy")
+def network_of(model: Any, env: Any, **fields: Any) -> Network:
+    """With all that it learned with in `env`, or a ValueError that says what cannot be kept."""
+    model = make(model)
+    if not isinstance(model, ModelPolicy) or not hasattr(model.network, "modules"):
+        raise ValueError(f"cannot translate {model.name}; use an SB3 model, or its .zip file")
+    policy, (_, _, layout, options) = model.network, conditions_of(env)
+    if layout is None:
+        raise ValueError("env: this is not a GridWar env, so its observation layout is unknown")
     if policy.observation_space.shape != (layout.size,):
         raise ValueError(
             f"the model observes shape {policy.observation_space.shape}, and not ({layout.size},)"
         )
+    check_options(model.name, model.env_options, env)
+    for each in (env, getattr(model._agent, "env", None)) * model.masked:
+        _check_masks(first_env(each))
+    normalizer, scaling = model.scaling.normalizer or normalizer_in(env), None
+    if model.scaling.is_by_wrapper or changes_observations(first_env(env)):
+        raise ValueError("cannot translate a wrapper of observations; scale them with VecNormalize")
+    if normalizer := normalizer or model.scaling.normalizer_for(model.name):
+        spreads = np.sqrt(normalizer.obs_rms.var + normalizer.epsilon).tolist()
+        scaling = InputScaling(
+            normalizer.obs_rms.mean.tolist(), spreads, float(normalizer.clip_obs)
+        )
+    fields |= {key: options[key] for key in DRIVING_OPTIONS if key in options}
+    fields |= {"scaling": scaling, "masked": model.masked}
+    return Network(_layers_of(policy), layout, choices_in(policy.action_space), **fields)
+
+
+def _check_masks(env: Any) -> None:
+    """A wrapper may only pass the game's masks on, which a walk through a copy shows."""
+    if any(hasattr(each, "action_masks") for each in wrappers_of(env)):
+        env, generator = copy.deepcopy(env), np.random.default_rng(0)
+        for step in range(_MASKS_COMPARED):
+            if step == 0 or any(env.step(generator.choice(np.flatnonzero(masks_of(env)())))[2:4]):
+                env.reset(seed=step)
+            if not (own := masks_of(env.unwrapped)) or not np.array_equal(masks_of(env)(), own()):
+                raise ValueError("cannot store action masks other than the vehicle's")
+
+
+def _layers_of(policy: Any) -> tuple[Layer, ...]:
+    if any(isinstance(module, nn.RNNBase) for module in policy.modules()):
+        raise ValueError("cannot translate a recurrent net; train a feed-forward MlpPolicy")
     extractor, modules = _actor_of(policy)
     if type(extractor) is not FlattenExtractor:
         raise ValueError(f"cannot translate the features extractor {type(extractor).__name__}")
@@ -65,11 +106,22 @@ def network_of(model: Any, layout: Layout, **options: Any) -> Network:
             layers.append(Layer(weights, biases.astype(np.float32), "identity"))
         elif type(module) in _ACTIVATIONS and layers and layers[-1].activation == "identity":
             layers[-1] = layers[-1]._replace(activation=_ACTIVATIONS[type(module)])
+        elif type(module) is nn.Hardtanh and layers and layers[-1].activation == "identity":
+            layers[-1:] = _clipped(layers[-1], module.min_val, module.max_val)
         else:
             raise ValueError(
                 f"cannot translate the layer {type(module).__name__}; use Linear, Tanh and ReLU"
             )
-    return Network(tuple(layers), layout, choices_in(policy.action_space), **options)
+    return tuple(layers)
+
+
+def _clipped(layer: Layer, low: float, high: float) -> list[Layer]:
+    """Clipping x is low + relu(x - low) - relu(x - high). SAC with gSDE clips its mean."""
+    weights, biases, same = *layer[:2], np.eye(len(layer.biases), dtype=np.float32)
+    return [
+        Layer(np.hstack([weights, weights]), np.hstack([biases - low, biases - high]), "relu"),
+        Layer(np.vstack([same, -same]), np.full_like(biases, low), "identity"),
+    ]
 
 
 def _actor_of(policy: Any) -> tuple[Any, list[Any]]:

@@ -7,17 +7,23 @@ import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
+from pydantic import Field, StrictBool
 
 from gym_gridwar._util.checks import flag, shown, whole_number
 from gym_gridwar._util.files import PathLike, parse_json, replacing
+from gym_gridwar._util.schema import Real, Whole, conformed
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.layout import Layout
+from gym_gridwar.mission.agent.sensors import SENSORS
+from gym_gridwar.mission.constants import Action
+from gym_gridwar.mission.rules import is_passable
+from gym_gridwar.policies.conditions import begins_with
 
-FORMAT = 1
+FORMAT = 2  # A network with neither scaling nor masks is written in format 1.
 ACTIVATIONS: Mapping[str, Callable[[Array], Array]] = {
     "identity": lambda values: values,
     "tanh": np.tanh,
@@ -32,6 +38,26 @@ class Layer(NamedTuple):
     activation: str
 
 
+class InputScaling(NamedTuple):
+    """VecNormalize's: a value less its mean, over its spread, held within `clip` of 0."""
+
+    means: list[Real]
+    spreads: list[Annotated[Real, Field(gt=0)]]
+    clip: Annotated[float, Field(gt=0)]
+
+
+@dataclass
+class _Header:
+    layout: list[tuple[str, tuple[Annotated[Whole, Field(ge=0)], ...]]]
+    activations: list[str]
+    choices: tuple[Annotated[Whole, Field(ge=1)], ...]
+    lock_radar: StrictBool
+    frame_skip: Whole
+    training: dict[str, Any]
+    scaling: InputScaling | None = None
+    masked: StrictBool = False
+
+
 @dataclass(frozen=True, eq=False)
 class Network:
     """`choices` is how many values each discrete action has; empty for continuous actions."""
@@ -42,11 +68,17 @@ class Network:
     lock_radar: bool = False  # The options of the tank env in which it learned.
     frame_skip: int = 1
     training: Mapping[str, Any] = field(default_factory=dict)
+    scaling: InputScaling | None = None
+    masked: bool = False  # Whether the vehicle's action masks apply.
 
     def __post_init__(self) -> None:
         flag("lock_radar", self.lock_radar)
         whole_number("frame_skip", self.frame_skip, 1, 10**9)
         size = self.layout.size
+        if self.scaling and not len(self.scaling.means) == len(self.scaling.spreads) == size:
+            raise ValueError(f"scaling: it is not for {size} inputs")
+        if self.masked and not (begins_with(self.layout, SENSORS) and len(self.choices) == 1):
+            raise ValueError("cannot store action masks other than the vehicle's")
         for index, (weights, biases, activation) in enumerate(self.layers):
             if activation not in ACTIVATIONS:
                 known = ", ".join(ACTIVATIONS)
@@ -61,25 +93,30 @@ class Network:
             if not (np.isfinite(weights).all() and np.isfinite(biases).all()):
                 raise ValueError(f"layer {index}: it holds NaN or infinity")
             size = len(biases)
-        wanted = sum(whole_number("choices", count, 1) for count in self.choices) or size
+        wanted = sum(self.choices) or size
         if not self.layers or wanted != size:
             raise ValueError(f"layers: they give {size} outputs for {wanted} choices")
 
     def outputs(self, observations: Array) -> Array:
+        values = observations
+        if self.scaling:
+            means, spreads, clip = self.scaling
+            values = np.clip((values - means) / spreads, -clip, clip).astype(np.float32)
         for weights, biases, activation in self.layers:
-            observations = ACTIVATIONS[activation](observations @ weights + biases)
-        return observations
+            values = ACTIVATIONS[activation](values @ weights + biases)
+        if self.masked:  # The sensors show all that the mask depends on.
+            ahead = self.layout.split(observations)["terrain"][:, 1].argmax(axis=1)
+            values[:, Action.FORWARD] = np.where(
+                is_passable(ahead), values[:, Action.FORWARD], -np.inf
+            )
+        return values
 
     def save(self, path: PathLike) -> None:
-        header = {
-            "format": FORMAT,
-            "layout": [*self.layout.shapes.items()],
-            "activations": [layer.activation for layer in self.layers],
-            **{
-                key: getattr(self, key)
-                for key in ("choices", "lock_radar", "frame_skip", "training")
-            },
-        }
+        header = {"format": FORMAT, **vars(self), "layout": [*self.layout.shapes.items()]}
+        header["activations"] = [layer.activation for layer in header.pop("layers")]
+        if not (self.scaling or self.masked):
+            del header["scaling"], header["masked"]
+            header["format"] = 1
         arrays: dict[str, Any] = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
         for index, layer in enumerate(self.layers):
             arrays |= {f"weights_{index}": layer.weights, f"biases_{index}": layer.biases}
@@ -119,26 +156,16 @@ _DAMAGE = (
 
 
 def _network_of(arrays: Any) -> Network:
-    header = parse_json("header", arrays["header"].tobytes().decode(), FORMAT)
+    stored = parse_json("header", arrays["header"].tobytes().decode(), FORMAT)
+    header, unread = vars(conformed("header", _Header, stored)), {**arrays}
 
-    def floats(name: str) -> Array:
-        values: Array = arrays[name].astype(np.float32, casting="same_kind")
-        return values
+    def floats(name: str) -> Any:
+        return unread.pop(name).astype(np.float32, casting="same_kind")
 
-    layers = (
+    layers = tuple(
         Layer(floats(f"weights_{index}"), floats(f"biases_{index}"), activation)
-        for index, activation in enumerate(header["activations"])
+        for index, activation in enumerate(header.pop("activations"))
     )
-    names = {
-        f"{part}_{index}"
-        for index in range(len(header["activations"]))
-        for part in ("weights", "biases")
-    }
-    if spare := set(arrays) - names - {"header"}:
+    if spare := unread.keys() - {"header"}:
         raise ValueError(f"no layer in the header accounts for the array {shown(max(spare))}")
-    shapes = {
-        str(name): tuple(whole_number("layout", side, 0) for side in shape)
-        for name, shape in header["layout"]
-    }
-    options = header["lock_radar"], header["frame_skip"], dict(header["training"])
-    return Network(tuple(layers), Layout(shapes), tuple(header["choices"]), *options)
+    return Network(layers, Layout(dict(header.pop("layout"))), **header)

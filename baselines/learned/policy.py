@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from baselines.learned.network import Network, choices_in, load_network
-from baselines.policy import Env, ReactivePolicy, action_space_of
 from gym_gridwar._util.files import PathLike
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.layout import Layout
+from gym_gridwar.policies.conditions import DRIVING_OPTIONS, begins_with, conditions_of, misfit
+from gym_gridwar.policies.policy import BatchPolicy, Env
 
 GAMES = ("mission", "duel")
 
@@ -25,14 +25,13 @@ def shipped_network(game: str) -> Network:
     return load_network(shipped_path(game))
 
 
-class Trained(ReactivePolicy):
+class Trained(BatchPolicy):
     """The network in the file `weights`; by default, the reference agent of the game in hand.
 
     It takes its best action. An env may show more than the network reads, but nothing else first.
     """
 
     name = "trained"
-    _batches = True
 
     def __init__(self, *, weights: PathLike | None = None) -> None:
         self.network = None if weights is None else load_network(weights)
@@ -40,24 +39,31 @@ class Trained(ReactivePolicy):
         self._candidates = [self.network] if self.network else [*map(shipped_network, GAMES)]
         self._chosen: Network | None = None
         self._size = 0
-        parts = (each for net in self._candidates for layer in net.layers for each in layer[:2])
-        self.settings = hashlib.sha256(b"".join(each.tobytes() for each in parts)).hexdigest()[:16]
+        self.env_options = {key: getattr(self._candidates[-1], key) for key in DRIVING_OPTIONS}
+        parts = [each for net in self._candidates for layer in net.layers for each in layer[:2]]
+        extras = [
+            (net.scaling, net.masked) for net in self._candidates if net.scaling or net.masked
+        ]
+        content = b"".join(each.tobytes() for each in parts) + "".join(map(repr, extras)).encode()
+        self.settings = hashlib.sha256(content).hexdigest()[:16]
 
     def reset(self, env: Env, seed: int | None = None) -> None:
-        layout = _layout_of(env)
-        fitting = [net for net in self._candidates if _begins_with(layout, net.layout)]
-        if not fitting:
-            learned = " or ".join(_brief(net.layout) for net in self._candidates)
-            raise ValueError(
-                f"{self.name}: the weights are for the observation layout {learned}, "
-                f"and this env's is {_brief(layout)}"
-            )
-        space = action_space_of(env, 0)
-        if choices_in(space) != fitting[0].choices:
-            raise ValueError(f"{self.name}: the weights are not for the action space {space}")
-        self._chosen, self._size = fitting[0], layout.size
+        self._chosen, self._size = self._fitted_to(env)
 
-    def _act_on_batch(self, observations: Array) -> Array:
+    def _check_seat(self, env: Env) -> None:
+        self._fitted_to(env)
+
+    def _fitted_to(self, env: Env) -> tuple[Network, int]:
+        _, space, layout, _ = conditions_of(env)
+        fitting = [net for net in self._candidates if begins_with(layout, net.layout)]
+        if not (layout and fitting):
+            raise misfit(self.name, "observation", self._candidates[-1].layout, layout)
+        if choices_in(space) != fitting[0].choices:
+            raise misfit(self.name, "actions", fitting[0].choices or "of real numbers", space)
+        super()._check_seat(env)
+        return fitting[0], layout.size
+
+    def _act_on_rows(self, observations: Array) -> Array:
         network = self._network_for(observations.shape[1:])
         outputs = network.outputs(observations[:, : network.layout.size].astype(np.float32))
         if not network.choices:
@@ -79,32 +85,13 @@ class Trained(ReactivePolicy):
         )
 
 
-def _layout_of(env: Any) -> Layout:
-    layout = getattr(env, "observation_layout", None)
-    if hasattr(env, "possible_agents"):
-        layout = getattr(env.unwrapped, "observation_layouts", {}).get(env.possible_agents[0])
-    layout = layout or getattr(env.unwrapped, "observation_layout", None)
-    if isinstance(layout, Layout):
-        return layout
-    raise ValueError("trained: this is not a GridWar env, so its observation layout is unknown")
-
-
-def _begins_with(layout: Layout, start: Layout) -> bool:
-    return [*layout.shapes.items()][: len(start)] == [*start.shapes.items()]
-
-
-def _brief(layout: Layout) -> str:
-    names = [*layout] or ["nothing"]
-    return f"{names[0]} ... {names[-1]} ({layout.size} values)"
-
-
 def save_weights(model: Any, env: Any, path: PathLike) -> None:
-    """Store an SB3 model's policy as a weight file. `env` is one like that in which it learned."""
+    """Store a feed-forward SB3 `model` as the weight file `path`, which plays without PyTorch.
+
+    `env` is one like that in which it learned. The file gets its layout, radar lock and frame skip,
+    the scaling of its VecNormalize or the model's, and the vehicle's masks if the model has masks.
+    `model` may also be a `.zip` file, or what `make` gives for a model.
+    """
     from baselines.learned.from_sb3 import network_of
 
-    while hasattr(env, "venv"):
-        env = env.venv
-    side = getattr(getattr(env, "_team", None), "first", None) or getattr(env, "envs", env)
-    side = side[0] if isinstance(side, list) else side
-    options = getattr(getattr(side.unwrapped, "_game", None), "driving_options", {})
-    network_of(model, _layout_of(side), **options).save(path)
+    network_of(model, env).save(path)

@@ -103,7 +103,7 @@ def train(game: str, *, steps: int | None = None, seed: int = 0, progress: bool 
         "seconds": round(time.perf_counter() - began),
         "curve": curve,
     }
-    return network_of(model, envs.envs.observation_layout, training=training)
+    return network_of(model, envs, training=training)
 
 
 def _recorder(

@@ -13,7 +13,7 @@ from baselines.mission.astar import static_route
 from baselines.mission.planner import Planner
 from baselines.mission.repair import complete_by_astar, complete_by_rules, route_book
 from baselines.mission.rule_table import load_table, table_digest
-from baselines.policy import Env, policy_generator
+from baselines.policy import policy_generator
 from gym_gridwar._util.checks import one_of, real_number, whole_number
 from gym_gridwar._util.files import PathLike
 from gym_gridwar.compiled.records import Array
@@ -21,6 +21,7 @@ from gym_gridwar.compiled.rng import new_streams
 from gym_gridwar.mission import Outcome, World
 from gym_gridwar.mission.rules import VEHICLE
 from gym_gridwar.mission.tables.build import build_tables
+from gym_gridwar.policies.policy import Env
 
 _LONGEST_PATH = 10_000
 _EVOLVE_WITH_RULES = evolution_loop.compile_with(complete_by_rules)
@@ -70,7 +71,6 @@ class EvolutionaryPlanner(Planner):
         "settings",
         "seed",
     )
-    _prefers_late_genes: ClassVar[bool] = True
 
     def __init__(
         self, settings: EvolutionSettings | None = None, *, seed: int | None = None, **fields: Any
@@ -86,6 +86,9 @@ class EvolutionaryPlanner(Planner):
         if seed is not None:
             self._generator = policy_generator(seed)
         super().reset(env, seed)
+
+    def _late_bias(self) -> float:
+        return 0.0
 
     def _milestones(self) -> tuple[tuple[int, int], ...]:
         first_seen: dict[int, int] = {}
@@ -108,7 +111,7 @@ class EvolutionaryPlanner(Planner):
         mutation = evolution_loop.Mutation(
             settings.mutation_rate,
             settings.mutation_per == "gene",
-            settings.late_bias if self._prefers_late_genes else 0.0,
+            self._late_bias(),
         )
         streams = new_streams(self._generator)
         ends = np.zeros(settings.generations_for(world), VEHICLE)
@@ -125,10 +128,10 @@ class EvolutionaryPlanner(Planner):
         return actions
 
 
-class EPPlus(EvolutionaryPlanner):
-    """Completes paths by RBP, and mutates ever later genes."""
+class EP(EvolutionaryPlanner):
+    """Completes paths by RBP, and mutates any gene alike."""
 
-    name = "ep+"
+    name = "ep"
     setting_names = (*EvolutionaryPlanner.setting_names, "rules")
 
     def __init__(self, *settings: Any, rules: PathLike | None = None, **fields: Any) -> None:
@@ -142,17 +145,20 @@ class EPPlus(EvolutionaryPlanner):
         return self._evolve(_EVOLVE_WITH_RULES, self._table, world, origin)
 
 
-class EP(EPPlus):
-    """Completes paths by RBP, and mutates any gene alike."""
+class EPPlus(EP):
+    """EP, whose mutations turn to ever later genes as the generations pass."""
 
-    name = "ep"
-    _prefers_late_genes = False
+    name = "ep+"
+
+    def _late_bias(self) -> float:
+        return self.settings.late_bias
 
 
 class Hybrid(EvolutionaryPlanner):
-    """(EP+)-A*: starts from A*'s static plan, and completes paths by A*."""
+    """(EP+)-A*: mutates as EP+ does, but starts from A*'s plan, and completes paths by A*."""
 
     name = "ep+astar"
+    _late_bias = EPPlus._late_bias
 
     def _make_plan(self, world: World, origin: Array) -> Sequence[int]:
         opening = static_route(world, origin)

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from baselines.policy import Env, Policy
 from gym_gridwar.compiled.jit import kernel
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission import Action, MissionEnv, Outcome, World, rules
 from gym_gridwar.mission.tables.build import build_tables
 from gym_gridwar.mission.tables.records import Tables
+from gym_gridwar.policies.policy import Env, Policy
 
 
 def mission_of(env: Env, user: str) -> MissionEnv:
@@ -41,6 +41,9 @@ class Planner(Policy):
     def reset(self, env: Env, seed: int | None = None) -> None:
         self._env = mission_of(env, self.name)
         self._replan(self._env)
+
+    def _check_seat(self, env: Env) -> None:
+        mission_of(env, self.name)
 
     def act(self, observation: Array) -> int:
         if self._env is None:

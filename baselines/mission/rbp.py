@@ -3,17 +3,18 @@
 import numpy as np
 
 from baselines.mission.rule_table import load_table, situation, table_digest, with_sight
-from baselines.policy import ReactivePolicy
 from gym_gridwar._util.files import PathLike
 from gym_gridwar.compiled.jit import inline, kernel
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission.agent import sensors
 from gym_gridwar.mission.constants import ACTIONS, NO_ACTION, TERRAINS, Zone
+from gym_gridwar.policies.conditions import begins_with, conditions_of, misfit
+from gym_gridwar.policies.policy import BatchPolicy, Env
 
 _ZONES = len(Zone)
 
 
-class RuleBased(ReactivePolicy):
+class RuleBased(BatchPolicy):
     """Looks its action up by the sensors' readings. `rules`: a file from `gridwar learn-rules`."""
 
     name = "rbp"
@@ -22,7 +23,11 @@ class RuleBased(ReactivePolicy):
         self._table = load_table(rules)
         self.settings = {"rules": table_digest(self._table)}
 
-    def _act_on_batch(self, observations: Array) -> Array:
+    def _check_seat(self, env: Env) -> None:
+        if (layout := conditions_of(env).layout) and not begins_with(layout, sensors.SENSORS):
+            raise misfit(self.name, "observation", sensors.SENSORS, layout)
+
+    def _act_on_rows(self, observations: Array) -> Array:
         if observations.ndim != 2 or observations.shape[1] < sensors.SENSOR_SIZE:
             raise ValueError(
                 f"observation: found shape {observations.shape[1:]}; rbp needs a mission's, "

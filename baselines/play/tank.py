@@ -3,7 +3,6 @@
 from collections.abc import Sequence, Set
 from typing import Any
 
-from baselines.evaluation.battles import roster_of
 from baselines.play.loop import Playable
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.tanks.agent.sensors import SENSORS, STALE_AFTER
@@ -11,6 +10,7 @@ from gym_gridwar.tanks.constants import MAX_POWER
 from gym_gridwar.tanks.match import Match
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.render.frame import scene_frame
+from gym_gridwar.tanks.seats.roster import Roster
 
 _GUN_RATE = 0.2  # 4 degrees a tick: at the full 20, no one could aim.
 _RADAR_OVERSHOOT = 0.15
@@ -58,7 +58,7 @@ class TankPlay(Playable):
         self._player = _Player()
         self._tapped: set[str] = set()  # A tap between two ticks must count too.
         field = Field(1 + len(opponents), size, cooling)
-        self.match = Match(roster_of([self._player, *opponents]), field, _ENDLESS, seed)
+        self.match = Match(Roster([self._player, *opponents]), field, _ENDLESS, seed)
         self.restart(afresh=True)
         self.step(set())  # Compiles now, and not under the player's hands.
 

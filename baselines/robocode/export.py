@@ -3,17 +3,18 @@
 import tempfile
 import zipfile
 from dataclasses import replace
-from os import PathLike as PathType
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from baselines.learned.network import Network, load_network
+from baselines.learned.network import Network
 from baselines.learned.policy import Trained, shipped_network
 from baselines.robocode.engine import compile_java, find_jdk
 from baselines.robocode.java_source import check_observation, java_source, qualified
 from gym_gridwar._util.checks import shown
 from gym_gridwar._util.files import PathLike, replacing, write_text
-from gym_gridwar.tanks.agent.sensors import SENSORS
+from gym_gridwar.policies.registry import make
+from gym_gridwar.tanks.physics.field import Field
+from gym_gridwar.tanks.seats.tank_seat import TankSeat
 
 _OLDEST_JAVA = 8  # That Robocode runs on.
 _VERSION = "1.0"
@@ -53,25 +54,19 @@ def duel_network(
 ) -> Network:
     given = {"lock_radar": lock_radar, "frame_skip": frame_skip}
     options: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
-    if isinstance(policy, str) and policy.lower() == Trained.name:
-        policy = shipped_network("duel")
-    elif isinstance(policy, Trained):
-        policy = policy.network or shipped_network("duel")
-    elif isinstance(policy, str | PathType) and Path(policy).suffix.lower() == ".npz":
-        policy = load_network(policy)
-    if isinstance(policy, Network):
-        return replace(policy, **options)
-    is_file = isinstance(policy, str | PathType) and Path(policy).suffix.lower() == ".zip"
-    if not (is_file or hasattr(getattr(policy, "policy", policy), "modules")):
+    policy = make(make(policy), **options)
+    options = {key: value for key, value in policy.env_options.items() if key in given}
+    if isinstance(policy, Trained):
+        return replace(policy.network or shipped_network("duel"), **options)
+    if not hasattr(getattr(policy, "network", None), "modules"):
         raise ValueError(
-            f"cannot translate {shown(policy)} to Java; use trained, an SB3 model, "
+            f"cannot translate {shown(policy.name)} to Java; use trained, an SB3 model, "
             "its .zip file or an .npz weight file"
         )
-    from baselines.learned import from_sb3
+    from baselines.learned.from_sb3 import network_of
 
-    model = from_sb3.load_policy(policy) if is_file else policy
-    check_observation(sum(model.observation_space.shape or ()))
-    return from_sb3.network_of(model, SENSORS, **options)
+    check_observation(sum(policy.network.observation_space.shape or ()))
+    return network_of(policy, TankSeat(Field(2), **options))
 
 
 def build_jar(jdk: Path, source: str, name: str, path: Path) -> None:

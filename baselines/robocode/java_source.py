@@ -2,8 +2,10 @@
 
 import base64
 import re
+import sys
 from pathlib import Path
 from string import Template
+from typing import Any
 
 import numpy as np
 
@@ -66,6 +68,7 @@ def java_source(network: Network, name: str) -> str:
     flat = [part.ravel() for layer in network.layers for part in (layer.biases, layer.weights)]
     text = base64.b64encode(np.concatenate(flat).astype(">f4").tobytes()).decode()
     pieces = (f'            "{text[at : at + _PIECE]}",' for at in range(0, len(text), _PIECE))
+    scaling: Any = network.scaling or ()
     return Template(_TEMPLATE.read_text()).substitute(
         package=package,
         name=own,
@@ -75,6 +78,8 @@ def java_source(network: Network, name: str) -> str:
             map(str, [sensors.SENSOR_SIZE, *(len(each.biases) for each in network.layers)])
         ),
         activations=", ".join(f'"{layer.activation}"' for layer in network.layers),
+        scaling=", ".join(f"{{{', '.join(map(repr, row))}}}" for row in scaling[:2]),
+        clip=min(scaling[2], sys.float_info.max) if scaling else 0,
         levels=", ".join(f"{{{', '.join(map(repr, row))}}}" for row in levels),
         combined=str(combined).lower(),
         news_places=", ".join(

@@ -6,46 +6,58 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from gym_gridwar._util.checks import printable
 from gym_gridwar._util.files import PathLike, check_writable, decoded, parse_json, write_text
+from gym_gridwar._util.schema import conformed
 
 FORMAT = 1
 
 
-@contextmanager
-def journal_at(
-    path: PathLike | None, settings: Mapping[str, Any], recall: Callable[[str, Any], None]
-) -> Iterator[Callable[[Any], None]]:
-    """Pass each stored entry to `recall`, with its place, then yield a function that adds one.
+@dataclass(frozen=True)
+class Journal:
+    """`entry` is the dataclass that a job gives, whose `job` says which.
 
-    A file that is damaged, or was begun under other `settings`, is refused and left as it is.
+    An entry that `fits` does not accept is damage.
     """
-    if path is None:
-        yield lambda entry: None
-        return
-    check_writable(path)
-    header = json.loads(json.dumps({"format": FORMAT, "settings": settings}))
-    with _locked(path) as file:
-        file.seek(0)
-        data = file.read()
-        entries = _read(path, data, header)
-        for place, entry in entries:
-            recall(place, entry)
-        tidy = "".join(map(_line, [header, *(entry for _, entry in entries)]))
-        if tidy.encode() == data:
-            yield lambda entry: _append(path, file, entry)
-            return
-    # New, cut short in mid-line, or saved again by an editor: lines cannot be added to it as it is.
-    write_text(path, tidy)
-    with _locked(path) as file:
-        yield lambda entry: _append(path, file, entry)
+
+    path: PathLike
+    settings: Mapping[str, Any]
+    entry: type[Any]
+    fits: Callable[[Any], bool] = bool
+
+    @contextmanager
+    def opened(self, done: dict[Any, Any]) -> Iterator[Callable[[Any], None]]:
+        """Put the stored entries into `done`, by job, then yield a function that stores one more.
+
+        A file that is damaged, or was begun under other settings, is refused and left as it is.
+        """
+        check_writable(path := self.path)
+        header = json.loads(json.dumps({"format": FORMAT, "settings": self.settings}))
+        with _locked(path) as file:
+            file.seek(0)
+            lines = _read(path, data := file.read(), header)
+            for place, line in lines:
+                entry = conformed(place, self.entry, line)
+                if not self.fits(entry):
+                    raise ValueError(f"{place}: its policy or seed is not this run's, or damaged")
+                done[entry.job] = entry
+            tidy = "".join(map(_line, [header, *(line for _, line in lines)]))
+            if tidy.encode() == data:
+                yield partial(_append, path, file)
+                return
+        # New, cut short in mid-line, or saved again by an editor: lines cannot be added to it.
+        write_text(path, tidy)
+        with _locked(path) as file:
+            yield partial(_append, path, file)
 
 
 def _line(entry: object) -> str:
-    return json.dumps(entry) + "\n"
+    return json.dumps(entry, default=vars) + "\n"
 
 
 def _append(path: PathLike, file: BinaryIO, entry: object) -> None:

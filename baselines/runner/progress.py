@@ -1,7 +1,7 @@
 """A progress bar on standard error, which leaves standard output to the results."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
@@ -14,7 +14,9 @@ def progress_bar(
     unit: str, total: int, shown: bool = True, done: int = 0
 ) -> Iterator[Callable[[str], None]]:
     """Yields a function that counts one more unit, and takes a note to show beside the bar."""
-    console = Console(stderr=True)
+    if not (shown and (console := Console(stderr=True)).is_terminal):
+        yield lambda note: None
+        return
     bar = Progress(
         BarColumn(),
         MofNCompleteColumn(),
@@ -24,8 +26,7 @@ def progress_bar(
         console=console,
         transient=True,
         redirect_stdout=False,
-        disable=not (shown and console.is_terminal),
     )
-    with nullcontext() if bar.disable else bar:  # Before 14.3, Rich ends a hidden bar with "\n".
+    with bar:
         task = bar.add_task("starting; a first run also compiles", total=total, completed=done)
         yield lambda note: bar.update(task, advance=1, description=printable(note))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from baselines.tanks.genome import VALUE_COUNTS, Genome, genome_of
+from baselines.tanks.genome import VALUE_COUNTS, Genome
 from gym_gridwar._util.checks import real_number, whole_number
 from gym_gridwar.compiled.records import Array
 
@@ -37,47 +37,31 @@ class GeneticSettings:
         )
 
 
-def random_genomes(count: int, generator: np.random.Generator) -> list[Genome]:
-    return _genomes(generator.integers(_VALUE_COUNTS, size=(count, len(VALUE_COUNTS))))
+def random_genes(count: int, generator: np.random.Generator) -> Array:
+    """A row for each genome, as all the operators take and give them."""
+    return generator.integers(_VALUE_COUNTS, size=(count, len(VALUE_COUNTS)))
 
 
-def next_generation(
-    genomes: Sequence[Genome],
-    fitness: Sequence[float],
-    settings: GeneticSettings,
-    generator: np.random.Generator,
-) -> list[Genome]:
-    """The elites, then children of the fittest, drawn by roulette wheel."""
-    ranked = np.argsort(-np.asarray(fitness), kind="stable")
-    breeders = ranked[: max(round(settings.selection_rate * len(genomes)), 1)]
-    children = offspring(
-        [genomes[index] for index in breeders],
-        [fitness[index] for index in breeders],
-        settings.population - settings.elites,
-        settings,
-        generator,
-    )
-    return [genomes[index] for index in ranked[: settings.elites]] + children
-
-
-def offspring(
-    parents: Sequence[Genome],
-    weights: Sequence[float],
-    count: int,
-    settings: GeneticSettings,
-    generator: np.random.Generator,
-) -> list[Genome]:
+def roulette_selection(
+    genes: Array, weights: Sequence[float], pairs: int, generator: np.random.Generator
+) -> Array:
+    """Mothers and fathers, each drawn in proportion to its weight."""
     odds = np.divide(weights, sum(weights)) if any(weights) else None
-    drawn = generator.choice(len(parents), (2, (count + 1) // 2), p=odds)
-    mothers, fathers = (np.array([parents[index].genes for index in row]) for row in drawn)
+    return np.asarray(genes[generator.choice(len(genes), (2, pairs), p=odds)])
+
+
+def one_point_crossover(parents: Array, rate: float, generator: np.random.Generator) -> Array:
+    """Two children for each pair. One that does not cross passes its genes on as they are."""
+    mothers, fathers = parents
     cuts = generator.integers(1, len(VALUE_COUNTS), (len(mothers), 1))
-    crosses = generator.random((len(mothers), 1)) < settings.crossover_rate
-    swapped = crosses & (np.arange(len(VALUE_COUNTS)) >= cuts)
-    genes = np.vstack([np.where(swapped, fathers, mothers), np.where(swapped, mothers, fathers)])
-    # A flip moves a gene to any other of its values alike; flipping its bits would favour some.
-    flips = generator.random(genes.shape) < settings.mutation_rate
-    genes = (genes + flips * generator.integers(1, _VALUE_COUNTS, genes.shape)) % _VALUE_COUNTS
-    return _genomes(genes[:count])
+    swapped = (generator.random(cuts.shape) < rate) & (np.arange(len(VALUE_COUNTS)) >= cuts)
+    return np.vstack([np.where(swapped, fathers, mothers), np.where(swapped, mothers, fathers)])
+
+
+def flip_mutation(genes: Array, rate: float, generator: np.random.Generator) -> Array:
+    """A flip moves a gene to any other of its values alike; flipping its bits would favour some."""
+    flips = generator.random(genes.shape) < rate
+    return (genes + flips * generator.integers(1, _VALUE_COUNTS, genes.shape)) % _VALUE_COUNTS
 
 
 def diversity(genomes: Sequence[Genome]) -> float:
@@ -85,7 +69,3 @@ def diversity(genomes: Sequence[Genome]) -> float:
     genes, count = np.array([genome.genes for genome in genomes]), len(genomes)
     alike = (genes[..., None] == np.arange(max(VALUE_COUNTS))).sum(axis=0)
     return 1 - float((alike * (alike - 1)).sum()) / (count * (count - 1) * len(VALUE_COUNTS))
-
-
-def _genomes(genes: Array) -> list[Genome]:
-    return [*map(genome_of, genes.tolist())]

@@ -3,19 +3,17 @@
 import json
 import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from baselines.evaluation.profiles import Profile
 from baselines.runner.journal import check_settings
-from baselines.tanks.archive import Specimen
-from baselines.tanks.genome import Genome
-from baselines.tanks.search import Generation, Search
+from baselines.tanks.search import Search
 from gym_gridwar._util.files import PathLike, check_writable, read_json, write_text
+from gym_gridwar._util.schema import conformed
 
 FORMAT = 1
 _MAX_BYTES = 256 << 20
-_GROUPS = ("population", "archive", "leaders")
 
 
 def save(path: PathLike, settings: Mapping[str, Any], search: Search) -> None:
@@ -34,22 +32,13 @@ def load(path: PathLike, settings: Mapping[str, Any]) -> Search:
     except ValueError as error:
         raise ValueError(f"{error}. The checkpoint is left as it is") from None
     del content["format"]
-    try:
-        intact = content.pop("checksum") == _checksum(content)
-        groups = {
-            group: [Specimen(Genome(genome), Profile(*row)) for genome, row in content[group]]
-            for group in _GROUPS
-        }
-        history, stored = [Generation(*row) for row in content["history"]], content["settings"]
-        search = Search(history, **groups, seconds=content["seconds"])
-    except (KeyError, TypeError, ValueError, OverflowError, RecursionError):
-        intact = False
-    if not intact:
-        raise ValueError(
-            f"{path}: damaged, or not a checkpoint. It is left as it is; move it to start afresh"
-        )
-    check_settings(path, stored, json.loads(json.dumps(settings)))
-    return search
+    with suppress(OverflowError, RecursionError):
+        if content.pop("checksum", None) == _checksum(content):
+            check_settings(path, content.get("settings"), json.loads(json.dumps(settings)))
+            return conformed(str(path), Search, content)
+    raise ValueError(
+        f"{path}: damaged, or not a checkpoint. It is left as it is; move it to start afresh"
+    )
 
 
 def _checksum(content: object) -> int:

@@ -4,8 +4,9 @@ import numpy as np
 
 from baselines.evaluation.profiles import pooled
 from baselines.tanks.archive import Specimen, fittest_by_cell, fittest_first
+from baselines.tanks.evaluator import Evaluator
 from baselines.tanks.genome import Genome
-from baselines.tanks.search import Evaluator, Search
+from baselines.tanks.search import Search
 
 # Rounds, and the least win rate in all so far. A tank that wins half passes one time in 24.
 _HURDLES = ((6, 1 / 2), (24, 2 / 3))

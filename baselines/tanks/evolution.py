@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from baselines.evaluation.matchups import Matchups
 from baselines.evaluation.profiles import STYLES, Profile, pooled
-from baselines.evaluation.trials import Matchups, Trial
 from baselines.runner.progress import progress_bar
 from baselines.tanks import checkpoint as checkpoints
 from baselines.tanks.archive import Specimen
 from baselines.tanks.breeding import GeneticSettings
 from baselines.tanks.confirmation import best_genome, discoveries
+from baselines.tanks.evaluator import Evaluator
 from baselines.tanks.genome import Genome
-from baselines.tanks.search import METHODS, Evaluator, Generation, Search, advance, fresh_seed
+from baselines.tanks.search import METHODS, Generation, Search, run_generations
 from gym_gridwar._util.checks import one_of, shown, whole_number
 from gym_gridwar._util.files import PathLike
 
@@ -78,25 +79,31 @@ def evolve(
         if executor is None:
             matchups.compile()
         began = time.perf_counter() - search.seconds
-        for _ in range(done, total):
-            advance(search, method, settings, seed, evaluator)
+        for latest in run_generations(search, method, settings, seed, evaluator):
             search.seconds = time.perf_counter() - began
             if checkpoint is not None:
                 checkpoints.save(checkpoint, identity, search)
-            latest = search.history[-1]
             count(f"best {latest.best_fitness:.3f}, mean {latest.mean_fitness:.3f}")
-        generator = np.random.default_rng([seed, 1, total])
-        confirmed = discoveries(search, evaluator, generator)
-        best = best_genome(search, confirmed, evaluator, generator)
-        (fresh,) = evaluator.profiles([Trial(best, fresh_seed(generator), fresh_rounds)])
+        return concluded(search, evaluator, seed, fresh_rounds)
+
+
+def concluded(search: Search, evaluator: Evaluator, seed: int, fresh_rounds: int) -> EvolvedTanks:
+    """What `search` has found so far, by rounds that had no part in it."""
+    began, generator = time.perf_counter(), np.random.default_rng([seed, 1, len(search.history)])
+    confirmed = discoveries(search, evaluator, generator)
+    best = best_genome(search, confirmed, evaluator, generator)
+    (fresh,), labels = (
+        evaluator.profiles([best], fresh_rounds, generator),
+        evaluator.matchups.labels,
+    )
     return EvolvedTanks(
         best,
         pooled(*fresh),
-        {label: own.win_rate for label, own in zip(matchups.labels, fresh, strict=True)},
+        {label: own.win_rate for label, own in zip(labels, fresh, strict=True)},
         confirmed,
         search.archive,
         search.history,
-        time.perf_counter() - began,
+        search.seconds + time.perf_counter() - began,
     )
 
 

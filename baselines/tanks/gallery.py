@@ -1,19 +1,11 @@
 """Tanks that evolved against Walls, one of each style. docs/evolution.md has their commands."""
 
-from gym_gridwar.tanks import register_opponent
-
 GALLERY = {
     "rambo": "601210-610110-512022-310312-002320",
     "mastershot": "100120-612122-310310-010122-501302",
     "runaway": "510221-610000-000302-112110-511322",
     "upsetdriver": "412300-011112-412200-501413-502402",
 }
-SOURCES = {name: f"{__name__}:{name}" for name in GALLERY}
-
-
-def register_gallery() -> None:
-    for name, source in SOURCES.items():
-        register_opponent(name, source)
 
 
 def __getattr__(name: str) -> object:

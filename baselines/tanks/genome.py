@@ -44,6 +44,10 @@ class Genome(str):
             _check_code(f"genome {shown(text)}" + f", {behaviour}" * (len(codes) > 1), code)
         return super().__new__(cls, "-".join(codes * (len(BEHAVIOURS) // len(codes))))
 
+    @classmethod
+    def __get_pydantic_core_schema__(cls, *_: object) -> dict[str, Any]:
+        return {"type": "function-plain", "function": {"type": "no-info", "function": cls}}
+
     @property
     def codes(self) -> list[str]:
         """For the main loop, a scan, a bullet's hit, a collision with a tank, and a wall."""
@@ -73,11 +77,12 @@ def number_of(genome: Genome) -> int:
     return sum(gene * value for gene, value in zip(genome.genes, _PLACE_VALUES, strict=True))
 
 
-def is_meant_as_genome(name: object) -> bool:
-    """True of a mistyped one too, so that the error can name the digit."""
-    if not isinstance(name, str) or ":" in name:
-        return False
-    return name.lstrip()[:1].isdigit() or len(re.findall(r"\d", name)) >= CODE_LENGTH - 1
+def is_meant_as_genome(name: str) -> bool:
+    """Digits and dashes. One slip in a code is let pass, so that the error can name the place."""
+    codes = name.strip().split("-")
+    slips = [len(re.findall(r"\D", code)) for code in codes]
+    has_one_slip = sum(slips) == 1 and {*map(len, codes)} == {CODE_LENGTH}
+    return any(codes) and (not any(slips) or has_one_slip)
 
 
 def _check_code(place: str, code: str) -> None:

@@ -5,7 +5,6 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from baselines.policy import Env, Policy, action_space_of
 from baselines.tanks.actions.behaviours import decide, wake
 from baselines.tanks.actions.mind import MIND
 from baselines.tanks.genome import Genome, number_of
@@ -13,6 +12,8 @@ from baselines.tanks.genome_robot import GenomeRobot
 from gym_gridwar._util.checks import whole_number
 from gym_gridwar.compiled.jit import gil_kernel
 from gym_gridwar.compiled.records import Array
+from gym_gridwar.policies.conditions import spaces_of
+from gym_gridwar.policies.policy import Env, Policy
 from gym_gridwar.tanks.agent.controls import CONTROLS
 from gym_gridwar.tanks.agent.sensors import SENSOR_SIZE, SENSORS
 from gym_gridwar.tanks.agent.views import CONTACT_SIZE
@@ -27,6 +28,8 @@ class GenomeTank(Policy):
     Of the env it reads only the observation's layout and the field's size.
     """
 
+    env_options = {"actions": "continuous", "lock_radar": False, "frame_skip": 1}  # noqa: RUF012
+
     def __init__(self, genome: str, *, name: str | None = None) -> None:
         self.genome = self.settings = Genome(genome)
         self.name = name or str(self.genome)
@@ -34,18 +37,22 @@ class GenomeTank(Policy):
         self._generator = np.random.default_rng()
         self._size = 0  # Of an observation. 0 until the first round begins.
 
-    def reset(self, env: Env, seed: int | None = None) -> None:
-        game: Any = env.unwrapped
-        layout: Any = getattr(game, "observation_layout", {})
+    def _check_seat(self, env: Env) -> None:
+        # It can drive in a caller's env that has a radar lock or a frame skip, if less well.
+        layout: Any = getattr(env.unwrapped, "observation_layout", {})
         if list(layout)[: len(SENSORS)] != list(SENSORS):
             raise ValueError(
                 "a genome tank plays the tank game; use an env such as GridWar/Duel-v0"
             )
-        if not isinstance(action_space_of(env), gym.spaces.Box):
+        if not isinstance(spaces_of(env)[1], gym.spaces.Box):
             raise ValueError("a genome tank needs an env with actions='continuous'")
+
+    def reset(self, env: Env, seed: int | None = None) -> None:
+        self._check_seat(env)
+        game: Any = env.unwrapped
         if seed is not None:
             self._generator = np.random.default_rng(whole_number("seed", seed, 0))
-        self._begin(seed, game.field_size, layout.shapes.get("contacts", [0])[0])
+        self._begin(seed, game.field_size, game.observation_layout.shapes.get("contacts", [0])[0])
 
     def _begin(self, seed: int | None, size: tuple[int, int], contacts: int) -> None:
         seed = int(self._generator.integers(_SEEDS) if seed is None else seed) % _SEEDS
@@ -65,10 +72,9 @@ class GenomeTank(Policy):
         _decide(self._minds.view(MIND), seen, action)
         return action
 
-    @property
-    def _as_robot(self) -> "GenomeRobot | GenomeTank":
-        # A subclass may act otherwise.
-        return GenomeRobot(self.genome, self.name) if type(self) is GenomeTank else self
+    def _compiled(self) -> Policy:
+        is_plain = type(self) is GenomeTank and self.env_options == GenomeTank.env_options
+        return GenomeRobot(self.genome, self.name) if is_plain else self
 
     def __repr__(self) -> str:
         return f"GenomeTank({str(self.genome)!r})"

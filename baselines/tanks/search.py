@@ -1,19 +1,18 @@
 """A search for genomes, a generation at a time: the paper's GA, MAP-Elites, or blind chance."""
 
 import statistics
-from concurrent.futures import Executor
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from baselines.evaluation.profiles import Profile, pooled
-from baselines.evaluation.trials import Matchups, Trial
-from baselines.runner.jobs import run_jobs
 from baselines.tanks import breeding
 from baselines.tanks.archive import Specimen, fittest_by_cell, fittest_first
 from baselines.tanks.breeding import GeneticSettings
-from baselines.tanks.genome import Genome
+from baselines.tanks.evaluator import Evaluator
+from baselines.tanks.genome import genome_of
+from gym_gridwar.compiled.records import Array
 
 METHODS = ("ga", "map-elites", "random")
 _LEADERS = 16
@@ -36,62 +35,53 @@ class Search:
     leaders: list[Specimen] = field(default_factory=list)  # The fittest ever, wherever they lie.
     seconds: float = 0.0
 
-
-@dataclass(frozen=True)
-class Evaluator:
-    """Sets trials, here or on an executor."""
-
-    matchups: Matchups
-    executor: Executor | None
-
-    def profiles(self, trials: list[Trial]) -> list[list[Profile]]:
-        results: dict[Trial, list[Profile]] = {}
-        run_jobs(self.matchups, dict.fromkeys(trials), self.executor, results.__setitem__)
-        return [results[trial] for trial in trials]
-
-    def specimens(
-        self, genomes: list[Genome], rounds: int, generator: np.random.Generator
-    ) -> list[Specimen]:
-        """All get the same starts, which makes them easier to rank."""
-        seed = fresh_seed(generator)
-        results = self.profiles([Trial(genome, seed, rounds) for genome in genomes])
-        return [
-            Specimen(genome, pooled(*own)) for genome, own in zip(genomes, results, strict=True)
-        ]
-
-
-def fresh_seed(generator: np.random.Generator) -> int:
-    return int(generator.integers(2**62))
-
-
-def advance(
-    search: Search, method: str, settings: GeneticSettings, seed: int, evaluator: Evaluator
-) -> None:
-    """Add a generation."""
-    generator = np.random.default_rng([seed, 0, len(search.history)])
-    genomes = _propose(search, method, settings, generator)
-    search.population = evaluator.specimens(genomes, settings.battles, generator)
-    search.archive = fittest_by_cell(search.archive + search.population)
-    search.leaders = fittest_first(search.leaders + search.population)[:_LEADERS]
-    fitness = [specimen.profile.fitness for specimen in search.population]
-    search.history.append(
-        Generation(
-            max(fitness),
-            statistics.fmean(fitness),
-            breeding.diversity(genomes),
-            len(search.archive),
+    def add(self, population: list[Specimen]) -> None:
+        self.population, self.archive = population, fittest_by_cell(self.archive + population)
+        self.leaders = fittest_first(self.leaders + population)[:_LEADERS]
+        fitness = [specimen.profile.fitness for specimen in population]
+        spread = breeding.diversity([specimen.genome for specimen in population])
+        self.history.append(
+            Generation(max(fitness), statistics.fmean(fitness), spread, len(self.archive))
         )
-    )
 
 
-def _propose(
-    search: Search, method: str, settings: GeneticSettings, generator: np.random.Generator
-) -> list[Genome]:
-    if method == "random" or not search.history:
-        return breeding.random_genomes(settings.population, generator)
+def run_generations(
+    search: Search, method: str, settings: GeneticSettings, seed: int, evaluator: Evaluator
+) -> Iterator[Generation]:
+    """The paper's five steps, from wherever `search` stands. Chance alone never leaves step 1."""
+    # 5. Repeat, until the last generation.
+    while len(search.history) < settings.generations:
+        generator = np.random.default_rng([seed, 0, len(search.history)])
+        if method == "random" or not search.history:
+            # 1. Initialise the population.
+            genes = breeding.random_genes(settings.population, generator)
+        else:
+            # 3. Select parents, in proportion to their fitness.
+            pool, weights, elites = _breeders(search, method, settings)
+            count = settings.population - len(elites)
+            parents = breeding.roulette_selection(pool, weights, (count + 1) // 2, generator)
+            # 4. Cross them over, and mutate the children.
+            children = breeding.one_point_crossover(parents, settings.crossover_rate, generator)
+            children = breeding.flip_mutation(children, settings.mutation_rate, generator)
+            genes = np.vstack([elites, children[:count]])
+        # 2. Evaluate each genome, by battles.
+        search.add(
+            evaluator.specimens([*map(genome_of, genes.tolist())], settings.battles, generator)
+        )
+        yield search.history[-1]
+
+
+def _breeders(
+    search: Search, method: str, settings: GeneticSettings
+) -> tuple[Array, list[float], Array]:
+    """The genes that may breed, their weights, and the genes that live on unchanged."""
+    ranked = search.archive if method == "map-elites" else fittest_first(search.population)
+    genes = np.array([specimen.genome.genes for specimen in ranked])
     if method == "map-elites":
-        elites = [specimen.genome for specimen in search.archive]
-        alike = [1.0] * len(elites)
-        return breeding.offspring(elites, alike, settings.population, settings, generator)
-    genomes, profiles = zip(*search.population, strict=True)
-    return breeding.next_generation(genomes, [p.fitness for p in profiles], settings, generator)
+        return genes, [1.0] * len(genes), genes[:0]
+    count = max(round(settings.selection_rate * len(ranked)), 1)
+    return (
+        genes[:count],
+        [each.profile.fitness for each in ranked[:count]],
+        genes[: settings.elites],
+    )

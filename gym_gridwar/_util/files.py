@@ -1,27 +1,22 @@
 """Reading text as people save it, and writing files whole or not at all."""
 
-import codecs
 import io
 import json
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
+
+import charset_normalizer
+from boltons.fileutils import atomic_save
 
 from gym_gridwar._util.checks import shown, whole_number
 
 PathLike = str | os.PathLike[str]
 
-# UTF-32's little-endian mark begins with UTF-16's, so it goes first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_DOS_END_OF_FILE = "\x1a"
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", "cp1252"]
 
 
 def read_text(path: PathLike, max_bytes: int, error: type[ValueError] = ValueError) -> str:
@@ -37,12 +32,14 @@ def read_text(path: PathLike, max_bytes: int, error: type[ValueError] = ValueErr
 
 
 def decoded(path: PathLike, data: bytes, error: type[ValueError] = ValueError) -> str:
-    try:
-        text = _decode(data)
-    except UnicodeDecodeError as cause:
-        raise error(f"{path}, byte {cause.start}: not valid text; save it as UTF-8") from None
-    text = text.lstrip("\ufeff").rstrip(_DOS_END_OF_FILE)
-    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    # A map's symbols look like noise to the library, so no amount of that rules an encoding out.
+    text = charset_normalizer.from_bytes(
+        data, threshold=99, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    ).best()
+    if text is None:
+        raise error(f"{path}: not valid text; save it as UTF-8")
+    # Editors leave byte-order marks at the start, and DOS's end-of-file mark at the end.
+    return io.StringIO(str(text).strip("\ufeff\x1a"), newline=None).read()
 
 
 def read_json(path: PathLike, newest: int, max_bytes: int) -> dict[str, Any]:
@@ -73,18 +70,6 @@ def check_format(
         )
 
 
-def _decode(data: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return data.decode(encoding)
-    if b"\0" in data[:2]:
-        return data.decode("utf-16-be" if data[0] == 0 else "utf-16-le")
-    try:
-        return data.decode("utf-8")
-    except UnicodeDecodeError:
-        return data.decode("cp1252")
-
-
 def check_writable(path: PathLike) -> None:
     """Fail now, rather than after the long run whose result goes to `path`."""
     target = Path(path)
@@ -112,36 +97,10 @@ def replacing(path: PathLike) -> Iterator[io.BytesIO]:
 def write_bytes(path: PathLike, data: bytes) -> None:
     check_writable(path)
     target = Path(path).resolve()
-    scratch = target.with_name(f".{secrets.token_hex(8)}.partial")
+    part = target.with_name(f".{secrets.token_hex(8)}.partial")  # Two processes may write at once.
     try:
-        if not _write_then_name(scratch, data):
-            with scratch.open("xb") as file:
-                _write_through(file, data)
-        scratch.replace(target)
+        with atomic_save(target, part_file=part.name) as file:
+            file.write(data)
     except OSError as cause:
+        part.unlink(missing_ok=True)  # The library leaves it if the disk fills in the last flush.
         raise OSError(cause.errno, cause.strerror or str(cause), str(path)) from None
-    finally:
-        with suppress(OSError):
-            scratch.unlink()
-
-
-def _write_then_name(path: Path, data: bytes) -> bool:
-    """A file with no name leaves nothing behind if the process is killed. False if it cannot."""
-    try:
-        handle = os.open(path.parent, os.O_TMPFILE | os.O_WRONLY, 0o666)
-    except (AttributeError, OSError):  # Only Linux has it, and not on every file system.
-        return False
-    with os.fdopen(handle, "wb") as file:
-        _write_through(file, data)
-        try:
-            # The descriptor is ignored, but makes Python choose the call that follows links.
-            os.link(f"/proc/self/fd/{handle}", path, src_dir_fd=handle)
-        except OSError:
-            return False
-    return True
-
-
-def _write_through(file: BinaryIO, data: bytes) -> None:
-    file.write(data)
-    file.flush()
-    os.fsync(file.fileno())

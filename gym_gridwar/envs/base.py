@@ -20,6 +20,7 @@ THE_ONLY_SLOT = np.ones(1, np.bool_)
 class BaseEnv(Generic[G]):
     metadata: dict[str, Any] = {"render_modes": list(RENDER_MODES)}  # noqa: RUF012
     render_mode: str | None
+    _policy_seats: Any = None  # The policies that play inside each step, in a game that has them.
 
     def __init__(self, game: G, count: int, render_mode: str | None) -> None:
         if render_mode is not None:
@@ -47,10 +48,6 @@ class BaseEnv(Generic[G]):
         self._game.restore(self._slots, state)
         self._started = True
 
-    def _with_opponents(self, own: Array) -> Array:
-        """The actions that the kernels take, given the caller's."""
-        return own
-
     def _need_reset(self, call: str) -> None:
         if not self._started:
             raise EpisodeOverError(f"call reset() before {call}")
@@ -77,7 +74,12 @@ class BaseEnv(Generic[G]):
             self._local.popitem()[1].close()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_slots": self._slots.view(np.uint8), "_heads": None, "_local": {}}
+        return {
+            **self.__dict__,
+            "_slots": self._slots.view(np.uint8),
+            "_headers": None,
+            "_local": {},
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)

@@ -12,6 +12,7 @@ from gym_gridwar._util.checks import shown
 from gym_gridwar.compiled.batch import BatchKernels, Report
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.layout import Layout
+from gym_gridwar.policies.conditions import labelled
 
 STATE_FORMAT = 1
 
@@ -25,6 +26,7 @@ class Game(ABC):
     kernels: ClassVar[BatchKernels]
     layout: Layout
     agent_shape: tuple[int, ...] = ()  # What follows the batch's axis, in rewards for example.
+    seat_options: Mapping[str, Any] = {}  # Those that a policy takes along when it leaves the env.
 
     @property
     @abstractmethod
@@ -52,6 +54,9 @@ class Game(ABC):
 
     @abstractmethod
     def new_slots(self, count: int) -> Array: ...
+
+    def labelled(self, *own: spaces.Space[Any], layout: Layout | None = None) -> list[Any]:
+        return [labelled(space, layout or self.layout, self.seat_options) for space in own]
 
     def blank_report(self, count: int, new_column: Callable[..., Array]) -> Report:
         return Report(

@@ -15,10 +15,9 @@ class MultiAgentEnv(BaseEnv[M]):
         game = self._game
         self.possible_agents = list(game.agents)
         self.observation_layouts = dict(zip(game.agents, game.layouts, strict=True))
-        self.observation_spaces: dict[str, spaces.Space[Any]] = {
-            agent: game.box(layout.size) for agent, layout in self.observation_layouts.items()
-        }
-        self.action_spaces = {
-            agent: game.agent_action_space(seat) for seat, agent in enumerate(game.agents)
-        }
+        self.observation_spaces: dict[str, spaces.Space[Any]] = {}
+        self.action_spaces: dict[str, spaces.Space[Any]] = {}
+        for seat, (agent, layout) in enumerate(self.observation_layouts.items()):
+            own = game.labelled(game.box(layout.size), game.agent_action_space(seat), layout=layout)
+            self.observation_spaces[agent], self.action_spaces[agent] = own
         self.state_layout, self.state_space = game.state_layout, game.box(game.state_layout.size)

@@ -112,7 +112,9 @@ class ParallelGameEnv(MultiAgentEnv[M], ParallelEnv[str, Array, Any]):  # type: 
             own[seat] = checked(seat, actions[agent])
         table, results = np.empty(self._shape, FLOAT32), self._results
         report = Report(table, self._columns)
-        self._play(self._setup, self._headers, self._actions, self._limit, results, report, 0, 1)
+        inside = self._policy_seats
+        given = inside.play(self._game, self._slots, self._actions) if inside else self._actions
+        self._play(self._setup, self._headers, given, self._limit, results, report, 0, 1)
         (paid,), (ended,), (cut,) = results[0].tolist(), results[1].tolist(), results[2].tolist()
         rows, info = self._rows.tolist(), self._info
         seen, rewards, terminations, truncations, infos = {}, {}, {}, {}, {}

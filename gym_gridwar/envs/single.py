@@ -18,8 +18,8 @@ class SingleEnv(BaseEnv[G], gym.Env[Array, Any]):
 
     def __init__(self, game: G, render_mode: str | None) -> None:
         super().__init__(game, 1, render_mode)
-        self.observation_space = game.observation_space()
-        self.action_space = game.action_space()
+        spaces = game.labelled(game.observation_space(), game.action_space())
+        self.observation_space, self.action_space = spaces
         self._running = False
         self._stream_source: np.random.Generator | None = None
         self._setup: Any = game.setup

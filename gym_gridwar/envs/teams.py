@@ -1,12 +1,13 @@
-"""Agents by name or team, and the split of a batch between a learner and fixed policies."""
+"""Agents by name or team, and the policies that drive some of them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
 from gym_gridwar._util.checks import one_of, shown
-from gym_gridwar.compiled.records import Array
+from gym_gridwar.policies.conditions import masks_of, spaces_of
+from gym_gridwar.policies.policy import Policy
+from gym_gridwar.policies.registry import named
+from gym_gridwar.policies.seating import SeatedPolicy
 
 
 def assigned(agents: Sequence[str], policies: Mapping[str, Any]) -> list[tuple[Any, list[str]]]:
@@ -30,64 +31,45 @@ class Seat:
 
     def __init__(self, env: Any, agent: str) -> None:
         self.agent, self.unwrapped = agent, env.unwrapped
-        batched = not callable(env.action_space)
-        self.observation_space = (
-            env.observation_spaces[agent] if batched else env.observation_space(agent)
-        )
-        self.action_space = env.action_spaces[agent] if batched else env.action_space(agent)
+        self.observation_space, self.action_space = spaces_of(env, env.possible_agents.index(agent))
         self.observation_layout = getattr(self.unwrapped, "observation_layouts", {}).get(agent)
+        # An env's masks are those of its first agent: in a hunt, the vehicle.
+        is_first = agent == self.unwrapped.possible_agents[0]
+        self.action_masks = masks_of(self.unwrapped) if is_first else None
 
     def get_wrapper_attr(self, name: str) -> Any:
         return getattr(self.unwrapped, name)
 
 
-class Learners:
-    """The agents of a batch that no policy takes, as one flat batch of their own."""
+class Crews(list[tuple[SeatedPolicy, list[str]]]):
+    """Each seated policy, with its agents. One that plays `apart` has a seat for each agent.
 
-    def __init__(self, batch: Any, policies: Mapping[str, Any]) -> None:
-        agents = batch.possible_agents
-        self._batch, self._crews = batch, []
-        for policy, crew in assigned(agents, policies):
-            if not hasattr(policy, "predict"):
-                raise ValueError(
-                    f"policies: found {shown(policy)} for {crew[0]}; "
-                    "use an object with predict(), such as one from baselines.make"
-                )
-            self._crews.append((policy, Seat(batch, crew[0]), [*map(agents.index, crew)]))
-        taken = {seat for *_, seats in self._crews for seat in seats}
-        self.seats = [seat for seat in range(len(agents)) if seat not in taken]
-        self.first, *rest = (Seat(batch, agents[seat]) for seat in self.seats)
-        self.spaces = self.first.observation_space, self.first.action_space
-        for other in rest:
-            if (other.observation_space, other.action_space) != self.spaces:
-                raise ValueError(
-                    f"policies: {self.first.agent} and {other.agent} cannot share a model; "
-                    f"give one side a policy, as in policies={{'{self.first.agent}': ...}}"
-                )
+    A tank policy that needs other options than the env's plays `inside` the env's step.
+    """
 
-    def reset(self, seed: int | None) -> None:
-        for index, (policy, seat, _) in enumerate(self._crews):
-            if hasattr(policy, "reset"):
-                policy.reset(seat, seed=None if seed is None else seed + index)
+    def __init__(self, env: Any, policies: Mapping[str, Any], apart: Callable[[Policy], bool]):
+        game: Any = getattr(env.unwrapped, "_game", None)
+        inside: dict[int, SeatedPolicy] = {}
+        for spec, agents in assigned(env.possible_agents, policies):
+            policy = named(spec)[1]
+            for crew in [[agent] for agent in agents] if apart(policy) else [agents]:
+                seat = usual = Seat(env, crew[0])
+                if hasattr(game, "seat"):
+                    seat = game.seat.suited_to(policy, usual)
+                else:
+                    policy._check_seat(seat)
+                self.append((seated := SeatedPolicy(policy, seat, apart(policy)), crew))
+                if seat is not usual:
+                    inside |= {game.agents.index(agent): seated for agent in crew}
+        self.inside = game.new_policy_seats(inside, env.unwrapped) if inside else None
 
-    def own_observations(self, observations: Array, remember: bool) -> Array:
-        if remember:
-            self._observations = observations
-        return _rows(observations, self.seats, self.first)
-
-    def all_actions(self, own: Array) -> Array:
-        count, own = self._batch.num_envs, np.asarray(own)
-        parts = [(self.seats, own)] + [
-            (seats, np.asarray(policy.predict(_rows(self._observations, seats, seat))[0]))
-            for policy, seat, seats in self._crews
-        ]
-        shape = count, len(self._batch.possible_agents), *own.shape[1:]
-        actions = np.empty(shape, np.result_type(*(chosen for _, chosen in parts)))
-        for seats, chosen in parts:
-            actions[:, seats] = chosen.reshape(count, len(seats), *own.shape[1:])
-        return actions
-
-
-def _rows(observations: Array, seats: list[int], seat: Seat) -> Array:
-    (size,) = seat.observation_space.shape
-    return observations[:, seats, :size].reshape(-1, size)
+    def step(self, env: Any, actions: Any) -> Any:
+        if not self.inside:
+            return env.step(actions)
+        if env.unwrapped._policy_seats:
+            raise ValueError("policies: give those that have options of their own in one dict")
+        env.unwrapped._policy_seats = self.inside  # For this step only: the env is the caller's.
+        try:
+            return env.step(actions)
+        finally:
+            env.unwrapped._policy_seats = None

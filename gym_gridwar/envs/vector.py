@@ -44,8 +44,8 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
         self.autoreset_mode = self.metadata["autoreset_mode"] = autoreset_mode
         self._step_limit = step_limit("max_episode_steps", max_episode_steps)
         self._num_threads = min(whole_number("num_threads", num_threads, 1, 1024), self.num_envs)
-        self.single_observation_space = game.observation_space()
-        self.single_action_space = game.action_space()
+        spaces = game.labelled(game.observation_space(), game.action_space())
+        self.single_observation_space, self.single_action_space = spaces
         self.observation_space = _batched_box(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._reset_kernel: Any = None
@@ -84,7 +84,8 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
                 f"envs {shown(np.flatnonzero(~self._headers['running']).tolist())} have ended; "
                 "reset them with reset(options={'reset_mask': ...})"
             )
-        actions = self._with_opponents(actions)
+        if self._policy_seats:
+            actions = self._policy_seats.play(self._game, self._slots, actions)
         shape = (count, *self._game.agent_shape)
         results = np.empty(shape), np.empty(shape, np.bool_), np.empty(shape, np.bool_)
         report = self._game.blank_report(count, np.empty)

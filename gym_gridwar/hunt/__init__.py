@@ -1,13 +1,6 @@
 """The online game, where the enemies choose their actions. Only these names are public."""
 
-from typing import TYPE_CHECKING
+import lazy_loader
 
-from gym_gridwar._util.lazy import lazy_attributes
-from gym_gridwar.hunt.constants import LEVELS, EnemyAction
-
-if TYPE_CHECKING:
-    from gym_gridwar.hunt.env import HuntEnv, HuntVectorEnv
-else:
-    __getattr__ = lazy_attributes(__name__, {"env": ["HuntEnv", "HuntVectorEnv"]})
-
-__all__ = ["LEVELS", "EnemyAction", "HuntEnv", "HuntVectorEnv"]
+# The names are in `__init__.pyi`. Each is imported when it is used, since most bring in Numba.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -22,6 +22,7 @@ from gym_gridwar.errors import WorldError
 from gym_gridwar.hunt import episode, sensors
 from gym_gridwar.hunt.constants import LEVELS, PACE_UNITS, EnemyAction
 from gym_gridwar.hunt.pursuit import terrains_of
+from gym_gridwar.hunt.rules import first_cell
 from gym_gridwar.hunt.state import HUNTER, Options, Setup
 from gym_gridwar.mission.constants import ACTIONS, HEADINGS
 from gym_gridwar.mission.episode import SLOT, mask_forward
@@ -30,8 +31,8 @@ from gym_gridwar.mission.inspection import VehicleGame
 from gym_gridwar.mission.maps.catalog import WorldSpec, load_worlds
 from gym_gridwar.mission.render.scene import Scene, scene_of
 from gym_gridwar.mission.render.text import scene_text
-from gym_gridwar.mission.rules import forward_step, is_passable
 from gym_gridwar.mission.tables.build import build_tables
+from gym_gridwar.mission.tables.records import Tables
 from gym_gridwar.mission.world import Cell, World
 
 _ENEMY_HINTS = {
@@ -164,13 +165,9 @@ class HuntGame(MultiGame, VehicleGame):
 def _check_room_beside_target(world: World) -> None:
     if all(enemy.position != world.target for enemy in world.scenario.enemies):
         return
-    (row, col), (rows, cols) = world.target, world.scenario.shape
-    for down, across in map(forward_step, range(HEADINGS)):
-        cell = row + down, col + across
-        on_map = 0 <= cell[0] < rows and 0 <= cell[1] < cols
-        if on_map and cell != world.start and is_passable(world.scenario.terrain[cell]):
-            return
-    raise WorldError(
-        f"{world.name}: an enemy begins on the target, where none may stand in a hunt, "
-        "and no cell beside it is free"
-    )
+    tables = Tables(*(part.view(np.recarray) for part in build_tables([world], patrolling=False)))
+    if first_cell(tables, tables.worlds[0], *world.target) == world.target:
+        raise WorldError(
+            f"{world.name}: an enemy begins on the target, where none may stand in a hunt, "
+            "and no cell beside it is free"
+        )

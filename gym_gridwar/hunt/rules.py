@@ -36,19 +36,21 @@ def is_open(tables: Tables, world: WorldRecord, row: int, col: int) -> bool:
 
 @inline
 def deploy(tables: Tables, world: WorldRecord, slot: MissionSlot) -> None:
-    """An enemy that would begin on the target begins beside it."""
     for index in range(world.enemy_count):
         hunter, arms = hunter_at(slot, world, index), arms_of(tables, world, index)
-        hunter.row, hunter.col, hunter.fired = arms.row, arms.col, False
-        for heading in range(HEADINGS if mission.is_target(world, arms.row, arms.col) else 0):
-            down, across = mission.forward_step(heading)
-            row, col = arms.row + down, arms.col + across
-            if is_open(tables, world, row, col) and (row, col) != (
-                world.start_row,
-                world.start_col,
-            ):
-                hunter.row, hunter.col = row, col
-                break
+        hunter.row, hunter.col = first_cell(tables, world, arms.row, arms.col)
+        hunter.fired = False
+
+
+@inline
+def first_cell(tables: Tables, world: WorldRecord, row: int, col: int) -> tuple[int, int]:
+    """An enemy that would begin on the target begins beside it, if there is room."""
+    for heading in range(HEADINGS if mission.is_target(world, row, col) else 0):
+        down, across = mission.forward_step(heading)
+        is_start = row + down == world.start_row and col + across == world.start_col
+        if is_open(tables, world, row + down, col + across) and not is_start:
+            return row + down, col + across
+    return row, col
 
 
 @inline

@@ -1,6 +1,5 @@
 """The tank game's Gymnasium envs. They check input and translate; they decide no rule."""
 
-import copy
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,14 +14,12 @@ from gym_gridwar.envs.vector import NativeVectorEnv
 from gym_gridwar.tanks.agent.controls import ACTION_SHAPE, FLOATS
 from gym_gridwar.tanks.episode import REFUSED, play_one
 from gym_gridwar.tanks.game import TankGame
-from gym_gridwar.tanks.seats.policy_seats import PolicySeats, blank_actions
+from gym_gridwar.tanks.seats.policy_seats import blank_actions, seated_opponents
 
 MELEE = ("corners", "fire", "walls")
 
 
 class _TankEnv(BaseEnv[TankGame]):
-    _policy_seats: PolicySeats | None
-
     @property
     def opponents(self) -> list[str]:
         """The names that `info["opponent"]` counts through."""
@@ -33,23 +30,31 @@ class _TankEnv(BaseEnv[TankGame]):
         return self._game.field.size
 
     def get_state(self) -> dict[str, Any]:
+        """Everything that the env's future depends on, with what its opponents remember."""
         state = super().get_state()
-        if self._policy_seats and self._policy_seats.minds:
-            state["policies"] = copy.deepcopy(self._policy_seats.minds, {id(self): self})
+        if seats := self._policy_seats:
+            memories = {
+                (game, player): seated.memory(game)
+                for player, seated in seats.seated.items()
+                for game in (seated.copies if seated.apart else ())
+            }
+            state |= {"policies": memories} if memories else {}
+            state |= {} if seats.in_step else {"actions": seats.actions.tolist()}
         return state
 
     def set_state(self, state: dict[str, Any]) -> None:
+        """Go back to a `state` of this env, or of one made with the same opponents and rules."""
         super().set_state(state)
-        if self._policy_seats and "policies" in state:
-            self._policy_seats.minds = copy.deepcopy(state["policies"], {id(self): self})
+        if seats := self._policy_seats:
+            seats.actions[:] = state.get("actions", 0)
+            for (game, player), memory in state.get("policies", {}).items():
+                seats.seated[player].recall(game, memory)
 
-    def _with_opponents(self, own: Array) -> Array:
-        if not self._policy_seats:
-            return own
-        actions = blank_actions(len(own), self._game.field.tanks)
-        actions[:, :1] = own
-        self._policy_seats.fill(self, self._slots, actions)
-        return actions
+    def _seat_opponents(self) -> None:
+        game = self._game
+        self._policy_seats = game.new_policy_seats(
+            seated_opponents(game.roster, game.seat, self), self
+        )
 
 
 class MeleeEnv(_TankEnv, SingleEnv[TankGame]):
@@ -59,7 +64,7 @@ class MeleeEnv(_TankEnv, SingleEnv[TankGame]):
         self, opponents: Sequence[Any] = MELEE, *, render_mode: str | None = None, **options: Any
     ) -> None:
         super().__init__(TankGame(opponents, **options), render_mode)
-        self._policy_seats = self._game.new_policy_seats()
+        self._seat_opponents()
         self._takes_floats = self._game.controls.kind == "continuous" and not self._policy_seats
 
     def _bind(self) -> None:
@@ -84,7 +89,9 @@ class MeleeEnv(_TankEnv, SingleEnv[TankGame]):
             self._own_row[:] = action
             return self._advance(False, self._own)
         self._own_row[:] = self._game.controls.decode("action", action)
-        return self._advance(False, self._with_opponents(self._own[None])[0])
+        if seats := self._policy_seats:
+            return self._advance(False, seats.play(self._game, self._slots, self._own[None])[0])
+        return self._advance(False, self._own)
 
     def _advance(
         self, resets: bool, actions: Array
@@ -138,7 +145,7 @@ class MeleeVectorEnv(_TankEnv, NativeVectorEnv[TankGame]):
             num_threads=num_threads,
             render_mode=render_mode,
         )
-        self._policy_seats = self._game.new_policy_seats()
+        self._seat_opponents()
 
 
 class DuelVectorEnv(MeleeVectorEnv):

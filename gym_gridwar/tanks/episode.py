@@ -70,12 +70,8 @@ def begin_round(arena: Arena, lineup: Lineup, rounds: int) -> None:
 
 @inline
 def advance(setup: Setup, arena: Arena, actions: Array) -> tuple[float, bool, bool]:
-    """`actions` has a row for each seat, as far as the last that is driven from outside."""
     options, me = setup.options, tank_at(arena, 0)
-    for repeat in range(options.frame_skip):
-        drive_one_tick(arena, setup.lineups[0], actions, options.lock_radar != 0, repeat == 0)
-        if not me.alive or is_over(arena, options):
-            break
+    drive_one_step(setup, arena, actions, True)
     judge(arena, me, options)
     arena.elapsed += 1
     arena.running = me.status.outcome == Outcome.RUNNING
@@ -84,14 +80,44 @@ def advance(setup: Setup, arena: Arena, actions: Array) -> tuple[float, bool, bo
 
 
 @inline
+def drive_one_step(setup: Setup, arena: Arena, actions: Array, ends_with_first: bool) -> None:
+    """`actions` has a row for each seat, as far as the last that is driven from outside.
+
+    Empty rows mean that `play_ticks` has played this step.
+    """
+    options = setup.options
+    for repeat in range(options.frame_skip if actions.shape[1] else 0):
+        drive_one_tick(arena, setup.lineups[0], actions, -options.lock_radar, -int(repeat == 0))
+        if _step_must_end(arena, options, ends_with_first):
+            break
+
+
+@inline
+def _step_must_end(arena: Arena, options: Options, ends_with_first: bool) -> bool:
+    return (ends_with_first and not tank_at(arena, 0).alive) or is_over(arena, options)
+
+
+@inline
+def drive_own_ways(arena: Arena, lineup: Lineup, actions: Array, driving: Array) -> None:
+    """One tick. `driving` has each player's radar lock and frame skip."""
+    locked = deciding = 0
+    for seat in range(len(actions)):
+        player = tank_at(arena, seat).player
+        locked |= driving[player, 0] << seat
+        deciding |= int(arena.time % driving[player, 1] == 0) << seat
+    drive_one_tick(arena, lineup, actions, locked, deciding)
+
+
+@inline
 def drive_one_tick(
-    arena: Arena, lineup: Lineup, actions: Array, lock: bool, new_step: bool
+    arena: Arena, lineup: Lineup, actions: Array, locked: int, deciding: int
 ) -> None:
+    """`locked` and `deciding` have a bit for each seat, so -1 is all of them."""
     for seat in range(len(actions)):
         tank = tank_at(arena, seat)
         if tank.alive and not tank.handles:
-            give_orders(tank, actions[seat], lock)
-            if new_step:
+            give_orders(tank, actions[seat], locked >> seat & 1 == 1)
+            if deciding >> seat & 1:
                 sensors.forget_news(tank)
     entry_points.tick(arena, lineup)
     for seat in range(len(actions)):
@@ -203,3 +229,22 @@ def play_one(
 def observe_seats(arenas: Array, envs: Array, seats: Array, kind: int, out: Array) -> None:
     for row in range(len(envs)):
         observe_seat(arenas[envs[row]], seats[row], kind, out[row])
+
+
+@kernel
+def play_ticks(
+    setup: Setup,
+    arenas: Array,
+    going: Array,
+    actions: Array,
+    driving: Array,
+    ticks: int,
+    ends_with_first: bool,
+) -> None:
+    """A part of a step whose seats decide at different times. It keeps `going` up to date."""
+    for index in range(len(arenas)):
+        for _ in range(ticks):
+            if not going[index]:
+                break
+            drive_own_ways(arenas[index], setup.lineups[0], actions[index], driving)
+            going[index] = not _step_must_end(arenas[index], setup.options, ends_with_first)

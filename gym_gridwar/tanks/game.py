@@ -7,20 +7,19 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from gym_gridwar._util.checks import flag, one_of, shown, whole_number
+from gym_gridwar._util.checks import one_of, shown, whole_number
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.game import Game
+from gym_gridwar.policies.registry import listed
+from gym_gridwar.policies.seating import SeatedPolicy
 from gym_gridwar.tanks import episode
-from gym_gridwar.tanks.agent.controls import Controls
 from gym_gridwar.tanks.agent.rewards import REWARDS
-from gym_gridwar.tanks.agent.views import OBSERVATIONS, layout_of
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.render.scene import scene_of
 from gym_gridwar.tanks.render.text import scene_text
-from gym_gridwar.tanks.seats.policy_seats import PolicySeats, is_policy
+from gym_gridwar.tanks.seats.policy_seats import PolicySeats
 from gym_gridwar.tanks.seats.roster import ExternalSeat, Roster
-
-_MAX_TICKS = 10**9
+from gym_gridwar.tanks.seats.tank_seat import MAX_TICKS, TankSeat
 
 
 class TankGame(Game):
@@ -28,7 +27,7 @@ class TankGame(Game):
     render_fps = 30
     info_types = episode.INFO_TYPES
     kernels = episode.BATCH_KERNELS
-    _first_name = "agent"
+    ends_with_first_tank, _first_name = True, "agent"
 
     def __init__(
         self,
@@ -45,33 +44,25 @@ class TankGame(Game):
         cooling: float = 0.1,
         inactivity: int = 450,
     ) -> None:
-        if not isinstance(opponents, list | tuple):
+        if not isinstance(opponents, list | tuple | Mapping):
             raise ValueError(f"opponents: found {shown(opponents)}; use a list of 1 to 9")
         self.field = Field(len(opponents) + 1, field, cooling, inactivity)
-        self.roster = Roster([ExternalSeat(self._first_name), *opponents])
-        self.controls = Controls(actions)
+        self.roster = Roster([ExternalSeat(self._first_name), *listed(opponents)])
+        self.seat = seat = TankSeat(self.field, observation, actions, lock_radar, frame_skip)
+        self.controls, self.layout = seat.controls, seat.observation_layout
+        self.seat_options = seat.options
         self._options = episode.Options(
             REWARDS.index(one_of("reward", reward, REWARDS)),
-            OBSERVATIONS.index(one_of("observation", observation, OBSERVATIONS)),
-            int(flag("lock_radar", lock_radar)),
-            whole_number("frame_skip", frame_skip, 1, _MAX_TICKS),
-            whole_number("max_ticks", max_ticks, 1, _MAX_TICKS),
-            whole_number("rounds", rounds, 1, _MAX_TICKS),
+            seat.observation,
+            int(seat.driving[0]),
+            seat.driving[1],
+            whole_number("max_ticks", max_ticks, 1, MAX_TICKS),
+            whole_number("rounds", rounds, 1, MAX_TICKS),
         )
-        self._bullet_room: int = self.roster.state_dtype(self.field)["bullets"].shape[0]
-        self.layout = layout_of(self._options.observation, self.field.tanks, self._bullet_room)
 
     @property
     def setup(self) -> episode.Setup:
         return episode.Setup(self.roster.lineup["head"], self._options)
-
-    @property
-    def driving_options(self) -> dict[str, Any]:
-        """Those that a policy must keep when it leaves the env."""
-        return {
-            "lock_radar": bool(self._options.lock_radar),
-            "frame_skip": self._options.frame_skip,
-        }
 
     @property
     def fingerprint(self) -> str:
@@ -85,10 +76,10 @@ class TankGame(Game):
     def headers(self, slots: Array) -> Array:
         return slots["arena"]
 
-    def new_policy_seats(self) -> PolicySeats | None:
-        if not any(map(is_policy, self.roster.players)):
-            return None
-        return PolicySeats(self.roster, self.controls, self.layout, self._options.observation)
+    def new_policy_seats(self, seated: dict[int, SeatedPolicy], env: Any) -> PolicySeats | None:
+        # In a Battle, whoever seats the policies also begins their episodes.
+        begins = self.ends_with_first_tank
+        return PolicySeats(self.roster, self.seat, seated, env._slots, begins) if seated else None
 
     def observation_space(self) -> spaces.Box:
         return spaces.Box(-1.0, 1.0, (self.layout.size,), np.float32)

@@ -11,6 +11,7 @@ from gym_gridwar._util.checks import shown, suggestion
 from gym_gridwar.compiled.jit import c_function, noinline
 from gym_gridwar.compiled.pointers import element
 from gym_gridwar.compiled.records import Int32, record_dtype
+from gym_gridwar.policies.policy import Policy
 from gym_gridwar.tanks import constants
 from gym_gridwar.tanks.programs.blocking import DONE
 from gym_gridwar.tanks.state import EVENT, TANK, Event, Tank
@@ -29,7 +30,7 @@ def _ignore(me: Tank, memory: Any, event: Event, step: int) -> int:
     return DONE
 
 
-class Robot:
+class Robot(Policy):
     """Each routine is a plain function `(me, memory, event, step)`. See docs/opponents.md.
 
     `memory` is a class with annotated fields, which are 0 when a battle begins.
@@ -60,13 +61,20 @@ class Robot:
         self._handles = sum(
             1 << kind for kind, routine in enumerate(self._routines) if routine is not _ignore
         )
-        self._memory = memory
+        self._memory_type = memory
         self._memory_bytes = record_dtype(memory).itemsize
 
     @property
     def _address(self) -> int:
         """Compiles it, the first time."""
-        return int(_compile(self._routines, self._memory, self._package).address)
+        return int(_compile(self._routines, self._memory_type, self._package).address)
+
+    def act(self, observation: Any) -> Any:
+        """A robot runs inside the engine, and is never asked for an action."""
+        self._check_seat(None)
+
+    def _check_seat(self, env: Any) -> None:
+        raise ValueError(f"{self.name} is a compiled tank: use it as opponent=, or in a battle")
 
     def __repr__(self) -> str:
         return f"<Robot {self.name}>"

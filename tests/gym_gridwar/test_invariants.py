@@ -3,8 +3,7 @@
 import gymnasium as gym
 import numpy as np
 import pettingzoo
-from hypothesis import given, reject
-from hypothesis import strategies as st
+from hypothesis import given, reject, strategies as st
 from support.worlds import tiny_world
 
 from gym_gridwar import WorldError

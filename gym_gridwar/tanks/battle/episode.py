@@ -29,11 +29,7 @@ INFO = record_dtype(Info)
 @inline
 def advance(setup: Setup, arena: Arena, actions: Array) -> tuple[float, bool, bool]:
     options = setup.options
-    for repeat in range(options.frame_skip):
-        lock = options.lock_radar != 0
-        episode.drive_one_tick(arena, setup.lineups[0], actions, lock, repeat == 0)
-        if episode.is_over(arena, options):
-            break
+    episode.drive_one_step(setup, arena, actions, False)
     truncated = False
     for seat in range(arena.tank_count):
         tank = tank_at(arena, seat)

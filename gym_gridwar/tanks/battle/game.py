@@ -25,7 +25,7 @@ class BattleGame(MultiGame, TankGame):
     info_dtype = episode.INFO
     kernels = episode.BATCH_KERNELS
     lowest, shared_infos = -1.0, ("tick",)
-    _first_name = "tank_0"
+    ends_with_first_tank, _first_name = False, "tank_0"
 
     def __init__(self, tanks: int, **options: Any) -> None:
         count = whole_number("tanks", tanks, 2, MAX_TANKS)
@@ -34,7 +34,7 @@ class BattleGame(MultiGame, TankGame):
         self.agents, self.agent_shape = tuple(f"tank_{seat}" for seat in range(count)), (count,)
         super().__init__([*map(ExternalSeat, self.agents[1:])], **options)
         self.layouts = (self.layout,) * count
-        self.state_layout = Layout(true_state_shapes(count, self._bullet_room))
+        self.state_layout = Layout(true_state_shapes(count, self.field.bullet_room))
         self._continuous = self.controls.kind == "continuous"
 
     def agent_action_space(self, seat: int) -> spaces.Space[Any]:

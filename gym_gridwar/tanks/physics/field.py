@@ -43,12 +43,15 @@ class Field:
                 f"tanks at random; {side} x {side} would do"
             )
 
-    def state_dtype(self, frames: int, memory_bytes: int) -> np.dtype[Any]:
-        tanks = self.tanks
+    @property
+    def bullet_room(self) -> int:
         # The slowest bullet's longest flight, and the tick that it lingers, at the fastest fire.
         flight = math.hypot(*self.size) / bullet_speed(MAX_POWER) + 2
         reload = max(math.ceil(gun_heat(MIN_POWER) / self.cooling - 1e-6), 1)
-        bullets = tanks * math.ceil(flight / reload)
+        return self.tanks * math.ceil(flight / reload)
+
+    def state_dtype(self, frames: int, memory_bytes: int) -> np.dtype[Any]:
+        tanks, bullets = self.tanks, self.bullet_room
         # A queue spans two ticks. A bullet adds at most one event to it; a tank can add a scan and
         # a ram in each tick, and its death.
         events = bullets + tanks + 2 * (2 * tanks) + tanks

@@ -2,21 +2,67 @@
 
 import gzip
 import json
-import math
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from gym_gridwar._util.checks import one_of, shown
+from pydantic import BaseModel, BeforeValidator, Field, StrictFloat, create_model
+
+from gym_gridwar._util.checks import shown
 from gym_gridwar._util.files import PathLike, check_format, decoded
+from gym_gridwar._util.schema import Real, conformed
 
 FORMAT = 1
 SETTERS = ("max_velocity", "max_turn", "ahead", "body", "gun", "radar", "fire")
 
 _MAX_BYTES = 512 << 20
 _GZIP_MARK = b"\x1f\x8b"
+
+_ANY_CASE = BeforeValidator(lambda name: str(name).strip().lower())
+_Bullet = tuple[Real, Real, Real, Real, Any, Any]
+_Flag = Literal[True, False, 0, 1]
+_Command: Any = create_model(
+    "command",
+    __config__={"extra": "forbid"},
+    adjust=(tuple[_Flag, _Flag, _Flag], None),
+    scan=(_Flag, None),
+    **dict.fromkeys(SETTERS, (StrictFloat, None)),  # type: ignore[call-overload]
+)
+
+
+class _Start(BaseModel):
+    kind: Annotated[Literal["physics", "samples"], _ANY_CASE]
+    order: Annotated[Literal["fixed", "shuffled"], _ANY_CASE]
+    names: list[str]
+    tanks: list[Annotated[list[Real], Field(min_length=9, max_length=9)]]
+    field: Any
+    cooling: Any
+    inactivity: Any
+
+
+class _Tick(BaseModel):
+    t: Real
+    tanks: Any
+    bullets: list[_Bullet]
+    ended: list[_Bullet]
+
+
+class _Orders(BaseModel):
+    commands: list[_Command | None]
+    events: Any
+
+
+class _Lots(BaseModel):
+    move_order: list[Real]
+    bullet_order: list[tuple[Real, Real]]
+
+
+class _End(BaseModel):
+    ticks: Annotated[Real, Field(ge=1)]
+    decided: Any
+    scores: Any
 
 
 @dataclass
@@ -31,10 +77,7 @@ def read_recording(path: PathLike) -> list[Round]:
     """The rounds of one battle. What a replay feeds to the engine is checked here."""
     rounds: list[Round] = []
     for number, entry in _entries(path):
-        try:
-            _add(rounds, number, entry)
-        except ValueError as error:
-            raise ValueError(f"{path}, line {number}: {error}") from None
+        _add(rounds, f"{path}, line {number}", number, entry)
     if not rounds or not rounds[-1].end:
         raise ValueError(f"{path}: the recording stops before the end line of a round")
     return rounds
@@ -60,93 +103,32 @@ def _entries(path: PathLike) -> Iterator[tuple[int, Any]]:
             raise ValueError(f"{path}, line {number}: not valid JSON: {error}") from None
 
 
-def _add(rounds: list[Round], number: int, entry: Any) -> None:
-    if not isinstance(entry, dict):
-        raise ValueError(f"found {shown(entry)}; expected a JSON object")
-    kind = entry.get("type", "tick")
+def _add(rounds: list[Round], place: str, number: int, entry: Any) -> None:
+    kind = conformed(place, dict[str, Any], entry).get("type", "tick")
     if not rounds or rounds[-1].end:
         if kind != "start":
-            raise ValueError("expected the start line of a round")
-        _check_start(entry, rounds)
+            raise ValueError(f"{place}: expected the start line of a round")
+        check_format(f"{place}: ", entry.get("format", FORMAT), FORMAT)
+        start = conformed(place, _Start, entry)
+        entry |= {"kind": start.kind, "order": start.order}
+        _expect(place, "tanks", len(start.tanks), len(start.names))
+        for key in vars(start).keys() - {"tanks"} if rounds else ():
+            _expect(place, key, entry[key], rounds[0].start[key])
         rounds.append(Round(number, entry))
     elif kind == "end":
-        _need(entry, "ticks", "decided", "scores")
-        if entry["ticks"] != len(rounds[-1].ticks) or not rounds[-1].ticks:
-            raise ValueError(f"ticks: found {shown(entry['ticks'])} after {len(rounds[-1].ticks)}")
+        _expect(place, "ticks", conformed(place, _End, entry).ticks, len(rounds[-1].ticks))
         rounds[-1].end = entry
     else:
-        _check_tick(entry, rounds[-1])
-        rounds[-1].ticks.append(entry)
+        start_line, ticks = rounds[-1].start, rounds[-1].ticks
+        seats = [*range(len(start_line["names"]))]
+        _expect(place, "t", conformed(place, _Tick, entry).t, len(ticks) + 1)
+        if start_line["kind"] == "physics":
+            _expect(place, "commands", len(conformed(place, _Orders, entry).commands), len(seats))
+        if start_line["order"] == "shuffled":
+            _expect(place, "move_order", sorted(conformed(place, _Lots, entry).move_order), seats)
+        ticks.append(entry)
 
 
-def _check_start(start: dict[str, Any], earlier: list[Round]) -> None:
-    check_format("", start.get("format", FORMAT), FORMAT)
-    settings = "kind", "names", "order", "field", "cooling", "inactivity"
-    _need(start, *settings, "tanks")
-    start["kind"] = one_of("kind", start["kind"], ("physics", "samples"))
-    start["order"] = one_of("order", start["order"], ("fixed", "shuffled"))
-    if not _is_list(start["names"]) or not all(isinstance(name, str) for name in start["names"]):
-        raise ValueError(f"names: found {shown(start['names'])}; expected a list of names")
-    tanks = start["tanks"]
-    if not _is_list(tanks, len(start["names"])) or not all(_numbers(tank, 9) for tank in tanks):
-        raise ValueError("tanks: expected nine numbers for each name")
-    for key in settings:
-        if earlier and start[key] != earlier[0].start[key]:
-            raise ValueError(f"{key}: it differs from the first round's")
-
-
-def _check_tick(tick: dict[str, Any], round_: Round) -> None:
-    _need(tick, "t", "tanks", "bullets", "ended")
-    if tick["t"] != len(round_.ticks) + 1:
-        raise ValueError(f"t: found {shown(tick['t'])}; expected tick {len(round_.ticks) + 1}")
-    for key in ("bullets", "ended"):
-        if not _is_list(tick[key]) or not all(
-            _is_list(b, 6) and _numbers(b[:4], 4) for b in tick[key]
-        ):
-            raise ValueError(f"{key}: found {shown(tick[key])}; expected a list of bullets")
-    seats = len(round_.start["names"])
-    if round_.start["kind"] == "physics":
-        _need(tick, "commands", "events")
-        if not _is_list(tick["commands"], seats) or not all(map(_is_command, tick["commands"])):
-            raise ValueError(
-                f"commands: found {shown(tick['commands'])}; expected one for each tank"
-            )
-    if round_.start["order"] == "shuffled":
-        _need(tick, "move_order", "bullet_order")
-        moves, bullets = tick["move_order"], tick["bullet_order"]
-        if not _numbers(moves, seats) or sorted(moves) != list(range(seats)):
-            raise ValueError(f"move_order: found {shown(moves)}; expected each tank once")
-        if not _is_list(bullets) or not all(_numbers(bullet, 2) for bullet in bullets):
-            raise ValueError(f"bullet_order: found {shown(bullets)}; expected [owner, tick] pairs")
-
-
-def _is_command(command: Any) -> bool:
-    if not isinstance(command, dict):
-        return command is None
-    flags = command.get("adjust", [True] * 3)
-    return (
-        command.keys() <= {*SETTERS, "adjust", "scan"}
-        and all(
-            type(command[key]) is float or _numbers([command[key]], 1)
-            for key in SETTERS
-            if key in command
-        )
-        and _is_list(flags, 3)
-        and all(flag in (True, False) for flag in (*flags, command.get("scan", True)))
-    )
-
-
-def _need(entry: dict[str, Any], *keys: str) -> None:
-    for key in keys:
-        if key not in entry:
-            raise ValueError(f"the key {key!r} is missing")
-
-
-def _is_list(value: Any, count: int | None = None) -> bool:
-    return isinstance(value, list) and count in (None, len(value))
-
-
-def _numbers(value: Any, count: int) -> bool:
-    return _is_list(value, count) and all(
-        type(item) in (int, float) and abs(item) < 1e300 and math.isfinite(item) for item in value
-    )
+def _expect(place: str, key: str, found: object, expected: object) -> None:
+    if found != expected:
+        raise ValueError(f"{place}: {key}: found {shown(found)}; expected {shown(expected)}")

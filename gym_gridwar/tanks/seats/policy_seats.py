@@ -1,91 +1,88 @@
-"""Python policies in the seats of tanks. They get the learner's kind of observation and action."""
+"""Python policies in the seats of tanks, each with its own observation, actions and pace."""
 
-import copy
-import weakref
+import math
 from typing import Any
 
 import numpy as np
 
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.layout import Layout
-from gym_gridwar.tanks.agent.controls import CONTROLS, Controls
-from gym_gridwar.tanks.episode import observe_seats
+from gym_gridwar.policies.seating import SeatedPolicy
+from gym_gridwar.tanks.agent.controls import CONTROLS
+from gym_gridwar.tanks.episode import observe_seats, play_ticks
 from gym_gridwar.tanks.robot import Robot
 from gym_gridwar.tanks.seats.roster import ExternalSeat, Roster
-
-# Who plays with each policy object itself, by its id. Envs made from one spec share the object.
-_HOLDERS: "weakref.WeakValueDictionary[int, PolicySeats]" = weakref.WeakValueDictionary()
+from gym_gridwar.tanks.seats.tank_seat import TankSeat
 
 
-def is_policy(player: object) -> bool:
-    return not isinstance(player, Robot | ExternalSeat)
+def seated_opponents(roster: Roster, usual: TankSeat, env: Any) -> dict[int, SeatedPolicy]:
+    """By player. One that draws on chance plays apart too, so that a batch equals single envs."""
+    return {
+        player: SeatedPolicy(
+            policy,
+            usual.suited_to(policy, env),
+            policy._memory() is not None,
+            policy._memory() is ...,
+        )
+        for player, policy in enumerate(roster.players)
+        if not isinstance(policy, Robot | ExternalSeat)
+    }
 
 
 class PolicySeats:
-    """A policy with `reset` has a memory, so every seat and env but the first gets a copy.
-
-    Any other is shared, so that a change to it, such as new weights, shows at once.
-    """
+    """The policies of the games in `states`. If it `begins` them, it does so at each first tick."""
 
     def __init__(
-        self, roster: Roster, controls: Controls, layout: Layout, observation: int
+        self,
+        roster: Roster,
+        usual: TankSeat,
+        seated: dict[int, SeatedPolicy],
+        states: Array,
+        begins: bool,
     ) -> None:
-        self._names, self._controls = roster.names, controls
-        self._size, self._observation = layout.size, observation
-        self._shared = {
-            index: player for index, player in enumerate(roster.players) if is_policy(player)
-        }
-        self.minds: dict[tuple[int, int], Any] = {}  # By env and player.
-        self._checked: set[int] = set()
+        self.seated, self._names, self._begins = seated, roster.names, begins
+        own = {at: each.seat for at, each in seated.items() if isinstance(each.seat, TankSeat)}
+        self._ways = [own.get(player, usual) for player in range(len(roster.players))]
+        self.driving = np.array([way.driving for way in self._ways], np.int64)
+        self.in_step = all(way.driving == usual.driving for way in self._ways)
+        self._stride = math.gcd(*self.driving[:, 1].tolist())
+        self.actions = blank_actions(*states["tanks"].shape)  # Each holds until its next decision.
 
-    def fill(self, env: object, states: Array, actions: Array) -> None:
-        """Write each piloted tank's action into `actions`, which is by env, seat and control."""
+    def decide(self, states: Array, going: Array) -> None:
+        """Ask each policy whose turn it is, in the games that are `going`."""
         arenas, tanks = states["arena"], states["tanks"]
-        for player, policy in self._shared.items():
-            piloted = (tanks["player"] == player) & tanks["alive"] & arenas["running"][:, None]
-            envs, seats = (np.ascontiguousarray(each) for each in np.nonzero(piloted))
-            if not len(envs):
+        for player, seated in self.seated.items():
+            way = self._ways[player]
+            due = going if self.in_step else going & (arenas["time"] % way.driving[1] == 0)
+            asked = (tanks["player"] == player) & tanks["alive"] & due[:, None]
+            games, seats = (np.ascontiguousarray(each) for each in np.nonzero(asked))
+            if not len(games):
                 continue
-            seen = np.empty((len(envs), self._size), np.float32)
-            observe_seats(arenas, envs, seats, self._observation, seen)
-            if getattr(policy, "_batches", False):  # Its `reset` only checks the env.
-                if player not in self._checked:
-                    policy.reset(env)
-                    self._checked.add(player)
-                chosen = policy.predict(seen)[0]
-            elif hasattr(policy, "reset"):
-                chosen = [
-                    _act(self._mind(env, states[index], index, seat, player), row)
-                    for index, seat, row in zip(envs.tolist(), seats, seen, strict=True)
-                ]
-            elif hasattr(policy, "predict") and not hasattr(policy, "act"):
-                chosen = policy.predict(seen, deterministic=True)[0]
-            else:
-                chosen = [_act(policy, row) for row in seen]
-            place = f"the actions of {self._names[player]}"
-            actions[envs, seats] = self._controls.decode(place, chosen, (len(envs),))
+            seen: Any = np.empty((len(games), way.observation_layout.size), np.float32)
+            observe_seats(arenas, games, seats, way.observation, seen)
+            if self._begins and seated.apart:
+                for game in games[arenas["time"][games] == 0].tolist():
+                    seated.begin(game, int(tanks["stream"]["counter"][game, seats[0]]) >> 32)
+                seen = [*seen] if seated.policy._memory() is ... else seen  # One at a time.
+            place, chosen = (
+                f"the actions of {self._names[player]}",
+                seated.act(games.tolist(), seen),
+            )
+            self.actions[games, seats] = way.controls.decode(place, chosen, (len(games),))
 
-    def _mind(self, env: object, state: Any, index: int, seat: int, player: int) -> Any:
-        if (index, player) not in self.minds:
-            policy = self._shared[player]
-            if id(policy) in _HOLDERS or any(mind is policy for mind in self.minds.values()):
-                # A policy that keeps its env must not copy that along with itself.
-                policy = copy.deepcopy(policy, {id(env): env})
-            else:
-                _HOLDERS[id(policy)] = self
-            self.minds[index, player] = policy
-        mind = self.minds[index, player]
-        if state["arena"]["time"] == 0:
-            mind.reset(env, seed=int(state["tanks"][seat]["stream"]["counter"]) >> 32)
-        return mind
-
-
-def _act(policy: Any, observation: Array) -> Any:
-    if hasattr(policy, "act"):
-        return policy.act(observation)
-    if hasattr(policy, "predict"):
-        return policy.predict(observation, deterministic=True)[0]
-    return policy(observation)
+    def play(self, game: Any, states: Array, own: Array) -> Array:
+        """The actions for a step's kernel, given the caller's. It may play the ticks itself."""
+        external = [seat for seat in range(own.shape[1]) if seat not in self.seated]
+        self.actions[:, external], going = own[:, external], states["arena"]["running"].copy()
+        if self.in_step:
+            self.decide(states, going)
+            return self.actions
+        for _ in range(game.seat.driving[1] // self._stride):
+            self.decide(states, going)
+            rest = self.driving, self._stride, game.ends_with_first_tank
+            play_ticks(game.setup, states["arena"], going, self.actions, *rest)
+            if not going.any():
+                break
+        return np.empty((*self.actions.shape[:2], 0))
 
 
 def blank_actions(envs: int, seats: int) -> Array:

@@ -54,11 +54,12 @@ def test_a_weight_file_reads_back_and_plays(tmp_path):
         baselines.make(path).predict(seen)[0][:, 2].tolist()
         == network.outputs(seen)[:, 10:19].argmax(1).tolist()
     )
-    baselines.score(path, gym.make("GridWar/DuelMultiDiscrete-v0", max_ticks=5), episodes=1)
+    own = gym.make("GridWar/DuelMultiDiscrete-v0", max_ticks=6, frame_skip=2)
+    assert baselines.score(path, own, episodes=1).steps.mean == 3
     with pytest.raises(ValueError, match="action space"):
         baselines.score(path, "GridWar/Duel-v0")
-    with pytest.raises(ValueError, match="frame_skip"):
-        baselines.battle([path, "walls"])
+    with pytest.raises(ValueError, match="frame_skip=2, and this env has frame_skip=1"):
+        baselines.score(path, "GridWar/DuelMultiDiscrete-v0")
 
 
 def test_weights_for_another_layout_are_refused(tmp_path):
@@ -83,7 +84,10 @@ def changed(arrays, **header):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda arrays: changed(arrays, format=2), "newer"),
+        (lambda arrays: changed(arrays, format=3), "newer"),
+        (lambda arrays: changed(arrays, format=2, scaling=[[0], [1], 5]), "not for 48 inputs"),
+        (lambda arrays: changed(arrays, format=2, scaling=[[0] * 48] * 2 + [5]), "scaling"),
+        (lambda arrays: changed(arrays, format=2, masked=True), "masks"),
         (lambda arrays: changed(arrays, activations=["tanh", "gelu", "identity"]), "gelu"),
         (lambda arrays: changed(arrays, activations=["tanh", "relu"]), "weights_2"),
         (lambda arrays: changed(arrays, frame_skip="1; evil()"), "frame_skip"),

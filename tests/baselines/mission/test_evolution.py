@@ -3,8 +3,7 @@ import itertools
 import gymnasium as gym
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from support import reference
 from support.worlds import MISSION, drawn, mission_on, sentry, tiny_world
 

@@ -4,13 +4,13 @@ import pickle
 import gymnasium as gym
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import baselines
 from baselines import Genome
-from baselines.evaluation.trials import Matchups, Trial
+from baselines.evaluation.matchups import Matchups
 from baselines.tanks.breeding import random_genomes
+from baselines.tanks.evaluator import play_genome
 from baselines.tanks.gallery import GALLERY
 from baselines.tanks.genome import number_of
 from gym_gridwar.tanks import register_opponent
@@ -87,7 +87,7 @@ def test_the_fast_path_and_env_step_give_the_same_battle(opponents):
         info = play(
             env, baselines.make(genome), seed, lambda tanks: int(tanks[0].stream.counter) >> 32
         )
-        (fast,) = matchups(Trial(genome, seed, 1))
+        (fast,) = play_genome(matchups, seed, 1, genome)
         match = matchups._matches[0]
         match.restart(seed)  # Again, but only as far as the env went: it stops at a loss.
         match.next_round()

@@ -2,26 +2,38 @@ import json
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import baselines
 from baselines import GeneticSettings, Genome, Profile
-from baselines.evaluation.trials import Matchups
-from baselines.tanks import breeding, evolution
+from baselines.evaluation.matchups import Matchups
+from baselines.tanks import breeding
 from baselines.tanks.archive import Specimen, cell_of, fittest_by_cell
 from baselines.tanks.confirmation import discoveries
-from baselines.tanks.search import Evaluator, Search
+from baselines.tanks.evaluator import Evaluator
+from baselines.tanks.search import Search, run_generations
 
 LOW, HIGH = Genome("000000"), Genome("612423")
 SMALL = GeneticSettings(population=4, generations=3)
 PLAIN = Profile(3, 1.0, 0.9, shots=20, accuracy=0.4, ram_share=0, distance=400, irregularity=0.3)
 
 
+def bred(genomes, fitness, **settings):
+    """The generation after `genomes`. No battle is played."""
+    parents = [
+        Specimen(g, PLAIN._replace(fitness=f)) for g, f in zip(genomes, fitness, strict=True)
+    ]
+    search = Search(history=[None], population=parents)
+    unplayed = SimpleNamespace(specimens=lambda genomes, *_: [Specimen(g, PLAIN) for g in genomes])
+    next(run_generations(search, "ga", GeneticSettings(**settings), 0, unplayed))
+    return [specimen.genome for specimen in search.population]
+
+
 def children(parents, weights, count=6000, **settings):
-    generator = np.random.default_rng(0)
-    return breeding.offspring(parents, weights, count, GeneticSettings(**settings), generator)
+    return bred(parents, weights, population=count, elites=0, selection_rate=1, **settings)
 
 
 def evolve(opponents="fire", settings=SMALL, **options):
@@ -51,9 +63,8 @@ def test_crossover_cuts_once_in_six_pairs_of_ten():
 
 def test_the_elite_survives_and_the_fittest_six_tenths_breed_by_roulette():
     genomes = [Genome(f"{move}00000") for move in range(5)]
-    settings = GeneticSettings(population=9001, crossover_rate=0, mutation_rate=0)
-    fitness, generator = [0.15, 0.4, 0.1, 0.3, 0.2], np.random.default_rng(0)
-    elite, *rest = breeding.next_generation(genomes, fitness, settings, generator)
+    fitness = [0.15, 0.4, 0.1, 0.3, 0.2]
+    elite, *rest = bred(genomes, fitness, population=9001, crossover_rate=0, mutation_rate=0)
     assert elite == genomes[1]
     counts = [rest.count(genome) for genome in genomes]
     assert counts == pytest.approx([0, 4000, 0, 3000, 2000], rel=0.06)
@@ -119,17 +130,17 @@ def test_the_ga_raises_fitness_and_its_best_wins_through_the_battle_command():
 
 @pytest.mark.parametrize("method", ["ga", "map-elites", "random"])
 def test_neither_an_executor_nor_an_interruption_changes_the_result(method, tmp_path, monkeypatch):
-    whole, path, advance = evolve(method=method), tmp_path / "run.json", evolution.advance
+    whole, path, add = evolve(method=method), tmp_path / "run.json", Search.add
     with ThreadPoolExecutor(2) as pool:
         assert evolve(method=method, executor=pool) == whole
 
     def interrupted(search, *arguments):
         if len(search.history) == 2:
             raise KeyboardInterrupt
-        advance(search, *arguments)
+        add(search, *arguments)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(evolution, "advance", interrupted)
+        patch.setattr(Search, "add", interrupted)
         evolve(method=method, checkpoint=path)
     assert len(json.loads(path.read_text())["history"]) == 2
     assert evolve(method=method, checkpoint=path) == whole != evolve(method=method, seed=1)

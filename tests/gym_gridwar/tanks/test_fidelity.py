@@ -9,8 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import baselines
 from baselines.robocode.engine import find_jdk
@@ -77,7 +76,7 @@ def test_the_first_differing_value_is_named(gridwar, tmp_path, old, new, place):
         (lambda data: b"", "stops before the end line"),
         (lambda data: data[: data.rindex(b'{"type"')], "stops before the end line"),
         (lambda data: data.replace(b'{"t":7,', b'{"t":9,'), "line 8: t: found 9"),
-        (lambda data: data.replace(b'"tanks"', b'"tinks"'), "line 1: the key 'tanks' is missing"),
+        (lambda data: data.replace(b'"tanks"', b'"tinks"'), "line 1, tanks: it is missing"),
         (lambda data: data.replace(b"[800,600]", b"[80,60]"), "line 1: field"),
         (lambda data: data.replace(b'"physics"', b'"samples"'), "unknown sample robot 'ram'"),
         (lambda data: data.replace(b'"move_order":[1,0]', b'"move_order":[1,7]'), "move_order"),

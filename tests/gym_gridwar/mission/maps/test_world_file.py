@@ -2,8 +2,7 @@ import re
 
 import gymnasium as gym
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from support.worlds import MISSION, tiny_world
 
 from gym_gridwar import WorldError

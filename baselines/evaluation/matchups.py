@@ -2,29 +2,22 @@
 
 import functools
 import statistics
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from baselines.evaluation.battles import roster_of
 from baselines.evaluation.profiles import Profile, pooled
-from baselines.tanks.genome import Genome, number_of
 from gym_gridwar._util.checks import flag, shown, whole_number
 from gym_gridwar.compiled.records import Array
+from gym_gridwar.policies.registry import listed
 from gym_gridwar.tanks.behaviour_stats import STATS, irregularities, mean_distances
 from gym_gridwar.tanks.constants import BULLET_DAMAGE, RAM_POINTS
 from gym_gridwar.tanks.match import Match
 from gym_gridwar.tanks.physics.collisions import DAMAGE_PER_RAM_POINT
 from gym_gridwar.tanks.physics.field import Field
+from gym_gridwar.tanks.seats.roster import Roster
 
-_ANY_GENOME = "000000"
 _BATCH = 1000  # Rounds whose records are held at once.
-
-
-class Trial(NamedTuple):
-    genome: Genome
-    seed: int
-    rounds: int  # Against each opponent.
 
 
 class Matchups:
@@ -36,21 +29,21 @@ class Matchups:
         melee: bool = False,
         field: tuple[int, int] = (800, 600),
         cooling: float = 0.1,
-        tank: Any = _ANY_GENOME,
+        tank: Any = "000000",
     ) -> None:
-        seats = list(opponents) if isinstance(opponents, list | tuple) else [opponents]
+        seats = listed(opponents)
         if not seats or any(isinstance(seat, list | tuple) for seat in seats):
             raise ValueError(f"opponents: found {shown(opponents)}; use one, or a list of some")
         self.melee = flag("melee", melee)
         groups = [seats] if melee else [[seat] for seat in seats]
-        self._rosters = [roster_of([tank, *group]) for group in groups]
+        self.rosters = [Roster([tank, *group]) for group in groups]
         self.field = Field(1 + len(groups[0]), field, cooling)
-        self.opponents = [name for roster in self._rosters for name in roster.names[1:]]
-        self.labels = [" + ".join(roster.names[1:]) for roster in self._rosters]
+        self.opponents = [name for roster in self.rosters for name in roster.names[1:]]
+        self.labels = [" + ".join(roster.names[1:]) for roster in self.rosters]
 
     @functools.cached_property
     def _matches(self) -> list[Match]:
-        return [Match(roster, self.field, 1, 0, watched=True) for roster in self._rosters]
+        return [Match(roster, self.field, 1, 0, watched=True) for roster in self.rosters]
 
     def compile(self) -> None:
         for match in self._matches:
@@ -59,11 +52,6 @@ class Matchups:
     def play(self, seed: int, rounds: int) -> list[Profile]:
         """A profile for each label."""
         return [_play(match, seed + index, rounds) for index, match in enumerate(self._matches)]
-
-    def __call__(self, trial: Trial) -> list[Profile]:
-        for roster in self._rosters:
-            roster.lineup["players"]["setting"][0, 0] = number_of(trial.genome)
-        return self.play(trial.seed, trial.rounds)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_matches"}
@@ -91,14 +79,13 @@ def _play(match: Match, seed: int, rounds: int) -> Profile:
 
 
 def _play_batch(match: Match, rounds: int) -> Profile:
-    stats, live_scores = bytearray(), match.states["tanks"]["scores"][0]
-    scores, wins = np.empty((rounds, *live_scores.shape)), 0
-    for index in range(rounds):
-        wins += match.play_round().winner == 0
-        scores[index] = live_scores
-        stats += match.stats.tobytes()
-    seen = np.frombuffer(stats, STATS)
-    share = _mean_share(scores[:, 0].sum(axis=1), scores.sum(axis=(1, 2)), 1 / len(live_scores))
+    results = [match.play_round() for _ in range(rounds)]
+    wins, scores = (
+        sum(each.winner == 0 for each in results),
+        np.array([each.score_parts for each in results]),
+    )
+    seen = np.frombuffer(b"".join(each.stats for each in results), STATS)
+    share = _mean_share(scores[:, 0].sum(axis=1), scores.sum(axis=(1, 2)), 1 / scores.shape[1])
     rammed = scores[:, 0, RAM_POINTS] * DAMAGE_PER_RAM_POINT
     shots = int(seen["shots"].sum())
     return Profile(

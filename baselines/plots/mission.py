@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from baselines.evaluation.episode import Episode
-from baselines.evaluation.results import Results
+from baselines.evaluation.results import Results, only
 from baselines.evaluation.stats import estimate
-from baselines.experiments.mission import only
 from baselines.mission.evolution import EvolutionSettings
 from baselines.mission.planner import rehearse
 from baselines.plots.figures import colour_of, new_figure, save

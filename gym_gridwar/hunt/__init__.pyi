@@ -1,0 +1,2 @@
+from .constants import LEVELS as LEVELS, EnemyAction as EnemyAction
+from .env import HuntEnv as HuntEnv, HuntVectorEnv as HuntVectorEnv

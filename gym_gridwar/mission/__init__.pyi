@@ -1,0 +1,22 @@
+from .agent.views import PLANES as PLANES
+from .constants import (
+    Action as Action,
+    Heading as Heading,
+    Outcome as Outcome,
+    Terrain as Terrain,
+    Zone as Zone,
+)
+from .env import MissionEnv as MissionEnv, MissionVectorEnv as MissionVectorEnv
+from .inspection import VehicleState as VehicleState
+from .maps.catalog import load_world as load_world, load_worlds as load_worlds
+from .maps.generate import generate_worlds as generate_worlds
+from .maps.world_file import save_worlds as save_worlds
+from .optimum import pareto_front as pareto_front, solve as solve
+from .solver.search import Plan as Plan
+from .world import (
+    Cost as Cost,
+    Costs as Costs,
+    Enemy as Enemy,
+    Scenario as Scenario,
+    World as World,
+)

@@ -1,0 +1,148 @@
+"""The one place where a name, a function, a model or an object becomes a policy."""
+
+import copy
+import functools
+import importlib
+import os
+import re
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from importlib.metadata import entry_points
+from operator import attrgetter
+from typing import Any
+
+from gym_gridwar._util.checks import one_of, shown
+from gym_gridwar.policies.blame import call_policy
+from gym_gridwar.policies.conditions import TANK_OPTIONS
+from gym_gridwar.policies.models import MODEL_SETTINGS, ModelPolicy
+from gym_gridwar.policies.objects import ObjectPolicy, parameters_of
+from gym_gridwar.policies.policy import Policy
+
+# Names, each with its "module:attribute". In a tank's seat an opponent goes before a namesake.
+POLICY_SOURCES: dict[str, str] = {}
+OPPONENT_SOURCES: dict[str, str] = {}
+# Each gives what a file's name or a code stands for, or None if it is not of its kind.
+READERS: list[Callable[[str], object]] = []
+
+
+def register_opponent(name: str, source: str) -> None:
+    """Let `name` stand for the policy at `source`, a `"module:attribute"` imported when used."""
+    if not (isinstance(name, str) and re.fullmatch(r"[A-Za-z][\w-]*", name, re.ASCII)):
+        raise ValueError(f"name: found {shown(name)}; use a letter, then letters, digits, _ or -")
+    if not (isinstance(source, str) and ":" in source):
+        raise ValueError(f"source: found {shown(source)}; use 'module:attribute'")
+    if OPPONENT_SOURCES.setdefault(name.lower(), source) != source:
+        raise ValueError(
+            f"name: {name} is taken by {OPPONENT_SOURCES[name.lower()]}; choose another"
+        )
+
+
+def make(name: Any, /, **settings: Any) -> Policy:
+    """The policy for `name`, which may be anything that stands for one.
+
+    Args:
+        name: One of `names()`, a built-in tank, a genome, an `.npz` weight file, an SB3 `.zip`
+            file or `"module:attribute"`. Or a `Policy`, a function of the observation, an object
+            with `act`, or a model with SB3's `predict`.
+        **settings: The arguments of its class, which docs/baselines.md lists. Any policy also
+            takes the `observation`, `actions`, `lock_radar` and `frame_skip` that it needs as a
+            tank. A model takes `deterministic` (True), and `scaling`: its VecNormalize, the file
+            of that, or False for none. By default that comes from the model's env.
+    """
+    return _made(name, "policy", settings)
+
+
+def named(spec: Any, role: str = "policy") -> tuple[str, Policy]:
+    """A dict of one entry gives the name. An opponent that has no listed name goes by its text."""
+    if isinstance(spec, Mapping) and len(spec) == 1:
+        ((name, inner),) = spec.items()
+        return str(name), _made(inner, role, {})
+    policy = _made(spec, role, {})
+    by_text = role == "opponent" and isinstance(spec, str) and not _listed_source(spec, role)
+    return spec.strip() if by_text else policy.name, policy
+
+
+def listed(specs: Any) -> list[Any]:
+    """Each of a list or a dict of policies, or the only one, as `named` takes it."""
+    if isinstance(specs, Mapping):
+        return [{name: spec} for name, spec in specs.items()]
+    return list(specs) if isinstance(specs, list | tuple) else [specs]
+
+
+def setting_names(name: Any) -> list[str] | None:
+    """Those that are the policy's own. None if it takes any."""
+    source = _source(name, "policy")
+    if not isinstance(source, type):
+        return [*MODEL_SETTINGS] * _is_model(source)
+    names = list(getattr(source, "setting_names", None) or parameters_of(source))
+    return None if "**" in names else names
+
+
+def _made(spec: Any, role: str, settings: dict[str, Any]) -> Policy:
+    if isinstance(spec, type):
+        raise ValueError(f"{role}: found the class {spec.__name__}; pass an instance of it")
+    source = _source(spec, role)
+    known = setting_names(source) if settings else None
+    needs = {
+        key: settings.pop(key) for key in [*settings] if known is not None and key not in known
+    }
+    for key in needs.keys() - {*TANK_OPTIONS}:
+        takes = f"it takes {', '.join(known)}" if known else "it takes no settings"
+        raise ValueError(
+            f"unknown setting {key!r} for {spec if source is not spec else role}; {takes}"
+        )
+    if isinstance(source, type):
+        source, settings = call_policy(source, **settings), {}
+    if isinstance(source, Policy):
+        policy = copy.copy(source) if needs else source
+    elif _is_model(source):
+        policy = ModelPolicy(source, **settings)
+    elif hasattr(source, "act") or callable(source):
+        policy = ObjectPolicy(source)
+    else:
+        raise ValueError(
+            f"{role}: found {shown(source)}; use a name, 'module:attribute', "
+            "a function of the observation, or an object with act() or predict()"
+        )
+    if needs:
+        policy.env_options = {**policy.env_options, **needs}
+    return policy
+
+
+def _is_model(source: object) -> bool:
+    return hasattr(source, "predict") and not hasattr(source, "act")
+
+
+def _source(spec: Any, role: str) -> Any:
+    """What `spec` stands for. That may be a class."""
+    if not isinstance(spec, str | os.PathLike):
+        return spec
+    name = str(spec)
+    if not _listed_source(name, role) and (":" not in name or os.path.isfile(name)):  # noqa: PTH113
+        _load_plugins()
+        for read in READERS * (not _listed_source(name, role)):
+            if (found := read(name)) is not None:
+                return found
+        one_of(role, name, _sources(role))
+    module, _, attribute = (_listed_source(name, role) or name).partition(":")
+    try:
+        return attrgetter(attribute)(call_policy(importlib.import_module, module))
+    except (ImportError, AttributeError, ValueError, TypeError) as error:
+        raise ValueError(f"cannot load the {role} {name!r}: {error}") from error
+
+
+def _listed_source(name: str, role: str) -> str | None:
+    return _sources(role).get(name.strip().lower())
+
+
+def _sources(role: str) -> dict[str, str]:
+    first = OPPONENT_SOURCES if role == "opponent" else POLICY_SOURCES
+    return first | POLICY_SOURCES | OPPONENT_SOURCES | first
+
+
+@functools.cache
+def _load_plugins() -> None:
+    """Packages add their names when they are imported, so a saved spec loads in a new process."""
+    for plugin in entry_points(group="gym_gridwar.policies"):
+        with suppress(ImportError):
+            plugin.load()
