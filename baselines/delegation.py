@@ -7,7 +7,7 @@ import numpy as np
 from pettingzoo import ParallelEnv
 
 from gym_gridwar._util.checks import shown
-from gym_gridwar.envs.parallel import check_agents
+from gym_gridwar.envs.parallel import FORWARDED_MAX_CYCLES, check_agents
 from gym_gridwar.envs.teams import Crews, Seat
 from gym_gridwar.errors import EpisodeOverError
 from gym_gridwar.policies.models import ModelPolicy
@@ -15,10 +15,16 @@ from gym_gridwar.policies.policy import Policy
 
 
 class WithPolicies(ParallelEnv[str, Any, Any]):  # type: ignore[misc]
-    """`policies` maps an agent, or a team such as "enemy", to what `evaluate` takes as a policy.
+    """A parallel env in which policies drive some agents, and the caller the others.
 
     A team shares a policy that has no memory. Of any other, each agent gets a copy.
+
+    Args:
+        env: Any PettingZoo parallel env.
+        policies: A dict from an agent, or a team such as "enemy", to anything that `make` takes.
     """
+
+    max_cycles = FORWARDED_MAX_CYCLES
 
     def __init__(self, env: Any, policies: Mapping[str, object]) -> None:
         if not isinstance(env, ParallelEnv):
@@ -108,14 +114,6 @@ class WithPolicies(ParallelEnv[str, Any, Any]):  # type: ignore[misc]
     @property
     def unwrapped(self) -> Any:
         return self.env.unwrapped
-
-    @property
-    def max_cycles(self) -> Any:
-        return self.env.max_cycles
-
-    @max_cycles.setter
-    def max_cycles(self, limit: int | None) -> None:
-        self.env.max_cycles = limit
 
     @property
     def observation_spaces(self) -> dict[str, Any]:

@@ -3,13 +3,20 @@
 from typing import Any
 
 from baselines.delegation import WithPolicies
+from gym_gridwar._util.docstrings import with_options_of
 from gym_gridwar.envs.aec import InTurns
 from gym_gridwar.hunt import HuntEnv
 
 __all__ = ["env", "parallel_env"]
 
 
+@with_options_of(HuntEnv)
 def parallel_env(vehicle: object = "replan", **options: Any) -> WithPolicies:
+    """The enemies of a hunt, all acting at once.
+
+    Args:
+        vehicle: Its policy: anything that `baselines.make` takes. By default "replan".
+    """
     hunt = HuntEnv(**options)
     if len(hunt.possible_agents) == 1:
         raise ValueError("world: there is no enemy in it, so this env would have no agent")
@@ -18,5 +25,7 @@ def parallel_env(vehicle: object = "replan", **options: Any) -> WithPolicies:
     return enemies
 
 
+@with_options_of(parallel_env)
 def env(**options: Any) -> InTurns:
+    """The enemies of a hunt, taking turns (AEC)."""
     return InTurns(parallel_env(**options))

@@ -2,15 +2,20 @@
 
 from typing import Any
 
+from gym_gridwar._util.docstrings import with_options_of
 from gym_gridwar.envs.aec import InTurns
 from gym_gridwar.tanks.battle.env import BattleEnv
 
 __all__ = ["env", "parallel_env"]
 
 
+@with_options_of(BattleEnv)
 def parallel_env(**options: Any) -> BattleEnv:
+    """A battle in which all agents act at once."""
     return BattleEnv(**options)
 
 
+@with_options_of(BattleEnv)
 def env(**options: Any) -> InTurns:
+    """A battle in which the agents take turns (AEC)."""
     return InTurns(parallel_env(**options))

@@ -2,15 +2,20 @@
 
 from typing import Any
 
+from gym_gridwar._util.docstrings import with_options_of
 from gym_gridwar.envs.aec import InTurns
 from gym_gridwar.hunt.env import HuntEnv
 
 __all__ = ["env", "parallel_env"]
 
 
+@with_options_of(HuntEnv)
 def parallel_env(**options: Any) -> HuntEnv:
+    """A hunt in which all agents act at once."""
     return HuntEnv(**options)
 
 
+@with_options_of(HuntEnv)
 def env(**options: Any) -> InTurns:
+    """A hunt in which the agents take turns (AEC)."""
     return InTurns(parallel_env(**options))

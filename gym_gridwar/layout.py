@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 
 class Layout(Mapping[str, slice]):
-    """Maps each part's name to its slice of the observation, in order."""
+    """Maps each part's name to its slice of the observation, given their `shapes` in order."""
 
     def __init__(self, shapes: Mapping[str, tuple[int, ...]]) -> None:
         self.shapes = dict(shapes)

@@ -34,7 +34,17 @@ def register_multi_agent(name: str, module: str) -> None:
 
 
 def make_batch(env_id: str, num_envs: int = 1, **options: Any) -> Any:
-    """A multi-agent env in bulk, with arrays of (envs, agents, ...). See docs/multi-agent.md."""
+    """A multi-agent env in bulk, with arrays of (envs, agents, ...). See docs/multi-agent.md.
+
+    Args:
+        env_id: "GridWar/Hunt-v0" or "GridWar/Battle-v0".
+        num_envs: How many games there are.
+        **options: `autoreset_mode`, `max_cycles`, `num_threads` and `render_mode`. A hunt also
+            takes `world`, `case`, `level`, `enemy_pace`, `enemy_actions`, `enemy_observation`,
+            `observation`, `view_radius`, `reward` and `can_wait`, as in `HuntVectorEnv`. A battle
+            takes `tanks`, `actions`, `observation`, `reward`, `lock_radar`, `frame_skip`,
+            `max_ticks`, `field`, `cooling` and `inactivity`, as in `BattleVectorEnv`.
+    """
     make = resolve_name(BATCHES[one_of("multi-agent id", env_id, BATCHES)])
     return make(num_envs, **options)
 

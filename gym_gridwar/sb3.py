@@ -32,7 +32,17 @@ def make_vec_env(
     policies: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> "GridWarVecEnv":
-    """`n_envs` games of any id that has a native vector env or a batch. See `GridWarVecEnv`."""
+    """SB3's `VecEnv` over a native vector env or a batch. See `GridWarVecEnv`.
+
+    Args:
+        env_id: Any GridWar id but those of Escape and Enemies.
+        n_envs: How many games there are.
+        seed: For the first reset.
+        policies: For a multi-agent id: a dict from an agent or a team to anything that
+            `baselines.make` takes. Those agents are left out.
+        **options: The id's own, which `MissionVectorEnv`, `DuelVectorEnv`, `MeleeVectorEnv`,
+            `HuntVectorEnv` and `BattleVectorEnv` list.
+    """
     options = {"autoreset_mode": AutoresetMode.SAME_STEP, **options}
     name = env_id.rpartition(":")[2]
     if name in BATCHES:
@@ -56,10 +66,14 @@ def make_vec_env(
 
 
 class GridWarVecEnv(VecEnv):  # type: ignore[misc]
-    """Of a multi-agent batch, each agent of each game is one env, so all share one model.
+    """SB3's `VecEnv`. Each agent of each game is one env, so all share one model.
 
-    `policies` hands an agent or a team to an object with `predict`, and leaves it out. Infos are
-    empty but at an episode's end, where they also hold what SB3's `Monitor` would add.
+    Infos are empty but at an episode's end, where they also hold what SB3's `Monitor` would add.
+
+    Args:
+        envs: A native vector env or a batch, made with `autoreset_mode="same_step"`.
+        policies: For a multi-agent id: a dict from an agent or a team to anything that
+            `baselines.make` takes. Those agents are left out.
     """
 
     def __init__(self, envs: Any, policies: Mapping[str, Any] | None = None) -> None:

@@ -2,26 +2,10 @@
 
 import os
 import sys
+from pkgutil import resolve_name
 
 import typer
 
-from baselines.cli import (
-    battle,
-    bench,
-    check_trace,
-    evaluate,
-    evolve,
-    export,
-    leaderboard,
-    learn_rules,
-    pareto,
-    play,
-    profile,
-    reproduce,
-    train,
-    watch,
-    worlds,
-)
 from baselines.cli.interrupts import no_interrupt_lost
 from baselines.cli.output import USER_ERRORS, complain
 from gym_gridwar.policies.blame import is_from_a_policy
@@ -32,21 +16,14 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.command()(evaluate.evaluate)
-app.command()(battle.battle)
-app.command()(evolve.evolve)
-app.command()(profile.profile)
-app.command()(train.train)
-app.command()(export.export)
-app.command()(leaderboard.leaderboard)
-app.command()(watch.watch)
-app.command()(play.play)
-app.add_typer(worlds.app, name="worlds")
-app.command()(pareto.pareto)
-app.add_typer(reproduce.app, name="reproduce")
-app.command()(learn_rules.learn_rules)
-app.command()(check_trace.check_trace)
-app.command()(bench.bench)
+# In the order of the help. Each is the function of its name, in the module of its name.
+for _name in (
+    *("evaluate", "battle", "evolve", "profile", "train", "export", "leaderboard", "watch"),
+    *("play", "pareto", "learn_rules", "check_trace", "bench"),
+):
+    app.command()(resolve_name(f"{__name__}.{_name}:{_name}"))
+for _name in ("worlds", "reproduce"):
+    app.add_typer(resolve_name(f"{__name__}.{_name}:app"), name=_name)
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -31,9 +31,9 @@ def battle(
         "battles": battles,
         "rounds": rounds,
         "seed": seed,
-        "progress": True,
+        "engine": engine,
     }
-    settings |= {"field": options.field_size(field), "cooling": cooling, "engine": engine}
+    settings |= {"field": options.field_size(field), "cooling": cooling, "progress": True}
     if round_robin:
         with aside():
             standings = baselines.round_robin(tanks, **settings)

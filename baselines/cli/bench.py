@@ -1,7 +1,10 @@
 """`gridwar bench`."""
 
+import io
 import json
+import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from typing import Annotated, Any
 
 import typer
@@ -13,75 +16,37 @@ from baselines.robocode.engine import INSTALL_HINT
 from baselines.runner.progress import progress_bar
 from gym_gridwar._util.checks import one_of, real_number
 
-_PARTS = ("envs", "scaling", "multi-agent", "battles", "evolution", "planners", "starting")
+Report = dict[str, Any]
+Cases = Sequence[timing.Case]
 
 
-def bench(
-    parts: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[PART]...", help=f"{', '.join(_PARTS)}. Default: all."),
-    ] = None,
-    seconds: Annotated[float, typer.Option(help="For each env. 0 only tries each row.")] = 2.0,
-    as_json: options.Json = False,
-) -> None:
-    """Time our envs and planners beside the installed peers."""
-    real_number("--seconds", seconds, 0, 3600)
-    chosen = [one_of("part", part, _PARTS) for part in parts or _PARTS]
-    report: dict[str, Any] = {}
-    if "envs" in chosen:
-        rows, missing = _measure(envs.CASES, seconds), timing.missing_peers(envs.CASES)
-        state = envs.state_bytes_per_env()
-        report |= {"envs": [*map(vars, rows)], "state_bytes": state, "missing_peers": missing}
-        if not as_json:
-            _print_rows(rows, "steps/s", missing)
-            sizes = ", ".join(f"{size:,} in {name}" for name, size in state.items())
-            print(f"Bytes of state an env: {sizes}\n")
-    if "scaling" in chosen:
-        rows = _measure(scaling.CASES, seconds)
-        report["scaling"] = [*map(vars, rows)]
-        if not as_json:
-            _print_rows(rows, "steps/s", [])
-    if "multi-agent" in chosen:
-        from baselines.experiments.online import decision_times
-
-        rows = _measure(multi_agent.CASES, seconds)
-        missing, times = timing.missing_peers(multi_agent.CASES), decision_times()
-        report |= {"multi_agent": [*map(vars, rows)], "microseconds_per_decision": times}
-        report["missing_peers"] = [*report.get("missing_peers", []), *missing]
-        if not as_json:
-            _print_rows(rows, "agent-steps/s", missing)
-            print(f"The online EA: {decision_text(times)}.\n")
-    if "battles" in chosen:
-        with progress_bar("runs of the battles", 1):
-            battles = tanks.measure_battles(seconds)
-        report["battles"] = vars(battles)
-        if not as_json:
-            _print_battles(battles)
-    if "evolution" in chosen:
-        with progress_bar("runs of the GA", 1):
-            evolving = tanks.measure_evolution(seconds)
-        report["evolution"] = vars(evolving)
-        if not as_json:
-            _print_evolution(evolving, (report.get("battles") or {}).get("robocode"))
-    if "planners" in chosen:
-        with progress_bar("runs of the planners", 1):
-            planning = planners.measure_planners()
-        report["planners"] = vars(planning)
-        if not as_json:
-            _print_planners(planning)
-    if "starting" in chosen:
-        with progress_bar("runs from an empty cache", 1):
-            starts = {env_id: starting.measure_start(env_id) for env_id in starting.IDS}
-        report["starting"] = {env_id: start._asdict() for env_id, start in starts.items()}
-        if not as_json:
-            lines = [[env_id, *(f"{t:.1f}" for t in start)] for env_id, start in starts.items()]
-            print_table("Seconds to the first step", ["env", "first run", "later runs"], lines)
-    if as_json:
-        print(json.dumps(report))
+def _envs(report: Report, seconds: float) -> None:
+    _rates(report, "envs", envs.CASES, seconds)
+    report["state_bytes"] = state = envs.state_bytes_per_env()
+    sizes = ", ".join(f"{size:,} in {name}" for name, size in state.items())
+    print(f"Bytes of state an env: {sizes}\n")
 
 
-def _print_battles(battles: tanks.Battles) -> None:
-    rows = []
+def _multi_agent(report: Report, seconds: float) -> None:
+    from baselines.experiments.online import decision_times
+
+    _rates(report, "multi_agent", multi_agent.CASES, seconds, "agent-steps/s")
+    report["microseconds_per_decision"] = times = decision_times()
+    print(f"The online EA: {decision_text(times)}.\n")
+
+
+def _starting(report: Report, seconds: float) -> None:
+    with progress_bar("runs from an empty cache", 1):
+        starts = {env_id: starting.measure_start(env_id) for env_id in starting.IDS}
+    report["starting"] = {env_id: start._asdict() for env_id, start in starts.items()}
+    lines = [[env_id, *(f"{t:.1f}" for t in start)] for env_id, start in starts.items()]
+    print_table("Seconds to the first step", ["env", "first run", "later runs"], lines)
+
+
+def _battles(report: Report, seconds: float) -> None:
+    with progress_bar("runs of the battles", 1):
+        battles = tanks.measure_battles(seconds)
+    report["battles"], rows = vars(battles), []
     for name, ours, unit in (
         ("Walls against Fire, rounds", battles.rounds, "rounds"),
         ("Walls against Fire, ticks", battles.ticks, "ticks"),
@@ -96,7 +61,10 @@ def _print_battles(battles: tanks.Battles) -> None:
         print(f"To compare: {INSTALL_HINT}\n")
 
 
-def _print_evolution(evolving: tanks.Evolving, robocode: dict[str, float] | None) -> None:
+def _evolution(report: Report, seconds: float) -> None:
+    with progress_bar("runs of the GA", 1):
+        evolving = tanks.measure_evolution(seconds)
+    report["evolution"], robocode = vars(evolving), report.get("battles", {}).get("robocode")
     rows = [[name, f"{spent:.1f}"] for name, spent in evolving.seconds.items()]
     title = f"The tanks' GA: {evolving.rounds:,} rounds, then its confirmation"
     print_table(title, ["against", "seconds"], rows)
@@ -107,21 +75,23 @@ def _print_evolution(evolving: tanks.Evolving, robocode: dict[str, float] | None
         )
 
 
-def _print_planners(planning: planners.Planning) -> None:
-    seconds = {**planning.seconds, "together": sum(planning.seconds.values())}
-    rows = [[name, f"{spent:.2f}"] for name, spent in seconds.items()]
+def _planners(report: Report, seconds: float) -> None:
+    with progress_bar("runs of the planners", 1):
+        planning = planners.measure_planners()
+    report["planners"] = vars(planning)
+    times = {**planning.seconds, "together": sum(planning.seconds.values())}
+    rows = [[name, f"{spent:.2f}"] for name, spent in times.items()]
     print_table("The 60 worlds, at the paper's settings", ["planner", "seconds"], rows)
     print(f"That is as long as {planning.cartpole_steps:,.0f} steps of CartPole-v1.")
     if planning.peak_megabytes:
         print(f"Peak memory of the process: {planning.peak_megabytes:.0f} MB.")
 
 
-def _measure(cases: Sequence[timing.Case], seconds: float) -> list[timing.Row]:
+def _rates(report: Report, key: str, cases: Cases, seconds: float, unit: str = "steps/s") -> None:
     with progress_bar("rounds", timing.ROUNDS) as advance:
-        return timing.measure(cases, seconds, lambda: advance("envs"))
-
-
-def _print_rows(rows: list[timing.Row], unit: str, missing: list[str]) -> None:
+        rows = timing.measure(cases, seconds, lambda: advance("envs"))
+    report[key], missing = [*map(vars, rows)], timing.missing_peers(cases)
+    report["missing_peers"] = [*report.get("missing_peers", []), *missing]
     lines = []
     for row in rows:
         own = [row.name, f"{row.steps_per_second:,.0f}"]
@@ -131,3 +101,30 @@ def _print_rows(rows: list[timing.Row], unit: str, missing: list[str]) -> None:
     print_table("Random actions, resets included", ["env", "peer", unit, "ratio"], lines, 2)
     if missing:
         print(f"More peers: pip install {' '.join(missing)}\n")
+
+
+_PARTS = {
+    "envs": _envs,
+    "scaling": lambda report, seconds: _rates(report, "scaling", scaling.CASES, seconds),
+    **{"multi-agent": _multi_agent, "battles": _battles, "evolution": _evolution},
+    **{"planners": _planners, "starting": _starting},
+}
+
+
+def bench(
+    parts: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[PART]...", help=f"{', '.join(_PARTS)}. Default: all."),
+    ] = None,
+    seconds: Annotated[float, typer.Option(help="For each env. 0 only tries each row.")] = 2.0,
+    as_json: options.Json = False,
+) -> None:
+    """Time our envs and planners beside the installed peers."""
+    real_number("--seconds", seconds, 0, 3600)
+    chosen = [one_of("part", part, _PARTS) for part in parts or _PARTS]
+    report: dict[str, Any] = {}
+    with redirect_stdout(io.StringIO() if as_json else sys.stdout):
+        for part in sorted(set(chosen), key=[*_PARTS].index):
+            _PARTS[part](report, seconds)
+    if as_json:
+        print(json.dumps(report))

@@ -17,6 +17,7 @@ from baselines.robocode.engine import BattleSettings
 from baselines.runner.jobs import run_jobs
 from baselines.runner.progress import progress_bar
 from gym_gridwar._util.checks import one_of, shown, whole_number
+from gym_gridwar._util.docstrings import with_options_of
 from gym_gridwar.policies.registry import listed
 from gym_gridwar.tanks.match import Match, RoundResult
 from gym_gridwar.tanks.physics.field import Field
@@ -25,22 +26,40 @@ from gym_gridwar.tanks.seats.roster import Roster
 
 @dataclass(frozen=True)
 class BattleResults:
-    """Lists go by seat. Intervals are over battles: memory ties a battle's rounds together."""
+    """Lists go by seat. Intervals are over battles: memory ties a battle's rounds together.
+
+    Attributes:
+        names: The tanks'.
+        rounds: In all.
+        win_rate: The share of rounds that a tank alone survived.
+        score_share: Its points over everyone's.
+        mean_ticks: A round's length.
+        cpu_seconds: Without compiling.
+    """
 
     names: list[str]
-    rounds: int  # In all.
-    win_rate: list[Estimate]  # The share of rounds that it alone survived.
+    rounds: int
+    win_rate: list[Estimate]
     score_share: list[Estimate]
     mean_ticks: Estimate
-    cpu_seconds: float  # Without compiling.
+    cpu_seconds: float
 
 
 @dataclass(frozen=True)
 class Standing:
+    """One tank's place in a round robin.
+
+    Attributes:
+        name: The tank's.
+        aps: Average percentage score: the mean over opponents of 100 x its score share.
+        win_rate: The mean over opponents.
+        against: Its percentage score against each opponent.
+    """
+
     name: str
-    aps: Estimate  # Average percentage score: the mean over opponents of 100 x its score share.
+    aps: Estimate
     win_rate: Estimate
-    against: dict[str, float]  # Its percentage score against each opponent.
+    against: dict[str, float]
 
 
 def _seats(players: object) -> list[Any]:
@@ -61,9 +80,19 @@ def battle(
     engine: str = "gridwar",
     progress: bool = False,
 ) -> BattleResults:
-    """Play `battles` battles of `rounds` rounds. A player is anything that `opponent=` takes.
+    """Let two to ten tanks fight. Each policy plays with the options that it learned with.
 
-    With `engine="robocode"` it is a sample robot, a robot's jar, or what `export` takes.
+    Args:
+        players: A list of what `make` takes, or a dict that names them.
+        battles: How many. Two or more give intervals.
+        rounds: In each battle. A tank's memory lasts for a battle.
+        seed: Fixes the starts and the shuffles.
+        field: Its width and height.
+        cooling: The heat that a gun loses each tick.
+        inactivity: Idle ticks before all tanks begin to drain.
+        engine: "gridwar", or "robocode" for the real game. A player there is a sample robot, a
+            robot's jar, or what `export` takes.
+        progress: Show a bar, if standard error is a terminal.
     """
     battles, rounds = whole_number("battles", battles, 1), whole_number("rounds", rounds, 1, 10**9)
     players, seed = _seats(players), whole_number("seed", seed, 0)
@@ -120,10 +149,15 @@ def _duel(players: list[Any], options: dict[str, Any], pair: tuple[int, int]) ->
     return battle([players[index] for index in pair], **options)
 
 
+@with_options_of(battle)
 def round_robin(
     players: Sequence[Any] | Mapping[str, Any], *, progress: bool = False, **options: Any
 ) -> list[Standing]:
-    """A duel for each pair, with `battle`'s options. The best APS comes first."""
+    """A duel for each pair. The best APS comes first.
+
+    Args:
+        executor: A `concurrent.futures.Executor` that shares the work out. It changes no result.
+    """
     players, executor = _seats(players), options.pop("executor", None)
     is_real = _is_real(options.get("engine", "gridwar"))
     names = [*map(_name_in_robocode, players)] if is_real else Roster(players).seat_names

@@ -10,6 +10,24 @@ from gym_gridwar._util.schema import Real, Whole
 
 @dataclass(frozen=True)
 class Episode:
+    """One mission that `evaluate` played.
+
+    Attributes:
+        policy: Its name.
+        world: Its name.
+        seed: Given to the env's reset and to the policy's.
+        outcome: The ending's name, or "running" if a wrapper cut the episode short.
+        time: Spent.
+        fuel: Left.
+        resistance: Left.
+        actions: As the env took them.
+        seconds: To plan and play, without compiling.
+        size: The map's longer side.
+        optimal_time: None if the world has no success, or is too hard to solve exactly.
+        regret: The optimum's return less this episode's. None if that is unknown.
+        milestones: Of an evolutionary planner: (generation, time) for each faster success.
+    """
+
     policy: str
     world: str
     seed: StrictInt

@@ -67,7 +67,17 @@ def profile(
     field: tuple[int, int] = (800, 600),
     cooling: float = 0.1,
 ) -> Profile:
-    """What any tank does in `rounds` rounds against each of `opponents`, or all in a melee."""
+    """Measure what a tank does.
+
+    Args:
+        tank: Anything that `make` takes.
+        opponents: Likewise; or a list of those, or a dict that names them.
+        melee: Fight them all at once, and not one by one.
+        rounds: Against each.
+        seed: Fixes the starts and the shuffles.
+        field: Its width and height.
+        cooling: The heat that a gun loses each tick.
+    """
     matchups = Matchups(opponents, melee, field, cooling, tank)
     return pooled(*matchups.play(whole_number("seed", seed, 0), whole_number("rounds", rounds, 1)))
 
@@ -80,10 +90,8 @@ def _play(match: Match, seed: int, rounds: int) -> Profile:
 
 def _play_batch(match: Match, rounds: int) -> Profile:
     results = [match.play_round() for _ in range(rounds)]
-    wins, scores = (
-        sum(each.winner == 0 for each in results),
-        np.array([each.score_parts for each in results]),
-    )
+    wins = sum(each.winner == 0 for each in results)
+    scores = np.array([each.score_parts for each in results])
     seen = np.frombuffer(b"".join(each.stats for each in results), STATS)
     share = _mean_share(scores[:, 0].sum(axis=1), scores.sum(axis=(1, 2)), 1 / scores.shape[1])
     rammed = scores[:, 0, RAM_POINTS] * DAMAGE_PER_RAM_POINT

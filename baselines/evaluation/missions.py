@@ -41,12 +41,17 @@ def evaluate(
     journal: PathLike | None = None,
     progress: bool = False,
 ) -> Results:
-    """Play one episode for each policy, world and seed.
+    """Play one mission for each policy, world and seed, and compare it with the optimum.
 
-    `policy` is a name, a policy object, a function of the observation or a model with `predict`;
-    or a list of those, or a dict that names them. `seeds` is a list, or a count that starts at
-    `seed`. `worlds` picks some of the env's worlds by name or index. `executor` shares the
-    episodes out. `journal` is a file that saves each one as it finishes, and resumes the run.
+    Args:
+        policy: Anything that `make` takes; or a list of those, or a dict that names them.
+        env: A single mission env, wrapped or not, or its id.
+        seed: The first seed.
+        seeds: How many, or a list of them. Two or more give intervals.
+        worlds: Some of the env's worlds, by name or index. By default all.
+        executor: A `concurrent.futures.Executor` that shares the work out. It changes no result.
+        journal: A file that saves each episode as it ends, and resumes the run.
+        progress: Show a bar, if standard error is a terminal.
     """
     trial = _Trial(_named_policies(policy), gym.make(env) if isinstance(env, str) else env)
     if not isinstance(getattr(trial.env, "unwrapped", None), MissionEnv):

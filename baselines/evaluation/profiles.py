@@ -14,15 +14,26 @@ EDGES = {
 
 
 class Profile(NamedTuple):
-    """Means over rounds. See docs/evolution.md."""
+    """What a tank does, as means over rounds. See docs/evolution.md.
+
+    Attributes:
+        rounds: How many.
+        win_rate: The share that it alone survived.
+        fitness: The mean of that and its share of the points.
+        shots: In a round.
+        accuracy: All hits over all shots.
+        ram_share: Of the damage that it dealt. A round without any counts as 0.
+        distance: To the nearest opponent.
+        irregularity: How little its motion repeats itself. Standing and circling give about 0.
+    """
 
     rounds: int
     win_rate: float
     fitness: float
-    shots: float  # In a round.
-    accuracy: float  # All hits over all shots.
-    ram_share: float  # Of the damage that it dealt. A round without any counts as 0.
-    distance: float  # To the nearest opponent.
+    shots: float
+    accuracy: float
+    ram_share: float
+    distance: float
     irregularity: float
 
     @property

@@ -21,6 +21,8 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 class Results(Sequence[Episode]):
+    """The `episodes` of an evaluation, as a sequence."""
+
     def __init__(self, episodes: Iterable[Episode]) -> None:
         self._episodes = tuple(episodes)
 
@@ -58,6 +60,7 @@ class Results(Sequence[Episode]):
 
     @classmethod
     def load(cls, path: PathLike) -> "Results":
+        """Read the `.json` file that `save` wrote to `path`."""
         entries = read_json(path, FORMAT, _MAX_FILE_BYTES).get("episodes")
         return cls(conformed(f"{path}, episodes", list[Episode], entries))
 

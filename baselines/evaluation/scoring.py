@@ -16,7 +16,7 @@ from gym_gridwar.policies.registry import named
 
 @dataclass(frozen=True)
 class Score:
-    """Means over episodes."""
+    """Means over episodes: of `success`, of the whole `reward`, and of the number of `steps`."""
 
     success: Estimate
     reward: Estimate
@@ -32,7 +32,16 @@ def score(
     executor: Executor | None = None,
     progress: bool = False,
 ) -> Score:
-    """Play an episode on each seed from `seed` on. `policy` is anything that `evaluate` takes."""
+    """Play a policy in any Gymnasium env.
+
+    Args:
+        policy: Anything that `make` takes.
+        env: A single env, or its id. It must have the options that the policy learned with.
+        episodes: How many, each on a seed of its own.
+        seed: The first seed.
+        executor: A `concurrent.futures.Executor` that shares the work out. It changes no result.
+        progress: Show a bar, if standard error is a terminal.
+    """
     first = whole_number("seed", seed, 0)
     seeds = range(first, first + whole_number("episodes", episodes, 1))
     env = gym.make(env) if isinstance(env, str) else env

@@ -10,7 +10,7 @@ _CONFIDENCE = 0.95
 
 
 class Estimate(NamedTuple):
-    """A mean, and half the width of its 95% interval. One sample gives no interval."""
+    """A `mean`, and as its `margin` half the width of its 95% interval. One sample gives None."""
 
     mean: float
     margin: float | None

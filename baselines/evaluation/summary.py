@@ -11,7 +11,21 @@ from baselines.evaluation.stats import Estimate, estimate
 
 @dataclass(frozen=True)
 class Summary:
-    """One policy's figures. Each estimate is a mean over seeds of a figure over the worlds."""
+    """One policy's figures. Each estimate is a mean over seeds of a figure over the worlds.
+
+    Attributes:
+        policy: Its name.
+        seeds: How many.
+        worlds: How many.
+        solved: Worlds that ended in success.
+        worlds_by_size: By the map's longer side.
+        solved_by_size: Likewise.
+        outcomes: Episodes by their ending, over all seeds.
+        time_ratio: Time over optimal time, in the worlds that were solved.
+        at_optimal_time: Worlds solved in the optimum's time.
+        regret: The optimum's return less the policy's.
+        seconds: For one episode.
+    """
 
     policy: str
     seeds: int
@@ -19,11 +33,11 @@ class Summary:
     solved: Estimate
     worlds_by_size: dict[int, int]
     solved_by_size: dict[int, Estimate]
-    outcomes: dict[str, int]  # Episodes, over all seeds.
-    time_ratio: Estimate | None  # Time over optimal time, in the worlds that were solved.
+    outcomes: dict[str, int]
+    time_ratio: Estimate | None
     at_optimal_time: Estimate
     regret: Estimate | None
-    seconds: float  # For one episode.
+    seconds: float
 
 
 def summary_of(episodes: list[Episode]) -> Summary:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
+from typing import Any
 
 from baselines.evaluation.battles import round_robin
 from baselines.evaluation.missions import evaluate
@@ -30,7 +31,7 @@ def leaderboard(
         f"Every pair plays {battles} battles of {rounds} rounds, and ± is over battles. APS is\n"
         "the mean share of the points, in per cent. No tank is privileged: each has only its own\n"
         "radar and events.",
-        _tank_table(battles, rounds, progress),
+        _tank_table(battles=battles, rounds=rounds, executor=executor, progress=progress),
     ]
     return "\n\n".join(parts) + "\n"
 
@@ -51,10 +52,10 @@ def _mission_table(seeds: int, executor: Executor | None, progress: bool) -> str
     return _table(["Policy", "Privileged", "Solved", "Success", "Regret"], rows)
 
 
-def _tank_table(battles: int, rounds: int, progress: bool) -> str:
+def _tank_table(**options: Any) -> str:
     kinds = dict.fromkeys(OPPONENTS, "built in") | dict.fromkeys(names("tanks"), "evolved")
     kinds |= {"random": "random", "trained": "trained"}
-    standings = round_robin(list(kinds), battles=battles, rounds=rounds, progress=progress)
+    standings = round_robin(list(kinds), **options)
     rows = ([f"`{s.name}`", kinds[s.name], s.aps.text(1), s.win_rate.text(3)] for s in standings)
     return _table(["Tank", "Kind", "APS", "Win rate"], rows)
 

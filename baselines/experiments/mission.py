@@ -1,11 +1,8 @@
 """Our results beside those of the paper's section 3."""
 
-import json
 import math
 import statistics
 from collections import Counter, defaultdict
-from concurrent.futures import Executor
-from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
@@ -13,11 +10,10 @@ import gymnasium as gym
 from baselines.evaluation.episode import Episode
 from baselines.evaluation.missions import evaluate
 from baselines.evaluation.results import Results, only
-from baselines.evaluation.stats import Estimate, estimate
+from baselines.evaluation.stats import Estimate, estimate, figure_of
+from baselines.experiments.reproduction import Run
 from gym_gridwar._util.extras import require
-from gym_gridwar._util.files import write_text
 
-FORMAT = 1
 POLICIES = ("rbp", "astar", "ep", "ep+", "ep+astar", "optimal")
 
 # The paper gives no count for EP+, only how it did against EP.
@@ -42,8 +38,6 @@ def compare_with_paper(results: Results) -> dict[str, Any]:
             "seconds": summary.seconds,
         }
     return {
-        "format": FORMAT,
-        "seeds": sorted({episode.seed for episode in results}),
         "policies": policies,
         "ep+ against ep": {
             "paper": _PAPER_EP_PLUS_AGAINST_EP,
@@ -80,8 +74,7 @@ def _solved(results: Results, policy: str, papers: dict[str, int]) -> dict[str, 
     for episode in results:
         if episode.policy == policy:
             counts[episode.seed] += episode.is_success
-    by_seed = list(counts.values())
-    return {**estimate(by_seed)._asdict(), "by_seed": by_seed, "paper": papers.get(policy)}
+    return {**figure_of(counts.values()), "paper": papers.get(policy)}
 
 
 def _by_world(results: Results) -> dict[str, dict[str, Any]]:
@@ -102,31 +95,16 @@ def _figure(figure: Estimate | None) -> dict[str, Any] | None:
     return figure._asdict() if figure else None
 
 
-def reproduce_mission(
-    folder: Path,
-    *,
-    seed: int,
-    seeds: int,
-    executor: Executor | None,
-    progress: bool,
-    plots: bool = True,
-) -> dict[str, Any]:
+def reproduce_mission(run: Run, plots: bool = True) -> dict[str, Any]:
     if plots:
         require("plots", "matplotlib", "pygame")
-    results = evaluate(
-        list(POLICIES),
-        gym.make("GridWar/Mission-v0", world=["paper", "hard"]),
-        seed=seed,
-        seeds=seeds,
-        executor=executor,
-        journal=folder / "mission.journal",
-        progress=progress,
-    )
-    results.save(folder / "mission-episodes.json")
-    report = compare_with_paper(results)
-    write_text(folder / "mission-report.json", json.dumps(report, indent=1) + "\n")
+    env = gym.make("GridWar/Mission-v0", world=["paper", "hard"])
+    options: dict[str, Any] = {"executor": run.executor, "progress": run.progress}
+    journal = run.folder / "mission.journal"
+    results = evaluate(POLICIES, env, seeds=run.seeds, journal=journal, **options)
+    results.save(run.folder / "mission-episodes.json")
     if plots:
         from baselines.plots.mission import draw_all
 
-        draw_all(results, folder)
-    return report
+        draw_all(results, run.folder)
+    return compare_with_paper(results)

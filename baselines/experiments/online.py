@@ -1,14 +1,11 @@
 """The online game in figures. The paper gives none, beyond that it runs in real time."""
 
-import json
 import statistics
 import time
 from collections import Counter
-from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
 from operator import attrgetter
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,19 +13,17 @@ from pydantic import NonNegativeInt
 
 from baselines.delegation import WithPolicies
 from baselines.evaluation.stats import figure_of
+from baselines.experiments.reproduction import Run
 from baselines.hunt.online_ea import Exhaustive, OnlineEA
 from baselines.registry import make, names
 from baselines.runner.jobs import run_jobs
 from baselines.runner.journal import Journal
-from gym_gridwar._util.checks import whole_number
-from gym_gridwar._util.files import write_text
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.hunt import LEVELS, HuntEnv
 from gym_gridwar.mission import Outcome, load_worlds
 from gym_gridwar.mission.maps.catalog import WorldSpec
 from gym_gridwar.mission.world_set import WorldSet
 
-FORMAT = 1
 _VEHICLES = ("replan", "rbp")
 _TIMED_DECISIONS = 20_000
 
@@ -77,40 +72,29 @@ def _play_tour(worlds: WorldSet, job: _Job) -> _Tour:
     return _Tour(job, outcomes, decisions, departures)
 
 
-def reproduce_online(
-    folder: Path,
-    *,
-    seed: int,
-    seeds: int,
-    executor: Executor | None,
-    progress: bool,
-    world: WorldSpec = "paper",
-) -> dict[str, Any]:
-    first, worlds = whole_number("seed", seed, 0), load_worlds(world)
-    all_seeds = range(first, first + whole_number("seeds", seeds, 1))
+def reproduce_online(run: Run, world: WorldSpec = "paper") -> dict[str, Any]:
+    worlds = load_worlds(world)
     if not any(each.scenario.enemies for each in worlds):
         raise ValueError("world: there is no enemy in it")
     rows = [(v, enemy, level) for v in _VEHICLES for enemy in names("enemies") for level in LEVELS]
-    jobs = [_Job(*row, each) for row in rows for each in all_seeds]
+    jobs = [_Job(*row, each) for row in rows for each in run.seeds]
     settings = {"worlds": worlds._fingerprint, "levels": dict(LEVELS)}
     tours = run_jobs(
         partial(_play_tour, worlds),
         jobs,
-        executor,
-        journal=Journal(folder / "online.journal", settings, _Tour, lambda t: t.fits(len(worlds))),
+        run.executor,
+        journal=Journal(
+            run.folder / "online.journal", settings, _Tour, lambda t: t.fits(len(worlds))
+        ),
         unit="tours",
         label=lambda job: f"{job.vehicle} against {job.enemy}, {job.level}",
-        progress=progress,
+        progress=run.progress,
     )
-    report = {
-        "format": FORMAT,
-        "seeds": list(all_seeds),
+    return {
         "worlds": len(worlds),
         "rows": [_row(row, [tour for tour in tours if tour.job[:3] == row]) for row in rows],
         "microseconds_per_decision": decision_times(),
     }
-    write_text(folder / "online-report.json", json.dumps(report, indent=1) + "\n")
-    return report
 
 
 def _row(row: tuple[str, str, str], tours: list[_Tour]) -> dict[str, Any]:

@@ -1,19 +1,23 @@
 """Runs a paper's experiments again."""
 
 import inspect
+import json
 from concurrent.futures import Executor
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, NamedTuple
 
-from gym_gridwar._util.checks import one_of
-from gym_gridwar._util.files import PathLike
+from gym_gridwar._util.checks import one_of, whole_number
+from gym_gridwar._util.files import PathLike, write_text
 
-_EXPERIMENTS = {
-    "mission": "baselines.experiments.mission:reproduce_mission",
-    "tanks": "baselines.experiments.tanks:reproduce_tanks",
-    "online": "baselines.experiments.online:reproduce_online",
-}
+_FORMAT = 1
+
+
+class Run(NamedTuple):
+    folder: Path
+    seeds: list[int]
+    executor: Executor | None
+    progress: bool
 
 
 def reproduce(
@@ -26,18 +30,29 @@ def reproduce(
     progress: bool = False,
     **options: Any,
 ) -> dict[str, Any]:
-    """Write the report into the folder `out`, and return it. On the same folder, it resumes.
+    """Run a paper's experiments, and return the report.
 
-    "mission" also takes `plots`, "online" `world`, and "tanks"
-    `opponents`, `generations` and `fresh_rounds`.
+    Args:
+        paper: "mission", "tanks" or "online".
+        out: The folder for the report and the journal. A run in it resumes.
+        seed: The first seed.
+        seeds: How many.
+        executor: A `concurrent.futures.Executor` that shares the work out. It changes no result.
+        progress: Show a bar, if standard error is a terminal.
+        **options: "mission" takes `plots` (True). "online" takes `world` ("paper"). "tanks" takes
+            `opponents` (the rows of Table 4), `generations` (150) and `fresh_rounds` (500).
     """
-    run = resolve_name(_EXPERIMENTS[one_of("paper", paper, _EXPERIMENTS)])
+    paper = one_of("paper", paper, ("mission", "tanks", "online"))
+    first = whole_number("seed", seed, 0)
+    all_seeds = list(range(first, first + whole_number("seeds", seeds, 1, 1_000_000)))
+    run = resolve_name(f"baselines.experiments.{paper}:reproduce_{paper}")
     parameters = inspect.signature(run).parameters.values()
     known = [each.name for each in parameters if each.default is not each.empty]
     for name in options:
         one_of(f"option of {paper}:", name, known)
     folder = Path(out)
     folder.mkdir(parents=True, exist_ok=True)
-    return dict(
-        run(folder, seed=seed, seeds=seeds, executor=executor, progress=progress, **options)
-    )
+    report: dict[str, Any] = {"format": _FORMAT, "seeds": all_seeds}
+    report |= run(Run(folder, all_seeds, executor, progress), **options)
+    write_text(folder / f"{paper}-report.json", json.dumps(report, indent=1) + "\n")
+    return report

@@ -1,18 +1,16 @@
 """Hong and Cho's experiments, and our figures beside theirs."""
 
-import json
 from collections import Counter
 from collections.abc import Sequence
-from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
 from operator import attrgetter
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from baselines.evaluation.matchups import Matchups, profile
 from baselines.evaluation.profiles import STYLES
 from baselines.evaluation.stats import figure_of
+from baselines.experiments.reproduction import Run
 from baselines.runner.jobs import run_jobs
 from baselines.runner.journal import Journal
 from baselines.tanks.breeding import GeneticSettings
@@ -21,10 +19,8 @@ from baselines.tanks.evolution import concluded
 from baselines.tanks.genome import Genome
 from baselines.tanks.search import METHODS, Search, run_generations
 from gym_gridwar._util.checks import one_of, whole_number
-from gym_gridwar._util.files import write_text
 from gym_gridwar._util.schema import Real
 
-FORMAT = 1
 # Table 4: behaviours discovered, and the most frequent codes for the main loop and for a scan.
 TABLE_4 = {
     "corners": (23, "000310", "001003"),
@@ -68,19 +64,12 @@ class _Run:
 
 
 def reproduce_tanks(
-    folder: Path,
-    *,
-    seed: int,
-    seeds: int,
-    executor: Executor | None,
-    progress: bool,
+    run: Run,
     opponents: Sequence[str] = tuple(TABLE_4),
     generations: int = _TABLE_4_GENERATIONS,
     fresh_rounds: int = 500,
 ) -> dict[str, Any]:
     """The GA runs to `generations` for Table 4. Methods are compared at Table 3's 100, or fewer."""
-    first = whole_number("seed", seed, 0)
-    all_seeds = range(first, first + whole_number("seeds", seeds, 1))
     names = list(dict.fromkeys(one_of("opponent", name, TABLE_4) for name in opponents))
     longest = GeneticSettings(generations=generations)
     fresh_rounds = whole_number("fresh_rounds", fresh_rounds, 1)
@@ -88,25 +77,23 @@ def reproduce_tanks(
         _Job(name, method, each)
         for name in names
         for method in (METHODS if TABLE_4[name] else ["ga"])
-        for each in all_seeds
+        for each in run.seeds
     ]
     identity = {"generations": longest.generations, "fresh_rounds": fresh_rounds}
     runs = run_jobs(
         partial(_run, longest, fresh_rounds),
         jobs,
-        executor,
-        journal=Journal(folder / "tanks.journal", identity, _Run),
+        run.executor,
+        journal=Journal(run.folder / "tanks.journal", identity, _Run),
         unit="runs",
         label=lambda job: f"{job.method} against {job.opponent}",
-        progress=progress,
+        progress=run.progress,
     )
 
     def of(name: str, method: str, stage: str) -> dict[str, Any]:
-        return _summary([getattr(run, stage) for run in runs if run.job[:2] == (name, method)])
+        return _summary([getattr(each, stage) for each in runs if each.job[:2] == (name, method)])
 
-    report = {
-        "format": FORMAT,
-        "seeds": list(all_seeds),
+    return {
         **identity,
         "table_4": {name: {"paper": TABLE_4[name], **of(name, "ga", "at_end")} for name in names},
         "methods": {
@@ -114,10 +101,8 @@ def reproduce_tanks(
             for name in names
             if TABLE_4[name]
         },
-        "codes": _paper_codes(names, first, fresh_rounds),
+        "codes": _paper_codes(names, run.seeds[0], fresh_rounds),
     }
-    write_text(folder / "tanks-report.json", json.dumps(report, indent=1) + "\n")
-    return report
 
 
 def _run(longest: GeneticSettings, fresh_rounds: int, job: _Job) -> _Run:

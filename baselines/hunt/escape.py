@@ -6,6 +6,7 @@ import gymnasium as gym
 
 from baselines.delegation import WithPolicies
 from gym_gridwar._util.checks import whole_number
+from gym_gridwar._util.docstrings import with_options_of
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.base import RENDER_MODES
 from gym_gridwar.hunt import HuntEnv
@@ -17,8 +18,13 @@ from gym_gridwar.mission.world_set import WorldSet
 _VEHICLE = "vehicle_0"
 
 
+@with_options_of(HuntEnv)
 class EscapeEnv(gym.Env[Array, Any]):
-    """A hunt with the vehicle alone, while a policy drives the enemies. See docs/escape.md."""
+    """A hunt with the vehicle alone, while a policy drives the enemies. See docs/escape.md.
+
+    Args:
+        enemy: Their policy: anything that `baselines.make` takes.
+    """
 
     metadata: dict[str, Any] = {"render_modes": list(RENDER_MODES)}  # noqa: RUF012
 

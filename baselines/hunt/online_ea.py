@@ -96,10 +96,8 @@ class OnlineEA(_EnemyPolicy):
 
     def _act_on_rows(self, observations: Array) -> Array:
         own, counter = self.settings, np.array([self._counter], np.uint64)
-        actions, population = (
-            np.empty(len(observations), np.int64),
-            np.empty(own.population, np.int64),
-        )
+        actions = np.empty(len(observations), np.int64)
+        population = np.empty(own.population, np.int64)
         rates = own.generations, own.crossover_rate, own.mutation_rate
         _evolve_each(self._checked(observations), counter.view(STREAM), population, *rates, actions)
         self._counter = counter.item()

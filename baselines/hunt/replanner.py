@@ -65,14 +65,9 @@ class Replanner(BatchPolicy):
         state = env._game.setup, env._headers, game, _bounds(env.worlds[int(slot["world"])])
         if self._search is None:
             poses = HEADINGS * max(math.prod(world.scenario.shape) for world in env.worlds)
-            self._visit, self._scratch = (
-                0,
-                (
-                    np.zeros(poses + 1, VEHICLE),
-                    np.zeros((poses, 3), np.int64),
-                    np.empty((ACTIONS * poses + 1, 2), np.int64),
-                ),
-            )
+            vehicles, notes = np.zeros(poses + 1, VEHICLE), np.zeros((poses, 3), np.int64)
+            heap = np.empty((ACTIONS * poses + 1, 2), np.int64)
+            self._visit, self._scratch = 0, (vehicles, notes, heap)
             self._search = specialised(_first_action, *state, *self._scratch, 0)
         self._visit += 1
         action: int = self._search(*state, *self._scratch, self._visit)

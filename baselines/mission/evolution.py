@@ -30,13 +30,21 @@ _EVOLVE_WITH_ASTAR = evolution_loop.compile_with(complete_by_astar)
 
 @dataclass(frozen=True)
 class EvolutionSettings:
-    """The defaults are the paper's, but for `late_bias`, which it does not give."""
+    """Of EP, EP+ and the hybrid. The defaults are the paper's, which gives no `late_bias`.
+
+    Args:
+        population: Paths in a generation.
+        generations: By default 300, 400 or 500, by the world's size.
+        mutation_rate: The chance of a mutation.
+        mutation_per: Whether that is for each "gene", or for a whole "path".
+        late_bias: How fast EP+ turns to late genes. EP ignores it.
+    """
 
     population: int = 80
-    generations: int | None = None  # By default 300, 400 or 500, by the world's size.
+    generations: int | None = None
     mutation_rate: float = 0.01
-    mutation_per: str = "gene"  # Or "path".
-    late_bias: float = 1.0  # How fast EP+ turns to late genes. EP ignores it.
+    mutation_per: str = "gene"
+    late_bias: float = 1.0
 
     def __post_init__(self) -> None:
         checked = {

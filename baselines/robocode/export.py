@@ -33,10 +33,14 @@ def export(
     lock_radar: bool | None = None,
     frame_skip: int | None = None,
 ) -> Exported:
-    """Write a self-contained AdvancedRobot into the folder `out`, and its jar if that can be built.
+    """Write a self-contained AdvancedRobot, and its jar if that can be built.
 
-    `policy` is "trained", an SB3 model, or the path of a model or a weight file. An SB3 model does
-    not know the env's `lock_radar` and `frame_skip`, so give them if they were set.
+    Args:
+        policy: "trained", a weight file, or a feed-forward SB3 model or its `.zip` file.
+        out: The folder.
+        name: A Java class, or `package.Class`.
+        lock_radar: By default what the policy learned with, or False if it does not say.
+        frame_skip: Likewise, or 1.
     """
     package, own = qualified(name)
     source = java_source(duel_network(policy, lock_radar, frame_skip), name)
@@ -54,6 +58,8 @@ def duel_network(
 ) -> Network:
     given = {"lock_radar": lock_radar, "frame_skip": frame_skip}
     options: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
+    if isinstance(policy, Network):
+        return replace(policy, **options)
     policy = make(make(policy), **options)
     options = {key: value for key, value in policy.env_options.items() if key in given}
     if isinstance(policy, Trained):

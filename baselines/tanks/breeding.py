@@ -14,15 +14,25 @@ _VALUE_COUNTS = np.array(VALUE_COUNTS)
 
 @dataclass(frozen=True)
 class GeneticSettings:
-    """The defaults are the paper's, but for `elites`, which it does not give."""
+    """The defaults are the paper's, but for `elites`, which it does not give.
+
+    Args:
+        population: Genomes in a generation.
+        generations: How many.
+        selection_rate: The fittest share of a generation, which alone breeds.
+        crossover_rate: For each pair of parents.
+        mutation_rate: For each gene.
+        elites: The fittest, which go on unchanged.
+        battles: Of one round, against each opponent, for each fitness.
+    """
 
     population: int = 25
     generations: int = 100
-    selection_rate: float = 0.6  # The fittest share of a generation, which alone breeds.
+    selection_rate: float = 0.6
     crossover_rate: float = 0.6
-    mutation_rate: float = 0.1  # For each gene.
+    mutation_rate: float = 0.1
     elites: int = 1
-    battles: int = 3  # Of one round, against each opponent, for each fitness.
+    battles: int = 3
 
     def __post_init__(self) -> None:
         population = whole_number("population", self.population, 2, 100_000)
@@ -47,21 +57,21 @@ def roulette_selection(
 ) -> Array:
     """Mothers and fathers, each drawn in proportion to its weight."""
     odds = np.divide(weights, sum(weights)) if any(weights) else None
-    return np.asarray(genes[generator.choice(len(genes), (2, pairs), p=odds)])
+    return genes[generator.choice(len(genes), (2, pairs), p=odds)]
 
 
 def one_point_crossover(parents: Array, rate: float, generator: np.random.Generator) -> Array:
     """Two children for each pair. One that does not cross passes its genes on as they are."""
-    mothers, fathers = parents
-    cuts = generator.integers(1, len(VALUE_COUNTS), (len(mothers), 1))
+    cuts = generator.integers(1, len(VALUE_COUNTS), (parents.shape[1], 1))
     swapped = (generator.random(cuts.shape) < rate) & (np.arange(len(VALUE_COUNTS)) >= cuts)
-    return np.vstack([np.where(swapped, fathers, mothers), np.where(swapped, mothers, fathers)])
+    return np.where(swapped, parents[::-1], parents).reshape(-1, len(VALUE_COUNTS))
 
 
 def flip_mutation(genes: Array, rate: float, generator: np.random.Generator) -> Array:
     """A flip moves a gene to any other of its values alike; flipping its bits would favour some."""
     flips = generator.random(genes.shape) < rate
-    return (genes + flips * generator.integers(1, _VALUE_COUNTS, genes.shape)) % _VALUE_COUNTS
+    steps = generator.integers(1, _VALUE_COUNTS, genes.shape)
+    return np.where(flips, (genes + steps) % _VALUE_COUNTS, genes)
 
 
 def diversity(genomes: Sequence[Genome]) -> float:

@@ -25,13 +25,25 @@ _FRESH_ROUNDS = 500
 
 @dataclass(frozen=True)
 class EvolvedTanks:
+    """What `evolve` found.
+
+    Attributes:
+        best: The genome that won the final race.
+        profile: The best genome's, in fresh rounds that had no part in choosing it.
+        win_rates: In those rounds, by opponent.
+        discoveries: Confirmed winners, no two in one cell of the archive.
+        archive: Each cell's fittest, as the search measured it.
+        history: The figures of each generation.
+        seconds: Those before a resumption too. Compiling here is left out.
+    """
+
     best: Genome
-    profile: Profile  # The best genome's, in fresh rounds that had no part in choosing it.
-    win_rates: dict[str, float]  # In those rounds, by opponent.
-    discoveries: list[Specimen]  # Confirmed winners, no two in one cell of the archive.
-    archive: list[Specimen]  # Each cell's fittest, as the search measured it.
+    profile: Profile
+    win_rates: dict[str, float]
+    discoveries: list[Specimen]
+    archive: list[Specimen]
     history: list[Generation]
-    seconds: float  # Those before a resumption too. Compiling here is left out.
+    seconds: float
 
     @property
     def win_rate(self) -> float:
@@ -58,10 +70,20 @@ def evolve(
     checkpoint: PathLike | None = None,
     progress: bool = False,
 ) -> EvolvedTanks:
-    """Search for genomes that beat an opponent, each of a list, or all of it in a `melee`.
+    """Search for genomes that win. See docs/evolution.md.
 
-    `method` is "ga", "map-elites" or "random". `checkpoint` is a file that saves each generation
-    and resumes the run, to more generations too. No `executor` changes the result.
+    Args:
+        opponents: Anything that `make` takes; or a list of those, or a dict that names them.
+        melee: Fight them all at once, and not one by one.
+        method: "ga", "map-elites" or "random".
+        settings: A `GeneticSettings`. By default the paper's.
+        seed: Fixes the whole run.
+        field: Its width and height.
+        cooling: The heat that a gun loses each tick.
+        fresh_rounds: Against each opponent, for the best genome's win rate.
+        executor: A `concurrent.futures.Executor` that shares the work out. It changes no result.
+        checkpoint: A file that saves each generation and resumes the run, to more generations too.
+        progress: Show a bar, if standard error is a terminal.
     """
     method, seed = one_of("method", method, METHODS), whole_number("seed", seed, 0)
     fresh_rounds = whole_number("fresh_rounds", fresh_rounds, 1)
@@ -92,10 +114,8 @@ def concluded(search: Search, evaluator: Evaluator, seed: int, fresh_rounds: int
     began, generator = time.perf_counter(), np.random.default_rng([seed, 1, len(search.history)])
     confirmed = discoveries(search, evaluator, generator)
     best = best_genome(search, confirmed, evaluator, generator)
-    (fresh,), labels = (
-        evaluator.profiles([best], fresh_rounds, generator),
-        evaluator.matchups.labels,
-    )
+    (fresh,) = evaluator.profiles([best], fresh_rounds, generator)
+    labels = evaluator.matchups.labels
     return EvolvedTanks(
         best,
         pooled(*fresh),

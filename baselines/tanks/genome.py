@@ -25,7 +25,10 @@ _PLACE_VALUES = [math.prod(VALUE_COUNTS[:place]) for place in range(len(VALUE_CO
 
 
 class Genome(str):
-    """Five codes joined by `-`, or one that serves all five. It is the text of all five."""
+    """Made from a `text` of five codes joined by `-`, or of one that serves all five.
+
+    It is a string, of all five.
+    """
 
     __slots__ = ()
 

@@ -23,9 +23,10 @@ _SEEDS = 2**63
 
 
 class GenomeTank(Policy):
-    """Plays a genome through `env.step`. As an opponent or in a battle it runs compiled.
+    """Plays a `genome`, under a `name` that is by default the genome's text.
 
-    Of the env it reads only the observation's layout and the field's size.
+    As an opponent or in a battle it runs compiled. Of an env it reads only the observation's layout
+    and the field's size.
     """
 
     env_options = {"actions": "continuous", "lock_radar": False, "frame_skip": 1}  # noqa: RUF012

@@ -27,7 +27,7 @@ def inline(function: Function) -> Function:
 
 
 def noinline(function: Function) -> Function:
-    """A piece of a kernel that is too large or too rarely run to merge into its callers."""
+    """Let compiled code call `function`, which is too large or too rarely run to merge into it."""
     register_piece(function, {"forceinline": False, **_OPTIONS})
     return function
 

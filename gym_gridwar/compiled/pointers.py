@@ -4,7 +4,7 @@ A record's dtype is fixed when a kernel compiles. Stores whose size depends on o
 follow a fixed header in memory, and one compiled engine serves every size.
 """
 
-from typing import Any
+from typing import Any, TypeVar
 
 import numba
 import numpy as np
@@ -12,11 +12,13 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
+Record = TypeVar("Record")
+
 _BYTES = ir.IntType(8).as_pointer()
 _WORD = ir.IntType(64)
 
 
-def element(header: object, offset: int, count: int, index: int, dtype: np.dtype[Any]) -> Any:
+def element(header: object, offset: int, count: int, index: int, dtype: np.dtype[Any]) -> Record:  # type: ignore[type-var]
     """Record `index` of the `count` that begin `offset` bytes after the start of `header`."""
     raise NotImplementedError("only compiled code can call this")
 

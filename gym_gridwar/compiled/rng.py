@@ -42,7 +42,7 @@ def random_bits(stream: Stream) -> np.uint64:
 
 @inline
 def uniform(stream: Stream) -> float:
-    """A draw from [0, 1)."""
+    """A draw from [0, 1), out of a `stream` such as `me.stream`."""
     return float(np.int64(random_bits(stream) >> np.uint64(11))) * 2.0**-53
 
 

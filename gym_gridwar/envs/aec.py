@@ -7,6 +7,7 @@ from pettingzoo.utils import AgentSelector
 from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 
 from gym_gridwar._util.checks import shown
+from gym_gridwar.envs.parallel import FORWARDED_MAX_CYCLES
 from gym_gridwar.errors import EpisodeOverError
 
 _TURN = (
@@ -18,18 +19,12 @@ _TURN = (
 class InTurns(parallel_to_aec_wrapper[str, Any, Any]):  # type: ignore[misc]
     """Each action is checked as it is given, and all are played after the last agent's."""
 
+    max_cycles = FORWARDED_MAX_CYCLES
+
     def __init__(self, env: Any) -> None:
         super().__init__(env)
         self.agents: list[str] = []
         self._skip_agent_selection = None
-
-    @property
-    def max_cycles(self) -> Any:
-        return self.env.max_cycles
-
-    @max_cycles.setter
-    def max_cycles(self, limit: int | None) -> None:
-        self.env.max_cycles = limit
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         super().reset(seed, options)

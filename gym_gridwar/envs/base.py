@@ -18,6 +18,12 @@ THE_ONLY_SLOT = np.ones(1, np.bool_)
 
 
 class BaseEnv(Generic[G]):
+    """Any env of any game.
+
+    Args:
+        render_mode: None, "ansi", or with the `render` extra "rgb_array" or "human".
+    """
+
     metadata: dict[str, Any] = {"render_modes": list(RENDER_MODES)}  # noqa: RUF012
     render_mode: str | None
     _policy_seats: Any = None  # The policies that play inside each step, in a game that has them.
@@ -36,6 +42,7 @@ class BaseEnv(Generic[G]):
 
     @property
     def observation_layout(self) -> Layout:
+        """The named parts of an observation."""
         return self._game.layout
 
     def get_state(self) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """A multi-agent env in bulk: the native vector env, with an axis of agents."""
 
-from gymnasium.vector import AutoresetMode
+from typing import Any
 
 from gym_gridwar.compiled.batch import step_limit
 from gym_gridwar.compiled.records import Array
@@ -12,22 +12,9 @@ class MultiVectorEnv(MultiAgentEnv[M], NativeVectorEnv[M]):
     """An agent whose episode has ended stays terminated until every agent's has."""
 
     def __init__(
-        self,
-        game: M,
-        num_envs: int,
-        autoreset_mode: AutoresetMode | str,
-        max_cycles: int | None,
-        num_threads: int,
-        render_mode: str | None,
+        self, game: M, num_envs: int, mode: Any, max_cycles: int | None, *rest: Any
     ) -> None:
-        super().__init__(
-            game,
-            num_envs,
-            autoreset_mode=autoreset_mode,
-            max_episode_steps=step_limit("max_cycles", max_cycles),
-            num_threads=num_threads,
-            render_mode=render_mode,
-        )
+        super().__init__(game, num_envs, mode, step_limit("max_cycles", max_cycles), *rest)
         self._publish_agents()
 
     def state(self) -> Array:

@@ -39,7 +39,12 @@ def check_agents(actions: object, playing: Collection[str], possible: Collection
 
 
 class ParallelGameEnv(MultiAgentEnv[M], ParallelEnv[str, Array, Any]):  # type: ignore[misc]
-    """It runs the batched env's kernels on a batch of one."""
+    """It runs the batched env's kernels on a batch of one.
+
+    Args:
+        max_cycles: Steps after which an episode is truncated. None is no limit.
+        render_mode: None, "ansi", or with the `render` extra "rgb_array" or "human".
+    """
 
     def __init__(self, game: M, max_cycles: int | None, render_mode: str | None) -> None:
         super().__init__(game, 1, render_mode)
@@ -87,6 +92,7 @@ class ParallelGameEnv(MultiAgentEnv[M], ParallelEnv[str, Array, Any]):  # type: 
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Array], Infos]:
+        """Start an episode. `options` may pick a hunt's "world", or give a battle's "starts"."""
         if seed is not None:
             seed = whole_number("seed", seed, 0)
         self._game.apply_options(self._slots, THE_ONLY_SLOT, options or {})
@@ -166,3 +172,11 @@ class ParallelGameEnv(MultiAgentEnv[M], ParallelEnv[str, Array, Any]):  # type: 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         self._bind()
+
+
+# For a class that wraps a parallel env as its `env`.
+FORWARDED_MAX_CYCLES = property(
+    lambda self: self.env.max_cycles,
+    lambda self, limit: setattr(self.env, "max_cycles", limit),
+    doc=ParallelGameEnv.max_cycles.__doc__,
+)

@@ -25,13 +25,19 @@ _MODES = {
 
 
 class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
-    """Gives exactly what `SyncVectorEnv` gives over the single envs. `human` shows the first."""
+    """Gives exactly what `SyncVectorEnv` gives over the single envs. `human` shows the first.
+
+    Args:
+        num_envs: How many games there are.
+        autoreset_mode: "next_step", "same_step" or "disabled", or Gymnasium's enum.
+        num_threads: Splits each step. It pays for tens of thousands of envs, and changes no result.
+        render_mode: None, "ansi", or with the `render` extra "rgb_array" or "human".
+    """
 
     def __init__(
         self,
         game: G,
         num_envs: int,
-        *,
         autoreset_mode: AutoresetMode | str,
         max_episode_steps: int | None,
         num_threads: int,
@@ -54,6 +60,9 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
     def reset(
         self, *, seed: Seeds = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
+        """Env `i` gets `seed + i`, or its entry in a list. `options={"reset_mask": flags}` resets
+        only some. The single env's options apply too.
+        """
         seeds = self._seed_of_each(seed)
         chosen = self._chosen_slots(options or {})
         self._game.apply_options(self._slots, chosen, options or {})

@@ -4,9 +4,11 @@ from typing import Any
 
 from gymnasium.vector import AutoresetMode
 
+from gym_gridwar._util.docstrings import with_options_of
 from gym_gridwar.envs.multi_base import MultiAgentEnv
 from gym_gridwar.envs.multi_vector import MultiVectorEnv
 from gym_gridwar.envs.parallel import ParallelGameEnv
+from gym_gridwar.envs.vector import NativeVectorEnv
 from gym_gridwar.hunt.constants import PACE_UNITS
 from gym_gridwar.hunt.game import HuntGame
 from gym_gridwar.mission.inspection import ManyVehicles, OneVehicle
@@ -20,6 +22,7 @@ class _HuntEnv(MultiAgentEnv[HuntGame]):
         return self._game.options.pace / PACE_UNITS
 
 
+@with_options_of(HuntGame, ParallelGameEnv)
 class HuntEnv(_HuntEnv, OneVehicle[HuntGame], ParallelGameEnv[HuntGame]):
     """The vehicle mission, against enemies that are agents too. See docs/hunt.md."""
 
@@ -52,7 +55,14 @@ class HuntEnv(_HuntEnv, OneVehicle[HuntGame], ParallelGameEnv[HuntGame]):
         }
 
 
+@with_options_of(HuntGame, NativeVectorEnv)
 class HuntVectorEnv(_HuntEnv, ManyVehicles[HuntGame], MultiVectorEnv[HuntGame]):
+    """A batch of hunts, with arrays of (envs, agents, ...).
+
+    Args:
+        max_cycles: Steps after which an episode is truncated. None is no limit.
+    """
+
     def __init__(
         self,
         num_envs: int = 1,

@@ -16,6 +16,7 @@ from gym_gridwar._util.checks import (
     whole_actions,
     whole_number,
 )
+from gym_gridwar._util.docstrings import with_options_of
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.multi_game import MultiGame
 from gym_gridwar.errors import WorldError
@@ -41,7 +42,19 @@ _ENEMY_HINTS = {
 }
 
 
+@with_options_of(load_worlds, MissionGame)
 class HuntGame(MultiGame, VehicleGame):
+    """A hunt's rules and tables.
+
+    Args:
+        level: The enemies' pace: "easy" (0.35), "normal" (0.5, the default) or "hard" (0.75).
+        enemy_pace: In place of a level, the share of steps in which they can move, from 0 to 1.
+        enemy_actions: "paper" (the default) for `EnemyAction`, or "primitive" to shoot or step
+            north, east, south or west.
+        enemy_observation: "sensors" (the default), or "view" to add the cells around each enemy.
+        can_wait: Gives the vehicle action 3, which stands still at the cost of a turn.
+    """
+
     name = "hunt-v0"
     render_fps = MissionGame.render_fps
     info_dtype = episode.INFO

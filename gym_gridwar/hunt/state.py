@@ -41,8 +41,7 @@ class Setup(NamedTuple):
 
 @inline
 def hunter_at(slot: mission.MissionSlot, world: WorldRecord, index: int) -> Hunter:
-    hunter: Hunter = element(slot, _HUNTERS_AT, world.enemy_count, index, HUNTER)
-    return hunter
+    return element(slot, _HUNTERS_AT, world.enemy_count, index, HUNTER)
 
 
 @inline

@@ -4,12 +4,16 @@ from enum import IntEnum
 
 
 class Action(IntEnum):
+    """The vehicle's."""
+
     FORWARD = 0
     LEFT = 1
     RIGHT = 2
 
 
 class Heading(IntEnum):
+    """Where the vehicle faces. North is toward row 0."""
+
     NORTH = 0
     EAST = 1
     SOUTH = 2
@@ -40,6 +44,8 @@ class Terrain(IntEnum):
 
 
 class Outcome(IntEnum):
+    """How a mission ended, as in `info["outcome"]`."""
+
     RUNNING = 0
     SUCCESS = 1
     TIMEOUT = 2

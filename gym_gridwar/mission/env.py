@@ -6,9 +6,10 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from gym_gridwar._util.checks import discrete_action
+from gym_gridwar._util.docstrings import with_options_of
 from gym_gridwar.compiled.jit import specialised
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.envs.base import FLOAT32
+from gym_gridwar.envs.base import FLOAT32, BaseEnv
 from gym_gridwar.envs.single import SingleEnv
 from gym_gridwar.envs.vector import NativeVectorEnv
 from gym_gridwar.mission.constants import ACTIONS
@@ -23,8 +24,13 @@ _PLAIN_TYPES = frozenset({int, np.int64, np.int32})
 _ACTIONS = {action: action for action in range(ACTIONS)}
 
 
+@with_options_of(load_worlds, MissionGame, BaseEnv)
 class MissionEnv(OneVehicle[MissionGame], SingleEnv[MissionGame]):
-    """Drive a vehicle to its target on limited time, fuel and resistance. See docs/mission.md."""
+    """Drive a vehicle to its target on limited time, fuel and resistance. See docs/mission.md.
+
+    Args:
+        static: Enemies stay where they start, and still shoot.
+    """
 
     def __init__(
         self,
@@ -53,6 +59,7 @@ class MissionEnv(OneVehicle[MissionGame], SingleEnv[MissionGame]):
         return observation, info
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        """`action` is 0 for forward, 1 to turn left, or 2 to turn right."""
         if not self._running:
             raise self._refuse_step()
         checked = _ACTIONS.get(action) if type(action) in _PLAIN_TYPES else None
@@ -80,8 +87,14 @@ class MissionEnv(OneVehicle[MissionGame], SingleEnv[MissionGame]):
         return observation, reward, terminated, truncated, info
 
 
+@with_options_of(load_worlds, MissionGame, NativeVectorEnv)
 class MissionVectorEnv(ManyVehicles[MissionGame], NativeVectorEnv[MissionGame]):
-    """A batch of missions, each on a world of its own."""
+    """A batch of missions, each on a world of its own.
+
+    Args:
+        static: Enemies stay where they start, and still shoot.
+        max_episode_steps: An outside limit, which truncates.
+    """
 
     def __init__(
         self,
@@ -98,18 +111,19 @@ class MissionVectorEnv(ManyVehicles[MissionGame], NativeVectorEnv[MissionGame]):
         max_episode_steps: int | None = None,
         num_threads: int = 1,
     ) -> None:
+        game = MissionGame(load_worlds(world, case), static, reward, observation, view_radius)
         super().__init__(
-            MissionGame(load_worlds(world, case), static, reward, observation, view_radius),
-            num_envs,
-            autoreset_mode=autoreset_mode,
-            max_episode_steps=max_episode_steps,
-            num_threads=num_threads,
-            render_mode=render_mode,
+            game, num_envs, autoreset_mode, max_episode_steps, num_threads, render_mode
         )
 
 
+@with_options_of(random_worlds, MissionGame, BaseEnv)
 class RandomMissionEnv(MissionEnv):
-    """The mission on generated worlds. Other options are `MissionEnv`'s."""
+    """The mission on generated worlds.
+
+    Args:
+        static: Enemies stay where they start, and still shoot.
+    """
 
     def __init__(
         self, *, size: Sizes = None, split: str = "train", maps: int = DEFAULT_MAPS, **options: Any
@@ -117,7 +131,15 @@ class RandomMissionEnv(MissionEnv):
         super().__init__(random_worlds(size, split, maps), **options)
 
 
+@with_options_of(random_worlds, MissionGame, NativeVectorEnv)
 class RandomMissionVectorEnv(MissionVectorEnv):
+    """A batch of missions on generated worlds.
+
+    Args:
+        static: Enemies stay where they start, and still shoot.
+        max_episode_steps: An outside limit, which truncates.
+    """
+
     def __init__(
         self,
         num_envs: int = 1,

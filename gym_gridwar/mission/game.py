@@ -23,6 +23,15 @@ ACTION_HINT = "use 0 (forward), 1 (turn left) or 2 (turn right)"
 
 
 class MissionGame(VehicleGame):
+    """A mission's rules and tables.
+
+    Args:
+        reward: "shaped" pays progress as it is made; "sparse" pays only a success.
+        observation: "sensors" (43 values); "view" adds the cells around the vehicle, and "map" the
+            whole map.
+        view_radius: Cells each way, for "view"; up to 100.
+    """
+
     name = "mission-v0"
     render_fps = 8
     info_types = episode.INFO_TYPES

@@ -11,7 +11,11 @@ from gym_gridwar.mission.world_set import WorldSet
 
 
 class VehicleState(NamedTuple):
-    """The vehicle as a planner sees it. The fields are those of the rules' record, in order."""
+    """The vehicle as a planner sees it.
+
+    It has its `row`, `col` and `heading`; the `time` and the `steps` spent; the `fuel` and the
+    `resistance` left; its `last_action`, and its `outcome`. The order is that of the rules' record.
+    """
 
     row: int
     col: int

@@ -9,15 +9,16 @@ from gym_gridwar.mission.world import World
 
 
 def solve(world: WorldSpec) -> Plan | None:
-    """The best success: least time, then most fuel, then most resistance. None proves none exists.
+    """The best success in `world`: least time, then most fuel, then most resistance.
 
-    Raises `SearchLimitError`, and never guesses, if the search outgrows about 1 GB.
+    None proves that there is none. It raises `SearchLimitError`, and never guesses, if the search
+    outgrows about 1 GB.
     """
     return _solve(load_world(world))
 
 
 def pareto_front(world: WorldSpec) -> list[Plan]:
-    """A plan for each result that no success beats in time, fuel and resistance at once.
+    """A plan for each result in `world` that no success beats in time, fuel and resistance at once.
 
     They come in the paper's order, so the first is `solve`'s. The limit is as for `solve`.
     """

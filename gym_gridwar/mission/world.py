@@ -27,6 +27,8 @@ _settle = object.__setattr__  # Lets a frozen value store the checked form of a 
 
 @dataclass(frozen=True)
 class Cost:
+    """The `time` and the `fuel` that an action takes."""
+
     time: int
     fuel: int
 
@@ -37,7 +39,7 @@ class Cost:
 
 @dataclass(frozen=True)
 class Costs:
-    """What it costs to enter each passable terrain, in the order of `Terrain`, and to turn."""
+    """What it costs to enter `flat`, `gravel`, `puddle`, `bush` and `hill`, and to `turn`."""
 
     flat: Cost = Cost(1, 4)
     gravel: Cost = Cost(2, 8)
@@ -55,6 +57,15 @@ COST_NAMES = tuple(entry.name for entry in fields(Costs))
 
 @dataclass(frozen=True)
 class Enemy:
+    """It walks a square, north first, and fires on a rectangle around itself.
+
+    Args:
+        position: The row and column at which it starts.
+        leg: The square's side. With 0 it stands.
+        reach: The rows and the columns that its fire covers, each way.
+        damage: What each step under its fire takes from the vehicle's resistance.
+    """
+
     position: Cell
     leg: int
     reach: tuple[int, int]
@@ -76,7 +87,18 @@ class Enemy:
 
 @dataclass(frozen=True)
 class Scenario:
-    """A map with its enemies and budgets. Fuel defaults to the paper's for the map's size."""
+    """A map with its enemies and budgets.
+
+    Args:
+        map: Rows of the symbols `.` flat, `:` gravel, `o` puddle, `*` bush, `n` hill, `~` river,
+            `^` mountain and `T` tree.
+        enemies: Each an `Enemy`.
+        timeout: The time that the vehicle has.
+        fuel: By default the paper's: 250, 500 or 800, for a side up to 15, up to 30, and above.
+        resistance: The damage that destroys the vehicle.
+        max_steps: Actions after which the mission is cut off.
+        costs: Of each terrain, and of a turn.
+    """
 
     map: tuple[str, ...] = field(repr=False)
     enemies: tuple[Enemy, ...] = ()
@@ -124,7 +146,9 @@ class Scenario:
 
 @dataclass(frozen=True)
 class World:
-    """A scenario with one of its cases: where the vehicle starts and where it must go."""
+    """A `scenario` with one of its cases, called `name`: the vehicle's `start` and `heading`, and
+    its `target`. A cell is (row, column).
+    """
 
     name: str
     scenario: Scenario = field(repr=False)

@@ -31,23 +31,24 @@ def register_opponent(name: str, source: str) -> None:
         raise ValueError(f"name: found {shown(name)}; use a letter, then letters, digits, _ or -")
     if not (isinstance(source, str) and ":" in source):
         raise ValueError(f"source: found {shown(source)}; use 'module:attribute'")
-    if OPPONENT_SOURCES.setdefault(name.lower(), source) != source:
-        raise ValueError(
-            f"name: {name} is taken by {OPPONENT_SOURCES[name.lower()]}; choose another"
-        )
+    if (taker := OPPONENT_SOURCES.setdefault(name.lower(), source)) != source:
+        raise ValueError(f"name: {name} is taken by {taker}; choose another")
 
 
 def make(name: Any, /, **settings: Any) -> Policy:
-    """The policy for `name`, which may be anything that stands for one.
+    """The policy for a name, or for anything else that stands for one. See docs/policies.md.
 
     Args:
-        name: One of `names()`, a built-in tank, a genome, an `.npz` weight file, an SB3 `.zip`
-            file or `"module:attribute"`. Or a `Policy`, a function of the observation, an object
-            with `act`, or a model with SB3's `predict`.
-        **settings: The arguments of its class, which docs/baselines.md lists. Any policy also
-            takes the `observation`, `actions`, `lock_radar` and `frame_skip` that it needs as a
-            tank. A model takes `deterministic` (True), and `scaling`: its VecNormalize, the file
-            of that, or False for none. By default that comes from the model's env.
+        name: One of `names()`, a built-in tank, a genome, an `.npz` weight file, an SB3 `.zip` file
+            or `"module:attribute"`. Or a `Policy`, a function of the observation, an object with
+            `act`, or a model with SB3's `predict`.
+        **settings: Any policy takes the `observation`, `actions`, `lock_radar` and `frame_skip`
+            that it needs as a tank. A model takes `deterministic` (True) and `scaling`: its
+            VecNormalize, the file of that, or False for none; by default that of the model's env. A
+            class takes its own arguments. For "random" that is `seed`, for "rbp" `rules`, and for
+            "trained" `weights`. "ep", "ep+" and "ep+astar" take `seed`, and `settings` or any field
+            of `EvolutionSettings`; the first two also `rules`. "online-ea" takes `seed`,
+            `population`, `generations`, `crossover_rate` and `mutation_rate`.
     """
     return _made(name, "policy", settings)
 
@@ -58,8 +59,8 @@ def named(spec: Any, role: str = "policy") -> tuple[str, Policy]:
         ((name, inner),) = spec.items()
         return str(name), _made(inner, role, {})
     policy = _made(spec, role, {})
-    by_text = role == "opponent" and isinstance(spec, str) and not _listed_source(spec, role)
-    return spec.strip() if by_text else policy.name, policy
+    text = spec.strip() if role == "opponent" and isinstance(spec, str) else ""
+    return text if text and text.lower() not in _sources(role) else policy.name, policy
 
 
 def listed(specs: Any) -> list[Any]:
@@ -83,14 +84,10 @@ def _made(spec: Any, role: str, settings: dict[str, Any]) -> Policy:
         raise ValueError(f"{role}: found the class {spec.__name__}; pass an instance of it")
     source = _source(spec, role)
     known = setting_names(source) if settings else None
-    needs = {
-        key: settings.pop(key) for key in [*settings] if known is not None and key not in known
-    }
-    for key in needs.keys() - {*TANK_OPTIONS}:
-        takes = f"it takes {', '.join(known)}" if known else "it takes no settings"
-        raise ValueError(
-            f"unknown setting {key!r} for {spec if source is not spec else role}; {takes}"
-        )
+    needs = {} if known is None else {key: settings.pop(key) for key in settings.keys() - known}
+    for key in sorted(needs.keys() - TANK_OPTIONS):
+        takes, owner = ", ".join(known or ["no settings"]), role if source is spec else spec
+        raise ValueError(f"unknown setting {key!r} for {owner}; it takes {takes}")
     if isinstance(source, type):
         source, settings = call_policy(source, **settings), {}
     if isinstance(source, Policy):
@@ -117,22 +114,18 @@ def _source(spec: Any, role: str) -> Any:
     """What `spec` stands for. That may be a class."""
     if not isinstance(spec, str | os.PathLike):
         return spec
-    name = str(spec)
-    if not _listed_source(name, role) and (":" not in name or os.path.isfile(name)):  # noqa: PTH113
+    name, key = str(spec), str(spec).strip().lower()
+    if key not in _sources(role) and (":" not in name or os.path.isfile(name)):  # noqa: PTH113
         _load_plugins()
-        for read in READERS * (not _listed_source(name, role)):
+        for read in () if key in _sources(role) else READERS:
             if (found := read(name)) is not None:
                 return found
         one_of(role, name, _sources(role))
-    module, _, attribute = (_listed_source(name, role) or name).partition(":")
+    module, _, attribute = _sources(role).get(key, name).partition(":")
     try:
         return attrgetter(attribute)(call_policy(importlib.import_module, module))
     except (ImportError, AttributeError, ValueError, TypeError) as error:
         raise ValueError(f"cannot load the {role} {name!r}: {error}") from error
-
-
-def _listed_source(name: str, role: str) -> str | None:
-    return _sources(role).get(name.strip().lower())
 
 
 def _sources(role: str) -> dict[str, str]:

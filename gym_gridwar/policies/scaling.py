@@ -19,10 +19,8 @@ class Scaling:
     """`told` is a VecNormalize or its file, False for none, or None to go by the model's `envs`."""
 
     def __init__(self, model: Any, envs: Any, told: Any) -> None:
-        self.normalizer, self._told = (
-            normalizer_in(envs if told is None else told),
-            told is not None,
-        )
+        self._told = told is not None
+        self.normalizer = normalizer_in(told if self._told else envs)
         self._space = own = getattr(model, "observation_space", None)
         self.is_by_wrapper = changes_observations(first_env(envs))
         self._rescaled = self._strays = False

@@ -22,17 +22,17 @@ def claim(policy: Policy, holder: object) -> bool:
 class SeatedPolicy:
     """`seat` is what the policy's `reset` gets.
 
-    If it plays `apart`, each game has a copy; otherwise one serves all. If it `borrows`, the first
-    copy is the user's own object, unless another seat has that.
+    If it plays `apart`, each game has a copy; otherwise one serves all. If it `is_opponent`, the
+    first copy is the user's own object, unless another seat has that.
     """
 
-    def __init__(self, policy: Policy, seat: Any, apart: bool, borrows: bool = False) -> None:
-        self.policy, self.seat, self.apart, self._borrows = policy, seat, apart, borrows
+    def __init__(self, policy: Policy, seat: Any, apart: bool, is_opponent: bool = False) -> None:
+        self.policy, self.seat, self.apart, self.is_opponent = policy, seat, apart, is_opponent
         self.copies: dict[int, Policy] = {}
 
     def begin(self, game: int, seed: int | None) -> None:
         if (game := game * self.apart) not in self.copies:
-            itself = self._borrows and claim(self.policy, self)
+            itself = self.is_opponent and self.policy._memory() is ... and claim(self.policy, self)
             self.copies[game] = self.policy if itself else self._cloned(self.policy)
         call_policy(self.copies[game].reset, self.seat, seed=seed)
 

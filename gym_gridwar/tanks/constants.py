@@ -49,6 +49,8 @@ NOBODY = -1
 
 
 class Outcome(IntEnum):
+    """How a round ended for a tank, as in `info["outcome"]`."""
+
     RUNNING = 0
     WIN = 1
     LOSS = 2

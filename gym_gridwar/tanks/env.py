@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
+from gym_gridwar._util.docstrings import with_options_of
 from gym_gridwar.compiled.jit import specialised
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.base import FLOAT32, BaseEnv
@@ -57,8 +58,15 @@ class _TankEnv(BaseEnv[TankGame]):
         )
 
 
+@with_options_of(TankGame, BaseEnv)
 class MeleeEnv(_TankEnv, SingleEnv[TankGame]):
-    """One tank against one to nine others, by Robocode's physics. See docs/tanks.md."""
+    """One tank against one to nine others, by Robocode's physics. See docs/tanks.md.
+
+    Args:
+        opponents: A list of 1 to 9 of what `baselines.make` takes, or a dict that names them. From
+            a list inside it, each battle draws one.
+        rounds: Episodes in a battle, over which the opponents keep their memory; 1 by default.
+    """
 
     def __init__(
         self, opponents: Sequence[Any] = MELEE, *, render_mode: str | None = None, **options: Any
@@ -81,6 +89,9 @@ class MeleeEnv(_TankEnv, SingleEnv[TankGame]):
         return observation, info
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        """A continuous `action` is the velocity, the turns of body, gun and radar, and the fire's
+        power, each from -1 to 1.
+        """
         if not self._running:
             raise self._refuse_step()
         # The usual action skips NumPy's checks, which cost more than a tick; the kernel finds NaN.
@@ -118,14 +129,31 @@ class MeleeEnv(_TankEnv, SingleEnv[TankGame]):
         return observation, reward, terminated, truncated, info
 
 
+@with_options_of(TankGame, BaseEnv)
 class DuelEnv(MeleeEnv):
-    """One tank against another. With a list of opponents, each battle draws one."""
+    """One tank against another, by Robocode's physics. See docs/tanks.md.
+
+    Args:
+        opponent: A built-in tank's name, a `Robot`, or whatever else `baselines.make` takes. From a
+            list, or a dict that names them, each battle draws one.
+        rounds: Episodes in a battle, over which the opponents keep their memory; 1 by default.
+    """
 
     def __init__(self, opponent: Any = "walls", **options: Any) -> None:
         super().__init__([opponent], **options)
 
 
+@with_options_of(TankGame, NativeVectorEnv)
 class MeleeVectorEnv(_TankEnv, NativeVectorEnv[TankGame]):
+    """A batch of melees.
+
+    Args:
+        opponents: A list of 1 to 9 of what `baselines.make` takes, or a dict that names them. From
+            a list inside it, each battle draws one.
+        rounds: Episodes in a battle, over which the opponents keep their memory; 1 by default.
+        max_episode_steps: An outside limit, which truncates.
+    """
+
     def __init__(
         self,
         num_envs: int = 1,
@@ -137,17 +165,23 @@ class MeleeVectorEnv(_TankEnv, NativeVectorEnv[TankGame]):
         num_threads: int = 1,
         **options: Any,
     ) -> None:
+        game = TankGame(opponents, **options)
         super().__init__(
-            TankGame(opponents, **options),
-            num_envs,
-            autoreset_mode=autoreset_mode,
-            max_episode_steps=max_episode_steps,
-            num_threads=num_threads,
-            render_mode=render_mode,
+            game, num_envs, autoreset_mode, max_episode_steps, num_threads, render_mode
         )
         self._seat_opponents()
 
 
+@with_options_of(TankGame, NativeVectorEnv)
 class DuelVectorEnv(MeleeVectorEnv):
+    """A batch of duels.
+
+    Args:
+        opponent: A built-in tank's name, a `Robot`, or whatever else `baselines.make` takes. From a
+            list, or a dict that names them, each battle draws one.
+        rounds: Episodes in a battle, over which the opponents keep their memory; 1 by default.
+        max_episode_steps: An outside limit, which truncates.
+    """
+
     def __init__(self, num_envs: int = 1, opponent: Any = "walls", **options: Any) -> None:
         super().__init__(num_envs, [opponent], **options)

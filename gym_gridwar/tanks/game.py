@@ -23,6 +23,21 @@ from gym_gridwar.tanks.seats.tank_seat import MAX_TICKS, TankSeat
 
 
 class TankGame(Game):
+    """A tank game's rules and players.
+
+    Args:
+        actions: "continuous" (the default), "discrete" or "multidiscrete".
+        observation: "sensors" (48 values, the default); "contacts" adds the last scan of each
+            opponent, and "state" all that is on the field.
+        reward: "damage" (the default), "energy", "score" or "win".
+        lock_radar: If True, the radar searches and then follows by itself.
+        frame_skip: Ticks for which each action is repeated; 1 by default.
+        max_ticks: Ticks after which a round is truncated; 5,000 by default.
+        field: Its width and height; (800, 600) by default.
+        cooling: The heat that a gun loses each tick; 0.1 by default.
+        inactivity: Idle ticks before all tanks begin to drain; 450 by default.
+    """
+
     name = "tanks-v0"
     render_fps = 30
     info_types = episode.INFO_TYPES
@@ -48,14 +63,15 @@ class TankGame(Game):
             raise ValueError(f"opponents: found {shown(opponents)}; use a list of 1 to 9")
         self.field = Field(len(opponents) + 1, field, cooling, inactivity)
         self.roster = Roster([ExternalSeat(self._first_name), *listed(opponents)])
-        self.seat = seat = TankSeat(self.field, observation, actions, lock_radar, frame_skip)
+        driving = {"lock_radar": lock_radar, "frame_skip": frame_skip}
+        self.seat = seat = TankSeat(self.field, observation=observation, actions=actions, **driving)
         self.controls, self.layout = seat.controls, seat.observation_layout
         self.seat_options = seat.options
         self._options = episode.Options(
             REWARDS.index(one_of("reward", reward, REWARDS)),
             seat.observation,
-            int(seat.driving[0]),
-            seat.driving[1],
+            int(seat.lock_radar),
+            seat.frame_skip,
             whole_number("max_ticks", max_ticks, 1, MAX_TICKS),
             whole_number("rounds", rounds, 1, MAX_TICKS),
         )
@@ -77,9 +93,7 @@ class TankGame(Game):
         return slots["arena"]
 
     def new_policy_seats(self, seated: dict[int, SeatedPolicy], env: Any) -> PolicySeats | None:
-        # In a Battle, whoever seats the policies also begins their episodes.
-        begins = self.ends_with_first_tank
-        return PolicySeats(self.roster, self.seat, seated, env._slots, begins) if seated else None
+        return PolicySeats(self.roster, self.seat, seated, env._slots) if seated else None
 
     def observation_space(self) -> spaces.Box:
         return spaces.Box(-1.0, 1.0, (self.layout.size,), np.float32)

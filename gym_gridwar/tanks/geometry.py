@@ -47,7 +47,7 @@ def absolute_angle(angle: float) -> float:
 
 @inline
 def relative_angle(angle: float, half_turn: float = math.pi) -> float:
-    """The same direction, from -pi to pi. For degrees, pass 180 as well."""
+    """The direction of `angle`, from -pi to pi. For degrees, give a `half_turn` of 180."""
     turn = 2.0 * half_turn
     angle = _within_a_turn(angle, turn)
     return angle - (turn if angle >= half_turn else 0.0) + (turn if angle < -half_turn else 0.0)

@@ -44,7 +44,7 @@ class Match:
         self.restart(seed)
         usual = TankSeat(field)
         seated = seated_opponents(roster, usual, usual)
-        self._seats = PolicySeats(roster, usual, seated, self.states, begins=True)
+        self._seats = PolicySeats(roster, usual, seated, self.states)
         self._driven = self._seats.actions[0, : field.tanks * bool(seated)], self._seats.driving
 
     def restart(self, seed: int | None) -> None:

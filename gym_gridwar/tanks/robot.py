@@ -31,9 +31,17 @@ def _ignore(me: Tank, memory: Any, event: Event, step: int) -> int:
 
 
 class Robot(Policy):
-    """Each routine is a plain function `(me, memory, event, step)`. See docs/opponents.md.
+    """A tank that runs compiled, inside the engine. See docs/opponents.md.
 
-    `memory` is a class with annotated fields, which are 0 when a battle begins.
+    Each routine is a plain function `(me, memory, event, step)`.
+
+    Args:
+        name: What results call it.
+        main: Its main program, which starts over when it is `DONE`.
+        memory: A class with annotated fields, which are 0 when a battle begins.
+        advanced: If False it is a plain Robot, with no wall damage and with Robocode's aim assist.
+        **handlers: `on_scan`, `on_hit_by_bullet`, `on_hit_wall`, `on_hit_robot`, `on_bullet_hit`,
+            `on_bullet_hit_bullet`, `on_bullet_missed`, `on_robot_death`, `on_win` and `on_death`.
     """
 
     _setting = 0  # Its program reads this as `me.setting`.
@@ -96,7 +104,7 @@ def _compile(routines: tuple[Routine, ...], memory_type: type, package: str) -> 
     dtype = record_dtype(memory_type)
 
     def program(me: Tank, event: Event, kind: int, step: int) -> int:
-        memory = element(me, me.memory_at, 1, 0, dtype)
+        memory: Any = element(me, me.memory_at, 1, 0, dtype)
         if kind == constants.MAIN:
             return main(me, memory, event, step)
         if kind == constants.SCAN:

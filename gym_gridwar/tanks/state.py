@@ -208,42 +208,35 @@ BUSY_BYTES: int = dict(TANK.fields or {})["setting"][1]  # Of a tank.
 
 @inline
 def tank_at(arena: Arena, seat: int) -> Tank:
-    tank: Tank = element(arena, _TANKS_AT, arena.tank_count, seat, TANK)
-    return tank
+    return element(arena, _TANKS_AT, arena.tank_count, seat, TANK)
 
 
 @inline
 def bullet_at(arena: Arena, index: int) -> Bullet:
     """Bullets lie oldest first."""
-    bullet: Bullet = element(arena, arena.bullets_at, arena.bullet_room, index, BULLET)
-    return bullet
+    return element(arena, arena.bullets_at, arena.bullet_room, index, BULLET)
 
 
 @inline
 def bullet_order(arena: Arena, place: int) -> Number:
-    number: Number = element(arena, arena.order_at, arena.bullet_room, place, NUMBER)
-    return number
+    return element(arena, arena.order_at, arena.bullet_room, place, NUMBER)
 
 
 @inline
 def queued(tank: Tank, place: int) -> Event:
-    event: Event = element(tank, tank.queue_at, tank.queue_room, place, EVENT)
-    return event
+    return element(tank, tank.queue_at, tank.queue_room, place, EVENT)
 
 
 @inline
 def frame_at(tank: Tank, depth: int) -> Frame:
-    frame: Frame = element(tank, tank.frames_at, tank.frame_room, depth, FRAME)
-    return frame
+    return element(tank, tank.frames_at, tank.frame_room, depth, FRAME)
 
 
 @inline
 def contact_of(tank: Tank, seat: int) -> Contact:
-    contact: Contact = element(tank, tank.contacts_at, tank.opponents + 1, seat, CONTACT)
-    return contact
+    return element(tank, tank.contacts_at, tank.opponents + 1, seat, CONTACT)
 
 
 @inline
 def memory_word(tank: Tank, index: int) -> Number:
-    number: Number = element(tank, tank.memory_at, tank.memory_words, index, NUMBER)
-    return number
+    return element(tank, tank.memory_at, tank.memory_words, index, NUMBER)

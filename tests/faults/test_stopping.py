@@ -8,6 +8,8 @@ import sys
 import pytest
 from support.processes import GRIDWAR, members_of, start, wait_until
 
+import baselines
+
 LONG = {
     "evaluate": "evaluate ep --seeds 999 --journal run.journal --out results.json",
     "evaluate, jobs": "evaluate ep --seeds 999 --journal run.journal --jobs 2",
@@ -83,9 +85,11 @@ def test_a_kill_in_the_middle_of_a_write_leaves_the_old_file_alone(tmp_path):
     process = start([sys.executable, "-c", code], tmp_path)
     process.communicate()
     assert process.returncode == -signal.SIGKILL
-    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [
+    assert [(path.name, path.read_text()) for path in tmp_path.glob("[!.]*")] == [
         ("results.json", "old")
     ]
+    baselines.Results([]).save(tmp_path / "results.json")  # What the kill left is not in the way.
+    assert not baselines.Results.load(tmp_path / "results.json")
 
 
 @pytest.mark.parametrize("blow", [signal.SIGINT, signal.SIGKILL])

@@ -1,8 +1,14 @@
+import itertools
 import json
+from pathlib import Path
 
+import gymnasium as gym
 import pytest
 
+import baselines
+from baselines.bench import envs, multi_agent, starting, timing
 from baselines.robocode.engine import find_jdk
+from gym_gridwar.hunt import HuntEnv
 
 PARTS = "envs", "scaling", "multi-agent", "battles", "evolution", "planners"
 
@@ -12,16 +18,62 @@ def test_bench_reports_rates_with_ratios_to_peers(gridwar):
     report = json.loads(gridwar("bench", *PARTS, "--seconds", 0, "--json").out)
     rows = {row["name"]: row for row in report["envs"]}
     assert "CartPole-v1" in rows["Mission-v0"]["ratios"]
-    assert all(row["ratios"].keys() <= rows.keys() for row in rows.values())
-    assert min(row["steps_per_second"] for row in report["multi_agent"]) > 0
+    assert list(rows["Duel-v0 vector, 1,024 envs"]["ratios"]) == ["CartPole-v1 vector, 16,384 envs"]
+    assert {row["name"] for row in report["multi_agent"]} >= {
+        f"{game}-v0, {form}" for game in ("Hunt", "Battle") for form in ("parallel", "1,024 envs")
+    }
+    battles, played = report["battles"], baselines.battle(["walls", "fire"], battles=1, rounds=35)
+    assert battles["ticks"] / battles["rounds"] == pytest.approx(played.mean_ticks.mean)
+    assert report["evolution"]["rounds"] == 2 * 1 * 3  # Population, generations and battles.
     assert sum(len(row["ratios"]) for row in report["scaling"]) == 5
     assert list(report["evolution"]["seconds"]) == ["corners", "fire", "walls"]
     assert list(report["planners"]["seconds"]) == ["ep", "ep+", "ep+astar"]
     assert (report["battles"]["robocode"] is None) == (find_jdk() is None)
-    assert min((report["battles"]["robocode"] or {"": 1}).values()) > 0
+    if real := battles["robocode"]:  # Two rounds of it, which no gun can end before tick 100.
+        assert 100 < real["ticks"] / real["rounds"] < 10 * played.mean_ticks.mean
+
+
+def test_a_rate_is_steps_over_time_without_the_burst_that_warms_up():
+    steps, clock = iter([1000, 30, 50]), iter([10.0, 10.0, 11.0, 14.0])
+    assert timing.rate(lambda: next(steps), 2, lambda: next(clock)) == (30 + 50) / 4
+
+
+def test_a_ratio_is_the_median_of_the_rounds_ratios_and_a_missing_peer_is_left_out(monkeypatch):
+    monkeypatch.setattr(timing, "rate", lambda burst, seconds: burst())
+    ours, peer = iter([0, 10, 10, 10, 40, 90, 90, 90]), iter([0, 1, 1, 10, 40, 9, 9, 90])
+    cases = [
+        timing.Case("ours", lambda: ours.__next__, ("peer", "absent")),
+        timing.Case("peer", lambda: peer.__next__),
+        timing.Case("absent", None, needs="no_such_module"),
+    ]
+    rows = timing.measure(cases, 0, lambda: None)
+    assert rows == [timing.Row("ours", 40, {"peer": 10}), timing.Row("peer", 9, {})]
+    assert timing.missing_peers(cases) == ["no_such_module"]
+
+
+def test_a_burst_counts_the_steps_that_were_taken(monkeypatch):
+    calls, make = itertools.count(), gym.make
+    counted = lambda action: (next(calls), action)[1]  # noqa: E731
+    monkeypatch.setattr(
+        gym, "make", lambda name: gym.wrappers.TransformAction(make(name), counted, None)
+    )
+    assert envs.single(envs.MISSION)() == next(calls) == 200
+
+    hunt, acting = HuntEnv(["m15-1a", "m50-1a"]), []  # The first has fewer enemies than agents.
+    step = hunt.step
+    hunt.step = lambda actions: acting.append(1 + len(hunt.enemies)) or step(actions)
+    assert multi_agent._parallel(hunt)() == sum(acting) < len(acting) * len(hunt.possible_agents)
 
 
 def test_bench_starts_an_env_from_an_empty_cache_and_again(gridwar, monkeypatch):
-    monkeypatch.setattr("baselines.bench.starting.IDS", ["GridWar/Mission-v0"])
+    found, start = [], starting._seconds_to_first_step
+
+    def watched(env_id, cache):
+        found.append(any(Path(cache).rglob("*.nbc")))
+        start(env_id, cache)
+        return [9, 3, 1, 2][len(found) - 1]
+
+    monkeypatch.setattr(starting, "IDS", ["GridWar/Mission-v0"])
+    monkeypatch.setattr(starting, "_seconds_to_first_step", watched)
     (seconds,) = json.loads(gridwar("bench", "starting", "--json").out)["starting"].values()
-    assert list(seconds) == ["cold", "warm"] and min(seconds.values()) > 0
+    assert (found, seconds) == ([False, True, True, True], {"cold": 9, "warm": 2})

@@ -8,14 +8,15 @@ import sys
 from pathlib import Path
 
 import gymnasium as gym
+import numpy as np
 import pytest
+from stable_baselines3 import PPO
+
+import baselines
 
 EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
 RUNS = {
     "sb3_mission": (150_000, r"solved [1-9]\d* of 20"),
-    "sb3_duel": (1, r"against walls: \d"),
-    "sb3_enemies": (1, r"escapes PPO: \d"),
-    "sb3_self_play": (1, r"against spinbot.*: \d"),
     "maskable_ppo": (1, r"^\{(?!.*(impassable|outofrange))"),
     "plain_ppo": (300_000, r"update 35: success 0\.[1-9]"),
     "torchrl_ppo": (1, r"(?s)return \d.*\(200, 3, 48\)"),
@@ -24,17 +25,56 @@ RUNS = {
 
 
 def test_every_example_is_covered():
-    assert {path.stem for path in EXAMPLES.glob("*.py")} == {*RUNS, "rllib_ppo"}
+    others = "sb3_duel", "sb3_enemies", "sb3_self_play", "rllib_ppo"
+    assert {path.stem for path in EXAMPLES.glob("*.py")} == {*RUNS, *others}
+
+
+def output_of(name, size, folder):
+    environment = {**os.environ, "MINARI_DATASETS_PATH": str(folder), "OMP_NUM_THREADS": "1"}
+    command = [sys.executable, EXAMPLES / f"{name}.py", str(size)]
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def rates_in(output):
+    return {name: float(rate) for name, rate in re.findall(r"([\w-]+)(?:,.*)?: (\S+) ±", output)}
+
+
+def has_learned(weights):
+    """Whether it acts otherwise than the same network before its first update."""
+    seen = np.random.default_rng(0).uniform(-1, 1, (50, 48)).astype(np.float32)
+    untrained = PPO("MlpPolicy", "GridWar/Duel-v0", policy_kwargs={"log_std_init": -1}, seed=0)
+    gap = baselines.make(weights).predict(seen)[0] - untrained.predict(seen, deterministic=True)[0]
+    return 0.005 < np.abs(gap).mean() < 0.3
 
 
 @pytest.mark.parametrize("name", RUNS)
 def test_the_example_runs(name, tmp_path):
     size, expected = RUNS[name]
-    environment = {**os.environ, "MINARI_DATASETS_PATH": str(tmp_path), "OMP_NUM_THREADS": "1"}
-    command = [sys.executable, EXAMPLES / f"{name}.py", str(size)]
-    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    assert re.search(expected, done.stdout), done.stdout
+    assert re.search(expected, output_of(name, size, tmp_path))
+
+
+def test_the_duel_example_saves_what_it_learned_in_both_forms_and_rates_it(tmp_path):
+    rates = rates_in(output_of("sb3_duel", 1, tmp_path))
+    assert list(rates) == ["corners", "fire", "walls", "tracker", "ramfire"]
+    assert max(rates.values()) < 0.2  # One update makes no fighter, so this is the right seat's.
+    model, weights = PPO.load(tmp_path / "duel.zip"), tmp_path / "duel.npz"
+    assert model.num_timesteps == 256 * 128 and has_learned(weights)
+    expected = model.predict(model._last_obs, deterministic=True)[0]
+    assert baselines.make(weights).predict(model._last_obs)[0] == pytest.approx(expected, abs=1e-5)
+
+
+def test_the_self_play_example_saves_what_it_learned_and_rates_it(tmp_path):
+    assert rates_in(output_of("sb3_self_play", 1, tmp_path))["spinbot"] < 0.2
+    assert has_learned(tmp_path / "self_play.npz")
+
+
+def test_the_enemies_example_finds_the_online_ea_harder_than_chance(tmp_path):
+    escapes = rates_in(output_of("sb3_enemies", 1, tmp_path))
+    assert list(escapes) == ["random", "online-ea", "PPO"]
+    assert escapes["random"] == pytest.approx(0.877, abs=0.1)  # docs/escape.md, for all sizes.
+    assert escapes["online-ea"] < escapes["random"] and escapes["PPO"] > 0.5
 
 
 @pytest.mark.filterwarnings("ignore")  # Ray's own.

@@ -9,6 +9,7 @@ import pytest
 from support.networks import random_network
 
 import baselines
+from baselines.learned.network import InputScaling
 from baselines.learned.policy import shipped_network
 from baselines.robocode import engine
 from baselines.robocode.java_source import java_source
@@ -17,6 +18,7 @@ from gym_gridwar.tanks.agent.controls import Controls
 JDK = engine.find_jdk()
 needs_robocode = pytest.mark.skipif(JDK is None, reason="needs Robocode and a JDK")
 STARTS = [(200.0, 150.0, 0.5), (600.0, 400.0, 2.0), (100.0, 500.0, 4.0)]
+SCALING = InputScaling(np.linspace(-0.3, 0.2, 48).tolist(), np.geomspace(0.1, 2, 48).tolist(), 2.5)
 PROBE = """package gridwar;
 import java.util.Arrays;
 public class Probe extends Subject {
@@ -53,6 +55,7 @@ def steps_in_robocode(network, opponents):
     [
         (lambda: shipped_network("duel"), "continuous", ["Walls"]),
         (random_network, "continuous", ["Corners", "Fire"]),
+        (lambda: random_network(scaling=SCALING), "continuous", ["Fire"]),
         (lambda: random_network(378, (378,), lock_radar=True), "discrete", ["Fire"]),
         (lambda: random_network(29, (5, 5, 9, 5, 5), frame_skip=3), "multidiscrete", ["Walls"]),
     ],

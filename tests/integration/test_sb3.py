@@ -8,7 +8,7 @@ from sb3_contrib import RecurrentPPO
 from stable_baselines3 import A2C, DQN, PPO, SAC, TD3
 from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.evaluation import evaluate_policy
-from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
+from stable_baselines3.common.vec_env import DummyVecEnv
 
 import baselines
 from baselines.learned.network import load_network
@@ -82,7 +82,7 @@ def test_one_side_of_a_hunt_learns_while_a_policy_plays_the_other(side, policy, 
 def test_the_adapter_says_what_it_cannot_take():
     for make, message in (
         (lambda: make_vec_env(HUNT), "cannot share a model"),
-        (lambda: make_vec_env(HUNT, policies={"vehicle": "rbp"}), "predict"),
+        (lambda: make_vec_env(HUNT, policies={"vehicle": "online-ea"}), "drives an enemy"),
         (lambda: make_vec_env("GridWar/Escape-v0"), "GridWar/Hunt-v0"),
         (lambda: GridWarVecEnv(gym.make_vec(DUEL)), "same_step"),
         (lambda: make_vec_env(DUEL, 2).set_attr("anything", 1, [0]), "only some"),
@@ -128,10 +128,9 @@ def test_export_names_what_it_cannot_translate(tmp_path):
         (PPO("MlpPolicy", gym.make(DUEL, observation="state")), "full state"),
         (PPO("MlpPolicy", DUEL, policy_kwargs=gelu), "the layer GELU"),
         (PPO("MlpPolicy", "GridWar/Mission-v0"), "not a Duel's"),
-        (PPO("MlpPolicy", VecNormalize(make_vec_env(DUEL))), "VecNormalize"),
     ):
         model.save(tmp_path / "model.zip")
-        for policy in (model, tmp_path / "model.zip")[: 1 if "Vec" in message else 2]:
+        for policy in (model, tmp_path / "model.zip"):
             with pytest.raises(ValueError, match=message):
                 baselines.export(policy, tmp_path / "out")
     with pytest.raises(ValueError, match="cannot load it"):

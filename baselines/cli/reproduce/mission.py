@@ -1,12 +1,10 @@
 """`gridwar reproduce mission`."""
 
-import json
 from typing import Any
 
-import baselines
 from baselines.cli import options
 from baselines.cli.output import can_plot, figure_text, print_table
-from baselines.runner.executors import executor_for
+from baselines.cli.reproduce.running import report_of
 from gym_gridwar._util.checks import printable
 
 
@@ -20,12 +18,10 @@ def mission(
 ) -> None:
     """RBP, EP, EP+ and (EP+)-A* on the 60 worlds and the 10 hard ones."""
     plots = can_plot("matplotlib", "pygame")
-    with executor_for(jobs, scheduler) as executor:
-        report = baselines.reproduce(
-            "mission", out, seed=seed, seeds=seeds, executor=executor, plots=plots, progress=True
-        )
+    report = report_of(
+        "mission", out, jobs, scheduler, as_json, seed=seed, seeds=seeds, plots=plots
+    )
     if as_json:
-        print(json.dumps(report))
         return
     _print_mission(report)
     print(f"Episodes, figures by world{' and plots' * plots}: {printable(str(out))}")

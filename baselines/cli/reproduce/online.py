@@ -1,14 +1,12 @@
 """`gridwar reproduce online`."""
 
-import json
 from typing import Annotated
 
 import typer
 
-import baselines
 from baselines.cli import options
 from baselines.cli.output import decision_text, figure_text, print_table
-from baselines.runner.executors import executor_for
+from baselines.cli.reproduce.running import report_of
 from gym_gridwar._util.checks import printable
 from gym_gridwar.hunt import LEVELS
 
@@ -23,12 +21,8 @@ def online(
     as_json: options.Json = False,
 ) -> None:
     """The vehicle against each kind of enemy and level; the online EA's errors and speed."""
-    with executor_for(jobs, scheduler) as executor:
-        report = baselines.reproduce(
-            "online", out, seed=seed, seeds=seeds, executor=executor, progress=True, world=world
-        )
+    report = report_of("online", out, jobs, scheduler, as_json, seed=seed, seeds=seeds, world=world)
     if as_json:
-        print(json.dumps(report))
         return
     rates: dict[tuple[str, str], list[str]] = {}
     for row in report["rows"]:

@@ -1,15 +1,13 @@
 """`gridwar reproduce tanks`."""
 
-import json
 from typing import Annotated, Any
 
 import typer
 
-import baselines
 from baselines.cli import options
 from baselines.cli.evolve import FIGURES, figures_of
 from baselines.cli.output import figure_text, print_table
-from baselines.runner.executors import executor_for
+from baselines.cli.reproduce.running import report_of
 from gym_gridwar._util.checks import printable
 
 
@@ -27,20 +25,10 @@ def tanks(
     as_json: options.Json = False,
 ) -> None:
     """Hong and Cho's Tables 4 and 5, and their GA beside MAP-Elites and random search."""
-    with executor_for(jobs, scheduler) as executor:
-        report = baselines.reproduce(
-            "tanks",
-            out,
-            seed=seed,
-            seeds=seeds,
-            executor=executor,
-            progress=True,
-            generations=generations,
-            fresh_rounds=fresh_rounds,
-            **({"opponents": opponent} if opponent else {}),
-        )
+    own: dict[str, Any] = {"generations": generations, "fresh_rounds": fresh_rounds}
+    own |= {"opponents": opponent} if opponent else {}
+    report = report_of("tanks", out, jobs, scheduler, as_json, seed=seed, seeds=seeds, **own)
     if as_json:
-        print(json.dumps(report))
         return
     _print_table_4(report)
     _print_methods(report)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from gym_gridwar._util.checks import one_of, shown, suggestion
+from gym_gridwar._util.docstrings import with_options_of
 from gym_gridwar._util.files import PathLike
 from gym_gridwar.errors import WorldError
 from gym_gridwar.mission.maps import benchmark
@@ -29,7 +30,14 @@ _GENERATED_NAME = re.compile(r"g([0-9]{1,9})-([0-9]{1,30})([a-z]?)")
 
 
 def load_worlds(world: WorldSpec = "paper", case: str | None = None) -> WorldSet:
-    """The worlds that `world` stands for; with `case`, only that case of each scenario."""
+    """The worlds that a name or a path stands for.
+
+    Args:
+        world: A world ("m30-4e"), a scenario ("m30-4"), a set ("paper", "m15", "m30", "m50",
+            "hard", "train", "test"), a generated map ("g20-7"), a `.toml` file, a folder, a
+            `World`, or a list of those.
+        case: Only this case of each scenario.
+    """
     if isinstance(world, WorldSet) and case is None:
         return world
     if isinstance(world, str) and world.lower() in FIRST_SEEDS and case is None:
@@ -37,6 +45,7 @@ def load_worlds(world: WorldSpec = "paper", case: str | None = None) -> WorldSet
     return _shared(tuple(_collect(world, case)))
 
 
+@with_options_of(load_worlds)
 def load_world(world: WorldSpec, case: str | None = None) -> World:
     """As `load_worlds`, where exactly one world is meant."""
     worlds = load_worlds(world, case)

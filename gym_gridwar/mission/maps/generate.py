@@ -45,7 +45,10 @@ class _Journey:
 
 
 def generate_worlds(size: int, seed: int) -> list[World]:
-    """Twelve distinct, solvable worlds on one new map, named `g<size>-<seed>a` and so on."""
+    """Twelve distinct, solvable worlds on a new square map, whose side is `size`.
+
+    The `seed` fixes them. They are named `g<size>-<seed>a` and so on.
+    """
     size = whole_number("size", size, MIN_SIZE, MAX_SIZE, WorldError)
     seed = whole_number("seed", seed, 0, MAX_SEED, WorldError)
     dice = Dice(f"{size}/{seed}")

@@ -21,7 +21,13 @@ _MAX_CELLS = 50_000_000
 
 
 def random_worlds(size: Sizes = None, split: str = "train", maps: int = DEFAULT_MAPS) -> WorldSet:
-    """The worlds of `maps` consecutive seeds. With several sizes, the maps take them in turn."""
+    """The worlds of consecutive seeds.
+
+    Args:
+        size: The maps' side, or a list whose sides they take in turn. By default 15, 30 and 50.
+        split: "train" or "test". They share no map with each other or with the benchmark.
+        maps: How many, of twelve worlds each.
+    """
     if size is None:
         size = SIZES
     listed = size if isinstance(size, list | tuple) and size else [size]

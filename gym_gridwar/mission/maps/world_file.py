@@ -50,7 +50,7 @@ def read_cases(path: PathLike) -> dict[str, World]:
 
 
 def save_worlds(path: PathLike, worlds: Sequence[World], *, comment: str = "") -> None:
-    """Write worlds that share a scenario as the cases a, b, c, ... of one file."""
+    """Write `worlds` that share a scenario to `path`, as cases a, b, c, ..., under a `comment`."""
     with _inside(f"{path}: "):
         write_text(path, worlds_text(worlds, comment))
 

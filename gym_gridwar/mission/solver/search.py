@@ -29,7 +29,7 @@ _LOW_HALF = 2**32 - 1
 
 @dataclass(frozen=True)
 class Plan:
-    """Actions that reach the target, with the time spent and what is left on arrival."""
+    """The `actions` to the target, the `time` spent, and the `fuel` and `resistance` left."""
 
     actions: tuple[int, ...] = field(repr=False)
     time: int

@@ -32,10 +32,8 @@ DISCRETE_LEVELS = _THIRDS, _THIRDS, (-1, -0.2, -0.05, 0, 0.05, 0.2, 1), _THIRDS,
 DISCRETE_ACTIONS = np.array([*itertools.product(*DISCRETE_LEVELS)])
 DISCRETE_ACTIONS.flags.writeable = False
 _LEVEL_COUNTS = np.array([len(levels) for levels in MULTIDISCRETE_LEVELS])
-_LEVELS, _FIRST_LEVEL = (
-    np.concatenate(MULTIDISCRETE_LEVELS),
-    np.cumsum(_LEVEL_COUNTS) - _LEVEL_COUNTS,
-)
+_LEVELS = np.concatenate(MULTIDISCRETE_LEVELS)
+_FIRST_LEVEL = np.cumsum(_LEVEL_COUNTS) - _LEVEL_COUNTS
 _ENDLESS = 1000.0
 
 

@@ -5,13 +5,21 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
+from gym_gridwar._util.docstrings import with_options_of
 from gym_gridwar.envs.multi_vector import MultiVectorEnv
 from gym_gridwar.envs.parallel import ParallelGameEnv
+from gym_gridwar.envs.vector import NativeVectorEnv
 from gym_gridwar.tanks.battle.game import BattleGame
+from gym_gridwar.tanks.game import TankGame
 
 
+@with_options_of(TankGame, ParallelGameEnv)
 class BattleEnv(ParallelGameEnv[BattleGame]):
-    """Two to ten tanks, each with the Duel's observations and actions. See docs/battle.md."""
+    """Two to ten tanks, each with the Duel's observations and actions. See docs/battle.md.
+
+    Args:
+        tanks: How many, from 2 (the default) to 10.
+    """
 
     def __init__(
         self,
@@ -40,7 +48,15 @@ class BattleEnv(ParallelGameEnv[BattleGame]):
         }
 
 
+@with_options_of(TankGame, NativeVectorEnv)
 class BattleVectorEnv(MultiVectorEnv[BattleGame]):
+    """A batch of battles, with arrays of (envs, agents, ...).
+
+    Args:
+        tanks: How many, from 2 (the default) to 10.
+        max_cycles: Steps after which an episode is truncated. None is no limit.
+    """
+
     def __init__(
         self,
         num_envs: int = 1,

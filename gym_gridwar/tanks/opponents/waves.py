@@ -33,8 +33,7 @@ _WAVE_BYTES = WAVE.itemsize
 @inline
 def wave_at(owner: Any, index: int) -> Wave:
     """`owner` is a record whose first field, `waves`, is the bytes of a ring of them."""
-    wave: Wave = element(owner, 0, len(owner.waves) // _WAVE_BYTES, index, WAVE)
-    return wave
+    return element(owner, 0, len(owner.waves) // _WAVE_BYTES, index, WAVE)
 
 
 @inline

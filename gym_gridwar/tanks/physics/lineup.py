@@ -33,5 +33,4 @@ _PLAYERS_AT = LINEUP.itemsize
 
 @inline
 def player_at(lineup: Lineup, index: int) -> Player:
-    player: Player = element(lineup, _PLAYERS_AT, lineup.player_count, index, PLAYER)
-    return player
+    return element(lineup, _PLAYERS_AT, lineup.player_count, index, PLAYER)

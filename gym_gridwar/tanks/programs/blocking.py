@@ -27,12 +27,14 @@ def execute(me: Tank) -> int:
 
 @inline
 def drive(me: Tank, distance: float) -> int:
+    """Drive `distance` ahead, or back if it is negative, and wait until that is done."""
     orders.set_drive(me, distance)
     return _block(me, DRIVE)
 
 
 @inline
 def turn(me: Tank, angle: float) -> int:
+    """Turn the body clockwise by `angle`, in radians, and wait until that is done."""
     orders.set_turn(me, angle)
     return _block(me, TURN)
 
@@ -47,19 +49,21 @@ def turn_by_condition(me: Tank, angle: float) -> int:
 
 @inline
 def turn_gun(me: Tank, angle: float) -> int:
+    """Turn the gun clockwise by `angle`, in radians, and wait until that is done."""
     orders.set_turn_gun(me, angle)
     return _block(me, TURN_GUN)
 
 
 @inline
 def turn_radar(me: Tank, angle: float) -> int:
+    """Turn the radar clockwise by `angle`, in radians, and wait until that is done."""
     orders.set_turn_radar(me, angle)
     return _block(me, TURN_RADAR)
 
 
 @inline
 def fire(me: Tank, power: float) -> int:
-    """Takes a tick even if the gun is hot."""
+    """Fire with a `power` from 0.1 to 3. It takes a tick even if the gun is hot."""
     orders.set_fire(me, power)
     return execute(me)
 
@@ -76,7 +80,7 @@ def rescan(me: Tank) -> int:
 
 @inline
 def stop(me: Tank) -> int:
-    """A round begins as stopped, so its first `stop` saves nothing."""
+    """Put all motion aside. A round begins as stopped, so its first `stop` saves nothing."""
     if not me.stopped:
         me.saved[0], me.saved[1] = me.distance_left, me.body_left
         me.saved[2], me.saved[3] = me.gun_left, me.radar_left
@@ -87,6 +91,7 @@ def stop(me: Tank) -> int:
 
 @inline
 def resume(me: Tank) -> int:
+    """Go on with what `stop` put aside."""
     if me.stopped:
         me.stopped = False
         orders.set_drive(me, me.saved[0])

@@ -19,46 +19,56 @@ def _finite(amount: float) -> float:
 
 @inline
 def set_drive(me: Tank, distance: float) -> None:
+    """Begin to drive `distance` ahead, or back if it is negative."""
     if me.energy != me.shot:  # A tank with no energy left after its shot cannot drive or turn.
         me.distance_left = _finite(distance)
 
 
 @inline
 def set_turn(me: Tank, angle: float) -> None:
+    """Begin to turn the body clockwise by `angle`, in radians."""
     if me.energy != me.shot:
         me.body_left = _finite(angle)
 
 
 @inline
 def set_turn_gun(me: Tank, angle: float) -> None:
+    """Begin to turn the gun clockwise by `angle`, in radians."""
     me.gun_left = _finite(angle)
 
 
 @inline
 def set_turn_radar(me: Tank, angle: float) -> None:
+    """Begin to turn the radar clockwise by `angle`, in radians."""
     me.radar_left = _finite(angle)
 
 
 @inline
 def set_max_velocity(me: Tank, limit: float) -> None:
+    """Hold the speed to `limit`, of at most 8 a tick."""
     me.max_velocity = min(abs(_finite(limit)), MAX_SPEED)
 
 
 @inline
 def set_max_turn(me: Tank, limit: float) -> None:
+    """Hold the body's turn to `limit`, in radians a tick."""
     me.max_turn = min(abs(_finite(limit)), MAX_BODY_TURN)
 
 
 @inline
 def set_adjust(me: Tank, gun_for_body: bool, radar_for_gun: bool, radar_for_body: bool) -> None:
-    """Which parts turn back against the part that carries them."""
+    """Which parts turn back against the part that carries them.
+
+    `gun_for_body` keeps the gun's heading when the body turns; likewise `radar_for_gun` and
+    `radar_for_body`.
+    """
     me.gun_for_body, me.radar_for_gun = gun_for_body, radar_for_gun
     me.radar_for_body = radar_for_body
 
 
 @inline
 def set_fire(me: Tank, power: float) -> None:
-    """Fire in the next tick. The order is dropped if the gun is hot or there is no energy."""
+    """Fire with `power` in the next tick, unless the gun is hot or there is no energy."""
     if me.heat != 0 or me.shot != 0 or power != power:
         return
     me.shot, me.shot_heading = min(me.energy, clamp(power, MIN_POWER, MAX_POWER)), me.gun

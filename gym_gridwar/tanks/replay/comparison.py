@@ -61,7 +61,10 @@ class Replay:
 
 
 def check_trace(path: PathLike) -> Replay:
-    """Compare tanks, bullets, events and scores at every tick, to within 1e-6."""
+    """Replay the recording of real Robocode at `path`. See docs/fidelity.md.
+
+    It compares tanks, bullets, events and scores at every tick, to within 1e-6.
+    """
     rounds = read_recording(path)
     match, matched = None, 0
     for number, round_ in enumerate(rounds):

@@ -13,37 +13,28 @@ from gym_gridwar.tanks.robot import Robot
 from gym_gridwar.tanks.seats.roster import ExternalSeat, Roster
 from gym_gridwar.tanks.seats.tank_seat import TankSeat
 
+Seated = dict[int, SeatedPolicy]
 
-def seated_opponents(roster: Roster, usual: TankSeat, env: Any) -> dict[int, SeatedPolicy]:
+
+def seated_opponents(roster: Roster, usual: TankSeat, env: Any) -> Seated:
     """By player. One that draws on chance plays apart too, so that a batch equals single envs."""
-    return {
-        player: SeatedPolicy(
-            policy,
-            usual.suited_to(policy, env),
-            policy._memory() is not None,
-            policy._memory() is ...,
-        )
-        for player, policy in enumerate(roster.players)
-        if not isinstance(policy, Robot | ExternalSeat)
-    }
+    seated = {}
+    for player, policy in enumerate(roster.players):
+        if not isinstance(policy, Robot | ExternalSeat):
+            seat, apart = usual.suited_to(policy, env), policy._memory() is not None
+            seated[player] = SeatedPolicy(policy, seat, apart, is_opponent=True)
+    return seated
 
 
 class PolicySeats:
-    """The policies of the games in `states`. If it `begins` them, it does so at each first tick."""
+    """The policies of the games in `states`. An opponent's episode begins at its first tick."""
 
-    def __init__(
-        self,
-        roster: Roster,
-        usual: TankSeat,
-        seated: dict[int, SeatedPolicy],
-        states: Array,
-        begins: bool,
-    ) -> None:
-        self.seated, self._names, self._begins = seated, roster.names, begins
+    def __init__(self, roster: Roster, usual: TankSeat, seated: Seated, states: Array) -> None:
+        self.seated, self._names = seated, roster.names
         own = {at: each.seat for at, each in seated.items() if isinstance(each.seat, TankSeat)}
         self._ways = [own.get(player, usual) for player in range(len(roster.players))]
-        self.driving = np.array([way.driving for way in self._ways], np.int64)
-        self.in_step = all(way.driving == usual.driving for way in self._ways)
+        self.driving = np.array([(way.lock_radar, way.frame_skip) for way in self._ways], np.int64)
+        self.in_step = (self.driving == (usual.lock_radar, usual.frame_skip)).all()
         self._stride = math.gcd(*self.driving[:, 1].tolist())
         self.actions = blank_actions(*states["tanks"].shape)  # Each holds until its next decision.
 
@@ -52,21 +43,19 @@ class PolicySeats:
         arenas, tanks = states["arena"], states["tanks"]
         for player, seated in self.seated.items():
             way = self._ways[player]
-            due = going if self.in_step else going & (arenas["time"] % way.driving[1] == 0)
+            due = going if self.in_step else going & (arenas["time"] % way.frame_skip == 0)
             asked = (tanks["player"] == player) & tanks["alive"] & due[:, None]
             games, seats = (np.ascontiguousarray(each) for each in np.nonzero(asked))
             if not len(games):
                 continue
             seen: Any = np.empty((len(games), way.observation_layout.size), np.float32)
             observe_seats(arenas, games, seats, way.observation, seen)
-            if self._begins and seated.apart:
+            if seated.is_opponent and seated.apart:
                 for game in games[arenas["time"][games] == 0].tolist():
                     seated.begin(game, int(tanks["stream"]["counter"][game, seats[0]]) >> 32)
                 seen = [*seen] if seated.policy._memory() is ... else seen  # One at a time.
-            place, chosen = (
-                f"the actions of {self._names[player]}",
-                seated.act(games.tolist(), seen),
-            )
+            chosen = seated.act(games.tolist(), seen)
+            place = f"the actions of {self._names[player]}"
             self.actions[games, seats] = way.controls.decode(place, chosen, (len(games),))
 
     def play(self, game: Any, states: Array, own: Array) -> Array:
@@ -76,7 +65,7 @@ class PolicySeats:
         if self.in_step:
             self.decide(states, going)
             return self.actions
-        for _ in range(game.seat.driving[1] // self._stride):
+        for _ in range(game.seat.frame_skip // self._stride):
             self.decide(states, going)
             rest = self.driving, self._stride, game.ends_with_first_tank
             play_ticks(game.setup, states["arena"], going, self.actions, *rest)

@@ -1,6 +1,9 @@
 import json
+import math
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -11,31 +14,42 @@ import baselines
 from baselines.learned.network import load_network
 from baselines.learned.policy import GAMES, shipped_network, shipped_path
 from gym_gridwar import Layout
+from gym_gridwar.tanks import Outcome
 from gym_gridwar.tanks.agent.sensors import SENSORS
 
 
-def test_the_mission_agent_solves_more_of_the_60_than_the_rule_table_and_is_not_privileged():
+def test_the_mission_agent_solves_34_of_the_60_and_the_rule_table_27_as_the_readme_says():
     results = baselines.evaluate(["trained", "rbp"])
-    assert results.summary("trained").solved.mean > results.summary("rbp").solved.mean
+    assert [results.summary(name).solved.mean for name in ("trained", "rbp")] == [34, 27]
     assert not baselines.make("trained").privileged
 
 
-@pytest.mark.parametrize("opponent", ["corners", "fire", "walls"])
-def test_the_duel_agent_wins_four_rounds_of_five(opponent):
-    assert baselines.battle(["trained", opponent], battles=4, seed=11).win_rate[0].mean >= 0.8
+@pytest.mark.parametrize(
+    ("opponent", "rate"), [("corners", 0.984), ("fire", 0.932), ("walls", 0.994)]
+)
+def test_the_duel_agent_wins_as_often_as_the_manual_says(opponent, rate):
+    chance = 3 * math.sqrt(rate * (1 - rate) / 100)  # Three standard errors, in 100 rounds.
+    assert baselines.battle(["trained", opponent], seed=11).win_rate[0].mean >= rate - chance
 
 
 def test_it_plays_through_env_step_and_as_an_opponent_of_a_batch():
-    assert baselines.score("trained", "GridWar/Duel-v0", episodes=5).success.mean >= 0.8
-    envs = gym.make_vec("GridWar/Duel-v0", 4, opponent="trained")
+    assert baselines.score("trained", "GridWar/Duel-v0", episodes=20).success.mean >= 0.95
+    envs, outcomes = gym.make_vec("GridWar/Duel-v0", 8, opponent="trained"), np.zeros(8, int)
     envs.reset(seed=0)
-    assert sum(envs.step(np.zeros((4, 5)))[2].sum() for _ in range(400)) >= 3
+    while not outcomes.all():
+        info = envs.step(np.zeros((8, 5)))[4]
+        # The points show a kill: a tank that idles would also die of inactivity.
+        outcomes = np.where(outcomes, outcomes, info["outcome"] * (info["opponent_score"] > 100))
+        assert info["tick"].max() < 1000
+    assert (outcomes == Outcome.LOSS).all()
 
 
 @pytest.mark.parametrize("game", GAMES)
 def test_each_comes_with_its_command_seed_and_curve(game):
     training = shipped_network(game).training
-    assert training["command"].startswith(f"gridwar train {game}") and training["seconds"] < 1800
+    page = (Path(__file__).parents[3] / "docs" / "training.md").read_text(encoding="utf-8")
+    minutes = round(training["seconds"] / 60)
+    assert re.search(rf"^\| `{training['command']}` \|.*\| {minutes} \|$", page, re.MULTILINE)
     assert training["curve"][-1]["success"] > training["curve"][0]["success"] + 0.2
 
 

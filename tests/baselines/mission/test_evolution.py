@@ -31,8 +31,7 @@ def test_the_defaults_are_the_papers():
 @pytest.mark.exhaustive
 def test_the_planners_solve_the_benchmark_and_only_the_hybrid_the_hard_worlds():
     paper = baselines.evaluate(PLANNERS)
-    assert min(paper.summary(name).solved.mean for name in ("ep", "ep+")) >= 45
-    assert paper.summary("ep+astar").solved.mean == 60
+    assert [paper.summary(name).solved.mean for name in PLANNERS] == [60, 60, 60]
     hard = baselines.evaluate(["rbp", *PLANNERS], "GridWar/MissionHard-v0")
     assert hard.summary("ep+astar").solved.mean == 10
     assert sum(hard.summary(name).solved.mean for name in ("rbp", "ep", "ep+")) <= 1

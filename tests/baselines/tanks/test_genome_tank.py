@@ -9,16 +9,16 @@ from hypothesis import given, strategies as st
 import baselines
 from baselines import Genome
 from baselines.evaluation.matchups import Matchups
-from baselines.tanks.breeding import random_genomes
+from baselines.tanks.breeding import random_genes
 from baselines.tanks.evaluator import play_genome
 from baselines.tanks.gallery import GALLERY
-from baselines.tanks.genome import number_of
+from baselines.tanks.genome import genome_of, number_of
 from gym_gridwar.tanks import register_opponent
 
 PAPER_CODES = (
     "000310 001003 000200 012413 400302 412223 000313 011112 012312 412422 401022 210003 012112"
 )
-GENOMES = random_genomes(12, np.random.default_rng(5))
+GENOMES = [*map(genome_of, random_genes(12, np.random.default_rng(5)))]
 
 
 def test_the_papers_codes_parse_and_one_code_serves_all_five_behaviours():
