@@ -17,10 +17,10 @@ def export(
     name: Annotated[str, typer.Option(help="A Java class, or package.Class.")] = "Trained",
     out: Annotated[Path, typer.Option(help="A folder.")] = Path(),
     lock_radar: Annotated[
-        bool, typer.Option("--lock-radar", help="If the SB3 model learned with it.")
+        bool, typer.Option("--lock-radar", help="If the model does not say so.")
     ] = False,
     frame_skip: Annotated[
-        int | None, typer.Option(help="If the SB3 model learned with one.")
+        int | None, typer.Option(help="If the model does not say it.")
     ] = None,
 ) -> None:
     """Turn a feed-forward duel policy into a robot for real Robocode."""

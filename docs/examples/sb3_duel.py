@@ -8,13 +8,8 @@ from stable_baselines3.common.vec_env import VecNormalize
 import baselines
 from gym_gridwar.sb3 import make_vec_env
 
-OPPONENTS = [
-    "corners",
-    "fire",
-    "walls",
-    "tracker",
-    "ramfire",
-]  # The last two come near: easy to hit.
+# The last two come near, and so are easy to hit.
+OPPONENTS = ["corners", "fire", "walls", "tracker", "ramfire"]
 
 
 def main(steps: int = 10_000_000) -> None:

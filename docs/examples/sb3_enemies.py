@@ -12,8 +12,7 @@ HUNT = {"world": "m15", "enemy_observation": "view"}
 
 
 def main(steps: int = 500_000) -> None:
-    vehicle = baselines.make("replan")
-    envs = make_vec_env("GridWar/Hunt-v0", 16, policies={"vehicle": vehicle}, **HUNT)
+    envs = make_vec_env("GridWar/Hunt-v0", 16, policies={"vehicle": "replan"}, **HUNT)
     model = PPO("MlpPolicy", envs, n_steps=64, batch_size=512, n_epochs=4, seed=0).learn(steps)
     for name, enemy in (("random", "random"), ("online-ea", "online-ea"), ("PPO", model)):
         env = gym.make("GridWar/Escape-v0", enemy=enemy, **HUNT)

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any
 
 from gym_gridwar._util.checks import one_of, shown, suggestion
 from gym_gridwar._util.docstrings import with_options_of
@@ -18,7 +18,7 @@ from gym_gridwar.mission.maps.world_file import case_name, read_cases
 from gym_gridwar.mission.world import World
 from gym_gridwar.mission.world_set import WorldSet
 
-WorldSpec: TypeAlias = "PathLike | World | Sequence[WorldSpec]"
+WorldSpec = PathLike | World | Sequence[Any]  # A list holds any of these.
 
 _SETS = {
     "paper": [stem for size in benchmark.SIZES for stem in benchmark.stems(size)],
