@@ -19,9 +19,7 @@ def export(
     lock_radar: Annotated[
         bool, typer.Option("--lock-radar", help="If the model does not say so.")
     ] = False,
-    frame_skip: Annotated[
-        int | None, typer.Option(help="If the model does not say it.")
-    ] = None,
+    frame_skip: Annotated[int | None, typer.Option(help="If the model does not say it.")] = None,
 ) -> None:
     """Turn a feed-forward duel policy into a robot for real Robocode."""
     source, jar = baselines.export(

@@ -59,7 +59,7 @@ def wrappers_of(env: Any) -> Iterator[Any]:
 def masks_of(env: Any) -> Any:
     """Its function `action_masks`, or None."""
     layers = [*wrappers_of(env), env.unwrapped if isinstance(env, gym.Wrapper) else env]
-    return next(filter(None, (getattr(each, "action_masks", None) for each in layers)), None)
+    return next(filter(callable, (getattr(each, "action_masks", None) for each in layers)), None)
 
 
 def check_options(name: str, learned: Mapping[str, Any], env: Any) -> None:

@@ -83,7 +83,7 @@ class _Board:
         if len(cells) > 1:
             pygame.draw.lines(self.surface, colour, False, [*map(self._centre, cells)], width)
 
-    def _piece(self, cell: Cell, heading: int, noinline: list[Point], colour: Colour) -> None:
+    def _piece(self, cell: Cell, heading: int, outline: list[Point], colour: Colour) -> None:
         """A polygon given as (ahead, right) in units of the mark's radius."""
         (x, y), (down, across) = self._centre(cell), forward_step(heading)
         points = [
@@ -91,7 +91,7 @@ class _Board:
                 x + self._mark * (ahead * across - right * down),
                 y + self._mark * (ahead * down + right * across),
             )
-            for ahead, right in noinline
+            for ahead, right in outline
         ]
         pygame.draw.polygon(self.surface, colour, points)
         pygame.draw.aalines(self.surface, _WHITE, True, points)

@@ -55,7 +55,7 @@ class _Board:
     def _at(self, x: float, y: float) -> Point:
         return x * self._scale, self.surface.height - y * self._scale
 
-    def _around(self, tank: Tank, angle: float, noinline: Sequence[Point]) -> list[Point]:
+    def _around(self, tank: Tank, angle: float, outline: Sequence[Point]) -> list[Point]:
         """Points given as (ahead, right) of the tank's centre, when it faces `angle`."""
         (x, y), east, north = self._at(tank.x, tank.y), math.sin(angle), math.cos(angle)
         return [
@@ -63,7 +63,7 @@ class _Board:
                 x + self._piece * (ahead * east + right * north),
                 y - self._piece * (ahead * north - right * east),
             )
-            for ahead, right in noinline
+            for ahead, right in outline
         ]
 
     def _block(self, tank: Tank, angle: float, box: tuple[float, ...], colour: Colour) -> None:
