@@ -10,10 +10,10 @@ from typing import overload
 
 from baselines.evaluation.episode import Episode
 from baselines.evaluation.summary import Summary, summary_of
+from gym_gridwar import mission
 from gym_gridwar._util.checks import one_of, printable
 from gym_gridwar._util.files import PathLike, check_writable, read_json, write_text
 from gym_gridwar._util.schema import conformed
-from gym_gridwar.mission.maps.catalog import load_worlds
 
 FORMAT = 1
 _MAX_FILE_BYTES = 1 << 30
@@ -99,5 +99,5 @@ def _inert(cell: object) -> object:
 
 
 def only(results: Results, world_set: str) -> Results:
-    names = {world.name for world in load_worlds(world_set)}
+    names = {world.name for world in mission.load_worlds(world_set)}
     return Results(episode for episode in results if episode.world in names)
