@@ -15,5 +15,9 @@ class SearchLimitError(RuntimeError):
     """An exact search outgrew its memory before it had an answer."""
 
 
+class RobotError(RuntimeError, ValueError):
+    """A user's compiled robot is wrong."""
+
+
 class MissingExtraError(DependencyNotInstalled, ImportError):
     """An optional dependency is not installed."""

@@ -50,8 +50,6 @@ def _sense(me: Tank, memory: _Memory, event: Event, step: int) -> int:
 
 
 class GenomeRobot(Robot):
-    _package = "baselines"
-
     def __init__(self, genome: Genome, name: str) -> None:
         super().__init__(
             name, _main, memory=_Memory, advanced=True, **dict.fromkeys(_HANDLERS, _sense)

@@ -105,7 +105,7 @@ def batch_kernels(
             write_info(setup, slot, report.infos, index)
             observe(setup, slot, report.observations[index])
 
-    # Each game needs cache files of its own.
+    # Each game needs names of its own, in the cache and in the linker.
     reset.__qualname__ = f"{advance.__module__}.reset"
     step.__qualname__ = f"{advance.__module__}.step"
     return BatchKernels(kernel(reset), kernel(step))

@@ -6,6 +6,7 @@ The cache only saves time. One that is read-only, full or damaged never causes a
 import functools
 import hashlib
 import pickle
+import shutil
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,69 +14,105 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
-from numba.core.caching import FunctionCache
+import numpy as np
+from numba.core import serialize
+from numba.core.caching import FunctionCache, NullCache
+from numba.core.compiler import CompileResult
 from numba.core.sigutils import normalize_signature
 
 from gym_gridwar._util.files import write_bytes
+from gym_gridwar.compiled import ingredients
 
 Value = TypeVar("Value")
 
+_VARIANTS_KEPT = 3  # Of one entry: from other versions of Numba, or with other constants.
 
-class _ForgivingCache(FunctionCache):  # type: ignore[misc]
+
+class CodeCache(NullCache):  # type: ignore[misc]
+    """In place of Numba's own, which misses a change in a callee or in a constant."""
+
+    def __init__(self, function: Callable[..., Any], package: str) -> None:
+        self._function, self._shelf = function, _shelf_of(package)
+
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        try:
-            found = super().load_overload(sig, target_context)
-        except Exception:  # Unpickling a damaged file can raise anything.
-            with suppress(OSError):
-                self.flush()
-            return None
-        # Two processes that save different signatures at once can swap their files.
-        fits = found is not None and found.signature.args == normalize_signature(sig)[0]
-        return found if fits else None
+        target_context.refresh()
+        if data := _load(self._path(sig, target_context)):
+            return CompileResult._rebuild(target_context, *pickle.loads(data))
+        return None
 
-    def save_overload(self, sig: Any, data: Any) -> None:
-        with suppress(Exception):  # It reads the index too.
-            super().save_overload(sig, data)
+    def save_overload(self, sig: Any, cres: Any) -> None:
+        if not cres.library.has_dynamic_globals:  # Those are addresses in this process.
+            _store(self._path(sig, cres.target_context), serialize.dumps(cres._reduce()))
 
-
-def keep_on_disk(compiler: Any, function: Callable[..., Any], package: str) -> None:
-    """Let Numba's `compiler` of `function` cache it, until a source of `package` changes."""
-    # Numba watches only the function's own file. The name is part of its key, so this makes it
-    # notice a change in a callee too.
-    packages = sorted({"gym_gridwar", package})
-    digest = _digest("".join(map(_source_digest, packages)).encode())
-    function.__qualname__ += f"_{digest[:10]}{'_checked' if numba.config.BOUNDSCHECK else ''}"
-    with suppress(RuntimeError):  # No folder is writable.
-        compiler._cache = _ForgivingCache(function)
+    def _path(self, signature: Any, context: Any) -> Path | None:
+        machine = context.codegen().magic_tuple(), numba.config.BOUNDSCHECK
+        use = self._function.__module__, self._function.__qualname__, machine
+        types = [*map(str, normalize_signature(signature)[0])]
+        return _path_of(self._shelf, self._function, (use, types))
 
 
 def remembered(name: str, make: Callable[[], Value]) -> Value:
-    """`make()`, which depends on this package's sources alone. It lies beside the compiled code."""
-    try:
-        path = Path(FunctionCache(remembered).cache_path, f"{name}.pickle")
-    except RuntimeError:
-        return make()
-    stamp = _source_digest("gym_gridwar").encode()
-    with suppress(OSError):
-        seal, _, data = path.read_bytes().partition(b"\n")
-        if seal == _digest(stamp + data).encode():
-            return pickle.loads(data)  # type: ignore[no-any-return]
+    """`make()`, which depends on this package alone. It lies beside the compiled code."""
+    shelf = _shelf_of("gym_gridwar")
+    if data := _load(_path_of(shelf, make, name)):
+        return pickle.loads(data)  # type: ignore[no-any-return]
     value = make()
-    data = pickle.dumps(value)
-    with suppress(OSError, ValueError):
-        write_bytes(path, _digest(stamp + data).encode() + b"\n" + data)
+    _store(_path_of(shelf, make, name), pickle.dumps(value))
     return value
 
 
+def _path_of(shelf: Path | None, function: Callable[..., Any], use: object) -> Path | None:
+    entry = _digest(repr((use, sys.implementation.cache_tag)).encode())
+    made_from = ingredients.digest_of(function), numba.__version__, np.__version__
+    return shelf and shelf / f"{entry}-{_digest(repr(made_from).encode())}"
+
+
+def _load(path: Path | None) -> bytes | None:
+    with suppress(OSError):
+        seal, _, data = (path.read_bytes() if path else b"").partition(b"\n")
+        if seal == _digest(data).encode():
+            return data
+    return None
+
+
+def _store(path: Path | None, data: bytes) -> None:
+    # After a patch, a callee that was compiled earlier may not be what the digest says.
+    if path is None or ingredients.patched:
+        return
+    with suppress(OSError, ValueError):
+        shelf = path.parent
+        for other in _namesakes(shelf):
+            shutil.rmtree(other, ignore_errors=True)
+        for other in sorted(_namesakes(path), key=lambda o: -o.stat().st_mtime)[
+            _VARIANTS_KEPT - 1 :
+        ]:
+            other.unlink()
+        shelf.mkdir(parents=True, exist_ok=True)
+        write_bytes(path, _digest(data).encode() + b"\n" + data)
+
+
+def _namesakes(path: Path) -> set[Path]:
+    """Its neighbours that differ only in the digest that ends their name."""
+    return {*path.parent.glob(path.name.rpartition("-")[0] + "-*")} - {path}
+
+
 @functools.cache
-def _source_digest(package: str) -> str:
-    location = getattr(sys.modules.get(package), "__file__", None)
-    if location is None:
-        return ""
+def _shelf_of(package: str) -> Path | None:
+    """The folder for the present sources of `package`. None if no place is writable."""
+    try:
+        root = Path(FunctionCache(remembered).cache_path, "gridwar")
+    except RuntimeError:
+        return None
+    sources = (source for each in sorted({"gym_gridwar", package}) for source in _sources(each))
+    return root / f"{package}-{_digest(b''.join(map(Path.read_bytes, sources)))}"
+
+
+def _sources(package: str) -> list[Path]:
+    if (location := getattr(sys.modules.get(package), "__file__", None)) is None:
+        return []
     path = Path(location)
-    sources = sorted(path.parent.rglob("*.py")) if path.name == "__init__.py" else [path]
-    return _digest(b"".join(source.read_bytes() for source in sources))
+    return sorted(path.parent.rglob("[!.]*.py")) if path.name == "__init__.py" else [path]
 
 
 def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
+    return hashlib.sha256(data).hexdigest()[:20]

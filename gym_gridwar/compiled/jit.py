@@ -6,36 +6,39 @@ That lets Numba leave out reference counting, which would otherwise cost more th
 import contextlib
 import gc
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar, cast
+from typing import Any, NoReturn, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core.ccallback import CFunc
 
-from gym_gridwar.compiled.cache import keep_on_disk
+from gym_gridwar.compiled.cache import CodeCache
+from gym_gridwar.compiled.ingredients import package_of
 from gym_gridwar.compiled.pieces import register_piece
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def inline(function: Function) -> Function:
     """A piece of a kernel, merged into its callers. From Python it runs uncompiled."""
-    register_piece(function, {"forceinline": True, **_OPTIONS})
+    register_piece(function, {"forceinline": True, **OPTIONS})
     return function
 
 
 def noinline(function: Function) -> Function:
     """Let compiled code call `function`, which is too large or too rarely run to merge into it."""
-    register_piece(function, {"forceinline": False, **_OPTIONS})
+    register_piece(function, {"forceinline": False, **OPTIONS})
     return function
 
 
 def kernel(function: Function, *, nogil: bool = True) -> Function:
     """A compiled function for Python to call, cached on disk."""
-    compiled = numba.njit(nogil=nogil, **_OPTIONS)(function)
-    keep_on_disk(compiled, function, function.__module__.partition(".")[0])
+    if numba.config.DISABLE_JIT:
+        return cast(Function, _refuse_to_run)
+    compiled = numba.njit(nogil=nogil, **OPTIONS)(function)
+    compiled._cache = CodeCache(function, package_of(function))
     return cast(Function, compiled)
 
 
@@ -46,10 +49,12 @@ def gil_kernel(function: Function) -> Function:
 
 def c_function(function: Callable[..., Any], signature: Any, package: str | None) -> Any:
     """A compiled function with an `address`. It is cached if its sources are in `package`."""
+    if numba.config.DISABLE_JIT:
+        _refuse_to_run()
     options = {"_nrt": False, "error_model": "numpy"}
     compiled = CFunc(function, (signature.args, signature.return_type), {}, options)
     if package:
-        keep_on_disk(compiled, function, package)
+        compiled._cache = CodeCache(function, package)
     with _collector_paused():
         compiled.compile()
     return compiled
@@ -58,9 +63,14 @@ def c_function(function: Callable[..., Any], signature: Any, package: str | None
 def specialised(compiled: Function, *examples: object) -> Function:
     """`compiled` for arguments typed exactly as `examples`, without the per-call type lookup."""
     if numba.config.DISABLE_JIT:
-        return compiled
+        _refuse_to_run()
     with _collector_paused():
         return cast(Function, cast(Any, compiled).compile(tuple(map(_type_of, examples))))
+
+
+def _refuse_to_run(*_: object) -> NoReturn:
+    # As plain Python, narrow integers would overflow and raw pointers have no meaning.
+    raise RuntimeError("the games run only compiled, and NUMBA_DISABLE_JIT is set; unset it")
 
 
 def _type_of(example: Any) -> Any:

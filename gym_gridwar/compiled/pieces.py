@@ -23,7 +23,19 @@ class _ForLinkingOnly(codegen.JITCodeLibrary):  # type: ignore[misc]
         self._finalized = True
 
 
-def register_piece(function: Callable[..., Any], options: Mapping[str, Any]) -> None:
+PIECES: dict[Callable[..., Any], Callable[[tuple[Any, ...]], Any]] = {}  # Each with its compiler.
+
+
+def _call(context: Any, *call: Any) -> Any:
+    return context.call_internal(*call)
+
+
+def register_piece(
+    function: Callable[..., Any],
+    options: Mapping[str, Any],
+    pipeline: type = compiler.Compiler,
+    call: Callable[..., Any] = _call,
+) -> None:
     """Let compiled code call `function`. `options` are those of `numba.njit`."""
 
     @functools.cache
@@ -33,7 +45,7 @@ def register_piece(function: Callable[..., Any], options: Mapping[str, Any]) -> 
         flags.no_compile = flags.no_cpython_wrapper = True
         library = _ForLinkingOnly(target.codegen(), function.__name__)
         return compiler.compile_extra(
-            cpu_target.typing_context, target, function, kinds, None, flags, {}, library
+            cpu_target.typing_context, target, function, kinds, None, flags, {}, library, pipeline
         )
 
     class Typing(AbstractTemplate):  # type: ignore[misc]
@@ -53,7 +65,8 @@ def register_piece(function: Callable[..., Any], options: Mapping[str, Any]) -> 
     def emit_call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         piece = compiled(signature.args)
         context.add_linking_libs([piece.library])
-        return context.call_internal(builder, piece.fndesc, signature, arguments)
+        return call(context, builder, piece.fndesc, signature, arguments)
 
+    PIECES[function] = compiled
     infer_global(function, types.Function(Typing))
     lower_builtin(function, types.VarArg(types.Any))(emit_call)

@@ -1,10 +1,12 @@
 """What the single and the vector env share: slots, saved state, copying and drawing."""
 
+from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from gym_gridwar._util.checks import one_of
+from gym_gridwar.compiled.jit import specialised
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.game import Game
 from gym_gridwar.errors import EpisodeOverError
@@ -54,6 +56,10 @@ class BaseEnv(Generic[G]):
         """Go back to a state of this env, or of one made with the same worlds and rules."""
         self._game.restore(self._slots, state)
         self._started = True
+
+    def _bound(self, kernel: Callable[..., Any], *examples: object) -> Any:
+        """`kernel` as this env calls it, with arguments typed as `examples`."""
+        return specialised(kernel, *examples)
 
     def _need_reset(self, call: str) -> None:
         if not self._started:

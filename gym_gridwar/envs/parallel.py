@@ -10,7 +10,6 @@ from pettingzoo import ParallelEnv
 
 from gym_gridwar._util.checks import shown, suggestion, whole_number
 from gym_gridwar.compiled.batch import Report, step_limit
-from gym_gridwar.compiled.jit import specialised
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import counter_from
 from gym_gridwar.envs.base import FLOAT32, THE_ONLY_SLOT
@@ -70,9 +69,9 @@ class ParallelGameEnv(MultiAgentEnv[M], ParallelEnv[str, Array, Any]):  # type: 
         self._columns = game.blank_report(1, np.zeros).infos
         self._rows = self._columns[0][0]
         state, report = (self._setup, self._headers), game.blank_report(1, np.zeros)
-        self._begin = specialised(game.kernels.reset, *state, THE_ONLY_SLOT, _THE_ONLY_ROW, report)
+        self._begin = self._bound(game.kernels.reset, *state, THE_ONLY_SLOT, _THE_ONLY_ROW, report)
         rest = self._actions, 0, self._results, report, 0, 1
-        self._play = specialised(game.kernels.step, *state, *rest)
+        self._play = self._bound(game.kernels.step, *state, *rest)
 
     @property
     def max_cycles(self) -> int | None:

@@ -10,7 +10,6 @@ from numpy.lib.stride_tricks import as_strided
 
 from gym_gridwar._util.checks import is_whole, one_of, shown, whole_number
 from gym_gridwar.compiled.batch import Report, step_limit
-from gym_gridwar.compiled.jit import specialised
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import counter_from
 from gym_gridwar.envs.base import BaseEnv, G
@@ -125,12 +124,12 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
     def _restart(self, chosen: Array, rows: Array, report: Report) -> None:
         arguments = self._game.setup, self._headers, chosen, rows, report
         if self._reset_kernel is None:
-            self._reset_kernel = specialised(self._game.kernels.reset, *arguments)
+            self._reset_kernel = self._bound(self._game.kernels.reset, *arguments)
         self._reset_kernel(*arguments)
 
     def _run_step(self, arguments: tuple[object, ...]) -> None:
         if self._step_kernel is None:
-            self._step_kernel = specialised(self._game.kernels.step, *arguments, 0, 0)
+            self._step_kernel = self._bound(self._game.kernels.step, *arguments, 0, 0)
         if self._num_threads == 1:
             self._step_kernel(*arguments, 0, self.num_envs)
             return

@@ -7,7 +7,6 @@ from gymnasium.vector import AutoresetMode
 
 from gym_gridwar._util.checks import discrete_action
 from gym_gridwar._util.docstrings import with_options_of
-from gym_gridwar.compiled.jit import specialised
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.base import FLOAT32, BaseEnv
 from gym_gridwar.envs.single import SingleEnv
@@ -48,7 +47,7 @@ class MissionEnv(OneVehicle[MissionGame], SingleEnv[MissionGame]):
 
     def _bind(self) -> None:
         example = np.empty(self._size, FLOAT32)
-        self._play = specialised(play_one, self._setup, self._slots, BEGIN, example)
+        self._play = self._bound(play_one, self._setup, self._slots, BEGIN, example)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

@@ -1,13 +1,12 @@
 """The tank game's Gymnasium envs. They check input and translate; they decide no rule."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from gym_gridwar._util.docstrings import with_options_of
-from gym_gridwar.compiled.jit import specialised
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.base import FLOAT32, BaseEnv
 from gym_gridwar.envs.single import SingleEnv
@@ -51,6 +50,14 @@ class _TankEnv(BaseEnv[TankGame]):
             for (game, player), memory in state.get("policies", {}).items():
                 seats.seated[player].recall(game, memory)
 
+    def _bound(self, kernel: Callable[..., Any], *examples: object) -> Any:
+        return self._game.roster.watching(super()._bound(kernel, *examples), self._abandon)
+
+    def _abandon(self) -> None:
+        """A robot has failed, so what was played is worthless."""
+        self._started = self._running = False
+        self._game.clear_battle(self._slots, np.ones(len(self._slots), np.bool_))
+
     def _seat_opponents(self) -> None:
         game = self._game
         self._policy_seats = game.new_policy_seats(
@@ -78,7 +85,7 @@ class MeleeEnv(_TankEnv, SingleEnv[TankGame]):
     def _bind(self) -> None:
         self._own = blank_actions(1, 1)[0]
         self._own_row, example = self._own[0], np.empty(self._size, FLOAT32)
-        self._play = specialised(play_one, self._setup, self._headers, True, self._own, example)
+        self._play = self._bound(play_one, self._setup, self._headers, True, self._own, example)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

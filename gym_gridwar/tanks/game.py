@@ -1,5 +1,6 @@
 """The tank game with its options settled, as the single and the vector env see it."""
 
+import copy
 import hashlib
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -118,3 +119,10 @@ class TankGame(Game):
         from gym_gridwar.tanks.render.frame import scene_frame
 
         return scene_frame(scene_of(slot, self.roster.names))
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "TankGame":
+        if not self.roster.can_fail:
+            return self
+        twin = copy.copy(self)
+        twin.roster = copy.copy(self.roster)  # A failure is noted there, and is one env's own.
+        return twin

@@ -1,5 +1,6 @@
 """One arena outside any env, stepped a tick at a time or played through."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from gym_gridwar.tanks.seats.policy_seats import PolicySeats, seated_opponents
 from gym_gridwar.tanks.seats.roster import Roster
 from gym_gridwar.tanks.seats.tank_seat import TankSeat
 
-_TICKS_BETWEEN_INTERRUPTS = 100_000
+_TICKS_BETWEEN_INTERRUPTS = 2_000
 
 
 class RoundResult(NamedTuple):
@@ -46,6 +47,7 @@ class Match:
         seated = seated_opponents(roster, usual, usual)
         self._seats = PolicySeats(roster, usual, seated, self.states)
         self._driven = self._seats.actions[0, : field.tanks * bool(seated)], self._seats.driving
+        self._kernel: Callable[..., bool] = roster.watching(_advance)
 
     def restart(self, seed: int | None) -> None:
         """The next round begins a battle, as that of an env does after `reset(seed=seed)`."""
@@ -70,7 +72,9 @@ class Match:
 
     def _advance(self, new_round: bool, ticks: int) -> bool:
         lineups, driven = self.roster.lineup["head"], self._driven
-        return _advance(self.arena, lineups, self._rounds, *driven, self.stats, new_round, ticks)
+        return self._kernel(
+            self.arena, lineups, self._rounds, *driven, self.stats, new_round, ticks
+        )
 
     def play_round(self) -> RoundResult:
         decided = self._advance(True, 0 if self._seats.seated else _TICKS_BETWEEN_INTERRUPTS)

@@ -2,24 +2,28 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections import Counter
 from typing import Any, Protocol
 
-import numba
+import cloudpickle
+import numpy as np
 
-from gym_gridwar._util.checks import shown, suggestion
-from gym_gridwar.compiled.jit import c_function, noinline
-from gym_gridwar.compiled.pointers import element
+from gym_gridwar._util.checks import flag, shown, suggestion
 from gym_gridwar.compiled.records import Int32, record_dtype
+from gym_gridwar.compiled.snapshot import Snapshot, is_ours
 from gym_gridwar.policies.policy import Policy
-from gym_gridwar.tanks import constants
 from gym_gridwar.tanks.programs.blocking import DONE
-from gym_gridwar.tanks.state import EVENT, TANK, Event, Tank
+from gym_gridwar.tanks.programs.compiling import (
+    ROUTINE_NAMES,
+    Routine,
+    guarded_program,
+    trusted_program,
+)
+from gym_gridwar.tanks.state import Event, Tank
 
-Routine = Callable[[Tank, Any, Event, int], int]
-
-_HANDLERS = [f"on_{name}" for name in constants.ROUTINES[1:]]
-_SIGNATURE = numba.int64(numba.from_dtype(TANK), numba.from_dtype(EVENT), numba.int64, numba.int64)
+_HANDLERS = ROUTINE_NAMES[1:]
+_MAX_MEMORY_BYTES = 128 << 20  # Ten of these keep a battle's offsets within 32 bits.
+_builds = Counter[tuple[Routine, ...]]()
 
 
 class NoMemory(Protocol):
@@ -33,7 +37,8 @@ def _ignore(me: Tank, memory: Any, event: Event, step: int) -> int:
 class Robot(Policy):
     """A tank that runs compiled, inside the engine. See docs/opponents.md.
 
-    Each routine is a plain function `(me, memory, event, step)`.
+    Each routine is a plain function `(me, memory, event, step)`. A mistake in one stops the battle,
+    with an error that names it.
 
     Args:
         name: What results call it.
@@ -45,7 +50,6 @@ class Robot(Policy):
     """
 
     _setting = 0  # Its program reads this as `me.setting`.
-    _package = "gym_gridwar"  # Routines are cached on disk if all of them come from here.
 
     def __init__(
         self,
@@ -64,18 +68,37 @@ class Robot(Policy):
                     f"{name}, {key}: found {shown(routine)}; "
                     "use a plain function (me, memory, event, step)"
                 )
-        self.name, self.advanced = name, advanced
+        self.name, self.advanced = name, flag("advanced", advanced)
         self._routines = (main, *(handlers.get(key, _ignore) for key in _HANDLERS))
         self._handles = sum(
             1 << kind for kind, routine in enumerate(self._routines) if routine is not _ignore
         )
         self._memory_type = memory
-        self._memory_bytes = record_dtype(memory).itemsize
+        self._memory_bytes = _memory_dtype(name, memory).itemsize
+        self._is_guarded = not all(map(is_ours, self._routines))
+        if self._is_guarded:
+            self._as_built = Snapshot(self._routines)
+            _builds[self._routines] += 1
+
+    @functools.cached_property
+    def _copies(self) -> tuple[Routine, ...]:
+        """A script may set a constant after it has built its only robot, but before that plays."""
+        settled = _builds[self._routines] > 1 and self._as_built.is_whole
+        return (self._as_built if settled else Snapshot(self._routines)).copies
 
     @property
     def _address(self) -> int:
         """Compiles it, the first time."""
-        return int(_compile(self._routines, self._memory_type, self._package).address)
+        memory = record_dtype(self._memory_type)
+        if self._is_guarded:
+            return int(guarded_program(self.name, self._copies, memory).address)
+        return int(trusted_program(self._routines, memory).address)
+
+    @property
+    def _memory_form(self) -> str:
+        """Equal for two robots if one can go on from the other's memory."""
+        author = "" if self._is_guarded else self._routines[0].__module__
+        return f"{author}{record_dtype(self._memory_type).descr}"
 
     def act(self, observation: Any) -> Any:
         """A robot runs inside the engine, and is never asked for an action."""
@@ -87,47 +110,36 @@ class Robot(Policy):
     def __repr__(self) -> str:
         return f"<Robot {self.name}>"
 
+    def __getstate__(self) -> dict[str, Any]:
+        if not self._is_guarded:
+            return vars(self)
+        # By value: a worker that imported the routines would not see this process's constants.
+        copies = {"_copies": cloudpickle.dumps(self._copies)}
+        return vars(self) | copies | {"_routines": (), "_as_built": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if self._is_guarded:
+            self._copies = cloudpickle.loads(state["_copies"])
+
     def __deepcopy__(self, memo: dict[int, Any]) -> "Robot":
         return self
 
 
-@functools.cache
-def _compilable(routine: Routine) -> Routine:
-    return noinline(routine)
-
-
-@functools.cache  # Also keeps the compiled code alive for as long as its address may be called.
-def _compile(routines: tuple[Routine, ...], memory_type: type, package: str) -> Any:
-    main, death, scan, wounded, wall, ram, hit, parried, missed, other_death, win = map(
-        _compilable, routines
-    )
-    dtype = record_dtype(memory_type)
-
-    def program(me: Tank, event: Event, kind: int, step: int) -> int:
-        memory: Any = element(me, me.memory_at, 1, 0, dtype)
-        if kind == constants.MAIN:
-            return main(me, memory, event, step)
-        if kind == constants.SCAN:
-            return scan(me, memory, event, step)
-        if kind == constants.HIT_BY_BULLET:
-            return wounded(me, memory, event, step)
-        if kind == constants.HIT_WALL:
-            return wall(me, memory, event, step)
-        if kind == constants.HIT_ROBOT:
-            return ram(me, memory, event, step)
-        if kind == constants.BULLET_HIT:
-            return hit(me, memory, event, step)
-        if kind == constants.BULLET_HIT_BULLET:
-            return parried(me, memory, event, step)
-        if kind == constants.BULLET_MISSED:
-            return missed(me, memory, event, step)
-        if kind == constants.ROBOT_DEATH:
-            return other_death(me, memory, event, step)
-        if kind == constants.WIN:
-            return win(me, memory, event, step)
-        return death(me, memory, event, step)
-
-    program.__qualname__ = f"program.{main.__module__}"
-    known = ("gym_gridwar.", f"{package}.")
-    cached = all(routine.__module__.startswith(known) for routine in routines)
-    return c_function(program, _SIGNATURE, package if cached else None)
+def _memory_dtype(robot: str, memory: type) -> np.dtype[Any]:
+    try:
+        dtype = record_dtype(memory)
+    except (TypeError, ValueError, NameError, RecursionError):
+        dtype = np.dtype(object)
+    if dtype.hasobject or dtype.itemsize > _MAX_MEMORY_BYTES:
+        raise ValueError(
+            f"{robot}, memory: found {shown(memory)}; use a class whose fields are annotated as "
+            f"int, float, bool or arrays, of at most {_MAX_MEMORY_BYTES >> 20} MiB"
+        )
+    for field in dtype.names or ():
+        if isinstance(first := getattr(memory, field, 0), int | float) and first != 0:
+            raise ValueError(
+                f"{robot}, memory: {field} = {first} would have no effect, since every field "
+                "begins as 0; set it in a routine"
+            )
+    return dtype

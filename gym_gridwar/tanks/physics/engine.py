@@ -54,9 +54,9 @@ def tick(arena: Arena, lineup: Lineup, _: int, __: int) -> int:
     for seat in range(arena.tank_count):
         tank = tank_at(arena, seat)
         if tank.handles and tank.alive:
-            run_program(tank, player_at(lineup, tank.player).program)
+            run_program(tank, player_at(lineup, tank.player))
         elif tank.handles and tank.died_at == arena.time:
-            run_last_time(tank, player_at(lineup, tank.player).program)
+            run_last_time(tank, player_at(lineup, tank.player))
     return 0
 
 

@@ -6,17 +6,9 @@ import numpy as np
 
 from gym_gridwar.compiled.jit import inline
 from gym_gridwar.compiled.pointers import element
-from gym_gridwar.compiled.records import Array, Flag, Int32, Int64, record_dtype
+from gym_gridwar.compiled.records import Array, Int32, Int64, record_dtype
 from gym_gridwar.tanks.constants import MAX_TANKS
-
-
-class Player(Protocol):
-    """One that is driven from outside has no program or handlers."""
-
-    program: Int64  # An address.
-    setting: Int64
-    handles: Int32
-    advanced: Flag
+from gym_gridwar.tanks.programs.runtime import Player
 
 
 class Lineup(Protocol):

@@ -40,7 +40,7 @@ def next_round(arena: Arena, lineup: Lineup, rounds: int, _: int) -> int:
         _make_ready(tank)
         tank.stream.counter = random_bits(arena.stream)
         if tank.handles:
-            start_program(tank, player_at(lineup, tank.player).program)
+            start_program(tank, player_at(lineup, tank.player))
     return 0
 
 

@@ -4,6 +4,7 @@ A routine is a function of its step number. A step makes at most one blocking ca
 comes once that call is over: `NEXT`, `DONE`, or a step's number. Every call returns `NEXT`.
 """
 
+from gym_gridwar.compiled.hints import rarely
 from gym_gridwar.compiled.jit import inline
 from gym_gridwar.tanks.constants import SCAN
 from gym_gridwar.tanks.programs import orders
@@ -15,6 +16,8 @@ NOTHING, ONE_TICK, DRIVE, TURN, TURN_GUN, TURN_RADAR, RESCAN, TURN_CONDITION = r
 
 @inline
 def _block(me: Tank, wait: int) -> int:
+    if rarely(me.wait != NOTHING):
+        raise RuntimeError("a step made a second blocking call; to wait, return a step's number")
     me.wait = wait
     return NEXT
 

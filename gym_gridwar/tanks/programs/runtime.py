@@ -1,28 +1,48 @@
 """Robocode's event loop. A robot is a stack of frames: its main program and running handlers."""
 
+from typing import Protocol
+
+from gym_gridwar.compiled.hints import rarely
 from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.pointers import call_at, copy_record
-from gym_gridwar.tanks.constants import DEATH, MAIN, NOBODY, SCAN
+from gym_gridwar.compiled.records import Flag, Int32, Int64
+from gym_gridwar.tanks.constants import DEATH, MAIN, NOBODY, ROUTINES, SCAN
 from gym_gridwar.tanks.programs import blocking
 from gym_gridwar.tanks.programs.blocking import DONE, NEXT, NOTHING
 from gym_gridwar.tanks.programs.events import remove_first
-from gym_gridwar.tanks.state import Frame, Tank, frame_at, queued
+from gym_gridwar.tanks.state import Event, Frame, Tank, frame_at, queued
 
+_KINDS = len(ROUTINES)
 _PATIENCE = 10_000  # Steps in one tick, after which a robot that never blocks skips its turn.
 
 
+class Player(Protocol):
+    """One that is driven from outside has no program or handlers."""
+
+    program: Int64  # An address.
+    setting: Int64
+    fault: Int64  # 0 until its program fails. One number, since threads may fail at once.
+    handles: Int32
+    advanced: Flag
+
+
+def fault_parts(fault: int) -> tuple[int, int]:
+    """What the program returned, and the kind of its routine."""
+    return divmod(fault, _KINDS)
+
+
 @inline
-def start_program(me: Tank, program: int) -> None:
+def start_program(me: Tank, player: Player) -> None:
     frame = frame_at(me, 0)
     frame.event.kind, frame.step, frame.wait = MAIN, 0, NOTHING
     me.depth = 1
-    run_program(me, program)
+    run_program(me, player)
 
 
 @noinline
-def run_program(me: Tank, program: int) -> None:
+def run_program(me: Tank, player: Player) -> None:
     """Run until a blocking call lets the next tick pass."""
-    for _ in range(_PATIENCE + me.queue_length):
+    for _ in range(0 if player.fault else _PATIENCE + me.queue_length):
         frame = frame_at(me, me.depth - 1)
         if frame.wait != NOTHING:
             if me.queue_length > 0 and _serve_first_event(me, frame):
@@ -35,8 +55,10 @@ def run_program(me: Tank, program: int) -> None:
             me.interruptible &= frame.event.kind != SCAN
             me.depth -= 1
             continue
-        step, me.wait = max(frame.step, 0), NOTHING  # The main program starts over when it is done.
-        after = call_at(program, me, frame.event, frame.event.kind, step)
+        step = max(frame.step, 0)  # The main program starts over when it is done.
+        after = _run_step(me, player, frame.event, frame.event.kind, step)
+        if rarely(after < DONE):
+            break
         frame.step, frame.wait = step + 1 if after == NEXT else after, me.wait
         if frame.wait != NOTHING:
             break
@@ -65,7 +87,17 @@ def _serve_first_event(me: Tank, running: Frame) -> bool:
 
 
 @noinline
-def run_last_time(me: Tank, program: int) -> None:
+def run_last_time(me: Tank, player: Player) -> None:
     """A robot that has just died still gets this tick's events, and then one step for its death."""
-    run_program(me, program)
-    call_at(program, me, frame_at(me, 0).event, DEATH, 0)
+    run_program(me, player)
+    if not player.fault:
+        _run_step(me, player, frame_at(me, 0).event, DEATH, 0)
+
+
+@inline
+def _run_step(me: Tank, player: Player, event: Event, kind: int, step: int) -> int:
+    me.wait = NOTHING
+    after = call_at(player.program, me, event, kind, step)
+    if rarely(after < DONE):
+        player.fault = after * _KINDS + kind
+    return after

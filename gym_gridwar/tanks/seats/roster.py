@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,8 @@ from gym_gridwar.policies.registry import listed, named
 from gym_gridwar.tanks.physics import engine, entry_points, rounds
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.physics.lineup import LINEUP, PLAYER
+from gym_gridwar.tanks.programs.compiling import failure
+from gym_gridwar.tanks.programs.runtime import fault_parts
 from gym_gridwar.tanks.robot import Robot
 
 
@@ -57,12 +59,36 @@ class Roster:
         head["player_count"] = len(self.players)
         head["first_player"][0, : len(self.first_player)] = self.first_player
         lineup["players"][0] = [
-            (player._address, player._setting, player._handles, player.advanced)
+            (player._address, player._setting, 0, player._handles, player.advanced)
             if isinstance(player, Robot)
-            else (0, 0, 0, True)
+            else (0, 0, 0, 0, True)
             for player in self.players
         ]
         return lineup
+
+    @property
+    def can_fail(self) -> bool:
+        return any(isinstance(player, Robot) and player._is_guarded for player in self.players)
+
+    def watching(
+        self, kernel: Callable[..., Any], stop: Callable[[], object] = lambda: None
+    ) -> Any:
+        """`kernel`, made to call `stop` and raise if a user's robot fails in it."""
+        if not self.can_fail:
+            return kernel
+        faults = self.lineup["players"]["fault"][0].data
+
+        def watched(*arguments: Any) -> Any:
+            result = kernel(*arguments)
+            for player, fault in enumerate(faults):
+                if fault:
+                    self.lineup["players"]["fault"] = 0
+                    stop()
+                    returned, kind = fault_parts(fault)
+                    raise failure(self.names[player], kind, returned)
+            return result
+
+        return watched
 
     def __getstate__(self) -> dict[str, Any]:
         # The addresses in `lineup` hold in this process only.

@@ -1,0 +1,174 @@
+"""Compiles a user's function so that a mistake in it is an exception, and not a crash or a hang."""
+
+import ctypes
+from collections.abc import Callable, Collection
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir as llvm
+from numba import types
+from numba.core import callconv, cgutils, compiler, ir, typed_passes, untyped_passes
+from numba.core.analysis import compute_cfg_from_blocks
+from numba.core.compiler_machinery import FunctionPass, register_pass
+from numba.core.ir_utils import build_definitions
+from numba.extending import lower_builtin, type_callable
+
+from gym_gridwar.compiled.hints import rarely
+from gym_gridwar.compiled.interrupts import check_signals
+from gym_gridwar.compiled.jit import OPTIONS, inline
+from gym_gridwar.compiled.pieces import register_piece
+
+_LAPS_IN_A_STRETCH, _MOST_STRETCHES = 2**18, 2**9
+_LAPS, _STRETCHES = range(2)
+_COUNTS = np.zeros(2, np.int64)  # Threads share them, which only makes the limit a rough one.
+
+
+class RefusedError(Exception):
+    """Numba passes an error that is not its own on as it is."""
+
+
+def guard(function: Callable[..., Any], read_only: Collection[np.dtype[Any]]) -> None:
+    """Let compiled code call `function`, whose indices, loops and integer divisions are checked.
+
+    It does not compile if it writes to a record of the `read_only` kinds.
+    """
+
+    class Pipeline(compiler.CompilerBase):  # type: ignore[misc]
+        def define_pipelines(self) -> list[Any]:
+            self.state.read_only = {*map(numba.from_dtype, read_only)}
+            passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+            passes.add_pass_after(_CountLaps, untyped_passes.InlineInlinables)
+            passes.add_pass_after(_RefuseWrites, typed_passes.NopythonTypeInference)
+            passes.finalize()
+            return [passes]
+
+    checks = {"boundscheck": True, "error_model": "as_in_java", "forceinline": False}
+    register_piece(function, OPTIONS | checks, Pipeline)
+
+
+def catching(function: Callable[..., int]) -> Callable[..., int]:
+    """To compiled code, `function` returns a large negative number in place of raising."""
+    register_piece(function, OPTIONS, call=_call_and_catch)
+    return function
+
+
+def caught(returned: int) -> BaseException:
+    """The exception for which a `catching` function gave that number."""
+    error: BaseException = ctypes.cast(-returned, ctypes.py_object).value
+    return error
+
+
+@inline
+def allow_loops_afresh() -> None:
+    if rarely(_counts()[_STRETCHES] != 0):
+        _counts()[_STRETCHES] = 0
+
+
+@inline
+def _count_lap() -> None:
+    counts = _counts()
+    counts[_LAPS] += 1
+    if rarely(counts[_LAPS] >= _LAPS_IN_A_STRETCH):
+        counts[_LAPS] = 0
+        counts[_STRETCHES] += 1
+        check_signals()
+        if counts[_STRETCHES] > _MOST_STRETCHES:
+            raise RuntimeError("a loop has not ended after 130 million rounds")
+
+
+def _counts() -> Any:
+    raise NotImplementedError("only compiled code can call this")
+
+
+type_callable(_counts)(lambda _: lambda: types.CPointer(numba.int64))
+lower_builtin(_counts)(
+    lambda *_: llvm.IntType(64)(_COUNTS.ctypes.data).inttoptr(llvm.IntType(64).as_pointer())
+)
+
+
+class _AsInJava(callconv.NumpyErrorModel):  # type: ignore[misc]
+    """A float divided by zero is infinite. An integer has no such answer."""
+
+    def fp_zero_division(self, builder: Any, exc_args: Any = None, loc: Any = None) -> bool:
+        is_integer = bool(exc_args) and exc_args[0].startswith("integer")
+        if is_integer:
+            self.call_conv.return_user_exc(builder, ZeroDivisionError, exc_args, loc)
+        return is_integer
+
+
+callconv.error_models["as_in_java"] = _AsInJava
+
+
+@register_pass(mutates_CFG=False, analysis_only=False)
+class _CountLaps(FunctionPass):  # type: ignore[misc]
+    _name = "count_laps"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        blocks = state.func_ir.blocks
+        for head in map(blocks.get, compute_cfg_from_blocks(blocks).loops()):
+            place = head.loc
+            counter, result = (head.scope.redefine("$lap", place) for _ in range(2))
+            head.prepend(ir.Assign(ir.Expr.call(counter, (), (), place), result, place))
+            head.prepend(ir.Assign(ir.Global("count_lap", _count_lap, place), counter, place))
+        state.func_ir._definitions = build_definitions(blocks)
+        return True
+
+
+@register_pass(mutates_CFG=False, analysis_only=True)
+class _RefuseWrites(FunctionPass):  # type: ignore[misc]
+    _name = "refuse_writes"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        for block in state.func_ir.blocks.values():
+            for statement in block.body:
+                if fault := _fault_in(statement, state):
+                    place = statement.loc
+                    raise RefusedError(f"{fault} ({place.filename}, line {place.line})")
+        return False
+
+
+def _fault_in(statement: Any, state: Any) -> str | None:
+    def kind_of(variable: Any) -> Any:
+        kind = state.typemap[variable.name]
+        return kind.type if isinstance(kind, types.Optional) else kind
+
+    writes = isinstance(statement, ir.SetAttr | ir.SetItem | ir.StaticSetItem)
+    access = statement if writes else getattr(statement, "value", None)
+    if not (writes or getattr(access, "op", None) in ("getattr", "getitem", "static_getitem")):
+        return None
+    by_name = isinstance(access, ir.SetAttr) or getattr(access, "op", None) == "getattr"
+    owner = kind_of(access.target if writes else access.value)
+    field = access.attr if by_name else access.index
+    if isinstance(owner, types.NumpyFlatType) and not by_name:
+        return "an index into .flat cannot be checked; index the array itself"
+    if owner in state.read_only and writes:
+        return f"it writes to {field}, which is only for reading"
+    if owner in state.read_only and isinstance(kind_of(statement.target), types.Array):
+        return f"it uses {field}, which is private"  # An array could be written through any alias.
+    return None
+
+
+def _call_and_catch(context: Any, builder: Any, *call: Any) -> Any:
+    status, returned = context.call_internal_no_propagate(builder, *call)
+    result = cgutils.alloca_once_value(builder, returned)
+    with builder.if_then(status.is_error, likely=False):
+        python = context.get_python_api(builder)
+        held = python.gil_ensure()
+        context.call_conv.raise_error(builder, python, status)
+        parts = [cgutils.alloca_once(builder, python.pyobj) for _ in ("type", "value", "traceback")]
+        kind = llvm.FunctionType(llvm.VoidType(), [part.type for part in parts])
+        for name in ("PyErr_Fetch", "PyErr_NormalizeException"):
+            builder.call(cgutils.get_or_insert_function(builder.module, kind, name), parts)
+        error, traceback = map(builder.load, parts[1:])
+        with builder.if_then(cgutils.is_not_null(builder, traceback)):
+            python.object_setattr_string(error, "__traceback__", traceback)
+        python.gil_release(held)
+        builder.store(builder.neg(builder.ptrtoint(error, returned.type)), result)
+    return builder.load(result)

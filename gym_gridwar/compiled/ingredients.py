@@ -1,0 +1,137 @@
+"""All that goes into a function: its code, the values that it reads, and likewise its callees'.
+
+The compiler bakes these in, so a digest of them tells whether compiled code is still right.
+"""
+
+import functools
+import hashlib
+import re
+import sys
+import weakref
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+from numba.core.dispatcher import Dispatcher
+
+_LIBRARIES = frozenset({"numpy", "numba", "llvmlite", *sys.stdlib_module_names})
+_ADDRESS = re.compile(r" at 0x\w+")
+
+_first_seen: weakref.WeakKeyDictionary[Any, tuple[str, list[int]]] = weakref.WeakKeyDictionary()
+patched: set[str] = set()  # Functions whose ingredients have changed since they were first read.
+
+
+def digest_of(*functions: Any) -> str:
+    digest = hashlib.sha256()
+    for function, text, places in _walk(functions):
+        digest.update(f"{function in functions}{text}{places}".encode(errors="replace"))
+    return digest.hexdigest()
+
+
+def reached_from(*functions: Any) -> list[Any]:
+    """These, and the functions and classes that they use, a library's aside."""
+    return [function for function, _, _ in _walk(functions)]
+
+
+def package_of(thing: Any) -> str:
+    name = thing.__name__ if isinstance(thing, ModuleType) else thing.__module__
+    return str(name).partition(".")[0]
+
+
+def is_library(thing: Any) -> bool:
+    return package_of(thing) in _LIBRARIES
+
+
+def codes_in(code: CodeType) -> Iterator[CodeType]:
+    """`code`, and that of the functions inside it."""
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from codes_in(constant)
+
+
+def _walk(functions: Collection[Any]) -> Iterator[tuple[Any, str, list[int]]]:
+    """Each function with its description, and the places in this walk of those that it uses."""
+    queue = [*dict.fromkeys(functions)]
+    places = {function: place for place, function in enumerate(queue)}
+    for function in queue:
+        own = _Description(function)
+        for used in own.used:
+            if places.setdefault(used, len(queue)) == len(queue):
+                queue.append(used)
+        now = own.text, [*map(id, own.used)]
+        if _first_seen.setdefault(function, now) != now:
+            patched.add(function.__qualname__)
+        yield function, own.text, [places[used] for used in own.used]
+
+
+class _Description:
+    """Of one function or class, in a `text` that is the same in every process."""
+
+    def __init__(self, function: Any) -> None:
+        self.used: list[Any] = []
+        self._names: list[str] = []
+        self._modules: set[ModuleType] = set()
+        if isinstance(function, type):
+            own = vars(function).items()
+            parts: Any = [(k, v) for k, v in own if k[:2] != "__" or isinstance(v, FunctionType)]
+        else:
+            code = function.__code__
+            self._names = sorted({name for each in codes_in(code) for name in each.co_names})
+            parts = [code, function.__defaults__, self._named_in(function.__globals__)]
+            for cell in function.__closure__ or ():
+                with suppress(ValueError):  # It is not set yet.
+                    parts.append(cell.cell_contents)
+        self.text = self._of(parts)
+
+    def _named_in(self, namespace: Mapping[str, Any]) -> list[tuple[str, Any]]:
+        return [(name, namespace[name]) for name in self._names if name in namespace]
+
+    def _of(self, value: Any) -> str:
+        if value is None or isinstance(value, str | bytes | int | float):
+            return repr(value)
+        if isinstance(value, tuple | list):
+            return f"{getattr(value, '_fields', '')}({','.join(map(self._of, value))})"
+        if isinstance(value, FunctionType | type):
+            if is_library(value):
+                return f"{value.__module__}.{value.__qualname__}"
+            self.used.append(value)
+            return "used"
+        if isinstance(value, CodeType):
+            place = value.co_name, value.co_firstlineno, value.co_linetable
+            return self._of((*place, value.co_code, value.co_names, value.co_consts))
+        if isinstance(value, ModuleType):
+            return self._of_module(value)
+        if isinstance(value, np.ndarray):
+            return f"{value.dtype}{value.shape}{hashlib.sha256(value.tobytes()).hexdigest()}"
+        if isinstance(value, np.dtype):
+            return _dtype_text(value)
+        if isinstance(value, set | frozenset):
+            return str(sorted(map(self._of, value)))
+        return self._of(_contents(value))
+
+    def _of_module(self, module: ModuleType) -> str:
+        if module in self._modules:
+            return module.__name__
+        self._modules.add(module)
+        parts = self._named_in(vars(module))
+        if is_library(module):  # Its submodules appear as they are imported.
+            parts = [(name, part) for name, part in parts if not isinstance(part, ModuleType)]
+        return module.__name__ + self._of(parts)
+
+
+def _contents(value: Any) -> Any:
+    if isinstance(value, dict):
+        return [*value.items()]
+    if isinstance(value, Dispatcher):
+        return value.py_func
+    if isinstance(value, property):
+        return value.fget
+    if isinstance(value, functools.partial):
+        return value.func, value.args, value.keywords
+    return getattr(value, "__wrapped__", None) or _ADDRESS.sub("", repr(value))
+
+
+_dtype_text = functools.cache(repr)

@@ -1,0 +1,42 @@
+"""Python notices Ctrl-C only between its own instructions, so a long kernel has to ask."""
+
+from typing import Any
+
+import numba
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import lower_builtin, type_callable
+
+from gym_gridwar.compiled.hints import rarely
+from gym_gridwar.compiled.jit import inline
+
+_WORK_BETWEEN_CHECKS = 2**20  # Each takes the GIL, for which another thread may make it wait.
+
+
+def check_signals() -> None:
+    """Run Python's signal handlers, and raise what they raise."""
+
+
+@inline
+def interruptible(work: int) -> int:
+    """For `work = interruptible(work + amount)` in a loop. One unit is about a step of a game."""
+    if rarely(work >= _WORK_BETWEEN_CHECKS):
+        check_signals()
+        return 0
+    return work
+
+
+def _emit_check(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    python, kind = context.get_python_api(builder), ir.FunctionType(ir.IntType(32), [])
+    held = python.gil_ensure()
+    raised = builder.call(
+        cgutils.get_or_insert_function(builder.module, kind, "PyErr_CheckSignals"), []
+    )
+    python.gil_release(held)
+    with builder.if_then(cgutils.is_not_null(builder, raised), likely=False):
+        context.call_conv.return_exc(builder)
+    return context.get_dummy_value()
+
+
+type_callable(check_signals)(lambda _: lambda: numba.none)
+lower_builtin(check_signals)(_emit_check)
