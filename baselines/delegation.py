@@ -1,20 +1,23 @@
 """Hands some agents of a parallel env to policies, and leaves the rest to the caller."""
 
+import copy
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from pettingzoo import ParallelEnv
 
-from gym_gridwar._util.checks import shown
-from gym_gridwar.envs.parallel import FORWARDED_MAX_CYCLES, check_agents
+from gym_gridwar._util.checks import shown, whole_number
+from gym_gridwar.envs.base import BaseEnv
+from gym_gridwar.envs.parallel import ParallelEnvHolder, check_agents
+from gym_gridwar.envs.reset_options import check_reset_options
 from gym_gridwar.envs.teams import Crews, Seat
 from gym_gridwar.errors import EpisodeOverError
 from gym_gridwar.policies.models import ModelPolicy
 from gym_gridwar.policies.policy import Policy
 
 
-class WithPolicies(ParallelEnv[str, Any, Any]):  # type: ignore[misc]
+class WithPolicies(ParallelEnvHolder, ParallelEnv[str, Any, Any]):  # type: ignore[misc]
     """A parallel env in which policies drive some agents, and the caller the others.
 
     A team shares a policy that has no memory. Of any other, each agent gets a copy.
@@ -23,8 +26,6 @@ class WithPolicies(ParallelEnv[str, Any, Any]):  # type: ignore[misc]
         env: Any PettingZoo parallel env.
         policies: A dict from an agent, or a team such as "enemy", to anything that `make` takes.
     """
-
-    max_cycles = FORWARDED_MAX_CYCLES
 
     def __init__(self, env: Any, policies: Mapping[str, object]) -> None:
         if not isinstance(env, ParallelEnv):
@@ -36,13 +37,23 @@ class WithPolicies(ParallelEnv[str, Any, Any]):  # type: ignore[misc]
         self.agents: list[str] = []
         self._seen: dict[str, Any] = {}
         self._generator = np.random.default_rng()
+        self._seed_source: object = None
+        if isinstance(env.unwrapped, BaseEnv):
+            self._options = env.unwrapped._options | {"policies", *policies}
 
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Any], ...]:
+        seed = None if seed is None else whole_number("seed", seed, 0)
+        if options is not None and self._options:
+            check_reset_options(options, self.unwrapped._game.reset_options, self._options)
         results = self.env.reset(seed=seed, options=options)
+        source = getattr(self.unwrapped, "np_random", None)
         if seed is not None:
             self._generator = np.random.default_rng([seed, 1])
+        elif source is not self._seed_source and isinstance(source, np.random.Generator):
+            self._generator = np.random.default_rng(source.integers(2**63))  # One was assigned.
+        self._seed_source = source
         for seated, _ in self._crews:
             seated.begin(0, int(self._generator.integers(2**63)))
         return self._shared_out(results)
@@ -72,10 +83,12 @@ class WithPolicies(ParallelEnv[str, Any, Any]):  # type: ignore[misc]
     def _shared_out(self, results: tuple[dict[str, Any], ...]) -> tuple[dict[str, Any], ...]:
         self.agents, delegated = self._own(self.env.agents), self._delegated
         self._seen = {agent: seen for agent, seen in results[0].items() if agent in delegated}
-        return tuple(
+        seen, *rest = (
             {agent: value for agent, value in each.items() if agent not in delegated}
             for each in results
         )
+        # A view would keep the others' observations alive too.
+        return {agent: copy.copy(own) for agent, own in seen.items()}, *rest
 
     def _own(self, agents: list[str]) -> list[str]:
         return [agent for agent in agents if agent not in self._delegated]
@@ -106,6 +119,7 @@ class WithPolicies(ParallelEnv[str, Any, Any]):  # type: ignore[misc]
             for agent, seen in own["seen"].items()
         }
         self._generator.bit_generator.state = own["seeds"]
+        self._seed_source = getattr(self.unwrapped, "np_random", None)
         self.agents = self._own(self.env.agents)
 
     def _names(self) -> list[list[str]]:

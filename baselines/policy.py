@@ -6,6 +6,7 @@ import gymnasium as gym
 import numpy as np
 
 from gym_gridwar._util.checks import whole_number
+from gym_gridwar._util.settings import fixed
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.policies.conditions import spaces_of
 from gym_gridwar.policies.policy import BatchPolicy, Env, Policy
@@ -13,6 +14,7 @@ from gym_gridwar.policies.policy import BatchPolicy, Env, Policy
 __all__ = ["Policy", "RandomPolicy", "policy_generator"]
 
 
+@fixed("seed")
 class RandomPolicy(BatchPolicy):
     """Uniform draws from the env's actions; before any `reset`, from the mission's."""
 

@@ -1,5 +1,6 @@
 """Named parts of a flat observation."""
 
+import itertools
 import math
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -7,17 +8,29 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from gym_gridwar._util.checks import whole_number
+
 
 class Layout(Mapping[str, slice]):
     """Maps each part's name to its slice of the observation, given their `shapes` in order."""
 
+    shapes: dict[str, tuple[int, ...]]
+    size: int
+    _slices: dict[str, slice]
+
     def __init__(self, shapes: Mapping[str, tuple[int, ...]]) -> None:
-        self.shapes = dict(shapes)
-        self.size = 0
-        self._slices = {}
-        for name, shape in shapes.items():
-            self._slices[name] = slice(self.size, self.size + math.prod(shape))
-            self.size += math.prod(shape)
+        own = {
+            str(name): tuple(whole_number(f"shapes, {name}", side, 0) for side in shape)
+            for name, shape in shapes.items()
+        }
+        edges = [0, *itertools.accumulate(map(math.prod, own.values()))]
+        slices = dict(zip(own, itertools.starmap(slice, itertools.pairwise(edges)), strict=True))
+        vars(self).update(shapes=own, size=edges[-1], _slices=slices)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in ("shapes", "size"):  # Kernels fill arrays of this size.
+            raise AttributeError(f"{name}: a layout cannot change; make another")
+        super().__setattr__(name, value)
 
     def split(self, observation: ArrayLike) -> dict[str, NDArray[Any]]:
         """Each part in its own shape. Leading batch dimensions are kept."""

@@ -8,8 +8,9 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
-from gym_gridwar._util.checks import shown
+from gym_gridwar._util.checks import shown, whole_number
 from gym_gridwar._util.extras import require
+from gym_gridwar._util.settings import refuse_slip
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.learners import Learners
 from gym_gridwar.envs.multi_vector import MultiVectorEnv
@@ -61,7 +62,7 @@ def make_vec_env(
         )
     adapter = GridWarVecEnv(envs, policies)
     if seed is not None:
-        adapter.seed(seed)
+        adapter.seed(whole_number("seed", seed, 0))
     return adapter
 
 
@@ -167,7 +168,12 @@ class GridWarVecEnv(VecEnv):  # type: ignore[misc]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         self._check_all(indices, "set_attr")
+        if attr_name in ("policies", "autoreset_mode"):
+            raise AttributeError(f"{attr_name} is fixed when the envs are made; make others")
+        refuse_slip(self.envs, attr_name)
         setattr(self.envs, attr_name, value)
+        if self._team and attr_name == "np_random":
+            self._team.reset(int(value.integers(2**63)))
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any

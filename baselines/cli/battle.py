@@ -8,13 +8,14 @@ import typer
 import baselines
 from baselines.cli import options
 from baselines.cli.output import aside, print_table
+from baselines.evaluation.stats import figure_of
 
 
 def battle(
     tanks: Annotated[list[str], typer.Argument(metavar="TANK...", help=options.TANK_HELP)],
-    battles: Annotated[int, typer.Option(help="Two or more give intervals.")] = 10,
-    rounds: Annotated[int, typer.Option(help="In each battle. Memory lasts for a battle.")] = 10,
-    seed: Annotated[int, typer.Option(help="Fixes the starts and the shuffles.")] = 0,
+    battles: Annotated[int, options.whole("Two or more give intervals.")] = 10,
+    rounds: Annotated[int, options.whole("In each battle. Memory lasts for a battle.")] = 10,
+    seed: Annotated[int, options.whole("Fixes the starts and the shuffles.")] = 0,
     round_robin: Annotated[
         bool, typer.Option("--round-robin", help="A duel for each pair, ranked by APS.")
     ] = False,
@@ -63,7 +64,8 @@ def battle(
 def _report_standings(standings: "list[baselines.Standing]", as_json: bool) -> None:
     if as_json:
         rows = [
-            {**vars(s), "aps": s.aps._asdict(), "win_rate": s.win_rate._asdict()} for s in standings
+            {**vars(s), "aps": figure_of(s.aps), "win_rate": figure_of(s.win_rate)}
+            for s in standings
         ]
         print(json.dumps(rows))
         return

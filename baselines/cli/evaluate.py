@@ -36,13 +36,13 @@ def evaluate(
     static: options.Static = False,
     observation: options.Observation = "sensors",
     seed: options.Seed = 0,
-    seeds: Annotated[int, typer.Option(help="How many seeds. Two or more give intervals.")] = 1,
+    seeds: Annotated[int, options.whole("How many seeds. Two or more give intervals.")] = 1,
     settings: options.Settings = None,
-    out: Annotated[Path | None, typer.Option(help="Save the episodes as .json or .csv.")] = None,
+    out: Annotated[Path | None, options.path("Save the episodes as .json or .csv.")] = None,
     jobs: options.Jobs = 1,
     scheduler: options.Scheduler = None,
     journal: Annotated[
-        Path | None, typer.Option(help="Save each episode here as it ends, and resume from it.")
+        Path | None, options.path("Save each episode here as it ends, and resume from it.")
     ] = None,
     as_json: options.Json = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print only CSV.")] = False,

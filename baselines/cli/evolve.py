@@ -29,11 +29,11 @@ def evolve(
         bool, typer.Option("--melee", help="Fight them all at once, not one by one.")
     ] = False,
     method: Annotated[str, typer.Option(help="ga, map-elites or random.")] = "ga",
-    seed: Annotated[int, typer.Option(help="Fixes the whole run.")] = 0,
+    seed: Annotated[int, options.whole("Fixes the whole run.")] = 0,
     population: int = GeneticSettings.population,
     generations: int = GeneticSettings.generations,
     battles: Annotated[
-        int, typer.Option(help="Against each opponent, for each fitness.")
+        int, options.whole("Against each opponent, for each fitness.")
     ] = GeneticSettings.battles,
     selection_rate: float = GeneticSettings.selection_rate,
     crossover_rate: float = GeneticSettings.crossover_rate,
@@ -41,12 +41,12 @@ def evolve(
         float, typer.Option(help="For each gene.")
     ] = GeneticSettings.mutation_rate,
     elites: int = GeneticSettings.elites,
-    fresh_rounds: Annotated[int, typer.Option(help="For the best genome's win rate.")] = 500,
+    fresh_rounds: Annotated[int, options.whole("For the best genome's win rate.")] = 500,
     field: options.FieldSize = "800x600",
     cooling: options.Cooling = 0.1,
     out: Annotated[
         Path | None,
-        typer.Option(help="A folder. A run in it resumes. Default: a new one under evolution/."),
+        options.path("A folder. A run in it resumes. Default: a new one under evolution/."),
     ] = None,
     jobs: options.Jobs = 1,
     scheduler: options.Scheduler = None,

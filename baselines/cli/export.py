@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 import baselines
+from baselines.cli import options
 from baselines.robocode.engine import INSTALL_HINT
 from gym_gridwar._util.checks import printable
 
@@ -15,11 +16,11 @@ def export(
         str, typer.Argument(help="trained, an .npz weight file, or an SB3 model's .zip.")
     ],
     name: Annotated[str, typer.Option(help="A Java class, or package.Class.")] = "Trained",
-    out: Annotated[Path, typer.Option(help="A folder.")] = Path(),
+    out: Annotated[Path, options.path("A folder.")] = Path(),
     lock_radar: Annotated[
         bool, typer.Option("--lock-radar", help="If the model does not say so.")
     ] = False,
-    frame_skip: Annotated[int | None, typer.Option(help="If the model does not say it.")] = None,
+    frame_skip: Annotated[int | None, options.whole("If the model does not say it.")] = None,
 ) -> None:
     """Turn a feed-forward duel policy into a robot for real Robocode."""
     source, jar = baselines.export(

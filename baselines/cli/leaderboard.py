@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from baselines.cli import options
 from baselines.runner.executors import executor_for
 from gym_gridwar._util.files import check_writable, write_text
@@ -12,9 +10,9 @@ from gym_gridwar._util.files import check_writable, write_text
 
 def leaderboard(
     seeds: options.Seeds = 10,
-    battles: Annotated[int, typer.Option(help="For each pair of tanks.")] = 10,
-    rounds: Annotated[int, typer.Option(help="In each battle.")] = 10,
-    out: Annotated[Path | None, typer.Option(help="Write it here, and do not print it.")] = None,
+    battles: Annotated[int, options.whole("For each pair of tanks.")] = 10,
+    rounds: Annotated[int, options.whole("In each battle.")] = 10,
+    out: Annotated[Path | None, options.path("Write it here, and do not print it.")] = None,
     jobs: options.Jobs = 1,
     scheduler: options.Scheduler = None,
 ) -> None:

@@ -4,17 +4,16 @@ import shlex
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
+from baselines.cli import options
 from baselines.runner.progress import progress_bar
 from gym_gridwar._util.checks import printable
 from gym_gridwar._util.files import check_writable
 
 
 def learn_rules(
-    out: Annotated[Path, typer.Option(help="The table's file.")] = Path("rbp_rules.json"),
-    maps: Annotated[int | None, typer.Option(help="Training maps, of 12 worlds each.")] = None,
-    generations: Annotated[int | None, typer.Option(help="Mutants to try.")] = None,
+    out: Annotated[Path, options.path("The table's file.")] = Path("rbp_rules.json"),
+    maps: Annotated[int | None, options.whole("Training maps, of 12 worlds each.")] = None,
+    generations: Annotated[int | None, options.whole("Mutants to try.")] = None,
     seed: int = 0,
 ) -> None:
     """Learn RBP's rules on generated worlds. The defaults give the table that ships."""

@@ -3,6 +3,8 @@
 import json
 import re
 import sys
+from contextlib import suppress
+from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,6 +12,8 @@ import typer
 
 from baselines.policy import Policy
 from baselines.registry import make, names, setting_names
+from gym_gridwar._util.checks import shown
+from gym_gridwar._util.files import path_of
 from gym_gridwar.tanks import OPPONENTS
 
 WORLD_HELP = "A world (m30-4e), a scenario (m30-4), a set (paper, hard, test), a file or a folder."
@@ -17,18 +21,37 @@ TANK_HELP = ", ".join(
     [*OPPONENTS, *names("tanks"), "a genome, an .npz or .zip file, or module:attribute."]
 )
 REPORT_FOLDER = Path("reproduction")
+_MOST_DIGITS = 1000
+
+
+def whole(help: str) -> Any:
+    """An option that takes a whole number, written in any way."""
+    return typer.Option(help=help, parser=_whole_number, metavar="INTEGER")
+
+
+def path(help: str) -> Any:
+    """A shell leaves the `~` in `--out=~/x` as it is."""
+    return typer.Option(help=help, parser=path_of, metavar="PATH")
+
+
+def _whole_number(text: str | int) -> int:
+    with suppress(ArithmeticError):
+        if (number := Decimal(text)).adjusted() < _MOST_DIGITS and number == number.to_integral():
+            return int(number)
+    raise typer.BadParameter(f"found {shown(text)}; use a whole number, such as 10000 or 1e4")
+
 
 OneWorld = Annotated[str, typer.Option(help="A world's name, or a file.")]
 Case = Annotated[str | None, typer.Option(help="Only this case of each scenario.")]
 Static = Annotated[bool, typer.Option("--static", help="Keep every enemy where it starts.")]
 Observation = Annotated[str, typer.Option(help="What the policy sees: sensors, view or map.")]
-Seed = Annotated[int, typer.Option(help="The first seed.")]
-Seeds = Annotated[int, typer.Option(help="How many seeds.")]
-ReportFolder = Annotated[Path, typer.Option(help="A folder. A run in it resumes.")]
+Seed = Annotated[int, whole("The first seed.")]
+Seeds = Annotated[int, whole("How many seeds.")]
+ReportFolder = Annotated[Path, path("A folder. A run in it resumes.")]
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
 FieldSize = Annotated[str, typer.Option(metavar="WxH", help="The tanks' field.")]
 Cooling = Annotated[float, typer.Option(help="The heat that a gun loses each tick.")]
-Jobs = Annotated[int, typer.Option(help="Worker processes.")]
+Jobs = Annotated[int, whole("Worker processes.")]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster of this scheduler.")
 ]

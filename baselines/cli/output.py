@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from baselines.evaluation.stats import Estimate
+from baselines.evaluation.stats import from_figure
 from gym_gridwar._util.checks import printable
 from gym_gridwar._util.extras import require
 from gym_gridwar.errors import MissingExtraError, SearchLimitError
@@ -38,7 +38,7 @@ def can_plot(*modules: str) -> bool:
 
 
 def figure_text(figure: dict[str, Any] | None, digits: int) -> str:
-    return Estimate(figure["mean"], figure["margin"]).text(digits) if figure else "-"
+    return from_figure(figure).text(digits) if figure else "-"
 
 
 def decision_text(microseconds: dict[str, float]) -> str:

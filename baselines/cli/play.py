@@ -28,7 +28,7 @@ def play(
         float | None, typer.Option(help="Actions or ticks a second. Default: 4 or 30.")
     ] = None,
     fps: Annotated[float, typer.Option(help="At most. It does not change the speed.")] = 60,
-    seed: Annotated[int | None, typer.Option(help="Fixes all that is left to chance.")] = None,
+    seed: Annotated[int | None, options.whole("Fixes all that is left to chance.")] = None,
 ) -> None:
     """Drive the vehicle past evolving enemies; or name opponents, and fight them as a tank."""
     speed = real_number("--speed", (30 if opponents else 4) if speed is None else speed, 0.1, 1000)

@@ -20,7 +20,7 @@ def profile(
     ] = None,
     melee: Annotated[bool, typer.Option("--melee", help="Against them all at once.")] = False,
     rounds: int = 500,
-    seed: Annotated[int, typer.Option(help="Fixes the starts and the shuffles.")] = 0,
+    seed: Annotated[int, options.whole("Fixes the starts and the shuffles.")] = 0,
     as_json: options.Json = False,
 ) -> None:
     """Measure what tanks do, and name their styles."""

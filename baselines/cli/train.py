@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from baselines.cli import options
 from baselines.cli.output import can_plot
 from gym_gridwar._util.checks import printable
 from gym_gridwar._util.files import check_writable
@@ -12,9 +13,9 @@ from gym_gridwar._util.files import check_writable
 
 def train(
     game: Annotated[str, typer.Argument(help="mission or duel.")],
-    out: Annotated[Path | None, typer.Option(help="The weight file. Default: GAME.npz.")] = None,
-    steps: Annotated[int | None, typer.Option(help="Default: as for the reference agent.")] = None,
-    seed: Annotated[int, typer.Option(help="Fixes the run, on one machine.")] = 0,
+    out: Annotated[Path | None, options.path("The weight file. Default: GAME.npz.")] = None,
+    steps: Annotated[int | None, options.whole("Default: as for the reference agent.")] = None,
+    seed: Annotated[int, options.whole("Fixes the run, on one machine.")] = 0,
 ) -> None:
     """Train an agent as the reference agents were trained, with SB3's PPO."""
     from baselines.learned import training

@@ -34,8 +34,8 @@ def watch(
     settings: options.Settings = None,
     field: options.FieldSize = "800x600",
     cooling: options.Cooling = 0.1,
-    seed: Annotated[int, typer.Option(help="Fixes all that is left to chance.")] = 0,
-    out: Annotated[Path | None, typer.Option(help="Record a .gif or .mp4; open no window.")] = None,
+    seed: Annotated[int, options.whole("Fixes all that is left to chance.")] = 0,
+    out: Annotated[Path | None, options.path("Record a .gif or .mp4; open no window.")] = None,
     terminal: Annotated[bool, typer.Option("--terminal", help="Draw in the terminal.")] = False,
     fps: Annotated[
         float | None, typer.Option(help="Actions or ticks a second. Default: 8 or 30.")

@@ -56,7 +56,7 @@ def list_worlds(worlds: Worlds = None, as_json: options.Json = False) -> None:
 def show(
     world: Annotated[str, typer.Argument(help="A world's name, or a file.")],
     case: options.Case = None,
-    out: Annotated[Path | None, typer.Option(help="Write a .png instead.")] = None,
+    out: Annotated[Path | None, options.path("Write a .png instead.")] = None,
 ) -> None:
     """Draw a world, or each case of a scenario, at its start."""
     from gym_gridwar.mission.render.scene import opening_scene
@@ -102,12 +102,12 @@ def _report_optimum(world: mission.World) -> bool:
 
 @app.command()
 def generate(
-    out: Annotated[Path, typer.Option(help="A folder, or a .toml file for one scenario.")] = Path(
+    out: Annotated[Path, options.path("A folder, or a .toml file for one scenario.")] = Path(
         "worlds"
     ),
-    size: Annotated[int | None, typer.Option(help="Make one scenario of this side.")] = None,
-    seed: Annotated[int | None, typer.Option(help="That scenario's seed. Default: 0.")] = None,
-    cases: Annotated[int | None, typer.Option(help="Its cases, up to 12. Default: 5.")] = None,
+    size: Annotated[int | None, options.whole("Make one scenario of this side.")] = None,
+    seed: Annotated[int | None, options.whole("That scenario's seed. Default: 0.")] = None,
+    cases: Annotated[int | None, options.whole("Its cases, up to 12. Default: 5.")] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace files that differ.")] = False,
 ) -> None:
     """Write the bundled worlds again, byte for byte; or, with --size, a new scenario."""

@@ -1,9 +1,7 @@
 """Battles and round robins, with the figures that Robocode's players use."""
 
 import itertools
-import math
 import os
-import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -12,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from baselines.evaluation.stats import Estimate, estimate
+from baselines.evaluation.stats import Estimate, estimate, mean_of, on_scale, rate, scaled
 from baselines.robocode.engine import BattleSettings
 from baselines.runner.jobs import run_jobs
 from baselines.runner.progress import progress_bar
 from gym_gridwar._util.checks import one_of, shown, whole_number
 from gym_gridwar._util.docstrings import with_options_of
-from gym_gridwar.policies.registry import listed
+from gym_gridwar.policies.registry import is_several, listed
 from gym_gridwar.tanks.match import Match, RoundResult
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.seats.roster import Roster
@@ -63,7 +61,7 @@ class Standing:
 
 
 def _seats(players: object) -> list[Any]:
-    if not isinstance(players, list | tuple | Mapping):
+    if not is_several(players):
         raise ValueError(f"players: found {shown(players)}; use a list or a dict of 2 to 10")
     return listed(players)
 
@@ -125,9 +123,9 @@ def battle(
     return BattleResults(
         roster.seat_names if roster else [*map(_name_in_robocode, players)],
         battles * rounds,
-        [estimate(own) for own in zip(*wins, strict=True)],
-        [_share(np.array(scores), seat) for seat in seats],
-        estimate(ticks),
+        [rate(own, rounds) for own in zip(*wins, strict=True)],
+        [_share(np.array(scores), seat, battles * rounds) for seat in seats],
+        estimate(ticks, least=0),
         seconds,
     )
 
@@ -176,8 +174,8 @@ def round_robin(
     standings = [
         Standing(
             name,
-            _mean(list(own.values()), 100),
-            _mean(won, 1),
+            scaled(mean_of([*own.values()]), 100),
+            mean_of(won),
             {other: 100 * share.mean for other, share in own.items()},
         )
         for name, own, won in zip(names, shares, wins, strict=True)
@@ -185,17 +183,11 @@ def round_robin(
     return sorted(standings, key=lambda standing: -standing.aps.mean)
 
 
-def _share(scores: Any, seat: int) -> Estimate:
+def _share(scores: Any, seat: int, rounds: int) -> Estimate:
     """Of all points in all battles; the interval is the usual one for a ratio of sums."""
     totals = scores.sum(axis=1)
     if not totals.any():
         return Estimate(1 / scores.shape[1], None)
     share = float(scores[:, seat].sum() / totals.sum())
     residuals = (scores[:, seat] - share * totals) / totals.mean()
-    return Estimate(share, estimate(residuals.tolist()).margin)
-
-
-def _mean(estimates: list[Estimate], scale: float) -> Estimate:
-    margins = [each.margin for each in estimates if each.margin is not None]
-    margin = scale * math.hypot(*margins) / len(estimates) if margins else None
-    return Estimate(scale * statistics.fmean(each.mean for each in estimates), margin)
+    return on_scale(Estimate(share, estimate(residuals.tolist()).margin), rounds)

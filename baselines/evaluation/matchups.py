@@ -2,6 +2,7 @@
 
 import functools
 import statistics
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from baselines.evaluation.profiles import Profile, pooled
 from gym_gridwar._util.checks import flag, shown, whole_number
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.policies.registry import listed
+from gym_gridwar.policies.registry import is_several, listed
 from gym_gridwar.tanks.behaviour_stats import STATS, irregularities, mean_distances
 from gym_gridwar.tanks.constants import BULLET_DAMAGE, RAM_POINTS
 from gym_gridwar.tanks.match import Match
@@ -32,7 +33,7 @@ class Matchups:
         tank: Any = "000000",
     ) -> None:
         seats = listed(opponents)
-        if not seats or any(isinstance(seat, list | tuple) for seat in seats):
+        if not seats or any(is_several(seat) and not isinstance(seat, Mapping) for seat in seats):
             raise ValueError(f"opponents: found {shown(opponents)}; use one, or a list of some")
         self.melee = flag("melee", melee)
         groups = [seats] if melee else [[seat] for seat in seats]

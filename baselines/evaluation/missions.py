@@ -1,10 +1,9 @@
 """Scores any policy through `env.step`."""
 
-import functools
 from collections import Counter
 from collections.abc import Iterable
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import itemgetter
 from typing import Any
 
@@ -17,11 +16,11 @@ from baselines.evaluation.stopwatch import working_seconds
 from baselines.mission.planner import Planner, mission_of
 from baselines.runner.jobs import run_jobs
 from baselines.runner.journal import Journal
-from gym_gridwar._util.checks import shown, whole_number
+from gym_gridwar._util.checks import plain, shown, whole_number
 from gym_gridwar._util.files import PathLike
 from gym_gridwar._util.schema import Whole
 from gym_gridwar.errors import SearchLimitError
-from gym_gridwar.mission import MissionEnv, Outcome, Plan, World, solve
+from gym_gridwar.mission import MissionEnv, Outcome, World, solve
 from gym_gridwar.mission.agent.rewards import success_reward
 from gym_gridwar.policies.conditions import wrappers_of
 from gym_gridwar.policies.policy import Env, Policy
@@ -60,7 +59,7 @@ def evaluate(
             "for any other env use baselines.score, and for tanks also baselines.battle"
         )
     known = mission_of(trial.env, "evaluate").worlds
-    if isinstance(worlds, str | int):
+    if isinstance(worlds := plain(worlds), str) or not isinstance(worlds, Iterable | None):
         worlds = [worlds]
     indices = range(len(known)) if worlds is None else list(dict.fromkeys(map(known.find, worlds)))
     if not indices:
@@ -76,7 +75,8 @@ def evaluate(
     entries = run_jobs(
         trial, jobs, executor, journal=kept, progress=progress, unit="episodes", label=itemgetter(0)
     )
-    return Results(Episode(*[*vars(entry).values()][:-1]) for entry in entries)
+    labelled = (replace(entry, world=known._labels[entry.index]) for entry in entries)
+    return Results(Episode(*[*vars(entry).values()][:-1]) for entry in labelled)
 
 
 @dataclass(frozen=True)
@@ -136,22 +136,17 @@ class _Trial:
 def _described(wrapper: Env) -> str:
     """With those of its arguments whose text is the same in every process."""
     given = getattr(wrapper, "_saved_kwargs", {}).items()
-    plain = {key: value for key, value in given if isinstance(value, int | float | str)}
-    return f"{type(wrapper).__name__}({plain})"
-
-
-@functools.lru_cache(maxsize=256)  # `solve` remembers its answers, but not that it gave up.
-def _optimum(world: World) -> Plan | str | None:
-    try:
-        return solve(world)
-    except SearchLimitError:
-        return "unknown"
+    stable = {key: value for key, value in given if isinstance(value, int | float | str)}
+    return f"{type(wrapper).__name__}({stable})"
 
 
 def _against_optimum(world: World, outcome: Outcome, time: int) -> tuple[int | None, float | None]:
-    best = _optimum(world)
-    if not isinstance(best, Plan):
-        return None, 0.0 if best is None else None
+    try:
+        best = solve(world)
+    except SearchLimitError:
+        return None, None
+    if best is None:
+        return None, 0.0
     timeout = world.scenario.timeout
     earned = success_reward(time, timeout) if outcome == Outcome.SUCCESS else 0.0
     return best.time, success_reward(best.time, timeout) - earned
@@ -168,7 +163,7 @@ def _named_policies(given: object) -> dict[str, Policy]:
 
 def _seeds(first: int, seeds: int | Iterable[int]) -> list[int]:
     first = whole_number("seed", first, 0)
-    if not isinstance(seeds, Iterable):
+    if not isinstance(seeds := plain(seeds), Iterable):
         return list(range(first, first + whole_number("seeds", seeds, 1, 1_000_000)))
     given = [whole_number("seeds", each, 0) for each in seeds]
     if first or not given or len(set(given)) < len(given):

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from pathlib import Path
@@ -12,7 +13,13 @@ from baselines.evaluation.episode import Episode
 from baselines.evaluation.summary import Summary, summary_of
 from gym_gridwar import mission
 from gym_gridwar._util.checks import one_of, printable
-from gym_gridwar._util.files import PathLike, check_writable, read_json, write_text
+from gym_gridwar._util.files import (
+    PathLike,
+    check_writable,
+    parse_json,
+    read_text,
+    write_text,
+)
 from gym_gridwar._util.schema import conformed
 
 FORMAT = 1
@@ -61,7 +68,11 @@ class Results(Sequence[Episode]):
     @classmethod
     def load(cls, path: PathLike) -> "Results":
         """Read the `.json` file that `save` wrote to `path`."""
-        entries = read_json(path, FORMAT, _MAX_FILE_BYTES).get("episodes")
+        text = read_text(path, _MAX_FILE_BYTES)
+        if re.match(r'"?policy"?[,;\t]', text):
+            hint = "that is for other tools, and is never read back; save the results as .json"
+            raise ValueError(f"{path}: this is a CSV file: {hint}")
+        entries = parse_json(str(path), text, FORMAT).get("episodes")
         return cls(conformed(f"{path}, episodes", list[Episode], entries))
 
     @overload

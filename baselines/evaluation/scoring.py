@@ -7,7 +7,7 @@ from functools import partial
 import gymnasium as gym
 
 from baselines.evaluation.rollout import rollout
-from baselines.evaluation.stats import Estimate, estimate
+from baselines.evaluation.stats import Estimate, estimate, rate
 from baselines.runner.jobs import run_jobs
 from gym_gridwar._util.checks import shown, whole_number
 from gym_gridwar.policies.policy import Env, Policy
@@ -49,7 +49,8 @@ def score(
         raise ValueError(f"env: found {shown(env)}; use a single Gymnasium env, or its id")
     play = partial(_episode, named(policy)[1], env)
     ends = run_jobs(play, seeds, executor, progress=progress, unit="episodes")
-    return Score(*map(estimate, zip(*ends, strict=True)))
+    successes, rewards, steps = zip(*ends, strict=True)
+    return Score(rate(successes, 1), estimate(rewards), estimate(steps, least=1))
 
 
 def _episode(policy: Policy, env: Env, seed: int) -> tuple[float, float, float]:

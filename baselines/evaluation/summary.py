@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from baselines.evaluation.episode import Episode, time_ratio
-from baselines.evaluation.stats import Estimate, estimate
+from baselines.evaluation.stats import Estimate, estimate, rate
 
 
 @dataclass(frozen=True)
@@ -46,12 +46,17 @@ def summary_of(episodes: list[Episode]) -> Summary:
         by_seed[episode.seed].append(episode)
     runs = list(by_seed.values())
 
-    def count(holds: Callable[[Episode], bool], size: int | None = None) -> Estimate:
-        return estimate(sum(holds(e) for e in run if size in (None, e.size)) for run in runs)
+    # Then the seed has no say, and the counts are exact.
+    is_fixed = len({tuple((e.world, e.actions, e.outcome) for e in run) for run in runs}) == 1
 
-    def mean(figure: Callable[[Episode], float | None]) -> Estimate | None:
+    def count(holds: Callable[[Episode], bool], size: int | None = None) -> Estimate:
+        chosen = [[holds(e) for e in run if size in (None, e.size)] for run in runs]
+        counts, worlds = map(sum, chosen), max(map(len, chosen))
+        return estimate(counts) if is_fixed else rate(counts, worlds, most=worlds)
+
+    def mean(figure: Callable[[Episode], float | None], least: float) -> Estimate | None:
         known = [[value for value in map(figure, run) if value is not None] for run in runs]
-        return estimate(map(statistics.fmean, filter(None, known))) if any(known) else None
+        return estimate(map(statistics.fmean, filter(None, known)), least) if any(known) else None
 
     sizes = dict(sorted(Counter(episode.size for episode in runs[0]).items()))
     return Summary(
@@ -62,8 +67,8 @@ def summary_of(episodes: list[Episode]) -> Summary:
         worlds_by_size=sizes,
         solved_by_size={size: count(lambda e: e.is_success, size) for size in sizes},
         outcomes=dict(Counter(episode.outcome for episode in episodes).most_common()),
-        time_ratio=mean(time_ratio),
+        time_ratio=mean(time_ratio, least=1),
         at_optimal_time=count(lambda e: time_ratio(e) == 1),
-        regret=mean(lambda e: e.regret),
+        regret=mean(lambda e: e.regret, least=0),
         seconds=statistics.fmean(episode.seconds for episode in episodes),
     )

@@ -6,7 +6,7 @@ from typing import Any
 
 from baselines.evaluation.battles import round_robin
 from baselines.evaluation.missions import evaluate
-from baselines.evaluation.stats import Estimate
+from baselines.evaluation.stats import scaled
 from baselines.registry import make, names
 from gym_gridwar._util.checks import whole_number
 from gym_gridwar.tanks import OPPONENTS
@@ -23,14 +23,14 @@ def leaderboard(
         "# Leaderboard",
         f"`{command} --out FILE` writes this page.",
         "## The mission",
-        f"The 60 worlds, on {seeds} seeds. ± is half of the 95% interval over seeds, so it is 0\n"
-        "for a policy that leaves nothing to chance. Regret is the optimum's return less the\n"
-        "policy's. A privileged policy plans on the whole world; the others have the sensors.",
+        f"The 60 worlds, on {seeds} seeds. The [intervals](baselines.md#intervals) are over seeds."
+        "\nRegret is the optimum's return less the policy's. A privileged policy plans on the whole"
+        "\nworld; the others have the sensors.",
         _mission_table(seeds, executor, progress),
         "## The tanks",
-        f"Every pair plays {battles} battles of {rounds} rounds, and ± is over battles. APS is\n"
-        "the mean share of the points, in per cent. No tank is privileged: each has only its own\n"
-        "radar and events.",
+        f"Every pair plays {battles} battles of {rounds} rounds, with intervals over battles.\n"
+        "APS is the mean share of the points, in per cent. No tank is privileged: each has only\n"
+        "its own radar and events.",
         _tank_table(battles=battles, rounds=rounds, executor=executor, progress=progress),
     ]
     return "\n\n".join(parts) + "\n"
@@ -44,7 +44,7 @@ def _mission_table(seeds: int, executor: Executor | None, progress: bool) -> str
             f"`{each.policy}`",
             "yes" if make(each.policy).privileged else "no",
             each.solved.text(1),
-            _share(each.solved, each.worlds).text(3),
+            scaled(each.solved, 1 / each.worlds).text(3),
             each.regret.text(3) if each.regret else "",
         ]
         for each in summaries
@@ -58,10 +58,6 @@ def _tank_table(**options: Any) -> str:
     standings = round_robin(list(kinds), **options)
     rows = ([f"`{s.name}`", kinds[s.name], s.aps.text(1), s.win_rate.text(3)] for s in standings)
     return _table(["Tank", "Kind", "APS", "Win rate"], rows)
-
-
-def _share(count: Estimate, total: int) -> Estimate:
-    return Estimate(count.mean / total, None if count.margin is None else count.margin / total)
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

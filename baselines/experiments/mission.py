@@ -10,7 +10,7 @@ import gymnasium as gym
 from baselines.evaluation.episode import Episode
 from baselines.evaluation.missions import evaluate
 from baselines.evaluation.results import Results, only
-from baselines.evaluation.stats import Estimate, estimate, figure_of
+from baselines.evaluation.stats import Estimate, figure_of, rate
 from baselines.experiments.reproduction import Run
 from gym_gridwar._util.extras import require
 
@@ -24,7 +24,7 @@ _MEASURES = {"game time": "time", "computing time": "seconds"}
 
 
 def compare_with_paper(results: Results) -> dict[str, Any]:
-    """The report, as JSON values. Each figure is a mean over seeds with its margin."""
+    """The report, as JSON values. Each figure is a mean over seeds with its interval."""
     paper, hard = only(results, "paper"), only(results, "hard")
     policies = {}
     for policy in results.policies:
@@ -63,8 +63,9 @@ def contest(results: Results, one: str, other: str, measure: str) -> dict[str, A
             own, their = cost(episode), theirs[episode.world, episode.seed]
             verdict = "faster" if own < their else "equal" if own == their else "slower"
             tallies[episode.seed][verdict] += 1
+    worlds = max(tally.total() for tally in tallies.values())
     return {
-        verdict: _figure(estimate(tally[verdict] for tally in tallies.values()))
+        verdict: figure_of(rate([tally[verdict] for tally in tallies.values()], worlds, worlds))
         for verdict in ("faster", "equal", "slower")
     }
 
@@ -74,7 +75,10 @@ def _solved(results: Results, policy: str, papers: dict[str, int]) -> dict[str, 
     for episode in results:
         if episode.policy == policy:
             counts[episode.seed] += episode.is_success
-    return {**figure_of(counts.values()), "paper": papers.get(policy)}
+    return {
+        **figure_of(results.summary(policy).solved, counts.values()),
+        "paper": papers.get(policy),
+    }
 
 
 def _by_world(results: Results) -> dict[str, dict[str, Any]]:
@@ -92,7 +96,7 @@ def _by_world(results: Results) -> dict[str, dict[str, Any]]:
 
 
 def _figure(figure: Estimate | None) -> dict[str, Any] | None:
-    return figure._asdict() if figure else None
+    return figure_of(figure) if figure else None
 
 
 def reproduce_mission(run: Run, plots: bool = True) -> dict[str, Any]:

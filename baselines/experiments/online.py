@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import NonNegativeInt
 
 from baselines.delegation import WithPolicies
-from baselines.evaluation.stats import figure_of
+from baselines.evaluation.stats import estimate, figure_of, rate
 from baselines.experiments.reproduction import Run
 from baselines.hunt.online_ea import Exhaustive, OnlineEA
 from baselines.registry import make, names
@@ -99,10 +99,12 @@ def reproduce_online(run: Run, world: WorldSpec = "paper") -> dict[str, Any]:
 
 def _row(row: tuple[str, str, str], tours: list[_Tour]) -> dict[str, Any]:
     counts = [Counter(tour.outcomes) for tour in tours]
+    successes = [count["success"] / count.total() for count in counts]
+    departures = [tour.departures / tour.decisions for tour in tours]
     return {
         **dict(zip(_Job._fields, row, strict=False)),
-        "success": figure_of(count["success"] / count.total() for count in counts),
-        "departures": figure_of(tour.departures / tour.decisions for tour in tours),
+        "success": figure_of(rate(successes, counts[0].total()), successes),
+        "departures": figure_of(estimate(departures, least=0), departures),
         "outcomes": dict(sorted(sum(counts, Counter()).items())),
     }
 

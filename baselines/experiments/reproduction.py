@@ -8,7 +8,7 @@ from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 from gym_gridwar._util.checks import one_of, whole_number
-from gym_gridwar._util.files import PathLike, write_text
+from gym_gridwar._util.files import PathLike, path_of, write_text
 
 _FORMAT = 1
 
@@ -50,7 +50,7 @@ def reproduce(
     known = [each.name for each in parameters if each.default is not each.empty]
     for name in options:
         one_of(f"option of {paper}:", name, known)
-    folder = Path(out)
+    folder = path_of(out)
     folder.mkdir(parents=True, exist_ok=True)
     report: dict[str, Any] = {"format": _FORMAT, "seeds": all_seeds}
     report |= run(Run(folder, all_seeds, executor, progress), **options)

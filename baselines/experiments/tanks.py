@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from baselines.evaluation.matchups import Matchups, profile
 from baselines.evaluation.profiles import STYLES
-from baselines.evaluation.stats import figure_of
+from baselines.evaluation.stats import estimate, figure_of, rate
 from baselines.experiments.reproduction import Run
 from baselines.runner.jobs import run_jobs
 from baselines.runner.journal import Journal
@@ -91,7 +91,8 @@ def reproduce_tanks(
     )
 
     def of(name: str, method: str, stage: str) -> dict[str, Any]:
-        return _summary([getattr(each, stage) for each in runs if each.job[:2] == (name, method)])
+        own = [getattr(each, stage) for each in runs if each.job[:2] == (name, method)]
+        return _summary(own, fresh_rounds)
 
     return {
         **identity,
@@ -117,13 +118,18 @@ def _run(longest: GeneticSettings, fresh_rounds: int, job: _Job) -> _Run:
     return _Run(job, stages[0], stages[-1])
 
 
-def _summary(outcomes: list[_Stage]) -> dict[str, Any]:
+def _summary(outcomes: list[_Stage], rounds: int) -> dict[str, Any]:
     found = [genome for outcome in outcomes for genome in outcome.discoveries]
+    counts, styles = (
+        [len(each.discoveries) for each in outcomes],
+        [len(each.styles) for each in outcomes],
+    )
+    wins, fitness = [each.win_rate for each in outcomes], [each.fitness for each in outcomes]
     return {
-        "discovered": figure_of(len(outcome.discoveries) for outcome in outcomes),
-        "named_styles": figure_of(len(outcome.styles) for outcome in outcomes),
-        "win_rate": figure_of(outcome.win_rate for outcome in outcomes),
-        "fitness": figure_of(outcome.fitness for outcome in outcomes),
+        "discovered": figure_of(estimate(counts, least=0), counts),
+        "named_styles": figure_of(rate(styles, len(STYLES), len(STYLES)), styles),
+        "win_rate": figure_of(rate(wins, rounds), wins),
+        "fitness": figure_of(rate(fitness, rounds), fitness),
         "reliable_seeds": sum(outcome.win_rate >= _RELIABLE for outcome in outcomes),
         "seeds_by_style": {
             style: sum(style in outcome.styles for outcome in outcomes) for style in STYLES

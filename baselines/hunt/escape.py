@@ -6,9 +6,9 @@ import gymnasium as gym
 
 from baselines.delegation import WithPolicies
 from gym_gridwar._util.checks import whole_number
-from gym_gridwar._util.docstrings import with_options_of
+from gym_gridwar._util.settings import forwarded, refuse_slip, with_fixed_options
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.envs.base import RENDER_MODES
+from gym_gridwar.envs.base import RENDER_MODES, checked_generator
 from gym_gridwar.hunt import HuntEnv
 from gym_gridwar.mission import World
 from gym_gridwar.mission.inspection import VehicleState
@@ -18,7 +18,7 @@ from gym_gridwar.mission.world_set import WorldSet
 _VEHICLE = "vehicle_0"
 
 
-@with_options_of(HuntEnv)
+@with_fixed_options(HuntEnv)
 class EscapeEnv(gym.Env[Array, Any]):
     """A hunt with the vehicle alone, while a policy drives the enemies. See docs/escape.md.
 
@@ -27,13 +27,13 @@ class EscapeEnv(gym.Env[Array, Any]):
     """
 
     metadata: dict[str, Any] = {"render_modes": list(RENDER_MODES)}  # noqa: RUF012
+    render_mode, max_cycles = forwarded("render_mode", "hunt"), forwarded("max_cycles", "hunt")
 
     def __init__(self, enemy: object = "online-ea", **options: Any) -> None:
         self.hunt = HuntEnv(**options)
         has_enemies = len(self.hunt.possible_agents) > 1
         self._game = WithPolicies(self.hunt, {"enemy": enemy} if has_enemies else {})
         self.metadata = {key: self.hunt.metadata[key] for key in ("render_modes", "render_fps")}
-        self.render_mode = self.hunt.render_mode
         self.observation_space = self.hunt.observation_space(_VEHICLE)
         self.action_space = self.hunt.action_space(_VEHICLE)
         self.observation_layout = self.hunt.observation_layouts[_VEHICLE]
@@ -61,7 +61,7 @@ class EscapeEnv(gym.Env[Array, Any]):
         super().reset(seed=None if seed is None else whole_number("seed", seed, 0))
         # A new generator, from a seed or assigned by the user, seeds the hunt anew.
         fresh = self._seed_source is not self.np_random
-        own_seed = int(self.np_random.integers(2**63)) if fresh else None
+        own_seed = int(checked_generator(self.np_random).integers(2**63)) if fresh else None
         observations, infos = self._game.reset(own_seed, options)
         self._seed_source = self.np_random
         return observations[_VEHICLE], _own(infos)
@@ -79,6 +79,11 @@ class EscapeEnv(gym.Env[Array, Any]):
     def set_state(self, state: dict[str, Any]) -> None:
         self._game.set_state(state)
         self._seed_source = self.np_random
+
+    def set_wrapper_attr(self, name: str, value: Any, **how: Any) -> bool:
+        """Gymnasium's, but an option does not end up on a wrapper, where nothing would read it."""
+        refuse_slip(self, name)
+        return super().set_wrapper_attr(name, value, **how)
 
     def render(self) -> Any:
         return self.hunt.render()

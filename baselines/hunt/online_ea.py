@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from baselines.policy import policy_generator
-from gym_gridwar._util.checks import real_number, whole_number
+from gym_gridwar._util.checks import made_from, real_number, whole_number
+from gym_gridwar._util.settings import fixed
+from gym_gridwar.compiled.interrupts import interruptible
 from gym_gridwar.compiled.jit import gil_kernel, inline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import STREAM, Stream, below, uniform
@@ -73,6 +75,7 @@ class Exhaustive(_EnemyPolicy):
         return actions
 
 
+@fixed(*OnlineSettings.__annotations__, "seed")
 class OnlineEA(_EnemyPolicy):
     """Evolves each decision afresh. It errs when its few chromosomes miss the best action."""
 
@@ -95,7 +98,8 @@ class OnlineEA(_EnemyPolicy):
         self._counter = memory
 
     def _act_on_rows(self, observations: Array) -> Array:
-        own, counter = self.settings, np.array([self._counter], np.uint64)
+        own = made_from("settings", OnlineSettings, self.settings)
+        counter = np.array([self._counter], np.uint64)
         actions = np.empty(len(observations), np.int64)
         population = np.empty(own.population, np.int64)
         rates = own.generations, own.crossover_rate, own.mutation_rate
@@ -152,11 +156,13 @@ def _evolve_each(
     actions: Array,
 ) -> None:
     stream: Stream = streams[0]
+    work = 0
     for row in range(len(actions)):
         weights, best = _fitnesses(observations[row]), _WANDER
         for place in range(len(population)):
             population[place] = below(stream, _CHOICES)
         for _ in range(generations):
+            work = interruptible(work + len(population))
             for place in range(len(population)):
                 best = population[place] if weights[population[place]] < weights[best] else best
             for place in range(len(population)):  # Figure 7 has no selection.

@@ -1,13 +1,14 @@
 """A vehicle that searches for a new route at every step, round where the enemies now are."""
 
-import functools
 import math
 from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
 
+from gym_gridwar._util.memo import memoized, shared
 from gym_gridwar.compiled.heap import pop, push
+from gym_gridwar.compiled.interrupts import interruptible
 from gym_gridwar.compiled.jit import inline, kernel, specialised
 from gym_gridwar.compiled.pointers import copy_record
 from gym_gridwar.compiled.records import Array
@@ -18,7 +19,7 @@ from gym_gridwar.mission import Action, Outcome, World, rules
 from gym_gridwar.mission.constants import ACTIONS, HEADINGS
 from gym_gridwar.mission.episode import MissionSlot, world_of
 from gym_gridwar.mission.rules import VEHICLE, Vehicle
-from gym_gridwar.mission.solver.bounds import FUEL, STEPS, TIME, untimed_bounds
+from gym_gridwar.mission.solver.bounds import FUEL, LABEL_WORK, STEPS, TIME, untimed_bounds
 from gym_gridwar.mission.tables.patrols import damage_of, with_shooter
 from gym_gridwar.mission.tables.records import WorldRecord
 from gym_gridwar.policies.policy import BatchPolicy, Env
@@ -41,11 +42,12 @@ class Replanner(BatchPolicy):
     def __init__(self) -> None:
         self._env: HuntEnv | HuntVectorEnv | None = None
         self._search: Any = None
+        self._in_play: dict[int, tuple[World, Array]] = {}  # By game: its world, with the bounds.
 
     def reset(self, env: Env, seed: int | None = None) -> None:
         self._check_seat(env)
         if (hunt := getattr(env.unwrapped, "hunt", env.unwrapped)) is not self._env:
-            self._env, self._search = cast(HuntEnv, hunt), None
+            self._env, self._search, self._in_play = cast(HuntEnv, hunt), None, {}
 
     def _check_seat(self, env: Env) -> None:
         is_hunt = isinstance(getattr(env.unwrapped, "hunt", env.unwrapped), HuntEnv | HuntVectorEnv)
@@ -62,9 +64,12 @@ class Replanner(BatchPolicy):
         slot = env._headers[game]
         if not slot["running"]:
             return Action.LEFT
-        state = env._game.setup, env._headers, game, _bounds(env.worlds[int(slot["world"])])
+        world = env._game.worlds[int(slot["world"])]
+        if game not in self._in_play or self._in_play[game][0] is not world:
+            self._in_play[game] = world, _bounds(world)
+        state = env._game.setup, env._headers, game, self._in_play[game][1]
         if self._search is None:
-            poses = HEADINGS * max(math.prod(world.scenario.shape) for world in env.worlds)
+            poses = HEADINGS * max(math.prod(each.scenario.shape) for each in env._game.worlds)
             vehicles, notes = np.zeros(poses + 1, VEHICLE), np.zeros((poses, 3), np.int64)
             heap = np.empty((ACTIONS * poses + 1, 2), np.int64)
             self._visit, self._scratch = 0, (vehicles, notes, heap)
@@ -74,10 +79,11 @@ class Replanner(BatchPolicy):
         return action
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"_env": self._env, "_search": None}
+        return {"_env": self._env, "_search": None, "_in_play": {}}
 
 
-@functools.lru_cache(maxsize=1024)
+@shared
+@memoized(128, lambda bounds: bounds.nbytes + 1000)
 def _bounds(world: World) -> Array:
     bounds: Array = untimed_bounds(replace(world, scenario=replace(world.scenario, enemies=())))[0]
     return bounds
@@ -100,8 +106,9 @@ def _first_action(
     origin, fallback, least = _pose_of(world, slot.vehicle), Action.LEFT.value, np.inf
     copy_record(vehicles[origin], slot.vehicle)
     notes[origin, _COST], notes[origin, _VISIT] = 0, visit
-    size = push(heap, 0, 0, origin)
+    size, work = push(heap, 0, 0, origin), 0
     while size > 0:
+        work = interruptible(work + LABEL_WORK + world.enemy_count)
         _, pose, size = pop(heap, size)
         cost, notes[pose, _COST] = notes[pose, _COST], _DONE
         if cost == _DONE:

@@ -2,7 +2,6 @@
 
 import copy
 import warnings
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from baselines.learned.network import InputScaling, Layer, Network, choices_in
 from gym_gridwar._util.checks import shown
 from gym_gridwar._util.extras import require
-from gym_gridwar._util.files import PathLike
+from gym_gridwar._util.files import PathLike, path_of
 from gym_gridwar.policies.conditions import (
     DRIVING_OPTIONS,
     check_options,
@@ -33,12 +32,12 @@ _MASKS_COMPARED = 500
 
 def load_policy(path: PathLike) -> Any:
     """Of any algorithm. SB3's files hold pickles, so open only those that you trust."""
-    if not Path(path).is_file():
+    if not path_of(path).is_file():
         raise ValueError(f"{path}: there is no such file")
     try:
         with warnings.catch_warnings(action="ignore"):  # About schedules, which we do not need.
             data: Any
-            data, parameters, _ = load_from_zip_file(Path(path), device="cpu")
+            data, parameters, _ = load_from_zip_file(path_of(path), device="cpu")
         spaces = data["observation_space"], data["action_space"]
         options = {"use_sde": True} if data.get("use_sde") else {}
         policy = data["policy_class"](*spaces, lambda _: 0.0, **options | data["policy_kwargs"])

@@ -6,7 +6,6 @@ import zipfile
 import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 import gymnasium as gym
@@ -14,7 +13,7 @@ import numpy as np
 from pydantic import Field, StrictBool
 
 from gym_gridwar._util.checks import flag, shown, whole_number
-from gym_gridwar._util.files import PathLike, parse_json, replacing
+from gym_gridwar._util.files import PathLike, parse_json, path_of, replacing
 from gym_gridwar._util.schema import Real, Whole, conformed
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.layout import Layout
@@ -136,7 +135,7 @@ def choices_in(space: gym.Space[Any]) -> tuple[int, ...]:
 
 def load_network(path: PathLike) -> Network:
     try:
-        with Path(path).open("rb") as file:
+        with path_of(path).open("rb") as file:
             if sum(entry.file_size for entry in zipfile.ZipFile(file).infolist()) > _MAX_BYTES:
                 raise ValueError(f"it unpacks to more than {_MAX_BYTES >> 20} MiB")
             file.seek(0)

@@ -9,6 +9,7 @@ import numpy as np
 
 from baselines.learned.network import Network, choices_in, load_network
 from gym_gridwar._util.files import PathLike
+from gym_gridwar._util.settings import fixed
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.policies.conditions import DRIVING_OPTIONS, begins_with, conditions_of, misfit
 from gym_gridwar.policies.policy import BatchPolicy, Env
@@ -25,6 +26,7 @@ def shipped_network(game: str) -> Network:
     return load_network(shipped_path(game))
 
 
+@fixed("weights")
 class Trained(BatchPolicy):
     """The network in the file `weights`; by default, the reference agent of the game in hand.
 

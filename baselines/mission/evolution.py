@@ -14,8 +14,9 @@ from baselines.mission.planner import Planner
 from baselines.mission.repair import complete_by_astar, complete_by_rules, route_book
 from baselines.mission.rule_table import load_table, table_digest
 from baselines.policy import policy_generator
-from gym_gridwar._util.checks import one_of, real_number, whole_number
+from gym_gridwar._util.checks import made_from, one_of, real_number, whole_number
 from gym_gridwar._util.files import PathLike
+from gym_gridwar._util.settings import fixed
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import new_streams
 from gym_gridwar.mission import Outcome, World
@@ -71,6 +72,7 @@ class Generation(NamedTuple):
     resistance: int
 
 
+@fixed(*EvolutionSettings.__annotations__, "seed", "rules")
 class EvolutionaryPlanner(Planner):
     """Takes an `EvolutionSettings`, any of its fields by name, or both."""
 
@@ -84,9 +86,8 @@ class EvolutionaryPlanner(Planner):
         self, settings: EvolutionSettings | None = None, *, seed: int | None = None, **fields: Any
     ) -> None:
         super().__init__()
-        if not isinstance(settings, EvolutionSettings | None):
-            raise ValueError(f"settings: found {settings!r}; use an EvolutionSettings")
-        self.settings: EvolutionSettings = replace(settings or EvolutionSettings(), **fields)
+        given = made_from("settings", EvolutionSettings, {} if settings is None else settings)
+        self.settings: EvolutionSettings = replace(given, **fields)
         self.history: list[Generation] = []  # Of the latest planning, one for each generation.
         self._generator = policy_generator(seed)
 
@@ -108,8 +109,8 @@ class EvolutionaryPlanner(Planner):
     def _evolve(
         self, loop: Any, helper: object, world: World, origin: Array, opening: Sequence[int] = ()
     ) -> list[int]:
-        settings, scenario = self.settings, world.scenario
-        longest = min(scenario.max_steps, scenario.timeout, scenario.fuel, _LONGEST_PATH)
+        settings = made_from("settings", EvolutionSettings, self.settings)
+        longest = min(world.scenario._most_actions, _LONGEST_PATH)
         # The population, then the best path so far, then room to try a link.
         genes = np.empty((settings.population + 2, longest + 1), VEHICLE)
         genes[0, :1] = origin
@@ -159,7 +160,7 @@ class EPPlus(EP):
     name = "ep+"
 
     def _late_bias(self) -> float:
-        return self.settings.late_bias
+        return made_from("settings", EvolutionSettings, self.settings).late_bias
 
 
 class Hybrid(EvolutionaryPlanner):

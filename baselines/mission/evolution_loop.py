@@ -4,11 +4,13 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from baselines.mission.paths import extend, follow, is_better, is_open
+from gym_gridwar.compiled.interrupts import interruptible
 from gym_gridwar.compiled.jit import inline, kernel, noinline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import Stream, below, uniform
 from gym_gridwar.mission import Action, Heading, Outcome, rules
 from gym_gridwar.mission.constants import HEADINGS
+from gym_gridwar.mission.tables.patrols import step_work
 from gym_gridwar.mission.tables.records import Tables
 
 _OFFSET_DRAWS = 8
@@ -41,7 +43,9 @@ def compile_with(complete: Callable[[Tables, Any, Array, int], int]) -> Callable
         genes, lengths, mutated = population
         best = size = len(genes) - 2
         lengths[0] = complete(tables, helper, genes[0], follow(tables, genes[0], 1, opening))
+        work, weight = 0, step_work(tables.worlds[0])
         for index in range(1, size + 1):
+            work = interruptible(work + lengths[0])
             _copy(population, 0, index)
 
         for generation in range(len(history)):
@@ -50,6 +54,7 @@ def compile_with(complete: Callable[[Tables, Any, Array, int], int]) -> Callable
                     lengths[index] = complete(tables, helper, genes[index], lengths[index])
                     if is_better(tables.worlds[0], _end(population, index), _end(population, best)):
                         _copy(population, index, best)
+                work = interruptible(work + weight * (lengths[index] + _OFFSET_DRAWS))
             history[generation] = _end(population, best)
             remaining = 1 - generation / len(history)
             for index in range(size):

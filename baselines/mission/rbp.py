@@ -4,6 +4,7 @@ import numpy as np
 
 from baselines.mission.rule_table import load_table, situation, table_digest, with_sight
 from gym_gridwar._util.files import PathLike
+from gym_gridwar._util.settings import fixed
 from gym_gridwar.compiled.jit import inline, kernel
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission.agent import sensors
@@ -14,6 +15,7 @@ from gym_gridwar.policies.policy import BatchPolicy, Env
 _ZONES = len(Zone)
 
 
+@fixed("rules")
 class RuleBased(BatchPolicy):
     """Looks its action up by the sensors' readings. `rules`: a file from `gridwar learn-rules`."""
 

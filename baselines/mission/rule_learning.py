@@ -13,6 +13,7 @@ import numpy as np
 
 from baselines.mission.rule_table import SHAPE, SIGHTS, Sight, rule_for
 from gym_gridwar._util.checks import whole_number
+from gym_gridwar.compiled.interrupts import interruptible
 from gym_gridwar.compiled.jit import inline, kernel, noinline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import Stream, below, new_streams, uniform
@@ -41,7 +42,8 @@ class LearningSettings:
 
     def __post_init__(self) -> None:
         for entry in fields(self):
-            whole_number(entry.name, getattr(self, entry.name), 0 if entry.name == "seed" else 1)
+            given, least = getattr(self, entry.name), 0 if entry.name == "seed" else 1
+            vars(self)[entry.name] = whole_number(entry.name, given, least)
 
 
 class _TrainingSet(NamedTuple):
@@ -119,8 +121,10 @@ def _astar_action(training: _TrainingSet, world: int) -> int:
 def _count_votes(training: _TrainingSet, votes: Array) -> None:
     """How often A* takes each action under each reading, over every cell of the first worlds."""
     vehicle: rules.Vehicle = training.vehicles[0]
+    work = 0
     for world_index in range(min(len(training.tables.worlds), 600)):
         world: WorldRecord = training.tables.worlds[world_index]
+        work = interruptible(work + world.rows * world.cols * HEADINGS * ACTIONS)
         for pose in range(world.rows * world.cols * HEADINGS):
             row, col = divmod(pose // HEADINGS, world.cols)
             if rules.is_passable(cell_at(training.tables, world, row, col).terrain):
@@ -163,7 +167,9 @@ def _record(training: _TrainingSet, parent: _Individual, world: int) -> None:
 
 @kernel
 def _settle(training: _TrainingSet, parent: _Individual) -> None:
+    work = 0
     for world in range(len(parent.scores)):
+        work = interruptible(work + _RULES)
         _record(training, parent, world)
 
 
@@ -178,8 +184,9 @@ def _evolve(
     tolerance: int,
 ) -> None:
     """A (1+1) evolution strategy."""
-    worlds = len(parent.scores)
+    worlds, work = len(parent.scores), 0
     for _ in range(generations):
+        work = interruptible(work + _RULES + 10 * worlds)
         _mutate(training, parent, mutant, streams[0])
         count = 0
         for rule in range(_RULES):

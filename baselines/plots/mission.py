@@ -7,7 +7,7 @@ import numpy as np
 
 from baselines.evaluation.episode import Episode
 from baselines.evaluation.results import Results, only
-from baselines.evaluation.stats import estimate
+from baselines.evaluation.stats import Estimate, ends_of, estimate, rate
 from baselines.mission.evolution import EvolutionSettings
 from baselines.mission.planner import rehearse
 from baselines.plots.figures import colour_of, new_figure, save
@@ -36,9 +36,11 @@ def _times_by_world(results: Results, number: int, pair: tuple[str, str]) -> Any
     names = [world.name for world in load_worlds("paper")]
     for policy in pair:
         for axes, measure in ((game, "time"), (computing, "seconds")):
-            means, margins = _by_world(results, policy, measure, names)
+            means, lows, highs = _by_world(results, policy, measure, names)
             style = {"color": colour_of(policy), "marker": "o", "markersize": 3, "linewidth": 1}
-            axes.errorbar(range(len(names)), means, margins, label=policy, **style)
+            axes.errorbar(
+                range(len(names)), means, [means - lows, highs - means], label=policy, **style
+            )
     best = _by_world(results, "optimal", "time", names)[0]
     game.plot(best, "_", color=colour_of("optimal"), label="optimum")
     game.set(ylabel="game time", ylim=(0, None))
@@ -51,13 +53,18 @@ def _times_by_world(results: Results, number: int, pair: tuple[str, str]) -> Any
 
 
 def _by_world(results: Results, policy: str, measure: str, names: list[str]) -> Array:
-    """The mean and the margin of the successes in each world."""
+    """The mean and the interval's ends, of the successes in each world."""
     values: dict[str, list[float]] = {name: [] for name in names}
     for episode in results:
         if episode.policy == policy and episode.is_success:
             values[episode.world].append(getattr(episode, measure))
-    figures = [estimate(own) if own else (np.nan, None) for own in values.values()]
-    return np.array([(mean, margin or 0) for mean, margin in figures]).T
+    return _columns(
+        [estimate(own, 0) if own else Estimate(np.nan, None) for own in values.values()]
+    )
+
+
+def _columns(figures: list[Estimate]) -> Array:
+    return np.array([(each.mean, *ends_of(each)) for each in figures]).T
 
 
 def _convergence(results: Results) -> Any:
@@ -72,10 +79,11 @@ def _convergence(results: Results) -> Any:
             seeds = np.array([episode.seed for episode in own])
             for axes, curves in ((solved, closeness > 0), (speed, closeness)):
                 by_seed = np.array([curves[seeds == seed].mean(axis=0) for seed in set(seeds)])
-                mean, margin = np.array([estimate(each.tolist()) for each in by_seed.T], float).T
+                worlds = len(own) // len(by_seed)
+                mean, low, high = _columns([rate(each.tolist(), worlds) for each in by_seed.T])
                 axes.plot(steps, mean, color=colour_of(policy), label=policy)
                 band = {"color": colour_of(policy), "alpha": 0.25, "linewidth": 0}
-                axes.fill_between(steps, mean - margin, mean + margin, **band)
+                axes.fill_between(steps, low, high, **band)
         solved.set_title(f"size {size}")
         speed.set(xlabel="generation", xscale="log")
     grid[0, 0].set_ylabel("share of worlds solved")

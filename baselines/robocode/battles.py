@@ -14,6 +14,7 @@ from baselines.robocode.engine import INSTALL_HINT, BattleSettings, find_jdk, re
 from baselines.robocode.export import build_jar, duel_network
 from baselines.robocode.java_source import java_source
 from gym_gridwar._util.checks import real_number, whole_number
+from gym_gridwar._util.files import path_of
 from gym_gridwar.tanks import SAMPLE_ROBOTS
 from gym_gridwar.tanks.match import RoundResult
 
@@ -63,13 +64,13 @@ def _install(jdk: Path, folder: Path, seat: int, player: Any) -> str:
     if isinstance(player, str) and (sample := player.strip().lower()) in SAMPLE_ROBOTS:
         return f"sample.{_SPELLINGS.get(sample, sample.title())}"
     if isinstance(player, str | PathLike) and Path(player).suffix.lower() == ".jar":
-        robot, target = _robot_in(Path(player)), folder / f"seat{seat}.jar"
+        robot, target = _robot_in(path_of(player)), folder / f"seat{seat}.jar"
         for other in folder.glob("seat*.jar"):
             if _robot_in(other) == robot:
-                if other.read_bytes() != Path(player).read_bytes():
+                if other.read_bytes() != path_of(player).read_bytes():
                     raise ValueError(f"{player}: another jar also holds {robot}; rename one robot")
                 return robot
-        shutil.copyfile(player, target)
+        shutil.copyfile(path_of(player), target)
         return robot
     name, target = f"gridwar.exported.Seat{seat}", folder / f"seat{seat}.jar"
     build_jar(jdk, java_source(duel_network(player), name), name, target)

@@ -11,7 +11,7 @@ from baselines.learned.policy import Trained, shipped_network
 from baselines.robocode.engine import compile_java, find_jdk
 from baselines.robocode.java_source import check_observation, java_source, qualified
 from gym_gridwar._util.checks import shown
-from gym_gridwar._util.files import PathLike, replacing, write_text
+from gym_gridwar._util.files import PathLike, path_of, replacing, write_text
 from gym_gridwar.policies.registry import make
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.seats.tank_seat import TankSeat
@@ -44,7 +44,7 @@ def export(
     """
     package, own = qualified(name)
     source = java_source(duel_network(policy, lock_radar, frame_skip), name)
-    folder, jar = Path(out), None
+    folder, jar = path_of(out), None
     folder.mkdir(parents=True, exist_ok=True)
     write_text(folder / f"{own}.java", source)
     if jdk := find_jdk():

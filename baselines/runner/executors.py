@@ -1,18 +1,23 @@
 """The executors behind `--jobs` and `--scheduler`."""
 
+import logging
+import math
 import multiprocessing
 import os
 import signal
 import threading
+import time
 from collections.abc import Iterator
-from concurrent.futures import Executor, ProcessPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, ProcessPoolExecutor
+from contextlib import contextmanager, suppress
+from typing import Any
 
 from gym_gridwar._util.checks import whole_number
 from gym_gridwar._util.extras import require
 
 _CONNECT_SECONDS = 10
 _GRACE_SECONDS = 2
+_SECONDS_FOR_A_NEW_WORKER = 20
 
 
 @contextmanager
@@ -62,11 +67,42 @@ def _follow_parent() -> None:
 @contextmanager
 def _cluster(address: str) -> Iterator[Executor]:
     require("dask", "distributed")
-    from distributed import Client
+    from distributed import Client, KilledWorker
+    from distributed.comm import CommClosedError
 
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ValueError(f"--scheduler: no Dask scheduler answers at {address}: {error}") from None
-    with client:
+    log = logging.getLogger("distributed")
+    level, losses, over = log.level, list[str](), threading.Event()
+    log.setLevel(logging.CRITICAL)  # It would tell of a loss in pages of tracebacks.
+    threading.Thread(target=_watch_workers, args=(client, over, losses), daemon=True).start()
+    try:
         yield client.get_executor(pure=False)
+    except Exception as error:
+        if isinstance(error, KilledWorker):
+            losses.append("a job's Dask worker died, each time that it was tried")
+        elif isinstance(error, CancelledError | CommClosedError) or client.status != "running":
+            losses.append(f"the Dask scheduler at {address} is gone")
+        if not losses:
+            raise
+        raise BrokenExecutor(f"{losses[0]}; a journal or checkpoint resumes the run") from None
+    finally:
+        over.set()
+        client.close()
+        log.setLevel(level)
+
+
+def _watch_workers(client: Any, over: threading.Event, losses: list[str]) -> None:
+    """Dask waits for ever for a worker. That is right for a new cluster, but not for a dead one."""
+    last_seen = math.inf
+    with suppress(Exception):  # The run finds out by itself that the scheduler is lost.
+        while not over.is_set():
+            if client.nthreads():
+                last_seen = time.monotonic()
+            elif time.monotonic() - last_seen > _SECONDS_FOR_A_NEW_WORKER:
+                losses.append("the last Dask worker is gone")
+                client.close()
+                return
+            over.wait(1)

@@ -8,11 +8,17 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any, BinaryIO
 
 from gym_gridwar._util.checks import printable
-from gym_gridwar._util.files import PathLike, check_writable, decoded, parse_json, write_text
+from gym_gridwar._util.files import (
+    PathLike,
+    check_resumable,
+    decoded,
+    parse_json,
+    path_of,
+    write_text,
+)
 from gym_gridwar._util.schema import conformed
 
 FORMAT = 1
@@ -36,7 +42,7 @@ class Journal:
 
         A file that is damaged, or was begun under other settings, is refused and left as it is.
         """
-        check_writable(path := self.path)
+        check_resumable(path := self.path)
         header = json.loads(json.dumps({"format": FORMAT, "settings": self.settings}))
         with _locked(path) as file:
             file.seek(0)
@@ -74,7 +80,7 @@ def _append(path: PathLike, file: BinaryIO, entry: object) -> None:
 
 @contextmanager
 def _locked(path: PathLike) -> Iterator[BinaryIO]:
-    with Path(path).open("ab+", buffering=0) as file:
+    with path_of(path).open("ab+", buffering=0) as file:
         if sys.platform != "win32":
             import fcntl
 

@@ -4,12 +4,17 @@ import json
 import zlib
 from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from baselines.runner.journal import check_settings
 from baselines.tanks.search import Search
-from gym_gridwar._util.files import PathLike, check_writable, read_json, write_text
+from gym_gridwar._util.files import (
+    PathLike,
+    check_resumable,
+    path_of,
+    read_json,
+    write_text,
+)
 from gym_gridwar._util.schema import conformed
 
 FORMAT = 1
@@ -24,8 +29,8 @@ def save(path: PathLike, settings: Mapping[str, Any], search: Search) -> None:
 
 def load(path: PathLike, settings: Mapping[str, Any]) -> Search:
     """A new search if there is no file. One that is damaged, or another run's, is refused."""
-    check_writable(path)
-    if not Path(path).exists():
+    check_resumable(path)
+    if not path_of(path).exists():
         return Search()
     try:
         content = read_json(path, FORMAT, _MAX_BYTES)

@@ -17,7 +17,7 @@ from baselines.tanks.confirmation import best_genome, discoveries
 from baselines.tanks.evaluator import Evaluator
 from baselines.tanks.genome import Genome
 from baselines.tanks.search import METHODS, Generation, Search, run_generations
-from gym_gridwar._util.checks import one_of, shown, whole_number
+from gym_gridwar._util.checks import made_from, one_of, whole_number
 from gym_gridwar._util.files import PathLike
 
 _FRESH_ROUNDS = 500
@@ -87,9 +87,7 @@ def evolve(
     """
     method, seed = one_of("method", method, METHODS), whole_number("seed", seed, 0)
     fresh_rounds = whole_number("fresh_rounds", fresh_rounds, 1)
-    settings = GeneticSettings() if settings is None else settings
-    if not isinstance(settings, GeneticSettings):
-        raise ValueError(f"settings: found {shown(settings)}; use a GeneticSettings")
+    settings = made_from("settings", GeneticSettings, {} if settings is None else settings)
     matchups = Matchups(opponents, melee, field, cooling)
     identity = run_identity(matchups, method, settings, seed)
     search = Search() if checkpoint is None else checkpoints.load(checkpoint, identity)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from gym_gridwar._util.checks import shown
+from gym_gridwar._util.checks import plain, shown
 
 BEHAVIOURS = ("main loop", "scanned robot", "hit by bullet", "hit robot", "hit wall")
 GENES = {
@@ -35,7 +35,7 @@ class Genome(str):
     def __new__(cls, text: str) -> "Genome":
         if isinstance(text, Genome):
             return text
-        if not isinstance(text, str):
+        if not isinstance(text := plain(text), str):
             raise ValueError(f"genome: found {shown(text)}; use text, such as '012312'")
         codes = text.strip().split("-")
         if len(codes) not in (1, len(BEHAVIOURS)):

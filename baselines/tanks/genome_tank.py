@@ -17,6 +17,7 @@ from gym_gridwar.policies.policy import Env, Policy
 from gym_gridwar.tanks.agent.controls import CONTROLS
 from gym_gridwar.tanks.agent.sensors import SENSOR_SIZE, SENSORS
 from gym_gridwar.tanks.agent.views import CONTACT_SIZE
+from gym_gridwar.tanks.constants import MAX_TANKS
 from gym_gridwar.tanks.physics.field import Field
 
 _SEEDS = 2**63
@@ -52,12 +53,13 @@ class GenomeTank(Policy):
         self._check_seat(env)
         game: Any = env.unwrapped
         if seed is not None:
-            self._generator = np.random.default_rng(whole_number("seed", seed, 0))
+            self._generator = np.random.default_rng(seed := whole_number("seed", seed, 0))
         self._begin(seed, game.field_size, game.observation_layout.shapes.get("contacts", [0])[0])
 
     def _begin(self, seed: int | None, size: tuple[int, int], contacts: int) -> None:
         seed = int(self._generator.integers(_SEEDS) if seed is None else seed) % _SEEDS
-        _wake(self._minds.view(MIND), number_of(self.genome), seed, *size, contacts)
+        contacts = whole_number("the env's contacts", contacts, 0, MAX_TANKS - 1)
+        _wake(self._minds.view(MIND), number_of(Genome(self.genome)), seed, *size, contacts)
         self._size = SENSOR_SIZE + contacts * CONTACT_SIZE
 
     def act(self, observation: Array) -> Array:
@@ -75,7 +77,7 @@ class GenomeTank(Policy):
 
     def _compiled(self) -> Policy:
         is_plain = type(self) is GenomeTank and self.env_options == GenomeTank.env_options
-        return GenomeRobot(self.genome, self.name) if is_plain else self
+        return GenomeRobot(Genome(self.genome), self.name) if is_plain else self
 
     def __repr__(self) -> str:
         return f"GenomeTank({str(self.genome)!r})"

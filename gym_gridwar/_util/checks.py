@@ -1,14 +1,17 @@
 """Checks of user input. Each error says where, what was found and what would work."""
 
 import difflib
+import inspect
 import re
 import reprlib
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+T = TypeVar("T")
 
 _FEW_ENOUGH_TO_LIST = 12
 
@@ -32,8 +35,25 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]", "?", text)
 
 
-def is_whole(value: object) -> bool:
-    return type(value) is int or (isinstance(value, Integral) and not isinstance(value, bool))
+def plain(value: Any) -> Any:
+    """Python's own form of a NumPy scalar, or of an array or a tensor that has no axis."""
+    return value.item() if getattr(value, "ndim", None) == 0 else value
+
+
+def as_list(value: object) -> list[Any] | None:
+    """The items of any sequence or array. None for anything else, text included."""
+    if isinstance(value, np.ndarray):
+        return value.tolist() if value.ndim else None
+    return [*value] if isinstance(value, Sequence) and not isinstance(value, str | bytes) else None
+
+
+def is_whole(value: Any) -> bool:
+    """Also true of 1e4."""
+    return type(value) is int or (_is_number(value := plain(value)) and value % 1 == 0)
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool)
 
 
 def whole_number(
@@ -52,9 +72,9 @@ def whole_number(
 
 
 def discrete_action(place: str, action: Any, count: int, hint: str) -> int:
-    # Trainers send 0-d arrays and tensors.
-    number = action.item() if getattr(action, "ndim", None) == 0 else action
-    if is_whole(number) and 0 <= number < count:
+    # Not 1.0: that comes from a policy for continuous actions.
+    number = plain(action)
+    if is_whole(number) and 0 <= number < count and isinstance(number, Integral):
         return int(number)
     raise ValueError(f"{place}: found {shown(action)}; {hint}")
 
@@ -71,14 +91,13 @@ def whole_actions(actions: object, shape: tuple[int, ...]) -> NDArray[np.int64]:
 
 
 def real_number(place: str, value: object, low: float, high: float) -> float:
-    number: Any = value
-    if isinstance(value, Real) and not isinstance(value, bool) and low <= number <= high:
-        return float(value)
+    if _is_number(number := plain(value)) and low <= number <= high:
+        return float(number)
     raise ValueError(f"{place}: found {shown(value)}; use a number from {low:g} to {high:g}")
 
 
 def flag(place: str, value: object) -> bool:
-    if isinstance(value, bool | np.bool_):
+    if isinstance(plain(value), bool):
         return bool(value)
     raise ValueError(f"{place}: found {shown(value)}; use True or False")
 
@@ -87,12 +106,33 @@ def one_of(
     what: str, name: object, known: Collection[str], error: type[ValueError] = ValueError
 ) -> str:
     """The member of `known` that `name` spells, in any letter case."""
-    if isinstance(name, str):
+    if isinstance(name := plain(name), str):
         wanted = name.strip().lower()
         for candidate in known:
             if candidate.lower() == wanted:
                 return candidate
     raise error(f"unknown {what} {shown(name)}; {suggestion(str(name), known)}")
+
+
+def made_from(place: str, kind: type[T], value: Any, error: type[ValueError] = ValueError) -> T:
+    """The dataclass `kind`, from itself, from its fields by name, or from all of them in order."""
+    if isinstance(value, kind):
+        return value
+    parameters = inspect.signature(kind).parameters
+    if (items := as_list(value)) and len(items) == len(parameters):
+        value = dict(zip(parameters, items, strict=True))
+    if not isinstance(value, Mapping):
+        use = f"use {kind.__name__}, or a dict of {', '.join(parameters)}"
+        raise error(f"{place}: found {shown(value)}; {use}")
+    for key in value.keys() - parameters.keys():
+        raise error(f"{place}: unknown key {shown(key)}; {suggestion(str(key), parameters)}")
+    for key, parameter in parameters.items():
+        if parameter.default is parameter.empty and key not in value:
+            raise error(f"{place}: the key {key!r} is missing")
+    try:
+        return kind(**value)
+    except ValueError as fault:
+        raise error(f"{place}.{fault}") from None
 
 
 def suggestion(name: str, known: Collection[str]) -> str:

@@ -140,7 +140,7 @@ def _fault_in(statement: Any, state: Any) -> str | None:
         return kind.type if isinstance(kind, types.Optional) else kind
 
     writes = isinstance(statement, ir.SetAttr | ir.SetItem | ir.StaticSetItem)
-    access = statement if writes else getattr(statement, "value", None)
+    access: Any = statement if writes else getattr(statement, "value", None)
     if not (writes or getattr(access, "op", None) in ("getattr", "getitem", "static_getitem")):
         return None
     by_name = isinstance(access, ir.SetAttr) or getattr(access, "op", None) == "getattr"

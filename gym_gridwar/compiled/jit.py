@@ -52,7 +52,7 @@ def c_function(function: Callable[..., Any], signature: Any, package: str | None
     if numba.config.DISABLE_JIT:
         _refuse_to_run()
     options = {"_nrt": False, "error_model": "numpy"}
-    compiled = CFunc(function, (signature.args, signature.return_type), {}, options)
+    compiled: Any = CFunc(function, (signature.args, signature.return_type), {}, options)
     if package:
         compiled._cache = CodeCache(function, package)
     with _collector_paused():

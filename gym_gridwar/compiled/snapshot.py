@@ -25,11 +25,11 @@ def is_copy(function: Any) -> bool:
 class Snapshot:
     """`copies` of `functions`, and of the user's helpers that they call. Ours stay themselves.
 
-    It `is_whole` unless they read a name that is not defined yet.
+    It `is_complete` unless they read a name that is not defined yet.
     """
 
     def __init__(self, functions: Collection[Callable[..., Any]]) -> None:
-        self.is_whole = True
+        self.is_complete = True
         self._functions = functions
         self._made: dict[Any, Any] = {}
         self.copies = tuple(self._copy(function, ()) for function in functions)
@@ -73,12 +73,12 @@ class Snapshot:
             if name in function.__globals__:
                 own[name] = self._copy(function.__globals__[name], names)
             else:
-                self.is_whole &= name in function.__builtins__
+                self.is_complete &= name in function.__builtins__
         twin.__defaults__ = self._copy(function.__defaults__, names)
         twin.__kwdefaults__ = function.__kwdefaults__
         for cell, source in zip(cells, function.__closure__ or (), strict=True):
             if source == CellType():
-                self.is_whole = False
+                self.is_complete = False
             else:
                 cell.cell_contents = self._copy(source.cell_contents, names)
         return twin

@@ -1,10 +1,12 @@
 """Writes frames as a PNG, a GIF or an MP4."""
 
 import itertools
+import shutil
 import tempfile
+from collections import deque
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO
 
 import numpy as np
 
@@ -14,6 +16,8 @@ from gym_gridwar.compiled.records import Array
 
 _FINAL_PAUSE_SECONDS = 1.5
 _PALETTE_FRAMES = 48
+_UNCHANGED = 255  # The transparent colour, after those of the palette.
+_LEAVE_IN_PLACE, _LONGEST_GIF_FRAME = 1, 655_350
 
 
 def write_picture(path: PathLike, frame: Array) -> None:
@@ -39,29 +43,45 @@ def _holding_last(frames: Iterable[Array], repeats: int) -> Iterator[Array]:
     yield from itertools.repeat(frame, repeats)
 
 
-def _write_gif(file: BinaryIO, frames: Iterator[Array], fps: float) -> None:
+def _write_gif(file: IO[bytes], frames: Iterator[Array], fps: float) -> None:
     require("render", "PIL")
-    from PIL import Image
+    from PIL import GifImagePlugin, Image
 
     # One palette and no dithering leave unchanged pixels equal, so only changes are stored.
     opening = list(itertools.islice(frames, _PALETTE_FRAMES))
     samples = Image.fromarray(np.vstack(opening[:: _PALETTE_FRAMES // 8]))
-    palette = samples.quantize(255, Image.Quantize.MAXCOVERAGE)
+    palette = samples.quantize(_UNCHANGED, Image.Quantize.MAXCOVERAGE)
     pictures = (
         picture.quantize(palette=palette, dither=Image.Dither.NONE)
         for picture in map(Image.fromarray, itertools.chain(opening, frames))
     )
     milliseconds = max(round(100 / fps), 2) * 10  # Browsers slow anything shorter down.
-    next(pictures).save(
-        file, "GIF", save_all=True, append_images=pictures, duration=milliseconds, loop=0
-    )
+    # Frame by frame, since Pillow's own `save` keeps them all.
+    shown = None
+    for pixels, equals in itertools.groupby(pictures, Image.Image.tobytes):
+        count, picture = deque(enumerate(equals, 1), maxlen=1).pop()
+        duration = min(milliseconds * count, _LONGEST_GIF_FRAME)
+        now = np.frombuffer(pixels, np.uint8).reshape(picture.height, picture.width)
+        if shown is None:
+            picture.putpalette(bytes(picture.getpalette() or ()).ljust(3 * 256, b"\0"))
+            file.writelines(GifImagePlugin.getheader(picture, info={"loop": 0})[0])
+        changed = np.ones(now.shape, np.bool_) if shown is None else now != shown
+        box = Image.fromarray(changed).getbbox() or (0, 0, 1, 1)
+        patch = Image.fromarray(np.where(changed, now, _UNCHANGED)).crop(box)
+        how = {"duration": duration, "transparency": _UNCHANGED, "disposal": _LEAVE_IN_PLACE}
+        parts = GifImagePlugin.getdata(patch, box[:2], **how)
+        file.writelines(parts)
+        parts.clear()  # It belongs to a class that only the garbage collector would free.
+        shown = now
+    file.write(b";")
 
 
-def _write_mp4(file: BinaryIO, frames: Iterator[Array], fps: float) -> None:
+def _write_mp4(file: IO[bytes], frames: Iterator[Array], fps: float) -> None:
     require("render", "imageio_ffmpeg")
     with tempfile.TemporaryDirectory() as folder:  # ffmpeg needs a file that it can seek in.
         _encode(path := Path(folder, "video.mp4"), frames, fps)
-        file.write(path.read_bytes())
+        with path.open("rb") as video:
+            shutil.copyfileobj(video, file)
 
 
 def _encode(path: Path, frames: Iterator[Array], fps: float) -> None:

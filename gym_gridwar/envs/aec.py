@@ -1,13 +1,14 @@
 """A parallel env behind PettingZoo's AEC interface."""
 
 import copy
+from collections.abc import Mapping
 from typing import Any
 
 from pettingzoo.utils import AgentSelector
 from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 
 from gym_gridwar._util.checks import shown
-from gym_gridwar.envs.parallel import FORWARDED_MAX_CYCLES
+from gym_gridwar.envs.parallel import ParallelEnvHolder
 from gym_gridwar.errors import EpisodeOverError
 
 _TURN = (
@@ -16,13 +17,12 @@ _TURN = (
 )
 
 
-class InTurns(parallel_to_aec_wrapper[str, Any, Any]):  # type: ignore[misc]
+class InTurns(ParallelEnvHolder, parallel_to_aec_wrapper[str, Any, Any]):  # type: ignore[misc]
     """Each action is checked as it is given, and all are played after the last agent's."""
-
-    max_cycles = FORWARDED_MAX_CYCLES
 
     def __init__(self, env: Any) -> None:
         super().__init__(env)
+        self._options = env._options
         self.agents: list[str] = []
         self._skip_agent_selection = None
 
@@ -50,7 +50,7 @@ class InTurns(parallel_to_aec_wrapper[str, Any, Any]):  # type: ignore[misc]
         return {**state, "turn": turn}
 
     def set_state(self, state: dict[str, Any]) -> None:
-        if not isinstance(state, dict) or set(state.get("turn", ())) != set(_TURN):
+        if not isinstance(state, Mapping) or set(state.get("turn", ())) != set(_TURN):
             raise ValueError("state: use a value from the get_state() of an AEC env")
         self.env.set_state(state)
         self.__dict__.update(copy.deepcopy(state["turn"]))

@@ -5,10 +5,11 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from gym_gridwar._util.checks import one_of
+from gym_gridwar._util.checks import one_of, shown
 from gym_gridwar.compiled.jit import specialised
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.game import Game
+from gym_gridwar.envs.reset_options import check_reset_options
 from gym_gridwar.errors import EpisodeOverError
 from gym_gridwar.layout import Layout
 
@@ -19,6 +20,12 @@ FLOAT32 = np.dtype(np.float32)  # Faster to pass than the type.
 THE_ONLY_SLOT = np.ones(1, np.bool_)
 
 
+def checked_generator(value: object) -> np.random.Generator:
+    if not isinstance(value, np.random.Generator):
+        raise ValueError(f"np_random: found {shown(value)}; use numpy.random.default_rng(seed)")
+    return value
+
+
 class BaseEnv(Generic[G]):
     """Any env of any game.
 
@@ -27,7 +34,8 @@ class BaseEnv(Generic[G]):
     """
 
     metadata: dict[str, Any] = {"render_modes": list(RENDER_MODES)}  # noqa: RUF012
-    render_mode: str | None
+    render_mode: str | None = None
+    _options: frozenset[str] = frozenset()  # The constructor's.
     _policy_seats: Any = None  # The policies that play inside each step, in a game that has them.
 
     def __init__(self, game: G, count: int, render_mode: str | None) -> None:
@@ -61,6 +69,11 @@ class BaseEnv(Generic[G]):
         """`kernel` as this env calls it, with arguments typed as `examples`."""
         return specialised(kernel, *examples)
 
+    def _apply_options(self, chosen: Array, options: Any) -> None:
+        if options is not None:
+            check_reset_options(options, self._game.reset_options, self._options)
+            self._game.apply_options(self._slots, chosen, options)
+
     def _need_reset(self, call: str) -> None:
         if not self._started:
             raise EpisodeOverError(f"call reset() before {call}")
@@ -70,10 +83,11 @@ class BaseEnv(Generic[G]):
         if self.render_mode is None:
             return None
         self._need_reset("render()")
-        if self.render_mode == "ansi":
+        mode = one_of("render_mode", self.render_mode, RENDER_MODES)  # It may have been assigned.
+        if mode == "ansi":
             return self._game.text(self._slots[index])
         frame = self._game.frame(self._slots[index])
-        if self.render_mode == "rgb_array":
+        if mode == "rgb_array":
             return frame
         if "window" not in self._local:
             from gym_gridwar.display.window import Window

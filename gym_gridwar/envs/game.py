@@ -22,6 +22,7 @@ class Game(ABC):
 
     name: ClassVar[str]
     render_fps: ClassVar[int]
+    reset_options: ClassVar[tuple[str, ...]]
     info_types: ClassVar[Mapping[str, type]]
     kernels: ClassVar[BatchKernels]
     layout: Layout
@@ -106,8 +107,12 @@ class Game(ABC):
         # Kernels check no bounds, so a changed byte could send them anywhere.
         if zlib.crc32(state["slots"]) != state.get("checksum"):
             raise ValueError("state: it is damaged; its checksum does not match")
+        self.check_state(state, slots)
         # As bytes, since a copy by fields would leave out the padding.
         slots.view(np.uint8)[:] = np.frombuffer(state["slots"], np.uint8)
+
+    def check_state(self, state: Mapping[str, Any], slots: Array) -> None:  # noqa: B027
+        """Raise for a state that is not this game's, although its fingerprint is."""
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Game":
         return self

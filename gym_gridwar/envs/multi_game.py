@@ -38,6 +38,11 @@ class MultiGame(Game):
     def states(self, slots: Array) -> Array:
         """A row for each env, by `state_layout`."""
 
+    def lone_table(self) -> tuple[tuple[int, ...], list[Any]]:
+        """The shape of the observations of one env on its own, and each agent's place in them."""
+        count = len(self.agents)
+        return (1, count, self.layout.size), [(0, seat) for seat in range(count)]
+
     def box(self, *shape: int) -> spaces.Box:
         return spaces.Box(self.lowest, 1.0, shape, np.float32)
 

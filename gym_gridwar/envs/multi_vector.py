@@ -1,11 +1,19 @@
 """A multi-agent env in bulk: the native vector env, with an axis of agents."""
 
+import sys
 from typing import Any
+
+from gymnasium.wrappers.vector import NormalizeReward, RecordEpisodeStatistics
 
 from gym_gridwar.compiled.batch import step_limit
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.multi_base import M, MultiAgentEnv
 from gym_gridwar.envs.vector import NativeVectorEnv
+
+_NEED_ONE_REWARD = {
+    wrapper.__init__.__code__: wrapper.__name__
+    for wrapper in (RecordEpisodeStatistics, NormalizeReward)
+}
 
 
 class MultiVectorEnv(MultiAgentEnv[M], NativeVectorEnv[M]):
@@ -16,6 +24,22 @@ class MultiVectorEnv(MultiAgentEnv[M], NativeVectorEnv[M]):
     ) -> None:
         super().__init__(game, num_envs, mode, step_limit("max_cycles", max_cycles), *rest)
         self._publish_agents()
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        # Gymnasium gives an env no say in what wraps it, but these read this as they are made.
+        frame: Any = sys._getframe()
+        while frame := frame.f_back:
+            if frame.f_code in _NEED_ONE_REWARD:
+                raise TypeError(
+                    f"{_NEED_ONE_REWARD[frame.f_code]} needs one reward for each env, and a batch "
+                    "has one for each agent; gym_gridwar.sb3.make_vec_env makes each agent an env"
+                )
+        return self._metadata
+
+    @metadata.setter
+    def metadata(self, metadata: dict[str, Any]) -> None:
+        self._metadata = metadata
 
     def state(self) -> Array:
         """A row of `state_space` for each env."""

@@ -9,10 +9,11 @@ from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
 from gym_gridwar._util.checks import shown, suggestion, whole_number
+from gym_gridwar._util.settings import forwarded
 from gym_gridwar.compiled.batch import Report, step_limit
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import counter_from
-from gym_gridwar.envs.base import FLOAT32, THE_ONLY_SLOT
+from gym_gridwar.envs.base import FLOAT32, THE_ONLY_SLOT, checked_generator
 from gym_gridwar.envs.multi_base import M, MultiAgentEnv
 from gym_gridwar.errors import EpisodeOverError
 
@@ -49,9 +50,11 @@ class ParallelGameEnv(MultiAgentEnv[M], ParallelEnv[str, Array, Any]):  # type: 
         super().__init__(game, 1, render_mode)
         self.metadata |= {"name": game.name.replace("-", "_"), "is_parallelizable": True}
         self._publish_agents()
+        self._np_random = np.random.default_rng()
+        self._stream_source: np.random.Generator | None = None
+        self._shape, self._places = game.lone_table()
         self.max_cycles = max_cycles
         self._seat_agents([])
-        self._shape = 1, len(game.agents), game.layout.size
         self._bind()
 
     @abstractmethod
@@ -62,13 +65,14 @@ class ParallelGameEnv(MultiAgentEnv[M], ParallelEnv[str, Array, Any]):  # type: 
         return [*range(len(self._game.agents))]
 
     def _bind(self) -> None:
-        game, row = self._game, self._shape[:2]
+        game, row = self._game, (1, len(self._game.agents))
         self._setup, self._actions = game.setup, game.blank_actions()[None]
         self._own_actions = self._actions[0]
         self._results = np.empty(row), np.empty(row, np.bool_), np.empty(row, np.bool_)
         self._columns = game.blank_report(1, np.zeros).infos
         self._rows = self._columns[0][0]
-        state, report = (self._setup, self._headers), game.blank_report(1, np.zeros)
+        state = self._setup, self._headers
+        report = Report(np.empty(self._shape, FLOAT32), self._columns)
         self._begin = self._bound(game.kernels.reset, *state, THE_ONLY_SLOT, _THE_ONLY_ROW, report)
         rest = self._actions, 0, self._results, report, 0, 1
         self._play = self._bound(game.kernels.step, *state, *rest)
@@ -80,7 +84,17 @@ class ParallelGameEnv(MultiAgentEnv[M], ParallelEnv[str, Array, Any]):  # type: 
 
     @max_cycles.setter
     def max_cycles(self, limit: int | None) -> None:
-        self._limit, self._max_cycles = step_limit("max_cycles", limit), limit
+        self._limit = step_limit("max_cycles", limit)
+        self._max_cycles = None if limit is None else int(limit)
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        """A seed makes it anew. If one is assigned, the next reset draws its chance from that."""
+        return self._np_random
+
+    @np_random.setter
+    def np_random(self, generator: np.random.Generator) -> None:
+        self._np_random = checked_generator(generator)
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
@@ -94,9 +108,12 @@ class ParallelGameEnv(MultiAgentEnv[M], ParallelEnv[str, Array, Any]):  # type: 
         """Start an episode. `options` may pick a hunt's "world", or give a battle's "starts"."""
         if seed is not None:
             seed = whole_number("seed", seed, 0)
-        self._game.apply_options(self._slots, THE_ONLY_SLOT, options or {})
-        if seed is not None or not self._started:
-            self._headers["stream"]["counter"] = counter_from(np.random.default_rng(seed))
+        self._apply_options(THE_ONLY_SLOT, options)
+        if seed is not None:
+            self._np_random = np.random.default_rng(seed)
+        if self._stream_source is not self._np_random:
+            self._stream_source = self._np_random
+            self._headers["stream"]["counter"] = counter_from(self._np_random)
         self._started = True
         report = Report(np.empty(self._shape, FLOAT32), self._columns)
         self._begin(self._setup, self._headers, THE_ONLY_SLOT, _THE_ONLY_ROW, report)
@@ -140,9 +157,7 @@ class ParallelGameEnv(MultiAgentEnv[M], ParallelEnv[str, Array, Any]):  # type: 
 
     def _seat_agents(self, seats: list[int]) -> None:
         game = self._game
-        self._playing = [
-            (seat, game.agents[seat], (0, seat, slice(game.layouts[seat].size))) for seat in seats
-        ]
+        self._playing = [(seat, game.agents[seat], self._places[seat]) for seat in seats]
         self.agents = [game.agents[seat] for seat in seats]
         self._names = frozenset(self.agents)
 
@@ -157,6 +172,7 @@ class ParallelGameEnv(MultiAgentEnv[M], ParallelEnv[str, Array, Any]):  # type: 
 
     def set_state(self, state: dict[str, Any]) -> None:
         super().set_state(state)
+        self._stream_source = self._np_random
         self._seat_agents(self._seats_in_play() if self._headers[0].running else [])
 
     def render(self) -> Any:
@@ -173,9 +189,14 @@ class ParallelGameEnv(MultiAgentEnv[M], ParallelEnv[str, Array, Any]):  # type: 
         self._bind()
 
 
-# For a class that wraps a parallel env as its `env`.
-FORWARDED_MAX_CYCLES = property(
-    lambda self: self.env.max_cycles,
-    lambda self, limit: setattr(self.env, "max_cycles", limit),
-    doc=ParallelGameEnv.max_cycles.__doc__,
-)
+class ParallelEnvHolder:
+    """For a class that wraps a parallel env as its `env`. What is assigned reaches that env."""
+
+    env: Any
+    _options: frozenset[str] = frozenset()
+    max_cycles, np_random, render_mode = map(forwarded, ("max_cycles", "np_random", "render_mode"))
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in self._options and not hasattr(type(self), name):
+            raise AttributeError(f"{name} is fixed when the env is made; make another")
+        super().__setattr__(name, value)

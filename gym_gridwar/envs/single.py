@@ -7,9 +7,10 @@ import gymnasium as gym
 import numpy as np
 
 from gym_gridwar._util.checks import whole_number
+from gym_gridwar._util.settings import refuse_slip
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import counter_from
-from gym_gridwar.envs.base import THE_ONLY_SLOT, BaseEnv, G
+from gym_gridwar.envs.base import THE_ONLY_SLOT, BaseEnv, G, checked_generator
 from gym_gridwar.errors import EpisodeOverError
 
 
@@ -33,13 +34,13 @@ class SingleEnv(BaseEnv[G], gym.Env[Array, Any]):
     def _prepare_reset(self, seed: int | None, options: dict[str, Any] | None) -> None:
         if seed is not None:
             seed = whole_number("seed", seed, 0)
-        if options:
-            self._game.apply_options(self._slots, THE_ONLY_SLOT, options)
+        if options is not None:
+            self._apply_options(THE_ONLY_SLOT, options)
         if seed is not None:
             gym.Env.reset(self, seed=seed)
         # A new generator, from a seed or assigned by the user, starts a new stream.
         if self._stream_source is not self.np_random:
-            self._stream_source = self.np_random
+            self._stream_source = checked_generator(self.np_random)
             self._headers["stream"]["counter"] = counter_from(self.np_random)
             self._game.clear_battle(self._slots, THE_ONLY_SLOT)
         self._started = self._running = True
@@ -52,6 +53,11 @@ class SingleEnv(BaseEnv[G], gym.Env[Array, Any]):
         super().set_state(state)
         self._running = bool(self._headers[0].running)
         self._stream_source = self.np_random
+
+    def set_wrapper_attr(self, name: str, value: Any, **how: Any) -> bool:
+        """Gymnasium's, but an option does not end up on a wrapper, where nothing would read it."""
+        refuse_slip(self, name)
+        return super().set_wrapper_attr(name, value, **how)
 
     def render(self) -> Any:
         return self._picture(0)

@@ -1,6 +1,6 @@
 """The native vector env: one compiled call steps the whole batch, whatever the game."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,11 +8,11 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.lib.stride_tricks import as_strided
 
-from gym_gridwar._util.checks import is_whole, one_of, shown, whole_number
+from gym_gridwar._util.checks import as_list, is_whole, one_of, shown, whole_number
 from gym_gridwar.compiled.batch import Report, step_limit
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import counter_from
-from gym_gridwar.envs.base import BaseEnv, G
+from gym_gridwar.envs.base import BaseEnv, G, checked_generator
 from gym_gridwar.envs.threads import ThreadSplitter
 from gym_gridwar.errors import EpisodeOverError
 
@@ -42,11 +42,10 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
         num_threads: int,
         render_mode: str | None,
     ) -> None:
-        self.num_envs = whole_number("num_envs", num_envs, 1)
+        vars(self)["num_envs"] = whole_number("num_envs", num_envs, 1)
         super().__init__(game, self.num_envs, render_mode)
-        if not isinstance(autoreset_mode, AutoresetMode):
-            autoreset_mode = _MODES[one_of("autoreset_mode", autoreset_mode, _MODES)]
-        self.autoreset_mode = self.metadata["autoreset_mode"] = autoreset_mode
+        self.autoreset_mode = autoreset_mode
+        self._has_streams = False
         self._step_limit = step_limit("max_episode_steps", max_episode_steps)
         self._num_threads = min(whole_number("num_threads", num_threads, 1, 1024), self.num_envs)
         spaces = game.labelled(game.observation_space(), game.action_space())
@@ -56,6 +55,31 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
         self._reset_kernel: Any = None
         self._step_kernel: Any = None
 
+    @property
+    def autoreset_mode(self) -> AutoresetMode:
+        return self._autoreset_mode
+
+    @autoreset_mode.setter
+    def autoreset_mode(self, mode: AutoresetMode | str) -> None:
+        if not isinstance(mode, AutoresetMode):
+            mode = _MODES[one_of("autoreset_mode", mode, _MODES)]
+        self._autoreset_mode = self.metadata["autoreset_mode"] = mode
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        """Assigning one gives every env a new stream, drawn from it."""
+        return super().np_random
+
+    @np_random.setter
+    def np_random(self, generator: np.random.Generator) -> None:
+        self._draw_streams(checked_generator(generator))
+        self._np_random, self._np_random_seed = generator, -1
+
+    def _draw_streams(self, generator: np.random.Generator) -> None:
+        self._headers["stream"]["counter"] = generator.bit_generator.random_raw(len(self._slots))
+        self._game.clear_battle(self._slots, np.ones(len(self._slots), np.bool_))
+        self._has_streams = True
+
     def reset(
         self, *, seed: Seeds = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
@@ -63,31 +87,31 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
         only some. The single env's options apply too.
         """
         seeds = self._seed_of_each(seed)
-        chosen = self._chosen_slots(options or {})
-        self._game.apply_options(self._slots, chosen, options or {})
+        chosen = self._chosen_slots(options if isinstance(options, Mapping) else {})
+        self._apply_options(chosen, options)
         if is_whole(seed):
             VectorEnv.reset(self, seed=seeds[0])
         counters = self._headers["stream"]["counter"]
-        if not self._started:
-            counters[:] = np.random.default_rng().bit_generator.random_raw(self.num_envs)
-        seeded = np.zeros(self.num_envs, np.bool_)
+        if not (self._has_streams or self._started):
+            self._draw_streams(np.random.default_rng())
+        seeded = np.zeros(len(self._slots), np.bool_)
         for index, own_seed in enumerate(seeds):
             if own_seed is not None and chosen[index]:
                 counters[index] = counter_from(np.random.default_rng(own_seed))
                 seeded[index] = True
         self._game.clear_battle(self._slots, seeded)
         self._started = True
-        report = self._game.blank_report(self.num_envs, np.zeros)
-        self._restart(chosen, np.arange(self.num_envs), report)
+        report = self._game.blank_report(len(self._slots), np.zeros)
+        self._restart(chosen, np.arange(len(self._slots)), report)
         if self.render_mode == "human":
             self.render()
         return report.observations, self._infos(report, chosen)
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
         self._need_reset("step()")
-        count = self.num_envs
+        count = len(self._slots)
         actions = self._game.checked_actions(actions, count)
-        if self.autoreset_mode is AutoresetMode.DISABLED and not self._headers["running"].all():
+        if self._autoreset_mode is AutoresetMode.DISABLED and not self._headers["running"].all():
             raise EpisodeOverError(
                 f"envs {shown(np.flatnonzero(~self._headers['running']).tolist())} have ended; "
                 "reset them with reset(options={'reset_mask': ...})"
@@ -103,7 +127,7 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
 
         rewards, terminations, truncations = results
         infos = self._infos(report, None)
-        if self.autoreset_mode is AutoresetMode.SAME_STEP:
+        if self._autoreset_mode is AutoresetMode.SAME_STEP:
             ended: Any = terminations | truncations
             self._restart_ended(ended if ended.ndim == 1 else ended.all(axis=1), report, infos)
         if self.render_mode == "human":
@@ -112,8 +136,8 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
 
     def render(self) -> tuple[Any, ...]:
         if self.render_mode == "human":
-            return (self._picture(0),) * self.num_envs
-        return tuple(map(self._picture, range(self.num_envs)))
+            return (self._picture(0),) * len(self._slots)
+        return tuple(map(self._picture, range(len(self._slots))))
 
     def close_extras(self, **kwargs: Any) -> None:
         self._release()
@@ -131,31 +155,31 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
         if self._step_kernel is None:
             self._step_kernel = self._bound(self._game.kernels.step, *arguments, 0, 0)
         if self._num_threads == 1:
-            self._step_kernel(*arguments, 0, self.num_envs)
+            self._step_kernel(*arguments, 0, len(self._slots))
             return
         if "threads" not in self._local:
             self._local["threads"] = ThreadSplitter(self._num_threads)
-        self._local["threads"].run(self._step_kernel, arguments, self.num_envs)
+        self._local["threads"].run(self._step_kernel, arguments, len(self._slots))
 
     def _seed_of_each(self, seed: Seeds) -> Sequence[int | None]:
         if seed is None:
             return ()
-        if not isinstance(seed, list | tuple | range | np.ndarray):
+        if (each := as_list(seed)) is None:
             first = whole_number("seed", seed, 0)
-            return range(first, first + self.num_envs)
-        if len(seed) != self.num_envs:
-            raise ValueError(f"seed: found {len(seed)} seeds for {self.num_envs} envs")
-        return [None if own is None else whole_number("seed", own, 0) for own in seed]
+            return range(first, first + len(self._slots))
+        if len(each) != len(self._slots):
+            raise ValueError(f"seed: found {len(each)} seeds for {len(self._slots)} envs")
+        return [None if own is None else whole_number("seed", own, 0) for own in each]
 
-    def _chosen_slots(self, options: dict[str, Any]) -> Array:
+    def _chosen_slots(self, options: Mapping[str, Any]) -> Array:
         # The key stays in `options`: wrappers read it after this env has.
         if "reset_mask" not in options:
-            return np.ones(self.num_envs, np.bool_)
+            return np.ones(len(self._slots), np.bool_)
         mask = np.array(options["reset_mask"])
-        if mask.shape != (self.num_envs,) or mask.dtype != np.bool_:
+        if mask.shape != (len(self._slots),) or mask.dtype != np.bool_:
             raise ValueError(
                 f"reset_mask: found {mask.dtype} of shape {mask.shape}; "
-                f"use bool of shape ({self.num_envs},)"
+                f"use bool of shape ({len(self._slots)},)"
             )
         if not mask.all():
             self._need_reset("a partial reset")
@@ -163,7 +187,7 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
 
     def _infos(self, report: Report, present: Array | None) -> dict[str, Any]:
         columns = [*self._game.info_columns(report)]
-        masks = np.empty((len(columns), self.num_envs), np.bool_)
+        masks = np.empty((len(columns), len(self._slots)), np.bool_)
         masks[:] = True if present is None else present
         infos = {}
         for (key, column), mask in zip(columns, masks, strict=True):
@@ -175,7 +199,7 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
         rows = np.flatnonzero(ended)
         if not len(rows):
             return
-        observations = np.empty(self.num_envs, object)
+        observations = np.empty(len(self._slots), object)
         observations[rows] = np.fromiter(report.observations[rows], object, len(rows))
         final = Report(observations, tuple(_only(rows, column) for column in report.infos))
         infos["final_obs"], infos["_final_obs"] = observations, ended

@@ -4,7 +4,7 @@ from typing import Any
 
 from gymnasium.vector import AutoresetMode
 
-from gym_gridwar._util.docstrings import with_options_of
+from gym_gridwar._util.settings import with_fixed_options
 from gym_gridwar.envs.multi_base import MultiAgentEnv
 from gym_gridwar.envs.multi_vector import MultiVectorEnv
 from gym_gridwar.envs.parallel import ParallelGameEnv
@@ -22,7 +22,7 @@ class _HuntEnv(MultiAgentEnv[HuntGame]):
         return self._game.options.pace / PACE_UNITS
 
 
-@with_options_of(HuntGame, ParallelGameEnv)
+@with_fixed_options(HuntGame, ParallelGameEnv)
 class HuntEnv(_HuntEnv, OneVehicle[HuntGame], ParallelGameEnv[HuntGame]):
     """The vehicle mission, against enemies that are agents too. See docs/hunt.md."""
 
@@ -55,7 +55,7 @@ class HuntEnv(_HuntEnv, OneVehicle[HuntGame], ParallelGameEnv[HuntGame]):
         }
 
 
-@with_options_of(HuntGame, NativeVectorEnv)
+@with_fixed_options(HuntGame, NativeVectorEnv)
 class HuntVectorEnv(_HuntEnv, ManyVehicles[HuntGame], MultiVectorEnv[HuntGame]):
     """A batch of hunts, with arrays of (envs, agents, ...).
 

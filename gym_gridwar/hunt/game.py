@@ -1,6 +1,7 @@
 """The online game with its options settled, as the parallel and the batched env see it."""
 
 import functools
+import itertools
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -56,7 +57,7 @@ class HuntGame(MultiGame, VehicleGame):
     """
 
     name = "hunt-v0"
-    render_fps = MissionGame.render_fps
+    render_fps, reset_options = MissionGame.render_fps, MissionGame.reset_options
     info_dtype = episode.INFO
     kernels = episode.BATCH_KERNELS
     lowest, shared_infos = 0.0, ("outcome", "time", "fuel", "resistance", "world")
@@ -84,9 +85,8 @@ class HuntGame(MultiGame, VehicleGame):
         kind = one_of("enemy_actions", enemy_actions, _ENEMY_HINTS)
         views = one_of("enemy_observation", enemy_observation, ("sensors", "view")) == "view"
         radius = whole_number("view_radius", view_radius, 1, MAX_VIEW_RADIUS) * views
-        self.options = Options(
-            round(pace * PACE_UNITS), int(kind == "primitive"), self._mission.layout.size, radius
-        )
+        sizes = self._mission.layout.size, sensors.enemy_layout(radius).size
+        self.options = Options(round(pace * PACE_UNITS), int(kind == "primitive"), *sizes, radius)
         enemies = max(len(each.scenario.enemies) for each in self.worlds)
         self.agents = "vehicle_0", *(f"enemy_{index}" for index in range(enemies))
         self.agent_shape = (len(self.agents),)
@@ -115,6 +115,11 @@ class HuntGame(MultiGame, VehicleGame):
 
     def headers(self, slots: Array) -> Array:
         return slots["head"]
+
+    def lone_table(self) -> tuple[tuple[int, ...], list[Any]]:
+        """All in one row, since padding would give each enemy room for the vehicle's map."""
+        edges = [0, *itertools.accumulate(layout.size for layout in self.layouts)]
+        return (1, 1, edges[-1]), [(0, 0, slice(*ends)) for ends in itertools.pairwise(edges)]
 
     def agent_action_space(self, seat: int) -> spaces.Space[Any]:
         return spaces.Discrete(self._counts[seat])

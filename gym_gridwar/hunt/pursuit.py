@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from gym_gridwar.compiled.hints import unsigned
+from gym_gridwar.compiled.interrupts import interruptible
 from gym_gridwar.compiled.jit import inline, kernel, noinline
 from gym_gridwar.compiled.pointers import stack_words
 from gym_gridwar.compiled.records import Array
@@ -59,6 +60,7 @@ def _stride(rows: int) -> int:
 @kernel
 def _flood_from_targets(terrains: Terrains, worlds: Array, scratch: Array) -> None:
     """Also closes the target, on which no enemy may stand."""
+    work = 0
     for world_index in range(len(worlds)):
         world, start = worlds[world_index], terrains.starts[world_index]
         size, row, col = _size_of(world), world.target_row, world.target_col
@@ -69,7 +71,7 @@ def _flood_from_targets(terrains: Terrains, worlds: Array, scratch: Array) -> No
         passable[_word_of(world, row, col)] &= ~_bit_of(col)
         reached[_word_of(world, row, col)], distance = _bit_of(col), 2
         while _spread_twice(world, row, distance, passable, reached, spare, twos):
-            distance += 2
+            distance, work = distance + 2, interruptible(work + size)
 
 
 @noinline

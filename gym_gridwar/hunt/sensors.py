@@ -46,14 +46,16 @@ def state_layout(enemies: int) -> Layout:
 
 @inline
 def observe(setup: Setup, slot: MissionSlot, out: Array) -> None:
-    world = mission.world_of(setup.mission, slot)
+    """`out` has a row for each agent, or one row in which they follow each other."""
+    world, is_packed = mission.world_of(setup.mission, slot), len(out) == 1
+    first, size = setup.options.vehicle_size, setup.options.enemy_size
     for seat in range(out.shape[0]):
         for index in range(out.shape[1]):
             out[seat, index] = 0
-    _observe_as_vehicle(setup, world, slot, out[0, : setup.options.vehicle_size])
+    _observe_as_vehicle(setup, world, slot, out[0, :first])
     ready = can_move(setup.options.pace, slot.vehicle.steps)
-    for index in range(len(out) - 1):
-        own = out[index + 1]
+    for index in range((out.shape[1] - first) // size if is_packed else len(out) - 1):
+        own = out[0, first + index * size :] if is_packed else out[index + 1, :]
         write_resources(world, slot.vehicle, own, RESOURCES_AT)
         if index < world.enemy_count:
             hunter = hunter_at(slot, world, index)

@@ -30,6 +30,7 @@ class Options(NamedTuple):
     pace: int  # Out of `PACE_UNITS`.
     primitive: int
     vehicle_size: int  # Of its observation.
+    enemy_size: int
     enemy_radius: int  # Of their view; 0 for none.
 
 

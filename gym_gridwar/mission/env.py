@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from gym_gridwar._util.checks import discrete_action
-from gym_gridwar._util.docstrings import with_options_of
+from gym_gridwar._util.settings import with_fixed_options
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.base import FLOAT32, BaseEnv
 from gym_gridwar.envs.single import SingleEnv
@@ -23,7 +23,7 @@ _PLAIN_TYPES = frozenset({int, np.int64, np.int32})
 _ACTIONS = {action: action for action in range(ACTIONS)}
 
 
-@with_options_of(load_worlds, MissionGame, BaseEnv)
+@with_fixed_options(load_worlds, MissionGame, BaseEnv)
 class MissionEnv(OneVehicle[MissionGame], SingleEnv[MissionGame]):
     """Drive a vehicle to its target on limited time, fuel and resistance. See docs/mission.md.
 
@@ -86,7 +86,7 @@ class MissionEnv(OneVehicle[MissionGame], SingleEnv[MissionGame]):
         return observation, reward, terminated, truncated, info
 
 
-@with_options_of(load_worlds, MissionGame, NativeVectorEnv)
+@with_fixed_options(load_worlds, MissionGame, NativeVectorEnv)
 class MissionVectorEnv(ManyVehicles[MissionGame], NativeVectorEnv[MissionGame]):
     """A batch of missions, each on a world of its own.
 
@@ -116,7 +116,7 @@ class MissionVectorEnv(ManyVehicles[MissionGame], NativeVectorEnv[MissionGame]):
         )
 
 
-@with_options_of(random_worlds, MissionGame, BaseEnv)
+@with_fixed_options(random_worlds, MissionGame, BaseEnv)
 class RandomMissionEnv(MissionEnv):
     """The mission on generated worlds.
 
@@ -130,7 +130,7 @@ class RandomMissionEnv(MissionEnv):
         super().__init__(random_worlds(size, split, maps), **options)
 
 
-@with_options_of(random_worlds, MissionGame, NativeVectorEnv)
+@with_fixed_options(random_worlds, MissionGame, NativeVectorEnv)
 class RandomMissionVectorEnv(MissionVectorEnv):
     """A batch of missions on generated worlds.
 

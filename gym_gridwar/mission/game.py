@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from gym_gridwar._util.checks import flag, one_of, whole_actions, whole_number
+from gym_gridwar._util.checks import as_list, flag, one_of, whole_actions, whole_number
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission import episode
 from gym_gridwar.mission.agent.rewards import REWARDS
@@ -34,6 +34,7 @@ class MissionGame(VehicleGame):
 
     name = "mission-v0"
     render_fps = 8
+    reset_options = ("world",)
     info_types = episode.INFO_TYPES
     kernels = episode.BATCH_KERNELS
 
@@ -84,14 +85,12 @@ class MissionGame(VehicleGame):
         wanted = options.get("world")
         if wanted is None:
             return
-        if isinstance(wanted, np.ndarray):
-            wanted = wanted.tolist()
-        if not isinstance(wanted, list | tuple | range):
+        if (each := as_list(wanted)) is None:
             slots["world"][chosen] = self.worlds.find(wanted)
-        elif len(wanted) == len(slots):
-            slots["world"][chosen] = np.array([*map(self.worlds.find, wanted)])[chosen]
+        elif len(each) == len(slots):
+            slots["world"][chosen] = np.array([*map(self.worlds.find, each)])[chosen]
         else:
-            raise ValueError(f"world: found {len(wanted)} worlds for {len(slots)} envs")
+            raise ValueError(f"world: found {len(each)} worlds for {len(slots)} envs")
         slots["world_chosen"][chosen] = True
 
     def action_masks(self, slots: Array) -> Array:

@@ -1,11 +1,12 @@
 """What can be achieved in a world, exactly."""
 
-import functools
-
+from gym_gridwar._util.memo import memoized
+from gym_gridwar.errors import SearchLimitError
 from gym_gridwar.mission.maps.catalog import WorldSpec, load_world
 from gym_gridwar.mission.solver.plans import FULL_ROOM, best_plans
 from gym_gridwar.mission.solver.search import Plan
 from gym_gridwar.mission.world import World
+from gym_gridwar.mission.world_set import WorldSet
 
 
 def solve(world: WorldSpec) -> Plan | None:
@@ -14,7 +15,9 @@ def solve(world: WorldSpec) -> Plan | None:
     None proves that there is none. It raises `SearchLimitError`, and never guesses, if the search
     outgrows about 1 GB.
     """
-    return _solve(load_world(world))
+    if isinstance(answer := _answer(load_world(world)), str):
+        raise SearchLimitError(answer)
+    return answer
 
 
 def pareto_front(world: WorldSpec) -> list[Plan]:
@@ -25,6 +28,14 @@ def pareto_front(world: WorldSpec) -> list[Plan]:
     return best_plans(load_world(world), FULL_ROOM)
 
 
-@functools.lru_cache(maxsize=2**14)
-def _solve(world: World) -> Plan | None:
-    return next(iter(best_plans(world, 1)), None)
+@memoized(
+    32,
+    lambda answer: 1000 + 8 * len(getattr(answer, "actions", ())),
+    key=lambda world: (world.name, WorldSet([world])._fingerprint),  # A world would hold its map.
+)
+def _answer(world: World) -> Plan | str | None:
+    """Text if it gave up, which takes longest of all to find out."""
+    try:
+        return next(iter(best_plans(world, 1)), None)
+    except SearchLimitError as error:
+        return str(error)

@@ -1,12 +1,22 @@
 """Worlds as plain values. One that exists is valid, so the kernels need no checks of their own."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
+from operator import attrgetter
 
 import numpy as np
 
-from gym_gridwar._util.checks import is_whole, one_of, shown, whole_number
+from gym_gridwar._util.checks import (
+    as_list,
+    is_whole,
+    made_from,
+    one_of,
+    plain,
+    shown,
+    whole_number,
+)
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.errors import WorldError
 from gym_gridwar.mission.constants import PASSABLE_TERRAINS, SYMBOLS, Heading, Terrain
@@ -22,6 +32,7 @@ _PASSABLE = SYMBOLS[:PASSABLE_TERRAINS]
 _TERRAIN_OF_SYMBOL = bytes.maketrans(SYMBOLS.encode(), bytes(range(len(SYMBOLS))))
 _HEADING_NAMES = [heading.name.lower() for heading in Heading]
 _number = partial(whole_number, error=WorldError)
+_made = partial(made_from, error=WorldError)
 _settle = object.__setattr__  # Lets a frozen value store the checked form of a field.
 
 
@@ -47,6 +58,10 @@ class Costs:
     bush: Cost = Cost(3, 6)
     hill: Cost = Cost(4, 12)
     turn: Cost = Cost(1, 1)
+
+    def __post_init__(self) -> None:
+        for name in COST_NAMES:
+            _settle(self, name, _made(name, Cost, getattr(self, name)))
 
     def __iter__(self) -> Iterator[Cost]:
         return (getattr(self, name) for name in COST_NAMES)
@@ -115,7 +130,11 @@ class Scenario:
             _settle(self, "fuel", 250 if side <= 15 else 500 if side <= 30 else 800)
         for name in BUDGETS:
             _settle(self, name, _number(name, getattr(self, name), 1, MAX_AMOUNT))
-        _settle(self, "enemies", tuple(self.enemies))
+        _settle(self, "costs", _made("costs", Costs, self.costs))
+        if not isinstance(self.enemies, Iterable) or isinstance(self.enemies, str | Mapping):
+            raise WorldError(f"enemies: found {shown(self.enemies)}; use a list of Enemy")
+        enemies = enumerate(self.enemies)
+        _settle(self, "enemies", tuple(_made(f"enemies[{i}]", Enemy, each) for i, each in enemies))
         check_enemy_count(len(self.enemies))
         for index, enemy in enumerate(self.enemies):
             self._check_patrol(f"enemies[{index}]", enemy)
@@ -129,6 +148,16 @@ class Scenario:
         """The map as a read-only array of `Terrain` values."""
         codes = "".join(self.map).encode().translate(_TERRAIN_OF_SYMBOL)
         return np.frombuffer(codes, np.uint8).reshape(self.shape)
+
+    @property
+    def _most_actions(self) -> int:
+        """In any episode. Each takes time and fuel, so those limit them too."""
+        least_time, least_fuel = map(
+            min, zip(*map(attrgetter("time", "fuel"), self.costs), strict=True)
+        )
+        return min(
+            self.max_steps, math.ceil(self.timeout / least_time), math.ceil(self.fuel / least_fuel)
+        )
 
     def static(self) -> "Scenario":
         """The paper's static game: every enemy stays where it starts."""
@@ -157,6 +186,8 @@ class World:
     target: Cell
 
     def __post_init__(self) -> None:
+        _settle(self, "name", str(self.name))
+        _settle(self, "scenario", _made("scenario", Scenario, self.scenario))
         for name in ("start", "target"):
             cell = _pair(name, getattr(self, name))
             _settle(self, name, cell)
@@ -168,11 +199,7 @@ class World:
             if enemy.position == self.start:
                 raise WorldError(f"start: {list(self.start)} is where enemies[{index}] begins")
         if not isinstance(self.heading, Heading):
-            try:
-                name = one_of("heading", self.heading, _HEADING_NAMES)
-            except ValueError as error:
-                raise WorldError(f"heading: {error}") from None
-            _settle(self, "heading", Heading[name.upper()])
+            _settle(self, "heading", _heading(self.heading))
 
     @property
     def size(self) -> int:
@@ -214,20 +241,28 @@ def _obstruction(scenario: Scenario, cell: Cell) -> str:
     return f"impassable {Terrain(SYMBOLS.index(symbol)).name.lower()} ({symbol})"
 
 
+def _heading(value: object) -> Heading:
+    if is_whole(value):
+        return Heading(_number("heading", value, 0, len(Heading) - 1))
+    try:
+        return Heading[one_of("heading", value, _HEADING_NAMES).upper()]
+    except ValueError as error:
+        raise WorldError(f"heading: {error}") from None
+
+
 def _pair(place: str, value: object) -> Cell:
-    if isinstance(value, list | tuple) and len(value) == 2:
-        row, col = value
+    if len(both := as_list(value) or []) == 2:
+        row, col = both
         if is_whole(row) and is_whole(col) and max(abs(row), abs(col)) < 2**63:
             return int(row), int(col)
     raise WorldError(f"{place}: found {shown(value)}; use two whole numbers, [row, column]")
 
 
 def _checked_map(value: object) -> tuple[str, ...]:
-    if isinstance(value, str):
-        value = value.split()
-    if not isinstance(value, list | tuple) or not all(isinstance(row, str) for row in value):
+    given = value.split() if isinstance(value := plain(value), str) else as_list(value)
+    if given is None or not all(isinstance(row, str) for row in given):
         raise WorldError(f"map: found {shown(value)}; use rows of terrain symbols")
-    rows = tuple(value)
+    rows = tuple(map(str, given))
     if not rows or not rows[0]:
         raise WorldError("map: it is empty; give at least one row of terrain symbols")
     if max(len(rows), len(rows[0])) > MAX_SIDE:

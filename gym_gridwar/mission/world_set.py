@@ -1,11 +1,12 @@
 """The worlds of an env."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, overload
 
-from gym_gridwar._util.checks import is_whole, one_of, whole_number
+from gym_gridwar._util.checks import one_of, plain, whole_number
 from gym_gridwar.errors import WorldError
 from gym_gridwar.mission.tables.build import build_tables
 from gym_gridwar.mission.tables.records import Tables
@@ -29,7 +30,7 @@ class WorldSet(Sequence[World]):
             if world not in self._worlds:
                 raise WorldError(f"world: {world.name!r} is not one of this env's worlds")
             return self._worlds.index(world)
-        if is_whole(world) or not isinstance(world, str):
+        if not isinstance(world := plain(world), str):
             return whole_number("world", world, 0, len(self) - 1, WorldError)
         if world not in self._indices:
             world = one_of("world", world, self._indices, WorldError)
@@ -37,10 +38,20 @@ class WorldSet(Sequence[World]):
 
     @cached_property
     def _indices(self) -> dict[str, int]:
-        indices: dict[str, int] = {}
-        for index, world in enumerate(self._worlds):
-            indices.setdefault(world.name, index)
-        return indices
+        return {label: index for index, label in enumerate(self._labels)}
+
+    @cached_property
+    def _labels(self) -> list[str]:
+        """What results call each world: its name, and from the second of one name `name#2`."""
+        taken, seen, labels = {world.name for world in self._worlds}, Counter[str](), []
+        for world in self._worlds:
+            label = world.name
+            seen[world.name] += 1
+            if seen[world.name] > 1:
+                while (label := f"{world.name}#{seen[world.name]}") in taken:
+                    seen[world.name] += 1
+            labels.append(label)
+        return labels
 
     @cached_property
     def _tables(self) -> Tables:

@@ -11,7 +11,8 @@ from importlib.metadata import entry_points
 from operator import attrgetter
 from typing import Any
 
-from gym_gridwar._util.checks import one_of, shown
+from gym_gridwar._util.checks import as_list, one_of, plain, shown
+from gym_gridwar._util.files import path_of
 from gym_gridwar.policies.blame import call_policy
 from gym_gridwar.policies.conditions import TANK_OPTIONS
 from gym_gridwar.policies.models import MODEL_SETTINGS, ModelPolicy
@@ -55,7 +56,7 @@ def make(name: Any, /, **settings: Any) -> Policy:
 
 def named(spec: Any, role: str = "policy") -> tuple[str, Policy]:
     """A dict of one entry gives the name. An opponent that has no listed name goes by its text."""
-    if isinstance(spec, Mapping) and len(spec) == 1:
+    if isinstance(spec := plain(spec), Mapping) and len(spec) == 1:
         ((name, inner),) = spec.items()
         return str(name), _made(inner, role, {})
     policy = _made(spec, role, {})
@@ -67,7 +68,13 @@ def listed(specs: Any) -> list[Any]:
     """Each of a list or a dict of policies, or the only one, as `named` takes it."""
     if isinstance(specs, Mapping):
         return [{name: spec} for name, spec in specs.items()]
-    return list(specs) if isinstance(specs, list | tuple) else [specs]
+    return (as_list(specs) or []) if is_several(specs) else [specs]
+
+
+def is_several(specs: Any) -> bool:
+    """Whether it is a list or a dict of policies. A model may be a sequence of its layers."""
+    is_policy = callable(specs) or hasattr(type(specs), "act") or hasattr(type(specs), "predict")
+    return isinstance(specs, Mapping) or (not is_policy and as_list(specs) is not None)
 
 
 def setting_names(name: Any) -> list[str] | None:
@@ -82,7 +89,7 @@ def setting_names(name: Any) -> list[str] | None:
 def _made(spec: Any, role: str, settings: dict[str, Any]) -> Policy:
     if isinstance(spec, type):
         raise ValueError(f"{role}: found the class {spec.__name__}; pass an instance of it")
-    source = _source(spec, role)
+    source = _source(plain(spec), role)
     known = setting_names(source) if settings else None
     needs = {} if known is None else {key: settings.pop(key) for key in settings.keys() - known}
     for key in sorted(needs.keys() - TANK_OPTIONS):
@@ -115,7 +122,7 @@ def _source(spec: Any, role: str) -> Any:
     if not isinstance(spec, str | os.PathLike):
         return spec
     name, key = str(spec), str(spec).strip().lower()
-    if key not in _sources(role) and (":" not in name or os.path.isfile(name)):  # noqa: PTH113
+    if key not in _sources(role) and (":" not in name or os.path.isfile(path_of(name))):  # noqa: PTH113
         _load_plugins()
         for read in () if key in _sources(role) else READERS:
             if (found := read(name)) is not None:

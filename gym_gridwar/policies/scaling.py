@@ -3,12 +3,12 @@
 import os
 import pickle
 import warnings
-from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
 
 from gym_gridwar._util.checks import shown
+from gym_gridwar._util.files import path_of
 from gym_gridwar.policies.conditions import wrappers_of
 
 _HARMLESS = (gym.wrappers.FlattenObservation, gym.wrappers.DtypeObservation)
@@ -53,7 +53,7 @@ def normalizer_in(envs: Any) -> Any:
     """The VecNormalize that scales the observations of SB3's `envs`, or that a file holds."""
     if isinstance(envs, str | os.PathLike):
         try:
-            envs = pickle.loads(Path(path := envs).read_bytes())
+            envs = pickle.loads(path_of(path := envs).read_bytes())
             return envs if envs.norm_obs else None
         except Exception as error:  # Unpickling can raise anything.
             raise ValueError(f"{path}: cannot load it as a VecNormalize ({shown(error)})") from None

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
-from gym_gridwar._util.docstrings import with_options_of
+from gym_gridwar._util.settings import with_fixed_options
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.base import FLOAT32, BaseEnv
 from gym_gridwar.envs.single import SingleEnv
@@ -65,7 +65,7 @@ class _TankEnv(BaseEnv[TankGame]):
         )
 
 
-@with_options_of(TankGame, BaseEnv)
+@with_fixed_options(TankGame, BaseEnv)
 class MeleeEnv(_TankEnv, SingleEnv[TankGame]):
     """One tank against one to nine others, by Robocode's physics. See docs/tanks.md.
 
@@ -136,7 +136,7 @@ class MeleeEnv(_TankEnv, SingleEnv[TankGame]):
         return observation, reward, terminated, truncated, info
 
 
-@with_options_of(TankGame, BaseEnv)
+@with_fixed_options(TankGame, BaseEnv)
 class DuelEnv(MeleeEnv):
     """One tank against another, by Robocode's physics. See docs/tanks.md.
 
@@ -150,7 +150,7 @@ class DuelEnv(MeleeEnv):
         super().__init__([opponent], **options)
 
 
-@with_options_of(TankGame, NativeVectorEnv)
+@with_fixed_options(TankGame, NativeVectorEnv)
 class MeleeVectorEnv(_TankEnv, NativeVectorEnv[TankGame]):
     """A batch of melees.
 
@@ -179,7 +179,7 @@ class MeleeVectorEnv(_TankEnv, NativeVectorEnv[TankGame]):
         self._seat_opponents()
 
 
-@with_options_of(TankGame, NativeVectorEnv)
+@with_fixed_options(TankGame, NativeVectorEnv)
 class DuelVectorEnv(MeleeVectorEnv):
     """A batch of duels.
 

@@ -11,7 +11,7 @@ from gymnasium import spaces
 from gym_gridwar._util.checks import one_of, shown, whole_number
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.game import Game
-from gym_gridwar.policies.registry import listed
+from gym_gridwar.policies.registry import is_several, listed
 from gym_gridwar.policies.seating import SeatedPolicy
 from gym_gridwar.tanks import episode
 from gym_gridwar.tanks.agent.rewards import REWARDS
@@ -41,6 +41,7 @@ class TankGame(Game):
 
     name = "tanks-v0"
     render_fps = 30
+    reset_options = ("starts",)
     info_types = episode.INFO_TYPES
     kernels = episode.BATCH_KERNELS
     ends_with_first_tank, _first_name = True, "agent"
@@ -60,7 +61,7 @@ class TankGame(Game):
         cooling: float = 0.1,
         inactivity: int = 450,
     ) -> None:
-        if not isinstance(opponents, list | tuple | Mapping):
+        if not is_several(opponents):
             raise ValueError(f"opponents: found {shown(opponents)}; use a list of 1 to 9")
         self.field = Field(len(opponents) + 1, field, cooling, inactivity)
         self.roster = Roster([ExternalSeat(self._first_name), *listed(opponents)])
@@ -86,6 +87,17 @@ class TankGame(Game):
         roster, options = self.roster, self._options
         rules = [*vars(self.field).values()], roster.names, roster.first_player, options.reward
         return hashlib.sha256(repr(rules).encode()).hexdigest()[:16]
+
+    def save(self, slots: Array) -> dict[str, Any]:
+        return super().save(slots) | {"players": self.roster.fingerprint}
+
+    def check_state(self, state: Mapping[str, Any], slots: Array) -> None:
+        if "players" in state:
+            fits = state["players"] == self.roster.fingerprint
+        else:  # It was saved by version 0.1.0.
+            fits = self.roster.fits(np.frombuffer(state["slots"], slots.dtype), slots)
+        if not fits:
+            raise ValueError("state: it comes from an env with other opponents of the same names")
 
     def new_slots(self, count: int) -> Array:
         return self.field.new_states(count, self.roster.state_dtype(self.field))

@@ -9,6 +9,7 @@ import cloudpickle
 import numpy as np
 
 from gym_gridwar._util.checks import flag, shown, suggestion
+from gym_gridwar._util.settings import fixed
 from gym_gridwar.compiled.records import Int32, record_dtype
 from gym_gridwar.compiled.snapshot import Snapshot, is_ours
 from gym_gridwar.policies.policy import Policy
@@ -34,6 +35,7 @@ def _ignore(me: Tank, memory: Any, event: Event, step: int) -> int:
     return DONE
 
 
+@fixed(*ROUTINE_NAMES, "memory")
 class Robot(Policy):
     """A tank that runs compiled, inside the engine. See docs/opponents.md.
 
@@ -83,7 +85,7 @@ class Robot(Policy):
     @functools.cached_property
     def _copies(self) -> tuple[Routine, ...]:
         """A script may set a constant after it has built its only robot, but before that plays."""
-        settled = _builds[self._routines] > 1 and self._as_built.is_whole
+        settled = _builds[self._routines] > 1 and self._as_built.is_complete
         return (self._as_built if settled else Snapshot(self._routines)).copies
 
     @property
@@ -95,10 +97,12 @@ class Robot(Policy):
         return int(trusted_program(self._routines, memory).address)
 
     @property
-    def _memory_form(self) -> str:
-        """Equal for two robots if one can go on from the other's memory."""
-        author = "" if self._is_guarded else self._routines[0].__module__
-        return f"{author}{record_dtype(self._memory_type).descr}"
+    def _form(self) -> tuple[object, ...]:
+        """Equal for two robots if one can go on from the other's state. Saved states hold it."""
+        dtype = record_dtype(self._memory_type)
+        fields = [(name, dtype[name].itemsize, dtype[name].base.kind) for name in dtype.names or ()]
+        memory = fields if self._is_guarded else self.name * (type(self) is Robot)
+        return self._handles, self._setting, self.advanced, self._memory_bytes, memory
 
     def act(self, observation: Any) -> Any:
         """A robot runs inside the engine, and is never asked for an action."""

@@ -19,7 +19,7 @@ def tanks(
         list[str] | None, typer.Option(help="Only this row of Table 4. May repeat.")
     ] = None,
     generations: int = 150,
-    fresh_rounds: Annotated[int, typer.Option(help="For each win rate.")] = 500,
+    fresh_rounds: Annotated[int, options.whole("For each win rate.")] = 500,
     jobs: options.Jobs = 1,
     scheduler: options.Scheduler = None,
     as_json: options.Json = False,

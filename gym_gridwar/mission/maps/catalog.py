@@ -4,12 +4,12 @@ import functools
 import os
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
-from gym_gridwar._util.checks import one_of, shown, suggestion
+from gym_gridwar._util.checks import as_list, one_of, plain, shown, suggestion
 from gym_gridwar._util.docstrings import with_options_of
-from gym_gridwar._util.files import PathLike
+from gym_gridwar._util.files import PathLike, path_of
+from gym_gridwar._util.memo import shared
 from gym_gridwar.errors import WorldError
 from gym_gridwar.mission.maps import benchmark
 from gym_gridwar.mission.maps.generate import generate_worlds
@@ -58,18 +58,20 @@ def load_world(world: WorldSpec, case: str | None = None) -> World:
 
 
 # Envs made with equal worlds get one set, and so one copy of its tables.
-_shared = functools.lru_cache(maxsize=8)(WorldSet)
+@shared
+def _shared(worlds: tuple[World, ...]) -> WorldSet:
+    return WorldSet(worlds)
 
 
 def _collect(spec: WorldSpec, case: str | None) -> list[World]:
-    if isinstance(spec, str | os.PathLike):
+    if isinstance(spec := plain(spec), str | os.PathLike):
         return [world for place, cases in _scenarios(spec) for world in _pick(place, cases, case)]
     if isinstance(spec, World):
         if case is not None:
             raise WorldError(f"case: {spec.name} is a single world, so leave case out")
         return [spec]
-    if isinstance(spec, Sequence) and not isinstance(spec, bytes):
-        return [world for item in spec for world in _collect(item, case)]
+    if (items := as_list(spec)) is not None:
+        return [world for item in items for world in _collect(item, case)]
     raise WorldError(f"world: found {shown(spec)}; use a name, a set, a path or a list of them")
 
 
@@ -77,9 +79,11 @@ def _scenarios(spec: PathLike) -> list[tuple[str, dict[str, World]]]:
     """Each scenario that a name or path stands for, with its worlds by case name."""
     if isinstance(spec, str) and (named := _named(spec.strip().lower())):
         return named
-    path = Path(spec).expanduser()
+    path = path_of(spec)
     if spec != "" and os.path.isdir(path):  # noqa: PTH112 (Path's own test raises on a long name)
-        files = sorted(file for file in path.iterdir() if file.suffix.lower() == ".toml")
+        # Editors and macOS leave hidden files beside the real ones.
+        visible = (file for file in path.iterdir() if not file.name.startswith("."))
+        files = sorted(file for file in visible if file.suffix.lower() == ".toml")
         if not files:
             raise WorldError(f"{path}: the folder holds no .toml file")
         return [(str(file), read_cases(file)) for file in files]

@@ -3,11 +3,11 @@
 Only elementwise +, -, * and / touch the floats, so a seed gives the same map on every machine.
 """
 
-import functools
 import random
 
 import numpy as np
 
+from gym_gridwar._util.memo import memoized
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission.constants import PASSABLE_TERRAINS, Terrain
 from gym_gridwar.mission.world import Cell
@@ -148,7 +148,7 @@ def _levels(heights: Array, *shares: float) -> list[float]:
     return [ordered[int(share * len(ordered))] for share in shares]
 
 
-@functools.cache
+@memoized(1, lambda parts: 2 * parts[0].nbytes)
 def _blend(size: int, wavelength: float) -> tuple[Array, Array]:
     """For each cell, the knot before it and the eased share of the way to the next."""
     position = (np.arange(size) + 0.5) / wavelength

@@ -1,13 +1,14 @@
 """Large sets of generated worlds, for training and for testing what was trained."""
 
-import functools
+import math
 from collections.abc import Sequence
 
-from gym_gridwar._util.checks import one_of, shown, whole_number
+from gym_gridwar._util.checks import as_list, one_of, shown, whole_number
+from gym_gridwar._util.memo import memoized, shared
 from gym_gridwar.compiled.cache import remembered
 from gym_gridwar.errors import WorldError
 from gym_gridwar.mission.maps.benchmark import SIZES
-from gym_gridwar.mission.maps.generate import MAX_SIZE, MIN_SIZE, generate_worlds
+from gym_gridwar.mission.maps.generate import CASES, MAX_SIZE, MIN_SIZE, generate_worlds
 from gym_gridwar.mission.world_set import WorldSet
 
 Sizes = int | Sequence[int] | None
@@ -30,7 +31,7 @@ def random_worlds(size: Sizes = None, split: str = "train", maps: int = DEFAULT_
     """
     if size is None:
         size = SIZES
-    listed = size if isinstance(size, list | tuple) and size else [size]
+    listed = as_list(size) or [size]
     sizes = tuple(whole_number("size", side, MIN_SIZE, MAX_SIZE, WorldError) for side in listed)
     maps = whole_number("maps", maps, 1, _MAX_MAPS, WorldError)
     most = _MAX_CELLS * len(sizes) // sum(side * side for side in sizes)
@@ -42,7 +43,13 @@ def random_worlds(size: Sizes = None, split: str = "train", maps: int = DEFAULT_
     return _pool(sizes, FIRST_SEEDS[one_of("split", split, FIRST_SEEDS, WorldError)], maps)
 
 
-@functools.lru_cache(maxsize=4)
+def _bytes_of(pool: WorldSet) -> int:
+    """With its tables, as measured on the default pool."""
+    return 60 * sum(math.prod(world.scenario.shape) for world in pool[::CASES])
+
+
+@shared
+@memoized(256, _bytes_of)
 def _pool(sizes: tuple[int, ...], first_seed: int, maps: int) -> WorldSet:
     def generate() -> WorldSet:
         # The seed's remainder by 4 sets the kind of country, so each size takes four in a row.

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from gym_gridwar._util.checks import shown, suggestion, whole_number
+from gym_gridwar._util.checks import as_list, printable, shown, suggestion, whole_number
 from gym_gridwar._util.files import PathLike, check_format, read_text, write_text
 from gym_gridwar.errors import WorldError
 from gym_gridwar.mission.constants import SYMBOLS
@@ -52,16 +52,22 @@ def read_cases(path: PathLike) -> dict[str, World]:
 def save_worlds(path: PathLike, worlds: Sequence[World], *, comment: str = "") -> None:
     """Write `worlds` that share a scenario to `path`, as cases a, b, c, ..., under a `comment`."""
     with _inside(f"{path}: "):
-        write_text(path, worlds_text(worlds, comment))
+        text = worlds_text(worlds, comment)
+        if len(text.encode()) > MAX_FILE_BYTES or _ENDLESS_KEY.search(text):
+            raise WorldError("comment: it is too long for the file to be loaded; shorten it")
+        write_text(path, text)
 
 
 def worlds_text(worlds: Sequence[World], comment: str) -> str:
+    worlds = as_list(worlds) or [worlds] * isinstance(worlds, World)
     if not 1 <= len(worlds) <= MAX_CASES:
         raise WorldError(f"found {len(worlds):,} worlds; a file holds 1 to {MAX_CASES:,}")
+    if not all(isinstance(world, World) for world in worlds):
+        raise WorldError(f"worlds: found {shown(worlds)}; use a list of World")
     scenario = worlds[0].scenario
     if any(world.scenario != scenario for world in worlds):
         raise WorldError("the worlds of one file must share their scenario")
-    lines = [f"# {line}" for line in comment.splitlines()]
+    lines = [f"# {printable(line.expandtabs())}" for line in comment.splitlines()]
     lines += [f"format = {FORMAT}", 'map = """', *scenario.map, '"""']
     lines += [f"{name} = {getattr(scenario, name)}" for name in BUDGETS]
     changed_costs = [

@@ -1,7 +1,6 @@
 """The `rgb_array` picture of a mission. Frames have one size, whatever the world."""
 
-import functools
-
+from gym_gridwar._util.memo import memoized
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.display.drawing import Colour, Point, font, pixels_of, pygame
 from gym_gridwar.mission.constants import Outcome
@@ -9,7 +8,7 @@ from gym_gridwar.mission.render.scene import Scene
 from gym_gridwar.mission.render.text import title
 from gym_gridwar.mission.render.tiles import terrain_picture
 from gym_gridwar.mission.rules import forward_step
-from gym_gridwar.mission.world import Cell, Scenario
+from gym_gridwar.mission.world import MAX_SIDE, Cell, Scenario
 
 _MAP_SIDE, _PANEL_HEIGHT = 600, 72
 _PANEL, _TRACK, _WHITE, _BLACK = (30, 33, 38), (66, 70, 78), (245, 245, 245), (20, 20, 24)
@@ -97,7 +96,7 @@ class _Board:
         pygame.draw.aalines(self.surface, _WHITE, True, points)
 
 
-@functools.lru_cache(maxsize=8)
+@memoized(32, lambda picture: 4 * _MAP_SIDE**2 + MAX_SIDE**2)  # With the largest map, its key.
 def _terrain(scenario: Scenario) -> pygame.Surface:
     rows, cols = scenario.shape
     scale = _MAP_SIDE / max(rows, cols)

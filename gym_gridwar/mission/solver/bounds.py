@@ -10,17 +10,20 @@ import numpy as np
 
 from gym_gridwar.compiled.heap import pop, push
 from gym_gridwar.compiled.hints import as_int64
+from gym_gridwar.compiled.interrupts import interruptible
 from gym_gridwar.compiled.jit import inline, kernel, noinline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission import rules
 from gym_gridwar.mission.constants import ACTIONS, HEADINGS, Outcome
 from gym_gridwar.mission.tables.build import build_tables
+from gym_gridwar.mission.tables.patrols import step_work
 from gym_gridwar.mission.tables.records import Tables, WorldRecord, cell_at
 from gym_gridwar.mission.world import MAX_AMOUNT, World
 
 MEASURES = 4
 TIME, FUEL, DAMAGE, STEPS = range(MEASURES)
 UNREACHABLE = MAX_AMOUNT + 1
+LABEL_WORK = 16  # What it takes to expand one state of a search, for `interruptible`.
 
 
 def untimed_bounds(world: World) -> Array:
@@ -41,10 +44,7 @@ def timed_bounds(world: World, tables: Tables) -> Array:
 
 
 def timed_shape(world: World) -> tuple[int, ...]:
-    scenario = world.scenario
-    # Every action takes time and fuel, so those limit the steps too.
-    steps = min(scenario.max_steps, scenario.timeout, scenario.fuel)
-    return steps, *scenario.shape, HEADINGS, MEASURES
+    return world.scenario._most_actions, *world.scenario.shape, HEADINGS, MEASURES
 
 
 def cell_bounds(time_to_go: Array) -> Array:
@@ -79,11 +79,12 @@ def _spread_from_target(tables: Tables, probes: Array, heap: Array, bounds: Arra
     """Dijkstra's algorithm over positions and headings, once for each measure."""
     world: WorldRecord = tables.worlds[0]
     for measure in range(MEASURES):
-        size = 0
+        size = work = 0
         for heading in range(HEADINGS):
             bounds[0, world.target_row, world.target_col, heading, measure] = 0
             size = push(heap, size, 0, _packed(world.target_row, world.target_col, heading))
         while size > 0:
+            work = interruptible(work + LABEL_WORK * step_work(world))
             to_go, pose, size = pop(heap, size)
             row, col, heading = pose >> 32, (pose >> 2) & 0xFFFFFFF, pose & 3
             if to_go > bounds[0, row, col, heading, measure]:
@@ -110,8 +111,10 @@ def _packed(row: int, col: int, heading: int) -> int:
 @kernel
 def _sweep_back_in_time(tables: Tables, probes: Array, bounds: Array) -> None:
     world: WorldRecord = tables.worlds[0]
+    work = 0
     for step in range(len(bounds) - 1, -1, -1):
         for row in range(world.rows):
+            work = interruptible(work + world.cols * HEADINGS * ACTIONS * step_work(world))
             for col in range(world.cols):
                 if _can_act_from(tables, world, row, col):
                     for heading in range(HEADINGS):

@@ -14,12 +14,14 @@ import numpy as np
 
 from gym_gridwar.compiled.heap import pop, push
 from gym_gridwar.compiled.hints import as_int64
+from gym_gridwar.compiled.interrupts import interruptible
 from gym_gridwar.compiled.jit import inline, kernel, noinline
 from gym_gridwar.compiled.records import Array, Flag, Int32, record_dtype
 from gym_gridwar.errors import SearchLimitError
 from gym_gridwar.mission import rules
 from gym_gridwar.mission.constants import ACTIONS, Outcome
-from gym_gridwar.mission.solver.bounds import DAMAGE, FUEL, STEPS, TIME, UNREACHABLE
+from gym_gridwar.mission.solver.bounds import DAMAGE, FUEL, LABEL_WORK, STEPS, TIME, UNREACHABLE
+from gym_gridwar.mission.tables.patrols import step_work
 from gym_gridwar.mission.tables.records import Tables, WorldRecord
 from gym_gridwar.mission.world import Scenario
 
@@ -52,6 +54,7 @@ class Workspace(NamedTuple):
     buckets: Array
     heap: Array
     found: Array  # The labels of the successes.
+    work: Array  # One number, for `interruptible`. Many short searches add up.
 
 
 def new_workspace(room: int, wanted: int) -> Workspace:
@@ -61,13 +64,14 @@ def new_workspace(room: int, wanted: int) -> Workspace:
         np.empty(room, np.int32),
         np.empty((room, 2), np.int64),
         np.empty(wanted, np.int64),
+        np.zeros(1, np.int64),
     )
 
 
 def patrol_cycle(scenario: Scenario) -> int:
-    """After how many steps all patrols repeat, or `max_steps` if that is sooner."""
+    """After how many steps all patrols repeat, or the longest episode if that is sooner."""
     cycle = math.lcm(*(4 * enemy.leg for enemy in scenario.enemies if enemy.leg))
-    return min(cycle, scenario.max_steps)
+    return min(cycle, scenario._most_actions)
 
 
 def search(
@@ -128,13 +132,15 @@ def best_first(
     tables: Tables, world_index: int, cycle: int, bounds: Array, workspace: Workspace
 ) -> int:
     """Search from the first label. Returns the number of successes, or -1 if it ran out of room."""
-    labels, buckets, heap, found = workspace
+    labels, buckets, heap, found, work = workspace
     world: WorldRecord = tables.worlds[world_index]
     for bucket in range(len(buckets)):
         buckets[bucket] = 0
+    work[0] += len(buckets) >> 5
     labels[0].beaten = False
     used, successes, waiting = 1, 0, push(heap, 0, 0, _LOW_HALF)
     while waiting > 0 and successes < len(found):
+        work[0] = interruptible(work[0] + LABEL_WORK * step_work(world) + successes)
         time_and_fuel, damage_and_label, waiting = pop(heap, waiting)
         index = _LOW_HALF - (damage_and_label & _LOW_HALF)
         if labels[index].beaten or _is_covered(

@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from gym_gridwar.compiled.hints import rarely, unsigned
+from gym_gridwar.compiled.interrupts import interruptible
 from gym_gridwar.compiled.jit import inline, kernel, noinline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission.tables.records import CellRecord, Patrol, Tables, WorldRecord
@@ -64,6 +65,12 @@ def enemy_at(
 
 
 @inline
+def step_work(world: WorldRecord) -> int:
+    """For `interruptible`. A step past the tables loops over the enemies."""
+    return 1 + (world.enemy_count >> 4)
+
+
+@inline
 def _period(patrol: Patrol) -> int:
     return max(4 * patrol.leg, 1)
 
@@ -92,12 +99,12 @@ def _untabulated_threat(patrols: Array, world: WorldRecord, row: int, col: int, 
     return threat
 
 
-def tabulate_threats(cells: Array, patrols: Array, max_steps: int) -> Array:
+def tabulate_threats(cells: Array, patrols: Array, most_actions: int) -> Array:
     """Give each of the 2-D `cells`, border included, its track in the array that is returned."""
     periods = np.ones(cells.shape, np.int64)
     watchers = np.zeros(cells.shape, np.int64)
     # The sensors look one move past the last step.
-    length = _lay_tracks(cells, patrols, max_steps + 2, periods, watchers)
+    length = _lay_tracks(cells, patrols, most_actions + 2, periods, watchers)
     threats = np.zeros(length, np.int32)
     _fill_tracks(cells, patrols, threats)
     return threats
@@ -116,7 +123,7 @@ def _range_of(patrol: Patrol, cells: Array) -> tuple[int, int, int, int]:
 
 @kernel
 def _lay_tracks(cells: Array, patrols: Array, horizon: int, periods: Array, watchers: Array) -> int:
-    longest = min(horizon, _MAX_PERIOD + 1)
+    longest, done = min(horizon, _MAX_PERIOD + 1), 0
     for index in range(len(patrols)):
         patrol: Patrol = patrols[index]
         own = _period(patrol)
@@ -125,6 +132,7 @@ def _lay_tracks(cells: Array, patrols: Array, horizon: int, periods: Array, watc
             for near in range(9):
                 cells[row + near // 3, col + near % 3].near_patrol = True
         top, bottom, left, right = _range_of(patrol, cells)
+        done = interruptible(done + (bottom - top) * (right - left))
         for row in range(top + 1, bottom + 1):
             for col in range(left + 1, right + 1):
                 period = periods[row, col]
@@ -147,12 +155,14 @@ def _lay_tracks(cells: Array, patrols: Array, horizon: int, periods: Array, watc
 
 @kernel
 def _fill_tracks(cells: Array, patrols: Array, threats: Array) -> None:
+    work = 0
     for index in range(len(patrols)):
         patrol: Patrol = patrols[index]
         top, bottom, left, right = _range_of(patrol, cells)
         for row in range(top, bottom):
             for col in range(left, right):
                 cell: CellRecord = cells[row + 1, col + 1]
+                work = interruptible(work + 1 + cell.period)
                 for step in range(cell.period):
                     entry = cell.track + step
                     threats[entry] = _with_enemy(threats[entry], patrol, row, col, step)

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
-from gym_gridwar._util.docstrings import with_options_of
+from gym_gridwar._util.settings import with_fixed_options
+from gym_gridwar.envs.multi_base import MultiAgentEnv
 from gym_gridwar.envs.multi_vector import MultiVectorEnv
 from gym_gridwar.envs.parallel import ParallelGameEnv
 from gym_gridwar.envs.vector import NativeVectorEnv
@@ -13,8 +14,14 @@ from gym_gridwar.tanks.battle.game import BattleGame
 from gym_gridwar.tanks.game import TankGame
 
 
-@with_options_of(TankGame, ParallelGameEnv)
-class BattleEnv(ParallelGameEnv[BattleGame]):
+class _BattleEnv(MultiAgentEnv[BattleGame]):
+    @property
+    def field_size(self) -> tuple[int, int]:
+        return self._game.field.size
+
+
+@with_fixed_options(TankGame, ParallelGameEnv)
+class BattleEnv(_BattleEnv, ParallelGameEnv[BattleGame]):
     """Two to ten tanks, each with the Duel's observations and actions. See docs/battle.md.
 
     Args:
@@ -30,7 +37,6 @@ class BattleEnv(ParallelGameEnv[BattleGame]):
         **options: Any,
     ) -> None:
         super().__init__(BattleGame(tanks, **options), max_cycles, render_mode)
-        self.field_size = self._game.field.size
 
     def _seats_in_play(self) -> list[int]:
         return [int(seat) for seat in np.flatnonzero(self._slots["tanks"]["alive"][0])]
@@ -48,8 +54,8 @@ class BattleEnv(ParallelGameEnv[BattleGame]):
         }
 
 
-@with_options_of(TankGame, NativeVectorEnv)
-class BattleVectorEnv(MultiVectorEnv[BattleGame]):
+@with_fixed_options(TankGame, NativeVectorEnv)
+class BattleVectorEnv(_BattleEnv, MultiVectorEnv[BattleGame]):
     """A batch of battles, with arrays of (envs, agents, ...).
 
     Args:
@@ -70,4 +76,3 @@ class BattleVectorEnv(MultiVectorEnv[BattleGame]):
     ) -> None:
         game = BattleGame(tanks, **options)
         super().__init__(game, num_envs, autoreset_mode, max_cycles, num_threads, render_mode)
-        self.field_size = game.field.size

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gym_gridwar._util.checks import real_number, shown, whole_number
+from gym_gridwar._util.checks import as_list, real_number, shown, whole_number
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.tanks.constants import HALF_SIDE, MAX_POWER, MAX_TANKS, MIN_POWER
 from gym_gridwar.tanks.geometry import SIDE, box_edge, boxes_overlap
@@ -25,7 +25,7 @@ class Field:
     inactivity: int = 450
 
     def __post_init__(self) -> None:
-        if not isinstance(self.size, list | tuple) or len(self.size) != 2:
+        if len(as_list(self.size) or ()) != 2:
             raise ValueError(f"field: found {shown(self.size)}; use (width, height)")
         self.__dict__.update(
             tanks=whole_number("the number of tanks", self.tanks, 2, MAX_TANKS),
@@ -91,7 +91,7 @@ class Field:
 
     def choose_starts(self, states: Array, chosen: Array, starts: Any) -> None:
         """Fix where the tanks begin their next round: (x, y, heading) for each, or None."""
-        if not isinstance(starts, list | tuple | np.ndarray) or len(starts) != self.tanks:
+        if len(as_list(starts) or ()) != self.tanks:
             raise ValueError(
                 f"starts: found {shown(starts)}; give (x, y, heading) or None "
                 f"for each of the {self.tanks} tanks"
@@ -109,7 +109,7 @@ class Field:
             states["tanks"]["start_chosen"][chosen, seat] = True
 
     def _pose(self, seat: int, pose: Any) -> tuple[float, float, float]:
-        if not isinstance(pose, list | tuple | np.ndarray) or np.shape(pose) != (3,):
+        if len(as_list(pose) or ()) != 3:
             raise ValueError(f"starts[{seat}]: found {shown(pose)}; use (x, y, heading)")
         return (
             real_number(f"starts[{seat}], x", pose[0], HALF_SIDE, self.size[0] - HALF_SIDE),

@@ -5,13 +5,12 @@ import json
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field, StrictFloat, create_model
 
 from gym_gridwar._util.checks import shown
-from gym_gridwar._util.files import PathLike, check_format, decoded
+from gym_gridwar._util.files import PathLike, check_format, decoded, path_of
 from gym_gridwar._util.schema import Real, conformed
 
 FORMAT = 1
@@ -85,7 +84,7 @@ def read_recording(path: PathLike) -> list[Round]:
 
 def _entries(path: PathLike) -> Iterator[tuple[int, Any]]:
     try:
-        with Path(path).open("rb") as file:
+        with path_of(path).open("rb") as file:
             packed = file.peek(2).startswith(_GZIP_MARK)
             data = (gzip.GzipFile(fileobj=file) if packed else file).read(_MAX_BYTES + 1)
     except (OSError, EOFError, zlib.error) as error:

@@ -1,5 +1,6 @@
 """Python policies in the seats of tanks, each with its own observation, actions and pace."""
 
+import copy
 import math
 from typing import Any
 
@@ -32,7 +33,8 @@ class PolicySeats:
     def __init__(self, roster: Roster, usual: TankSeat, seated: Seated, states: Array) -> None:
         self.seated, self._names = seated, roster.names
         own = {at: each.seat for at, each in seated.items() if isinstance(each.seat, TankSeat)}
-        self._ways = [own.get(player, usual) for player in range(len(roster.players))]
+        # Copies, since a policy's `reset` gets its seat and could change it.
+        self._ways = [copy.copy(own.get(player, usual)) for player in range(len(roster.players))]
         self.driving = np.array([(way.lock_radar, way.frame_skip) for way in self._ways], np.int64)
         self.in_step = (self.driving == (usual.lock_radar, usual.frame_skip)).all()
         self._stride = math.gcd(*self.driving[:, 1].tolist())

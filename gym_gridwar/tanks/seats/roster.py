@@ -1,6 +1,7 @@
 """Who plays in which seat: compiled robots, Python policies, and seats that the caller drives."""
 
 import functools
+import hashlib
 import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -15,6 +16,8 @@ from gym_gridwar.tanks.physics.lineup import LINEUP, PLAYER
 from gym_gridwar.tanks.programs.compiling import failure
 from gym_gridwar.tanks.programs.runtime import fault_parts
 from gym_gridwar.tanks.robot import Robot
+
+_STORES = ["queue_at", "frames_at", "contacts_at", "memory_at", "frame_room", "memory_words"]
 
 
 class ExternalSeat:
@@ -65,6 +68,19 @@ class Roster:
             for player in self.players
         ]
         return lineup
+
+    @functools.cached_property
+    def fingerprint(self) -> str:
+        """Equal for two rosters if each player can go on from the other's state."""
+        forms = [player._form if isinstance(player, Robot) else None for player in self.players]
+        return hashlib.sha256(repr(forms).encode()).hexdigest()[:16]
+
+    def fits(self, states: Array, own: Array) -> bool:
+        """Whether `states` have the stores of `own`, and this roster's kinds of player."""
+        if not np.array_equal(states["tanks"][_STORES], own["tanks"][_STORES]):
+            return False
+        players = self.lineup["players"][0].take(states["tanks"]["player"], mode="clip")
+        return all((states["tanks"][key] == players[key]).all() for key in ("handles", "setting"))
 
     @property
     def can_fail(self) -> bool:

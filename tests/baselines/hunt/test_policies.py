@@ -94,8 +94,8 @@ def test_the_replanner_ends_an_impossible_mission_by_the_rules():
 @pytest.mark.exhaustive
 def test_the_levels_are_as_hard_as_promised_and_random_enemies_are_easier():
     def success(enemy, level):
-        tour = comparison._Tour(load_worlds("paper"))
-        return tour(comparison._Job("replan", enemy, level, 99))["outcomes"]["success"] / 60
+        job = comparison._Job("replan", enemy, level, 99)
+        return comparison._play_tour(load_worlds("paper"), job).outcomes["success"] / 60
 
     levels = [success("online-ea", level) for level in ("easy", "normal", "hard")]
     assert levels == pytest.approx([0.8, 0.5, 0.2], abs=0.15)

@@ -1,0 +1,32 @@
+"""Caches in memory. Each is bounded in bytes, since one world can outweigh a thousand others."""
+
+import functools
+import threading
+import weakref
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import cachetools
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def memoized(
+    megabytes: int, bytes_of: Callable[[Any], int], **how: Any
+) -> Callable[[Function], Function]:
+    """Keep the results that were last used. `how` may give the `key` for a call's arguments."""
+    recent: Any = cachetools.LRUCache(megabytes << 20, bytes_of)
+    return cast(Any, cachetools.cached(recent, lock=threading.Lock(), **how))  # type: ignore[no-any-return]
+
+
+def shared(function: Function) -> Function:
+    """Give equal calls one result, for as long as any caller holds it. That takes no memory."""
+    held: weakref.WeakValueDictionary[Any, Any] = weakref.WeakValueDictionary()
+
+    @functools.wraps(function)
+    def call(*arguments: Any) -> Any:
+        if (result := held.get(arguments)) is None:
+            result = held[arguments] = function(*arguments)
+        return result
+
+    return cast(Function, call)
