@@ -9,7 +9,7 @@ import numpy as np
 from gym_gridwar._util.memo import memoized, shared
 from gym_gridwar.compiled.heap import pop, push
 from gym_gridwar.compiled.interrupts import interruptible
-from gym_gridwar.compiled.jit import inline, kernel, specialised
+from gym_gridwar.compiled.jit import inline, kernel
 from gym_gridwar.compiled.pointers import copy_record
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.hunt import HuntEnv, HuntVectorEnv
@@ -73,7 +73,7 @@ class Replanner(BatchPolicy):
             vehicles, notes = np.zeros(poses + 1, VEHICLE), np.zeros((poses, 3), np.int64)
             heap = np.empty((ACTIONS * poses + 1, 2), np.int64)
             self._visit, self._scratch = 0, (vehicles, notes, heap)
-            self._search = specialised(_first_action, *state, *self._scratch, 0)
+            self._search = env._bound(_first_action, *state, *self._scratch, 0)
         self._visit += 1
         action: int = self._search(*state, *self._scratch, self._visit)
         return action

@@ -16,7 +16,7 @@ from gym_gridwar._util.checks import whole_number
 from gym_gridwar._util.extras import require
 
 _CONNECT_SECONDS = 10
-_GRACE_SECONDS = 2
+_GRACE_SECONDS = 0.4
 _SECONDS_FOR_A_NEW_WORKER = 20
 
 
@@ -26,7 +26,11 @@ def executor_for(jobs: int, scheduler: str | None) -> Iterator[Executor | None]:
     if scheduler is not None and jobs > 1:
         raise ValueError("--jobs and --scheduler are two ways to share the work; choose one")
     if scheduler is not None:
-        with _cluster(scheduler) as executor:
+        require("dask", "distributed")
+        from distributed.utils import silence_logging_cmgr
+
+        # Its log would tell of a loss in pages of tracebacks.
+        with silence_logging_cmgr(logging.CRITICAL), _cluster(scheduler) as executor:
             yield executor
     elif jobs > 1:
         with process_pool(jobs) as executor:
@@ -66,7 +70,6 @@ def _follow_parent() -> None:
 
 @contextmanager
 def _cluster(address: str) -> Iterator[Executor]:
-    require("dask", "distributed")
     from distributed import Client, KilledWorker
     from distributed.comm import CommClosedError
 
@@ -74,9 +77,7 @@ def _cluster(address: str) -> Iterator[Executor]:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ValueError(f"--scheduler: no Dask scheduler answers at {address}: {error}") from None
-    log = logging.getLogger("distributed")
-    level, losses, over = log.level, list[str](), threading.Event()
-    log.setLevel(logging.CRITICAL)  # It would tell of a loss in pages of tracebacks.
+    losses, over = list[str](), threading.Event()
     threading.Thread(target=_watch_workers, args=(client, over, losses), daemon=True).start()
     try:
         yield client.get_executor(pure=False)
@@ -91,7 +92,6 @@ def _cluster(address: str) -> Iterator[Executor]:
     finally:
         over.set()
         client.close()
-        log.setLevel(level)
 
 
 def _watch_workers(client: Any, over: threading.Event, losses: list[str]) -> None:

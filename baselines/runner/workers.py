@@ -7,6 +7,7 @@ import queue
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor, Future
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import cloudpickle
@@ -56,12 +57,18 @@ def share_out(
                 future.add_done_callback(finished.put)
             if not running:
                 return
-            collect(finished.get())
+            collect(_next_in(finished))
     finally:
         # After an error or Ctrl-C: start nothing more, and keep what has finished.
         for future in [future for future in running if not future.cancel()]:
             if future.done() and future.exception() is None:
                 collect(future)
+
+
+def _next_in(finished: "queue.SimpleQueue[Result]") -> Result:
+    while True:
+        with suppress(queue.Empty):  # On Windows, Ctrl-C cannot break a wait that has no limit.
+            return finished.get(timeout=0.2)
 
 
 def _packed(work: object) -> bytes:

@@ -10,7 +10,7 @@ from gym_gridwar._util.docstrings import with_options_of
 
 Class = TypeVar("Class", bound=type)
 
-_NOT_OPTIONS = {"self", "game", "count", "options"}
+_NOT_OPTIONS = {"self", "game", "worlds", "count", "options"}  # Arguments of our own plumbing.
 
 
 class _Fixed:

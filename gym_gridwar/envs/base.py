@@ -67,7 +67,8 @@ class BaseEnv(Generic[G]):
 
     def _bound(self, kernel: Callable[..., Any], *examples: object) -> Any:
         """`kernel` as this env calls it, with arguments typed as `examples`."""
-        return specialised(kernel, *examples)
+        own, typical = self._headers, self._game.typical(self._headers)
+        return specialised(kernel, *(typical if each is own else each for each in examples))
 
     def _apply_options(self, chosen: Array, options: Any) -> None:
         if options is not None:

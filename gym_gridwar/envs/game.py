@@ -72,6 +72,10 @@ class Game(ABC):
         """The part of each slot that is a `Slot`, and that the kernels get."""
         return slots
 
+    def typical(self, headers: Array) -> Array:
+        """An array like these `headers`, of the one type for which the kernels compile."""
+        return headers
+
     def clear_battle(self, slots: Array, seeded: Array) -> None:  # noqa: B027
         """Clear what outlasts an episode in the slots that a reset gives a seed."""
 
@@ -101,13 +105,13 @@ class Game(ABC):
             )
         if (state.get("game"), state.get("setup")) != (self.name, self.fingerprint):
             raise ValueError("state: it comes from an env with other worlds or rules")
+        self.check_state(state, slots)
         if len(state["slots"]) != slots.nbytes:
             found = len(state["slots"]) / slots.itemsize
             raise ValueError(f"state: it holds {found:g} envs, and this env has {len(slots)}")
         # Kernels check no bounds, so a changed byte could send them anywhere.
         if zlib.crc32(state["slots"]) != state.get("checksum"):
             raise ValueError("state: it is damaged; its checksum does not match")
-        self.check_state(state, slots)
         # As bytes, since a copy by fields would leave out the padding.
         slots.view(np.uint8)[:] = np.frombuffer(state["slots"], np.uint8)
 

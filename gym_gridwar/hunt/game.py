@@ -18,6 +18,7 @@ from gym_gridwar._util.checks import (
     whole_number,
 )
 from gym_gridwar._util.docstrings import with_options_of
+from gym_gridwar.compiled.jit import specialised
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.multi_game import MultiGame
 from gym_gridwar.errors import WorldError
@@ -37,6 +38,7 @@ from gym_gridwar.mission.tables.build import build_tables
 from gym_gridwar.mission.tables.records import Tables
 from gym_gridwar.mission.world import Cell, World
 
+_SPACED_HEADERS = np.zeros(3, SLOT)[::2]
 _ENEMY_HINTS = {
     "paper": "use 0 (shot), 1 (attack), 2 (move_destination) or 3 (random_move)",
     "primitive": "use 0 (shot), 1 (north), 2 (east), 3 (south) or 4 (west)",
@@ -116,6 +118,10 @@ class HuntGame(MultiGame, VehicleGame):
     def headers(self, slots: Array) -> Array:
         return slots["head"]
 
+    def typical(self, headers: Array) -> Array:
+        # With no enemies between them they are contiguous, which would compile apart.
+        return _SPACED_HEADERS
+
     def lone_table(self) -> tuple[tuple[int, ...], list[Any]]:
         """All in one row, since padding would give each enemy room for the vehicle's map."""
         edges = [0, *itertools.accumulate(layout.size for layout in self.layouts)]
@@ -152,13 +158,23 @@ class HuntGame(MultiGame, VehicleGame):
 
     def action_masks(self, slots: Array) -> Array:
         masks = np.ones((len(slots), self._counts[0]), np.bool_)
-        mask_forward(self.setup.mission.tables, slots["head"], masks)
+        self._mask_forward(self.setup.mission.tables, slots["head"], masks)
         return masks
 
     def states(self, slots: Array) -> Array:
         rows = np.zeros((len(slots), self.state_layout.size), np.float32)
-        episode.write_states(self.setup, slots["head"], self._scale, rows)
+        self._write_states(self.setup, slots["head"], self._scale, rows)
         return rows
+
+    @functools.cached_property
+    def _mask_forward(self) -> Any:
+        masks = np.ones((1, 1), np.bool_)
+        return specialised(mask_forward, self.setup.mission.tables, _SPACED_HEADERS, masks)
+
+    @functools.cached_property
+    def _write_states(self) -> Any:
+        rows = np.ones((1, 1), np.float32)
+        return specialised(episode.write_states, self.setup, _SPACED_HEADERS, 0, rows)
 
     def enemy_cells(self, slot: Any) -> list[Cell]:
         count = len(self.worlds[int(slot["head"]["world"])].scenario.enemies)
@@ -177,7 +193,8 @@ class HuntGame(MultiGame, VehicleGame):
         return scene_frame(self.scene(slot))
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "setup"}
+        remade = ("setup", "_mask_forward", "_write_states")
+        return {name: value for name, value in vars(self).items() if name not in remade}
 
 
 def _check_room_beside_target(world: World) -> None:

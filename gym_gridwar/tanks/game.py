@@ -95,7 +95,7 @@ class TankGame(Game):
         if "players" in state:
             fits = state["players"] == self.roster.fingerprint
         else:  # It was saved by version 0.1.0.
-            fits = self.roster.fits(np.frombuffer(state["slots"], slots.dtype), slots)
+            fits = self.roster.fits(state["slots"], slots[:1])
         if not fits:
             raise ValueError("state: it comes from an env with other opponents of the same names")
 

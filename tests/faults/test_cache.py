@@ -8,6 +8,7 @@ import pytest
 from support.processes import output_of, start, with_mount
 
 import gym_gridwar
+from gym_gridwar.mission import solve
 
 PLAY = """
 import sys, zlib, gymnasium
@@ -45,7 +46,7 @@ def test_a_damaged_cache_is_made_again(tmp_path):
 
     expected = run()
     for index, path in enumerate(sorted(files_in(tmp_path))):
-        if index % 3 or path.suffix == ".pickle":
+        if index % 3 or path.stat().st_size > 500_000:
             path.write_bytes(path.read_bytes()[:100])
     assert run() == expected
     mended = files_in(tmp_path)
@@ -68,3 +69,55 @@ def test_a_cache_on_a_full_disk_is_done_without(tmp_path):
     command = with_mount(f"mount -t tmpfs -o size=8k full {tmp_path}", play("Mission"))
     played = output_of(start(command, tmp_path.parent, NUMBA_CACHE_DIR=tmp_path))
     assert played == output_of(start(play("Mission"), tmp_path))
+
+
+PATCHABLE = """
+import sys, gymnasium, gym_gridwar.mission.agent.rewards as rewards
+from gym_gridwar.compiled.jit import inline
+exec(sys.argv[1])
+env = gymnasium.make("gym_gridwar:GridWar/Mission-v0", world="m15-1a")
+exec(sys.argv[2])
+envs = gymnasium.make_vec("gym_gridwar:GridWar/Mission-v0", 1, world="m15-1a")
+envs.reset()
+print(sum(envs.step([action])[1][0] for action in eval(sys.argv[3])))
+"""
+
+
+def test_a_patched_process_leaves_no_code_for_later_ones(tmp_path):
+    best = solve("m15-1a")
+
+    def earned(first="", then=""):
+        command = [sys.executable, "-c", PATCHABLE, first, then, best.actions]
+        return float(output_of(start(command, tmp_path, NUMBA_CACHE_DIR=tmp_path)))
+
+    patch = "stock, rewards.success_reward = rewards.success_reward, inline(lambda a, b: 7.0)"
+    earned(patch, "rewards.success_reward = stock")  # Its pieces were compiled under the patch.
+    assert earned(patch) == 7
+    assert earned() == pytest.approx(2 - best.time / 300)
+
+
+POOL = """
+import sys
+from gym_gridwar.mission.maps import generate, pool
+pool.DEFAULT_MAPS = 3
+exec(sys.argv[1])
+print(max(enemy.damage for w in pool.random_worlds(maps=3) for enemy in w.scenario.enemies))
+"""
+
+
+@pytest.mark.slow
+def test_a_patched_generator_leaves_no_worlds_for_later_processes(tmp_path):
+    def worst_damage(patch):
+        command = [sys.executable, "-c", POOL, patch]
+        return int(output_of(start(command, tmp_path, NUMBA_CACHE_DIR=tmp_path)))
+
+    sweep = [worst_damage(f"generate._DAMAGE = {each}, {each}") for each in range(50, 53)]
+    count = len(files_in(tmp_path))
+    assert sweep == [50, 51, 52] and worst_damage("") <= 12
+    assert len(files_in(tmp_path)) == count  # The oldest has made room.
+
+
+def test_without_the_compiler_the_error_says_so(tmp_path):
+    for name in ("Mission", "Duel"):
+        process = start(play(name), tmp_path, NUMBA_DISABLE_JIT=1)
+        assert "NUMBA_DISABLE_JIT is set" in process.communicate()[1].splitlines()[-1]

@@ -75,9 +75,12 @@ class Roster:
         forms = [player._form if isinstance(player, Robot) else None for player in self.players]
         return hashlib.sha256(repr(forms).encode()).hexdigest()[:16]
 
-    def fits(self, states: Array, own: Array) -> bool:
-        """Whether `states` have the stores of `own`, and this roster's kinds of player."""
-        if not np.array_equal(states["tanks"][_STORES], own["tanks"][_STORES]):
+    def fits(self, saved: bytes, own: Array) -> bool:
+        """Whether `saved` states have the stores of the one `own`, and this roster's players."""
+        if len(saved) % own.itemsize:
+            return False
+        states = np.frombuffer(saved, own.dtype)
+        if (states["tanks"][_STORES] != own["tanks"][_STORES]).any():
             return False
         players = self.lineup["players"][0].take(states["tanks"]["player"], mode="clip")
         return all((states["tanks"][key] == players[key]).all() for key in ("handles", "setting"))

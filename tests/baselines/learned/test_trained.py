@@ -139,7 +139,5 @@ def test_the_leaderboard_has_everyone_and_marks_the_privileged(gridwar, monkeypa
     few = {"mission": ["random", "optimal"], "tanks": ["trained"]}
     monkeypatch.setattr("baselines.experiments.leaderboard.names", lambda game="mission": few[game])
     page = gridwar("leaderboard", "--seeds", 2, "--battles", 2, "--rounds", 1).out
-    assert (
-        "| `optimal` | yes | 60.0 ±0.0 | 1.000 ±0.000 | 0.000 ±0.000 |\n| `random` | no |" in page
-    )
+    assert "| `optimal` | yes | 60.0 | 1.000 | 0.000 |\n| `random` | no | 0.0 (0.0 to 1.9)" in page
     assert page.index("`trained` | trained") < page.index("`walls` | built in")

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -17,6 +18,16 @@ def read():
 CALLEE = "from gym_gridwar.compiled.jit import inline\n@inline\ndef value():\n    return {}\n"
 
 
+def run(code, folder):
+    variables = os.environ | {"NUMBA_CACHE_DIR": str(folder / "cache")}
+    command = [sys.executable, "-Bc", code]
+    return subprocess.check_output(command, cwd=folder, env=variables, text=True).split()
+
+
+def cached_files(folder):
+    return [path for path in (folder / "cache").rglob("*") if path.is_file()]
+
+
 def test_the_cache_is_used_until_a_callee_in_another_file_changes(tmp_path):
     package = tmp_path / "toy"
     package.mkdir()
@@ -25,11 +36,10 @@ def test_the_cache_is_used_until_a_callee_in_another_file_changes(tmp_path):
     def value_and_cache_hits(value):
         (package / "callee.py").write_text(CALLEE.format(value))
         code = "import toy; print(toy.read(), len(toy.read.stats.cache_hits))"
-        return subprocess.check_output(
-            [sys.executable, "-Bc", code], cwd=tmp_path, text=True
-        ).split()
+        return run(code, tmp_path)
 
     assert [value_and_cache_hits(v) for v in (1, 1, 2)] == [["1", "0"], ["1", "1"], ["2", "0"]]
+    assert len(cached_files(tmp_path)) == 1  # The old source's has gone.
 
 
 def test_a_piece_takes_defaults_and_keywords_and_names_a_fault():

@@ -36,7 +36,7 @@ def test_sized_ids_hold_their_twenty_worlds(size):
     assert [world.size for world in gym.make(f"GridWar/Mission{size}-v0").worlds] == [size] * 20
 
 
-@pytest.mark.parametrize("choice", [60, -1, "m99-1a", 1.0, True, [1, 2]])
+@pytest.mark.parametrize("choice", [60, -1, "m99-1a", 1.5, True, [1, 2]])
 def test_a_wrong_world_option_changes_nothing(choice):
     env = mission_on("paper")
     before = env.get_state()

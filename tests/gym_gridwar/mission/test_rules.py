@@ -148,7 +148,7 @@ def test_random_play_matches_the_reference_on_the_benchmark():
 def test_patrols_too_irregular_to_tabulate_play_the_same():
     legs = [7, 11, 13, 17, 19]  # Their cycle is 1,293,292 steps.
     enemies = [Enemy((19 + index % 2, index), leg, (9, 9), 1) for index, leg in enumerate(legs)]
-    scenario = Scenario(["." * 24] * 24, enemies, 900, 2000, 2000, max_steps=10**7)
+    scenario = Scenario(["." * 24] * 24, enemies, 10**6, 10**6, 2000, max_steps=10**7)
     world = World("irregular", scenario, (15, 6), "north", (23, 23))
     assert (load_worlds(world)._tables.cells["period"] == 0).any()
     assert "death" in play_beside_the_reference(world, 0, 20)

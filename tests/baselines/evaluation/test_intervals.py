@@ -1,0 +1,70 @@
+import math
+import pickle
+
+import gymnasium as gym
+import pytest
+from support.worlds import drawn
+
+import baselines
+from baselines.evaluation.stats import estimate, mean_of, rate
+
+
+@pytest.mark.parametrize(("trials", "bound"), [(10, 0.2775), (20, 0.1611), (100, 0.0370)])
+def test_none_or_all_of_so_many_get_wilsons_bound(trials, bound):
+    never, always = rate([0] * trials, 1), rate([1] * trials, 1)
+    assert (never.low, never.high) == pytest.approx((0, bound), abs=1e-4)
+    assert (always.low, always.high) == pytest.approx((1 - bound, 1), abs=1e-4)
+    assert never.margin == pytest.approx(bound / 2, abs=1e-4)
+
+
+@pytest.mark.parametrize("trials", [2, 10, 30, 100])
+def test_the_interval_of_a_rate_stays_on_its_scale_and_covers_the_truth(trials):
+    found = [rate([1] * wins + [0] * (trials - wins), 1) for wins in range(trials + 1)]
+    assert all(0 <= each.low <= each.mean <= each.high <= 1 and each.margin for each in found)
+    covered = [
+        sum(
+            math.comb(trials, wins) * truth**wins * (1 - truth) ** (trials - wins)
+            for wins, each in enumerate(found)
+            if each.low <= truth <= each.high
+        )
+        for truth in (step / 100 for step in range(1, 100))
+    ]
+    assert min(covered) > 0.88 and sum(covered) / len(covered) > 0.94
+
+
+def test_a_policy_that_never_succeeds_in_ten_episodes_is_not_known_to_be_hopeless():
+    success = baselines.score(lambda seen: 1, "GridWar/Mission-v0", episodes=10).success
+    assert success.text(2) == "0.00 (0.00 to 0.28)" and success.text(0) == "0 (0 to 1)"
+    assert pickle.loads(pickle.dumps(success)).high == success.high
+    assert tuple(success) == (0, success.margin)
+
+
+def test_battles_and_round_robins_stay_between_none_and_all():
+    options = {"battles": 2, "rounds": 5}
+    results = baselines.battle(["walls", "sittingduck"], **options)
+    assert [each.text(2) for each in results.win_rate] == [
+        "1.00 (0.72 to 1.00)",
+        "0.00 (0.00 to 0.28)",
+    ]
+    for each in baselines.round_robin(["walls", "fire", "sittingduck"], **options):
+        assert 0 <= each.aps.low < each.aps.high <= 100
+        assert 0 <= each.win_rate.low < each.win_rate.high <= 1
+
+
+def test_no_interval_passes_the_number_of_worlds():
+    env = gym.make("GridWar/Mission-v0", world=[drawn("SX"), drawn("... .SX ...")])
+    for seeds in (2, 3, 10):
+        results = baselines.evaluate(["random", "optimal"], env, seeds=seeds)
+        solved = results.summary("random").solved
+        assert 0 <= solved.low < solved.high <= 2 and results.summary("random").regret.low >= 0
+        assert results.summary("optimal").solved.text(1) == "2.0"  # No seed has a say.
+    assert 58 < rate([60, 60, 59], 60, most=60).high <= 60
+
+
+def test_rounding_does_not_make_a_figure_look_certain():
+    assert estimate([5.0, 5.0, 5.001]).text(1) == "5.0 ±0.1"
+
+
+def test_margins_of_independent_figures_add_up_as_variances_do():
+    figures = [baselines.Estimate(0.5, 0.3), baselines.Estimate(0.7, 0.4)]
+    assert mean_of(figures) == pytest.approx((0.6, 0.25))

@@ -1,0 +1,87 @@
+"""A signal stops compiled code within a second. It is counted in this process's CPU time."""
+
+import signal
+import time
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+import baselines
+from baselines.mission.rule_learning import LearningSettings, learn_rules
+from gym_gridwar.hunt import HuntEnv
+from gym_gridwar.mission import Enemy, Scenario, World, load_world, pareto_front, solve
+from gym_gridwar.tanks.robots import Robot, execute
+
+
+def vast(side, enemies=()):
+    budgets = dict.fromkeys(["timeout", "fuel", "resistance", "max_steps"], 10**6)
+    scenario = Scenario([".:" * (side // 2)] * side, enemies, **budgets)
+    return World("vast", scenario, (0, 0), "east", (side - 1, side - 1))
+
+
+def maze(side):
+    walls = "~" * (side - 1) + ".", "." + "~" * (side - 1)
+    rows = [walls[row // 2 % 2] if row % 2 else "." * side for row in range(side - 1)]
+    return World("maze", Scenario(rows), (0, 0), "east", (side - 2, 5))
+
+
+def ponders(me, memory, event, step):
+    total = 0.0
+    for lap in range(1_000_000):
+        total += np.sin(lap * me.x)
+    return execute(me) if total < 1e9 else 0
+
+
+def plan(name, long):
+    env = gym.make("GridWar/Mission-v0", world="m50-4e")
+    env.reset(seed=0)
+    baselines.make(name, population=800, generations=50_000 if long else 1).reset(env, seed=0)
+
+
+def crowded_tables(long):
+    side = 1000 if long else 10
+    enemies = [Enemy((side - 1, 1), 1 + index % 8, (side, side), 1) for index in range(side)]
+    gym.make("GridWar/Mission-v0", world=vast(side, enemies))
+
+
+PONDERER = Robot("ponderer", ponders)
+# Each is run briefly first, so that it is compiled.
+WORK = {
+    "ep+": lambda long: plan("ep+", long),
+    "ep+astar": lambda long: plan("ep+astar", long),
+    "pareto": lambda long: pareto_front(load_world("g500-0a" if long else "m15-1a")),
+    "solve": lambda long: solve(vast(1000 if long else 10)),
+    "tables": crowded_tables,
+    "flood": lambda long: HuntEnv(maze(1000 if long else 10)),
+    "online-ea": lambda long: baselines.make(
+        "online-ea", population=10_000, generations=10_000 if long else 1
+    ).predict(np.zeros((99, 11))),
+    "learn-rules": lambda long: learn_rules(LearningSettings(4, 10**10 if long else 1)),
+    "battle": lambda long: baselines.battle(
+        ["champion"] * 10, battles=10**6 if long else 1, rounds=1
+    ),
+    "slow robot": lambda long: (
+        baselines.battle([PONDERER, "fire"])
+        if long
+        else gym.make("GridWar/Duel-v0", opponent=PONDERER)
+    ),
+}
+
+
+@pytest.mark.parametrize("name", WORK)
+def test_ctrl_c_stops_it_within_a_second(name):
+    WORK[name](False)
+    usual = signal.signal(signal.SIGPROF, signal.default_int_handler)
+    try:
+        for delay in (0.3, 1.2):
+            began = time.process_time()
+            signal.setitimer(signal.ITIMER_PROF, delay)
+            with pytest.raises(KeyboardInterrupt):
+                WORK[name](True)
+            lag = time.process_time() - began - delay
+            print(name, f"{lag:.3f}")
+            assert lag < 1
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.signal(signal.SIGPROF, usual)
