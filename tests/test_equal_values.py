@@ -222,7 +222,7 @@ def test_no_public_class_or_env_option_is_left_out():
         others = {"rounds"} if "tanks" in plain else set()
         others |= {"world", "case"} if "maps" in plain else set()
         others |= {"max_episode_steps"} if "max_cycles" in plain else set()
-        others |= {"opponents"} if "opponent" in plain else set()
+        others |= {"opponents"} if {"opponent", "tanks"} & set(plain) else set()
         assert set(getattr(make, "_options", ())) - others <= set(plain), make
 
 

@@ -50,7 +50,7 @@ class ParallelGameEnv(MultiAgentEnv[M], ParallelEnv[str, Array, Any]):  # type: 
         super().__init__(game, 1, render_mode)
         self.metadata |= {"name": game.name.replace("-", "_"), "is_parallelizable": True}
         self._publish_agents()
-        self._np_random = np.random.default_rng()
+        self._np_random: np.random.Generator | None = None  # Late, so that copies differ.
         self._stream_source: np.random.Generator | None = None
         self._shape, self._places = game.lone_table()
         self.max_cycles = max_cycles
@@ -90,6 +90,8 @@ class ParallelGameEnv(MultiAgentEnv[M], ParallelEnv[str, Array, Any]):  # type: 
     @property
     def np_random(self) -> np.random.Generator:
         """A seed makes it anew. If one is assigned, the next reset draws its chance from that."""
+        if self._np_random is None:
+            self._np_random = np.random.default_rng()
         return self._np_random
 
     @np_random.setter
@@ -111,9 +113,9 @@ class ParallelGameEnv(MultiAgentEnv[M], ParallelEnv[str, Array, Any]):  # type: 
         self._apply_options(THE_ONLY_SLOT, options)
         if seed is not None:
             self._np_random = np.random.default_rng(seed)
-        if self._stream_source is not self._np_random:
+        if self._stream_source is not self.np_random:
             self._stream_source = self._np_random
-            self._headers["stream"]["counter"] = counter_from(self._np_random)
+            self._headers["stream"]["counter"] = counter_from(self.np_random)
         self._started = True
         report = Report(np.empty(self._shape, FLOAT32), self._columns)
         self._begin(self._setup, self._headers, THE_ONLY_SLOT, _THE_ONLY_ROW, report)
@@ -172,7 +174,7 @@ class ParallelGameEnv(MultiAgentEnv[M], ParallelEnv[str, Array, Any]):  # type: 
 
     def set_state(self, state: dict[str, Any]) -> None:
         super().set_state(state)
-        self._stream_source = self._np_random
+        self._stream_source = self.np_random
         self._seat_agents(self._seats_in_play() if self._headers[0].running else [])
 
     def render(self) -> Any:

@@ -84,3 +84,28 @@ def test_supersuit_vectorises_an_id_with_one_team_through_its_deaths(env_id):
         for _ in range(1500)
     ]
     assert sum(terminated.all() for _, _, terminated, *_ in steps) >= 1
+
+
+@pytest.mark.parametrize("env_id", MULTI_IDS)
+def test_frame_skipping_wrappers_find_a_seeded_generator(env_id):
+    def played():
+        env = supersuit.frame_skip_v0(pettingzoo.make("parallel", env_id), (1, 3))
+        env.reset(seed=0)
+        for _ in range(3):
+            spaces = {agent: env.action_space(agent) for agent in env.agents}
+            env.step({agent: np.ones(s.shape, s.dtype) for agent, s in spaces.items()})
+        return env.unwrapped.get_state()
+
+    assert played() == played()
+
+
+def test_supersuits_copies_of_an_env_that_was_reset_share_a_stream_until_they_are_seeded():
+    env = pettingzoo.make("parallel", "GridWar/Battle-v0", observation="state")
+
+    def different_starts(seed):
+        envs = supersuit.concat_vec_envs_v1(supersuit.pettingzoo_env_to_vec_env_v1(env), 3)
+        return len({row.tobytes() for row in envs.reset(seed=seed)[0][::2]})
+
+    assert different_starts(None) == 3
+    env.reset()
+    assert (different_starts(None), different_starts(0)) == (1, 3)

@@ -145,3 +145,16 @@ def test_the_train_command_makes_a_weight_file_and_its_curve(gridwar, tmp_path):
     assert training["command"] == "gridwar train mission --steps 140000 --seed 3"
     assert len(training["curve"]) == 3 and path.with_suffix(".png").exists()
     assert "mine.npz" in gridwar("evaluate", path, "--world", "m15-1").out
+
+
+def test_set_attr_has_its_effect_or_is_refused():
+    envs = make_vec_env(DUEL, np.float32(2), seed=1e1)
+    for name in ("opponent", "oponent", "opponents", "num_envs", "autoreset_mode", "policies"):
+        with pytest.raises(AttributeError, match=name):
+            envs.set_attr(name, "champion")
+    assert (envs.reset() == make_vec_env(DUEL, 2, seed=10).reset()).all()
+    starts = [
+        (envs.set_attr("np_random", np.random.default_rng(seed)), envs.reset())[1]
+        for seed in (1, 1, 2)
+    ]
+    assert (starts[0] == starts[1]).all() and (starts[0] != starts[2]).any()

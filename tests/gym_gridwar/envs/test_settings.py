@@ -1,5 +1,7 @@
 """A setting has its effect or is refused."""
 
+import copy
+
 import gymnasium as gym
 import numpy as np
 import pettingzoo
@@ -161,3 +163,11 @@ def test_a_wrapper_that_needs_one_reward_is_refused_by_a_batch(wrapper):
     with pytest.raises(TypeError, match=f"{wrapper} needs one reward for each env"):
         getattr(gym.wrappers.vector, wrapper)(batch)
     assert batch.reset(seed=0)[0].shape == (3, 2, 48)
+
+
+def test_copies_of_an_env_that_was_never_reset_play_apart(kind):
+    env = KINDS[kind]()
+    twins = [copy.deepcopy(env) for _ in range(2)]
+    for twin in twins:
+        twin.reset()
+    assert twins[0].get_state()["slots"] != twins[1].get_state()["slots"]
