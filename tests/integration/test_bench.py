@@ -69,7 +69,7 @@ def test_bench_starts_an_env_from_an_empty_cache_and_again(gridwar, monkeypatch)
     found, start = [], starting._seconds_to_first_step
 
     def watched(env_id, cache):
-        found.append(any(Path(cache).rglob("*.nbc")))
+        found.append(any(each.is_file() for each in Path(cache).rglob("*")))
         start(env_id, cache)
         return [9, 3, 1, 2][len(found) - 1]
 

@@ -38,7 +38,7 @@ def output_of(name, size, folder):
 
 
 def rates_in(output):
-    return {name: float(rate) for name, rate in re.findall(r"([\w-]+)(?:,.*)?: (\S+) ±", output)}
+    return {name: float(rate) for name, rate in re.findall(r"([\w-]+)(?:,.*)?: (\S+) [±(]", output)}
 
 
 def has_learned(weights):

@@ -34,9 +34,12 @@ def test_ppo_trains_on_each_id_with_no_wrapper_and_no_warning(env_id):
 def test_the_adapter_equals_sb3s_own_vec_env(env_id):
     ours = make_vec_env(f"gym_gridwar:{env_id}", 4, max_episode_steps=9)
     theirs = DummyVecEnv([lambda: gym.make(env_id, max_episode_steps=9)] * 4)
+    places = [
+        {"starts": [(100, y, 0), None]} if env_id == DUEL else {"world": y // 99} for y in (99, 300)
+    ]
     for envs in (ours, theirs):
         envs.seed(5)
-        envs.set_options([{"world": 3}, {}, {}, {"world": 1}])
+        envs.set_options([places[0], {}, {}, places[1]])
     assert (ours.reset() == theirs.reset()).all()
     returns, endings = np.zeros(4), 0
     for _ in range(40):
