@@ -6,6 +6,7 @@ from .evaluation.battles import (
     round_robin as round_robin,
 )
 from .evaluation.episode import Episode as Episode
+from .evaluation.ladder import LadderResults as LadderResults, ladder as ladder
 from .evaluation.matchups import profile as profile
 from .evaluation.missions import evaluate as evaluate
 from .evaluation.profiles import Profile as Profile

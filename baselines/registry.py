@@ -60,7 +60,7 @@ def register() -> None:
 def _from_file_or_genome(name: str) -> object:
     suffix = name.lower()[-4:]
     if suffix == ".jar":
-        raise ValueError(f"{name}: a robot's jar plays only in a battle with the engine robocode")
+        raise ValueError(f"{name}: a robot's jar plays only as a tank, with the engine robocode")
     if suffix == ".npz":
         return make("baselines.learned.policy:Trained", weights=name)
     if suffix == ".zip":

@@ -21,3 +21,11 @@ class RobotError(RuntimeError, ValueError):
 
 class MissingExtraError(DependencyNotInstalled, ImportError):
     """An optional dependency is not installed."""
+
+
+class JarError(ValueError):
+    """A robot's jar cannot play."""
+
+
+class RobocodeError(OSError):
+    """Real Robocode has failed, or has ended."""

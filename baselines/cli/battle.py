@@ -9,6 +9,7 @@ import baselines
 from baselines.cli import options
 from baselines.cli.output import aside, print_table
 from baselines.evaluation.stats import figure_of
+from gym_gridwar._util.checks import printable
 
 
 def battle(
@@ -21,12 +22,12 @@ def battle(
     ] = False,
     field: options.FieldSize = "800x600",
     cooling: options.Cooling = 0.1,
-    engine: Annotated[
-        str, typer.Option(help="gridwar, or robocode for the real game.")
-    ] = "gridwar",
+    engine: options.Engine = "gridwar",
     as_json: options.Json = False,
 ) -> None:
     """Let two to ten tanks fight, and give their win rates and score shares."""
+    from gym_gridwar.tanks.robocode.roster import is_real
+
     options.allow_local_modules(tanks)
     settings: dict[str, Any] = {
         "battles": battles,
@@ -50,7 +51,7 @@ def battle(
             "rounds": results.rounds,
             "cpu_seconds": results.cpu_seconds,
         }
-        print(json.dumps(report))
+        print(json.dumps(report | ({"troubles": results.troubles} if is_real(engine) else {})))
         return
     rows = zip(results.names, results.win_rate, results.score_share, strict=True)
     print_table(
@@ -58,6 +59,9 @@ def battle(
         ["tank", "win rate", "score share"],
         [[name, wins.text(3), share.text(3)] for name, wins, share in rows],
     )
+    for name, troubles in zip(results.names, results.troubles, strict=True):
+        for trouble in troubles:
+            print(printable(f"{name} {trouble}"))
     print(f"A round lasts {results.mean_ticks.text(0)} ticks. {results.cpu_seconds:.2f} s of CPU.")
 
 

@@ -12,9 +12,9 @@ import typer
 from baselines.bench import envs, multi_agent, planners, scaling, starting, tanks, timing
 from baselines.cli import options
 from baselines.cli.output import decision_text, print_table
-from baselines.robocode.engine import INSTALL_HINT
 from baselines.runner.progress import progress_bar
 from gym_gridwar._util.checks import one_of, real_number
+from gym_gridwar.tanks.robocode.installation import INSTALL_HINT
 
 Report = dict[str, Any]
 Cases = Sequence[timing.Case]

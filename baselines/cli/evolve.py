@@ -1,8 +1,6 @@
 """`gridwar evolve`."""
 
-import hashlib
 import json
-import re
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -44,6 +42,7 @@ def evolve(
     fresh_rounds: Annotated[int, options.whole("For the best genome's win rate.")] = 500,
     field: options.FieldSize = "800x600",
     cooling: options.Cooling = 0.1,
+    engine: options.Engine = "gridwar",
     out: Annotated[
         Path | None,
         options.path("A folder. A run in it resumes. Default: a new one under evolution/."),
@@ -65,8 +64,10 @@ def evolve(
         population, generations, selection_rate, crossover_rate, mutation_rate, elites, battles
     )
     with aside():
-        identity = run_identity(Matchups(opponents, melee, size, cooling), method, settings, seed)
-    folder = out or _own_folder(identity, generations)
+        matchups = Matchups(opponents, melee, size, cooling, engine=engine)
+        identity = run_identity(matchups, method, settings, seed)
+    label = f"{options.slug('-'.join(identity['opponents']))[:40]}-{method}-{str(seed)[:20]}"
+    folder = out or options.own_folder("evolution", label, [identity, generations])
     checkpoint = folder / "checkpoint.json"
     with aside(), executor_for(jobs, scheduler) as executor:
         folder.mkdir(parents=True, exist_ok=True)
@@ -80,6 +81,7 @@ def evolve(
             seed=seed,
             field=size,
             cooling=cooling,
+            engine=engine,
             fresh_rounds=fresh_rounds,
             executor=executor,
             checkpoint=checkpoint,
@@ -91,15 +93,6 @@ def evolve(
         print(json.dumps(summary | {"seconds": run.seconds}))
     else:
         _print(run, folder)
-
-
-def _own_folder(identity: dict[str, Any], generations: int) -> Path:
-    """Named by its settings, so that the same command resumes and any other starts afresh."""
-    digest = hashlib.sha256(json.dumps([identity, generations]).encode()).hexdigest()[:6]
-    against = re.sub(r"[^a-z0-9]+", "-", "-".join(identity["opponents"]).lower())[:40]
-    return Path(
-        "evolution", f"{against}-{identity['method']}-{str(identity['seed'])[:20]}-{digest}"
-    )
 
 
 def _save(run: "baselines.EvolvedTanks", settings: dict[str, Any], folder: Path) -> None:

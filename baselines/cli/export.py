@@ -7,8 +7,8 @@ import typer
 
 import baselines
 from baselines.cli import options
-from baselines.robocode.engine import INSTALL_HINT
 from gym_gridwar._util.checks import printable
+from gym_gridwar.tanks.robocode.installation import INSTALL_HINT
 
 
 def export(

@@ -1,5 +1,6 @@
 """Options that several subcommands share."""
 
+import hashlib
 import json
 import re
 import sys
@@ -51,6 +52,9 @@ ReportFolder = Annotated[Path, path("A folder. A run in it resumes.")]
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
 FieldSize = Annotated[str, typer.Option(metavar="WxH", help="The tanks' field.")]
 Cooling = Annotated[float, typer.Option(help="The heat that a gun loses each tick.")]
+Engine = Annotated[
+    str, typer.Option(help="gridwar, or robocode for the real game, where a tank may be a jar.")
+]
 Jobs = Annotated[int, whole("Worker processes.")]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster of this scheduler.")
@@ -64,6 +68,16 @@ Settings = Annotated[
 def allow_local_modules(names: list[str]) -> None:
     if any(":" in name for name in names):
         sys.path.append(str(Path.cwd()))  # A console script does not look there by itself.
+
+
+def own_folder(parent: str, label: str, settings: object) -> Path:
+    """Named by its settings, so that the same command resumes and any other starts afresh."""
+    digest = hashlib.sha256(json.dumps(settings).encode()).hexdigest()[:6]
+    return Path(parent, f"{label}-{digest}")
+
+
+def slug(text: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", text.lower())
 
 
 def field_size(text: str) -> tuple[int, int]:

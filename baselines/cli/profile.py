@@ -21,6 +21,7 @@ def profile(
     melee: Annotated[bool, typer.Option("--melee", help="Against them all at once.")] = False,
     rounds: int = 500,
     seed: Annotated[int, options.whole("Fixes the starts and the shuffles.")] = 0,
+    engine: options.Engine = "gridwar",
     as_json: options.Json = False,
 ) -> None:
     """Measure what tanks do, and name their styles."""
@@ -28,7 +29,7 @@ def profile(
     options.allow_local_modules(tanks + opponents)
     with aside():
         seen = [
-            baselines.profile(tank, opponents, melee=melee, rounds=rounds, seed=seed)
+            baselines.profile(tank, opponents, melee=melee, rounds=rounds, seed=seed, engine=engine)
             for tank in tanks
         ]
     rows = [

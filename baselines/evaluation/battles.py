@@ -1,8 +1,9 @@
 """Battles and round robins, with the figures that Robocode's players use."""
 
+import dataclasses
 import itertools
-import os
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from time import process_time
@@ -11,15 +12,14 @@ from typing import Any
 import numpy as np
 
 from baselines.evaluation.stats import Estimate, estimate, mean_of, on_scale, rate, scaled
-from baselines.robocode.engine import BattleSettings
 from baselines.runner.jobs import run_jobs
 from baselines.runner.progress import progress_bar
-from gym_gridwar._util.checks import one_of, shown, whole_number
+from gym_gridwar._util.checks import shown, whole_number
 from gym_gridwar._util.docstrings import with_options_of
 from gym_gridwar.policies.registry import is_several, listed
-from gym_gridwar.tanks.match import Match, RoundResult
+from gym_gridwar.tanks.match import Match
 from gym_gridwar.tanks.physics.field import Field
-from gym_gridwar.tanks.seats.roster import Roster
+from gym_gridwar.tanks.robocode.roster import roster_in
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,8 @@ class BattleResults:
         score_share: Its points over everyone's.
         mean_ticks: A round's length.
         cpu_seconds: Without compiling.
+        troubles: In words, how each robot in real Robocode skipped turns, hung, crashed or was
+            disabled. Its figures count those rounds too.
     """
 
     names: list[str]
@@ -41,6 +43,7 @@ class BattleResults:
     score_share: list[Estimate]
     mean_ticks: Estimate
     cpu_seconds: float
+    troubles: list[list[str]] = dataclasses.field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -88,59 +91,37 @@ def battle(
         field: Its width and height.
         cooling: The heat that a gun loses each tick.
         inactivity: Idle ticks before all tanks begin to drain.
-        engine: "gridwar", or "robocode" for the real game. A player there is a sample robot, a
-            robot's jar, or what `export` takes.
+        engine: "gridwar", or "robocode" for the real game. A player there may also be a robot's
+            jar.
         progress: Show a bar, if standard error is a terminal.
     """
     battles, rounds = whole_number("battles", battles, 1), whole_number("rounds", rounds, 1, 10**9)
     players, seed = _seats(players), whole_number("seed", seed, 0)
-    roster = None if _is_real(engine) else Roster(players)
     ground = Field(len(players), field, cooling, inactivity)
+    roster = roster_in(engine, players, ground, rounds, watched=False)
     seats = range(ground.tanks)
     wins, scores, ticks = [], [], []
-
-    def note(results: list[RoundResult]) -> None:
-        wins.append([sum(result.winner == seat for result in results) / rounds for seat in seats])
-        scores.append([sum(result.scores[seat] for result in results) for seat in seats])
-        ticks.append(sum(result.ticks for result in results) / rounds)
-        advance("")
-
-    with progress_bar("battles", battles, progress) as advance:
-        if roster is None:
-            from baselines.robocode.battles import play_in_robocode
-
-            settings = BattleSettings(
-                battles, rounds, seed, ground.size, ground.cooling, ground.inactivity
-            )
-            seconds = play_in_robocode([*map(_unnamed, players)], settings, note)
-        else:
-            match = Match(roster, ground, rounds, seed)
-            match.compile()
-            began = process_time()
-            for _ in range(battles):
-                note([match.play_round() for _ in range(rounds)])
-            seconds = process_time() - began
+    with progress_bar("battles", battles, progress) as advance, closing(roster):
+        roster.open()
+        match = Match(roster, ground, rounds, seed)
+        match.compile()
+        began = process_time() + roster.engine_seconds
+        for _ in range(battles):
+            results = [match.play_round() for _ in range(rounds)]
+            wins.append([sum(each.winner == seat for each in results) / rounds for seat in seats])
+            scores.append([sum(each.scores[seat] for each in results) for seat in seats])
+            ticks.append(sum(each.ticks for each in results) / rounds)
+            advance("")
+        seconds = process_time() + roster.engine_seconds - began
     return BattleResults(
-        roster.seat_names if roster else [*map(_name_in_robocode, players)],
+        roster.seat_names,
         battles * rounds,
         [rate(own, rounds) for own in zip(*wins, strict=True)],
-        [_share(np.array(scores), seat, battles * rounds) for seat in seats],
+        [share_of(np.array(scores), seat, battles * rounds) for seat in seats],
         estimate(ticks, least=0),
         seconds,
+        [*map(roster.troubles_in, seats)],
     )
-
-
-def _is_real(engine: str) -> bool:
-    return one_of("engine", engine, ("gridwar", "robocode")) == "robocode"
-
-
-def _unnamed(player: Any) -> Any:
-    return next(iter(player.values())) if isinstance(player, Mapping) else player
-
-
-def _name_in_robocode(player: Any) -> str:
-    player = next(iter(player)) if isinstance(player, Mapping) else player
-    return str(player) if isinstance(player, str | os.PathLike) else type(player).__name__
 
 
 def _duel(players: list[Any], options: dict[str, Any], pair: tuple[int, int]) -> BattleResults:
@@ -157,8 +138,7 @@ def round_robin(
         executor: A `concurrent.futures.Executor` that shares the work out. It changes no result.
     """
     players, executor = _seats(players), options.pop("executor", None)
-    is_real = _is_real(options.get("engine", "gridwar"))
-    names = [*map(_name_in_robocode, players)] if is_real else Roster(players).seat_names
+    names = roster_in(options.get("engine", "gridwar"), players, Field(2), 1).seat_names
     if len(set(names)) != len(players) or len(players) < 2:
         raise ValueError(f"players: found {shown(names)}; use two or more, with different names")
     shares: list[dict[str, Estimate]] = [{} for _ in names]
@@ -183,7 +163,7 @@ def round_robin(
     return sorted(standings, key=lambda standing: -standing.aps.mean)
 
 
-def _share(scores: Any, seat: int, rounds: int) -> Estimate:
+def share_of(scores: Any, seat: int, rounds: int) -> Estimate:
     """Of all points in all battles; the interval is the usual one for a ratio of sums."""
     totals = scores.sum(axis=1)
     if not totals.any():

@@ -3,6 +3,7 @@
 import functools
 import statistics
 from collections.abc import Mapping
+from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from gym_gridwar.tanks.constants import BULLET_DAMAGE, RAM_POINTS
 from gym_gridwar.tanks.match import Match
 from gym_gridwar.tanks.physics.collisions import DAMAGE_PER_RAM_POINT
 from gym_gridwar.tanks.physics.field import Field
-from gym_gridwar.tanks.seats.roster import Roster
+from gym_gridwar.tanks.robocode.roster import is_real, roster_in
 
 _BATCH = 1000  # Rounds whose records are held at once.
 
@@ -31,14 +32,15 @@ class Matchups:
         field: tuple[int, int] = (800, 600),
         cooling: float = 0.1,
         tank: Any = "000000",
+        engine: str = "gridwar",
     ) -> None:
         seats = listed(opponents)
         if not seats or any(is_several(seat) and not isinstance(seat, Mapping) for seat in seats):
             raise ValueError(f"opponents: found {shown(opponents)}; use one, or a list of some")
         self.melee = flag("melee", melee)
         groups = [seats] if melee else [[seat] for seat in seats]
-        self.rosters = [Roster([tank, *group]) for group in groups]
-        self.field = Field(1 + len(groups[0]), field, cooling)
+        self.field, self.is_real = Field(1 + len(groups[0]), field, cooling), is_real(engine)
+        self.rosters = [roster_in(engine, [tank, *group], self.field, 1) for group in groups]
         self.opponents = [name for roster in self.rosters for name in roster.names[1:]]
         self.labels = [" + ".join(roster.names[1:]) for roster in self.rosters]
 
@@ -54,6 +56,10 @@ class Matchups:
         """A profile for each label."""
         return [_play(match, seed + index, rounds) for index, match in enumerate(self._matches)]
 
+    def close(self) -> None:
+        for roster in self.rosters:
+            roster.close()
+
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_matches"}
 
@@ -67,6 +73,7 @@ def profile(
     seed: int = 0,
     field: tuple[int, int] = (800, 600),
     cooling: float = 0.1,
+    engine: str = "gridwar",
 ) -> Profile:
     """Measure what a tank does.
 
@@ -78,9 +85,11 @@ def profile(
         seed: Fixes the starts and the shuffles.
         field: Its width and height.
         cooling: The heat that a gun loses each tick.
+        engine: "gridwar", or "robocode" for the real game, where a tank may also be a robot's jar.
     """
-    matchups = Matchups(opponents, melee, field, cooling, tank)
-    return pooled(*matchups.play(whole_number("seed", seed, 0), whole_number("rounds", rounds, 1)))
+    seed, rounds = whole_number("seed", seed, 0), whole_number("rounds", rounds, 1)
+    with closing(Matchups(opponents, melee, field, cooling, tank, engine)) as matchups:
+        return pooled(*matchups.play(seed, rounds))
 
 
 def _play(match: Match, seed: int, rounds: int) -> Profile:

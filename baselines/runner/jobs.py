@@ -29,7 +29,8 @@ def run_jobs(
         with progress_bar(unit, len(jobs), progress, len(jobs) - len(waiting)) as count:
 
             def finish(job: Job, result: Result) -> None:
-                note(result)
+                if journal and journal.lasts(result):
+                    note(result)
                 done[job] = result
                 count(label(job))
 

@@ -28,13 +28,15 @@ FORMAT = 1
 class Journal:
     """`entry` is the dataclass that a job gives, whose `job` says which.
 
-    An entry that `fits` does not accept is damage.
+    An entry that `fits` does not accept is damage. One that `lasts` does not accept is not
+    stored, so its job is tried again.
     """
 
     path: PathLike
     settings: Mapping[str, Any]
     entry: type[Any]
     fits: Callable[[Any], bool] = bool
+    lasts: Callable[[Any], bool] = bool
 
     @contextmanager
     def opened(self, done: dict[Any, Any]) -> Iterator[Callable[[Any], None]]:

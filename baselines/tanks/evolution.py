@@ -2,6 +2,7 @@
 
 import time
 from concurrent.futures import Executor
+from contextlib import closing
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -65,6 +66,7 @@ def evolve(
     seed: int = 0,
     field: tuple[int, int] = (800, 600),
     cooling: float = 0.1,
+    engine: str = "gridwar",
     fresh_rounds: int = _FRESH_ROUNDS,
     executor: Executor | None = None,
     checkpoint: PathLike | None = None,
@@ -80,6 +82,8 @@ def evolve(
         seed: Fixes the whole run.
         field: Its width and height.
         cooling: The heat that a gun loses each tick.
+        engine: "gridwar", or "robocode" to take each fitness from the real game. An opponent there
+            may also be a robot's jar.
         fresh_rounds: Against each opponent, for the best genome's win rate.
         executor: A `concurrent.futures.Executor` that shares the work out. It changes no result.
         checkpoint: A file that saves each generation and resumes the run, to more generations too.
@@ -88,14 +92,14 @@ def evolve(
     method, seed = one_of("method", method, METHODS), whole_number("seed", seed, 0)
     fresh_rounds = whole_number("fresh_rounds", fresh_rounds, 1)
     settings = made_from("settings", GeneticSettings, {} if settings is None else settings)
-    matchups = Matchups(opponents, melee, field, cooling)
+    matchups = Matchups(opponents, melee, field, cooling, engine=engine)
     identity = run_identity(matchups, method, settings, seed)
     search = Search() if checkpoint is None else checkpoints.load(checkpoint, identity)
     done, total = len(search.history), settings.generations
     if done > total:
         raise ValueError(f"{checkpoint}: it has {done} generations already; ask for that or more")
     evaluator = Evaluator(matchups, executor)
-    with progress_bar("generations", total, progress, done) as count:
+    with progress_bar("generations", total, progress, done) as count, closing(matchups):
         if executor is None:
             matchups.compile()
         began = time.perf_counter() - search.seconds
@@ -130,9 +134,12 @@ def run_identity(
 ) -> dict[str, Any]:
     """What a checkpoint must share with a run that resumes it."""
     rates = {name: value for name, value in asdict(settings).items() if name != "generations"}
-    place = {
+    place: dict[str, Any] = {
         "melee": matchups.melee,
         "field": matchups.field.size,
         "cooling": matchups.field.cooling,
     }
+    if matchups.is_real:  # A jar may change under the same name.
+        robots = [each._identity() for roster in matchups.rosters for each in roster.players[1:]]
+        place |= {"engine": "robocode", "robots": robots}
     return {"opponents": matchups.opponents, **place, "method": method, "seed": seed, **rates}

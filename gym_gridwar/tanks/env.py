@@ -31,6 +31,7 @@ class _TankEnv(BaseEnv[TankGame]):
 
     def get_state(self) -> dict[str, Any]:
         """Everything that the env's future depends on, with what its opponents remember."""
+        self._need_own_engine("get_state()")
         state = super().get_state()
         if seats := self._policy_seats:
             memories = {
@@ -44,11 +45,20 @@ class _TankEnv(BaseEnv[TankGame]):
 
     def set_state(self, state: dict[str, Any]) -> None:
         """Go back to a `state` of this env, or of one made with the same opponents and rules."""
+        self._need_own_engine("set_state()")
         super().set_state(state)
         if seats := self._policy_seats:
             seats.actions[:] = state.get("actions", 0)
             for (game, player), memory in state.get("policies", {}).items():
                 seats.seated[player].recall(game, memory)
+
+    def _need_own_engine(self, call: str) -> None:
+        if self._game.is_real:
+            raise ValueError(f"{call}: the engine robocode has no saved states")
+
+    def _release(self) -> None:
+        super()._release()
+        self._game.roster.close()
 
     def _bound(self, kernel: Callable[..., Any], *examples: object) -> Any:
         return self._game.roster.watching(super()._bound(kernel, *examples), self._abandon)
@@ -73,6 +83,8 @@ class MeleeEnv(_TankEnv, SingleEnv[TankGame]):
         opponents: A list of 1 to 9 of what `baselines.make` takes, or a dict that names them. From
             a list inside it, each battle draws one.
         rounds: Episodes in a battle, over which the opponents keep their memory; 1 by default.
+        engine: "gridwar" (the default), or "robocode" for the real game, where an opponent may be a
+            robot's jar. See docs/robocode.md.
     """
 
     def __init__(
@@ -81,6 +93,7 @@ class MeleeEnv(_TankEnv, SingleEnv[TankGame]):
         super().__init__(TankGame(opponents, **options), render_mode)
         self._seat_opponents()
         self._takes_floats = self._game.controls.kind == "continuous" and not self._policy_seats
+        self._game.roster.open()
 
     def _bind(self) -> None:
         self._own = blank_actions(1, 1)[0]
@@ -144,6 +157,8 @@ class DuelEnv(MeleeEnv):
         opponent: A built-in tank's name, a `Robot`, or whatever else `baselines.make` takes. From a
             list, or a dict that names them, each battle draws one.
         rounds: Episodes in a battle, over which the opponents keep their memory; 1 by default.
+        engine: "gridwar" (the default), or "robocode" for the real game, where an opponent may be a
+            robot's jar. See docs/robocode.md.
     """
 
     def __init__(self, opponent: Any = "walls", **options: Any) -> None:
@@ -158,6 +173,7 @@ class MeleeVectorEnv(_TankEnv, NativeVectorEnv[TankGame]):
         opponents: A list of 1 to 9 of what `baselines.make` takes, or a dict that names them. From
             a list inside it, each battle draws one.
         rounds: Episodes in a battle, over which the opponents keep their memory; 1 by default.
+        engine: Only "gridwar". Real Robocode needs `vectorization_mode="async"`.
         max_episode_steps: An outside limit, which truncates.
     """
 
@@ -173,6 +189,10 @@ class MeleeVectorEnv(_TankEnv, NativeVectorEnv[TankGame]):
         **options: Any,
     ) -> None:
         game = TankGame(opponents, **options)
+        if game.is_real:
+            raise ValueError(
+                "engine: robocode has no native batch; give make_vec vectorization_mode='async'"
+            )
         super().__init__(
             game, num_envs, autoreset_mode, max_episode_steps, num_threads, render_mode
         )
@@ -187,6 +207,7 @@ class DuelVectorEnv(MeleeVectorEnv):
         opponent: A built-in tank's name, a `Robot`, or whatever else `baselines.make` takes. From a
             list, or a dict that names them, each battle draws one.
         rounds: Episodes in a battle, over which the opponents keep their memory; 1 by default.
+        engine: Only "gridwar". Real Robocode needs `vectorization_mode="async"`.
         max_episode_steps: An outside limit, which truncates.
     """
 

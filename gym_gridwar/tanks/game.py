@@ -18,8 +18,9 @@ from gym_gridwar.tanks.agent.rewards import REWARDS
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.render.scene import scene_of
 from gym_gridwar.tanks.render.text import scene_text
+from gym_gridwar.tanks.robocode.roster import is_real, roster_in
 from gym_gridwar.tanks.seats.policy_seats import PolicySeats
-from gym_gridwar.tanks.seats.roster import ExternalSeat, Roster
+from gym_gridwar.tanks.seats.roster import ExternalSeat
 from gym_gridwar.tanks.seats.tank_seat import MAX_TICKS, TankSeat
 
 
@@ -45,6 +46,7 @@ class TankGame(Game):
     info_types = episode.INFO_TYPES
     kernels = episode.BATCH_KERNELS
     ends_with_first_tank, _first_name = True, "agent"
+    is_real = False  # Whether its engine is Robocode.
 
     def __init__(
         self,
@@ -60,11 +62,14 @@ class TankGame(Game):
         field: tuple[int, int] = (800, 600),
         cooling: float = 0.1,
         inactivity: int = 450,
+        engine: str = "gridwar",
     ) -> None:
         if not is_several(opponents):
             raise ValueError(f"opponents: found {shown(opponents)}; use a list of 1 to 9")
         self.field = Field(len(opponents) + 1, field, cooling, inactivity)
-        self.roster = Roster([ExternalSeat(self._first_name), *listed(opponents)])
+        rounds, self.is_real = whole_number("rounds", rounds, 1, MAX_TICKS), is_real(engine)
+        seats = [ExternalSeat(self._first_name), *listed(opponents)]
+        self.roster = roster_in(engine, seats, self.field, rounds)
         driving = {"lock_radar": lock_radar, "frame_skip": frame_skip}
         self.seat = seat = TankSeat(self.field, observation=observation, actions=actions, **driving)
         self.controls, self.layout = seat.controls, seat.observation_layout
@@ -75,7 +80,7 @@ class TankGame(Game):
             int(seat.lock_radar),
             seat.frame_skip,
             whole_number("max_ticks", max_ticks, 1, MAX_TICKS),
-            whole_number("rounds", rounds, 1, MAX_TICKS),
+            rounds,
         )
 
     @property

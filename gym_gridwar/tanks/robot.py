@@ -10,6 +10,7 @@ import numpy as np
 
 from gym_gridwar._util.checks import flag, shown, suggestion
 from gym_gridwar._util.settings import fixed
+from gym_gridwar.compiled.ingredients import digest_of
 from gym_gridwar.compiled.records import Int32, record_dtype
 from gym_gridwar.compiled.snapshot import Snapshot, is_ours
 from gym_gridwar.policies.policy import Policy
@@ -110,6 +111,10 @@ class Robot(Policy):
 
     def _check_seat(self, env: Any) -> None:
         raise ValueError(f"{self.name} is a compiled tank: use it as opponent=, or in a battle")
+
+    def _identity(self) -> str:
+        code = digest_of(*self._copies)[:16] if self._is_guarded else ""
+        return f"{self.name}({code}{self._setting or ''})"
 
     def __repr__(self) -> str:
         return f"<Robot {self.name}>"

@@ -16,6 +16,7 @@ from gym_gridwar.tanks.agent.views import true_state_shapes
 from gym_gridwar.tanks.battle import episode
 from gym_gridwar.tanks.constants import MAX_TANKS
 from gym_gridwar.tanks.game import TankGame
+from gym_gridwar.tanks.robocode.roster import is_real
 from gym_gridwar.tanks.seats.policy_seats import blank_actions
 from gym_gridwar.tanks.seats.roster import ExternalSeat
 
@@ -31,6 +32,8 @@ class BattleGame(MultiGame, TankGame):
         count = whole_number("tanks", tanks, 2, MAX_TANKS)
         if "rounds" in options:
             raise ValueError("rounds: a Battle has no built-in tank whose memory could last")
+        if is_real(options.get("engine", "gridwar")):
+            raise ValueError("engine: a Battle has no seat for a robot; use Duel-v0 or Melee-v0")
         self.agents, self.agent_shape = tuple(f"tank_{seat}" for seat in range(count)), (count,)
         super().__init__([*map(ExternalSeat, self.agents[1:])], **options)
         self.layouts = (self.layout,) * count

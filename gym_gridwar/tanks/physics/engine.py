@@ -50,14 +50,18 @@ def tick(arena: Arena, lineup: Lineup, _: int, __: int) -> int:
     if rarely(arena.death_count > 0):
         _settle_deaths(arena)
     arena.idle_ticks += 1
+    run_programs(arena, lineup)
+    return 0
 
+
+@inline
+def run_programs(arena: Arena, lineup: Lineup) -> None:
     for seat in range(arena.tank_count):
         tank = tank_at(arena, seat)
         if tank.handles and tank.alive:
             run_program(tank, player_at(lineup, tank.player))
         elif tank.handles and tank.died_at == arena.time:
             run_last_time(tank, player_at(lineup, tank.player))
-    return 0
 
 
 @inline

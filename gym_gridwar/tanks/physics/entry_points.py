@@ -24,6 +24,6 @@ def next_round(arena: Arena, lineup: Lineup, rounds_in_battle: int) -> None:
 
 @functools.cache  # Also keeps the code alive.
 def compiled(entry: Callable[[Arena, Lineup, int, int], int]) -> Any:
-    """`engine.tick` or `rounds.next_round`. Both take and give the numbers that `call_at` does."""
+    """A tick, or `rounds.next_round`. Each takes and gives the numbers that `call_at` does."""
     records = map(numba.from_dtype, (ARENA, LINEUP))
     return c_function(entry, numba.int64(*records, numba.int64, numba.int64), "gym_gridwar")

@@ -1,6 +1,6 @@
 """The roster as compiled code reads it: a header, with a record for each player behind it."""
 
-from typing import Annotated, Protocol
+from typing import Annotated, Any, Protocol
 
 import numpy as np
 
@@ -20,9 +20,14 @@ class Lineup(Protocol):
 
 
 PLAYER, LINEUP = record_dtype(Player), record_dtype(Lineup)
-_PLAYERS_AT = LINEUP.itemsize
+_PLAYERS_AT, _PLAYER_BYTES = LINEUP.itemsize, PLAYER.itemsize
 
 
 @inline
 def player_at(lineup: Lineup, index: int) -> Player:
     return element(lineup, _PLAYERS_AT, lineup.player_count, index, PLAYER)
+
+
+@inline
+def behind_players(lineup: Lineup, dtype: np.dtype[Any]) -> Any:
+    return element(lineup, _PLAYERS_AT + lineup.player_count * _PLAYER_BYTES, 1, 0, dtype)

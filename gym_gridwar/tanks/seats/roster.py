@@ -21,7 +21,7 @@ _STORES = ["queue_at", "frames_at", "contacts_at", "memory_at", "frame_room", "m
 
 
 class ExternalSeat:
-    """A seat whose orders the caller gives."""
+    """A seat whose orders come from outside: from the caller, or from a robot in Java."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -38,11 +38,16 @@ class Roster:
             if not (candidates := listed(entry)):
                 raise ValueError("opponent: the list is empty; give at least one")
             for spec in candidates:
-                is_external = isinstance(spec, ExternalSeat)
-                name, player = (spec.name, spec) if is_external else named(spec, "opponent")
-                self.players.append(player if is_external else player._compiled())
+                name, player = self._player(spec)
+                self.players.append(player)
                 self.names.append(name)
             self.first_player.append(len(self.players))
+
+    def _player(self, spec: Any) -> tuple[str, Any]:
+        if isinstance(spec, ExternalSeat):
+            return spec.name, spec
+        name, policy = named(spec, "opponent")
+        return name, policy._compiled()
 
     @property
     def seat_names(self) -> list[str]:
@@ -55,9 +60,12 @@ class Roster:
 
     @functools.cached_property
     def lineup(self) -> Array:
-        lineup = np.zeros(1, [("head", LINEUP), ("players", PLAYER, (len(self.players),))])
+        return self._new_lineup(engine.tick)
+
+    def _new_lineup(self, tick: Callable[..., int], *more: tuple[str, np.dtype[Any]]) -> Array:
+        lineup = np.zeros(1, [("head", LINEUP), ("players", PLAYER, (len(self.players),)), *more])
         head = lineup["head"]
-        head["tick"] = entry_points.compiled(engine.tick).address
+        head["tick"] = entry_points.compiled(tick).address
         head["next_round"] = entry_points.compiled(rounds.next_round).address
         head["player_count"] = len(self.players)
         head["first_player"][0, : len(self.first_player)] = self.first_player
@@ -108,6 +116,21 @@ class Roster:
             return result
 
         return watched
+
+    def open(self) -> None:
+        """Start the engine, if it is another process, so that what it refuses shows now."""
+
+    def close(self) -> None:
+        """End that process. The next round starts another."""
+
+    @property
+    def engine_seconds(self) -> float:
+        """The CPU time of that process."""
+        return 0.0
+
+    def troubles_in(self, seat: int) -> list[str]:
+        """In words, how the robots of a seat have failed there."""
+        return []
 
     def __getstate__(self) -> dict[str, Any]:
         # The addresses in `lineup` hold in this process only.

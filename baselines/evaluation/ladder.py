@@ -1,0 +1,178 @@
+"""A tank against real robots, one by one, as in Robocode's league."""
+
+import os
+import zlib
+from collections import Counter
+from concurrent.futures import Executor
+from contextlib import closing
+from dataclasses import dataclass, field
+from functools import partial
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from baselines.evaluation.battles import share_of
+from baselines.evaluation.stats import Estimate, mean_of, scaled
+from baselines.robocode.rumble import SAMPLE, approximate_rank
+from baselines.runner.jobs import run_jobs
+from baselines.runner.journal import Journal
+from gym_gridwar._util.checks import as_list, plain, shown, whole_number
+from gym_gridwar._util.files import PathLike, path_of
+from gym_gridwar._util.schema import Real
+from gym_gridwar.errors import JarError, RobocodeError
+from gym_gridwar.tanks.match import Match
+from gym_gridwar.tanks.physics.field import Field
+from gym_gridwar.tanks.robocode.installation import find_installation
+from gym_gridwar.tanks.robocode.robots import JarRobot
+from gym_gridwar.tanks.robocode.roster import RobocodeRoster
+
+_DUEL = Field(2)
+
+
+@dataclass(frozen=True)
+class LadderResults:
+    """Robots go by their jars' names. Intervals are over rounds, against these robots alone.
+
+    Attributes:
+        name: The tank's.
+        aps: The mean of `against`.
+        against: Its percentage of the points against each robot.
+        rank: About where that would put it in RoboRumble. None unless the robots are the sample
+            of 24 in docs/robocode.md.
+        troubles: In words, how a robot skipped turns, hung, crashed or was disabled. Those
+            rounds count.
+        failed: Why a robot could not play. It does not count.
+    """
+
+    name: str
+    aps: Estimate
+    against: dict[str, Estimate]
+    rank: int | None
+    troubles: dict[str, list[str]]
+    failed: dict[str, str]
+
+
+@dataclass(frozen=True)
+class _Rung:
+    name: str
+    digest: str
+    robot: JarRobot | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class _Entry:
+    name: str
+    digest: str
+    scores: list[tuple[Real, Real]]  # For each round, the tank's and the robot's.
+    troubles: tuple[list[str], list[str]]
+    failure: str = ""
+
+    @property
+    def job(self) -> _Rung:
+        return _Rung(self.name, self.digest)
+
+
+def ladder(
+    tank: Any,
+    jars: Any,
+    *,
+    battles: int = 1,
+    rounds: int = 35,
+    seed: int = 0,
+    executor: Executor | None = None,
+    journal: PathLike | None = None,
+    progress: bool = False,
+) -> LadderResults:
+    """Measure a tank against real robots, in real Robocode. See docs/robocode.md.
+
+    Args:
+        tank: Anything that `make` takes, or a robot's jar.
+        jars: A robot's jar or a folder of them, or a list of those.
+        battles: Against each robot.
+        rounds: In each battle.
+        seed: Fixes the starts, the shuffles, and what robots draw from `Math.random`.
+        executor: A `concurrent.futures.Executor` that shares the robots out.
+        journal: A file that keeps each robot's result and resumes the run, with more jars too.
+        progress: Show a bar, if standard error is a terminal.
+    """
+    settings = ladder_settings(tank, battles, rounds, seed)
+    rungs, failed = _rungs(jars)
+    find_installation()
+    size = settings["battles"] * settings["rounds"]
+    kept = journal and Journal(
+        journal, settings, _Entry, lambda e: len(e.scores) == size, lambda e: not e.failure
+    )
+    entries = run_jobs(
+        partial(_climb, tank, settings),
+        rungs,
+        executor,
+        journal=kept or None,
+        progress=progress,
+        unit="robots",
+        label=attrgetter("name"),
+    )
+    failed |= {each.name: each.failure for each in entries if each.failure}
+    if not (played := [each for each in entries if not each.failure]):
+        raise ValueError(next(iter(failed.values())))
+    against = {each.name: scaled(share_of(np.array(each.scores), 0, size), 100) for each in played}
+    troubles = {
+        each.name: [*each.troubles[1], *(f"the tank {own}" for own in each.troubles[0])]
+        for each in played
+        if any(each.troubles)
+    }
+    aps = mean_of([*against.values()])
+    name = RobocodeRoster([tank], _DUEL, 1).seat_names[0]
+    return LadderResults(name, aps, against, approximate_rank(aps.mean, against), troubles, failed)
+
+
+def ladder_settings(tank: Any, battles: int, rounds: int, seed: int) -> dict[str, Any]:
+    """What a journal must share with a run that resumes it."""
+    return {
+        "tank": [each._identity() for each in RobocodeRoster([tank], _DUEL, 1).players],
+        "battles": whole_number("battles", battles, 1),
+        "rounds": whole_number("rounds", rounds, 1, 10**9),
+        "seed": whole_number("seed", seed, 0),
+    }
+
+
+def _rungs(jars: Any) -> tuple[list[_Rung], dict[str, str]]:
+    """Those of the sample come first, by rank. Also why a jar cannot be read, by its name."""
+    places = [jars] if isinstance(plain(jars), str | os.PathLike) else as_list(jars)
+    if not places:
+        raise ValueError(f"jars: found {shown(jars)}; use a jar, a folder, or a list of those")
+    paths = {path.resolve(): path for place in places for path in _jars_at(place)}
+    rungs, failed, counts = [], {}, Counter[str]()
+    for path in sorted(paths.values(), key=lambda each: SAMPLE.get(each.stem, np.inf)):
+        counts[path.stem] += 1
+        name = path.stem if counts[path.stem] == 1 else f"{path.stem}#{counts[path.stem]}"
+        try:
+            robot = JarRobot(path)
+            rungs.append(_Rung(name, robot.digest, robot))
+        except JarError as error:
+            failed[name] = str(error)
+    return rungs, failed
+
+
+def _jars_at(place: PathLike) -> list[Path]:
+    if not (path := path_of(place)).exists():
+        raise ValueError(f"{place}: there is no such jar or folder")
+    if not path.is_dir():
+        return [path]
+    if not (found := sorted(path.glob("[!.]*.[jJ][aA][rR]"))):
+        raise ValueError(f"{place}: this folder has no .jar file")
+    return found
+
+
+def _climb(tank: Any, settings: dict[str, Any], rung: _Rung) -> _Entry:
+    """Each robot has a JVM and starts of its own, so no result depends on the other robots."""
+    rounds, seed = settings["rounds"], settings["seed"] << 32 | zlib.crc32(rung.digest.encode())
+    roster = RobocodeRoster([tank, rung.robot], _DUEL, rounds, watched=False, warns=False)
+    try:
+        with closing(roster):
+            match = Match(roster, _DUEL, rounds, seed)
+            scores: Any = [match.play_round().scores for _ in range(settings["battles"] * rounds)]
+    except (JarError, RobocodeError) as error:
+        return _Entry(rung.name, rung.digest, [], ([], []), str(error))
+    return _Entry(rung.name, rung.digest, scores, (roster.troubles_in(0), roster.troubles_in(1)))

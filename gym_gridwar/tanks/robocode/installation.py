@@ -1,0 +1,92 @@
+"""Finds Robocode, and a JDK in which its security manager works."""
+
+import functools
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from gym_gridwar._util.files import path_of
+
+INSTALL_HINT = "apt-get install robocode openjdk-17-jdk-headless"
+OLDEST_JAVA, NEWEST_JAVA = 11, 23  # Java 24 has no security manager.
+_DEBIAN_HOME, _DEBIAN_JAR = Path("/usr/share/games/robocode"), Path("/usr/share/java/robocode.jar")
+_JDKS = Path("/usr/lib/jvm")
+_JDK_ADVICE = f"set ROBOCODE_JDK to a JDK {OLDEST_JAVA} to {NEWEST_JAVA}, or run {INSTALL_HINT}"
+
+
+class NotInstalledError(ValueError):
+    """Robocode cannot run here."""
+
+
+class Installation(NamedTuple):
+    jdk: Path  # Its `bin` folder.
+    java: int  # The version.
+    class_path: str
+    home: Path
+
+    def __str__(self) -> str:
+        return f"Robocode in {self.home}, on Java {self.java} in {self.jdk.parent}"
+
+
+def find_installation() -> Installation:
+    """That of `ROBOCODE_HOME` and `ROBOCODE_JDK`, or else the system's."""
+    home, jars = _find_robocode()
+    jdk = _find_jdk()
+    return Installation(jdk, _java_version(jdk), os.pathsep.join(map(str, jars)), home)
+
+
+def compile_java(jdk: Path, sources: Sequence[Path], out: Path, release: int = OLDEST_JAVA) -> None:
+    jars = os.pathsep.join(map(str, _find_robocode()[1]))
+    command = [jdk / "javac", "-J-XX:TieredStopAtLevel=1", "--release", release, "-nowarn"]
+    command += ["-proc:none", "-cp", jars, "-d", out, *sources]
+    done = subprocess.run([*map(str, command)], capture_output=True, text=True, errors="replace")
+    if done.returncode:
+        raise OSError(f"{jdk / 'javac'} failed: {' '.join(done.stderr.split())[:300]}")
+
+
+def _find_robocode() -> tuple[Path, list[Path]]:
+    chosen = os.environ.get("ROBOCODE_HOME")
+    home = path_of(chosen).resolve() if chosen else _DEBIAN_HOME
+    if (home / "libs" / "robocode.jar").is_file():
+        return home, sorted((home / "libs").glob("*.jar"))
+    if home != _DEBIAN_HOME:
+        raise NotInstalledError(f"ROBOCODE_HOME: {home} has no libs/robocode.jar")
+    if not _DEBIAN_JAR.exists():
+        raise NotInstalledError(
+            f"engine: real Robocode is not installed; set ROBOCODE_HOME, or run {INSTALL_HINT}"
+        )
+    return home, [_DEBIAN_JAR]
+
+
+def _find_jdk() -> Path:
+    if chosen := os.environ.get("ROBOCODE_JDK"):
+        folders = [path_of(chosen).absolute() / "bin"]
+    else:
+        folders = [*sorted(_JDKS.glob("java-17-*/bin")), *sorted(_JDKS.glob("*/bin"))]
+        folders += [Path(home, "bin") for home in [os.environ.get("JAVA_HOME")] if home]
+        folders += [Path(found).resolve().parent for found in [shutil.which("javac")] if found]
+    if not (jdks := [folder for folder in folders if shutil.which("javac", path=folder)]):
+        lack = f"ROBOCODE_JDK: {chosen} has no bin/javac" if chosen else "engine: there is no JDK"
+        raise NotInstalledError(f"{lack}, and Robocode needs Java; {_JDK_ADVICE}")
+    for jdk in jdks:
+        if OLDEST_JAVA <= _java_version(jdk) <= NEWEST_JAVA:
+            return jdk
+    version = _java_version(jdks[0])
+    why = "has no security manager to hold robots" if version > NEWEST_JAVA else "is too old"
+    fault = f"is Java {version}, which {why}" if version else "does not run"
+    raise NotInstalledError(f"the JDK in {jdks[0].parent} {fault}; {_JDK_ADVICE}")
+
+
+@functools.lru_cache(maxsize=32)
+def _java_version(jdk: Path) -> int:
+    """0 if it does not run."""
+    try:
+        said = subprocess.run([jdk / "java", "-version"], capture_output=True).stderr
+    except OSError:
+        return 0
+    found = re.search(rb'version "(?:1\.)?(\d+)', said)
+    return int(found[1]) if found else 0

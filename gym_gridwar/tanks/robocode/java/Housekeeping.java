@@ -1,0 +1,82 @@
+import java.io.File;
+import java.io.IOException;
+import java.lang.reflect.Field;
+import java.nio.charset.Charset;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.text.*;
+import java.time.*;
+import java.util.*;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** What the referee does for the JVM and its folder, around the battles. */
+final class Housekeeping {
+    static final Path HOME = Path.of(System.getProperty("WORKINGDIRECTORY"));
+    static final Path ROBOTS_DATA = HOME.resolve("robots").resolve(".data");
+
+    /**
+     * Java opens its own files when a service is first used. If a robot is the first, the security
+     * manager blames it, and the service stays broken.
+     */
+    static void loadJavaServices() {
+        ZoneId.systemDefault().getRules();
+        ZonedDateTime.now(ZoneId.of("Europe/London")).toString();
+        TimeZone.getAvailableIDs();
+        DateFormat.getDateTimeInstance(DateFormat.FULL, DateFormat.FULL).format(new Date());
+        Calendar.getInstance().getTime().toString();
+        NumberFormat.getCurrencyInstance().format(1);
+        String.format("%.1f %tc", 1.0, new Date());
+        Charset.availableCharsets();
+        UUID.randomUUID();
+        java.util.concurrent.ThreadLocalRandom.current();
+        java.util.logging.Logger.getGlobal().getParent().getHandlers();
+        java.awt.Color.RED.darker();
+    }
+
+    /** The generator of `Math.random`, which Robocode cannot reach on a newer Java. */
+    static Random mathRandom() throws ReflectiveOperationException {
+        Class<?> holder = Class.forName("java.lang.Math$RandomNumberGeneratorHolder");
+        Field field = holder.getDeclaredField("randomNumberGenerator");
+        field.setAccessible(true);
+        return (Random) field.get(null);
+    }
+
+    /** With each folder after what is in it. */
+    static List<Path> filesIn(Path folder) throws IOException {
+        if (!Files.exists(folder)) {
+            return List.of();
+        }
+        try (Stream<Path> all = Files.walk(folder)) {
+            return all.sorted(Comparator.reverseOrder()).collect(Collectors.toList());
+        }
+    }
+
+    static void empty(Path folder, Set<Path> kept) throws IOException {
+        filesIn(folder).stream().filter(path -> !kept.contains(path)).map(Path::toFile).forEach(File::delete);
+    }
+
+    /** Ends the JVM when Python has gone. The pipe would not tell, if a fork of Python held it. */
+    static void followParent() {
+        Optional<ProcessHandle> parent = ProcessHandle.current().parent();
+        new Thread(() -> {
+            try {
+                while (ProcessHandle.current().parent().equals(parent)) {
+                    Thread.sleep(200);
+                }
+            } catch (InterruptedException ignored) {
+                // Leave all the same.
+            }
+            leave();
+        }).start();
+    }
+
+    static void leave() {
+        try {
+            empty(HOME, Set.of());
+        } catch (IOException | RuntimeException ignored) {
+            // Python, or the other thread, is deleting it too.
+        }
+        Runtime.getRuntime().halt(1);
+    }
+}

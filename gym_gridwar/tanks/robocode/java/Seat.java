@@ -1,0 +1,96 @@
+import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import robocode.Event;
+
+/** One robot in one round, by way of the engine's own record of it. */
+final class Seat {
+    static final String[] REMAINDERS = {
+        "distanceRemaining", "bodyTurnRemaining", "gunTurnRemaining", "radarTurnRemaining"
+    };
+    private static final String[] LIMITS = {"maxVelocity", "maxTurnRate"};
+    private static final String[] FLAGS = {
+        "isAdjustGunForBodyTurn", "isAdjustRadarForGunTurn", "isAdjustRadarForBodyTurn", "scan"
+    };
+    // Turns in a row that the engine forgives, and those for a robot that uses files.
+    private static final int PATIENCE = 30, PATIENCE_WITH_FILES = 240;
+    private static final int START_MILLIS = 5000;
+
+    final Object peer;
+    final boolean isRelay;
+    private int missedTurns, shots;
+
+    Seat(Object peer, boolean isRelay) {
+        this.peer = peer;
+        this.isRelay = isRelay;
+    }
+
+    Object commands() {
+        return Hidden.<AtomicReference<?>>get(peer, "commands").get();
+    }
+
+    /** While the relay sleeps, these replace the orders with which it ended its turn. */
+    void order(double[] orders) {
+        Object commands = commands();
+        int at = 0;
+        for (String[] names : List.of(REMAINDERS, LIMITS)) {
+            for (String name : names) {
+                Hidden.set(commands, name, orders[at++]);
+            }
+        }
+        for (String name : FLAGS) {
+            Hidden.set(commands, name, orders[at++] != 0);
+        }
+        double power = orders[at], heading = orders[at + 1];
+        boolean isAssisted = orders[at + 2] != 0;
+        List<Object> bullets = Hidden.get(commands, "bullets");
+        bullets.clear();
+        if (power != 0) {
+            String kind = "net.sf.robocode.peer.BulletCommand";
+            bullets.add(Hidden.make(commands, kind, power, isAssisted, heading, ++shots));
+        }
+    }
+
+    /** Until it has given its first orders, or failed. */
+    void awaitStart() throws InterruptedException {
+        for (int waited = 0; isRelay || waited < START_MILLIS; waited++) {
+            if (is("isSleeping") || !is("isAlive") || Hidden.<Boolean>get(peer, "isEnergyDrained")) {
+                return;
+            }
+            Thread.sleep(1);
+        }
+    }
+
+    /** The next turn waits for this, so a relay misses none however busy the machine is. */
+    void awaitSleep() {
+        while (is("isRunning") && !is("isSleeping")) {
+            Hidden.call(peer, "waitSleeping", 100L, 1);
+        }
+    }
+
+    /** A relay's, since they were last cleared. */
+    List<Event> events() {
+        return Hidden.<Supplier<List<Event>>>get(Hidden.get(peer, "robotProxy"), "robot").get();
+    }
+
+    /** What has gone wrong with it in this turn, or null. */
+    String trouble(int time) {
+        if (Hidden.<Boolean>get(peer, "isEnergyDrained")) {
+            return "was disabled";
+        }
+        if (!is("isAlive")) {
+            return null;
+        }
+        missedTurns = Hidden.<Integer>get(peer, "currentExecutionTime") == time ? 0 : missedTurns + 1;
+        if (missedTurns > (Hidden.<Boolean>get(peer, "isIORobot") ? PATIENCE_WITH_FILES : PATIENCE)) {
+            // The engine would wait out each turn. If the robot comes back, it meets its penalty.
+            Hidden.call(peer, "setRunning", is("isSleeping"));
+            return "hung";
+        }
+        return missedTurns > 0 ? "skipped turns" : null;
+    }
+
+    private boolean is(String question) {
+        return Hidden.call(peer, question);
+    }
+}

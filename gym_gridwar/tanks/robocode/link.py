@@ -1,0 +1,93 @@
+"""Carries a compiled tick's mail to a referee and back, and keeps what went wrong on the way."""
+
+import ctypes
+import os
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from gym_gridwar._util.checks import printable
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.errors import EpisodeOverError
+from gym_gridwar.tanks.robocode import relay
+from gym_gridwar.tanks.robocode.referee import Referee
+
+
+class Notes:
+    """What referees have said of the robots, and of their own time."""
+
+    def __init__(self) -> None:
+        self.cpu_seconds = 0.0  # Of the present JVM, when a round was last decided.
+        self.fresh: list[str] = []  # Each kind of trouble that a player has had for the first time.
+        self._rounds = Counter[tuple[int, str]]()
+        self._causes: dict[tuple[int, str], str] = {}
+
+    def take(self, note: list[str]) -> None:
+        if note[0] == "cpu":
+            self.cpu_seconds = float(note[1])
+            return
+        _, player, robot, kind, cause = note
+        if cause.startswith((f"{robot}: Exception: ", f"{robot}: Throwable: ")):
+            kind, cause = "crashed", cause.removeprefix(robot).split(": ", 2)[2]
+        self._rounds[key := (int(player), kind)] += 1
+        if key not in self._causes:
+            self._causes[key] = printable(f": {cause[:200]}" if cause else "")
+            self.fresh.append(f"in Robocode, {printable(robot)} {kind}{self._causes[key]}")
+
+    def troubles_of(self, player: int) -> list[str]:
+        return [
+            f"{kind} in {count} round{'s' * (count > 1)}{self._causes[own, kind]}"
+            for (own, kind), count in self._rounds.items()
+            if own == player
+        ]
+
+
+class Link:
+    """After `close` or an `error`, the next round starts another referee."""
+
+    def __init__(self, players: Sequence[Any], settings: Mapping[str, float]) -> None:
+        self.notes = Notes()
+        self.error: BaseException | None = None
+        self._arguments = players, settings, self.notes.take
+        self._referee: Referee | None = None
+
+    def attach(self, mail: Array, seats: int) -> None:
+        request = mail["request"][0, : relay.REQUEST_HEAD + seats * relay.REQUEST_SEAT]
+        # A generator resumes inside its `try`. In a function, Ctrl-C could strike before that.
+        exchanges = self._exchanges(request.data, mail["reply"][0].data.cast("B"))
+        next(exchanges)
+        self._callback = ctypes.CFUNCTYPE(ctypes.c_int64)(exchanges.__next__)
+        mail["exchange"] = ctypes.cast(self._callback, ctypes.c_void_p).value
+
+    def open(self) -> Referee:
+        if not self._is_open:
+            self._referee = Referee(*self._arguments)
+        return self._referee  # type: ignore[return-value]
+
+    @property
+    def _is_open(self) -> bool:
+        return self._referee is not None and self._referee.owner == os.getpid()
+
+    def close(self) -> None:
+        if referee := self._referee:
+            self._referee = None
+            referee.close()
+
+    def _exchanges(self, request: memoryview, reply: memoryview) -> Iterator[bool]:
+        while True:
+            try:
+                while True:
+                    yield self.error is None
+                    if self.error is None:
+                        self._exchange(request, reply)
+            except GeneratorExit:
+                return
+            except BaseException as error:  # It cannot pass through compiled code.
+                self.error = error
+
+    def _exchange(self, request: memoryview, reply: memoryview) -> None:
+        if request[0] == relay.GOES_ON and not self._is_open:
+            raise EpisodeOverError(
+                "a round in Robocode cannot go on in a copy, or after close(); call reset()"
+            )
+        self.open().exchange(request, reply)

@@ -1,0 +1,161 @@
+"""One JVM with Robocode and our referee in it. It is reached through two pipes, and no port."""
+
+import functools
+import io
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import weakref
+import zipfile
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gym_gridwar._util.checks import printable
+from gym_gridwar.errors import RobocodeError
+from gym_gridwar.tanks.robocode.installation import Installation, compile_java, find_installation
+from gym_gridwar.tanks.robocode.robots import Found, JarRobot, SampleRobot
+from gym_gridwar.tanks.robot import Robot
+
+_SOURCES = Path(__file__).with_name("java")
+_RELAYS = ("gridwar.relay.PlainRelay", "gridwar.relay.AdvancedRelay")
+_OPENED = ("sun.net.www.protocol.jar", "java.lang", "java.lang.reflect")
+_JAVA_OPTIONS = (
+    *("-Xmx512M", "-XX:+UseSerialGC", "-XX:+DisableExplicitGC", "-Djava.awt.headless=true"),
+    *("-XX:-UsePerfData", "-XX:+DisplayVMOutputToStderr", "-Xlog:disable", "-DNOSECURITY=false"),
+    *(f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in _OPENED),
+)
+
+
+class Referee:
+    """`players` are those of a roster. `on_note` gets what the referee says beside its replies."""
+
+    def __init__(
+        self,
+        players: Sequence[Any],
+        settings: Mapping[str, float],
+        on_note: Callable[[list[str]], None],
+    ) -> None:
+        self._installation, self._on_note = find_installation(), on_note
+        self._home, self.owner = Path(tempfile.mkdtemp(prefix="gridwar-")).resolve(), os.getpid()
+        running: list[subprocess.Popen[bytes]] = []
+        self.close = weakref.finalize(self, _close, self.owner, self._home, running)
+        try:
+            _furnish(self._home, self._installation, players)
+            running.append(java := self._launch({**settings, "players": len(players)}))
+            self._input: Any = java.stdin
+            self._output = io.BufferedReader(java.stdout)  # type: ignore[type-var]
+            self._send(np.array(self._choose(players), np.float64).data)
+        except BaseException:
+            self.close()
+            raise
+
+    def exchange(self, request: memoryview, reply: memoryview) -> None:
+        self._send(request)
+        while (size := self._next_size()) < 0:
+            self._on_note(self._note(-size))
+        if self._output.readinto(reply[:size]) != size:
+            raise self._failure()
+
+    def _launch(self, settings: Mapping[str, float]) -> "subprocess.Popen[bytes]":
+        jdk, java, class_path, _ = self._installation
+        command = [
+            *(jdk / "java", *_JAVA_OPTIONS),
+            *(["-Djava.security.manager=allow"] * (java > 11)),
+            f"-DWORKINGDIRECTORY={self._home}",
+            *(f"-Dreferee.{name}={value}" for name, value in settings.items()),
+            *("-cp", f"{class_path}{os.pathsep}{self._home / 'referee'}", "Referee"),
+        ]
+        with (self._home / "errors.txt").open("wb") as errors:
+            return subprocess.Popen(
+                [*map(str, command)],
+                bufsize=0,
+                cwd=self._home,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                process_group=0,  # Ctrl-C is for Python alone.
+            )
+
+    def _choose(self, players: Sequence[Any]) -> list[int]:
+        """For each player, its robot's place among those that the referee lists."""
+        found = []
+        while (note := self._note(-self._next_size()))[0] != "ready":
+            if note[0] == "found":
+                found.append(Found(*note[1:]))
+            else:
+                self._on_note(note)
+        relays = {each.class_name: each for each in found if "relay.jar" in each.place}
+        if len(relays) != len(_RELAYS):
+            raise self._failure(f"it cannot load our relay: {note[1]}")
+        return [
+            found.index(
+                player.choose(found, note[1])
+                if isinstance(player, SampleRobot | JarRobot)
+                else relays[_RELAYS[not isinstance(player, Robot) or player.advanced]]
+            )
+            for player in players
+        ]
+
+    def _send(self, data: memoryview) -> None:
+        with suppress(BrokenPipeError):  # The next read finds out why.
+            self._input.write(data)
+
+    def _next_size(self) -> int:
+        if len(head := self._output.read(4)) < 4:
+            raise self._failure()
+        return int.from_bytes(head, sys.byteorder, signed=True)
+
+    def _note(self, size: int) -> list[str]:
+        note = self._output.read(size).decode(errors="replace").split("\t")
+        if note[0] == "error":
+            raise self._failure(note[1])
+        return note
+
+    def _failure(self, cause: str = "") -> RobocodeError:
+        with suppress(OSError):
+            lines = (self._home / "errors.txt").read_text(errors="replace").splitlines()
+            said = [line for line in lines if not line.startswith(("WARNING", "\t", "Picked up"))]
+            cause = cause or " ".join(said)[-300:]
+        cause = cause[:400] or "Java has ended"
+        return RobocodeError(printable(f"{self._installation}, failed: {cause}"))
+
+
+def _close(owner: int, home: Path, running: "list[subprocess.Popen[bytes]]") -> None:
+    if os.getpid() == owner:  # A forked process leaves its parent's alone.
+        for java in running:
+            with java:
+                java.kill()
+        shutil.rmtree(home, ignore_errors=True)
+
+
+def _furnish(home: Path, installation: Installation, players: Sequence[Any]) -> None:
+    """A fresh folder for Robocode, so that the user's own is never written to."""
+    for name, data in _our_files(installation).items():
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_bytes(data)
+    samples = installation.home / "robots" / "sample"
+    if samples.is_dir() and any(isinstance(player, SampleRobot) for player in players):
+        shutil.copytree(samples, home / "robots" / "sample", copy_function=shutil.copyfile)
+    for player in players:
+        if isinstance(player, JarRobot):
+            (home / "robots" / f"{player.digest}.jar").write_bytes(player.data)
+
+
+@functools.lru_cache(maxsize=4)
+def _our_files(installation: Installation) -> dict[str, bytes]:
+    relay = io.BytesIO()
+    with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(relay, "w") as jar:
+        compile_java(installation.jdk, sorted(_SOURCES.rglob("*.java")), Path(folder))
+        files = {f"referee/{each.name}": each.read_bytes() for each in Path(folder).glob("*.class")}
+        for name in _RELAYS:
+            stem = name.replace(".", "/")
+            jar.write(Path(folder, f"{stem}.class"), f"{stem}.class")
+            jar.writestr(f"{stem}.properties", f"robot.classname={name}\nrobocode.version=1.9\n")
+    allowance = b"robocode.cpu.constant=500000\n"  # It spares the engine's calibration.
+    return files | {"robots/relay.jar": relay.getvalue(), "config/robocode.properties": allowance}

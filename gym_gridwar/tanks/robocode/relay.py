@@ -1,0 +1,141 @@
+"""A tick in real Robocode: our tanks' orders go out, and the field and their events come back.
+
+It fills the same records as our own tick, so sensors, rewards, programs and pictures need no twin.
+`Request.java` and `Report.java` are the other ends.
+"""
+
+import math
+from typing import Annotated, Protocol
+
+import numpy as np
+
+from gym_gridwar.compiled.hints import as_int64, unsigned
+from gym_gridwar.compiled.jit import inline
+from gym_gridwar.compiled.pointers import call_at
+from gym_gridwar.compiled.records import Array, Int64, record_dtype
+from gym_gridwar.tanks.constants import INTO_TANK, MAX_TANKS, NOBODY
+from gym_gridwar.tanks.geometry import refresh_box, unit_vector
+from gym_gridwar.tanks.physics.energy import bullet_speed
+from gym_gridwar.tanks.physics.engine import run_programs
+from gym_gridwar.tanks.physics.lineup import Lineup, behind_players
+from gym_gridwar.tanks.programs.events import drop_stale, post
+from gym_gridwar.tanks.state import Arena, Tank, bullet_at, tank_at
+
+REQUEST_HEAD, REQUEST_SEAT = 2, 17
+GOES_ON, BEGINS_ROUND, BEGINS_BATTLE = range(3)
+
+
+class Mail(Protocol):
+    """It lies behind the players of a lineup."""
+
+    exchange: Int64  # The address of what sends the request and fetches the reply. 0 is a failure.
+    read: Int64  # So much of the reply.
+    request: Annotated[Array, (np.float64, REQUEST_HEAD + MAX_TANKS * REQUEST_SEAT)]
+    reply: Annotated[Array, (np.float64, 1 << 15)]
+
+
+MAIL = record_dtype(Mail)
+
+
+def tick(arena: Arena, lineup: Lineup, _: int, __: int) -> int:
+    """With no tank of ours and nobody watching, the reply is that of the deciding tick."""
+    mail: Mail = behind_players(lineup, MAIL)
+    _write_request(arena, mail.request)
+    if not call_at(mail.exchange, arena, lineup, 0, 0):
+        arena.alive_count = 0  # This ends every loop over ticks, and then the caller raises.
+        return 0
+    mail.read = arena.alive_count = 0
+    arena.time = int(_next(mail))
+    for seat in range(arena.tank_count):
+        tank = tank_at(arena, seat)
+        tank.time = arena.time
+        drop_stale(tank)
+        _read_tank(mail, tank)
+        arena.alive_count += tank.alive
+    for seat in range(arena.tank_count):
+        tank = tank_at(arena, seat)
+        tank.others = arena.alive_count - (1 if tank.alive else 0)
+    _read_bullets(mail, arena)
+    _read_events(mail, arena)
+    run_programs(arena, lineup)
+    return 0
+
+
+@inline
+def _write_request(arena: Arena, request: Array) -> None:
+    """A round starts where our own engine would start it."""
+    request[0] = GOES_ON if arena.time else BEGINS_BATTLE if arena.round == 1 else BEGINS_ROUND
+    request[1] = arena.stream.counter >> unsigned(16)
+    for seat in range(arena.tank_count):
+        tank = tank_at(arena, seat)
+        values = (
+            *(1.0 * tank.player, tank.x, tank.y, tank.body),
+            *(tank.distance_left, tank.body_left, tank.gun_left, tank.radar_left),
+            *(tank.max_velocity, tank.max_turn, 1.0 * tank.gun_for_body, 1.0 * tank.radar_for_gun),
+            *(1.0 * tank.radar_for_body, 1.0 * tank.wants_scan),
+            *(tank.shot, tank.shot_heading, 1.0 * (tank.shot_heading != tank.gun)),
+        )
+        for index in range(REQUEST_SEAT):
+            request[REQUEST_HEAD + seat * REQUEST_SEAT + index] = values[index]
+        tank.shot, tank.wants_scan = 0.0, False
+
+
+@inline
+def _next(mail: Mail) -> float:
+    mail.read += 1
+    return float(mail.reply[mail.read - 1])
+
+
+@inline
+def _has_more(mail: Mail) -> bool:
+    """Each entry of a list begins with a seat, and `NOBODY` ends it."""
+    ends = bool(mail.reply[mail.read] == NOBODY)
+    mail.read += ends
+    return not ends
+
+
+@inline
+def _read_tank(mail: Mail, tank: Tank) -> None:
+    alive, old_radar = _next(mail) != 0, tank.radar
+    if tank.alive and not alive:
+        tank.died_at = tank.time
+    tank.alive, tank.radar_was_on_gun = alive, tank.radar == tank.gun
+    tank.x, tank.y = _next(mail), _next(mail)
+    tank.body, tank.gun, tank.radar = _next(mail), _next(mail), _next(mail)
+    tank.velocity, tank.energy, tank.heat = _next(mail), _next(mail), _next(mail)
+    tank.distance_left, tank.body_left = _next(mail), _next(mail)
+    tank.gun_left, tank.radar_left = _next(mail), _next(mail)
+    for part in range(len(tank.scores)):
+        tank.scores[part] = _next(mail)
+    tank.body_east, tank.body_north = math.sin(tank.body), math.cos(tank.body)
+    if tank.radar != old_radar:
+        tank.radar_east, tank.radar_north = unit_vector(tank.radar)
+    refresh_box(tank)
+
+
+@inline
+def _read_bullets(mail: Mail, arena: Arena) -> None:
+    arena.bullet_count = 0
+    while _has_more(mail):
+        arena.bullet_count = min(arena.bullet_count + 1, arena.bullet_room)
+        bullet = bullet_at(arena, arena.bullet_count - 1)
+        bullet.owner, bullet.fired = int(_next(mail)), int(_next(mail))
+        bullet.fate, bullet.victim = int(_next(mail)), int(_next(mail))
+        bullet.x, bullet.y = _next(mail), _next(mail)
+        bullet.heading, bullet.power = _next(mail), _next(mail)
+        speed = bullet_speed(bullet.power)
+        bullet.step_x = speed * math.sin(bullet.heading)
+        bullet.step_y = speed * math.cos(bullet.heading)
+        bullet.last_x, bullet.last_y = bullet.x - bullet.step_x, bullet.y - bullet.step_y
+        if bullet.fate == INTO_TANK:
+            tank_at(arena, bullet.victim).hurt_at = arena.time
+
+
+@inline
+def _read_events(mail: Mail, arena: Arena) -> None:
+    while _has_more(mail):
+        tank, kind, other = tank_at(arena, int(_next(mail))), int(_next(mail)), int(_next(mail))
+        at_fault, distance = _next(mail) != 0, _next(mail)
+        event = post(tank, as_int64(kind), as_int64(other), distance, at_fault)
+        event.bearing, event.energy, event.heading = _next(mail), _next(mail), _next(mail)
+        event.velocity, event.power = _next(mail), _next(mail)

@@ -1,0 +1,107 @@
+"""Robots that run inside Robocode: its samples, and those in jars."""
+
+import hashlib
+import io
+import os
+import zipfile
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gym_gridwar._util.checks import plain
+from gym_gridwar._util.files import path_of
+from gym_gridwar.errors import JarError
+from gym_gridwar.tanks.opponents import SAMPLE_ROBOTS
+from gym_gridwar.tanks.seats.roster import ExternalSeat
+
+_MAX_JAR_BYTES, _MAX_UNPACKED_BYTES = 64 << 20, 1 << 30
+
+
+class Found(NamedTuple):
+    """Something that Robocode has found in its folder."""
+
+    kind: str  # "robot", "team", "sentry", or "broken" if its classes do not load.
+    class_name: str
+    place: str
+
+
+class SampleRobot(ExternalSeat):
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self._class_name = f"sample.{name.strip().lower()}"
+
+    def _identity(self) -> str:
+        return self._class_name
+
+    def choose(self, found: Sequence[Found], errors: str) -> Found:
+        for each in found:
+            if each.class_name.lower() == self._class_name and ".jar" not in Path(each.place).name:
+                return each
+        raise ValueError(f"{self.name}: this installation of Robocode has no such sample robot")
+
+
+class JarRobot(ExternalSeat):
+    """It holds the jar's bytes, so that it can go to a worker on another machine."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        super().__init__(str(path))
+        self._path, self.data = str(path), _read_jar(path)
+        self.digest = hashlib.sha256(self.data).hexdigest()[:16]
+
+    def _identity(self) -> str:
+        return f"{Path(self._path).name}({self.digest})"
+
+    def choose(self, found: Sequence[Found], errors: str) -> Found:
+        """The only one in the jar, or the one that its name gives, as in `mine.Tank_1.0.jar`."""
+        own = [each for each in found if f"{self.digest}.jar" in each.place]
+        stem = f"{Path(self._path).stem}_".lower()
+        named = [each for each in own if stem.startswith(f"{each.class_name.lower()}_")]
+        if named:
+            own = [max(named, key=lambda each: (len(each.class_name), each.kind == "team"))]
+        if any(each.kind == "team" for each in own):
+            problem = "it is a team, and only single robots can play"
+        elif len(own) > 1:
+            names = sorted(each.class_name for each in own)
+            problem = (
+                f"it holds {len(own)} robots ({', '.join(names[:6])}); "
+                f"name the file after the one to play, as in {names[0]}_1.0.jar"
+            )
+        elif not own or own[0].kind == "broken":
+            problem = f"Robocode finds no robot in it that it can load: {errors[:300]}".rstrip(": ")
+        elif own[0].kind == "sentry":
+            problem = "it is a border sentry, which takes no part in a battle's result"
+        else:
+            return own[0]
+        raise JarError(f"{self._path}: {problem}")
+
+
+def real_robot(spec: Any) -> SampleRobot | JarRobot | None:
+    """None for a tank of ours, which is relayed."""
+    if isinstance(spec := plain(spec), SampleRobot | JarRobot):
+        return spec
+    if isinstance(spec, str) and spec.strip().lower() in SAMPLE_ROBOTS:
+        return SampleRobot(spec)
+    is_jar = isinstance(spec, str | os.PathLike) and str(spec).lower().endswith(".jar")
+    return JarRobot(spec) if is_jar else None
+
+
+def _read_jar(path: str | os.PathLike[str]) -> bytes:
+    """Robocode would play what it can read of a damaged jar."""
+    try:
+        with path_of(path).open("rb") as file:
+            data = file.read(_MAX_JAR_BYTES + 1)
+    except OSError as error:
+        raise JarError(f"{path}: cannot read it as a jar: {error.strerror}") from None
+    too_large = len(data) > _MAX_JAR_BYTES
+    try:
+        if not too_large:
+            with zipfile.ZipFile(io.BytesIO(data)) as jar:
+                too_large = sum(entry.file_size for entry in jar.infolist()) > _MAX_UNPACKED_BYTES
+                if not too_large and jar.testzip():
+                    raise zipfile.BadZipFile
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError):
+        raise JarError(f"{path}: damaged, or not a jar") from None
+    if too_large:
+        raise JarError(f"{path}: too large for a robot; the limit is {_MAX_JAR_BYTES >> 20} MiB")
+    return data
