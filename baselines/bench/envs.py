@@ -15,6 +15,7 @@ DUEL = "GridWar/Duel-v0"
 CARTPOLE, _MINIGRID = "CartPole-v1", "MiniGrid-FourRooms-v0"
 _SINGLE_PEER, _VECTOR_PEER = "CartPole-v1", "CartPole-v1 vector, 16,384 envs"
 _MINIGRID_PEER, _ENVPOOL_PEER = "MiniGrid FourRooms", "EnvPool MiniGrid FourRooms, 256 envs"
+_AGAINST_WALLS = "Duel-v0 vector, 1,024 envs"
 _ONE_THREAD, _ONE_DUEL_THREAD = "Mission-v0 vector, 65,536 envs", "Duel-v0 vector, 16,384 envs"
 
 
@@ -59,6 +60,13 @@ def vector(env_id: str, count: int, **options: Any) -> Burst:
     return batched(envs, count, envs.single_action_space)
 
 
+def _sparring() -> Burst:
+    burst = vector(DUEL, 1024, opponent="sparring")
+    for _ in range(300):  # A round's first ticks have no shots, and would flatter it.
+        burst()
+    return burst
+
+
 def _envpool(count: int) -> Burst:
     import envpool
 
@@ -84,7 +92,8 @@ CASES = (
     ),
     Case(_ENVPOOL_PEER, partial(_envpool, 256), needs="envpool"),
     Case("Duel-v0", partial(single, DUEL), (_SINGLE_PEER,)),
-    Case("Duel-v0 vector, 1,024 envs", partial(vector, DUEL, 1024), (_VECTOR_PEER,)),
+    Case(_AGAINST_WALLS, partial(vector, DUEL, 1024), (_VECTOR_PEER,)),
+    Case(f"{_AGAINST_WALLS}, sparring", _sparring, (_AGAINST_WALLS,)),
     Case(_ONE_THREAD, partial(vector, MISSION, 65_536)),
     Case(
         f"{_ONE_THREAD}, 2 threads",

@@ -7,8 +7,9 @@ import numpy as np
 
 import baselines
 from baselines.bench.envs import DUEL, vector
+from baselines.bench.robocode import time_walls_against_fire
 from baselines.bench.timing import rate
-from baselines.robocode import engine as robocode
+from baselines.robocode.engine import find_jdk
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,8 @@ class Battles:
     rounds: float
     ticks: float
     duel_steps: float
-    robocode: dict[str, float] | None  # Its rounds and ticks, if it is installed.
+    robocode: dict[str, float] | None = None  # Its rounds and ticks, if it is installed.
+    relayed: dict[str, float] | None = None  # The same, with our Walls relayed into it.
 
 
 def measure_battles(seconds: float) -> Battles:
@@ -31,13 +33,12 @@ def measure_battles(seconds: float) -> Battles:
 
     # Ours on both sides of Robocode's turn, so that a drift in the machine's pace falls on both.
     samples = [ours() for _ in range(3)]
-    jdk = robocode.find_jdk()
     # Fewer rounds would time a cold JVM, which flatters us.
     real_rounds = max(int(150 * seconds), 200) if seconds else 2
-    real = robocode.time_walls_against_fire(jdk, real_rounds)._asdict() if jdk else None
+    real = [each._asdict() for each in time_walls_against_fire(real_rounds)] if find_jdk() else []
     samples += [ours() for _ in range(3)]
     rounds, ticks, steps = np.median(samples, axis=0).tolist()
-    return Battles(rounds, ticks, steps, real)
+    return Battles(rounds, ticks, steps, *real)
 
 
 @dataclass(frozen=True)

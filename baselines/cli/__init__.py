@@ -2,12 +2,14 @@
 
 import os
 import sys
+import warnings
 from pkgutil import resolve_name
 
 import typer
 
 from baselines.cli.interrupts import no_interrupt_lost
 from baselines.cli.output import USER_ERRORS, complain
+from gym_gridwar._util.checks import printable
 from gym_gridwar.policies.blame import is_from_a_policy
 
 app = typer.Typer(
@@ -31,6 +33,7 @@ def main(arguments: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")  # Not every terminal has ± or ▲.
+    warnings.formatwarning = lambda message, *_: f"gridwar: warning: {printable(str(message))}\n"
     try:
         with no_interrupt_lost():
             app(arguments, prog_name="gridwar")

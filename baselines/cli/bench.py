@@ -56,6 +56,10 @@ def _battles(report: Report, seconds: float) -> None:
         rows.append(
             [name, f"{ours:,.0f}", *([f"{real:,.0f}", f"{ours / real:.0f}x"] if real else "--")]
         )
+    if battles.relayed and battles.robocode:
+        ours, real = battles.relayed["ticks"], battles.robocode["ticks"]
+        name = "Our Walls relayed into Robocode, ticks"
+        rows.append([name, f"{ours:,.0f}", f"{real:,.0f}", f"{ours / real:.2f}x"])
     print_table("For each CPU-second", ["", "ours", "real Robocode", "ratio"], rows)
     if not battles.robocode:
         print(f"To compare: {INSTALL_HINT}\n")

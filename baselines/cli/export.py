@@ -8,7 +8,7 @@ import typer
 import baselines
 from baselines.cli import options
 from gym_gridwar._util.checks import printable
-from gym_gridwar.tanks.robocode.installation import INSTALL_HINT
+from gym_gridwar.tanks.robocode.installation import NotInstalledError, find_installation
 
 
 def export(
@@ -27,4 +27,8 @@ def export(
         policy, out, name=name, lock_radar=lock_radar or None, frame_skip=frame_skip
     )
     print(printable(str(source)))
-    print(printable(str(jar)) if jar else f"For a jar as well: {INSTALL_HINT}")
+    try:
+        find_installation()
+        print(printable(str(jar)))
+    except NotInstalledError as error:
+        print(printable(f"No jar: {error}"))

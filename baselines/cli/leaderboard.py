@@ -13,6 +13,11 @@ def leaderboard(
     battles: Annotated[int, options.whole("For each pair of tanks.")] = 10,
     rounds: Annotated[int, options.whole("In each battle.")] = 10,
     out: Annotated[Path | None, options.path("Write it here, and do not print it.")] = None,
+    ladder: Annotated[
+        Path | None, options.path("A folder of jars. Adds each tank's APS against them.")
+    ] = None,
+    journals: Annotated[Path | None, options.path("A folder, from which ladders resume.")] = None,
+    plot: Annotated[Path | None, options.path("Draw sparring against the ladder here.")] = None,
     jobs: options.Jobs = 1,
     scheduler: options.Scheduler = None,
 ) -> None:
@@ -21,9 +26,24 @@ def leaderboard(
 
     if out:
         check_writable(out)
+    if (journals or plot) and not ladder:
+        raise ValueError("--journals and --plot are for a --ladder")
+    if plot:
+        from baselines.plots.figures import check_plot_path
+
+        check_plot_path(plot)
+        check_writable(plot)
+    if journals:
+        journals.mkdir(parents=True, exist_ok=True)
     with executor_for(jobs, scheduler) as executor:
-        page = page_for(seeds, battles, rounds, executor, progress=True)
+        page, outside = page_for(seeds, battles, rounds, executor, True, ladder, journals)
     if out:
         write_text(out, page)
     else:
         print(page, end="")
+    if plot:
+        from baselines.experiments.outside import rank_correlation
+        from baselines.plots.sparring import plot_sparring
+
+        scores = {tank: (own.sparring.mean, own.ladder.aps.mean) for tank, own in outside.items()}
+        plot_sparring(scores, rank_correlation([*outside.values()]), plot)

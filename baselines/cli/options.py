@@ -19,7 +19,11 @@ from gym_gridwar.tanks import OPPONENTS
 
 WORLD_HELP = "A world (m30-4e), a scenario (m30-4), a set (paper, hard, test), a file or a folder."
 TANK_HELP = ", ".join(
-    [*OPPONENTS, *names("tanks"), "a genome, an .npz or .zip file, or module:attribute."]
+    [
+        *OPPONENTS,
+        *names("tanks"),
+        "sparring, sparring-N, a genome, an .npz or .zip file, or module:attribute.",
+    ]
 )
 REPORT_FOLDER = Path("reproduction")
 _MOST_DIGITS = 1000

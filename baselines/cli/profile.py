@@ -1,6 +1,7 @@
 """`gridwar profile`."""
 
 import json
+import textwrap
 from typing import Annotated
 
 import typer
@@ -11,6 +12,7 @@ from baselines.cli.evolve import FIGURES, figures_of
 from baselines.cli.output import aside, print_table
 from baselines.tanks.gallery import GALLERY
 from baselines.tanks.genome import Genome, is_meant_as_genome
+from gym_gridwar.tanks.opponents import is_sparring
 
 
 def profile(
@@ -25,6 +27,8 @@ def profile(
     as_json: options.Json = False,
 ) -> None:
     """Measure what tanks do, and name their styles."""
+    from gym_gridwar.tanks.opponents.sparring.family import Sparring
+
     opponents = against or ["walls"]
     options.allow_local_modules(tanks + opponents)
     with aside():
@@ -42,6 +46,8 @@ def profile(
     for tank in tanks:
         if is_meant_as_genome(code := GALLERY.get(tank.lower(), tank)):
             print(f"{tank.strip()}\n{Genome(code).describe()}\n")
+        elif is_sparring(tank) and isinstance(member := baselines.make(tank), Sparring):
+            print(f"{member.name}\n{textwrap.fill(member.describe(), 100)}\n")
     print_table(
         f"{rounds} rounds",
         ["tank", "style", *FIGURES],

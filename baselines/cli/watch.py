@@ -13,7 +13,7 @@ from baselines.tanks.gallery import GALLERY
 from baselines.tanks.genome import is_meant_as_genome
 from gym_gridwar import mission
 from gym_gridwar._util.checks import printable, real_number, whole_number
-from gym_gridwar.tanks import OPPONENTS
+from gym_gridwar.tanks.opponents import OPPONENTS, is_sparring
 
 _DEFAULT_WORLD = "m30-4e"
 _TICKS_PER_GIF_FRAME = 3  # Keeps the file small.
@@ -52,7 +52,11 @@ def watch(
             raise ValueError("--world, --case, --static and --set are for one mission policy")
         _watch_tanks(players, options.field_size(field), cooling, seed, out, terminal, fps or 30)
         return
-    if players[0].lower() in (*OPPONENTS, *GALLERY) or is_meant_as_genome(players[0]):
+    if (
+        players[0].lower() in (*OPPONENTS, *GALLERY)
+        or is_meant_as_genome(players[0])
+        or is_sparring(players[0])
+    ):
         raise ValueError(
             f"{players[0]} is a tank; name its opponent too, as in: {players[0]} walls"
         )

@@ -24,10 +24,10 @@ from gym_gridwar._util.schema import Real
 from gym_gridwar.errors import JarError, RobocodeError
 from gym_gridwar.tanks.match import Match
 from gym_gridwar.tanks.physics.field import Field
-from gym_gridwar.tanks.robocode.installation import find_installation
 from gym_gridwar.tanks.robocode.robots import JarRobot
 from gym_gridwar.tanks.robocode.roster import RobocodeRoster
 
+ROUNDS = 35  # In one of the league's battles.
 _DUEL = Field(2)
 
 
@@ -79,7 +79,7 @@ def ladder(
     jars: Any,
     *,
     battles: int = 1,
-    rounds: int = 35,
+    rounds: int = ROUNDS,
     seed: int = 0,
     executor: Executor | None = None,
     journal: PathLike | None = None,
@@ -99,7 +99,6 @@ def ladder(
     """
     settings = ladder_settings(tank, battles, rounds, seed)
     rungs, failed = _rungs(jars)
-    find_installation()
     size = settings["battles"] * settings["rounds"]
     kept = journal and Journal(
         journal, settings, _Entry, lambda e: len(e.scores) == size, lambda e: not e.failure

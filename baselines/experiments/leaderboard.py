@@ -2,23 +2,44 @@
 
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from baselines.evaluation.battles import round_robin
 from baselines.evaluation.missions import evaluate
 from baselines.evaluation.stats import scaled
+from baselines.experiments.outside import Outside, measure_outside, rank_correlation
 from baselines.registry import make, names
 from gym_gridwar._util.checks import whole_number
 from gym_gridwar.tanks import OPPONENTS
 
+_MEMBERS_PER_BATTLE = 20
+
+
+class Page(NamedTuple):
+    markdown: str
+    outside: dict[str, Outside]
+
 
 def leaderboard(
-    seeds: int, battles: int, rounds: int, executor: Executor | None, progress: bool
-) -> str:
-    """The page, in Markdown."""
+    seeds: int,
+    battles: int,
+    rounds: int,
+    executor: Executor | None,
+    progress: bool,
+    jars: Path | None = None,
+    journals: Path | None = None,
+) -> Page:
     for name, count in (("seeds", seeds), ("battles", battles), ("rounds", rounds)):
         whole_number(name, count, 1)
     command = f"gridwar leaderboard --seeds {seeds} --battles {battles} --rounds {rounds}"
+    kinds = dict.fromkeys(OPPONENTS, "built in") | dict.fromkeys(names("tanks"), "evolved")
+    kinds |= {"random": "random", "trained": "trained"}
+    members, outside = _MEMBERS_PER_BATTLE * battles, {}
+    if jars:
+        command += " --ladder JARS"
+        outside = measure_outside([*kinds], jars, members, journals, executor, progress)
+    options: dict[str, Any] = {"battles": battles, "rounds": rounds, "executor": executor}
     parts = [
         "# Leaderboard",
         f"`{command} --out FILE` writes this page.",
@@ -31,9 +52,10 @@ def leaderboard(
         f"Every pair plays {battles} battles of {rounds} rounds, with intervals over battles.\n"
         "APS is the mean share of the points, in per cent. No tank is privileged: each has only\n"
         "its own radar and events.",
-        _tank_table(battles=battles, rounds=rounds, executor=executor, progress=progress),
+        _tank_table(kinds, outside, **options, progress=progress),
+        *(_about(outside, members) if outside else ()),
     ]
-    return "\n\n".join(parts) + "\n"
+    return Page("\n\n".join(parts) + "\n", outside)
 
 
 def _mission_table(seeds: int, executor: Executor | None, progress: bool) -> str:
@@ -52,12 +74,29 @@ def _mission_table(seeds: int, executor: Executor | None, progress: bool) -> str
     return _table(["Policy", "Privileged", "Solved", "Success", "Regret"], rows)
 
 
-def _tank_table(**options: Any) -> str:
-    kinds = dict.fromkeys(OPPONENTS, "built in") | dict.fromkeys(names("tanks"), "evolved")
-    kinds |= {"random": "random", "trained": "trained"}
-    standings = round_robin(list(kinds), **options)
-    rows = ([f"`{s.name}`", kinds[s.name], s.aps.text(1), s.win_rate.text(3)] for s in standings)
-    return _table(["Tank", "Kind", "APS", "Win rate"], rows)
+def _tank_table(kinds: dict[str, str], outside: dict[str, Outside], **options: Any) -> str:
+    rows = []
+    for each in round_robin(list(kinds), **options):
+        rows.append([f"`{each.name}`", kinds[each.name], each.aps.text(1), each.win_rate.text(3)])
+        if own := outside.get(each.name):
+            rows[-1] += [own.sparring.text(1), own.ladder.aps.text(1), str(own.ladder.rank or "")]
+    more = ["Sparring", "Ladder", "About rank"] * bool(outside)
+    return _table(["Tank", "Kind", "APS", "Win rate", *more], rows)
+
+
+def _about(outside: dict[str, Outside], members: int) -> list[str]:
+    ladders = [each.ladder for each in outside.values()]
+    troubled = sum(len(each.troubles) for each in ladders)
+    left_out = sum(len(each.failed) for each in ladders)
+    return [
+        f"Sparring is the APS against the first {members} members of [`sparring`]"
+        "(opponents.md#sparring)'s test split,\nwith intervals over members. Ladder is the APS "
+        "against [real robots](robocode.md#the-ladder) in\nreal Robocode. Both have one battle of "
+        "35 rounds for each opponent. Over these tanks their rank\n"
+        f"correlation is {rank_correlation([*outside.values()]):.2f}.",
+        f"Of the ladders' {sum(len(each.against) for each in ladders)} battles, {troubled} had a "
+        f"round in which a robot skipped a turn or failed.\n{left_out} could not be played.",
+    ]
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

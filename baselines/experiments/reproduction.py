@@ -40,7 +40,8 @@ def reproduce(
         executor: A `concurrent.futures.Executor` that shares the work out. It changes no result.
         progress: Show a bar, if standard error is a terminal.
         **options: "mission" takes `plots` (True). "online" takes `world` ("paper"). "tanks" takes
-            `opponents` (the rows of Table 4), `generations` (150) and `fresh_rounds` (500).
+            `opponents` (the rows of Table 4), `generations` (150), `fresh_rounds` (500) and as
+            `robot` a jar, which the discoveries against `veteran` then meet in real Robocode.
     """
     paper = one_of("paper", paper, ("mission", "tanks", "online"))
     first = whole_number("seed", seed, 0)

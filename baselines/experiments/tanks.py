@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from baselines.evaluation.matchups import Matchups, profile
 from baselines.evaluation.profiles import STYLES
 from baselines.evaluation.stats import estimate, figure_of, rate
+from baselines.experiments.real_champion import against_real_robot, matchups_with
 from baselines.experiments.reproduction import Run
 from baselines.runner.jobs import run_jobs
 from baselines.runner.journal import Journal
@@ -19,6 +20,7 @@ from baselines.tanks.evolution import concluded
 from baselines.tanks.genome import Genome
 from baselines.tanks.search import METHODS, Search, run_generations
 from gym_gridwar._util.checks import one_of, whole_number
+from gym_gridwar._util.files import PathLike
 from gym_gridwar._util.schema import Real
 
 # Table 4: behaviours discovered, and the most frequent codes for the main loop and for a scan.
@@ -36,6 +38,7 @@ TABLE_5 = {
     "Runaway": "210003",
     "Upset driver": "012112",
 }
+_BIG_BEAR = "veteran"
 _TABLE_4_GENERATIONS = 150
 _RELIABLE = 0.9
 
@@ -68,11 +71,15 @@ def reproduce_tanks(
     opponents: Sequence[str] = tuple(TABLE_4),
     generations: int = _TABLE_4_GENERATIONS,
     fresh_rounds: int = 500,
+    robot: PathLike | None = None,
 ) -> dict[str, Any]:
     """The GA runs to `generations` for Table 4. Methods are compared at Table 3's 100, or fewer."""
     names = list(dict.fromkeys(one_of("opponent", name, TABLE_4) for name in opponents))
     longest = GeneticSettings(generations=generations)
     fresh_rounds = whole_number("fresh_rounds", fresh_rounds, 1)
+    if robot is not None and _BIG_BEAR not in names:
+        raise ValueError(f"robot: it meets the discoveries against {_BIG_BEAR}; add that opponent")
+    real = None if robot is None else matchups_with(robot)
     jobs = [
         _Job(name, method, each)
         for name in names
@@ -90,11 +97,13 @@ def reproduce_tanks(
         progress=run.progress,
     )
 
-    def of(name: str, method: str, stage: str) -> dict[str, Any]:
-        own = [getattr(each, stage) for each in runs if each.job[:2] == (name, method)]
-        return _summary(own, fresh_rounds)
+    def stages(name: str, method: str, stage: str) -> list[_Stage]:
+        return [getattr(each, stage) for each in runs if each.job[:2] == (name, method)]
 
-    return {
+    def of(name: str, method: str, stage: str) -> dict[str, Any]:
+        return _summary(stages(name, method, stage), fresh_rounds)
+
+    report = {
         **identity,
         "table_4": {name: {"paper": TABLE_4[name], **of(name, "ga", "at_end")} for name in names},
         "methods": {
@@ -104,6 +113,11 @@ def reproduce_tanks(
         },
         "codes": _paper_codes(names, run.seeds[0], fresh_rounds),
     }
+    if real:
+        last = stages(_BIG_BEAR, "ga", "at_end")
+        found = [each.best for each in last], [each.discoveries for each in last]
+        report["robot"] = against_real_robot(run, real, *found)
+    return report
 
 
 def _run(longest: GeneticSettings, fresh_rounds: int, job: _Job) -> _Run:

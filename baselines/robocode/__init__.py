@@ -1,1 +1,1 @@
-"""Real Robocode: exporting a trained tank, and battles in its engine."""
+"""Export to real Robocode, and the figures of its league."""

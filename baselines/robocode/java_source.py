@@ -29,7 +29,7 @@ double else enum extends false final finally float for goto if implements import
 interface long native new null package permits private protected public record return sealed short
 static strictfp super switch synchronized this throw throws transient true try var void volatile
 while yield"""
-_TAKEN_PACKAGES = ("java", "javax", "jdk", "sun", "robocode", "net", "sample")
+_TAKEN_PACKAGES = ("java", "javax", "jdk", "sun", "net", "sample")
 
 
 def qualified(name: object) -> tuple[str, str]:
@@ -46,7 +46,7 @@ def qualified(name: object) -> tuple[str, str]:
     for word in name.split("."):
         if word in _KEYWORDS.split():
             raise ValueError(f"name: {word} is a Java keyword; choose another")
-    if package.partition(".")[0] in _TAKEN_PACKAGES:
+    if package.partition(".")[0] in _TAKEN_PACKAGES or _is_robocodes(package):
         raise ValueError(f"name: the package {package} is Java's or Robocode's; choose another")
     code = re.sub(r"//.*|/\*.*", "", _TEMPLATE.read_text())
     if own in re.findall(r"\b[A-Z]\w*", code):
@@ -54,6 +54,11 @@ def qualified(name: object) -> tuple[str, str]:
     if max(len(package), len(own)) > _LONGEST_NAME:
         raise ValueError(f"name: Robocode allows {_LONGEST_NAME} characters in a package or class")
     return package, own
+
+
+def _is_robocodes(package: str) -> bool:
+    """Its loader goes by how a name begins, and its list of robots ignores case."""
+    return package.startswith("robocode") or package.lower().partition(".")[0] == "robocode"
 
 
 def java_source(network: Network, name: str) -> str:

@@ -8,8 +8,9 @@ from baselines.tanks.evaluator import Evaluator
 from baselines.tanks.genome import Genome
 from baselines.tanks.search import Search
 
+WINNING_RATE = 2 / 3
 # Rounds, and the least win rate in all so far. A tank that wins half passes one time in 24.
-_HURDLES = ((6, 1 / 2), (24, 2 / 3))
+_HURDLES = ((6, 1 / 2), (24, WINNING_RATE))
 _FINALISTS, _FIRST_HEAT = 32, 8
 
 

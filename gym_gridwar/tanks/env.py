@@ -124,6 +124,12 @@ class MeleeEnv(_TankEnv, SingleEnv[TankGame]):
             return self._advance(False, seats.play(self._game, self._slots, self._own[None])[0])
         return self._advance(False, self._own)
 
+    @property
+    def present_opponents(self) -> list[str]:
+        """By seat, the names of those in this battle, such as the member that "sparring" drew."""
+        self._need_reset("present_opponents")
+        return self._game.roster.names_in(self._slots[0])[1:]
+
     def _advance(
         self, resets: bool, actions: Array
     ) -> tuple[Array, float, bool, bool, dict[str, Any]]:

@@ -11,7 +11,7 @@ import numpy as np
 from gym_gridwar._util.checks import flag, shown, suggestion
 from gym_gridwar._util.settings import fixed
 from gym_gridwar.compiled.ingredients import digest_of
-from gym_gridwar.compiled.records import Int32, record_dtype
+from gym_gridwar.compiled.records import Array, Int32, record_dtype
 from gym_gridwar.compiled.snapshot import Snapshot, is_ours
 from gym_gridwar.policies.policy import Policy
 from gym_gridwar.tanks.programs.blocking import DONE
@@ -111,6 +111,10 @@ class Robot(Policy):
 
     def _check_seat(self, env: Any) -> None:
         raise ValueError(f"{self.name} is a compiled tank: use it as opponent=, or in a battle")
+
+    def _name_with(self, memory: Array) -> str | None:
+        """Of the member that a battle has drawn, if it is a family."""
+        return None
 
     def _identity(self) -> str:
         code = digest_of(*self._copies)[:16] if self._is_guarded else ""

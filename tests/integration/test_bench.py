@@ -31,6 +31,11 @@ def test_bench_reports_rates_with_ratios_to_peers(gridwar):
     assert (report["battles"]["robocode"] is None) == (find_jdk() is None)
     if real := battles["robocode"]:  # Two rounds of it, which no gun can end before tick 100.
         assert 100 < real["ticks"] / real["rounds"] < 10 * played.mean_ticks.mean
+        relayed = battles["relayed"]  # The same rounds, since our Walls plays as Robocode's.
+        assert relayed["ticks"] / relayed["rounds"] == pytest.approx(real["ticks"] / real["rounds"])
+    assert [*rows["Duel-v0 vector, 1,024 envs, sparring"]["ratios"]] == [
+        "Duel-v0 vector, 1,024 envs"
+    ]
 
 
 def test_a_rate_is_steps_over_time_without_the_burst_that_warms_up():

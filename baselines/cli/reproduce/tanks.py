@@ -1,5 +1,6 @@
 """`gridwar reproduce tanks`."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -20,17 +21,26 @@ def tanks(
     ] = None,
     generations: int = 150,
     fresh_rounds: Annotated[int, options.whole("For each win rate.")] = 500,
+    robot: Annotated[
+        Path | None, options.path("A jar, for the discoveries against veteran to meet in Robocode.")
+    ] = None,
     jobs: options.Jobs = 1,
     scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """Hong and Cho's Tables 4 and 5, and their GA beside MAP-Elites and random search."""
     own: dict[str, Any] = {"generations": generations, "fresh_rounds": fresh_rounds}
-    own |= {"opponents": opponent} if opponent else {}
+    own |= {"robot": robot} | ({"opponents": opponent} if opponent else {})
     report = report_of("tanks", out, jobs, scheduler, as_json, seed=seed, seeds=seeds, **own)
     if as_json:
         return
     _print_table_4(report)
+    if real := report.get("robot"):
+        print(
+            f"In Robocode, {real['still_win']} of the {real['discovered']} discoveries against "
+            f"veteran also beat {printable(real['robot'])}, which is not BigBear.\n"
+            f"The best of each seed wins {figure_text(real['win_rate'], 3)} of its rounds.\n"
+        )
     _print_methods(report)
     print_table(
         "The paper's codes here",

@@ -7,6 +7,8 @@ from gym_gridwar.tanks.programs.blocking import DONE, execute
 from gym_gridwar.tanks.robot import Robot
 from gym_gridwar.tanks.state import Event, Tank
 
+_GAP = 480.0
+
 
 class Memory(Protocol):
     foe: tactics.Foe
@@ -27,7 +29,8 @@ def main(me: Tank, memory: Memory, event: Event, step: int) -> int:
             sure = foe.distance < 180 or memory.gunner.confidence > 0.45
             power = tactics.choose_power(me, foe, 3.0 if sure else 1.95)
             tactics.shoot_along(me, foe, gunnery.aim(me, memory.gunner, foe, power), power)
-        surfing.move(me, memory.surfer, foe)
+        surfing.plan(me, memory.surfer, foe, _GAP)
+        surfing.follow_plan(me, memory.surfer, foe, _GAP)
     execute(me)
     return 1
 

@@ -34,11 +34,22 @@ def aim(me: Tank, gunner: Gunner, foe: tactics.Foe, power: float) -> float:
     """Learn from a fresh scan, and return the heading that is likeliest to hit."""
     for index in range(_ROOM):
         wave = waves.wave_at(gunner, index)
-        flown = wave.speed * (me.time - wave.fired + 0.5)
-        if wave.active and flown**2 > (foe.x - wave.x) ** 2 + (foe.y - wave.y) ** 2:
-            _record(gunner, wave, foe)
+        if wave.active and has_arrived(me, wave, foe):
+            record(gunner, wave, foe)
+    return guess(me, gunner, foe, power)
+
+
+@inline
+def has_arrived(me: Tank, wave: Wave, foe: tactics.Foe) -> bool:
+    flown = wave.speed * (me.time - wave.fired + 0.5)
+    return flown**2 > (foe.x - wave.x) ** 2 + (foe.y - wave.y) ** 2
+
+
+@inline
+def guess(me: Tank, gunner: Gunner, foe: tactics.Foe, power: float) -> float:
+    """Send a wave, and return the heading at which those like it have most often found the foe."""
     wave = waves.next_wave(gunner)
-    circular = _launch(me, gunner, wave, foe, power)
+    circular = launch(me, gunner, wave, foe, power)
     if foe.energy == 0:
         return foe.direction
 
@@ -56,7 +67,7 @@ def aim(me: Tank, gunner: Gunner, foe: tactics.Foe, power: float) -> float:
 
 
 @inline
-def _launch(me: Tank, gunner: Gunner, wave: Wave, foe: tactics.Foe, power: float) -> float:
+def launch(me: Tank, gunner: Gunner, wave: Wave, foe: tactics.Foe, power: float) -> float:
     """Returns the bin of the circular aim."""
     lateral = foe.velocity * math.sin(foe.heading - foe.direction)
     if abs(lateral) > 0.1:
@@ -73,7 +84,7 @@ def _launch(me: Tank, gunner: Gunner, wave: Wave, foe: tactics.Foe, power: float
 
 
 @inline
-def _record(gunner: Gunner, wave: Wave, foe: tactics.Foe) -> None:
+def record(gunner: Gunner, wave: Wave, foe: tactics.Foe) -> None:
     wave.active, centre = False, waves.bin_at(wave, foe.x, foe.y)
     width = max(waves.bins_covered(wave, foe.x, foe.y) * HALF_SIDE / 20, 0.7)
     for row in (as_int64(wave.segment), _FINE + wave.segment % _COARSE):

@@ -17,7 +17,6 @@ from gym_gridwar.tanks.physics.energy import bullet_speed
 from gym_gridwar.tanks.state import Event, Tank
 
 _ROOM = 12
-_GAP = 480.0
 _SPEEDS = 3  # Segments, by how fast the tank was crossing the foe's sight.
 _ANY_SPEED = _SPEEDS
 _LOOK_AHEAD = 60
@@ -73,14 +72,19 @@ def learn_from_hit(me: Tank, surfer: Surfer, hit: Event) -> None:
 
 
 @noinline
-def move(me: Tank, surfer: Surfer, foe: tactics.Foe) -> None:
+def plan(me: Tank, surfer: Surfer, foe: tactics.Foe, gap: float) -> None:
+    """Go on, turn back or stand: whichever is safest. It would like to be `gap` from the foe."""
     first, second = _two_soonest(me, surfer)
     least, way_now = math.inf, as_int64(surfer.way)
     for way, pace in ((way_now, 1), (-way_now, 1), (way_now, 0)):
-        danger = _danger_of(me, surfer, foe, first, second, way, pace)
+        danger = _danger_of(me, surfer, foe, first, second, way, pace, gap)
         if danger < least:
             least, surfer.way, surfer.pace = danger, way, pace
-    course = tactics.orbit_course(me, me.x, me.y, foe.x, foe.y, as_int64(surfer.way), _GAP)
+
+
+@inline
+def follow_plan(me: Tank, surfer: Surfer, foe: tactics.Foe, gap: float) -> None:
+    course = tactics.orbit_course(me, me.x, me.y, foe.x, foe.y, as_int64(surfer.way), gap)
     tactics.head_for(me, course, 100 * surfer.pace)
 
 
@@ -100,14 +104,21 @@ def _two_soonest(me: Tank, surfer: Surfer) -> tuple[int, int]:
 
 @noinline
 def _danger_of(
-    me: Tank, surfer: Surfer, foe: tactics.Foe, first: int, second: int, way: int, pace: int
+    me: Tank,
+    surfer: Surfer,
+    foe: tactics.Foe,
+    first: int,
+    second: int,
+    way: int,
+    pace: int,
+    gap: float,
 ) -> float:
     """Drives on in the mind, by the engine's own limits, until the waves have passed."""
     x, y, body, velocity = me.x, me.y, me.body, me.velocity
     danger, weight, nearest, course = 0.0, 1.0, math.inf, 0.0
     for ahead in range(1, _LOOK_AHEAD):
         if ahead % 2:
-            course = tactics.orbit_course(me, x, y, foe.x, foe.y, way, _GAP)
+            course = tactics.orbit_course(me, x, y, foe.x, foe.y, way, gap)
         turn, gear = tactics.steering(body, course)
         body += clamp(turn, -movement.turn_limit(velocity), movement.turn_limit(velocity))
         velocity = movement.next_velocity(velocity, 100 * gear * pace, MAX_SPEED)
@@ -120,7 +131,7 @@ def _danger_of(
             first, second, weight = second, -1, 0.25
         if first < 0 and ahead >= 20:
             break
-    return (danger + 0.02) * (_GAP / clamp(nearest, 30.0, _GAP)) ** 2
+    return (danger + 0.02) * (gap / clamp(nearest, 30.0, gap)) ** 2
 
 
 @inline

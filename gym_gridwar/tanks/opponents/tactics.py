@@ -1,4 +1,4 @@
-"""What `veteran` and `champion` share. All of it comes from the tank's own state and events."""
+"""What our own robots share. All of it comes from the tank's own state and events."""
 
 import math
 from typing import Any, Protocol
@@ -98,7 +98,7 @@ def orbit_course(
     for attempt in range(8):
         wall = way * attempt % 4
         room = (me.height - y, me.width - x, y, x)[wall] - _WALL_MARGIN
-        if feeler * math.cos(course - wall * math.pi / 2) > room:
+        if room < feeler and feeler * math.cos(course - wall * math.pi / 2) > room:
             course = wall * math.pi / 2 + way * math.acos(max(room, -feeler / 4) / feeler)
     return course
 

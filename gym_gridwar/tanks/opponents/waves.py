@@ -39,7 +39,13 @@ def wave_at(owner: Any, index: int) -> Wave:
 @inline
 def next_wave(owner: Any) -> Wave:
     owner.launched += 1
-    return wave_at(owner, owner.launched % (len(owner.waves) // _WAVE_BYTES))
+    return numbered(owner, owner.launched)
+
+
+@inline
+def numbered(owner: Any, number: int) -> Wave:
+    """By the order of launch, from 1."""
+    return wave_at(owner, number % (len(owner.waves) // _WAVE_BYTES))
 
 
 @inline

@@ -12,7 +12,7 @@ from gym_gridwar.tanks.physics.lineup import Lineup, player_at
 from gym_gridwar.tanks.programs.runtime import start_program
 from gym_gridwar.tanks.state import Arena, Tank, bullet_at, memory_word, tank_at
 
-_AFTERMATH_TICKS = 150
+AFTERMATH_TICKS = 150
 _LONG_AGO = -(2**30)
 
 
@@ -61,7 +61,7 @@ def _start_battle(arena: Arena, lineup: Lineup) -> None:
 @inline
 def _play_aftermath(arena: Arena, lineup: Lineup) -> None:
     """Robocode plays on after a decision. Late hits and handlers change what outlasts the round."""
-    for _ in range(_AFTERMATH_TICKS if is_decided(arena) else 0):
+    for _ in range(AFTERMATH_TICKS if is_decided(arena) else 0):
         busy = False
         for seat in range(arena.tank_count):
             winner = tank_at(arena, seat)

@@ -53,6 +53,15 @@ class Roster:
     def seat_names(self) -> list[str]:
         return ["|".join(self.names[a:b]) for a, b in itertools.pairwise(self.first_player)]
 
+    def names_in(self, state: Any) -> list[str]:
+        """By seat, whom the battle in `state` has drawn."""
+        names = []
+        for at, memory in zip(state["tanks"]["player"], state["memory"], strict=True):
+            player = self.players[at]
+            own = player._name_with(memory) if isinstance(player, Robot) else None
+            names.append(own or self.names[at])
+        return names
+
     def state_dtype(self, field: Field) -> np.dtype[Any]:
         robots = [player for player in self.players if isinstance(player, Robot)]
         frames = max((robot._handles.bit_count() for robot in robots), default=0)

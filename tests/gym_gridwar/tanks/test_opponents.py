@@ -35,7 +35,7 @@ def disturb_all_but(seat, state, dice, move_tanks):
     return theirs.any()
 
 
-@pytest.mark.parametrize("name", ["agent", *OPPONENTS])
+@pytest.mark.parametrize("name", ["agent", *OPPONENTS, "sparring-0", "sparring-53", "sparring-251"])
 def test_enemy_bullets_and_unscanned_tanks_change_no_observation_and_no_orders(name):
     seat, dice = int(name != "agent"), np.random.default_rng(0)
     env = gym.make("GridWar/Melee-v0", opponents=[name if seat else "spinbot", "crazy"])

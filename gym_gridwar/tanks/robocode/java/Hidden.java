@@ -65,17 +65,19 @@ final class Hidden {
 
     private static Method method(Class<?> kind, String name, int count) throws NoSuchMethodException {
         Map<String, Method> known = METHODS.computeIfAbsent(kind, key -> new HashMap<>());
-        if (known.containsKey(name)) {
-            return known.get(name);
-        }
-        for (Method method : kind.getMethods()) {
-            if (method.getName().equals(name) && method.getParameterCount() == count) {
-                method.setAccessible(true);
-                known.put(name, method);
-                return method;
+        // Not by getMethods: the engine's interfaces belong to another loader, and would not link.
+        for (Class<?> each = kind; !known.containsKey(name); each = each.getSuperclass()) {
+            if (each == null) {
+                throw new NoSuchMethodException(kind.getName());
+            }
+            for (Method method : each.getDeclaredMethods()) {
+                if (method.getName().equals(name) && method.getParameterCount() == count) {
+                    method.setAccessible(true);
+                    known.put(name, method);
+                }
             }
         }
-        throw new NoSuchMethodException(kind.getName());
+        return known.get(name);
     }
 
     private static RuntimeException unknown(String name, Exception error) {

@@ -1,52 +1,61 @@
 """Exported robots, in real Robocode."""
 
 import json
+import shutil
+import subprocess
 import zipfile
+from contextlib import closing
 
 import gymnasium as gym
 import numpy as np
 import pytest
 from support.networks import random_network
+from support.robocode import jar, needs_robocode
 
 import baselines
 from baselines.learned.network import InputScaling
 from baselines.learned.policy import shipped_network
-from baselines.robocode import engine
+from baselines.robocode.engine import find_jdk
 from baselines.robocode.java_source import java_source
 from gym_gridwar.tanks.agent.controls import Controls
+from gym_gridwar.tanks.match import Match
+from gym_gridwar.tanks.physics.field import Field
+from gym_gridwar.tanks.robocode.installation import compile_java, find_installation
+from gym_gridwar.tanks.robocode.roster import RobocodeRoster
 
-JDK = engine.find_jdk()
-needs_robocode = pytest.mark.skipif(JDK is None, reason="needs Robocode and a JDK")
 STARTS = [(200.0, 150.0, 0.5), (600.0, 400.0, 2.0), (100.0, 500.0, 4.0)]
 SCALING = InputScaling(np.linspace(-0.3, 0.2, 48).tolist(), np.geomspace(0.1, 2, 48).tolist(), 2.5)
 PROBE = """package gridwar;
+import java.io.*;
 import java.util.Arrays;
 public class Probe extends Subject {
     protected double[] decide(float[] seen) {
         double[] action = super.decide(seen);
-        out.println("[" + Arrays.toString(seen) + "," + Arrays.toString(action) + "]");
+        String path = getDataFile("steps").getPath();
+        try (Writer log = new robocode.RobocodeFileWriter(path, true)) {
+            log.write("[" + Arrays.toString(seen) + "," + Arrays.toString(action) + "]\\n");
+        } catch (IOException error) {
+            throw new Error(error);
+        }
         return action;
     }
 }"""
 
 
-def steps_in_robocode(network, opponents):
-    """What the robot observed and did at each step of one round."""
-    with engine.robocode_home(JDK) as home:
-        folder = home / "robots" / "gridwar"
-        folder.mkdir()
-        (folder / "Subject.java").write_text(java_source(network, "Subject"))
-        (folder / "Probe.java").write_text(PROBE)
-        (folder / "Probe.properties").write_text(
-            "robot.classname=gridwar.Probe\nrobocode.version=1.9\n"
-        )
-        engine.compile_java(JDK, [*folder.glob("*.java")], home / "robots")
-        robots = ["gridwar.Probe*", *(f"sample.{name}" for name in opponents)]
-        settings = engine.BattleSettings(starts=STARTS[: len(robots)], tick_seconds=0.2)
-        lines = [
-            words for words in engine.referee(JDK, home, robots, settings) if words[0] == "said"
-        ]
-    return [json.loads(" ".join(words[2:])) for words in lines if words[2:3] and words[2][0] == "["]
+def steps_in_robocode(network, opponents, folder):
+    """What the robot observed and did at each step of one round, as far as its 200 kB allow."""
+    (folder / "Subject.java").write_text(java_source(network, "Subject"))
+    (folder / "Probe.java").write_text(PROBE)
+    compile_java(find_jdk(), [*folder.glob("*.java")], folder)
+    files = {f"gridwar/{each.name}": each.read_bytes() for each in folder.glob("gridwar/*")}
+    files["gridwar/Probe.properties"] = "robot.classname=gridwar.Probe\nrobocode.version=1.9"
+    seats, field = [jar(folder / "probe.jar", more=files), *opponents], Field(1 + len(opponents))
+    with closing(RobocodeRoster(seats, field, 1, warns=False)) as roster:
+        match = Match(roster, field, 1, 0)
+        match.next_round(STARTS[: len(seats)])
+        match.tick(250)
+        (log,) = roster._link.open()._home.rglob("steps")
+        return [*map(json.loads, log.read_text().splitlines()[:-1])]
 
 
 @needs_robocode
@@ -65,7 +74,10 @@ def test_the_robot_observes_and_acts_in_robocode_as_the_policy_does_here(
 ):
     network = make_network()
     network.save(tmp_path / "net.npz")
-    policy, real = baselines.make(str(tmp_path / "net.npz")), steps_in_robocode(network, opponents)
+    policy, real = (
+        baselines.make(str(tmp_path / "net.npz")),
+        steps_in_robocode(network, opponents, tmp_path),
+    )
     options = {"lock_radar": network.lock_radar, "frame_skip": network.frame_skip}
     env = gym.make("GridWar/Melee-v0", opponents=opponents, observation="sensors", **options)
     ours, _ = env.reset(seed=0, options={"starts": STARTS[: 1 + len(opponents)]})
@@ -85,13 +97,33 @@ def test_the_robot_observes_and_acts_in_robocode_as_the_policy_does_here(
 
 @needs_robocode
 def test_the_exported_jar_beats_walls_in_the_real_engine(gridwar, tmp_path):
-    source, jar = gridwar("export", "trained", "--name", "mine.Ace", "--out", tmp_path).out.split()
-    assert "mine/Ace.class" in zipfile.ZipFile(jar).namelist() and source.endswith("Ace.java")
+    source, built = gridwar(
+        "export", "trained", "--name", "mine.Ace", "--out", tmp_path
+    ).out.split()
+    assert "mine/Ace.class" in zipfile.ZipFile(built).namelist() and source.endswith("Ace.java")
     arguments = "--engine", "robocode", "--battles", 2, "--rounds", 5, "--json"
-    report = json.loads(gridwar("battle", "walls", jar, *arguments).out)
+    report = json.loads(gridwar("battle", "walls", built, *arguments).out)
     assert (
         report["rounds"] == 10 and report["win_rate"][1] >= 0.8 and report["score_share"][1] > 0.6
     )
+
+
+@needs_robocode
+@pytest.mark.skipif(not shutil.which("ecj"), reason="needs Eclipse's compiler")
+def test_the_source_passes_the_compiler_of_newer_robocodes(tmp_path):
+    source = baselines.export(random_network(scaling=SCALING), tmp_path).source
+    command = [
+        "ecj",
+        "-source",
+        "1.5",
+        "-cp",
+        find_installation().class_path,
+        "-d",
+        tmp_path,
+        source,
+    ]
+    subprocess.run(command, check=True)
+    assert (tmp_path / "gridwar" / "Trained.class").exists()
 
 
 def test_without_robocode_it_writes_the_source_and_battle_says_what_to_install(
@@ -117,6 +149,8 @@ def test_without_robocode_it_writes_the_source_and_battle_says_what_to_install(
         "class",
         "Math",
         "java.Mine",
+        "robocode_rl.Tank",
+        "Robocode.Tank",
         "x" * 33,
     ],
 )

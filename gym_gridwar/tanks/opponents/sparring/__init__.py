@@ -1,0 +1,1 @@
+"""`sparring`: a large family of compiled opponents, each made from its number."""

@@ -1,0 +1,97 @@
+"""The members as robots: by name, and in words."""
+
+import math
+import re
+from typing import Any
+
+import numpy as np
+
+from gym_gridwar.compiled.jit import gil_kernel
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.tanks.opponents import tactics
+from gym_gridwar.tanks.opponents.sparring import program, traits
+from gym_gridwar.tanks.opponents.sparring.traits import TEST, TRAINING, TRAITS, draw_traits
+from gym_gridwar.tanks.robot import Robot
+
+_POOLS = {"sparring": program.ANY_OF_TRAINING, "sparring-test": program.ANY_OF_TEST}
+_MOVEMENTS = (
+    "circles its foe",
+    "oscillates across its foe's sights, reversing every {period} ticks",
+    "stands, and goes {hop:.0f} on at each shot (stop-and-go)",
+    "moves at random, reversing {restlessness:.1f} times in a bullet's flight",
+    "hugs the walls",
+    "rams",
+    "mirrors its foe through the middle of the field",
+    "surfs waves, with a new plan every {thinks_every} tick(s)",
+)
+_DISTANCES = ("", "keeps about {gap:.0f} away", "keeps about {gap:.0f} away until it is ahead")
+_WALLS = ("drives into walls", "turns back before a wall", "slides along walls")
+_GUNS = (
+    *("head-on", "with a linear lead", "with a circular lead", "at random"),
+    "by matching patterns of up to {depth} ticks",
+    "by GuessFactors",
+    "by its {depth} nearest neighbours",
+)
+_POWERS = (
+    "always with power {power:.1f}",
+    "with power {power:.1f} at 300, and harder when nearer",
+    "with power {power:.1f}, harder when sure and less when energy is low",
+)
+
+
+class Sparring(Robot):
+    """One member, or a split from which each battle draws one. See docs/opponents.md."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(
+            name,
+            program.main,
+            memory=program.Memory,
+            advanced=True,
+            on_scan=tactics.track,
+            on_hit_by_bullet=program.on_hit_by_bullet,
+            on_hit_wall=program.on_hit_wall,
+            on_bullet_hit=tactics.keep_account,
+            on_hit_robot=tactics.keep_account,
+            on_robot_death=tactics.keep_account,
+        )
+        number = re.fullmatch(r"sparring-([0-9]{1,9})", name)
+        if not (name in _POOLS or (number and int(number[1]) < TEST.stop)):
+            raise ValueError(
+                f"{name!r} is no member; use sparring, sparring-test, "
+                f"or one of sparring-0 to sparring-{TEST[-1]}"
+            )
+        self._setting = int(number[1]) if number else _POOLS[name]
+
+    def describe(self) -> str:
+        """How it fights, in words."""
+        if self._setting < 0:
+            split = TRAINING if self._setting == program.ANY_OF_TRAINING else TEST
+            return f"Each battle draws one of sparring-{split[0]} to sparring-{split[-1]}."
+        own = traits_of(self._setting)
+        driving = [_MOVEMENTS[own.movement], _DISTANCES[own.distance_rule]]
+        driving += [_WALLS[own.wall_rule]] * bool(own.movement < traits.WALL_HUGGER)
+        driving += ["goes no faster than {speed:.1f}"] * bool(own.speed < 8)
+        sentences = [
+            f"It {'; it '.join(filter(None, driving))}.",
+            "After {hits_to_change} wounds it moves at random." * bool(own.hits_to_change),
+            f"It aims {_GUNS[own.gun]}"
+            + f", up to {math.degrees(own.aim_error):.1f} degrees off" * bool(own.aim_error)
+            + f", and fires {_POWERS[own.power_rule]}.",
+            "Its radar holds its foe." if own.locks_radar else "Its radar only spins.",
+        ]
+        values = {name: own[name] for name in TRAITS.names or ()}
+        return " ".join(filter(None, sentences)).format(**values)
+
+    def _name_with(self, memory: Array) -> str:
+        return f"sparring-{np.frombuffer(memory.tobytes(), TRAITS, 1)[0].number}"
+
+
+def traits_of(number: int) -> Any:
+    _draw(drawn := np.zeros(1, TRAITS), number)
+    return drawn[0]
+
+
+@gil_kernel
+def _draw(drawn: Array, number: int) -> None:
+    draw_traits(drawn[0], number)

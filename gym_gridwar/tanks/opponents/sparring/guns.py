@@ -1,0 +1,107 @@
+"""The ways in which members aim, and how hard they fire."""
+
+import math
+from typing import Protocol
+
+from gym_gridwar.compiled.hints import as_int64
+from gym_gridwar.compiled.jit import inline, noinline
+from gym_gridwar.compiled.records import Flag, Float64, Int32
+from gym_gridwar.compiled.rng import uniform
+from gym_gridwar.tanks.constants import MAX_POWER, MIN_POWER
+from gym_gridwar.tanks.geometry import clamp, relative_angle
+from gym_gridwar.tanks.opponents import gunnery, tactics, waves
+from gym_gridwar.tanks.opponents.sparring import neighbours, patterns, traits as kinds
+from gym_gridwar.tanks.opponents.sparring.traits import Traits
+from gym_gridwar.tanks.opponents.tactics import Foe
+from gym_gridwar.tanks.physics.energy import bullet_speed
+from gym_gridwar.tanks.programs import orders
+from gym_gridwar.tanks.state import Tank
+
+_TICKS_TO_AIM = 2.5  # Before the gun is cool. Aiming no sooner is what makes the family fast.
+_USUAL_DISTANCE, _POINT_BLANK = 300.0, 180.0
+
+
+class Gun(Protocol):
+    lead: Float64  # From the foe's direction to the aim.
+    is_aimed: Flag  # For the coming shot.
+    arrived: Int32  # Of the gunner's waves. They are taken to arrive in the order of their launch.
+    film: patterns.Film
+    gunner: gunnery.Gunner
+    cases: neighbours.Cases
+
+
+@inline
+def begin_round(gun: Gun) -> None:
+    gun.lead, gun.is_aimed, gun.arrived = 0.0, False, gun.gunner.launched
+
+
+@noinline
+def shoot(me: Tank, gun: Gun, traits: Traits, foe: Foe) -> None:
+    """On a fresh scan."""
+    _learn(me, gun, traits, foe)
+    power, is_due = _power(me, gun, traits, foe), me.heat < _TICKS_TO_AIM * me.cooling
+    is_tireless = traits.thinks_every == 1 and traits.gun >= kinds.GUESS_FACTOR
+    follows = traits.gun <= kinds.CIRCULAR and traits.aim_error == 0
+    if is_tireless or (is_due and (follows or not gun.is_aimed)) or not traits.locks_radar:
+        error = traits.aim_error * (2 * uniform(me.stream) - 1)
+        lead = relative_angle(_aim(me, gun, traits, foe, power) - foe.direction) + error
+        gun.lead = lead if foe.energy > 0 else 0.0
+    if traits.locks_radar:
+        tactics.shoot_along(me, foe, foe.direction + gun.lead, power)
+    else:
+        if me.gun_left == 0:  # Along the aim of the sweep before.
+            orders.set_fire(me, power)
+        orders.set_turn_gun(me, relative_angle(foe.direction + gun.lead - me.gun))
+    gun.is_aimed = is_due and me.shot == 0
+
+
+@inline
+def _learn(me: Tank, gun: Gun, traits: Traits, foe: Foe) -> None:
+    if traits.gun == kinds.PATTERN:
+        patterns.watch(gun.film, foe)
+    if traits.gun == kinds.NEAREST:
+        neighbours.watch(gun.cases, foe)
+    while traits.gun >= kinds.GUESS_FACTOR and gun.arrived < gun.gunner.launched:
+        wave = waves.numbered(gun.gunner, gun.arrived + 1)
+        if wave.active and not gunnery.has_arrived(me, wave, foe):
+            break
+        gun.arrived += 1
+        if wave.active and traits.gun == kinds.NEAREST:
+            neighbours.close_case(gun.cases, wave, foe)
+        elif wave.active:
+            gunnery.record(gun.gunner, wave, foe)
+
+
+@inline
+def _power(me: Tank, gun: Gun, traits: Traits, foe: Foe) -> float:
+    if traits.power_rule == kinds.FIXED_POWER:
+        return traits.power
+    if traits.power_rule == kinds.BY_DISTANCE:
+        return clamp(traits.power * _USUAL_DISTANCE / (foe.distance + 1), MIN_POWER, MAX_POWER)
+    sure = foe.distance < _POINT_BLANK or (
+        traits.gun == kinds.GUESS_FACTOR and gun.gunner.confidence > 0.45
+    )
+    return tactics.choose_power(me, foe, MAX_POWER if sure else traits.power)
+
+
+@inline
+def _aim(me: Tank, gun: Gun, traits: Traits, foe: Foe, power: float) -> float:
+    kind, speed, depth = traits.gun, bullet_speed(power), as_int64(traits.depth)
+    if kind == kinds.LINEAR:
+        lateral = foe.velocity * math.sin(foe.heading - foe.direction)
+        return foe.direction + math.asin(lateral / speed)
+    if kind == kinds.CIRCULAR:
+        return tactics.circular_aim(me, foe, power)
+    if kind == kinds.RANDOM_AIM:
+        reach = waves.escape_angle(speed) * (0.3 + 0.7 * abs(foe.velocity) / 8)
+        return foe.direction + reach * (2 * uniform(me.stream) - 1)
+    if kind == kinds.PATTERN:
+        return patterns.aim(me, gun.film, foe, power, depth)
+    if kind == kinds.GUESS_FACTOR:
+        return gunnery.guess(me, gun.gunner, foe, power)
+    if kind == kinds.NEAREST:
+        wave = waves.next_wave(gun.gunner)
+        circular = gunnery.launch(me, gun.gunner, wave, foe, power)
+        neighbours.open_case(gun.cases, wave, foe, circular)
+        return neighbours.aim(gun.cases, wave, foe, circular, depth)
+    return foe.direction

@@ -1,0 +1,140 @@
+"""The ways in which members drive."""
+
+import math
+from typing import Protocol
+
+from gym_gridwar.compiled.hints import as_int64
+from gym_gridwar.compiled.jit import inline, noinline
+from gym_gridwar.compiled.records import Float64, Int32
+from gym_gridwar.compiled.rng import uniform
+from gym_gridwar.tanks.geometry import clamp, unit_vector
+from gym_gridwar.tanks.java_math import direction
+from gym_gridwar.tanks.opponents import surfing, tactics, waves
+from gym_gridwar.tanks.opponents.sparring import traits as kinds
+from gym_gridwar.tanks.opponents.sparring.traits import Traits
+from gym_gridwar.tanks.opponents.tactics import Foe
+from gym_gridwar.tanks.physics.energy import bullet_speed
+from gym_gridwar.tanks.programs import orders
+from gym_gridwar.tanks.state import Event, Tank
+
+_FAR = 100.0  # A drive that is renewed before it ends.
+_STEERS_EVERY = 3
+_WALL_AHEAD, _WALL_MARGIN = 70.0, 20.0
+_LEAD_IN_ENERGY, _CLOSE_GAP = 20.0, 130.0
+
+
+class Driver(Protocol):
+    way: Int32  # 1 is clockwise round the foe.
+    reversed_at: Int32
+    wounds: Int32  # In the battle.
+    their_speed: Float64  # Of the foe's latest bullet.
+    hop_left: Float64
+    surfer: surfing.Surfer
+
+
+@inline
+def begin_round(me: Tank, driver: Driver, traits: Traits) -> None:
+    driver.way = driver.surfer.way = 1 if uniform(me.stream) < 0.5 else -1
+    driver.reversed_at, driver.their_speed, driver.hop_left = 0, bullet_speed(2.0), 0.0
+    orders.set_max_velocity(me, traits.speed)
+    if traits.movement == kinds.SURFER:
+        waves.clear(driver.surfer)
+
+
+@inline
+def note_wound(me: Tank, driver: Driver, traits: Traits, hit: Event) -> None:
+    driver.wounds += 1
+    if traits.movement == kinds.SURFER:
+        surfing.learn_from_hit(me, driver.surfer, hit)
+
+
+@inline
+def turn_back(me: Tank, driver: Driver) -> None:
+    driver.way, driver.reversed_at = -driver.way, me.time
+
+
+@noinline
+def drive(me: Tank, driver: Driver, traits: Traits, foe: Foe) -> None:
+    kind = as_int64(traits.movement)
+    if 0 < traits.hits_to_change <= driver.wounds:
+        kind = kinds.RANDOM_WALK
+    if kind == kinds.SURFER:
+        _surf(me, driver.surfer, traits, foe)
+        return
+    distance = _distance_to_go(me, driver, traits, foe, kind)
+    sets_off = driver.reversed_at == me.time or distance == traits.hop
+    if me.time % _STEERS_EVERY and not sets_off:
+        return  # Its orders carry on.
+    if kind == kinds.RAMMER:
+        east, north = unit_vector(foe.heading)
+        ahead = foe.velocity * min(foe.distance / 16, 12.0)
+        _go_to(me, foe.x + ahead * east, foe.y + ahead * north, _FAR)
+    elif kind == kinds.MIRROR:
+        _go_to(me, me.width - foe.x, me.height - foe.y, 0.0)
+    elif kind == kinds.WALL_HUGGER:
+        way, beyond = as_int64(driver.way), 4 * (me.width + me.height)
+        course = tactics.orbit_course(me, me.x, me.y, me.width / 2, me.height / 2, way, beyond)
+        tactics.head_for(me, course, _FAR)
+    else:
+        _circle(me, driver, traits, foe, distance)
+
+
+@inline
+def _surf(me: Tank, surfer: surfing.Surfer, traits: Traits, foe: Foe) -> None:
+    if foe.time == me.time:
+        surfing.watch(me, surfer, foe)
+    since = me.time % traits.thinks_every
+    if since == 0:
+        surfing.plan(me, surfer, foe, traits.gap)
+    if since % 2 == 0:
+        surfing.follow_plan(me, surfer, foe, traits.gap)
+
+
+@inline
+def _go_to(me: Tank, x: float, y: float, beyond: float) -> None:
+    east, north = x - me.x, y - me.y
+    tactics.head_for(me, direction(east, north), math.sqrt(east**2 + north**2) + beyond)
+
+
+@inline
+def _distance_to_go(me: Tank, driver: Driver, traits: Traits, foe: Foe, kind: int) -> float:
+    """It also reverses, if that is due."""
+    under_fire = foe.shot > 0 and foe.time == me.time
+    if under_fire:
+        driver.their_speed = bullet_speed(foe.shot)
+    if kind == kinds.STOP_AND_GO:
+        driver.hop_left = traits.hop if under_fire else max(driver.hop_left - abs(me.velocity), 0.0)
+        return driver.hop_left
+    if kind == kinds.OSCILLATOR and me.time - driver.reversed_at >= traits.period:
+        turn_back(me, driver)
+    if kind == kinds.RANDOM_WALK:
+        flight = max(foe.distance, 150.0) / driver.their_speed
+        if uniform(me.stream) * flight < traits.restlessness:
+            turn_back(me, driver)
+    return _FAR
+
+
+@inline
+def _circle(me: Tank, driver: Driver, traits: Traits, foe: Foe, distance: float) -> None:
+    gap, way = traits.gap, as_int64(driver.way)
+    if traits.distance_rule == kinds.ANY_DISTANCE:
+        gap = foe.distance + 1e-9
+    elif traits.distance_rule == kinds.CLOSES_IN and me.energy > foe.energy + _LEAD_IN_ENERGY:
+        gap = _CLOSE_GAP
+    if traits.wall_rule == kinds.SLIDES:
+        course = tactics.orbit_course(me, me.x, me.y, foe.x, foe.y, way, gap)
+    else:
+        course = foe.direction - way * (math.pi / 2 + clamp(1 - foe.distance / gap, -0.35, 0.6))
+        if traits.wall_rule == kinds.TURNS_BACK and _meets_wall(me, course):
+            if me.time - driver.reversed_at > 8:
+                turn_back(me, driver)
+            else:  # It is in a corner.
+                course = tactics.orbit_course(me, me.x, me.y, foe.x, foe.y, way, gap)
+    tactics.head_for(me, course, distance)
+
+
+@inline
+def _meets_wall(me: Tank, course: float) -> bool:
+    east, north = unit_vector(course)
+    x, y = me.x + _WALL_AHEAD * east, me.y + _WALL_AHEAD * north
+    return min(x, me.width - x, y, me.height - y) < _WALL_MARGIN

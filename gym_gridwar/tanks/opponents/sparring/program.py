@@ -1,0 +1,62 @@
+"""The one program that every member runs."""
+
+from typing import Protocol
+
+from gym_gridwar.compiled.records import Flag
+from gym_gridwar.compiled.rng import below
+from gym_gridwar.tanks.constants import MAX_RADAR_TURN, NOBODY
+from gym_gridwar.tanks.opponents import tactics
+from gym_gridwar.tanks.opponents.sparring import guns, movements
+from gym_gridwar.tanks.opponents.sparring.traits import CRASHES, TEST, TRAINING, Traits, draw_traits
+from gym_gridwar.tanks.programs import orders
+from gym_gridwar.tanks.programs.blocking import DONE, execute
+from gym_gridwar.tanks.state import Event, Tank
+
+ANY_OF_TRAINING, ANY_OF_TEST = -1, -2  # Settings. Any other is a member's number.
+_TRAINING_SIZE, _TEST_START, _TEST_SIZE = len(TRAINING), TEST.start, len(TEST)
+
+
+class Memory(Protocol):
+    traits: Traits  # First, so that Python can read who plays.
+    is_drawn: Flag
+    foe: tactics.Foe
+    driver: movements.Driver
+    gun: guns.Gun
+
+
+def main(me: Tank, memory: Memory, event: Event, step: int) -> int:
+    foe, traits = memory.foe, memory.traits
+    if step == 0:
+        if not memory.is_drawn:
+            number = me.setting
+            if number == ANY_OF_TRAINING:
+                number = below(me.stream, _TRAINING_SIZE)
+            elif number == ANY_OF_TEST:
+                number = _TEST_START + below(me.stream, _TEST_SIZE)
+            draw_traits(traits, number)
+            memory.is_drawn = True
+        tactics.begin_round(me, foe)
+        movements.begin_round(me, memory.driver, traits)
+        guns.begin_round(memory.gun)
+    if traits.locks_radar:
+        tactics.work_radar(me, foe)
+    else:
+        orders.set_turn_radar(me, MAX_RADAR_TURN)
+    if foe.seat != NOBODY:
+        if foe.time == me.time:
+            guns.shoot(me, memory.gun, traits, foe)
+        movements.drive(me, memory.driver, traits, foe)
+    execute(me)
+    return 1
+
+
+def on_hit_by_bullet(me: Tank, memory: Memory, event: Event, step: int) -> int:
+    tactics.account_for(memory.foe, event)
+    movements.note_wound(me, memory.driver, memory.traits, event)
+    return DONE
+
+
+def on_hit_wall(me: Tank, memory: Memory, event: Event, step: int) -> int:
+    if memory.traits.wall_rule == CRASHES and me.time > memory.driver.reversed_at + 2:
+        movements.turn_back(me, memory.driver)
+    return DONE

@@ -1,0 +1,143 @@
+"""Jars and installations as people have them, robots that fail, and the ladder."""
+
+import json
+from pathlib import Path
+from zipfile import ZipFile
+
+import pytest
+from PIL import Image
+from support.robocode import jar, needs_robocode
+
+import baselines
+from baselines.robocode.rumble import SAMPLE, approximate_rank
+from gym_gridwar.tanks.robocode.installation import find_installation
+
+pytestmark = needs_robocode
+TEAM = {"mine/Pair.team": "team.members=mine.Idle 1.0,mine.Idle 1.0\nrobocode.version=1.9\n"}
+
+
+def fight(*players, **options):
+    sizes = {"battles": 1, "rounds": 1, "field": (400, 400)}
+    return baselines.battle(players, engine="robocode", **sizes | options)
+
+
+def test_ordinary_jars_play_with_no_trouble(tmp_path):
+    jars = [
+        jar(tmp_path / "dates.jar", "Dater"),
+        jar(tmp_path / "words.jar", "Boaster"),
+        jar(tmp_path / "indented, é.JAR", "Idle", indent="  "),
+        jar(tmp_path / "newer.jar", "Idle", version="2.0"),
+        jar(tmp_path / "rebuilt.jar", "Idle", more={"notes.txt": "of the same version"}),
+        jar(tmp_path / "mine.Other_1.0.jar", "Crasher", "Other", "Greedy"),
+        jar(tmp_path / "saves.jar", "Hoarder"),
+    ]
+    results = fight("trackfire", *jars, jars[0], battles=2, rounds=2)
+    assert results.troubles == [[]] * 9 and results.win_rate[0].mean == 1
+
+
+@pytest.mark.parametrize(
+    ("robot", "trouble"),
+    [
+        ("Crasher", "crashed in 2 rounds: java.lang.IllegalStateException: boom"),
+        ("Greedy", "was disabled in 2 rounds"),
+        ("Writer", "was disabled in 2 rounds: Preventing mine.Writer 1.0 from access"),
+        ("Napper", "skipped turns in 2 rounds"),
+        ("Sleeper", "hung in 2 rounds"),
+        ("Spinner", "hung in 2 rounds"),
+    ],
+)
+def test_a_robot_that_fails_is_reported_and_the_battles_go_on(robot, trouble, tmp_path):
+    with pytest.warns(UserWarning, match=f"in Robocode, mine.{robot} 1.0 "):
+        results = fight("veteran", jar(tmp_path / "x.jar", robot), battles=2)
+    assert results.troubles[0] == [] and results.troubles[1][-1].startswith(trouble)
+    assert (results.win_rate[0].mean, results.score_share[0].mean) == (1, 1)
+
+
+def test_a_seed_fixes_a_robots_chance(tmp_path):
+    gambler = jar(tmp_path / "x.jar", "Gambler")
+    ticks = [fight("veteran", gambler, rounds=3, seed=seed).mean_ticks for seed in (1, 1, 2)]
+    assert ticks[0] == ticks[1] != ticks[2]
+
+
+def test_a_jar_that_cannot_play_gives_one_line_with_the_cause(gridwar, tmp_path):
+    whole = jar(tmp_path / "whole.jar", "Idle").read_bytes()
+    (tmp_path / "cut.jar").write_bytes(whole[:-30])
+    (tmp_path / "changed.jar").write_bytes(whole.replace(b"execute", b"exekute"))
+    junk = {"mine/X.class": "junk", "mine/X.properties": "robot.classname=mine.X"}
+    for path, cause in (
+        (tmp_path / "absent.jar", "No such file"),
+        (tmp_path / "cut.jar", "damaged"),
+        (tmp_path / "changed.jar", "damaged"),
+        (jar(tmp_path / "junk.jar", more=junk), "no robot in it that it can load"),
+        (jar(tmp_path / "two.jar", "Idle", "Other"), "2 robots (mine.Idle, mine.Other); name the"),
+        (jar(tmp_path / "mine.Pair_1.0.jar", "Idle", more=TEAM), "it is a team"),
+    ):
+        run = gridwar("battle", "walls", path, "--engine", "robocode")
+        assert (run.code, run.out, run.err.count("\n")) == (1, "", 1)
+        assert path.name in run.err and cause in run.err
+
+
+def test_an_installation_is_taken_from_robocode_home(tmp_path, monkeypatch):
+    system, libs = find_installation(), tmp_path / "my Robocode" / "libs"
+    monkeypatch.setenv("ROBOCODE_HOME", str(libs.parent))
+    with pytest.raises(ValueError, match=r"ROBOCODE_HOME: .* has no libs/robocode\.jar"):
+        fight("veteran", "walls")
+    libs.mkdir(parents=True)
+    for each in Path(system.class_path.split(":")[0]).parent.glob("*.jar"):
+        if each.name.startswith(("robocode", "picocontainer", "codesize")):
+            with ZipFile(each) as packaged, ZipFile(libs / each.name, "w") as copy:
+                # Debian's manifests lead back to its own folder.
+                for name in set(packaged.namelist()) - {"META-INF/MANIFEST.MF"}:
+                    copy.writestr(name, packaged.read(name))
+    assert fight("veteran", jar(tmp_path / "x.jar", "Idle")).win_rate[0].mean == 1
+    with pytest.raises(ValueError, match="walls: this installation of Robocode has no such sample"):
+        fight("veteran", "walls")
+    assert [each.name for each in libs.parent.iterdir()] == ["libs"]
+
+
+@pytest.mark.parametrize(
+    ("version", "cause"),
+    [("25.0.1", "25, which has no security"), ("1.8.0_472", "8, which is too old")],
+)
+def test_a_jdk_that_cannot_run_it_is_named(version, cause, gridwar, tmp_path, monkeypatch):
+    (tmp_path / "bin").mkdir()
+    for name in ("java", "javac"):
+        (tmp_path / "bin" / name).write_text(f"#!/bin/sh\necho 'openjdk version \"{version}\"' >&2")
+        (tmp_path / "bin" / name).chmod(0o755)
+    monkeypatch.setenv("ROBOCODE_JDK", str(tmp_path))
+    run = gridwar("battle", "walls", "fire", "--engine", "robocode")
+    assert run.code == 1 and f"the JDK in {tmp_path} is Java {cause}" in run.err
+
+
+def test_a_ladder_keeps_its_other_results_and_resumes(gridwar, tmp_path):
+    (jars := tmp_path / "jars").mkdir()
+    for robot in ("Idle", "Crasher", "Greedy"):
+        jar(jars / f"{robot}.jar", robot)
+    jar(jars / "$x_[b]team.jar", "Idle", more=TEAM)
+    (jars / "cut.jar").write_text("PK")
+    (jars / "._Idle.jar").write_text("")
+    command = "ladder", "sittingduck", jars, "--rounds", 2, "--out", tmp_path / "out"
+    report = json.loads((run := gridwar(*command, "--json", "--jobs", 2)).out)
+    # The duck outlasts only robots that fail. Two that idle drain at the same tick.
+    assert report["against"] == {"Crasher": 100, "Greedy": 100, "Idle": 50}
+    low, high = report["aps_interval"]
+    assert report["aps"] == pytest.approx(250 / 3) and low < report["aps"] <= high
+    assert report["rank"] is None
+    assert [*report["troubles"]] == ["Crasher", "Greedy"]
+    assert {*report["failed"]} == {"cut", "$x_[b]team"}
+    assert run.code == 0 and run.err.count("left out") == 2
+    assert Image.open(tmp_path / "out" / "ladder.png").width > 600
+
+    journal = (tmp_path / "out" / "ladder.journal").read_text()
+    jar(jars / "cut.jar", "Other")
+    table = gridwar(*command).out
+    assert "APS 75.0" in table and "against 4 robots, with 1 left out" in table and "boom" in table
+    added = (tmp_path / "out" / "ladder.journal").read_text().removeprefix(journal).splitlines()
+    assert [json.loads(line)["name"] for line in added] == ["cut"]
+    assert "other tank" in gridwar("ladder", "walls", *command[2:]).err
+
+
+def test_a_rank_is_given_only_against_the_whole_sample():
+    # RoboRumble's 100th and 800th robots.
+    assert [approximate_rank(aps, SAMPLE) for aps in (99, 77.4, 43.21, 0)] == [1, 100, 800, 1222]
+    assert approximate_rank(50, [*SAMPLE][1:]) is None
