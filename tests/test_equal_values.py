@@ -84,8 +84,8 @@ GROUND = {"field": [1000, 700], "cooling": 0.5}
 TANK = GROUND | {"actions": "multidiscrete", "observation": "contacts", "reward": "energy"}
 TANK |= {"lock_radar": True, "frame_skip": 2, "max_ticks": 10_000, "inactivity": 100}
 TANK |= {"render_mode": "ansi"}
-DUEL = TANK | {"opponent": ["walls", {"hot": "fire"}], "rounds": 2}
-MELEE = TANK | {"opponents": {"one": "walls", "other": "fire"}, "rounds": 2}
+DUEL = TANK | {"opponent": ["walls", {"hot": "fire"}], "rounds": 2, "engine": "gridwar"}
+MELEE = TANK | {"opponents": {"one": "walls", "other": "fire"}, "rounds": 2, "engine": "gridwar"}
 BATTLE = TANK | {"tanks": 3, "max_cycles": 9}
 RANDOM = VEHICLE | {"size": [10, 12], "split": "test", "maps": 5, "static": True}
 EVOLUTION = {"population": 4, "generations": 3, "mutation_rate": 0.5, "mutation_per": "path"}
@@ -196,7 +196,15 @@ CASES = [
     ),
 ]
 # These only hold results, and check nothing; or need a library that tests/integration has.
-NOT_MADE_BY_USERS = {"Plan", "VehicleState", "BattleResults", "Episode", "Estimate", "EvolvedTanks"}
+NOT_MADE_BY_USERS = {
+    "Plan",
+    "VehicleState",
+    "BattleResults",
+    "LadderResults",
+    "Episode",
+    "Estimate",
+    "EvolvedTanks",
+}
 NOT_MADE_BY_USERS |= {"Profile", "Results", "Score", "Standing", "Summary", "Policy"}
 
 
@@ -219,7 +227,7 @@ def test_no_public_class_or_env_option_is_left_out():
     classes = {c for c in public if inspect.isclass(c) and not issubclass(c, Enum | Exception)}
     assert {kind.__name__ for kind in classes - {case[0] for case in CASES}} == NOT_MADE_BY_USERS
     for make, plain, _ in CASES:
-        others = {"rounds"} if "tanks" in plain else set()
+        others = {"rounds", "engine"} if "tanks" in plain else set()
         others |= {"world", "case"} if "maps" in plain else set()
         others |= {"max_episode_steps"} if "max_cycles" in plain else set()
         others |= {"opponents"} if {"opponent", "tanks"} & set(plain) else set()

@@ -34,7 +34,7 @@ def options(*takers, but=""):
 
 
 HUNT = options(hunt.HuntEnv, HuntGame)
-BATTLE = options(BattleEnv, TankGame, but="opponents rounds")
+BATTLE = options(BattleEnv, TankGame, but="opponents rounds engine")
 GAMES = "mission", "tanks", "enemies", "escape"
 PASSED_ON = {
     **dict.fromkeys(["hunt.HuntEnv", "hunt.HuntVectorEnv", "EscapeEnv"], HUNT),

@@ -1,9 +1,12 @@
 """Seeded property: a stored file with any value replaced or dropped is read, or refused by name."""
 
+import contextlib
 import gzip
 import json
 import re
+import zipfile
 from pathlib import Path
+from unittest import mock
 
 import gymnasium as gym
 import pytest
@@ -49,7 +52,15 @@ def resume_evolution(path):
     baselines.evolve("sittingduck", settings=settings, fresh_rounds=1, checkpoint=path)
 
 
+def resume_ladder(path):
+    zipfile.ZipFile(jar := path.with_name("empty.jar"), "w").close()
+    unplayed = mock.patch("baselines.evaluation.ladder._climb", side_effect=InterruptedError)
+    with unplayed, contextlib.suppress(InterruptedError):  # A changed name is another robot's.
+        repr(baselines.ladder("walls", jar, rounds=2, journal=path))
+
+
 READERS = {
+    "ladder.journal": resume_ladder,
     "valley.toml": play_world,
     "recording.jsonl.gz": check_trace,
     "results.json": summarise,

@@ -40,10 +40,11 @@ def measure_outside(
 
 
 def rank_correlation(measured: Sequence[Outside]) -> float:
-    """Spearman's."""
+    """Spearman's. NaN if either figure is the same for all."""
     scores = np.array([(each.sparring.mean, each.ladder.aps.mean) for each in measured])
     ranks = np.sign(scores[:, None] - scores[None]).sum(axis=1)  # Ties share theirs.
-    return float(np.corrcoef(ranks.T)[0, 1])
+    with np.errstate(invalid="ignore"):
+        return float(np.corrcoef(ranks.T)[0, 1])
 
 
 def _percentage(tank: str, member: int) -> float:

@@ -66,11 +66,11 @@ def evolve(
     seed: int = 0,
     field: tuple[int, int] = (800, 600),
     cooling: float = 0.1,
-    engine: str = "gridwar",
     fresh_rounds: int = _FRESH_ROUNDS,
     executor: Executor | None = None,
     checkpoint: PathLike | None = None,
     progress: bool = False,
+    engine: str = "gridwar",
 ) -> EvolvedTanks:
     """Search for genomes that win. See docs/evolution.md.
 
@@ -82,12 +82,12 @@ def evolve(
         seed: Fixes the whole run.
         field: Its width and height.
         cooling: The heat that a gun loses each tick.
-        engine: "gridwar", or "robocode" to take each fitness from the real game. An opponent there
-            may also be a robot's jar.
         fresh_rounds: Against each opponent, for the best genome's win rate.
         executor: A `concurrent.futures.Executor` that shares the work out. It changes no result.
         checkpoint: A file that saves each generation and resumes the run, to more generations too.
         progress: Show a bar, if standard error is a terminal.
+        engine: "gridwar", or "robocode" to take each fitness from the real game. An opponent there
+            may also be a robot's jar.
     """
     method, seed = one_of("method", method, METHODS), whole_number("seed", seed, 0)
     fresh_rounds = whole_number("fresh_rounds", fresh_rounds, 1)

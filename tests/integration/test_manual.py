@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from PIL import ImageGrab
 from support.processes import wait_until
+from support.robocode import jar
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -22,6 +23,9 @@ ADDED = {
     "gridwar evaluate --world test": "--seeds 1 --jobs 2",
     "gridwar reproduce": "--seeds 1",
     "gridwar battle mine": "--battles 1 --rounds 1",
+    "gridwar battle champion robots": "--battles 1 --rounds 1",
+    "gridwar evolve robots": "--population 2 --battles 1 --generations 1",
+    "gridwar ladder": "--rounds 1",
     "pip install": "--dry-run --no-deps",
     "sudo apt-get": "--simulate",
 }
@@ -35,6 +39,9 @@ def test_every_snippet_runs(page, tmp_path, monkeypatch, request):
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     Path("tests").symlink_to(ROOT / "tests")
     Path("my_module.py").write_text("my_policy, my_tank = lambda seen: 0, lambda seen: [1] * 5")
+    if page.name == "robocode.md":
+        Path("robots").mkdir()
+        jar("robots/some.jar", "Idle")
     pattern = re.compile(r"^ *```(\w*)\n(.*?)```", re.DOTALL | re.MULTILINE)
     snippets, names = pattern.findall(page.read_text(encoding="utf-8")), {"__name__": "snippet"}
     for _, code in snippets:

@@ -4,6 +4,7 @@ import ast
 import gzip
 import json
 import shutil
+import zipfile
 from pathlib import Path
 
 import gymnasium as gym
@@ -96,3 +97,11 @@ def test_a_state(kind):
     env, future = states.MAKERS[kind](), sample[kind]["future"]
     env.set_state(sample[kind]["state"])
     assert states.play(env, len(future)) == pytest.approx(future, abs=1e-4)
+
+
+def test_a_ladder_journal(tmp_path):
+    # Its battle is made up, against an empty jar, so playing it again would fail.
+    zipfile.ZipFile(jar := tmp_path / "empty.jar", "w").close()
+    journal = shutil.copy(SAMPLES / "ladder.journal", tmp_path)
+    results = baselines.ladder("walls", jar, rounds=2, journal=journal)
+    assert results.aps.mean == 25 and results.troubles == {"empty": ["hung in 1 round"]}

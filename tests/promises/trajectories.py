@@ -21,6 +21,7 @@ _ROBOTS = "sittingduck corners fire spinbot crazy ramfire veteran champion"
 # These act on whether a bearing is exactly 0, which a last bit decides once a tank has moved and
 # stopped. So the learner stays parked, and Tracker's rounds end early. Recordings pin the rest.
 _TOUCHY = {"trackfire": {}, "tracker": {"max_ticks": 40}}
+_SPARRING = "sparring", "sparring-test", "sparring-53"
 _OPTIONS = {
     "GridWar/Mission-v0": [
         {"observation": "view", "reward": "sparse"},
@@ -31,6 +32,7 @@ _OPTIONS = {
         *({"opponent": name, "rounds": 3} for name in _ROBOTS.split()),
         *({"opponent": name, **options} for name, options in _TOUCHY.items()),
         *({"opponent": name} for name in ("rambo", "mastershot", "runaway", "upsetdriver")),
+        *({"opponent": name, "max_ticks": 200, "rounds": 2} for name in _SPARRING),
         {"reward": "energy", "observation": "state", "lock_radar": True},
         {"reward": "score", "frame_skip": 3, "field": (300, 400), "cooling": 0.3},
         {"reward": "win", "max_ticks": 700, "inactivity": 50},

@@ -1,6 +1,7 @@
 """Jars and installations as people have them, robots that fail, and the ladder."""
 
 import json
+from functools import partial
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -126,7 +127,8 @@ def test_a_ladder_keeps_its_other_results_and_resumes(gridwar, tmp_path):
     assert [*report["troubles"]] == ["Crasher", "Greedy"]
     assert {*report["failed"]} == {"cut", "$x_[b]team"}
     assert run.code == 0 and run.err.count("left out") == 2
-    assert Image.open(tmp_path / "out" / "ladder.png").width > 600
+    with Image.open(tmp_path / "out" / "ladder.png") as plot:
+        assert plot.width > 600
 
     journal = (tmp_path / "out" / "ladder.journal").read_text()
     jar(jars / "cut.jar", "Other")
@@ -141,3 +143,26 @@ def test_a_rank_is_given_only_against_the_whole_sample():
     # RoboRumble's 100th and 800th robots.
     assert [approximate_rank(aps, SAMPLE) for aps in (99, 77.4, 43.21, 0)] == [1, 100, 800, 1222]
     assert approximate_rank(50, [*SAMPLE][1:]) is None
+
+
+def test_the_leaderboard_shows_sparring_beside_the_ladder(gridwar, tmp_path, monkeypatch):
+    monkeypatch.setattr("baselines.experiments.leaderboard.OPPONENTS", ("sittingduck", "veteran"))
+    monkeypatch.setattr("baselines.experiments.leaderboard.names", lambda game=0: ["random"])
+    monkeypatch.setattr("baselines.experiments.outside.ROUNDS", 2)
+    monkeypatch.setattr("baselines.experiments.outside.ladder", partial(baselines.ladder, rounds=2))
+    jar(tmp_path / "x.jar", "Crasher")
+    sizes = "--seeds", 1, "--battles", 1, "--rounds", 1
+    page = gridwar("leaderboard", *sizes, "--ladder", tmp_path, "--plot", tmp_path / "p.png").out
+    rows = {row[1]: row for line in page.splitlines() if len(row := line.split("|")) == 9}
+    sparring = [float(rows[f" `{name}` "][5].split()[0]) for name in ("sittingduck", "veteran")]
+    assert sparring[0] < 10 < 35 < sparring[1] and rows[" `veteran` "][6].startswith(" 100.0")
+    assert "Of the ladders' 4 battles, 4 had" in page and (tmp_path / "p.png").exists()
+
+
+def test_discoveries_meet_a_real_robot(gridwar, tmp_path):
+    command = "reproduce", "tanks", "--seeds", 1, "--generations", 1, "--fresh-rounds", 2
+    command += "--robot", jar(tmp_path / "x.jar", "Crasher"), "--out", tmp_path, "--opponent"
+    assert "add that opponent" in gridwar(*command, "fire").err
+    with pytest.warns(UserWarning, match="crashed"):
+        real = json.loads(gridwar(*command, "veteran", "--json").out)["robot"]
+    assert real["win_rate"]["mean"] == 1 and real["still_win"] == real["discovered"]
