@@ -2,8 +2,10 @@
 
 import sys
 from types import SimpleNamespace
+from typing import Any
 
 import gymnasium as gym
+from gymnasium.envs.registration import EnvSpec
 
 from baselines.tanks.gallery import GALLERY
 from baselines.tanks.genome import is_meant_as_genome
@@ -46,10 +48,29 @@ def names(game: str = "mission") -> list[str]:
     return by_game[one_of("game", game, by_game)]
 
 
+class _SyncIfWrapped(EnvSpec):
+    """Programs give Escape's `make_vec` wrappers, which Gymnasium refuses for a native vector env.
+
+    It lets an id have no say in that but through this field, which is therefore None for them.
+    """
+
+    def __getattribute__(self, name: str) -> Any:
+        if name == "vector_entry_point" and sys._getframe(1).f_code is gym.make_vec.__code__:
+            given = sys._getframe(1).f_locals
+            if given["wrappers"] or given["vector_kwargs"] or self.additional_wrappers:
+                return None
+        return super().__getattribute__(name)
+
+
 def register() -> None:
     register_multi_agent("Enemies", "baselines.enemies_v0")
-    escape = "baselines.hunt.escape:EscapeEnv"
-    gym.register("GridWar/Escape-v0", escape, order_enforce=False, disable_env_checker=True)
+    gym.registry["GridWar/Escape-v0"] = _SyncIfWrapped(
+        "GridWar/Escape-v0",
+        "baselines.hunt.escape:EscapeEnv",
+        vector_entry_point="baselines.hunt.escape_batch:vector_env",
+        order_enforce=False,
+        disable_env_checker=True,
+    )
     registry.POLICY_SOURCES.update(_MISSION | _TANKS | _ENEMIES | _OTHERS)
     registry.OPPONENT_SOURCES.update(registry.OPPONENT_SOURCES | _TANKS | registry.OPPONENT_SOURCES)
     registry.READERS.append(_from_file_or_genome)

@@ -15,10 +15,9 @@ BATCHES = {
 
 
 def register_ids() -> None:
-    _register("Mission", "mission.env:Mission", world="paper")
-    for size in (15, 30, 50):
-        _register(f"Mission{size}", "mission.env:Mission", world=f"m{size}")
-    _register("MissionHard", "mission.env:Mission", world="hard")
+    sets = {"": "paper", "15": "m15", "30": "m30", "50": "m50", "Hard": "hard"}
+    for name, world in sets.items():
+        _register(f"Mission{name}", "mission.env:Mission", "mission.env:_MissionBatch", world=world)
     _register("MissionRandom", "mission.env:RandomMission")
     _register("Duel", "tanks.env:Duel")
     _register("DuelDiscrete", "tanks.env:Duel", actions="discrete")
@@ -39,21 +38,22 @@ def make_batch(env_id: str, num_envs: int = 1, **options: Any) -> Any:
     Args:
         env_id: "GridWar/Hunt-v0" or "GridWar/Battle-v0".
         num_envs: How many games there are.
-        **options: `autoreset_mode`, `max_cycles`, `num_threads` and `render_mode`. A hunt also
-            takes `world`, `case`, `level`, `enemy_pace`, `enemy_actions`, `enemy_observation`,
-            `observation`, `view_radius`, `reward` and `can_wait`, as in `HuntVectorEnv`. A battle
-            takes `tanks`, `actions`, `observation`, `reward`, `lock_radar`, `frame_skip`,
-            `max_ticks`, `field`, `cooling` and `inactivity`, as in `BattleVectorEnv`.
+        **options: `autoreset_mode`, `max_cycles`, `num_threads`, `copy` and `render_mode`. A hunt
+            also takes `world`, `case`, `level`, `enemy_pace`, `enemy_actions`,
+            `enemy_observation`, `observation`, `view_radius`, `reward` and `can_wait`, as in
+            `HuntVectorEnv`. A battle takes `tanks`, `actions`, `observation`, `reward`,
+            `lock_radar`, `frame_skip`, `max_ticks`, `field`, `cooling` and `inactivity`,
+            as in `BattleVectorEnv`.
     """
     make = resolve_name(BATCHES[one_of("multi-agent id", env_id, BATCHES)])
     return make(num_envs, **options)
 
 
-def _register(name: str, stem: str, **kwargs: Any) -> None:
+def _register(name: str, stem: str, batch: str | None = None, **kwargs: Any) -> None:
     gym.register(
         f"GridWar/{name}-v0",
         entry_point=f"gym_gridwar.{stem}Env",
-        vector_entry_point=f"gym_gridwar.{stem}VectorEnv",
+        vector_entry_point="gym_gridwar." + (batch or f"{stem}VectorEnv"),
         kwargs=kwargs,
         # The envs check their own input and call order, at a fraction of these wrappers' cost.
         order_enforce=False,

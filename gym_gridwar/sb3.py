@@ -12,6 +12,7 @@ from gym_gridwar._util.checks import shown, whole_number
 from gym_gridwar._util.extras import require
 from gym_gridwar._util.settings import refuse_slip
 from gym_gridwar.compiled.records import Array
+from gym_gridwar.envs.base import FLOAT32
 from gym_gridwar.envs.learners import Learners
 from gym_gridwar.envs.multi_vector import MultiVectorEnv
 from gym_gridwar.envs.vector import NativeVectorEnv
@@ -36,13 +37,13 @@ def make_vec_env(
     """SB3's `VecEnv` over a native vector env or a batch. See `GridWarVecEnv`.
 
     Args:
-        env_id: Any GridWar id but those of Escape and Enemies.
+        env_id: Any GridWar id but that of Enemies.
         n_envs: How many games there are.
         seed: For the first reset.
         policies: For a multi-agent id: a dict from an agent or a team to anything that
             `baselines.make` takes. Those agents are left out.
         **options: The id's own, which `MissionVectorEnv`, `DuelVectorEnv`, `MeleeVectorEnv`,
-            `HuntVectorEnv` and `BattleVectorEnv` list.
+            `EscapeVectorEnv`, `HuntVectorEnv` and `BattleVectorEnv` list.
     """
     options = {"autoreset_mode": AutoresetMode.SAME_STEP, **options}
     name = env_id.rpartition(":")[2]
@@ -82,6 +83,8 @@ class GridWarVecEnv(VecEnv):  # type: ignore[misc]
             raise ValueError(f"envs: found {shown(envs)}; use a native GridWar vector env")
         if envs.autoreset_mode is not AutoresetMode.SAME_STEP:
             raise ValueError("envs: SB3 needs them made with autoreset_mode='same_step'")
+        if not envs._copies:
+            raise ValueError("envs: SB3 keeps each observation for a step, so it needs copy=True")
         if policies and not isinstance(envs, MultiVectorEnv):
             raise ValueError("policies: these envs have only one agent")
         self.envs = envs
@@ -94,7 +97,7 @@ class GridWarVecEnv(VecEnv):  # type: ignore[misc]
         )
         super().__init__(envs.num_envs * len(self._seats), *spaces)
         self.metadata = envs.metadata
-        self._returns, self._lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, np.int64)
+        self._returns, self._steps, self._began_at = np.zeros(self.num_envs), 0, [0] * self.num_envs
         self._began = time.time()
 
     def reset(self) -> Array:
@@ -111,7 +114,7 @@ class GridWarVecEnv(VecEnv):  # type: ignore[misc]
         self.reset_infos = self._infos_of(infos, np.arange(self.envs.num_envs))
         self._reset_seeds()
         self._reset_options()
-        self._returns[:] = self._lengths[:] = 0
+        self._returns[:], self._began_at = 0, [self._steps] * self.num_envs
         return self._own(observations)
 
     def step_async(self, actions: Array) -> None:
@@ -119,22 +122,32 @@ class GridWarVecEnv(VecEnv):  # type: ignore[misc]
 
     def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
         observations, rewards, terminated, _, told = (self._team or self.envs).step(self._actions)
-        rewards, terminated = (self._by_env(each) for each in (rewards, terminated))
+        rewards = self._by_env(rewards)
         self._returns += rewards
-        self._lengths += 1
-        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
-        over = told.get("_final_obs", np.zeros(self.envs.num_envs, np.bool_))
-        dones, games = over.repeat(len(self._seats)), np.flatnonzero(over)
-        if len(games):
-            finals = self._own(np.stack(told["final_obs"][games]), remember=False)
-            ends = np.flatnonzero(dones).tolist(), self._infos_of(told["final_info"], games), finals
-            for index, info, final in zip(*ends, strict=True):
-                episode = {"r": float(self._returns[index]), "l": int(self._lengths[index])}
-                info["episode"] = episode | {"t": round(time.time() - self._began, 6)}
-                info["TimeLimit.truncated"] = not terminated[index]
-                infos[index] = info | {"terminal_observation": final}
-            self._returns[dones] = self._lengths[dones] = 0
-        return self._own(observations), rewards.astype(np.float32), dones, infos
+        self._steps += 1
+        infos: list[dict[str, Any]] = [{} for _ in self._began_at]
+        if (over := told.get("_final_obs")) is None:
+            dones = np.zeros(self.num_envs, np.bool_)
+        else:
+            dones = over.repeat(len(self._seats)) if self._team else over
+            self._note_endings(infos, dones.nonzero()[0], told, self._by_env(terminated))
+        return self._own(observations), rewards.astype(FLOAT32), dones, infos
+
+    def _note_endings(
+        self, infos: list[dict[str, Any]], ends: Array, told: dict[str, Any], terminated: Array
+    ) -> None:
+        (games,) = told["_final_obs"].nonzero()
+        finals = told["final_obs"][games]
+        if self._team:
+            finals = self._own(np.stack(finals), remember=False)
+        seconds, steps, began_at = round(time.time() - self._began, 6), self._steps, self._began_at
+        columns = ends.tolist(), self._returns[ends].tolist(), terminated[ends].tolist(), finals
+        each = zip(*columns, self._infos_of(told["final_info"], games), strict=True)
+        for index, paid, is_terminal, final, info in each:
+            info["episode"] = {"r": paid, "l": steps - began_at[index], "t": seconds}
+            info["TimeLimit.truncated"], info["terminal_observation"] = not is_terminal, final
+            infos[index], began_at[index] = info, steps
+        self._returns[ends] = 0
 
     def _by_env(self, column: Array) -> Array:
         return column[:, self._seats].ravel() if self._team else column
@@ -143,17 +156,16 @@ class GridWarVecEnv(VecEnv):  # type: ignore[misc]
         return self._team.own_observations(observations, remember) if self._team else observations
 
     def _infos_of(self, infos: dict[str, Any], games: Array) -> list[dict[str, Any]]:
-        columns = {
-            key: (
-                column[games][:, self._seats].ravel()
-                if column.ndim > 1
-                else column[games].repeat(len(self._seats))
-            ).tolist()
-            for key, column in infos.items()
-            if not key.startswith("_")
-        }
-        count = len(games) * len(self._seats)
-        return [{key: column[row] for key, column in columns.items()} for row in range(count)]
+        rows: list[dict[str, Any]] = [{} for _ in range(len(games) * len(self._seats))]
+        for key in self.envs._game.info_types if infos else ():
+            column = infos[key][games]
+            if self._team:
+                column = (
+                    self._by_env(column) if column.ndim > 1 else column.repeat(len(self._seats))
+                )
+            for row, value in zip(rows, column.tolist()):  # noqa: B905
+                row[key] = value
+        return rows
 
     def close(self) -> None:
         self.envs.close()

@@ -60,9 +60,10 @@ def vector(env_id: str, count: int, **options: Any) -> Burst:
     return batched(envs, count, envs.single_action_space)
 
 
-def _sparring() -> Burst:
-    burst = vector(DUEL, 1024, opponent="sparring")
-    for _ in range(300):  # A round's first ticks have no shots, and would flatter it.
+def under_way(env_id: str, count: int, **options: Any) -> Burst:
+    """An episode's first steps have no shots and no endings, and would flatter it."""
+    burst = vector(env_id, count, **options)
+    for _ in range(300):
         burst()
     return burst
 
@@ -75,6 +76,7 @@ def _envpool(count: int) -> Burst:
     return batched(envs, count, envs.action_space)
 
 
+VECTOR_PEER = Case(_VECTOR_PEER, partial(vector, CARTPOLE, 16_384))
 CASES = (
     Case("Mission-v0", partial(single, MISSION), (_SINGLE_PEER, _MINIGRID_PEER)),
     Case(_SINGLE_PEER, partial(single, CARTPOLE)),
@@ -84,7 +86,7 @@ CASES = (
         partial(vector, MISSION, 16_384),
         (_VECTOR_PEER, _ENVPOOL_PEER),
     ),
-    Case(_VECTOR_PEER, partial(vector, CARTPOLE, 16_384)),
+    VECTOR_PEER,
     Case(
         "MissionRandom-v0 vector, 4,096 envs",
         partial(vector, RANDOM_MISSION, 4096),
@@ -92,8 +94,12 @@ CASES = (
     ),
     Case(_ENVPOOL_PEER, partial(_envpool, 256), needs="envpool"),
     Case("Duel-v0", partial(single, DUEL), (_SINGLE_PEER,)),
-    Case(_AGAINST_WALLS, partial(vector, DUEL, 1024), (_VECTOR_PEER,)),
-    Case(f"{_AGAINST_WALLS}, sparring", _sparring, (_AGAINST_WALLS,)),
+    Case(_AGAINST_WALLS, partial(under_way, DUEL, 1024), (_VECTOR_PEER,)),
+    Case(
+        f"{_AGAINST_WALLS}, sparring",
+        partial(under_way, DUEL, 1024, opponent="sparring"),
+        (_AGAINST_WALLS,),
+    ),
     Case(_ONE_THREAD, partial(vector, MISSION, 65_536)),
     Case(
         f"{_ONE_THREAD}, 2 threads",

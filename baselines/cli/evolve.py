@@ -53,7 +53,7 @@ def evolve(
 ) -> None:
     """Evolve a tank from Hong and Cho's basic actions."""
     from baselines.evaluation.matchups import Matchups
-    from baselines.tanks.evolution import run_identity
+    from baselines.tanks.evolution import evolve_in, run_identity
     from baselines.tanks.search import METHODS
 
     options.allow_local_modules(opponents)
@@ -73,20 +73,7 @@ def evolve(
         folder.mkdir(parents=True, exist_ok=True)
         if checkpoint.exists():
             print(f"Resuming from {printable(str(checkpoint))}", file=sys.stderr)
-        run = baselines.evolve(
-            opponents,
-            melee=melee,
-            method=method,
-            settings=settings,
-            seed=seed,
-            field=size,
-            cooling=cooling,
-            engine=engine,
-            fresh_rounds=fresh_rounds,
-            executor=executor,
-            checkpoint=checkpoint,
-            progress=True,
-        )
+        run = evolve_in(matchups, method, settings, seed, fresh_rounds, executor, checkpoint, True)
     _save(run, identity | asdict(settings), folder)
     if as_json:
         summary = {"best": run.best, "win_rate": run.win_rate, "discovered": len(run.discoveries)}

@@ -27,13 +27,14 @@ def profile(
     as_json: options.Json = False,
 ) -> None:
     """Measure what tanks do, and name their styles."""
+    from baselines.evaluation.matchups import Matchups, profile_in
     from gym_gridwar.tanks.opponents.sparring.family import Sparring
 
     opponents = against or ["walls"]
     options.allow_local_modules(tanks + opponents)
     with aside():
         seen = [
-            baselines.profile(tank, opponents, melee=melee, rounds=rounds, seed=seed, engine=engine)
+            profile_in(Matchups(opponents, melee, tank=tank, engine=engine), seed, rounds)
             for tank in tanks
         ]
     rows = [

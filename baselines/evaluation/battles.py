@@ -43,7 +43,7 @@ class BattleResults:
     score_share: list[Estimate]
     mean_ticks: Estimate
     cpu_seconds: float
-    troubles: list[list[str]] = dataclasses.field(default_factory=list)
+    troubles: list[list[str]] = dataclasses.field(default_factory=list, init=False)
 
 
 @dataclass(frozen=True)
@@ -113,15 +113,16 @@ def battle(
             ticks.append(sum(each.ticks for each in results) / rounds)
             advance("")
         seconds = process_time() + roster.engine_seconds - began
-    return BattleResults(
+    measured = BattleResults(
         roster.seat_names,
         battles * rounds,
         [rate(own, rounds) for own in zip(*wins, strict=True)],
         [share_of(np.array(scores), seat, battles * rounds) for seat in seats],
         estimate(ticks, least=0),
         seconds,
-        [*map(roster.troubles_in, seats)],
     )
+    measured.troubles.extend(map(roster.troubles_in, seats))
+    return measured
 
 
 def _duel(players: list[Any], options: dict[str, Any], pair: tuple[int, int]) -> BattleResults:

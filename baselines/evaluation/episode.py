@@ -21,7 +21,7 @@ class Episode:
         fuel: Left.
         resistance: Left.
         actions: As the env took them.
-        seconds: To plan and play, without compiling.
+        seconds: To plan and play, without compiling. A batch's are shared out by steps.
         size: The map's longer side.
         optimal_time: None if the world has no success, or is too hard to solve exactly.
         regret: The optimum's return less this episode's. None if that is unknown.

@@ -17,7 +17,8 @@ from gym_gridwar.tanks.constants import BULLET_DAMAGE, RAM_POINTS
 from gym_gridwar.tanks.match import Match
 from gym_gridwar.tanks.physics.collisions import DAMAGE_PER_RAM_POINT
 from gym_gridwar.tanks.physics.field import Field
-from gym_gridwar.tanks.robocode.roster import is_real, roster_in
+from gym_gridwar.tanks.robocode.robots import is_jar
+from gym_gridwar.tanks.robocode.roster import ENGINES, is_real, roster_in
 
 _BATCH = 1000  # Rounds whose records are held at once.
 
@@ -32,9 +33,11 @@ class Matchups:
         field: tuple[int, int] = (800, 600),
         cooling: float = 0.1,
         tank: Any = "000000",
-        engine: str = "gridwar",
+        engine: str | None = None,
     ) -> None:
+        """With no `engine`, it is Robocode if a tank is a jar."""
         seats = listed(opponents)
+        engine = ENGINES[any(map(is_jar, [tank, *seats]))] if engine is None else engine
         if not seats or any(is_several(seat) and not isinstance(seat, Mapping) for seat in seats):
             raise ValueError(f"opponents: found {shown(opponents)}; use one, or a list of some")
         self.melee = flag("melee", melee)
@@ -73,9 +76,8 @@ def profile(
     seed: int = 0,
     field: tuple[int, int] = (800, 600),
     cooling: float = 0.1,
-    engine: str = "gridwar",
 ) -> Profile:
-    """Measure what a tank does.
+    """Measure what a tank does. If any tank is a robot's jar, they play in real Robocode.
 
     Args:
         tank: Anything that `make` takes.
@@ -85,10 +87,13 @@ def profile(
         seed: Fixes the starts and the shuffles.
         field: Its width and height.
         cooling: The heat that a gun loses each tick.
-        engine: "gridwar", or "robocode" for the real game, where a tank may also be a robot's jar.
     """
+    return profile_in(Matchups(opponents, melee, field, cooling, tank), seed, rounds)
+
+
+def profile_in(matchups: Matchups, seed: int, rounds: int) -> Profile:
     seed, rounds = whole_number("seed", seed, 0), whole_number("rounds", rounds, 1)
-    with closing(Matchups(opponents, melee, field, cooling, tank, engine)) as matchups:
+    with closing(matchups):
         return pooled(*matchups.play(seed, rounds))
 
 

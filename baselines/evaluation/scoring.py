@@ -1,14 +1,18 @@
 """Scores a policy in any Gymnasium env. Only the mission has an optimum: see `missions`."""
 
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
 
 import gymnasium as gym
+import numpy as np
+from boltons.iterutils import chunked
 
 from baselines.evaluation.rollout import rollout
+from baselines.evaluation.side_by_side import SideBySide, batch_size
 from baselines.evaluation.stats import Estimate, estimate, rate
-from baselines.runner.jobs import run_jobs
+from baselines.runner.jobs import run_groups
 from gym_gridwar._util.checks import shown, whole_number
 from gym_gridwar.policies.policy import Env, Policy
 from gym_gridwar.policies.registry import named
@@ -47,10 +51,23 @@ def score(
     env = gym.make(env) if isinstance(env, str) else env
     if not isinstance(env, gym.Env):
         raise ValueError(f"env: found {shown(env)}; use a single Gymnasium env, or its id")
-    play = partial(_episode, named(policy)[1], env)
-    ends = run_jobs(play, seeds, executor, progress=progress, unit="episodes")
+    play = partial(_episodes, player := named(policy)[1], env)
+    size = batch_size(player, env, executor is not None)
+    grouped = partial(chunked, size=size)
+    ends = run_groups(play, seeds, grouped, executor, progress=progress, unit="episodes")
     successes, rewards, steps = zip(*ends, strict=True)
     return Score(rate(successes, 1), estimate(rewards), estimate(steps, least=1))
+
+
+def _episodes(policy: Policy, env: Env, seeds: Sequence[int]) -> list[tuple[float, float, float]]:
+    if len(seeds) == 1:
+        return [_episode(policy, env, seeds[0])]
+    totals, steps = np.zeros(len(seeds)), np.zeros(len(seeds), int)
+    for going, rewards in (batch := SideBySide(policy, env, seeds)):
+        totals[going] += rewards
+        steps[going] += 1
+    successes = batch.infos["is_success"].astype(float)
+    return [*zip(successes.tolist(), totals.tolist(), steps.tolist(), strict=True)]
 
 
 def _episode(policy: Policy, env: Env, seed: int) -> tuple[float, float, float]:

@@ -10,10 +10,16 @@ from gym_gridwar._util.settings import fixed
 from gym_gridwar.compiled.interrupts import interruptible
 from gym_gridwar.compiled.jit import gil_kernel, inline
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.compiled.rng import STREAM, Stream, below, uniform
+from gym_gridwar.compiled.rng import STREAM, Stream, after, below, counter_from, uniform, uniform_at
 from gym_gridwar.hunt import EnemyAction
-from gym_gridwar.hunt.constants import FAR, MEDIUM, NEAR
-from gym_gridwar.hunt.sensors import ENEMY_SENSORS, RESOURCES_AT, TO_TARGET_AT, TO_VEHICLE_AT
+from gym_gridwar.hunt.constants import MEDIUM, NEAR
+from gym_gridwar.hunt.sensors import (
+    ENEMY_SENSORS,
+    PRESENT_AT,
+    RESOURCES_AT,
+    TO_TARGET_AT,
+    TO_VEHICLE_AT,
+)
 from gym_gridwar.policies.conditions import spaces_of
 from gym_gridwar.policies.policy import BatchPolicy, Env
 
@@ -84,12 +90,12 @@ class OnlineEA(_EnemyPolicy):
 
     def __init__(self, *, seed: int | None = None, **settings: float) -> None:
         self.settings = OnlineSettings(**settings)  # type: ignore[arg-type]
-        self._counter = int(policy_generator(seed).bit_generator.random_raw())
+        self._counter = _first_counter(seed)
 
     def reset(self, env: Env, seed: int | None = None) -> None:
         super().reset(env)
         if seed is not None:
-            self._counter = int(policy_generator(seed).bit_generator.random_raw())
+            self._counter = _first_counter(seed)
 
     def _memory(self) -> int:
         return self._counter
@@ -98,14 +104,23 @@ class OnlineEA(_EnemyPolicy):
         self._counter = memory
 
     def _act_on_rows(self, observations: Array) -> Array:
-        own = made_from("settings", OnlineSettings, self.settings)
-        counter = np.array([self._counter], np.uint64)
-        actions = np.empty(len(observations), np.int64)
-        population = np.empty(own.population, np.int64)
-        rates = own.generations, own.crossover_rate, own.mutation_rate
-        _evolve_each(self._checked(observations), counter.view(STREAM), population, *rates, actions)
-        self._counter = counter.item()
+        counters = np.array([self._counter], np.uint64)
+        actions: Array = self._act_in_games(self._checked(observations)[None], counters)[0]
+        self._counter = counters.item()
         return actions
+
+    def _act_in_games(self, observations: Array, counters: Array) -> Array:
+        """For (games, enemies, values), with each game's `_memory` in `counters`, which go on."""
+        own = made_from("settings", OnlineSettings, self.settings)
+        actions = np.zeros(observations.shape[:2], np.int64)
+        scratch = np.empty(1, STREAM), np.empty(own.population, np.int64)
+        rates = own.generations, own.crossover_rate, own.mutation_rate
+        _evolve_each(observations, counters, *scratch, rates, actions)
+        return actions
+
+
+def _first_counter(seed: int | None) -> int:
+    return counter_from(policy_generator(seed))
 
 
 @inline
@@ -114,8 +129,8 @@ def fitness(seen: Array, action: int) -> float:
     to_vehicle, to_target = _degree(seen, TO_VEHICLE_AT), _degree(seen, TO_TARGET_AT)
     time, fuel, resistance = seen[RESOURCES_AT], seen[RESOURCES_AT + 1], seen[RESOURCES_AT + 2]
     weight: float = _WEIGHTS[to_vehicle, to_target, action]
-    if action == _SHOT and to_vehicle == NEAR:
-        weight -= _FINISH_OFF * (1 - resistance)
+    if action == _SHOT:
+        weight -= _FINISH_OFF * (1 - resistance) * (to_vehicle == NEAR)
     if action == _GUARD:
         weight -= _WAIT_OUT * (1 - min(time, fuel))
     return weight
@@ -123,56 +138,100 @@ def fitness(seen: Array, action: int) -> float:
 
 @inline
 def _degree(seen: Array, at: int) -> int:
-    return NEAR if seen[at + NEAR] else MEDIUM if seen[at + MEDIUM] else FAR
+    beyond_near = seen[at + NEAR] == 0
+    return NEAR + beyond_near + (beyond_near & (seen[at + MEDIUM] == 0))  # type: ignore[no-any-return]
 
 
 @inline
-def _fitnesses(seen: Array) -> tuple[float, float, float, float]:
-    return (
-        fitness(seen, _SHOT),
-        fitness(seen, _ATTACK),
-        fitness(seen, _GUARD),
-        fitness(seen, _WANDER),
-    )
+def _ranks(seen: Array) -> int:
+    """For each action, in two bits, how many are fitter. They compare with no branch to guess."""
+    shot, attack = fitness(seen, _SHOT), fitness(seen, _ATTACK)
+    guard, wander = fitness(seen, _GUARD), fitness(seen, _WANDER)
+    ranks = 0
+    for own in (wander, guard, attack, shot):
+        ranks = ranks << 2 | (shot < own) + (attack < own) + (guard < own) + (wander < own)
+    return ranks
+
+
+@inline
+def _rank(ranks: int, action: int) -> int:
+    return ranks >> 2 * action & 3
+
+
+@inline
+def _fitter(ranks: int, holder: int, rival: int) -> int:
+    return holder + (rival - holder) * (_rank(ranks, rival) < _rank(ranks, holder))
 
 
 @gil_kernel
 def _choose_best(observations: Array, actions: Array) -> None:
     for row in range(len(actions)):
-        weights, best = _fitnesses(observations[row]), _WANDER
+        ranks, best = _ranks(observations[row]), _WANDER
         for action in range(_CHOICES):
-            best = action if weights[action] < weights[best] else best
+            best = _fitter(ranks, best, action)
         actions[row] = best
 
 
 @gil_kernel
 def _evolve_each(
     observations: Array,
+    counters: Array,
     streams: Array,
     population: Array,
-    generations: int,
-    crossover_rate: float,
-    mutation_rate: float,
+    rates: tuple[int, float, float],
     actions: Array,
 ) -> None:
-    stream: Stream = streams[0]
-    work = 0
-    for row in range(len(actions)):
-        weights, best = _fitnesses(observations[row]), _WANDER
+    """Each game has a stream in `counters`, from which its enemies draw in turn.
+
+    Among several games, an enemy that only looks on gets no action, though its draws are passed.
+    """
+    stream, work = streams[0], 0
+    for enemy in range(observations.shape[1]):
+        for game in range(len(counters)):
+            if observations[game, enemy, PRESENT_AT] or len(counters) == 1:
+                stream.counter = counters[game]
+                ranks = _ranks(observations[game, enemy])
+                actions[game, enemy] = _evolve(ranks, stream, population, rates)
+            work = interruptible(work + rates[0] * len(population))
+        _pass_one_evolution(counters, len(population), rates[0], rates[1])
+
+
+@inline
+def _evolve(ranks: int, stream: Stream, population: Array, rates: tuple[int, float, float]) -> int:
+    generations, crossover_rate, mutation_rate = rates
+    best, work = _WANDER, 0
+    for place in range(len(population)):
+        population[place] = below(stream, _CHOICES)
+    for _ in range(generations):
+        work = interruptible(work + len(population))
         for place in range(len(population)):
-            population[place] = below(stream, _CHOICES)
-        for _ in range(generations):
-            work = interruptible(work + len(population))
-            for place in range(len(population)):
-                best = population[place] if weights[population[place]] < weights[best] else best
-            for place in range(len(population)):  # Figure 7 has no selection.
-                if len(population) > 1 and uniform(stream) < crossover_rate:
-                    one_point_crossover(
-                        population, place, _other_than(place, len(population), stream)
-                    )
-                if uniform(stream) < mutation_rate:
-                    population[place] = swap_mutation(population[place])
-        actions[row] = best
+            best = _fitter(ranks, best, population[place])
+        if _rank(ranks, best) == 0:  # Later generations could change nothing.
+            break
+        for place in range(len(population)):  # Figure 7 has no selection.
+            if len(population) > 1 and uniform(stream) < crossover_rate:
+                one_point_crossover(population, place, _other_than(place, len(population), stream))
+            if uniform(stream) < mutation_rate:
+                population[place] = swap_mutation(population[place])
+    return best
+
+
+@inline
+def _pass_one_evolution(
+    counters: Array, size: int, generations: int, crossover_rate: float
+) -> None:
+    """Move each stream past the draws of all generations, so that stopping early changes no game.
+
+    Only a crossover's draw decides how many those are, and the games' go side by side.
+    """
+    work = 0
+    for game in range(len(counters)):
+        counters[game] = after(counters[game], size + generations * (size == 1))
+    for _ in range(generations * size * (size > 1)):
+        work = interruptible(work + len(counters))
+        for game in range(len(counters)):
+            crosses = uniform_at(after(counters[game], 1)) < crossover_rate
+            counters[game] = after(counters[game], 3) if crosses else after(counters[game], 2)
 
 
 @inline

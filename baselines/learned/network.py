@@ -1,16 +1,19 @@
 """A feed-forward policy as plain arrays, and its file: an .npz with no pickle in it."""
 
+import functools
 import json
 import tokenize
 import zipfile
 import zlib
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Annotated, Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
 from pydantic import Field, StrictBool
+from threadpoolctl import ThreadpoolController
 
 from gym_gridwar._util.checks import flag, shown, whole_number
 from gym_gridwar._util.files import PathLike, parse_json, path_of, replacing
@@ -29,6 +32,7 @@ ACTIVATIONS: Mapping[str, Callable[[Array], Array]] = {
     "relu": lambda values: np.maximum(values, 0),
 }
 _MAX_BYTES = 256 << 20
+_TOO_FEW_TO_SPLIT = 2**16  # Multiplications, which no BLAS shares between threads.
 
 
 class Layer(NamedTuple):
@@ -96,13 +100,21 @@ class Network:
         if not self.layers or wanted != size:
             raise ValueError(f"layers: they give {size} outputs for {wanted} choices")
 
-    def outputs(self, observations: Array) -> Array:
+    @functools.cached_property
+    def _widest(self) -> int:
+        return max(layer.weights.size for layer in self.layers)
+
+    def outputs(self, observations: Array, apart: bool = False) -> Array:
+        """BLAS rounds a row by the size of its batch. `apart` is slower, and gives each its own."""
         values = observations
         if self.scaling:
             means, spreads, clip = self.scaling
             values = np.clip((values - means) / spreads, -clip, clip).astype(np.float32)
-        for weights, biases, activation in self.layers:
-            values = ACTIVATIONS[activation](values @ weights + biases)
+        with _blas_for(len(values) * self._widest):
+            for weights, biases, activation in self.layers:
+                values = (values[:, None] @ weights)[:, 0] if apart else values @ weights
+                values += biases
+                values = ACTIVATIONS[activation](values)
         if self.masked:  # The sensors show all that the mask depends on.
             ahead = self.layout.split(observations)["terrain"][:, 1].argmax(axis=1)
             values[:, Action.FORWARD] = np.where(
@@ -121,6 +133,16 @@ class Network:
             arrays |= {f"weights_{index}": layer.weights, f"biases_{index}": layer.biases}
         with replacing(path) as file:
             np.savez_compressed(file, **arrays)
+
+
+def _blas_for(products: int) -> AbstractContextManager[object]:
+    """One thread. Others would spin while the game steps, and stall it on a busy machine."""
+    return nullcontext() if products <= _TOO_FEW_TO_SPLIT else _blas().limit(limits=1)
+
+
+@functools.cache
+def _blas() -> Any:
+    return ThreadpoolController().select(user_api="blas")
 
 
 def choices_in(space: gym.Space[Any]) -> tuple[int, ...]:

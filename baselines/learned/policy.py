@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -65,9 +66,13 @@ class Trained(BatchPolicy):
         super()._check_seat(env)
         return fitting[0], layout.size
 
-    def _act_on_rows(self, observations: Array) -> Array:
+    def _for_many_episodes(self) -> Callable[[Array], Array] | None:
+        as_alone = functools.partial(self._act_on_rows, apart=True)
+        return as_alone if type(self) is Trained else None  # A subclass may change `act`.
+
+    def _act_on_rows(self, observations: Array, apart: bool = False) -> Array:
         network = self._network_for(observations.shape[1:])
-        outputs = network.outputs(observations[:, : network.layout.size].astype(np.float32))
+        outputs = network.outputs(observations[:, : network.layout.size].astype(np.float32), apart)
         if not network.choices:
             return np.minimum(np.maximum(outputs, -1), 1)
         if len(network.choices) == 1:

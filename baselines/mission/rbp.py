@@ -1,5 +1,7 @@
 """The rule-based prototype (section 3.1 of the paper)."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from baselines.mission.rule_table import load_table, situation, table_digest, with_sight
@@ -28,6 +30,9 @@ class RuleBased(BatchPolicy):
     def _check_seat(self, env: Env) -> None:
         if (layout := conditions_of(env).layout) and not begins_with(layout, sensors.SENSORS):
             raise misfit(self.name, "observation", sensors.SENSORS, layout)
+
+    def _for_many_episodes(self) -> Callable[[Array], Array] | None:
+        return self.act_batch if type(self) is RuleBased else None  # A subclass may change `act`.
 
     def _act_on_rows(self, observations: Array) -> Array:
         if observations.ndim != 2 or observations.shape[1] < sensors.SENSOR_SIZE:

@@ -39,8 +39,8 @@ class Journal:
     lasts: Callable[[Any], bool] = bool
 
     @contextmanager
-    def opened(self, done: dict[Any, Any]) -> Iterator[Callable[[Any], None]]:
-        """Put the stored entries into `done`, by job, then yield a function that stores one more.
+    def opened(self, done: dict[Any, Any]) -> Iterator[Callable[..., None]]:
+        """Put the stored entries into `done`, by job, then yield a function that stores more.
 
         A file that is damaged, or was begun under other settings, is refused and left as it is.
         """
@@ -68,8 +68,8 @@ def _line(entry: object) -> str:
     return json.dumps(entry, default=vars) + "\n"
 
 
-def _append(path: PathLike, file: BinaryIO, entry: object) -> None:
-    data, whole = _line(entry).encode(), file.seek(0, os.SEEK_END)
+def _append(path: PathLike, file: BinaryIO, *entries: object) -> None:
+    data, whole = "".join(map(_line, entries)).encode(), file.seek(0, os.SEEK_END)
     try:
         while data:
             data = data[file.write(data) :]

@@ -70,12 +70,12 @@ def evolve(
     executor: Executor | None = None,
     checkpoint: PathLike | None = None,
     progress: bool = False,
-    engine: str = "gridwar",
 ) -> EvolvedTanks:
     """Search for genomes that win. See docs/evolution.md.
 
     Args:
-        opponents: Anything that `make` takes; or a list of those, or a dict that names them.
+        opponents: Anything that `make` takes; or a list of those, or a dict that names them. With a
+            robot's jar among them, each fitness is taken from real Robocode.
         melee: Fight them all at once, and not one by one.
         method: "ga", "map-elites" or "random".
         settings: A `GeneticSettings`. By default the paper's.
@@ -86,13 +86,24 @@ def evolve(
         executor: A `concurrent.futures.Executor` that shares the work out. It changes no result.
         checkpoint: A file that saves each generation and resumes the run, to more generations too.
         progress: Show a bar, if standard error is a terminal.
-        engine: "gridwar", or "robocode" to take each fitness from the real game. An opponent there
-            may also be a robot's jar.
     """
     method, seed = one_of("method", method, METHODS), whole_number("seed", seed, 0)
     fresh_rounds = whole_number("fresh_rounds", fresh_rounds, 1)
     settings = made_from("settings", GeneticSettings, {} if settings is None else settings)
-    matchups = Matchups(opponents, melee, field, cooling, engine=engine)
+    matchups = Matchups(opponents, melee, field, cooling)
+    return evolve_in(matchups, method, settings, seed, fresh_rounds, executor, checkpoint, progress)
+
+
+def evolve_in(
+    matchups: Matchups,
+    method: str,
+    settings: GeneticSettings,
+    seed: int,
+    fresh_rounds: int,
+    executor: Executor | None,
+    checkpoint: PathLike | None,
+    progress: bool,
+) -> EvolvedTanks:
     identity = run_identity(matchups, method, settings, seed)
     search = Search() if checkpoint is None else checkpoints.load(checkpoint, identity)
     done, total = len(search.history), settings.generations

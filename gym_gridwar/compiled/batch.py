@@ -70,11 +70,23 @@ def batch_kernels(
     agents, a row of them.
     """
 
-    def reset(setup: Any, slots: Array, chosen: Array, rows: Array, report: Report) -> None:
-        """Restart those of `rows` that are `chosen`, and observe all of `rows`."""
+    def reset(
+        setup: Any,
+        slots: Array,
+        chosen: Array,
+        rows: Array,
+        report: Report,
+        final_infos: tuple[Array, ...],
+    ) -> None:
+        """Restart those of `rows` that are `chosen`, and observe all of `rows`.
+
+        `final_infos` get those of the episodes that are left. Give the report's own to drop them.
+        """
         for index in rows:
             slot = slots[index]
             if chosen[index]:
+                if slot.elapsed:
+                    write_info(setup, slot, final_infos, index)
                 begin(setup, slot)
                 write_info(setup, slot, report.infos, index)
             observe(setup, slot, report.observations[index])
@@ -84,17 +96,20 @@ def batch_kernels(
         slots: Array,
         actions: Array,
         limit: int,
+        restarts: bool,
         results: StepResults,
         report: Report,
         first: int,
         stop: int,
     ) -> None:
-        """Step the envs that are running, and restart the others."""
+        """Step the envs that are running. The others begin again if it `restarts`."""
         for index in range(unsigned(first), unsigned(stop)):
             if index + unsigned(LEAD) < unsigned(stop):
                 prefetch_ahead(setup, slots, np.int64(index))
             slot: Slot = slots[index]
             if rarely(not slot.running):
+                if not restarts:
+                    continue
                 write_results(slot, (0.0, False, False), False, results, index)
                 begin(setup, slot)
             else:

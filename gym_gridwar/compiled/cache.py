@@ -1,4 +1,4 @@
-"""What is slow to make is kept on disk: compiled code, and the default pools of worlds.
+"""What is slow to make is kept on disk: compiled code, the default pools and their optima.
 
 The cache only saves time. One that is read-only, full or damaged never causes an error.
 """
@@ -22,6 +22,7 @@ from numba.core.sigutils import normalize_signature
 
 from gym_gridwar._util.files import write_bytes
 from gym_gridwar.compiled import ingredients
+from gym_gridwar.compiled.notice import announce_compiling
 
 Value = TypeVar("Value")
 
@@ -38,6 +39,7 @@ class CodeCache(NullCache):  # type: ignore[misc]
         target_context.refresh()
         if data := _load(self._path(sig, target_context)):
             return CompileResult._rebuild(target_context, *pickle.loads(data))
+        announce_compiling()
         return None
 
     def save_overload(self, sig: Any, cres: Any) -> None:
@@ -53,12 +55,19 @@ class CodeCache(NullCache):  # type: ignore[misc]
 
 def remembered(name: str, make: Callable[[], Value]) -> Value:
     """`make()`, which depends on this package alone. It lies beside the compiled code."""
-    shelf = _shelf_of("gym_gridwar")
-    if data := _load(_path_of(shelf, make, name)):
-        return pickle.loads(data)  # type: ignore[no-any-return]
-    value = make()
-    _store(_path_of(shelf, make, name), pickle.dumps(value))
-    return value
+    if (value := recalled(name, make)) is None:
+        remember(name, make, value := make())
+    return value  # type: ignore[no-any-return]
+
+
+def remember(name: str, maker: Callable[..., Any], value: object) -> None:
+    """Keep `value` for as long as the code and the constants behind `maker` stay the same."""
+    _store(_path_of(_shelf_of("gym_gridwar"), maker, name), pickle.dumps(value))
+
+
+def recalled(name: str, maker: Callable[..., Any]) -> Any:
+    data = _load(_path_of(_shelf_of("gym_gridwar"), maker, name))
+    return pickle.loads(data) if data else None
 
 
 def _path_of(shelf: Path | None, function: Callable[..., Any], use: object) -> Path | None:

@@ -33,8 +33,18 @@ def new_streams(seed: int | np.random.Generator | None) -> Array:
 
 @inline
 def random_bits(stream: Stream) -> np.uint64:
-    stream.counter += _INCREMENT
-    bits = stream.counter
+    stream.counter = after(stream.counter, 1)
+    return _mixed(stream.counter)
+
+
+@inline
+def after(counter: np.uint64, draws: int) -> np.uint64:
+    """Where a stream is after so many more draws."""
+    return counter + np.uint64(draws) * _INCREMENT
+
+
+@inline
+def _mixed(bits: np.uint64) -> np.uint64:
     bits = (bits ^ (bits >> np.uint64(30))) * _FIRST_MIXER
     bits = (bits ^ (bits >> np.uint64(27))) * _SECOND_MIXER
     return bits ^ (bits >> np.uint64(31))
@@ -43,7 +53,14 @@ def random_bits(stream: Stream) -> np.uint64:
 @inline
 def uniform(stream: Stream) -> float:
     """A draw from [0, 1), out of a `stream` such as `me.stream`."""
-    return float(np.int64(random_bits(stream) >> np.uint64(11))) * 2.0**-53
+    stream.counter = after(stream.counter, 1)
+    return uniform_at(stream.counter)
+
+
+@inline
+def uniform_at(counter: np.uint64) -> float:
+    """The draw that has brought a stream to `counter`."""
+    return float(np.int64(_mixed(counter) >> np.uint64(11))) * 2.0**-53
 
 
 @inline

@@ -16,7 +16,7 @@ from gym_gridwar.layout import Layout
 G = TypeVar("G", bound=Game)
 
 RENDER_MODES = ("ansi", "rgb_array", "human")
-FLOAT32 = np.dtype(np.float32)  # Faster to pass than the type.
+FLOAT32, BOOL = np.dtype(np.float32), np.dtype(np.bool_)  # Faster to pass than the types.
 THE_ONLY_SLOT = np.ones(1, np.bool_)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium import spaces
 
 from gym_gridwar._util.checks import shown
-from gym_gridwar.compiled.batch import BatchKernels, Report
+from gym_gridwar.compiled.batch import BatchKernels
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.layout import Layout
 from gym_gridwar.policies.conditions import labelled
@@ -23,7 +23,7 @@ class Game(ABC):
     name: ClassVar[str]
     render_fps: ClassVar[int]
     reset_options: ClassVar[tuple[str, ...]]
-    info_types: ClassVar[Mapping[str, type]]
+    info_types: ClassVar[Mapping[str, Any]]
     kernels: ClassVar[BatchKernels]
     layout: Layout
     agent_shape: tuple[int, ...] = ()  # What follows the batch's axis, in rewards for example.
@@ -59,14 +59,12 @@ class Game(ABC):
     def labelled(self, *own: spaces.Space[Any], layout: Layout | None = None) -> list[Any]:
         return [labelled(space, layout or self.layout, self.seat_options) for space in own]
 
-    def blank_report(self, count: int, new_column: Callable[..., Array]) -> Report:
-        return Report(
-            np.empty((count, self.layout.size), np.float32),
-            tuple([new_column(count, kind) for kind in self.info_types.values()]),
-        )
+    def blank_infos(self, count: int, new_column: Callable[..., Array]) -> tuple[Array, ...]:
+        return tuple([new_column(count, kind) for kind in self.info_types.values()])
 
-    def info_columns(self, report: Report) -> Iterable[tuple[str, Array]]:
-        return zip(self.info_types, report.infos, strict=True)
+    def info_columns(self, infos: tuple[Array, ...]) -> Iterable[Array]:
+        """One for each of `info_types`."""
+        return infos
 
     def headers(self, slots: Array) -> Array:
         """The part of each slot that is a `Slot`, and that the kernels get."""

@@ -7,7 +7,6 @@ from typing import Any, ClassVar
 import numpy as np
 from gymnasium import spaces
 
-from gym_gridwar.compiled.batch import Report
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.game import Game
 from gym_gridwar.layout import Layout
@@ -49,13 +48,11 @@ class MultiGame(Game):
     def observation_space(self) -> spaces.Box:
         return self.box(len(self.agents), self.layout.size)
 
-    def blank_report(self, count: int, new_column: Callable[..., Array]) -> Report:
-        """Infos are one table of records, since each array costs a kernel's caller time."""
-        rows = count, len(self.agents)
-        observations = np.empty((*rows, self.layout.size), np.float32)
-        return Report(observations, (new_column(rows, self.info_dtype),))
+    def blank_infos(self, count: int, new_column: Callable[..., Array]) -> tuple[Array, ...]:
+        """One table of records, since each array costs a kernel's caller time."""
+        return (new_column((count, len(self.agents)), self.info_dtype),)
 
-    def info_columns(self, report: Report) -> Iterable[tuple[str, Array]]:
-        (table,) = report.infos
-        for key in self.info_dtype.names or ():
-            yield key, table[key][:, 0] if key in self.shared_infos else table[key]
+    def info_columns(self, infos: tuple[Array, ...]) -> Iterable[Array]:
+        (table,) = infos
+        for key in self.info_types:
+            yield table[key][:, 0] if key in self.shared_infos else table[key]

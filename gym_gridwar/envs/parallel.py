@@ -69,12 +69,13 @@ class ParallelGameEnv(MultiAgentEnv[M], ParallelEnv[str, Array, Any]):  # type: 
         self._setup, self._actions = game.setup, game.blank_actions()[None]
         self._own_actions = self._actions[0]
         self._results = np.empty(row), np.empty(row, np.bool_), np.empty(row, np.bool_)
-        self._columns = game.blank_report(1, np.zeros).infos
+        self._columns = game.blank_infos(1, np.zeros)
         self._rows = self._columns[0][0]
         state = self._setup, self._headers
         report = Report(np.empty(self._shape, FLOAT32), self._columns)
-        self._begin = self._bound(game.kernels.reset, *state, THE_ONLY_SLOT, _THE_ONLY_ROW, report)
-        rest = self._actions, 0, self._results, report, 0, 1
+        rows = THE_ONLY_SLOT, _THE_ONLY_ROW
+        self._begin = self._bound(game.kernels.reset, *state, *rows, report, self._columns)
+        rest = self._actions, 0, True, self._results, report, 0, 1
         self._play = self._bound(game.kernels.step, *state, *rest)
 
     @property
@@ -118,7 +119,7 @@ class ParallelGameEnv(MultiAgentEnv[M], ParallelEnv[str, Array, Any]):  # type: 
             self._headers["stream"]["counter"] = counter_from(self.np_random)
         self._started = True
         report = Report(np.empty(self._shape, FLOAT32), self._columns)
-        self._begin(self._setup, self._headers, THE_ONLY_SLOT, _THE_ONLY_ROW, report)
+        self._begin(self._setup, self._headers, THE_ONLY_SLOT, _THE_ONLY_ROW, report, self._columns)
         self._seat_agents(self._seats_in_play())
         if self.render_mode == "human":
             self.render()
@@ -138,7 +139,7 @@ class ParallelGameEnv(MultiAgentEnv[M], ParallelEnv[str, Array, Any]):  # type: 
         report = Report(table, self._columns)
         inside = self._policy_seats
         given = inside.play(self._game, self._slots, self._actions) if inside else self._actions
-        self._play(self._setup, self._headers, given, self._limit, results, report, 0, 1)
+        self._play(self._setup, self._headers, given, self._limit, True, results, report, 0, 1)
         (paid,), (ended,), (cut,) = results[0].tolist(), results[1].tolist(), results[2].tolist()
         rows, info = self._rows.tolist(), self._info
         seen, rewards, terminations, truncations, infos = {}, {}, {}, {}, {}

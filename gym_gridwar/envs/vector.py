@@ -1,26 +1,34 @@
 """The native vector env: one compiled call steps the whole batch, whatever the game."""
 
+import functools
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.lib.stride_tricks import as_strided
 
-from gym_gridwar._util.checks import as_list, is_whole, one_of, shown, whole_number
-from gym_gridwar.compiled.batch import Report, step_limit
+from gym_gridwar._util.checks import as_list, flag, is_whole, one_of, shown, whole_number
+from gym_gridwar.compiled.batch import Report, StepResults, step_limit
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import counter_from
-from gym_gridwar.envs.base import BaseEnv, G, checked_generator
+from gym_gridwar.envs.base import BOOL, FLOAT32, BaseEnv, G, checked_generator
 from gym_gridwar.envs.threads import ThreadSplitter
 from gym_gridwar.errors import EpisodeOverError
 
 Seeds = int | Sequence[int | None] | None
 
+_OBJECT = np.dtype(object)
 _MODES = {
     spelling: mode for mode in AutoresetMode for spelling in (mode.name.lower(), str(mode.value))
 }
+
+
+def autoreset_mode_of(mode: AutoresetMode | str) -> AutoresetMode:
+    return (
+        mode if isinstance(mode, AutoresetMode) else _MODES[one_of("autoreset_mode", mode, _MODES)]
+    )
 
 
 class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
@@ -31,7 +39,11 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
         autoreset_mode: "next_step", "same_step" or "disabled", or Gymnasium's enum.
         num_threads: Splits each step. It pays for tens of thousands of envs, and changes no result.
         render_mode: None, "ansi", or with the `render` extra "rgb_array" or "human".
+        copy: If False, each step overwrites the arrays that the last one returned. A mission
+            takes it only through `make_vec`.
     """
+
+    _restarts = True
 
     def __init__(
         self,
@@ -41,6 +53,7 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
         max_episode_steps: int | None,
         num_threads: int,
         render_mode: str | None,
+        copy: bool,
     ) -> None:
         vars(self)["num_envs"] = whole_number("num_envs", num_envs, 1)
         super().__init__(game, self.num_envs, render_mode)
@@ -52,8 +65,21 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
         self.single_observation_space, self.single_action_space = spaces
         self.observation_space = _batched_box(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self._copies, self._everyone = flag("copy", copy), np.ones(self.num_envs, BOOL)
+        self._rows, self._size = (self.num_envs, *game.agent_shape), game.layout.size
+        self._keys = [(key, f"_{key}") for key in game.info_types]
+        self._setup = game.setup
+        self._outputs: tuple[StepResults, Report] | None = None
         self._reset_kernel: Any = None
         self._step_kernel: Any = None
+
+    @classmethod
+    def _for_one_episode(cls, game: G, count: int) -> Self:
+        """Envs that rest when they end: their rows of each step's arrays stay as they were."""
+        envs = object.__new__(cls)
+        NativeVectorEnv.__init__(envs, game, count, AutoresetMode.NEXT_STEP, None, 1, None, False)
+        envs._restarts = False
+        return envs
 
     @property
     def autoreset_mode(self) -> AutoresetMode:
@@ -61,9 +87,7 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
 
     @autoreset_mode.setter
     def autoreset_mode(self, mode: AutoresetMode | str) -> None:
-        if not isinstance(mode, AutoresetMode):
-            mode = _MODES[one_of("autoreset_mode", mode, _MODES)]
-        self._autoreset_mode = self.metadata["autoreset_mode"] = mode
+        self._autoreset_mode = self.metadata["autoreset_mode"] = autoreset_mode_of(mode)
 
     @property
     def np_random(self) -> np.random.Generator:
@@ -91,21 +115,21 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
         self._apply_options(chosen, options)
         if is_whole(seed):
             VectorEnv.reset(self, seed=seeds[0])
-        counters = self._headers["stream"]["counter"]
         if not (self._has_streams or self._started):
             self._draw_streams(np.random.default_rng())
         seeded = np.zeros(len(self._slots), np.bool_)
         for index, own_seed in enumerate(seeds):
             if own_seed is not None and chosen[index]:
-                counters[index] = counter_from(np.random.default_rng(own_seed))
+                self._seed_slot(index, own_seed)
                 seeded[index] = True
         self._game.clear_battle(self._slots, seeded)
         self._started = True
-        report = self._game.blank_report(len(self._slots), np.zeros)
-        self._restart(chosen, np.arange(len(self._slots)), report)
+        observations = (self._outputs or self._new_outputs())[1].observations
+        report = Report(observations, self._game.blank_infos(len(self._slots), np.zeros))
+        self._restart(chosen, np.arange(len(self._slots)), report, report.infos)
         if self.render_mode == "human":
             self.render()
-        return report.observations, self._infos(report, chosen)
+        return report.observations, self._infos(report.infos, chosen)
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
         self._need_reset("step()")
@@ -118,15 +142,12 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
             )
         if self._policy_seats:
             actions = self._policy_seats.play(self._game, self._slots, actions)
-        shape = (count, *self._game.agent_shape)
-        results = np.empty(shape), np.empty(shape, np.bool_), np.empty(shape, np.bool_)
-        report = self._game.blank_report(count, np.empty)
-        self._run_step(
-            (self._game.setup, self._headers, actions, self._step_limit, results, report)
-        )
+        results, report = self._outputs or self._new_outputs()
+        rest = self._step_limit, self._restarts, results, report
+        self._run_step((self._setup, self._headers, actions, *rest))
 
         rewards, terminations, truncations = results
-        infos = self._infos(report, None)
+        infos = self._infos(report.infos, self._everyone)
         if self._autoreset_mode is AutoresetMode.SAME_STEP:
             ended: Any = terminations | truncations
             self._restart_ended(ended if ended.ndim == 1 else ended.all(axis=1), report, infos)
@@ -143,10 +164,17 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
         self._release()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**super().__getstate__(), "_reset_kernel": None, "_step_kernel": None}
+        remade = "_setup", "_reset_kernel", "_step_kernel", "_outputs"
+        return {**super().__getstate__(), **dict.fromkeys(remade)}
 
-    def _restart(self, chosen: Array, rows: Array, report: Report) -> None:
-        arguments = self._game.setup, self._headers, chosen, rows, report
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._setup = self._game.setup
+
+    def _restart(
+        self, chosen: Array, rows: Array, report: Report, final: tuple[Array, ...]
+    ) -> None:
+        arguments = self._setup, self._headers, chosen, rows, report, final
         if self._reset_kernel is None:
             self._reset_kernel = self._bound(self._game.kernels.reset, *arguments)
         self._reset_kernel(*arguments)
@@ -160,6 +188,9 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
         if "threads" not in self._local:
             self._local["threads"] = ThreadSplitter(self._num_threads)
         self._local["threads"].run(self._step_kernel, arguments, len(self._slots))
+
+    def _seed_slot(self, index: int, seed: int) -> None:
+        self._headers["stream"]["counter"][index] = _counter_of(seed)
 
     def _seed_of_each(self, seed: Seeds) -> Sequence[int | None]:
         if seed is None:
@@ -185,32 +216,37 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
             self._need_reset("a partial reset")
         return mask
 
-    def _infos(self, report: Report, present: Array | None) -> dict[str, Any]:
-        columns = [*self._game.info_columns(report)]
-        masks = np.empty((len(columns), len(self._slots)), np.bool_)
-        masks[:] = True if present is None else present
-        infos = {}
-        for (key, column), mask in zip(columns, masks, strict=True):
-            infos[key], infos[f"_{key}"] = column, mask
-        return infos
+    def _new_outputs(self) -> tuple[StepResults, Report]:
+        rows, game = self._rows, self._game
+        results = np.empty(rows), np.empty(rows, BOOL), np.empty(rows, BOOL)
+        observations = np.empty((*rows, self._size), FLOAT32)
+        outputs = results, Report(observations, game.blank_infos(rows[0], np.empty))
+        if not self._copies:
+            self._outputs = outputs
+        return outputs
+
+    def _infos(self, infos: tuple[Array, ...], present: Array) -> dict[str, Any]:
+        named = {}
+        for (key, mask_key), column in zip(self._keys, self._game.info_columns(infos)):  # noqa: B905
+            named[key], named[mask_key] = column, present.copy()
+        return named
 
     def _restart_ended(self, ended: Array, report: Report, infos: dict[str, Any]) -> None:
         """Move their rows of `report` into `infos`, and write the new episodes' in their place."""
-        rows = np.flatnonzero(ended)
+        (rows,), count = ended.nonzero(), len(ended)
         if not len(rows):
             return
-        observations = np.empty(len(self._slots), object)
-        observations[rows] = np.fromiter(report.observations[rows], object, len(rows))
-        final = Report(observations, tuple(_only(rows, column) for column in report.infos))
+        observations = np.empty(count, _OBJECT)
+        observations[rows] = np.fromiter(report.observations.take(rows, 0), _OBJECT, len(rows))
+        final = self._game.blank_infos(count, np.zeros)
+        self._restart(ended, rows, report, final)
         infos["final_obs"], infos["_final_obs"] = observations, ended
         infos["final_info"], infos["_final_info"] = self._infos(final, ended), ended.copy()
-        self._restart(ended, rows, report)
 
 
-def _only(rows: Array, column: Array) -> Array:
-    kept = np.zeros(column.shape, column.dtype)
-    kept[rows] = column[rows]
-    return kept
+@functools.lru_cache(256)  # An evaluation gives one seed to thousands of worlds.
+def _counter_of(seed: int) -> int:
+    return counter_from(np.random.default_rng(seed))
 
 
 def _batched_box(single: Any, count: int) -> Any:

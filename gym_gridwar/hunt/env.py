@@ -74,5 +74,6 @@ class HuntVectorEnv(_HuntEnv, ManyVehicles[HuntGame], MultiVectorEnv[HuntGame]):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
+        copy = options.pop("copy", True)
         game = HuntGame(world, **options)
-        super().__init__(game, num_envs, autoreset_mode, max_cycles, num_threads, render_mode)
+        super().__init__(game, num_envs, autoreset_mode, max_cycles, num_threads, render_mode, copy)

@@ -6,7 +6,7 @@ from gym_gridwar.compiled.batch import StepResults, batch_kernels
 from gym_gridwar.compiled.jit import inline, kernel
 from gym_gridwar.compiled.records import Array, Flag, Int32, record_dtype
 from gym_gridwar.hunt import rules
-from gym_gridwar.hunt.sensors import observe, write_state
+from gym_gridwar.hunt.sensors import observe, observe_as_enemy, write_state
 from gym_gridwar.hunt.state import Setup
 from gym_gridwar.mission import episode as mission
 from gym_gridwar.mission.constants import Outcome
@@ -76,3 +76,11 @@ BATCH_KERNELS = batch_kernels(begin, advance, observe, write_info, prefetch_ahea
 def write_states(setup: Setup, slots: Array, scale: int, out: Array) -> None:
     for index in range(len(slots)):
         write_state(setup, slots[index], scale, out[index])
+
+
+@kernel
+def observe_enemies(setup: Setup, slots: Array, games: Array, out: Array) -> None:
+    """Into zeros of (games, enemies, values)."""
+    for row in range(len(games)):
+        for index in range(out.shape[1]):
+            observe_as_enemy(setup, slots[games[row]], index, out[row, index])

@@ -4,7 +4,7 @@ import functools
 import itertools
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
@@ -61,6 +61,7 @@ class HuntGame(MultiGame, VehicleGame):
     name = "hunt-v0"
     render_fps, reset_options = MissionGame.render_fps, MissionGame.reset_options
     info_dtype = episode.INFO
+    info_types: ClassVar[Any] = episode.INFO.fields
     kernels = episode.BATCH_KERNELS
     lowest, shared_infos = 0.0, ("outcome", "time", "fuel", "resistance", "world")
 
@@ -98,8 +99,8 @@ class HuntGame(MultiGame, VehicleGame):
         self._scale = max(each.size for each in self.worlds)
         waits = flag("can_wait", can_wait)  # The rules' `NO_ACTION` is a turn by nothing.
         choices = len(EnemyAction) if kind == "paper" else 1 + HEADINGS
-        self._counts = [ACTIONS + waits] + [choices] * enemies
-        self._hints = [ACTION_HINT + ", or 3 (wait)" * waits] + [_ENEMY_HINTS[kind]] * enemies
+        self.counts = [ACTIONS + waits] + [choices] * enemies
+        self.hints = [ACTION_HINT + ", or 3 (wait)" * waits] + [_ENEMY_HINTS[kind]] * enemies
 
     @functools.cached_property
     def setup(self) -> Setup:
@@ -128,25 +129,25 @@ class HuntGame(MultiGame, VehicleGame):
         return (1, 1, edges[-1]), [(0, 0, slice(*ends)) for ends in itertools.pairwise(edges)]
 
     def agent_action_space(self, seat: int) -> spaces.Space[Any]:
-        return spaces.Discrete(self._counts[seat])
+        return spaces.Discrete(self.counts[seat])
 
     def action_space(self) -> spaces.Space[Any]:
-        return spaces.MultiDiscrete(self._counts)
+        return spaces.MultiDiscrete(self.counts)
 
     def checked_action(self, seat: int, action: Any) -> int:
-        if type(action) in (int, np.int64) and 0 <= action < self._counts[seat]:
+        if type(action) in (int, np.int64) and 0 <= action < self.counts[seat]:
             return action  # type: ignore[no-any-return]
         place = f"the action of {self.agents[seat]}"
-        return discrete_action(place, action, self._counts[seat], self._hints[seat])
+        return discrete_action(place, action, self.counts[seat], self.hints[seat])
 
     def checked_actions(self, actions: object, count: int) -> Array:
         checked = whole_actions(actions, (count, len(self.agents)))
-        wrong = checked.view(np.uint64) >= np.array(self._counts, np.uint64)
+        wrong = checked.view(np.uint64) >= np.array(self.counts, np.uint64)
         if wrong.any():
             env, seat = np.argwhere(wrong)[0]
             raise ValueError(
                 f"actions: found {np.asarray(actions)[env, seat]} for {self.agents[seat]} "
-                f"in env {env}; {self._hints[seat]}"
+                f"in env {env}; {self.hints[seat]}"
             )
         return checked
 
@@ -157,7 +158,7 @@ class HuntGame(MultiGame, VehicleGame):
         self._mission.apply_options(slots["head"], chosen, options)
 
     def action_masks(self, slots: Array) -> Array:
-        masks = np.ones((len(slots), self._counts[0]), np.bool_)
+        masks = np.ones((len(slots), self.counts[0]), np.bool_)
         self._mask_forward(self.setup.mission.tables, slots["head"], masks)
         return masks
 
@@ -176,6 +177,11 @@ class HuntGame(MultiGame, VehicleGame):
         rows = np.ones((1, 1), np.float32)
         return specialised(episode.write_states, self.setup, _SPACED_HEADERS, 0, rows)
 
+    @functools.cached_property
+    def observe_enemies(self) -> Any:
+        games, rows = np.arange(1), np.ones((1, 1, 1), np.float32)
+        return specialised(episode.observe_enemies, self.setup, _SPACED_HEADERS, games, rows)
+
     def enemy_cells(self, slot: Any) -> list[Cell]:
         count = len(self.worlds[int(slot["head"]["world"])].scenario.enemies)
         return [(row, col) for row, col, _ in slot["hunters"][:count].tolist()]
@@ -193,7 +199,7 @@ class HuntGame(MultiGame, VehicleGame):
         return scene_frame(self.scene(slot))
 
     def __getstate__(self) -> dict[str, Any]:
-        remade = ("setup", "_mask_forward", "_write_states")
+        remade = ("setup", "_mask_forward", "_write_states", "observe_enemies")
         return {name: value for name, value in vars(self).items() if name not in remade}
 
 

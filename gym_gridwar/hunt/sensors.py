@@ -47,23 +47,29 @@ def state_layout(enemies: int) -> Layout:
 @inline
 def observe(setup: Setup, slot: MissionSlot, out: Array) -> None:
     """`out` has a row for each agent, or one row in which they follow each other."""
-    world, is_packed = mission.world_of(setup.mission, slot), len(out) == 1
+    is_packed = len(out) == 1
     first, size = setup.options.vehicle_size, setup.options.enemy_size
     for seat in range(out.shape[0]):
         for index in range(out.shape[1]):
             out[seat, index] = 0
-    _observe_as_vehicle(setup, world, slot, out[0, :first])
-    ready = can_move(setup.options.pace, slot.vehicle.steps)
+    observe_as_vehicle(setup, slot, out[0, :first])
     for index in range((out.shape[1] - first) // size if is_packed else len(out) - 1):
         own = out[0, first + index * size :] if is_packed else out[index + 1, :]
-        write_resources(world, slot.vehicle, own, RESOURCES_AT)
-        if index < world.enemy_count:
-            hunter = hunter_at(slot, world, index)
-            own[PRESENT_AT], own[CAN_MOVE_AT] = 1, ready
-            own[TO_VEHICLE_AT + _degree(world, hunter, slot.vehicle.row, slot.vehicle.col)] = 1
-            own[TO_TARGET_AT + _degree(world, hunter, world.target_row, world.target_col)] = 1
-            if setup.options.enemy_radius:
-                _write_enemy_view(setup, world, slot, index, own)
+        observe_as_enemy(setup, slot, index, own)
+
+
+@inline
+def observe_as_enemy(setup: Setup, slot: MissionSlot, index: int, out: Array) -> None:
+    """Into zeros."""
+    world = mission.world_of(setup.mission, slot)
+    write_resources(world, slot.vehicle, out, RESOURCES_AT)
+    if index < world.enemy_count:
+        hunter = hunter_at(slot, world, index)
+        out[PRESENT_AT], out[CAN_MOVE_AT] = 1, can_move(setup.options.pace, slot.vehicle.steps)
+        out[TO_VEHICLE_AT + _degree(world, hunter, slot.vehicle.row, slot.vehicle.col)] = 1
+        out[TO_TARGET_AT + _degree(world, hunter, world.target_row, world.target_col)] = 1
+        if setup.options.enemy_radius:
+            _write_enemy_view(setup, world, slot, index, out)
 
 
 @inline
@@ -74,7 +80,8 @@ def _degree(world: WorldRecord, hunter: Hunter, row: int, col: int) -> int:
 
 
 @inline
-def _observe_as_vehicle(setup: Setup, world: WorldRecord, slot: MissionSlot, out: Array) -> None:
+def observe_as_vehicle(setup: Setup, slot: MissionSlot, out: Array) -> None:
+    world = mission.world_of(setup.mission, slot)
     mission.observe(setup.mission, slot, out)  # Its tables know of no enemy.
     for index in range(world.enemy_count):
         hunter = hunter_at(slot, world, index)

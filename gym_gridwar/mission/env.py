@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
-from gym_gridwar._util.checks import discrete_action
+from gym_gridwar._util.checks import discrete_action, flag
 from gym_gridwar._util.settings import with_fixed_options
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.base import FLOAT32, BaseEnv
@@ -112,8 +112,16 @@ class MissionVectorEnv(ManyVehicles[MissionGame], NativeVectorEnv[MissionGame]):
     ) -> None:
         game = MissionGame(load_worlds(world, case), static, reward, observation, view_radius)
         super().__init__(
-            game, num_envs, autoreset_mode, max_episode_steps, num_threads, render_mode
+            game, num_envs, autoreset_mode, max_episode_steps, num_threads, render_mode, True
         )
+
+
+class _MissionBatch(MissionVectorEnv):
+    """What `make_vec` makes. It also takes the options that came after that class's release."""
+
+    def __init__(self, *arguments: Any, copy: bool = True, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._copies = flag("copy", copy)
 
 
 @with_fixed_options(random_worlds, MissionGame, BaseEnv)
@@ -131,7 +139,7 @@ class RandomMissionEnv(MissionEnv):
 
 
 @with_fixed_options(random_worlds, MissionGame, NativeVectorEnv)
-class RandomMissionVectorEnv(MissionVectorEnv):
+class RandomMissionVectorEnv(_MissionBatch):
     """A batch of missions on generated worlds.
 
     Args:

@@ -12,7 +12,7 @@ from gym_gridwar.compiled.rng import below
 from gym_gridwar.mission import rules
 from gym_gridwar.mission.agent.rewards import cells_gained, pay_per_cell, sparse_reward
 from gym_gridwar.mission.agent.sensors import cell_from, write_sensors
-from gym_gridwar.mission.agent.views import SENSORS_ONLY, View, write_view
+from gym_gridwar.mission.agent.views import AROUND, SENSORS_ONLY, View, prefetch_view, write_view
 from gym_gridwar.mission.constants import NO_ACTION, Outcome
 from gym_gridwar.mission.tables.patrols import threat_index
 from gym_gridwar.mission.tables.records import Tables, WorldRecord, cell_at
@@ -101,6 +101,9 @@ def prefetch_ahead(setup: Setup, slots: Array, at: int) -> None:
     if len(tables.cells) + len(tables.threats) < _TOO_MANY_TO_CACHE:
         return
     prefetch(world_of(setup, slots[unsigned(at + LEAD)]))
+    if rarely(setup.scope.kind == AROUND):
+        soon: MissionSlot = slots[unsigned(at + 2)]
+        prefetch_view(tables, world_of(setup, soon), soon.vehicle, setup.scope)
     for stage in (2, 1):
         slot: MissionSlot = slots[unsigned(at + LEAD * stage // 3)]
         world, vehicle = world_of(setup, slot), slot.vehicle

@@ -72,14 +72,7 @@ class MissionGame(VehicleGame):
         return spaces.Discrete(ACTIONS)
 
     def checked_actions(self, actions: object, count: int) -> Array:
-        checked = whole_actions(actions, (count,))
-        unsigned = checked.view(np.uint64)
-        if unsigned.max() >= ACTIONS:
-            env = int(np.argmax(unsigned >= ACTIONS))
-            raise ValueError(
-                f"actions: found {np.asarray(actions)[env]} for env {env}; {ACTION_HINT}"
-            )
-        return checked
+        return checked_choices(actions, count, ACTIONS, ACTION_HINT)
 
     def apply_options(self, slots: Array, chosen: Array, options: Mapping[str, Any]) -> None:
         wanted = options.get("world")
@@ -105,3 +98,12 @@ class MissionGame(VehicleGame):
         from gym_gridwar.mission.render.frame import scene_frame
 
         return scene_frame(scene_of(self.worlds, slot))
+
+
+def checked_choices(actions: object, count: int, choices: int, hint: str) -> Array:
+    checked = whole_actions(actions, (count,))
+    unsigned = checked.view(np.uint64)
+    if unsigned[unsigned.argmax()] >= choices:  # `max` takes longer to start.
+        env = int(np.argmax(unsigned >= choices))
+        raise ValueError(f"actions: found {np.asarray(actions)[env]} for env {env}; {hint}")
+    return checked

@@ -1,12 +1,17 @@
 """What can be achieved in a world, exactly."""
 
+import numpy as np
+
 from gym_gridwar._util.memo import memoized
+from gym_gridwar.compiled.cache import recalled, remember
 from gym_gridwar.errors import SearchLimitError
 from gym_gridwar.mission.maps.catalog import WorldSpec, load_world
 from gym_gridwar.mission.solver.plans import FULL_ROOM, best_plans
 from gym_gridwar.mission.solver.search import Plan
 from gym_gridwar.mission.world import World
 from gym_gridwar.mission.world_set import WorldSet
+
+NO_SUCCESS, TOO_HARD, _UNSOLVED = -1, -2, -3  # In place of a best time.
 
 
 def solve(world: WorldSpec) -> Plan | None:
@@ -26,6 +31,45 @@ def pareto_front(world: WorldSpec) -> list[Plan]:
     They come in the paper's order, so the first is `solve`'s. The limit is as for `solve`.
     """
     return best_plans(load_world(world), FULL_ROOM)
+
+
+class Optima:
+    """The best time in each of `worlds`. It is found when first asked for, and stays with them."""
+
+    def __init__(self, worlds: WorldSet) -> None:
+        self._worlds = worlds
+        if worlds._optima is None:
+            kept = self._cache_name and recalled(self._cache_name, best_plans)
+            worlds._optima = np.full(len(worlds), _UNSOLVED) if kept is None else kept
+        self._times = worlds._optima
+        self._stored = self._times.copy()
+
+    @property
+    def _cache_name(self) -> str | None:
+        return self._worlds._cache_name and f"{self._worlds._cache_name}-optima"
+
+    def knows(self, index: int) -> bool:
+        return bool(self._times[index] != _UNSOLVED)
+
+    def __getitem__(self, index: int) -> int:
+        if not self.knows(index):
+            self._times[index] = _best_time(self._worlds[index])
+        return int(self._times[index])
+
+    def __setitem__(self, index: int, time: int) -> None:
+        self._times[index] = time
+
+    def store(self) -> None:
+        """Keep those of a default pool for later processes."""
+        if self._cache_name and (self._times != self._stored).any():
+            remember(self._cache_name, best_plans, self._times)
+            self._stored = self._times.copy()
+
+
+def _best_time(world: World) -> int:
+    if isinstance(answer := _answer(world), str):
+        return TOO_HARD
+    return NO_SUCCESS if answer is None else answer.time
 
 
 @memoized(

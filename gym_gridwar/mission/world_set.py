@@ -16,6 +16,9 @@ from gym_gridwar.mission.world import Scenario, World
 class WorldSet(Sequence[World]):
     """An immutable sequence of worlds. Every env that plays it shares its compiled tables."""
 
+    _cache_name: str | None = None  # If what is learned of it is kept on disk.
+    _optima: Any = None  # See `Optima`.
+
     def __init__(self, worlds: Iterable[World]) -> None:
         self._worlds = tuple(worlds)
         if not self._worlds:
@@ -61,10 +64,12 @@ class WorldSet(Sequence[World]):
     def _static(self) -> "WorldSet":
         scenarios = {world.scenario for world in self._worlds}
         static = {scenario: scenario.static() for scenario in scenarios}
-        return WorldSet(
+        worlds = WorldSet(
             World(world.name, static[world.scenario], world.start, world.heading, world.target)
             for world in self._worlds
         )
+        worlds._cache_name = self._cache_name and f"{self._cache_name}-static"
+        return worlds
 
     @cached_property
     def _fingerprint(self) -> str:

@@ -1,7 +1,7 @@
 """What a policy is."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import gymnasium as gym
@@ -53,6 +53,12 @@ class Policy(ABC):
     def _act_in_seats(self, copies: Sequence[Any], observations: Any) -> Any:
         """What each copy of a policy with memory does on its observation."""
         return [own.act(seen) for own, seen in zip(copies, observations, strict=True)]
+
+    def _for_many_episodes(self) -> Callable[[Any], Any] | None:
+        """What does for a row of each of many episodes just what `act` does in each, if any."""
+        kind = type(self)
+        is_plain = kind.reset is Policy.reset and not (self.has_memory or self.privileged)
+        return self.act_batch if is_plain and kind.act_batch is not Policy.act_batch else None
 
     def _check_seat(self, env: Any) -> None:
         """Raise a ValueError if it cannot play there as it learned."""

@@ -13,7 +13,7 @@ from gym_gridwar.envs.single import SingleEnv
 from gym_gridwar.envs.vector import NativeVectorEnv
 from gym_gridwar.tanks.agent.controls import ACTION_SHAPE, FLOATS
 from gym_gridwar.tanks.episode import REFUSED, play_one
-from gym_gridwar.tanks.game import TankGame
+from gym_gridwar.tanks.game import TankGame, game_in_engine
 from gym_gridwar.tanks.seats.policy_seats import blank_actions, seated_opponents
 
 MELEE = ("corners", "fire", "walls")
@@ -75,7 +75,7 @@ class _TankEnv(BaseEnv[TankGame]):
         )
 
 
-@with_fixed_options(TankGame, BaseEnv)
+@with_fixed_options(TankGame, game_in_engine, BaseEnv)
 class MeleeEnv(_TankEnv, SingleEnv[TankGame]):
     """One tank against one to nine others, by Robocode's physics. See docs/tanks.md.
 
@@ -90,7 +90,7 @@ class MeleeEnv(_TankEnv, SingleEnv[TankGame]):
     def __init__(
         self, opponents: Sequence[Any] = MELEE, *, render_mode: str | None = None, **options: Any
     ) -> None:
-        super().__init__(TankGame(opponents, **options), render_mode)
+        super().__init__(game_in_engine(opponents, **options), render_mode)
         self._seat_opponents()
         self._takes_floats = self._game.controls.kind == "continuous" and not self._policy_seats
         self._game.roster.open()
@@ -155,7 +155,7 @@ class MeleeEnv(_TankEnv, SingleEnv[TankGame]):
         return observation, reward, terminated, truncated, info
 
 
-@with_fixed_options(TankGame, BaseEnv)
+@with_fixed_options(TankGame, game_in_engine, BaseEnv)
 class DuelEnv(MeleeEnv):
     """One tank against another, by Robocode's physics. See docs/tanks.md.
 
@@ -171,7 +171,7 @@ class DuelEnv(MeleeEnv):
         super().__init__([opponent], **options)
 
 
-@with_fixed_options(TankGame, NativeVectorEnv)
+@with_fixed_options(TankGame, game_in_engine, NativeVectorEnv)
 class MeleeVectorEnv(_TankEnv, NativeVectorEnv[TankGame]):
     """A batch of melees.
 
@@ -194,18 +194,19 @@ class MeleeVectorEnv(_TankEnv, NativeVectorEnv[TankGame]):
         num_threads: int = 1,
         **options: Any,
     ) -> None:
-        game = TankGame(opponents, **options)
+        copy = options.pop("copy", True)
+        game = game_in_engine(opponents, **options)
         if game.is_real:
             raise ValueError(
                 "engine: robocode has no native batch; give make_vec vectorization_mode='async'"
             )
         super().__init__(
-            game, num_envs, autoreset_mode, max_episode_steps, num_threads, render_mode
+            game, num_envs, autoreset_mode, max_episode_steps, num_threads, render_mode, copy
         )
         self._seat_opponents()
 
 
-@with_fixed_options(TankGame, NativeVectorEnv)
+@with_fixed_options(TankGame, game_in_engine, NativeVectorEnv)
 class DuelVectorEnv(MeleeVectorEnv):
     """A batch of duels.
 

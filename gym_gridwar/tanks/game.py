@@ -18,7 +18,7 @@ from gym_gridwar.tanks.agent.rewards import REWARDS
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.render.scene import scene_of
 from gym_gridwar.tanks.render.text import scene_text
-from gym_gridwar.tanks.robocode.roster import is_real, roster_in
+from gym_gridwar.tanks.robocode.roster import ENGINES, is_real, roster_in
 from gym_gridwar.tanks.seats.policy_seats import PolicySeats
 from gym_gridwar.tanks.seats.roster import ExternalSeat
 from gym_gridwar.tanks.seats.tank_seat import MAX_TICKS, TankSeat
@@ -62,14 +62,13 @@ class TankGame(Game):
         field: tuple[int, int] = (800, 600),
         cooling: float = 0.1,
         inactivity: int = 450,
-        engine: str = "gridwar",
     ) -> None:
         if not is_several(opponents):
             raise ValueError(f"opponents: found {shown(opponents)}; use a list of 1 to 9")
         self.field = Field(len(opponents) + 1, field, cooling, inactivity)
-        rounds, self.is_real = whole_number("rounds", rounds, 1, MAX_TICKS), is_real(engine)
+        rounds = whole_number("rounds", rounds, 1, MAX_TICKS)
         seats = [ExternalSeat(self._first_name), *listed(opponents)]
-        self.roster = roster_in(engine, seats, self.field, rounds)
+        self.roster = roster_in(ENGINES[self.is_real], seats, self.field, rounds)
         driving = {"lock_radar": lock_radar, "frame_skip": frame_skip}
         self.seat = seat = TankSeat(self.field, observation=observation, actions=actions, **driving)
         self.controls, self.layout = seat.controls, seat.observation_layout
@@ -143,3 +142,11 @@ class TankGame(Game):
         twin = copy.copy(self)
         twin.roster = copy.copy(self.roster)  # A failure is noted there, and is one env's own.
         return twin
+
+
+class _RealTankGame(TankGame):
+    is_real = True
+
+
+def game_in_engine(opponents: Sequence[Any], engine: str = "gridwar", **options: Any) -> TankGame:
+    return (_RealTankGame if is_real(engine) else TankGame)(opponents, **options)

@@ -1,6 +1,8 @@
 """The cache of compiled code: cold and contended, read-only, full, and damaged."""
 
+import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -121,3 +123,33 @@ def test_without_the_compiler_the_error_says_so(tmp_path):
     for name in ("Mission", "Duel"):
         process = start(play(name), tmp_path, NUMBA_DISABLE_JIT=1)
         assert "NUMBA_DISABLE_JIT is set" in process.communicate()[1].splitlines()[-1]
+
+
+def test_a_person_is_told_once_that_a_first_run_compiles(tmp_path):
+    def on_a_terminal():
+        reader, terminal = os.openpty()
+        variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+        subprocess.run(play("Mission", "Mission15"), stderr=terminal, env=variables, check=True)
+        os.write(terminal, b"end")
+        return os.read(reader, 1000)
+
+    assert on_a_terminal().count(b"compiling") == 1
+    assert on_a_terminal() == b"end"
+
+
+@pytest.mark.slow
+def test_the_optima_of_a_default_pool_outlast_the_process(tmp_path):
+    code = """if True:
+        import sys, gymnasium, baselines
+        from gym_gridwar.mission import optimum
+        if sys.argv[1:]:
+            del optimum._answer
+        for static in False, True:
+            env = gymnasium.make("GridWar/MissionRandom-v0", split="test", static=static)
+            print([each.optimal_time for each in baselines.evaluate("rbp", env, worlds=range(60))])
+    """
+    first, second = (
+        output_of(start([sys.executable, "-c", code, *more], tmp_path, NUMBA_CACHE_DIR=tmp_path))
+        for more in ([], ["no solver"])
+    )
+    assert first == second and len(set(first.splitlines())) == 2

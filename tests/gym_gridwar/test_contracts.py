@@ -15,6 +15,7 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers.vector import DictInfoToList, NormalizeObservation, RecordEpisodeStatistics
 
 import baselines  # noqa: F401
+from gym_gridwar import make_batch
 
 IDS = [name for name in gym.registry if name.startswith("GridWar/")]
 NATIVE_IDS = [name for name in IDS if gym.spec(name).vector_entry_point]
@@ -111,6 +112,29 @@ def test_the_native_vector_env_equals_the_sync_one(env_id, mode, threads):
             assert same(*resets)
     assert endings > 30
     native.close()
+
+
+@pytest.mark.parametrize("env_id", [*NATIVE_IDS, "GridWar/Hunt-v0", "GridWar/Battle-v0"])
+@pytest.mark.parametrize("mode", ["next_step", "same_step"])
+def test_without_copies_the_arrays_are_reused_and_hold_the_same_values(env_id, mode):
+    make, limit = (
+        (gym.make_vec, "max_episode_steps") if env_id in IDS else (make_batch, "max_cycles")
+    )
+    reusing, usual = (
+        make(env_id, 3, autoreset_mode=mode, copy=copies, **{limit: 9}) for copies in (False, True)
+    )
+    first = reusing.reset(seed=0)
+    assert same(first, usual.reset(seed=0))
+    usual.action_space.seed(0)
+    finals = []
+    for _ in range(30):
+        result = reusing.step(actions := usual.action_space.sample())
+        expected = usual.step(actions)
+        assert same(result, expected)
+        assert np.shares_memory(result[0], first[0])
+        finals.append([each[4].get("final_obs") for each in (result, expected)])
+    assert all(same(*pair) for pair in finals)
+    assert same(copy.deepcopy(reusing).step(actions), usual.step(actions))
 
 
 @pytest.mark.parametrize("env_id", IDS)
@@ -228,7 +252,7 @@ def test_the_envs_work_when_another_package_has_the_name_baselines(tmp_path):
     (tmp_path / "baselines.py").write_text("raise SystemExit('the wrong one')")
     code = f"""if True:
         import gymnasium, pettingzoo
-        for name in {NATIVE_IDS}:
+        for name in {[name for name in IDS if "Escape" not in name]}:
             gymnasium.make("gym_gridwar:" + name).reset()
         for name in "Hunt", "Battle":
             pettingzoo.make("parallel", f"GridWar/{{name}}-v0").reset()"""

@@ -10,7 +10,7 @@ from baselines.bench import envs, multi_agent, starting, timing
 from baselines.robocode.engine import find_jdk
 from gym_gridwar.hunt import HuntEnv
 
-PARTS = "envs", "scaling", "multi-agent", "battles", "evolution", "planners"
+PARTS = "envs", "training", "scaling", "multi-agent", "battles", "evolution", "planners"
 
 
 @pytest.mark.filterwarnings("ignore")  # The peers' own.
@@ -26,6 +26,9 @@ def test_bench_reports_rates_with_ratios_to_peers(gridwar):
     assert battles["ticks"] / battles["rounds"] == pytest.approx(played.mean_ticks.mean)
     assert report["evolution"]["rounds"] == 2 * 1 * 3  # Population, generations and battles.
     assert sum(len(row["ratios"]) for row in report["scaling"]) == 5
+    trained_in = {row["name"]: [*row["ratios"]] for row in report["training"]}
+    assert trained_in["Escape-v0, 1,024 envs"] == ["CartPole-v1 vector, 16,384 envs"]
+    assert trained_in["Mission-v0, 256 envs, map"] == ["Filling an array of their size"]
     assert list(report["evolution"]["seconds"]) == ["corners", "fire", "walls"]
     assert list(report["planners"]["seconds"]) == ["ep", "ep+", "ep+astar"]
     assert (report["battles"]["robocode"] is None) == (find_jdk() is None)

@@ -1,10 +1,9 @@
-"""The public names, a line each. Run this file to add new ones to `surface.txt`."""
+"""The public names, a line each. Run this file to rewrite `surface.txt` after adding one."""
 
 import dataclasses
 import enum
 import importlib
 import inspect
-import re
 from pathlib import Path
 
 import gymnasium as gym
@@ -27,7 +26,6 @@ from gym_gridwar.tanks.game import TankGame
 from gym_gridwar.tanks.replay import Difference, Replay
 
 PINNED = Path(__file__).with_name("surface.txt")
-_LAST_OPTIONAL = re.compile(r"(.*), (\w+=[^,]*)\)")
 MODULES = (
     *("gym_gridwar", "gym_gridwar.mission", "gym_gridwar.hunt", "gym_gridwar.tanks"),
     *("gym_gridwar.tanks.robots", "gym_gridwar.hunt_v0", "gym_gridwar.battle_v0"),
@@ -99,23 +97,6 @@ def command_lines(name, command):
 
 
 def lines(modules=MODULES):
-    """A pinned call keeps its line. Each optional last argument that it has gained gets its own."""
-    pinned = set(PINNED.read_text(encoding="utf-8").splitlines())
-    for line in _whole_lines(modules):
-        shorter, gained = line, []
-        while shorter not in pinned and (last := _LAST_OPTIONAL.fullmatch(shorter)):
-            shorter, gained = f"{last[1]})", [last[2], *gained]
-        if shorter in pinned:
-            yield shorter
-            name = line.partition("(")[0].strip()
-            yield from (
-                f"{name} then takes {', '.join(gained[: n + 1])}" for n in range(len(gained))
-            )
-        else:
-            yield line
-
-
-def _whole_lines(modules):
     for module in modules:
         yield from module_lines(module)
     for name, kind in RESULTS.items():
@@ -137,5 +118,4 @@ def _whole_lines(modules):
 
 
 if __name__ == "__main__":
-    known = dict.fromkeys([*PINNED.read_text(encoding="utf-8").splitlines(), *lines()])
-    PINNED.write_text("\n".join(known) + "\n", encoding="utf-8")
+    PINNED.write_text("\n".join(lines()) + "\n", encoding="utf-8")

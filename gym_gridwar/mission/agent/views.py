@@ -2,14 +2,21 @@
 
 from typing import NamedTuple
 
+from gym_gridwar.compiled.hints import prefetch, unsigned
 from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.layout import Layout
-from gym_gridwar.mission.agent.sensors import SENSOR_SIZE, SENSORS, cell_from
+from gym_gridwar.mission.agent.sensors import SENSOR_SIZE, SENSORS
 from gym_gridwar.mission.constants import HEADINGS, TERRAINS, Terrain
-from gym_gridwar.mission.rules import Vehicle, is_target
-from gym_gridwar.mission.tables.patrols import damage_of, enemy_at, is_occupied, threat_at
-from gym_gridwar.mission.tables.records import Tables, WorldRecord, cell_at, on_grid
+from gym_gridwar.mission.rules import Vehicle, forward_step
+from gym_gridwar.mission.tables.patrols import (
+    damage_of,
+    enemy_at,
+    is_ever_threatened,
+    is_occupied,
+    threat_at,
+)
+from gym_gridwar.mission.tables.records import CELL, Tables, WorldRecord, cell_at
 
 OBSERVATIONS = ("sensors", "view", "map")
 SENSORS_ONLY, AROUND, WHOLE_MAP = range(len(OBSERVATIONS))
@@ -18,6 +25,7 @@ PLANES = (
     *("target", "enemy", "enemy_next", "damage_next", "vehicle"),
 )
 _TARGET, ENEMY, ENEMY_NEXT, DAMAGE_NEXT, _VEHICLE = range(TERRAINS, len(PLANES))
+_OFF_GRID, _PLANES_AT, _CELL_BYTES = Terrain.OFF_GRID.value, SENSOR_SIZE + HEADINGS, CELL.itemsize
 
 
 class View(NamedTuple):
@@ -38,38 +46,49 @@ def write_view(
     tables: Tables, world: WorldRecord, vehicle: Vehicle, view: View, out: Array
 ) -> None:
     """Fill what follows the sensors in `out`."""
-    for index in range(SENSOR_SIZE, len(out)):
+    for index in range(unsigned(SENSOR_SIZE), unsigned(len(out))):
         out[index] = 0
     out[SENSOR_SIZE + vehicle.heading] = 1
-    plane, spot = view.rows * view.cols, SENSOR_SIZE + HEADINGS
-    for y in range(view.rows):
-        for x in range(view.cols):
-            row, col = y, x
-            if view.kind == AROUND:
-                row, col = cell_from(vehicle, view.rows // 2 - y, x - view.cols // 2)
-            if on_grid(world, row, col):
-                _write_cell(tables, world, vehicle, row, col, out, spot, plane)
-            else:
-                out[spot + plane * Terrain.OFF_GRID.value] = 1
-            spot += 1
+    plane = view.rows * view.cols
+    top, left, corner, down, right = _window(vehicle, view)
+    rows = max(top, 0), min(top + view.rows, world.rows)
+    cols = max(left, 0), min(left + view.cols, world.cols)
+    off_grid = _PLANES_AT + plane * _OFF_GRID
+    is_clipped = (rows[1] - rows[0]) * (cols[1] - cols[0]) < plane
+    for index in range(unsigned(off_grid), unsigned(off_grid + plane * is_clipped)):
+        out[index] = 1
+    origin = _PLANES_AT + corner - top * down - left * right  # Where cell [0, 0] would be.
+    for row in range(*rows):
+        for col in range(*cols):
+            cell, spot = cell_at(tables, world, row, col), origin + row * down + col * right
+            out[unsigned(spot + plane * _OFF_GRID)] = 0
+            out[unsigned(spot + plane * int(cell.terrain))] = 1
+            if is_ever_threatened(cell):
+                coming = threat_at(tables, world, cell, row, col, vehicle.steps + 1)
+                present = enemy_at(tables, world, cell, row, col, vehicle.steps)
+                harm = min(damage_of(coming) / world.resistance, 1.0)
+                out[unsigned(spot + plane * ENEMY)] = present
+                out[unsigned(spot + plane * ENEMY_NEXT)] = is_occupied(coming)
+                out[unsigned(spot + plane * DAMAGE_NEXT)] = harm
+    out[origin + vehicle.row * down + vehicle.col * right + plane * _VEHICLE] = 1
+    if rows[0] <= world.target_row < rows[1] and cols[0] <= world.target_col < cols[1]:
+        out[origin + world.target_row * down + world.target_col * right + plane * _TARGET] = 1
 
 
 @inline
-def _write_cell(
-    tables: Tables,
-    world: WorldRecord,
-    vehicle: Vehicle,
-    row: int,
-    col: int,
-    out: Array,
-    spot: int,
-    plane: int,
-) -> None:
-    cell = cell_at(tables, world, row, col)
-    coming = threat_at(tables, world, cell, row, col, vehicle.steps + 1)
-    out[spot + plane * int(cell.terrain)] = 1
-    out[spot + plane * _TARGET] = is_target(world, row, col)
-    out[spot + plane * ENEMY] = enemy_at(tables, world, cell, row, col, vehicle.steps)
-    out[spot + plane * ENEMY_NEXT] = is_occupied(coming)
-    out[spot + plane * DAMAGE_NEXT] = min(damage_of(coming) / world.resistance, 1.0)
-    out[spot + plane * _VEHICLE] = row == vehicle.row and col == vehicle.col
+def _window(vehicle: Vehicle, view: View) -> tuple[int, int, int, int, int]:
+    """The first row and column in view, that cell's spot in a plane, and the stride of each."""
+    if view.kind == WHOLE_MAP:
+        return 0, 0, 0, view.cols, 1
+    radius, (rows, cols) = view.rows // 2, forward_step(vehicle.heading)
+    down, right = cols - rows * view.cols, -rows - cols * view.cols
+    corner = radius * (view.cols + 1 - down - right)
+    return vehicle.row - radius, vehicle.col - radius, corner, down, right
+
+
+@inline
+def prefetch_view(tables: Tables, world: WorldRecord, vehicle: Vehicle, view: View) -> None:
+    radius = view.rows // 2
+    left = max(vehicle.col - radius, 0)
+    for row in range(max(vehicle.row - radius, 0), min(vehicle.row + radius + 1, world.rows)):
+        prefetch(cell_at(tables, world, row, left), view.cols * _CELL_BYTES)

@@ -60,5 +60,8 @@ def _pool(sizes: tuple[int, ...], first_seed: int, maps: int) -> WorldSet:
         )
 
     # Only these, so that the cache cannot grow without bound.
-    is_default = (sizes, maps) == (SIZES, DEFAULT_MAPS)
-    return remembered(f"pool-{first_seed}", generate) if is_default else generate()
+    if (sizes, maps) != (SIZES, DEFAULT_MAPS):
+        return generate()
+    pool = remembered(name := f"pool-{first_seed}", generate)
+    pool._cache_name = name
+    return pool

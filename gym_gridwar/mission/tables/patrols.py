@@ -52,6 +52,11 @@ def threat_at(
 
 
 @inline
+def is_ever_threatened(cell: CellRecord) -> bool:
+    return (cell.track != 0) | (cell.period == 0)
+
+
+@inline
 def threat_index(world: WorldRecord, cell: CellRecord, step: int) -> int:
     phase = np.int64(np.uint32(step) % np.uint32(cell.period))
     return world.first_threat + cell.track + int(phase)

@@ -74,5 +74,6 @@ class BattleVectorEnv(_BattleEnv, MultiVectorEnv[BattleGame]):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
+        copy = options.pop("copy", True)
         game = BattleGame(tanks, **options)
-        super().__init__(game, num_envs, autoreset_mode, max_cycles, num_threads, render_mode)
+        super().__init__(game, num_envs, autoreset_mode, max_cycles, num_threads, render_mode, copy)

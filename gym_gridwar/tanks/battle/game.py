@@ -1,7 +1,7 @@
 """A battle with its options settled, as the parallel and the batched env see it."""
 
 import math
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
@@ -24,6 +24,7 @@ from gym_gridwar.tanks.seats.roster import ExternalSeat
 class BattleGame(MultiGame, TankGame):
     name = "battle-v0"
     info_dtype = episode.INFO
+    info_types: ClassVar[Any] = episode.INFO.fields
     kernels = episode.BATCH_KERNELS
     lowest, shared_infos = -1.0, ("tick",)
     ends_with_first_tank, _first_name = False, "tank_0"
@@ -32,7 +33,7 @@ class BattleGame(MultiGame, TankGame):
         count = whole_number("tanks", tanks, 2, MAX_TANKS)
         if "rounds" in options:
             raise ValueError("rounds: a Battle has no built-in tank whose memory could last")
-        if is_real(options.get("engine", "gridwar")):
+        if is_real(options.pop("engine", "gridwar")):
             raise ValueError("engine: a Battle has no seat for a robot; use Duel-v0 or Melee-v0")
         self.agents, self.agent_shape = tuple(f"tank_{seat}" for seat in range(count)), (count,)
         super().__init__([*map(ExternalSeat, self.agents[1:])], **options)

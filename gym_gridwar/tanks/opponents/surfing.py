@@ -77,7 +77,7 @@ def plan(me: Tank, surfer: Surfer, foe: tactics.Foe, gap: float) -> None:
     first, second = _two_soonest(me, surfer)
     least, way_now = math.inf, as_int64(surfer.way)
     for way, pace in ((way_now, 1), (-way_now, 1), (way_now, 0)):
-        danger = _danger_of(me, surfer, foe, first, second, way, pace, gap)
+        danger = _danger_of(me, surfer, foe, first, second, way, pace, gap, least)
         if danger < least:
             least, surfer.way, surfer.pace = danger, way, pace
 
@@ -112,26 +112,31 @@ def _danger_of(
     way: int,
     pace: int,
     gap: float,
+    to_beat: float,
 ) -> float:
     """Drives on in the mind, by the engine's own limits, until the waves have passed."""
     x, y, body, velocity = me.x, me.y, me.body, me.velocity
-    danger, weight, nearest, course = 0.0, 1.0, math.inf, 0.0
+    danger, weight, crowding, course = 0.0, 1.0, 1.0, 0.0
+    faced, east, north = math.nan, 0.0, 0.0
     for ahead in range(1, _LOOK_AHEAD):
-        if ahead % 2:
-            course = tactics.orbit_course(me, x, y, foe.x, foe.y, way, gap)
-        turn, gear = tactics.steering(body, course)
-        body += clamp(turn, -movement.turn_limit(velocity), movement.turn_limit(velocity))
-        velocity = movement.next_velocity(velocity, 100 * gear * pace, MAX_SPEED)
-        x = clamp(x + velocity * math.sin(body), HALF_SIDE, me.width - HALF_SIDE)
-        y = clamp(y + velocity * math.cos(body), HALF_SIDE, me.height - HALF_SIDE)
-        if ahead <= 20:
-            nearest = math.hypot(x - foe.x, y - foe.y)
-        if first >= 0 and waves.ticks_to(waves.wave_at(surfer, first), x, y, me.time + ahead) < 1.5:
+        if ahead == 1 or pace or velocity:  # Once it stands, nothing but the waves moves.
+            if ahead % 2:
+                course = tactics.orbit_course(me, x, y, foe.x, foe.y, way, gap)
+            turn, gear = tactics.steering(body, course)
+            body += clamp(turn, -movement.turn_limit(velocity), movement.turn_limit(velocity))
+            velocity = movement.next_velocity(velocity, 100 * gear * pace, MAX_SPEED)
+            if body != faced:
+                faced, east, north = body, math.sin(body), math.cos(body)
+            x = clamp(x + velocity * east, HALF_SIDE, me.width - HALF_SIDE)
+            y = clamp(y + velocity * north, HALF_SIDE, me.height - HALF_SIDE)
+        if ahead == 20:
+            crowding = (gap / clamp(math.hypot(x - foe.x, y - foe.y), 30.0, gap)) ** 2
+        if first >= 0 and waves.is_within(waves.wave_at(surfer, first), 1.5, x, y, me.time + ahead):
             danger += weight * _danger_at(surfer, waves.wave_at(surfer, first), x, y)
             first, second, weight = second, -1, 0.25
-        if first < 0 and ahead >= 20:
+        if (first < 0 and ahead >= 20) or (danger + 0.02) * crowding >= to_beat:  # Both only grow.
             break
-    return (danger + 0.02) * (gap / clamp(nearest, 30.0, gap)) ** 2
+    return (danger + 0.02) * crowding
 
 
 @inline

@@ -94,12 +94,19 @@ def orbit_course(
     retreat = clamp(1.3 * (1 - math.hypot(x - foe_x, y - foe_y) / gap), -0.35, 1.1)
     course = direction(x - foe_x, y - foe_y) + way * (math.pi / 2 - retreat)
     feeler = min(_FEELER, min(me.width, me.height) / 4)
+    settled = 4
     # Each wall in the way turns the course just enough to slide along it.
     for attempt in range(8):
         wall = way * attempt % 4
         room = (me.height - y, me.width - x, y, x)[wall] - _WALL_MARGIN
         if room < feeler and feeler * math.cos(course - wall * math.pi / 2) > room:
-            course = wall * math.pi / 2 + way * math.acos(max(room, -feeler / 4) / feeler)
+            course, before = (
+                wall * math.pi / 2 + way * math.acos(max(room, -feeler / 4) / feeler),
+                course,
+            )
+            settled = settled if course == before else attempt + 4
+        if attempt + 1 == settled:  # Every wall has passed this course.
+            break
     return course
 
 
@@ -129,11 +136,14 @@ def choose_power(me: Tank, foe: Foe, wanted: float) -> float:
 def circular_aim(me: Tank, foe: Foe, power: float) -> float:
     """Where to fire if the foe keeps its speed and its rate of turn, short of the walls."""
     x, y, heading, flown = foe.x, foe.y, foe.heading, 0.0
+    east, north = math.sin(heading), math.cos(heading)
     while flown**2 < (x - me.x) ** 2 + (y - me.y) ** 2:
         flown += bullet_speed(power)
-        heading += foe.turn_rate
-        x = clamp(x + foe.velocity * math.sin(heading), HALF_SIDE, me.width - HALF_SIDE)
-        y = clamp(y + foe.velocity * math.cos(heading), HALF_SIDE, me.height - HALF_SIDE)
+        if foe.turn_rate and foe.velocity:
+            heading += foe.turn_rate
+            east, north = math.sin(heading), math.cos(heading)
+        x = clamp(x + foe.velocity * east, HALF_SIDE, me.width - HALF_SIDE)
+        y = clamp(y + foe.velocity * north, HALF_SIDE, me.height - HALF_SIDE)
     return direction(x - me.x, y - me.y)
 
 

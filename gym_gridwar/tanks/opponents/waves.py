@@ -65,6 +65,13 @@ def ticks_to(wave: Wave, x: float, y: float, time: int) -> float:
 
 
 @inline
+def is_within(wave: Wave, ticks: float, x: float, y: float, time: int) -> bool:
+    """Most waves are so far off that the squares tell, with no call of `hypot`."""
+    reach = wave.speed * (time - wave.fired + ticks) + 1
+    return (x - wave.x) ** 2 + (y - wave.y) ** 2 < reach**2 and ticks_to(wave, x, y, time) < ticks
+
+
+@inline
 def bin_along(wave: Wave, heading: float) -> float:
     factor = clamp(relative_angle(heading - wave.direction) / wave.reach, -1.0, 1.0)
     return (factor + 1) / 2 * (BINS - 1)

@@ -5,7 +5,7 @@ import io
 import os
 import zipfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -82,8 +82,14 @@ def real_robot(spec: Any) -> SampleRobot | JarRobot | None:
         return spec
     if isinstance(spec, str) and spec.strip().lower() in SAMPLE_ROBOTS:
         return SampleRobot(spec)
-    is_jar = isinstance(spec, str | os.PathLike) and str(spec).lower().endswith(".jar")
-    return JarRobot(spec) if is_jar else None
+    return JarRobot(spec) if is_jar(spec) and not isinstance(spec, Mapping) else None
+
+
+def is_jar(spec: Any) -> bool:
+    """Of a path, or of a dict that names one."""
+    if isinstance(spec := plain(spec), Mapping):
+        return any(map(is_jar, spec.values()))
+    return isinstance(spec, str | os.PathLike) and str(spec).lower().endswith(".jar")
 
 
 def _read_jar(path: str | os.PathLike[str]) -> bytes:

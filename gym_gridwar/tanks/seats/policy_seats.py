@@ -47,7 +47,7 @@ class PolicySeats:
             way = self._ways[player]
             due = going if self.in_step else going & (arenas["time"] % way.frame_skip == 0)
             asked = (tanks["player"] == player) & tanks["alive"] & due[:, None]
-            games, seats = (np.ascontiguousarray(each) for each in np.nonzero(asked))
+            games, seats = np.divmod(np.flatnonzero(asked), asked.shape[1])
             if not len(games):
                 continue
             seen: Any = np.empty((len(games), way.observation_layout.size), np.float32)
@@ -62,8 +62,10 @@ class PolicySeats:
 
     def play(self, game: Any, states: Array, own: Array) -> Array:
         """The actions for a step's kernel, given the caller's. It may play the ticks itself."""
-        external = [seat for seat in range(own.shape[1]) if seat not in self.seated]
-        self.actions[:, external], going = own[:, external], states["arena"]["running"].copy()
+        for seat in range(own.shape[1]):
+            if seat not in self.seated:
+                self.actions[:, seat] = own[:, seat]
+        going = states["arena"]["running"].copy()
         if self.in_step:
             self.decide(states, going)
             return self.actions

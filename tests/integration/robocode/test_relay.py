@@ -238,3 +238,10 @@ def test_evolution_takes_its_fitness_from_robocode_and_resumes(gridwar, tmp_path
     assert '"win_rate": 1.0' in gridwar(*command).out
     jar(idle, "Other")
     assert "begun with other robots" in gridwar(*command).err
+
+
+def test_in_python_a_jar_brings_the_real_engine(tmp_path):
+    idle = jar(tmp_path / "idle.jar", "Idle")
+    assert baselines.profile("rambo", {"idle": idle}, rounds=2).win_rate == 1
+    settings = {"population": 2, "battles": 1, "generations": 1, "elites": 1}
+    assert baselines.evolve(idle, settings=settings, fresh_rounds=2).win_rate == 1
