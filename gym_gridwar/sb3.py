@@ -59,7 +59,7 @@ def make_vec_env(
         ]
         raise ValueError(
             f"env_id: found {shown(env_id)}; use one of {', '.join([*native, *BATCHES])}. "
-            "For one side of a hunt, give GridWar/Hunt-v0 the other side's policies="
+            "For the enemies, give GridWar/Hunt-v0 the vehicle in policies="
         )
     adapter = GridWarVecEnv(envs, policies)
     if seed is not None:

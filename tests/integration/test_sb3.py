@@ -30,7 +30,7 @@ def test_ppo_trains_on_each_id_with_no_wrapper_and_no_warning(env_id):
     check_env(gym.make(env_id), skip_render_check=False)
 
 
-@pytest.mark.parametrize("env_id", ["GridWar/Mission15-v0", DUEL])
+@pytest.mark.parametrize("env_id", ["GridWar/Mission15-v0", "GridWar/Escape-v0", DUEL])
 def test_the_adapter_equals_sb3s_own_vec_env(env_id):
     ours = make_vec_env(f"gym_gridwar:{env_id}", 4, max_episode_steps=9)
     theirs = DummyVecEnv([lambda: gym.make(env_id, max_episode_steps=9)] * 4)
