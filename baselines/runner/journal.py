@@ -69,14 +69,14 @@ def _line(entry: object) -> str:
 
 
 def _append(path: PathLike, file: BinaryIO, *entries: object) -> None:
-    data, whole = "".join(map(_line, entries)).encode(), file.seek(0, os.SEEK_END)
+    data, before, written = "".join(map(_line, entries)).encode(), file.seek(0, os.SEEK_END), 0
     try:
-        while data:
-            data = data[file.write(data) :]
+        while written < len(data):
+            written += file.write(data[written:])
         os.fsync(file.fileno())
     except OSError as cause:
         with suppress(OSError):
-            file.truncate(whole)
+            file.truncate(before + data.rfind(b"\n", 0, written) + 1)  # Whole lines stay.
         raise OSError(cause.errno, cause.strerror, str(path)) from None
 
 

@@ -11,7 +11,7 @@ GRIDWAR = [sys.executable, "-m", "baselines.cli"]
 
 
 def start(command, folder, **variables):
-    """As a shell would: in a group of its own, which takes Ctrl-C even if this process does not."""
+    """Apart from this process, so that it takes Ctrl-C even if this one does not."""
     return subprocess.Popen(
         [*map(str, command)],
         cwd=folder,
@@ -19,7 +19,7 @@ def start(command, folder, **variables):
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
-        process_group=0,
+        start_new_session=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
     )
 
@@ -37,16 +37,16 @@ def wait_until(condition, seconds=180):
         time.sleep(0.02)
 
 
-def members_of(group):
-    """The CPU-seconds of each living process in a group."""
+def members_of(leader):
+    """The CPU-seconds of each living process that `start` began, Java in its own group too."""
     found = []
     for path in Path("/proc").glob("[0-9]*/stat"):
         try:
-            state, _, own_group, *rest = path.read_text().rpartition(")")[2].split()
+            state, _, _, own_leader, *rest = path.read_text().rpartition(")")[2].split()
         except (OSError, ValueError):
             continue
-        if int(own_group) == group and state != "Z":
-            found.append((int(rest[8]) + int(rest[9])) / os.sysconf("SC_CLK_TCK"))
+        if int(own_leader) == leader and state != "Z":
+            found.append((int(rest[7]) + int(rest[8])) / os.sysconf("SC_CLK_TCK"))
     return found
 
 
