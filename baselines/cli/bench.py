@@ -100,7 +100,8 @@ def _rates(report: Report, key: str, cases: Cases, seconds: float, unit: str = "
     for row in rows:
         own = [row.name, f"{row.steps_per_second:,.0f}"]
         for peer, ratio in row.ratios.items() or [("", 0.0)]:
-            lines.append([own[0], peer, own[1], f"{ratio:,.2f}x" if peer else ""])
+            shown = f"{ratio:,.{4 if ratio < 0.1 else 2}f}x"
+            lines.append([own[0], peer, own[1], shown if peer else ""])
             own = ["", ""]
     print_table("Random actions, resets included", ["env", "peer", unit, "ratio"], lines, 2)
     if missing:

@@ -13,7 +13,7 @@ Class = TypeVar("Class", bound=type)
 _NOT_OPTIONS = {"self", "game", "worlds", "count", "options"}  # Arguments of our own plumbing.
 
 
-class _Fixed:
+class Fixed:
     """An attribute that only the constructor sets, through `vars(self)` if it is to be read."""
 
     def __init__(self, name: str) -> None:
@@ -37,7 +37,7 @@ def fixed(*names: str) -> Callable[[Class], Class]:
 
     def fix(kind: Class) -> Class:
         for name in set(names) - set(dir(kind)):
-            setattr(kind, name, _Fixed(name))
+            setattr(kind, name, Fixed(name))
         return kind
 
     return fix

@@ -5,6 +5,7 @@ from typing import Any
 
 from gymnasium.wrappers.vector import NormalizeReward, RecordEpisodeStatistics
 
+from gym_gridwar._util.settings import Fixed
 from gym_gridwar.compiled.batch import step_limit
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.multi_base import M, MultiAgentEnv
@@ -16,18 +17,10 @@ _NEED_ONE_REWARD = {
 }
 
 
-class MultiVectorEnv(MultiAgentEnv[M], NativeVectorEnv[M]):
-    """An agent whose episode has ended stays terminated until every agent's has."""
+class _WatchedCount(Fixed):
+    """Gymnasium gives an env no say in what wraps it, but those read this as they are made."""
 
-    def __init__(
-        self, game: M, num_envs: int, mode: Any, max_cycles: int | None, *rest: Any
-    ) -> None:
-        super().__init__(game, num_envs, mode, step_limit("max_cycles", max_cycles), *rest)
-        self._publish_agents()
-
-    @property
-    def metadata(self) -> dict[str, Any]:
-        # Gymnasium gives an env no say in what wraps it, but these read this as they are made.
+    def __get__(self, owner: object, kind: type) -> Any:
         frame: Any = sys._getframe()
         while frame := frame.f_back:
             if frame.f_code in _NEED_ONE_REWARD:
@@ -35,11 +28,19 @@ class MultiVectorEnv(MultiAgentEnv[M], NativeVectorEnv[M]):
                     f"{_NEED_ONE_REWARD[frame.f_code]} needs one reward for each env, and a batch "
                     "has one for each agent; gym_gridwar.sb3.make_vec_env makes each agent an env"
                 )
-        return self._metadata
+        return super().__get__(owner, kind)
 
-    @metadata.setter
-    def metadata(self, metadata: dict[str, Any]) -> None:
-        self._metadata = metadata
+
+class MultiVectorEnv(MultiAgentEnv[M], NativeVectorEnv[M]):
+    """An agent whose episode has ended stays terminated until every agent's has."""
+
+    num_envs: Any = _WatchedCount("num_envs")
+
+    def __init__(
+        self, game: M, num_envs: int, mode: Any, max_cycles: int | None, *rest: Any
+    ) -> None:
+        super().__init__(game, num_envs, mode, step_limit("max_cycles", max_cycles), *rest)
+        self._publish_agents()
 
     def state(self) -> Array:
         """A row of `state_space` for each env."""

@@ -228,6 +228,8 @@ def play_one(
 @kernel
 def observe_seats(arenas: Array, envs: Array, seats: Array, kind: int, out: Array) -> None:
     for row in range(len(envs)):
+        soon = min(row + LEAD // 2, len(envs) - 1)
+        prefetch(tank_at(arenas[envs[soon]], seats[soon]), BUSY_BYTES)
         observe_seat(arenas[envs[row]], seats[row], kind, out[row])
 
 
