@@ -121,7 +121,11 @@ class _Trial:
             "wrappers": [*map(_described, wrappers_of(self.env))],
         }
 
-    def grouped(self, jobs: list[Job], is_shared: bool) -> Iterator[list[Job]]:
+    def grouped(self, jobs: list[Job], is_shared: bool) -> list[list[Job]]:
+        """The policies take turns, so that a drift in the machine's pace falls on all alike."""
+        return sorted(self._groups(jobs, is_shared), key=lambda group: group[0][1:])
+
+    def _groups(self, jobs: list[Job], is_shared: bool) -> Iterator[list[Job]]:
         """Each group is of one policy, and short: a journal loses the one that is under way."""
         worlds = mission_of(self.env, "evaluate").worlds
         for name, own in itertools.groupby(jobs, itemgetter(0)):

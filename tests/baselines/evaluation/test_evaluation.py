@@ -94,3 +94,10 @@ def test_results_load_back_whole(tmp_path):
 def test_wrong_arguments_are_named(arguments, complaint):
     with pytest.raises(ValueError, match=complaint):
         baselines.evaluate(**arguments)
+
+
+def test_policies_take_turns_so_that_their_computing_times_compare():
+    calls = []
+    policies = {name: lambda _, name=name: calls.append(name) or 0 for name in "ab"}
+    results = baselines.evaluate(policies, mission_on(drawn("SX")), seeds=2)
+    assert calls == [*"abab"] and [each.policy for each in results] == [*"aabb"]
