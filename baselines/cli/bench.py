@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from baselines.bench import envs, multi_agent, planners, scaling, starting, tanks, timing, training
+from baselines.bench import envs, multi_agent, planners, scaling, starting, studies, tanks, timing, training
 from baselines.cli import options
 from baselines.cli.output import decision_text, print_table
 from baselines.runner.progress import progress_bar
@@ -111,6 +111,7 @@ def _rates(report: Report, key: str, cases: Cases, seconds: float, unit: str = "
 _PARTS = {
     "envs": _envs,
     "training": lambda report, seconds: _rates(report, "training", training.CASES, seconds),
+    "studies": lambda report, seconds: _rates(report, "studies", studies.CASES, seconds),
     "scaling": lambda report, seconds: _rates(report, "scaling", scaling.CASES, seconds),
     **{"multi-agent": _multi_agent, "battles": _battles, "evolution": _evolution},
     **{"planners": _planners, "starting": _starting},

@@ -1,3 +1,4 @@
+from .advice import Advice as Advice, oracle as oracle
 from .agent.views import PLANES as PLANES
 from .constants import (
     Action as Action,

@@ -8,13 +8,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from gym_gridwar.compiled.heap import pop, push
-from gym_gridwar.compiled.hints import as_int64
+from gym_gridwar.compiled.hints import as_int64, unsigned
 from gym_gridwar.compiled.interrupts import interruptible
-from gym_gridwar.compiled.jit import inline, kernel, noinline
+from gym_gridwar.compiled.jit import inline, kernel
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission import rules
-from gym_gridwar.mission.constants import ACTIONS, HEADINGS, Outcome
+from gym_gridwar.mission.constants import ACTIONS, HEADINGS, Action, Outcome
 from gym_gridwar.mission.tables.build import build_tables
 from gym_gridwar.mission.tables.patrols import step_work
 from gym_gridwar.mission.tables.records import Tables, WorldRecord, cell_at
@@ -24,6 +23,7 @@ MEASURES = 4
 TIME, FUEL, DAMAGE, STEPS = range(MEASURES)
 UNREACHABLE = MAX_AMOUNT + 1
 LABEL_WORK = 16  # What it takes to expand one state of a search, for `interruptible`.
+_FORWARD, _LEFT, _RIGHT = (action.value for action in Action)
 
 
 def untimed_bounds(world: World) -> Array:
@@ -31,8 +31,9 @@ def untimed_bounds(world: World) -> Array:
     status = tuple(enemy for enemy in world.scenario.enemies if enemy.leg == 0)
     tables = build_tables([replace(world, scenario=replace(world.scenario, enemies=status))])
     bounds = np.full((1, *world.scenario.shape, HEADINGS, MEASURES), UNREACHABLE, np.int32)
-    heap = np.empty((ACTIONS * bounds[..., 0].size + HEADINGS, 2), np.int64)
-    _spread_from_target(tables, np.zeros(1, rules.VEHICLE), heap, bounds)
+    cells = bounds[..., 0, 0].size
+    queue, is_queued = np.empty((cells + 1, 2), np.int32), np.zeros(cells, np.bool_)
+    _spread_from_target(tables, np.zeros(1, rules.VEHICLE), queue, is_queued, bounds.reshape(-1))
     return bounds
 
 
@@ -54,7 +55,7 @@ def cell_bounds(time_to_go: Array) -> Array:
     return bounds
 
 
-@noinline
+@inline
 def _try_action(
     tables: Tables, probe: rules.Vehicle, row: int, col: int, heading: int, step: int, action: int
 ) -> tuple[int, int, int, int]:
@@ -75,37 +76,70 @@ def _can_act_from(tables: Tables, world: WorldRecord, row: int, col: int) -> boo
 
 
 @kernel
-def _spread_from_target(tables: Tables, probes: Array, heap: Array, bounds: Array) -> None:
-    """Dijkstra's algorithm over positions and headings, once for each measure."""
+def _spread_from_target(
+    tables: Tables, probes: Array, queue: Array, is_queued: Array, bounds: Array
+) -> None:
+    """A cell whose bounds fall joins a queue, and passes them on in its turn.
+
+    That visits a cell once or twice for all measures, where Dijkstra's algorithm needs a heap and
+    a pass for each measure.
+    """
     world: WorldRecord = tables.worlds[0]
-    for measure in range(MEASURES):
-        size = work = 0
+    for item in range(HEADINGS * MEASURES):
+        bounds[_pose(world, world.target_row, world.target_col, 0) + item] = 0
+    queue[0, 0], queue[0, 1] = world.target_row, world.target_col
+    head, tail, work = 0, 1, 0
+    while head != tail:
+        work = interruptible(work + LABEL_WORK * step_work(world))
+        row, col = as_int64(queue[head, 0]), as_int64(queue[head, 1])
+        head, is_queued[row * world.cols + col] = _after(head, queue), False
+        if not rules.is_target(world, row, col):
+            cost = _try_action(tables, probes[0], row, col, 0, 0, _LEFT)
+            _turn_on_the_spot(world, bounds, row, col, cost)
         for heading in range(HEADINGS):
-            bounds[0, world.target_row, world.target_col, heading, measure] = 0
-            size = push(heap, size, 0, _packed(world.target_row, world.target_col, heading))
-        while size > 0:
-            work = interruptible(work + LABEL_WORK * step_work(world))
-            to_go, pose, size = pop(heap, size)
-            row, col, heading = pose >> 32, (pose >> 2) & 0xFFFFFFF, pose & 3
-            if to_go > bounds[0, row, col, heading, measure]:
-                continue
-            for action in range(ACTIONS):
-                from_row, from_col, facing = rules.undone(action, row, col, heading)
-                if not _can_act_from(tables, world, from_row, from_col):
-                    continue
-                known = bounds[0, from_row, from_col, facing, measure]
-                if known <= to_go:
-                    continue
-                cost = _try_action(tables, probes[0], from_row, from_col, facing, 0, action)
-                total = to_go + cost[measure]
-                if total < known:
-                    bounds[0, from_row, from_col, facing, measure] = total
-                    size = push(heap, size, total, _packed(from_row, from_col, facing))
+            from_row, from_col, _ = rules.undone(_FORWARD, row, col, heading)
+            if _can_act_from(tables, world, from_row, from_col):
+                cost = _try_action(tables, probes[0], from_row, from_col, heading, 0, _FORWARD)
+                before = _pose(world, from_row, from_col, heading)
+                fell = _lower(bounds, before, _pose(world, row, col, heading), cost)
+                if fell and not is_queued[from_row * world.cols + from_col]:
+                    is_queued[from_row * world.cols + from_col] = True
+                    queue[tail, 0], queue[tail, 1] = from_row, from_col
+                    tail = _after(tail, queue)
 
 
 @inline
-def _packed(row: int, col: int, heading: int) -> int:
-    return int(row) << 32 | int(col) << 2 | heading
+def _turn_on_the_spot(
+    world: WorldRecord, bounds: Array, row: int, col: int, cost: tuple[int, int, int, int]
+) -> None:
+    for _ in range(2):  # No heading is more than two turns away.
+        for heading in range(HEADINGS):
+            for turn in (_LEFT, _RIGHT):
+                before = _pose(world, row, col, rules.undone(turn, row, col, heading)[2])
+                _lower(bounds, before, _pose(world, row, col, heading), cost)
+
+
+@inline
+def _lower(bounds: Array, before: int, after: int, cost: tuple[int, int, int, int]) -> bool:
+    """Bound the pose `before` an action by the one `after` it. Returns whether a bound fell."""
+    fell = False
+    for measure in range(MEASURES):
+        known = bounds[unsigned(before + measure)]
+        offer = bounds[unsigned(after + measure)] + cost[measure]
+        bounds[unsigned(before + measure)] = min(known, offer)
+        fell |= offer < known
+    return fell
+
+
+@inline
+def _pose(world: WorldRecord, row: int, col: int, heading: int) -> int:
+    """Where its bounds begin in a flat table."""
+    return ((row * world.cols + col) * HEADINGS + heading) * MEASURES
+
+
+@inline
+def _after(place: int, queue: Array) -> int:
+    return place + 1 if place + 1 < len(queue) else 0
 
 
 @kernel

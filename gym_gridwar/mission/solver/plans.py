@@ -2,6 +2,7 @@
 
 import math
 from contextlib import suppress
+from functools import partial
 
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.errors import SearchLimitError
@@ -10,20 +11,37 @@ from gym_gridwar.mission.solver.search import Plan, patrol_cycle, search
 from gym_gridwar.mission.tables.build import build_tables
 from gym_gridwar.mission.world import World
 
+_FIRST_ROOM = 2**12  # Enough for most searches, which take less time than clearing the next.
 _QUICK_ROOM = 2**18
 FULL_ROOM = 2**24  # About 1 GB, touched only as far as it is used.
 _MAX_TIMED_BOUNDS = 2**26  # 256 MB.
 
 
+class Solver:
+    """Searches one world, as often as wanted, with bounds as good as each search needs."""
+
+    def __init__(self, world: World) -> None:
+        self._world, self._tables = world, build_tables([world])
+        self._cycle, self._bounds = patrol_cycle(world.scenario), untimed_bounds(world)
+
+    @property
+    def nbytes(self) -> int:
+        return sum(part.nbytes for part in (*self._tables, self._bounds))
+
+    def plans(self, wanted: int, origin: Array | None = None) -> list[Plan]:
+        """As `search`."""
+        world, bounds = self._world, self._bounds
+        attempt = partial(search, self._tables, 0, self._cycle, origin=origin, wanted=wanted)
+        for room in (min(_FIRST_ROOM, _QUICK_ROOM), _QUICK_ROOM):
+            with suppress(SearchLimitError):
+                return attempt(bounds, room)
+        if math.prod(timed_shape(world)) <= _MAX_TIMED_BOUNDS:
+            bounds = timed_bounds(world, self._tables)
+        try:
+            return attempt(bounds, FULL_ROOM)
+        except SearchLimitError as error:
+            raise SearchLimitError(f"{world.name} is too hard to solve exactly: {error}") from None
+
+
 def best_plans(world: World, wanted: int, origin: Array | None = None) -> list[Plan]:
-    """As `search`, with bounds as good as the world turns out to need."""
-    tables, cycle = build_tables([world]), patrol_cycle(world.scenario)
-    bounds = untimed_bounds(world)
-    with suppress(SearchLimitError):
-        return search(tables, 0, cycle, bounds, _QUICK_ROOM, origin=origin, wanted=wanted)
-    if math.prod(timed_shape(world)) <= _MAX_TIMED_BOUNDS:
-        bounds = timed_bounds(world, tables)
-    try:
-        return search(tables, 0, cycle, bounds, FULL_ROOM, origin=origin, wanted=wanted)
-    except SearchLimitError as error:
-        raise SearchLimitError(f"{world.name} is too hard to solve exactly: {error}") from None
+    return Solver(world).plans(wanted, origin)
