@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
 from gym_gridwar._util.checks import whole_number
 
@@ -32,9 +31,12 @@ class Layout(Mapping[str, slice]):
             raise AttributeError(f"{name}: a layout cannot change; make another")
         super().__setattr__(name, value)
 
-    def split(self, observation: ArrayLike) -> dict[str, NDArray[Any]]:
-        """Each part in its own shape. Leading batch dimensions are kept."""
-        flat = np.asarray(observation)
+    def split(self, observation: Any) -> dict[str, Any]:
+        """Each part in its own shape. Leading batch dimensions are kept, and a tensor's parts are
+        tensors, on its device and with its gradient.
+        """
+        is_tensor = hasattr(observation, "__torch_function__")
+        flat = observation if is_tensor else np.asarray(observation)
         if flat.shape[-1:] != (self.size,):
             raise ValueError(f"observation: found shape {flat.shape}; expected (..., {self.size})")
         return {

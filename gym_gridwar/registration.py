@@ -17,12 +17,13 @@ BATCHES = {
 def register_ids() -> None:
     sets = {"": "paper", "15": "m15", "30": "m30", "50": "m50", "Hard": "hard"}
     for name, world in sets.items():
-        _register(f"Mission{name}", "mission.env:Mission", "mission.env:_MissionBatch", world=world)
-    _register("MissionRandom", "mission.env:RandomMission")
-    _register("Duel", "tanks.env:Duel")
-    _register("DuelDiscrete", "tanks.env:Duel", actions="discrete")
-    _register("DuelMultiDiscrete", "tanks.env:Duel", actions="multidiscrete")
-    _register("Melee", "tanks.env:Melee", observation="contacts")
+        _register(f"Mission{name}", "mission.env", "make_mission", "make_missions", world=world)
+    _register("MissionRandom", "mission.env", "RandomMissionEnv", "RandomMissionVectorEnv")
+    duel = "tanks.env", "DuelEnv", "DuelVectorEnv"
+    _register("Duel", *duel)
+    _register("DuelDiscrete", *duel, actions="discrete")
+    _register("DuelMultiDiscrete", *duel, actions="multidiscrete")
+    _register("Melee", "tanks.env", "MeleeEnv", "MeleeVectorEnv", observation="contacts")
     register_multi_agent("Hunt", "gym_gridwar.hunt_v0")
     register_multi_agent("Battle", "gym_gridwar.battle_v0")
 
@@ -40,8 +41,9 @@ def make_batch(env_id: str, num_envs: int = 1, **options: Any) -> Any:
         num_envs: How many games there are.
         **options: `autoreset_mode`, `max_cycles`, `num_threads`, `copy` and `render_mode`. A hunt
             also takes `world`, `case`, `level`, `enemy_pace`, `enemy_actions`,
-            `enemy_observation`, `observation`, `view_radius`, `reward` and `can_wait`, as in
-            `HuntVectorEnv`. A battle takes `tanks`, `actions`, `observation`, `reward`,
+            `enemy_observation`, `observation`, `view_radius`, `reward`, `can_wait` and
+            `world_weights`, as in `HuntVectorEnv`.
+            A battle takes `tanks`, `actions`, `observation`, `reward`,
             `lock_radar`, `frame_skip`, `max_ticks`, `field`, `cooling` and `inactivity`,
             as in `BattleVectorEnv`.
     """
@@ -49,11 +51,11 @@ def make_batch(env_id: str, num_envs: int = 1, **options: Any) -> Any:
     return make(num_envs, **options)
 
 
-def _register(name: str, stem: str, batch: str | None = None, **kwargs: Any) -> None:
+def _register(name: str, module: str, single: str, batch: str, **kwargs: Any) -> None:
     gym.register(
         f"GridWar/{name}-v0",
-        entry_point=f"gym_gridwar.{stem}Env",
-        vector_entry_point="gym_gridwar." + (batch or f"{stem}VectorEnv"),
+        entry_point=f"gym_gridwar.{module}:{single}",
+        vector_entry_point=f"gym_gridwar.{module}:{batch}",
         kwargs=kwargs,
         # The envs check their own input and call order, at a fraction of these wrappers' cost.
         order_enforce=False,

@@ -9,7 +9,17 @@ from typing import Annotated, Any
 
 import typer
 
-from baselines.bench import envs, multi_agent, planners, scaling, starting, studies, tanks, timing, training
+from baselines.bench import (
+    envs,
+    multi_agent,
+    planners,
+    scaling,
+    starting,
+    studies,
+    tanks,
+    timing,
+    training,
+)
 from baselines.cli import options
 from baselines.cli.output import decision_text, print_table
 from baselines.runner.progress import progress_bar

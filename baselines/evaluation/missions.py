@@ -25,9 +25,9 @@ from gym_gridwar._util.checks import plain, shown, whole_number
 from gym_gridwar._util.files import PathLike
 from gym_gridwar._util.schema import Whole
 from gym_gridwar.mission import MissionEnv, Outcome, World
-from gym_gridwar.mission.agent.rewards import success_reward
 from gym_gridwar.mission.inspection import VehicleState
 from gym_gridwar.mission.optimum import NO_SUCCESS, TOO_HARD, Optima
+from gym_gridwar.mission.regret import regret_of
 from gym_gridwar.policies.conditions import wrappers_of
 from gym_gridwar.policies.policy import Env, Policy
 from gym_gridwar.policies.registry import listed, named
@@ -185,11 +185,8 @@ def _against_optimum(
     best: int, world: World, outcome: Outcome, time: int
 ) -> tuple[int | None, float | None]:
     """An episode's `optimal_time` and `regret`."""
-    if best in (TOO_HARD, NO_SUCCESS):
-        return None, None if best == TOO_HARD else 0.0
-    timeout = world.scenario.timeout
-    earned = success_reward(time, timeout) if outcome == Outcome.SUCCESS else 0.0
-    return best, success_reward(best, timeout) - earned
+    regret = regret_of(best, world.scenario.timeout, outcome == Outcome.SUCCESS, time)
+    return None if best < 0 else best, None if best == TOO_HARD else regret
 
 
 def _best_time_in(episode: Episode) -> int:

@@ -28,6 +28,7 @@ class EscapeEnv(gym.Env[Array, Any]):
 
     metadata: dict[str, Any] = {"render_modes": list(RENDER_MODES)}  # noqa: RUF012
     render_mode, max_cycles = forwarded("render_mode", "hunt"), forwarded("max_cycles", "hunt")
+    world_weights = forwarded("world_weights", "hunt")
 
     def __init__(self, enemy: object = "online-ea", **options: Any) -> None:
         self.hunt = HuntEnv(**options)

@@ -141,7 +141,7 @@ class EscapeVectorEnv(ManyVehicles[VehicleSide], NativeVectorEnv[VehicleSide]):
         first = self._singles[0]
         self._singles += [deepcopy(first) for _ in range(self.num_envs - len(self._singles))]
         for game, single in enumerate(self._singles):
-            single.render_mode = self.render_mode
+            single.render_mode, single.world_weights = self.render_mode, self.world_weights
             if self._started:
                 single.set_state(self._state_of(game))
         return self._singles
@@ -154,6 +154,7 @@ class EscapeVectorEnv(ManyVehicles[VehicleSide], NativeVectorEnv[VehicleSide]):
             own = (state := single.get_state())["policies"]
             self._game.restore(self._slots[game : game + 1], state)
             self._recall(game, next(iter(own["memories"]), None), own["seeds"])
+        self._setup = self._game.setup
         return results
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
@@ -162,8 +163,8 @@ class EscapeVectorEnv(ManyVehicles[VehicleSide], NativeVectorEnv[VehicleSide]):
     def set_attr(self, name: str, values: Any) -> None:
         """One value for all, or a list with one for each. A setting must be the same for all."""
         each = values if isinstance(values, list | tuple) else [values] * self.num_envs
-        if name in ("render_mode", "max_cycles", "np_random"):
-            if any(value != each[0] for value in each):
+        if name in ("render_mode", "max_cycles", "np_random", "world_weights"):
+            if not all(np.array_equal(value, each[0]) for value in each):
                 raise ValueError(f"{name}: these envs share it; use vectorization_mode='sync'")
             setattr(self, name, each[0])
         else:

@@ -36,6 +36,7 @@ class BaseEnv(Generic[G]):
     metadata: dict[str, Any] = {"render_modes": list(RENDER_MODES)}  # noqa: RUF012
     render_mode: str | None = None
     _options: frozenset[str] = frozenset()  # The constructor's.
+    _setup: Any
     _policy_seats: Any = None  # The policies that play inside each step, in a game that has them.
 
     def __init__(self, game: G, count: int, render_mode: str | None) -> None:
@@ -63,7 +64,15 @@ class BaseEnv(Generic[G]):
     def set_state(self, state: dict[str, Any]) -> None:
         """Go back to a state of this env, or of one made with the same worlds and rules."""
         self._game.restore(self._slots, state)
-        self._started = True
+        self._setup, self._started = self._game.setup, True
+
+    def _weigh(self, weights: object) -> None:
+        self._game.weigh(weights)
+        self._setup = self._game.setup
+
+    def _weights(self) -> Array | None:
+        """Read-only, also in a copy of the env."""
+        return None if self._game.weights is None else np.frombuffer(self._game.weights.tobytes())
 
     def _bound(self, kernel: Callable[..., Any], *examples: object) -> Any:
         """`kernel` as this env calls it, with arguments typed as `examples`."""

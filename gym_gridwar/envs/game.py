@@ -3,7 +3,7 @@
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from gymnasium import spaces
@@ -18,7 +18,7 @@ STATE_FORMAT = 1
 
 
 class Game(ABC):
-    """A game with its options settled. It never changes: all state is in an array of slots."""
+    """A game with its options settled. All state is in an array of slots, but for its `weights`."""
 
     name: ClassVar[str]
     render_fps: ClassVar[int]
@@ -28,6 +28,7 @@ class Game(ABC):
     layout: Layout
     agent_shape: tuple[int, ...] = ()  # What follows the batch's axis, in rewards for example.
     seat_options: Mapping[str, Any] = {}  # Those that a policy takes along when it leaves the env.
+    weights: Array | None = None  # Of what each episode draws.
 
     @property
     @abstractmethod
@@ -77,6 +78,10 @@ class Game(ABC):
     def clear_battle(self, slots: Array, seeded: Array) -> None:  # noqa: B027
         """Clear what outlasts an episode in the slots that a reset gives a seed."""
 
+    def weigh(self, weights: object) -> None:
+        """Check and take new `weights`, or raise and change nothing. `setup` then has them."""
+        raise ValueError("state: it has weights, and this game draws nothing by weights")
+
     @abstractmethod
     def text(self, slot: Any) -> str: ...
 
@@ -84,13 +89,14 @@ class Game(ABC):
     def frame(self, slot: Any) -> Array: ...
 
     def save(self, slots: Array) -> dict[str, Any]:
+        weights = b"" if self.weights is None else self.weights.tobytes()
         return {
             "format": STATE_FORMAT,
             "game": self.name,
             "setup": self.fingerprint,
             "slots": (data := slots.view(np.uint8).tobytes()),
-            "checksum": zlib.crc32(data),
-        }
+            "checksum": zlib.crc32(weights, zlib.crc32(data)),
+        } | ({"weights": weights} if weights else {})
 
     def restore(self, slots: Array, state: object) -> None:
         """Overwrite `slots` with what `save` gave, or raise and change nothing."""
@@ -108,13 +114,19 @@ class Game(ABC):
             found = len(state["slots"]) / slots.itemsize
             raise ValueError(f"state: it holds {found:g} envs, and this env has {len(slots)}")
         # Kernels check no bounds, so a changed byte could send them anywhere.
-        if zlib.crc32(state["slots"]) != state.get("checksum"):
+        weights, checksum = state.get("weights", b""), zlib.crc32(state["slots"])
+        if not isinstance(weights, bytes) or zlib.crc32(weights, checksum) != state.get("checksum"):
             raise ValueError("state: it is damaged; its checksum does not match")
+        if weights != (b"" if self.weights is None else self.weights.tobytes()):
+            self.weigh(np.frombuffer(weights) if weights else None)
         # As bytes, since a copy by fields would leave out the padding.
         slots.view(np.uint8)[:] = np.frombuffer(state["slots"], np.uint8)
 
     def check_state(self, state: Mapping[str, Any], slots: Array) -> None:  # noqa: B027
         """Raise for a state that is not this game's, although its fingerprint is."""
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "Game":
-        return self
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """It shares the tables. `weigh` replaces what it changes, so each copy has its own."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin

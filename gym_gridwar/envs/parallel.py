@@ -198,6 +198,7 @@ class ParallelEnvHolder:
     env: Any
     _options: frozenset[str] = frozenset()
     max_cycles, np_random, render_mode = map(forwarded, ("max_cycles", "np_random", "render_mode"))
+    world_weights = forwarded("world_weights")
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in self._options and not hasattr(type(self), name):

@@ -19,6 +19,8 @@ def check_reset_options(options: object, own: Collection[str], fixed: frozenset[
             hint = f"did you mean {meant}?"
         elif meant == "seed":
             hint = "use reset(seed=...)"
+        elif meant.endswith("_weights"):
+            hint = f"assign env.unwrapped.{meant}"
         elif meant in fixed:
             hint = f"{meant} is fixed when the env is made; make another"
         else:

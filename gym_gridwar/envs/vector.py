@@ -44,6 +44,7 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
     """
 
     _restarts = True
+    _note_endings: Any = None  # It gets both flags and the infos of a step, and adds to those.
 
     def __init__(
         self,
@@ -151,6 +152,8 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
         if self._autoreset_mode is AutoresetMode.SAME_STEP:
             ended: Any = terminations | truncations
             self._restart_ended(ended if ended.ndim == 1 else ended.all(axis=1), report, infos)
+        if self._note_endings:
+            self._note_endings(terminations, truncations, infos.get("final_info", infos))
         if self.render_mode == "human":
             self.render()
         return report.observations, rewards, terminations, truncations, infos

@@ -16,13 +16,19 @@ from gym_gridwar.mission.maps.catalog import WorldSpec
 from gym_gridwar.mission.world import Cell
 
 
+def _weighted_game(world: WorldSpec, world_weights: object = None, **options: Any) -> HuntGame:
+    game = HuntGame(world, **options)
+    game.weigh(world_weights)
+    return game
+
+
 class _HuntEnv(MultiAgentEnv[HuntGame]):
     @property
     def enemy_pace(self) -> float:
         return self._game.options.pace / PACE_UNITS
 
 
-@with_fixed_options(HuntGame, ParallelGameEnv)
+@with_fixed_options(HuntGame, _weighted_game, ParallelGameEnv)
 class HuntEnv(_HuntEnv, OneVehicle[HuntGame], ParallelGameEnv[HuntGame]):
     """The vehicle mission, against enemies that are agents too. See docs/hunt.md."""
 
@@ -34,7 +40,7 @@ class HuntEnv(_HuntEnv, OneVehicle[HuntGame], ParallelGameEnv[HuntGame]):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        super().__init__(HuntGame(world, **options), max_cycles, render_mode)
+        super().__init__(_weighted_game(world, **options), max_cycles, render_mode)
 
     @property
     def enemies(self) -> list[Cell]:
@@ -55,7 +61,7 @@ class HuntEnv(_HuntEnv, OneVehicle[HuntGame], ParallelGameEnv[HuntGame]):
         }
 
 
-@with_fixed_options(HuntGame, NativeVectorEnv)
+@with_fixed_options(HuntGame, _weighted_game, NativeVectorEnv)
 class HuntVectorEnv(_HuntEnv, ManyVehicles[HuntGame], MultiVectorEnv[HuntGame]):
     """A batch of hunts, with arrays of (envs, agents, ...).
 
@@ -75,5 +81,5 @@ class HuntVectorEnv(_HuntEnv, ManyVehicles[HuntGame], MultiVectorEnv[HuntGame]):
         **options: Any,
     ) -> None:
         copy = options.pop("copy", True)
-        game = HuntGame(world, **options)
+        game = _weighted_game(world, **options)
         super().__init__(game, num_envs, autoreset_mode, max_cycles, num_threads, render_mode, copy)

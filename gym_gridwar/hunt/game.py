@@ -26,7 +26,7 @@ from gym_gridwar.hunt import episode, sensors
 from gym_gridwar.hunt.constants import LEVELS, PACE_UNITS, EnemyAction
 from gym_gridwar.hunt.pursuit import terrains_of
 from gym_gridwar.hunt.rules import first_cell
-from gym_gridwar.hunt.state import HUNTER, Options, Setup
+from gym_gridwar.hunt.state import HUNTER, Options, Setup, Terrains
 from gym_gridwar.mission.constants import ACTIONS, HEADINGS
 from gym_gridwar.mission.episode import SLOT, mask_forward
 from gym_gridwar.mission.game import ACTION_HINT, MAX_VIEW_RADIUS, MissionGame
@@ -56,6 +56,7 @@ class HuntGame(MultiGame, VehicleGame):
             north, east, south or west.
         enemy_observation: "sensors" (the default), or "view" to add the cells around each enemy.
         can_wait: Gives the vehicle action 3, which stands still at the cost of a turn.
+        world_weights: One for each world, which episodes draw in proportion. It may be assigned.
     """
 
     name = "hunt-v0"
@@ -103,9 +104,18 @@ class HuntGame(MultiGame, VehicleGame):
         self.hints = [ACTION_HINT + ", or 3 (wait)" * waits] + [_ENEMY_HINTS[kind]] * enemies
 
     @functools.cached_property
-    def setup(self) -> Setup:
+    def _tables(self) -> tuple[Tables, Terrains]:
         tables = build_tables(self.worlds, patrolling=False)
-        return Setup(self._mission.setup_on(tables), terrains_of(self.worlds, tables), self.options)
+        return tables, terrains_of(self.worlds, tables)
+
+    @functools.cached_property
+    def setup(self) -> Setup:
+        tables, terrains = self._tables
+        return Setup(self._mission.setup_on(tables, self.odds), terrains, self.options)
+
+    def weigh(self, weights: object) -> None:
+        super().weigh(weights)
+        vars(self).pop("setup", None)
 
     @property
     def fingerprint(self) -> str:
@@ -199,7 +209,7 @@ class HuntGame(MultiGame, VehicleGame):
         return scene_frame(self.scene(slot))
 
     def __getstate__(self) -> dict[str, Any]:
-        remade = ("setup", "_mask_forward", "_write_states", "observe_enemies")
+        remade = ("_tables", "setup", "_mask_forward", "_write_states", "observe_enemies")
         return {name: value for name, value in vars(self).items() if name not in remade}
 
 

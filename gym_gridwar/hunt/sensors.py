@@ -8,10 +8,11 @@ from gym_gridwar.hunt.state import Hunter, Setup, arms_of, hunter_at
 from gym_gridwar.layout import Layout
 from gym_gridwar.mission import episode as mission
 from gym_gridwar.mission.agent import views
-from gym_gridwar.mission.agent.sensors import ENEMY_AT, SENSOR_SIZE, offset_of, write_resources
+from gym_gridwar.mission.agent.grid import add_fire, add_piece
+from gym_gridwar.mission.agent.sensors import ENEMY_AT, offset_of, write_resources
 from gym_gridwar.mission.constants import HEADINGS
 from gym_gridwar.mission.episode import MissionSlot
-from gym_gridwar.mission.rules import Vehicle, forward_step, is_passable, is_target
+from gym_gridwar.mission.rules import forward_step, is_passable, is_target
 from gym_gridwar.mission.tables.records import WorldRecord, cell_at, on_grid
 
 ENEMY_SENSORS = Layout(
@@ -82,7 +83,7 @@ def _degree(world: WorldRecord, hunter: Hunter, row: int, col: int) -> int:
 @inline
 def observe_as_vehicle(setup: Setup, slot: MissionSlot, out: Array) -> None:
     world = mission.world_of(setup.mission, slot)
-    mission.observe(setup.mission, slot, out)  # Its tables know of no enemy.
+    mission.observe_with(setup.mission, slot, out, 0)  # Its tables know of no threat.
     for index in range(world.enemy_count):
         hunter = hunter_at(slot, world, index)
         ahead, right = offset_of(slot.vehicle, hunter.row, hunter.col)
@@ -99,29 +100,14 @@ def _add_to_vehicle_view(
     """What an enemy will do is open, so the planes of the next step show all that it could."""
     tables, view, vehicle = setup.mission.tables, setup.mission.scope, slot.vehicle
     hunter, arms = hunter_at(slot, world, index), arms_of(tables, world, index)
-    _add(view, vehicle, out, views.ENEMY, hunter.row, hunter.col, 1.0)
-    _add(view, vehicle, out, views.ENEMY_NEXT, hunter.row, hunter.col, 1.0)
+    add_piece(view, vehicle, out, views.ENEMY, hunter.row, hunter.col)
+    add_piece(view, vehicle, out, views.ENEMY_NEXT, hunter.row, hunter.col)
     for heading in range(HEADINGS if can_move(setup.options.pace, vehicle.steps) else 0):
         down, across = forward_step(heading)
         row, col = hunter.row + down, hunter.col + across
         if is_open(tables, world, row, col):
-            _add(view, vehicle, out, views.ENEMY_NEXT, row, col, 1.0)
-    harm, rows, cols = arms.damage / world.resistance, arms.reach_rows, arms.reach_cols
-    for row in range(max(hunter.row - rows, 0), min(hunter.row + rows + 1, world.rows)):
-        for col in range(max(hunter.col - cols, 0), min(hunter.col + cols + 1, world.cols)):
-            _add(view, vehicle, out, views.DAMAGE_NEXT, row, col, harm)
-
-
-@inline
-def _add(
-    view: views.View, vehicle: Vehicle, out: Array, plane: int, row: int, col: int, amount: float
-) -> None:
-    if view.kind == views.AROUND:
-        ahead, right = offset_of(vehicle, row, col)
-        row, col = view.rows // 2 - ahead, view.cols // 2 + right
-    if 0 <= row < view.rows and 0 <= col < view.cols:
-        spot = SENSOR_SIZE + HEADINGS + (plane * view.rows + row) * view.cols + col
-        out[spot] = min(out[spot] + amount, 1.0)
+            add_piece(view, vehicle, out, views.ENEMY_NEXT, row, col)
+    add_fire(view, world, vehicle, out, arms, hunter.row, hunter.col)
 
 
 @noinline

@@ -1,6 +1,7 @@
 """A hunt from the vehicle's side: the mission's spaces and infos, and the enemies' orders given."""
 
 from collections.abc import Mapping
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -48,6 +49,13 @@ class VehicleSide(VehicleGame):
     def fingerprint(self) -> str:
         return self.hunt.fingerprint
 
+    @property
+    def weights(self) -> Array | None:  # type: ignore[override]
+        return self.hunt.weights
+
+    def weigh(self, weights: object) -> None:
+        self.hunt.weigh(weights)
+
     def observation_space(self) -> spaces.Box:
         return self.hunt.box(self.layout.size)
 
@@ -79,3 +87,6 @@ class VehicleSide(VehicleGame):
 
     def frame(self, slot: Any) -> Array:
         return self.hunt.frame(slot)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "VehicleSide":
+        return VehicleSide(deepcopy(self.hunt, memo))

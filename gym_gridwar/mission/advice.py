@@ -90,13 +90,14 @@ class _Plans:
 
     def advise(self, slots: Array) -> tuple[Array, Array]:
         actions, times = np.empty((2, len(slots)), np.int64)
-        _follow(self._worlds._tables, slots, self._courses, self._actions, actions, times)
+        plans = self._courses, self._actions
+        _follow(self._worlds._tables, slots, self.limit, *plans, actions, times)
         for at in np.flatnonzero(times == _STRAYED).tolist():
             world, origin = int(slots["world"][at]), slots["vehicle"][at : at + 1]
-            plans = _solver(self._worlds[world], self.limit).plans(1, origin)
-            if plans:
-                self._keep(at, plans[0].actions)
-            actions[at], times[at] = (plans[0].actions[0], plans[0].time) if plans else (LOST, LOST)
+            actions[at] = times[at] = LOST
+            for best in _solver(self._worlds[world], self.limit).plans(1, origin):
+                self._keep(at, best.actions)
+                actions[at], times[at] = best.actions[0], best.time
             self._courses[at] = origin.item(), world, times[at], 0, True
         return actions, times
 
@@ -118,14 +119,20 @@ def _solver(world: World, limit: int) -> Solver:
 
 @kernel
 def _follow(
-    tables: Tables, slots: Array, courses: Array, plans: Array, actions: Array, times: Array
+    tables: Tables,
+    slots: Array,
+    limit: int,
+    courses: Array,
+    plans: Array,
+    actions: Array,
+    times: Array,
 ) -> None:
     for at in range(len(slots)):
         slot: MissionSlot = slots[at]
         course: _Course = courses[at]
         if slot.vehicle.outcome == Outcome.SUCCESS:
             actions[at], times[at] = 0, slot.vehicle.time
-        elif not slot.running:
+        elif not slot.running or slot.elapsed >= limit:
             actions[at], times[at] = LOST, LOST
         elif course.is_known and _catches_up(tables, slot, course, plans[at]):
             actions[at] = LOST if course.time == LOST else plans[at, course.played]

@@ -67,3 +67,4 @@ HEADINGS = len(Heading)
 TERRAINS = len(Terrain)
 PASSABLE_TERRAINS = int(Terrain.RIVER)
 SYMBOLS = ".:o*n~^T"  # By terrain.
+MAX_SIDE = 1_500

@@ -17,14 +17,40 @@ from gym_gridwar.mission.game import ACTION_HINT, MissionGame
 from gym_gridwar.mission.inspection import ManyVehicles, OneVehicle
 from gym_gridwar.mission.maps.catalog import WorldSpec, load_worlds
 from gym_gridwar.mission.maps.pool import DEFAULT_MAPS, Sizes, random_worlds
+from gym_gridwar.mission.regret import Regrets
 
 # One lookup by type and one by value are the cheapest full check of an action.
 _PLAIN_TYPES = frozenset({int, np.int64, np.int32})
 _ACTIONS = {action: action for action in range(ACTIONS)}
 
 
-@with_fixed_options(load_worlds, MissionGame, BaseEnv)
-class MissionEnv(OneVehicle[MissionGame], SingleEnv[MissionGame]):
+class _WithLaterOptions(ManyVehicles[MissionGame]):
+    """The released constructors stay as they are, so newer options come through the ids."""
+
+    _later = frozenset({"regret", "world_weights"})
+    _regrets: Regrets | None = None
+
+    @classmethod
+    def _later_in(cls, options: dict[str, Any]) -> dict[str, Any]:
+        return {name: options.pop(name) for name in cls._later & options.keys()}
+
+    def _take_later(self, regret: bool = False, world_weights: object = None) -> None:
+        """
+        Args:
+            regret: Through an id only. If True, the info of each ending has its "regret": the
+                optimum's return less the episode's.
+            world_weights: Through an id, or assigned at any time. One for each world, which
+                episodes draw in proportion.
+        """
+        self._regrets = Regrets(self.worlds) if flag("regret", regret) else None
+        self.world_weights = world_weights
+
+
+_LATER = _WithLaterOptions._take_later
+
+
+@with_fixed_options(load_worlds, MissionGame, BaseEnv, _LATER)
+class MissionEnv(_WithLaterOptions, OneVehicle[MissionGame], SingleEnv[MissionGame]):
     """Drive a vehicle to its target on limited time, fuel and resistance. See docs/mission.md.
 
     Args:
@@ -71,10 +97,6 @@ class MissionEnv(OneVehicle[MissionGame], SingleEnv[MissionGame]):
         (reward, terminated, truncated), (outcome, time, fuel, resistance, success, world) = (
             self._play(self._setup, self._slots, action, observation)
         )
-        if outcome:
-            self._running = False
-        if self.render_mode == "human":
-            self.render()
         info = {
             "outcome": outcome,
             "time": time,
@@ -83,17 +105,25 @@ class MissionEnv(OneVehicle[MissionGame], SingleEnv[MissionGame]):
             "is_success": success,
             "world": world,
         }
+        if outcome:
+            self._running = False
+            if self._regrets:
+                info["regret"] = self._regrets.of(world, success, time)
+        if self.render_mode == "human":
+            self.render()
         return observation, reward, terminated, truncated, info
 
 
-@with_fixed_options(load_worlds, MissionGame, NativeVectorEnv)
-class MissionVectorEnv(ManyVehicles[MissionGame], NativeVectorEnv[MissionGame]):
+@with_fixed_options(load_worlds, MissionGame, NativeVectorEnv, _LATER)
+class MissionVectorEnv(_WithLaterOptions, NativeVectorEnv[MissionGame]):
     """A batch of missions, each on a world of its own.
 
     Args:
         static: Enemies stay where they start, and still shoot.
         max_episode_steps: An outside limit, which truncates.
     """
+
+    _later = _WithLaterOptions._later | {"copy"}
 
     def __init__(
         self,
@@ -115,16 +145,14 @@ class MissionVectorEnv(ManyVehicles[MissionGame], NativeVectorEnv[MissionGame]):
             game, num_envs, autoreset_mode, max_episode_steps, num_threads, render_mode, True
         )
 
-
-class _MissionBatch(MissionVectorEnv):
-    """What `make_vec` makes. It also takes the options that came after that class's release."""
-
-    def __init__(self, *arguments: Any, copy: bool = True, **options: Any) -> None:
-        super().__init__(*arguments, **options)
-        self._copies = flag("copy", copy)
+    def _take_later(
+        self, regret: bool = False, world_weights: object = None, copy: bool = True
+    ) -> None:
+        super()._take_later(regret, world_weights)
+        self._copies, self._note_endings = flag("copy", copy), self._regrets
 
 
-@with_fixed_options(random_worlds, MissionGame, BaseEnv)
+@with_fixed_options(random_worlds, MissionGame, BaseEnv, _LATER)
 class RandomMissionEnv(MissionEnv):
     """The mission on generated worlds.
 
@@ -135,11 +163,13 @@ class RandomMissionEnv(MissionEnv):
     def __init__(
         self, *, size: Sizes = None, split: str = "train", maps: int = DEFAULT_MAPS, **options: Any
     ) -> None:
-        super().__init__(random_worlds(size, split, maps), **options)
+        later, difficulty = self._later_in(options), options.pop("difficulty", None)
+        super().__init__(random_worlds(size, split, maps, difficulty), **options)
+        self._take_later(**later)
 
 
-@with_fixed_options(random_worlds, MissionGame, NativeVectorEnv)
-class RandomMissionVectorEnv(_MissionBatch):
+@with_fixed_options(random_worlds, MissionGame, NativeVectorEnv, _LATER)
+class RandomMissionVectorEnv(MissionVectorEnv):
     """A batch of missions on generated worlds.
 
     Args:
@@ -156,4 +186,20 @@ class RandomMissionVectorEnv(_MissionBatch):
         maps: int = DEFAULT_MAPS,
         **options: Any,
     ) -> None:
-        super().__init__(num_envs, random_worlds(size, split, maps), **options)
+        later, difficulty = self._later_in(options), options.pop("difficulty", None)
+        super().__init__(num_envs, random_worlds(size, split, maps, difficulty), **options)
+        self._take_later(**later)
+
+
+def _entry_point(kind: Any) -> Any:
+    def make(*arguments: Any, **options: Any) -> Any:
+        later = kind._later_in(options)
+        env = kind(*arguments, **options)
+        env._take_later(**later)
+        return env
+
+    make.metadata = kind.metadata  # type: ignore[attr-defined]
+    return make
+
+
+make_mission, make_missions = _entry_point(MissionEnv), _entry_point(MissionVectorEnv)

@@ -7,12 +7,20 @@ import numpy as np
 from gym_gridwar.compiled.batch import LEAD, Slot, batch_kernels
 from gym_gridwar.compiled.hints import prefetch, prefetch_item, rarely, unsigned
 from gym_gridwar.compiled.jit import gil_kernel, inline, kernel
+from gym_gridwar.compiled.odds import final_pick, first_pick
 from gym_gridwar.compiled.records import Array, Flag, Float64, Int32, record_dtype
-from gym_gridwar.compiled.rng import below
 from gym_gridwar.mission import rules
+from gym_gridwar.mission.agent.grid import prefetch_grid, write_grid
 from gym_gridwar.mission.agent.rewards import cells_gained, pay_per_cell, sparse_reward
 from gym_gridwar.mission.agent.sensors import cell_from, write_sensors
-from gym_gridwar.mission.agent.views import AROUND, SENSORS_ONLY, View, prefetch_view, write_view
+from gym_gridwar.mission.agent.views import (
+    AROUND,
+    GRID,
+    SENSORS_ONLY,
+    View,
+    prefetch_view,
+    write_view,
+)
 from gym_gridwar.mission.constants import NO_ACTION, Outcome
 from gym_gridwar.mission.tables.patrols import threat_index
 from gym_gridwar.mission.tables.records import Tables, WorldRecord, cell_at
@@ -46,6 +54,8 @@ class Setup(NamedTuple):
     tables: Tables
     scope: View
     shaped: bool
+    odds: Array  # By world. Empty for even draws.
+    glances: Array | None  # For the grid alone. With None, its code is not even compiled.
 
 
 @inline
@@ -57,7 +67,8 @@ def world_of(setup: Setup, slot: MissionSlot) -> WorldRecord:
 @inline
 def begin(setup: Setup, slot: MissionSlot) -> None:
     if not slot.world_chosen:
-        slot.world = below(slot.stream, len(setup.tables.worlds))
+        world, chance = first_pick(slot.stream, len(setup.tables.worlds))
+        slot.world = final_pick(setup.odds[world], world, chance) if len(setup.odds) else world
     slot.world_chosen, slot.running, slot.elapsed, slot.potential = False, True, 0, 0.0
     slot.pay_per_cell = pay_per_cell(world_of(setup, slot)) if setup.shaped else 0.0
     rules.start(world_of(setup, slot), slot.vehicle)
@@ -88,10 +99,19 @@ def account(
 
 @inline
 def observe(setup: Setup, slot: MissionSlot, out: Array) -> None:
+    observe_with(setup, slot, out, world_of(setup, slot).enemy_count)
+
+
+@inline
+def observe_with(setup: Setup, slot: MissionSlot, out: Array, patrols: int) -> None:
+    """`patrols` is 0 where the world's enemies are listed and do not patrol."""
     world = world_of(setup, slot)
     write_sensors(setup.tables, world, slot.vehicle, out)
     if rarely(setup.scope.kind != SENSORS_ONLY):
-        write_view(setup.tables, world, slot.vehicle, setup.scope, out)
+        if setup.scope.kind == GRID:
+            write_grid(setup.tables, setup.glances, world, slot.vehicle, setup.scope, patrols, out)
+        else:
+            write_view(setup.tables, world, slot.vehicle, setup.scope, out)
 
 
 @inline
@@ -104,6 +124,8 @@ def prefetch_ahead(setup: Setup, slots: Array, at: int) -> None:
     if rarely(setup.scope.kind == AROUND):
         soon: MissionSlot = slots[unsigned(at + 2)]
         prefetch_view(tables, world_of(setup, soon), soon.vehicle, setup.scope)
+    soon = slots[unsigned(at + LEAD // 2)]
+    prefetch_grid(tables, setup.glances, world_of(setup, soon), soon.vehicle)
     for stage in (2, 1):
         slot: MissionSlot = slots[unsigned(at + LEAD * stage // 3)]
         world, vehicle = world_of(setup, slot), slot.vehicle

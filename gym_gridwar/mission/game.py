@@ -10,7 +10,7 @@ from gym_gridwar._util.checks import as_list, flag, one_of, whole_actions, whole
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission import episode
 from gym_gridwar.mission.agent.rewards import REWARDS
-from gym_gridwar.mission.agent.views import AROUND, OBSERVATIONS, WHOLE_MAP, View, layout_of
+from gym_gridwar.mission.agent.views import AROUND, GRID, OBSERVATIONS, WHOLE_MAP, View, layout_of
 from gym_gridwar.mission.constants import ACTIONS
 from gym_gridwar.mission.inspection import VehicleGame
 from gym_gridwar.mission.render.scene import scene_of
@@ -27,9 +27,9 @@ class MissionGame(VehicleGame):
 
     Args:
         reward: "shaped" pays progress as it is made; "sparse" pays only a success.
-        observation: "sensors" (43 values); "view" adds the cells around the vehicle, and "map" the
-            whole map.
-        view_radius: Cells each way, for "view"; up to 100.
+        observation: "sensors" (43 values); "view" adds the cells around the vehicle, "grid" the
+            same in three planes, and "map" the whole map.
+        view_radius: Cells each way, for "view" and "grid"; up to 100.
     """
 
     name = "mission-v0"
@@ -45,7 +45,7 @@ class MissionGame(VehicleGame):
         self._shaped = one_of("reward", reward, REWARDS) == "shaped"
         kind = OBSERVATIONS.index(one_of("observation", observation, OBSERVATIONS))
         side = 2 * whole_number("view_radius", view_radius, 1, MAX_VIEW_RADIUS) + 1
-        shape = (side, side) if kind == AROUND else (0, 0)
+        shape = (side, side) if kind in (AROUND, GRID) else (0, 0)
         if kind == WHOLE_MAP:
             shape = np.max([world.scenario.shape for world in worlds], axis=0).tolist()
         self._view = View(kind, *shape)
@@ -53,10 +53,11 @@ class MissionGame(VehicleGame):
 
     @property
     def setup(self) -> episode.Setup:
-        return self.setup_on(self.worlds._tables)
+        return self.setup_on(self.worlds._tables, self.odds)
 
-    def setup_on(self, tables: Tables) -> episode.Setup:
-        return episode.Setup(tables, self._view, self._shaped)
+    def setup_on(self, tables: Tables, odds: Array) -> episode.Setup:
+        glances = self.worlds._glances if self._view.kind == GRID else None
+        return episode.Setup(tables, self._view, self._shaped, odds, glances)
 
     @property
     def fingerprint(self) -> str:

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from typing import NamedTuple, TypeVar
 
+from gym_gridwar.compiled.odds import EVEN, checked_weights, odds_of
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.base import BaseEnv
 from gym_gridwar.envs.game import Game
@@ -30,6 +31,11 @@ class VehicleState(NamedTuple):
 
 class VehicleGame(Game):
     worlds: WorldSet
+    odds = EVEN
+
+    def weigh(self, weights: object) -> None:
+        self.weights = checked_weights("world_weights", weights, len(self.worlds), "worlds")
+        self.odds = EVEN if self.weights is None else odds_of(self.weights)
 
     @abstractmethod
     def action_masks(self, slots: Array) -> Array: ...
@@ -42,6 +48,17 @@ class ManyVehicles(BaseEnv[V]):
     @property
     def worlds(self) -> WorldSet:
         return self._game.worlds
+
+    @property
+    def world_weights(self) -> Array | None:
+        """In proportion to these, one for each of `worlds`, episodes draw their worlds. With None
+        they draw evenly. It may be assigned at any time.
+        """
+        return self._weights()
+
+    @world_weights.setter
+    def world_weights(self, weights: object) -> None:
+        self._weigh(weights)
 
     def action_masks(self) -> Array:
         """Which of its actions are open to each env's vehicle. Only forward is ever closed."""

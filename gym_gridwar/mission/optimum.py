@@ -4,6 +4,7 @@ import numpy as np
 
 from gym_gridwar._util.memo import memoized
 from gym_gridwar.compiled.cache import recalled, remember
+from gym_gridwar.compiled.records import Array
 from gym_gridwar.errors import SearchLimitError
 from gym_gridwar.mission.maps.catalog import WorldSpec, load_world
 from gym_gridwar.mission.solver.plans import FULL_ROOM, best_plans
@@ -11,7 +12,7 @@ from gym_gridwar.mission.solver.search import Plan
 from gym_gridwar.mission.world import World
 from gym_gridwar.mission.world_set import WorldSet
 
-NO_SUCCESS, TOO_HARD, _UNSOLVED = -1, -2, -3  # In place of a best time.
+NO_SUCCESS, TOO_HARD, UNSOLVED = -1, -2, -3  # In place of a best time.
 
 
 def solve(world: WorldSpec) -> Plan | None:
@@ -40,7 +41,7 @@ class Optima:
         self._worlds = worlds
         if worlds._optima is None:
             kept = self._cache_name and recalled(self._cache_name, best_plans)
-            worlds._optima = np.full(len(worlds), _UNSOLVED) if kept is None else kept
+            worlds._optima = np.full(len(worlds), UNSOLVED) if kept is None else kept
         self._times = worlds._optima
         self._stored = self._times.copy()
 
@@ -48,8 +49,12 @@ class Optima:
     def _cache_name(self) -> str | None:
         return self._worlds._cache_name and f"{self._worlds._cache_name}-optima"
 
+    @property
+    def found_so_far(self) -> Array:
+        return np.array(self._times)
+
     def knows(self, index: int) -> bool:
-        return bool(self._times[index] != _UNSOLVED)
+        return bool(self._times[index] != UNSOLVED)
 
     def __getitem__(self, index: int) -> int:
         if not self.knows(index):

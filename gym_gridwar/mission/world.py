@@ -13,17 +13,16 @@ from gym_gridwar._util.checks import (
     is_whole,
     made_from,
     one_of,
-    plain,
     shown,
     whole_number,
 )
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.errors import WorldError
-from gym_gridwar.mission.constants import PASSABLE_TERRAINS, SYMBOLS, Heading, Terrain
+from gym_gridwar.mission.constants import MAX_SIDE, PASSABLE_TERRAINS, SYMBOLS, Heading, Terrain
+from gym_gridwar.mission.map_forms import checked_map
 
 Cell = tuple[int, int]
 
-MAX_SIDE = 1_000
 MAX_ENEMIES = 1_000
 MAX_AMOUNT = 1_000_000_000  # Twice this still fits the 32-bit fields of the state.
 BUDGETS = ("timeout", "fuel", "resistance", "max_steps")
@@ -106,7 +105,8 @@ class Scenario:
 
     Args:
         map: Rows of the symbols `.` flat, `:` gravel, `o` puddle, `*` bush, `n` hill, `~` river,
-            `^` mountain and `T` tree.
+            `^` mountain and `T` tree. Or a 2-D array or nested lists: of those symbols, of
+            `Terrain` codes, or of flags in which True is an obstacle.
         enemies: Each an `Enemy`.
         timeout: The time that the vehicle has.
         fuel: By default the paper's: 250, 500 or 800, for a side up to 15, up to 30, and above.
@@ -124,7 +124,7 @@ class Scenario:
     costs: Costs = field(default_factory=Costs)
 
     def __post_init__(self) -> None:
-        _settle(self, "map", _checked_map(self.map))
+        _settle(self, "map", checked_map(self.map))
         if self.fuel is None:
             side = max(self.shape)
             _settle(self, "fuel", 250 if side <= 15 else 500 if side <= 30 else 800)
@@ -256,29 +256,3 @@ def _pair(place: str, value: object) -> Cell:
         if is_whole(row) and is_whole(col) and max(abs(row), abs(col)) < 2**63:
             return int(row), int(col)
     raise WorldError(f"{place}: found {shown(value)}; use two whole numbers, [row, column]")
-
-
-def _checked_map(value: object) -> tuple[str, ...]:
-    given = value.split() if isinstance(value := plain(value), str) else as_list(value)
-    if given is None or not all(isinstance(row, str) for row in given):
-        raise WorldError(f"map: found {shown(value)}; use rows of terrain symbols")
-    rows = tuple(map(str, given))
-    if not rows or not rows[0]:
-        raise WorldError("map: it is empty; give at least one row of terrain symbols")
-    if max(len(rows), len(rows[0])) > MAX_SIDE:
-        raise WorldError(
-            f"map: found {len(rows):,} rows by {len(rows[0]):,} columns; "
-            f"the limit is {MAX_SIDE:,} each way"
-        )
-    for index, row in enumerate(rows):
-        if rest := row.lstrip(SYMBOLS):
-            raise WorldError(
-                f"map row {index}, column {len(row) - len(rest)}: unknown terrain symbol "
-                f"{rest[0]!r}; use one of {' '.join(SYMBOLS)}"
-            )
-        if len(row) != len(rows[0]):
-            raise WorldError(
-                f"map row {index}: it has {len(row)} cells and row 0 has {len(rows[0])}; "
-                "rows must be of equal length"
-            )
-    return rows

@@ -7,8 +7,10 @@ from functools import cached_property
 from typing import Any, overload
 
 from gym_gridwar._util.checks import one_of, plain, whole_number
+from gym_gridwar.compiled.records import Array
 from gym_gridwar.errors import WorldError
 from gym_gridwar.mission.tables.build import build_tables
+from gym_gridwar.mission.tables.glances import glances_of
 from gym_gridwar.mission.tables.records import Tables
 from gym_gridwar.mission.world import Scenario, World
 
@@ -59,6 +61,10 @@ class WorldSet(Sequence[World]):
     @cached_property
     def _tables(self) -> Tables:
         return build_tables(self._worlds)
+
+    @cached_property
+    def _glances(self) -> Array:
+        return glances_of(self._tables)
 
     @cached_property
     def _static(self) -> "WorldSet":

@@ -26,6 +26,17 @@ class _TankEnv(BaseEnv[TankGame]):
         return self._game.roster.names[1:]
 
     @property
+    def opponent_weights(self) -> Array | None:
+        """In proportion to these, one for each of `opponents`, each seat draws for a battle. With
+        None it draws evenly. It may be assigned at any time.
+        """
+        return self._weights()
+
+    @opponent_weights.setter
+    def opponent_weights(self, weights: object) -> None:
+        self._weigh(weights)
+
+    @property
     def field_size(self) -> tuple[int, int]:
         return self._game.field.size
 

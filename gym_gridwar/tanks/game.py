@@ -9,6 +9,7 @@ import numpy as np
 from gymnasium import spaces
 
 from gym_gridwar._util.checks import one_of, shown, whole_number
+from gym_gridwar.compiled.odds import checked_weights
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.game import Game
 from gym_gridwar.policies.registry import is_several, listed
@@ -92,6 +93,13 @@ class TankGame(Game):
         rules = [*vars(self.field).values()], roster.names, roster.first_player, options.reward
         return hashlib.sha256(repr(rules).encode()).hexdigest()[:16]
 
+    def weigh(self, weights: object) -> None:
+        count = len(self.roster.players) - 1
+        self.roster.weigh(
+            weights := checked_weights("opponent_weights", weights, count, "opponents")
+        )
+        self.weights = weights
+
     def save(self, slots: Array) -> dict[str, Any]:
         return super().save(slots) | {"players": self.roster.fingerprint}
 
@@ -137,10 +145,8 @@ class TankGame(Game):
         return scene_frame(scene_of(slot, self.roster.names))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "TankGame":
-        if not self.roster.can_fail:
-            return self
-        twin = copy.copy(self)
-        twin.roster = copy.copy(self.roster)  # A failure is noted there, and is one env's own.
+        twin = super().__deepcopy__(memo)
+        twin.roster = copy.copy(self.roster)  # It holds one env's weights and failures.
         return twin
 
 
@@ -148,5 +154,18 @@ class _RealTankGame(TankGame):
     is_real = True
 
 
-def game_in_engine(opponents: Sequence[Any], engine: str = "gridwar", **options: Any) -> TankGame:
-    return (_RealTankGame if is_real(engine) else TankGame)(opponents, **options)
+def game_in_engine(
+    opponents: Sequence[Any],
+    engine: str = "gridwar",
+    opponent_weights: object = None,
+    **options: Any,
+) -> TankGame:
+    """
+    Args:
+        opponent_weights: One for each name in the env's `opponents`. Where a seat has a list,
+            each battle draws from it in proportion. It may be assigned at any time.
+    """
+    game = (_RealTankGame if is_real(engine) else TankGame)(opponents, **options)
+    if opponent_weights is not None:
+        game.weigh(opponent_weights)
+    return game

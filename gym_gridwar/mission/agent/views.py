@@ -18,14 +18,15 @@ from gym_gridwar.mission.tables.patrols import (
 )
 from gym_gridwar.mission.tables.records import CELL, Tables, WorldRecord, cell_at
 
-OBSERVATIONS = ("sensors", "view", "map")
-SENSORS_ONLY, AROUND, WHOLE_MAP = range(len(OBSERVATIONS))
+OBSERVATIONS = ("sensors", "view", "map", "grid")
+SENSORS_ONLY, AROUND, WHOLE_MAP, GRID = range(len(OBSERVATIONS))
 PLANES = (
     *(terrain.name.lower() for terrain in Terrain),
     *("target", "enemy", "enemy_next", "damage_next", "vehicle"),
 )
-_TARGET, ENEMY, ENEMY_NEXT, DAMAGE_NEXT, _VEHICLE = range(TERRAINS, len(PLANES))
-_OFF_GRID, _PLANES_AT, _CELL_BYTES = Terrain.OFF_GRID.value, SENSOR_SIZE + HEADINGS, CELL.itemsize
+TARGET, ENEMY, ENEMY_NEXT, DAMAGE_NEXT, _VEHICLE = range(TERRAINS, len(PLANES))
+GRID_PLANES = ("terrain", "pieces", "damage_next")
+_OFF_GRID, PLANES_AT, _CELL_BYTES = Terrain.OFF_GRID.value, SENSOR_SIZE + HEADINGS, CELL.itemsize
 
 
 class View(NamedTuple):
@@ -37,7 +38,8 @@ class View(NamedTuple):
 def layout_of(view: View) -> Layout:
     if view.kind == SENSORS_ONLY:
         return SENSORS
-    planes = {OBSERVATIONS[view.kind]: (len(PLANES), view.rows, view.cols)}
+    depth = len(GRID_PLANES if view.kind == GRID else PLANES)
+    planes = {OBSERVATIONS[view.kind]: (depth, view.rows, view.cols)}
     return Layout({**SENSORS.shapes, "heading": (HEADINGS,), **planes})
 
 
@@ -53,11 +55,11 @@ def write_view(
     top, left, corner, down, right = _window(vehicle, view)
     rows = max(top, 0), min(top + view.rows, world.rows)
     cols = max(left, 0), min(left + view.cols, world.cols)
-    off_grid = _PLANES_AT + plane * _OFF_GRID
+    off_grid = PLANES_AT + plane * _OFF_GRID
     is_clipped = (rows[1] - rows[0]) * (cols[1] - cols[0]) < plane
     for index in range(unsigned(off_grid), unsigned(off_grid + plane * is_clipped)):
         out[index] = 1
-    origin = _PLANES_AT + corner - top * down - left * right  # Where cell [0, 0] would be.
+    origin = PLANES_AT + corner - top * down - left * right  # Where cell [0, 0] would be.
     for row in range(*rows):
         for col in range(*cols):
             cell, spot = cell_at(tables, world, row, col), origin + row * down + col * right
@@ -72,7 +74,7 @@ def write_view(
                 out[unsigned(spot + plane * DAMAGE_NEXT)] = harm
     out[origin + vehicle.row * down + vehicle.col * right + plane * _VEHICLE] = 1
     if rows[0] <= world.target_row < rows[1] and cols[0] <= world.target_col < cols[1]:
-        out[origin + world.target_row * down + world.target_col * right + plane * _TARGET] = 1
+        out[origin + world.target_row * down + world.target_col * right + plane * TARGET] = 1
 
 
 @inline

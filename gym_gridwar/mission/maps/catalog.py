@@ -4,14 +4,15 @@ import functools
 import os
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
-from gym_gridwar._util.checks import as_list, one_of, plain, shown, suggestion
+from gym_gridwar._util.checks import as_list, is_whole, one_of, plain, shown, suggestion
 from gym_gridwar._util.docstrings import with_options_of
-from gym_gridwar._util.files import PathLike, path_of
+from gym_gridwar._util.files import PathLike, path_of, read_text
 from gym_gridwar._util.memo import shared
 from gym_gridwar.errors import WorldError
-from gym_gridwar.mission.maps import benchmark
+from gym_gridwar.mission.maps import benchmark, moving_ai
 from gym_gridwar.mission.maps.generate import generate_worlds
 from gym_gridwar.mission.maps.pool import FIRST_SEEDS, random_worlds
 from gym_gridwar.mission.maps.world_file import case_name, read_cases
@@ -26,6 +27,7 @@ _SETS = {
     "hard": benchmark.HARD_STEMS,
 }
 _STEMS = list(dict.fromkeys(stem for stems in _SETS.values() for stem in stems))
+_OUR_FORMAT = re.compile(r"""^[ \t"']*format[ \t"']*=""", re.IGNORECASE | re.MULTILINE)
 _GENERATED_NAME = re.compile(r"g([0-9]{1,9})-([0-9]{1,30})([a-z]?)")
 
 
@@ -34,8 +36,8 @@ def load_worlds(world: WorldSpec = "paper", case: str | None = None) -> WorldSet
 
     Args:
         world: A world ("m30-4e"), a scenario ("m30-4"), a set ("paper", "m15", "m30", "m50",
-            "hard", "train", "test"), a generated map ("g20-7"), a `.toml` file, a folder, a
-            `World`, or a list of those.
+            "hard", "train", "test"), a generated map ("g20-7"), a `.toml` file, a Moving AI `.scen`
+            or `.map` file, a folder, a `World`, or a list of those.
         case: Only this case of each scenario.
     """
     if isinstance(world, WorldSet) and case is None:
@@ -81,18 +83,40 @@ def _scenarios(spec: PathLike) -> list[tuple[str, dict[str, World]]]:
         return named
     path = path_of(spec)
     if spec != "" and os.path.isdir(path):  # noqa: PTH112 (Path's own test raises on a long name)
-        # Editors and macOS leave hidden files beside the real ones.
-        visible = (file for file in path.iterdir() if not file.name.startswith("."))
-        files = sorted(file for file in visible if file.suffix.lower() == ".toml")
-        if not files:
-            raise WorldError(f"{path}: the folder holds no .toml file")
-        return [(str(file), read_cases(file)) for file in files]
+        return _in_folder(path)
     looks_like_path = not isinstance(spec, str) or path.suffix or len(path.parts) > 1
     if looks_like_path or (spec and os.path.exists(path)):  # noqa: PTH110
-        return [(str(path), read_cases(path))]
+        return [(str(path), _read(path))]
     names = [world.name for stem in _STEMS for world in _bundled(stem).values()]
     known = [*_SETS, *FIRST_SEEDS, *_STEMS, *names]
     raise WorldError(f"unknown world {shown(spec)}; {suggestion(str(spec), known)}")
+
+
+def _in_folder(folder: Path) -> list[tuple[str, dict[str, World]]]:
+    """Its `.toml` files. With none, its `.scen` files and each map that those do not use."""
+    # Editors and macOS leave hidden files beside the real ones.
+    files = sorted(file for file in folder.iterdir() if not file.name.startswith("."))
+
+    def read_all(suffix: str) -> list[tuple[str, dict[str, World]]]:
+        return [(str(file), _read(file)) for file in files if file.suffix.lower() == suffix]
+
+    if found := read_all(".toml"):
+        return found
+    found, maps = map(read_all, moving_ai.SUFFIXES)
+    used = {world.scenario.map for _, cases in found for world in cases.values()}
+    found += [each for each in maps if next(iter(each[1].values())).scenario.map not in used]
+    if not found:
+        raise WorldError(f"{folder}: the folder holds no .toml file, and no .scen or .map file")
+    return found
+
+
+def _read(path: Path) -> dict[str, World]:
+    # A file of our own format may have any suffix.
+    if path.suffix.lower() in moving_ai.SUFFIXES:
+        text = read_text(path, moving_ai.MAX_FILE_BYTES, WorldError)
+        if not _OUR_FORMAT.search(text):
+            return moving_ai.journeys_in(path, text)
+    return read_cases(path)
 
 
 def _named(name: str) -> list[tuple[str, dict[str, World]]]:
@@ -121,6 +145,6 @@ def _pick(place: str, cases: dict[str, World], case: str | None) -> list[World]:
     if case is None:
         return list(cases.values())
     try:
-        return [cases[one_of("case", case, cases)]]
+        return [cases[one_of("case", str(int(case)) if is_whole(case) else case, cases)]]
     except ValueError as error:
         raise WorldError(f"{place}: {error}") from None

@@ -39,13 +39,13 @@ class Dice:
 class Landscape:
     """A square map. Rivers and ranges are drawn from top to bottom, and the map is then turned."""
 
-    def __init__(self, size: int, kind: str, dice: Dice) -> None:
+    def __init__(self, size: int, kind: str, woods: float, dice: Dice) -> None:
         self._size, self._dice = size, dice
         self.terrain = np.full((size, size), FLAT, np.uint8)
         self.crossings: list[Cell] = []
         self._grain = self._noise(2.5)
         self._add_ground()
-        self._add_woods(_WOODED_COUNTRY if kind == "forest" else _OPEN_COUNTRY)
+        self._add_woods(woods * (_WOODED_COUNTRY if kind == "forest" else _OPEN_COUNTRY))
         if kind == "river valley":
             self._add_river(dice.between(0.4, 0.6), width=1 + size // 30)
         elif kind == "highlands":
@@ -145,7 +145,7 @@ class Landscape:
 def _levels(heights: Array, *shares: float) -> list[float]:
     """The heights that these shares of the map lie below."""
     ordered = np.sort(heights, axis=None)
-    return [ordered[int(share * len(ordered))] for share in shares]
+    return [ordered[min(int(share * len(ordered)), len(ordered) - 1)] for share in shares]
 
 
 @memoized(1, lambda parts: 2 * parts[0].nbytes)

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Sequence
 
-from gym_gridwar._util.checks import as_list, one_of, shown, whole_number
+from gym_gridwar._util.checks import as_list, made_from, one_of, shown, whole_number
 from gym_gridwar._util.memo import memoized, shared
 from gym_gridwar.compiled.cache import remembered
 from gym_gridwar.errors import WorldError
 from gym_gridwar.mission.maps.benchmark import SIZES
-from gym_gridwar.mission.maps.generate import CASES, MAX_SIZE, MIN_SIZE, generate_worlds
+from gym_gridwar.mission.maps.generate import CASES, MAX_SIZE, MIN_SIZE, Difficulty
 from gym_gridwar.mission.world_set import WorldSet
 
 Sizes = int | Sequence[int] | None
@@ -21,13 +21,16 @@ _MAX_MAPS = 100_000
 _MAX_CELLS = 50_000_000
 
 
-def random_worlds(size: Sizes = None, split: str = "train", maps: int = DEFAULT_MAPS) -> WorldSet:
+def random_worlds(
+    size: Sizes = None, split: str = "train", maps: int = DEFAULT_MAPS, difficulty: object = None
+) -> WorldSet:
     """The worlds of consecutive seeds.
 
     Args:
         size: The maps' side, or a list whose sides they take in turn. By default 15, 30 and 50.
         split: "train" or "test". They share no map with each other or with the benchmark.
         maps: How many, of twelve worlds each.
+        difficulty: A `Difficulty`, or a dict of its fields.
     """
     if size is None:
         size = SIZES
@@ -40,7 +43,9 @@ def random_worlds(size: Sizes = None, split: str = "train", maps: int = DEFAULT_
             f"maps: {maps:,} of size {shown(size)} pass the limit of {_MAX_CELLS:,} cells; "
             f"use maps={most} or fewer"
         )
-    return _pool(sizes, FIRST_SEEDS[one_of("split", split, FIRST_SEEDS, WorldError)], maps)
+    first_seed = FIRST_SEEDS[one_of("split", split, FIRST_SEEDS, WorldError)]
+    given = {} if difficulty is None else difficulty
+    return _pool(sizes, first_seed, maps, made_from("difficulty", Difficulty, given, WorldError))
 
 
 def _bytes_of(pool: WorldSet) -> int:
@@ -50,17 +55,17 @@ def _bytes_of(pool: WorldSet) -> int:
 
 @shared
 @memoized(256, _bytes_of)
-def _pool(sizes: tuple[int, ...], first_seed: int, maps: int) -> WorldSet:
+def _pool(sizes: tuple[int, ...], first_seed: int, maps: int, difficulty: Difficulty) -> WorldSet:
     def generate() -> WorldSet:
         # The seed's remainder by 4 sets the kind of country, so each size takes four in a row.
         return WorldSet(
             world
             for index in range(maps)
-            for world in generate_worlds(sizes[index // 4 % len(sizes)], first_seed + index)
+            for world in difficulty.worlds(sizes[index // 4 % len(sizes)], first_seed + index)
         )
 
     # Only these, so that the cache cannot grow without bound.
-    if (sizes, maps) != (SIZES, DEFAULT_MAPS):
+    if (sizes, maps, difficulty) != (SIZES, DEFAULT_MAPS, Difficulty()):
         return generate()
     pool = remembered(name := f"pool-{first_seed}", generate)
     pool._cache_name = name

@@ -45,13 +45,13 @@ def world_name(stem: str, case: str) -> str:
 def read_cases(path: PathLike) -> dict[str, World]:
     """The worlds of a file, by case name."""
     text = read_text(path, MAX_FILE_BYTES, WorldError)
-    with _inside(f"{path}, "):
+    with inside(f"{path}, "):
         return _cases(_parse(text), Path(path).stem)
 
 
 def save_worlds(path: PathLike, worlds: Sequence[World], *, comment: str = "") -> None:
     """Write `worlds` that share a scenario to `path`, as cases a, b, c, ..., under a `comment`."""
-    with _inside(f"{path}: "):
+    with inside(f"{path}: "):
         text = worlds_text(worlds, comment)
         if len(text.encode()) > MAX_FILE_BYTES or _ENDLESS_KEY.search(text):
             raise WorldError("comment: it is too long for the file to be loaded; shorten it")
@@ -92,7 +92,7 @@ def case_name(index: int) -> str:
 
 
 @contextmanager
-def _inside(place: str) -> Iterator[None]:
+def inside(place: str) -> Iterator[None]:
     """Put `place` before the place that an error from the block names."""
     try:
         yield
@@ -137,7 +137,7 @@ def _cases(document: dict[str, Any], stem: str) -> dict[str, World]:
         if not _CASE_NAME.fullmatch(case):
             raise WorldError(f"cases: found the name {shown(case)}; use letters, digits, - and _")
         values = _table(f"cases.{case}", entry, ("start", "heading", "target"))
-        with _inside(f"cases.{case}."):
+        with inside(f"cases.{case}."):
             worlds[case] = World(world_name(stem, case), scenario, **values)
     return worlds
 
@@ -156,7 +156,7 @@ def _enemies(value: object) -> tuple[Enemy, ...]:
     enemies = []
     for index, entry in enumerate(value):
         values = _table(f"enemies[{index}]", entry, ("position", "leg", "reach", "damage"))
-        with _inside(f"enemies[{index}]."):
+        with inside(f"enemies[{index}]."):
             enemies.append(Enemy(**values))
     return tuple(enemies)
 
@@ -165,7 +165,7 @@ def _costs(value: object) -> Costs:
     costs = {}
     for name, entry in _table("costs", value, (), COST_NAMES).items():
         values = _table(f"costs.{name}", entry, ("time", "fuel"))
-        with _inside(f"costs.{name}."):
+        with inside(f"costs.{name}."):
             costs[name] = Cost(**values)
     return Costs(**costs)
 

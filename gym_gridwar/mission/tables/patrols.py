@@ -24,7 +24,7 @@ _TABLE_BUDGET = 2**25
 def enemy_position(patrol: Patrol, step: int) -> tuple[int, int]:
     """Where an enemy is after `step` moves: north, east, south, west, `leg` cells each."""
     leg = patrol.leg
-    walked = step % _period(patrol)
+    walked = int(np.int64(np.uint32(step) % np.uint32(_period(patrol))))
     north = min(walked, leg) - min(max(walked - 2 * leg, 0), leg)
     east = min(max(walked - leg, 0), leg) - max(walked - 3 * leg, 0)
     return patrol.row - north, patrol.col + east
@@ -116,13 +116,14 @@ def tabulate_threats(cells: Array, patrols: Array, most_actions: int) -> Array:
 
 
 @inline
-def _range_of(patrol: Patrol, cells: Array) -> tuple[int, int, int, int]:
-    """The rows and the columns that an enemy ever reaches, as half-open ranges."""
+def range_of(patrol: Patrol, rows: int, cols: int, margin: int) -> tuple[int, int, int, int]:
+    """The rows and the columns within `margin` of all that an enemy reaches, half-open."""
+    down, across = patrol.reach_rows + margin, patrol.reach_cols + margin
     return (
-        max(patrol.row - patrol.leg - patrol.reach_rows, 0),
-        min(patrol.row + patrol.reach_rows + 1, cells.shape[0] - 2),
-        max(patrol.col - patrol.reach_cols, 0),
-        min(patrol.col + patrol.leg + patrol.reach_cols + 1, cells.shape[1] - 2),
+        max(patrol.row - patrol.leg - down, 0),
+        min(patrol.row + down + 1, rows),
+        max(patrol.col - across, 0),
+        min(patrol.col + patrol.leg + across + 1, cols),
     )
 
 
@@ -136,7 +137,7 @@ def _lay_tracks(cells: Array, patrols: Array, horizon: int, periods: Array, watc
             row, col = enemy_position(patrol, step)
             for near in range(9):
                 cells[row + near // 3, col + near % 3].near_patrol = True
-        top, bottom, left, right = _range_of(patrol, cells)
+        top, bottom, left, right = range_of(patrol, cells.shape[0] - 2, cells.shape[1] - 2, 0)
         done = interruptible(done + (bottom - top) * (right - left))
         for row in range(top + 1, bottom + 1):
             for col in range(left + 1, right + 1):
@@ -163,7 +164,7 @@ def _fill_tracks(cells: Array, patrols: Array, threats: Array) -> None:
     work = 0
     for index in range(len(patrols)):
         patrol: Patrol = patrols[index]
-        top, bottom, left, right = _range_of(patrol, cells)
+        top, bottom, left, right = range_of(patrol, cells.shape[0] - 2, cells.shape[1] - 2, 0)
         for row in range(top, bottom):
             for col in range(left, right):
                 cell: CellRecord = cells[row + 1, col + 1]

@@ -85,5 +85,12 @@ def cell_at(tables: Tables, world: WorldRecord, row: int, col: int) -> CellRecor
 
 
 @inline
+def nearest_index(world: WorldRecord, row: int, col: int) -> int:
+    """In `Tables.cells`, of any cell. One that is far off the grid reads as the border."""
+    row, col = min(max(row, -1), world.rows), min(max(col, -1), world.cols)
+    return unsigned(world.origin + row * world.pitch + col)
+
+
+@inline
 def on_grid(world: WorldRecord, row: int, col: int) -> bool:
     return 0 <= row < world.rows and 0 <= col < world.cols

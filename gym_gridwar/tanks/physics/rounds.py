@@ -3,7 +3,8 @@
 import math
 
 from gym_gridwar.compiled.jit import inline
-from gym_gridwar.compiled.rng import below, random_bits, uniform
+from gym_gridwar.compiled.odds import final_pick, first_pick
+from gym_gridwar.compiled.rng import random_bits, uniform
 from gym_gridwar.tanks import constants
 from gym_gridwar.tanks.geometry import SIDE, absolute_angle, boxes_overlap, refresh_box
 from gym_gridwar.tanks.physics.engine import is_decided
@@ -49,7 +50,8 @@ def _start_battle(arena: Arena, lineup: Lineup) -> None:
     arena.round, arena.lost = 0, 0.0
     for seat in range(arena.tank_count):
         tank, first = tank_at(arena, seat), lineup.first_player[seat]
-        tank.player = first + below(arena.stream, lineup.first_player[seat + 1] - first)
+        drawn, chance = first_pick(arena.stream, lineup.first_player[seat + 1] - first)
+        tank.player = final_pick(player_at(lineup, first + drawn).odds, first + drawn, chance)
         player = player_at(lineup, tank.player)
         tank.handles, tank.advanced, tank.setting = player.handles, player.advanced, player.setting
         tank.interruptible = False

@@ -4,6 +4,7 @@ from typing import Protocol
 
 from gym_gridwar.compiled.hints import rarely
 from gym_gridwar.compiled.jit import inline, noinline
+from gym_gridwar.compiled.odds import Odds
 from gym_gridwar.compiled.pointers import call_at, copy_record
 from gym_gridwar.compiled.records import Flag, Int32, Int64
 from gym_gridwar.tanks.constants import DEATH, MAIN, NOBODY, ROUTINES, SCAN
@@ -24,6 +25,7 @@ class Player(Protocol):
     fault: Int64  # 0 until its program fails. One number, since threads may fail at once.
     handles: Int32
     advanced: Flag
+    odds: Odds  # Of its being drawn for its seat.
 
 
 def fault_parts(fault: int) -> tuple[int, int]:

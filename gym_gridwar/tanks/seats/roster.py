@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from gym_gridwar.compiled.odds import ODDS, odds_of
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.policies.registry import listed, named
 from gym_gridwar.tanks.physics import engine, entry_points, rounds
@@ -42,6 +43,18 @@ class Roster:
                 self.players.append(player)
                 self.names.append(name)
             self.first_player.append(len(self.players))
+        self._odds = np.zeros(len(self.players), ODDS)
+
+    def weigh(self, weights: Array | None) -> None:
+        """There is a weight for each player after the first seat's. Each seat draws by its own."""
+        odds = np.zeros(len(self.players), ODDS)
+        for first, stop in itertools.pairwise(self.first_player[1:]):
+            own = np.ones(stop - first) if weights is None else weights[first - 1 : stop - 1]
+            if not own.any():
+                seat = ", ".join(self.names[first:stop])
+                raise ValueError(f"opponent_weights: all are 0 for the seat of {seat}")
+            odds[first:stop] = odds_of(own)
+        self._odds = self.lineup["players"]["odds"][0] = odds
 
     def _player(self, spec: Any) -> tuple[str, Any]:
         if isinstance(spec, ExternalSeat):
@@ -79,10 +92,10 @@ class Roster:
         head["player_count"] = len(self.players)
         head["first_player"][0, : len(self.first_player)] = self.first_player
         lineup["players"][0] = [
-            (player._address, player._setting, 0, player._handles, player.advanced)
+            (player._address, player._setting, 0, player._handles, player.advanced, odds)
             if isinstance(player, Robot)
-            else (0, 0, 0, 0, True)
-            for player in self.players
+            else (0, 0, 0, 0, True, odds)
+            for player, odds in zip(self.players, self._odds.tolist(), strict=True)
         ]
         return lineup
 

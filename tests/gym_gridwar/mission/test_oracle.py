@@ -62,7 +62,9 @@ def test_following_it_ends_in_the_time_that_it_promised(limit):
         assert ((told.action == -1) == ~told.solvable).all()
         promised = np.where(strays_left == 0, told.time, promised)
         strays = (strays_left > 0) | ~told.solvable
-        _, _, ended, cut, infos = envs.step(np.where(strays, dice.integers(3, size=64), told.action))
+        _, _, ended, cut, infos = envs.step(
+            np.where(strays, dice.integers(3, size=64), told.action)
+        )
         over, bound = ended | cut, (ended | cut) & (strays_left <= 0)
         assert (np.where(infos["is_success"], infos["time"], -1) == promised)[bound].all()
         kept += (infos["is_success"] & bound).sum()

@@ -1,4 +1,4 @@
-"""Stable-Baselines3's `VecEnv` over the native vector envs. It needs the `sb3` extra."""
+"""Stable-Baselines3's `VecEnv` over the native vector envs."""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -9,7 +9,6 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from gym_gridwar._util.checks import shown, whole_number
-from gym_gridwar._util.extras import require
 from gym_gridwar._util.settings import refuse_slip
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.base import FLOAT32
@@ -17,13 +16,9 @@ from gym_gridwar.envs.learners import Learners
 from gym_gridwar.envs.multi_vector import MultiVectorEnv
 from gym_gridwar.envs.vector import NativeVectorEnv
 from gym_gridwar.registration import BATCHES, make_batch
-
-require("sb3", "stable_baselines3")
-from stable_baselines3.common.monitor import Monitor  # noqa: E402
-from stable_baselines3.common.vec_env import VecEnv  # noqa: E402
-from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices  # noqa: E402
-
-__all__ = ["GridWarVecEnv", "make_vec_env"]
+from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.vec_env import VecEnv
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
 
 def make_vec_env(
@@ -157,7 +152,7 @@ class GridWarVecEnv(VecEnv):  # type: ignore[misc]
 
     def _infos_of(self, infos: dict[str, Any], games: Array) -> list[dict[str, Any]]:
         rows: list[dict[str, Any]] = [{} for _ in range(len(games) * len(self._seats))]
-        for key in self.envs._game.info_types if infos else ():
+        for key in (key for key in infos if not key.startswith("_")):
             column = infos[key][games]
             if self._team:
                 column = (

@@ -1,0 +1,26 @@
+"""PPO with an LSTM, on the sensors. Usage: python sb3_recurrent.py [STEPS]"""
+
+import sys
+
+import gymnasium as gym
+from sb3_contrib import RecurrentPPO
+
+import baselines
+from gym_gridwar.sb3 import make_vec_env
+
+
+def main(steps: int = 1_000_000) -> None:
+    envs = make_vec_env("GridWar/MissionRandom-v0", 64, size=15)
+    settings = {"n_steps": 32, "batch_size": 1024, "n_epochs": 4, "ent_coef": 0.01}
+    network = {"lstm_hidden_size": 64}
+    model = RecurrentPPO(
+        "MlpLstmPolicy", envs, learning_rate=1e-3, policy_kwargs=network, seed=0, **settings
+    )
+    model.learn(steps)
+    # The evaluation carries the model's memory through each episode, and clears it between them.
+    test = gym.make("GridWar/MissionRandom-v0", size=15, split="test", maps=40)
+    print(baselines.evaluate({"lstm": model, "rbp": "rbp"}, test))
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

@@ -1,0 +1,196 @@
+"""The view in three planes of codes, and what writes enemies into either form."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from gym_gridwar.compiled.hints import as_int64, prefetch_item, unsigned
+from gym_gridwar.compiled.jit import inline, noinline
+from gym_gridwar.compiled.lanes import write_nibbles
+from gym_gridwar.compiled.pointers import stack_words
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.mission.agent.sensors import SENSOR_SIZE, cell_from, offset_of
+from gym_gridwar.mission.agent.views import (
+    DAMAGE_NEXT,
+    ENEMY,
+    ENEMY_NEXT,
+    GRID,
+    PLANES_AT,
+    TARGET,
+    WHOLE_MAP,
+    View,
+)
+from gym_gridwar.mission.constants import HEADINGS
+from gym_gridwar.mission.rules import Vehicle, forward_step
+from gym_gridwar.mission.tables.glances import BITS, RADIUS, SIDE, track_of
+from gym_gridwar.mission.tables.patrols import enemy_position
+from gym_gridwar.mission.tables.records import Patrol, Tables, WorldRecord, nearest_index
+
+CODES = 8  # A plane holds its code over this, which is exact in floats.
+_PIECES, _DAMAGE = 1, 2
+_OF_CODE = np.arange(CODES + 1, dtype=np.float32) / CODES
+_LINES, _PLACES = np.indices((SIDE, SIDE), np.int32).reshape(2, -1)
+
+
+class _Pose(NamedTuple):
+    """A copy of a vehicle's fields, which the compiler need not read again after each write."""
+
+    row: int
+    col: int
+    heading: int
+    steps: int
+
+
+@inline
+def write_grid(
+    tables: Tables,
+    glances: Array | None,
+    world: WorldRecord,
+    vehicle: Vehicle,
+    view: View,
+    patrols: int,
+    out: Array,
+) -> None:
+    """Fill what follows the sensors in `out`, with the world's first `patrols` enemies."""
+    if glances is not None:
+        if view.rows == SIDE:
+            _write_usual_size(tables, glances, world, vehicle, patrols, out)
+        else:
+            _write_any_size(tables, world, vehicle, view, patrols, out)
+
+
+@noinline
+def _write_any_size(
+    tables: Tables, world: WorldRecord, vehicle: Vehicle, view: View, patrols: int, out: Array
+) -> None:
+    for line in range(view.rows):
+        for place in range(view.cols):
+            row, col = cell_from(vehicle, view.rows // 2 - line, place - view.cols // 2)
+            terrain = tables.cells[nearest_index(world, row, col)].terrain
+            out[unsigned(PLANES_AT + line * view.cols + place)] = _OF_CODE[terrain]
+    _write_all_but_enemies(world, vehicle, view, out)
+    for index in range(patrols):
+        _add_patrol(view, world, vehicle, out, tables.patrols[world.first_enemy + index])
+
+
+@noinline
+def _write_usual_size(
+    tables: Tables, glances: Array, world: WorldRecord, vehicle: Vehicle, patrols: int, out: Array
+) -> None:
+    view, strips = View(GRID, SIDE, SIDE), stack_words(SIDE)
+    pose: Any = _Pose(
+        as_int64(vehicle.row),
+        as_int64(vehicle.col),
+        as_int64(vehicle.heading),
+        as_int64(vehicle.steps),
+    )
+    near = as_int64(glances[nearest_index(world, pose.row, pose.col)].enemies)
+    way, onward = pose.heading & 1, sum(forward_step(pose.heading))
+    track, place, length = track_of(world, pose.row, pose.col, way)
+    for line in range(SIDE):
+        at = track + min(max(place + (RADIUS - line) * onward, -1), length)
+        strips[line] = glances[unsigned(at)].strips[unsigned(way)]
+    backward = pose.heading >> 1  # A strip runs east or south.
+    first, stride = 4 * (SIDE - 1) * backward, 4 - 8 * backward
+    for line in range(SIDE):  # The next line, or plane, overwrites the eighth value.
+        write_nibbles(
+            out, PLANES_AT + line * SIDE, as_int64(strips[line]), first, stride, 1 / CODES
+        )
+    _write_all_but_enemies(world, pose, view, out)
+    while near:
+        index, near = trailing_zeros(near), near & near - 1
+        while index < patrols:
+            patrol = tables.patrols[unsigned(world.first_enemy + index)]
+            _add_patrol(view, world, pose, out, patrol)
+            index += BITS
+
+
+@inline
+def prefetch_grid(
+    tables: Tables, glances: Array | None, world: WorldRecord, vehicle: Vehicle
+) -> None:
+    if glances is None:
+        return
+    for way in range(2):
+        track, place, _ = track_of(world, vehicle.row, vehicle.col, way)
+        for off in (-RADIUS, RADIUS):
+            prefetch_item(glances, track + place + off)
+    for index in (0, 2, 5, 8, 10):
+        prefetch_item(tables.patrols, world.first_enemy + index)
+
+
+@inline
+def _write_all_but_enemies(world: WorldRecord, vehicle: Vehicle, view: View, out: Array) -> None:
+    size = view.rows * view.cols
+    for index in range(PLANES_AT + _PIECES * size, PLANES_AT + (_DAMAGE + 1) * size):
+        out[unsigned(index)] = 0
+    for heading in range(HEADINGS):
+        out[SENSOR_SIZE + heading] = 0
+    out[unsigned(SENSOR_SIZE + vehicle.heading)] = 1
+    add_piece(view, vehicle, out, TARGET, world.target_row, world.target_col)
+
+
+@inline
+def _add_patrol(
+    view: View, world: WorldRecord, vehicle: Vehicle, out: Array, patrol: Patrol
+) -> None:
+    row, col = enemy_position(patrol, vehicle.steps)
+    add_piece(view, vehicle, out, ENEMY, row, col)
+    row, col = enemy_position(patrol, vehicle.steps + 1)
+    add_piece(view, vehicle, out, ENEMY_NEXT, row, col)
+    add_fire(view, world, vehicle, out, patrol, row, col)
+
+
+@inline
+def add_piece(view: View, vehicle: Vehicle, out: Array, plane: int, row: int, col: int) -> None:
+    """Put a piece on a cell, if that is in view. `plane` is `TARGET`, `ENEMY` or `ENEMY_NEXT`."""
+    line, place = _in_view(view, vehicle, row, col)
+    is_seen = (unsigned(line) < unsigned(view.rows)) & (unsigned(place) < unsigned(view.cols))
+    spot, size = PLANES_AT + (line * view.cols + place) * is_seen, view.rows * view.cols
+    if view.kind == GRID:
+        at = unsigned(spot + _PIECES * size)
+        out[at] = _OF_CODE[
+            unsigned(int(out[at] * np.float32(CODES)) | is_seen << (ENEMY_NEXT - plane))
+        ]
+    elif is_seen:
+        out[unsigned(spot + plane * size)] = 1
+
+
+@inline
+def add_fire(
+    view: View, world: WorldRecord, vehicle: Vehicle, out: Array, arms: Patrol, row: int, col: int
+) -> None:
+    """Add the damage of an enemy that fires from a cell."""
+    rows, cols, harm = arms.reach_rows, arms.reach_cols, arms.damage / world.resistance
+    one = _in_view(view, vehicle, max(row - rows, 0), max(col - cols, 0))
+    other = _in_view(
+        view, vehicle, min(row + rows, world.rows - 1), min(col + cols, world.cols - 1)
+    )
+    top, bottom = min(one[0], other[0]), max(one[0], other[0])
+    left, right = min(one[1], other[1]), max(one[1], other[1])
+    origin = PLANES_AT + (_DAMAGE if view.kind == GRID else DAMAGE_NEXT) * view.rows * view.cols
+    if view.kind == GRID and view.rows == SIDE:  # All cells at once beat a few in turn.
+        for spot in range(SIDE**2):
+            is_hit = _within(_LINES[spot], top, bottom) & _within(_PLACES[spot], left, right)
+            total = out[unsigned(origin + spot)] + np.float32(harm) * np.float32(is_hit)
+            out[unsigned(origin + spot)] = total if total < 1 else np.float32(1)
+        return
+    for line in range(max(top, 0), min(bottom + 1, view.rows)):
+        for place in range(max(left, 0), min(right + 1, view.cols)):
+            at = unsigned(origin + line * view.cols + place)
+            out[at] = min(out[at] + harm, 1.0)
+
+
+@inline
+def _within(value: np.int32, low: int, high: int) -> bool:
+    return bool((np.int32(low) <= value) & (value <= np.int32(high)))
+
+
+@inline
+def _in_view(view: View, vehicle: Vehicle, row: int, col: int) -> tuple[int, int]:
+    """A cell's row and column in a plane, which may lie outside it."""
+    if view.kind == WHOLE_MAP:
+        return int(row), int(col)
+    ahead, right = offset_of(vehicle, row, col)
+    return view.rows // 2 - ahead, view.cols // 2 + right

@@ -1,0 +1,68 @@
+"""The forms in which a map may be given, and its check."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from gym_gridwar._util.checks import as_list, plain, shown
+from gym_gridwar.errors import WorldError
+from gym_gridwar.mission.constants import MAX_SIDE, SYMBOLS, Terrain
+
+_SYMBOL_OF: dict[object, str] = {
+    key: symbol for code, symbol in enumerate(SYMBOLS) for key in (code, symbol)
+}
+_MAP_HINT = (
+    f"use rows of terrain symbols, of codes from 0 to {len(SYMBOLS) - 1}, or of obstacle flags"
+)
+
+
+def checked_map(value: object) -> tuple[str, ...]:
+    given = value.split() if isinstance(value := plain(value), str) else as_list(value)
+    if given is None and hasattr(value, "__array__"):  # A tensor, a table or an image.
+        given = as_list(np.asarray(value))
+    if given is None:
+        raise WorldError(f"map: found {shown(value)}; {_MAP_HINT}")
+    rows = tuple(map(str, given)) if all(isinstance(row, str) for row in given) else _spelt(given)
+    if not rows or not rows[0]:
+        raise WorldError("map: it is empty; give at least one row of terrain symbols")
+    if max(len(rows), len(rows[0])) > MAX_SIDE:
+        raise WorldError(
+            f"map: found {len(rows):,} rows by {len(rows[0]):,} columns; "
+            f"the limit is {MAX_SIDE:,} each way"
+        )
+    for index, row in enumerate(rows):
+        if rest := row.lstrip(SYMBOLS):
+            raise WorldError(
+                f"map row {index}, column {len(row) - len(rest)}: unknown terrain symbol "
+                f"{rest[0]!r}; use one of {' '.join(SYMBOLS)}"
+            )
+        if len(row) != len(rows[0]):
+            raise WorldError(
+                f"map row {index}: it has {len(row)} cells and row 0 has {len(rows[0])}; "
+                "rows must be of equal length"
+            )
+    return rows
+
+
+def _spelt(given: list[Any]) -> tuple[str, ...]:
+    """Rows of symbols, from rows of cells."""
+    rows = [[*row] if isinstance(row, str) else as_list(row) for row in given]
+    lines = []
+    for index, row in enumerate(rows):
+        if row is None:
+            raise WorldError(f"map row {index}: found {shown(given[index])}; {_MAP_HINT}")
+        lines.append("".join([_symbol(index, col, cell) for col, cell in enumerate(row)]))
+    cells = (cell for row in rows for cell in row or ())
+    if {*"".join(lines)} == {".", ":"} and not any(isinstance(c, str | Terrain) for c in cells):
+        text = "map: 0 and 1 are flat and gravel; if 1 is an obstacle, give True and False"
+        warnings.warn(text, stacklevel=5)
+    return tuple(lines)
+
+
+def _symbol(row: int, col: int, cell: object) -> str:
+    if isinstance(cell, bool | np.bool_):
+        return SYMBOLS[Terrain.MOUNTAIN if cell else Terrain.FLAT]
+    if isinstance(cell, int | float | str | np.generic) and cell in _SYMBOL_OF:
+        return _SYMBOL_OF[cell]
+    raise WorldError(f"map row {row}, column {col}: found {shown(cell)}; {_MAP_HINT}")

@@ -1,0 +1,171 @@
+"""The `.map` and `.scen` files of the Moving AI pathfinding benchmarks."""
+
+import hashlib
+import os
+import re
+import warnings
+from pathlib import Path, PureWindowsPath
+
+import numpy as np
+
+from gym_gridwar._util.checks import shown, whole_number
+from gym_gridwar._util.files import read_text
+from gym_gridwar.errors import WorldError
+from gym_gridwar.mission.constants import MAX_SIDE, Heading
+from gym_gridwar.mission.maps.generate import CASES
+from gym_gridwar.mission.maps.landscape import Dice
+from gym_gridwar.mission.maps.routes import regions, routes_to
+from gym_gridwar.mission.maps.world_file import inside
+from gym_gridwar.mission.world import Cell, Costs, Scenario, World
+
+SUFFIXES = (".scen", ".map")
+MAX_FILE_BYTES = 16 << 20
+
+_THEIRS, _OURS = ".G@OTSW", "..^^To~"
+_TRANSLATION = str.maketrans(_THEIRS + _THEIRS.lower(), _OURS * 2)
+_UNKNOWN = re.compile(f"[^{_THEIRS}{_THEIRS.lower()}]")
+_COLUMNS = ("width", "height", "start x", "start y", "goal x", "goal y")
+_Lines = list[tuple[int, str]]
+
+
+def journeys_in(path: Path, text: str) -> dict[str, World]:
+    """The worlds of either kind of file, by case name: their number, from 0."""
+    lines = _lines(text)
+    with inside(f"{path}, "):
+        is_map = path.suffix.lower() == ".map"
+        return _seeded(path.stem, _scenario(lines)) if is_map else _listed(path, lines)
+
+
+def _lines(text: str) -> _Lines:
+    numbered = enumerate(text.split("\n"), 1)
+    return [(number, line.strip()) for number, line in numbered if line.strip()]
+
+
+def _scenario(lines: _Lines) -> Scenario:
+    """Its budgets cover the fastest way between any two cells, with a turn before each move."""
+    bare = Scenario(_rows(lines))
+    time = max(2 * 2 * regions(bare.terrain)[1] + 2, bare.timeout)
+    return Scenario(bare.map, timeout=time, fuel=Costs().flat.fuel * time, max_steps=time)
+
+
+def _rows(lines: _Lines) -> tuple[str, ...]:
+    sizes, rest = {}, iter(lines)
+    for number, line in rest:
+        key, *values = line.lower().split()
+        if key == "map" and not values:
+            break
+        if key in ("height", "width") and key not in sizes and len(values) == 1:
+            sizes[key] = _number(f"line {number}, {key}", values[0], 1, MAX_SIDE)
+        elif key != "type":
+            hint = "a map begins with the lines type, height, width and map"
+            raise WorldError(f"line {number}: found {shown(line)}; {hint}")
+    for key in sorted({"height", "width"} - sizes.keys()):
+        raise WorldError(f"header: the line '{key} N' is missing")
+    rows = [*rest]
+    for number, row in rows:
+        if unknown := _UNKNOWN.search(row):
+            raise WorldError(
+                f"line {number}, column {unknown.start() + 1}: unknown symbol {unknown[0]!r}; "
+                f"use one of {' '.join(_THEIRS)}"
+            )
+        if len(row) != sizes["width"]:
+            raise WorldError(
+                f"line {number}: it has {len(row)} cells, and the width is {sizes['width']}"
+            )
+    if len(rows) != sizes["height"]:
+        raise WorldError(
+            f"line {lines[-1][0]}: the map ends after {len(rows)} rows, "
+            f"and the height is {sizes['height']}"
+        )
+    return tuple(row.translate(_TRANSLATION) for _, row in rows)
+
+
+def _number(place: str, text: str, low: int, high: int) -> int:
+    value = int(text) if re.fullmatch("-?[0-9]{1,18}", text) else text
+    return whole_number(place, value, low, high, WorldError)
+
+
+def _seeded(stem: str, scenario: Scenario) -> dict[str, World]:
+    """In the largest region, each from the farther half of the cells. The map alone fixes them."""
+    terrain, cols = scenario.terrain, scenario.shape[1]
+    numbers = regions(terrain)[0].ravel()
+    cells = np.flatnonzero(numbers == np.bincount(numbers[numbers >= 0], minlength=1).argmax())
+    if len(cells) < 2:
+        raise WorldError("map: no two passable cells touch, so there is no journey")
+    dice, worlds = Dice(hashlib.sha256("/".join(scenario.map).encode()).hexdigest()), {}
+    for index in range(CASES):
+        target = divmod(int(cells[dice.whole(0, len(cells) - 1)]), cols)
+        times = routes_to(terrain, target).time_to_go.take(cells)
+        far = cells[(times >= np.median(times)) & (times > 0)]
+        start = divmod(int(far[dice.whole(0, len(far) - 1)]), cols)
+        worlds[str(index)] = _journey(f"{stem}-{index}", scenario, start, target)
+    return worlds
+
+
+def _listed(path: Path, lines: _Lines) -> dict[str, World]:
+    if lines and not re.fullmatch(r"version\s+1(\.0+)?", lines[0][1].lower()):
+        raise WorldError(f"line {lines[0][0]}: found {shown(lines[0][1])}; expected 'version 1'")
+    scenarios: dict[str, Scenario] = {}
+    worlds, idle = {}, []
+    for index, (number, line) in enumerate(lines[1:]):
+        with inside(f"line {number}: "):
+            name, texts = _fields(line)
+            if name not in scenarios:
+                scenarios[name] = _scenario_beside(path, name)
+            start, target = _ends(texts, name, scenarios[name])
+            if start == target:
+                idle.append(number)
+            else:
+                worlds[str(index)] = _journey(
+                    f"{path.stem}-{index}", scenarios[name], start, target
+                )
+    if not worlds:
+        raise WorldError("journeys: there is none whose start and goal differ")
+    if idle:
+        text = f"{path}: left out lines {shown(idle)}, whose start is their goal"
+        warnings.warn(text, stacklevel=2)
+    return worlds
+
+
+def _fields(line: str) -> tuple[str, list[str]]:
+    """The map's name, which may hold spaces, and the values of `_COLUMNS`."""
+    head, *values = line.rsplit(None, len(_COLUMNS) + 1)
+    if len(bucket_and_name := head.split(None, 1)) < 2:
+        expected = f"bucket, map, {', '.join(_COLUMNS)} and length"
+        raise WorldError(f"found {len(line.split())} fields; expected {expected}")
+    return bucket_and_name[1], values[:-1]
+
+
+def _scenario_beside(path: Path, name: str) -> Scenario:
+    """Files name their maps with the folders of whoever made them."""
+    parts = PureWindowsPath(name).parts  # It takes both kinds of slash.
+    places = [
+        folder.joinpath(*own)
+        for folder in (path.parent, path.absolute().parent.parent)
+        for own in (parts, parts[-1:])
+    ]
+    if (found := next(filter(os.path.isfile, places), None)) is None:
+        raise WorldError(f"the map {shown(name)} is missing; put it in {path.absolute().parent}")
+    lines = _lines(read_text(found, MAX_FILE_BYTES, WorldError))
+    with inside(f"{found}, "):
+        return _scenario(lines)
+
+
+def _ends(texts: list[str], name: str, scenario: Scenario) -> tuple[Cell, Cell]:
+    rows, cols = scenario.shape
+    width, height = (_number(*each, 0, 10**9) for each in zip(_COLUMNS[:2], texts, strict=False))
+    if (width, height) != (cols, rows):
+        raise WorldError(
+            f"found width {width} and height {height}; {shown(name)} has {cols} and {rows}"
+        )
+    each = zip(_COLUMNS[2:], texts[2:], (cols, rows) * 2, strict=True)
+    start_x, start_y, goal_x, goal_y = (_number(key, text, 0, side - 1) for key, text, side in each)
+    return (start_y, start_x), (goal_y, goal_x)
+
+
+def _journey(name: str, scenario: Scenario, start: Cell, target: Cell) -> World:
+    """The files give no heading, so the vehicle faces its target."""
+    down, across = target[0] - start[0], target[1] - start[1]
+    if abs(down) >= abs(across):
+        return World(name, scenario, start, Heading.SOUTH if down > 0 else Heading.NORTH, target)
+    return World(name, scenario, start, Heading.EAST if across > 0 else Heading.WEST, target)

@@ -1,0 +1,109 @@
+"""Patrols for users' own maps."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from boltons.iterutils import bucketize
+
+from gym_gridwar._util.checks import whole_number
+from gym_gridwar.errors import SearchLimitError, WorldError
+from gym_gridwar.mission.maps.catalog import WorldSpec, load_worlds
+from gym_gridwar.mission.maps.generate import MAX_SEED
+from gym_gridwar.mission.maps.landscape import Dice
+from gym_gridwar.mission.maps.posting import (
+    CELLS_OF_SIDE_PER_ENEMY,
+    is_solvable,
+    patrol_across,
+    usual_legs,
+)
+from gym_gridwar.mission.maps.routes import routes_to
+from gym_gridwar.mission.tables.build import build_tables
+from gym_gridwar.mission.world import MAX_ENEMIES, Cell, Enemy, World
+from gym_gridwar.mission.world_set import WorldSet
+
+_ROUNDS = 20
+
+
+def add_patrols(world: WorldSpec, count: int | None = None, *, seed: int = 0) -> WorldSet:
+    """The same worlds, with patrols across their routes as the generator places them.
+
+    Each that was solvable stays so. Where the ground is too narrow, a patrol's square is smaller.
+
+    Args:
+        world: Anything that `load_worlds` takes.
+        count: For each map. By default one for every four cells of its side, or as many as fit.
+        seed: It fixes them.
+    """
+    worlds, seed = load_worlds(world), whole_number("seed", seed, 0, MAX_SEED, WorldError)
+    if count is not None:
+        count = whole_number("count", count, 0, MAX_ENEMIES, WorldError)
+    patrolled = {}
+    for scenario, own in bucketize(list(worlds), lambda each: each.scenario).items():
+        usual = max(round(own[0].size / CELLS_OF_SIDE_PER_ENEMY), 1)
+        added = _Posts(own, seed).fill(usual if count is None else count)
+        if len(added) < (1 if count is None else count):
+            raise WorldError(
+                f"{own[0].name}: only {len(added)} patrols could be put across the solvable "
+                "journeys of its map and leave them so"
+            )
+        patrolled[scenario] = replace(scenario, enemies=(*scenario.enemies, *added))
+    return WorldSet(replace(each, scenario=patrolled[each.scenario]) for each in worlds)
+
+
+class _Posts:
+    """For the worlds of one scenario."""
+
+    def __init__(self, worlds: list[World], seed: int) -> None:
+        self._scenario, self._dice = worlds[0].scenario, Dice(f"patrols/{seed}")
+        self._terrain, self._starts = self._scenario.terrain, {each.start for each in worlds}
+        self._added: list[Enemy] = []
+        self._worlds = worlds
+        self._lay_out()
+        self._worlds = [each for at, each in enumerate(worlds) if self._can_be_won(at)]
+
+    def fill(self, count: int) -> list[Enemy]:
+        for _ in range(_ROUNDS if self._worlds else 0):
+            if (settled := len(self._added)) == count:
+                break
+            taken = {cell for enemy in self._added for cell in enemy.corners}
+            self._added += filter(None, [self._draw(taken) for _ in range(count - settled)])
+            self._lay_out()
+            for at in range(len(self._worlds) if len(self._added) > settled else 0):
+                # To take an enemy away never makes an earlier journey harder.
+                while len(self._added) > settled and not self._can_be_won(at):
+                    self._added.remove(self._nearest(self._worlds[at], self._added[settled:]))
+                    self._lay_out()
+        return self._added
+
+    def _draw(self, taken: set[Cell]) -> Enemy | None:
+        world = self._worlds[self._dice.whole(0, len(self._worlds) - 1)]
+        route = self._route(world)
+        for legs in (usual_legs(world.size), (1, 1), (0, 0)):
+            if enemy := patrol_across(self._scenario.map, route, [], legs, taken, self._dice):
+                return None if enemy.position in self._starts else enemy
+        return None
+
+    def _route(self, world: World) -> list[Cell]:
+        return routes_to(self._terrain, world.target).route(world.start)
+
+    def _nearest(self, world: World, enemies: list[Enemy]) -> Enemy:
+        route = self._route(world)
+        return min(
+            enemies,
+            key=lambda enemy: min(
+                abs(row - down) + abs(col - across)
+                for row, col in enemy.corners
+                for down, across in route
+            ),
+        )
+
+    def _lay_out(self) -> None:
+        scenario = replace(self._scenario, enemies=(*self._scenario.enemies, *self._added))
+        self._trial = [replace(each, scenario=scenario) for each in self._worlds]
+        self._tables = build_tables(self._trial)
+
+    def _can_be_won(self, at: int) -> bool:
+        time_to_go = routes_to(self._terrain, self._trial[at].target).time_to_go
+        with suppress(SearchLimitError):
+            return is_solvable(self._trial[at], self._tables, at, time_to_go)
+        return False
