@@ -27,11 +27,13 @@ class WithPolicies(ParallelEnvHolder, ParallelEnv[str, Any, Any]):  # type: igno
         policies: A dict from an agent, or a team such as "enemy", to anything that `make` takes.
     """
 
+    _leaves_an_agent = True
+
     def __init__(self, env: Any, policies: Mapping[str, object]) -> None:
         if not isinstance(env, ParallelEnv):
             raise ValueError(f"env: found {shown(env)}; use a PettingZoo parallel env")
         self.env, self.metadata = env, dict(env.metadata)
-        self._crews = Crews(env, policies, _plays_apart)
+        self._crews = Crews(env, policies, _plays_apart, self._leaves_an_agent)
         self._delegated = {agent for _, agents in self._crews for agent in agents}
         self.possible_agents = self._own(env.possible_agents)
         self.agents: list[str] = []
@@ -69,6 +71,9 @@ class WithPolicies(ParallelEnvHolder, ParallelEnv[str, Any, Any]):  # type: igno
         check_agents(actions, self.agents, self.possible_agents)
         for agent in self.agents:
             self._check_action(agent, actions[agent])
+        return self._step_with(actions)
+
+    def _step_with(self, actions: dict[str, Any]) -> tuple[dict[str, Any], ...]:
         everyone, playing = dict(actions), set(self.env.agents)
         for seated, crew in self._crews:
             agents = [agent for agent in crew if agent in playing]
@@ -163,7 +168,7 @@ def seeds_for_policies(seed: int) -> np.random.Generator:
 
 
 def next_seed(seeds: np.random.Generator) -> int:
-    """As `seeds.integers(2**63)`, in a tenth of the time."""
+    """As `seeds.integers(2**63)`, without its overhead."""
     return int(seeds.bit_generator.random_raw()) >> 1
 
 

@@ -21,7 +21,7 @@ app = typer.Typer(
 # In the order of the help. Each is the function of its name, in the module of its name.
 for _name in (
     *("evaluate", "battle", "ladder", "evolve", "profile", "train", "export", "leaderboard"),
-    *("watch", "play", "pareto", "learn_rules", "check_trace", "bench"),
+    *("watch", "replay", "play", "pareto", "learn_rules", "check_trace", "bench"),
 ):
     app.command()(resolve_name(f"{__name__}.{_name}:{_name}"))
 for _name in ("worlds", "reproduce"):

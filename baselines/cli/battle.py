@@ -8,7 +8,7 @@ import typer
 import baselines
 from baselines.cli import options
 from baselines.cli.output import aside, print_table
-from baselines.evaluation.stats import figure_of
+from baselines.stats import figure_of
 from gym_gridwar._util.checks import printable
 
 

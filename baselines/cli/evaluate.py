@@ -2,17 +2,21 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import gymnasium as gym
+import pettingzoo
 import typer
 
 import baselines
 from baselines.cli import options
 from baselines.cli.output import aside, print_table
-from baselines.evaluation.results import Results, check_results_path
-from baselines.evaluation.stats import Estimate
+from baselines.results.files import check_results_path
+from baselines.results.results import Results
 from baselines.runner.executors import executor_for
+from baselines.stats import Estimate
+from gym_gridwar._util.checks import one_of
+from gym_gridwar._util.files import check_writable
 from gym_gridwar.mission import Outcome
 
 _JSON_KEYS = (
@@ -36,7 +40,7 @@ def evaluate(
     static: options.Static = False,
     observation: options.Observation = "sensors",
     seed: options.Seed = 0,
-    seeds: Annotated[int, options.whole("How many seeds. Two or more give intervals.")] = 1,
+    seeds: Annotated[int, options.whole("How many seeds.")] = 1,
     settings: options.Settings = None,
     out: Annotated[Path | None, options.path("Save the episodes as .json or .csv.")] = None,
     jobs: options.Jobs = 1,
@@ -46,8 +50,24 @@ def evaluate(
     ] = None,
     as_json: options.Json = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print only CSV.")] = False,
+    game: Annotated[
+        str, typer.Option(help="mission; escape, from live enemies; or enemies, to drive those.")
+    ] = "mission",
+    against: Annotated[
+        str | None, typer.Option(help="The other side of a hunt. Default: online-ea or replan.")
+    ] = None,
+    compare: Annotated[
+        str | None, typer.Option(metavar="POLICY", help="Compare the others with this one.")
+    ] = None,
+    plot: Annotated[Path | None, options.path("Plot into a .png, .svg or .pdf.")] = None,
 ) -> None:
-    """Play policies on mission worlds, and compare them with the optimum."""
+    """Play policies on every world, and compare them with the optimum or with each other."""
+    game = one_of("game", game, ("mission", "escape", "enemies"))
+    if plot:
+        from baselines.figures import check_plot_path
+
+        check_plot_path(plot)
+        check_writable(plot)
     if as_json and as_csv:
         raise ValueError("--json and --csv both take standard output; choose one")
     if out:
@@ -55,14 +75,12 @@ def evaluate(
         if journal and out.resolve() == journal.resolve():
             raise ValueError("--out would replace the --journal; give each a file of its own")
     with aside():
-        chosen = options.make_policies(policies or baselines.names(), settings)
-    env = gym.make(
-        "GridWar/Mission-v0",
-        world=world or "paper",
-        case=case,
-        static=static,
-        observation=observation,
-    )
+        chosen = options.make_policies(policies or baselines.names(game), settings)
+    if compare is not None:
+        if as_json or as_csv:
+            raise ValueError("--compare prints a table; leave out --json and --csv")
+        compare = one_of("policy for --compare", compare, chosen)
+    env = _env(game, against, static, world=world or "paper", case=case, observation=observation)
     with aside(), executor_for(jobs, scheduler) as executor:
         results = baselines.evaluate(
             chosen, env, seed=seed, seeds=seeds, executor=executor, journal=journal, progress=True
@@ -74,32 +92,58 @@ def evaluate(
         elif as_csv:
             print(results.to_csv(), end="")
         else:
-            _print_tables(results, {name for name, policy in chosen.items() if policy.privileged})
-    finally:  # A closed pipe must not cost the file.
+            privileged = {name for name, policy in chosen.items() if policy.privileged}
+            _print_tables(results, game, privileged)
+            if compare is not None:
+                _print_comparison(results, compare)
+    finally:  # A closed pipe must not cost the files.
         if out:
             results.save(out)
+        if plot:
+            results.plot(plot)
 
 
-def _print_tables(results: Results, privileged: set[str]) -> None:
+def _env(game: str, against: str | None, static: bool, **own: Any) -> Any:
+    if game == "mission":
+        if against is not None:
+            raise ValueError("--against is for a hunt; add --game escape or --game enemies")
+        return gym.make("GridWar/Mission-v0", static=static, **own)
+    if static:
+        raise ValueError("--static is for the mission; in a hunt the enemies choose their moves")
+    options.allow_local_modules([against or ""])
+    if game == "escape":
+        return gym.make("GridWar/Escape-v0", enemy=against or "online-ea", **own)
+    return pettingzoo.make("parallel", "GridWar/Enemies-v0", vehicle=against or "replan", **own)
+
+
+def _print_tables(results: Results, game: str, privileged: set[str]) -> None:
     summaries = [results.summary(policy) for policy in results.policies]
     first = summaries[0]
     digits = 0 if first.seeds == 1 else 1
     sizes = [f"size {size}\nof {count}" for size, count in first.worlds_by_size.items()]
-    print_table(
-        "Worlds solved" + (f" (mean of {first.seeds} seeds, 95% interval)" if digits else ""),
-        ["policy", *sizes, f"all\nof {first.worlds}", "at best\ntime", "time /\nbest", "regret"],
+    header = [
+        "policy",
+        *sizes,
+        f"all\nof {first.worlds}",
+        "at best\ntime",
+        "time /\nbest",
+        "regret",
+    ]
+    rows = [
         [
-            [
-                summary.policy + "*" * (summary.policy in privileged),
-                *(solved.text(digits) for solved in summary.solved_by_size.values()),
-                summary.solved.text(digits),
-                summary.at_optimal_time.text(digits),
-                _text(summary.time_ratio),
-                _text(summary.regret),
-            ]
-            for summary in summaries
-        ],
-    )
+            summary.policy + "*" * (summary.policy in privileged),
+            *(f"{solved.mean:.{digits}f}" for solved in summary.solved_by_size.values()),
+            summary.solved.text(digits),
+            f"{summary.at_optimal_time.mean:.{digits}f}",
+            _text(summary.time_ratio),
+            _text(summary.regret),
+        ]
+        for summary in summaries
+    ]
+    shown = slice(None if game == "mission" else -3)  # A hunt has no optimum.
+    title = "Worlds in which the vehicle was stopped" if game == "enemies" else "Worlds solved"
+    seeds = f"mean of {first.seeds} seeds, " * digits
+    print_table(f"{title} ({seeds}95% interval)", header[shown], [row[shown] for row in rows])
     seen = [each.label for each in Outcome if any(each.label in s.outcomes for s in summaries)]
     print_table(
         "Outcomes (episodes)",
@@ -111,8 +155,15 @@ def _print_tables(results: Results, privileged: set[str]) -> None:
     )
     if privileged:
         print("* Privileged: plans on the whole world, not from the sensors.")
-    if first.seeds == 1:
-        print("One seed. Add --seeds 10 for intervals.")
+
+
+def _print_comparison(results: Results, other: str) -> None:
+    each = [results.compare(policy, other) for policy in results.policies if policy != other]
+    print_table(
+        f"Less {other}, world by world (95% interval)",
+        ["policy", "solved", "regret", "better in", "worse in"],
+        [[c.policy, c.solved.text(1), _text(c.regret), len(c.better), len(c.worse)] for c in each],
+    )
 
 
 def _text(figure: Estimate | None) -> str:

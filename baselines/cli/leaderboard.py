@@ -29,7 +29,7 @@ def leaderboard(
     if (journals or plot) and not ladder:
         raise ValueError("--journals and --plot are for a --ladder")
     if plot:
-        from baselines.plots.figures import check_plot_path
+        from baselines.figures import check_plot_path
 
         check_plot_path(plot)
         check_writable(plot)

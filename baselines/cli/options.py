@@ -49,7 +49,7 @@ def _whole_number(text: str | int) -> int:
 OneWorld = Annotated[str, typer.Option(help="A world's name, or a file.")]
 Case = Annotated[str | None, typer.Option(help="Only this case of each scenario.")]
 Static = Annotated[bool, typer.Option("--static", help="Keep every enemy where it starts.")]
-Observation = Annotated[str, typer.Option(help="What the policy sees: sensors, view or map.")]
+Observation = Annotated[str, typer.Option(help="What the policy sees: sensors, view, grid or map.")]
 Seed = Annotated[int, whole("The first seed.")]
 Seeds = Annotated[int, whole("How many seeds.")]
 ReportFolder = Annotated[Path, path("A folder. A run in it resumes.")]

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from baselines.evaluation.stats import from_figure
+from baselines.stats import from_figure
 from gym_gridwar._util.checks import printable
 from gym_gridwar._util.extras import require
 from gym_gridwar.errors import MissingExtraError, SearchLimitError

@@ -31,7 +31,7 @@ def pareto(
 ) -> None:
     """Give a world's exact Pareto front over time, fuel and resistance."""
     if out:
-        from baselines.plots.figures import check_plot_path
+        from baselines.figures import check_plot_path
 
         check_plot_path(out)
         check_writable(out)

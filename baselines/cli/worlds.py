@@ -1,4 +1,4 @@
-"""`gridwar worlds`: list, show, check and generate."""
+"""`gridwar worlds`: list, show, check, patrol and generate."""
 
 import json
 import sys
@@ -13,10 +13,10 @@ from baselines.cli import options
 from baselines.cli.output import USER_ERRORS, complain, print_table
 from gym_gridwar import mission
 from gym_gridwar._util.checks import printable, whole_number
-from gym_gridwar._util.files import write_text
+from gym_gridwar._util.files import check_writable, write_text
 from gym_gridwar.display.video import write_picture
 
-app = typer.Typer(help="List, show, check and generate mission worlds.")
+app = typer.Typer(help="List, show, check, patrol and generate mission worlds.")
 
 Worlds = Annotated[
     list[str] | None,
@@ -78,7 +78,7 @@ def show(
 
 @app.command()
 def check(worlds: Worlds = None) -> None:
-    """Check that worlds are well formed and solvable, and give each one's optimum."""
+    """Check that worlds are well formed and solvable, and give the optimum or the cause."""
     sound = True
     for spec in worlds or ["paper"]:
         try:
@@ -92,12 +92,30 @@ def check(worlds: Worlds = None) -> None:
 
 
 def _report_optimum(world: mission.World) -> bool:
-    best = mission.solve(world)
-    verdict = "unsolvable: no sequence of actions succeeds"
-    if best:
+    from gym_gridwar.mission.diagnosis import cause_of_failure
+
+    if best := mission.solve(world):
         verdict = f"solvable: time {best.time}, fuel left {best.fuel}, resistance {best.resistance}"
+    else:
+        verdict = f"unsolvable for its {cause_of_failure(world)}"
     print(f"{printable(world.name)}: {verdict}")
     return best is not None
+
+
+@app.command()
+def patrol(
+    world: Annotated[str, typer.Argument(help="One scenario: a name, or a file of any kind.")],
+    out: Annotated[Path, options.path("The .toml file to write.")],
+    count: Annotated[int | None, options.whole("Default: one for four cells of side.")] = None,
+    seed: Annotated[int, options.whole("Fixes where they are.")] = 0,
+    force: Annotated[bool, typer.Option("--force", help="Replace the file.")] = False,
+) -> None:
+    """Add patrols across a map's journeys, which stay solvable."""
+    check_writable(out)
+    if out.is_file() and not force:
+        raise ValueError(f"{out}: it exists; add --force to replace it")
+    mission.save_worlds(out, mission.add_patrols(world, count, seed=seed))
+    print(printable(str(out)))
 
 
 @app.command()

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from baselines.evaluation.stats import Estimate, estimate, mean_of, on_scale, rate, scaled
 from baselines.runner.jobs import run_jobs
 from baselines.runner.progress import progress_bar
+from baselines.stats import Estimate, estimate, mean_of, on_scale, rate, scaled
 from gym_gridwar._util.checks import shown, whole_number
 from gym_gridwar._util.docstrings import with_options_of
 from gym_gridwar.policies.registry import is_several, listed

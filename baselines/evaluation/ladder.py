@@ -14,10 +14,10 @@ from typing import Any
 import numpy as np
 
 from baselines.evaluation.battles import share_of
-from baselines.evaluation.stats import Estimate, mean_of, scaled
 from baselines.robocode.rumble import SAMPLE, approximate_rank
 from baselines.runner.jobs import run_jobs
 from baselines.runner.journal import Journal
+from baselines.stats import Estimate, mean_of, scaled
 from gym_gridwar._util.checks import as_list, plain, shown, whole_number
 from gym_gridwar._util.files import PathLike, path_of
 from gym_gridwar._util.schema import Real

@@ -1,4 +1,4 @@
-"""Scores a policy in any Gymnasium env. Only the mission has an optimum: see `missions`."""
+"""Scores a policy in any Gymnasium env."""
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
@@ -11,8 +11,8 @@ from boltons.iterutils import chunked
 
 from baselines.evaluation.rollout import rollout
 from baselines.evaluation.side_by_side import SideBySide, batch_size
-from baselines.evaluation.stats import Estimate, estimate, rate
 from baselines.runner.jobs import run_groups
+from baselines.stats import Estimate, estimate, rate
 from gym_gridwar._util.checks import shown, whole_number
 from gym_gridwar.policies.policy import Env, Policy
 from gym_gridwar.policies.registry import named

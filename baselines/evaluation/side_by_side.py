@@ -1,7 +1,6 @@
 """Many episodes in one batch, where that gives exactly what `rollout` gives one by one."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -34,7 +33,7 @@ def batch_size(policy: Policy, env: Any, is_shared: bool) -> int:
 
 def _has_twin(env: Any) -> bool:
     """A wrapper, a subclass or a patch may do anything. A network rounds by its batch's size."""
-    if env.render_mode == "human" or not {"reset", "step"}.isdisjoint(vars(env)):
+    if getattr(env, "render_mode", None) == "human" or not {"reset", "step"}.isdisjoint(vars(env)):
         return False
     if type(env) is EscapeEnv:
         return all(type(crew[0].policy) in _EXACT_ENEMIES for crew in env._game._crews)
@@ -52,25 +51,22 @@ def _twin(env: Any, count: int) -> NativeVectorEnv[Any]:
     return kind._for_one_episode(env._game, count)
 
 
-@dataclass
 class SideBySide:
     """An episode for each of `seeds`, as in the single `env`. Iterate over it to play them."""
 
-    policy: Policy
-    env: Any
-    seeds: Sequence[int]
-    options: dict[str, Any] | None = None
-
-    def __post_init__(self) -> None:
-        self.envs = _twin(self.env, len(self.seeds))
+    def __init__(
+        self, policy: Policy, env: Any, seeds: Sequence[int], options: dict[str, Any] | None = None
+    ) -> None:
+        self.policy, self.seeds, self.envs = policy, seeds, _twin(env, len(seeds))
         self.infos: dict[str, Array] = {}  # The latest of each episode.
+        policy._check_seat(env)
+        call_policy(policy.reset, env, seed=seeds[0])
+        self._first = self.envs.reset(seed=seeds, options=options)[0]
 
     def __iter__(self) -> Iterator[tuple[Array, Array]]:
         """Yield the episodes that have made a step, and their rewards."""
-        self.policy._check_seat(self.env)
-        call_policy(self.policy.reset, self.env, seed=self.seeds[0])
         act: Any = self.policy._for_many_episodes()
-        observations, _ = self.envs.reset(seed=self.seeds, options=self.options)
+        observations = self._first
         going, rows = np.arange(len(self.seeds)), np.zeros(len(self.seeds), np.intp)
         while len(going):
             chosen = np.asarray(call_policy(act, observations[going]))

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from baselines.evaluation.battles import round_robin
-from baselines.evaluation.missions import evaluate
-from baselines.evaluation.stats import scaled
+from baselines.evaluation.evaluating import evaluate
 from baselines.experiments.outside import Outside, measure_outside, rank_correlation
 from baselines.registry import make, names
+from baselines.stats import scaled
 from gym_gridwar._util.checks import whole_number
 from gym_gridwar.tanks import OPPONENTS
 

@@ -7,11 +7,12 @@ from typing import Any
 
 import gymnasium as gym
 
-from baselines.evaluation.episode import Episode
-from baselines.evaluation.missions import evaluate
-from baselines.evaluation.results import Results, only
-from baselines.evaluation.stats import Estimate, figure_of, rate
+from baselines.evaluation.evaluating import evaluate
 from baselines.experiments.reproduction import Run
+from baselines.results.episode import Episode
+from baselines.results.results import Results, only
+from baselines.results.summary import Summary, summary_of
+from baselines.stats import Estimate, figure_of, rate
 from gym_gridwar._util.extras import require
 
 POLICIES = ("rbp", "astar", "ep", "ep+", "ep+astar", "optimal")
@@ -28,7 +29,7 @@ def compare_with_paper(results: Results) -> dict[str, Any]:
     paper, hard = only(results, "paper"), only(results, "hard")
     policies = {}
     for policy in results.policies:
-        summary = paper.summary(policy)
+        summary = _summary(paper, policy)
         policies[policy] = {
             "solved": _solved(paper, policy, _PAPER_SOLVED),
             "solved_hard": _solved(hard, policy, _PAPER_SOLVED_HARD),
@@ -48,6 +49,11 @@ def compare_with_paper(results: Results) -> dict[str, Any]:
         },
         "worlds": _by_world(results),
     }
+
+
+def _summary(results: Results, policy: str) -> Summary:
+    """The paper's counts are of its own fixed worlds, so ours vary only with the seed too."""
+    return summary_of([each for each in results if each.policy == policy], for_these_worlds=True)
 
 
 def contest(results: Results, one: str, other: str, measure: str) -> dict[str, Any]:
@@ -76,7 +82,7 @@ def _solved(results: Results, policy: str, papers: dict[str, int]) -> dict[str, 
         if episode.policy == policy:
             counts[episode.seed] += episode.is_success
     return {
-        **figure_of(results.summary(policy).solved, counts.values()),
+        **figure_of(_summary(results, policy).solved, counts.values()),
         "paper": papers.get(policy),
     }
 

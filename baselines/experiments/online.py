@@ -12,12 +12,12 @@ import numpy as np
 from pydantic import NonNegativeInt
 
 from baselines.delegation import WithPolicies
-from baselines.evaluation.stats import estimate, figure_of, rate
 from baselines.experiments.reproduction import Run
 from baselines.hunt.online_ea import Exhaustive, OnlineEA
 from baselines.registry import make, names
 from baselines.runner.jobs import run_jobs
 from baselines.runner.journal import Journal
+from baselines.stats import estimate, figure_of, rate
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.hunt import LEVELS, HuntEnv
 from gym_gridwar.mission import Outcome, load_worlds

@@ -10,8 +10,8 @@ import numpy as np
 
 from baselines.evaluation.battles import battle
 from baselines.evaluation.ladder import ROUNDS, LadderResults, ladder
-from baselines.evaluation.stats import Estimate, rate
 from baselines.runner.jobs import run_jobs
+from baselines.stats import Estimate, rate
 from gym_gridwar.tanks.opponents.sparring.traits import TEST
 
 

@@ -8,10 +8,10 @@ from operator import attrgetter
 from typing import Any
 
 from baselines.evaluation.matchups import Matchups
-from baselines.evaluation.stats import figure_of, rate
 from baselines.experiments.reproduction import Run
 from baselines.runner.jobs import run_jobs
 from baselines.runner.journal import Journal
+from baselines.stats import figure_of, rate
 from baselines.tanks.confirmation import WINNING_RATE
 from baselines.tanks.evaluator import play_genome
 from baselines.tanks.genome import Genome

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 from baselines.evaluation.matchups import Matchups, profile
 from baselines.evaluation.profiles import STYLES
-from baselines.evaluation.stats import estimate, figure_of, rate
 from baselines.experiments.real_champion import against_real_robot, matchups_with
 from baselines.experiments.reproduction import Run
 from baselines.runner.jobs import run_jobs
 from baselines.runner.journal import Journal
+from baselines.stats import estimate, figure_of, rate
 from baselines.tanks.breeding import GeneticSettings
 from baselines.tanks.evaluator import Evaluator
 from baselines.tanks.evolution import concluded

@@ -96,6 +96,7 @@ class EscapeVectorEnv(ManyVehicles[VehicleSide], NativeVectorEnv[VehicleSide]):
             self._game.hunt.checked_action(1 + largest % orders.shape[1], orders.flat[largest])
             actions[games, 1:] = orders
         super()._run_step(arguments)
+        self._latest_actions = actions  # Of all agents, for an evaluation's record.
         if self._restarts:
             self._begin_enemies(~running)
 

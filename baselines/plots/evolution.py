@@ -5,8 +5,8 @@ import math
 
 import numpy as np
 
+from baselines import figures as plotting
 from baselines.evaluation.profiles import EDGES, STYLES
-from baselines.plots import figures as plotting
 from baselines.tanks.archive import Cell, cell_of
 from baselines.tanks.evolution import EvolvedTanks
 from gym_gridwar._util.files import PathLike

@@ -1,9 +1,9 @@
 """A tank's share of the points against each robot of a ladder."""
 
 from baselines.evaluation.ladder import LadderResults
-from baselines.evaluation.stats import ends_of
-from baselines.plots.figures import new_figure, plain, save
+from baselines.figures import new_figure, plain, save
 from baselines.robocode.rumble import SAMPLE
+from baselines.stats import ends_of
 from gym_gridwar._util.checks import printable
 from gym_gridwar._util.files import PathLike
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from baselines import figures as plotting
 from baselines.learned.network import Network
-from baselines.plots import figures as plotting
 from gym_gridwar._util.files import PathLike
 
 

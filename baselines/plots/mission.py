@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from baselines.evaluation.episode import Episode
-from baselines.evaluation.results import Results, only
-from baselines.evaluation.stats import Estimate, ends_of, estimate, rate
+from baselines.figures import colour_of, new_figure, save
 from baselines.mission.evolution import EvolutionSettings
 from baselines.mission.planner import rehearse
-from baselines.plots.figures import colour_of, new_figure, save
+from baselines.results.episode import Episode
+from baselines.results.results import Results, only
+from baselines.stats import Estimate, ends_of, estimate, rate
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission import MissionEnv, World, load_worlds
 from gym_gridwar.mission.maps.benchmark import CASES, SIZES

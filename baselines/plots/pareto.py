@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Sequence
 from typing import Any
 
-from baselines.evaluation.episode import Episode
-from baselines.plots.figures import colour_of, new_figure, plain, save
+from baselines.figures import colour_of, new_figure, plain, save
+from baselines.results.episode import Episode
 from gym_gridwar._util.checks import printable
 from gym_gridwar._util.files import PathLike
 from gym_gridwar.mission import Plan

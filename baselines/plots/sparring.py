@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from baselines.plots.figures import new_figure, save
+from baselines.figures import new_figure, save
 from gym_gridwar._util.files import PathLike
 
 _LINE = 2.6  # The height of a label, in points of APS.

@@ -10,7 +10,9 @@ from gym_gridwar.policies.registry import named
 from gym_gridwar.policies.seating import SeatedPolicy
 
 
-def assigned(agents: Sequence[str], policies: Mapping[str, Any]) -> list[tuple[Any, list[str]]]:
+def assigned(
+    agents: Sequence[str], policies: Mapping[str, Any], leaves_one: bool
+) -> list[tuple[Any, list[str]]]:
     """Each policy with the agents that it drives. An agent's own entry goes before its team's."""
     if not isinstance(policies, Mapping):
         raise ValueError(f"policies: found {shown(policies)}; use a dict by agent or team")
@@ -21,7 +23,7 @@ def assigned(agents: Sequence[str], policies: Mapping[str, Any]) -> list[tuple[A
         (policy, [a for a, team in teams.items() if a == key or (team == key and a not in given)])
         for key, policy in given.items()
     ]
-    if sum(len(crew) for _, crew in crews) == len(agents):
+    if leaves_one and sum(len(crew) for _, crew in crews) == len(agents):
         raise ValueError("policies: they take every agent; leave at least one")
     return [(policy, crew) for policy, crew in crews if crew]
 
@@ -47,10 +49,16 @@ class Crews(list[tuple[SeatedPolicy, list[str]]]):
     A tank policy that needs other options than the env's plays `inside` the env's step.
     """
 
-    def __init__(self, env: Any, policies: Mapping[str, Any], apart: Callable[[Policy], bool]):
+    def __init__(
+        self,
+        env: Any,
+        policies: Mapping[str, Any],
+        apart: Callable[[Policy], bool],
+        leaves_one: bool = True,
+    ):
         game: Any = getattr(env.unwrapped, "_game", None)
         inside: dict[int, SeatedPolicy] = {}
-        for spec, agents in assigned(env.possible_agents, policies):
+        for spec, agents in assigned(env.possible_agents, policies, leaves_one):
             policy = named(spec)[1]
             for crew in [[agent] for agent in agents] if apart(policy) else [agents]:
                 seat = usual = Seat(env, crew[0])

@@ -1,5 +1,7 @@
 """What can be achieved in a world, exactly."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from gym_gridwar._util.memo import memoized
@@ -21,9 +23,9 @@ def solve(world: WorldSpec) -> Plan | None:
     None proves that there is none. It raises `SearchLimitError`, and never guesses, if the search
     outgrows about 1 GB.
     """
-    if isinstance(answer := _answer(load_world(world)), str):
+    if isinstance(answer := _answer(own := load_world(world)), str):
         raise SearchLimitError(answer)
-    return answer
+    return answer and replace(answer)._in(own)
 
 
 def pareto_front(world: WorldSpec) -> list[Plan]:
@@ -31,7 +33,8 @@ def pareto_front(world: WorldSpec) -> list[Plan]:
 
     They come in the paper's order, so the first is `solve`'s. The limit is as for `solve`.
     """
-    return best_plans(load_world(world), FULL_ROOM)
+    own = load_world(world)
+    return [plan._in(own) for plan in best_plans(own, FULL_ROOM)]
 
 
 class Optima:

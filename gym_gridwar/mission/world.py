@@ -209,6 +209,11 @@ class World:
     def static(self) -> "World":
         return replace(self, scenario=self.scenario.static())
 
+    def _repr_png_(self) -> bytes | None:
+        from gym_gridwar.mission.render.notebook import png_of
+
+        return png_of(self)
+
 
 def check_enemy_count(count: int) -> None:
     if count > MAX_ENEMIES:

@@ -82,6 +82,16 @@ class Policy(ABC):
     def _identity(self) -> str:
         return f"{self.name}({'' if self.settings is None else repr(self.settings)})"
 
+    def __repr__(self) -> str:
+        facts = [
+            type(self).__name__,
+            "privileged" * self.privileged,
+            "has a memory" if self.has_memory else "no memory",
+            *(f"{key}={value!r}" for key, value in self.env_options.items()),
+            "" if self.settings is None else repr(self.settings),
+        ]
+        return f"<Policy {self.name}: {', '.join(filter(None, facts))}>"
+
 
 class BatchPolicy(Policy):
     """A policy of ours that has no memory, and is written for a whole batch."""

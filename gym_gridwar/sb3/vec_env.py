@@ -7,6 +7,9 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 from gymnasium.vector import AutoresetMode
+from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.vec_env import VecEnv
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
 from gym_gridwar._util.checks import shown, whole_number
 from gym_gridwar._util.settings import refuse_slip
@@ -16,9 +19,6 @@ from gym_gridwar.envs.learners import Learners
 from gym_gridwar.envs.multi_vector import MultiVectorEnv
 from gym_gridwar.envs.vector import NativeVectorEnv
 from gym_gridwar.registration import BATCHES, make_batch
-from stable_baselines3.common.monitor import Monitor
-from stable_baselines3.common.vec_env import VecEnv
-from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
 
 def make_vec_env(

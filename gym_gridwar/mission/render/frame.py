@@ -1,5 +1,7 @@
 """The `rgb_array` picture of a mission. Frames have one size, whatever the world."""
 
+from collections.abc import Sequence
+
 from gym_gridwar._util.memo import memoized
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.display.drawing import Colour, Point, font, pixels_of, pygame
@@ -17,7 +19,9 @@ _FIRE, _SENSED = (235, 50, 40, 62), (255, 236, 60, 140)
 _BARS = ((96, 165, 250), (245, 170, 50), (90, 200, 120))
 _TITLES = {Outcome.RUNNING: _WHITE, Outcome.SUCCESS: (120, 230, 140)}
 _FAILED = (255, 120, 110)
+_BEST, _LOST = (0, 150, 70), (215, 0, 190)
 _SMALLEST_MARK = 7.0  # Radius in pixels, so that the pieces show on the largest maps.
+_FINE_CELL = 6  # Pixels. Below this, enemies are dots, and the vehicle and the target get halos.
 
 
 def scene_frame(scene: Scene) -> Array:
@@ -45,17 +49,31 @@ class _Board:
                 self._path(enemy.corners, _ENEMY, self._line)
         for (enemy, position), fires in zip(enemies, scene.firing or (), strict=False):
             if fires:
-                self._shot(position, enemy.reach, scene.position)
+                self._tint(position, enemy.reach, _FIRE)
+        for index in scene.shooters if scene.firing else ():
+            self._path([scene.enemies[index], scene.position], _TARGET, self._line + 2)
         for cell in scene.sensed:
             self._tint(cell, (0, 0), _SENSED)
         pygame.draw.aacircle(
             self.surface, _VEHICLE, self._centre(scene.world.start), self._mark / 2
         )
+        self._path(scene.best_route, _BEST, 2 * self._line + 3)
         self._path(scene.trail, _VEHICLE, self._line + 1)
+        if self._cell < _FINE_CELL:
+            for _, position in enemies:
+                pygame.draw.aacircle(self.surface, _ENEMY, self._centre(position), 3)
+            for cell in (scene.world.target, scene.position):
+                pygame.draw.aacircle(self.surface, _WHITE, self._centre(cell), 2 * self._mark)
+                pygame.draw.aacircle(self.surface, _BLACK, self._centre(cell), 2 * self._mark, 2)
+        if scene.lost_on:
+            centre, width = self._centre(scene.lost_on), self._line + 2
+            pygame.draw.aacircle(
+                self.surface, _LOST, centre, 1.2 * self._mark + 2 * width + 6, width
+            )
         for share, colour in ((1.1, _BLACK), (0.95, _TARGET), (0.6, _BLACK), (0.35, _TARGET)):
             centre = self._centre(scene.world.target)
             pygame.draw.aacircle(self.surface, colour, centre, self._mark * share)
-        for _, position in enemies:
+        for _, position in enemies if self._cell >= _FINE_CELL else ():
             self._piece(position, 0, [(0.9, 0), (0, 0.9), (-0.9, 0), (0, -0.9)], _ENEMY)
         arrow = [(1.1, 0.0), (-0.9, 0.9), (-0.45, 0.0), (-0.9, -0.9)]
         wrecked = scene.outcome not in _TITLES
@@ -73,12 +91,7 @@ class _Board:
         film.fill(colour)
         self.surface.blit(film, (left, top))
 
-    def _shot(self, cell: Cell, reach: tuple[int, int], victim: Cell) -> None:
-        self._tint(cell, reach, _FIRE)
-        if all(abs(a - b) <= side for a, b, side in zip(cell, victim, reach, strict=True)):
-            self._path([cell, victim], _TARGET, self._line + 2)
-
-    def _path(self, cells: list[Cell], colour: Colour, width: int) -> None:
+    def _path(self, cells: Sequence[Cell], colour: Colour, width: int) -> None:
         if len(cells) > 1:
             pygame.draw.lines(self.surface, colour, False, [*map(self._centre, cells)], width)
 
@@ -100,16 +113,17 @@ class _Board:
 def _terrain(scenario: Scenario) -> pygame.Surface:
     rows, cols = scenario.shape
     scale = _MAP_SIDE / max(rows, cols)
-    pixels = terrain_picture(scenario, max(int(scale), 1))
+    pixels = terrain_picture(scenario, int(scale) + (scale < _FINE_CELL))
     surface = pygame.surfarray.make_surface(pixels.swapaxes(0, 1))
-    if scale >= 1:
+    if scale >= _FINE_CELL:
         return surface
     return pygame.transform.smoothscale(surface, (max(cols * scale, 1), max(rows * scale, 1)))
 
 
 def _draw_panel(frame: pygame.Surface, scene: Scene) -> None:
     large, small = font(26), font(20)
-    heading = large.render(title(scene), True, _TITLES.get(scene.outcome, _FAILED))
+    font_of_title = large if large.size(text := title(scene))[0] < _MAP_SIDE - 24 else small
+    heading = font_of_title.render(text, True, _TITLES.get(scene.outcome, _FAILED))
     frame.blit(heading, (12, _MAP_SIDE + 8))
     for index, (name, (left, full)) in enumerate(scene.resources.items()):
         x = 12 + 196 * index

@@ -1,5 +1,6 @@
 """What there is to draw of a mission, whatever draws it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,6 +28,24 @@ class Scene:
     sensed: list[Cell]
     trail: list[Cell]  # From the vehicle backward.
     firing: list[bool] | None = None  # By enemy, where they do not patrol and choose when to fire.
+    best_route: Sequence[Cell] = ()
+    lost_on: Cell | None = None  # Where the vehicle took the action that lost the mission.
+    note: str = ""
+
+    @property
+    def shooters(self) -> list[int]:
+        """The enemies whose fire harms the vehicle where it is."""
+        return [
+            index
+            for index, (enemy, cell) in enumerate(
+                zip(self.world.scenario.enemies, self.enemies, strict=True)
+            )
+            if enemy.damage and (self.firing is None or self.firing[index])
+            if all(
+                abs(a - b) <= side
+                for a, b, side in zip(cell, self.position, enemy.reach, strict=True)
+            )
+        ]
 
 
 def scene_of(worlds: WorldSet, slot: MissionSlot) -> Scene:
@@ -39,6 +58,16 @@ def opening_scene(world: World) -> Scene:
     vehicle: Any = np.zeros(1, rules.VEHICLE)[0]
     rules.start(tables.worlds[0], vehicle)
     return _scene(world, tables, 0, vehicle, [])
+
+
+def route_of(world: World, actions: Sequence[int]) -> list[Cell]:
+    """The cells that a success passes."""
+    route, heading = [world.start], int(world.heading)
+    for action in actions:
+        down, across, heading, _ = map(int, rules.effect(action, heading))
+        if action == Action.FORWARD:
+            route.append((route[-1][0] + down, route[-1][1] + across))
+    return route
 
 
 def _scene(

@@ -1,5 +1,7 @@
 """The `ansi` picture of a mission. It needs no extra."""
 
+import itertools
+
 from gym_gridwar._util.checks import printable
 from gym_gridwar.mission.constants import SYMBOLS
 from gym_gridwar.mission.render.scene import Scene
@@ -9,27 +11,41 @@ LEGEND = (
     ". flat  : gravel  o puddle  * bush  n hill  ~ river  ^ mountain  T tree\n"
     "▲ vehicle  + trail  X target  E enemy  red: under fire  yellow: sensed"
 )
+REPLAY_LEGEND = "+ its trail  • the optimal route  ! where it was lost"
 
 # Colours of the 256-colour palette.
 _INK = dict(zip(SYMBOLS, (244, 180, 117, 107, 137, 33, 252, 28), strict=True))
 _VEHICLE_INK, _TARGET_INK, _ENEMY_INK, _TRAIL_INK = 51, 220, 203, 45
+_BEST_INK, _LOST_INK = 83, 201
 _FIRE_PAPER, _SENSED_PAPER = 52, 58
 _ARROWS = "▲▶▼◀"
 _BAR_WIDTH = 20
+_MOST_CELLS = 50  # Of a side. The paper's largest maps are drawn whole.
 
 
 def scene_text(scene: Scene) -> str:
-    marks = dict.fromkeys(scene.trail, ("+", _TRAIL_INK))
-    marks[scene.world.target] = "X", _TARGET_INK
-    marks |= dict.fromkeys(scene.enemies, ("E", _ENEMY_INK))
-    marks[scene.position] = _ARROWS[scene.heading], _VEHICLE_INK
-    paper = dict.fromkeys(_cells_under_fire(scene), _FIRE_PAPER)
-    paper |= dict.fromkeys(scene.sensed, _SENSED_PAPER)
+    """On a large map a character stands for a square of cells, and shows the middle one."""
+    scenario, span = scene.world.scenario, -(-scene.world.size // _MOST_CELLS)
+    layers = [
+        (scene.best_route, "•", _BEST_INK),
+        (scene.trail, "+", _TRAIL_INK),
+        (scene.enemies if span > 1 else (), "E", _ENEMY_INK),
+        ([scene.lost_on] if scene.lost_on else (), "!", _LOST_INK),
+        ([scene.world.target], "X", _TARGET_INK),
+        (scene.enemies if span == 1 else (), "E", _ENEMY_INK),
+        ([scene.position], _ARROWS[scene.heading], _VEHICLE_INK),
+    ]
+    marks = {(r // span, c // span): mark for cells, *mark in layers for r, c in cells}
+    paper = dict.fromkeys(_cells_under_fire(scene, span), _FIRE_PAPER)
+    paper |= dict.fromkeys(scene.sensed if span == 1 else (), _SENSED_PAPER)
 
-    lines = [title(scene)]
-    for row, symbols in enumerate(scene.world.scenario.map):
+    lines = [title(scene) + f" (a character is {span} x {span} cells)" * (span > 1)]
+    rows, cols = (
+        [min(at + span // 2, side - 1) for at in range(0, side, span)] for side in scenario.shape
+    )
+    for row, true_row in enumerate(rows):
         line = []
-        for col, symbol in enumerate(symbols):
+        for col, symbol in enumerate(scenario.map[true_row][at] for at in cols):
             glyph, ink = marks.get((row, col), (symbol, _INK[symbol]))
             behind = f";48;5;{paper[row, col]}" if (row, col) in paper else ""
             line.append(f"\x1b[0;38;5;{ink}{behind}m{glyph} ")
@@ -41,14 +57,18 @@ def scene_text(scene: Scene) -> str:
 
 
 def title(scene: Scene) -> str:
-    return f"{printable(scene.world.name)}: {scene.outcome.label}"
+    return f"{printable(scene.world.name)}: {scene.outcome.label}" + f", {scene.note}" * bool(
+        scene.note
+    )
 
 
-def _cells_under_fire(scene: Scene) -> set[Cell]:
-    rows, cols = scene.world.scenario.shape
+def _cells_under_fire(scene: Scene, span: int) -> set[Cell]:
+    def covered(at: int, reach: int, side: int) -> range:
+        return range(max(at - reach, 0) // span, min(at + reach, side - 1) // span + 1)
+
+    scenario = scene.world.scenario
     return {
         (row, col)
-        for enemy, (at_row, at_col) in zip(scene.world.scenario.enemies, scene.enemies, strict=True)
-        for row in range(max(at_row - enemy.reach[0], 0), min(at_row + enemy.reach[0] + 1, rows))
-        for col in range(max(at_col - enemy.reach[1], 0), min(at_col + enemy.reach[1] + 1, cols))
+        for enemy, cell in zip(scenario.enemies, scene.enemies, strict=True)
+        for row, col in itertools.product(*map(covered, cell, enemy.reach, scenario.shape))
     }

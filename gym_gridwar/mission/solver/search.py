@@ -12,6 +12,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from gym_gridwar._util.belonging import OfAWorld
 from gym_gridwar.compiled.heap import pop, push
 from gym_gridwar.compiled.hints import as_int64
 from gym_gridwar.compiled.interrupts import interruptible
@@ -30,13 +31,18 @@ _LOW_HALF = 2**32 - 1
 
 
 @dataclass(frozen=True)
-class Plan:
+class Plan(OfAWorld):
     """The `actions` to the target, the `time` spent, and the `fuel` and `resistance` left."""
 
     actions: tuple[int, ...] = field(repr=False)
     time: int
     fuel: int
     resistance: int
+
+    def _repr_png_(self) -> bytes | None:
+        from gym_gridwar.mission.render.notebook import png_of
+
+        return png_of(self._world, self)
 
 
 class _Label(Protocol):

@@ -5,7 +5,7 @@ from support import reference
 from support.worlds import MISSION, drawn, mission_on
 
 import baselines
-from baselines.evaluation.stats import estimate
+from baselines.stats import estimate
 from gym_gridwar.mission import load_world
 from gym_gridwar.mission.solver import plans as solver
 

@@ -6,7 +6,7 @@ import pytest
 from support.worlds import drawn
 
 import baselines
-from baselines.evaluation.stats import estimate, mean_of, rate
+from baselines.stats import estimate, mean_of, rate
 
 
 @pytest.mark.parametrize(("trials", "bound"), [(10, 0.2775), (20, 0.1611), (100, 0.0370)])

@@ -1,5 +1,6 @@
 """What every plot shares. Figures are made without pyplot, so no window or global state is used."""
 
+import itertools
 from pathlib import Path
 
 from gym_gridwar._util.extras import require
@@ -18,11 +19,19 @@ _COLOURS = {
     "ep+astar": "#0072B2",
     "optimal": "#000000",
 }
+_MORE_COLOURS = "#882255", "#44AA99", "#999933"  # Paul Tol's.
 _SUFFIXES = (".png", ".svg", ".pdf")
 
 
 def colour_of(policy: str) -> str:
     return _COLOURS.get(policy, "#D55E00")
+
+
+def colours_of(policies: list[str]) -> list[str]:
+    """A baseline keeps its own, and the others take those that are left."""
+    left = [colour for name, colour in _COLOURS.items() if name not in (*policies, "optimal")]
+    spare = itertools.cycle([colour_of(""), *left[::-1], *_MORE_COLOURS])
+    return [_COLOURS.get(policy) or next(spare) for policy in policies]
 
 
 def plain(text: str) -> str:

@@ -1,15 +1,16 @@
 """How one mission went."""
 
 from dataclasses import dataclass, field
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field, StrictInt
 
+from gym_gridwar._util.belonging import OfAWorld
 from gym_gridwar._util.schema import Real, Whole
 
 
 @dataclass(frozen=True)
-class Episode:
+class Episode(OfAWorld):
     """One mission that `evaluate` played.
 
     Attributes:
@@ -45,6 +46,37 @@ class Episode:
     @property
     def is_success(self) -> bool:
         return self.outcome == "success"
+
+
+@dataclass(frozen=True)
+class HuntEpisode(Episode):
+    """One hunt that `evaluate` played. It has no optimum.
+
+    The fields `policy`, `world`, `seed`, `outcome`, `time`, `fuel`, `resistance`, `actions`,
+    `seconds`, `size`, `optimal_time`, `regret` and `milestones` are as in `Episode`. On either
+    side, the ending and the actions are the vehicle's.
+
+    Attributes:
+        side: Whom the policy drove: "vehicle" or "enemies".
+        enemy_pace: The env's option.
+        enemy_actions: Likewise.
+        enemy_orders: For each step a word, with each enemy's action as a digit.
+        stream: The state of the env's chance at the start, in hexadecimal.
+    """
+
+    actions: tuple[Annotated[StrictInt, Field(ge=0, le=3)], ...] = field(repr=False)
+    side: Literal["vehicle", "enemies"]
+    enemy_pace: Real = field(repr=False)
+    enemy_actions: Literal["paper", "primitive"] = field(repr=False)
+    enemy_orders: Annotated[str, Field(pattern=r"^[0-4 ]*$")] = field(repr=False)
+    stream: Annotated[str, Field(pattern=r"^0x[0-9a-f]{1,16}$")] = field(repr=False)
+
+    @property
+    def is_success(self) -> bool:
+        """For the policy's side. The enemies succeed if the vehicle is stopped."""
+        if self.side == "enemies":
+            return self.outcome not in ("success", "running")
+        return super().is_success
 
 
 def time_ratio(episode: Episode) -> float | None:

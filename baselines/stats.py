@@ -79,7 +79,10 @@ def estimate(samples: Iterable[float], least: float = -math.inf) -> Estimate:
     if len(values) == 1:
         return Estimate(float(values[0]), None)
     mean, error = statistics.fmean(values), statistics.stdev(values) / math.sqrt(len(values))
-    margin = _t_critical(len(values) - 1) * error
+    return at_least(least, mean, t_critical(len(values) - 1) * error)
+
+
+def at_least(least: float, mean: float, margin: float) -> Estimate:
     return (
         between(mean, least, mean + margin)
         if mean - margin < least <= mean
@@ -135,7 +138,7 @@ def from_figure(figure: Mapping[str, Any]) -> Estimate:
 
 
 @functools.cache
-def _t_critical(freedom: int) -> float:
+def t_critical(freedom: int) -> float:
     # SciPy would double the size of an install for this one number.
     low, high = 0.0, math.pi / 2
     for _ in range(50):

@@ -5,19 +5,22 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from baselines.evaluation.episode import Episode, time_ratio
-from baselines.evaluation.stats import Estimate, estimate, rate
+from baselines.results.bootstrap import Bootstrap, Figure, margin_of
+from baselines.results.episode import Episode, time_ratio
+from baselines.stats import Estimate, at_least, estimate, on_scale, rate
 
 
 @dataclass(frozen=True)
 class Summary:
     """One policy's figures. Each estimate is a mean over seeds of a figure over the worlds.
 
+    Its interval covers the choice of maps and of seeds, by a bootstrap.
+
     Attributes:
         policy: Its name.
         seeds: How many.
         worlds: How many.
-        solved: Worlds that ended in success.
+        solved: Worlds that ended in success. For the enemies, those where they stopped the vehicle.
         worlds_by_size: By the map's longer side.
         solved_by_size: Likewise.
         outcomes: Episodes by their ending, over all seeds.
@@ -40,7 +43,8 @@ class Summary:
     seconds: float
 
 
-def summary_of(episodes: list[Episode]) -> Summary:
+def summary_of(episodes: list[Episode], for_these_worlds: bool = False) -> Summary:
+    """`for_these_worlds` alone, an interval covers only the seeds."""
     by_seed = defaultdict(list)
     for episode in episodes:
         by_seed[episode.seed].append(episode)
@@ -49,16 +53,33 @@ def summary_of(episodes: list[Episode]) -> Summary:
     # Then the seed has no say, and the counts are exact.
     is_fixed = len({tuple((e.world, e.actions, e.outcome) for e in run) for run in runs}) == 1
 
+    sizes = dict(sorted(Counter(episode.size for episode in runs[0]).items()))
+    bootstraps = {
+        size: Bootstrap([e for e in episodes if size in (None, e.size)]) for size in (None, *sizes)
+    }
+
     def count(holds: Callable[[Episode], bool], size: int | None = None) -> Estimate:
         chosen = [[holds(e) for e in run if size in (None, e.size)] for run in runs]
-        counts, worlds = map(sum, chosen), max(map(len, chosen))
-        return estimate(counts) if is_fixed else rate(counts, worlds, most=worlds)
+        counts, worlds, draws = [*map(sum, chosen)], max(map(len, chosen)), bootstraps[size]
+        if for_these_worlds or draws.units == 1:
+            return estimate(counts) if is_fixed else rate(counts, worlds, most=worlds)
+        margin = worlds * margin_of(draws.means(holds), draws.units)
+        return on_scale(Estimate(statistics.fmean(counts), margin), draws.units, worlds)
 
-    def mean(figure: Callable[[Episode], float | None], least: float) -> Estimate | None:
+    def mean(figure: Figure, least: float) -> Estimate | None:
         known = [[value for value in map(figure, run) if value is not None] for run in runs]
-        return estimate(map(statistics.fmean, filter(None, known)), least) if any(known) else None
+        if not any(known):
+            return None
+        by_seeds, draws = (
+            estimate(map(statistics.fmean, filter(None, known)), least),
+            bootstraps[None],
+        )
+        if for_these_worlds or draws.units == 1:
+            return by_seeds
+        if (units := draws.units_with(figure)) == 1:
+            return Estimate(by_seeds.mean, None)
+        return at_least(least, by_seeds.mean, margin_of(draws.means(figure), units))
 
-    sizes = dict(sorted(Counter(episode.size for episode in runs[0]).items()))
     return Summary(
         policy=episodes[0].policy,
         seeds=len(runs),

@@ -1,0 +1,76 @@
+"""How far a figure would move with other maps and other seeds."""
+
+import math
+import re
+from collections.abc import Callable, Hashable, Iterable, Sequence
+
+import numpy as np
+
+from baselines.results.episode import Episode
+from baselines.stats import t_critical
+from gym_gridwar._util.memo import memoized
+from gym_gridwar.compiled.records import Array
+
+Figure = Callable[[Episode], float | None]
+
+_DRAWS, _FEWEST_DRAWS, _MOST_COUNTS = 2000, 200, 4_000_000
+_MAP_IN_NAME = re.compile(r"((?:[mg][0-9]+|hard)-[0-9]+)[a-z]")
+
+
+class Bootstrap:
+    """Draws maps and seeds again, each with replacement. The worlds of a map go together, since
+    they share its terrain and enemies. If there is only one map, its worlds are drawn.
+    """
+
+    def __init__(self, episodes: Sequence[Episode]) -> None:
+        self._episodes = episodes
+        self._units = _numbered(episodes, map(_map_of, episodes))
+        if not self._units.any():
+            self._units = _numbered(episodes, (episode.world for episode in episodes))
+        self._seeds = np.unique([str(each.seed) for each in episodes], return_inverse=True)[1]
+        self.units = int(self._units.max()) + 1
+
+    def means(self, figure: Figure) -> Array:
+        """In each draw, over the episodes that have the `figure`. NaN where none is drawn."""
+        values = np.array([*map(figure, self._episodes)], float)
+        shape, known = (self.units, int(self._seeds.max()) + 1), ~np.isnan(values)
+        sums, counts = np.zeros(shape), np.zeros(shape)
+        np.add.at(sums, (self._units[known], self._seeds[known]), values[known])
+        np.add.at(counts, (self._units[known], self._seeds[known]), 1)
+        units, seeds = _times_drawn(*shape)
+        with np.errstate(invalid="ignore"):
+            means: Array = (units @ sums * seeds).sum(1) / (units @ counts * seeds).sum(1)
+        return means
+
+    def units_with(self, figure: Figure) -> int:
+        return len(np.unique(self._units[[figure(each) is not None for each in self._episodes]]))
+
+
+def margin_of(draws: Array, units: int) -> float:
+    """Student's, since with a dozen maps the draws' own percentiles lie too close together."""
+    spread = float(np.nanstd(draws)) * math.sqrt(units / (units - 1))
+    return t_critical(units - 1) * round(spread, 12)
+
+
+def _map_of(episode: Episode) -> Hashable:
+    if episode._world is not None:
+        return tuple(episode._world.scenario.map)
+    # Results of version 0.1.0 have only names. One that is not ours counts as a map of its own.
+    return match[1] if (match := _MAP_IN_NAME.fullmatch(episode.world)) else episode.world
+
+
+def _numbered(episodes: Sequence[Episode], units: Iterable[Hashable]) -> Array:
+    """By their worlds' names, so that the order of the episodes changes nothing."""
+    own, numbers = [*units], dict[Hashable, int]()
+    for at in sorted(range(len(own)), key=lambda at: episodes[at].world):
+        numbers.setdefault(own[at], len(numbers))
+    return np.array([numbers[unit] for unit in own])
+
+
+@memoized(64, lambda both: sum(each.nbytes for each in both))
+def _times_drawn(*sizes: int) -> tuple[Array, ...]:
+    generator = np.random.default_rng(0)
+    draws = max(min(_DRAWS, _MOST_COUNTS // max(sizes)), _FEWEST_DRAWS)
+    return tuple(
+        generator.multinomial(size, np.full(size, 1 / size), draws).astype(float) for size in sizes
+    )

@@ -1,0 +1,114 @@
+"""The files that hold episodes."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+from baselines.results.episode import Episode, HuntEpisode
+from gym_gridwar._util.checks import made_from, printable, shown
+from gym_gridwar._util.files import PathLike, check_writable, parse_json
+from gym_gridwar._util.schema import Whole, conformed
+from gym_gridwar.errors import WorldError
+from gym_gridwar.mission import Scenario, World
+
+FORMAT = 2  # Only if there are hunts, which a reader of format 1 would take for missions.
+MAX_FILE_BYTES = 1 << 30
+LETTERS = "FLRW"
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def check_results_path(path: PathLike) -> None:
+    if Path(path).suffix.lower() not in (".json", ".csv"):
+        raise ValueError(f"{path}: cannot tell the kind of file; end the name in .json or .csv")
+    check_writable(path)
+
+
+def columns_of(episodes: Sequence[Episode]) -> list[str]:
+    return [spec.name for spec in fields(HuntEpisode if _has_hunts(episodes) else Episode)]
+
+
+def _has_hunts(episodes: Sequence[Episode]) -> bool:
+    return any(isinstance(episode, HuntEpisode) for episode in episodes)
+
+
+def csv_text(episodes: Sequence[Episode]) -> str:
+    text, columns, version = io.StringIO(), columns_of(episodes), 1 + _has_hunts(episodes)
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow([*columns, "format"])
+    for episode in episodes:
+        letters = "".join(LETTERS[action] for action in episode.actions)
+        pairs = " ".join(f"{generation}@{time}" for generation, time in episode.milestones)
+        cells = {**vars(episode), "actions": letters, "milestones": pairs}
+        writer.writerow([*(_inert(cells.get(column)) for column in columns), version])
+    return text.getvalue()
+
+
+def is_csv(text: str) -> bool:
+    return bool(re.match(r'"?policy"?[,;\t]', text))
+
+
+def _inert(cell: object) -> object:
+    """Keeps a spreadsheet from running a name as a formula, and a terminal from obeying it."""
+    if not isinstance(cell, str):
+        return cell
+    return "'" * cell.lstrip().startswith(_FORMULA_STARTS) + printable(cell)
+
+
+def json_text(episodes: Sequence[Episode]) -> str:
+    """With the worlds, so that the file alone is enough to play its episodes again."""
+    worlds: dict[str, World | None] = {}
+    entries = []
+    for episode in episodes:
+        key, world = episode.world, episode._world
+        while worlds.setdefault(key, world) != world:  # Results of several envs were joined.
+            key += "'"
+        entries.append(vars(episode) | ({} if key == episode.world else {"world_key": key}))
+    scenarios: dict[Scenario, int] = {}
+    cases = {
+        key: vars(world) | {"scenario": scenarios.setdefault(world.scenario, len(scenarios))}
+        for key, world in worlds.items()
+        if world
+    }
+    return (
+        f'{{"format": {1 + _has_hunts(episodes)}, "episodes": {_lines(entries)},\n'
+        f'"worlds": {json.dumps(cases)},\n"scenarios": {_lines([*map(asdict, scenarios)])}}}\n'
+    )
+
+
+def _lines(entries: list[Any]) -> str:
+    return "[\n" + ",\n".join(map(json.dumps, entries)) + "\n]"
+
+
+def episodes_in(path: PathLike, text: str) -> list[Episode]:
+    document = parse_json(str(path), text, FORMAT)
+    entries = conformed(f"{path}, episodes", list[dict[str, Any]], document.get("episodes"))
+    worlds, episodes = _worlds_in(path, document), []
+    for index, entry in enumerate(entries):
+        episode = episode_from(f"{path}, episodes[{index}]", entry)
+        episodes.append(episode._in(worlds.get(str(entry.get("world_key", episode.world)))))
+    return episodes
+
+
+def episode_from(place: str, entry: dict[str, Any]) -> Episode:
+    return conformed(place, HuntEpisode if entry.get("side") else Episode, entry)
+
+
+def _worlds_in(path: PathLike, document: dict[str, Any]) -> dict[str, World]:
+    listed = conformed(f"{path}, scenarios", list[Any], document.get("scenarios", []))
+    scenarios = [
+        made_from(f"{path}, scenarios[{index}]", Scenario, entry, WorldError)
+        for index, entry in enumerate(listed)
+    ]
+    cases = conformed(f"{path}, worlds", dict[str, dict[str, Any]], document.get("worlds", {}))
+    worlds = {}
+    for key, case in cases.items():
+        place = f"{path}, worlds, {shown(key)}"
+        if not 0 <= (index := conformed(place, Whole, case.get("scenario"))) < len(scenarios):
+            raise WorldError(f"{place}: there is no scenario {index}")
+        worlds[key] = made_from(place, World, case | {"scenario": scenarios[index]}, WorldError)
+    return worlds

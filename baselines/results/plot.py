@@ -1,0 +1,50 @@
+"""The plot of an evaluation."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from baselines.figures import colours_of, new_figure, plain
+from baselines.results.episode import Episode, time_ratio
+from baselines.results.summary import Summary
+from baselines.stats import ends_of
+from gym_gridwar._util.checks import printable
+
+
+def results_figure(episodes: Sequence[Episode], summaries: Sequence[Summary]) -> Any:
+    has_optima = any(map(time_ratio, episodes))
+    figure = new_figure(4.6 * (1 + has_optima), max(3.2, 1.2 + 0.3 * len(summaries)))
+    panels = figure.subplots(1, 1 + has_optima, squeeze=False)[0]
+    colours = colours_of([each.policy for each in summaries])
+    names = [plain(printable(each.policy)) for each in summaries]
+    for row, summary in enumerate(summaries):
+        mean, low, high = (
+            100 * np.array([summary.solved.mean, *ends_of(summary.solved)]) / summary.worlds
+        )
+        panels[0].plot([low, high], [row, row], color=colours[row], linewidth=2, clip_on=False)
+        panels[0].plot(mean, row, "o", color=colours[row], clip_on=False)
+    panels[0].set_yticks(range(len(names)), names)
+    panels[0].set(
+        xlim=(0, 100), ylim=(len(names) - 0.5, -0.5), xlabel="% of worlds won, with 95% interval"
+    )
+    panels[0].grid(axis="x", alpha=0.3)
+    if has_optima:
+        lines = _draw_profiles(panels[1], episodes, summaries, colours)
+        figure.legend(lines, names, loc="outside right center", frameon=False)
+    return figure
+
+
+def _draw_profiles(
+    axes: Any, episodes: Sequence[Episode], summaries: Sequence[Summary], colours: list[str]
+) -> list[Any]:
+    widest, lines = 1.05 * max(filter(None, map(time_ratio, episodes))), []
+    for summary, colour in zip(summaries, colours, strict=True):
+        own = [time_ratio(each) for each in episodes if each.policy == summary.policy]
+        ratios = np.sort([*filter(None, own)])
+        edges = [1, *ratios, widest]
+        shares = 100 * np.searchsorted(ratios, edges, "right") / len(own)
+        lines += axes.step(edges, shares, where="post", color=colour, clip_on=False)
+    axes.set(xlim=(1, widest), ylim=(0, 100), xlabel="time / best time", ylabel="% won within that")
+    axes.grid(alpha=0.3)
+    return lines

@@ -1,0 +1,127 @@
+"""The episodes of an evaluation."""
+
+import html
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, overload
+
+from baselines.results import files
+from baselines.results.comparison import Comparison, comparison_of
+from baselines.results.episode import Episode, time_ratio
+from baselines.results.summary import Summary, summary_of
+from gym_gridwar import mission
+from gym_gridwar._util.checks import one_of
+from gym_gridwar._util.extras import require
+from gym_gridwar._util.files import PathLike, read_text, write_text
+
+
+class Results(Sequence[Episode]):
+    """The `episodes` of an evaluation, as a sequence."""
+
+    def __init__(self, episodes: Iterable[Episode]) -> None:
+        self._episodes = tuple(episodes)
+
+    @property
+    def policies(self) -> list[str]:
+        return list(dict.fromkeys(episode.policy for episode in self))
+
+    def summary(self, policy: str | None = None) -> Summary:
+        """The figures of `policy`, which may be left out if there is only one."""
+        if policy is None and len(self.policies) == 1:
+            policy = self.policies[0]
+        return summary_of(self._of(policy))
+
+    def compare(self, policy: str, other: str) -> Comparison:
+        """`policy` less `other`, world by world. They must have played the same episodes."""
+        return comparison_of(self._of(policy), self._of(other))
+
+    def _of(self, policy: str | None) -> list[Episode]:
+        if policy not in self.policies:
+            policy = one_of("policy", policy, self.policies)
+        return [episode for episode in self if episode.policy == policy]
+
+    def plot(self, path: PathLike | None = None) -> Any:
+        """A Matplotlib figure of how often and how fast each policy wins. With a `path`, it is
+        also saved, as `.png`, `.svg` or `.pdf`. It needs the `plots` extra.
+        """
+        from baselines.figures import save
+        from baselines.results.plot import results_figure
+
+        if not self:
+            raise ValueError("plot: there are no episodes")
+        figure = results_figure(self, [*map(self.summary, self.policies)])
+        if path is not None:
+            save(figure, path)
+        return figure
+
+    def to_dataframe(self) -> Any:
+        """A pandas row for each episode: its fields, `is_success` and `time_ratio`. It needs the
+        `plots` extra.
+        """
+        require("plots", "pandas")
+        import pandas
+
+        rows = [vars(e) | {"is_success": e.is_success, "time_ratio": time_ratio(e)} for e in self]
+        table = pandas.DataFrame(
+            rows, columns=[*files.columns_of(self), "is_success", "time_ratio"]
+        )
+        return table.astype(dict.fromkeys(("optimal_time", "regret", "time_ratio"), float))
+
+    def to_csv(self) -> str:
+        return files.csv_text(self)
+
+    def save(self, path: PathLike) -> None:
+        """Write a `.json` file, which `load` reads back, or a `.csv` file for other tools."""
+        files.check_results_path(path)
+        is_csv = Path(path).suffix.lower() == ".csv"
+        write_text(path, self.to_csv() if is_csv else files.json_text(self))
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Results":
+        """Read the `.json` file that `save` wrote to `path`."""
+        if files.is_csv(text := read_text(path, files.MAX_FILE_BYTES)):
+            hint = "that is for other tools, and does not hold all; save the results as .json"
+            raise ValueError(f"{path}: this is a CSV file: {hint}")
+        return cls(files.episodes_in(path, text))
+
+    @overload
+    def __getitem__(self, index: int) -> Episode: ...
+    @overload
+    def __getitem__(self, index: slice) -> tuple[Episode, ...]: ...
+    def __getitem__(self, index: int | slice) -> Episode | tuple[Episode, ...]:
+        return self._episodes[index]
+
+    def __len__(self) -> int:
+        return len(self._episodes)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Results) and self._episodes == other._episodes
+
+    def __repr__(self) -> str:
+        summaries = [self.summary(policy) for policy in self.policies]
+        parts = [
+            f"{each.policy} solved {each.solved.text(1)} of {each.worlds}" for each in summaries
+        ]
+        return f"<Results: {'; '.join(parts)}>"
+
+    def _repr_html_(self) -> str:
+        rows = [["policy", "seeds", "worlds", "won", "time / best", "regret"]]
+        for each in map(self.summary, self.policies):
+            figures = [
+                figure.text(3) if figure else "" for figure in (each.time_ratio, each.regret)
+            ]
+            rows += [
+                [each.policy, str(each.seeds), str(each.worlds), each.solved.text(1), *figures]
+            ]
+        head, *body = (
+            "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in row) + "</tr>"
+            for tag, row in zip(["th", *["td"] * len(self.policies)], rows, strict=True)
+        )
+        # The class keeps a notebook from reading names as mathematics.
+        parts = f"<thead>{head}</thead><tbody>{''.join(body)}</tbody>"
+        return f'<table class="tex2jax_ignore">{parts}</table>'
+
+
+def only(results: Results, world_set: str) -> Results:
+    names = {world.name for world in mission.load_worlds(world_set)}
+    return Results(episode for episode in results if episode.world in names)

@@ -1,0 +1,52 @@
+"""Episodes from any file that an evaluation writes, as far as a replay needs them."""
+
+import csv
+import io
+import json
+from contextlib import suppress
+from typing import Any
+
+from baselines.results import files
+from baselines.results.episode import Episode
+from gym_gridwar._util.files import PathLike, read_text
+
+_NOT_NEEDED = {"seconds": 0, "size": 0, "optimal_time": None, "regret": None, "milestones": ()}
+_NUMBERS = {"seed": int, "time": int, "fuel": int, "resistance": int, "enemy_pace": float}
+
+
+def saved_episodes(path: PathLike) -> list[Episode]:
+    """Of results in JSON or CSV, a journal, or what `gridwar evaluate --json` printed."""
+    text = read_text(path, files.MAX_FILE_BYTES).strip()
+    try:
+        if files.is_csv(text):
+            delimiter = text.lstrip('"policy')[0]
+            entries = [*map(_typed, csv.DictReader(io.StringIO(text), delimiter=delimiter))]
+        elif text.startswith("["):
+            entries = json.loads(text)
+        elif '"settings": {' in text.partition("\n")[0]:
+            entries = _journal_entries(text)
+        else:
+            entries = None
+    except (ValueError, RecursionError, csv.Error) as error:
+        raise ValueError(f"{path}: damaged: {error}") from None
+    if entries is None:
+        return files.episodes_in(path, text)
+    if not all(isinstance(entry, dict) and "actions" in entry for entry in entries):
+        raise ValueError(f"{path}: it holds no episodes of the vehicle's games")
+    numbered = enumerate(entries)
+    return [
+        files.episode_from(f"{path}, episode {at}", each | _NOT_NEEDED) for at, each in numbered
+    ]
+
+
+def _typed(row: dict[str, Any]) -> dict[str, Any]:
+    numbers = {key: kind(row[key]) for key, kind in _NUMBERS.items() if row.get(key)}
+    return row | numbers | {"actions": [*map(files.LETTERS.find, row.get("actions") or "")]}
+
+
+def _journal_entries(text: str) -> list[Any]:
+    *whole, last = [line for line in text.split("\n") if line.strip()]
+    entries = [*map(json.loads, whole[1:])]
+    with suppress(ValueError):  # A write that was cut short.
+        entries += [json.loads(last)] if whole else []
+    return entries
