@@ -80,15 +80,19 @@ VECTOR = {"num_envs": 2, "autoreset_mode": "same_step", "num_threads": 1, "copy"
 LIMITED = VECTOR | {"max_episode_steps": 3}
 WITHOUT_COPY = {key: value for key, value in LIMITED.items() if key != "copy"}
 HUNT = VEHICLE | WORLDS | {"level": "easy", "enemy_pace": 0.25, "can_wait": True, "max_cycles": 9}
-HUNT |= {"enemy_actions": "paper", "enemy_observation": "view"}
+HUNT |= {"enemy_actions": "paper", "enemy_observation": "view", "world_weights": [1, 3]}
 GROUND = {"field": [1000, 700], "cooling": 0.5}
 TANK = GROUND | {"actions": "multidiscrete", "observation": "contacts", "reward": "energy"}
 TANK |= {"lock_radar": True, "frame_skip": 2, "max_ticks": 10_000, "inactivity": 100}
 TANK |= {"render_mode": "ansi"}
 DUEL = TANK | {"opponent": ["walls", {"hot": "fire"}], "rounds": 2, "engine": "gridwar"}
+DUEL |= {"opponent_weights": [0.25, 2.0]}
 MELEE = TANK | {"opponents": {"one": "walls", "other": "fire"}, "rounds": 2, "engine": "gridwar"}
+MELEE |= {"opponent_weights": [1, 2]}
 BATTLE = TANK | {"tanks": 3, "max_cycles": 9}
+DIFFICULTY = {"enemies": 2.0, "damage": 0.5, "woods": 0.5, "budget": 2.0}
 RANDOM = VEHICLE | {"size": [10, 12], "split": "test", "maps": 5, "static": True}
+RANDOM |= {"difficulty": DIFFICULTY, "regret": True, "world_weights": [1, 2, 0] * 20}
 EVOLUTION = {"population": 4, "generations": 3, "mutation_rate": 0.5, "mutation_per": "path"}
 EVOLUTION |= {"late_bias": 2.0}
 GENETIC = {"population": 4, "generations": 1, "selection_rate": 0.5, "crossover_rate": 0.5}
@@ -114,6 +118,8 @@ CASES = [
         lambda world: repr((world, world.scenario, mission.solve(world))),
     ),
     (mission.generate_worlds, {"size": 10, "seed": 3}, repr),
+    (mission.Difficulty, DIFFICULTY, repr),
+    (mission.add_patrols, {"world": "m15-1a", "count": 2, "seed": 3}, lambda w: w._fingerprint),
     (mission.load_worlds, WORLDS, repr),
     (mission.MissionEnv, VEHICLE | WORLDS | {"static": True}, played),
     (mission.MissionVectorEnv, VEHICLE | WORLDS | WITHOUT_COPY | {"static": True}, played),
@@ -207,6 +213,7 @@ NOT_MADE_BY_USERS = {
     "EvolvedTanks",
 }
 NOT_MADE_BY_USERS |= {"Profile", "Results", "Score", "Standing", "Summary", "Policy"}
+NOT_MADE_BY_USERS |= {"Advice", "Comparison", "HuntEpisode"}
 
 
 @pytest.mark.parametrize(("make", "plain", "view"), CASES, ids=[case[0].__name__ for case in CASES])
@@ -232,7 +239,8 @@ def test_no_public_class_or_env_option_is_left_out():
         others |= {"world", "case"} if "maps" in plain else set()
         others |= {"max_episode_steps"} if "max_cycles" in plain else set()
         others |= {"opponents"} if {"opponent", "tanks"} & set(plain) else set()
-        others |= {"copy"} if make.__name__ == "MissionVectorEnv" else set()
+        if make.__name__ in ("MissionEnv", "MissionVectorEnv"):  # They take these through an id.
+            others |= {"copy", "regret", "world_weights"}
         assert set(getattr(make, "_options", ())) - others <= set(plain), make
 
 

@@ -13,6 +13,8 @@ import pytest
 from hypothesis import given, strategies as st
 
 import baselines
+from baselines.results.replay import Replay
+from gym_gridwar.mission import load_world
 from gym_gridwar.tanks import check_trace
 
 SAMPLES = Path(__file__).parent / "promises" / "formats" / "1"
@@ -42,6 +44,14 @@ def summarise(path):
     return repr(results), results.to_csv()
 
 
+def replay_all(path):
+    for episode in baselines.Results.load(path):
+        try:
+            Replay(episode, episode._world or load_world("m15-1a")).report()
+        except ValueError as error:
+            raise ValueError(f"{path.name}: {error}") from None
+
+
 def resume_evaluation(path):
     env = gym.make("GridWar/Mission-v0", world=SAMPLES / "valley.toml")
     repr(baselines.evaluate(["optimal", baselines.make("ep", generations=5)], env, journal=path))
@@ -60,6 +70,7 @@ def resume_ladder(path):
 
 
 READERS = {
+    "../2/results.json": replay_all,
     "ladder.journal": resume_ladder,
     "valley.toml": play_world,
     "recording.jsonl.gz": check_trace,
@@ -77,7 +88,7 @@ def test_a_changed_value_is_read_or_refused_by_name(tmp_path, name, junk, place)
     text = (gzip.decompress(data) if name.endswith(".gz") else data).decode()
     values = [*VALUE.finditer(text)]
     start, stop = values[place % len(values)].span()
-    path = tmp_path / name.removesuffix(".gz")
+    path = tmp_path / Path(name).name.removesuffix(".gz")
     path.write_text(changed := text[:start] + junk + text[stop:])
     try:
         READERS[name](path)

@@ -1,6 +1,7 @@
 """`gridwar evaluate`."""
 
 import json
+from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,7 +12,8 @@ import typer
 import baselines
 from baselines.cli import options
 from baselines.cli.output import aside, print_table
-from baselines.results.files import check_results_path
+from baselines.results.episode import Episode
+from baselines.results.files import check_results_path, columns_of
 from baselines.results.results import Results
 from baselines.runner.executors import executor_for
 from baselines.stats import Estimate
@@ -87,7 +89,8 @@ def evaluate(
         )
     try:
         if as_json:
-            brief = [{key: getattr(episode, key) for key in _JSON_KEYS} for episode in results]
+            keys = [*_JSON_KEYS, *columns_of(results)[len(fields(Episode)) :]]  # With a hunt's own.
+            brief = [{key: getattr(episode, key) for key in keys} for episode in results]
             print(json.dumps(brief))
         elif as_csv:
             print(results.to_csv(), end="")

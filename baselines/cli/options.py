@@ -92,7 +92,7 @@ def field_size(text: str) -> tuple[int, int]:
 
 def make_policies(names: list[str], assignments: list[str] | None) -> dict[str, Policy]:
     allow_local_modules(names)
-    settings = dict(map(_setting, assignments or []))
+    settings = dict(assignment("--set", each) for each in assignments or [])
     unused, policies = set(settings), {}
     for name in names:
         known = setting_names(name)
@@ -105,10 +105,10 @@ def make_policies(names: list[str], assignments: list[str] | None) -> dict[str, 
     return policies
 
 
-def _setting(assignment: str) -> tuple[str, Any]:
-    name, equals, value = assignment.partition("=")
+def assignment(option: str, text: str) -> tuple[str, Any]:
+    name, equals, value = text.partition("=")
     if not equals:
-        raise ValueError(f"--set: found {assignment!r}; write NAME=VALUE")
+        raise ValueError(f"{option}: found {text!r}; write NAME=VALUE")
     try:
         return name, json.loads(value)
     except ValueError:

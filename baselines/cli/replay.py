@@ -10,7 +10,7 @@ import typer
 
 from baselines.cli import options
 from baselines.cli.showing import show
-from baselines.results.episode import Episode
+from baselines.results.episode import Episode, HuntEpisode
 from baselines.results.saved import saved_episodes
 from gym_gridwar import mission
 from gym_gridwar._util.checks import one_of, printable, real_number, whole_number
@@ -41,7 +41,7 @@ def replay(
     fps: Annotated[float, typer.Option(help="Actions a second.")] = 8,
 ) -> None:
     """Play a saved episode again, beside the optimal route, and say where it was lost."""
-    from gym_gridwar.mission.render.text import REPLAY_LEGEND, scene_text
+    from gym_gridwar.mission.render.text import REPLAY_LEGEND, terminal_text
 
     real_number("--fps", fps, 0.5, 1000)
     if out and terminal:
@@ -57,7 +57,7 @@ def replay(
             f"Episode {episode} of 0 to {len(chosen) - 1}; --episode picks another.",
             file=sys.stderr,
         )
-    draw: Any = scene_text
+    draw: Any = terminal_text
     if not terminal:
         from gym_gridwar.mission.render.frame import scene_frame as draw
     try:
@@ -94,8 +94,10 @@ def _replay_of(episode: Episode, places: list[str] | None, static: bool) -> "Rep
         raise WorldError(f"{error}. The file has only the name; say where with --worlds") from None
     if static:
         return Replay(episode, world.static())
+    if isinstance(episode, HuntEpisode):
+        return Replay(episode, world)
     with suppress(ValueError):
         played = Replay(episode, world)
-        print("The file has only the world's name; add --static if that applies.", file=sys.stderr)
+        print("The file has only names. If the enemies stood still, add --static.", file=sys.stderr)
         return played
     return Replay(episode, world.static())

@@ -61,6 +61,8 @@ def watch(
             f"{players[0]} is a tank; name its opponent too, as in: {players[0]} walls"
         )
     from baselines.evaluation.rollout import rollout
+    from gym_gridwar.mission.render.scene import scene_of
+    from gym_gridwar.mission.render.text import terminal_text
 
     ((name, player),) = options.make_policies(players, settings).items()
     env = mission.MissionEnv(
@@ -68,11 +70,15 @@ def watch(
         case=case,
         static=static,
         observation=observation,
-        render_mode="ansi" if terminal else "rgb_array",
+        render_mode="rgb_array",
     )
     player._check_seat(env)
     steps = rollout(player, env, seed, {"world": env.reset(seed=seed)[1]["world"]})
-    show((env.render() for _ in steps), out, terminal, fps or 8)
+    pictures = (
+        terminal_text(scene_of(env.worlds, env._slots[0])) if terminal else env.render()
+        for _ in steps
+    )
+    show(pictures, out, terminal, fps or 8)
     end = env.vehicle
     print(
         printable(f"{name} on {env.world.name}: {mission.Outcome(end.outcome).label}"),

@@ -12,7 +12,7 @@ from rich.text import Text
 from baselines.cli import options
 from baselines.cli.output import USER_ERRORS, complain, print_table
 from gym_gridwar import mission
-from gym_gridwar._util.checks import printable, whole_number
+from gym_gridwar._util.checks import made_from, printable, whole_number
 from gym_gridwar._util.files import check_writable, write_text
 from gym_gridwar.display.video import write_picture
 
@@ -60,12 +60,12 @@ def show(
 ) -> None:
     """Draw a world, or each case of a scenario, at its start."""
     from gym_gridwar.mission.render.scene import opening_scene
-    from gym_gridwar.mission.render.text import LEGEND, scene_text
+    from gym_gridwar.mission.render.text import LEGEND, terminal_text
 
     if out is None:
         console = Console()
         for each in mission.load_worlds(world, case):
-            console.print(Text.from_ansi(scene_text(opening_scene(each))), soft_wrap=True)
+            console.print(Text.from_ansi(terminal_text(opening_scene(each))), soft_wrap=True)
         print(LEGEND)
         return
     if out.suffix.lower() != ".png":
@@ -127,19 +127,27 @@ def generate(
     seed: Annotated[int | None, options.whole("That scenario's seed. Default: 0.")] = None,
     cases: Annotated[int | None, options.whole("Its cases, up to 12. Default: 5.")] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace files that differ.")] = False,
+    difficulty: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=FACTOR", help="Of enemies, damage, woods or budget. May repeat."
+        ),
+    ] = None,
 ) -> None:
     """Write the bundled worlds again, byte for byte; or, with --size, a new scenario."""
     from gym_gridwar.mission.maps import benchmark
     from gym_gridwar.mission.maps.generate import CASES
 
     if size is None:
-        if seed is not None or cases is not None or out.suffix.lower() == ".toml":
-            raise ValueError("--seed, --cases and a .toml file are for one scenario; add --size")
+        if seed is not None or cases is not None or difficulty or out.suffix.lower() == ".toml":
+            raise ValueError("--seed, --cases, --difficulty and a .toml file need --size")
         texts = {out / name: text for name, text in benchmark.files().items()}
     else:
         count = benchmark.CASES if cases is None else whole_number("--cases", cases, 1, CASES)
         path = out if out.suffix.lower() == ".toml" else out / f"g{size}-{seed or 0}.toml"
-        texts = {path: benchmark.generated_text(size, seed or 0, count)}
+        given = dict(options.assignment("--difficulty", each) for each in difficulty or ())
+        own = made_from("--difficulty", mission.Difficulty, given)
+        texts = {path: benchmark.generated_text(size, seed or 0, count, own)}
     for path, text in texts.items():
         if not force and path.exists() and path.read_bytes() != text.encode():
             raise ValueError(f"{path}: it exists with other content; add --force to replace it")

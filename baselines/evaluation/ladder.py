@@ -101,7 +101,11 @@ def ladder(
     rungs, failed = _rungs(jars)
     size = settings["battles"] * settings["rounds"]
     kept = journal and Journal(
-        journal, settings, _Entry, lambda e: len(e.scores) == size, lambda e: not e.failure
+        journal,
+        settings,
+        _Entry,
+        lambda e: len(e.scores) == size and not e.failure,
+        lambda e: not e.failure,
     )
     entries = run_jobs(
         partial(_climb, tank, settings),

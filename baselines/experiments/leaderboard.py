@@ -44,7 +44,8 @@ def leaderboard(
         "# Leaderboard",
         f"`{command} --out FILE` writes this page.",
         "## The mission",
-        f"The 60 worlds, on {seeds} seeds. The [intervals](baselines.md#intervals) are over seeds."
+        f"The 60 worlds, on {seeds} seeds. The [intervals](evaluation.md#intervals) are over maps"
+        " and seeds."
         "\nRegret is the optimum's return less the policy's. A privileged policy plans on the whole"
         "\nworld; the others have the sensors.",
         _mission_table(seeds, executor, progress),

@@ -87,11 +87,12 @@ def _lines(entries: list[Any]) -> str:
 def episodes_in(path: PathLike, text: str) -> list[Episode]:
     document = parse_json(str(path), text, FORMAT)
     entries = conformed(f"{path}, episodes", list[dict[str, Any]], document.get("episodes"))
-    worlds, episodes = _worlds_in(path, document), []
-    for index, entry in enumerate(entries):
-        episode = episode_from(f"{path}, episodes[{index}]", entry)
-        episodes.append(episode._in(worlds.get(str(entry.get("world_key", episode.world)))))
-    return episodes
+    episodes = [episode_from(f"{path}, episodes[{at}]", each) for at, each in enumerate(entries)]
+    worlds = _worlds_in(path, document)
+    return [
+        episode._in(worlds.get(str(entry.get("world_key", episode.world))))
+        for episode, entry in zip(episodes, entries, strict=True)
+    ]
 
 
 def episode_from(place: str, entry: dict[str, Any]) -> Episode:

@@ -45,6 +45,8 @@ def _draw_profiles(
         edges = [1, *ratios, widest]
         shares = 100 * np.searchsorted(ratios, edges, "right") / len(own)
         lines += axes.step(edges, shares, where="post", color=colour, clip_on=False)
-    axes.set(xlim=(1, widest), ylim=(0, 100), xlabel="time / best time", ylabel="% won within that")
+    axes.set(
+        xlim=(1, widest), ylim=(-3, 103), xlabel="time / best time", ylabel="% won within that"
+    )
     axes.grid(alpha=0.3)
     return lines

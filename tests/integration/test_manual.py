@@ -47,6 +47,8 @@ def test_every_snippet_runs(page, tmp_path, monkeypatch, request):
     for _, code in snippets:
         if named := re.match(r"# (\w+\.(py|toml))\n", code):
             Path(named[1]).write_text(code, encoding="utf-8")
+        elif named := re.match(r"# (\w+\.map)\n", code):
+            Path(named[1]).write_text(code[named.end() :], encoding="utf-8")
     for language, code in snippets:
         if language == "python":
             exec(code, names)
@@ -62,7 +64,7 @@ def run(line, request):
     line = line.replace("--world test", "--world m15-1").removeprefix("sudo ")
     if "--scheduler" in line:
         line = re.sub(r"tcp://\S+", request.getfixturevalue("scheduler").scheduler.address, line)
-    if re.match("gridwar (play|watch)", line):
+    if re.match("gridwar (play|watch|replay(?!.*--(out|terminal)))", line):
         run_in_window(line, request.getfixturevalue("display"))
         return
     folder = ROOT if line.startswith("pip") else None

@@ -8,13 +8,16 @@ from sb3_contrib import RecurrentPPO
 from stable_baselines3 import A2C, DQN, PPO, SAC, TD3
 from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.evaluation import evaluate_policy
-from stable_baselines3.common.vec_env import DummyVecEnv
+from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
+from support.worlds import drawn
 
 import baselines
 from baselines.learned.network import load_network
 from baselines.robocode.export import duel_network
-from gym_gridwar import battle_v0
-from gym_gridwar.sb3 import GridWarVecEnv, make_vec_env
+from gym_gridwar import Layout, battle_v0
+from gym_gridwar.mission import oracle
+from gym_gridwar.sb3 import GridExtractor, GridWarVecEnv, make_vec_env
+from gym_gridwar.sb3.extractor import planes_of
 
 IDS = [name for name in gym.registry if name.startswith("GridWar/")]
 DUEL, HUNT, BATTLE = (f"GridWar/{name}-v0" for name in ("Duel", "Hunt", "Battle"))
@@ -161,3 +164,49 @@ def test_set_attr_has_its_effect_or_is_refused():
         for seed in (1, 1, 2)
     ]
     assert (starts[0] == starts[1]).all() and (starts[0] != starts[2]).any()
+
+
+def test_regret_weights_and_the_oracle_reach_through_the_adapter():
+    worlds = [drawn("SX", timeout=10), drawn("S.X", timeout=10)]
+    envs = VecNormalize(make_vec_env("GridWar/Mission-v0", 4, 0, world=worlds, regret=True))
+    envs.set_attr("world_weights", [0, 1])
+    envs.reset()
+    assert oracle(envs).time.tolist() == [2] * 4 and envs.get_attr("world_weights")[3][1] == 1
+    envs.step(np.array([0, 0, 0, 1]))
+    infos = envs.step(np.array([0, 0, 1, 0]))[3]
+    assert [info.get("regret") for info in infos] == [0, 0, None, pytest.approx(1.8)]
+    duels = make_vec_env("GridWar/Duel-v0", 4, 0, opponent=["walls", "fire"])
+    duels.set_attr("opponent_weights", [0, 1])
+    duels.reset()
+    assert {info["opponent"] for info in duels.reset_infos} == {1}
+
+
+@pytest.mark.parametrize("radius", [1, 3])
+def test_the_grid_extractor_reads_the_views_planes_trains_and_is_saved(radius, tmp_path):
+    view, grid = (
+        make_vec_env("GridWar/Mission15-v0", 64, 0, observation=kind, view_radius=radius)
+        for kind in ("view", "grid")
+    )
+    planes, codes = (
+        [*envs.envs.observation_layout.split(torch.as_tensor(envs.reset())).values()][-1]
+        for envs in (view, grid)
+    )
+    assert torch.allclose(planes_of(codes), planes[:, :13], atol=1e-6)
+    model = PPO(
+        "MlpPolicy", grid, n_steps=2, policy_kwargs={"features_extractor_class": GridExtractor}
+    )
+    before = [each.clone() for each in model.policy.features_extractor.parameters()]
+    model.learn(128).save(tmp_path / "cnn.zip")
+    after = PPO.load(tmp_path / "cnn.zip").policy.features_extractor.parameters()
+    assert not any(map(torch.equal, before, after))
+    with pytest.raises(ValueError, match="observation='grid'"):
+        GridExtractor(view.observation_space)
+    with pytest.raises(ValueError, match="cannot be normalised"):
+        model.predict(VecNormalize(grid).reset())
+
+
+def test_a_layout_splits_a_tensor_and_keeps_its_gradient():
+    flat = torch.arange(14.0).reshape(2, 7).requires_grad_()
+    parts = Layout({"a": (1,), "b": (2, 3)}).split(flat)
+    parts["b"][:, 1].sum().backward()
+    assert parts["b"].shape == (2, 2, 3) and flat.grad[0].tolist() == [0, 0, 0, 0, 1, 1, 1]

@@ -105,3 +105,21 @@ def test_a_ladder_journal(tmp_path):
     journal = shutil.copy(SAMPLES / "ladder.journal", tmp_path)
     results = baselines.ladder("walls", jar, rounds=2, journal=journal)
     assert results.aps.mean == 25 and results.troubles == {"empty": ["hung in 1 round"]}
+
+
+def test_results_with_hunts_and_worlds(gridwar):
+    sample = SAMPLES.with_name("2") / "results.json"
+    written = json.loads(sample.read_text())["episodes"]
+    for index, episode in enumerate(baselines.Results.load(sample)):
+        assert written[index].items() <= json.loads(json.dumps(vars(episode))).items()
+        run = gridwar("replay", sample, "--episode", index, "--terminal")
+        assert run.code == 0 and f"{episode.outcome} after {len(episode.actions)} steps" in run.out
+    assert [entry.get("side") for entry in written] == [None, "vehicle", "enemies"]
+
+
+def test_a_state_with_weights():
+    env = mission_on([drawn("SX"), drawn("S.X")])
+    env.set_state(ast.literal_eval((SAMPLES.with_name("2") / "weighted-state.txt").read_text()))
+    assert env.world_weights.tolist() == [0, 2] and {env.reset()[1]["world"] for _ in "x" * 20} == {
+        1
+    }

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from gym_gridwar.mission.maps.generate import generate_worlds, kind_of
+from gym_gridwar.mission.maps.generate import Difficulty, kind_of
 from gym_gridwar.mission.maps.hard import DESIGNS
 from gym_gridwar.mission.maps.world_file import worlds_text
 
@@ -23,7 +23,7 @@ def stems(size: int) -> list[str]:
 def files() -> dict[str, str]:
     """The text of each file. No generated world is chosen by how anything does on it."""
     paper = {
-        f"{stem}.toml": generated_text(size, seed, CASES)
+        f"{stem}.toml": generated_text(size, seed, CASES, Difficulty())
         for size in SIZES
         for seed, stem in enumerate(stems(size))
     }
@@ -33,7 +33,7 @@ def files() -> dict[str, str]:
     }
 
 
-def generated_text(size: int, seed: int, cases: int) -> str:
-    worlds = generate_worlds(size, seed)[:cases]
+def generated_text(size: int, seed: int, cases: int, difficulty: Difficulty) -> str:
+    worlds = difficulty.worlds(size, seed)[:cases]
     comment = f"{kind_of(seed).capitalize()}, generated with size {size} and seed {seed}."
-    return worlds_text(worlds, comment)
+    return worlds_text(worlds, comment + f" {difficulty}" * (difficulty != Difficulty()))

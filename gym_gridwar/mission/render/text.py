@@ -23,9 +23,14 @@ _BAR_WIDTH = 20
 _MOST_CELLS = 50  # Of a side. The paper's largest maps are drawn whole.
 
 
-def scene_text(scene: Scene) -> str:
-    """On a large map a character stands for a square of cells, and shows the middle one."""
-    scenario, span = scene.world.scenario, -(-scene.world.size // _MOST_CELLS)
+def terminal_text(scene: Scene) -> str:
+    """Small enough for a terminal, whatever the map."""
+    return scene_text(scene, -(-scene.world.size // _MOST_CELLS))
+
+
+def scene_text(scene: Scene, span: int = 1) -> str:
+    """A character stands for `span` x `span` cells, and shows the middle one."""
+    scenario = scene.world.scenario
     layers = [
         (scene.best_route, "•", _BEST_INK),
         (scene.trail, "+", _TRAIL_INK),

@@ -88,7 +88,7 @@ def test_results_load_back_whole(tmp_path):
         ({"policy": ["rbp", "rbp"]}, "2 are called 'rbp'"),
         ({"policy": 5}, "policy: found 5"),
         ({"policy": "rbp", "seeds": 0}, "seeds: found 0"),
-        ({"policy": "rbp", "env": "CartPole-v1"}, "GridWar/Mission env"),
+        ({"policy": "rbp", "env": "CartPole-v1"}, "Mission, Escape or Enemies env"),
     ],
 )
 def test_wrong_arguments_are_named(arguments, complaint):

@@ -57,7 +57,7 @@ def test_no_interval_passes_the_number_of_worlds():
         results = baselines.evaluate(["random", "optimal"], env, seeds=seeds)
         solved = results.summary("random").solved
         assert 0 <= solved.low < solved.high <= 2 and results.summary("random").regret.low >= 0
-        assert results.summary("optimal").solved.text(1) == "2.0"  # No seed has a say.
+        assert results.summary("optimal").solved.text(1) == "2.0 (0.6 to 2.0)"  # Of two maps.
     assert 58 < rate([60, 60, 59], 60, most=60).high <= 60
 
 

@@ -116,7 +116,7 @@ def test_files_as_people_save_them_load_like_clean_ones(form, saved):
         ("target = [2, 7]", "target = [0, 0]", "cases.a.target: .* also the start"),
         ('"east"', '"eats"', "cases.a.heading: unknown heading 'eats'"),
         ("[cases.b]", '[cases."\\u001b[2J"]', "cases: found the name"),
-        ("..nn..~~\n", "........\n" * 1000, "map: found 1,003 rows.*limit is 1,000"),
+        ("..nn..~~\n", "........\n" * 1500, "map: found 1,503 rows.*limit is 1,500"),
         ("[[enemies]]", "[[enemies]]\n" * 1001, "enemies: found 1,001; the limit"),
         ("# Señal", "#" * (4 << 20), "larger than the limit of 4 MiB"),
     ],
