@@ -1,5 +1,6 @@
 """What every plot shares. Figures are made without pyplot, so no window or global state is used."""
 
+import io
 import itertools
 from pathlib import Path
 
@@ -39,8 +40,15 @@ def plain(text: str) -> str:
     return text.replace("$", r"\$")
 
 
+class _Figure(Figure):
+    def _repr_png_(self) -> bytes:
+        """A notebook shows Matplotlib's own figures only once pyplot is in use."""
+        self.savefig(file := io.BytesIO(), format="png")
+        return file.getvalue()
+
+
 def new_figure(width: float, height: float) -> Figure:
-    return Figure((width, height), dpi=90, layout="constrained")
+    return _Figure((width, height), dpi=90, layout="constrained")
 
 
 def check_plot_path(path: PathLike) -> None:

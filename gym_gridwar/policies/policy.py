@@ -88,7 +88,7 @@ class Policy(ABC):
             "privileged" * self.privileged,
             "has a memory" if self.has_memory else "no memory",
             *(f"{key}={value!r}" for key, value in self.env_options.items()),
-            "" if self.settings is None else repr(self.settings),
+            "" if self.settings is None else f"settings={self.settings!r}",
         ]
         return f"<Policy {self.name}: {', '.join(filter(None, facts))}>"
 

@@ -166,5 +166,5 @@ def test_a_notebook_gets_pictures_of_worlds_and_plans_and_facts_of_policies():
     assert pictures[0].startswith(b"\x89PNG") and pictures[0] != pictures[1] == pictures[2]
     assert replace(solve(world))._repr_png_() is None  # It no longer knows its world.
     assert repr(baselines.make("ep", population=7)).startswith(
-        "<Policy ep: EP, privileged, has a memory, EvolutionSettings(population=7,"
+        "<Policy ep: EP, privileged, has a memory, settings=EvolutionSettings(population=7,"
     )

@@ -94,3 +94,4 @@ def test_the_table_the_plot_and_the_notebook_show_the_same(tmp_path):
     shares, speeds = results.plot(tmp_path / "p.svg").axes
     assert shares.lines[1].get_xdata() == [25] and speeds.lines[0].get_ydata()[-1] == 25
     assert "<td>&lt;b&gt;$\\frac$</td><td>1</td><td>16</td><td>4.0" in results._repr_html_()
+    assert results.plot()._repr_png_().startswith(b"\x89PNG")
