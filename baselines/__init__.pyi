@@ -25,3 +25,5 @@ from .tanks.breeding import GeneticSettings as GeneticSettings
 from .tanks.evolution import EvolvedTanks as EvolvedTanks, evolve as evolve
 from .tanks.genome import Genome as Genome
 from .tanks.genome_tank import GenomeTank as GenomeTank
+from .training.settings import TrainingSettings as TrainingSettings
+from .training.train import train as train

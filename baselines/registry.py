@@ -26,15 +26,24 @@ _MISSION = {
     "ep+astar": "baselines.mission.evolution:Hybrid",
     "optimal": "baselines.mission.optimal:Optimal",
     "trained": "baselines.learned.policy:Trained",
+    "ppo-sensors": "baselines.learned.agents:Sensors",
 }
 _TANKS = {name: f"baselines.tanks.gallery:{name}" for name in GALLERY} | {
-    "trained": _MISSION["trained"]
+    "trained": _MISSION["trained"],
+    "ppo-duel": "baselines.learned.agents:Duel",
 }
 _ENEMIES = {
     "online-ea": "baselines.hunt.online_ea:OnlineEA",
     "exhaustive": "baselines.hunt.online_ea:Exhaustive",
+    "ppo-enemy": "baselines.learned.agents:Enemy",
 }
-_OTHERS = {"replan": "baselines.hunt.replanner:Replanner", "hybrid": _MISSION["ep+astar"]}
+# Programs play all of `names()` in a default env, so it has none that needs the view.
+_OTHERS = {
+    "replan": "baselines.hunt.replanner:Replanner",
+    "hybrid": _MISSION["ep+astar"],
+    "ppo-view": "baselines.learned.agents:View",
+    "ppo-escape": "baselines.learned.agents:Escape",
+}
 
 
 def names(game: str = "mission") -> list[str]:
@@ -63,7 +72,7 @@ class _SyncIfWrapped(EnvSpec):
 
 
 def register() -> None:
-    register_multi_agent("Enemies", "baselines.enemies_v0")
+    register_multi_agent("Enemies-v0", "baselines.enemies_v0")
     gym.registry["GridWar/Escape-v0"] = _SyncIfWrapped(
         "GridWar/Escape-v0",
         "baselines.hunt.escape:EscapeEnv",

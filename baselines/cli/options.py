@@ -74,7 +74,7 @@ def allow_local_modules(names: list[str]) -> None:
         sys.path.append(str(Path.cwd()))  # A console script does not look there by itself.
 
 
-def own_folder(parent: str, label: str, settings: object) -> Path:
+def own_folder(parent: str | Path, label: str, settings: object) -> Path:
     """Named by its settings, so that the same command resumes and any other starts afresh."""
     digest = hashlib.sha256(json.dumps(settings).encode()).hexdigest()[:6]
     return Path(parent, f"{label}-{digest}")

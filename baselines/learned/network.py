@@ -1,4 +1,4 @@
-"""A feed-forward policy as plain arrays, and its file: an .npz with no pickle in it."""
+"""A policy as plain arrays, and its file: an .npz with no pickle in it."""
 
 import functools
 import json
@@ -7,7 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Annotated, Any, NamedTuple
 
 import gymnasium as gym
@@ -25,7 +25,8 @@ from gym_gridwar.mission.constants import Action
 from gym_gridwar.mission.rules import is_passable
 from gym_gridwar.policies.conditions import begins_with
 
-FORMAT = 2  # A network with neither scaling nor masks is written in format 1.
+FORMAT = 2  # A network that needs nothing of it is written in format 1.
+GRU = "gru"  # In place of an activation, it marks the layer that is the memory.
 ACTIVATIONS: Mapping[str, Callable[[Array], Array]] = {
     "identity": lambda values: values,
     "tanh": np.tanh,
@@ -36,9 +37,15 @@ _TOO_FEW_TO_SPLIT = 2**16  # Multiplications, which no BLAS shares between threa
 
 
 class Layer(NamedTuple):
+    """A GRU has rows for its inputs and then its state, and columns for its three gates."""
+
     weights: Array  # Inputs by outputs.
     biases: Array
     activation: str
+
+    @property
+    def units(self) -> int:
+        return len(self.biases) // (3 if self.activation == GRU else 1)
 
 
 class InputScaling(NamedTuple):
@@ -59,6 +66,7 @@ class _Header:
     training: dict[str, Any]
     scaling: InputScaling | None = None
     masked: StrictBool = False
+    samples: StrictBool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +81,7 @@ class Network:
     training: Mapping[str, Any] = field(default_factory=dict)
     scaling: InputScaling | None = None
     masked: bool = False  # Whether the vehicle's action masks apply.
+    samples: bool = False  # Whether it draws its choices, rather than taking the best.
 
     def __post_init__(self) -> None:
         flag("lock_radar", self.lock_radar)
@@ -82,20 +91,26 @@ class Network:
             raise ValueError(f"scaling: it is not for {size} inputs")
         if self.masked and not (begins_with(self.layout, SENSORS) and len(self.choices) == 1):
             raise ValueError("cannot store action masks other than the vehicle's")
+        if self.samples and not self.choices:
+            raise ValueError("samples: only discrete actions can be drawn")
+        if sum(layer.activation == GRU for layer in self.layers) > 1:
+            raise ValueError(f"layers: only one may be a {GRU}")
         for index, (weights, biases, activation) in enumerate(self.layers):
-            if activation not in ACTIVATIONS:
-                known = ", ".join(ACTIVATIONS)
+            if activation not in (*ACTIVATIONS, GRU):
+                known = ", ".join([*ACTIVATIONS, GRU])
                 raise ValueError(
                     f"layer {index}: unknown activation {shown(activation)}; use {known}"
                 )
-            if biases.ndim != 1 or weights.shape != (size, len(biases)):
+            units = biases.ndim and self.layers[index].units
+            shape = (size + units, 3 * units) if activation == GRU else (size, units)
+            if weights.shape != shape or biases.shape != shape[1:]:
                 raise ValueError(
                     f"layer {index}: weights {weights.shape} and biases {biases.shape} "
                     f"do not fit {size} inputs"
                 )
             if not (np.isfinite(weights).all() and np.isfinite(biases).all()):
                 raise ValueError(f"layer {index}: it holds NaN or infinity")
-            size = len(biases)
+            size = units
         wanted = sum(self.choices) or size
         if not self.layers or wanted != size:
             raise ValueError(f"layers: they give {size} outputs for {wanted} choices")
@@ -104,17 +119,32 @@ class Network:
     def _widest(self) -> int:
         return max(layer.weights.size for layer in self.layers)
 
-    def outputs(self, observations: Array, apart: bool = False) -> Array:
-        """BLAS rounds a row by the size of its batch. `apart` is slower, and gives each its own."""
+    @functools.cached_property
+    def memory_size(self) -> int:
+        return sum(layer.units for layer in self.layers if layer.activation == GRU)
+
+    def outputs(self, observations: Array, apart: bool = False, memory: Any = None) -> Array:
+        """BLAS rounds a row by the size of its batch. `apart` is slower, and gives each its own.
+
+        A recurrent net needs `memory`, with a row for each observation, and changes it.
+        """
+
+        def product(rows: Array, weights: Array) -> Any:
+            return (rows[:, None] @ weights)[:, 0] if apart else rows @ weights
+
         values = observations
         if self.scaling:
             means, spreads, clip = self.scaling
             values = np.clip((values - means) / spreads, -clip, clip).astype(np.float32)
         with _blas_for(len(values) * self._widest):
             for weights, biases, activation in self.layers:
-                values = (values[:, None] @ weights)[:, 0] if apart else values @ weights
+                inputs = values.shape[1]
+                values = product(values, weights[:inputs])
                 values += biases
-                values = ACTIVATIONS[activation](values)
+                if activation == GRU:
+                    memory[:] = values = _gated(values, product(memory, weights[inputs:]), memory)
+                else:
+                    values = ACTIVATIONS[activation](values)
         if self.masked:  # The sensors show all that the mask depends on.
             ahead = self.layout.split(observations)["terrain"][:, 1].argmax(axis=1)
             values[:, Action.FORWARD] = np.where(
@@ -123,16 +153,26 @@ class Network:
         return values
 
     def save(self, path: PathLike) -> None:
-        header = {"format": FORMAT, **vars(self), "layout": [*self.layout.shapes.items()]}
+        header = {"format": FORMAT} | {each.name: getattr(self, each.name) for each in fields(self)}
+        header["layout"] = [*self.layout.shapes.items()]
         header["activations"] = [layer.activation for layer in header.pop("layers")]
-        if not (self.scaling or self.masked):
-            del header["scaling"], header["masked"]
+        if not (self.scaling or self.masked or self.samples or self.memory_size):
+            del header["scaling"], header["masked"], header["samples"]
             header["format"] = 1
         arrays: dict[str, Any] = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
         for index, layer in enumerate(self.layers):
             arrays |= {f"weights_{index}": layer.weights, f"biases_{index}": layer.biases}
         with replacing(path) as file:
             np.savez_compressed(file, **arrays)
+
+
+def _gated(new: Array, old: Array, memory: Array) -> Array:
+    """A GRU's next state, from what its inputs and its state give the gates."""
+    units = memory.shape[1]
+    opened = 0.5 + 0.5 * np.tanh(0.5 * (new[:, : 2 * units] + old[:, : 2 * units]))
+    candidate = np.tanh(new[:, 2 * units :] + opened[:, :units] * old[:, 2 * units :])
+    state: Array = candidate + opened[:, units:] * (memory - candidate)
+    return state
 
 
 def _blas_for(products: int) -> AbstractContextManager[object]:

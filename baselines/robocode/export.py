@@ -12,7 +12,9 @@ from baselines.robocode.engine import find_jdk
 from baselines.robocode.java_source import check_observation, java_source, qualified
 from gym_gridwar._util.checks import shown
 from gym_gridwar._util.files import PathLike, path_of, replacing, write_text
+from gym_gridwar.policies.conditions import conditions_of
 from gym_gridwar.policies.registry import make
+from gym_gridwar.tanks.agent.sensors import SENSOR_SIZE
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.robocode.installation import compile_java
 from gym_gridwar.tanks.seats.tank_seat import TankSeat
@@ -37,7 +39,7 @@ def export(
     """Write a self-contained AdvancedRobot, and its jar if that can be built.
 
     Args:
-        policy: "trained", a weight file, or a feed-forward SB3 model or its `.zip` file.
+        policy: "ppo-duel", "trained", a weight file, or a feed-forward SB3 model or its `.zip` file.
         out: The folder.
         name: A Java class, or `package.Class`.
         lock_radar: By default what the policy learned with, or False if it does not say.
@@ -72,8 +74,13 @@ def duel_network(
         )
     from baselines.learned.from_sb3 import network_of
 
-    check_observation(sum(policy.network.observation_space.shape or ()))
-    return network_of(policy, TankSeat(Field(2), **options))
+    size, layout = (
+        sum(policy.network.observation_space.shape or ()),
+        conditions_of(policy.network).layout,
+    )
+    check_observation(size, layout.shapes if layout and layout.size == size else None)
+    seen = "sensors" if size == SENSOR_SIZE else "waves"
+    return network_of(policy, TankSeat(Field(2), observation=seen, **options))
 
 
 def build_jar(jdk: Path, source: str, name: str, path: Path) -> None:

@@ -17,10 +17,21 @@ from gym_gridwar.tanks.agent.controls import (
     CONTROLS,
     DISCRETE_LEVELS,
     MULTIDISCRETE_LEVELS,
+    RELATIVE_LEVELS,
     Controls,
 )
+from gym_gridwar.tanks.agent.views import WAVES, layout_of
+from gym_gridwar.tanks.aids import lookout, relative, wave_view
+from gym_gridwar.tanks.combat.waves import BINS
 
-_TEMPLATE = Path(__file__).with_name("Tank.java.in")
+_TEMPLATE, _AIDS = (Path(__file__).with_name(f"{name}.java.in") for name in ("Tank", "Aids"))
+_WAVE_LAYOUT = layout_of(WAVES, 2, 0)
+_LEVELS: dict[str, tuple[tuple[float, ...], ...]] = {
+    "continuous": (),
+    "discrete": DISCRETE_LEVELS,
+    "multidiscrete": MULTIDISCRETE_LEVELS,
+    "relative": RELATIVE_LEVELS,
+}
 _DEFAULT_PACKAGE = "gridwar"
 _LONGEST_NAME = 32  # Robocode's limit, for the package and for the class.
 _PIECE = 60_000  # A string constant may not pass 65,535 bytes.
@@ -48,12 +59,20 @@ def qualified(name: object) -> tuple[str, str]:
             raise ValueError(f"name: {word} is a Java keyword; choose another")
     if package.partition(".")[0] in _TAKEN_PACKAGES or _is_robocodes(package):
         raise ValueError(f"name: the package {package} is Java's or Robocode's; choose another")
-    code = re.sub(r"//.*|/\*.*", "", _TEMPLATE.read_text())
-    if own in re.findall(r"\b[A-Z]\w*", code):
-        raise ValueError(f"name: the robot's own code uses {own}; choose another")
+    _check_free(own, _template(with_aids=False))
     if max(len(package), len(own)) > _LONGEST_NAME:
         raise ValueError(f"name: Robocode allows {_LONGEST_NAME} characters in a package or class")
     return package, own
+
+
+def _check_free(name: str, template: str) -> None:
+    if name in re.findall(r"\b[A-Z]\w*", re.sub(r"//.*|/\*.*", "", template)):
+        raise ValueError(f"name: the robot's own code uses {name}; choose another")
+
+
+def _template(with_aids: bool) -> str:
+    text = re.sub(r"(.*) // With aids\.\n", r"\1\n" * with_aids, _TEMPLATE.read_text())
+    return text.replace("$aids\n", f"{_AIDS.read_text()}\n" * with_aids)
 
 
 def _is_robocodes(package: str) -> bool:
@@ -64,29 +83,42 @@ def _is_robocodes(package: str) -> bool:
 def java_source(network: Network, name: str) -> str:
     package, own = qualified(name)
     check_observation(network.layout.size, network.layout.shapes)
-    combined = network.choices == choices_in(Controls("discrete").space())
-    levels: tuple[tuple[float, ...], ...] = ()
-    if combined or network.choices == choices_in(Controls("multidiscrete").space()):
-        levels = DISCRETE_LEVELS if combined else MULTIDISCRETE_LEVELS
-    elif network.choices or len(network.layers[-1].biases) != len(CONTROLS):
+    if network.memory_size:
+        raise ValueError("cannot translate a recurrent net; train one with memory=0")
+    kind = {choices_in(Controls(each).space()): each for each in _LEVELS}.get(network.choices)
+    if not kind or network.layers[-1].units != (sum(network.choices) or len(CONTROLS)):
         raise ValueError("cannot translate its actions; they are not those of a Duel env")
+    template = _template(kind == "relative" or network.layout.size > sensors.SENSOR_SIZE)
+    _check_free(own, template)
     flat = [part.ravel() for layer in network.layers for part in (layer.biases, layer.weights)]
     text = base64.b64encode(np.concatenate(flat).astype(">f4").tobytes()).decode()
     pieces = (f'            "{text[at : at + _PIECE]}",' for at in range(0, len(text), _PIECE))
     scaling: Any = network.scaling or ()
-    return Template(_TEMPLATE.read_text()).substitute(
+    return Template(template).substitute(
+        {name: part.start for name, part in _WAVE_LAYOUT.items()},
         package=package,
         name=own,
         lock_radar=str(bool(network.lock_radar)).lower(),
         frame_skip=int(network.frame_skip),
         sizes=", ".join(
-            map(str, [sensors.SENSOR_SIZE, *(len(each.biases) for each in network.layers)])
+            map(str, [network.layout.size, *(len(each.biases) for each in network.layers)])
         ),
         activations=", ".join(f'"{layer.activation}"' for layer in network.layers),
         scaling=", ".join(f"{{{', '.join(map(repr, row))}}}" for row in scaling[:2]),
         clip=min(scaling[2], sys.float_info.max) if scaling else 0,
-        levels=", ".join(f"{{{', '.join(map(repr, row))}}}" for row in levels),
-        combined=str(combined).lower(),
+        levels=", ".join(f"{{{', '.join(map(repr, row))}}}" for row in _LEVELS[kind]),
+        combined=str(kind == "discrete").lower(),
+        relative=str(kind == "relative").lower(),
+        samples=str(bool(network.samples)).lower(),
+        sensor_size=sensors.SENSOR_SIZE,
+        bins=BINS,
+        shots_kept=lookout.SHOTS_KEPT,
+        first_power=lookout.FIRST_POWER,
+        long_flight=wave_view.LONG_FLIGHT,
+        look_ahead=wave_view.LOOK_AHEAD,
+        steers_every=wave_view.STEERS_EVERY,
+        reserve=relative.RESERVE,
+        aim_tolerance=relative.AIM_TOLERANCE,
         news_places=", ".join(
             f"{key.upper()} = {part.start}" for key, part in sensors.NEWS.items()
         ),
@@ -103,13 +135,12 @@ def java_source(network: Network, name: str) -> str:
 
 def check_observation(size: int, shapes: dict[str, tuple[int, ...]] | None = None) -> None:
     """An SB3 model knows only its observation's size."""
-    if shapes is None and size == sensors.SENSOR_SIZE:
-        return
-    if shapes is not None and [*shapes.items()] == [*sensors.SENSORS.shapes.items()]:
-        return
+    for layout in (sensors.SENSORS, _WAVE_LAYOUT):
+        if size == layout.size and [*(shapes or layout.shapes).items()] == [*layout.shapes.items()]:
+            return
     if size > sensors.SENSOR_SIZE and (shapes is None or "scan_age" in shapes):
         raise ValueError(
             f"cannot translate an observation of {size} values: a real robot has neither the full "
-            "state nor contacts by seat; train with observation='sensors'"
+            "state nor contacts by seat; train with observation='sensors' or 'waves'"
         )
     raise ValueError(f"cannot translate an observation of {size} values; it is not a Duel's layout")

@@ -50,9 +50,23 @@ class Learners:
         actions = np.zeros(shape, np.result_type(*(chosen for _, chosen in parts)))
         for seats, chosen in parts:
             actions[:, seats] = chosen.reshape(count, len(seats), *own.shape[1:])
+        resting = ~self._batch._headers["running"]  # This step restarts them.
         results = self._crews.step(self._batch, actions)
-        self._begin(np.flatnonzero(results[-1].get("_final_obs", ())).tolist())
+        self._begin(np.flatnonzero(results[-1].get("_final_obs", resting)).tolist())
         return results
+
+    def get_state(self) -> dict[str, Any]:
+        """The batch's, with what the policies remember."""
+        memories = [{game: each.memory(game) for game in each.copies} for each, _ in self._crews]
+        own = {"memories": memories, "seeds": self._seeds.bit_generator.state}
+        return own | {"batch": self._batch.get_state(), "seen": self._observations}
+
+    def set_state(self, state: dict[str, Any]) -> None:
+        self._batch.set_state(state["batch"])
+        self._seeds.bit_generator.state, self._observations = state["seeds"], state["seen"]
+        for (seated, _), memories in zip(self._crews, state["memories"], strict=True):
+            for game, memory in memories.items():
+                seated.recall(game, memory)
 
     def _begin(self, games: Iterable[int]) -> None:
         for seated, _ in self._crews:

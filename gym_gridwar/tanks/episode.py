@@ -5,13 +5,16 @@ from typing import NamedTuple
 
 from gym_gridwar.compiled.batch import LEAD, batch_kernels
 from gym_gridwar.compiled.hints import prefetch, rarely, unsigned
-from gym_gridwar.compiled.jit import gil_kernel, inline, kernel
+from gym_gridwar.compiled.jit import gil_kernel, inline, kernel, noinline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.tanks.agent import sensors
 from gym_gridwar.tanks.agent.controls import give_orders
-from gym_gridwar.tanks.agent.rewards import energy_of, merit_of, score_of
-from gym_gridwar.tanks.agent.views import SENSORS_ONLY, write_view
-from gym_gridwar.tanks.constants import Outcome
+from gym_gridwar.tanks.agent.rewards import energy_of, merit_of, others_score, score_of
+from gym_gridwar.tanks.agent.views import SENSORS_ONLY, WAVES, write_view
+from gym_gridwar.tanks.aids import lookout
+from gym_gridwar.tanks.aids.relative import give_relative_orders
+from gym_gridwar.tanks.aids.wave_view import write_waves
+from gym_gridwar.tanks.constants import MAX_TANKS, Outcome
 from gym_gridwar.tanks.physics import engine, entry_points
 from gym_gridwar.tanks.physics.lineup import Lineup
 from gym_gridwar.tanks.state import (
@@ -38,10 +41,15 @@ INFO_TYPES = {
 Info = tuple[int, int, float, float, float, int, bool]
 
 
+# A seat's way of driving is a sum of these. `ways` has so many bits for each seat.
+LOCKS_RADAR, IS_RELATIVE, KEEPS_WATCH, _WAY_BITS = 1, 2, 4, 3
+_EVERY_SEAT = sum(1 << _WAY_BITS * seat for seat in range(MAX_TANKS))
+
+
 class Options(NamedTuple):
     reward: int
     observation: int
-    lock_radar: int
+    way: int
     frame_skip: int
     max_ticks: int
     rounds: int
@@ -87,7 +95,8 @@ def drive_one_step(setup: Setup, arena: Arena, actions: Array, ends_with_first: 
     """
     options = setup.options
     for repeat in range(options.frame_skip if actions.shape[1] else 0):
-        drive_one_tick(arena, setup.lineups[0], actions, -options.lock_radar, -int(repeat == 0))
+        ways = options.way * _EVERY_SEAT
+        drive_one_tick(arena, setup.lineups[0], actions, ways, -int(repeat == 0))
         if _step_must_end(arena, options, ends_with_first):
             break
 
@@ -99,24 +108,26 @@ def _step_must_end(arena: Arena, options: Options, ends_with_first: bool) -> boo
 
 @inline
 def drive_own_ways(arena: Arena, lineup: Lineup, actions: Array, driving: Array) -> None:
-    """One tick. `driving` has each player's radar lock and frame skip."""
-    locked = deciding = 0
+    """One tick. `driving` has each player's way and frame skip."""
+    ways = deciding = 0
     for seat in range(len(actions)):
         player = tank_at(arena, seat).player
-        locked |= driving[player, 0] << seat
+        ways |= driving[player, 0] << _WAY_BITS * seat
         deciding |= int(arena.time % driving[player, 1] == 0) << seat
-    drive_one_tick(arena, lineup, actions, locked, deciding)
+    drive_one_tick(arena, lineup, actions, ways, deciding)
 
 
 @inline
-def drive_one_tick(
-    arena: Arena, lineup: Lineup, actions: Array, locked: int, deciding: int
-) -> None:
-    """`locked` and `deciding` have a bit for each seat, so -1 is all of them."""
+def drive_one_tick(arena: Arena, lineup: Lineup, actions: Array, ways: int, deciding: int) -> None:
+    """`deciding` has a bit for each seat, so -1 is all of them."""
     for seat in range(len(actions)):
         tank = tank_at(arena, seat)
         if tank.alive and not tank.handles:
-            give_orders(tank, actions[seat], locked >> seat & 1 == 1)
+            way = ways >> _WAY_BITS * seat
+            if rarely(way & KEEPS_WATCH != 0):
+                _order_with_aids(tank, actions[seat], way)
+            else:
+                give_orders(tank, actions[seat], way & LOCKS_RADAR != 0)
             if deciding >> seat & 1:
                 sensors.forget_news(tank)
     entry_points.tick(arena, lineup)
@@ -124,6 +135,20 @@ def drive_one_tick(
         tank = tank_at(arena, seat)
         if tank.queue_length > 0 and not tank.handles:
             sensors.take_in(tank)
+            if rarely(ways >> _WAY_BITS * seat & KEEPS_WATCH != 0):
+                lookout.keep_watch(tank)
+
+
+@noinline
+def _order_with_aids(me: Tank, action: Array, way: int) -> None:
+    if me.time == 0:
+        lookout.begin_round(me)
+    if way & IS_RELATIVE:
+        give_relative_orders(me, action)
+    else:
+        give_orders(me, action, way & LOCKS_RADAR != 0)
+    if me.shot != 0:
+        lookout.note_shot(me)
 
 
 @inline
@@ -155,7 +180,10 @@ def observe_seat(arena: Arena, seat: int, kind: int, out: Array) -> None:
     me = tank_at(arena, seat)
     sensors.write_sensors(me, out)
     if rarely(kind != SENSORS_ONLY):
-        write_view(arena, me, kind, out)
+        if kind == WAVES:
+            write_waves(me, out)
+        else:
+            write_view(arena, me, kind, out)
 
 
 @inline
@@ -165,16 +193,14 @@ def observe(setup: Setup, arena: Arena, out: Array) -> None:
 
 @inline
 def _info(arena: Arena) -> Info:
-    me, theirs = tank_at(arena, 0), 0.0
-    for seat in range(1, arena.tank_count):
-        theirs += score_of(tank_at(arena, seat))
+    me = tank_at(arena, 0)
     outcome, opponent = me.status.outcome, tank_at(arena, 1).player - 1
     return (
         outcome,
         arena.time,
         energy_of(me),
         score_of(me),
-        theirs,
+        others_score(arena, me),
         opponent,
         outcome == Outcome.WIN,
     )

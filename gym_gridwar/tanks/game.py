@@ -20,7 +20,7 @@ from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.render.scene import scene_of
 from gym_gridwar.tanks.render.text import scene_text
 from gym_gridwar.tanks.robocode.roster import ENGINES, is_real, roster_in
-from gym_gridwar.tanks.seats.policy_seats import PolicySeats
+from gym_gridwar.tanks.seats.policy_seats import PolicySeats, new_states
 from gym_gridwar.tanks.seats.roster import ExternalSeat
 from gym_gridwar.tanks.seats.tank_seat import MAX_TICKS, TankSeat
 
@@ -29,10 +29,13 @@ class TankGame(Game):
     """A tank game's rules and players.
 
     Args:
-        actions: "continuous" (the default), "discrete" or "multidiscrete".
+        actions: "continuous" (the default), "discrete" or "multidiscrete"; or "relative" to move
+            and aim relative to the foe.
         observation: "sensors" (48 values, the default); "contacts" adds the last scan of each
-            opponent, and "state" all that is on the field.
-        reward: "damage" (the default), "energy", "score" or "win".
+            opponent, "waves" both sides' shots and a battle's counts, and "state" all that is on
+            the field.
+        reward: "victory" (the default of the -v1 ids), "damage" (of the -v0 ids), "energy",
+            "score", "margin" or "win".
         lock_radar: If True, the radar searches and then follows by itself.
         frame_skip: Ticks for which each action is repeated; 1 by default.
         max_ticks: Ticks after which a round is truncated; 5,000 by default.
@@ -77,7 +80,7 @@ class TankGame(Game):
         self._options = episode.Options(
             REWARDS.index(one_of("reward", reward, REWARDS)),
             seat.observation,
-            int(seat.lock_radar),
+            seat.way,
             seat.frame_skip,
             whole_number("max_ticks", max_ticks, 1, MAX_TICKS),
             rounds,
@@ -112,7 +115,7 @@ class TankGame(Game):
             raise ValueError("state: it comes from an env with other opponents of the same names")
 
     def new_slots(self, count: int) -> Array:
-        return self.field.new_states(count, self.roster.state_dtype(self.field))
+        return new_states(count, self.roster, self.seat, self.field)
 
     def headers(self, slots: Array) -> Array:
         return slots["arena"]

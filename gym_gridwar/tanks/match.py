@@ -14,7 +14,7 @@ from gym_gridwar.tanks.episode import begin_round, drive_own_ways
 from gym_gridwar.tanks.physics import engine
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.render.scene import Scene, scene_of
-from gym_gridwar.tanks.seats.policy_seats import PolicySeats, seated_opponents
+from gym_gridwar.tanks.seats.policy_seats import PolicySeats, new_states, seated_opponents
 from gym_gridwar.tanks.seats.roster import Roster
 from gym_gridwar.tanks.seats.tank_seat import TankSeat
 
@@ -40,10 +40,9 @@ class Match:
     ) -> None:
         self.roster, self.field, self._rounds = roster, field, rounds
         self.stats = np.zeros(int(watched), STATS)
-        self.states = field.new_states(1, roster.state_dtype(field))
+        self.states = new_states(1, roster, usual := TankSeat(field), field)
         self.arena, self._tanks = self.states["arena"], self.states["tanks"][0]
         self.restart(seed)
-        usual = TankSeat(field)
         seated = seated_opponents(roster, usual, usual)
         self._seats = PolicySeats(roster, usual, seated, self.states)
         self._driven = self._seats.actions[0, : field.tanks * bool(seated)], self._seats.driving

@@ -8,7 +8,7 @@ from baselines.learned.network import Layer, Network
 from gym_gridwar.tanks.agent.sensors import SENSORS
 
 
-def random_network(outputs=5, choices=(), layout=SENSORS, seed=0, **options):
+def random_network(outputs=5, choices=(), layout=SENSORS, seed=0, memory=0, **options):
     generator, sizes = np.random.default_rng(seed), (layout.size, 16, 12, outputs)
     layers = (
         Layer(
@@ -20,4 +20,14 @@ def random_network(outputs=5, choices=(), layout=SENSORS, seed=0, **options):
             itertools.pairwise(sizes), ("tanh", "relu", "identity"), strict=True
         )
     )
+    layers = [*layers]
+    if memory:  # Between two layers that fit it in.
+        shapes = ((16 + memory, 3 * memory), "gru"), ((memory, 16), "relu")
+        layers[1:1] = [
+            Layer(
+                *(generator.normal(0, 0.5, own).astype(np.float32) for own in (shape, shape[1])),
+                kind,
+            )
+            for shape, kind in shapes
+        ]
     return Network(tuple(layers), layout, choices, **options)

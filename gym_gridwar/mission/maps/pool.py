@@ -14,8 +14,10 @@ from gym_gridwar.mission.world_set import WorldSet
 Sizes = int | Sequence[int] | None
 
 DEFAULT_MAPS = 840  # With twelve cases each, 10,080 worlds.
-# The benchmark's seeds lie far below both.
+# The benchmark's seeds lie far below these.
 FIRST_SEEDS = {"train": 1_000_000, "test": 2_000_000}
+# It is no world's name, since users may have a folder that is so called.
+_SPLITS = FIRST_SEEDS | {"validation": 3_000_000}
 
 _MAX_MAPS = 100_000
 _MAX_CELLS = 50_000_000
@@ -28,7 +30,7 @@ def random_worlds(
 
     Args:
         size: The maps' side, or a list whose sides they take in turn. By default 15, 30 and 50.
-        split: "train" or "test". They share no map with each other or with the benchmark.
+        split: "train", "validation" or "test". No map is in two of them, or in the benchmark.
         maps: How many, of twelve worlds each.
         difficulty: A `Difficulty`, or a dict of its fields.
     """
@@ -43,7 +45,7 @@ def random_worlds(
             f"maps: {maps:,} of size {shown(size)} pass the limit of {_MAX_CELLS:,} cells; "
             f"use maps={most} or fewer"
         )
-    first_seed = FIRST_SEEDS[one_of("split", split, FIRST_SEEDS, WorldError)]
+    first_seed = _SPLITS[one_of("split", split, _SPLITS, WorldError)]
     given = {} if difficulty is None else difficulty
     return _pool(sizes, first_seed, maps, made_from("difficulty", Difficulty, given, WorldError))
 

@@ -1,4 +1,4 @@
-"""The three action spaces, and how an action becomes an AdvancedRobot's orders."""
+"""The action spaces, and how an action becomes an AdvancedRobot's orders."""
 
 import itertools
 from typing import Any
@@ -15,7 +15,7 @@ from gym_gridwar.tanks.geometry import clamp
 from gym_gridwar.tanks.programs import orders
 from gym_gridwar.tanks.state import Tank, contact_of
 
-KINDS = ("continuous", "discrete", "multidiscrete")
+KINDS = ("continuous", "discrete", "multidiscrete", "relative")
 CONTROLS = ("velocity", "body", "gun", "radar", "fire")
 ACTION_SHAPE, FLOATS = (len(CONTROLS),), (np.dtype(np.float32), np.dtype(np.float64))
 
@@ -31,23 +31,30 @@ MULTIDISCRETE_LEVELS = (
 DISCRETE_LEVELS = _THIRDS, _THIRDS, (-1, -0.2, -0.05, 0, 0.05, 0.2, 1), _THIRDS, (0, 2 / 3)
 DISCRETE_ACTIONS = np.array([*itertools.product(*DISCRETE_LEVELS)])
 DISCRETE_ACTIONS.flags.writeable = False
-_LEVEL_COUNTS = np.array([len(levels) for levels in MULTIDISCRETE_LEVELS])
-_LEVELS = np.concatenate(MULTIDISCRETE_LEVELS)
-_FIRST_LEVEL = np.cumsum(_LEVEL_COUNTS) - _LEVEL_COUNTS
+AIMS = 23
+# The way round the foe, the retreat from it in radians, the GuessFactor, and the power.
+RELATIVE_LEVELS = (
+    *(_THIRDS, (-0.8, -0.3, 0.0, 0.3, 0.8)),
+    tuple((2 * aim + 1) / AIMS - 1 for aim in range(AIMS)),
+    (0.0, 0.3, 1.0, 2.0, 3.0),
+)
 _ENDLESS = 1000.0
 
 
 class Controls:
     def __init__(self, kind: str) -> None:
         self.kind = one_of("actions", kind, KINDS)
-        self._shape = () if self.kind == "discrete" else ACTION_SHAPE
+        levels = RELATIVE_LEVELS if self.kind == "relative" else MULTIDISCRETE_LEVELS
+        self._shape = () if self.kind == "discrete" else (len(levels),)
+        self._levels, self._counts = np.concatenate(levels), np.array([*map(len, levels)])
+        self._firsts = np.cumsum(self._counts) - self._counts
 
     def space(self) -> spaces.Space[Any]:
         if self.kind == "continuous":
             return spaces.Box(-1.0, 1.0, self._shape, np.float32)
         if self.kind == "discrete":
             return spaces.Discrete(len(DISCRETE_ACTIONS))
-        return spaces.MultiDiscrete(_LEVEL_COUNTS)
+        return spaces.MultiDiscrete(self._counts)
 
     def decode(self, place: str, actions: object, batch: tuple[int, ...] = ()) -> Array:
         """A new array with a row of five floats for each action, or a ValueError."""
@@ -69,16 +76,15 @@ class Controls:
                     f"{place}: found NaN at {np.argwhere(np.isnan(given))[0].tolist()}"
                 )
             return np.array(given, np.float64, order="C")
-        counts = len(DISCRETE_ACTIONS) if self.kind == "discrete" else _LEVEL_COUNTS
+        counts = len(DISCRETE_ACTIONS) if self.kind == "discrete" else self._counts
         wrong = (given < 0) | (given >= counts)
         if wrong.any():
             raise ValueError(f"{place}: found {given[wrong][0]}, which is outside {self.space()}")
         index = np.array(given, np.int64, order="C")
-        rows: Array = (
-            DISCRETE_ACTIONS.take(index, 0)
-            if self.kind == "discrete"
-            else _LEVELS[index + _FIRST_LEVEL]
-        )
+        if self.kind == "discrete":
+            return DISCRETE_ACTIONS.take(index, 0)
+        rows = np.zeros(batch + ACTION_SHAPE)
+        rows[..., : len(self._counts)] = self._levels[index + self._firsts]
         return rows
 
 

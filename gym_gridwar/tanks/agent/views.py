@@ -1,4 +1,4 @@
-"""Observations that add to the sensors: the last scan of every tank, or the battle's true state."""
+"""Observations that add to the sensors: the layout of each, the contacts and the true state."""
 
 import math
 
@@ -6,6 +6,7 @@ from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.layout import Layout
 from gym_gridwar.tanks import constants
+from gym_gridwar.tanks.agent.controls import AIMS
 from gym_gridwar.tanks.agent.sensors import (
     FULL_ENERGY,
     SENSOR_SIZE,
@@ -17,10 +18,19 @@ from gym_gridwar.tanks.agent.sensors import (
 )
 from gym_gridwar.tanks.state import Arena, Tank, bullet_at, contact_of, tank_at
 
-OBSERVATIONS = ("sensors", "contacts", "state")
-SENSORS_ONLY, CONTACTS, TRUE_STATE = range(len(OBSERVATIONS))
+OBSERVATIONS = ("sensors", "contacts", "state", "waves")
+SENSORS_ONLY, CONTACTS, TRUE_STATE, WAVES = range(len(OBSERVATIONS))
 
 CONTACT_SIZE, _TANK_SIZE, _BULLET_SIZE = 8, 12, 7
+WAVE_SHAPES: dict[str, tuple[int, ...]] = {
+    "orbit": (5,),
+    "foe_motion": (5,),
+    "enemy_waves": (2, 15),
+    "own_waves": (3, 6),
+    "aim_counts": (3, AIMS),
+    "aim_peaks": (2,),
+    "battle": (3,),
+}
 
 
 def true_state_shapes(tanks: int, bullets: int) -> dict[str, tuple[int, ...]]:
@@ -32,6 +42,7 @@ def layout_of(kind: int, tanks: int, bullets: int) -> Layout:
         {},
         {"contacts": (tanks - 1, CONTACT_SIZE)},
         true_state_shapes(tanks, bullets),
+        WAVE_SHAPES,
     ]
     return Layout(SENSORS.shapes | extra[kind])
 

@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from gym_gridwar.tanks.opponents import gunnery, surfing, tactics, waves
+from gym_gridwar.tanks.combat import gunnery, surfing, tactics, waves
 from gym_gridwar.tanks.programs.blocking import DONE, execute
 from gym_gridwar.tanks.robot import Robot
 from gym_gridwar.tanks.state import Event, Tank

@@ -9,12 +9,21 @@ import numpy as np
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.policies.seating import SeatedPolicy
 from gym_gridwar.tanks.agent.controls import CONTROLS
+from gym_gridwar.tanks.aids.lookout import LOOKOUT
 from gym_gridwar.tanks.episode import observe_seats, play_ticks
+from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.robot import Robot
 from gym_gridwar.tanks.seats.roster import ExternalSeat, Roster
 from gym_gridwar.tanks.seats.tank_seat import TankSeat
 
 Seated = dict[int, SeatedPolicy]
+
+
+def new_states(count: int, roster: Roster, usual: TankSeat, field: Field) -> Array:
+    """With room for a lookout only if a seat keeps one, since that is most of a state."""
+    seats = [usual, *(each.seat for each in seated_opponents(roster, usual, usual).values())]
+    least = LOOKOUT.itemsize * any(seat.keeps_watch for seat in seats)
+    return field.new_states(count, roster.state_dtype(field, least))
 
 
 def seated_opponents(roster: Roster, usual: TankSeat, env: Any) -> Seated:
@@ -35,8 +44,14 @@ class PolicySeats:
         own = {at: each.seat for at, each in seated.items() if isinstance(each.seat, TankSeat)}
         # Copies, since a policy's `reset` gets its seat and could change it.
         self._ways = [copy.copy(own.get(player, usual)) for player in range(len(roster.players))]
-        self.driving = np.array([(way.lock_radar, way.frame_skip) for way in self._ways], np.int64)
-        self.in_step = (self.driving == (usual.lock_radar, usual.frame_skip)).all()
+        for player, seat in own.items():
+            if seat.keeps_watch and states["memory"][0, 0].nbytes < LOOKOUT.itemsize:
+                raise ValueError(
+                    f"{self._names[player]} keeps counts over a battle, for which this env has no "
+                    "room; make the env with observation='waves'"
+                )
+        self.driving = np.array([(own.way, own.frame_skip) for own in self._ways], np.int64)
+        self.in_step = (self.driving == (usual.way, usual.frame_skip)).all()
         self._stride = math.gcd(*self.driving[:, 1].tolist())
         self.actions = blank_actions(*states["tanks"].shape)  # Each holds until its next decision.
 

@@ -75,10 +75,12 @@ class Roster:
             names.append(own or self.names[at])
         return names
 
-    def state_dtype(self, field: Field) -> np.dtype[Any]:
+    def state_dtype(self, field: Field, least_memory: int) -> np.dtype[Any]:
         robots = [player for player in self.players if isinstance(player, Robot)]
         frames = max((robot._handles.bit_count() for robot in robots), default=0)
-        return field.state_dtype(frames, max((robot._memory_bytes for robot in robots), default=0))
+        return field.state_dtype(
+            frames, max([least_memory, *(each._memory_bytes for each in robots)])
+        )
 
     @functools.cached_property
     def lineup(self) -> Array:

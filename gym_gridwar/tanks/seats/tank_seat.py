@@ -10,7 +10,8 @@ from gym_gridwar._util.checks import flag, one_of, whole_number
 from gym_gridwar.policies.conditions import DRIVING_OPTIONS, TANK_OPTIONS, check_options, labelled
 from gym_gridwar.policies.policy import Policy
 from gym_gridwar.tanks.agent.controls import KINDS, Controls
-from gym_gridwar.tanks.agent.views import OBSERVATIONS, layout_of
+from gym_gridwar.tanks.agent.views import OBSERVATIONS, WAVES, layout_of
+from gym_gridwar.tanks.episode import IS_RELATIVE, KEEPS_WATCH, LOCKS_RADAR
 from gym_gridwar.tanks.physics.field import Field
 
 MAX_TICKS = 10**9
@@ -29,6 +30,10 @@ class TankSeat:
         self.frame_skip = whole_number("frame_skip", given["frame_skip"], 1, MAX_TICKS)
         self.options = {key: vars(self)[key] for key in DRIVING_OPTIONS}
         self.options |= {"observation": kind, "actions": self.controls.kind}
+        relative = self.controls.kind == "relative"
+        self.keeps_watch = relative or self.observation == WAVES
+        self.way = LOCKS_RADAR * self.lock_radar + IS_RELATIVE * relative
+        self.way += KEEPS_WATCH * self.keeps_watch
         self.observation_layout = layout_of(self.observation, field.tanks, field.bullet_room)
         self.observation_space = spaces.Box(-1.0, 1.0, (self.observation_layout.size,), np.float32)
         self.action_space = labelled(self.controls.space(), self.observation_layout, self.options)

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import zipfile
 from contextlib import closing
+from dataclasses import replace
 
 import gymnasium as gym
 import numpy as np
@@ -14,16 +15,18 @@ from support.robocode import jar, needs_robocode
 
 import baselines
 from baselines.learned.network import InputScaling
-from baselines.learned.policy import shipped_network
+from baselines.learned.policy import Agent, shipped_network
 from baselines.robocode.engine import find_jdk
 from baselines.robocode.java_source import java_source
-from gym_gridwar.tanks.agent.controls import Controls
+from gym_gridwar.tanks.agent.controls import RELATIVE_LEVELS, Controls
+from gym_gridwar.tanks.agent.views import OBSERVATIONS, WAVE_SHAPES, layout_of
 from gym_gridwar.tanks.match import Match
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.robocode.installation import compile_java, find_installation
 from gym_gridwar.tanks.robocode.roster import RobocodeRoster
 
 STARTS = [(200.0, 150.0, 0.5), (600.0, 400.0, 2.0), (100.0, 500.0, 4.0)]
+WAVES = layout_of(OBSERVATIONS.index("waves"), 2, 0)
 SCALING = InputScaling(np.linspace(-0.3, 0.2, 48).tolist(), np.geomspace(0.1, 2, 48).tolist(), 2.5)
 PROBE = """package gridwar;
 import java.io.*;
@@ -32,8 +35,9 @@ public class Probe extends Subject {
     protected double[] decide(float[] seen) {
         double[] action = super.decide(seen);
         String path = getDataFile("steps").getPath();
+        String text = "[" + Arrays.toString(seen) + "," + Arrays.toString(action) + "]\\n";
         try (Writer log = new robocode.RobocodeFileWriter(path, true)) {
-            log.write("[" + Arrays.toString(seen) + "," + Arrays.toString(action) + "]\\n");
+            log.write(text.replace(" ", "").replace("0.0,", "0,"));
         } catch (IOException error) {
             throw new Error(error);
         }
@@ -96,6 +100,45 @@ def test_the_robot_observes_and_acts_in_robocode_as_the_policy_does_here(
 
 
 @needs_robocode
+@pytest.mark.parametrize(
+    ("make_network", "actions", "opponents"),
+    [
+        (lambda: replace(shipped_network("ppo-duel"), samples=False), "relative", ["TrackFire"]),
+        (lambda: shipped_network("ppo-duel"), "relative", ["SpinBot"]),
+        (lambda: shipped_network("ppo-duel"), "relative", ["Walls", "TrackFire"]),
+        (
+            lambda: random_network(layout=WAVES, lock_radar=True, frame_skip=2),
+            "continuous",
+            ["TrackFire"],
+        ),
+    ],
+)
+def test_the_robot_keeps_the_same_waves_and_counts(make_network, actions, opponents, tmp_path):
+    network, controls = make_network(), Controls(actions)
+    real = steps_in_robocode(network, opponents, tmp_path)
+    options = {"lock_radar": network.lock_radar, "frame_skip": network.frame_skip}
+    env = gym.make(
+        "GridWar/Melee-v1", opponents=opponents, observation="waves", actions=actions, **options
+    )
+    ours, _ = env.reset(seed=0, options={"starts": STARTS[: 1 + len(opponents)]})
+    policy, compared, best = Agent(replace(network, samples=False), "best"), [], []
+    for seen, action in real:
+        assert ours == pytest.approx(seen, abs=1e-4)
+        own = controls.decode("action", policy.act(np.float32(seen)))
+        best.append(own == pytest.approx(action, abs=1e-4))
+        compared.append(ours)
+        if actions == "relative":
+            action = [
+                levels.index(own) for levels, own in zip(RELATIVE_LEVELS, action[:4], strict=True)
+            ]
+        ours, _, ended, *_ = env.step(action)
+        if ended or ours[WAVES["hit_robot"]][0]:
+            break
+    assert all(best) != network.samples
+    assert len(compared) > 40 and all(WAVES.split(compared)[part].any() for part in WAVE_SHAPES)
+
+
+@needs_robocode
 def test_the_exported_jar_beats_walls_in_the_real_engine(gridwar, tmp_path):
     source, built = gridwar(
         "export", "trained", "--name", "mine.Ace", "--out", tmp_path
@@ -110,8 +153,9 @@ def test_the_exported_jar_beats_walls_in_the_real_engine(gridwar, tmp_path):
 
 @needs_robocode
 @pytest.mark.skipif(not shutil.which("ecj"), reason="needs Eclipse's compiler")
-def test_the_source_passes_the_compiler_of_newer_robocodes(tmp_path):
-    source = baselines.export(random_network(scaling=SCALING), tmp_path).source
+@pytest.mark.parametrize("policy", [random_network(scaling=SCALING), "ppo-duel"])
+def test_the_source_passes_the_compiler_of_newer_robocodes(policy, tmp_path):
+    source = baselines.export(policy, tmp_path).source
     command = [
         "ecj",
         "-source",
@@ -166,6 +210,7 @@ def test_it_names_what_it_cannot_translate(tmp_path):
         (random_network(layout=state), "full state"),
         (shipped_network("mission"), "not a Duel's"),
         (random_network(4), "its actions"),
+        (random_network(memory=4), "recurrent"),
         ("veteran", "'veteran' to Java"),
     ):
         with pytest.raises(ValueError, match=message):

@@ -8,7 +8,7 @@ import numpy as np
 
 from gym_gridwar.compiled.jit import gil_kernel
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.tanks.opponents import tactics
+from gym_gridwar.tanks.combat import tactics
 from gym_gridwar.tanks.opponents.sparring import program, traits
 from gym_gridwar.tanks.opponents.sparring.traits import TEST, TRAINING, TRAITS, draw_traits
 from gym_gridwar.tanks.robot import Robot

@@ -7,12 +7,12 @@ from gym_gridwar.compiled.hints import as_int64
 from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.records import Flag, Float64, Int32
 from gym_gridwar.compiled.rng import uniform
+from gym_gridwar.tanks.combat import gunnery, tactics, waves
+from gym_gridwar.tanks.combat.tactics import Foe
 from gym_gridwar.tanks.constants import MAX_POWER, MIN_POWER
 from gym_gridwar.tanks.geometry import clamp, relative_angle
-from gym_gridwar.tanks.opponents import gunnery, tactics, waves
 from gym_gridwar.tanks.opponents.sparring import neighbours, patterns, traits as kinds
 from gym_gridwar.tanks.opponents.sparring.traits import Traits
-from gym_gridwar.tanks.opponents.tactics import Foe
 from gym_gridwar.tanks.physics.energy import bullet_speed
 from gym_gridwar.tanks.programs import orders
 from gym_gridwar.tanks.state import Tank

@@ -7,12 +7,12 @@ from gym_gridwar.compiled.hints import as_int64
 from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.records import Float64, Int32
 from gym_gridwar.compiled.rng import uniform
+from gym_gridwar.tanks.combat import surfing, tactics, waves
+from gym_gridwar.tanks.combat.tactics import Foe
 from gym_gridwar.tanks.geometry import clamp, unit_vector
 from gym_gridwar.tanks.java_math import direction
-from gym_gridwar.tanks.opponents import surfing, tactics, waves
 from gym_gridwar.tanks.opponents.sparring import traits as kinds
 from gym_gridwar.tanks.opponents.sparring.traits import Traits
-from gym_gridwar.tanks.opponents.tactics import Foe
 from gym_gridwar.tanks.physics.energy import bullet_speed
 from gym_gridwar.tanks.programs import orders
 from gym_gridwar.tanks.state import Event, Tank

@@ -7,9 +7,9 @@ import numpy as np
 
 from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.records import Array, Int32
-from gym_gridwar.tanks.opponents import waves
-from gym_gridwar.tanks.opponents.tactics import Foe
-from gym_gridwar.tanks.opponents.waves import BINS, Wave
+from gym_gridwar.tanks.combat import waves
+from gym_gridwar.tanks.combat.tactics import Foe
+from gym_gridwar.tanks.combat.waves import BINS, Wave
 
 _ROOM, _FEATURES, _MOST_NEIGHBOURS = 768, 5, 24
 _UNKNOWN = -1.0

@@ -6,10 +6,10 @@ import numpy as np
 
 from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.records import Array, Int32
+from gym_gridwar.tanks.combat.tactics import Foe
 from gym_gridwar.tanks.constants import DEGREE, HALF_SIDE
 from gym_gridwar.tanks.geometry import clamp, unit_vector
 from gym_gridwar.tanks.java_math import direction
-from gym_gridwar.tanks.opponents.tactics import Foe
 from gym_gridwar.tanks.physics.energy import bullet_speed
 from gym_gridwar.tanks.state import Tank
 

@@ -4,8 +4,8 @@ from typing import Protocol
 
 from gym_gridwar.compiled.records import Flag
 from gym_gridwar.compiled.rng import below
+from gym_gridwar.tanks.combat import tactics
 from gym_gridwar.tanks.constants import MAX_RADAR_TURN, NOBODY
-from gym_gridwar.tanks.opponents import tactics
 from gym_gridwar.tanks.opponents.sparring import guns, movements
 from gym_gridwar.tanks.opponents.sparring.traits import CRASHES, TEST, TRAINING, Traits, draw_traits
 from gym_gridwar.tanks.programs import orders

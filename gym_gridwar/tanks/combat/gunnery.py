@@ -8,9 +8,9 @@ import numpy as np
 from gym_gridwar.compiled.hints import as_int64
 from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.records import Array, Float64, Int32
+from gym_gridwar.tanks.combat import tactics, waves
+from gym_gridwar.tanks.combat.waves import BINS, Wave
 from gym_gridwar.tanks.constants import HALF_SIDE
-from gym_gridwar.tanks.opponents import tactics, waves
-from gym_gridwar.tanks.opponents.waves import BINS, Wave
 from gym_gridwar.tanks.physics.energy import bullet_speed
 from gym_gridwar.tanks.state import Tank
 
@@ -32,11 +32,22 @@ class Gunner(Protocol):
 @noinline
 def aim(me: Tank, gunner: Gunner, foe: tactics.Foe, power: float) -> float:
     """Learn from a fresh scan, and return the heading that is likeliest to hit."""
+    record_arrivals(me, gunner, foe)
+    return guess(me, gunner, foe, power)
+
+
+@inline
+def record_arrivals(me: Tank, gunner: Gunner, foe: tactics.Foe) -> None:
     for index in range(_ROOM):
         wave = waves.wave_at(gunner, index)
         if wave.active and has_arrived(me, wave, foe):
             record(gunner, wave, foe)
-    return guess(me, gunner, foe, power)
+
+
+@inline
+def rows_of(wave: Wave) -> tuple[int, int]:
+    """Of the visits: that for its very situation, and that for its circular aim alone."""
+    return as_int64(wave.segment), _FINE + wave.segment % _COARSE
 
 
 @inline
@@ -53,7 +64,7 @@ def guess(me: Tank, gunner: Gunner, foe: tactics.Foe, power: float) -> float:
     if foe.energy == 0:
         return foe.direction
 
-    fine, coarse = wave.segment, _FINE + wave.segment % _COARSE
+    fine, coarse = rows_of(wave)
     best, best_score = 0, 0.0
     for spot in range(BINS):
         # With no experience, the circular aim decides.
@@ -87,7 +98,7 @@ def launch(me: Tank, gunner: Gunner, wave: Wave, foe: tactics.Foe, power: float)
 def record(gunner: Gunner, wave: Wave, foe: tactics.Foe) -> None:
     wave.active, centre = False, waves.bin_at(wave, foe.x, foe.y)
     width = max(waves.bins_covered(wave, foe.x, foe.y) * HALF_SIDE / 20, 0.7)
-    for row in (as_int64(wave.segment), _FINE + wave.segment % _COARSE):
+    for row in rows_of(wave):
         for spot in range(BINS):
             hit = max(1 - ((spot - centre) / (1.3 * width)) ** 2, 0.0)
             gunner.visits[row, spot] = _MEMORY * gunner.visits[row, spot] + (1 - _MEMORY) * hit

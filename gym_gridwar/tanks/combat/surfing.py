@@ -8,17 +8,17 @@ import numpy as np
 from gym_gridwar.compiled.hints import as_int64
 from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.records import Array, Float64, Int32
+from gym_gridwar.tanks.combat import tactics, waves
+from gym_gridwar.tanks.combat.waves import BINS, Wave
 from gym_gridwar.tanks.constants import HALF_SIDE, MAX_SPEED
 from gym_gridwar.tanks.geometry import clamp
-from gym_gridwar.tanks.opponents import tactics, waves
-from gym_gridwar.tanks.opponents.waves import BINS, Wave
 from gym_gridwar.tanks.physics import movement
 from gym_gridwar.tanks.physics.energy import bullet_speed
 from gym_gridwar.tanks.state import Event, Tank
 
 _ROOM = 12
-_SPEEDS = 3  # Segments, by how fast the tank was crossing the foe's sight.
-_ANY_SPEED = _SPEEDS
+SPEEDS = 3  # Segments, by how fast the tank was crossing the foe's sight.
+_ANY_SPEED = SPEEDS
 _LOOK_AHEAD = 60
 
 
@@ -33,7 +33,7 @@ class Sighting(Protocol):
 
 class Surfer(Protocol):
     waves: Annotated[Array, (np.uint8, _ROOM * waves.WAVE.itemsize)]
-    hits: Annotated[Array, (np.float32, (_SPEEDS + 1, BINS))]
+    hits: Annotated[Array, (np.float32, (SPEEDS + 1, BINS))]
     last: Sighting
     before: Sighting
     way: Int32
@@ -50,7 +50,7 @@ def watch(me: Tank, surfer: Surfer, foe: tactics.Foe) -> None:
         wave.active, wave.fired, wave.speed = True, me.time - 1, bullet_speed(foe.shot)
         wave.x, wave.y, wave.direction = last.foe_x, last.foe_y, before.direction
         wave.reach = math.copysign(waves.escape_angle(wave.speed), before.lateral)
-        wave.segment = min(int(abs(before.lateral) / 2.7), _SPEEDS - 1)
+        wave.segment = min(int(abs(before.lateral) / 2.7), SPEEDS - 1)
     before.direction, before.lateral = last.direction, last.lateral
     last.foe_x, last.foe_y, last.direction = foe.x, foe.y, foe.direction + math.pi
     lateral = me.velocity * math.sin(me.body - last.direction)
@@ -74,7 +74,7 @@ def learn_from_hit(me: Tank, surfer: Surfer, hit: Event) -> None:
 @noinline
 def plan(me: Tank, surfer: Surfer, foe: tactics.Foe, gap: float) -> None:
     """Go on, turn back or stand: whichever is safest. It would like to be `gap` from the foe."""
-    first, second = _two_soonest(me, surfer)
+    first, second = two_soonest(me, surfer)
     least, way_now = math.inf, as_int64(surfer.way)
     for way, pace in ((way_now, 1), (-way_now, 1), (way_now, 0)):
         danger = _danger_of(me, surfer, foe, first, second, way, pace, gap, least)
@@ -89,7 +89,7 @@ def follow_plan(me: Tank, surfer: Surfer, foe: tactics.Foe, gap: float) -> None:
 
 
 @inline
-def _two_soonest(me: Tank, surfer: Surfer) -> tuple[int, int]:
+def two_soonest(me: Tank, surfer: Surfer) -> tuple[int, int]:
     first, second, soonest, next_soonest = -1, -1, math.inf, math.inf
     for index in range(_ROOM):
         wave = waves.wave_at(surfer, index)
@@ -132,7 +132,7 @@ def _danger_of(
         if ahead == 20:
             crowding = (gap / clamp(math.hypot(x - foe.x, y - foe.y), 30.0, gap)) ** 2
         if first >= 0 and waves.is_within(waves.wave_at(surfer, first), 1.5, x, y, me.time + ahead):
-            danger += weight * _danger_at(surfer, waves.wave_at(surfer, first), x, y)
+            danger += weight * danger_at(surfer, waves.wave_at(surfer, first), x, y)
             first, second, weight = second, -1, 0.25
         if (first < 0 and ahead >= 20) or (danger + 0.02) * crowding >= to_beat:  # Both only grow.
             break
@@ -140,7 +140,7 @@ def _danger_of(
 
 
 @inline
-def _danger_at(surfer: Surfer, wave: Wave, x: float, y: float) -> float:
+def danger_at(surfer: Surfer, wave: Wave, x: float, y: float) -> float:
     centre, width = waves.bin_at(wave, x, y), 1.3 * waves.bins_covered(wave, x, y) + 0.5
     danger = 0.0
     for spot in range(BINS):

@@ -43,12 +43,18 @@ def begin_round(me: Tank, foe: Foe) -> None:
 
 
 def track(me: Tank, memory: Any, event: Event, step: int) -> int:
-    """The scan handler. It keeps to one foe, until that is lost or another is much nearer."""
-    foe: Foe = memory.foe
+    """The scan handler."""
+    follow(me, memory.foe, event)
+    return DONE
+
+
+@inline
+def follow(me: Tank, foe: Foe, event: Event) -> None:
+    """Note a scan. It keeps to one foe, until that is lost or another is much nearer."""
     same = event.other == foe.seat
     lost = foe.seat == NOBODY or event.time - foe.time > _FORGET_AFTER
     if not (same or lost or event.distance < 0.7 * foe.distance):
-        return DONE
+        return
     foe.followed = same and event.time == foe.time + 1
     foe.turn_rate = relative_angle(event.heading - foe.heading) if foe.followed else 0.0
     foe.acceleration = abs(event.velocity) - abs(foe.velocity) if foe.followed else 0.0
@@ -60,7 +66,6 @@ def track(me: Tank, memory: Any, event: Event, step: int) -> int:
     foe.x = me.x + event.distance * math.sin(foe.direction)
     foe.y = me.y + event.distance * math.cos(foe.direction)
     foe.heading, foe.velocity, foe.energy = event.heading, event.velocity, event.energy
-    return DONE
 
 
 @inline
@@ -92,7 +97,14 @@ def orbit_course(
 ) -> float:
     """A heading from (x, y) round the foe, clockwise if `way` is 1, toward distance `gap`."""
     retreat = clamp(1.3 * (1 - math.hypot(x - foe_x, y - foe_y) / gap), -0.35, 1.1)
-    course = direction(x - foe_x, y - foe_y) + way * (math.pi / 2 - retreat)
+    return clear_of_walls(
+        me, x, y, direction(x - foe_x, y - foe_y) + way * (math.pi / 2 - retreat), way
+    )
+
+
+@inline
+def clear_of_walls(me: Tank, x: float, y: float, course: float, way: int) -> float:
+    """`course` from (x, y), turned clockwise if `way` is 1, as far as the walls demand."""
     feeler = min(_FEELER, min(me.width, me.height) / 4)
     settled = 4
     # Each wall in the way turns the course just enough to slide along it.

@@ -1,0 +1,1 @@
+"""PPO on the native batches. `ppo.py` is the algorithm, and `run.py` what surrounds it."""

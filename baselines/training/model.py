@@ -1,0 +1,98 @@
+"""The net in PyTorch: shared layers, perhaps a GRU, and one head for the policy and the value."""
+
+import math
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from baselines.learned.network import GRU, Layer
+from baselines.training.games import Games
+from baselines.training.settings import TrainingSettings
+
+_FIRST_LOG_SPREAD = -0.7
+
+
+class Model(nn.Module):  # type: ignore[misc]
+    def __init__(self, games: Games, settings: TrainingSettings) -> None:
+        super().__init__()
+        inputs, choices, controls = games.layout.size, games.choices, math.prod(games.action_shape)
+        layers, memory = settings.layers, settings.memory
+        self.choices, self.memory_size = choices, memory
+        widths = [inputs, memory or layers[0], *layers[1:]]
+        self.body = nn.ModuleList(map(nn.Linear, widths, layers))
+        self.head = nn.Linear(widths[-1], (sum(choices) or controls) + 1)
+        for layer in (*self.body, self.head):
+            nn.init.orthogonal_(layer.weight, 0.01 if layer is self.head else math.sqrt(2))
+            nn.init.zeros_(layer.bias)
+        if memory:
+            self.from_input = nn.Linear(layers[0], 3 * memory)
+            self.from_state = nn.Linear(memory, 3 * memory, bias=False)
+        if not choices:
+            self.log_spread = nn.Parameter(torch.full((controls, 1), _FIRST_LOG_SPREAD))
+
+    def forward(
+        self, seen: Tensor, state: Tensor, goes_on: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """From `seen`, of (steps, rows, values): the policy's outputs, the values, the last state.
+
+        The outputs have a column for each step of each row: a softmax over a few values is many
+        times faster down columns than along rows. The state is cleared after a step where
+        `goes_on` is 0.
+        """
+        hidden = self.body[0](seen.flatten(0, 1)).relu_()
+        if self.memory_size:
+            hidden, state = self._remember(hidden, state, goes_on)
+        for layer in self.body[1:]:
+            hidden = layer(hidden).relu_()
+        outputs = (self.head.weight @ hidden.T).float() + self.head.bias[:, None]
+        policy, values = outputs.split([len(outputs) - 1, 1])
+        return policy, values[0], state
+
+    def _remember(self, inputs: Tensor, state: Tensor, goes_on: Tensor) -> tuple[Tensor, Tensor]:
+        """PyTorch's own GRU cannot clear its state in mid-sequence."""
+        sizes, states = [2 * self.memory_size, self.memory_size], []
+        gates = self.from_input(inputs).chunk(len(goes_on))
+        state = state.to(inputs.dtype)
+        for new, kept in zip(gates, goes_on[..., None].to(inputs.dtype), strict=True):
+            new_gates, new_value = new.split(sizes, 1)
+            old_gates, old_value = self.from_state(state).split(sizes, 1)
+            reset, keep = (new_gates + old_gates).sigmoid_().chunk(2, 1)
+            states.append(torch.addcmul(new_value, reset, old_value).tanh_().lerp(state, keep))
+            state = states[-1] * kept
+        return torch.cat(states), state
+
+    def choose(self, policy: Tensor, generator: Any = None) -> Tensor:
+        """A column of actions for each of `policy`: drawn, or with no `generator` the best."""
+        how = {"generator": generator, "device": policy.device}
+        if not self.choices:
+            noise = torch.randn(policy.shape, **how) if generator else 0
+            return policy + self.log_spread.exp() * noise
+        if not generator:
+            return torch.stack([part.argmax(0) for part in policy.split(self.choices)])
+        draws = torch.rand(len(self.choices), policy.shape[1], **how)
+        each = zip(policy.split(self.choices), draws, strict=True)
+        return torch.stack([(part.softmax(0)[:-1].cumsum(0) < draw).sum(0) for part, draw in each])
+
+    def judge(self, policy: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
+        """For each column: the log of the chance of its `actions`, and the policy's entropy."""
+        if not self.choices:
+            spread = torch.distributions.Normal(policy, self.log_spread.exp(), validate_args=False)
+            return spread.log_prob(actions).sum(0), spread.entropy().sum(0)
+        logs = torch.cat([part.log_softmax(0) for part in policy.split(self.choices)])
+        firsts = actions.new_tensor(np.cumsum([0, *self.choices[:-1]]))[:, None]
+        return logs.gather(0, actions + firsts).sum(0), -(logs.exp() * logs).sum(0)
+
+    def layers(self) -> tuple[Layer, ...]:
+        """The policy alone, as a weight file holds it."""
+
+        def layer(weights: Tensor, biases: Tensor, activation: str) -> Layer:
+            weights, biases = (each.detach().cpu().numpy().copy() for each in (weights.T, biases))
+            return Layer(weights, biases, activation)
+
+        found = [layer(each.weight, each.bias, "relu") for each in self.body]
+        if self.memory_size:
+            weights = torch.cat([self.from_input.weight, self.from_state.weight], 1)
+            found.insert(1, layer(weights, self.from_input.bias, GRU))
+        return *found, layer(self.head.weight[:-1], self.head.bias[:-1], "identity")

@@ -1,0 +1,118 @@
+"""What `train` does by default for each game, and what made each reference agent."""
+
+import json
+import shlex
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from os import PathLike
+from typing import Any, NamedTuple
+
+from baselines.training.settings import TrainingSettings
+from gym_gridwar._util.checks import one_of, shown, suggestion, whole_number
+from gym_gridwar.mission import load_worlds
+from gym_gridwar.policies.registry import is_several, named
+
+
+class Recipe(NamedTuple):
+    game: str
+    settings: TrainingSettings
+    env: Mapping[str, Any] = {}
+
+
+_SAMPLES = [
+    *("walls", "walls", "walls", "corners", "fire"),
+    *("spinbot", "crazy", "tracker", "trackfire", "ramfire"),
+]
+_VEHICLE = TrainingSettings()
+_RECURRENT = replace(_VEHICLE, memory=128)
+_ENEMIES = TrainingSettings(steps=2_000_000, envs=256, layers=(64, 64))
+_TANK = TrainingSettings(
+    steps=20_000_000,
+    envs=512,
+    rollout=64,
+    discount=0.995,
+    gae_lambda=0.95,
+    entropy=0.005,
+    layers=(96, 96),
+)
+
+RECIPES = {
+    "mission": Recipe("mission", _VEHICLE),
+    "escape": Recipe("escape", _VEHICLE),
+    "enemies": Recipe("enemies", _ENEMIES),
+    "duel": Recipe("duel", _TANK, {"opponent": _SAMPLES}),
+    "melee": Recipe("melee", _TANK),
+    "ppo-duel": Recipe(
+        "duel",
+        replace(_TANK, layers=(192, 128), entropy=0.01, samples=True),
+        {
+            "actions": "relative",
+            "observation": "waves",
+            "reward": "margin",
+            "frame_skip": 2,
+            "opponent": "sparring",
+            "rounds": 20,
+        },
+    ),
+}
+
+
+class Plan(NamedTuple):
+    """A recipe with a user's changes: all that decides a run's result."""
+
+    name: str
+    game: str
+    settings: TrainingSettings
+    env: dict[str, Any]
+    seed: int
+
+    def identity(self) -> dict[str, Any]:
+        env = {f"env {key}": _described(key, value) for key, value in self.env.items()}
+        return {"game": self.game, "seed": self.seed, **asdict(self.settings), **env}
+
+    def command(self) -> str:
+        """What repeats it."""
+        usual, words = RECIPES[self.name], ["gridwar", "train", self.name]
+        for key, value in asdict(self.settings).items():
+            flag = key.replace("_", "-")
+            if key == "steps" or value != getattr(usual.settings, key):
+                text = ",".join(map(str, value)) if key == "layers" else str(value)
+                is_flag = isinstance(value, bool)
+                words += [f"--{'no-' * (not value)}{flag}"] if is_flag else [f"--{flag}", text]
+        for key, value in self.env.items():
+            if (text := _text(value)) != _text(usual.env.get(key, ...)):
+                words += ["--env", f"{key}={text}"]
+        return shlex.join([*words, "--seed", str(self.seed)])
+
+
+def plan_of(name: str, env: object, seed: int, changes: Mapping[str, Any]) -> Plan:
+    recipe = RECIPES[name := one_of("game or agent", name, RECIPES)]
+    if not isinstance(env, Mapping):
+        raise ValueError(f"env: found {shown(env)}; use a dict of the env's options")
+    usual = asdict(recipe.settings)
+    for key in sorted(changes.keys() - usual.keys()):
+        raise ValueError(f"unknown setting {key!r}; {suggestion(key, usual)}")
+    # A recipe's pool of generated worlds gives way to a user's own.
+    kept = {k: v for k, v in recipe.env.items() if not (k == "maps" and "world" in env)}
+    settings, seed = replace(recipe.settings, **changes), whole_number("seed", seed, 0, 2**32 - 1)
+    return Plan(name, recipe.game, settings, {**kept, **env}, seed)
+
+
+def _text(value: object) -> str:
+    return str(value) if isinstance(value, str | PathLike) else json.dumps(value, default=_plain)
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else getattr(value, "name", shown(value))
+
+
+def _described(key: str, value: Any) -> Any:
+    """By content, since a name may stand for a file that has changed."""
+    if key == "world":
+        return load_worlds(value)._fingerprint
+    if key not in ("opponent", "opponents", "enemy", "vehicle"):
+        return _text(value)
+    if is_several(value):
+        each = value.values() if isinstance(value, Mapping) else value
+        return [_described(key, own) for own in each]
+    return named(value, "opponent" if "opponent" in key else "policy")[1]._identity()

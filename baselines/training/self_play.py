@@ -1,0 +1,84 @@
+"""A pool of the learner's past nets, as opponents beside the given ones."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from baselines.learned.network import Layer, Network
+from baselines.learned.policy import Agent
+from baselines.training.games import Step
+from gym_gridwar.policies.registry import is_several, listed
+from gym_gridwar.tanks.constants import Outcome
+from gym_gridwar.tanks.env import MELEE
+
+_FIRST_RATING, _ELO_SCALE, _ELO_STEP = 1000.0, 400.0, 2.0
+_FORGETTING = 0.01  # For each round, of what it knows about an opponent.
+_LEAST_NEED = 0.1  # So that it still meets those whom it beats.
+_POINTS = {Outcome.WIN: 1.0, Outcome.LOSS: 0.0}
+
+
+class Pool:
+    """The first opponent's seat has the given opponents, and then `size` places for past nets.
+
+    Each of those two groups has its share of the battles. Within a group, an opponent is drawn by
+    how often the learner has lately failed to beat it.
+    """
+
+    def __init__(self, untrained: Network, size: int, share: float) -> None:
+        self._past = [Agent(untrained, f"past-{place}") for place in range(size)]
+        self._share, self.added, self.rating = share, 0, _FIRST_RATING
+
+    def seated_in(self, game: str, options: Mapping[str, Any]) -> dict[str, Any]:
+        """`options`, with the pool among the opponents."""
+        if "opponent_weights" in options:
+            raise ValueError("opponent_weights: self_play sets them itself; leave one of them out")
+        if game == "duel":
+            first, others = options.get("opponent", "sparring"), []
+        else:
+            given = options.get("opponents", MELEE)
+            first, *others = listed(given) if is_several(given) else [given]
+        self._given = len(seat := listed(first))
+        seat += self._past
+        self._ratings, self._points = np.full(len(seat), _FIRST_RATING), np.full(len(seat), 0.5)
+        self._others = sum(len(listed(each)) for each in others)
+        own = {"opponent": seat} if game == "duel" else {"opponents": [seat, *others]}
+        return {**options, **own, "opponent_weights": self.weights()}
+
+    def weights(self) -> list[float]:
+        needs = 1 - self._points + _LEAST_NEED
+        given, past = np.split(needs, [self._given])
+        past[self.added :] = 0
+        given *= (1 - self._share if self.added else 1) / given.sum()
+        past *= self._share / (past.sum() or 1)
+        return [*needs.tolist(), *[1.0] * self._others]
+
+    def note(self, step: Step) -> None:
+        """Elo's update, of the learner alone. The given opponents stay at 1,000."""
+        ends = (step.infos[key][step.ended].tolist() for key in ("opponent", "outcome"))
+        for opponent, outcome in zip(*ends, strict=True):
+            points = _POINTS.get(outcome, 0.5)
+            expected = 1 / (1 + 10 ** ((self._ratings[opponent] - self.rating) / _ELO_SCALE))
+            self.rating += float(_ELO_STEP * (points - expected))
+            self._points[opponent] += _FORGETTING * (points - self._points[opponent])
+
+    def add(self, network: Network) -> None:
+        """It takes the place of the oldest, and keeps the rating that the learner has now."""
+        place = self.added % len(self._past)
+        self._put(place, network.layers)
+        self._ratings[self._given + place], self._points[self._given + place] = self.rating, 0.5
+        self.added += 1
+
+    def _put(self, place: int, layers: tuple[Layer, ...]) -> None:
+        shared = self._past[place]._candidates  # With each copy that is in play.
+        shared[0] = replace(shared[0], layers=layers)
+
+    def get_state(self) -> dict[str, Any]:
+        nets = [[[*layer] for layer in each._candidates[0].layers] for each in self._past]
+        return {"nets": nets, "figures": [self.added, self.rating, self._ratings, self._points]}
+
+    def set_state(self, state: dict[str, Any]) -> None:
+        self.added, self.rating, self._ratings, self._points = state["figures"]
+        for place, layers in enumerate(state["nets"]):
+            self._put(place, tuple(Layer(*layer) for layer in layers))
