@@ -24,8 +24,23 @@ _SAMPLES = [
     *("spinbot", "crazy", "tracker", "trackfire", "ramfire"),
 ]
 _VEHICLE = TrainingSettings()
-_RECURRENT = replace(_VEHICLE, memory=128)
-_ENEMIES = TrainingSettings(steps=2_000_000, envs=256, layers=(64, 64))
+_REMEMBERING = replace(_VEHICLE, memory=128, entropy=0.04, discount=0.995)
+# The vehicle's planning is most of their cost, and their sensors tell little of a state's value.
+# They share a net and may see alike, so only chance can give them different parts to play.
+_ENEMIES = TrainingSettings(
+    steps=1_000_000,
+    envs=64,
+    rollout=128,
+    minibatches=4,
+    epochs=3,
+    discount=0.999,
+    gae_lambda=0.98,
+    entropy=0.003,
+    layers=(32, 32),
+    samples=True,
+)
+_MANY_MAPS = {"maps": 4000}
+_VIEW = _MANY_MAPS | {"observation": "view"}
 _TANK = TrainingSettings(
     steps=20_000_000,
     envs=512,
@@ -42,9 +57,19 @@ RECIPES = {
     "enemies": Recipe("enemies", _ENEMIES),
     "duel": Recipe("duel", _TANK, {"opponent": _SAMPLES}),
     "melee": Recipe("melee", _TANK),
+    "ppo-sensors": Recipe("mission", replace(_REMEMBERING, steps=40_000_000), _MANY_MAPS),
+    "ppo-view": Recipe(
+        "mission", replace(_REMEMBERING, steps=70_000_000, layers=(192, 128)), _VIEW
+    ),
+    "ppo-escape": Recipe(
+        "escape", replace(_REMEMBERING, steps=20_000_000, layers=(192, 128)), _VIEW
+    ),
+    "ppo-enemy": Recipe("enemies", _ENEMIES, {"maps": 60}),
     "ppo-duel": Recipe(
         "duel",
-        replace(_TANK, layers=(192, 128), entropy=0.01, samples=True),
+        replace(
+            _TANK, steps=50_000_000, layers=(192, 128), entropy=0.01, samples=True, self_play=0.2
+        ),
         {
             "actions": "relative",
             "observation": "waves",

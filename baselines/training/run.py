@@ -57,7 +57,7 @@ class Run:
         with ExitStack() as stack:
             stack.enter_context(one_thread())
             count = stack.enter_context(progress_bar("updates", updates, progress, ppo.updates))
-            writer = logs and stack.enter_context(_tensorboard(logs, self._steps))
+            writer: Any = logs and stack.enter_context(_tensorboard(logs, self._steps))
             saved = -math.inf
             while True:
                 is_due = time.monotonic() - saved > CHECKPOINT_SECONDS or ppo.updates == updates
