@@ -11,6 +11,7 @@ import typer
 
 from baselines.bench import (
     envs,
+    learning,
     multi_agent,
     planners,
     scaling,
@@ -43,6 +44,10 @@ def _multi_agent(report: Report, seconds: float) -> None:
     _rates(report, "multi_agent", multi_agent.CASES, seconds, "agent-steps/s")
     report["microseconds_per_decision"] = times = decision_times()
     print(f"The online EA: {decision_text(times)}.\n")
+
+
+def _learning(report: Report, seconds: float) -> None:
+    _rates(report, "learning", learning.CASES, seconds, title="Playing and learning, on one core")
 
 
 def _starting(report: Report, seconds: float) -> None:
@@ -101,7 +106,14 @@ def _planners(report: Report, seconds: float) -> None:
         print(f"Peak memory of the process: {planning.peak_megabytes:.0f} MB.")
 
 
-def _rates(report: Report, key: str, cases: Cases, seconds: float, unit: str = "steps/s") -> None:
+def _rates(
+    report: Report,
+    key: str,
+    cases: Cases,
+    seconds: float,
+    unit: str = "steps/s",
+    title: str = "Random actions, resets included",
+) -> None:
     with progress_bar("rounds", timing.ROUNDS) as advance:
         rows = timing.measure(cases, seconds, lambda: advance("envs"))
     report[key], missing = [*map(vars, rows)], timing.missing_peers(cases)
@@ -113,14 +125,15 @@ def _rates(report: Report, key: str, cases: Cases, seconds: float, unit: str = "
             shown = f"{ratio:,.{4 if ratio < 0.1 else 2}f}x"
             lines.append([own[0], peer, own[1], shown if peer else ""])
             own = ["", ""]
-    print_table("Random actions, resets included", ["env", "peer", unit, "ratio"], lines, 2)
+    print_table(title, ["env", "peer", unit, "ratio"], lines, 2)
     if missing:
-        print(f"More peers: pip install {' '.join(missing)}\n")
+        print(f"More peers: pip install {' '.join(dict.fromkeys(missing))}\n")
 
 
 _PARTS = {
     "envs": _envs,
     "training": lambda report, seconds: _rates(report, "training", training.CASES, seconds),
+    "learning": _learning,
     "studies": lambda report, seconds: _rates(report, "studies", studies.CASES, seconds),
     "scaling": lambda report, seconds: _rates(report, "scaling", scaling.CASES, seconds),
     **{"multi-agent": _multi_agent, "battles": _battles, "evolution": _evolution},

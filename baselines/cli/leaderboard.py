@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Annotated
 
+import typer
+
 from baselines.cli import options
 from baselines.runner.executors import executor_for
 from gym_gridwar._util.files import check_writable, write_text
@@ -18,6 +20,12 @@ def leaderboard(
     ] = None,
     journals: Annotated[Path | None, options.path("A folder, from which ladders resume.")] = None,
     plot: Annotated[Path | None, options.path("Draw sparring against the ladder here.")] = None,
+    held_out: Annotated[
+        bool, typer.Option("--held-out", help="Adds the reference agents on the test split.")
+    ] = False,
+    track: Annotated[
+        int | None, options.whole("Adds agents that it trains for so many steps.")
+    ] = None,
     jobs: options.Jobs = 1,
     scheduler: options.Scheduler = None,
 ) -> None:
@@ -36,7 +44,9 @@ def leaderboard(
     if journals:
         journals.mkdir(parents=True, exist_ok=True)
     with executor_for(jobs, scheduler) as executor:
-        page, outside = page_for(seeds, battles, rounds, executor, True, ladder, journals)
+        page, outside = page_for(
+            seeds, battles, rounds, executor, True, ladder, journals, held_out, track
+        )
     if out:
         write_text(out, page)
     else:

@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 
 from baselines.evaluation.battles import round_robin
 from baselines.evaluation.evaluating import evaluate
+from baselines.experiments import agents
 from baselines.experiments.outside import Outside, measure_outside, rank_correlation
 from baselines.registry import make, names
 from baselines.stats import scaled
 from gym_gridwar._util.checks import whole_number
+from gym_gridwar._util.extras import require
 from gym_gridwar.tanks import OPPONENTS
 
 _MEMBERS_PER_BATTLE = 20
@@ -29,12 +31,19 @@ def leaderboard(
     progress: bool,
     jars: Path | None = None,
     journals: Path | None = None,
+    held_out: bool = False,
+    track: int | None = None,
 ) -> Page:
     for name, count in (("seeds", seeds), ("battles", battles), ("rounds", rounds)):
         whole_number(name, count, 1)
+    if track is not None:
+        whole_number("track", track, 1)
+        require("train", "torch")
     command = f"gridwar leaderboard --seeds {seeds} --battles {battles} --rounds {rounds}"
     kinds = dict.fromkeys(OPPONENTS, "built in") | dict.fromkeys(names("tanks"), "evolved")
     kinds |= {"random": "random", "trained": "trained"}
+    kinds |= dict.fromkeys(kinds.keys() & {"ppo-duel"}, "trained")
+    command += " --held-out" * held_out + f" --track {track}" * bool(track)
     members, outside = _MEMBERS_PER_BATTLE * battles, {}
     if jars:
         command += " --ladder JARS"
@@ -43,6 +52,7 @@ def leaderboard(
     parts = [
         "# Leaderboard",
         f"`{command} --out FILE` writes this page.",
+        *(_held_out(executor, progress) if held_out else ()),
         "## The mission",
         f"The 60 worlds, on {seeds} seeds. The [intervals](evaluation.md#intervals) are over maps"
         " and seeds."
@@ -55,8 +65,34 @@ def leaderboard(
         "its own radar and events.",
         _tank_table(kinds, outside, **options, progress=progress),
         *(_about(outside, members) if outside else ()),
+        *(_track(track, executor, progress) if track else ()),
     ]
     return Page("\n\n".join(parts) + "\n", outside)
+
+
+def _held_out(executor: Executor | None, progress: bool) -> list[str]:
+    header = ["Game", "Policy", "Worlds", "Success", "The agent's lead"]
+    return [
+        "## On the test split",
+        "[The reference agents](agents.md), on generated worlds that they never met. Each world is "
+        "played once,\nand the intervals are over maps.",
+        _table(header, agents.agent_rows(executor, progress)),
+    ]
+
+
+def _track(steps: int, executor: Executor | None, progress: bool) -> list[str]:
+    return [
+        "## At a fixed budget",
+        f"To compare an algorithm with ours, give it {steps:,} steps of an agent's "
+        "[env](agents.md), on each of three\nseeds. These are from "
+        f"`gridwar train AGENT --steps {steps} --seeds 3`. A mission's score is the per cent that "
+        f"it\nsolves of the test split with `maps={agents.FEWER_MAPS}`. A tank's is its APS "
+        f"against the first {agents.TRACK_MEMBERS} members of `sparring`'s\ntest split, in one "
+        "battle of 35 rounds each. The interval is over the seeds.",
+        _table(
+            ["Recipe", "Seeds 0, 1 and 2", "Mean"], agents.track_rows(steps, executor, progress)
+        ),
+    ]
 
 
 def _mission_table(seeds: int, executor: Executor | None, progress: bool) -> str:

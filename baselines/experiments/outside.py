@@ -33,7 +33,7 @@ def measure_outside(
     for tank in tanks:
         journal = journals and journals / f"{tank}.journal"
         real = ladder(tank, jars, executor=executor, journal=journal, progress=progress)
-        spar = partial(_percentage, tank)
+        spar = partial(percentage, tank)
         shares = run_jobs(spar, TEST[:members], executor, progress=progress, unit="members")
         measured[tank] = Outside(rate(shares, ROUNDS, 100), real)
     return measured
@@ -47,6 +47,6 @@ def rank_correlation(measured: Sequence[Outside]) -> float:
         return float(np.corrcoef(ranks.T)[0, 1])
 
 
-def _percentage(tank: str, member: int) -> float:
+def percentage(tank: object, member: int) -> float:
     played = battle([tank, f"sparring-{member}"], battles=1, rounds=ROUNDS, seed=member)
     return 100 * played.score_share[0].mean

@@ -153,7 +153,9 @@ class Network:
         return values
 
     def save(self, path: PathLike) -> None:
-        header: dict[str, Any] = {"format": FORMAT} | {each.name: getattr(self, each.name) for each in fields(self)}
+        header: dict[str, Any] = {"format": FORMAT} | {
+            each.name: getattr(self, each.name) for each in fields(self)
+        }
         header["layout"] = [*self.layout.shapes.items()]
         header["activations"] = [layer.activation for layer in header.pop("layers")]
         if not (self.scaling or self.masked or self.samples or self.memory_size):

@@ -39,7 +39,7 @@ def export(
     """Write a self-contained AdvancedRobot, and its jar if that can be built.
 
     Args:
-        policy: "ppo-duel", "trained", a weight file, or a feed-forward SB3 model or its `.zip` file.
+        policy: "ppo-duel", "trained", a weight file, or a feed-forward SB3 model or its `.zip`.
         out: The folder.
         name: A Java class, or `package.Class`.
         lock_radar: By default what the policy learned with, or False if it does not say.

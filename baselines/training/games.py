@@ -110,6 +110,11 @@ def make_games(game: str, count: int, given: Mapping[str, Any], held_out: bool =
             pool |= {"split": "validation", "maps": min(pool.get("maps", np.inf), _HELD_OUT_MAPS)}
             options.pop("world_weights", None)
         options["world"] = random_worlds(**pool)
-    if game == "enemies":
-        return _Enemies(count, **options)
-    return Games(gym.make_vec(_IDS[game], count, **options))
+    try:
+        if game == "enemies":
+            return _Enemies(count, **options)
+        return Games(gym.make_vec(_IDS[game], count, **options))
+    except TypeError as error:
+        if "keyword argument" not in str(error):
+            raise
+        raise ValueError(f"env: {game} {str(error).partition('() ')[2]}") from None

@@ -15,20 +15,27 @@ _FIRST_LOG_SPREAD = -0.7
 
 
 class Model(nn.Module):  # type: ignore[misc]
-    def __init__(self, games: Games, settings: TrainingSettings) -> None:
+    def __init__(self, games: Games, settings: TrainingSettings, seed: int) -> None:
         super().__init__()
         inputs, choices, controls = games.layout.size, games.choices, math.prod(games.action_shape)
         layers, memory = settings.layers, settings.memory
         self.choices, self.memory_size = choices, memory
+        # Not PyTorch's global generator: that is the user's, and runs in threads would share it.
+        generator = torch.Generator().manual_seed(seed)
+
+        def linear(inputs: int, outputs: int, gain: float = math.sqrt(2), bias: bool = True) -> Any:
+            layer = nn.utils.skip_init(nn.Linear, inputs, outputs, bias)
+            nn.init.orthogonal_(layer.weight, gain, generator)
+            if bias:
+                nn.init.zeros_(layer.bias)
+            return layer
+
         widths = [inputs, memory or layers[0], *layers[1:]]
-        self.body = nn.ModuleList(map(nn.Linear, widths, layers))
-        self.head = nn.Linear(widths[-1], (sum(choices) or controls) + 1)
-        for layer in (*self.body, self.head):
-            nn.init.orthogonal_(layer.weight, 0.01 if layer is self.head else math.sqrt(2))
-            nn.init.zeros_(layer.bias)
+        self.body = nn.ModuleList(map(linear, widths, layers))
+        self.head = linear(widths[-1], (sum(choices) or controls) + 1, 0.01)
         if memory:
-            self.from_input = nn.Linear(layers[0], 3 * memory)
-            self.from_state = nn.Linear(memory, 3 * memory, bias=False)
+            self.from_input = linear(layers[0], 3 * memory, 1)
+            self.from_state = linear(memory, 3 * memory, 1, bias=False)
         if not choices:
             self.log_spread = nn.Parameter(torch.full((controls, 1), _FIRST_LOG_SPREAD))
 

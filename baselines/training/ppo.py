@@ -30,9 +30,7 @@ class PPO:
         self.games, self.settings, self.watch = games, settings, watch
         self.device, self.precision = torch.device(device), _precision(settings.precision, device)
         of_games, of_weights, of_draws = np.random.SeedSequence(seed).generate_state(3).tolist()
-        with torch.random.fork_rng([]):
-            torch.default_generator.manual_seed(of_weights)
-            self.model = Model(games, settings).to(device)
+        self.model = Model(games, settings, of_weights).to(device)
         self.optimiser = torch.optim.Adam(self.model.parameters(), eps=1e-6, fused=True)
         self.generator = torch.Generator(device).manual_seed(of_draws)
         self.updates, self.reward_scale = 0, 1.0
@@ -100,7 +98,7 @@ class PPO:
     def _learn(
         self, state: Tensor, actions: Tensor, chances: Tensor, values: Tensor, advantages: Tensor
     ) -> dict[str, float]:
-        settings, left = self.settings, 1 - self.updates / self.settings.updates
+        settings, left = self.settings, max(1 - self.updates / self.settings.updates, 0)
         self.optimiser.param_groups[0]["lr"] = settings.learning_rate * left
         goes_on, counts = self._tensor(self.goes_on[:-1]), self._tensor(self.counts[:-1])
         returns, weights = values + advantages, counts / counts.sum().clamp(min=1)
@@ -108,10 +106,11 @@ class PPO:
         advantages = advantages / ((weights * advantages**2).sum().sqrt() + 1e-8)
         by_step = torch.stack([chances, advantages, returns, weights * settings.minibatches])
         totals = self._zeros(3)
+        # The games are independent, so shuffling them would buy nothing but a copy.
+        edges = np.linspace(0, len(state), settings.minibatches + 1, dtype=int).tolist()
         for _ in range(settings.epochs):
-            order = torch.randperm(len(state), generator=self.generator, device=self.device)
-            for rows in order.tensor_split(settings.minibatches):
-                seen = self.seen[:-1].index_select(1, rows)
+            for rows in map(slice, edges, edges[1:]):
+                seen = self.seen[:-1, rows]
                 with self.products():
                     policy, value, _ = self.model(seen, state[rows], goes_on[:, rows])
                 chance, entropy = self.model.judge(policy, actions[:, :, rows].flatten(1))

@@ -45,10 +45,11 @@ _TANK = TrainingSettings(
     steps=20_000_000,
     envs=512,
     rollout=64,
+    minibatches=8,
     discount=0.995,
     gae_lambda=0.95,
     entropy=0.005,
-    layers=(96, 96),
+    layers=(112, 96),
 )
 
 RECIPES = {
@@ -59,7 +60,7 @@ RECIPES = {
     "melee": Recipe("melee", _TANK),
     "ppo-sensors": Recipe("mission", replace(_REMEMBERING, steps=40_000_000), _MANY_MAPS),
     "ppo-view": Recipe(
-        "mission", replace(_REMEMBERING, steps=70_000_000, layers=(192, 128)), _VIEW
+        "mission", replace(_REMEMBERING, steps=60_000_000, layers=(192, 128)), _VIEW
     ),
     "ppo-escape": Recipe(
         "escape", replace(_REMEMBERING, steps=20_000_000, layers=(192, 128)), _VIEW
@@ -68,7 +69,7 @@ RECIPES = {
     "ppo-duel": Recipe(
         "duel",
         replace(
-            _TANK, steps=50_000_000, layers=(192, 128), entropy=0.01, samples=True, self_play=0.2
+            _TANK, steps=40_000_000, layers=(192, 128), entropy=0.01, samples=True, self_play=0.2
         ),
         {
             "actions": "relative",

@@ -27,6 +27,7 @@ CHECKPOINT_SECONDS = 30.0
 _MOST_POINTS, _UPDATES_FOR_A_POINT = 25, 40  # Of the curve. Each costs a few updates' time.
 _HELD_OUT_GAMES = {"mission": 2048, "escape": 1024}  # Or 256, for the slower ones.
 _SNAPSHOTS = 20
+_MAX_VALUES = 2**32  # Of one rollout: 8 or 16 GB.
 
 
 class Run:
@@ -36,11 +37,21 @@ class Run:
         self._held_out = make_games(plan.game, count, options, held_out=True)
         if settings.samples and not self._held_out.choices:
             raise ValueError("samples: only discrete actions can be drawn; change actions=")
+        if (
+            values := settings.envs
+            * settings.rollout
+            * self._held_out.seats
+            * self._held_out.layout.size
+        ) > _MAX_VALUES:
+            raise ValueError(
+                f"envs and rollout: their observations make {values:,} values; "
+                f"lower them to make {_MAX_VALUES:,} at most"
+            )
         self.pool = None
         if settings.self_play:
             if plan.game not in TANK_GAMES:
                 raise ValueError(f"self_play: only tanks can meet themselves, and not {plan.game}")
-            untrained = self._network_of(Model(self._held_out, settings), self._held_out)
+            untrained = self._network_of(Model(self._held_out, settings, 0), self._held_out)
             self.pool = Pool(untrained, settings.pool, settings.self_play)
             options = self.pool.seated_in(plan.game, options)
         games = make_games(plan.game, settings.envs, options)

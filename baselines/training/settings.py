@@ -34,9 +34,9 @@ class TrainingSettings:
     """
 
     steps: int = 50_000_000
-    envs: int = 1024
+    envs: int = 2048
     rollout: int = 32
-    minibatches: int = 8
+    minibatches: int = 16
     epochs: int = 1
     learning_rate: float = 3e-3
     discount: float = 0.997

@@ -1,5 +1,6 @@
-"""RLlib's PPO by env id, for a cluster. Usage: python rllib_ppo.py duel|battle [ITERATIONS]
+"""RLlib's PPO by env id, for a cluster.
 
+Usage: python rllib_ppo.py duel|battle [ITERATIONS] [RUNNERS]
 Every node needs gym_gridwar. Set RAY_ADDRESS to join a cluster.
 """
 
@@ -15,22 +16,25 @@ from ray.tune.registry import register_env
 def battle(options: dict[str, Any]) -> ParallelPettingZooEnv:
     import gym_gridwar  # noqa: F401 (registers the id in each worker)
 
-    return ParallelPettingZooEnv(pettingzoo.make("parallel", "GridWar/Battle-v0", **options))
+    return ParallelPettingZooEnv(pettingzoo.make("parallel", "GridWar/Battle-v1", **options))
 
 
 def config_for(game: str) -> PPOConfig:
     config = PPOConfig().training(gamma=0.995)
     if game == "duel":
-        return config.environment("gym_gridwar:GridWar/Duel-v0", env_config={"opponent": "walls"})
+        return config.environment("gym_gridwar:GridWar/Duel-v1", env_config={"opponent": "walls"})
     register_env("gridwar_battle", battle)
     config = config.environment("gridwar_battle", env_config={"tanks": 2})
     return config.multi_agent(policies={"tank"}, policy_mapping_fn=lambda *_, **__: "tank")
 
 
-def main(game: str = "duel", iterations: str = "100") -> None:
-    algorithm = config_for(game).env_runners(num_env_runners=8).build_algo()
+def main(game: str = "duel", iterations: str = "100", runners: str = "8") -> Any:
+    algorithm = config_for(game).env_runners(num_env_runners=int(runners)).build_algo()
     for _ in range(int(iterations)):
-        print(algorithm.train()["env_runners"].get("episode_return_mean"))
+        played = algorithm.train()["env_runners"]
+        steps, paid = played["num_env_steps_sampled_lifetime"], played.get("episode_return_mean")
+        print(f"{steps:.0f} steps, return {paid}", flush=True)
+    return algorithm
 
 
 if __name__ == "__main__":

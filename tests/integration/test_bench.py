@@ -6,7 +6,7 @@ import gymnasium as gym
 import pytest
 
 import baselines
-from baselines.bench import envs, multi_agent, starting, timing
+from baselines.bench import envs, learning, multi_agent, starting, timing
 from baselines.robocode.engine import find_jdk
 from gym_gridwar.hunt import HuntEnv
 
@@ -85,3 +85,14 @@ def test_bench_starts_an_env_from_an_empty_cache_and_again(gridwar, monkeypatch)
     monkeypatch.setattr(starting, "_seconds_to_first_step", watched)
     (seconds,) = json.loads(gridwar("bench", "starting", "--json").out)["starting"].values()
     assert (found, seconds) == ([False, True, True, True], {"cold": 9, "warm": 2})
+
+
+def test_training_is_measured_beside_sb3_with_a_net_no_smaller(gridwar, monkeypatch):
+    monkeypatch.setattr(timing, "ROUNDS", 1)
+    monkeypatch.setattr(timing, "rate", lambda burst, seconds: 1.0)  # Each has run once already.
+    rows = json.loads(gridwar("bench", "learning", "--json").out)["learning"]
+    assert [len(row["ratios"]) for row in rows] == [2, 0, 0] * 2
+    # SB3's are 43-128-64-3 with 43-64-64-1, and 48-64-64-5 with 48-64-64-1 and five spreads.
+    for game, theirs in (("mission", 14_083 + 7_041), ("duel", 7_621 + 7_361 + 5)):
+        ours = sum(each.numel() for each in learning._trainer(game).model.parameters())
+        assert theirs <= ours < 1.2 * theirs

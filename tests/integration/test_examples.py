@@ -84,7 +84,7 @@ def test_the_enemies_example_finds_the_online_ea_harder_than_chance(tmp_path):
 
 @pytest.mark.filterwarnings("ignore")  # Ray's own.
 def test_the_rllib_example_fits_rllibs_env_wrappers():
-    """Ray itself is not started: it would look for the machine's outside address."""
+    """Ray itself is started only by test_rllib.py, which cuts it off from the network."""
     import ray
     from ray.rllib.utils.pre_checks.env import check_multiagent_environments
 

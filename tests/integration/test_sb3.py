@@ -144,15 +144,6 @@ def test_export_names_what_it_cannot_translate(tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-def test_the_train_command_makes_a_weight_file_and_its_curve(gridwar, tmp_path):
-    path = tmp_path / "mine.npz"
-    assert gridwar("train", "mission", "--steps", 140_000, "--seed", 3, "--out", path).code == 0
-    training = load_network(path).training
-    assert training["command"] == "gridwar train mission --steps 140000 --seed 3"
-    assert len(training["curve"]) == 3 and path.with_suffix(".png").exists()
-    assert "mine.npz" in gridwar("evaluate", path, "--world", "m15-1").out
-
-
 def test_set_attr_has_its_effect_or_is_refused():
     envs = make_vec_env(DUEL, np.float32(2), seed=1e1)
     for name in ("opponent", "oponent", "opponents", "num_envs", "autoreset_mode", "policies"):

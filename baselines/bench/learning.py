@@ -1,0 +1,85 @@
+"""Our trainer, beside SB3's PPO with nets of the same size, and beside its own matrix products."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from baselines.bench.timing import Burst, Case
+from baselines.training.recipes import RECIPES
+
+# The settings that made `trained`.
+_SB3: dict[str, Any] = {
+    "mission": (
+        "GridWar/MissionRandom-v0",
+        1024,
+        {"n_steps": 64, "batch_size": 16_384, "n_epochs": 2},
+    ),
+    "duel": ("GridWar/Duel-v1", 256, {"n_steps": 128, "batch_size": 4096, "n_epochs": 4}),
+}
+
+
+def _trainer(game: str) -> Any:
+    from baselines.training.games import make_games
+    from baselines.training.ppo import PPO
+
+    _, settings, env = RECIPES[game]
+    return PPO(make_games(game, settings.envs, env), settings, 0, "cpu")
+
+
+def _ours(game: str) -> Burst:
+    ppo = _trainer(game)
+    return _on_one_thread(ppo.update, ppo.settings.envs * ppo.settings.rollout)
+
+
+def _products(game: str) -> Burst:
+    """Each layer's: one to act, and to learn one forward and two back; the first has one back."""
+    ppo = _trainer(game)
+    settings, pairs = ppo.settings, []
+    steps = settings.envs * settings.rollout
+    for index, layer in enumerate([*ppo.model.body, ppo.model.head]):
+        weights = layer.weight.detach().to(ppo.precision)
+        inputs = weights.new_ones(steps // settings.minibatches, layer.in_features)
+        errors = weights.new_ones(len(inputs), layer.out_features)
+        learning = [(inputs, weights.T), (errors.T, inputs), *[(errors, weights)] * bool(index)]
+        pairs += [(inputs[: settings.envs], weights.T)] * settings.rollout
+        pairs += learning * settings.minibatches * settings.epochs
+    return _on_one_thread(lambda: [len(left @ right) for left, right in pairs], steps)
+
+
+def _sb3(game: str) -> Burst:
+    import torch
+    from stable_baselines3 import PPO
+    from stable_baselines3.common.vec_env import VecNormalize
+
+    from gym_gridwar.sb3 import make_vec_env
+
+    env_id, count, settings = _SB3[game]
+    envs = VecNormalize(make_vec_env(env_id, count, **RECIPES[game].env), norm_obs=False)
+    wide = {"net_arch": {"pi": [128, 64], "vf": [64, 64]}, "activation_fn": torch.nn.ReLU}
+    net = wide if game == "mission" else {"net_arch": [64, 64], "log_std_init": -1}
+    model = PPO("MlpPolicy", envs, policy_kwargs=net, seed=0, device="cpu", **settings)
+    steps = count * settings["n_steps"]
+    return _on_one_thread(partial(model.learn, steps, reset_num_timesteps=False), steps)
+
+
+def _on_one_thread(work: Callable[[], object], steps: int) -> Burst:
+    from baselines.training.run import one_thread
+
+    def burst() -> int:
+        with one_thread():
+            work()
+        return steps
+
+    return burst
+
+
+def _cases(game: str) -> list[Case]:
+    peers = [
+        Case(f"SB3's PPO, {game}", partial(_sb3, game), needs="stable_baselines3"),
+        Case(f"Its matrix products alone, {game}", partial(_products, game), needs="torch"),
+    ]
+    names = tuple(peer.name for peer in peers)
+    return [Case(f"gridwar train {game}", partial(_ours, game), names, "torch"), *peers]
+
+
+CASES = (*_cases("mission"), *_cases("duel"))
