@@ -1,0 +1,81 @@
+"""The reference agents, and the settings that make them."""
+
+import re
+import subprocess
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+import gymnasium as gym
+import pytest
+
+import baselines
+from baselines import enemies_v0
+from baselines.training.recipes import RECIPES, plan_of
+from gym_gridwar.mission.maps.pool import random_worlds
+
+AGENTS = [name for name in RECIPES if name.startswith("ppo-")]
+
+
+def success(policy, env):
+    summary = baselines.evaluate(policy, env).summary(policy)
+    return summary.solved.mean / summary.worlds
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_each_was_made_by_its_recipe_as_the_manual_says(name):
+    training, plan = baselines.make(name).training, plan_of(name, {}, 0, {})
+    assert training["command"] == plan.command()
+    assert baselines.TrainingSettings(**training["settings"]) == plan.settings
+    page = (Path(__file__).parents[3] / "docs" / "agents.md").read_text(encoding="utf-8")
+    row = rf"^\| `{name}` \|.*\| {plan.settings.steps // 10**6} \| {round(training['seconds'] / 60)} \|$"
+    assert re.search(row, page, re.MULTILINE) and len(training["curve"]) > 2
+
+
+def test_they_need_no_pytorch():
+    code = (
+        f"import sys, baselines; [*map(baselines.make, {AGENTS})]; sys.exit('torch' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_the_vehicles_and_the_enemies_beat_their_baselines_on_worlds_that_they_never_met():
+    worlds = random_worlds(30, "test", 8)
+    mission = gym.make("GridWar/Mission-v0", world=worlds, observation="view")
+    assert success("ppo-view", mission) > success("ppo-sensors", mission) > success("rbp", mission)
+    escape = gym.make("GridWar/Escape-v0", world=worlds[::2], observation="view")
+    assert success("ppo-escape", escape) > success("replan", escape)
+    hunt = enemies_v0.parallel_env(world=worlds[::2])
+    assert success("ppo-enemy", hunt) > success("online-ea", hunt)
+
+
+def test_the_tank_beats_veteran_and_the_older_agent():
+    for other in ("veteran", "trained"):
+        assert baselines.battle(["ppo-duel", other], battles=1).score_share[0].mean > 0.6
+
+
+def test_no_map_is_in_two_splits():
+    maps = [random_worlds(15, split, 8)[::12] for split in ("train", "validation", "test")]
+    assert len({world.scenario.map for worlds in maps for world in worlds}) == 24
+
+
+@pytest.mark.parametrize("name", asdict(baselines.TrainingSettings()))
+@pytest.mark.parametrize("value", [-1, float("nan"), "many", None, []])
+def test_an_impossible_setting_is_named(name, value):
+    with pytest.raises(ValueError, match=name):
+        baselines.train("mission", **{name: value})
+
+
+def test_a_slip_in_the_command_is_named_before_any_file_is_made(gridwar, tmp_path):
+    for words, message in (
+        (["misson"], "nearest: mission"),
+        (["duel", "--envs", 4], "minibatches"),
+        (["duel", "--layers", "64,x"], "layers"),
+        (["duel", "--env", "opponent"], "NAME=VALUE"),
+        (["duel", "--env", "opponent=wals"], "wals"),
+        (["duel", "--checkpoint", tmp_path / "a.npz"], "weight file"),
+    ):
+        assert message in gridwar("train", *words, "--out", tmp_path / "a.npz").err
+    assert not [*tmp_path.iterdir()]
+    with pytest.raises(ValueError, match="did you mean learning_rate"):
+        baselines.train("duel", learningrate=1)
