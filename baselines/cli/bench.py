@@ -3,6 +3,7 @@
 import io
 import json
 import sys
+import warnings
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 from typing import Annotated, Any
@@ -153,7 +154,9 @@ def bench(
     real_number("--seconds", seconds, 0, 3600)
     chosen = [one_of("part", part, _PARTS) for part in parts or _PARTS]
     report: dict[str, Any] = {}
-    with redirect_stdout(io.StringIO() if as_json else sys.stdout):
+    with redirect_stdout(io.StringIO() if as_json else sys.stdout), warnings.catch_warnings():
+        # The rows keep their ids, so that the figures of two releases compare.
+        warnings.filterwarnings("ignore", ".*GridWar/.*-v0 is out of date")
         for part in sorted(set(chosen), key=[*_PARTS].index):
             _PARTS[part](report, seconds)
     if as_json:

@@ -13,7 +13,7 @@ from gym_gridwar.tanks.robocode.installation import NotInstalledError, find_inst
 
 def export(
     policy: Annotated[
-        str, typer.Argument(help="trained, an .npz weight file, or an SB3 model's .zip.")
+        str, typer.Argument(help="ppo-duel, trained, an .npz weight file, or an SB3 model's .zip.")
     ],
     name: Annotated[str, typer.Option(help="A Java class, or package.Class.")] = "Trained",
     out: Annotated[Path, options.path("A folder.")] = Path(),

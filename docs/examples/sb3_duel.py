@@ -3,7 +3,6 @@
 import sys
 
 from stable_baselines3 import PPO
-from stable_baselines3.common.vec_env import VecNormalize
 
 import baselines
 from gym_gridwar.sb3 import make_vec_env
@@ -13,10 +12,10 @@ OPPONENTS = ["corners", "fire", "walls", "tracker", "ramfire"]
 
 
 def main(steps: int = 10_000_000) -> None:
-    envs = make_vec_env("GridWar/Duel-v0", 256, opponent=OPPONENTS)
+    envs = make_vec_env("GridWar/Duel-v1", 256, opponent=OPPONENTS)
     model = PPO(
         "MlpPolicy",
-        VecNormalize(envs, norm_obs=False, gamma=0.995),  # Scales the rewards.
+        envs,
         learning_rate=1e-3,
         n_steps=128,
         batch_size=4096,

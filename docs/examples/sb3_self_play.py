@@ -3,17 +3,16 @@
 import sys
 
 from stable_baselines3 import PPO
-from stable_baselines3.common.vec_env import VecNormalize
 
 import baselines
 from gym_gridwar.sb3 import make_vec_env
 
 
 def main(steps: int = 10_000_000) -> None:
-    envs = make_vec_env("GridWar/Battle-v0", 128, tanks=2)  # 256 seats.
+    envs = make_vec_env("GridWar/Battle-v1", 128, tanks=2)  # 256 seats.
     model = PPO(
         "MlpPolicy",
-        VecNormalize(envs, norm_obs=False, gamma=0.995),  # Scales the rewards.
+        envs,
         learning_rate=1e-3,
         n_steps=128,
         batch_size=4096,

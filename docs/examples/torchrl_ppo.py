@@ -42,7 +42,7 @@ def main(steps: int = 500_000) -> None:
         print(f"return {mean:.2f}")
 
     # Tanks die one by one, so TorchRL needs a mask, and must wait for the last.
-    battle = pettingzoo.make("parallel", "GridWar/Battle-v0", tanks=3, max_cycles=200)
+    battle = pettingzoo.make("parallel", "GridWar/Battle-v1", tanks=3, max_cycles=200)
     rollout = PettingZooWrapper(battle, use_mask=True, done_on_any=False).rollout(200)
     print("a battle's observations:", tuple(rollout["tank", "observation"].shape))
 

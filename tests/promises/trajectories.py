@@ -37,6 +37,10 @@ _OPTIONS = {
         {"reward": "score", "frame_skip": 3, "field": (300, 400), "cooling": 0.3},
         {"reward": "win", "max_ticks": 700, "inactivity": 50},
     ],
+    "GridWar/Duel-v1": [
+        {"actions": "relative", "observation": "waves", "opponent": "spinbot", "rounds": 3},
+        {"reward": "margin"},
+    ],
     "GridWar/Hunt-v0": [
         {"level": "hard", "enemy_actions": "primitive", "enemy_observation": "view"},
         {"level": "easy", "can_wait": True},

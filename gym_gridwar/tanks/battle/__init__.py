@@ -1,1 +1,1 @@
-"""`GridWar/Battle-v0`, in which every seat is an agent."""
+"""The Battle ids, in which every seat is an agent."""

@@ -1,4 +1,4 @@
-"""`GridWar/Battle-v0`: the tank game with every seat an agent."""
+"""The Battle ids: the tank game with every seat an agent."""
 
 from typing import Any
 
