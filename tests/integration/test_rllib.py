@@ -56,7 +56,7 @@ def test_rllib_trains_both_games_with_two_env_runners():
         Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
         environment = {key: own for key, own in os.environ.items() if not key.startswith("RAY_")}
         environment |= {"HOME": home, "PYTHONPATH": str(EXAMPLES), "OMP_NUM_THREADS": "1"}
-        environment |= {"RAY_USAGE_STATS_ENABLED": "0"}
+        environment |= {"RAY_USAGE_STATS_ENABLED": "0", "RAY_worker_niceness": "0"}
         environment |= {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # No search for its own address.
         command = [*ISOLATED, sys.executable, "-c", DRIVER, home]
         done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=900)
