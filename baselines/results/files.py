@@ -49,7 +49,7 @@ def csv_text(episodes: Sequence[Episode]) -> str:
 
 
 def is_csv(text: str) -> bool:
-    return bool(re.match(r'"?policy"?[,;\t]', text))
+    return bool(re.match(r'([^{\[\n]*[,;\t])?"?policy"?[,;\t\r\n]', text))
 
 
 def _inert(cell: object) -> object:

@@ -19,8 +19,9 @@ def saved_episodes(path: PathLike) -> list[Episode]:
     text = read_text(path, files.MAX_FILE_BYTES).strip()
     try:
         if files.is_csv(text):
-            delimiter = text.lstrip('"policy')[0]
-            entries = [*map(_typed, csv.DictReader(io.StringIO(text), delimiter=delimiter))]
+            delimiter = max(",;\t", key=text.partition("\n")[0].count)
+            rows = csv.DictReader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+            entries = [_typed(row) for row in rows if any(row.values())]
         elif text.startswith("["):
             entries = json.loads(text)
         elif '"settings": {' in text.partition("\n")[0]:

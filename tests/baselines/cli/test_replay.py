@@ -168,3 +168,11 @@ def test_a_notebook_gets_pictures_of_worlds_and_plans_and_facts_of_policies():
     assert repr(baselines.make("ep", population=7)).startswith(
         "<Policy ep: EP, privileged, has a memory, settings=EvolutionSettings(population=7,"
     )
+
+
+def test_a_table_may_have_its_columns_moved_and_empty_rows(gridwar, tmp_path):
+    gridwar("evaluate", "rbp", "--world", "m15-1b", "--out", path := tmp_path / "r.csv")
+    expected = gridwar("replay", path, "--terminal").out
+    header, row = (line.split(",")[::-1] for line in path.read_text().splitlines())
+    path.write_text("\n".join(map(";".join, [header, [""] * len(row), row])))
+    assert "success" in expected and gridwar("replay", path, "--terminal").out == expected
