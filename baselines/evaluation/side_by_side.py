@@ -79,4 +79,5 @@ class SideBySide:
             rows[going] = np.arange(len(going))
             observations, rewards, ended, cut, self.infos = self.envs.step(chosen[rows])
             yield going, rewards[going]
-            going = going[~(ended | cut)[going]]
+            self.policy._keep_episodes(kept := ~(ended | cut)[going])
+            going = going[kept]

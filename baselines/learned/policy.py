@@ -102,8 +102,11 @@ class Trained(BatchPolicy):
 
     def _for_many_episodes(self) -> Callable[[Array], Array] | None:
         # A user's subclass may change `act`.
-        is_plain = type(self).__module__.startswith("baselines.") and self._memory() is None
+        is_plain = type(self).__module__.startswith("baselines.") and not self._generator
         return functools.partial(self._act_on_rows, apart=True) if is_plain else None
+
+    def _keep_episodes(self, kept: Array) -> None:
+        self._state = None if self._state is None else self._state[kept]
 
     def _act_on_rows(self, observations: Array, apart: bool = False) -> Array:
         return self._decide([self], observations, apart)

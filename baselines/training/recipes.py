@@ -60,7 +60,17 @@ RECIPES = {
     "melee": Recipe("melee", _TANK),
     "ppo-sensors": Recipe("mission", replace(_REMEMBERING, steps=40_000_000), _MANY_MAPS),
     "ppo-view": Recipe(
-        "mission", replace(_REMEMBERING, steps=60_000_000, layers=(192, 128)), _VIEW
+        "mission",
+        replace(
+            _REMEMBERING,
+            steps=120_000_000,
+            layers=(192, 128),
+            learning_rate=2e-3,
+            entropy=0.07,
+            gae_lambda=0.93,
+        ),
+        # Most failures are deaths, and a step on a small, crowded map teaches most about those.
+        _VIEW | {"size": [15, 15, 30, 15, 30, 50], "difficulty": {"enemies": 1.5}},
     ),
     "ppo-escape": Recipe(
         "escape", replace(_REMEMBERING, steps=20_000_000, layers=(192, 128)), _VIEW

@@ -60,6 +60,9 @@ class Policy(ABC):
         is_plain = kind.reset is Policy.reset and not (self.has_memory or self.privileged)
         return self.act_batch if is_plain and kind.act_batch is not Policy.act_batch else None
 
+    def _keep_episodes(self, kept: NDArray[Any]) -> None:  # noqa: B027
+        """Of the rows that `_for_many_episodes` last saw, only these come again."""
+
     def _check_seat(self, env: Any) -> None:
         """Raise a ValueError if it cannot play there as it learned."""
         check_options(self.name, self.env_options, env)

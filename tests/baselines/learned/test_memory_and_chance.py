@@ -78,3 +78,9 @@ def test_what_a_file_cannot_mean_is_refused(tmp_path):
     np.savez(path, **arrays | {"weights_1": arrays["weights_1"][:16]})
     with pytest.raises(ValueError, match="layer 1"):
         load_network(path)
+
+
+def test_episodes_side_by_side_each_have_their_own_memory():
+    env = gym.make("GridWar/Mission-v0", world="m15")
+    together, alone = (baselines.evaluate("ppo-sensors", own) for own in (env, gym.Wrapper(env)))
+    assert [each.actions for each in together] == [each.actions for each in alone]
