@@ -32,7 +32,7 @@ def shipped_network(game: str) -> Network:
 
 @fixed("weights")
 class Trained(BatchPolicy):
-    """The network in the file `weights`; by default, the reference agent of the game in hand.
+    """The network in the file `weights`; by default, the first release's for the game in hand.
 
     It takes its best action, unless the file says to draw one. An env may show more than the
     network reads, but nothing else first.
@@ -89,9 +89,10 @@ class Trained(BatchPolicy):
         deterministic: bool = False,
     ) -> tuple[Array, Any]:
         """Stable-Baselines3's interface. A recurrent net's memory is the `state`."""
-        if not self.has_memory:
-            return super().predict(observation, state, episode_start, deterministic)
         own = copy.copy(self)
+        own._generator = None if deterministic else self._generator
+        if not self.has_memory:
+            return BatchPolicy.predict(own, observation, state)
         if state is not None:
             state = np.where(np.reshape(episode_start, (-1, 1)).astype(bool), 0, state)
         own._state = state
@@ -130,7 +131,7 @@ class Trained(BatchPolicy):
                 own._state = memory[at * rows : (at + 1) * rows]
         if not network.choices:
             return np.minimum(np.maximum(outputs, -1), 1)
-        if network.samples:  # With Gumbel's noise, the best is a draw from the softmax.
+        if self._generator:  # With Gumbel's noise, the best is a draw from the softmax.
             noise = [own._generator.gumbel(size=(rows, outputs.shape[1])) for own in copies]
             outputs = outputs + np.concatenate(noise)
         if len(network.choices) == 1:

@@ -1,7 +1,9 @@
 """`baselines.train` and `gridwar train`, with real PyTorch."""
 
 import shlex
+import shutil
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -245,3 +247,15 @@ def test_seeds_on_a_cluster_equal_their_recorded_commands(gridwar, tmp_path, sch
     assert [(each.step, each.value) for each in logged] == [
         (p["steps"], p["success"]) for p in curve
     ]
+
+
+def test_a_stored_checkpoint_resumes(tmp_path, monkeypatch):
+    path = shutil.copy(
+        Path(__file__).parents[1] / "promises/formats/2/training.checkpoint", tmp_path
+    )
+    settings = {"steps": 64, "envs": 2, "rollout": 8, "minibatches": 1, "layers": [4], "memory": 2}
+    stop_after(monkeypatch, 0)
+    agent = baselines.train(
+        "mission", env={"world": "m15-1"}, checkpoint=path, precision="float32", **settings
+    )
+    assert [point["steps"] for point in agent.training["curve"]] == [32, 64]

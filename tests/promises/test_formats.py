@@ -123,3 +123,10 @@ def test_a_state_with_weights():
     assert env.world_weights.tolist() == [0, 2] and {env.reset()[1]["world"] for _ in "x" * 20} == {
         1
     }
+
+
+def test_weights_with_a_memory():
+    network = load_network(SAMPLES.with_name("2") / "recurrent.npz")
+    seen, memory = np.full((1, 48), 0.25, np.float32), np.zeros((1, 4), np.float32)
+    sums = [network.outputs(seen, memory=memory).sum() for _ in range(2)]
+    assert network.samples and sums == pytest.approx([15.3667, 15.4283], abs=1e-3)

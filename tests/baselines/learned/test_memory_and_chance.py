@@ -48,6 +48,7 @@ def test_choices_are_drawn_by_the_softmax_and_the_seed():
     drawn = policy.act_batch(np.zeros((20_000, 1)))
     assert drawn[:, 0].mean() == pytest.approx(0.75, abs=0.02)
     assert np.bincount(drawn[:, 1]) / 20_000 == pytest.approx([0.5, 0.3, 0.2], abs=0.02)
+    assert policy.predict(np.zeros((50, 1)), deterministic=True)[0].tolist() == [[1, 0]] * 50
     policy = Agent(random_network(29, CHOICES, samples=True), "dice")
     env = gym.make("GridWar/DuelMultiDiscrete-v1", max_ticks=100)
     assert baselines.score(policy, env, episodes=2) == baselines.score(policy, env, episodes=2)

@@ -48,9 +48,12 @@ def test_it_plays_through_env_step_and_as_an_opponent_of_a_batch():
 @pytest.mark.parametrize("game", GAMES)
 def test_each_comes_with_its_command_seed_and_curve(game):
     training = shipped_network(game).training
-    page = (Path(__file__).parents[3] / "docs" / "training.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[3] / "docs" / "agents.md").read_text(encoding="utf-8")
     minutes = round(training["seconds"] / 60)
-    assert re.search(rf"^\| `{training['command']}` \|.*\| {minutes} \|$", page, re.MULTILINE)
+    millions = int(re.search(r"--steps (\d+)", training["command"])[1]) // 10**6
+    assert re.search(
+        rf"^\| `trained`, {game} \|.*\| {millions} \| {minutes} \|$", page, re.MULTILINE
+    )
     assert training["curve"][-1]["success"] > training["curve"][0]["success"] + 0.2
 
 

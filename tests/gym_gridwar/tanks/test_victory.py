@@ -67,7 +67,7 @@ def test_only_the_reward_differs_and_it_sums_to_ten_for_each_win(name):
 def test_it_ranks_policies_as_winning_does():
     env = gym.make("GridWar/Duel-v1", opponent="spinbot")
     score = baselines.score("trained", env, episodes=30)
-    assert 0 < score.success.mean and score.reward.mean == pytest.approx(10 * score.success.mean)
+    assert score.success.mean > 0 and score.reward.mean == pytest.approx(10 * score.success.mean)
 
 
 def test_turning_the_gun_onto_a_scanned_tank_is_paid_in_advance():
