@@ -6,8 +6,8 @@ from functools import partial
 from typing import Any
 
 import gymnasium as gym
+import pettingzoo
 
-from baselines import enemies_v0
 from baselines.evaluation.evaluating import evaluate
 from baselines.experiments.outside import percentage
 from baselines.results.results import Results
@@ -32,7 +32,8 @@ def _contests() -> Iterator[tuple[str, Any, list[str]]]:
     yield "Mission, view", _mission(DEFAULT_MAPS, observation="view"), ["ppo-view", "rbp"]
     escape = gym.make("GridWar/Escape-v0", world=few, observation="view")
     yield "Escape from `online-ea`", escape, ["ppo-escape", "replan"]
-    yield "Enemies of `replan`", enemies_v0.parallel_env(world=few), ["ppo-enemy", "online-ea"]
+    hunt = pettingzoo.make("parallel", "GridWar/Enemies-v0", world=few)
+    yield "Enemies of `replan`", hunt, ["ppo-enemy", "online-ea"]
 
 
 def agent_rows(executor: Executor | None, progress: bool) -> Iterator[list[str]]:

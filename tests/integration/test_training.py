@@ -159,7 +159,7 @@ def test_a_past_net_plays_with_the_weights_that_it_was_given():
 
 def test_a_nan_stops_the_run_and_the_checkpoint_is_the_last_good_one(tmp_path, monkeypatch):
     options = {"env": FEW, "checkpoint": tmp_path / "run"} | TINY
-    with monkeypatch.context() as patch, pytest.raises(ValueError, match="NaN.*last good"):
+    with monkeypatch.context() as patch, pytest.raises(ValueError, match=r"NaN.*last good"):
         stop_after(patch, 3, lambda ppo: ppo.model.head.bias.data[-1:].fill_(np.nan))
         baselines.train("mission", **options)
     whole = baselines.train("mission", env=FEW, **TINY)

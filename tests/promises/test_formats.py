@@ -14,6 +14,7 @@ from promises import states
 from support.worlds import MISSION, drawn, mission_on
 
 import baselines
+from baselines.learned.network import load_network
 from gym_gridwar.mission import Cost, Enemy, load_world
 from gym_gridwar.tanks import check_trace
 

@@ -28,7 +28,8 @@ def test_each_was_made_by_its_recipe_as_the_manual_says(name):
     assert training["command"] == plan.command()
     assert baselines.TrainingSettings(**training["settings"]) == plan.settings
     page = (Path(__file__).parents[3] / "docs" / "agents.md").read_text(encoding="utf-8")
-    row = rf"^\| `{name}` \|.*\| {plan.settings.steps // 10**6} \| {round(training['seconds'] / 60)} \|$"
+    millions, minutes = plan.settings.steps // 10**6, round(training["seconds"] / 60)
+    row = rf"^\| `{name}` \|.*\| {millions} \| {minutes} \|$"
     assert re.search(row, page, re.MULTILINE) and len(training["curve"]) > 2
 
 
