@@ -97,6 +97,10 @@ EVOLUTION = {"population": 4, "generations": 3, "mutation_rate": 0.5, "mutation_
 EVOLUTION |= {"late_bias": 2.0}
 GENETIC = {"population": 4, "generations": 1, "selection_rate": 0.5, "crossover_rate": 0.5}
 GENETIC |= {"mutation_rate": 0.25, "elites": 1, "battles": 1}
+TRAINING = {"steps": 10_000, "envs": 8, "rollout": 4, "minibatches": 2, "epochs": 2, "memory": 4}
+TRAINING |= {"learning_rate": 0.5, "discount": 0.5, "gae_lambda": 0.5, "clip": 0.25, "pool": 2}
+TRAINING |= {"entropy": 0.25, "value_weight": 2.0, "layers": [8, 4], "samples": True}
+TRAINING |= {"self_play": 0.5, "precision": "float32"}
 FIGHT = GROUND | {"players": ["walls", "fire"], "battles": 2, "rounds": 1, "seed": 3}
 FIGHT |= {"inactivity": 100, "engine": "gridwar", "progress": False}
 
@@ -158,6 +162,7 @@ CASES = [
     ),
     (baselines.EvolutionSettings, EVOLUTION, repr),
     (baselines.GeneticSettings, GENETIC, repr),
+    (baselines.TrainingSettings, TRAINING, repr),
     (baselines.Genome, {"text": "012312"}, repr),
     (baselines.GenomeTank, {"genome": "012312", "name": "mine"}, lambda tank: f"{tank}{tank.name}"),
     (planned, EVOLUTION | {"seed": 1}, repr),

@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 from baselines.bench.timing import Burst, Case
-from baselines.training.recipes import RECIPES
 
 # The settings that made `trained`.
 _SB3: dict[str, Any] = {
@@ -21,6 +20,7 @@ _SB3: dict[str, Any] = {
 def _trainer(game: str) -> Any:
     from baselines.training.games import make_games
     from baselines.training.ppo import PPO
+    from baselines.training.recipes import RECIPES
 
     _, settings, env = RECIPES[game]
     return PPO(make_games(game, settings.envs, env), settings, 0, "cpu")
@@ -51,6 +51,7 @@ def _sb3(game: str) -> Burst:
     from stable_baselines3 import PPO
     from stable_baselines3.common.vec_env import VecNormalize
 
+    from baselines.training.recipes import RECIPES
     from gym_gridwar.sb3 import make_vec_env
 
     env_id, count, settings = _SB3[game]

@@ -14,7 +14,7 @@ from pydantic import NonNegativeInt
 from baselines.delegation import WithPolicies
 from baselines.experiments.reproduction import Run
 from baselines.hunt.online_ea import Exhaustive, OnlineEA
-from baselines.registry import make, names
+from baselines.registry import make
 from baselines.runner.jobs import run_jobs
 from baselines.runner.journal import Journal
 from baselines.stats import estimate, figure_of, rate
@@ -25,6 +25,7 @@ from gym_gridwar.mission.maps.catalog import WorldSpec
 from gym_gridwar.mission.world_set import WorldSet
 
 _VEHICLES = ("replan", "rbp")
+_ENEMIES = ("random", "online-ea", "exhaustive")
 _TIMED_DECISIONS = 20_000
 
 
@@ -76,7 +77,7 @@ def reproduce_online(run: Run, world: WorldSpec = "paper") -> dict[str, Any]:
     worlds = load_worlds(world)
     if not any(each.scenario.enemies for each in worlds):
         raise ValueError("world: there is no enemy in it")
-    rows = [(v, enemy, level) for v in _VEHICLES for enemy in names("enemies") for level in LEVELS]
+    rows = [(v, enemy, level) for v in _VEHICLES for enemy in _ENEMIES for level in LEVELS]
     jobs = [_Job(*row, each) for row in rows for each in run.seeds]
     settings = {"worlds": worlds._fingerprint, "levels": dict(LEVELS)}
     tours = run_jobs(

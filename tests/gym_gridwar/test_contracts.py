@@ -45,7 +45,8 @@ def same(one, other):
 @pytest.mark.parametrize("env_id", IDS)
 def test_the_checker_is_silent(env_id, recwarn):
     check_env(gym.make(env_id).unwrapped)
-    assert not recwarn.list
+    # Gymnasium says this of any id that has a later version.
+    assert not [each for each in recwarn if f"{env_id} is out of date" not in str(each.message)]
 
 
 @pytest.mark.parametrize("env_id", IDS)

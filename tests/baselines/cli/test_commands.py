@@ -18,7 +18,7 @@ def lane(tmp_path):
 
 def test_evaluate_prints_a_row_for_each_baseline(gridwar):
     run = gridwar("evaluate", "--world", "m15-1", "--seeds", 2)
-    rows = {line.split()[0]: line.split()[1:] for line in run.out.splitlines()[:12] if line.strip()}
+    rows = {line.split()[0]: line.split()[1:] for line in run.out.splitlines()[:13] if line.strip()}
     assert set(baselines.names()) <= {name.rstrip("*") for name in rows}
     assert rows["optimal*"] == ["5.0", "5.0", "(2.8", "to", "5.0)", "5.0", "1.000", "0.000"]
 

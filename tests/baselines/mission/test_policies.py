@@ -58,10 +58,10 @@ def test_only_planners_are_privileged_and_the_others_predict_batches():
     observations = gym.make_vec(MISSION, 50).reset(seed=0)[0]
     for name in baselines.names():
         policy = baselines.make(name)
-        assert policy.privileged == (name not in ("random", "rbp", "trained"))
+        assert policy.privileged == (name not in ("random", "rbp", "trained", "ppo-sensors"))
         if not policy.privileged:
             actions, state = policy.predict(observations, None, None, True)
-            assert (actions.shape, state) == ((50,), None)
+            assert actions.shape == (50,) and (state is not None) == (name == "ppo-sensors")
             assert set(actions) == {0, 1, 2}
 
 
