@@ -1,4 +1,7 @@
-"""A curriculum by true regret, beside even draws. Usage: python curriculum.py [STEPS] [SEEDS]"""
+"""A curriculum by true regret, beside even draws.
+
+Usage: python curriculum.py [STEPS] [TEST_MAPS] [SEEDS]
+"""
 
 import sys
 
@@ -10,7 +13,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 import baselines
 from gym_gridwar.sb3 import GridExtractor, make_vec_env
 
-ID, OPTIONS = "GridWar/MissionRandom-v0", {"size": 15, "observation": "grid", "maps": 200}
+ID, OPTIONS = "GridWar/MissionRandom-v0", {"size": 15, "observation": "grid"}
 
 
 class ByRegret(BaseCallback):
@@ -30,15 +33,15 @@ class ByRegret(BaseCallback):
 
 
 def trained(steps: int, seed: int, curriculum: BaseCallback | None) -> PPO:
-    envs = make_vec_env(ID, 64, regret=True, **OPTIONS)
+    envs = make_vec_env(ID, 64, regret=True, maps=200, **OPTIONS)
     settings = {"n_steps": 64, "batch_size": 1024, "n_epochs": 4, "ent_coef": 0.01}
     network = {"features_extractor_class": GridExtractor}
     model = PPO("MlpPolicy", envs, learning_rate=1e-3, policy_kwargs=network, seed=seed, **settings)
     return model.learn(steps, curriculum)
 
 
-def main(steps: int = 2_000_000, seeds: int = 3) -> None:
-    test = gym.make(ID, split="test", **OPTIONS)
+def main(steps: int = 2_000_000, test_maps: int = 200, seeds: int = 3) -> None:
+    test = gym.make(ID, split="test", maps=test_maps, **OPTIONS)
     for seed in range(seeds):
         pair = {"curriculum": trained(steps, seed, ByRegret()), "even": trained(steps, seed, None)}
         results = baselines.evaluate(pair, test)

@@ -1,4 +1,4 @@
-"""PPO with an LSTM, on the sensors. Usage: python sb3_recurrent.py [STEPS]"""
+"""PPO with an LSTM, on the sensors. Usage: python sb3_recurrent.py [STEPS] [TEST_MAPS]"""
 
 import sys
 
@@ -9,7 +9,7 @@ import baselines
 from gym_gridwar.sb3 import make_vec_env
 
 
-def main(steps: int = 1_000_000) -> None:
+def main(steps: int = 1_000_000, test_maps: int = 40) -> None:
     envs = make_vec_env("GridWar/MissionRandom-v0", 64, size=15)
     settings = {"n_steps": 32, "batch_size": 1024, "n_epochs": 4, "ent_coef": 0.01}
     network = {"lstm_hidden_size": 64}
@@ -18,7 +18,7 @@ def main(steps: int = 1_000_000) -> None:
     )
     model.learn(steps)
     # The evaluation carries the model's memory through each episode, and clears it between them.
-    test = gym.make("GridWar/MissionRandom-v0", size=15, split="test", maps=40)
+    test = gym.make("GridWar/MissionRandom-v0", size=15, split="test", maps=test_maps)
     print(baselines.evaluate({"lstm": model, "rbp": "rbp"}, test))
 
 

@@ -20,10 +20,10 @@ RUNS = {
     "maskable_ppo": (1, r"^\{(?!.*(impassable|outofrange))"),
     "plain_ppo": (300_000, r"update 35: success 0\.[1-9]"),
     "torchrl_ppo": (1, r"(?s)return \d.*\(200, 3, 48\)"),
-    "sb3_cnn": (1, r"cnn solved .* of 480; rbp solved"),
-    "sb3_recurrent": (1, r"lstm solved .* of 480; rbp solved"),
+    "sb3_cnn": ("1 2", r"cnn solved .* of 24; rbp solved"),
+    "sb3_recurrent": ("1 2", r"lstm solved .* of 24; rbp solved"),
     "imitation": (60_000, r"pupil solved [1-9]\d\d"),
-    "curriculum": (1, r"(?s)seed 0.*<curriculum less even: solved"),
+    "curriculum": ("1 2 1", r"(?s)seed 0.*<curriculum less even: solved"),
     "minari_dataset": (3, r"3 of 3 episodes arrive in <MissionEnv"),
 }
 
@@ -35,8 +35,7 @@ def test_every_example_is_covered():
 
 def output_of(name, size, folder):
     environment = {**os.environ, "MINARI_DATASETS_PATH": str(folder), "OMP_NUM_THREADS": "1"}
-    command = [sys.executable, EXAMPLES / f"{name}.py", str(size)]
-    command += ["1"] * (name == "curriculum")  # Of its seeds.
+    command = [sys.executable, EXAMPLES / f"{name}.py", *str(size).split()]
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done.stdout
