@@ -15,7 +15,7 @@ from gym_gridwar.mission import solve
 PLAY = """
 import sys, zlib, gymnasium
 for name in sys.argv[1:]:
-    env = gymnasium.make(f"gym_gridwar:GridWar/{name}-v0")
+    env = gymnasium.make(f"gym_gridwar:GridWar/{name}-v{int(name in ('Duel', 'Melee'))}")
     env.reset(seed=0)
     env.action_space.seed(0)
     print(name, zlib.crc32(env.step(env.action_space.sample())[0]))

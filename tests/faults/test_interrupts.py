@@ -14,10 +14,18 @@ from gym_gridwar.mission import Enemy, Scenario, World, load_world, pareto_front
 from gym_gridwar.tanks.robots import Robot, execute
 
 
-def vast(side, enemies=()):
-    budgets = dict.fromkeys(["timeout", "fuel", "resistance", "max_steps"], 10**6)
+def vast(side, enemies=(), resistance=10**6):
+    budgets = dict.fromkeys(["timeout", "fuel", "max_steps"], 10**6) | {"resistance": resistance}
     scenario = Scenario([".:" * (side // 2)] * side, enemies, **budgets)
     return World("vast", scenario, (0, 0), "east", (side - 1, side - 1))
+
+
+def guarded(side):
+    """Open ground is solved at once, but not under fire."""
+    reach = side // 2, side // 2
+    return vast(
+        side, [Enemy((side - 2, side - 2 - i), 1 + i, reach, 1) for i in range(7)], 3 * side
+    )
 
 
 def maze(side):
@@ -51,7 +59,7 @@ WORK = {
     "ep+": lambda long: plan("ep+", long),
     "ep+astar": lambda long: plan("ep+astar", long),
     "pareto": lambda long: pareto_front(load_world("g500-0a" if long else "m15-1a")),
-    "solve": lambda long: solve(vast(1000 if long else 10)),
+    "solve": lambda long: solve(guarded(1000 if long else 10)),
     "tables": crowded_tables,
     "flood": lambda long: HuntEnv(maze(1000 if long else 10)),
     "online-ea": lambda long: baselines.make(
