@@ -62,6 +62,11 @@ class Trained(BatchPolicy):
         content += b"samples" * bool(self._generator)
         self.settings = hashlib.sha256(content).hexdigest()[:16]
 
+    @property
+    def training(self) -> Mapping[str, Any]:
+        """What its file says: from `train`, the command, seed, seconds, settings and curve."""
+        return self.network.training if self.network else {}
+
     def reset(self, env: Env, seed: int | None = None) -> None:
         self._chosen, self._size = self._fitted_to(env)
         self._state = None
@@ -174,11 +179,6 @@ class Agent(Trained):
     def __init__(self, network: Network, name: str) -> None:
         self._hold(network)
         self.name = name
-
-    @property
-    def training(self) -> Mapping[str, Any]:
-        """Its `command`, `seed`, `seconds`, `settings` and `curve`."""
-        return self.network.training
 
     def save(self, path: PathLike) -> None:
         """Write its weight file, whose path then serves as a policy's name."""

@@ -28,14 +28,15 @@ _REMEMBERING = replace(_VEHICLE, memory=128, entropy=0.04, discount=0.995)
 # The vehicle's planning is most of their cost, and their sensors tell little of a state's value.
 # They share a net and may see alike, so only chance can give them different parts to play.
 _ENEMIES = TrainingSettings(
-    steps=1_000_000,
-    envs=64,
+    steps=3_000_000,
+    envs=256,
     rollout=128,
     minibatches=4,
-    epochs=3,
+    epochs=2,
+    learning_rate=5e-3,
     discount=0.999,
-    gae_lambda=0.98,
-    entropy=0.003,
+    gae_lambda=1.0,
+    entropy=0.001,
     layers=(32, 32),
     samples=True,
 )
@@ -65,7 +66,8 @@ RECIPES = {
     "ppo-escape": Recipe(
         "escape", replace(_REMEMBERING, steps=20_000_000, layers=(192, 128)), _VIEW
     ),
-    "ppo-enemy": Recipe("enemies", _ENEMIES, {"maps": 60}),
+    # "Near" is a share of the map's side. What the smallest maps teach is wrong on the others.
+    "ppo-enemy": Recipe("enemies", _ENEMIES, {"size": 30, "maps": 300}),
     "ppo-duel": Recipe(
         "duel",
         replace(
@@ -119,7 +121,7 @@ def plan_of(name: str, env: object, seed: int, changes: Mapping[str, Any]) -> Pl
     for key in sorted(changes.keys() - usual.keys()):
         raise ValueError(f"unknown setting {key!r}; {suggestion(key, usual)}")
     # A recipe's pool of generated worlds gives way to a user's own.
-    kept = {k: v for k, v in recipe.env.items() if not (k == "maps" and "world" in env)}
+    kept = {k: v for k, v in recipe.env.items() if not (k in ("size", "maps") and "world" in env)}
     settings, seed = replace(recipe.settings, **changes), whole_number("seed", seed, 0, 2**32 - 1)
     return Plan(name, recipe.game, settings, {**kept, **env}, seed)
 

@@ -55,6 +55,17 @@ def test_the_tank_beats_veteran_and_the_older_agent():
         assert baselines.battle(["ppo-duel", other], battles=1).score_share[0].mean > 0.6
 
 
+@pytest.mark.parametrize("name", ["ppo-sensors", "ppo-enemy"])
+def test_a_users_world_replaces_the_generated_ones(name):
+    assert plan_of(name, {"world": "m15"}, 0, {}).env == {"world": "m15"}
+
+
+def test_a_saved_agent_still_tells_how_it_was_trained(tmp_path):
+    agent = baselines.make("ppo-enemy")
+    agent.save(tmp_path / "a.npz")
+    assert baselines.make(str(tmp_path / "a.npz")).training == agent.training != {}
+
+
 def test_no_map_is_in_two_splits():
     maps = [random_worlds(15, split, 8)[::12] for split in ("train", "validation", "test")]
     assert len({world.scenario.map for worlds in maps for world in worlds}) == 24
