@@ -25,6 +25,7 @@ _SAMPLES = [
 ]
 _VEHICLE = TrainingSettings()
 _REMEMBERING = replace(_VEHICLE, memory=128, entropy=0.04, discount=0.995)
+_PATIENT = replace(_REMEMBERING, learning_rate=2e-3, entropy=0.07, gae_lambda=0.93)
 # The vehicle's planning is most of their cost, and their sensors tell little of a state's value.
 # They share a net and may see alike, so only chance can give them different parts to play.
 _ENEMIES = TrainingSettings(
@@ -59,7 +60,7 @@ RECIPES = {
     "enemies": Recipe("enemies", _ENEMIES),
     "duel": Recipe("duel", _TANK, {"opponent": _SAMPLES}),
     "melee": Recipe("melee", _TANK),
-    "ppo-sensors": Recipe("mission", replace(_REMEMBERING, steps=40_000_000), _MANY_MAPS),
+    "ppo-sensors": Recipe("mission", replace(_PATIENT, steps=90_000_000), _MANY_MAPS),
     "ppo-view": Recipe(
         "mission", replace(_REMEMBERING, steps=60_000_000, layers=(192, 128)), _VIEW
     ),
