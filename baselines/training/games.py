@@ -21,7 +21,7 @@ _IDS = {
     "melee": "GridWar/Melee-v1",
 }
 TANK_GAMES = ("duel", "melee")
-_POOL_OPTIONS = ("size", "split", "maps", "difficulty")
+POOL_OPTIONS = ("size", "split", "maps", "difficulty")
 _HELD_OUT_MAPS = 120
 
 
@@ -105,7 +105,7 @@ def make_games(game: str, count: int, given: Mapping[str, Any], held_out: bool =
     for key in sorted(options.keys() & {"autoreset_mode", "num_envs", "vectorization_mode"}):
         raise ValueError(f"env: the trainer sets {key} itself; leave it out")
     if game not in TANK_GAMES and "world" not in options:
-        pool = {key: options.pop(key) for key in _POOL_OPTIONS if key in options}
+        pool = {key: options.pop(key) for key in POOL_OPTIONS if key in options}
         if held_out:
             pool |= {"split": "validation", "maps": min(pool.get("maps", np.inf), _HELD_OUT_MAPS)}
             options.pop("world_weights", None)

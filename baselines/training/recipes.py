@@ -7,6 +7,7 @@ from dataclasses import asdict, replace
 from os import PathLike
 from typing import Any, NamedTuple
 
+from baselines.training.games import POOL_OPTIONS
 from baselines.training.settings import TrainingSettings
 from gym_gridwar._util.checks import one_of, shown, suggestion, whole_number
 from gym_gridwar.mission import load_worlds
@@ -62,7 +63,10 @@ RECIPES = {
     "melee": Recipe("melee", _TANK),
     "ppo-sensors": Recipe("mission", replace(_PATIENT, steps=90_000_000), _MANY_MAPS),
     "ppo-view": Recipe(
-        "mission", replace(_REMEMBERING, steps=60_000_000, layers=(192, 128)), _VIEW
+        "mission",
+        replace(_PATIENT, steps=120_000_000, layers=(192, 128)),
+        # Most failures are deaths, and a step on a small, crowded map teaches most about those.
+        _VIEW | {"size": [15, 15, 30, 15, 30, 50], "difficulty": {"enemies": 1.5}},
     ),
     "ppo-escape": Recipe(
         "escape", replace(_REMEMBERING, steps=20_000_000, layers=(192, 128)), _VIEW
@@ -122,7 +126,7 @@ def plan_of(name: str, env: object, seed: int, changes: Mapping[str, Any]) -> Pl
     for key in sorted(changes.keys() - usual.keys()):
         raise ValueError(f"unknown setting {key!r}; {suggestion(key, usual)}")
     # A recipe's pool of generated worlds gives way to a user's own.
-    kept = {k: v for k, v in recipe.env.items() if not (k in ("size", "maps") and "world" in env)}
+    kept = {k: v for k, v in recipe.env.items() if not (k in POOL_OPTIONS and "world" in env)}
     settings, seed = replace(recipe.settings, **changes), whole_number("seed", seed, 0, 2**32 - 1)
     return Plan(name, recipe.game, settings, {**kept, **env}, seed)
 

@@ -55,9 +55,9 @@ def test_the_tank_beats_veteran_and_the_older_agent():
         assert baselines.battle(["ppo-duel", other], battles=1).score_share[0].mean > 0.6
 
 
-@pytest.mark.parametrize("name", ["ppo-sensors", "ppo-enemy"])
+@pytest.mark.parametrize("name", ["ppo-sensors", "ppo-view", "ppo-enemy"])
 def test_a_users_world_replaces_the_generated_ones(name):
-    assert plan_of(name, {"world": "m15"}, 0, {}).env == {"world": "m15"}
+    assert plan_of(name, {"world": "m15"}, 0, {}).env.keys() - {"observation"} == {"world"}
 
 
 def test_a_saved_agent_still_tells_how_it_was_trained(tmp_path):
