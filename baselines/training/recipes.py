@@ -42,8 +42,7 @@ _ENEMIES = TrainingSettings(
     layers=(32, 32),
     samples=True,
 )
-_MANY_MAPS = {"maps": 4000}
-_VIEW = _MANY_MAPS | {"observation": "view"}
+_VIEW = {"maps": 4000, "observation": "view"}
 _TANK = TrainingSettings(
     steps=20_000_000,
     envs=512,
@@ -61,7 +60,12 @@ RECIPES = {
     "enemies": Recipe("enemies", _ENEMIES),
     "duel": Recipe("duel", _TANK, {"opponent": _SAMPLES}),
     "melee": Recipe("melee", _TANK),
-    "ppo-sensors": Recipe("mission", replace(_PATIENT, steps=90_000_000), _MANY_MAPS),
+    "ppo-sensors": Recipe(
+        "mission",
+        # Its memory is all that it has, and learns over no more than a rollout.
+        replace(_PATIENT, steps=90_000_000, envs=1024, rollout=64, discount=0.997, gae_lambda=0.9),
+        {"maps": 8000},
+    ),
     "ppo-view": Recipe(
         "mission",
         replace(_PATIENT, steps=120_000_000, layers=(192, 128)),
