@@ -21,9 +21,12 @@ from .results.results import Results as Results
 from .results.summary import Summary as Summary
 from .robocode.export import export as export
 from .stats import Estimate as Estimate
-from .tanks.breeding import GeneticSettings as GeneticSettings
+from .tanks.basic_actions import BasicActions as BasicActions
+from .tanks.batches import profile_batch as profile_batch
 from .tanks.evolution import EvolvedTanks as EvolvedTanks, evolve as evolve
 from .tanks.genome import Genome as Genome
 from .tanks.genome_tank import GenomeTank as GenomeTank
+from .tanks.gp.program import Program as Program
+from .tanks.settings import GeneticSettings as GeneticSettings, SearchSettings as SearchSettings
 from .training.settings import TrainingSettings as TrainingSettings
 from .training.train import train as train

@@ -1,6 +1,7 @@
 """The ids and the names of policies that this package adds. None is imported before it is used."""
 
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -9,6 +10,7 @@ from gymnasium.envs.registration import EnvSpec
 
 from baselines.tanks.gallery import GALLERY
 from baselines.tanks.genome import is_meant_as_genome
+from baselines.tanks.gp.program import SUFFIX, Program, is_meant_as_program
 from gym_gridwar._util.checks import one_of
 from gym_gridwar.policies import registry
 from gym_gridwar.policies.objects import ObjectPolicy
@@ -91,6 +93,12 @@ def _from_file_or_genome(name: str) -> object:
     suffix = name.lower()[-4:]
     if suffix == ".jar":
         raise ValueError(f"{name}: a robot's jar plays only as a tank, with the engine robocode")
+    if is_meant_as_program(name):
+        from baselines.tanks.playing.program_tank import ProgramTank
+
+        if name.lower().endswith(SUFFIX):
+            return ProgramTank(Program.load(name), Path(name).stem)
+        return ProgramTank(Program(name))
     if suffix == ".npz":
         return make("baselines.learned.policy:Trained", weights=name)
     if suffix == ".zip":

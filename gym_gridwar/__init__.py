@@ -1,6 +1,12 @@
 """Compiled environments for two action games. Importing this package registers their ids."""
 
-from gym_gridwar.errors import EpisodeOverError, MissingExtraError, SearchLimitError, WorldError
+from gym_gridwar.errors import (
+    EpisodeOverError,
+    HookError,
+    MissingExtraError,
+    SearchLimitError,
+    WorldError,
+)
 from gym_gridwar.layout import Layout
 from gym_gridwar.policies.policy import Policy
 from gym_gridwar.registration import make_batch, register_ids
@@ -9,6 +15,7 @@ from gym_gridwar.tanks import opponents as _opponents  # noqa: F401 (it register
 __version__ = "0.1.0"
 __all__ = [
     "EpisodeOverError",
+    "HookError",
     "Layout",
     "MissingExtraError",
     "Policy",

@@ -19,6 +19,10 @@ class RobotError(RuntimeError, ValueError):
     """A user's compiled robot is wrong."""
 
 
+class HookError(RuntimeError, ValueError):
+    """A function that a user has put into an algorithm is wrong, or has failed."""
+
+
 class MissingExtraError(DependencyNotInstalled, ImportError):
     """An optional dependency is not installed."""
 

@@ -2,7 +2,6 @@
 
 import json
 import sys
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,12 +12,18 @@ from baselines.cli import options
 from baselines.cli.output import aside, can_plot, print_table
 from baselines.evaluation.profiles import Profile
 from baselines.runner.executors import executor_for
-from baselines.tanks.breeding import GeneticSettings
+from baselines.tanks.gp.program import SUFFIX, Program
+from baselines.tanks.settings import GeneticSettings, SearchSettings
 from gym_gridwar._util.checks import one_of, printable, whole_number
 from gym_gridwar._util.files import write_text
 
 _REPORT_FORMAT = 1
+_PROGRAM_FILE = f"best{SUFFIX}"
 FIGURES = ("win rate", "shots", "accuracy", "ram share", "distance", "irregularity")
+
+
+def _hook(help: str) -> Any:
+    return typer.Option(help=help, metavar="MODULE:NAME")
 
 
 def evolve(
@@ -26,7 +31,7 @@ def evolve(
     melee: Annotated[
         bool, typer.Option("--melee", help="Fight them all at once, not one by one.")
     ] = False,
-    method: Annotated[str, typer.Option(help="ga, map-elites or random.")] = "ga",
+    method: Annotated[str, typer.Option(help="ga, map-elites, random, or gp for programs.")] = "ga",
     seed: Annotated[int, options.whole("Fixes the whole run.")] = 0,
     population: int = GeneticSettings.population,
     generations: int = GeneticSettings.generations,
@@ -36,10 +41,19 @@ def evolve(
     selection_rate: float = GeneticSettings.selection_rate,
     crossover_rate: float = GeneticSettings.crossover_rate,
     mutation_rate: Annotated[
-        float, typer.Option(help="For each gene.")
+        float, typer.Option(help="For each gene, or for each tree.")
     ] = GeneticSettings.mutation_rate,
     elites: int = GeneticSettings.elites,
-    fresh_rounds: Annotated[int, options.whole("For the best genome's win rate.")] = 500,
+    rounds: Annotated[int, options.whole("In each battle.")] = SearchSettings.rounds,
+    max_nodes: Annotated[
+        int, options.whole("For gp: the largest program.")
+    ] = SearchSettings.max_nodes,
+    fitness: Annotated[str | None, _hook("A function of a tank's figures.")] = None,
+    selection: Annotated[str | None, _hook("A function that picks the parents.")] = None,
+    crossover: Annotated[str | None, _hook("A function that crosses two.")] = None,
+    mutation: Annotated[str | None, _hook("A function that mutates a child.")] = None,
+    actions: Annotated[str | None, _hook("A BasicActions, which adds to the genes.")] = None,
+    fresh_rounds: Annotated[int, options.whole("For the best one's win rate.")] = 500,
     field: options.FieldSize = "800x600",
     cooling: options.Cooling = 0.1,
     engine: options.Engine = "gridwar",
@@ -51,20 +65,20 @@ def evolve(
     scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
-    """Evolve a tank from Hong and Cho's basic actions."""
-    from baselines.evaluation.matchups import Matchups
-    from baselines.tanks.evolution import evolve_in, run_identity
-    from baselines.tanks.search import METHODS
+    """Evolve a tank from Hong and Cho's basic actions, or as a program."""
+    from baselines.tanks.breeding.operators import METHODS
+    from baselines.tanks.evolution import evolve_in, matchups_for, run_identity
 
-    options.allow_local_modules(opponents)
+    hooks: dict[str, Any] = {"fitness": fitness, "selection": selection, "crossover": crossover}
+    hooks |= {"mutation": mutation, "actions": actions}
+    options.allow_local_modules([*opponents, *filter(None, hooks.values())])
     method, size = one_of("method", method, METHODS), options.field_size(field)
     whole_number("--seed", seed, 0)
     whole_number("--fresh-rounds", fresh_rounds, 1)
-    settings = GeneticSettings(
-        population, generations, selection_rate, crossover_rate, mutation_rate, elites, battles
-    )
+    papers = population, generations, selection_rate, crossover_rate, mutation_rate, elites, battles
     with aside():
-        matchups = Matchups(opponents, melee, size, cooling, engine=engine)
+        settings = SearchSettings(*papers, rounds=rounds, max_nodes=max_nodes, **hooks)
+        matchups = matchups_for(method, settings, opponents, melee, size, cooling, engine=engine)
         identity = run_identity(matchups, method, settings, seed)
     label = f"{options.slug('-'.join(identity['opponents']))[:40]}-{method}-{str(seed)[:20]}"
     folder = out or options.own_folder("evolution", label, [identity, generations])
@@ -74,7 +88,7 @@ def evolve(
         if checkpoint.exists():
             print(f"Resuming from {printable(str(checkpoint))}", file=sys.stderr)
         run = evolve_in(matchups, method, settings, seed, fresh_rounds, executor, checkpoint, True)
-    _save(run, identity | asdict(settings), folder)
+    _save(run, identity | {"generations": settings.generations}, folder)
     if as_json:
         summary = {"best": run.best, "win_rate": run.win_rate, "discovered": len(run.discoveries)}
         print(json.dumps(summary | {"seconds": run.seconds}))
@@ -95,6 +109,8 @@ def _save(run: "baselines.EvolvedTanks", settings: dict[str, Any], folder: Path)
         "history": [generation._asdict() for generation in run.history],
     }
     write_text(folder / "report.json", json.dumps(report, indent=1) + "\n")
+    if isinstance(run.best, Program):
+        run.best.save(folder / _PROGRAM_FILE)
     if can_plot("matplotlib"):
         from baselines.plots.evolution import plot_archive, plot_history
 
@@ -105,7 +121,11 @@ def _save(run: "baselines.EvolvedTanks", settings: dict[str, Any], folder: Path)
 
 
 def _print(run: "baselines.EvolvedTanks", folder: Path) -> None:
-    print(f"Best genome: {run.best}\n\n{run.best.describe()}\n")
+    if isinstance(run.best, Program):
+        print(f"Best program, of {run.best.nodes} nodes: {printable(str(folder / _PROGRAM_FILE))}")
+    else:
+        print(f"Best genome: {run.best}")
+    print(f"\n{run.best.describe()}\n")
     rounds = run.profile.rounds // len(run.win_rates)
     for opponent, rate in run.win_rates.items():
         print(f"It wins {rate:.1%} of {rounds} fresh rounds against {printable(opponent)}.")
@@ -116,11 +136,15 @@ def _print(run: "baselines.EvolvedTanks", folder: Path) -> None:
     ]
     print_table(
         "What it does, and the fittest of each style",
-        ["", "genome", *FIGURES],
-        [[name, genome, *figures_of(profile._asdict())] for name, genome, profile in rows],
+        ["", "program" if isinstance(run.best, Program) else "genome", *FIGURES],
+        [[name, _brief(genome), *figures_of(profile._asdict())] for name, genome, profile in rows],
         2,
     )
     print(f"Checkpoint, report and any plots: {printable(str(folder))}")
+
+
+def _brief(individual: str) -> str:
+    return f"{individual.nodes} nodes" if isinstance(individual, Program) else individual
 
 
 def figures_of(profile: dict[str, Any]) -> list[str]:

@@ -12,9 +12,10 @@ from typing import Annotated, Any
 import typer
 
 from baselines.policy import Policy
-from baselines.registry import make, names, setting_names
+from baselines.registry import make, names
 from gym_gridwar._util.checks import shown
 from gym_gridwar._util.files import path_of
+from gym_gridwar.policies.registry import keywords_of
 from gym_gridwar.tanks import OPPONENTS
 
 WORLD_HELP = "A world (m30-4e), a scenario (m30-4), a set (paper, hard, test), a file or a folder."
@@ -22,7 +23,7 @@ TANK_HELP = ", ".join(
     [
         *OPPONENTS,
         *names("tanks"),
-        "sparring, sparring-N, a genome, an .npz or .zip file, or module:attribute.",
+        "sparring, sparring-N, a genome, a .gp, .npz or .zip file, or module:attribute.",
     ]
 )
 REPORT_FOLDER = Path("reproduction")
@@ -91,11 +92,11 @@ def field_size(text: str) -> tuple[int, int]:
 
 
 def make_policies(names: list[str], assignments: list[str] | None) -> dict[str, Policy]:
-    allow_local_modules(names)
+    allow_local_modules(names + (assignments or []))
     settings = dict(assignment("--set", each) for each in assignments or [])
     unused, policies = set(settings), {}
     for name in names:
-        known = setting_names(name)
+        known = keywords_of(name)
         own = {key: value for key, value in settings.items() if known is None or key in known}
         unused -= own.keys()
         policy = make(name, **own)

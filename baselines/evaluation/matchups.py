@@ -1,8 +1,9 @@
 """Plays a tank against its opponents, and measures what it does."""
 
 import functools
+import itertools
 import statistics
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from typing import Any
 
@@ -14,7 +15,7 @@ from gym_gridwar.compiled.records import Array
 from gym_gridwar.policies.registry import is_several, listed
 from gym_gridwar.tanks.behaviour_stats import STATS, irregularities, mean_distances
 from gym_gridwar.tanks.constants import BULLET_DAMAGE, RAM_POINTS
-from gym_gridwar.tanks.match import Match
+from gym_gridwar.tanks.match import Match, RoundResult
 from gym_gridwar.tanks.physics.collisions import DAMAGE_PER_RAM_POINT
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.robocode.robots import is_jar
@@ -24,7 +25,7 @@ _BATCH = 1000  # Rounds whose records are held at once.
 
 
 class Matchups:
-    """A duel with each opponent, or one melee with all. Every round is a battle of its own."""
+    """A duel with each opponent, or one melee with all. A battle has `rounds` rounds."""
 
     def __init__(
         self,
@@ -34,22 +35,23 @@ class Matchups:
         cooling: float = 0.1,
         tank: Any = "000000",
         engine: str | None = None,
+        rounds: int = 1,
     ) -> None:
         """With no `engine`, it is Robocode if a tank is a jar."""
         seats = listed(opponents)
         engine = ENGINES[any(map(is_jar, [tank, *seats]))] if engine is None else engine
         if not seats or any(is_several(seat) and not isinstance(seat, Mapping) for seat in seats):
             raise ValueError(f"opponents: found {shown(opponents)}; use one, or a list of some")
-        self.melee = flag("melee", melee)
+        self.melee, self.rounds = flag("melee", melee), rounds
         groups = [seats] if melee else [[seat] for seat in seats]
         self.field, self.is_real = Field(1 + len(groups[0]), field, cooling), is_real(engine)
-        self.rosters = [roster_in(engine, [tank, *group], self.field, 1) for group in groups]
+        self.rosters = [roster_in(engine, [tank, *group], self.field, rounds) for group in groups]
         self.opponents = [name for roster in self.rosters for name in roster.names[1:]]
         self.labels = [" + ".join(roster.names[1:]) for roster in self.rosters]
 
     @functools.cached_property
     def _matches(self) -> list[Match]:
-        return [Match(roster, self.field, 1, 0, watched=True) for roster in self.rosters]
+        return [Match(roster, self.field, self.rounds, 0, watched=True) for roster in self.rosters]
 
     def compile(self) -> None:
         for match in self._matches:
@@ -57,7 +59,10 @@ class Matchups:
 
     def play(self, seed: int, rounds: int) -> list[Profile]:
         """A profile for each label."""
-        return [_play(match, seed + index, rounds) for index, match in enumerate(self._matches)]
+        return [
+            _play(match, seed + index, rounds, self.rounds)
+            for index, match in enumerate(self._matches)
+        ]
 
     def close(self) -> None:
         for roster in self.rosters:
@@ -97,14 +102,26 @@ def profile_in(matchups: Matchups, seed: int, rounds: int) -> Profile:
         return pooled(*matchups.play(seed, rounds))
 
 
-def _play(match: Match, seed: int, rounds: int) -> Profile:
-    match.restart(seed)
+def _play(match: Match, seed: int, rounds: int, in_battle: int) -> Profile:
+    results = _results(match, seed, in_battle)
     sizes = (min(_BATCH, rounds - done) for done in range(0, rounds, _BATCH))
-    return pooled(*(_play_batch(match, size) for size in sizes))
+    return pooled(*(_profile_of([*itertools.islice(results, size)]) for size in sizes))
 
 
-def _play_batch(match: Match, rounds: int) -> Profile:
-    results = [match.play_round() for _ in range(rounds)]
+def _results(match: Match, seed: int, in_battle: int) -> Iterator[RoundResult]:
+    """Each battle of several rounds has a seed of its own, so any tank meets the same opponents.
+
+    Single rounds go on in one stream, as released runs need.
+    """
+    for battle in itertools.count():
+        if in_battle > 1 or battle == 0:
+            match.restart(seed + (battle << 64))
+        for _ in range(in_battle):
+            yield match.play_round()
+
+
+def _profile_of(results: list[RoundResult]) -> Profile:
+    rounds = len(results)
     wins = sum(each.winner == 0 for each in results)
     scores = np.array([each.score_parts for each in results])
     seen = np.frombuffer(b"".join(each.stats for each in results), STATS)

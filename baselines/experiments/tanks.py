@@ -14,11 +14,11 @@ from baselines.experiments.reproduction import Run
 from baselines.runner.jobs import run_jobs
 from baselines.runner.journal import Journal
 from baselines.stats import estimate, figure_of, rate
-from baselines.tanks.breeding import GeneticSettings
 from baselines.tanks.evaluator import Evaluator
 from baselines.tanks.evolution import concluded
 from baselines.tanks.genome import Genome
-from baselines.tanks.search import METHODS, Search, run_generations
+from baselines.tanks.search import Search, run_generations
+from baselines.tanks.settings import GeneticSettings
 from gym_gridwar._util.checks import one_of, whole_number
 from gym_gridwar._util.files import PathLike
 from gym_gridwar._util.schema import Real
@@ -38,6 +38,7 @@ TABLE_5 = {
     "Runaway": "210003",
     "Upset driver": "012112",
 }
+METHODS = ("ga", "map-elites", "random")
 _BIG_BEAR = "veteran"
 _TABLE_4_GENERATIONS = 150
 _RELIABLE = 0.9
@@ -127,8 +128,8 @@ def _run(longest: GeneticSettings, fresh_rounds: int, job: _Job) -> _Run:
     for settings in dict.fromkeys(lengths):  # The longer goes on from the shorter.
         list(run_generations(search, job.method, settings, job.seed, evaluator))
         run = concluded(search, evaluator, job.seed, fresh_rounds)
-        found = [specimen.genome for specimen in run.discoveries]
-        stages.append(_Stage(run.best, run.win_rate, run.profile.fitness, found, [*run.styles]))
+        best, found = Genome(run.best), [Genome(each.genome) for each in run.discoveries]
+        stages.append(_Stage(best, run.win_rate, run.profile.fitness, found, [*run.styles]))
     return _Run(job, stages[0], stages[-1])
 
 

@@ -2,16 +2,18 @@
 
 import inspect
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from baselines.hooks.compiled import CompiledHook
 from baselines.mission import evolution_loop
 from baselines.mission.astar import static_route
+from baselines.mission.evolution_hooks import FORMS, compiled_loop, map_of
 from baselines.mission.planner import Planner
-from baselines.mission.repair import complete_by_astar, complete_by_rules, route_book
+from baselines.mission.repair import route_book
 from baselines.mission.rule_table import load_table, table_digest
 from baselines.policy import policy_generator
 from gym_gridwar._util.checks import made_from, one_of, real_number, whole_number
@@ -19,14 +21,12 @@ from gym_gridwar._util.files import PathLike
 from gym_gridwar._util.settings import fixed
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import new_streams
-from gym_gridwar.mission import Outcome, World
+from gym_gridwar.mission import Action, Outcome, World
 from gym_gridwar.mission.rules import VEHICLE
 from gym_gridwar.mission.tables.build import build_tables
 from gym_gridwar.policies.policy import Env
 
 _LONGEST_PATH = 10_000
-_EVOLVE_WITH_RULES = evolution_loop.compile_with(complete_by_rules)
-_EVOLVE_WITH_ASTAR = evolution_loop.compile_with(complete_by_astar)
 
 
 @dataclass(frozen=True)
@@ -72,24 +72,39 @@ class Generation(NamedTuple):
     resistance: int
 
 
-@fixed(*EvolutionSettings.__annotations__, "seed", "rules")
+@fixed(*EvolutionSettings.__annotations__, "seed", "rules", *FORMS)
 class EvolutionaryPlanner(Planner):
-    """Takes an `EvolutionSettings`, any of its fields by name, or both."""
+    """Takes an `EvolutionSettings`, any of its fields by name, or both; and any of its hooks."""
 
     setting_names: ClassVar[tuple[str, ...]] = (
         *inspect.signature(EvolutionSettings).parameters,
         "settings",
         "seed",
     )
+    _hook_names = tuple(FORMS)
+    _hooks: Mapping[str, CompiledHook] = {}
 
     def __init__(
         self, settings: EvolutionSettings | None = None, *, seed: int | None = None, **fields: Any
     ) -> None:
         super().__init__()
+        hooks = {role: fields.pop(role, None) for role in FORMS}
+        self._hooks = {
+            role: CompiledHook(FORMS[role], each)
+            for role, each in hooks.items()
+            if each is not None
+        }
         given = made_from("settings", EvolutionSettings, {} if settings is None else settings)
         self.settings: EvolutionSettings = replace(given, **fields)
         self.history: list[Generation] = []  # Of the latest planning, one for each generation.
+        self.evaluations = 0  # The paths that it completed and compared.
         self._generator = policy_generator(seed)
+        if "mutation" in self._hooks and self.settings.late_bias != EvolutionSettings.late_bias:
+            raise ValueError("late_bias: it has no effect beside a mutation hook; leave it out")
+
+    def _identity(self) -> str:
+        hooks = (f", {role} {hook.identity}" for role, hook in self._hooks.items())
+        return super()._identity() + "".join(hooks)
 
     def reset(self, env: Env, seed: int | None = None) -> None:
         if seed is not None:
@@ -107,7 +122,12 @@ class EvolutionaryPlanner(Planner):
         return tuple((generation, time) for time, generation in first_seen.items())
 
     def _evolve(
-        self, loop: Any, helper: object, world: World, origin: Array, opening: Sequence[int] = ()
+        self,
+        complete: Any,
+        helper: object,
+        world: World,
+        origin: Array,
+        opening: Sequence[int] = (),
     ) -> list[int]:
         settings = made_from("settings", EvolutionSettings, self.settings)
         longest = min(world.scenario._most_actions, _LONGEST_PATH)
@@ -122,10 +142,12 @@ class EvolutionaryPlanner(Planner):
             settings.mutation_per == "gene",
             self._late_bias(),
         )
-        streams = new_streams(self._generator)
+        spare, streams = np.empty(len(Action), VEHICLE), new_streams(self._generator)
+        task = evolution_loop.Task(build_tables([world]), helper, map_of(world), spare, streams)
         ends = np.zeros(settings.generations_for(world), VEHICLE)
         first = np.array(opening, np.int64)
-        loop(build_tables([world]), helper, first, population, mutation, streams, ends)
+        loop = compiled_loop(complete, **self._hooks)
+        self.evaluations = loop(task, first, population, mutation, ends)
         self.history = [
             Generation(Outcome(outcome), math.dist((row, col), world.target), *resources)
             for outcome, row, col, *resources in ends[
@@ -145,13 +167,15 @@ class EP(EvolutionaryPlanner):
 
     def __init__(self, *settings: Any, rules: PathLike | None = None, **fields: Any) -> None:
         super().__init__(*settings, **fields)
+        if rules is not None and "completion" in self._hooks:
+            raise ValueError("rules: they have no effect beside a completion hook; leave them out")
         self._table = load_table(rules)
 
     def _identity(self) -> str:
         return f"{super()._identity()} with rules {table_digest(self._table)}"
 
     def _make_plan(self, world: World, origin: Array) -> Sequence[int]:
-        return self._evolve(_EVOLVE_WITH_RULES, self._table, world, origin)
+        return self._evolve(evolution_loop.by_rules, self._table, world, origin)
 
 
 class EPPlus(EP):
@@ -171,4 +195,4 @@ class Hybrid(EvolutionaryPlanner):
 
     def _make_plan(self, world: World, origin: Array) -> Sequence[int]:
         opening = static_route(world, origin)
-        return self._evolve(_EVOLVE_WITH_ASTAR, route_book(world), world, origin, opening)
+        return self._evolve(evolution_loop.by_astar, route_book(world), world, origin, opening)

@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from baselines.mission.paths import extend, follow, is_better, is_open
+from baselines.mission import paths
+from baselines.mission.paths import extend, follow, is_open
+from baselines.mission.repair import complete_by_astar, complete_by_rules
 from gym_gridwar.compiled.interrupts import interruptible
-from gym_gridwar.compiled.jit import inline, kernel, noinline
+from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import Stream, below, uniform
 from gym_gridwar.mission import Action, Heading, Outcome, rules
@@ -13,7 +15,7 @@ from gym_gridwar.mission.constants import HEADINGS
 from gym_gridwar.mission.tables.patrols import step_work
 from gym_gridwar.mission.tables.records import Tables
 
-_OFFSET_DRAWS = 8
+OFFSET_DRAWS = 8
 
 
 class Population(NamedTuple):
@@ -28,22 +30,39 @@ class Mutation(NamedTuple):
     late_bias: float
 
 
-def compile_with(complete: Callable[[Tables, Any, Array, int], int]) -> Callable[..., None]:
-    """The loop around one way of completing a path."""
+class Map(NamedTuple):
+    """What a hook may read of the world."""
+
+    rows: int
+    cols: int
+    target_row: int
+    target_col: int
+    terrain: Array
+
+
+class Task(NamedTuple):
+    """All that the steps read."""
+
+    tables: Tables
+    helper: Any  # What completes a path: RBP's table, or A*'s routes.
+    world: Map
+    spare: Array  # A vehicle for each action, to try them.
+    streams: Array
+
+
+Step = Callable[..., Any]
+
+
+def loop_with(complete: Step, mutate: Step, is_better: Step) -> Callable[..., int]:
+    """The loop, to compile. It returns how many paths it has completed and compared."""
 
     def evolve(
-        tables: Tables,
-        helper: Any,
-        opening: Array,
-        population: Population,
-        mutation: Mutation,
-        streams: Array,
-        history: Array,
-    ) -> None:
+        task: Task, opening: Array, population: Population, mutation: Mutation, history: Array
+    ) -> int:
         genes, lengths, mutated = population
         best = size = len(genes) - 2
-        lengths[0] = complete(tables, helper, genes[0], follow(tables, genes[0], 1, opening))
-        work, weight = 0, step_work(tables.worlds[0])
+        lengths[0] = complete(task, genes[0], follow(task.tables, genes[0], 1, opening))
+        evaluations, work, weight = 1, 0, step_work(task.tables.worlds[0])
         for index in range(1, size + 1):
             work = interruptible(work + lengths[0])
             _copy(population, 0, index)
@@ -51,17 +70,39 @@ def compile_with(complete: Callable[[Tables, Any, Array, int], int]) -> Callable
         for generation in range(len(history)):
             for index in range(size):
                 if mutated[index]:
-                    lengths[index] = complete(tables, helper, genes[index], lengths[index])
-                    if is_better(tables.worlds[0], _end(population, index), _end(population, best)):
+                    lengths[index] = complete(task, genes[index], lengths[index])
+                    evaluations += 1
+                    if is_better(task, _end(population, index), _end(population, best)):
                         _copy(population, index, best)
-                work = interruptible(work + weight * (lengths[index] + _OFFSET_DRAWS))
+                work = interruptible(work + weight * (lengths[index] + OFFSET_DRAWS))
             history[generation] = _end(population, best)
             remaining = 1 - generation / len(history)
             for index in range(size):
-                mutated[index] = _mutate(tables, population, index, mutation, remaining, streams[0])
+                length = lengths[index]
+                mutated[index] = (
+                    length >= 2
+                    and uniform(task.streams[0]) < mutation_chance(mutation, length)
+                    and mutate(task, population, index, mutation.late_bias, remaining)
+                )
+        return evaluations
 
     evolve.__qualname__ = f"evolve.{complete.__name__}"
-    return kernel(evolve)
+    return evolve
+
+
+@inline
+def better_chromo(task: Task, one: rules.Vehicle, other: rules.Vehicle) -> bool:
+    return paths.is_better(task.tables.worlds[0], one, other)
+
+
+@inline
+def by_rules(task: Task, path: Array, length: int) -> int:
+    return complete_by_rules(task.tables, task.helper, path, length)
+
+
+@inline
+def by_astar(task: Task, path: Array, length: int) -> int:
+    return complete_by_astar(task.tables, task.helper, path, length)
 
 
 @inline
@@ -77,34 +118,44 @@ def _copy(population: Population, source: int, target: int) -> None:
         population.genes[target, gene] = population.genes[source, gene]
 
 
-@noinline
-def _mutate(
-    tables: Tables,
-    population: Population,
-    index: int,
-    mutation: Mutation,
-    remaining: float,
-    stream: Stream,
+@inline
+def to_a_neighbour(
+    task: Task, population: Population, index: int, late_bias: float, remaining: float
 ) -> bool:
-    """Perhaps move one gene to a neighbouring cell, link it up, and cut the path off there."""
-    path, length, link = population.genes[index], population.lengths[index], population.genes[-1]
-    if length < 2 or uniform(stream) >= mutation_chance(mutation, length):
-        return False
+    """The paper's mutation: one gene moves to a neighbouring cell."""
+    path, length, stream = population.genes[index], population.lengths[index], task.streams[0]
     first = 1  # The genes that are still on the origin do not mutate, unless all are.
     while first < length and path[first].row == path[0].row and path[first].col == path[0].col:
         first += 1
-    gene = pick_gene(first if first < length else 1, length, mutation.late_bias, remaining, stream)
-    for _ in range(_OFFSET_DRAWS):
+    gene = pick_gene(first if first < length else 1, length, late_bias, remaining, stream)
+    for _ in range(OFFSET_DRAWS):
         neighbour = (5 + below(stream, 8)) % 9  # Of the 3 x 3 cells, any but the middle one.
         row, col = path[gene].row + neighbour // 3 - 1, path[gene].col + neighbour % 3 - 1
-        link[0] = path[gene - 1]
-        added = link_to(tables, link, row, col, uniform(stream) < 0.5) - 1
-        if 0 < added <= len(path) - gene:
-            for offset in range(added):
-                path[gene + offset] = link[1 + offset]
-            population.lengths[index] = gene + added
+        if move_gene(task.tables, population, index, gene, row, col, stream):
             return True
     return False
+
+
+@noinline
+def move_gene(
+    tables: Tables,
+    population: Population,
+    index: int,
+    gene: int,
+    row: int,
+    col: int,
+    stream: Stream,
+) -> bool:
+    """Link the gene before to that cell, and cut the path off there. False if the link fails."""
+    path, link = population.genes[index], population.genes[-1]
+    link[0] = path[gene - 1]
+    added = link_to(tables, link, row, col, uniform(stream) < 0.5) - 1
+    if not 0 < added <= len(path) - gene:
+        return False
+    for offset in range(added):
+        path[gene + offset] = link[1 + offset]
+    population.lengths[index] = gene + added
+    return True
 
 
 @inline

@@ -26,10 +26,11 @@ def plot_history(run: EvolvedTanks, title: str, path: PathLike) -> None:
     generations, dot = range(1, len(best) + 1), "o" if len(best) == 1 else None
     fitness.plot(generations, best, color=_BLUE, marker=dot, label="best")
     fitness.plot(generations, mean, color=_ORANGE, marker=dot, label="mean")
-    fitness.set(ylabel="fitness", ylim=(0, 1.03))
+    low, high = _span([*best, *mean])
+    fitness.set(ylabel="fitness", ylim=(low, high + 0.03 * (high - low)))
     fitness.legend()
     genes.plot(generations, diversity, color=_BLUE, marker=dot)
-    genes.set(ylabel="diversity: genes that differ", ylim=(0, 1))
+    genes.set(ylabel="diversity: parts that differ", ylim=(0, 1))
     cells.plot(generations, filled, color=_BLUE, marker=dot)
     cells.set(ylabel="behaviours seen: cells filled", ylim=(0, None))
     for axes in (fitness, genes, cells):
@@ -42,11 +43,12 @@ def plot_archive(run: EvolvedTanks, title: str, path: PathLike) -> None:
     fitness = np.full((_RAM_SHARES, _ACCURACIES * _IRREGULARITIES, _SHOTS * _DISTANCES), math.nan)
     for _, profile in run.archive + run.discoveries:
         fitness[_place(cell_of(profile))] = profile.fitness
+    low, high = _span(fitness[~np.isnan(fitness)].tolist())
     figure = plotting.new_figure(9, 6.2)
     figure.suptitle(plotting.plain(title))
     panels = figure.subplots(2, _RAM_SHARES // 2, sharex=True, sharey=True).ravel()
     for axes, values, share in zip(panels, fitness, _bins("ram_share"), strict=True):
-        image = axes.imshow(values, cmap="cividis", vmin=0, vmax=1, origin="lower")
+        image = axes.imshow(values, cmap="cividis", vmin=low, vmax=high, origin="lower")
         axes.set_title(f"ram share {share}", fontsize=10)
         axes.set_xticks(np.arange(_SHOTS) * _DISTANCES + 1, _bins("shots"))
         axes.set_yticks(np.arange(_ACCURACIES) * _IRREGULARITIES + 1, _bins("accuracy"))
@@ -65,6 +67,11 @@ def plot_archive(run: EvolvedTanks, title: str, path: PathLike) -> None:
     key = ", ".join(f"{mark} {style}" for style, mark in _MARKS.items())
     figure.supxlabel(f"Confirmed winners: {key}, • no named style. White: empty.", fontsize=10)
     plotting.save(figure, path)
+
+
+def _span(fitness: list[float]) -> tuple[float, float]:
+    """From 0 to 1, unless a user's fitness goes beyond."""
+    return min(0.0, *fitness), max(1.0, *fitness)
 
 
 def _place(cell: Cell) -> tuple[int, int, int]:

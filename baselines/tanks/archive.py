@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 from baselines.evaluation.profiles import EDGES, Profile
 from baselines.tanks.genome import Genome
+from baselines.tanks.gp.program import Program
 
+Individual = Genome | Program
 Cell = tuple[int, ...]
 
 
 class Specimen(NamedTuple):
-    genome: Genome
+    genome: Individual
     profile: Profile
 
 

@@ -2,12 +2,15 @@
 
 import json
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
+from baselines.evaluation.profiles import Profile
 from baselines.runner.journal import check_settings
-from baselines.tanks.search import Search
+from baselines.tanks.archive import Individual, Specimen
+from baselines.tanks.search import Generation, Search
 from gym_gridwar._util.files import (
     PathLike,
     check_resumable,
@@ -21,13 +24,22 @@ FORMAT = 1
 _MAX_BYTES = 256 << 20
 
 
+@dataclass
+class _Stored:
+    history: list[Generation]
+    population: list[tuple[str, Profile]]
+    archive: list[tuple[str, Profile]]
+    leaders: list[tuple[str, Profile]]
+    seconds: float
+
+
 def save(path: PathLike, settings: Mapping[str, Any], search: Search) -> None:
     content = {"settings": settings, **vars(search)}
     document = {"format": FORMAT, "checksum": _checksum(content), **content}
     write_text(path, json.dumps(document) + "\n")
 
 
-def load(path: PathLike, settings: Mapping[str, Any]) -> Search:
+def load(path: PathLike, settings: Mapping[str, Any], read: Callable[[str], Individual]) -> Search:
     """A new search if there is no file. One that is damaged, or another run's, is refused."""
     check_resumable(path)
     if not path_of(path).exists():
@@ -40,7 +52,12 @@ def load(path: PathLike, settings: Mapping[str, Any]) -> Search:
     with suppress(OverflowError, RecursionError):
         if content.pop("checksum", None) == _checksum(content):
             check_settings(path, content.get("settings"), json.loads(json.dumps(settings)))
-            return conformed(str(path), Search, content)
+            stored = conformed(str(path), _Stored, content)
+            population, archive, leaders = (
+                [Specimen(read(text), profile) for text, profile in group]
+                for group in (stored.population, stored.archive, stored.leaders)
+            )
+            return Search(stored.history, population, archive, leaders, stored.seconds)
     raise ValueError(
         f"{path}: damaged, or not a checkpoint. It is left as it is; move it to start afresh"
     )

@@ -1,5 +1,6 @@
-"""The battles that give genomes their fitness, here or on an executor."""
+"""The battles that give genomes and programs their fitness, here or on an executor."""
 
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from functools import partial
 from typing import NamedTuple
@@ -8,30 +9,43 @@ import numpy as np
 
 from baselines.evaluation.matchups import Matchups
 from baselines.evaluation.profiles import Profile, pooled
+from baselines.hooks.hook import Hook
 from baselines.runner.jobs import run_jobs
-from baselines.tanks.archive import Specimen
-from baselines.tanks.genome import Genome, number_of
+from baselines.tanks.archive import Individual, Specimen
 
 
 class Evaluator(NamedTuple):
-    matchups: Matchups
+    matchups: Matchups  # Their first tank is of the kind that is to be measured.
     executor: Executor | None
+    fitness: Hook | None = None
 
     def profiles(
-        self, genomes: list[Genome], rounds: int, generator: np.random.Generator
+        self, genomes: Sequence[Individual], rounds: int, generator: np.random.Generator
     ) -> list[list[Profile]]:
-        """By genome and opponent. All get the same starts, which makes them easier to rank."""
+        """By genome and opponent. All get the same seed, which makes them easier to rank."""
         play = partial(play_genome, self.matchups, int(generator.integers(2**62)), rounds)
         return run_jobs(play, genomes, self.executor)
 
+    def measured(
+        self, genomes: Sequence[Individual], battles: int, generator: np.random.Generator
+    ) -> list[Profile]:
+        rounds = battles * self.matchups.rounds
+        return [pooled(*own) for own in self.profiles(genomes, rounds, generator)]
+
+    def judged(self, profile: Profile) -> Profile:
+        """With the user's fitness, if any. That cannot be pooled, so this comes last."""
+        return profile._replace(fitness=self.fitness.number(profile)) if self.fitness else profile
+
     def specimens(
-        self, genomes: list[Genome], rounds: int, generator: np.random.Generator
+        self, genomes: Sequence[Individual], battles: int, generator: np.random.Generator
     ) -> list[Specimen]:
-        pairs = zip(genomes, self.profiles(genomes, rounds, generator), strict=True)
-        return [Specimen(genome, pooled(*own)) for genome, own in pairs]
+        return [
+            *map(Specimen, genomes, map(self.judged, self.measured(genomes, battles, generator)))
+        ]
 
 
-def play_genome(matchups: Matchups, seed: int, rounds: int, genome: Genome) -> list[Profile]:
-    for roster in matchups.rosters:  # All genomes are one compiled robot, with a setting.
-        roster.lineup["players"]["setting"][0, 0] = number_of(genome)
+def play_genome(matchups: Matchups, seed: int, rounds: int, genome: Individual) -> list[Profile]:
+    loadout = genome._loadout()
+    for roster in matchups.rosters:
+        roster.reload_first(*loadout)
     return matchups.play(seed, rounds)

@@ -3,7 +3,7 @@
 import time
 from concurrent.futures import Executor
 from contextlib import closing
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,13 +12,13 @@ from baselines.evaluation.matchups import Matchups
 from baselines.evaluation.profiles import STYLES, Profile, pooled
 from baselines.runner.progress import progress_bar
 from baselines.tanks import checkpoint as checkpoints
-from baselines.tanks.archive import Specimen
-from baselines.tanks.breeding import GeneticSettings
+from baselines.tanks.archive import Individual, Specimen
+from baselines.tanks.breeding.operators import METHODS, Operators
 from baselines.tanks.confirmation import best_genome, discoveries
 from baselines.tanks.evaluator import Evaluator
-from baselines.tanks.genome import Genome
-from baselines.tanks.search import METHODS, Generation, Search, run_generations
-from gym_gridwar._util.checks import made_from, one_of, whole_number
+from baselines.tanks.search import Generation, Search, run_generations
+from baselines.tanks.settings import GeneticSettings, SearchSettings, search_settings
+from gym_gridwar._util.checks import one_of, whole_number
 from gym_gridwar._util.files import PathLike
 
 _FRESH_ROUNDS = 500
@@ -29,8 +29,8 @@ class EvolvedTanks:
     """What `evolve` found.
 
     Attributes:
-        best: The genome that won the final race.
-        profile: The best genome's, in fresh rounds that had no part in choosing it.
+        best: The `Genome` that won the final race, or with the method "gp" the `Program`.
+        profile: The best one's, in fresh rounds that had no part in choosing it.
         win_rates: In those rounds, by opponent.
         discoveries: Confirmed winners, no two in one cell of the archive.
         archive: Each cell's fittest, as the search measured it.
@@ -38,7 +38,7 @@ class EvolvedTanks:
         seconds: Those before a resumption too. Compiling here is left out.
     """
 
-    best: Genome
+    best: Individual
     profile: Profile
     win_rates: dict[str, float]
     discoveries: list[Specimen]
@@ -71,33 +71,39 @@ def evolve(
     checkpoint: PathLike | None = None,
     progress: bool = False,
 ) -> EvolvedTanks:
-    """Search for genomes that win. See docs/evolution.md.
+    """Search for tanks that win. See docs/evolution.md.
 
     Args:
         opponents: Anything that `make` takes; or a list of those, or a dict that names them. With a
             robot's jar among them, each fitness is taken from real Robocode.
         melee: Fight them all at once, and not one by one.
-        method: "ga", "map-elites" or "random".
-        settings: A `GeneticSettings`. By default the paper's.
+        method: "ga", "map-elites" or "random", which find genomes; or "gp", which finds programs.
+        settings: A `GeneticSettings`, a `SearchSettings` with hooks, or a dict of their fields. By
+            default the paper's.
         seed: Fixes the whole run.
         field: Its width and height.
         cooling: The heat that a gun loses each tick.
-        fresh_rounds: Against each opponent, for the best genome's win rate.
+        fresh_rounds: Against each opponent, for the best one's win rate.
         executor: A `concurrent.futures.Executor` that shares the work out. It changes no result.
         checkpoint: A file that saves each generation and resumes the run, to more generations too.
         progress: Show a bar, if standard error is a terminal.
     """
     method, seed = one_of("method", method, METHODS), whole_number("seed", seed, 0)
     fresh_rounds = whole_number("fresh_rounds", fresh_rounds, 1)
-    settings = made_from("settings", GeneticSettings, {} if settings is None else settings)
-    matchups = Matchups(opponents, melee, field, cooling)
-    return evolve_in(matchups, method, settings, seed, fresh_rounds, executor, checkpoint, progress)
+    own = search_settings(settings)
+    matchups = matchups_for(method, own, opponents, melee, field, cooling)
+    return evolve_in(matchups, method, own, seed, fresh_rounds, executor, checkpoint, progress)
+
+
+def matchups_for(method: str, settings: SearchSettings, *where: Any, **engine: Any) -> Matchups:
+    tank = Operators(method, settings).example()
+    return Matchups(*where, tank=tank, rounds=settings.rounds, **engine)  # type: ignore[misc]
 
 
 def evolve_in(
     matchups: Matchups,
     method: str,
-    settings: GeneticSettings,
+    settings: SearchSettings,
     seed: int,
     fresh_rounds: int,
     executor: Executor | None,
@@ -105,11 +111,12 @@ def evolve_in(
     progress: bool,
 ) -> EvolvedTanks:
     identity = run_identity(matchups, method, settings, seed)
-    search = Search() if checkpoint is None else checkpoints.load(checkpoint, identity)
+    read = Operators(method, settings).species.read
+    search = Search() if checkpoint is None else checkpoints.load(checkpoint, identity, read)
     done, total = len(search.history), settings.generations
     if done > total:
         raise ValueError(f"{checkpoint}: it has {done} generations already; ask for that or more")
-    evaluator = Evaluator(matchups, executor)
+    evaluator = Evaluator(matchups, executor, settings._hook("fitness"))
     with progress_bar("generations", total, progress, done) as count, closing(matchups):
         if executor is None:
             matchups.compile()
@@ -131,7 +138,7 @@ def concluded(search: Search, evaluator: Evaluator, seed: int, fresh_rounds: int
     labels = evaluator.matchups.labels
     return EvolvedTanks(
         best,
-        pooled(*fresh),
+        evaluator.judged(pooled(*fresh)),
         {label: own.win_rate for label, own in zip(labels, fresh, strict=True)},
         confirmed,
         search.archive,
@@ -141,10 +148,10 @@ def concluded(search: Search, evaluator: Evaluator, seed: int, fresh_rounds: int
 
 
 def run_identity(
-    matchups: Matchups, method: str, settings: GeneticSettings, seed: int
+    matchups: Matchups, method: str, settings: SearchSettings, seed: int
 ) -> dict[str, Any]:
     """What a checkpoint must share with a run that resumes it."""
-    rates = {name: value for name, value in asdict(settings).items() if name != "generations"}
+    rates = {name: value for name, value in settings._identity().items() if name != "generations"}
     place: dict[str, Any] = {
         "melee": matchups.melee,
         "field": matchups.field.size,

@@ -5,10 +5,12 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from gym_gridwar._util.checks import plain, shown
+from baselines.tanks.loadout import Loadout, setting_for
+from gym_gridwar._util.checks import plain, real_vector, shown
 
 BEHAVIOURS = ("main loop", "scanned robot", "hit by bullet", "hit robot", "hit wall")
-GENES = {
+Table = dict[str, tuple[str, ...]]  # Each gene's values.
+GENES: Table = {
     "move": (
         *("random", "simple linear", "random linear", "simple circular", "random circular"),
         *("anti-gravity", "stop"),
@@ -31,21 +33,18 @@ class Genome(str):
     """
 
     __slots__ = ()
+    _added: Any = None  # Its `BasicActions`.
 
     def __new__(cls, text: str) -> "Genome":
-        if isinstance(text, Genome):
-            return text
-        if not isinstance(text := plain(text), str):
-            raise ValueError(f"genome: found {shown(text)}; use text, such as '012312'")
-        codes = text.strip().split("-")
-        if len(codes) not in (1, len(BEHAVIOURS)):
-            raise ValueError(
-                f"genome {shown(text)}: found {len(codes)} codes; "
-                f"give one, or {len(BEHAVIOURS)} joined by '-'"
-            )
-        for behaviour, code in zip(BEHAVIOURS, codes, strict=False):
-            _check_code(f"genome {shown(text)}" + f", {behaviour}" * (len(codes) > 1), code)
-        return super().__new__(cls, "-".join(codes * (len(BEHAVIOURS) // len(codes))))
+        return text if isinstance(text, Genome) else super().__new__(cls, _checked(text, GENES))
+
+    @classmethod
+    def from_vector(cls, vector: Any) -> "Genome":
+        """From an optimiser's 30 numbers. A gene's values share the span from 0 to 1 evenly.
+
+        A number beyond that span counts as its end.
+        """
+        return genome_at(None, vector)
 
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: object) -> dict[str, Any]:
@@ -63,16 +62,50 @@ class Genome(str):
     def describe(self) -> str:
         """In words, a line for each behaviour."""
         return "\n".join(
-            f"{behaviour}: {_in_words(code)}"
+            f"{behaviour}: {_in_words(code, table_of(self._added))}"
             for behaviour, code in zip(BEHAVIOURS, self.codes, strict=True)
         )
 
+    def _loadout(self) -> Loadout:
+        return Loadout(number_of(self))
 
-def genome_of(genes: Iterable[Any]) -> Genome:
+
+class _WithAdded(Genome):
+    def _loadout(self) -> Loadout:
+        return Loadout(setting_for(f"{self}{self._added._identity()}"), bytes([*self.genes, 0, 0]))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return genome_of, (self.genes, self._added)
+
+
+def table_of(actions: Any) -> Table:
+    return GENES if actions is None else actions._table
+
+
+def value_counts(actions: Any) -> tuple[int, ...]:
+    return tuple(map(len, table_of(actions).values())) * len(BEHAVIOURS)
+
+
+def genome_in(actions: Any, text: str) -> Genome:
+    """`actions` is a `BasicActions`, or None."""
+    return genome_of(_checked(text, table_of(actions)).replace("-", ""), actions)
+
+
+def genome_at(actions: Any, vector: Any) -> Genome:
+    counts = value_counts(actions)
+    pairs = zip(real_vector("vector", vector, len(counts), math.inf), counts, strict=True)
+    return genome_of((int(min(max(at * count, 0), count - 1)) for at, count in pairs), actions)
+
+
+def genome_of(genes: Iterable[Any], actions: Any = None) -> Genome:
     """From values that are known to be in range."""
     digits = "".join(map(str, genes))
     codes = (digits[at : at + CODE_LENGTH] for at in range(0, len(digits), CODE_LENGTH))
-    return str.__new__(Genome, "-".join(codes))
+    if actions is None:
+        return str.__new__(Genome, "-".join(codes))
+    genome = str.__new__(_WithAdded, "-".join(codes))
+    genome._added = actions
+    return genome
 
 
 def number_of(genome: Genome) -> int:
@@ -88,21 +121,36 @@ def is_meant_as_genome(name: str) -> bool:
     return any(codes) and (not any(slips) or has_one_slip)
 
 
-def _check_code(place: str, code: str) -> None:
+def _checked(text: str, table: Table) -> str:
+    """All five codes."""
+    if not isinstance(text := plain(text), str):
+        raise ValueError(f"genome: found {shown(text)}; use text, such as '012312'")
+    codes = text.strip().split("-")
+    if len(codes) not in (1, len(BEHAVIOURS)):
+        raise ValueError(
+            f"genome {shown(text)}: found {len(codes)} codes; "
+            f"give one, or {len(BEHAVIOURS)} joined by '-'"
+        )
+    for behaviour, code in zip(BEHAVIOURS, codes, strict=False):
+        _check_code(f"genome {shown(text)}" + f", {behaviour}" * (len(codes) > 1), code, table)
+    return "-".join(codes * (len(BEHAVIOURS) // len(codes)))
+
+
+def _check_code(place: str, code: str, table: Table) -> None:
     if len(code) != CODE_LENGTH:
         raise ValueError(f"{place}: found {len(code)} digits; a code has {CODE_LENGTH}")
-    for number, (digit, (gene, values)) in enumerate(zip(code, GENES.items(), strict=True), 1):
-        if not "0" <= digit < str(len(values)):
+    for number, (digit, (gene, values)) in enumerate(zip(code, table.items(), strict=True), 1):
+        if not "0" <= digit <= str(len(values) - 1):
             raise ValueError(
                 f"{place}, digit {number} ({gene}): found {shown(digit)}; "
                 f"use 0 to {len(values) - 1}"
             )
 
 
-def _in_words(code: str) -> str:
+def _in_words(code: str, table: Table) -> str:
     move, avoid, aim, power, radar, target = (
-        values[int(digit)] for digit, values in zip(code, GENES.values(), strict=True)
+        values[int(digit)] for digit, values in zip(code, table.values(), strict=True)
     )
     motion = "stands still" if move == "stop" else f"{move} move"
-    dodging = ", avoiding bullets" * (avoid == "on")
+    dodging = {"0": "", "1": ", avoiding bullets"}.get(code[1], f", avoiding bullets by {avoid}")
     return f"{motion}{dodging}; {aim} aim, {power} power; {radar} radar, {target} target"

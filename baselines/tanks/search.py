@@ -1,4 +1,4 @@
-"""A search for genomes, a generation at a time: the paper's GA, MAP-Elites, or blind chance."""
+"""A search, a generation at a time: the paper's GA, MAP-Elites, GP, or blind chance."""
 
 import statistics
 from collections.abc import Iterator
@@ -7,21 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from baselines.tanks import breeding
 from baselines.tanks.archive import Specimen, fittest_by_cell, fittest_first
-from baselines.tanks.breeding import GeneticSettings
+from baselines.tanks.breeding.operators import Operators
 from baselines.tanks.evaluator import Evaluator
-from baselines.tanks.genome import genome_of
-from gym_gridwar.compiled.records import Array
+from baselines.tanks.settings import GeneticSettings, search_settings
 
-METHODS = ("ga", "map-elites", "random")
 _LEADERS = 16
 
 
 class Generation(NamedTuple):
     best_fitness: float
     mean_fitness: float
-    diversity: float  # The share of genes in which two of its genomes differ.
+    diversity: float  # The share of genes, or of trees, in which two of them differ.
     cells: int  # Of the archive, filled so far.
 
 
@@ -35,13 +32,12 @@ class Search:
     leaders: list[Specimen] = field(default_factory=list)  # The fittest ever, wherever they lie.
     seconds: float = 0.0
 
-    def add(self, population: list[Specimen]) -> None:
+    def add(self, population: list[Specimen], diversity: float) -> None:
         self.population, self.archive = population, fittest_by_cell(self.archive + population)
         self.leaders = fittest_first(self.leaders + population)[:_LEADERS]
         fitness = [specimen.profile.fitness for specimen in population]
-        spread = breeding.diversity([specimen.genome for specimen in population])
         self.history.append(
-            Generation(max(fitness), statistics.fmean(fitness), spread, len(self.archive))
+            Generation(max(fitness), statistics.fmean(fitness), diversity, len(self.archive))
         )
 
 
@@ -49,39 +45,32 @@ def run_generations(
     search: Search, method: str, settings: GeneticSettings, seed: int, evaluator: Evaluator
 ) -> Iterator[Generation]:
     """The paper's five steps, from wherever `search` stands. Chance alone never leaves step 1."""
+    operators = Operators(method, search_settings(settings))
     # 5. Repeat, until the last generation.
     while len(search.history) < settings.generations:
         generator = np.random.default_rng([seed, 0, len(search.history)])
         if method == "random" or not search.history:
             # 1. Initialise the population.
-            genes = breeding.random_genes(settings.population, generator)
+            population = operators.create(settings.population, generator)
         else:
-            # 3. Select parents, in proportion to their fitness.
-            pool, weights, elites = _breeders(search, method, settings)
+            # 3. Select parents, by their fitness.
+            pool, elites = _breeders(search, method, settings)
             count = settings.population - len(elites)
-            parents = breeding.roulette_selection(pool, weights, (count + 1) // 2, generator)
+            parents = operators.select(pool, (count + 1) // 2, generator)
             # 4. Cross them over, and mutate the children.
-            children = breeding.one_point_crossover(parents, settings.crossover_rate, generator)
-            children = breeding.flip_mutation(children, settings.mutation_rate, generator)
-            genes = np.vstack([elites, children[:count]])
-        # 2. Evaluate each genome, by battles.
-        search.add(
-            evaluator.specimens([*map(genome_of, genes.tolist())], settings.battles, generator)
-        )
+            children = operators.mutate(operators.cross(parents, generator), generator)
+            population = [each.genome for each in elites] + children[:count]
+        # 2. Evaluate each one, by battles.
+        specimens = evaluator.specimens(population, settings.battles, generator)
+        search.add(specimens, operators.species.diversity(population))
         yield search.history[-1]
 
 
 def _breeders(
     search: Search, method: str, settings: GeneticSettings
-) -> tuple[Array, list[float], Array]:
-    """The genes that may breed, their weights, and the genes that live on unchanged."""
-    ranked = search.archive if method == "map-elites" else fittest_first(search.population)
-    genes = np.array([specimen.genome.genes for specimen in ranked])
+) -> tuple[list[Specimen], list[Specimen]]:
+    """Those that may breed, and those that live on unchanged."""
     if method == "map-elites":
-        return genes, [1.0] * len(genes), genes[:0]
-    count = max(round(settings.selection_rate * len(ranked)), 1)
-    return (
-        genes[:count],
-        [each.profile.fitness for each in ranked[:count]],
-        genes[: settings.elites],
-    )
+        return search.archive, []
+    ranked = fittest_first(search.population)
+    return ranked[: max(round(settings.selection_rate * len(ranked)), 1)], ranked[: settings.elites]

@@ -96,6 +96,14 @@ def real_number(place: str, value: object, low: float, high: float) -> float:
     raise ValueError(f"{place}: found {shown(value)}; use a number from {low:g} to {high:g}")
 
 
+def real_vector(place: str, value: object, length: int, limit: float) -> list[float]:
+    items = as_list(value)
+    if items is None or len(items) != length:
+        found = shown(value) if items is None else f"{len(items)} values"
+        raise ValueError(f"{place}: found {found}; use {length} numbers")
+    return [real_number(f"{place}[{at}]", item, -limit, limit) for at, item in enumerate(items)]
+
+
 def flag(place: str, value: object) -> bool:
     if isinstance(plain(value), bool):
         return bool(value)

@@ -1,8 +1,9 @@
 """Compiles a user's function so that a mistake in it is an exception, and not a crash or a hang."""
 
 import ctypes
-from collections.abc import Callable, Collection
-from typing import Any
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from typing import Any, NoReturn
 
 import numba
 import numpy as np
@@ -15,9 +16,11 @@ from numba.core.ir_utils import build_definitions
 from numba.extending import lower_builtin, type_callable
 
 from gym_gridwar.compiled.hints import rarely
+from gym_gridwar.compiled.ingredients import reached_from
 from gym_gridwar.compiled.interrupts import check_signals
 from gym_gridwar.compiled.jit import OPTIONS, inline
-from gym_gridwar.compiled.pieces import register_piece
+from gym_gridwar.compiled.pieces import PIECES, register_piece
+from gym_gridwar.compiled.snapshot import is_copy
 
 _LAPS_IN_A_STRETCH, _MOST_STRETCHES = 2**18, 2**9
 _LAPS, _STRETCHES = range(2)
@@ -45,6 +48,32 @@ def guard(function: Callable[..., Any], read_only: Collection[np.dtype[Any]]) ->
 
     checks = {"boundscheck": True, "error_model": "as_in_java", "forceinline": False}
     register_piece(function, OPTIONS | checks, Pipeline)
+
+
+def guard_copies(
+    copies: Collection[Callable[..., Any]], read_only: Collection[np.dtype[Any]]
+) -> None:
+    """Guard a `Snapshot`'s copies, and the helpers that they call."""
+    for function in filter(is_copy, reached_from(*copies)):
+        if function not in PIECES:
+            guard(function, read_only)
+
+
+def blaming(
+    function: Callable[..., Any], blame: Callable[[BaseException], NoReturn]
+) -> Callable[..., Any]:
+    """What `function` raises in compiled code goes to `blame`, which raises something else."""
+
+    def call(context: Any, builder: Any, *call: Any) -> Any:
+        status, returned = context.call_internal_no_propagate(builder, *call)
+        with _on_error(context, builder, status) as (python, error):
+            python.call_function_objargs(llvm.IntType(64)(id(blame)).inttoptr(error.type), [error])
+        with builder.if_then(status.is_error, likely=False):
+            context.call_conv.return_exc(builder)
+        return returned
+
+    register_piece(function, OPTIONS, call=call)
+    return function
 
 
 def catching(function: Callable[..., int]) -> Callable[..., int]:
@@ -158,6 +187,14 @@ def _fault_in(statement: Any, state: Any) -> str | None:
 def _call_and_catch(context: Any, builder: Any, *call: Any) -> Any:
     status, returned = context.call_internal_no_propagate(builder, *call)
     result = cgutils.alloca_once_value(builder, returned)
+    with _on_error(context, builder, status) as (_, error):
+        builder.store(builder.neg(builder.ptrtoint(error, returned.type)), result)
+    return builder.load(result)
+
+
+@contextmanager
+def _on_error(context: Any, builder: Any, status: Any) -> Iterator[tuple[Any, Any]]:
+    """The code of the block runs if a call has failed, with the GIL and the exception."""
     with builder.if_then(status.is_error, likely=False):
         python = context.get_python_api(builder)
         held = python.gil_ensure()
@@ -169,6 +206,5 @@ def _call_and_catch(context: Any, builder: Any, *call: Any) -> Any:
         error, traceback = map(builder.load, parts[1:])
         with builder.if_then(cgutils.is_not_null(builder, traceback)):
             python.object_setattr_string(error, "__traceback__", traceback)
+        yield python, error
         python.gil_release(held)
-        builder.store(builder.neg(builder.ptrtoint(error, returned.type)), result)
-    return builder.load(result)

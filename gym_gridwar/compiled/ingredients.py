@@ -57,7 +57,7 @@ def _walk(functions: Collection[Any]) -> Iterator[tuple[Any, str, list[int]]]:
     queue = [*dict.fromkeys(functions)]
     places = {function: place for place, function in enumerate(queue)}
     for function in queue:
-        own = _Description(function)
+        own = Description(function)
         for used in own.used:
             if places.setdefault(used, len(queue)) == len(queue):
                 queue.append(used)
@@ -67,7 +67,7 @@ def _walk(functions: Collection[Any]) -> Iterator[tuple[Any, str, list[int]]]:
         yield function, own.text, [places[used] for used in own.used]
 
 
-class _Description:
+class Description:
     """Of one function or class, in a `text` that is the same in every process."""
 
     def __init__(self, function: Any) -> None:

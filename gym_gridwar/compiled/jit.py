@@ -42,6 +42,13 @@ def kernel(function: Function, *, nogil: bool = True) -> Function:
     return cast(Function, compiled)
 
 
+def hooked_kernel(function: Function) -> Function:
+    """A kernel around a user's code. It is not cached: its guards hold addresses."""
+    if numba.config.DISABLE_JIT:
+        return cast(Function, _refuse_to_run)
+    return cast(Function, numba.njit(nogil=True, **OPTIONS)(function))
+
+
 def gil_kernel(function: Function) -> Function:
     """A kernel so short that releasing the GIL would take a good part of its time."""
     return kernel(function, nogil=False)

@@ -32,6 +32,16 @@ def call_at(address: int, first: object, second: object, one: int, other: int) -
     raise NotImplementedError("only compiled code can call this")
 
 
+def word_at(address: int, index: int) -> int:
+    """Of the int32 that begin at `address`."""
+    raise NotImplementedError("only compiled code can call this")
+
+
+def read_only(array: Record) -> Record:
+    """The same array, to which no write compiles."""
+    raise NotImplementedError("only compiled code can call this")
+
+
 def stack_words(count: int) -> Any:
     """A pointer to `count` unset uint64, to index. It holds until the caller returns."""
     raise NotImplementedError("only compiled code can call this")
@@ -64,6 +74,12 @@ def _emit_call(context: Any, builder: Any, signature: Any, arguments: Any) -> An
     return builder.call(builder.inttoptr(arguments[0], kind.as_pointer()), records + numbers)
 
 
+def _emit_word(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    address, index = _words(context, builder, arguments, signature.args)
+    words = builder.inttoptr(address, ir.IntType(32).as_pointer())
+    return builder.load(builder.gep(words, [index]), align=1)
+
+
 def _emit_stack(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.alloca(_WORD, *_words(context, builder, arguments, signature.args))
 
@@ -77,5 +93,9 @@ type_callable(copy_record)(
 lower_builtin(copy_record, _RECORD, _RECORD)(_emit_copy)
 type_callable(call_at)(lambda _: lambda address, first, second, one, other: numba.int64)
 lower_builtin(call_at, numba.int64, _RECORD, _RECORD, _INT, _INT)(_emit_call)
+type_callable(word_at)(lambda _: lambda address, index: numba.int32)
+lower_builtin(word_at, _INT, _INT)(_emit_word)
+type_callable(read_only)(lambda _: lambda array: array.copy(readonly=True))
+lower_builtin(read_only, numba.types.Array)(lambda context, builder, kinds, given: given[0])
 type_callable(stack_words)(lambda _: lambda count: numba.types.CPointer(numba.uint64))
 lower_builtin(stack_words, _INT)(_emit_stack)

@@ -49,7 +49,9 @@ def make(name: Any, /, **settings: Any) -> Policy:
             class takes its own arguments. For "random" that is `seed`, for "rbp" `rules`, and for
             "trained" `weights`. "ep", "ep+" and "ep+astar" take `seed`, and `settings` or any field
             of `EvolutionSettings`; the first two also `rules`. "online-ea" takes `seed`,
-            `population`, `generations`, `crossover_rate` and `mutation_rate`.
+            `population`, `generations`, `crossover_rate` and `mutation_rate`. As hooks, the three
+            planners take `mutation`, `completion` and `comparison`, and "online-ea" and
+            "exhaustive" take `fitness`: see docs/hooks.md.
     """
     return _made(name, "policy", settings)
 
@@ -61,7 +63,8 @@ def named(spec: Any, role: str = "policy") -> tuple[str, Policy]:
         return str(name), _made(inner, role, {})
     policy = _made(spec, role, {})
     text = spec.strip() if role == "opponent" and isinstance(spec, str) else ""
-    return text if text and text.lower() not in _sources(role) else policy.name, policy
+    is_a_name = text and "\n" not in text and text.lower() not in _sources(role)
+    return text if is_a_name else policy.name, policy
 
 
 def listed(specs: Any) -> list[Any]:
@@ -83,14 +86,24 @@ def setting_names(name: Any) -> list[str] | None:
     if not isinstance(source, type):
         return [*MODEL_SETTINGS] * _is_model(source)
     names = list(getattr(source, "setting_names", None) or parameters_of(source))
-    return None if "**" in names else names
+    return None if "**" in names else [name for name in names if name not in _hooks_of(source)]
+
+
+def keywords_of(name: Any) -> list[str] | None:
+    """Its settings, and then its hooks."""
+    known = setting_names(name)
+    return None if known is None else [*known, *_hooks_of(_source(name, "policy"))]
+
+
+def _hooks_of(source: object) -> tuple[str, ...]:
+    return getattr(source, "_hook_names", ()) if isinstance(source, type) else ()
 
 
 def _made(spec: Any, role: str, settings: dict[str, Any]) -> Policy:
     if isinstance(spec, type):
         raise ValueError(f"{role}: found the class {spec.__name__}; pass an instance of it")
     source = _source(plain(spec), role)
-    known = setting_names(source) if settings else None
+    known = keywords_of(source) if settings else None
     needs = {} if known is None else {key: settings.pop(key) for key in settings.keys() - known}
     for key in sorted(needs.keys() - TANK_OPTIONS):
         takes, owner = ", ".join(known or ["no settings"]), role if source is spec else spec
@@ -121,8 +134,10 @@ def _source(spec: Any, role: str) -> Any:
     """What `spec` stands for. That may be a class."""
     if not isinstance(spec, str | os.PathLike):
         return spec
-    name, key = str(spec), str(spec).strip().lower()
-    if key not in _sources(role) and (":" not in name or os.path.isfile(path_of(name))):  # noqa: PTH113
+    name = spec if isinstance(spec, str) else str(spec)  # A reader may know more of a subclass.
+    key = name.strip().lower()
+    is_import = ":" in name and "\n" not in key and not os.path.isfile(path_of(name))  # noqa: PTH113
+    if key not in _sources(role) and not is_import:
         _load_plugins()
         for read in () if key in _sources(role) else READERS:
             if (found := read(name)) is not None:

@@ -53,6 +53,8 @@ class Robot(Policy):
     """
 
     _setting = 0  # Its program reads this as `me.setting`.
+    _has_hooks = False  # Whether a program of ours calls a user's functions.
+    _first_memory = b""  # For what does not fit in a setting. Its length is a multiple of 4.
 
     def __init__(
         self,

@@ -1,10 +1,7 @@
 """One tick of a genome tank: events choose a behaviour, and its genes choose the basic actions."""
 
-from baselines.tanks.actions import mind as at
-from baselines.tanks.actions.mind import Mind
-from baselines.tanks.actions.moves import drive
-from baselines.tanks.actions.shooting import shoot
-from baselines.tanks.actions.tracking import choose_target, radar_turn
+from baselines.tanks.actions import mind as at, moves, shooting, tracking
+from baselines.tanks.actions.mind import Mind, Piece
 from baselines.tanks.genome import BEHAVIOURS, CODE_LENGTH, VALUE_COUNTS
 from gym_gridwar.compiled.hints import unsigned
 from gym_gridwar.compiled.jit import inline, noinline
@@ -26,10 +23,15 @@ _SCAN_TICKS, _HIT_TICKS = 4, 20
 
 
 @noinline
-def wake(mind: Mind, genome: int, seed: int, width: float, height: float, contacts: int) -> None:
-    """Begin a round. `genome` is its number."""
+def read_genes(mind: Mind, genome: int) -> None:
+    """`genome` is its number."""
     for place in range(len(mind.genes)):
         genome, mind.genes[place] = divmod(genome, VALUE_COUNTS[place])
+
+
+@noinline
+def wake(mind: Mind, seed: int, width: float, height: float, contacts: int) -> None:
+    """Begin a round."""
     mind.stream.counter = unsigned(seed)  # type: ignore[assignment]
     mind.width, mind.height, mind.contacts = width, height, contacts if contacts > 1 else 0
     mind.behaviour, mind.behaviour_ticks, mind.dodge_ticks = MAIN, 0, 0
@@ -38,20 +40,26 @@ def wake(mind: Mind, genome: int, seed: int, width: float, height: float, contac
     mind.hits = mind.results = 0
 
 
-@inline
-def decide(mind: Mind, seen: Array, action: Array) -> None:
-    """Write the continuous action for an observation."""
-    _follow_events(mind, seen)
-    genes, first = mind.genes, mind.behaviour * CODE_LENGTH
-    choose_target(mind, seen, genes[first + 5])
-    velocity, turn = drive(mind, seen, genes[first], genes[first + 1] != 0)
-    gun, power = shoot(mind, seen, genes[first + 2], genes[first + 3])
-    radar = radar_turn(mind, seen, genes[first + 4])
-    action[0] = clamp(velocity * (1 / constants.MAX_SPEED), -1.0, 1.0)
-    action[1] = clamp(turn * (1 / constants.MAX_BODY_TURN), -1.0, 1.0)
-    action[2] = clamp(gun * (1 / constants.MAX_GUN_TURN), -1.0, 1.0)
-    action[3] = clamp(radar * (1 / constants.MAX_RADAR_TURN), -1.0, 1.0)
-    action[4] = clamp(power * (1 / constants.MAX_POWER), 0.0, 1.0)
+def deciding_with(choose_target: Piece, drive: Piece, shoot: Piece, radar_turn: Piece) -> Piece:
+    @inline
+    def decide(mind: Mind, seen: Array, action: Array) -> None:
+        """Write the continuous action for an observation."""
+        _follow_events(mind, seen)
+        genes, first = mind.genes, mind.behaviour * CODE_LENGTH
+        choose_target(mind, seen, genes[first + 5])
+        velocity, turn = drive(mind, seen, genes[first], genes[first + 1])
+        gun, power = shoot(mind, seen, genes[first + 2], genes[first + 3])
+        radar = radar_turn(mind, seen, genes[first + 4])
+        action[0] = clamp(velocity * (1 / constants.MAX_SPEED), -1.0, 1.0)
+        action[1] = clamp(turn * (1 / constants.MAX_BODY_TURN), -1.0, 1.0)
+        action[2] = clamp(gun * (1 / constants.MAX_GUN_TURN), -1.0, 1.0)
+        action[3] = clamp(radar * (1 / constants.MAX_RADAR_TURN), -1.0, 1.0)
+        action[4] = clamp(power * (1 / constants.MAX_POWER), 0.0, 1.0)
+
+    return decide
+
+
+decide = deciding_with(tracking.choose_target, moves.drive, shooting.shoot, tracking.radar_turn)
 
 
 @inline

@@ -1,6 +1,7 @@
 """What a genome tank remembers, and where it finds things in an observation."""
 
-from typing import Annotated, Protocol
+from collections.abc import Callable
+from typing import Annotated, Any, Protocol
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from gym_gridwar.compiled.jit import inline
 from gym_gridwar.compiled.records import Array, Flag, Float64, Int32, record_dtype
 from gym_gridwar.compiled.rng import Stream
 from gym_gridwar.tanks.agent.sensors import SENSORS
+
+Piece = Callable[..., Any]  # A compiled part of a tank, which a user's actions can wrap.
 
 POSITION, HEADING, GUN, RADAR, VELOCITY, ENERGY, GUN_HEAT, WALLS, OTHERS = (
     SENSORS[name].start
@@ -20,6 +23,7 @@ POSITION, HEADING, GUN, RADAR, VELOCITY, ENERGY, GUN_HEAT, WALLS, OTHERS = (
 SCAN_AGE, TARGET_BEARING, TARGET_MOTION, ENERGY_DROP = (
     SENSORS[name].start for name in ("scan_age", "target_bearing", "target_motion", "energy_drop")
 )
+TARGET_DISTANCE, TARGET_ENERGY = SENSORS["target_distance"].start, SENSORS["target_energy"].start
 SCANNED, HIT_BY_BULLET, HIT_ROBOT, HIT_WALL, OWN_BULLETS = (
     SENSORS[name].start
     for name in ("scanned", "hit_by_bullet", "hit_robot", "hit_wall", "own_bullets")
@@ -101,6 +105,6 @@ def angle_of(sine: float, cosine: float) -> float:
 
 
 @inline
-def place_of(mind: Mind, seen: Array) -> tuple[float, float]:
+def place_of(mind: Any, seen: Array) -> tuple[float, float]:
     x, y = pair(seen, POSITION)
     return (x + 1) * mind.width / 2, (y + 1) * mind.height / 2

@@ -3,7 +3,16 @@
 import math
 
 from baselines.tanks.actions import mind as at
-from baselines.tanks.actions.mind import Leg, Mind, Sighting, angle_of, pair, place_of, reading
+from baselines.tanks.actions.mind import (
+    Leg,
+    Mind,
+    Piece,
+    Sighting,
+    angle_of,
+    pair,
+    place_of,
+    reading,
+)
 from baselines.tanks.actions.tracking import BEARING, DISTANCE, row_at
 from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.records import Array
@@ -16,6 +25,7 @@ from gym_gridwar.tanks.physics.movement import next_velocity, turn_limit
 RANDOM, SIMPLE_LINEAR, RANDOM_LINEAR, SIMPLE_CIRCULAR, RANDOM_CIRCULAR, ANTI_GRAVITY, STOP = range(
     7
 )
+ON = 1  # Of bullet-avoid.
 
 # The paper's Table 2.
 _RANDOM_DISTANCE, _RANDOM_TURN = 500.0, 90 * DEGREE
@@ -28,18 +38,27 @@ _DODGE_TICKS, _DODGE_ROOM = 16, 110.0
 _SPENT = 1e-3
 
 
+def driving_with(travel: Piece) -> Piece:
+    @inline
+    def drive(mind: Mind, seen: Array, move: int, avoid: int) -> tuple[float, float]:
+        velocity, leg = reading(seen, at.VELOCITY) * MAX_SPEED, mind.leg
+        crashed = (seen[at.HIT_WALL] != 0) | (seen[at.HIT_ROBOT + 3] != 0)
+        if crashed:
+            leg.distance, leg.turn, mind.dodge_ticks = 0.0, 0.0, 0
+        if (avoid == ON) & (seen[at.ENERGY_DROP] != 0) & (seen[at.ENERGY_DROP + 1] == 0):
+            _begin_dodge(mind, seen, velocity)
+        if mind.dodge_ticks > 0:
+            mind.dodge_ticks -= 1
+            right, ahead = pair(seen, at.TARGET_BEARING)
+            return _steer(mind.dodge_side * ahead, -mind.dodge_side * right)
+        return travel(mind, seen, move)  # type: ignore[no-any-return]
+
+    return drive
+
+
 @inline
-def drive(mind: Mind, seen: Array, move: int, avoids: bool) -> tuple[float, float]:
+def travel(mind: Mind, seen: Array, move: int) -> tuple[float, float]:
     velocity, leg = reading(seen, at.VELOCITY) * MAX_SPEED, mind.leg
-    crashed = (seen[at.HIT_WALL] != 0) | (seen[at.HIT_ROBOT + 3] != 0)
-    if crashed:
-        leg.distance, leg.turn, mind.dodge_ticks = 0.0, 0.0, 0
-    if avoids & (seen[at.ENERGY_DROP] != 0) & (seen[at.ENERGY_DROP + 1] == 0):
-        _begin_dodge(mind, seen, velocity)
-    if mind.dodge_ticks > 0:
-        mind.dodge_ticks -= 1
-        right, ahead = pair(seen, at.TARGET_BEARING)
-        return _steer(mind.dodge_side * ahead, -mind.dodge_side * right)
     if leg.move != move or abs(leg.distance) + abs(leg.turn) < _SPENT:
         _begin_leg(mind, move)
     if move == ANTI_GRAVITY:
@@ -49,6 +68,9 @@ def drive(mind: Mind, seen: Array, move: int, avoids: bool) -> tuple[float, floa
     velocity = next_velocity(velocity, leg.distance, leg.top_speed)
     leg.distance, leg.turn = leg.distance - velocity, leg.turn - turn
     return velocity, turn
+
+
+drive = driving_with(travel)
 
 
 @inline

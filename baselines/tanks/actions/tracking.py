@@ -14,7 +14,7 @@ WEAK_ROBOT, FOCUS_ATTACK, DEFENSE, NEAREST_ROBOT = range(4)
 ALWAYS_TURN, TARGET_FOCUS, SCOPE_FOCUS = range(3)
 
 # Within a row of the contacts. The sensors' target begins with the same five.
-AGE, DISTANCE, BEARING, _MOTION, _ENERGY = 1, 2, 3, 5, 7
+AGE, DISTANCE, BEARING, _MOTION, ENERGY = 1, 2, 3, 5, 7
 
 _FOCUS_OVERSHOOT = 6 * DEGREE
 _SCOPE = 50 * DEGREE  # To each side.
@@ -29,11 +29,16 @@ def row_at(row: int) -> int:
 @inline
 def choose_target(mind: Mind, seen: Array, choice: int) -> None:
     """Without contacts there is no choice: the target is the tank last scanned."""
-    start, motion = at.SCAN_AGE, at.TARGET_MOTION
     if mind.contacts > 1:
         _choose_contact(mind, seen, choice)
-        if mind.chosen != NOBODY:
-            start, motion = row_at(mind.chosen), row_at(mind.chosen) + _MOTION
+    sight_chosen(mind, seen)
+
+
+@inline
+def sight_chosen(mind: Mind, seen: Array) -> None:
+    start, motion = at.SCAN_AGE, at.TARGET_MOTION
+    if mind.chosen != NOBODY:
+        start, motion = row_at(mind.chosen), row_at(mind.chosen) + _MOTION
     target = mind.target
     target.known, target.age = seen[start] != 0, reading(seen, start + AGE) * STALE_AFTER
     target.distance = reading(seen, start + DISTANCE) * RADAR_RANGE
@@ -54,7 +59,7 @@ def _choose_contact(mind: Mind, seen: Array, choice: int) -> None:
     mind.chosen, least = NOBODY, (math.inf, math.inf)
     for row in range(mind.contacts):
         start = row_at(row)
-        energy = reading(seen, start + _ENERGY) if choice == WEAK_ROBOT else 0.0
+        energy = reading(seen, start + ENERGY) if choice == WEAK_ROBOT else 0.0
         if seen[start] and (energy, reading(seen, start + DISTANCE)) < least:
             mind.chosen, least = row, (energy, reading(seen, start + DISTANCE))
 

@@ -1,6 +1,7 @@
 """What a tank driven from outside observes: only its own state and its own events."""
 
 import math
+from typing import Any
 
 from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.records import Array
@@ -147,7 +148,7 @@ def write_sensors(me: Tank, out: Array) -> None:
         *turned_from(gun_east, gun_north, east, north),
         *turned_from(me.radar_east, me.radar_north, gun_east, gun_north),
         *(me.velocity / MAX_SPEED, me.energy / FULL_ENERGY, me.heat / constants.START_HEAT),
-        *(_room_along(me, east, north), _room_along(me, -east, -north)),
+        *(room_along(me, me.x, me.y, east, north), room_along(me, me.x, me.y, -east, -north)),
         *(me.others / me.opponents, me.senses.in_flight / 10),
     )
     write_clipped(out, 0, own)
@@ -204,10 +205,11 @@ def turned_from(
 
 
 @inline
-def _room_along(me: Tank, east: float, north: float) -> float:
+def room_along(field: Any, x: float, y: float, east: float, north: float) -> float:
+    """To the wall, over `WALL_RANGE`. `field` is any record that has its width and height."""
     # The hair of slack keeps a tank that slides along a wall from reading it as just ahead.
-    across = me.width / 2 - HALF_SIDE + 1e-6 - math.copysign(1, east) * (me.x - me.width / 2)
-    up = me.height / 2 - HALF_SIDE + 1e-6 - math.copysign(1, north) * (me.y - me.height / 2)
+    across = field.width / 2 - HALF_SIDE + 1e-6 - math.copysign(1, east) * (x - field.width / 2)
+    up = field.height / 2 - HALF_SIDE + 1e-6 - math.copysign(1, north) * (y - field.height / 2)
     return clamp(across / (abs(east) + 1e-12), 0.0, up / (abs(north) + 1e-12)) / WALL_RANGE
 
 

@@ -4,6 +4,7 @@ import math
 
 from gym_gridwar.compiled.jit import inline
 from gym_gridwar.compiled.odds import final_pick, first_pick
+from gym_gridwar.compiled.pointers import word_at
 from gym_gridwar.compiled.rng import random_bits, uniform
 from gym_gridwar.tanks import constants
 from gym_gridwar.tanks.geometry import SIDE, absolute_angle, boxes_overlap, refresh_box
@@ -58,6 +59,8 @@ def _start_battle(arena: Arena, lineup: Lineup) -> None:
         tank.saved[0] = tank.saved[1] = tank.saved[2] = tank.saved[3] = 0.0
         for word in range(tank.memory_words):
             memory_word(tank, word).value = 0
+        for word in range(player.first_words):
+            memory_word(tank, word).value = word_at(player.first_memory, word)
 
 
 @inline

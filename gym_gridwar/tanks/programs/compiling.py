@@ -1,24 +1,20 @@
 """Joins a robot's routines into one compiled program. A user's are guarded; ours go unchecked."""
 
 import functools
-import os
-import re
-import traceback
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numba
 import numpy as np
 from numba import types
 
+from gym_gridwar._util.faults import fault_in_words, gist_of_compiler
 from gym_gridwar.compiled import guards
-from gym_gridwar.compiled.ingredients import digest_of, package_of, reached_from
+from gym_gridwar.compiled.ingredients import digest_of, package_of
 from gym_gridwar.compiled.jit import c_function, inline, noinline
 from gym_gridwar.compiled.pieces import PIECES
 from gym_gridwar.compiled.pointers import element
-from gym_gridwar.compiled.snapshot import is_copy
-from gym_gridwar.errors import RobotError
+from gym_gridwar.errors import HookError, RobotError
 from gym_gridwar.tanks import constants
 from gym_gridwar.tanks.programs.blocking import DONE
 from gym_gridwar.tanks.state import EVENT, TANK, Event, Tank
@@ -31,7 +27,6 @@ ROUTINE_NAMES = ("main", *(f"on_{name}" for name in constants.ROUTINES[1:]))
 _ME, _EVENT = numba.from_dtype(TANK), numba.from_dtype(EVENT)
 _SIGNATURE = numba.int64(_ME, _EVENT, numba.int64, numba.int64)
 _READ_ONLY = TANK, EVENT, *(TANK[name] for name in TANK.names or () if TANK[name].names)
-_OUR_FOLDER = str(Path(__file__).parents[2]) + os.sep
 _LAST_STEP = 2**31 - 1
 _guarded: dict[tuple[object, ...], Any] = {}  # Also keeps the code alive.
 
@@ -48,26 +43,27 @@ def guarded_program(robot: str, routines: tuple[Routine, ...], memory: np.dtype[
     """Of a `Snapshot`'s copies. If a routine fails, it returns what `guards.caught` takes."""
     key = digest_of(*routines), tuple(map(routines.index, routines)), memory
     if key not in _guarded:
-        for function in filter(is_copy, reached_from(*routines)):
-            if function not in PIECES:
-                guards.guard(function, _READ_ONLY)
+        guards.guard_copies(routines, _READ_ONLY)
         _register(routines)
         for kind, routine in enumerate(routines):
             _compile_routine(f"robot {robot}, {ROUTINE_NAMES[kind]}", routine, memory)
-        _guarded[key] = c_function(_checking(_dispatching(routines, memory)), _SIGNATURE, None)
+        _guarded[key] = hooked_program(routines, memory)
     return _guarded[key]
+
+
+@functools.cache
+def hooked_program(routines: tuple[Routine, ...], memory: np.dtype[Any]) -> Any:
+    """Of routines that may raise, and call only what is guarded already."""
+    _register(routines)
+    return c_function(_checking(_dispatching(routines, memory)), _SIGNATURE, None)
 
 
 def failure(robot: str, kind: int, returned: int) -> BaseException:
     """What to raise for a guarded program that has failed in the routine of that `kind`."""
     cause = guards.caught(returned)
-    frames = traceback.extract_tb(cause.__traceback__)
-    if not isinstance(cause, Exception):  # Ctrl-C.
+    if isinstance(cause, HookError) or not isinstance(cause, Exception):  # Or Ctrl-C.
         return cause
-    own = [each for each in frames if not each.filename.startswith(_OUR_FOLDER)]
-    place = f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""
-    what = f"{type(cause).__name__}: {cause}".removesuffix(": ")
-    error = RobotError(f"robot {robot}, {ROUTINE_NAMES[kind]}: {what}{place}")
+    error = RobotError(f"robot {robot}, {ROUTINE_NAMES[kind]}: {fault_in_words(cause)}")
     error.__cause__ = cause
     return error
 
@@ -84,25 +80,11 @@ def _compile_routine(place: str, routine: Routine, memory: np.dtype[Any]) -> Non
     except guards.RefusedError as error:
         raise RobotError(f"{place}: {error}") from None
     except Exception as error:  # The compiler raises many kinds.
-        raise RobotError(f"{place}: it does not compile: {_gist(error)}") from error
+        raise RobotError(f"{place}: it does not compile: {gist_of_compiler(error)}") from error
     kind = compiled.signature.return_type
     kind = kind.type if isinstance(kind, types.Optional) else kind
     if not isinstance(kind, types.Integer | types.Float | types.Boolean | types.NoneType):
         raise RobotError(f"{place}: it returns {kind}; return NEXT, DONE or a step's number")
-
-
-def _gist(error: Exception) -> str:
-    """Numba's message, without its colours, the callers of the fault, and the records' fields."""
-    if isinstance(error, KeyError):
-        return f"there is no field {error}"
-    if "NRT required" in str(error) or "Only accept returning of array" in str(error):
-        return "compiled code may not allocate, so it cannot make an array, a list or a text"
-    text = re.sub(r"\x1b\[\d*m|Failed in \w+ mode pipeline.*", "", str(error))
-    text = re.sub(r"Record\(.*?;\d+;(True|False)\)", "record", text)
-    first = text.rpartition("raised a specific error:")[2].strip().removeprefix("TypingError:")
-    place = re.search(r'File "(.+)", (line \d+)', first)
-    lines = first.strip().split("\n\n")[0].split("During:")[0]
-    return " ".join(lines.split())[:300] + (f" ({place[1]}, {place[2]})" if place else "")
 
 
 def _checking(dispatch: Program) -> Program:

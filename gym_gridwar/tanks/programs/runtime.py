@@ -23,6 +23,8 @@ class Player(Protocol):
     program: Int64  # An address.
     setting: Int64
     fault: Int64  # 0 until its program fails. One number, since threads may fail at once.
+    first_memory: Int64  # The address of what its memory begins each battle with.
+    first_words: Int32
     handles: Int32
     advanced: Flag
     odds: Odds  # Of its being drawn for its seat.

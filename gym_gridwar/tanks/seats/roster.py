@@ -94,12 +94,17 @@ class Roster:
         head["player_count"] = len(self.players)
         head["first_player"][0, : len(self.first_player)] = self.first_player
         lineup["players"][0] = [
-            (player._address, player._setting, 0, player._handles, player.advanced, odds)
+            (*_program_of(player), player._handles, player.advanced, odds)
             if isinstance(player, Robot)
-            else (0, 0, 0, 0, True, odds)
+            else (0, 0, 0, 0, 0, 0, True, odds)
             for player, odds in zip(self.players, self._odds.tolist(), strict=True)
         ]
         return lineup
+
+    def reload_first(self, setting: int, first_memory: bytes) -> None:
+        """From the next battle on, the first player's program runs another of its family."""
+        self._reloaded, first = first_memory, self.lineup["players"][0, 0]  # Keeps it alive.
+        first.setting, (first.first_memory, first.first_words) = setting, _words_of(first_memory)
 
     @functools.cached_property
     def fingerprint(self) -> str:
@@ -119,7 +124,8 @@ class Roster:
 
     @property
     def can_fail(self) -> bool:
-        return any(isinstance(player, Robot) and player._is_guarded for player in self.players)
+        robots = (player for player in self.players if isinstance(player, Robot))
+        return any(robot._is_guarded or robot._has_hooks for robot in robots)
 
     def watching(
         self, kernel: Callable[..., Any], stop: Callable[[], object] = lambda: None
@@ -159,3 +165,12 @@ class Roster:
     def __getstate__(self) -> dict[str, Any]:
         # The addresses in `lineup` hold in this process only.
         return {name: value for name, value in vars(self).items() if name != "lineup"}
+
+
+def _program_of(robot: Robot) -> tuple[int, ...]:
+    return robot._address, robot._setting, 0, *_words_of(robot._first_memory)
+
+
+def _words_of(memory: bytes) -> tuple[int, int]:
+    words = np.frombuffer(memory, np.int32)
+    return words.ctypes.data, len(words)

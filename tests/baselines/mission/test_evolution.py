@@ -103,8 +103,8 @@ def test_a_mutation_keeps_a_prefix_and_ends_beside_the_old_gene_by_legal_actions
         genes = np.zeros((3, 20), rules.VEHICLE)
         genes[0, :3] = old
         population = evolution_loop.Population(genes, np.array([3]), None)
-        always = evolution_loop.Mutation(1.0, False, 0.0)
-        if evolution_loop._mutate(env.worlds._tables, population, 0, always, 1.0, stream):
+        task = evolution_loop.Task(env.worlds._tables, None, None, None, [stream])
+        if evolution_loop.to_a_neighbour(task, population, 0, 0.0, 1.0):
             path = genes[0, : population.lengths[0]]
             end = reference.replay(world, path["last_action"][1:].tolist())
             assert (end.outcome, end.time, end.fuel) == ("running", path[-1].time, path[-1].fuel)

@@ -9,7 +9,7 @@ from hypothesis import given, strategies as st
 import baselines
 from baselines import Genome
 from baselines.evaluation.matchups import Matchups
-from baselines.tanks.breeding import random_genes
+from baselines.tanks.breeding.genomes import random_genes
 from baselines.tanks.evaluator import play_genome
 from baselines.tanks.gallery import GALLERY
 from baselines.tanks.genome import genome_of, number_of

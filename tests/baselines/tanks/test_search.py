@@ -10,8 +10,8 @@ import pytest
 import baselines
 from baselines import GeneticSettings, Genome, Profile
 from baselines.evaluation.matchups import Matchups
-from baselines.tanks import breeding
 from baselines.tanks.archive import Specimen, cell_of, fittest_by_cell
+from baselines.tanks.breeding import genomes as breeding
 from baselines.tanks.confirmation import discoveries
 from baselines.tanks.evaluator import Evaluator
 from baselines.tanks.search import Search, run_generations

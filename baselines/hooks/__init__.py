@@ -1,0 +1,1 @@
+"""Users' functions inside the algorithms: how they are loaded, told apart, compiled and blamed."""

@@ -1,0 +1,54 @@
+"""Tells one hook from another, by its code and by the values and helpers that it reads.
+
+The compiler's digest would also change when the hook moves down a line, or a library is upgraded.
+"""
+
+import hashlib
+import sys
+from types import CodeType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+from gym_gridwar.compiled.ingredients import Description, is_library, package_of
+from gym_gridwar.compiled.snapshot import is_ours
+
+
+def lasting_digest(hook: Any) -> str:
+    home, digest = (
+        package_of(getattr(hook, "func", hook)) if hasattr(hook, "__module__") else "",
+        hashlib.sha256(),
+    )
+    queue = [lambda: hook]  # So that any callable is described as a value is.
+    for function in queue:
+        own = _Lasting(function, home)
+        queue += [each for each in dict.fromkeys(own.used) if each not in queue]
+        digest.update(f"{own.text}{[*map(queue.index, own.used)]}".encode(errors="replace"))
+    return digest.hexdigest()[:12]
+
+
+class _Lasting(Description):
+    def __init__(self, function: Any, home: str) -> None:
+        self._home, self._seen = home, dict[int, Any]()
+        super().__init__(function)
+
+    def _is_installed(self, thing: Any) -> bool:
+        """Such code counts by its name alone, unless it is of the hook's own package."""
+        file = str(getattr(sys.modules.get(package_of(thing)), "__file__", ""))
+        is_elsewhere = "-packages" in file and package_of(thing) != self._home
+        return is_elsewhere or is_ours(thing) or is_library(thing)
+
+    def _of(self, value: Any) -> str:
+        if isinstance(value, CodeType):
+            return self._of((value.co_code, value.co_names, value.co_consts))
+        if isinstance(value, ModuleType | FunctionType | type):
+            if self._is_installed(value):
+                return str(value.__name__)
+            return super()._of(value) + self._of(getattr(value, "__kwdefaults__", None))
+        if isinstance(value, MethodType):
+            return self._of((value.__func__, value.__self__))
+        is_users_object = hasattr(value, "__dict__") and not self._is_installed(type(value))
+        if is_users_object or isinstance(value, list | dict):  # These can hold themselves.
+            if id(value) in self._seen:
+                return "again"
+            self._seen[id(value)] = value
+        parts = self._of((type(value), vars(value))) if is_users_object else ""
+        return parts + super()._of(value)

@@ -1,0 +1,1 @@
+"""Genetic programming: tanks that are expression trees, from their sensors to their controls."""

@@ -1,0 +1,23 @@
+"""What a program may read, compute and drive. Files hold these names, so none ever changes."""
+
+# `decide` in pilot.py writes them in this order.
+SENSORS = (
+    *("distance", "foe_circling", "foe_retreating", "foe_energy", "shot_power", "shot_age"),
+    *("circling", "retreating", "way", "energy", "gun_heat"),
+    *("room_clockwise", "room_anticlockwise", "room_behind"),
+    *("wounded", "bumped", "scored", "clock", "random", "memory"),
+)
+CONTROLS = ("circle", "retreat", "aim", "power", "remember")
+ARITIES = {
+    **dict.fromkeys(("+", "-", "*", "/", "min", "max"), 2),
+    **dict.fromkeys(("negative", "abs", "sign", "wave"), 1),
+    "if": 3,
+}
+CALLS = ("min", "max", "abs", "sign", "wave")  # The others are written as operators.
+
+MAX_NODES = 500  # In all of a program's trees together.
+MAX_DEPTH = 50
+MAX_CONSTANT = 1e6
+
+Node = str | float  # A function, a sensor or a constant.
+Tree = tuple[Node, ...]  # Each function comes before its arguments.

@@ -1,0 +1,1 @@
+"""How genomes and programs play, through an env and inside the engine."""
