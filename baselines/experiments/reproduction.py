@@ -33,7 +33,7 @@ def reproduce(
     """Run a paper's experiments, and return the report.
 
     Args:
-        paper: "mission", "tanks" or "online".
+        paper: "mission", "tanks" or "online"; or our own comparisons, "planners" and "sparring".
         out: The folder for the report and the journal. A run in it resumes.
         seed: The first seed.
         seeds: How many.
@@ -42,8 +42,10 @@ def reproduce(
         **options: "mission" takes `plots` (True). "online" takes `world` ("paper"). "tanks" takes
             `opponents` (the rows of Table 4), `generations` (150), `fresh_rounds` (500) and as
             `robot` a jar, which the discoveries against `veteran` then meet in real Robocode.
+            "planners" takes `worlds` (both "paper" and "tight"), the most `generations` (500) and
+            `plots`. "sparring" takes `population` (50), `generations` (30) and `members` (200).
     """
-    paper = one_of("paper", paper, ("mission", "tanks", "online"))
+    paper = one_of("paper", paper, ("mission", "tanks", "online", "planners", "sparring"))
     first = whole_number("seed", seed, 0)
     all_seeds = list(range(first, first + whole_number("seeds", seeds, 1, 1_000_000)))
     run = resolve_name(f"baselines.experiments.{paper}:reproduce_{paper}")

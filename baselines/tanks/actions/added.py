@@ -202,7 +202,8 @@ def _choose_target(call: Piece) -> Piece:
             if seen[tracking.row_at(row)]:
                 mind.chosen = row
                 tracking.sight_chosen(mind, seen)
-                if (score := call(choice - _TARGETS, mind, seen, ())) > highest:
+                score = call(choice - _TARGETS, mind, seen, ())
+                if score > highest:
                     best, highest = row, score
         mind.chosen = best
         tracking.sight_chosen(mind, seen)

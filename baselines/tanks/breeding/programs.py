@@ -115,8 +115,7 @@ class ProgramOperators:
         with _chance_from(generator) as chance:
             for first in range(pairs):
                 if chance.random() < self._settings.crossover_rate:
-                    trees = zip(parents[first]._trees, parents[first + pairs]._trees, strict=True)
-                    crossed = zip(*(_crossed(*each, chance) for each in trees), strict=True)
+                    crossed = _crossed(parents[first], parents[first + pairs], chance)
                     for at, own in zip((first, first + pairs), crossed, strict=True):
                         children[at] = self._within_limits(own, parents[at])
         return children
@@ -152,22 +151,31 @@ class ProgramOperators:
         return Program(text_of(trees))  # By way of its text, as it would come from a checkpoint.
 
 
-def _crossed(mother: Tree, father: Tree, chance: random.Random) -> tuple[Tree, Tree]:
-    """Two trees for one control stay, change places, or exchange a subtree."""
-    if (way := chance.randrange(3)) < 2:
-        return (father, mother) if way else (mother, father)
-    one, other = gp.cxOnePointLeafBiased(_deap(mother), _deap(father), _LEAF_SHARE)
-    return _plain(one, chance), _plain(other, chance)
+def _crossed(mother: Program, father: Program, chance: random.Random) -> list[Sequence[Tree]]:
+    """Each control's trees stay or change places. Half of the time, two also swap a subtree."""
+    pairs = [chance.sample(each, 2) for each in zip(mother._trees, father._trees, strict=True)]
+    if chance.random() < 1 / 2:
+        pair = chance.choice(pairs)
+        crossed = gp.cxOnePointLeafBiased(*map(_deap, pair), _LEAF_SHARE)
+        pair[:] = [_plain(tree, chance) for tree in crossed]
+    return [*zip(*pairs, strict=True)]
 
 
 def _mutated(tree: Tree, chance: random.Random) -> Tree:
-    constants = [at for at, node in enumerate(tree) if isinstance(node, float)]
-    if constants and chance.random() < 1 / 3:
+    """Most of DEAP's mutations ruin a tank, so two in three are small steps."""
+    constants, way = (
+        [at for at, node in enumerate(tree) if isinstance(node, float)],
+        chance.random(),
+    )
+    if constants and way < 1 / 3:
         at = chance.choice(constants)
         nudged = chance.gauss(value := float(tree[at]), 0.1 + 0.2 * abs(value))
         return *tree[:at], round(min(max(nudged, -MAX_CONSTANT), MAX_CONSTANT), 2), *tree[at + 1 :]
-    own = _deap(tree)
-    (mutant,) = chance.choice(_MUTATIONS if len(tree) > 1 else _MUTATIONS[::2])(own)
+    if way < 2 / 3:  # A weighted term is added to the root, or to any subtree.
+        part = _deap(tree).searchSubtree(chance.randrange(len(tree)) * chance.randrange(2))
+        term = "*", round(chance.gauss(0, 0.5), 2), *_plain(gp.genGrow(_SET, 0, 1), chance)
+        return *tree[: part.start], "+", *tree[part], *term, *tree[part.stop :]
+    (mutant,) = chance.choice(_MUTATIONS if len(tree) > 1 else _MUTATIONS[::2])(_deap(tree))
     return _plain(mutant, chance)
 
 

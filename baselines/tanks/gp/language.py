@@ -2,10 +2,18 @@
 
 # `decide` in pilot.py writes them in this order.
 SENSORS = (
-    *("distance", "foe_circling", "foe_retreating", "foe_energy", "shot_power", "shot_age"),
+    *(
+        "distance",
+        "foe_circling",
+        "foe_retreating",
+        "foe_room",
+        "foe_energy",
+        "shot_power",
+        "shot_age",
+    ),
     *("circling", "retreating", "way", "energy", "gun_heat"),
     *("room_clockwise", "room_anticlockwise", "room_behind"),
-    *("wounded", "bumped", "scored", "clock", "random", "memory"),
+    *("wounded", "wounds", "bumped", "clock", "random", "memory"),
 )
 CONTROLS = ("circle", "retreat", "aim", "power", "remember")
 ARITIES = {

@@ -33,6 +33,7 @@ class Pilot(Protocol):
     way: Float64
     memory: Float64
     ticks: Int32
+    wounds: Int32
     has_aimed: Flag  # Whether the gun has reached the last tick's aim.
 
 
@@ -44,13 +45,14 @@ def wake(pilot: Pilot, seed: int, width: float, height: float) -> None:
     """Begin a round."""
     pilot.stream.counter = unsigned(seed)  # type: ignore[assignment]
     pilot.width, pilot.height, pilot.way, pilot.memory = width, height, 1.0, 0.0
-    pilot.ticks, pilot.has_aimed = 0, False
+    pilot.ticks, pilot.wounds, pilot.has_aimed = 0, 0, False
 
 
 @inline
 def decide(pilot: Pilot, seen: Array, action: Array) -> None:
     """Write the continuous action for an observation. With no foe, it stands and searches."""
     pilot.ticks += 1
+    pilot.wounds += seen[at.HIT_BY_BULLET] != 0
     if not seen[at.SCAN_AGE]:
         action[0] = action[1] = action[2] = action[4] = 0.0
         action[3], pilot.has_aimed = 1.0, False
@@ -72,10 +74,14 @@ def decide(pilot: Pilot, seen: Array, action: Array) -> None:
 def _sense(pilot: Pilot, seen: Array, x: float, y: float, east: float, north: float) -> None:
     """`east` and `north` point at the foe, so the clockwise way round it is (-north, east)."""
     pace, (right, ahead) = reading(seen, at.VELOCITY), pair(seen, at.TARGET_BEARING)
-    shot, since = pair(seen, at.ENERGY_DROP)
+    (shot, since), (across, away) = pair(seen, at.ENERGY_DROP), pair(seen, at.TARGET_MOTION)
+    gap, side = (
+        reading(seen, at.TARGET_DISTANCE) * constants.RADAR_RANGE,
+        math.copysign(1.0, across),
+    )
     values = (
-        reading(seen, at.TARGET_DISTANCE) * (constants.RADAR_RANGE / 400),
-        *pair(seen, at.TARGET_MOTION),
+        gap * (1 / 400),
+        *(across, away, _room(pilot, x + gap * east, y + gap * north, side * north, -side * east)),
         reading(seen, at.TARGET_ENERGY) * (sensors.FULL_ENERGY / 100),
         *(shot * MAX_POWER, since * (sensors.DROP_MEMORY / 16)),
         *(pace * right, -pace * ahead, pilot.way),
@@ -83,8 +89,7 @@ def _sense(pilot: Pilot, seen: Array, x: float, y: float, east: float, north: fl
         reading(seen, at.GUN_HEAT) * constants.START_HEAT,
         *(_room(pilot, x, y, -north, east), _room(pilot, x, y, north, -east)),
         _room(pilot, x, y, -east, -north),
-        *(reading(seen, at.HIT_BY_BULLET), reading(seen, at.HIT_ROBOT)),
-        reading(seen, at.OWN_BULLETS),
+        *(reading(seen, at.HIT_BY_BULLET), pilot.wounds * 0.2, reading(seen, at.HIT_ROBOT)),
         *(pilot.ticks * 0.01, 2 * uniform(pilot.stream) - 1, pilot.memory),
     )
     for slot in range(len(values)):

@@ -10,6 +10,8 @@ SIZES = (15, 30, 50)
 SCENARIOS = 4
 CASES = 5
 HARD_STEMS = [f"hard-{number}" for number in range(1, len(DESIGNS) + 1)]
+TIGHT_STEMS = [f"tight-{seed + 1}" for seed in range(SCENARIOS)]
+_TIGHT = Difficulty(enemies=3, damage=3, budget=0.7)
 
 # A wheel has the folder inside the package; a checkout has it beside the package.
 _PACKAGE = Path(__file__).parents[2]
@@ -27,10 +29,18 @@ def files() -> dict[str, str]:
         for size in SIZES
         for seed, stem in enumerate(stems(size))
     }
-    return paper | {
-        f"{stem}.toml": worlds_text([design()], comment)
-        for stem, (design, comment) in zip(HARD_STEMS, DESIGNS.items(), strict=True)
+    tight = {
+        f"{stem}.toml": generated_text(SIZES[-1], seed, CASES, _TIGHT)
+        for seed, stem in enumerate(TIGHT_STEMS)
     }
+    return (
+        paper
+        | tight
+        | {
+            f"{stem}.toml": worlds_text([design()], comment)
+            for stem, (design, comment) in zip(HARD_STEMS, DESIGNS.items(), strict=True)
+        }
+    )
 
 
 def generated_text(size: int, seed: int, cases: int, difficulty: Difficulty) -> str:

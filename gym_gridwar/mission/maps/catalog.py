@@ -25,6 +25,7 @@ _SETS = {
     "paper": [stem for size in benchmark.SIZES for stem in benchmark.stems(size)],
     **{f"m{size}": benchmark.stems(size) for size in benchmark.SIZES},
     "hard": benchmark.HARD_STEMS,
+    "tight": benchmark.TIGHT_STEMS,
 }
 _STEMS = list(dict.fromkeys(stem for stems in _SETS.values() for stem in stems))
 _OUR_FORMAT = re.compile(r"""^[ \t"']*format[ \t"']*=""", re.IGNORECASE | re.MULTILINE)
@@ -36,8 +37,8 @@ def load_worlds(world: WorldSpec = "paper", case: str | None = None) -> WorldSet
 
     Args:
         world: A world ("m30-4e"), a scenario ("m30-4"), a set ("paper", "m15", "m30", "m50",
-            "hard", "train", "test"), a generated map ("g20-7"), a `.toml` file, a Moving AI `.scen`
-            or `.map` file, a folder, a `World`, or a list of those.
+            "hard", "tight", "train", "test"), a generated map ("g20-7"), a `.toml` file, a Moving
+            AI `.scen` or `.map` file, a folder, a `World`, or a list of those.
         case: Only this case of each scenario.
     """
     if isinstance(world, WorldSet) and case is None:
