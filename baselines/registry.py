@@ -1,16 +1,13 @@
 """The ids and the names of policies that this package adds. None is imported before it is used."""
 
 import sys
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec
 
-from baselines.tanks.gallery import GALLERY
-from baselines.tanks.genome import is_meant_as_genome
-from baselines.tanks.gp.program import SUFFIX, Program, is_meant_as_program
+from baselines.tanks.gallery import NAMES, tank_of
 from gym_gridwar._util.checks import one_of
 from gym_gridwar.policies import registry
 from gym_gridwar.policies.objects import ObjectPolicy
@@ -30,7 +27,7 @@ _MISSION = {
     "trained": "baselines.learned.policy:Trained",
     "ppo-sensors": "baselines.learned.agents:Sensors",
 }
-_TANKS = {name: f"baselines.tanks.gallery:{name}" for name in GALLERY} | {
+_TANKS = {name: f"baselines.tanks.gallery:{name}" for name in NAMES} | {
     "trained": _MISSION["trained"],
     "ppo-duel": "baselines.learned.agents:Duel",
 }
@@ -93,20 +90,10 @@ def _from_file_or_genome(name: str) -> object:
     suffix = name.lower()[-4:]
     if suffix == ".jar":
         raise ValueError(f"{name}: a robot's jar plays only as a tank, with the engine robocode")
-    if is_meant_as_program(name):
-        from baselines.tanks.playing.program_tank import ProgramTank
-
-        if name.lower().endswith(SUFFIX):
-            return ProgramTank(Program.load(name), Path(name).stem)
-        return ProgramTank(Program(name))
     if suffix == ".npz":
         return make("baselines.learned.policy:Trained", weights=name)
     if suffix == ".zip":
         from baselines.learned.from_sb3 import load_policy
 
         return load_policy(name)
-    return (
-        make("baselines.tanks.genome_tank:GenomeTank", genome=name)
-        if is_meant_as_genome(name)
-        else None
-    )
+    return tank_of(name)

@@ -12,6 +12,7 @@ import typer
 
 from baselines.bench import (
     envs,
+    hooks,
     learning,
     multi_agent,
     planners,
@@ -49,6 +50,10 @@ def _multi_agent(report: Report, seconds: float) -> None:
 
 def _learning(report: Report, seconds: float) -> None:
     _rates(report, "learning", learning.CASES, seconds, title="Playing and learning, on one core")
+
+
+def _hooks(report: Report, seconds: float) -> None:
+    _rates(report, "hooks", hooks.CASES, seconds, "each second", "Programs and hooks")
 
 
 def _starting(report: Report, seconds: float) -> None:
@@ -138,7 +143,7 @@ _PARTS = {
     "studies": lambda report, seconds: _rates(report, "studies", studies.CASES, seconds),
     "scaling": lambda report, seconds: _rates(report, "scaling", scaling.CASES, seconds),
     **{"multi-agent": _multi_agent, "battles": _battles, "evolution": _evolution},
-    **{"planners": _planners, "starting": _starting},
+    **{"hooks": _hooks, "planners": _planners, "starting": _starting},
 }
 
 

@@ -10,8 +10,8 @@ import baselines
 from baselines.cli import options
 from baselines.cli.evolve import FIGURES, figures_of
 from baselines.cli.output import aside, print_table
-from baselines.tanks.gallery import GALLERY
-from baselines.tanks.genome import Genome, is_meant_as_genome
+from baselines.tanks.gallery import evolved
+from gym_gridwar._util.checks import printable
 from gym_gridwar.tanks.opponents import is_sparring
 
 
@@ -45,8 +45,8 @@ def profile(
         print(json.dumps(rows))
         return
     for tank in tanks:
-        if is_meant_as_genome(code := GALLERY.get(tank.lower(), tank)):
-            print(f"{tank.strip()}\n{Genome(code).describe()}\n")
+        if found := evolved(tank):
+            print(f"{printable(tank.strip())}\n{found.describe()}\n")
         elif is_sparring(tank) and isinstance(member := baselines.make(tank), Sparring):
             print(f"{member.name}\n{textwrap.fill(member.describe(), 100)}\n")
     print_table(

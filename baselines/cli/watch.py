@@ -9,8 +9,7 @@ import typer
 
 from baselines.cli import options
 from baselines.cli.showing import show
-from baselines.tanks.gallery import GALLERY
-from baselines.tanks.genome import is_meant_as_genome
+from baselines.tanks.gallery import evolved
 from gym_gridwar import mission
 from gym_gridwar._util.checks import printable, real_number, whole_number
 from gym_gridwar.tanks.opponents import OPPONENTS, is_sparring
@@ -52,11 +51,7 @@ def watch(
             raise ValueError("--world, --case, --static and --set are for one mission policy")
         _watch_tanks(players, options.field_size(field), cooling, seed, out, terminal, fps or 30)
         return
-    if (
-        players[0].lower() in (*OPPONENTS, *GALLERY)
-        or is_meant_as_genome(players[0])
-        or is_sparring(players[0])
-    ):
+    if players[0].lower() in OPPONENTS or evolved(players[0]) or is_sparring(players[0]):
         raise ValueError(
             f"{players[0]} is a tank; name its opponent too, as in: {players[0]} walls"
         )

@@ -3,6 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable, Collection, Sequence
+from types import FunctionType
 from typing import Any, NamedTuple, NoReturn
 
 import cloudpickle
@@ -55,7 +56,14 @@ class CompiledHook(Hook):
     @functools.cached_property
     def _settled(self) -> _Settled:
         """At its first use, by when its module has defined all that it reads."""
-        (copy,) = Snapshot([self.function]).copies
+        own = self.function
+        root = FunctionType(
+            own.__code__, own.__globals__, own.__name__, own.__defaults__, own.__closure__
+        )
+        root.__module__ = (
+            "hook"  # A snapshot would not copy, nor guard, one of ours or a library's.
+        )
+        (copy,) = Snapshot([root]).copies
         return _Settled(copy, super().identity, digest_of(copy))
 
     @property

@@ -1,5 +1,6 @@
 """The actions that a user adds to the paper's."""
 
+import itertools
 from typing import Any
 
 from baselines.hooks.hook import loaded
@@ -54,6 +55,11 @@ class BasicActions:
     def genome(self, source: Any) -> Genome:
         """From a text or a vector, with the added values too. It carries these actions with it."""
         return genome_in(self, source) if isinstance(source, str) else genome_at(self, source)
+
+    def _compile(self) -> None:
+        """Now, so that a mistake shows before a run has made its folder or started its workers."""
+        for hook in itertools.chain(*self._hooks):
+            hook.piece()
 
     def _identity(self) -> list[str]:
         return [f"{hook.role} {hook.identity}" for own in self._hooks for hook in own]

@@ -4,6 +4,7 @@ from collections import defaultdict
 from concurrent.futures import Executor
 from contextlib import closing
 from functools import partial
+from pathlib import PurePath
 from typing import Any
 
 from baselines.evaluation.matchups import Matchups
@@ -12,8 +13,9 @@ from baselines.runner.jobs import run_jobs
 from baselines.tanks.archive import Individual
 from baselines.tanks.basic_actions import actions_in
 from baselines.tanks.evaluator import play_genome
-from baselines.tanks.genome import Genome, genome_at, genome_in
-from baselines.tanks.gp.program import Program, is_meant_as_program
+from baselines.tanks.gallery import evolved
+from baselines.tanks.genome import Genome, genome_at, genome_in, is_meant_as_genome
+from baselines.tanks.gp.program import Program
 from gym_gridwar._util.checks import as_list, plain, shown, whole_number
 
 
@@ -49,7 +51,7 @@ def profile_batch(
     """
     seed, rounds = whole_number("seed", seed, 0), whole_number("rounds", rounds, 1)
     battles, actions = whole_number("battles", battles, 1), actions_in(actions)
-    program = None if template is None else _program(template)
+    program = None if template is None else _template(template)
     if (items := as_list(candidates)) is None:
         raise ValueError(f"candidates: found {shown(candidates)}; use a list or an array")
     tanks = []
@@ -71,12 +73,14 @@ def profile_batch(
 
 
 def _individual(item: Any, template: Program | None, actions: Any) -> Individual:
-    if not isinstance(item, str):
+    if not isinstance(item := str(item) if isinstance(item, PurePath) else item, str):
         return genome_at(actions, item) if template is None else template.with_constants(item)
-    if is_meant_as_program(item):
-        return _program(item)
-    return item if isinstance(item, Genome) else genome_in(actions, item)
+    if isinstance(item, Genome) or not is_meant_as_genome(item):
+        return evolved(item) or Genome(item)
+    return genome_in(actions, item)
 
 
-def _program(spec: Any) -> Program:
-    return Program(spec) if isinstance(spec, str) and "\n" in spec else Program.load(spec)
+def _template(spec: Any) -> Program:
+    if not isinstance(found := evolved(str(spec)), Program):
+        raise ValueError(f"template: found {shown(spec)}; use a program, or its .gp file")
+    return found

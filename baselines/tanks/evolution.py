@@ -97,6 +97,8 @@ def evolve(
 
 def matchups_for(method: str, settings: SearchSettings, *where: Any, **engine: Any) -> Matchups:
     tank = Operators(method, settings).example()
+    if settings.actions:
+        settings.actions._compile()
     return Matchups(*where, tank=tank, rounds=settings.rounds, **engine)  # type: ignore[misc]
 
 

@@ -3,11 +3,14 @@ import json
 from pathlib import Path
 
 import gymnasium as gym
+import numpy as np
 import pytest
 
 import baselines
-from baselines.bench import envs, learning, multi_agent, starting, timing
+from baselines.bench import envs, hooks, learning, multi_agent, starting, timing
 from baselines.robocode.engine import find_jdk
+from baselines.tanks.gp.interpreter import MACHINE
+from baselines.tanks.gp.language import ARITIES
 from gym_gridwar.hunt import HuntEnv
 
 PARTS = "envs", "training", "scaling", "multi-agent", "battles", "evolution", "planners"
@@ -39,6 +42,15 @@ def test_bench_reports_rates_with_ratios_to_peers(gridwar):
     assert [*rows["Duel-v0 vector, 1,024 envs, sparring"]["ratios"]] == [
         "Duel-v0 vector, 1,024 envs"
     ]
+
+
+def test_bench_sets_programs_and_hooks_beside_what_they_replace(gridwar):
+    rows = json.loads(gridwar("bench", "hooks", "--seconds", 0, "--json").out)["hooks"]
+    assert [len(row["ratios"]) for row in rows] == [0, 1, 1, 0, 1, 0, 1, 0, 1]
+    program = baselines.Program(hooks.hundred_nodes())
+    tree = program._trees[-1]
+    machine = np.frombuffer(program._loadout().first_memory, MACHINE)
+    assert len(tree) == 100 and machine["length"] > sum(node in ARITIES for node in tree)
 
 
 def test_a_rate_is_steps_over_time_without_the_burst_that_warms_up():

@@ -1,7 +1,5 @@
 """A tank as expression trees, and its file."""
 
-import re
-import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -28,7 +26,7 @@ class Program(str):
             return text
         if not isinstance(text := plain(text), str):
             raise ValueError(f"program: found {shown(text)}; use its text")
-        return _program_of(trees_in("program", textwrap.dedent(text)))
+        return _program_of(trees_in("program", text))
 
     @classmethod
     def load(cls, path: PathLike) -> "Program":
@@ -73,9 +71,12 @@ class Program(str):
 
 
 def is_meant_as_program(name: str) -> bool:
-    return name.lower().endswith(SUFFIX) or bool(
-        re.search(r"^\s*format *=.*\n", name, re.MULTILINE)
-    )
+    return is_text(name) or name.lower().endswith(SUFFIX)
+
+
+def is_text(name: str) -> bool:
+    """A program has several lines, and no other name has."""
+    return "\n" in name.strip()
 
 
 def _program_of(trees: Sequence[Tree]) -> Program:

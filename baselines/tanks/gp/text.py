@@ -1,6 +1,7 @@
 """A program's text, which has Python's syntax. It is parsed, and never run as Python."""
 
 import ast
+import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
 from typing import NoReturn
@@ -58,7 +59,7 @@ def trees_in(source: str, text: str) -> tuple[Tree, ...]:
 def _assignments(source: str, text: str) -> dict[str, ast.expr]:
     try:
         with warnings.catch_warnings(action="ignore"):
-            statements = ast.parse(text).body
+            statements = ast.parse(textwrap.dedent(text)).body
     except SyntaxError as error:
         place = f", line {error.lineno}, column {error.offset or 1}" * bool(error.lineno)
         raise ValueError(f"{source}{place}: {printable(error.msg)}") from None

@@ -64,3 +64,14 @@ def test_reproduce_tanks_sets_our_figures_beside_the_papers(gridwar):
     direct = baselines.evolve("corners", settings=settings, fresh_rounds=10)
     assert report["table_4"]["corners"]["best"] == [direct.best]
     assert [row["genome"] for row in report["codes"]][:2] == ["000310", "001003"]
+
+
+def test_gp_prints_a_program_and_saves_a_file_that_names_a_policy(gridwar, tmp_path):
+    out = gridwar("evolve", "fire", "--method", "gp", *SMALL, "--out", "run").out
+    program = baselines.Program.load("run/best.gp")
+    assert program.describe() in out and (tmp_path / "run" / "archive.png").exists()
+    again = gridwar("evolve", "fire", "--method", "gp", *SMALL, "--out", "run", "--json")
+    assert json.loads(again.out)["best"] == program
+    assert program.describe() in gridwar("profile", "run/best.gp", "--rounds", 1).out
+    assert gridwar("battle", "run/best.gp", "gp-best", "--battles", 1, "--rounds", 1).code == 0
+    assert "name its opponent" in gridwar("watch", "run/best.gp").err

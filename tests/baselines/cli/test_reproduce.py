@@ -1,6 +1,7 @@
 import json
 from dataclasses import replace
 
+import gymnasium as gym
 import pytest
 from PIL import Image
 from support.worlds import drawn, mission_on, sentry
@@ -68,3 +69,29 @@ def test_an_unsolvable_world_has_an_empty_front(gridwar, tmp_path):
     save_worlds(tmp_path / "moat.toml", [drawn("S~X")])
     run = gridwar("pareto", "ep", "--world", tmp_path / "moat.toml", "--out", tmp_path / "p.svg")
     assert (run.code, "unsolvable" in run.out) == (0, True)
+
+
+def test_reproduce_planners_counts_evaluations_and_agrees_with_evaluate(gridwar, tmp_path):
+    command = "reproduce", "planners", "--world", "tight", "--generations", 2, "--seeds", 1
+    assert "solved of 20" in gridwar(*command, "--out", tmp_path).out
+    curves = json.loads((tmp_path / "planners-report.json").read_text())["curves"]["tight"]
+    env = gym.make("GridWar/Mission-v0", world="tight")
+    for name, (first, second) in curves.items():
+        assert first["evaluations"] == 1 < second["evaluations"] <= 1 + 80
+        direct = baselines.evaluate(baselines.make(name, generations=2), env).summary()
+        assert second["solved"]["mean"] == direct.solved.mean
+        assert second["regret"]["mean"] == pytest.approx(direct.regret.mean)
+    assert (tmp_path / "planners.png").exists()
+
+
+def test_reproduce_sparring_scores_each_method_on_the_test_split(gridwar, tmp_path):
+    sizes = "--population", 2, "--generations", 1, "--members", 1, "--seeds", 1, "--out", tmp_path
+    assert "16 battles each" in gridwar("reproduce", "sparring", *sizes).out
+    methods = json.loads((tmp_path / "sparring-report.json").read_text())["methods"]
+    assert [*methods] == ["ga", "map-elites", "gp", "random genomes", "random programs"]
+    for own in methods.values():
+        played = baselines.battle(
+            [*own["best"], "sparring-1000000"], battles=1, rounds=35, seed=10**6
+        )
+        assert own["aps"]["mean"] == pytest.approx(100 * played.score_share[0].mean)
+    assert methods["gp"]["lead"]["mean"] == 0  # With one generation it is its own control.
