@@ -7,6 +7,7 @@ from baselines.hooks.hook import Hook
 from baselines.tanks.basic_actions import actions_in
 from baselines.tanks.gp.language import CONTROLS, MAX_NODES
 from gym_gridwar._util.checks import as_list, made_from, real_number, whole_number
+from gym_gridwar._util.docstrings import with_options_of
 
 HOOKS = ("fitness", "selection", "crossover", "mutation")
 
@@ -20,9 +21,9 @@ class GeneticSettings:
         generations: How many.
         selection_rate: The fittest share of a generation, which alone breeds.
         crossover_rate: For each pair of parents.
-        mutation_rate: For each gene.
+        mutation_rate: For each gene, or each tree of a program.
         elites: The fittest, which go on unchanged.
-        battles: Of one round, against each opponent, for each fitness.
+        battles: Against each opponent, for each fitness.
     """
 
     population: int = 25
@@ -46,9 +47,10 @@ class GeneticSettings:
         )
 
 
+@with_options_of(GeneticSettings)
 @dataclass(frozen=True)
 class SearchSettings(GeneticSettings):
-    """Takes all that `GeneticSettings` does, and these. See docs/hooks.md.
+    """Those of `GeneticSettings`, and ours. See docs/hooks.md.
 
     A hook is a function or a "module:attribute". The operators work on a genome's 30 genes, or with
     the method "gp" on a `Program`, and draw all chance from `generator`.

@@ -15,7 +15,7 @@ def identities(worlds):
 
 def test_the_bundled_files_are_what_the_generator_writes():
     files = benchmark.files()
-    assert len(files) == 12 + 10
+    assert len(files) == 12 + 4 + 10
     for name, text in files.items():
         assert (benchmark.FOLDER / name).read_bytes() == text.encode()
 
