@@ -60,9 +60,8 @@ class CompiledHook(Hook):
         root = FunctionType(
             own.__code__, own.__globals__, own.__name__, own.__defaults__, own.__closure__
         )
-        root.__module__ = (
-            "hook"  # A snapshot would not copy, nor guard, one of ours or a library's.
-        )
+        # A snapshot would neither copy nor guard a function of ours, or of a library.
+        root.__module__ = "hook"
         (copy,) = Snapshot([root]).copies
         return _Settled(copy, super().identity, digest_of(copy))
 

@@ -3,20 +3,20 @@
 The compiler's digest would also change when the hook moves down a line, or a library is upgraded.
 """
 
+import dis
 import hashlib
 import sys
+from collections.abc import Mapping
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from gym_gridwar.compiled.ingredients import Description, is_library, package_of
+from gym_gridwar.compiled.ingredients import Description, codes_in, is_library, package_of
 from gym_gridwar.compiled.snapshot import is_ours
 
 
 def lasting_digest(hook: Any) -> str:
-    home, digest = (
-        package_of(getattr(hook, "func", hook)) if hasattr(hook, "__module__") else "",
-        hashlib.sha256(),
-    )
+    inner = getattr(hook, "func", hook)
+    home, digest = package_of(inner) if hasattr(inner, "__module__") else "", hashlib.sha256()
     queue = [lambda: hook]  # So that any callable is described as a value is.
     for function in queue:
         own = _Lasting(function, home)
@@ -28,7 +28,17 @@ def lasting_digest(hook: Any) -> str:
 class _Lasting(Description):
     def __init__(self, function: Any, home: str) -> None:
         self._home, self._seen = home, dict[int, Any]()
+        self._function = function
         super().__init__(function)
+
+    def _named_in(self, namespace: Mapping[str, Any]) -> list[tuple[str, Any]]:
+        """Not a global that only shares its name with an attribute, as `rounds` well may."""
+        named = super()._named_in(namespace)
+        if namespace is not getattr(self._function, "__globals__", None):
+            return named
+        codes = map(dis.get_instructions, codes_in(self._function.__code__))
+        read = {each.argval for code in codes for each in code if each.opname == "LOAD_GLOBAL"}
+        return [(name, value) for name, value in named if name in read]
 
     def _is_installed(self, thing: Any) -> bool:
         """Such code counts by its name alone, unless it is of the hook's own package."""

@@ -66,9 +66,8 @@ class Hook:
             numbers = np.array(math.nan)
         if numbers.shape != limits.shape:
             raise self.error(f"it returned {shown(value)}; return {what}")
-        for place in np.argwhere(
-            ~((numbers >= 0) & (numbers < limits) & (numbers == numbers.round()))
-        ):
+        fits = (numbers >= 0) & (numbers < limits) & (numbers == numbers.round())
+        for place in np.argwhere(~fits):
             at = tuple(place)
             found = "NaN" if np.isnan(numbers[at]) else f"{numbers[at]:g}"
             use = f"use a whole number from 0 to {limits[at] - 1}"

@@ -58,14 +58,11 @@ class _Entrant:
     """What DEAP's tournament needs."""
 
     def __init__(self, index: int, specimen: Any) -> None:
-        self.index, self.fitness, self._nodes = (
-            index,
-            specimen.profile.fitness,
-            specimen.genome.nodes,
-        )
+        self.index, self.fitness = index, specimen.profile.fitness
+        self._nodes: int = specimen.genome.nodes
 
     def __len__(self) -> int:
-        return int(self._nodes)
+        return self._nodes
 
 
 class ProgramOperators:
@@ -121,18 +118,12 @@ class ProgramOperators:
         return children
 
     def mutate(self, children: Sequence[Any], generator: np.random.Generator) -> Sequence[Any]:
-        rate = self._settings.mutation_rate
+        rate, mutants = self._settings.mutation_rate, []
         with _chance_from(generator) as chance:
-            return [
-                self._within_limits(
-                    [
-                        _mutated(tree, chance) if chance.random() < rate else tree
-                        for tree in child._trees
-                    ],
-                    child,
-                )
-                for child in children
-            ]
+            for child in children:
+                trees = [_mutated(t, chance) if chance.random() < rate else t for t in child._trees]
+                mutants.append(self._within_limits(trees, child))
+        return mutants
 
     def diversity(self, programs: Sequence[Any]) -> float:
         """The mean share of trees in which two of them differ."""
@@ -141,12 +132,9 @@ class ProgramOperators:
         return 1 - sum(count * (count - 1) for count in counts.values()) / pairs
 
     def _within_limits(self, trees: Sequence[Tree], parent: Program) -> Program:
-        fits = sum(map(len, trees)) <= self._settings.max_nodes
-        if (
-            tuple(trees) == parent._trees
-            or not fits
-            or any(_deap(t).height > _MAX_HEIGHT for t in trees)
-        ):
+        if tuple(trees) == parent._trees or sum(map(len, trees)) > self._settings.max_nodes:
+            return parent
+        if any(_deap(tree).height > _MAX_HEIGHT for tree in trees):
             return parent
         return Program(text_of(trees))  # By way of its text, as it would come from a checkpoint.
 
@@ -163,10 +151,8 @@ def _crossed(mother: Program, father: Program, chance: random.Random) -> list[Se
 
 def _mutated(tree: Tree, chance: random.Random) -> Tree:
     """Most of DEAP's mutations ruin a tank, so two in three are small steps."""
-    constants, way = (
-        [at for at, node in enumerate(tree) if isinstance(node, float)],
-        chance.random(),
-    )
+    constants = [at for at, node in enumerate(tree) if isinstance(node, float)]
+    way = chance.random()
     if constants and way < 1 / 3:
         at = chance.choice(constants)
         nudged = chance.gauss(value := float(tree[at]), 0.1 + 0.2 * abs(value))

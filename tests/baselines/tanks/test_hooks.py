@@ -179,7 +179,7 @@ def test_a_hook_is_known_by_its_code_and_values_and_not_by_its_place():
         return Hook("fitness", names["f"]).identity
 
     source = "def g(x): return np.abs(x) * K['weight']\ndef f(seen, *, by=1): return g(seen.shots)"
-    assert identity(source) == identity("\n# Moved down.\n" + source)
+    assert identity(source) == identity("\nshots = 'no concern of its'\n" + source)
     changes = ("abs", "sqrt"), ("shots", "rounds"), ("by=1", "by=2"), (" * ", " + ")
     assert (
         len(
