@@ -11,6 +11,7 @@ from baselines.experiments.reproduction import Run
 from baselines.runner.jobs import run_jobs
 from baselines.runner.journal import Journal
 from baselines.stats import estimate, figure_of
+from baselines.tanks.batches import profile_batch
 from baselines.tanks.evolution import evolve
 from baselines.tanks.settings import SearchSettings
 from gym_gridwar._util.checks import whole_number
@@ -22,6 +23,8 @@ _CONTROLS = {"random genomes": "random", "random programs": "gp"}
 ENTRANTS = ("ga", "map-elites", "gp", *_CONTROLS)
 _CONTROL_OF = {"ga": "random genomes", "map-elites": "random genomes", "gp": "random programs"}
 _SETTINGS = SearchSettings(population=50, generations=30, battles=8, rounds=3)
+_TREE_MUTATION_RATE = 0.3  # A program has 5 trees, where a genome has 30 genes.
+_TEST_BATTLES_PER_MEMBER = 5
 
 
 class _Job(NamedTuple):
@@ -33,7 +36,8 @@ class _Job(NamedTuple):
 class _Outcome:
     run: _Job
     best: str
-    aps: Real
+    fitness: Real  # On the test split, in battles like those of the search.
+    aps: Real  # There, in the league's long battles.
     job = property(attrgetter("run"))
 
 
@@ -43,7 +47,7 @@ def reproduce_sparring(
     generations: int = _SETTINGS.generations,
     members: int = 200,
 ) -> dict[str, Any]:
-    """Each run evolves against the training split. Its best meets so many `members` of the test."""
+    """Each run evolves against the training split. `members` is the size of the test."""
     settings = replace(_SETTINGS, population=population, generations=generations)
     replace(settings, population=settings.population * settings.generations)  # Or refuse it now.
     identity = settings._identity() | {"members": whole_number("members", members, 1, len(TEST))}
@@ -59,11 +63,10 @@ def reproduce_sparring(
     own = {name: [each for each in outcomes if each.job.entrant == name] for name in ENTRANTS}
     methods: dict[str, Any] = {}
     for name, runs in own.items():
-        aps = [each.aps for each in runs]
-        methods[name] = {"aps": figure_of(estimate(aps), aps), "best": [each.best for each in runs]}
-        if control := _CONTROL_OF.get(name):
-            leads = [one.aps - other.aps for one, other in zip(runs, own[control], strict=True)]
-            methods[name] |= {"control": control, "lead": figure_of(estimate(leads), leads)}
+        methods[name] = {"control": _CONTROL_OF.get(name), "best": [each.best for each in runs]}
+        for figure in ("fitness", "aps"):
+            values = [getattr(each, figure) for each in runs]
+            methods[name][figure] = figure_of(estimate(values), values)
     battles = settings.population * settings.generations * settings.battles
     return identity | {"battles_in_a_search": battles, "methods": methods}
 
@@ -74,5 +77,10 @@ def _run(settings: SearchSettings, members: int, job: _Job) -> _Outcome:
             settings, population=settings.population * settings.generations, generations=1
         )
     method = _CONTROLS.get(job.entrant, job.entrant)
+    if method == "gp":
+        settings = replace(settings, mutation_rate=_TREE_MUTATION_RATE)
     best = evolve("sparring", method=method, settings=settings, seed=job.seed, fresh_rounds=1).best
-    return _Outcome(job, best, statistics.fmean(percentage(best, each) for each in TEST[:members]))
+    battles = _TEST_BATTLES_PER_MEMBER * members
+    (seen,) = profile_batch([best], "sparring-test", battles=battles, rounds=settings.rounds)
+    aps = statistics.fmean(percentage(best, each) for each in TEST[:members])
+    return _Outcome(job, best, seen.fitness, aps)

@@ -14,7 +14,9 @@ def sparring(
     seeds: options.Seeds = 10,
     population: int = 50,
     generations: int = 30,
-    members: Annotated[int, options.whole("Of the test split, which each best tank meets.")] = 200,
+    members: Annotated[
+        int, options.whole("Of the test split, for the APS. The fitness takes 5 times as many.")
+    ] = 200,
     jobs: options.Jobs = 1,
     scheduler: options.Scheduler = None,
     as_json: options.Json = False,
@@ -26,12 +28,9 @@ def sparring(
         return
     print_table(
         f"{report['battles_in_a_search']:,} battles each ({len(report['seeds'])} seeds, ±95%)",
-        ["method", "its control", "APS on test", "lead"],
+        ["method", "its control", "fitness on test", "APS there, over 35 rounds"],
         [
-            [
-                *(name, own.get("control", ""), figure_text(own["aps"], 1)),
-                figure_text(own["lead"], 1) if "lead" in own else "",
-            ]
+            [name, own["control"] or "", figure_text(own["fitness"], 3), figure_text(own["aps"], 1)]
             for name, own in report["methods"].items()
         ],
         2,

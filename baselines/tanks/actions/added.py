@@ -163,10 +163,8 @@ def _aim_point(call: Piece) -> Piece:
     def aim_point(mind: Mind, seen: Array, aim: int, speed: float) -> tuple[float, float]:
         if aim < _AIMS:
             return shooting.aim_point(mind, seen, aim, speed)
-        lead, target = (
-            clamp(call(aim - _AIMS, mind, seen, (speed,)), -math.pi, math.pi),
-            mind.target,
-        )
+        lead = clamp(call(aim - _AIMS, mind, seen, (speed,)), -math.pi, math.pi)
+        target = mind.target
         right, ahead = turned_by(math.sin(lead), math.cos(lead), target.right, target.ahead)
         return target.distance * right, target.distance * ahead
 

@@ -75,10 +75,8 @@ def _sense(pilot: Pilot, seen: Array, x: float, y: float, east: float, north: fl
     """`east` and `north` point at the foe, so the clockwise way round it is (-north, east)."""
     pace, (right, ahead) = reading(seen, at.VELOCITY), pair(seen, at.TARGET_BEARING)
     (shot, since), (across, away) = pair(seen, at.ENERGY_DROP), pair(seen, at.TARGET_MOTION)
-    gap, side = (
-        reading(seen, at.TARGET_DISTANCE) * constants.RADAR_RANGE,
-        math.copysign(1.0, across),
-    )
+    gap = reading(seen, at.TARGET_DISTANCE) * constants.RADAR_RANGE
+    side = math.copysign(1.0, across)
     values = (
         gap * (1 / 400),
         *(across, away, _room(pilot, x + gap * east, y + gap * north, side * north, -side * east)),
@@ -147,10 +145,8 @@ def _shoot(pilot: Pilot, seen: Array) -> tuple[float, float]:
     """A shot leaves before the gun turns. So it aims for the next tick, and fires the last aim."""
     spare = reading(seen, at.ENERGY) * sensors.FULL_ENERGY - MIN_POWER
     power = clamp(output(pilot.machine, _POWER), 0.0, clamp(spare, 0.0, MAX_POWER))
-    distance, bearing = (
-        reading(seen, at.TARGET_DISTANCE) * constants.RADAR_RANGE,
-        pair(seen, at.TARGET_BEARING),
-    )
+    distance = reading(seen, at.TARGET_DISTANCE) * constants.RADAR_RANGE
+    bearing = pair(seen, at.TARGET_BEARING)
     across, away = pair(seen, at.TARGET_MOTION)
     right, ahead = turned_by(across * MAX_SPEED, distance + away * MAX_SPEED, *bearing)
     _, right, ahead = polar(right, ahead - reading(seen, at.VELOCITY) * MAX_SPEED)

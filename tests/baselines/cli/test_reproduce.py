@@ -94,4 +94,6 @@ def test_reproduce_sparring_scores_each_method_on_the_test_split(gridwar, tmp_pa
             [*own["best"], "sparring-1000000"], battles=1, rounds=35, seed=10**6
         )
         assert own["aps"]["mean"] == pytest.approx(100 * played.score_share[0].mean)
-    assert methods["gp"]["lead"]["mean"] == 0  # With one generation it is its own control.
+    assert (
+        methods["gp"]["best"] == methods["random programs"]["best"]
+    )  # With one generation it is its control.
