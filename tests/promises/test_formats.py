@@ -131,3 +131,19 @@ def test_weights_with_a_memory():
     seen, memory = np.full((1, 48), 0.25, np.float32), np.zeros((1, 4), np.float32)
     sums = [network.outputs(seen, memory=memory).sum() for _ in range(2)]
     assert network.samples and sums == pytest.approx([15.3667, 15.4283], abs=1e-3)
+
+
+def test_a_program():
+    program = baselines.Program.load(path := SAMPLES.with_name("2") / "program.gp")
+    assert program.constants == [-0.9, 1, -0.5, 0.1, 1.25, 2, 3] and program.nodes == 31
+    assert baselines.profile(path, "sittingduck", rounds=2).win_rate == 1
+
+
+def test_a_checkpoint_with_its_programs(tmp_path):
+    path = shutil.copy(SAMPLES.with_name("2") / "gp-checkpoint.json", tmp_path)
+    written, size = json.loads(Path(path).read_text()), {"population": 3, "generations": 1}
+    run = baselines.evolve(
+        "sittingduck", method="gp", settings=size, fresh_rounds=1, checkpoint=path
+    )
+    assert [[text, [*seen]] for text, seen in run.archive] == written["archive"]
+    assert run.seconds > written["seconds"]

@@ -40,6 +40,7 @@ _OPTIONS = {
     "GridWar/Duel-v1": [
         {"actions": "relative", "observation": "waves", "opponent": "spinbot", "rounds": 3},
         {"reward": "margin"},
+        *({"opponent": name, "max_ticks": 200} for name in ("bumpingking", "gp-best")),
     ],
     "GridWar/Hunt-v0": [
         {"level": "hard", "enemy_actions": "primitive", "enemy_observation": "view"},

@@ -7,6 +7,7 @@ import pickle
 import random
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -281,3 +282,10 @@ def test_of_two_that_are_as_fit_the_smaller_breeds_more():
     pool = [Specimen(Program(text(aim=aim)), equal) for aim in (0, "way + way")]
     chosen = ProgramOperators(SMALL).select(pool, 20_000, np.random.default_rng(0))
     assert chosen.mean() == pytest.approx(0.25 + 0.5 * 0.45, abs=0.01)  # Half of the pairs differ.
+
+
+def test_gp_best_beats_the_papers_robots_and_is_the_one_that_the_manual_prints():
+    for robot in ("sittingduck", "walls", "corners", "fire"):
+        assert baselines.profile("gp-best", robot, rounds=30).win_rate > 0.5
+    manual = (Path(__file__).parents[3] / "docs" / "programs.md").read_text(encoding="utf-8")
+    assert baselines.make("gp-best").program.describe() in manual
