@@ -66,6 +66,10 @@ def idle(me, memory, event, step):
     return DONE
 
 
+def sweep(now, memory):
+    return 1.0
+
+
 def without_time(result):
     return repr({key: value for key, value in vars(result).items() if "seconds" not in key})
 
@@ -162,6 +166,19 @@ CASES = [
     ),
     (baselines.EvolutionSettings, EVOLUTION, repr),
     (baselines.GeneticSettings, GENETIC, repr),
+    (
+        baselines.SearchSettings,
+        GENETIC | {"rounds": 2, "max_nodes": 50, "fitness": "math:sqrt"},
+        repr,
+    ),
+    (baselines.BasicActions, {"radar": [sweep]}, repr),
+    (baselines.Program, {"text": str(baselines.make("gp-best").program)}, repr),
+    (
+        baselines.profile_batch,
+        GROUND
+        | {"candidates": ["012312", [0.5] * 30], "opponents": ["fire"], "battles": 1, "rounds": 2},
+        repr,
+    ),
     (baselines.TrainingSettings, TRAINING, repr),
     (baselines.Genome, {"text": "012312"}, repr),
     (baselines.GenomeTank, {"genome": "012312", "name": "mine"}, lambda tank: f"{tank}{tank.name}"),

@@ -135,7 +135,10 @@ def test_weights_with_a_memory():
 
 def test_a_program():
     program = baselines.Program.load(path := SAMPLES.with_name("2") / "program.gp")
-    assert program.constants == [-0.9, 1, -0.5, 0.1, 1.25, 2, 3] and program.nodes == 31
+    assert (
+        program.constants == [-0.9, 1, -0.5, 0.1, 1.25, 2, 3]
+        and program.nodes == 7 + 10 + 4 + 8 + 1
+    )
     assert baselines.profile(path, "sittingduck", rounds=2).win_rate == 1
 
 
