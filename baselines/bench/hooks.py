@@ -24,7 +24,7 @@ def hundred_nodes() -> str:
     names = itertools.cycle(SENSORS)
     parts = [term.format(*itertools.islice(names, 3)) for term in terms * 3]
     fighter = "circle = way\nretreat = 1 - distance\naim = foe_circling\npower = 2"
-    return f"format = 1\n{fighter}\nremember = {' + '.join(parts)} + wave(0.3 * clock) + -way"
+    return f"format = 1\n{fighter}\nremember = {' + '.join(parts)} + wave(0.3 * clock) + abs(way)"
 
 
 def _ticks(tank: Any) -> Burst:
