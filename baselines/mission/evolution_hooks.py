@@ -4,7 +4,6 @@ import functools
 from collections.abc import Callable
 
 import numba
-import numpy as np
 
 from baselines.hooks.compiled import CompiledHook, Form
 from baselines.mission import evolution_loop as loop
@@ -37,9 +36,7 @@ FORMS = {
 
 
 def map_of(world: World) -> Map:
-    terrain = np.array(world.scenario.terrain, np.uint8, order="C")
-    terrain.flags.writeable = False
-    return Map(*terrain.shape, *world.target, terrain)  # type: ignore[call-arg]
+    return Map(*world.scenario.shape, *world.target, world.scenario.terrain)
 
 
 @functools.cache
