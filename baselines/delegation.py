@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from pettingzoo import ParallelEnv
 
-from gym_gridwar._util.checks import shown, whole_number
 from gym_gridwar.envs.base import BaseEnv
 from gym_gridwar.envs.parallel import ParallelEnvHolder, check_agents
 from gym_gridwar.envs.reset_options import check_reset_options
@@ -15,6 +14,7 @@ from gym_gridwar.envs.teams import Crews, Seat
 from gym_gridwar.errors import EpisodeOverError
 from gym_gridwar.policies.models import ModelPolicy
 from gym_gridwar.policies.policy import Policy
+from gym_gridwar.utils.checks import shown, whole_number
 
 
 class WithPolicies(ParallelEnvHolder, ParallelEnv[str, Any, Any]):  # type: ignore[misc]

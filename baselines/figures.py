@@ -4,8 +4,8 @@ import io
 import itertools
 from pathlib import Path
 
-from gym_gridwar._util.extras import require
-from gym_gridwar._util.files import PathLike, replacing
+from gym_gridwar.utils.extras import require
+from gym_gridwar.utils.files import PathLike, replacing
 
 require("plots", "matplotlib")
 from matplotlib.figure import Figure  # noqa: E402

@@ -5,11 +5,11 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from gym_gridwar._util.checks import whole_number
-from gym_gridwar._util.settings import fixed
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.policies.conditions import spaces_of
 from gym_gridwar.policies.policy import BatchPolicy, Env, Policy
+from gym_gridwar.policies.signature import spaces_of
+from gym_gridwar.utils.checks import whole_number
+from gym_gridwar.utils.settings import fixed
 
 __all__ = ["Policy", "RandomPolicy", "policy_generator"]
 

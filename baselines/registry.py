@@ -7,12 +7,12 @@ from typing import Any
 import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec
 
-from baselines.tanks.gallery import NAMES, tank_of
-from gym_gridwar._util.checks import one_of
+from baselines.evolution.gallery import NAMES, tank_of
 from gym_gridwar.policies import registry
 from gym_gridwar.policies.objects import ObjectPolicy
 from gym_gridwar.policies.registry import make, setting_names
 from gym_gridwar.registration import register_multi_agent
+from gym_gridwar.utils.checks import one_of
 
 __all__ = ["make", "names", "register", "setting_names"]
 
@@ -27,7 +27,7 @@ _MISSION = {
     "trained": "baselines.learned.policy:Trained",
     "ppo-sensors": "baselines.learned.agents:Sensors",
 }
-_TANKS = {name: f"baselines.tanks.gallery:{name}" for name in NAMES} | {
+_TANKS = {name: f"baselines.evolution.gallery:{name}" for name in NAMES} | {
     "trained": _MISSION["trained"],
     "ppo-duel": "baselines.learned.agents:Duel",
 }

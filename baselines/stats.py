@@ -6,7 +6,7 @@ import statistics
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from gym_gridwar._util.checks import whole_number
+from gym_gridwar.utils.checks import whole_number
 
 _CONFIDENCE = 0.95
 _NORMAL_SQUARED = statistics.NormalDist().inv_cdf((1 + _CONFIDENCE) / 2) ** 2

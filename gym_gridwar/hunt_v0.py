@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from gym_gridwar._util.docstrings import with_options_of
 from gym_gridwar.envs.aec import InTurns
 from gym_gridwar.hunt.env import HuntEnv
+from gym_gridwar.utils.docstrings import with_options_of
 
 __all__ = ["env", "parallel_env"]
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gym_gridwar._util.checks import whole_number
+from gym_gridwar.utils.checks import whole_number
 
 
 class Layout(Mapping[str, slice]):

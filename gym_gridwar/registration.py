@@ -6,7 +6,7 @@ from typing import Any
 import gymnasium as gym
 import pettingzoo
 
-from gym_gridwar._util.checks import one_of
+from gym_gridwar.utils.checks import one_of
 
 TANKS_V1 = {"reward": "victory"}  # All that sets them apart from the -v0 ids.
 BATCHES: dict[str, tuple[str, dict[str, str]]] = {

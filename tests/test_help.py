@@ -10,9 +10,9 @@ import pytest
 from promises import surface
 
 import baselines
-from baselines.experiments import mission, online, tanks
 from baselines.hunt.escape import EscapeEnv
 from baselines.registry import setting_names
+from baselines.studies import mission, online, tanks
 from gym_gridwar import hunt
 from gym_gridwar.hunt.game import HuntGame
 from gym_gridwar.mission.env import MissionEnv, RandomMissionEnv

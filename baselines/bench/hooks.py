@@ -9,7 +9,7 @@ import numpy as np
 import baselines
 from baselines.bench.timing import Burst, Case
 from baselines.evaluation.profiles import Profile
-from baselines.tanks.gp.language import SENSORS
+from baselines.evolution.gp.language import SENSORS
 
 _GENOME, _GA, _EP, _EA = "A genome, ticks", "The GA, rounds", "ep+, paths", "online-ea, decisions"
 _ROUNDS = 20
@@ -38,8 +38,8 @@ def _ticks(tank: Any) -> Burst:
 
 def _search(**hooks: Any) -> Burst:
     from baselines.evaluation.matchups import Matchups
-    from baselines.tanks.evaluator import Evaluator
-    from baselines.tanks.search import Search, run_generations
+    from baselines.evolution.evaluator import Evaluator
+    from baselines.evolution.search import Search, run_generations
 
     settings = baselines.SearchSettings(generations=2, **hooks)
     evaluator = Evaluator(Matchups("walls"), None, settings._hook("fitness"))

@@ -7,7 +7,7 @@ from pathlib import Path
 import baselines
 from baselines.bench.envs import CARTPOLE, single
 from baselines.bench.timing import rate
-from baselines.runner.executors import process_pool
+from baselines.runs.executors import process_pool
 
 
 @dataclass(frozen=True)

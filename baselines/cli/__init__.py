@@ -9,8 +9,8 @@ import typer
 
 from baselines.cli.interrupts import no_interrupt_lost
 from baselines.cli.output import USER_ERRORS, complain
-from gym_gridwar._util.checks import printable
-from gym_gridwar.policies.blame import is_from_a_policy
+from gym_gridwar.policies.user_errors import is_from_a_policy
+from gym_gridwar.utils.checks import printable
 
 app = typer.Typer(
     help="Baselines, worlds and benchmarks for the GridWar environments.",

@@ -9,7 +9,7 @@ import baselines
 from baselines.cli import options
 from baselines.cli.output import aside, print_table
 from baselines.stats import figure_of
-from gym_gridwar._util.checks import printable
+from gym_gridwar.utils.checks import printable
 
 
 def battle(

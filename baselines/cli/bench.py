@@ -25,9 +25,9 @@ from baselines.bench import (
 )
 from baselines.cli import options
 from baselines.cli.output import decision_text, print_table
-from baselines.runner.progress import progress_bar
-from gym_gridwar._util.checks import one_of, real_number
+from baselines.runs.progress import progress_bar
 from gym_gridwar.tanks.robocode.installation import INSTALL_HINT
+from gym_gridwar.utils.checks import one_of, real_number
 
 Report = dict[str, Any]
 Cases = Sequence[timing.Case]
@@ -41,7 +41,7 @@ def _envs(report: Report, seconds: float) -> None:
 
 
 def _multi_agent(report: Report, seconds: float) -> None:
-    from baselines.experiments.online import decision_times
+    from baselines.studies.online import decision_times
 
     _rates(report, "multi_agent", multi_agent.CASES, seconds, "agent-steps/s")
     report["microseconds_per_decision"] = times = decision_times()

@@ -8,7 +8,7 @@ import typer
 
 from baselines.cli.output import complain
 from gym_gridwar import tanks
-from gym_gridwar._util.checks import printable
+from gym_gridwar.utils.checks import printable
 
 
 def check_trace(

@@ -15,11 +15,11 @@ from baselines.cli.output import aside, print_table
 from baselines.results.episode import Episode
 from baselines.results.files import check_results_path, columns_of
 from baselines.results.results import Results
-from baselines.runner.executors import executor_for
+from baselines.runs.executors import executor_for
 from baselines.stats import Estimate
-from gym_gridwar._util.checks import one_of
-from gym_gridwar._util.files import check_writable
 from gym_gridwar.mission import Outcome
+from gym_gridwar.utils.checks import one_of
+from gym_gridwar.utils.files import check_writable
 
 _JSON_KEYS = (
     *("policy", "world", "seed", "outcome"),

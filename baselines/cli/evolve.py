@@ -11,11 +11,11 @@ import baselines
 from baselines.cli import options
 from baselines.cli.output import aside, can_plot, print_table
 from baselines.evaluation.profiles import Profile
-from baselines.runner.executors import executor_for
-from baselines.tanks.gp.program import SUFFIX, Program
-from baselines.tanks.settings import GeneticSettings, SearchSettings
-from gym_gridwar._util.checks import one_of, printable, whole_number
-from gym_gridwar._util.files import write_text
+from baselines.evolution.gp.program import SUFFIX, Program
+from baselines.evolution.settings import GeneticSettings, SearchSettings
+from baselines.runs.executors import executor_for
+from gym_gridwar.utils.checks import one_of, printable, whole_number
+from gym_gridwar.utils.files import write_text
 
 _REPORT_FORMAT = 1
 _PROGRAM_FILE = f"best{SUFFIX}"
@@ -66,8 +66,8 @@ def evolve(
     as_json: options.Json = False,
 ) -> None:
     """Evolve a tank from Hong and Cho's basic actions, or as a program."""
-    from baselines.tanks.breeding.operators import METHODS
-    from baselines.tanks.evolution import evolve_in, matchups_for, run_identity
+    from baselines.evolution.breeding.operators import METHODS
+    from baselines.evolution.evolution import evolve_in, matchups_for, run_identity
 
     hooks: dict[str, Any] = {"fitness": fitness, "selection": selection, "crossover": crossover}
     hooks |= {"mutation": mutation, "actions": actions}

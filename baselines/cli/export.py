@@ -7,8 +7,8 @@ import typer
 
 import baselines
 from baselines.cli import options
-from gym_gridwar._util.checks import printable
 from gym_gridwar.tanks.robocode.installation import NotInstalledError, find_installation
+from gym_gridwar.utils.checks import printable
 
 
 def export(

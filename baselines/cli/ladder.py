@@ -11,9 +11,9 @@ import baselines
 from baselines.cli import options
 from baselines.cli.output import aside, can_plot, print_table
 from baselines.robocode.rumble import SAMPLE
-from baselines.runner.executors import executor_for
-from gym_gridwar._util.checks import printable
-from gym_gridwar._util.files import write_text
+from baselines.runs.executors import executor_for
+from gym_gridwar.utils.checks import printable
+from gym_gridwar.utils.files import write_text
 
 _REPORT_FORMAT = 1
 

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from baselines.cli import options
-from baselines.runner.executors import executor_for
-from gym_gridwar._util.files import check_writable, write_text
+from baselines.runs.executors import executor_for
+from gym_gridwar.utils.files import check_writable, write_text
 
 
 def leaderboard(
@@ -30,7 +30,7 @@ def leaderboard(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Rank every baseline and trained agent, as a page of Markdown."""
-    from baselines.experiments.leaderboard import leaderboard as page_for
+    from baselines.studies.leaderboard import leaderboard as page_for
 
     if out:
         check_writable(out)
@@ -52,8 +52,8 @@ def leaderboard(
     else:
         print(page, end="")
     if plot:
-        from baselines.experiments.outside import rank_correlation
         from baselines.plots.sparring import plot_sparring
+        from baselines.studies.outside import rank_correlation
 
         scores = {tank: (own.sparring.mean, own.ladder.aps.mean) for tank, own in outside.items()}
         plot_sparring(scores, rank_correlation([*outside.values()]), plot)

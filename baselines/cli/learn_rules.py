@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Annotated
 
 from baselines.cli import options
-from baselines.runner.progress import progress_bar
-from gym_gridwar._util.checks import printable
-from gym_gridwar._util.files import check_writable
+from baselines.runs.progress import progress_bar
+from gym_gridwar.utils.checks import printable
+from gym_gridwar.utils.files import check_writable
 
 
 def learn_rules(

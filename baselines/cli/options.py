@@ -13,10 +13,10 @@ import typer
 
 from baselines.policy import Policy
 from baselines.registry import make, names
-from gym_gridwar._util.checks import shown
-from gym_gridwar._util.files import path_of
 from gym_gridwar.policies.registry import keywords_of
 from gym_gridwar.tanks import OPPONENTS
+from gym_gridwar.utils.checks import shown
+from gym_gridwar.utils.files import path_of
 
 WORLD_HELP = "A world (m30-4e), a scenario (m30-4), a set (paper, hard, test), a file or a folder."
 TANK_HELP = ", ".join(

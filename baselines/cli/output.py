@@ -12,9 +12,9 @@ from rich.table import Table
 from rich.text import Text
 
 from baselines.stats import from_figure
-from gym_gridwar._util.checks import printable
-from gym_gridwar._util.extras import require
 from gym_gridwar.errors import MissingExtraError, SearchLimitError
+from gym_gridwar.utils.checks import printable
+from gym_gridwar.utils.extras import require
 
 USER_ERRORS = (ValueError, OSError, MissingExtraError, SearchLimitError, BrokenExecutor)
 _UNBOUNDED = 1000

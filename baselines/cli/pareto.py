@@ -10,8 +10,8 @@ import baselines
 from baselines.cli import options
 from baselines.cli.output import print_table
 from gym_gridwar import mission
-from gym_gridwar._util.checks import printable
-from gym_gridwar._util.files import check_writable
+from gym_gridwar.utils.checks import printable
+from gym_gridwar.utils.files import check_writable
 
 _RESULT = ("time", "fuel", "resistance")
 

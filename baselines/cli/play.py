@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from baselines.cli import options
-from baselines.runner.progress import progress_bar
-from gym_gridwar._util.checks import real_number, whole_number
+from baselines.runs.progress import progress_bar
+from gym_gridwar.utils.checks import real_number, whole_number
 
 
 def play(

@@ -10,9 +10,9 @@ import baselines
 from baselines.cli import options
 from baselines.cli.evolve import FIGURES, figures_of
 from baselines.cli.output import aside, print_table
-from baselines.tanks.gallery import evolved
-from gym_gridwar._util.checks import printable
+from baselines.evolution.gallery import evolved
 from gym_gridwar.tanks.opponents import is_sparring
+from gym_gridwar.utils.checks import printable
 
 
 def profile(

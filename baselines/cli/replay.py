@@ -13,9 +13,9 @@ from baselines.cli.showing import show
 from baselines.results.episode import Episode, HuntEpisode
 from baselines.results.saved import saved_episodes
 from gym_gridwar import mission
-from gym_gridwar._util.checks import one_of, printable, real_number, whole_number
 from gym_gridwar.display.video import write_picture
 from gym_gridwar.errors import WorldError
+from gym_gridwar.utils.checks import one_of, printable, real_number, whole_number
 
 if TYPE_CHECKING:
     from baselines.results.replay import Replay

@@ -9,11 +9,11 @@ import typer
 
 from baselines.cli import options
 from baselines.cli.output import aside, can_plot
-from baselines.runner.executors import executor_for
-from baselines.runner.jobs import run_jobs
+from baselines.runs.executors import executor_for
+from baselines.runs.jobs import run_jobs
 from baselines.training.settings import TrainingSettings
-from gym_gridwar._util.checks import printable, whole_number
-from gym_gridwar._util.files import check_writable
+from gym_gridwar.utils.checks import printable, whole_number
+from gym_gridwar.utils.files import check_writable
 
 _GAME_HELP = "mission, escape, enemies, duel or melee; or a reference agent, such as ppo-duel."
 

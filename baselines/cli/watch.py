@@ -9,10 +9,10 @@ import typer
 
 from baselines.cli import options
 from baselines.cli.showing import show
-from baselines.tanks.gallery import evolved
+from baselines.evolution.gallery import evolved
 from gym_gridwar import mission
-from gym_gridwar._util.checks import printable, real_number, whole_number
 from gym_gridwar.tanks.opponents import OPPONENTS, is_sparring
+from gym_gridwar.utils.checks import printable, real_number, whole_number
 
 _DEFAULT_WORLD = "m30-4e"
 _TICKS_PER_GIF_FRAME = 3  # Keeps the file small.

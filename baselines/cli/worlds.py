@@ -12,9 +12,9 @@ from rich.text import Text
 from baselines.cli import options
 from baselines.cli.output import USER_ERRORS, complain, print_table
 from gym_gridwar import mission
-from gym_gridwar._util.checks import made_from, printable, whole_number
-from gym_gridwar._util.files import check_writable, write_text
 from gym_gridwar.display.video import write_picture
+from gym_gridwar.utils.checks import made_from, printable, whole_number
+from gym_gridwar.utils.files import check_writable, write_text
 
 app = typer.Typer(help="List, show, check, patrol and generate mission worlds.")
 

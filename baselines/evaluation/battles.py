@@ -11,15 +11,15 @@ from typing import Any
 
 import numpy as np
 
-from baselines.runner.jobs import run_jobs
-from baselines.runner.progress import progress_bar
+from baselines.runs.jobs import run_jobs
+from baselines.runs.progress import progress_bar
 from baselines.stats import Estimate, estimate, mean_of, on_scale, rate, scaled
-from gym_gridwar._util.checks import shown, whole_number
-from gym_gridwar._util.docstrings import with_options_of
 from gym_gridwar.policies.registry import is_several, listed
 from gym_gridwar.tanks.match import Match
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.robocode.roster import roster_in
+from gym_gridwar.utils.checks import shown, whole_number
+from gym_gridwar.utils.docstrings import with_options_of
 
 
 @dataclass(frozen=True)

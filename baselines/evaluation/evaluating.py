@@ -15,15 +15,15 @@ from baselines.evaluation.hunts import EnemiesTrial, EscapeTrial
 from baselines.evaluation.trials import MissionTrial, Trial
 from baselines.hunt.escape import EscapeEnv
 from baselines.results.results import Results
-from baselines.runner.jobs import run_groups
-from baselines.runner.journal import Journal
-from gym_gridwar._util.checks import plain, shown, whole_number
-from gym_gridwar._util.files import PathLike
+from baselines.runs.jobs import run_groups
+from baselines.runs.journal import Journal
 from gym_gridwar.envs.aec import InTurns
 from gym_gridwar.hunt import HuntEnv
 from gym_gridwar.mission import MissionEnv
 from gym_gridwar.policies.policy import Policy
 from gym_gridwar.policies.registry import listed, named
+from gym_gridwar.utils.checks import plain, shown, whole_number
+from gym_gridwar.utils.files import PathLike
 
 
 def evaluate(

@@ -10,10 +10,10 @@ from baselines.evaluation.side_by_side import SideBySide
 from baselines.evaluation.trials import Entry, Job, Played, Trial, by_episode
 from baselines.hunt.escape import EscapeEnv
 from baselines.results.episode import HuntEpisode
-from gym_gridwar._util.schema import Whole
 from gym_gridwar.hunt import HuntEnv
 from gym_gridwar.mission.inspection import VehicleState
 from gym_gridwar.policies.policy import Policy
+from gym_gridwar.utils.schema import Whole
 
 
 @dataclass(frozen=True)

@@ -15,17 +15,17 @@ import numpy as np
 
 from baselines.evaluation.battles import share_of
 from baselines.robocode.rumble import SAMPLE, approximate_rank
-from baselines.runner.jobs import run_jobs
-from baselines.runner.journal import Journal
+from baselines.runs.jobs import run_jobs
+from baselines.runs.journal import Journal
 from baselines.stats import Estimate, mean_of, scaled
-from gym_gridwar._util.checks import as_list, plain, shown, whole_number
-from gym_gridwar._util.files import PathLike, path_of
-from gym_gridwar._util.schema import Real
 from gym_gridwar.errors import JarError, RobocodeError
 from gym_gridwar.tanks.match import Match
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.robocode.robots import JarRobot
 from gym_gridwar.tanks.robocode.roster import RobocodeRoster
+from gym_gridwar.utils.checks import as_list, plain, shown, whole_number
+from gym_gridwar.utils.files import PathLike, path_of
+from gym_gridwar.utils.schema import Real
 
 ROUNDS = 35  # In one of the league's battles.
 _DUEL = Field(2)

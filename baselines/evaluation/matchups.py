@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from baselines.evaluation.profiles import Profile, pooled
-from gym_gridwar._util.checks import flag, shown, whole_number
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.policies.registry import is_several, listed
 from gym_gridwar.tanks.behaviour_stats import STATS, irregularities, mean_distances
@@ -20,6 +19,7 @@ from gym_gridwar.tanks.physics.collisions import DAMAGE_PER_RAM_POINT
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.robocode.robots import is_jar
 from gym_gridwar.tanks.robocode.roster import ENGINES, is_real, roster_in
+from gym_gridwar.utils.checks import flag, shown, whole_number
 
 _BATCH = 1000  # Rounds whose records are held at once.
 

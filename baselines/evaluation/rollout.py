@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from gym_gridwar.policies.blame import call_policy
 from gym_gridwar.policies.policy import Env, Policy
 from gym_gridwar.policies.seating import claim
+from gym_gridwar.policies.user_errors import call_policy
 
 
 def rollout(

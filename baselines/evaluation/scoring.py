@@ -11,11 +11,11 @@ from boltons.iterutils import chunked
 
 from baselines.evaluation.rollout import rollout
 from baselines.evaluation.side_by_side import SideBySide, batch_size
-from baselines.runner.jobs import run_groups
+from baselines.runs.jobs import run_groups
 from baselines.stats import Estimate, estimate, rate
-from gym_gridwar._util.checks import shown, whole_number
 from gym_gridwar.policies.policy import Env, Policy
 from gym_gridwar.policies.registry import named
+from gym_gridwar.utils.checks import shown, whole_number
 
 
 @dataclass(frozen=True)

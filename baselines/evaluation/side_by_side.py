@@ -13,8 +13,8 @@ from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.vector import NativeVectorEnv
 from gym_gridwar.hunt.vehicle_game import VehicleSide
 from gym_gridwar.mission.env import MissionEnv, MissionVectorEnv, RandomMissionEnv
-from gym_gridwar.policies.blame import call_policy
 from gym_gridwar.policies.policy import Policy
+from gym_gridwar.policies.user_errors import call_policy
 from gym_gridwar.tanks.env import DuelEnv, MeleeEnv, MeleeVectorEnv
 
 _MAX_EPISODES = 1024

@@ -15,15 +15,15 @@ from baselines.evaluation.side_by_side import SideBySide, batch_size
 from baselines.evaluation.stopwatch import working_seconds
 from baselines.mission.planner import Planner
 from baselines.results.episode import Episode
-from gym_gridwar._util.schema import Whole
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission import Outcome, World
 from gym_gridwar.mission.inspection import VehicleState
 from gym_gridwar.mission.optimum import NO_SUCCESS, TOO_HARD, Optima
 from gym_gridwar.mission.regret import regret_of
 from gym_gridwar.mission.world_set import WorldSet
-from gym_gridwar.policies.conditions import wrappers_of
 from gym_gridwar.policies.policy import Env, Policy
+from gym_gridwar.policies.signature import wrappers_of
+from gym_gridwar.utils.schema import Whole
 
 Job = tuple[str, int, int]  # Policy, world and seed.
 # The vehicle at its end, its actions, and the fields that only this game's episodes have.

@@ -11,14 +11,14 @@ import numpy as np
 from numba import types
 
 from baselines.hooks.hook import Hook
-from gym_gridwar._util.checks import shown
-from gym_gridwar._util.faults import fault_in_words, gist_of_compiler
 from gym_gridwar.compiled import guards
-from gym_gridwar.compiled.ingredients import digest_of
+from gym_gridwar.compiled.code_digest import digest_of
 from gym_gridwar.compiled.jit import inline
 from gym_gridwar.compiled.pieces import PIECES
 from gym_gridwar.compiled.snapshot import Snapshot
 from gym_gridwar.errors import HookError
+from gym_gridwar.utils.checks import shown
+from gym_gridwar.utils.error_messages import fault_in_words, gist_of_compiler
 
 _NUMBER = types.Integer | types.Float | types.Boolean
 

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from gym_gridwar.compiled.ingredients import Description, codes_in, is_library, package_of
+from gym_gridwar.compiled.code_digest import Description, codes_in, is_library, package_of
 from gym_gridwar.compiled.snapshot import is_ours
 
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from gym_gridwar._util.checks import plain, shown
-from gym_gridwar._util.faults import fault_in_words
 from gym_gridwar.errors import HookError
+from gym_gridwar.utils.checks import plain, shown
+from gym_gridwar.utils.error_messages import fault_in_words
 
 
 def loaded(place: str, spec: Any) -> Any:

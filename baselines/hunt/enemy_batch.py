@@ -7,10 +7,10 @@ import numpy as np
 
 from baselines.hunt.first_counters import first_counters
 from baselines.hunt.online_ea import OnlineEA
-from gym_gridwar._util.checks import whole_actions
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.hunt.sensors import PRESENT_AT
 from gym_gridwar.policies.seating import SeatedPolicy
+from gym_gridwar.utils.checks import whole_actions
 
 
 class Enemies:

@@ -5,8 +5,6 @@ from typing import Any
 import gymnasium as gym
 
 from baselines.delegation import WithPolicies
-from gym_gridwar._util.checks import whole_number
-from gym_gridwar._util.settings import forwarded, refuse_slip, with_fixed_options
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.base import RENDER_MODES, checked_generator
 from gym_gridwar.hunt import HuntEnv
@@ -14,6 +12,8 @@ from gym_gridwar.mission import World
 from gym_gridwar.mission.inspection import VehicleState
 from gym_gridwar.mission.world import Cell
 from gym_gridwar.mission.world_set import WorldSet
+from gym_gridwar.utils.checks import whole_number
+from gym_gridwar.utils.settings import forwarded, refuse_slip, with_fixed_options
 
 _VEHICLE = "vehicle_0"
 

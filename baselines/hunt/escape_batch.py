@@ -10,7 +10,6 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from baselines.delegation import next_seed, seeds_for_policies
 from baselines.hunt.enemy_batch import enemies_of
 from baselines.hunt.escape import EscapeEnv
-from gym_gridwar._util.settings import with_fixed_options
 from gym_gridwar.compiled.batch import Report, step_limit
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.vector import NativeVectorEnv, autoreset_mode_of
@@ -18,6 +17,7 @@ from gym_gridwar.hunt.game import HuntGame
 from gym_gridwar.hunt.vehicle_game import VehicleSide
 from gym_gridwar.mission.inspection import ManyVehicles
 from gym_gridwar.policies.registry import make
+from gym_gridwar.utils.settings import with_fixed_options
 
 _SYNC_OPTIONS = {"autoreset_mode": autoreset_mode_of, "copy": bool}
 

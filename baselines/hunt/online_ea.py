@@ -8,14 +8,14 @@ import numpy as np
 from baselines.hooks.compiled import CompiledHook
 from baselines.hunt.online_loop import FITNESS, kernels
 from baselines.policy import policy_generator
-from gym_gridwar._util.checks import made_from, real_number, whole_number
-from gym_gridwar._util.settings import fixed
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import STREAM, counter_from
 from gym_gridwar.hunt import EnemyAction
 from gym_gridwar.hunt.sensors import ENEMY_SENSORS
-from gym_gridwar.policies.conditions import spaces_of
 from gym_gridwar.policies.policy import BatchPolicy, Env
+from gym_gridwar.policies.signature import spaces_of
+from gym_gridwar.utils.checks import made_from, real_number, whole_number
+from gym_gridwar.utils.settings import fixed
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ from typing import Any, cast
 
 import numpy as np
 
-from gym_gridwar._util.memo import memoized, shared
 from gym_gridwar.compiled.heap import pop, push
 from gym_gridwar.compiled.interrupts import interruptible
 from gym_gridwar.compiled.jit import inline, kernel
@@ -23,6 +22,7 @@ from gym_gridwar.mission.solver.bounds import FUEL, LABEL_WORK, STEPS, TIME, unt
 from gym_gridwar.mission.tables.patrols import damage_of, with_shooter
 from gym_gridwar.mission.tables.records import WorldRecord
 from gym_gridwar.policies.policy import BatchPolicy, Env
+from gym_gridwar.utils.caching import memoized, shared
 
 # Prices, in units of fuel.
 _TIME_PRICE = 4

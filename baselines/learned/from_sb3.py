@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 
 from baselines.learned.network import InputScaling, Layer, Network, choices_in
-from gym_gridwar._util.checks import shown
-from gym_gridwar._util.extras import require
-from gym_gridwar._util.files import PathLike, path_of
-from gym_gridwar.policies.conditions import (
+from gym_gridwar.policies.models import ModelPolicy
+from gym_gridwar.policies.registry import make
+from gym_gridwar.policies.scaling import changes_observations, first_env, normalizer_in
+from gym_gridwar.policies.signature import (
     DRIVING_OPTIONS,
     check_options,
     conditions_of,
     masks_of,
     wrappers_of,
 )
-from gym_gridwar.policies.models import ModelPolicy
-from gym_gridwar.policies.registry import make
-from gym_gridwar.policies.scaling import changes_observations, first_env, normalizer_in
+from gym_gridwar.utils.checks import shown
+from gym_gridwar.utils.extras import require
+from gym_gridwar.utils.files import PathLike, path_of
 
 require("sb3", "stable_baselines3")
 from stable_baselines3.common.save_util import load_from_zip_file  # noqa: E402

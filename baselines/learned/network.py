@@ -15,15 +15,15 @@ import numpy as np
 from pydantic import Field, StrictBool
 from threadpoolctl import ThreadpoolController
 
-from gym_gridwar._util.checks import flag, shown, whole_number
-from gym_gridwar._util.files import PathLike, parse_json, path_of, replacing
-from gym_gridwar._util.schema import Real, Whole, conformed
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.layout import Layout
 from gym_gridwar.mission.agent.sensors import SENSORS
 from gym_gridwar.mission.constants import Action
 from gym_gridwar.mission.rules import is_passable
-from gym_gridwar.policies.conditions import begins_with
+from gym_gridwar.policies.signature import begins_with
+from gym_gridwar.utils.checks import flag, shown, whole_number
+from gym_gridwar.utils.files import PathLike, parse_json, path_of, replacing
+from gym_gridwar.utils.schema import Real, Whole, conformed
 
 FORMAT = 2  # A network that needs nothing of it is written in format 1.
 GRU = "gru"  # In place of an activation, it marks the layer that is the memory.

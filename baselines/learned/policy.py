@@ -12,11 +12,11 @@ from numpy.typing import ArrayLike
 
 from baselines.learned.network import Network, choices_in, load_network
 from baselines.policy import policy_generator
-from gym_gridwar._util.files import PathLike
-from gym_gridwar._util.settings import fixed
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.policies.conditions import DRIVING_OPTIONS, begins_with, conditions_of, misfit
 from gym_gridwar.policies.policy import BatchPolicy, Env, Policy
+from gym_gridwar.policies.signature import DRIVING_OPTIONS, begins_with, conditions_of, misfit
+from gym_gridwar.utils.files import PathLike
+from gym_gridwar.utils.settings import fixed
 
 GAMES = ("mission", "duel")
 

@@ -16,15 +16,15 @@ from baselines.mission.planner import Planner
 from baselines.mission.repair import route_book
 from baselines.mission.rule_table import load_table, table_digest
 from baselines.policy import policy_generator
-from gym_gridwar._util.checks import made_from, one_of, real_number, whole_number
-from gym_gridwar._util.files import PathLike
-from gym_gridwar._util.settings import fixed
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import new_streams
 from gym_gridwar.mission import Action, Outcome, World
 from gym_gridwar.mission.rules import VEHICLE
 from gym_gridwar.mission.tables.build import build_tables
 from gym_gridwar.policies.policy import Env
+from gym_gridwar.utils.checks import made_from, one_of, real_number, whole_number
+from gym_gridwar.utils.files import PathLike
+from gym_gridwar.utils.settings import fixed
 
 _LONGEST_PATH = 10_000
 

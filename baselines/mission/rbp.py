@@ -5,14 +5,14 @@ from collections.abc import Callable
 import numpy as np
 
 from baselines.mission.rule_table import load_table, situation, table_digest, with_sight
-from gym_gridwar._util.files import PathLike
-from gym_gridwar._util.settings import fixed
 from gym_gridwar.compiled.jit import inline, kernel
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission.agent import sensors
 from gym_gridwar.mission.constants import ACTIONS, NO_ACTION, TERRAINS, Zone
-from gym_gridwar.policies.conditions import begins_with, conditions_of, misfit
 from gym_gridwar.policies.policy import BatchPolicy, Env
+from gym_gridwar.policies.signature import begins_with, conditions_of, misfit
+from gym_gridwar.utils.files import PathLike
+from gym_gridwar.utils.settings import fixed
 
 _ZONES = len(Zone)
 

@@ -12,7 +12,6 @@ from typing import NamedTuple
 import numpy as np
 
 from baselines.mission.rule_table import SHAPE, SIGHTS, Sight, rule_for
-from gym_gridwar._util.checks import whole_number
 from gym_gridwar.compiled.interrupts import interruptible
 from gym_gridwar.compiled.jit import inline, kernel, noinline
 from gym_gridwar.compiled.records import Array
@@ -24,6 +23,7 @@ from gym_gridwar.mission.maps.pool import random_worlds
 from gym_gridwar.mission.solver.bounds import TIME, untimed_bounds
 from gym_gridwar.mission.tables.records import Tables, WorldRecord, cell_at
 from gym_gridwar.mission.world_set import WorldSet
+from gym_gridwar.utils.checks import whole_number
 
 _RULES = math.prod(SHAPE)
 _FAR = np.iinfo(np.int16).max

@@ -8,14 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from gym_gridwar._util.checks import shown
-from gym_gridwar._util.files import PathLike, read_json, write_text
 from gym_gridwar.compiled.jit import inline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission import Terrain, Zone
 from gym_gridwar.mission.agent.sensors import SENSED_CELLS, sense, sensed
 from gym_gridwar.mission.rules import Vehicle, is_passable
 from gym_gridwar.mission.tables.records import Tables, WorldRecord
+from gym_gridwar.utils.checks import shown
+from gym_gridwar.utils.files import PathLike, read_json, write_text
 
 FORMAT = 1
 SHIPPED = Path(__file__).with_name("rbp_rules.json")

@@ -7,9 +7,9 @@ import numpy as np
 
 from baselines import figures as plotting
 from baselines.evaluation.profiles import EDGES, STYLES
-from baselines.tanks.archive import Cell, cell_of
-from baselines.tanks.evolution import EvolvedTanks
-from gym_gridwar._util.files import PathLike
+from baselines.evolution.archive import Cell, cell_of
+from baselines.evolution.evolution import EvolvedTanks
+from gym_gridwar.utils.files import PathLike
 
 _BLUE, _ORANGE = "#0072B2", "#E69F00"
 _MARKS = dict(zip(STYLES, "BAMRU", strict=True))

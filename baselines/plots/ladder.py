@@ -4,8 +4,8 @@ from baselines.evaluation.ladder import LadderResults
 from baselines.figures import new_figure, plain, save
 from baselines.robocode.rumble import SAMPLE
 from baselines.stats import ends_of
-from gym_gridwar._util.checks import printable
-from gym_gridwar._util.files import PathLike
+from gym_gridwar.utils.checks import printable
+from gym_gridwar.utils.files import PathLike
 
 _MOST_NAMED = 80
 

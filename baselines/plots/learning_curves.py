@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from baselines import figures as plotting
 from baselines.learned.network import Network
-from gym_gridwar._util.files import PathLike
+from gym_gridwar.utils.files import PathLike
 
 _COLUMNS = 3
 

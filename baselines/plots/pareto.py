@@ -6,9 +6,9 @@ from typing import Any
 
 from baselines.figures import colour_of, new_figure, plain, save
 from baselines.results.episode import Episode
-from gym_gridwar._util.checks import printable
-from gym_gridwar._util.files import PathLike
 from gym_gridwar.mission import Plan
+from gym_gridwar.utils.checks import printable
+from gym_gridwar.utils.files import PathLike
 
 _MARKERS = "^sDvP*"
 

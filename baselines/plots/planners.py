@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from baselines import figures as plotting
-from gym_gridwar._util.files import PathLike
+from gym_gridwar.utils.files import PathLike
 
 
 def plot_budgets(curves: Mapping[str, Mapping[str, list[dict[str, Any]]]], path: PathLike) -> None:

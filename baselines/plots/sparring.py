@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from baselines.figures import new_figure, save
-from gym_gridwar._util.files import PathLike
+from gym_gridwar.utils.files import PathLike
 
 _LINE = 2.6  # The height of a label, in points of APS.
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from baselines.results.episode import Episode
 from baselines.stats import t_critical
-from gym_gridwar._util.memo import memoized
 from gym_gridwar.compiled.records import Array
+from gym_gridwar.utils.caching import memoized
 
 Figure = Callable[[Episode], float | None]
 

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StrictInt
 
-from gym_gridwar._util.belonging import OfAWorld
-from gym_gridwar._util.schema import Real, Whole
+from gym_gridwar.utils.belonging import OfAWorld
+from gym_gridwar.utils.schema import Real, Whole
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from baselines.results.episode import Episode, HuntEpisode
-from gym_gridwar._util.checks import made_from, printable, shown
-from gym_gridwar._util.files import PathLike, check_writable, parse_json
-from gym_gridwar._util.schema import Whole, conformed
 from gym_gridwar.errors import WorldError
 from gym_gridwar.mission import Scenario, World
+from gym_gridwar.utils.checks import made_from, printable, shown
+from gym_gridwar.utils.files import PathLike, check_writable, parse_json
+from gym_gridwar.utils.schema import Whole, conformed
 
 FORMAT = 2  # Only if there are hunts, which a reader of format 1 would take for missions.
 MAX_FILE_BYTES = 1 << 30

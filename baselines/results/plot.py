@@ -9,7 +9,7 @@ from baselines.figures import colours_of, new_figure, plain
 from baselines.results.episode import Episode, time_ratio
 from baselines.results.summary import Summary
 from baselines.stats import ends_of
-from gym_gridwar._util.checks import printable
+from gym_gridwar.utils.checks import printable
 
 
 def results_figure(episodes: Sequence[Episode], summaries: Sequence[Summary]) -> Any:

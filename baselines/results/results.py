@@ -10,9 +10,9 @@ from baselines.results.comparison import Comparison, comparison_of
 from baselines.results.episode import Episode, time_ratio
 from baselines.results.summary import Summary, summary_of
 from gym_gridwar import mission
-from gym_gridwar._util.checks import one_of
-from gym_gridwar._util.extras import require
-from gym_gridwar._util.files import PathLike, read_text, write_text
+from gym_gridwar.utils.checks import one_of
+from gym_gridwar.utils.extras import require
+from gym_gridwar.utils.files import PathLike, read_text, write_text
 
 
 class Results(Sequence[Episode]):

@@ -8,7 +8,7 @@ from typing import Any
 
 from baselines.results import files
 from baselines.results.episode import Episode
-from gym_gridwar._util.files import PathLike, read_text
+from gym_gridwar.utils.files import PathLike, read_text
 
 _NOT_NEEDED = {"seconds": 0, "size": 0, "optimal_time": None, "regret": None, "milestones": ()}
 _NUMBERS = {"seed": int, "time": int, "fuel": int, "resistance": int, "enemy_pace": float}

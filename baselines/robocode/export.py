@@ -10,14 +10,14 @@ from baselines.learned.network import Network
 from baselines.learned.policy import Trained, shipped_network
 from baselines.robocode.engine import find_jdk
 from baselines.robocode.java_source import check_observation, java_source, qualified
-from gym_gridwar._util.checks import shown
-from gym_gridwar._util.files import PathLike, path_of, replacing, write_text
-from gym_gridwar.policies.conditions import conditions_of
 from gym_gridwar.policies.registry import make
+from gym_gridwar.policies.signature import conditions_of
 from gym_gridwar.tanks.agent.sensors import SENSOR_SIZE
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.robocode.installation import compile_java
 from gym_gridwar.tanks.seats.tank_seat import TankSeat
+from gym_gridwar.utils.checks import shown
+from gym_gridwar.utils.files import PathLike, path_of, replacing, write_text
 
 _OLDEST_JAVA = 8  # That Robocode runs on.
 _VERSION = "1.0"

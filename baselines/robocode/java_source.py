@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from baselines.learned.network import Network, choices_in
-from gym_gridwar._util.checks import shown
 from gym_gridwar.tanks import constants
 from gym_gridwar.tanks.agent import sensors
 from gym_gridwar.tanks.agent.controls import (
@@ -23,6 +22,7 @@ from gym_gridwar.tanks.agent.controls import (
 from gym_gridwar.tanks.agent.views import WAVES, layout_of
 from gym_gridwar.tanks.aids import lookout, relative, wave_view
 from gym_gridwar.tanks.combat.waves import BINS
+from gym_gridwar.utils.checks import shown
 
 _TEMPLATE, _AIDS = (Path(__file__).with_name(f"{name}.java.in") for name in ("Tank", "Aids"))
 _WAVE_LAYOUT = layout_of(WAVES, 2, 0)

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from baselines.runner.journal import check_settings
-from gym_gridwar._util.files import PathLike, check_format, check_resumable, path_of, replacing
+from baselines.runs.journal import check_settings
+from gym_gridwar.utils.files import PathLike, check_format, check_resumable, path_of, replacing
 
 FORMAT = 1
 _PLAIN = (bool, int, float, str, bytes, type(None), np.ndarray, np.generic)

@@ -11,7 +11,7 @@ from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.learners import Learners
 from gym_gridwar.hunt.sensors import PRESENT_AT
 from gym_gridwar.mission.maps.pool import random_worlds
-from gym_gridwar.policies.conditions import conditions_of
+from gym_gridwar.policies.signature import conditions_of
 from gym_gridwar.registration import make_batch
 
 _IDS = {

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from baselines.training.games import POOL_OPTIONS
 from baselines.training.settings import TrainingSettings
-from gym_gridwar._util.checks import one_of, shown, suggestion, whole_number
 from gym_gridwar.mission import load_worlds
 from gym_gridwar.policies.registry import is_several, named
+from gym_gridwar.utils.checks import one_of, shown, suggestion, whole_number
 
 
 class Recipe(NamedTuple):

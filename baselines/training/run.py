@@ -10,7 +10,7 @@ from typing import Any
 import torch
 
 from baselines.learned.network import Network
-from baselines.runner.progress import progress_bar
+from baselines.runs.progress import progress_bar
 from baselines.training import checkpoint
 from baselines.training.games import TANK_GAMES, Games, Step, make_games
 from baselines.training.model import Model
@@ -18,10 +18,10 @@ from baselines.training.ppo import PPO
 from baselines.training.progress import Tally, held_out_score
 from baselines.training.recipes import Plan
 from baselines.training.self_play import Pool
-from gym_gridwar._util.checks import shown
-from gym_gridwar._util.extras import require
-from gym_gridwar._util.files import PathLike, path_of
-from gym_gridwar.policies.conditions import DRIVING_OPTIONS
+from gym_gridwar.policies.signature import DRIVING_OPTIONS
+from gym_gridwar.utils.checks import shown
+from gym_gridwar.utils.extras import require
+from gym_gridwar.utils.files import PathLike, path_of
 
 CHECKPOINT_SECONDS = 30.0
 _MOST_POINTS, _UPDATES_FOR_A_POINT = 25, 40  # Of the curve. Each costs a few updates' time.

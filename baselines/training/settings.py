@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from gym_gridwar._util.checks import as_list, flag, one_of, real_number, shown, whole_number
+from gym_gridwar.utils.checks import as_list, flag, one_of, real_number, shown, whole_number
 
 PRECISIONS = ("auto", "bfloat16", "float32")
 _MAX_UNITS = 4096

@@ -6,9 +6,9 @@ from typing import Any
 from baselines.learned.policy import Agent
 from baselines.training.recipes import Plan, plan_of
 from baselines.training.settings import TrainingSettings
-from gym_gridwar._util.docstrings import with_options_of
-from gym_gridwar._util.extras import require
-from gym_gridwar._util.files import PathLike
+from gym_gridwar.utils.docstrings import with_options_of
+from gym_gridwar.utils.extras import require
+from gym_gridwar.utils.files import PathLike
 
 
 @with_options_of(TrainingSettings)

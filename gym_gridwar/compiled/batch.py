@@ -5,11 +5,11 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from gym_gridwar._util.checks import is_whole, whole_number
 from gym_gridwar.compiled.hints import rarely, unsigned
 from gym_gridwar.compiled.jit import inline, kernel
 from gym_gridwar.compiled.records import Array, Flag, Int32
 from gym_gridwar.compiled.rng import Stream
+from gym_gridwar.utils.checks import is_whole, whole_number
 
 LEAD = 12
 NO_LIMIT = 2**62

@@ -20,9 +20,9 @@ from numba.core.caching import FunctionCache, NullCache
 from numba.core.compiler import CompileResult
 from numba.core.sigutils import normalize_signature
 
-from gym_gridwar._util.files import write_bytes
-from gym_gridwar.compiled import ingredients
+from gym_gridwar.compiled import code_digest
 from gym_gridwar.compiled.notice import announce_compiling
+from gym_gridwar.utils.files import write_bytes
 
 Value = TypeVar("Value")
 
@@ -72,7 +72,7 @@ def recalled(name: str, maker: Callable[..., Any]) -> Any:
 
 def _path_of(shelf: Path | None, function: Callable[..., Any], use: object) -> Path | None:
     entry = _digest(repr((use, sys.implementation.cache_tag)).encode())
-    made_from = ingredients.digest_of(function), numba.__version__, np.__version__
+    made_from = code_digest.digest_of(function), numba.__version__, np.__version__
     return shelf and shelf / f"{entry}-{_digest(repr(made_from).encode())}"
 
 
@@ -86,7 +86,7 @@ def _load(path: Path | None) -> bytes | None:
 
 def _store(path: Path | None, data: bytes) -> None:
     # After a patch, a callee that was compiled earlier may not be what the digest says.
-    if path is None or ingredients.patched:
+    if path is None or code_digest.patched:
         return
     with suppress(OSError, ValueError):
         shelf = path.parent

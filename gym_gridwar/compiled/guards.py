@@ -15,8 +15,8 @@ from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.ir_utils import build_definitions
 from numba.extending import lower_builtin, type_callable
 
+from gym_gridwar.compiled.code_digest import reached_from
 from gym_gridwar.compiled.hints import rarely
-from gym_gridwar.compiled.ingredients import reached_from
 from gym_gridwar.compiled.interrupts import check_signals
 from gym_gridwar.compiled.jit import OPTIONS, inline
 from gym_gridwar.compiled.pieces import PIECES, register_piece

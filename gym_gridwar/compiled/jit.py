@@ -13,7 +13,7 @@ import numpy as np
 from numba.core.ccallback import CFunc
 
 from gym_gridwar.compiled.cache import CodeCache
-from gym_gridwar.compiled.ingredients import package_of
+from gym_gridwar.compiled.code_digest import package_of
 from gym_gridwar.compiled.pieces import register_piece
 
 Function = TypeVar("Function", bound=Callable[..., Any])

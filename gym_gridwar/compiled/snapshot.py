@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numba.core.dispatcher import Dispatcher
 
-from gym_gridwar.compiled.ingredients import codes_in, is_library, package_of
+from gym_gridwar.compiled.code_digest import codes_in, is_library, package_of
 from gym_gridwar.compiled.pieces import PIECES
 
 _OURS = ("gym_gridwar", "baselines")

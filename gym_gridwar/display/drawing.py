@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gym_gridwar._util.extras import require
 from gym_gridwar.compiled.records import Array
+from gym_gridwar.utils.extras import require
 
 require("render", "pygame")
 import pygame  # noqa: E402

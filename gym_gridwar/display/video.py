@@ -10,9 +10,9 @@ from typing import IO
 
 import numpy as np
 
-from gym_gridwar._util.extras import require
-from gym_gridwar._util.files import PathLike, replacing
 from gym_gridwar.compiled.records import Array
+from gym_gridwar.utils.extras import require
+from gym_gridwar.utils.files import PathLike, replacing
 
 _FINAL_PAUSE_SECONDS = 1.5
 _PALETTE_FRAMES = 48

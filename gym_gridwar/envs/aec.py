@@ -7,9 +7,9 @@ from typing import Any
 from pettingzoo.utils import AgentSelector
 from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 
-from gym_gridwar._util.checks import shown
 from gym_gridwar.envs.parallel import ParallelEnvHolder
 from gym_gridwar.errors import EpisodeOverError
+from gym_gridwar.utils.checks import shown
 
 _TURN = (
     *("agents", "agent_selection", "rewards", "_cumulative_rewards", "terminations"),

@@ -5,13 +5,13 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from gym_gridwar._util.checks import one_of, shown
 from gym_gridwar.compiled.jit import specialised
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.game import Game
 from gym_gridwar.envs.reset_options import check_reset_options
 from gym_gridwar.errors import EpisodeOverError
 from gym_gridwar.layout import Layout
+from gym_gridwar.utils.checks import one_of, shown
 
 G = TypeVar("G", bound=Game)
 

@@ -8,11 +8,11 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from gymnasium import spaces
 
-from gym_gridwar._util.checks import shown
 from gym_gridwar.compiled.batch import BatchKernels
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.layout import Layout
-from gym_gridwar.policies.conditions import labelled
+from gym_gridwar.policies.signature import labelled
+from gym_gridwar.utils.checks import shown
 
 STATE_FORMAT = 1
 

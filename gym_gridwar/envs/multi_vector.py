@@ -5,11 +5,11 @@ from typing import Any
 
 from gymnasium.wrappers.vector import NormalizeReward, RecordEpisodeStatistics
 
-from gym_gridwar._util.settings import Fixed
 from gym_gridwar.compiled.batch import step_limit
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.multi_base import M, MultiAgentEnv
 from gym_gridwar.envs.vector import NativeVectorEnv
+from gym_gridwar.utils.settings import Fixed
 
 _NEED_ONE_REWARD = {
     wrapper.__init__.__code__: wrapper.__name__

@@ -8,14 +8,14 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
-from gym_gridwar._util.checks import shown, suggestion, whole_number
-from gym_gridwar._util.settings import forwarded
 from gym_gridwar.compiled.batch import Report, step_limit
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import counter_from
 from gym_gridwar.envs.base import FLOAT32, THE_ONLY_SLOT, checked_generator
 from gym_gridwar.envs.multi_base import M, MultiAgentEnv
 from gym_gridwar.errors import EpisodeOverError
+from gym_gridwar.utils.checks import shown, suggestion, whole_number
+from gym_gridwar.utils.settings import forwarded
 
 Infos = dict[str, dict[str, Any]]
 Step = tuple[dict[str, Array], dict[str, float], dict[str, bool], dict[str, bool], Infos]

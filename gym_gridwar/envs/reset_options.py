@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Mapping
 
-from gym_gridwar._util.checks import shown
-from gym_gridwar._util.settings import meant_as
+from gym_gridwar.utils.checks import shown
+from gym_gridwar.utils.settings import meant_as
 
 _OF_ANY_GAME = frozenset({"world", "starts", "reset_mask", "seed"})
 

@@ -6,12 +6,12 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from gym_gridwar._util.checks import whole_number
-from gym_gridwar._util.settings import refuse_slip
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import counter_from
 from gym_gridwar.envs.base import THE_ONLY_SLOT, BaseEnv, G, checked_generator
 from gym_gridwar.errors import EpisodeOverError
+from gym_gridwar.utils.checks import whole_number
+from gym_gridwar.utils.settings import refuse_slip
 
 
 class SingleEnv(BaseEnv[G], gym.Env[Array, Any]):

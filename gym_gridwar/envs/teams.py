@@ -3,11 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from gym_gridwar._util.checks import one_of, shown
-from gym_gridwar.policies.conditions import masks_of, spaces_of
 from gym_gridwar.policies.policy import Policy
 from gym_gridwar.policies.registry import named
 from gym_gridwar.policies.seating import SeatedPolicy
+from gym_gridwar.policies.signature import masks_of, spaces_of
+from gym_gridwar.utils.checks import one_of, shown
 
 
 def assigned(

@@ -9,13 +9,13 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.lib.stride_tricks import as_strided
 
-from gym_gridwar._util.checks import as_list, flag, is_whole, one_of, shown, whole_number
 from gym_gridwar.compiled.batch import Report, StepResults, step_limit
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import counter_from
 from gym_gridwar.envs.base import BOOL, FLOAT32, BaseEnv, G, checked_generator
 from gym_gridwar.envs.threads import ThreadSplitter
 from gym_gridwar.errors import EpisodeOverError
+from gym_gridwar.utils.checks import as_list, flag, is_whole, one_of, shown, whole_number
 
 Seeds = int | Sequence[int | None] | None
 

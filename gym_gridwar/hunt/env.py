@@ -4,7 +4,6 @@ from typing import Any
 
 from gymnasium.vector import AutoresetMode
 
-from gym_gridwar._util.settings import with_fixed_options
 from gym_gridwar.envs.multi_base import MultiAgentEnv
 from gym_gridwar.envs.multi_vector import MultiVectorEnv
 from gym_gridwar.envs.parallel import ParallelGameEnv
@@ -14,6 +13,7 @@ from gym_gridwar.hunt.game import HuntGame
 from gym_gridwar.mission.inspection import ManyVehicles, OneVehicle
 from gym_gridwar.mission.maps.catalog import WorldSpec
 from gym_gridwar.mission.world import Cell
+from gym_gridwar.utils.settings import with_fixed_options
 
 
 def _weighted_game(world: WorldSpec, world_weights: object = None, **options: Any) -> HuntGame:

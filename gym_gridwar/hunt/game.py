@@ -9,15 +9,6 @@ from typing import Any, ClassVar
 import numpy as np
 from gymnasium import spaces
 
-from gym_gridwar._util.checks import (
-    discrete_action,
-    flag,
-    one_of,
-    real_number,
-    whole_actions,
-    whole_number,
-)
-from gym_gridwar._util.docstrings import with_options_of
 from gym_gridwar.compiled.jit import specialised
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.multi_game import MultiGame
@@ -37,6 +28,15 @@ from gym_gridwar.mission.render.text import scene_text
 from gym_gridwar.mission.tables.build import build_tables
 from gym_gridwar.mission.tables.records import Tables
 from gym_gridwar.mission.world import Cell, World
+from gym_gridwar.utils.checks import (
+    discrete_action,
+    flag,
+    one_of,
+    real_number,
+    whole_actions,
+    whole_number,
+)
+from gym_gridwar.utils.docstrings import with_options_of
 
 _SPACED_HEADERS = np.zeros(3, SLOT)[::2]
 _ENEMY_HINTS = {

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from gymnasium.wrappers import TimeLimit
 
-from gym_gridwar._util.memo import memoized
 from gym_gridwar.compiled.batch import NO_LIMIT
 from gym_gridwar.compiled.jit import inline, kernel
 from gym_gridwar.compiled.records import Array, Flag, Int32, record_dtype
@@ -20,7 +19,8 @@ from gym_gridwar.mission.solver.plans import Solver
 from gym_gridwar.mission.tables.records import Tables
 from gym_gridwar.mission.world import World
 from gym_gridwar.mission.world_set import WorldSet
-from gym_gridwar.policies.conditions import wrappers_of
+from gym_gridwar.policies.signature import wrappers_of
+from gym_gridwar.utils.caching import memoized
 
 LOST, _STRAYED = -1, -2
 

@@ -5,8 +5,6 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
-from gym_gridwar._util.checks import discrete_action, flag
-from gym_gridwar._util.settings import with_fixed_options
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.base import FLOAT32, BaseEnv
 from gym_gridwar.envs.single import SingleEnv
@@ -18,6 +16,8 @@ from gym_gridwar.mission.inspection import ManyVehicles, OneVehicle
 from gym_gridwar.mission.maps.catalog import WorldSpec, load_worlds
 from gym_gridwar.mission.maps.pool import DEFAULT_MAPS, Sizes, random_worlds
 from gym_gridwar.mission.regret import Regrets
+from gym_gridwar.utils.checks import discrete_action, flag
+from gym_gridwar.utils.settings import with_fixed_options
 
 # One lookup by type and one by value are the cheapest full check of an action.
 _PLAIN_TYPES = frozenset({int, np.int64, np.int32})

@@ -4,10 +4,10 @@ from typing import Annotated, NamedTuple, Protocol
 
 import numpy as np
 
+from gym_gridwar.compiled.alias_sampling import final_pick, first_pick
 from gym_gridwar.compiled.batch import LEAD, Slot, batch_kernels
 from gym_gridwar.compiled.hints import prefetch, prefetch_item, rarely, unsigned
 from gym_gridwar.compiled.jit import gil_kernel, inline, kernel
-from gym_gridwar.compiled.odds import final_pick, first_pick
 from gym_gridwar.compiled.records import Array, Flag, Float64, Int32, record_dtype
 from gym_gridwar.mission import rules
 from gym_gridwar.mission.agent.grid import prefetch_grid, write_grid

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from gym_gridwar._util.checks import as_list, flag, one_of, whole_actions, whole_number
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission import episode
 from gym_gridwar.mission.agent.rewards import REWARDS
@@ -17,6 +16,7 @@ from gym_gridwar.mission.render.scene import scene_of
 from gym_gridwar.mission.render.text import scene_text
 from gym_gridwar.mission.tables.records import Tables
 from gym_gridwar.mission.world_set import WorldSet
+from gym_gridwar.utils.checks import as_list, flag, one_of, whole_actions, whole_number
 
 MAX_VIEW_RADIUS = 100
 ACTION_HINT = "use 0 (forward), 1 (turn left) or 2 (turn right)"

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from typing import NamedTuple, TypeVar
 
-from gym_gridwar.compiled.odds import EVEN, checked_weights, odds_of
+from gym_gridwar.compiled.alias_sampling import EVEN, checked_weights, odds_of
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.base import BaseEnv
 from gym_gridwar.envs.game import Game

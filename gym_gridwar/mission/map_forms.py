@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from gym_gridwar._util.checks import as_list, plain, shown
 from gym_gridwar.errors import WorldError
 from gym_gridwar.mission.constants import MAX_SIDE, SYMBOLS, Terrain
+from gym_gridwar.utils.checks import as_list, plain, shown
 
 _SYMBOL_OF: dict[object, str] = {
     key: symbol for code, symbol in enumerate(SYMBOLS) for key in (code, symbol)

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from gym_gridwar._util.memo import memoized
 from gym_gridwar.compiled.cache import recalled, remember
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.errors import SearchLimitError
@@ -13,6 +12,7 @@ from gym_gridwar.mission.solver.plans import FULL_ROOM, best_plans
 from gym_gridwar.mission.solver.search import Plan
 from gym_gridwar.mission.world import World
 from gym_gridwar.mission.world_set import WorldSet
+from gym_gridwar.utils.caching import memoized
 
 NO_SUCCESS, TOO_HARD, UNSOLVED = -1, -2, -3  # In place of a best time.
 

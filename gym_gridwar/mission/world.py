@@ -8,7 +8,11 @@ from operator import attrgetter
 
 import numpy as np
 
-from gym_gridwar._util.checks import (
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.errors import WorldError
+from gym_gridwar.mission.constants import MAX_SIDE, PASSABLE_TERRAINS, SYMBOLS, Heading, Terrain
+from gym_gridwar.mission.map_forms import checked_map
+from gym_gridwar.utils.checks import (
     as_list,
     is_whole,
     made_from,
@@ -16,10 +20,6 @@ from gym_gridwar._util.checks import (
     shown,
     whole_number,
 )
-from gym_gridwar.compiled.records import Array
-from gym_gridwar.errors import WorldError
-from gym_gridwar.mission.constants import MAX_SIDE, PASSABLE_TERRAINS, SYMBOLS, Heading, Terrain
-from gym_gridwar.mission.map_forms import checked_map
 
 Cell = tuple[int, int]
 

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, overload
 
-from gym_gridwar._util.checks import one_of, plain, whole_number
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.errors import WorldError
 from gym_gridwar.mission.tables.build import build_tables
-from gym_gridwar.mission.tables.glances import glances_of
 from gym_gridwar.mission.tables.records import Tables
+from gym_gridwar.mission.tables.view_cache import glances_of
 from gym_gridwar.mission.world import Scenario, World
+from gym_gridwar.utils.checks import one_of, plain, whole_number
 
 
 class WorldSet(Sequence[World]):

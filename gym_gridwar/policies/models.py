@@ -8,12 +8,12 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from gym_gridwar._util.checks import flag
-from gym_gridwar.policies import conditions
-from gym_gridwar.policies.conditions import DRIVING_OPTIONS, conditions_of, masks_of, misfit
+from gym_gridwar.policies import signature
 from gym_gridwar.policies.objects import ObjectPolicy, parameters_of
 from gym_gridwar.policies.policy import SB3_PACKAGES, Env
 from gym_gridwar.policies.scaling import Scaling
+from gym_gridwar.policies.signature import DRIVING_OPTIONS, conditions_of, masks_of, misfit
+from gym_gridwar.utils.checks import flag
 
 MODEL_SETTINGS = ("deterministic", "scaling")
 _CAN_WAIT = gym.spaces.Discrete(3), gym.spaces.Discrete(4)  # It may leave the last action unused.
@@ -112,7 +112,7 @@ class ModelPolicy(ObjectPolicy):
             not layout or own.shape == (layout.size,)
         )
         starts = [(part.stop,) for part in given.layout.values() if is_plain]
-        same_game = not layout or conditions.begins_with(given.layout, layout)
+        same_game = not layout or signature.begins_with(given.layout, layout)
         if not (same_game and own.shape in (here.shape, *starts)):
             learned = layout if layout and is_plain else f"of shape {own.shape}"
             raise misfit(self.name, "observation", learned, given.layout)

@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gym_gridwar.policies.conditions import check_options
+from gym_gridwar.policies.signature import check_options
 
 Env = gym.Env[Any, Any]
 

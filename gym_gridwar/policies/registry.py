@@ -11,13 +11,13 @@ from importlib.metadata import entry_points
 from operator import attrgetter
 from typing import Any
 
-from gym_gridwar._util.checks import as_list, one_of, plain, shown
-from gym_gridwar._util.files import path_of
-from gym_gridwar.policies.blame import call_policy
-from gym_gridwar.policies.conditions import TANK_OPTIONS
 from gym_gridwar.policies.models import MODEL_SETTINGS, ModelPolicy
 from gym_gridwar.policies.objects import ObjectPolicy, parameters_of
 from gym_gridwar.policies.policy import Policy
+from gym_gridwar.policies.signature import TANK_OPTIONS
+from gym_gridwar.policies.user_errors import call_policy
+from gym_gridwar.utils.checks import as_list, one_of, plain, shown
+from gym_gridwar.utils.files import path_of
 
 # Names, each with its "module:attribute". In a tank's seat an opponent goes before a namesake.
 POLICY_SOURCES: dict[str, str] = {}

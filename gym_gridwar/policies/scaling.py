@@ -7,9 +7,9 @@ from typing import Any
 
 import gymnasium as gym
 
-from gym_gridwar._util.checks import shown
-from gym_gridwar._util.files import path_of
-from gym_gridwar.policies.conditions import wrappers_of
+from gym_gridwar.policies.signature import wrappers_of
+from gym_gridwar.utils.checks import shown
+from gym_gridwar.utils.files import path_of
 
 _HARMLESS = (gym.wrappers.FlattenObservation, gym.wrappers.DtypeObservation)
 _ADVICE = "give baselines.make the scaling= of its VecNormalize, or False if it needs none"

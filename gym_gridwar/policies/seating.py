@@ -5,9 +5,9 @@ import weakref
 from collections.abc import Iterable
 from typing import Any
 
-from gym_gridwar.policies.blame import call_policy
 from gym_gridwar.policies.policy import Policy
 from gym_gridwar.policies.registry import make
+from gym_gridwar.policies.user_errors import call_policy
 
 # Who plays with a user's object itself, by its id. Envs made from one spec share the object.
 _HOLDERS: "weakref.WeakValueDictionary[int, Any]" = weakref.WeakValueDictionary()

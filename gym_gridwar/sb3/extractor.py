@@ -5,10 +5,10 @@ from typing import Any
 import torch
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
-from gym_gridwar._util.checks import whole_number
 from gym_gridwar.layout import Layout
 from gym_gridwar.mission.agent.grid import CODES
 from gym_gridwar.mission.constants import TERRAINS
+from gym_gridwar.utils.checks import whole_number
 
 _PIECE_BITS = 4, 2, 1  # The target, an enemy, and an enemy after the next move.
 

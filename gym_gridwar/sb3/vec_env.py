@@ -11,14 +11,14 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
-from gym_gridwar._util.checks import shown, whole_number
-from gym_gridwar._util.settings import refuse_slip
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.base import FLOAT32
 from gym_gridwar.envs.learners import Learners
 from gym_gridwar.envs.multi_vector import MultiVectorEnv
 from gym_gridwar.envs.vector import NativeVectorEnv
 from gym_gridwar.registration import BATCHES, make_batch
+from gym_gridwar.utils.checks import shown, whole_number
+from gym_gridwar.utils.settings import refuse_slip
 
 
 def make_vec_env(

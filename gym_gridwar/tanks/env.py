@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
-from gym_gridwar._util.settings import with_fixed_options
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.base import FLOAT32, BaseEnv
 from gym_gridwar.envs.single import SingleEnv
@@ -15,6 +14,7 @@ from gym_gridwar.tanks.agent.controls import ACTION_SHAPE, FLOATS
 from gym_gridwar.tanks.episode import REFUSED, play_one
 from gym_gridwar.tanks.game import TankGame, game_in_engine
 from gym_gridwar.tanks.seats.policy_seats import blank_actions, seated_opponents
+from gym_gridwar.utils.settings import with_fixed_options
 
 MELEE = ("corners", "fire", "walls")
 

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from gym_gridwar._util.checks import one_of, shown, whole_number
-from gym_gridwar.compiled.odds import checked_weights
+from gym_gridwar.compiled.alias_sampling import checked_weights
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.game import Game
 from gym_gridwar.policies.registry import is_several, listed
@@ -23,6 +22,7 @@ from gym_gridwar.tanks.robocode.roster import ENGINES, is_real, roster_in
 from gym_gridwar.tanks.seats.policy_seats import PolicySeats, new_states
 from gym_gridwar.tanks.seats.roster import ExternalSeat
 from gym_gridwar.tanks.seats.tank_seat import MAX_TICKS, TankSeat
+from gym_gridwar.utils.checks import one_of, shown, whole_number
 
 
 class TankGame(Game):

@@ -8,9 +8,7 @@ from typing import Any, Protocol
 import cloudpickle
 import numpy as np
 
-from gym_gridwar._util.checks import flag, shown, suggestion
-from gym_gridwar._util.settings import fixed
-from gym_gridwar.compiled.ingredients import digest_of
+from gym_gridwar.compiled.code_digest import digest_of
 from gym_gridwar.compiled.records import Array, Int32, record_dtype
 from gym_gridwar.compiled.snapshot import Snapshot, is_ours
 from gym_gridwar.policies.policy import Policy
@@ -22,6 +20,8 @@ from gym_gridwar.tanks.programs.compiling import (
     trusted_program,
 )
 from gym_gridwar.tanks.state import Event, Tank
+from gym_gridwar.utils.checks import flag, shown, suggestion
+from gym_gridwar.utils.settings import fixed
 
 _HANDLERS = ROUTINE_NAMES[1:]
 _MAX_MEMORY_BYTES = 128 << 20  # Ten of these keep a battle's offsets within 32 bits.

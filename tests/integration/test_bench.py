@@ -8,9 +8,9 @@ import pytest
 
 import baselines
 from baselines.bench import envs, hooks, learning, multi_agent, starting, timing
+from baselines.evolution.gp.interpreter import MACHINE
+from baselines.evolution.gp.language import ARITIES
 from baselines.robocode.engine import find_jdk
-from baselines.tanks.gp.interpreter import MACHINE
-from baselines.tanks.gp.language import ARITIES
 from gym_gridwar.hunt import HuntEnv
 
 PARTS = "envs", "training", "scaling", "multi-agent", "battles", "evolution", "planners"

@@ -12,12 +12,12 @@ import typer
 
 import baselines
 from baselines.cli import app
+from baselines.evolution.archive import Specimen
+from baselines.evolution.search import Generation
 from baselines.hunt.escape import EscapeEnv
 from baselines.mission.evolution import Generation as PathGeneration
 from baselines.registry import setting_names
 from baselines.robocode.export import Exported
-from baselines.tanks.archive import Specimen
-from baselines.tanks.search import Generation
 from gym_gridwar.hunt.game import HuntGame
 from gym_gridwar.mission.env import RandomMissionEnv
 from gym_gridwar.mission.world_set import WorldSet

@@ -5,7 +5,7 @@ from typing import Any
 from baselines.cli import options
 from baselines.cli.output import can_plot, figure_text, print_table
 from baselines.cli.reproduce.running import report_of
-from gym_gridwar._util.checks import printable
+from gym_gridwar.utils.checks import printable
 
 
 def mission(

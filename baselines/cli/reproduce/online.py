@@ -7,8 +7,8 @@ import typer
 from baselines.cli import options
 from baselines.cli.output import decision_text, figure_text, print_table
 from baselines.cli.reproduce.running import report_of
-from gym_gridwar._util.checks import printable
 from gym_gridwar.hunt import LEVELS
+from gym_gridwar.utils.checks import printable
 
 
 def online(

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import baselines
-from baselines.runner.executors import executor_for
+from baselines.runs.executors import executor_for
 
 
 def report_of(

@@ -23,9 +23,9 @@ from gym_gridwar.mission.agent.views import (
 )
 from gym_gridwar.mission.constants import HEADINGS
 from gym_gridwar.mission.rules import Vehicle, forward_step
-from gym_gridwar.mission.tables.glances import BITS, RADIUS, SIDE, track_of
 from gym_gridwar.mission.tables.patrols import enemy_position
 from gym_gridwar.mission.tables.records import Patrol, Tables, WorldRecord, nearest_index
+from gym_gridwar.mission.tables.view_cache import BITS, RADIUS, SIDE, track_of
 
 CODES = 8  # A plane holds its code over this, which is exact in floats.
 _PIECES, _DAMAGE = 1, 2

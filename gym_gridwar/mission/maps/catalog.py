@@ -7,10 +7,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from gym_gridwar._util.checks import as_list, is_whole, one_of, plain, shown, suggestion
-from gym_gridwar._util.docstrings import with_options_of
-from gym_gridwar._util.files import PathLike, path_of, read_text
-from gym_gridwar._util.memo import shared
 from gym_gridwar.errors import WorldError
 from gym_gridwar.mission.maps import benchmark, moving_ai
 from gym_gridwar.mission.maps.generate import generate_worlds
@@ -18,6 +14,10 @@ from gym_gridwar.mission.maps.pool import FIRST_SEEDS, random_worlds
 from gym_gridwar.mission.maps.world_file import case_name, read_cases
 from gym_gridwar.mission.world import World
 from gym_gridwar.mission.world_set import WorldSet
+from gym_gridwar.utils.caching import shared
+from gym_gridwar.utils.checks import as_list, is_whole, one_of, plain, shown, suggestion
+from gym_gridwar.utils.docstrings import with_options_of
+from gym_gridwar.utils.files import PathLike, path_of, read_text
 
 WorldSpec = PathLike | World | Sequence[Any]  # A list holds any of these.
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gym_gridwar._util.checks import real_number, whole_number
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.errors import WorldError
 from gym_gridwar.mission.constants import HEADINGS, SYMBOLS, Heading
@@ -19,6 +18,7 @@ from gym_gridwar.mission.maps.routes import routes_to
 from gym_gridwar.mission.maps.world_file import case_name, world_name
 from gym_gridwar.mission.tables.build import build_tables
 from gym_gridwar.mission.world import Cell, Enemy, Scenario, World
+from gym_gridwar.utils.checks import real_number, whole_number
 
 MIN_SIZE, MAX_SIZE = 10, 500
 MAX_SEED = 2**64 - 1

@@ -7,10 +7,10 @@ import random
 
 import numpy as np
 
-from gym_gridwar._util.memo import memoized
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission.constants import PASSABLE_TERRAINS, Terrain
 from gym_gridwar.mission.world import Cell
+from gym_gridwar.utils.caching import memoized
 
 FLAT, GRAVEL, PUDDLE, BUSH, HILL, RIVER, MOUNTAIN, TREE, _ = (kind.value for kind in Terrain)
 KINDS = ("river valley", "highlands", "forest", "borderland")

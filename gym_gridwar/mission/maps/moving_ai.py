@@ -8,8 +8,6 @@ from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
-from gym_gridwar._util.checks import shown, whole_number
-from gym_gridwar._util.files import read_text
 from gym_gridwar.errors import WorldError
 from gym_gridwar.mission.constants import MAX_SIDE, Heading
 from gym_gridwar.mission.maps.generate import CASES
@@ -17,6 +15,8 @@ from gym_gridwar.mission.maps.landscape import Dice
 from gym_gridwar.mission.maps.routes import regions, routes_to
 from gym_gridwar.mission.maps.world_file import inside
 from gym_gridwar.mission.world import Cell, Costs, Scenario, World
+from gym_gridwar.utils.checks import shown, whole_number
+from gym_gridwar.utils.files import read_text
 
 SUFFIXES = (".scen", ".map")
 MAX_FILE_BYTES = 16 << 20

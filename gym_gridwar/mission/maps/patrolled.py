@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from boltons.iterutils import bucketize
 
-from gym_gridwar._util.checks import whole_number
 from gym_gridwar.errors import SearchLimitError, WorldError
 from gym_gridwar.mission.maps.catalog import WorldSpec, load_worlds
 from gym_gridwar.mission.maps.generate import MAX_SEED
@@ -20,6 +19,7 @@ from gym_gridwar.mission.maps.routes import routes_to
 from gym_gridwar.mission.tables.build import build_tables
 from gym_gridwar.mission.world import MAX_ENEMIES, Cell, Enemy, World
 from gym_gridwar.mission.world_set import WorldSet
+from gym_gridwar.utils.checks import whole_number
 
 _ROUNDS = 20
 

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Sequence
 
-from gym_gridwar._util.checks import as_list, made_from, one_of, shown, whole_number
-from gym_gridwar._util.memo import memoized, shared
 from gym_gridwar.compiled.cache import remembered
 from gym_gridwar.errors import WorldError
 from gym_gridwar.mission.maps.benchmark import SIZES
 from gym_gridwar.mission.maps.generate import CASES, MAX_SIZE, MIN_SIZE, Difficulty
 from gym_gridwar.mission.world_set import WorldSet
+from gym_gridwar.utils.caching import memoized, shared
+from gym_gridwar.utils.checks import as_list, made_from, one_of, shown, whole_number
 
 Sizes = int | Sequence[int] | None
 

@@ -7,8 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from gym_gridwar._util.checks import as_list, printable, shown, suggestion, whole_number
-from gym_gridwar._util.files import PathLike, check_format, read_text, write_text
 from gym_gridwar.errors import WorldError
 from gym_gridwar.mission.constants import SYMBOLS
 from gym_gridwar.mission.world import (
@@ -22,6 +20,8 @@ from gym_gridwar.mission.world import (
     World,
     check_enemy_count,
 )
+from gym_gridwar.utils.checks import as_list, printable, shown, suggestion, whole_number
+from gym_gridwar.utils.files import PathLike, check_format, read_text, write_text
 
 FORMAT = 1
 MAX_FILE_BYTES = 4 << 20

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from gym_gridwar._util.memo import memoized
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.display.drawing import Colour, Point, font, pixels_of, pygame
 from gym_gridwar.mission.constants import MAX_SIDE, Outcome
@@ -11,6 +10,7 @@ from gym_gridwar.mission.render.text import title
 from gym_gridwar.mission.render.tiles import terrain_picture
 from gym_gridwar.mission.rules import forward_step
 from gym_gridwar.mission.world import Cell, Scenario
+from gym_gridwar.utils.caching import memoized
 
 _MAP_SIDE, _PANEL_HEIGHT = 600, 72
 _PANEL, _TRACK, _WHITE, _BLACK = (30, 33, 38), (66, 70, 78), (245, 245, 245), (20, 20, 24)

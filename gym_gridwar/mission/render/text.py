@@ -2,10 +2,10 @@
 
 import itertools
 
-from gym_gridwar._util.checks import printable
 from gym_gridwar.mission.constants import SYMBOLS
 from gym_gridwar.mission.render.scene import Scene
 from gym_gridwar.mission.world import Cell
+from gym_gridwar.utils.checks import printable
 
 LEGEND = (
     ". flat  : gravel  o puddle  * bush  n hill  ~ river  ^ mountain  T tree\n"

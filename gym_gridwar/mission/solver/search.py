@@ -12,7 +12,6 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from gym_gridwar._util.belonging import OfAWorld
 from gym_gridwar.compiled.heap import pop, push
 from gym_gridwar.compiled.hints import as_int64
 from gym_gridwar.compiled.interrupts import interruptible
@@ -25,6 +24,7 @@ from gym_gridwar.mission.solver.bounds import DAMAGE, FUEL, LABEL_WORK, STEPS, T
 from gym_gridwar.mission.tables.patrols import step_work
 from gym_gridwar.mission.tables.records import Tables, WorldRecord
 from gym_gridwar.mission.world import Scenario
+from gym_gridwar.utils.belonging import OfAWorld
 
 _OUT_OF_ROOM = -1
 _LOW_HALF = 2**32 - 1

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from gym_gridwar._util.checks import one_of, shown
 from gym_gridwar.compiled.jit import inline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.tanks import constants
@@ -14,6 +13,7 @@ from gym_gridwar.tanks.agent.sensors import radar_lock_turn
 from gym_gridwar.tanks.geometry import clamp
 from gym_gridwar.tanks.programs import orders
 from gym_gridwar.tanks.state import Tank, contact_of
+from gym_gridwar.utils.checks import one_of, shown
 
 KINDS = ("continuous", "discrete", "multidiscrete", "relative")
 CONTROLS = ("velocity", "body", "gun", "radar", "fire")

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
-from gym_gridwar._util.settings import with_fixed_options
 from gym_gridwar.envs.multi_base import MultiAgentEnv
 from gym_gridwar.envs.multi_vector import MultiVectorEnv
 from gym_gridwar.envs.parallel import ParallelGameEnv
 from gym_gridwar.envs.vector import NativeVectorEnv
 from gym_gridwar.tanks.battle.game import BattleGame
 from gym_gridwar.tanks.game import TankGame
+from gym_gridwar.utils.settings import with_fixed_options
 
 
 class _BattleEnv(MultiAgentEnv[BattleGame]):

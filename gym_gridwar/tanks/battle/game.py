@@ -7,7 +7,6 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.vector.utils import batch_space
 
-from gym_gridwar._util.checks import whole_number
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.multi_game import MultiGame
 from gym_gridwar.layout import Layout
@@ -19,6 +18,7 @@ from gym_gridwar.tanks.game import TankGame
 from gym_gridwar.tanks.robocode.roster import is_real
 from gym_gridwar.tanks.seats.policy_seats import blank_actions
 from gym_gridwar.tanks.seats.roster import ExternalSeat
+from gym_gridwar.utils.checks import whole_number
 
 
 class BattleGame(MultiGame, TankGame):

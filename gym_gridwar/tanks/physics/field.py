@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from gym_gridwar._util.checks import as_list, real_number, shown, whole_number
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.tanks.constants import HALF_SIDE, MAX_POWER, MAX_TANKS, MIN_POWER
 from gym_gridwar.tanks.geometry import SIDE, box_edge, boxes_overlap
 from gym_gridwar.tanks.physics.energy import bullet_speed, gun_heat
 from gym_gridwar.tanks.state import ARENA, BULLET, CONTACT, EVENT, FRAME, NUMBER, TANK
+from gym_gridwar.utils.checks import as_list, real_number, shown, whole_number
 
 MAX_SIDE = 20_000
 

@@ -2,8 +2,8 @@
 
 import math
 
+from gym_gridwar.compiled.alias_sampling import final_pick, first_pick
 from gym_gridwar.compiled.jit import inline
-from gym_gridwar.compiled.odds import final_pick, first_pick
 from gym_gridwar.compiled.pointers import word_at
 from gym_gridwar.compiled.rng import random_bits, uniform
 from gym_gridwar.tanks import constants

@@ -8,9 +8,8 @@ import numba
 import numpy as np
 from numba import types
 
-from gym_gridwar._util.faults import fault_in_words, gist_of_compiler
 from gym_gridwar.compiled import guards
-from gym_gridwar.compiled.ingredients import digest_of, package_of
+from gym_gridwar.compiled.code_digest import digest_of, package_of
 from gym_gridwar.compiled.jit import c_function, inline, noinline
 from gym_gridwar.compiled.pieces import PIECES
 from gym_gridwar.compiled.pointers import element
@@ -18,6 +17,7 @@ from gym_gridwar.errors import HookError, RobotError
 from gym_gridwar.tanks import constants
 from gym_gridwar.tanks.programs.blocking import DONE
 from gym_gridwar.tanks.state import EVENT, TANK, Event, Tank
+from gym_gridwar.utils.error_messages import fault_in_words, gist_of_compiler
 
 Routine = Callable[[Tank, Any, Event, int], int]
 Program = Callable[[Tank, Event, int, int], int]

@@ -2,9 +2,9 @@
 
 from typing import Protocol
 
+from gym_gridwar.compiled.alias_sampling import Odds
 from gym_gridwar.compiled.hints import rarely
 from gym_gridwar.compiled.jit import inline, noinline
-from gym_gridwar.compiled.odds import Odds
 from gym_gridwar.compiled.pointers import call_at, copy_record
 from gym_gridwar.compiled.records import Flag, Int32, Int64
 from gym_gridwar.tanks.constants import DEATH, MAIN, NOBODY, ROUTINES, SCAN

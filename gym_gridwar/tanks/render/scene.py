@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from gym_gridwar._util.checks import printable
 from gym_gridwar.tanks.state import Bullet, Tank
+from gym_gridwar.utils.checks import printable
 
 
 @dataclass(frozen=True)

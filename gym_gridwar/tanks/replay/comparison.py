@@ -7,8 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from gym_gridwar._util.checks import one_of, shown
-from gym_gridwar._util.files import PathLike
 from gym_gridwar.compiled.jit import kernel
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.tanks import constants
@@ -19,6 +17,8 @@ from gym_gridwar.tanks.programs import orders
 from gym_gridwar.tanks.replay.recording import SETTERS, Round, read_recording
 from gym_gridwar.tanks.seats.roster import ExternalSeat, Roster
 from gym_gridwar.tanks.state import tank_at
+from gym_gridwar.utils.checks import one_of, shown
+from gym_gridwar.utils.files import PathLike
 
 TOLERANCE = 1e-6
 

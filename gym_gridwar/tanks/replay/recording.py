@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field, StrictFloat, create_model
 
-from gym_gridwar._util.checks import shown
-from gym_gridwar._util.files import PathLike, check_format, decoded, path_of
-from gym_gridwar._util.schema import Real, conformed
+from gym_gridwar.utils.checks import shown
+from gym_gridwar.utils.files import PathLike, check_format, decoded, path_of
+from gym_gridwar.utils.schema import Real, conformed
 
 FORMAT = 1
 SETTERS = ("max_velocity", "max_turn", "ahead", "body", "gun", "radar", "fire")

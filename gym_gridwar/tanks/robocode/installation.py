@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from gym_gridwar._util.files import path_of
+from gym_gridwar.utils.files import path_of
 
 INSTALL_HINT = "apt-get install robocode openjdk-17-jdk-headless"
 OLDEST_JAVA, NEWEST_JAVA = 11, 23  # Java 24 has no security manager.

@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from gym_gridwar._util.checks import printable
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.errors import EpisodeOverError
 from gym_gridwar.tanks.robocode import relay
 from gym_gridwar.tanks.robocode.referee import Referee
+from gym_gridwar.utils.checks import printable
 
 
 class Notes:

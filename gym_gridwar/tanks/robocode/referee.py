@@ -16,11 +16,11 @@ from typing import Any
 
 import numpy as np
 
-from gym_gridwar._util.checks import printable
 from gym_gridwar.errors import RobocodeError
 from gym_gridwar.tanks.robocode.installation import Installation, compile_java, find_installation
 from gym_gridwar.tanks.robocode.robots import Found, JarRobot, SampleRobot
 from gym_gridwar.tanks.robot import Robot
+from gym_gridwar.utils.checks import printable
 
 _SOURCES = Path(__file__).with_name("java")
 _RELAYS = ("gridwar.relay.PlainRelay", "gridwar.relay.AdvancedRelay")

@@ -9,11 +9,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gym_gridwar._util.checks import plain
-from gym_gridwar._util.files import path_of
 from gym_gridwar.errors import JarError
 from gym_gridwar.tanks.opponents import SAMPLE_ROBOTS
 from gym_gridwar.tanks.seats.roster import ExternalSeat
+from gym_gridwar.utils.checks import plain
+from gym_gridwar.utils.files import path_of
 
 _MAX_JAR_BYTES, _MAX_UNPACKED_BYTES = 64 << 20, 1 << 30
 

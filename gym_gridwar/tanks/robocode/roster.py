@@ -6,13 +6,13 @@ import weakref
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from gym_gridwar._util.checks import one_of, real_number, whole_number
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.robocode import relay
 from gym_gridwar.tanks.robocode.link import Link
 from gym_gridwar.tanks.robocode.robots import real_robot
 from gym_gridwar.tanks.seats.roster import Roster
+from gym_gridwar.utils.checks import one_of, real_number, whole_number
 
 ENGINES = ("gridwar", "robocode")
 

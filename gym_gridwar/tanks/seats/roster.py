@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gym_gridwar.compiled.odds import ODDS, odds_of
+from gym_gridwar.compiled.alias_sampling import ODDS, odds_of
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.policies.registry import listed, named
 from gym_gridwar.tanks.physics import engine, entry_points, rounds

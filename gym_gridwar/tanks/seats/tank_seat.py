@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from gym_gridwar._util.checks import flag, one_of, whole_number
-from gym_gridwar.policies.conditions import DRIVING_OPTIONS, TANK_OPTIONS, check_options, labelled
 from gym_gridwar.policies.policy import Policy
+from gym_gridwar.policies.signature import DRIVING_OPTIONS, TANK_OPTIONS, check_options, labelled
 from gym_gridwar.tanks.agent.controls import KINDS, Controls
 from gym_gridwar.tanks.agent.views import OBSERVATIONS, WAVES, layout_of
 from gym_gridwar.tanks.episode import IS_RELATIVE, KEEPS_WATCH, LOCKS_RADAR
 from gym_gridwar.tanks.physics.field import Field
+from gym_gridwar.utils.checks import flag, one_of, whole_number
 
 MAX_TICKS = 10**9
 _USUAL: Any = dict(zip(TANK_OPTIONS, ("sensors", "continuous", False, 1), strict=True))

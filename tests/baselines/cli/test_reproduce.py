@@ -7,7 +7,7 @@ from PIL import Image
 from support.worlds import drawn, mission_on, sentry
 
 import baselines
-from baselines.experiments.mission import contest
+from baselines.studies.mission import contest
 from gym_gridwar.mission import save_worlds
 
 

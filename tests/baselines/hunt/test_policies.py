@@ -7,7 +7,7 @@ import pytest
 from support.worlds import LEFT, drawn, sentry
 
 import baselines
-from baselines.experiments import online as comparison
+from baselines.studies import online as comparison
 from gym_gridwar import make_batch
 from gym_gridwar.hunt import EnemyAction, HuntEnv
 from gym_gridwar.mission import Outcome, load_worlds

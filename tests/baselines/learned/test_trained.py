@@ -139,9 +139,9 @@ def test_a_weight_file_with_a_byte_changed_is_refused_by_name(tmp_path):
 
 
 def test_the_leaderboard_has_everyone_and_marks_the_privileged(gridwar, monkeypatch):
-    monkeypatch.setattr("baselines.experiments.leaderboard.OPPONENTS", ("walls",))
+    monkeypatch.setattr("baselines.studies.leaderboard.OPPONENTS", ("walls",))
     few = {"mission": ["random", "optimal"], "tanks": ["trained"]}
-    monkeypatch.setattr("baselines.experiments.leaderboard.names", lambda game="mission": few[game])
+    monkeypatch.setattr("baselines.studies.leaderboard.names", lambda game="mission": few[game])
     page = gridwar("leaderboard", "--seeds", 2, "--battles", 2, "--rounds", 1).out
     # Wilson's bound on none of 12 maps is 0.2425.
     assert "| `optimal` | yes | 60.0 (45.4 to 60.0) | 1.000 (0.757 to 1.000) | 0.000 |" in page

@@ -9,7 +9,7 @@ from support.worlds import MISSION
 
 import baselines  # noqa: F401 (it registers Escape and Enemies)
 from gym_gridwar import make_batch
-from gym_gridwar.compiled.odds import odds_of
+from gym_gridwar.compiled.alias_sampling import odds_of
 
 FOUR = {"world": ["m15-1a", "m15-1b", "m15-2a", "m15-3a"]}
 TANKS = {"opponent": ["sittingduck", "walls", "fire", "corners"]}

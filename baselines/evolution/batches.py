@@ -1,0 +1,86 @@
+"""Scores what an outside optimiser asks for."""
+
+from collections import defaultdict
+from concurrent.futures import Executor
+from contextlib import closing
+from functools import partial
+from pathlib import PurePath
+from typing import Any
+
+from baselines.evaluation.matchups import Matchups
+from baselines.evaluation.profiles import Profile, pooled
+from baselines.runs.jobs import run_jobs
+from baselines.evolution.archive import Individual
+from baselines.evolution.basic_actions import actions_in
+from baselines.evolution.evaluator import play_genome
+from baselines.evolution.gallery import evolved
+from baselines.evolution.genome import Genome, genome_at, genome_in, is_meant_as_genome
+from baselines.evolution.gp.program import Program
+from gym_gridwar.utils.checks import as_list, plain, shown, whole_number
+
+
+def profile_batch(
+    candidates: Any,
+    opponents: Any = "walls",
+    *,
+    template: str | None = None,
+    actions: Any = None,
+    battles: int = 10,
+    rounds: int = 1,
+    melee: bool = False,
+    seed: int = 0,
+    field: tuple[int, int] = (800, 600),
+    cooling: float = 0.1,
+    executor: Executor | None = None,
+) -> list[Profile]:
+    """A `Profile` for each candidate, whatever else is in the batch. See docs/hooks.md.
+
+    Args:
+        candidates: A list of genomes, programs or vectors, or an array with a row for each.
+        opponents: Anything that `make` takes; or a list of those, or a dict that names them.
+        template: A program, whose constants a vector then gives. With none, a vector is the 30
+            numbers of `Genome.from_vector`.
+        actions: A `BasicActions`, which the genomes may use.
+        battles: Against each opponent.
+        rounds: In each battle.
+        melee: Fight them all at once, and not one by one.
+        seed: Fixes the starts and the shuffles. Give each batch its own.
+        field: Its width and height.
+        cooling: The heat that a gun loses each tick.
+        executor: A `concurrent.futures.Executor` that shares the work out. It changes no result.
+    """
+    seed, rounds = whole_number("seed", seed, 0), whole_number("rounds", rounds, 1)
+    battles, actions = whole_number("battles", battles, 1), actions_in(actions)
+    program = None if template is None else _template(template)
+    if (items := as_list(candidates)) is None:
+        raise ValueError(f"candidates: found {shown(candidates)}; use a list or an array")
+    tanks = []
+    for index, item in enumerate(items):
+        try:
+            tanks.append(_individual(plain(item), program, actions))
+        except ValueError as error:
+            raise ValueError(f"candidates[{index}]: {error}") from None
+    by_robot = defaultdict(list)
+    for index, tank in enumerate(tanks):
+        by_robot[tank._added if isinstance(tank, Genome) else Program].append(index)
+    profiles: dict[int, list[Profile]] = {}
+    for indices in by_robot.values():
+        own = [tanks[index] for index in indices]
+        with closing(Matchups(opponents, melee, field, cooling, own[0], rounds=rounds)) as matchups:
+            played = run_jobs(partial(play_genome, matchups, seed, battles * rounds), own, executor)
+        profiles |= dict(zip(indices, played, strict=True))
+    return [pooled(*profiles[index]) for index in range(len(tanks))]
+
+
+def _individual(item: Any, template: Program | None, actions: Any) -> Individual:
+    if not isinstance(item := str(item) if isinstance(item, PurePath) else item, str):
+        return genome_at(actions, item) if template is None else template.with_constants(item)
+    if isinstance(item, Genome) or not is_meant_as_genome(item):
+        return evolved(item) or Genome(item)
+    return genome_in(actions, item)
+
+
+def _template(spec: Any) -> Program:
+    if not isinstance(found := evolved(str(spec)), Program):
+        raise ValueError(f"template: found {shown(spec)}; use a program, or its .gp file")
+    return found

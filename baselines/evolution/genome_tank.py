@@ -1,0 +1,70 @@
+"""A genome as a policy."""
+
+import functools
+from collections.abc import Callable
+
+import numpy as np
+
+from baselines.evolution.actions import added
+from baselines.evolution.actions.behaviours import decide, wake
+from baselines.evolution.actions.mind import MIND
+from baselines.evolution.genome import Genome
+from baselines.evolution.playing.evolved_tank import EvolvedTank
+from baselines.evolution.playing.genome_robot import robot_of
+from gym_gridwar.compiled.jit import gil_kernel, hooked_kernel
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.policies.policy import Policy
+
+
+class GenomeTank(EvolvedTank):
+    """Plays a `genome`, under a `name` that is by default the genome's text.
+
+    As an opponent or in a battle it runs compiled. Of an env it reads only the observation's layout
+    and the field's size.
+    """
+
+    _hooks: added.Hooks | None = None  # Its added actions, whose `Added` lies behind its mind.
+
+    def __init__(self, genome: str, *, name: str | None = None) -> None:
+        self.genome = self.settings = Genome(genome)
+        super().__init__(name or str(self.genome))
+        self._minds = np.zeros(MIND.itemsize, np.uint8)  # Bytes, which survive pickling.
+
+    def _wake(self, seed: int, size: tuple[int, int], contacts: int) -> None:
+        genome = Genome(self.genome)
+        self._hooks = None if genome._added is None else genome._added._hooks
+        self._minds = np.zeros(MIND.itemsize + added.ADDED.itemsize * bool(self._hooks), np.uint8)
+        minds = self._minds[: MIND.itemsize].view(MIND)
+        minds["genes"] = genome.genes
+        _wake(minds, seed, *size, contacts)
+
+    def _decide(self, seen: Array, action: Array) -> None:
+        kernel = _decide if self._hooks is None else _decide_with(self._hooks)
+        kernel(self._minds[: MIND.itemsize].view(MIND), seen, action)
+
+    def _compiled(self) -> Policy:
+        is_plain = type(self) is GenomeTank and self.env_options == GenomeTank.env_options
+        return robot_of(Genome(self.genome), self.name) if is_plain else self
+
+    def _identity(self) -> str:
+        actions = Genome(self.genome)._added
+        return super()._identity() + ("" if actions is None else f" with {actions._identity()}")
+
+    def __repr__(self) -> str:
+        return f"GenomeTank({str(self.genome)!r})"
+
+
+@gil_kernel
+def _wake(minds: Array, seed: int, width: int, height: int, contacts: int) -> None:
+    wake(minds[0], seed, width, height, contacts)
+
+
+@gil_kernel
+def _decide(minds: Array, seen: Array, action: Array) -> None:
+    decide(minds[0], seen, action)
+
+
+@functools.cache
+def _decide_with(hooks: added.Hooks) -> Callable[[Array, Array, Array], None]:
+    decide = added.decide_with(hooks)
+    return hooked_kernel(lambda minds, seen, action: decide(minds[0], seen, action))

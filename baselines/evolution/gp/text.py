@@ -1,0 +1,149 @@
+"""A program's text, which has Python's syntax. It is parsed, and never run as Python."""
+
+import ast
+import textwrap
+import warnings
+from collections.abc import Iterator, Sequence
+from typing import NoReturn
+
+from baselines.evolution.gp import language
+from baselines.evolution.gp.language import ARITIES, CALLS, CONTROLS, SENSORS, Node, Tree
+from gym_gridwar.utils.checks import printable, shown, suggestion
+from gym_gridwar.utils.files import check_format
+
+FORMAT = 1
+_TOO_DEEP = f"a tree is deeper than the limit of {language.MAX_DEPTH}"
+_OPERATORS = {"+": ast.Add, "-": ast.Sub, "*": ast.Mult, "/": ast.Div}
+_SYMBOLS: dict[type, str] = {kind: symbol for symbol, kind in _OPERATORS.items()}
+
+
+def text_of(trees: Sequence[Tree]) -> str:
+    pairs = zip(CONTROLS, trees, strict=True)
+    lines = (f"{name} = {ast.unparse(_expression(iter(tree)))}" for name, tree in pairs)
+    return "\n".join([f"format = {FORMAT}", *lines, ""])
+
+
+def _expression(nodes: Iterator[Node]) -> ast.expr:
+    if not isinstance(node := next(nodes), str):
+        return ast.Constant(node)
+    if node not in ARITIES:
+        return ast.Name(node)
+    first, *rest = parts = [_expression(nodes) for _ in range(ARITIES[node])]
+    if node in CALLS:
+        return ast.Call(ast.Name(node), parts, [])
+    if node in _OPERATORS:
+        return ast.BinOp(first, _OPERATORS[node](), *rest)
+    if node == "negative":
+        return ast.UnaryOp(ast.USub(), first)
+    if isinstance(first, ast.BinOp) and isinstance(first.op, ast.Sub):
+        return ast.IfExp(ast.Compare(first.left, [ast.Gt()], [first.right]), *rest)
+    return ast.IfExp(ast.Compare(first, [ast.Gt()], [ast.Constant(0)]), *rest)
+
+
+def trees_in(source: str, text: str) -> tuple[Tree, ...]:
+    """A tree for each control. An error begins with `source`, and names the line."""
+    lines = _assignments(source, text)
+    version = lines.pop("format", None)
+    check_format(
+        f"{source}, ", version.value if isinstance(version, ast.Constant) else None, FORMAT
+    )
+    for name in CONTROLS:
+        if name not in lines:
+            raise ValueError(
+                f"{source}: there is no line for {name}; to leave it idle write {name} = 0"
+            )
+    reader = _Reader(source)
+    return tuple(reader.tree(lines[name], 1) for name in CONTROLS)
+
+
+def _assignments(source: str, text: str) -> dict[str, ast.expr]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            statements = ast.parse(textwrap.dedent(text)).body
+    except SyntaxError as error:
+        place = f", line {error.lineno}, column {error.offset or 1}" * bool(error.lineno)
+        raise ValueError(f"{source}{place}: {printable(error.msg)}") from None
+    except (RecursionError, MemoryError):
+        raise ValueError(f"{source}: {_TOO_DEEP}") from None
+    except ValueError as error:
+        raise ValueError(f"{source}: {error}") from None
+    lines: dict[str, ast.expr] = {}
+    for statement in statements:
+        match statement:
+            case ast.Assign(targets=[ast.Name(id=name)], value=value):
+                if name in lines:
+                    _refuse(source, statement, f"{name} is given twice")
+                if name == "format" and isinstance(value, ast.Constant):
+                    check_format(f"{source}, ", value.value, FORMAT)  # A newer one has new names.
+                elif name not in ("format", *CONTROLS):
+                    _refuse(
+                        source,
+                        statement,
+                        f"unknown control {shown(name)}; {suggestion(name, CONTROLS)}",
+                    )
+                lines[name] = value
+            case _:
+                _refuse(source, statement, "write each line as control = expression")
+    return lines
+
+
+def _refuse(source: str, part: ast.stmt | ast.expr, fault: str) -> NoReturn:
+    raise ValueError(f"{source}, line {part.lineno}, column {part.col_offset + 1}: {fault}")
+
+
+class _Reader:
+    def __init__(self, source: str) -> None:
+        self._source, self._nodes = source, 0
+
+    def tree(self, part: ast.expr, depth: int) -> Tree:
+        node, arguments = self._split(part)
+        self._nodes += 1
+        if depth > language.MAX_DEPTH:
+            _refuse(self._source, part, _TOO_DEEP)
+        if self._nodes > language.MAX_NODES:
+            _refuse(
+                self._source, part, f"the program passes its limit of {language.MAX_NODES} nodes"
+            )
+        below = [each for argument in arguments for each in self.tree(argument, depth + 1)]
+        if node == "negative" and isinstance(below[0], float):
+            return (0.0 - below[0],)
+        return node, *below
+
+    def _split(self, part: ast.expr) -> tuple[Node, Sequence[ast.expr]]:
+        match part:
+            case ast.Constant(value=int() | float() as number) if not isinstance(number, bool):
+                return self._constant(part, number), ()
+            case ast.UnaryOp(ast.USub(), ast.Constant(int() | float() as number)) if not isinstance(
+                number, bool
+            ):
+                return self._constant(part, -number), ()
+            case ast.Name(id=name):
+                if name in SENSORS:
+                    return name, ()
+                fault = f"unknown sensor {shown(name)}; {suggestion(name, SENSORS)}"
+            case ast.UnaryOp(ast.USub(), operand):
+                return "negative", [operand]
+            case ast.BinOp(left, operator, right) if type(operator) in _SYMBOLS:
+                return _SYMBOLS[type(operator)], [left, right]
+            case ast.IfExp(ast.Compare(left, [ast.Gt() | ast.Lt() as test], [right]), yes, no):
+                more, less = (left, right) if isinstance(test, ast.Gt) else (right, left)
+                # The 0 of a bare test is no constant of the program's, as 0.0 is.
+                if not (isinstance(less, ast.Constant) and repr(less.value) == "0"):
+                    more = ast.copy_location(ast.BinOp(more, ast.Sub(), less), left)
+                return "if", [more, yes, no]
+            case ast.Call(ast.Name(id=name), arguments, []):
+                if name in CALLS and len(arguments) == ARITIES[name]:
+                    return name, arguments
+                fault = (
+                    f"{name} takes {ARITIES[name]}, and has {len(arguments)} arguments"
+                    if name in CALLS
+                    else f"unknown function {shown(name)}; {suggestion(name, CALLS)}"
+                )
+            case _:
+                fault = f"use numbers, sensors, + - * /, {', '.join(CALLS)}, or a if b > c else d"
+        _refuse(self._source, part, fault)
+
+    def _constant(self, part: ast.expr, number: float) -> float:
+        if abs(number) > language.MAX_CONSTANT:
+            _refuse(self._source, part, f"use a number within ±{language.MAX_CONSTANT:,.0f}")
+        return number + 0.0  # A float, and never -0.0.

@@ -1,0 +1,89 @@
+"""A genome tank inside the engine."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from baselines.evolution.actions import added
+from baselines.evolution.actions.behaviours import decide, read_genes, wake
+from baselines.evolution.actions.mind import Mind
+from baselines.evolution.genome import Genome
+from baselines.evolution.playing.evolved_tank import (
+    Action,
+    EvolvedRobot,
+    Observation,
+    begin_round,
+    carry_out,
+)
+from gym_gridwar.compiled.jit import inline
+from gym_gridwar.compiled.records import Array, record_dtype
+from gym_gridwar.tanks.agent import sensors
+from gym_gridwar.tanks.agent.views import write_contacts
+from gym_gridwar.tanks.programs.blocking import execute
+from gym_gridwar.tanks.programs.compiling import hooked_program
+from gym_gridwar.tanks.state import Event, Tank
+
+
+class _Memory(Protocol):
+    mind: Mind
+    observation: Observation
+    action: Action
+
+
+class _MemoryWithAdded(Protocol):
+    mind: Mind
+    added: added.Added
+    observation: Observation
+    action: Action
+
+
+def _main_with(begin: Callable[..., None], decide: Callable[[Mind, Array, Array], None]) -> Any:
+    def main(me: Tank, memory: _Memory, event: Event, step: int) -> int:
+        if step == 0:
+            begin(memory.mind, me.setting)
+            wake(memory.mind, begin_round(me), me.width, me.height, me.opponents)
+        if me.alive:
+            sensors.write_sensors(me, memory.observation)
+            if memory.mind.contacts:
+                write_contacts(me, memory.observation)
+            decide(memory.mind, memory.observation, memory.action)
+            carry_out(me, memory.action)
+        execute(me)
+        return 1
+
+    return main
+
+
+@inline
+def _forget(mind: Mind, setting: int) -> None:
+    """Its genes are too many for a setting, and have come as its first memory."""
+    added.forget(mind)
+
+
+_main = _main_with(read_genes, decide)
+
+
+@functools.cache
+def _main_for(hooks: added.Hooks) -> Any:
+    return _main_with(_forget, added.decide_with(hooks))
+
+
+def robot_of(genome: Genome, name: str) -> EvolvedRobot:
+    if genome._added is None:
+        return EvolvedRobot(name, _main, _Memory, genome)
+    return _AddedActionsRobot(genome, name, genome._added._hooks)
+
+
+class _AddedActionsRobot(EvolvedRobot):
+    """It is compiled anew around the user's actions."""
+
+    _has_hooks = True
+
+    def __init__(self, genome: Genome, name: str, hooks: added.Hooks) -> None:
+        super().__init__(name, _main, _MemoryWithAdded, genome)
+        self._hooks = hooks
+
+    @property
+    def _address(self) -> int:
+        routines = _main_for(self._hooks), *self._routines[1:]
+        return int(hooked_program(routines, record_dtype(self._memory_type)).address)

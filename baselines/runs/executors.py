@@ -1,0 +1,108 @@
+"""The executors behind `--jobs` and `--scheduler`."""
+
+import logging
+import math
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, ProcessPoolExecutor
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from gym_gridwar.utils.checks import whole_number
+from gym_gridwar.utils.extras import require
+
+_CONNECT_SECONDS = 10
+_GRACE_SECONDS = 0.4
+_SECONDS_FOR_A_NEW_WORKER = 20
+
+
+@contextmanager
+def executor_for(jobs: int, scheduler: str | None) -> Iterator[Executor | None]:
+    whole_number("--jobs", jobs, 1, 1024)
+    if scheduler is not None and jobs > 1:
+        raise ValueError("--jobs and --scheduler are two ways to share the work; choose one")
+    if scheduler is not None:
+        require("dask", "distributed")
+        from distributed.utils import silence_logging_cmgr
+
+        # Its log would tell of a loss in pages of tracebacks.
+        with silence_logging_cmgr(logging.CRITICAL), _cluster(scheduler) as executor:
+            yield executor
+    elif jobs > 1:
+        with process_pool(jobs) as executor:
+            yield executor
+    else:
+        yield None
+
+
+@contextmanager
+def process_pool(workers: int) -> Iterator[Executor]:
+    # Not fork: the progress bar's thread may hold a lock at that moment.
+    context = multiprocessing.get_context("spawn")
+    others = set(multiprocessing.active_children())
+    with ProcessPoolExecutor(workers, context, _follow_parent) as pool:
+        try:
+            yield pool
+        except BaseException:
+            pool.shutdown(wait=False, cancel_futures=True)
+            for worker in set(multiprocessing.active_children()) - others:
+                # The pause also lets the pool drop its cancelled work, which a death would trip on.
+                worker.join(_GRACE_SECONDS / workers)
+                worker.kill()
+            raise
+
+
+def _follow_parent() -> None:
+    """Leave Ctrl-C to the parent, and end when it does, however it ends."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[Executor]:
+    from distributed import Client, KilledWorker
+    from distributed.comm import CommClosedError
+
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise ValueError(f"--scheduler: no Dask scheduler answers at {address}: {error}") from None
+    losses, over = list[str](), threading.Event()
+    threading.Thread(target=_watch_workers, args=(client, over, losses), daemon=True).start()
+    try:
+        yield client.get_executor(pure=False)
+    except Exception as error:
+        if isinstance(error, KilledWorker):
+            losses.append("a job's Dask worker died, each time that it was tried")
+        elif isinstance(error, CancelledError | CommClosedError) or client.status != "running":
+            losses.append(f"the Dask scheduler at {address} is gone")
+        if not losses:
+            raise
+        raise BrokenExecutor(f"{losses[0]}; a journal or checkpoint resumes the run") from None
+    finally:
+        over.set()
+        client.close()
+
+
+def _watch_workers(client: Any, over: threading.Event, losses: list[str]) -> None:
+    """Dask waits for ever for a worker. That is right for a new cluster, but not for a dead one."""
+    last_seen = math.inf
+    with suppress(Exception):  # The run finds out by itself that the scheduler is lost.
+        while not over.is_set():
+            if client.nthreads():
+                last_seen = time.monotonic()
+            elif time.monotonic() - last_seen > _SECONDS_FOR_A_NEW_WORKER:
+                losses.append("the last Dask worker is gone")
+                client.close()
+                return
+            over.wait(1)

@@ -1,0 +1,54 @@
+"""The one call behind every long run."""
+
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Executor
+from contextlib import nullcontext
+from functools import partial
+from typing import Any
+
+from baselines.runs.journal import Journal
+from baselines.runs.progress import progress_bar
+from baselines.runs.workers import Job, Result, share_out
+
+
+def run_jobs(
+    work: Callable[[Job], Result], jobs: Sequence[Job], executor: Executor | None, **how: Any
+) -> list[Result]:
+    """`work(job)` for each job, in order. `how` is as for `run_groups`."""
+    return run_groups(partial(_each, work), jobs, zip, executor, **how)
+
+
+def _each(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
+    return [*map(work, jobs)]
+
+
+def run_groups(
+    work: Callable[[Sequence[Job]], Sequence[Result]],
+    jobs: Sequence[Job],
+    grouped: Callable[[list[Job]], Iterable[Sequence[Job]]],
+    executor: Executor | None,
+    *,
+    journal: Journal | None = None,
+    progress: bool = False,
+    unit: str = "",
+    label: Callable[[Job], str] = lambda job: "",
+) -> list[Result]:
+    """A result for each job, in order. Equal jobs, and those in the journal, are not run again.
+
+    The rest are `grouped`, and `work` gets a group. `unit` and `label` are for the progress bar.
+    """
+    done: dict[Job, Result] = {}
+    note: Any
+    with journal.opened(done) if journal else nullcontext() as note:
+        waiting = [job for job in dict.fromkeys(jobs) if job not in done]
+        with progress_bar(unit, len(jobs), progress, len(jobs) - len(waiting)) as count:
+
+            def finish(group: Sequence[Job], results: Sequence[Result]) -> None:
+                if journal:
+                    note(*filter(journal.lasts, results))
+                for job, result in zip(group, results, strict=True):
+                    done[job] = result
+                    count(label(job))
+
+            share_out(work, grouped(waiting), executor, finish)
+    return [done[job] for job in jobs]

@@ -1,0 +1,127 @@
+"""A file of finished work, one JSON line each, from which an interrupted run resumes."""
+
+import itertools
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, BinaryIO
+
+from gym_gridwar.utils.checks import printable
+from gym_gridwar.utils.files import (
+    PathLike,
+    check_resumable,
+    decoded,
+    parse_json,
+    path_of,
+    write_text,
+)
+from gym_gridwar.utils.schema import conformed
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Journal:
+    """`entry` is the dataclass that a job gives, whose `job` says which.
+
+    An entry that `fits` does not accept is damage. One that `lasts` does not accept is not
+    stored, so its job is tried again.
+    """
+
+    path: PathLike
+    settings: Mapping[str, Any]
+    entry: type[Any]
+    fits: Callable[[Any], bool] = bool
+    lasts: Callable[[Any], bool] = bool
+
+    @contextmanager
+    def opened(self, done: dict[Any, Any]) -> Iterator[Callable[..., None]]:
+        """Put the stored entries into `done`, by job, then yield a function that stores more.
+
+        A file that is damaged, or was begun under other settings, is refused and left as it is.
+        """
+        check_resumable(path := self.path)
+        header = json.loads(json.dumps({"format": FORMAT, "settings": self.settings}))
+        with _locked(path) as file:
+            file.seek(0)
+            lines = _read(path, data := file.read(), header)
+            for place, line in lines:
+                entry = conformed(place, self.entry, line)
+                if not self.fits(entry):
+                    raise ValueError(f"{place}: its policy or seed is not this run's, or damaged")
+                done[entry.job] = entry
+            tidy = "".join(map(_line, [header, *(line for _, line in lines)]))
+            if tidy.encode() == data:
+                yield partial(_append, path, file)
+                return
+        # New, cut short in mid-line, or saved again by an editor: lines cannot be added to it.
+        write_text(path, tidy)
+        with _locked(path) as file:
+            yield partial(_append, path, file)
+
+
+def _line(entry: object) -> str:
+    return json.dumps(entry, default=vars) + "\n"
+
+
+def _append(path: PathLike, file: BinaryIO, *entries: object) -> None:
+    data, before, written = "".join(map(_line, entries)).encode(), file.seek(0, os.SEEK_END), 0
+    try:
+        while written < len(data):
+            written += file.write(data[written:])
+        os.fsync(file.fileno())
+    except OSError as cause:
+        with suppress(OSError):
+            file.truncate(before + data.rfind(b"\n", 0, written) + 1)  # Whole lines stay.
+        raise OSError(cause.errno, cause.strerror, str(path)) from None
+
+
+@contextmanager
+def _locked(path: PathLike) -> Iterator[BinaryIO]:
+    with path_of(path).open("ab+", buffering=0) as file:
+        if sys.platform != "win32":
+            import fcntl
+
+            try:
+                # Unlike `flock`, this lock does not pass to a worker that is forked meanwhile.
+                fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except (BlockingIOError, PermissionError):
+                raise ValueError(f"{path}: another run is writing to it") from None
+        yield file
+
+
+def _read(path: PathLike, data: bytes, header: dict[str, Any]) -> list[tuple[str, Any]]:
+    lines = decoded(path, data).split("\n")
+    filled = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
+    if not filled:
+        return []
+    stored = parse_json(f"{path}, line {filled[0][0]}", filled[0][1], FORMAT).get("settings")
+    check_settings(path, stored, header["settings"])
+    entries = []
+    for number, line in filled[1:]:
+        try:
+            entries.append((f"{path}, line {number}", json.loads(line)))
+        except (ValueError, RecursionError):
+            if number < len(lines):  # A last line with no end is a write that was cut short.
+                raise ValueError(f"{path}, line {number}: damaged; delete it to resume") from None
+    return entries
+
+
+def check_settings(path: PathLike, stored: object, settings: dict[str, Any]) -> None:
+    if not isinstance(stored, dict):
+        raise ValueError(f"{path}: this file is not a journal; name another")
+    for key in {**settings, **stored}:
+        then, now = stored.get(key), settings.get(key)
+        if then != now:
+            if isinstance(then, list) and isinstance(now, list):
+                then, now = next(
+                    pair for pair in itertools.zip_longest(then, now) if pair[0] != pair[1]
+                )
+            raise ValueError(
+                f"{path}: it was begun with other {key} ({printable(str(then))[:200]}, "
+                f"and now {printable(str(now))[:200]}); repeat its settings, or name another file"
+            )

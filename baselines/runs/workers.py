@@ -1,0 +1,85 @@
+"""Shares jobs out on any `concurrent.futures.Executor`, and hands each result on as it comes."""
+
+import hashlib
+import itertools
+import pickle
+import queue
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import Executor, Future
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import cloudpickle
+
+from gym_gridwar.utils.checks import shown
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+_MAX_IN_FLIGHT = 512
+_PARCEL_BYTES_PER_JOB = 200_000  # A larger parcel travels with several jobs, to pay for its trip.
+_unpacked = threading.local()
+
+
+def share_out(
+    work: Callable[[Job], Result],
+    jobs: Iterable[Job],
+    executor: Executor | None,
+    finish: Callable[[Job, Result], None],
+) -> None:
+    """Call `finish(job, work(job))` for each job. Each worker gets its own copy of `work`."""
+    if executor is None:
+        for job in jobs:
+            finish(job, work(job))
+        return
+    if not isinstance(executor, Executor):
+        raise ValueError(f"executor: found {shown(executor)}; use a concurrent.futures.Executor")
+    parcel = _packed(work)
+    key, waiting = hashlib.sha256(parcel).digest(), iter(jobs)
+    batches = iter(
+        lambda: [*itertools.islice(waiting, 1 + len(parcel) // _PARCEL_BYTES_PER_JOB)], []
+    )
+    running: dict[Future[list[Result]], list[Job]] = {}
+    # Not `futures.wait`: Ctrl-C can leave it holding a future's lock, and the pool stuck on that.
+    finished: queue.SimpleQueue[Future[list[Result]]] = queue.SimpleQueue()
+
+    def collect(future: Future[list[Result]]) -> None:
+        results = future.result()
+        for job, result in zip(running.pop(future), results, strict=True):
+            finish(job, result)
+
+    try:
+        while True:
+            for batch in itertools.islice(batches, _MAX_IN_FLIGHT - len(running)):
+                future = executor.submit(_run_batch, key, parcel, batch)
+                running[future] = batch
+                future.add_done_callback(finished.put)
+            if not running:
+                return
+            collect(_next_in(finished))
+    finally:
+        # After an error or Ctrl-C: start nothing more, and keep what has finished.
+        for future in [future for future in running if not future.cancel()]:
+            if future.done() and future.exception() is None:
+                collect(future)
+
+
+def _next_in(finished: "queue.SimpleQueue[Result]") -> Result:
+    while True:
+        with suppress(queue.Empty):  # On Windows, Ctrl-C cannot break a wait that has no limit.
+            return finished.get(timeout=0.2)
+
+
+def _packed(work: object) -> bytes:
+    try:
+        parcel: bytes = cloudpickle.dumps(work)
+    except (TypeError, pickle.PicklingError) as error:
+        raise ValueError(f"executor: the policy and env must be picklable: {error}") from error
+    return parcel
+
+
+def _run_batch(key: bytes, parcel: bytes, batch: list[Any]) -> list[Any]:
+    if getattr(_unpacked, "key", None) != key:
+        _unpacked.work, _unpacked.key = pickle.loads(parcel), key
+    return [_unpacked.work(job) for job in batch]

@@ -1,0 +1,133 @@
+"""Reading text as people save it, and writing files whole or not at all."""
+
+import io
+import json
+import os
+import secrets
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import charset_normalizer
+from boltons.fileutils import atomic_save
+
+from gym_gridwar.utils.checks import plain, shown, whole_number
+
+PathLike = str | os.PathLike[str]
+
+_BUFFER_BYTES = 4 << 20
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", "cp1252"]
+
+
+def path_of(path: PathLike) -> Path:
+    """With `~` as the home folder."""
+    if not isinstance(path := plain(path), str | os.PathLike):
+        raise ValueError(f"found {shown(path)} in place of a path")
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own raises on a name like ~x.toml)
+
+
+def read_text(path: PathLike, max_bytes: int, error: type[ValueError] = ValueError) -> str:
+    """The text of a file in any common encoding, with `\\n` line ends."""
+    try:
+        with path_of(path).open("rb") as file:
+            data = file.read(max_bytes + 1)
+    except OSError as cause:
+        raise error(f"{path}: cannot read the file: {cause.strerror}") from None
+    if len(data) > max_bytes:
+        raise error(f"{path}: the file is larger than the limit of {max_bytes >> 20} MiB")
+    return decoded(path, data, error)
+
+
+def decoded(path: PathLike, data: bytes, error: type[ValueError] = ValueError) -> str:
+    # A map's symbols look like noise to the library, so no amount of that rules an encoding out.
+    text = charset_normalizer.from_bytes(
+        data, threshold=99, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    ).best()
+    if text is None:
+        raise error(f"{path}: not valid text; save it as UTF-8")
+    # Editors leave byte-order marks at the start, and DOS's end-of-file mark at the end.
+    return io.StringIO(str(text).strip("\ufeff\x1a"), newline=None).read()
+
+
+def read_json(path: PathLike, newest: int, max_bytes: int) -> dict[str, Any]:
+    """A JSON object whose `format` this version reads."""
+    return parse_json(str(path), read_text(path, max_bytes), newest)
+
+
+def parse_json(place: str, text: str, newest: int) -> dict[str, Any]:
+    try:
+        document = json.loads(text)
+    except (ValueError, RecursionError) as cause:
+        raise ValueError(f"{place}: not valid JSON: {cause}") from None
+    if not isinstance(document, dict):
+        raise ValueError(f"{place}: expected a JSON object with a 'format' key")
+    check_format(f"{place}, ", document.get("format"), newest)
+    return document
+
+
+def check_format(
+    place: str, version: object, newest: int, error: type[ValueError] = ValueError
+) -> None:
+    if version is None:
+        raise error(f"{place}format: it is missing; this version writes format {newest}")
+    if whole_number(f"{place}format", version, 1, None, error) > newest:
+        raise error(
+            f"{place}format: {shown(version)} is newer than this version reads ({newest}); "
+            "upgrade gym_gridwar"
+        )
+
+
+def check_writable(path: PathLike) -> None:
+    """Fail now, rather than after the long run whose result goes to `path`."""
+    target = path_of(path)
+    if target.is_dir():
+        raise ValueError(f"{path}: this is a folder; name a file")
+    if not target.parent.is_dir():
+        raise ValueError(f"{path}: the folder {target.parent} does not exist")
+    if not (_is_stream(target) or os.access(target.parent, os.W_OK)):
+        raise ValueError(f"{path}: the folder {target.parent} is not writable")
+
+
+def check_resumable(path: PathLike) -> None:
+    check_writable(path)
+    if _is_stream(path_of(path)):
+        raise ValueError(f"{path}: a run cannot resume from a pipe or a device; name a file")
+
+
+def _is_stream(target: Path) -> bool:
+    return target.exists() and not target.is_file()
+
+
+def write_text(path: PathLike, text: str) -> None:
+    write_bytes(path, text.encode())
+
+
+def write_bytes(path: PathLike, data: bytes) -> None:
+    check_writable(path)
+    _copy_to(path, io.BytesIO(data))
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[IO[bytes]]:
+    """Yield a buffer, whose content becomes `path` if the block succeeds."""
+    check_writable(path)
+    with tempfile.SpooledTemporaryFile(_BUFFER_BYTES) as buffer:
+        yield buffer
+        buffer.seek(0)
+        _copy_to(path, buffer)
+
+
+def _copy_to(path: PathLike, source: IO[bytes]) -> None:
+    """A file keeps its mode. A pipe or a device is written to, and never replaced."""
+    real = (target := path_of(path)).resolve()
+    part = real.with_name(f".{secrets.token_hex(8)}.partial")  # Two processes may write at once.
+    try:
+        opened = target.open("wb") if _is_stream(target) else atomic_save(real, part_file=part.name)
+        with opened as file:
+            shutil.copyfileobj(source, file)
+    except OSError as cause:
+        part.unlink(missing_ok=True)  # The library leaves it if the disk fills in the last flush.
+        raise OSError(cause.errno, cause.strerror or str(cause), str(path)) from None
