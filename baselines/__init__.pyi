@@ -10,7 +10,13 @@ from .evaluation.ladder import LadderResults as LadderResults, ladder as ladder
 from .evaluation.matchups import profile as profile
 from .evaluation.profiles import Profile as Profile
 from .evaluation.scoring import Score as Score, score as score
-from .studies.reproduction import reproduce as reproduce
+from .evolution.basic_actions import BasicActions as BasicActions
+from .evolution.batches import profile_batch as profile_batch
+from .evolution.evolution import EvolvedTanks as EvolvedTanks, evolve as evolve
+from .evolution.genome import Genome as Genome
+from .evolution.genome_tank import GenomeTank as GenomeTank
+from .evolution.gp.program import Program as Program
+from .evolution.settings import GeneticSettings as GeneticSettings, SearchSettings as SearchSettings
 from .learned.policy import save_weights as save_weights
 from .mission.evolution import EvolutionSettings as EvolutionSettings
 from .policy import Policy as Policy
@@ -21,12 +27,6 @@ from .results.results import Results as Results
 from .results.summary import Summary as Summary
 from .robocode.export import export as export
 from .stats import Estimate as Estimate
-from .evolution.basic_actions import BasicActions as BasicActions
-from .evolution.batches import profile_batch as profile_batch
-from .evolution.evolution import EvolvedTanks as EvolvedTanks, evolve as evolve
-from .evolution.genome import Genome as Genome
-from .evolution.genome_tank import GenomeTank as GenomeTank
-from .evolution.gp.program import Program as Program
-from .evolution.settings import GeneticSettings as GeneticSettings, SearchSettings as SearchSettings
+from .studies.reproduction import reproduce as reproduce
 from .training.settings import TrainingSettings as TrainingSettings
 from .training.train import train as train

@@ -14,7 +14,7 @@ from gym_gridwar.envs.teams import Crews, Seat
 from gym_gridwar.errors import EpisodeOverError
 from gym_gridwar.policies.models import ModelPolicy
 from gym_gridwar.policies.policy import Policy
-from gym_gridwar.utils.checks import shown, whole_number
+from gym_gridwar.utils.checks import check_int, short_repr
 
 
 class WithPolicies(ParallelEnvHolder, ParallelEnv[str, Any, Any]):  # type: ignore[misc]
@@ -31,7 +31,7 @@ class WithPolicies(ParallelEnvHolder, ParallelEnv[str, Any, Any]):  # type: igno
 
     def __init__(self, env: Any, policies: Mapping[str, object]) -> None:
         if not isinstance(env, ParallelEnv):
-            raise ValueError(f"env: found {shown(env)}; use a PettingZoo parallel env")
+            raise ValueError(f"env: found {short_repr(env)}; use a PettingZoo parallel env")
         self.env, self.metadata = env, dict(env.metadata)
         self._crews = Crews(env, policies, _plays_apart, self._leaves_an_agent)
         self._delegated = {agent for _, agents in self._crews for agent in agents}
@@ -46,9 +46,9 @@ class WithPolicies(ParallelEnvHolder, ParallelEnv[str, Any, Any]):  # type: igno
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Any], ...]:
-        seed = None if seed is None else whole_number("seed", seed, 0)
+        seed = None if seed is None else check_int("seed", seed, 0)
         if options is not None and self._options:
-            check_reset_options(options, self.unwrapped._game.reset_options, self._options)
+            check_reset_options(options, self.unwrapped.game.reset_options, self._options)
         results = self.env.reset(seed=seed, options=options)
         source = getattr(self.unwrapped, "np_random", None)
         if seed is not None:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from baselines.delegation import WithPolicies
-from gym_gridwar.envs.aec import InTurns
+from gym_gridwar.envs.aec import AECWrapper
 from gym_gridwar.hunt import HuntEnv
 from gym_gridwar.utils.docstrings import with_options_of
 
@@ -26,6 +26,6 @@ def parallel_env(vehicle: object = "replan", **options: Any) -> WithPolicies:
 
 
 @with_options_of(parallel_env)
-def env(**options: Any) -> InTurns:
+def env(**options: Any) -> AECWrapper:
     """The enemies of a hunt, taking turns (AEC)."""
-    return InTurns(parallel_env(**options))
+    return AECWrapper(parallel_env(**options))

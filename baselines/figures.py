@@ -5,7 +5,7 @@ import itertools
 from pathlib import Path
 
 from gym_gridwar.utils.extras import require
-from gym_gridwar.utils.files import PathLike, replacing
+from gym_gridwar.utils.files import PathLike, atomic_write
 
 require("plots", "matplotlib")
 from matplotlib.figure import Figure  # noqa: E402
@@ -35,7 +35,7 @@ def colours_of(policies: list[str]) -> list[str]:
     return [_COLOURS.get(policy) or next(spare) for policy in policies]
 
 
-def plain(text: str) -> str:
+def escape_math(text: str) -> str:
     """Keeps Matplotlib from reading a name as mathematics."""
     return text.replace("$", r"\$")
 
@@ -58,5 +58,5 @@ def check_plot_path(path: PathLike) -> None:
 
 def save(figure: Figure, path: PathLike) -> None:
     check_plot_path(path)
-    with replacing(path) as file:
+    with atomic_write(path) as file:
         figure.savefig(file, format=Path(path).suffix[1:].lower())

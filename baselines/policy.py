@@ -8,13 +8,13 @@ import numpy as np
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.policies.policy import BatchPolicy, Env, Policy
 from gym_gridwar.policies.signature import spaces_of
-from gym_gridwar.utils.checks import whole_number
-from gym_gridwar.utils.settings import fixed
+from gym_gridwar.utils.checks import check_int
+from gym_gridwar.utils.settings import read_only_attributes
 
 __all__ = ["Policy", "RandomPolicy", "policy_generator"]
 
 
-@fixed("seed")
+@read_only_attributes("seed")
 class RandomPolicy(BatchPolicy):
     """Uniform draws from the env's actions; before any `reset`, from the mission's."""
 
@@ -32,10 +32,10 @@ class RandomPolicy(BatchPolicy):
         if seed is not None:
             self._generator = policy_generator(seed)
 
-    def _memory(self) -> Any:
+    def get_memory(self) -> Any:
         return self._generator.bit_generator.state
 
-    def _recall(self, memory: Any) -> None:
+    def set_memory(self, memory: Any) -> None:
         self._generator.bit_generator.state = memory
 
     def _act_on_rows(self, observations: Array) -> Array:
@@ -51,5 +51,5 @@ class RandomPolicy(BatchPolicy):
 
 def policy_generator(seed: int | None) -> np.random.Generator:
     """A generator apart from that of an env with the same seed."""
-    entropy = None if seed is None else whole_number("seed", seed, 0)
+    entropy = None if seed is None else check_int("seed", seed, 0)
     return np.random.default_rng(np.random.SeedSequence(entropy, spawn_key=(1,)))

@@ -12,7 +12,7 @@ from gym_gridwar.policies import registry
 from gym_gridwar.policies.objects import ObjectPolicy
 from gym_gridwar.policies.registry import make, setting_names
 from gym_gridwar.registration import register_multi_agent
-from gym_gridwar.utils.checks import one_of
+from gym_gridwar.utils.checks import check_choice
 
 __all__ = ["make", "names", "register", "setting_names"]
 
@@ -24,7 +24,7 @@ _MISSION = {
     "ep+": "baselines.mission.evolution:EPPlus",
     "ep+astar": "baselines.mission.evolution:Hybrid",
     "optimal": "baselines.mission.optimal:Optimal",
-    "trained": "baselines.learned.policy:Trained",
+    "trained": "baselines.learned.policy:NetworkPolicy",
     "ppo-sensors": "baselines.learned.agents:Sensors",
 }
 _TANKS = {name: f"baselines.evolution.gallery:{name}" for name in NAMES} | {
@@ -53,7 +53,7 @@ def names(game: str = "mission") -> list[str]:
         "enemies": ["random", *_ENEMIES],
         "escape": ["random", "rbp", "trained", "replan"],
     }
-    return by_game[one_of("game", game, by_game)]
+    return by_game[check_choice("game", game, by_game)]
 
 
 class _SyncIfWrapped(EnvSpec):
@@ -91,7 +91,7 @@ def _from_file_or_genome(name: str) -> object:
     if suffix == ".jar":
         raise ValueError(f"{name}: a robot's jar plays only as a tank, with the engine robocode")
     if suffix == ".npz":
-        return make("baselines.learned.policy:Trained", weights=name)
+        return make("baselines.learned.policy:NetworkPolicy", weights=name)
     if suffix == ".zip":
         from baselines.learned.from_sb3 import load_policy
 

@@ -6,7 +6,7 @@ import statistics
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from gym_gridwar.utils.checks import whole_number
+from gym_gridwar.utils.checks import check_int
 
 _CONFIDENCE = 0.95
 _NORMAL_SQUARED = statistics.NormalDist().inv_cdf((1 + _CONFIDENCE) / 2) ** 2
@@ -38,7 +38,7 @@ class Estimate(_Pair):
 
     def text(self, digits: int) -> str:
         """With so many `digits`, as "0.50 ±0.10" or "0.00 (0.00 to 0.28)"."""
-        digits = whole_number("digits", digits, 0)
+        digits = check_int("digits", digits, 0)
         mean, unit = f"{self.mean:.{digits}f}", 10.0**-digits
         if not self.margin:
             return mean
@@ -125,13 +125,13 @@ def mean_of(figures: Sequence[Estimate]) -> Estimate:
     return between(mean, mean - down, mean + up)
 
 
-def figure_of(figure: Estimate, by_seed: Iterable[float] | None = None) -> dict[str, Any]:
+def estimate_to_json(figure: Estimate, by_seed: Iterable[float] | None = None) -> dict[str, Any]:
     """For a report."""
     own = {**figure._asdict(), "low": figure.low, "high": figure.high}
     return own if by_seed is None else own | {"by_seed": list(by_seed)}
 
 
-def from_figure(figure: Mapping[str, Any]) -> Estimate:
+def estimate_from_json(figure: Mapping[str, Any]) -> Estimate:
     if figure["margin"] is None:
         return Estimate(figure["mean"], None)
     return between(figure["mean"], figure["low"], figure["high"])

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gym_gridwar.envs.aec import InTurns
+from gym_gridwar.envs.aec import AECWrapper
 from gym_gridwar.tanks.battle.env import BattleEnv
 from gym_gridwar.utils.docstrings import with_options_of
 
@@ -16,6 +16,6 @@ def parallel_env(**options: Any) -> BattleEnv:
 
 
 @with_options_of(BattleEnv)
-def env(**options: Any) -> InTurns:
+def env(**options: Any) -> AECWrapper:
     """A battle in which the agents take turns (AEC)."""
-    return InTurns(parallel_env(**options))
+    return AECWrapper(parallel_env(**options))

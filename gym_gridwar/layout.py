@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gym_gridwar.utils.checks import whole_number
+from gym_gridwar.utils.checks import check_int
 
 
 class Layout(Mapping[str, slice]):
@@ -19,7 +19,7 @@ class Layout(Mapping[str, slice]):
 
     def __init__(self, shapes: Mapping[str, tuple[int, ...]]) -> None:
         own = {
-            str(name): tuple(whole_number(f"shapes, {name}", side, 0) for side in shape)
+            str(name): tuple(check_int(f"shapes, {name}", side, 0) for side in shape)
             for name, shape in shapes.items()
         }
         edges = [0, *itertools.accumulate(map(math.prod, own.values()))]

@@ -6,7 +6,7 @@ from typing import Any
 import gymnasium as gym
 import pettingzoo
 
-from gym_gridwar.utils.checks import one_of
+from gym_gridwar.utils.checks import check_choice
 
 TANKS_V1 = {"reward": "victory"}  # All that sets them apart from the -v0 ids.
 BATCHES: dict[str, tuple[str, dict[str, str]]] = {
@@ -51,7 +51,7 @@ def make_batch(env_id: str, num_envs: int = 1, **options: Any) -> Any:
             `lock_radar`, `frame_skip`, `max_ticks`, `field`, `cooling` and `inactivity`,
             as in `BattleVectorEnv`.
     """
-    source, defaults = BATCHES[one_of("multi-agent id", env_id, BATCHES)]
+    source, defaults = BATCHES[check_choice("multi-agent id", env_id, BATCHES)]
     return resolve_name(source)(num_envs, **defaults | options)
 
 

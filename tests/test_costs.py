@@ -65,7 +65,7 @@ def test_tables_are_sized_for_the_steps_that_an_episode_can_reach(budget):
     enemies = [Enemy((19, index), leg, (9, 9), 1) for index, leg in enumerate([7, 11, 13])]
     ample = dict.fromkeys(["timeout", "fuel", "max_steps"], 10**9)
     scenario = Scenario(["." * 24] * 24, enemies, **ample | budget)
-    tables = load_worlds(World("w", scenario, (23, 0), "north", (23, 23)))._tables
+    tables = load_worlds(World("w", scenario, (23, 0), "north", (23, 23))).tables
     assert len(tables.threats) <= 24 * 24 * (20 + 2) + 1
 
 

@@ -127,7 +127,7 @@ CASES = [
     ),
     (mission.generate_worlds, {"size": 10, "seed": 3}, repr),
     (mission.Difficulty, DIFFICULTY, repr),
-    (mission.add_patrols, {"world": "m15-1a", "count": 2, "seed": 3}, lambda w: w._fingerprint),
+    (mission.add_patrols, {"world": "m15-1a", "count": 2, "seed": 3}, lambda w: w.fingerprint),
     (mission.load_worlds, WORLDS, repr),
     (mission.MissionEnv, VEHICLE | WORLDS | {"static": True}, played),
     (mission.MissionVectorEnv, VEHICLE | WORLDS | WITHOUT_COPY | {"static": True}, played),

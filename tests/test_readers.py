@@ -47,7 +47,7 @@ def summarise(path):
 def replay_all(path):
     for episode in baselines.Results.load(path):
         try:
-            Replay(episode, episode._world or load_world("m15-1a")).report()
+            Replay(episode, episode.source_world or load_world("m15-1a")).report()
         except ValueError as error:
             raise ValueError(f"{path.name}: {error}") from None
 

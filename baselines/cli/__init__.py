@@ -8,7 +8,7 @@ from pkgutil import resolve_name
 import typer
 
 from baselines.cli.interrupts import no_interrupt_lost
-from baselines.cli.output import USER_ERRORS, complain
+from baselines.cli.output import USER_ERRORS, print_error
 from gym_gridwar.policies.user_errors import is_from_a_policy
 from gym_gridwar.utils.checks import printable
 
@@ -40,5 +40,5 @@ def main(arguments: list[str] | None = None) -> None:
     except USER_ERRORS as error:
         if is_from_a_policy(error):
             raise
-        complain(error)
+        print_error(error)
         sys.exit(1)

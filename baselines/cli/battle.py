@@ -7,16 +7,16 @@ import typer
 
 import baselines
 from baselines.cli import options
-from baselines.cli.output import aside, print_table
-from baselines.stats import figure_of
+from baselines.cli.output import print_table, stdout_to_stderr
+from baselines.stats import estimate_to_json
 from gym_gridwar.utils.checks import printable
 
 
 def battle(
     tanks: Annotated[list[str], typer.Argument(metavar="TANK...", help=options.TANK_HELP)],
-    battles: Annotated[int, options.whole("Two or more give intervals.")] = 10,
-    rounds: Annotated[int, options.whole("In each battle. Memory lasts for a battle.")] = 10,
-    seed: Annotated[int, options.whole("Fixes the starts and the shuffles.")] = 0,
+    battles: Annotated[int, options.int_option("Two or more give intervals.")] = 10,
+    rounds: Annotated[int, options.int_option("In each battle. Memory lasts for a battle.")] = 10,
+    seed: Annotated[int, options.int_option("Fixes the starts and the shuffles.")] = 0,
     round_robin: Annotated[
         bool, typer.Option("--round-robin", help="A duel for each pair, ranked by APS.")
     ] = False,
@@ -26,7 +26,7 @@ def battle(
     as_json: options.Json = False,
 ) -> None:
     """Let two to ten tanks fight, and give their win rates and score shares."""
-    from gym_gridwar.tanks.robocode.roster import is_real
+    from gym_gridwar.tanks.robocode.roster import uses_robocode
 
     options.allow_local_modules(tanks)
     settings: dict[str, Any] = {
@@ -37,11 +37,11 @@ def battle(
     }
     settings |= {"field": options.field_size(field), "cooling": cooling, "progress": True}
     if round_robin:
-        with aside():
+        with stdout_to_stderr():
             standings = baselines.round_robin(tanks, **settings)
         _report_standings(standings, as_json)
         return
-    with aside():
+    with stdout_to_stderr():
         results = baselines.battle(tanks, **settings)
     if as_json:
         report = {
@@ -51,7 +51,9 @@ def battle(
             "rounds": results.rounds,
             "cpu_seconds": results.cpu_seconds,
         }
-        print(json.dumps(report | ({"troubles": results.troubles} if is_real(engine) else {})))
+        print(
+            json.dumps(report | ({"troubles": results.troubles} if uses_robocode(engine) else {}))
+        )
         return
     rows = zip(results.names, results.win_rate, results.score_share, strict=True)
     print_table(
@@ -68,7 +70,7 @@ def battle(
 def _report_standings(standings: "list[baselines.Standing]", as_json: bool) -> None:
     if as_json:
         rows = [
-            {**vars(s), "aps": figure_of(s.aps), "win_rate": figure_of(s.win_rate)}
+            {**vars(s), "aps": estimate_to_json(s.aps), "win_rate": estimate_to_json(s.win_rate)}
             for s in standings
         ]
         print(json.dumps(rows))

@@ -27,7 +27,7 @@ from baselines.cli import options
 from baselines.cli.output import decision_text, print_table
 from baselines.runs.progress import progress_bar
 from gym_gridwar.tanks.robocode.installation import INSTALL_HINT
-from gym_gridwar.utils.checks import one_of, real_number
+from gym_gridwar.utils.checks import check_choice, check_float
 
 Report = dict[str, Any]
 Cases = Sequence[timing.Case]
@@ -156,8 +156,8 @@ def bench(
     as_json: options.Json = False,
 ) -> None:
     """Time our envs and planners beside the installed peers."""
-    real_number("--seconds", seconds, 0, 3600)
-    chosen = [one_of("part", part, _PARTS) for part in parts or _PARTS]
+    check_float("--seconds", seconds, 0, 3600)
+    chosen = [check_choice("part", part, _PARTS) for part in parts or _PARTS]
     report: dict[str, Any] = {}
     with redirect_stdout(io.StringIO() if as_json else sys.stdout), warnings.catch_warnings():
         # The rows keep their ids, so that the figures of two releases compare.

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from baselines.cli.output import complain
+from baselines.cli.output import print_error
 from gym_gridwar import tanks
 from gym_gridwar.utils.checks import printable
 
@@ -20,7 +20,7 @@ def check_trace(
         try:
             replay = tanks.check_trace(file)
         except ValueError as error:
-            complain(error)
+            print_error(error)
             sound = False
             continue
         verdict = (

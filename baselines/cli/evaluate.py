@@ -11,14 +11,14 @@ import typer
 
 import baselines
 from baselines.cli import options
-from baselines.cli.output import aside, print_table
+from baselines.cli.output import print_table, stdout_to_stderr
 from baselines.results.episode import Episode
 from baselines.results.files import check_results_path, columns_of
 from baselines.results.results import Results
 from baselines.runs.executors import executor_for
 from baselines.stats import Estimate
 from gym_gridwar.mission import Outcome
-from gym_gridwar.utils.checks import one_of
+from gym_gridwar.utils.checks import check_choice
 from gym_gridwar.utils.files import check_writable
 
 _JSON_KEYS = (
@@ -42,13 +42,13 @@ def evaluate(
     static: options.Static = False,
     observation: options.Observation = "sensors",
     seed: options.Seed = 0,
-    seeds: Annotated[int, options.whole("How many seeds.")] = 1,
+    seeds: Annotated[int, options.int_option("How many seeds.")] = 1,
     settings: options.Settings = None,
-    out: Annotated[Path | None, options.path("Save the episodes as .json or .csv.")] = None,
+    out: Annotated[Path | None, options.path_option("Save the episodes as .json or .csv.")] = None,
     jobs: options.Jobs = 1,
     scheduler: options.Scheduler = None,
     journal: Annotated[
-        Path | None, options.path("Save each episode here as it ends, and resume from it.")
+        Path | None, options.path_option("Save each episode here as it ends, and resume from it.")
     ] = None,
     as_json: options.Json = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print only CSV.")] = False,
@@ -61,10 +61,10 @@ def evaluate(
     compare: Annotated[
         str | None, typer.Option(metavar="POLICY", help="Compare the others with this one.")
     ] = None,
-    plot: Annotated[Path | None, options.path("Plot into a .png, .svg or .pdf.")] = None,
+    plot: Annotated[Path | None, options.path_option("Plot into a .png, .svg or .pdf.")] = None,
 ) -> None:
     """Play policies on every world, and compare them with the optimum or with each other."""
-    game = one_of("game", game, ("mission", "escape", "enemies"))
+    game = check_choice("game", game, ("mission", "escape", "enemies"))
     if plot:
         from baselines.figures import check_plot_path
 
@@ -76,14 +76,14 @@ def evaluate(
         check_results_path(out)
         if journal and out.resolve() == journal.resolve():
             raise ValueError("--out would replace the --journal; give each a file of its own")
-    with aside():
+    with stdout_to_stderr():
         chosen = options.make_policies(policies or baselines.names(game), settings)
     if compare is not None:
         if as_json or as_csv:
             raise ValueError("--compare prints a table; leave out --json and --csv")
-        compare = one_of("policy for --compare", compare, chosen)
+        compare = check_choice("policy for --compare", compare, chosen)
     env = _env(game, against, static, world=world or "paper", case=case, observation=observation)
-    with aside(), executor_for(jobs, scheduler) as executor:
+    with stdout_to_stderr(), executor_for(jobs, scheduler) as executor:
         results = baselines.evaluate(
             chosen, env, seed=seed, seeds=seeds, executor=executor, journal=journal, progress=True
         )

@@ -9,12 +9,12 @@ import typer
 
 import baselines
 from baselines.cli import options
-from baselines.cli.output import aside, can_plot, print_table
+from baselines.cli.output import can_plot, print_table, stdout_to_stderr
 from baselines.evaluation.profiles import Profile
 from baselines.evolution.gp.program import SUFFIX, Program
 from baselines.evolution.settings import GeneticSettings, SearchSettings
 from baselines.runs.executors import executor_for
-from gym_gridwar.utils.checks import one_of, printable, whole_number
+from gym_gridwar.utils.checks import check_choice, check_int, printable
 from gym_gridwar.utils.files import write_text
 
 _REPORT_FORMAT = 1
@@ -32,11 +32,11 @@ def evolve(
         bool, typer.Option("--melee", help="Fight them all at once, not one by one.")
     ] = False,
     method: Annotated[str, typer.Option(help="ga, map-elites, random, or gp for programs.")] = "ga",
-    seed: Annotated[int, options.whole("Fixes the whole run.")] = 0,
+    seed: Annotated[int, options.int_option("Fixes the whole run.")] = 0,
     population: int = GeneticSettings.population,
     generations: int = GeneticSettings.generations,
     battles: Annotated[
-        int, options.whole("Against each opponent, for each fitness.")
+        int, options.int_option("Against each opponent, for each fitness.")
     ] = GeneticSettings.battles,
     selection_rate: float = GeneticSettings.selection_rate,
     crossover_rate: float = GeneticSettings.crossover_rate,
@@ -44,22 +44,22 @@ def evolve(
         float, typer.Option(help="For each gene, or for each tree.")
     ] = GeneticSettings.mutation_rate,
     elites: int = GeneticSettings.elites,
-    rounds: Annotated[int, options.whole("In each battle.")] = SearchSettings.rounds,
+    rounds: Annotated[int, options.int_option("In each battle.")] = SearchSettings.rounds,
     max_nodes: Annotated[
-        int, options.whole("For gp: the largest program.")
+        int, options.int_option("For gp: the largest program.")
     ] = SearchSettings.max_nodes,
     fitness: Annotated[str | None, _hook("A function of a tank's figures.")] = None,
     selection: Annotated[str | None, _hook("A function that picks the parents.")] = None,
     crossover: Annotated[str | None, _hook("A function that crosses two.")] = None,
     mutation: Annotated[str | None, _hook("A function that mutates a child.")] = None,
     actions: Annotated[str | None, _hook("A BasicActions, which adds to the genes.")] = None,
-    fresh_rounds: Annotated[int, options.whole("For the best one's win rate.")] = 500,
+    fresh_rounds: Annotated[int, options.int_option("For the best one's win rate.")] = 500,
     field: options.FieldSize = "800x600",
     cooling: options.Cooling = 0.1,
     engine: options.Engine = "gridwar",
     out: Annotated[
         Path | None,
-        options.path("A folder. A run in it resumes. Default: a new one under evolution/."),
+        options.path_option("A folder. A run in it resumes. Default: a new one under evolution/."),
     ] = None,
     jobs: options.Jobs = 1,
     scheduler: options.Scheduler = None,
@@ -72,18 +72,18 @@ def evolve(
     hooks: dict[str, Any] = {"fitness": fitness, "selection": selection, "crossover": crossover}
     hooks |= {"mutation": mutation, "actions": actions}
     options.allow_local_modules([*opponents, *filter(None, hooks.values())])
-    method, size = one_of("method", method, METHODS), options.field_size(field)
-    whole_number("--seed", seed, 0)
-    whole_number("--fresh-rounds", fresh_rounds, 1)
+    method, size = check_choice("method", method, METHODS), options.field_size(field)
+    check_int("--seed", seed, 0)
+    check_int("--fresh-rounds", fresh_rounds, 1)
     papers = population, generations, selection_rate, crossover_rate, mutation_rate, elites, battles
-    with aside():
+    with stdout_to_stderr():
         settings = SearchSettings(*papers, rounds=rounds, max_nodes=max_nodes, **hooks)
         matchups = matchups_for(method, settings, opponents, melee, size, cooling, engine=engine)
         identity = run_identity(matchups, method, settings, seed)
     label = f"{options.slug('-'.join(identity['opponents']))[:40]}-{method}-{str(seed)[:20]}"
-    folder = out or options.own_folder("evolution", label, [identity, generations])
+    folder = out or options.run_folder("evolution", label, [identity, generations])
     checkpoint = folder / "checkpoint.json"
-    with aside(), executor_for(jobs, scheduler) as executor:
+    with stdout_to_stderr(), executor_for(jobs, scheduler) as executor:
         folder.mkdir(parents=True, exist_ok=True)
         if checkpoint.exists():
             print(f"Resuming from {printable(str(checkpoint))}", file=sys.stderr)

@@ -16,11 +16,11 @@ def export(
         str, typer.Argument(help="ppo-duel, trained, an .npz weight file, or an SB3 model's .zip.")
     ],
     name: Annotated[str, typer.Option(help="A Java class, or package.Class.")] = "Trained",
-    out: Annotated[Path, options.path("A folder.")] = Path(),
+    out: Annotated[Path, options.path_option("A folder.")] = Path(),
     lock_radar: Annotated[
         bool, typer.Option("--lock-radar", help="If the model does not say so.")
     ] = False,
-    frame_skip: Annotated[int | None, options.whole("If the model does not say it.")] = None,
+    frame_skip: Annotated[int | None, options.int_option("If the model does not say it.")] = None,
 ) -> None:
     """Turn a feed-forward duel policy into a robot for real Robocode."""
     source, jar = baselines.export(

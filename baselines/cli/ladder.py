@@ -9,7 +9,7 @@ import typer
 
 import baselines
 from baselines.cli import options
-from baselines.cli.output import aside, can_plot, print_table
+from baselines.cli.output import can_plot, print_table, stdout_to_stderr
 from baselines.robocode.rumble import SAMPLE
 from baselines.runs.executors import executor_for
 from gym_gridwar.utils.checks import printable
@@ -23,11 +23,12 @@ def ladder(
     jars: Annotated[
         list[str], typer.Argument(metavar="JAR_OR_FOLDER...", help="The real robots to fight.")
     ],
-    battles: Annotated[int, options.whole("Against each robot.")] = 1,
-    rounds: Annotated[int, options.whole("In each battle.")] = 35,
-    seed: Annotated[int, options.whole("Fixes the starts and the shuffles.")] = 0,
+    battles: Annotated[int, options.int_option("Against each robot.")] = 1,
+    rounds: Annotated[int, options.int_option("In each battle.")] = 35,
+    seed: Annotated[int, options.int_option("Fixes the starts and the shuffles.")] = 0,
     out: Annotated[
-        Path | None, options.path("A folder. A run in it resumes. Default: one under ladder/.")
+        Path | None,
+        options.path_option("A folder. A run in it resumes. Default: one under ladder/."),
     ] = None,
     jobs: options.Jobs = 1,
     scheduler: options.Scheduler = None,
@@ -37,11 +38,11 @@ def ladder(
     from baselines.evaluation.ladder import ladder_settings
 
     options.allow_local_modules([tank])
-    with aside():
+    with stdout_to_stderr():
         settings = ladder_settings(tank, battles, rounds, seed)
-    folder = out or options.own_folder("ladder", options.slug(Path(tank).name)[:40], settings)
+    folder = out or options.run_folder("ladder", options.slug(Path(tank).name)[:40], settings)
     journal = folder / "ladder.journal"
-    with aside(), executor_for(jobs, scheduler) as executor:
+    with stdout_to_stderr(), executor_for(jobs, scheduler) as executor:
         folder.mkdir(parents=True, exist_ok=True)
         if journal.exists():
             print(f"Resuming from {printable(str(journal))}", file=sys.stderr)

@@ -12,19 +12,23 @@ from gym_gridwar.utils.files import check_writable, write_text
 
 def leaderboard(
     seeds: options.Seeds = 10,
-    battles: Annotated[int, options.whole("For each pair of tanks.")] = 10,
-    rounds: Annotated[int, options.whole("In each battle.")] = 10,
-    out: Annotated[Path | None, options.path("Write it here, and do not print it.")] = None,
+    battles: Annotated[int, options.int_option("For each pair of tanks.")] = 10,
+    rounds: Annotated[int, options.int_option("In each battle.")] = 10,
+    out: Annotated[Path | None, options.path_option("Write it here, and do not print it.")] = None,
     ladder: Annotated[
-        Path | None, options.path("A folder of jars. Adds each tank's APS against them.")
+        Path | None, options.path_option("A folder of jars. Adds each tank's APS against them.")
     ] = None,
-    journals: Annotated[Path | None, options.path("A folder, from which ladders resume.")] = None,
-    plot: Annotated[Path | None, options.path("Draw sparring against the ladder here.")] = None,
+    journals: Annotated[
+        Path | None, options.path_option("A folder, from which ladders resume.")
+    ] = None,
+    plot: Annotated[
+        Path | None, options.path_option("Draw sparring against the ladder here.")
+    ] = None,
     held_out: Annotated[
         bool, typer.Option("--held-out", help="Adds the reference agents on the test split.")
     ] = False,
     track: Annotated[
-        int | None, options.whole("Adds agents that it trains for so many steps.")
+        int | None, options.int_option("Adds agents that it trains for so many steps.")
     ] = None,
     jobs: options.Jobs = 1,
     scheduler: options.Scheduler = None,

@@ -11,9 +11,9 @@ from gym_gridwar.utils.files import check_writable
 
 
 def learn_rules(
-    out: Annotated[Path, options.path("The table's file.")] = Path("rbp_rules.json"),
-    maps: Annotated[int | None, options.whole("Training maps, of 12 worlds each.")] = None,
-    generations: Annotated[int | None, options.whole("Mutants to try.")] = None,
+    out: Annotated[Path, options.path_option("The table's file.")] = Path("rbp_rules.json"),
+    maps: Annotated[int | None, options.int_option("Training maps, of 12 worlds each.")] = None,
+    generations: Annotated[int | None, options.int_option("Mutants to try.")] = None,
     seed: int = 0,
 ) -> None:
     """Learn RBP's rules on generated worlds. The defaults give the table that ships."""

@@ -15,8 +15,8 @@ from baselines.policy import Policy
 from baselines.registry import make, names
 from gym_gridwar.policies.registry import keywords_of
 from gym_gridwar.tanks import OPPONENTS
-from gym_gridwar.utils.checks import shown
-from gym_gridwar.utils.files import path_of
+from gym_gridwar.utils.checks import short_repr
+from gym_gridwar.utils.files import expand_path
 
 WORLD_HELP = "A world (m30-4e), a scenario (m30-4), a set (paper, hard, test), a file or a folder."
 TANK_HELP = ", ".join(
@@ -30,37 +30,37 @@ REPORT_FOLDER = Path("reproduction")
 _MOST_DIGITS = 1000
 
 
-def whole(help: str) -> Any:
+def int_option(help: str) -> Any:
     """An option that takes a whole number, written in any way."""
     return typer.Option(help=help, parser=_whole_number, metavar="INTEGER")
 
 
-def path(help: str) -> Any:
+def path_option(help: str) -> Any:
     """A shell leaves the `~` in `--out=~/x` as it is."""
-    return typer.Option(help=help, parser=path_of, metavar="PATH")
+    return typer.Option(help=help, parser=expand_path, metavar="PATH")
 
 
 def _whole_number(text: str | int) -> int:
     with suppress(ArithmeticError):
         if (number := Decimal(text)).adjusted() < _MOST_DIGITS and number == number.to_integral():
             return int(number)
-    raise typer.BadParameter(f"found {shown(text)}; use a whole number, such as 10000 or 1e4")
+    raise typer.BadParameter(f"found {short_repr(text)}; use a whole number, such as 10000 or 1e4")
 
 
 OneWorld = Annotated[str, typer.Option(help="A world's name, or a file.")]
 Case = Annotated[str | None, typer.Option(help="Only this case of each scenario.")]
 Static = Annotated[bool, typer.Option("--static", help="Keep every enemy where it starts.")]
 Observation = Annotated[str, typer.Option(help="What the policy sees: sensors, view, grid or map.")]
-Seed = Annotated[int, whole("The first seed.")]
-Seeds = Annotated[int, whole("How many seeds.")]
-ReportFolder = Annotated[Path, path("A folder. A run in it resumes.")]
+Seed = Annotated[int, int_option("The first seed.")]
+Seeds = Annotated[int, int_option("How many seeds.")]
+ReportFolder = Annotated[Path, path_option("A folder. A run in it resumes.")]
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
 FieldSize = Annotated[str, typer.Option(metavar="WxH", help="The tanks' field.")]
 Cooling = Annotated[float, typer.Option(help="The heat that a gun loses each tick.")]
 Engine = Annotated[
     str, typer.Option(help="gridwar, or robocode for the real game, where a tank may be a jar.")
 ]
-Jobs = Annotated[int, whole("Worker processes.")]
+Jobs = Annotated[int, int_option("Worker processes.")]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster of this scheduler.")
 ]
@@ -75,7 +75,7 @@ def allow_local_modules(names: list[str]) -> None:
         sys.path.append(str(Path.cwd()))  # A console script does not look there by itself.
 
 
-def own_folder(parent: str | Path, label: str, settings: object) -> Path:
+def run_folder(parent: str | Path, label: str, settings: object) -> Path:
     """Named by its settings, so that the same command resumes and any other starts afresh."""
     digest = hashlib.sha256(json.dumps(settings).encode()).hexdigest()[:6]
     return Path(parent, f"{label}-{digest}")
@@ -93,7 +93,7 @@ def field_size(text: str) -> tuple[int, int]:
 
 def make_policies(names: list[str], assignments: list[str] | None) -> dict[str, Policy]:
     allow_local_modules(names + (assignments or []))
-    settings = dict(assignment("--set", each) for each in assignments or [])
+    settings = dict(parse_assignment("--set", each) for each in assignments or [])
     unused, policies = set(settings), {}
     for name in names:
         known = keywords_of(name)
@@ -106,7 +106,7 @@ def make_policies(names: list[str], assignments: list[str] | None) -> dict[str, 
     return policies
 
 
-def assignment(option: str, text: str) -> tuple[str, Any]:
+def parse_assignment(option: str, text: str) -> tuple[str, Any]:
     name, equals, value = text.partition("=")
     if not equals:
         raise ValueError(f"{option}: found {text!r}; write NAME=VALUE")

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from baselines.stats import from_figure
+from baselines.stats import estimate_from_json
 from gym_gridwar.errors import MissingExtraError, SearchLimitError
 from gym_gridwar.utils.checks import printable
 from gym_gridwar.utils.extras import require
@@ -20,7 +20,7 @@ USER_ERRORS = (ValueError, OSError, MissingExtraError, SearchLimitError, BrokenE
 _UNBOUNDED = 1000
 
 
-def complain(error: Exception) -> None:
+def print_error(error: Exception) -> None:
     message = str(error)
     if isinstance(error, OSError) and error.filename:
         message = f"{error.filename}: {error.strerror}"
@@ -32,13 +32,13 @@ def can_plot(*modules: str) -> bool:
     try:
         require("plots", *modules)
     except MissingExtraError as error:
-        complain(MissingExtraError(f"no plots: {error}"))
+        print_error(MissingExtraError(f"no plots: {error}"))
         return False
     return True
 
 
 def figure_text(figure: dict[str, Any] | None, digits: int) -> str:
-    return from_figure(figure).text(digits) if figure else "-"
+    return estimate_from_json(figure).text(digits) if figure else "-"
 
 
 def decision_text(microseconds: dict[str, float]) -> str:
@@ -47,7 +47,7 @@ def decision_text(microseconds: dict[str, float]) -> str:
     )
 
 
-def aside() -> AbstractContextManager[object]:
+def stdout_to_stderr() -> AbstractContextManager[object]:
     """Keeps what a user's policy prints out of the results on standard output."""
     return redirect_stdout(sys.stderr)
 

@@ -24,9 +24,9 @@ def pareto(
     case: options.Case = None,
     static: options.Static = False,
     observation: options.Observation = "sensors",
-    seed: Annotated[int, options.whole("Seeds the policies.")] = 0,
+    seed: Annotated[int, options.int_option("Seeds the policies.")] = 0,
     settings: options.Settings = None,
-    out: Annotated[Path | None, options.path("Plot into a .png, .svg or .pdf.")] = None,
+    out: Annotated[Path | None, options.path_option("Plot into a .png, .svg or .pdf.")] = None,
     as_json: options.Json = False,
 ) -> None:
     """Give a world's exact Pareto front over time, fuel and resistance."""

@@ -7,7 +7,7 @@ import typer
 
 from baselines.cli import options
 from baselines.runs.progress import progress_bar
-from gym_gridwar.utils.checks import real_number, whole_number
+from gym_gridwar.utils.checks import check_float, check_int
 
 
 def play(
@@ -28,13 +28,13 @@ def play(
         float | None, typer.Option(help="Actions or ticks a second. Default: 4 or 30.")
     ] = None,
     fps: Annotated[float, typer.Option(help="At most. It does not change the speed.")] = 60,
-    seed: Annotated[int | None, options.whole("Fixes all that is left to chance.")] = None,
+    seed: Annotated[int | None, options.int_option("Fixes all that is left to chance.")] = None,
 ) -> None:
     """Drive the vehicle past evolving enemies; or name opponents, and fight them as a tank."""
-    speed = real_number("--speed", (30 if opponents else 4) if speed is None else speed, 0.1, 1000)
-    real_number("--fps", fps, 1, 1000)
+    speed = check_float("--speed", (30 if opponents else 4) if speed is None else speed, 0.1, 1000)
+    check_float("--fps", fps, 1, 1000)
     if seed is not None:
-        whole_number("--seed", seed, 0)
+        check_int("--seed", seed, 0)
     if opponents and (world or case or level or enemy):
         raise ValueError("--world, --case, --level and --enemy are for the vehicle; name no tank")
     options.allow_local_modules([*(opponents or []), enemy or ""])

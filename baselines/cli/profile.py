@@ -9,7 +9,7 @@ import typer
 import baselines
 from baselines.cli import options
 from baselines.cli.evolve import FIGURES, figures_of
-from baselines.cli.output import aside, print_table
+from baselines.cli.output import print_table, stdout_to_stderr
 from baselines.evolution.gallery import evolved
 from gym_gridwar.tanks.opponents import is_sparring
 from gym_gridwar.utils.checks import printable
@@ -22,7 +22,7 @@ def profile(
     ] = None,
     melee: Annotated[bool, typer.Option("--melee", help="Against them all at once.")] = False,
     rounds: int = 500,
-    seed: Annotated[int, options.whole("Fixes the starts and the shuffles.")] = 0,
+    seed: Annotated[int, options.int_option("Fixes the starts and the shuffles.")] = 0,
     engine: options.Engine = "gridwar",
     as_json: options.Json = False,
 ) -> None:
@@ -32,7 +32,7 @@ def profile(
 
     opponents = against or ["walls"]
     options.allow_local_modules(tanks + opponents)
-    with aside():
+    with stdout_to_stderr():
         seen = [
             profile_in(Matchups(opponents, melee, tank=tank, engine=engine), seed, rounds)
             for tank in tanks

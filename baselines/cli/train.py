@@ -8,11 +8,11 @@ from typing import Annotated, Any
 import typer
 
 from baselines.cli import options
-from baselines.cli.output import aside, can_plot
+from baselines.cli.output import can_plot, stdout_to_stderr
 from baselines.runs.executors import executor_for
 from baselines.runs.jobs import run_jobs
 from baselines.training.settings import TrainingSettings
-from gym_gridwar.utils.checks import printable, whole_number
+from gym_gridwar.utils.checks import check_int, printable
 from gym_gridwar.utils.files import check_writable
 
 _GAME_HELP = "mission, escape, enemies, duel or melee; or a reference agent, such as ppo-duel."
@@ -24,15 +24,17 @@ def _real(help: str) -> Any:
 
 def train(
     game: Annotated[str, typer.Argument(help=_GAME_HELP)],
-    out: Annotated[Path | None, options.path("The weight file. Default: GAME.npz.")] = None,
+    out: Annotated[Path | None, options.path_option("The weight file. Default: GAME.npz.")] = None,
     env: Annotated[
         list[str] | None, typer.Option(metavar="NAME=VALUE", help="An option of the game's env.")
     ] = None,
-    steps: Annotated[int | None, options.whole("Of the games, in all.")] = None,
-    envs: Annotated[int | None, options.whole("Games at once.")] = None,
-    rollout: Annotated[int | None, options.whole("Steps of each game between updates.")] = None,
-    minibatches: Annotated[int | None, options.whole("In an update.")] = None,
-    epochs: Annotated[int | None, options.whole("Passes over each rollout.")] = None,
+    steps: Annotated[int | None, options.int_option("Of the games, in all.")] = None,
+    envs: Annotated[int | None, options.int_option("Games at once.")] = None,
+    rollout: Annotated[
+        int | None, options.int_option("Steps of each game between updates.")
+    ] = None,
+    minibatches: Annotated[int | None, options.int_option("In an update.")] = None,
+    epochs: Annotated[int | None, options.int_option("Passes over each rollout.")] = None,
     learning_rate: Annotated[float | None, _real("At first. It falls to 0.")] = None,
     discount: Annotated[float | None, _real("For each step.")] = None,
     gae_lambda: Annotated[float | None, _real("Of the advantages.")] = None,
@@ -40,21 +42,25 @@ def train(
     entropy: Annotated[float | None, _real("Its weight at first. It falls to 0.")] = None,
     value_weight: Annotated[float | None, _real("Of the value's error.")] = None,
     layers: Annotated[str | None, typer.Option(help="Their sizes, as in 128,128.")] = None,
-    memory: Annotated[int | None, options.whole("A GRU's size. 0 is feed-forward.")] = None,
+    memory: Annotated[int | None, options.int_option("A GRU's size. 0 is feed-forward.")] = None,
     samples: Annotated[
         bool | None, typer.Option(help="Whether the finished agent draws its actions.")
     ] = None,
     self_play: Annotated[float | None, _real("The share of battles against its past.")] = None,
-    pool: Annotated[int | None, options.whole("How many past nets it meets.")] = None,
+    pool: Annotated[int | None, options.int_option("How many past nets it meets.")] = None,
     precision: Annotated[str | None, typer.Option(help="auto, bfloat16 or float32.")] = None,
-    seed: Annotated[int, options.whole("Fixes the run, on one kind of machine.")] = 0,
-    seeds: Annotated[int, options.whole("Runs, each with its seed in its files' names.")] = 1,
+    seed: Annotated[int, options.int_option("Fixes the run, on one kind of machine.")] = 0,
+    seeds: Annotated[int, options.int_option("Runs, each with its seed in its files' names.")] = 1,
     device: Annotated[str, typer.Option(help="For the net, as in cuda.")] = "cpu",
     checkpoint: Annotated[
         Path | None,
-        options.path("A run in it resumes. Default: beside the weights, until they are written."),
+        options.path_option(
+            "A run in it resumes. Default: beside the weights, until they are written."
+        ),
     ] = None,
-    tensorboard: Annotated[Path | None, options.path("A folder for TensorBoard's logs.")] = None,
+    tensorboard: Annotated[
+        Path | None, options.path_option("A folder for TensorBoard's logs.")
+    ] = None,
     jobs: options.Jobs = 1,
     scheduler: options.Scheduler = None,
 ) -> None:
@@ -64,10 +70,12 @@ def train(
 
     given = {key: flags[key] for key in vars(TrainingSettings()) if flags[key] is not None}
     if layers is not None:
-        given["layers"] = [options.assignment("", f"={size}")[1] for size in layers.split(",")]
-    own = dict(options.assignment("--env", each) for each in env or [])
+        given["layers"] = [
+            options.parse_assignment("", f"={size}")[1] for size in layers.split(",")
+        ]
+    own = dict(options.parse_assignment("--env", each) for each in env or [])
     options.allow_local_modules(env or [])
-    numbers = range(seed, seed + whole_number("--seeds", seeds, 1, 1000))
+    numbers = range(seed, seed + check_int("--seeds", seeds, 1, 1000))
     plans = {number: plan_of(game, own, number, given) for number in numbers}
     path = out or Path(f"{plans[seed].name}.npz")
     if path.suffix.lower() != ".npz":
@@ -77,11 +85,11 @@ def train(
         return name.with_stem(f"{name.stem}-{number}") if seeds > 1 else name
 
     work = {}
-    with aside():
+    with stdout_to_stderr():
         for number, plan in plans.items():
             check_writable(weights := of_seed(path, number))
             if checkpoint is None:
-                stem = options.own_folder(weights.parent, weights.stem, plan.identity())
+                stem = options.run_folder(weights.parent, weights.stem, plan.identity())
                 resumed = Path(f"{stem}.checkpoint")
             else:
                 resumed = of_seed(checkpoint, number)

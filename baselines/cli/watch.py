@@ -12,7 +12,7 @@ from baselines.cli.showing import show
 from baselines.evolution.gallery import evolved
 from gym_gridwar import mission
 from gym_gridwar.tanks.opponents import OPPONENTS, is_sparring
-from gym_gridwar.utils.checks import printable, real_number, whole_number
+from gym_gridwar.utils.checks import check_float, check_int, printable
 
 _DEFAULT_WORLD = "m30-4e"
 _TICKS_PER_GIF_FRAME = 3  # Keeps the file small.
@@ -33,17 +33,19 @@ def watch(
     settings: options.Settings = None,
     field: options.FieldSize = "800x600",
     cooling: options.Cooling = 0.1,
-    seed: Annotated[int, options.whole("Fixes all that is left to chance.")] = 0,
-    out: Annotated[Path | None, options.path("Record a .gif or .mp4; open no window.")] = None,
+    seed: Annotated[int, options.int_option("Fixes all that is left to chance.")] = 0,
+    out: Annotated[
+        Path | None, options.path_option("Record a .gif or .mp4; open no window.")
+    ] = None,
     terminal: Annotated[bool, typer.Option("--terminal", help="Draw in the terminal.")] = False,
     fps: Annotated[
         float | None, typer.Option(help="Actions or ticks a second. Default: 8 or 30.")
     ] = None,
 ) -> None:
     """Watch a policy play one mission, or tanks fight one round."""
-    whole_number("--seed", seed, 0)
+    check_int("--seed", seed, 0)
     if fps is not None:
-        real_number("--fps", fps, 0.5, 1000)
+        check_float("--fps", fps, 0.5, 1000)
     if out and terminal:
         raise ValueError("--out and --terminal are two places to draw; choose one")
     if len(players) > 1:
@@ -67,10 +69,10 @@ def watch(
         observation=observation,
         render_mode="rgb_array",
     )
-    player._check_seat(env)
+    player.check_env(env)
     steps = rollout(player, env, seed, {"world": env.reset(seed=seed)[1]["world"]})
     pictures = (
-        terminal_text(scene_of(env.worlds, env._slots[0])) if terminal else env.render()
+        terminal_text(scene_of(env.worlds, env.slots[0])) if terminal else env.render()
         for _ in steps
     )
     show(pictures, out, terminal, fps or 8)

@@ -10,10 +10,10 @@ from rich.console import Console
 from rich.text import Text
 
 from baselines.cli import options
-from baselines.cli.output import USER_ERRORS, complain, print_table
+from baselines.cli.output import USER_ERRORS, print_error, print_table
 from gym_gridwar import mission
 from gym_gridwar.display.video import write_picture
-from gym_gridwar.utils.checks import made_from, printable, whole_number
+from gym_gridwar.utils.checks import check_int, printable, to_dataclass
 from gym_gridwar.utils.files import check_writable, write_text
 
 app = typer.Typer(help="List, show, check, patrol and generate mission worlds.")
@@ -56,7 +56,7 @@ def list_worlds(worlds: Worlds = None, as_json: options.Json = False) -> None:
 def show(
     world: Annotated[str, typer.Argument(help="A world's name, or a file.")],
     case: options.Case = None,
-    out: Annotated[Path | None, options.path("Write a .png instead.")] = None,
+    out: Annotated[Path | None, options.path_option("Write a .png instead.")] = None,
 ) -> None:
     """Draw a world, or each case of a scenario, at its start."""
     from gym_gridwar.mission.render.scene import opening_scene
@@ -85,7 +85,7 @@ def check(worlds: Worlds = None) -> None:
             for world in mission.load_worlds(spec):
                 sound &= _report_optimum(world)
         except USER_ERRORS as error:
-            complain(error)
+            print_error(error)
             sound = False
     if not sound:
         sys.exit(1)
@@ -105,9 +105,9 @@ def _report_optimum(world: mission.World) -> bool:
 @app.command()
 def patrol(
     world: Annotated[str, typer.Argument(help="One scenario: a name, or a file of any kind.")],
-    out: Annotated[Path, options.path("The .toml file to write.")],
-    count: Annotated[int | None, options.whole("Default: one for four cells of side.")] = None,
-    seed: Annotated[int, options.whole("Fixes where they are.")] = 0,
+    out: Annotated[Path, options.path_option("The .toml file to write.")],
+    count: Annotated[int | None, options.int_option("Default: one for four cells of side.")] = None,
+    seed: Annotated[int, options.int_option("Fixes where they are.")] = 0,
     force: Annotated[bool, typer.Option("--force", help="Replace the file.")] = False,
 ) -> None:
     """Add patrols across a map's journeys, which stay solvable."""
@@ -120,12 +120,12 @@ def patrol(
 
 @app.command()
 def generate(
-    out: Annotated[Path, options.path("A folder, or a .toml file for one scenario.")] = Path(
+    out: Annotated[Path, options.path_option("A folder, or a .toml file for one scenario.")] = Path(
         "worlds"
     ),
-    size: Annotated[int | None, options.whole("Make one scenario of this side.")] = None,
-    seed: Annotated[int | None, options.whole("That scenario's seed. Default: 0.")] = None,
-    cases: Annotated[int | None, options.whole("Its cases, up to 12. Default: 5.")] = None,
+    size: Annotated[int | None, options.int_option("Make one scenario of this side.")] = None,
+    seed: Annotated[int | None, options.int_option("That scenario's seed. Default: 0.")] = None,
+    cases: Annotated[int | None, options.int_option("Its cases, up to 12. Default: 5.")] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace files that differ.")] = False,
     difficulty: Annotated[
         list[str] | None,
@@ -143,10 +143,10 @@ def generate(
             raise ValueError("--seed, --cases, --difficulty and a .toml file need --size")
         texts = {out / name: text for name, text in benchmark.files().items()}
     else:
-        count = benchmark.CASES if cases is None else whole_number("--cases", cases, 1, CASES)
+        count = benchmark.CASES if cases is None else check_int("--cases", cases, 1, CASES)
         path = out if out.suffix.lower() == ".toml" else out / f"g{size}-{seed or 0}.toml"
-        given = dict(options.assignment("--difficulty", each) for each in difficulty or ())
-        own = made_from("--difficulty", mission.Difficulty, given)
+        given = dict(options.parse_assignment("--difficulty", each) for each in difficulty or ())
+        own = to_dataclass("--difficulty", mission.Difficulty, given)
         texts = {path: benchmark.generated_text(size, seed or 0, count, own)}
     for path, text in texts.items():
         if not force and path.exists() and path.read_bytes() != text.encode():

@@ -14,11 +14,11 @@ import numpy as np
 from baselines.runs.jobs import run_jobs
 from baselines.runs.progress import progress_bar
 from baselines.stats import Estimate, estimate, mean_of, on_scale, rate, scaled
-from gym_gridwar.policies.registry import is_several, listed
+from gym_gridwar.policies.registry import as_policy_list, is_policy_collection
 from gym_gridwar.tanks.match import Match
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.robocode.roster import roster_in
-from gym_gridwar.utils.checks import shown, whole_number
+from gym_gridwar.utils.checks import check_int, short_repr
 from gym_gridwar.utils.docstrings import with_options_of
 
 
@@ -64,9 +64,9 @@ class Standing:
 
 
 def _seats(players: object) -> list[Any]:
-    if not is_several(players):
-        raise ValueError(f"players: found {shown(players)}; use a list or a dict of 2 to 10")
-    return listed(players)
+    if not is_policy_collection(players):
+        raise ValueError(f"players: found {short_repr(players)}; use a list or a dict of 2 to 10")
+    return as_policy_list(players)
 
 
 def battle(
@@ -95,8 +95,8 @@ def battle(
             jar.
         progress: Show a bar, if standard error is a terminal.
     """
-    battles, rounds = whole_number("battles", battles, 1), whole_number("rounds", rounds, 1, 10**9)
-    players, seed = _seats(players), whole_number("seed", seed, 0)
+    battles, rounds = check_int("battles", battles, 1), check_int("rounds", rounds, 1, 10**9)
+    players, seed = _seats(players), check_int("seed", seed, 0)
     ground = Field(len(players), field, cooling, inactivity)
     roster = roster_in(engine, players, ground, rounds, watched=False)
     seats = range(ground.tanks)
@@ -141,7 +141,9 @@ def round_robin(
     players, executor = _seats(players), options.pop("executor", None)
     names = roster_in(options.get("engine", "gridwar"), players, Field(2), 1).seat_names
     if len(set(names)) != len(players) or len(players) < 2:
-        raise ValueError(f"players: found {shown(names)}; use two or more, with different names")
+        raise ValueError(
+            f"players: found {short_repr(names)}; use two or more, with different names"
+        )
     shares: list[dict[str, Estimate]] = [{} for _ in names]
     wins: list[list[Estimate]] = [[] for _ in names]
     pairs = list(itertools.combinations(range(len(names)), 2))

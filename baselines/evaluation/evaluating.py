@@ -17,12 +17,12 @@ from baselines.hunt.escape import EscapeEnv
 from baselines.results.results import Results
 from baselines.runs.jobs import run_groups
 from baselines.runs.journal import Journal
-from gym_gridwar.envs.aec import InTurns
+from gym_gridwar.envs.aec import AECWrapper
 from gym_gridwar.hunt import HuntEnv
 from gym_gridwar.mission import MissionEnv
 from gym_gridwar.policies.policy import Policy
-from gym_gridwar.policies.registry import listed, named
-from gym_gridwar.utils.checks import plain, shown, whole_number
+from gym_gridwar.policies.registry import as_policy_list, named_policy
+from gym_gridwar.utils.checks import check_int, short_repr, to_scalar
 from gym_gridwar.utils.files import PathLike
 
 
@@ -52,7 +52,7 @@ def evaluate(
     """
     trial = _trial(_named_policies(policy), env)
     known = trial.worlds
-    if isinstance(worlds := plain(worlds), str) or not isinstance(worlds, Iterable | None):
+    if isinstance(worlds := to_scalar(worlds), str) or not isinstance(worlds, Iterable | None):
         worlds = [worlds]
     indices = range(len(known)) if worlds is None else list(dict.fromkeys(map(known.find, worlds)))
     if not indices:
@@ -74,7 +74,7 @@ def evaluate(
     finally:
         trial.finish(entries if executor and not kept else ())  # A journal may have been edited.
     return Results(
-        trial.episode(name, known._labels[at], *rest)._in(known[at])
+        trial.episode(name, known.labels[at], *rest).with_world(known[at])
         for name, _, *rest, at in (vars(entry).values() for entry in entries)
     )
 
@@ -83,7 +83,7 @@ def _trial(policies: dict[str, Policy], env: Any) -> Trial:
     if isinstance(env, str):
         is_enemies = env.rpartition(":")[2] == "GridWar/Enemies-v0"
         env = pettingzoo.make("parallel", "GridWar/Enemies-v0") if is_enemies else gym.make(env)
-    if isinstance(env, InTurns):
+    if isinstance(env, AECWrapper):
         env = env.env
     inner = getattr(env, "unwrapped", None)
     if isinstance(inner, MissionEnv):
@@ -100,7 +100,7 @@ def _trial(policies: dict[str, Policy], env: Any) -> Trial:
 
 
 def _named_policies(given: object) -> dict[str, Policy]:
-    if not (pairs := [*map(named, listed(given))]):
+    if not (pairs := [*map(named_policy, as_policy_list(given))]):
         raise ValueError("policy: the list is empty; give at least one policy")
     name, count = Counter(name for name, _ in pairs).most_common(1)[0]
     if count > 1:
@@ -109,10 +109,12 @@ def _named_policies(given: object) -> dict[str, Policy]:
 
 
 def _seeds(first: int, seeds: int | Iterable[int]) -> list[int]:
-    first = whole_number("seed", first, 0)
-    if not isinstance(seeds := plain(seeds), Iterable):
-        return list(range(first, first + whole_number("seeds", seeds, 1, 1_000_000)))
-    given = [whole_number("seeds", each, 0) for each in seeds]
+    first = check_int("seed", first, 0)
+    if not isinstance(seeds := to_scalar(seeds), Iterable):
+        return list(range(first, first + check_int("seeds", seeds, 1, 1_000_000)))
+    given = [check_int("seeds", each, 0) for each in seeds]
     if first or not given or len(set(given)) < len(given):
-        raise ValueError(f"seeds: found {shown(given)}; list distinct seeds, and leave seed out")
+        raise ValueError(
+            f"seeds: found {short_repr(given)}; list distinct seeds, and leave seed out"
+        )
     return given

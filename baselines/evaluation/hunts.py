@@ -13,12 +13,12 @@ from baselines.results.episode import HuntEpisode
 from gym_gridwar.hunt import HuntEnv
 from gym_gridwar.mission.inspection import VehicleState
 from gym_gridwar.policies.policy import Policy
-from gym_gridwar.utils.schema import Whole
+from gym_gridwar.utils.schema import BoundedInt
 
 
 @dataclass(frozen=True)
 class _HuntEntry(HuntEpisode):
-    index: Whole
+    index: BoundedInt
     job = Entry.job
 
 
@@ -32,10 +32,10 @@ class _HuntTrial(Trial):
         return inner.hunt if isinstance(inner, EscapeEnv) else inner
 
     def _settings_against(self, holder: Any) -> dict[str, Any]:
-        game, crews = self._hunt._game, getattr(holder, "_crews", ())
+        game, crews = self._hunt.game, getattr(holder, "_crews", ())
         return {
             "side": self.side,
-            "opponents": [seated.policy._identity() for seated, _ in crews],
+            "opponents": [seated.policy.identity_for_resume() for seated, _ in crews],
             "rules": [*game.options, game.counts[0], self._hunt.max_cycles],
             "observation": [layout.shapes for layout in game.layouts[:2]],
         }
@@ -44,7 +44,7 @@ class _HuntTrial(Trial):
         """`steps` yields after the reset and after each step."""
         next(steps)
         hunt = self._hunt
-        stream = hunt._headers["stream"]["counter"][0]
+        stream = hunt.headers["stream"]["counter"][0]
         rows = [hunt._own_actions.tolist() for _ in steps]
         return self._played(hunt.vehicle, rows, index, stream)
 
@@ -52,7 +52,7 @@ class _HuntTrial(Trial):
         """Each of `rows` has the actions of all agents in one step."""
         hunt, last = self._hunt, len(self.worlds[index].scenario.enemies)
         orders = " ".join("".join(map(str, row[1 : last + 1])) for row in rows)
-        kind = "primitive" if hunt._game.options.primitive else "paper"
+        kind = "primitive" if hunt.game.options.primitive else "paper"
         return (
             end,
             tuple(row[0] for row in rows),
@@ -64,7 +64,7 @@ class EscapeTrial(_HuntTrial):
     side = "vehicle"
 
     def _own_settings(self) -> dict[str, Any]:
-        return self._settings_against(self.env.unwrapped._game)
+        return self._settings_against(self.env.unwrapped.game)
 
     def _alone(self, policy: Policy, job: Job) -> Played:
         return self._recorded(rollout(policy, self.env, job[2], {"world": job[1]}), job[1])
@@ -73,9 +73,9 @@ class EscapeTrial(_HuntTrial):
         _, worlds, seeds = zip(*jobs, strict=True)
         batch = SideBySide(policy, self.env, seeds, {"world": worlds})
         envs: Any = batch.envs
-        streams = envs._headers["stream"]["counter"].tolist()
+        streams = envs.headers["stream"]["counter"].tolist()
         rows = by_episode([(going, envs._latest_actions[going]) for going, _ in batch])
-        ends = (VehicleState(*end) for end in envs._headers["vehicle"].tolist())
+        ends = (VehicleState(*end) for end in envs.headers["vehicle"].tolist())
         return [*map(self._played, ends, rows, worlds, streams)]
 
 

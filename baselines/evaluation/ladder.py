@@ -23,9 +23,9 @@ from gym_gridwar.tanks.match import Match
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.robocode.robots import JarRobot
 from gym_gridwar.tanks.robocode.roster import RobocodeRoster
-from gym_gridwar.utils.checks import as_list, plain, shown, whole_number
-from gym_gridwar.utils.files import PathLike, path_of
-from gym_gridwar.utils.schema import Real
+from gym_gridwar.utils.checks import as_list, check_int, short_repr, to_scalar
+from gym_gridwar.utils.files import PathLike, expand_path
+from gym_gridwar.utils.schema import BoundedFloat
 
 ROUNDS = 35  # In one of the league's battles.
 _DUEL = Field(2)
@@ -65,7 +65,7 @@ class _Rung:
 class _Entry:
     name: str
     digest: str
-    scores: list[tuple[Real, Real]]  # For each round, the tank's and the robot's.
+    scores: list[tuple[BoundedFloat, BoundedFloat]]  # For each round, the tank's and the robot's.
     troubles: tuple[list[str], list[str]]
     failure: str = ""
 
@@ -133,18 +133,18 @@ def ladder(
 def ladder_settings(tank: Any, battles: int, rounds: int, seed: int) -> dict[str, Any]:
     """What a journal must share with a run that resumes it."""
     return {
-        "tank": [each._identity() for each in RobocodeRoster([tank], _DUEL, 1).players],
-        "battles": whole_number("battles", battles, 1),
-        "rounds": whole_number("rounds", rounds, 1, 10**9),
-        "seed": whole_number("seed", seed, 0),
+        "tank": [each.identity_for_resume() for each in RobocodeRoster([tank], _DUEL, 1).players],
+        "battles": check_int("battles", battles, 1),
+        "rounds": check_int("rounds", rounds, 1, 10**9),
+        "seed": check_int("seed", seed, 0),
     }
 
 
 def _rungs(jars: Any) -> tuple[list[_Rung], dict[str, str]]:
     """Those of the sample come first, by rank. Also why a jar cannot be read, by its name."""
-    places = [jars] if isinstance(plain(jars), str | os.PathLike) else as_list(jars)
+    places = [jars] if isinstance(to_scalar(jars), str | os.PathLike) else as_list(jars)
     if not places:
-        raise ValueError(f"jars: found {shown(jars)}; use a jar, a folder, or a list of those")
+        raise ValueError(f"jars: found {short_repr(jars)}; use a jar, a folder, or a list of those")
     paths = {path.resolve(): path for place in places for path in _jars_at(place)}
     rungs, failed, counts = [], {}, Counter[str]()
     for path in sorted(paths.values(), key=lambda each: SAMPLE.get(each.stem, np.inf)):
@@ -159,7 +159,7 @@ def _rungs(jars: Any) -> tuple[list[_Rung], dict[str, str]]:
 
 
 def _jars_at(place: PathLike) -> list[Path]:
-    if not (path := path_of(place)).exists():
+    if not (path := expand_path(place)).exists():
         raise ValueError(f"{place}: there is no such jar or folder")
     if not path.is_dir():
         return [path]

@@ -11,15 +11,15 @@ import numpy as np
 
 from baselines.evaluation.profiles import Profile, pooled
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.policies.registry import is_several, listed
+from gym_gridwar.policies.registry import as_policy_list, is_policy_collection
 from gym_gridwar.tanks.behaviour_stats import STATS, irregularities, mean_distances
 from gym_gridwar.tanks.constants import BULLET_DAMAGE, RAM_POINTS
 from gym_gridwar.tanks.match import Match, RoundResult
 from gym_gridwar.tanks.physics.collisions import DAMAGE_PER_RAM_POINT
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.robocode.robots import is_jar
-from gym_gridwar.tanks.robocode.roster import ENGINES, is_real, roster_in
-from gym_gridwar.utils.checks import flag, shown, whole_number
+from gym_gridwar.tanks.robocode.roster import ENGINES, roster_in, uses_robocode
+from gym_gridwar.utils.checks import check_bool, check_int, short_repr
 
 _BATCH = 1000  # Rounds whose records are held at once.
 
@@ -38,13 +38,20 @@ class Matchups:
         rounds: int = 1,
     ) -> None:
         """With no `engine`, it is Robocode if a tank is a jar."""
-        seats = listed(opponents)
+        seats = as_policy_list(opponents)
         engine = ENGINES[any(map(is_jar, [tank, *seats]))] if engine is None else engine
-        if not seats or any(is_several(seat) and not isinstance(seat, Mapping) for seat in seats):
-            raise ValueError(f"opponents: found {shown(opponents)}; use one, or a list of some")
-        self.melee, self.rounds = flag("melee", melee), rounds
+        if not seats or any(
+            is_policy_collection(seat) and not isinstance(seat, Mapping) for seat in seats
+        ):
+            raise ValueError(
+                f"opponents: found {short_repr(opponents)}; use one, or a list of some"
+            )
+        self.melee, self.rounds = check_bool("melee", melee), rounds
         groups = [seats] if melee else [[seat] for seat in seats]
-        self.field, self.is_real = Field(1 + len(groups[0]), field, cooling), is_real(engine)
+        self.field, self.uses_robocode = (
+            Field(1 + len(groups[0]), field, cooling),
+            uses_robocode(engine),
+        )
         self.rosters = [roster_in(engine, [tank, *group], self.field, rounds) for group in groups]
         self.opponents = [name for roster in self.rosters for name in roster.names[1:]]
         self.labels = [" + ".join(roster.names[1:]) for roster in self.rosters]
@@ -97,7 +104,7 @@ def profile(
 
 
 def profile_in(matchups: Matchups, seed: int, rounds: int) -> Profile:
-    seed, rounds = whole_number("seed", seed, 0), whole_number("rounds", rounds, 1)
+    seed, rounds = check_int("seed", seed, 0), check_int("rounds", rounds, 1)
     with closing(matchups):
         return pooled(*matchups.play(seed, rounds))
 

@@ -12,7 +12,7 @@ def rollout(
     policy: Policy, env: Env, seed: int, options: dict[str, Any] | None = None
 ) -> Iterator[tuple[float, dict[str, Any]]]:
     """Yield each step's reward and info, after 0 and the info of the reset."""
-    policy._check_seat(env)
+    policy.check_env(env)
     claim(policy, _while_playing := set[None]())  # If it is its own opponent, that gets a copy.
     observation, info = env.reset(seed=seed, options=options)
     call_policy(policy.reset, env, seed=seed)

@@ -14,8 +14,8 @@ from baselines.evaluation.side_by_side import SideBySide, batch_size
 from baselines.runs.jobs import run_groups
 from baselines.stats import Estimate, estimate, rate
 from gym_gridwar.policies.policy import Env, Policy
-from gym_gridwar.policies.registry import named
-from gym_gridwar.utils.checks import shown, whole_number
+from gym_gridwar.policies.registry import named_policy
+from gym_gridwar.utils.checks import check_int, short_repr
 
 
 @dataclass(frozen=True)
@@ -46,12 +46,12 @@ def score(
         executor: A `concurrent.futures.Executor` that shares the work out. It changes no result.
         progress: Show a bar, if standard error is a terminal.
     """
-    first = whole_number("seed", seed, 0)
-    seeds = range(first, first + whole_number("episodes", episodes, 1))
+    first = check_int("seed", seed, 0)
+    seeds = range(first, first + check_int("episodes", episodes, 1))
     env = gym.make(env) if isinstance(env, str) else env
     if not isinstance(env, gym.Env):
-        raise ValueError(f"env: found {shown(env)}; use a single Gymnasium env, or its id")
-    play = partial(_episodes, player := named(policy)[1], env)
+        raise ValueError(f"env: found {short_repr(env)}; use a single Gymnasium env, or its id")
+    play = partial(_episodes, player := named_policy(policy)[1], env)
     size = batch_size(player, env, executor is not None)
     grouped = partial(chunked, size=size)
     ends = run_groups(play, seeds, grouped, executor, progress=progress, unit="episodes")

@@ -36,19 +36,19 @@ def _has_twin(env: Any) -> bool:
     if getattr(env, "render_mode", None) == "human" or not {"reset", "step"}.isdisjoint(vars(env)):
         return False
     if type(env) is EscapeEnv:
-        return all(type(crew[0].policy) in _EXACT_ENEMIES for crew in env._game._crews)
+        return all(type(crew[0].policy) in _EXACT_ENEMIES for crew in env.game._crews)
     if type(env) in (DuelEnv, MeleeEnv):
-        return not (env._policy_seats or env._game.is_real)
+        return not (env._policy_seats or env.game.uses_robocode)
     return type(env) in (MissionEnv, RandomMissionEnv)
 
 
 def _twin(env: Any, count: int) -> NativeVectorEnv[Any]:
     if isinstance(env, EscapeEnv):
-        envs = EscapeVectorEnv._for_one_episode(VehicleSide(env.hunt._game), count)
+        envs = EscapeVectorEnv._for_one_episode(VehicleSide(env.hunt.game), count)
         envs._play_like(env, env.max_cycles)
         return envs
     kind = MeleeVectorEnv if isinstance(env, MeleeEnv) else MissionVectorEnv
-    return kind._for_one_episode(env._game, count)
+    return kind._for_one_episode(env.game, count)
 
 
 class SideBySide:
@@ -59,7 +59,7 @@ class SideBySide:
     ) -> None:
         self.policy, self.seeds, self.envs = policy, seeds, _twin(env, len(seeds))
         self.infos: dict[str, Array] = {}  # The latest of each episode.
-        policy._check_seat(env)
+        policy.check_env(env)
         call_policy(policy.reset, env, seed=seeds[0])
         self._first = self.envs.reset(seed=seeds, options=options)[0]
 

@@ -23,7 +23,7 @@ from gym_gridwar.mission.regret import regret_of
 from gym_gridwar.mission.world_set import WorldSet
 from gym_gridwar.policies.policy import Env, Policy
 from gym_gridwar.policies.signature import wrappers_of
-from gym_gridwar.utils.schema import Whole
+from gym_gridwar.utils.schema import BoundedInt
 
 Job = tuple[str, int, int]  # Policy, world and seed.
 # The vehicle at its end, its actions, and the fields that only this game's episodes have.
@@ -34,7 +34,7 @@ _CELLS_TO_SOLVE = 1_000_000  # In one group, whose optima are found before any o
 
 @dataclass(frozen=True)
 class Entry(Episode):
-    index: Whole  # Two worlds may have one name.
+    index: BoundedInt  # Two worlds may have one name.
 
     @property
     def job(self) -> Job:
@@ -56,15 +56,17 @@ class Trial(ABC):
 
     def check_seats(self) -> None:
         for policy in self.policies.values():
-            policy._check_seat(self.env)
+            policy.check_env(self.env)
 
     def settings(self, worlds: Iterable[int], seeds: list[int]) -> dict[str, Any]:
         """All that the episodes depend on, as far as it can be told from outside."""
         return {
-            "policies": [f"{name}: {policy._identity()}" for name, policy in self.policies.items()],
+            "policies": [
+                f"{name}: {policy.identity_for_resume()}" for name, policy in self.policies.items()
+            ],
             "seeds": seeds,
             "worlds": [self.worlds[index].name for index in worlds],
-            "world contents": self.worlds._fingerprint,
+            "world contents": self.worlds.fingerprint,
             **self._own_settings(),
             "wrappers": [*map(_described, wrappers_of(self.env))],
         }
@@ -98,7 +100,7 @@ class Trial(ABC):
         policy, began = self.policies[jobs[0][0]], working_seconds()
         played = self._in_a_batch(policy, jobs) if len(jobs) > 1 else [self._alone(policy, jobs[0])]
         pace = (working_seconds() - began) / sum(max(len(each[1]), 1) for each in played)
-        milestones = policy._milestones() if isinstance(policy, Planner) else ()
+        milestones = policy.milestones() if isinstance(policy, Planner) else ()
         entries = []
         for (name, index, seed), (end, actions, own) in zip(jobs, played, strict=True):
             world, outcome = self.worlds[index], Outcome(end.outcome)
@@ -146,7 +148,7 @@ class MissionTrial(Trial):
     def _in_a_batch(self, policy: Policy, jobs: Sequence[Job]) -> list[Played]:
         _, worlds, seeds = zip(*jobs, strict=True)
         batch = SideBySide(policy, self.env, seeds, {"world": worlds})
-        vehicles = batch.envs._headers["vehicle"]
+        vehicles = batch.envs.headers["vehicle"]
         actions = by_episode([(going, vehicles["last_action"][going]) for going, _ in batch])
         ends = zip(vehicles.tolist(), actions, strict=True)
         return [(VehicleState(*end), own, ()) for end, own in ends]

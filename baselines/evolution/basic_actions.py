@@ -5,7 +5,7 @@ from typing import Any
 
 from baselines.hooks.hook import loaded
 from baselines.evolution.genome import GENES, Genome, Table, genome_at, genome_in
-from gym_gridwar.utils.checks import as_list, shown
+from gym_gridwar.utils.checks import as_list, short_repr
 from gym_gridwar.errors import HookError
 
 _DIGITS = 10
@@ -61,7 +61,7 @@ class BasicActions:
         for hook in itertools.chain(*self._hooks):
             hook.piece()
 
-    def _identity(self) -> list[str]:
+    def identity_for_resume(self) -> list[str]:
         return [f"{hook.role} {hook.identity}" for own in self._hooks for hook in own]
 
     def __repr__(self) -> str:
@@ -74,5 +74,5 @@ def actions_in(spec: Any) -> BasicActions | None:
     if (actions := loaded("actions", spec)) is None:
         return None
     if not isinstance(actions, BasicActions):
-        raise HookError(f"actions: found {shown(actions)}; use a BasicActions")
+        raise HookError(f"actions: found {short_repr(actions)}; use a BasicActions")
     return actions if any(actions._hooks) else None

@@ -16,7 +16,7 @@ from baselines.evolution.evaluator import play_genome
 from baselines.evolution.gallery import evolved
 from baselines.evolution.genome import Genome, genome_at, genome_in, is_meant_as_genome
 from baselines.evolution.gp.program import Program
-from gym_gridwar.utils.checks import as_list, plain, shown, whole_number
+from gym_gridwar.utils.checks import as_list, to_scalar, short_repr, check_int
 
 
 def profile_batch(
@@ -49,15 +49,15 @@ def profile_batch(
         cooling: The heat that a gun loses each tick.
         executor: A `concurrent.futures.Executor` that shares the work out. It changes no result.
     """
-    seed, rounds = whole_number("seed", seed, 0), whole_number("rounds", rounds, 1)
-    battles, actions = whole_number("battles", battles, 1), actions_in(actions)
+    seed, rounds = check_int("seed", seed, 0), check_int("rounds", rounds, 1)
+    battles, actions = check_int("battles", battles, 1), actions_in(actions)
     program = None if template is None else _template(template)
     if (items := as_list(candidates)) is None:
-        raise ValueError(f"candidates: found {shown(candidates)}; use a list or an array")
+        raise ValueError(f"candidates: found {short_repr(candidates)}; use a list or an array")
     tanks = []
     for index, item in enumerate(items):
         try:
-            tanks.append(_individual(plain(item), program, actions))
+            tanks.append(_individual(to_scalar(item), program, actions))
         except ValueError as error:
             raise ValueError(f"candidates[{index}]: {error}") from None
     by_robot = defaultdict(list)
@@ -82,5 +82,5 @@ def _individual(item: Any, template: Program | None, actions: Any) -> Individual
 
 def _template(spec: Any) -> Program:
     if not isinstance(found := evolved(str(spec)), Program):
-        raise ValueError(f"template: found {shown(spec)}; use a program, or its .gp file")
+        raise ValueError(f"template: found {short_repr(spec)}; use a program, or its .gp file")
     return found

@@ -14,11 +14,11 @@ from baselines.evolution.search import Generation, Search
 from gym_gridwar.utils.files import (
     PathLike,
     check_resumable,
-    path_of,
+    expand_path,
     read_json,
     write_text,
 )
-from gym_gridwar.utils.schema import conformed
+from gym_gridwar.utils.schema import validate
 
 FORMAT = 1
 _MAX_BYTES = 256 << 20
@@ -42,7 +42,7 @@ def save(path: PathLike, settings: Mapping[str, Any], search: Search) -> None:
 def load(path: PathLike, settings: Mapping[str, Any], read: Callable[[str], Individual]) -> Search:
     """A new search if there is no file. One that is damaged, or another run's, is refused."""
     check_resumable(path)
-    if not path_of(path).exists():
+    if not expand_path(path).exists():
         return Search()
     try:
         content = read_json(path, FORMAT, _MAX_BYTES)
@@ -52,7 +52,7 @@ def load(path: PathLike, settings: Mapping[str, Any], read: Callable[[str], Indi
     with suppress(OverflowError, RecursionError):
         if content.pop("checksum", None) == _checksum(content):
             check_settings(path, content.get("settings"), json.loads(json.dumps(settings)))
-            stored = conformed(str(path), _Stored, content)
+            stored = validate(str(path), _Stored, content)
             population, archive, leaders = (
                 [Specimen(read(text), profile) for text, profile in group]
                 for group in (stored.population, stored.archive, stored.leaders)

@@ -18,7 +18,7 @@ from baselines.evolution.confirmation import best_genome, discoveries
 from baselines.evolution.evaluator import Evaluator
 from baselines.evolution.search import Generation, Search, run_generations
 from baselines.evolution.settings import GeneticSettings, SearchSettings, search_settings
-from gym_gridwar.utils.checks import one_of, whole_number
+from gym_gridwar.utils.checks import check_choice, check_int
 from gym_gridwar.utils.files import PathLike
 
 _FRESH_ROUNDS = 500
@@ -88,8 +88,8 @@ def evolve(
         checkpoint: A file that saves each generation and resumes the run, to more generations too.
         progress: Show a bar, if standard error is a terminal.
     """
-    method, seed = one_of("method", method, METHODS), whole_number("seed", seed, 0)
-    fresh_rounds = whole_number("fresh_rounds", fresh_rounds, 1)
+    method, seed = check_choice("method", method, METHODS), check_int("seed", seed, 0)
+    fresh_rounds = check_int("fresh_rounds", fresh_rounds, 1)
     own = search_settings(settings)
     matchups = matchups_for(method, own, opponents, melee, field, cooling)
     return evolve_in(matchups, method, own, seed, fresh_rounds, executor, checkpoint, progress)
@@ -153,13 +153,13 @@ def run_identity(
     matchups: Matchups, method: str, settings: SearchSettings, seed: int
 ) -> dict[str, Any]:
     """What a checkpoint must share with a run that resumes it."""
-    rates = {name: value for name, value in settings._identity().items() if name != "generations"}
+    rates = {name: value for name, value in settings.identity_for_resume().items() if name != "generations"}
     place: dict[str, Any] = {
         "melee": matchups.melee,
         "field": matchups.field.size,
         "cooling": matchups.field.cooling,
     }
-    if matchups.is_real:  # A jar may change under the same name.
-        robots = [each._identity() for roster in matchups.rosters for each in roster.players[1:]]
+    if matchups.uses_robocode:  # A jar may change under the same name.
+        robots = [each.identity_for_resume() for roster in matchups.rosters for each in roster.players[1:]]
         place |= {"engine": "robocode", "robots": robots}
     return {"opponents": matchups.opponents, **place, "method": method, "seed": seed, **rates}

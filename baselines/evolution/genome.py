@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from baselines.evolution.loadout import Loadout, setting_for
-from gym_gridwar.utils.checks import plain, real_vector, shown
+from gym_gridwar.utils.checks import to_scalar, check_floats, short_repr
 
 BEHAVIOURS = ("main loop", "scanned robot", "hit by bullet", "hit robot", "hit wall")
 Table = dict[str, tuple[str, ...]]  # Each gene's values.
@@ -72,7 +72,7 @@ class Genome(str):
 
 class _WithAdded(Genome):
     def _loadout(self) -> Loadout:
-        return Loadout(setting_for(f"{self}{self._added._identity()}"), bytes([*self.genes, 0, 0]))
+        return Loadout(setting_for(f"{self}{self._added.identity_for_resume()}"), bytes([*self.genes, 0, 0]))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return genome_of, (self.genes, self._added)
@@ -93,7 +93,7 @@ def genome_in(actions: Any, text: str) -> Genome:
 
 def genome_at(actions: Any, vector: Any) -> Genome:
     counts = value_counts(actions)
-    pairs = zip(real_vector("vector", vector, len(counts), math.inf), counts, strict=True)
+    pairs = zip(check_floats("vector", vector, len(counts), math.inf), counts, strict=True)
     return genome_of((int(min(max(at * count, 0), count - 1)) for at, count in pairs), actions)
 
 
@@ -123,16 +123,16 @@ def is_meant_as_genome(name: str) -> bool:
 
 def _checked(text: str, table: Table) -> str:
     """All five codes."""
-    if not isinstance(text := plain(text), str):
-        raise ValueError(f"genome: found {shown(text)}; use text, such as '012312'")
+    if not isinstance(text := to_scalar(text), str):
+        raise ValueError(f"genome: found {short_repr(text)}; use text, such as '012312'")
     codes = text.strip().split("-")
     if len(codes) not in (1, len(BEHAVIOURS)):
         raise ValueError(
-            f"genome {shown(text)}: found {len(codes)} codes; "
+            f"genome {short_repr(text)}: found {len(codes)} codes; "
             f"give one, or {len(BEHAVIOURS)} joined by '-'"
         )
     for behaviour, code in zip(BEHAVIOURS, codes, strict=False):
-        _check_code(f"genome {shown(text)}" + f", {behaviour}" * (len(codes) > 1), code, table)
+        _check_code(f"genome {short_repr(text)}" + f", {behaviour}" * (len(codes) > 1), code, table)
     return "-".join(codes * (len(BEHAVIOURS) // len(codes)))
 
 
@@ -142,7 +142,7 @@ def _check_code(place: str, code: str, table: Table) -> None:
     for number, (digit, (gene, values)) in enumerate(zip(code, table.items(), strict=True), 1):
         if not "0" <= digit <= str(len(values) - 1):
             raise ValueError(
-                f"{place}, digit {number} ({gene}): found {shown(digit)}; "
+                f"{place}, digit {number} ({gene}): found {short_repr(digit)}; "
                 f"use 0 to {len(values) - 1}"
             )
 

@@ -42,13 +42,13 @@ class GenomeTank(EvolvedTank):
         kernel = _decide if self._hooks is None else _decide_with(self._hooks)
         kernel(self._minds[: MIND.itemsize].view(MIND), seen, action)
 
-    def _compiled(self) -> Policy:
+    def as_robot(self) -> Policy:
         is_plain = type(self) is GenomeTank and self.env_options == GenomeTank.env_options
         return robot_of(Genome(self.genome), self.name) if is_plain else self
 
-    def _identity(self) -> str:
+    def identity_for_resume(self) -> str:
         actions = Genome(self.genome)._added
-        return super()._identity() + ("" if actions is None else f" with {actions._identity()}")
+        return super().identity_for_resume() + ("" if actions is None else f" with {actions.identity_for_resume()}")
 
     def __repr__(self) -> str:
         return f"GenomeTank({str(self.genome)!r})"

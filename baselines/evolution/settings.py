@@ -6,7 +6,7 @@ from typing import Any
 from baselines.hooks.hook import Hook
 from baselines.evolution.basic_actions import actions_in
 from baselines.evolution.gp.language import CONTROLS, MAX_NODES
-from gym_gridwar.utils.checks import as_list, made_from, real_number, whole_number
+from gym_gridwar.utils.checks import as_list, to_dataclass, check_float, check_int
 from gym_gridwar.utils.docstrings import with_options_of
 
 HOOKS = ("fitness", "selection", "crossover", "mutation")
@@ -35,15 +35,15 @@ class GeneticSettings:
     battles: int = 3
 
     def __post_init__(self) -> None:
-        population = whole_number("population", self.population, 2, 100_000)
+        population = check_int("population", self.population, 2, 100_000)
         self.__dict__.update(
             population=population,
-            generations=whole_number("generations", self.generations, 1, 1_000_000),
-            selection_rate=real_number("selection_rate", self.selection_rate, 0, 1),
-            crossover_rate=real_number("crossover_rate", self.crossover_rate, 0, 1),
-            mutation_rate=real_number("mutation_rate", self.mutation_rate, 0, 1),
-            elites=whole_number("elites", self.elites, 0, population - 1),
-            battles=whole_number("battles", self.battles, 1, 1_000_000),
+            generations=check_int("generations", self.generations, 1, 1_000_000),
+            selection_rate=check_float("selection_rate", self.selection_rate, 0, 1),
+            crossover_rate=check_float("crossover_rate", self.crossover_rate, 0, 1),
+            mutation_rate=check_float("mutation_rate", self.mutation_rate, 0, 1),
+            elites=check_int("elites", self.elites, 0, population - 1),
+            battles=check_int("battles", self.battles, 1, 1_000_000),
         )
 
 
@@ -78,19 +78,19 @@ class SearchSettings(GeneticSettings):
         super().__post_init__()
         self.__dict__.update(
             {role: hook.function for role in HOOKS if (hook := self._hook(role))},
-            rounds=whole_number("rounds", self.rounds, 1, 10_000),
-            max_nodes=whole_number("max_nodes", self.max_nodes, len(CONTROLS), MAX_NODES),
+            rounds=check_int("rounds", self.rounds, 1, 10_000),
+            max_nodes=check_int("max_nodes", self.max_nodes, len(CONTROLS), MAX_NODES),
             actions=actions_in(self.actions),
         )
 
     def _hook(self, role: str) -> Hook | None:
         return None if (spec := getattr(self, role)) is None else Hook(role, spec)
 
-    def _identity(self) -> dict[str, Any]:
+    def identity_for_resume(self) -> dict[str, Any]:
         """Ours appear only if they are changed, so a checkpoint from before them still fits."""
         own = {each.name: getattr(self, each.name) for each in fields(self)}
         own |= {role: hook.identity for role in HOOKS if (hook := self._hook(role))}
-        own["actions"] = self.actions and self.actions._identity()
+        own["actions"] = self.actions and self.actions.identity_for_resume()
         usual = {each.name: each.default for each in fields(self) if each.kw_only}
         return {
             name: value for name, value in own.items() if name not in usual or value != usual[name]
@@ -99,7 +99,7 @@ class SearchSettings(GeneticSettings):
 
 def search_settings(settings: Any) -> SearchSettings:
     if settings is None or as_list(settings) is not None:
-        settings = made_from("settings", GeneticSettings, {} if settings is None else settings)
+        settings = to_dataclass("settings", GeneticSettings, {} if settings is None else settings)
     if isinstance(settings, GeneticSettings) and not isinstance(settings, SearchSettings):
         settings = {each.name: getattr(settings, each.name) for each in fields(GeneticSettings)}
-    return made_from("settings", SearchSettings, settings)
+    return to_dataclass("settings", SearchSettings, settings)

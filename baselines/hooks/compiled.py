@@ -17,8 +17,8 @@ from gym_gridwar.compiled.jit import inline
 from gym_gridwar.compiled.pieces import PIECES
 from gym_gridwar.compiled.snapshot import Snapshot
 from gym_gridwar.errors import HookError
-from gym_gridwar.utils.checks import shown
-from gym_gridwar.utils.error_messages import fault_in_words, gist_of_compiler
+from gym_gridwar.utils.checks import short_repr
+from gym_gridwar.utils.error_messages import describe_exception, summarize_numba_error
 
 _NUMBER = types.Integer | types.Float | types.Boolean
 
@@ -46,7 +46,7 @@ class CompiledHook(Hook):
         self.form, self.function = form, getattr(self.function, "py_func", self.function)
         if not inspect.isfunction(self.function):
             raise HookError(
-                f"{self.role}: found {shown(spec)}; it is compiled, so use a plain function"
+                f"{self.role}: found {short_repr(spec)}; it is compiled, so use a plain function"
             )
         try:
             inspect.signature(self.function).bind(*form.arguments)
@@ -79,7 +79,7 @@ class CompiledHook(Hook):
         def blame(cause: BaseException) -> NoReturn:
             if isinstance(cause, HookError) or not isinstance(cause, Exception):  # Or Ctrl-C.
                 raise cause
-            raise self.error(fault_in_words(cause)) from cause
+            raise self.error(describe_exception(cause)) from cause
 
         return guards.blaming(function, blame)
 
@@ -114,7 +114,7 @@ def _piece_of(hook: CompiledHook) -> Callable[..., Any]:
     except guards.RefusedError as error:
         raise hook.error(str(error)) from None
     except Exception as error:  # The compiler raises many kinds.
-        raise hook.error(f"it does not compile: {gist_of_compiler(error)}") from error
+        raise hook.error(f"it does not compile: {summarize_numba_error(error)}") from error
     count = len(form.returns)
     parts = [*returned] if isinstance(returned, types.BaseTuple) and count > 1 else [returned]
     if len(parts) != count or not all(isinstance(part, _NUMBER) for part in parts):

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from gym_gridwar.errors import HookError
-from gym_gridwar.utils.checks import plain, shown
-from gym_gridwar.utils.error_messages import fault_in_words
+from gym_gridwar.utils.checks import short_repr, to_scalar
+from gym_gridwar.utils.error_messages import describe_exception
 
 
 def loaded(place: str, spec: Any) -> Any:
@@ -20,7 +20,7 @@ def loaded(place: str, spec: Any) -> Any:
         return resolve_name(spec.strip())
     except Exception as error:  # The module's own code runs.
         raise HookError(
-            f"{place}: cannot load {shown(spec)}: {type(error).__name__}: {error}"
+            f"{place}: cannot load {short_repr(spec)}: {type(error).__name__}: {error}"
         ) from error
 
 
@@ -30,7 +30,9 @@ class Hook:
     def __init__(self, role: str, spec: Any) -> None:
         self.role, self.function = role, loaded(role, spec)
         if not callable(self.function):
-            raise HookError(f"{role}: found {shown(spec)}; use a function, or 'module:attribute'")
+            raise HookError(
+                f"{role}: found {short_repr(spec)}; use a function, or 'module:attribute'"
+            )
         inner: Callable[..., Any] = getattr(self.function, "func", self.function)
         self.name: str = getattr(inner, "__name__", type(inner).__name__)
 
@@ -49,12 +51,12 @@ class Hook:
             return self.function(*arguments)
         except Exception as cause:
             cause.__traceback__ = cause.__traceback__ and cause.__traceback__.tb_next
-            raise self.error(fault_in_words(cause)) from cause
+            raise self.error(describe_exception(cause)) from cause
 
     def number(self, *arguments: Any) -> float:
-        value = plain(self(*arguments))
+        value = to_scalar(self(*arguments))
         if not (isinstance(value, int | float) and abs(value) <= 1e100):
-            found = "NaN" if isinstance(value, float) and math.isnan(value) else shown(value)
+            found = "NaN" if isinstance(value, float) and math.isnan(value) else short_repr(value)
             raise self.error(f"it returned {found}; return a finite number")
         return float(value)
 
@@ -65,7 +67,7 @@ class Hook:
         except (TypeError, ValueError, OverflowError):
             numbers = np.array(math.nan)
         if numbers.shape != limits.shape:
-            raise self.error(f"it returned {shown(value)}; return {what}")
+            raise self.error(f"it returned {short_repr(value)}; return {what}")
         fits = (numbers >= 0) & (numbers < limits) & (numbers == numbers.round())
         for place in np.argwhere(~fits):
             at = tuple(place)

@@ -10,7 +10,7 @@ from baselines.hunt.online_ea import OnlineEA
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.hunt.sensors import PRESENT_AT
 from gym_gridwar.policies.seating import SeatedPolicy
-from gym_gridwar.utils.checks import whole_actions
+from gym_gridwar.utils.checks import check_int_actions
 
 
 class Enemies:
@@ -27,7 +27,7 @@ class Enemies:
         """`seen` is (games, enemies, values)."""
         orders, present = np.zeros(seen.shape[:2], np.int64), seen[..., PRESENT_AT] > 0
         if present.any():
-            orders[present] = whole_actions(
+            orders[present] = check_int_actions(
                 self._seated.act([0], rows := seen[present]), rows.shape[:1]
             )
         return orders
@@ -54,7 +54,10 @@ class DrawingEnemies(Enemies):
     def orders(self, games: Array, seen: Array) -> Array:
         each = zip(games.tolist(), seen, strict=True)
         return np.array(
-            [whole_actions(self._games[game].act([0], own), own.shape[:1]) for game, own in each]
+            [
+                check_int_actions(self._games[game].act([0], own), own.shape[:1])
+                for game, own in each
+            ]
         )
 
     def memory(self, game: int) -> Any:
@@ -89,4 +92,4 @@ class EvolvingEnemies(Enemies):
 def enemies_of(seated: SeatedPolicy, count: int) -> Enemies:
     if type(seated.policy) is OnlineEA:
         return EvolvingEnemies(seated, count)
-    return (Enemies if seated.policy._memory() is None else DrawingEnemies)(seated, count)
+    return (Enemies if seated.policy.get_memory() is None else DrawingEnemies)(seated, count)

@@ -12,7 +12,7 @@ from gym_gridwar.mission import World
 from gym_gridwar.mission.inspection import VehicleState
 from gym_gridwar.mission.world import Cell
 from gym_gridwar.mission.world_set import WorldSet
-from gym_gridwar.utils.checks import whole_number
+from gym_gridwar.utils.checks import check_int
 from gym_gridwar.utils.settings import forwarded, refuse_slip, with_fixed_options
 
 _VEHICLE = "vehicle_0"
@@ -33,7 +33,7 @@ class EscapeEnv(gym.Env[Array, Any]):
     def __init__(self, enemy: object = "online-ea", **options: Any) -> None:
         self.hunt = HuntEnv(**options)
         has_enemies = len(self.hunt.possible_agents) > 1
-        self._game = WithPolicies(self.hunt, {"enemy": enemy} if has_enemies else {})
+        self.game = WithPolicies(self.hunt, {"enemy": enemy} if has_enemies else {})
         self.metadata = {key: self.hunt.metadata[key] for key in ("render_modes", "render_fps")}
         self.observation_space = self.hunt.observation_space(_VEHICLE)
         self.action_space = self.hunt.action_space(_VEHICLE)
@@ -59,26 +59,26 @@ class EscapeEnv(gym.Env[Array, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
-        super().reset(seed=None if seed is None else whole_number("seed", seed, 0))
+        super().reset(seed=None if seed is None else check_int("seed", seed, 0))
         # A new generator, from a seed or assigned by the user, seeds the hunt anew.
         fresh = self._seed_source is not self.np_random
         own_seed = int(checked_generator(self.np_random).integers(2**63)) if fresh else None
-        observations, infos = self._game.reset(own_seed, options)
+        observations, infos = self.game.reset(own_seed, options)
         self._seed_source = self.np_random
         return observations[_VEHICLE], _own(infos)
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        seen, paid, ended, cut, infos = self._game.step({_VEHICLE: action})
+        seen, paid, ended, cut, infos = self.game.step({_VEHICLE: action})
         return seen[_VEHICLE], paid[_VEHICLE], ended[_VEHICLE], cut[_VEHICLE], _own(infos)
 
     def action_masks(self) -> Array:
         return self.hunt.action_masks()
 
     def get_state(self) -> dict[str, Any]:
-        return self._game.get_state()
+        return self.game.get_state()
 
     def set_state(self, state: dict[str, Any]) -> None:
-        self._game.set_state(state)
+        self.game.set_state(state)
         self._seed_source = self.np_random
 
     def set_wrapper_attr(self, name: str, value: Any, **how: Any) -> bool:

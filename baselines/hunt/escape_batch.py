@@ -55,13 +55,13 @@ class EscapeVectorEnv(ManyVehicles[VehicleSide], NativeVectorEnv[VehicleSide]):
     ) -> None:
         first = EscapeEnv(enemy, render_mode=render_mode, **options)
         rest = autoreset_mode, max_episode_steps, num_threads, render_mode, copy
-        super().__init__(VehicleSide(first.hunt._game), num_envs, *rest)
+        super().__init__(VehicleSide(first.hunt.game), num_envs, *rest)
         self._play_like(first, max_cycles)
 
     def _play_like(self, first: EscapeEnv, max_cycles: int | None) -> None:
         self._singles = [first]
         self._outside_limit, self.max_cycles = self._step_limit, max_cycles
-        crews = first._game._crews
+        crews = first.game._crews
         self._enemies = enemies_of(crews[0][0], self.num_envs) if crews else None
         self._generators: list[np.random.Generator] = []  # Each seeds its enemies' episodes.
 
@@ -89,11 +89,11 @@ class EscapeVectorEnv(ManyVehicles[VehicleSide], NativeVectorEnv[VehicleSide]):
         self._begin_enemies(chosen)
 
     def _run_step(self, arguments: tuple[Any, ...]) -> None:
-        running, actions = self._headers["running"].copy(), arguments[2]
+        running, actions = self.headers["running"].copy(), arguments[2]
         if self._enemies and len(games := running.nonzero()[0]):
             orders = self._enemies.orders(games, self._enemies_see(games))
             largest = int(orders.view(np.uint64).argmax())  # A negative one is larger still.
-            self._game.hunt.checked_action(1 + largest % orders.shape[1], orders.flat[largest])
+            self.game.hunt.checked_action(1 + largest % orders.shape[1], orders.flat[largest])
             actions[games, 1:] = orders
         super()._run_step(arguments)
         self._latest_actions = actions  # Of all agents, for an evaluation's record.
@@ -101,9 +101,9 @@ class EscapeVectorEnv(ManyVehicles[VehicleSide], NativeVectorEnv[VehicleSide]):
             self._begin_enemies(~running)
 
     def _enemies_see(self, games: Array) -> Array:
-        hunt = self._game.hunt
+        hunt = self.game.hunt
         seen = np.zeros((len(games), len(hunt.agents) - 1, hunt.layouts[-1].size), np.float32)
-        hunt.observe_enemies(self._setup, self._headers, games, seen)
+        hunt.observe_enemies(self._setup, self.headers, games, seen)
         return seen
 
     def _begin_enemies(self, chosen: Array) -> None:
@@ -116,20 +116,20 @@ class EscapeVectorEnv(ManyVehicles[VehicleSide], NativeVectorEnv[VehicleSide]):
         state, games = super().get_state(), range(self.num_envs)
         memories = [self._enemies and self._enemies.memory(game) for game in games]
         seeds = [generator.bit_generator.state for generator in self._generators]
-        own = {"names": self._singles[0]._game._names(), "memories": memories, "seeds": seeds}
+        own = {"names": self._singles[0].game._names(), "memories": memories, "seeds": seeds}
         return state | {"enemies": own}
 
     def set_state(self, state: dict[str, Any]) -> None:
         """Go back to a state of these envs, or of ones made with the same options."""
         own = state.get("enemies") if isinstance(state, dict) else None
-        if not isinstance(own, dict) or own.get("names") != self._singles[0]._game._names():
+        if not isinstance(own, dict) or own.get("names") != self._singles[0].game._names():
             raise ValueError("state: use one from get_state(), of a vector env with the same enemy")
         super().set_state(state)
         self._generators = self._generators or [*map(seeds_for_policies, range(self.num_envs))]
         for game, each in enumerate(zip(own["memories"], own["seeds"], strict=True)):
-            self._recall(game, *each)
+            self.set_memory(game, *each)
 
-    def _recall(self, game: int, memory: Any, seeds: Any) -> None:
+    def set_memory(self, game: int, memory: Any, seeds: Any) -> None:
         self._generators[game].bit_generator.state = seeds
         if self._enemies:
             self._enemies.recall(game, memory)
@@ -153,9 +153,9 @@ class EscapeVectorEnv(ManyVehicles[VehicleSide], NativeVectorEnv[VehicleSide]):
         results = tuple(each(*args, **kwargs) if callable(each) else each for each in found)
         for game, single in enumerate(self._singles if self._started else ()):
             own = (state := single.get_state())["policies"]
-            self._game.restore(self._slots[game : game + 1], state)
-            self._recall(game, next(iter(own["memories"]), None), own["seeds"])
-        self._setup = self._game.setup
+            self.game.restore(self.slots[game : game + 1], state)
+            self.set_memory(game, next(iter(own["memories"]), None), own["seeds"])
+        self._setup = self.game.setup
         return results
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
@@ -173,11 +173,11 @@ class EscapeVectorEnv(ManyVehicles[VehicleSide], NativeVectorEnv[VehicleSide]):
                 single.set_wrapper_attr(name, value)
 
     def _state_of(self, game: int) -> dict[str, Any]:
-        names, enemies = self._singles[0]._game._names(), self._game.hunt.agents[1:]
+        names, enemies = self._singles[0].game._names(), self.game.hunt.agents[1:]
         own = {
             "names": names,
             "memories": [self._enemies and self._enemies.memory(game)] * len(names),
             "seen": dict(zip(enemies, self._enemies_see(np.array([game]))[0], strict=True)),
             "seeds": self._generators[game].bit_generator.state,
         }
-        return self._game.save(self._slots[game : game + 1]) | {"policies": own}
+        return self.game.save(self.slots[game : game + 1]) | {"policies": own}

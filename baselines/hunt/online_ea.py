@@ -14,8 +14,8 @@ from gym_gridwar.hunt import EnemyAction
 from gym_gridwar.hunt.sensors import ENEMY_SENSORS
 from gym_gridwar.policies.policy import BatchPolicy, Env
 from gym_gridwar.policies.signature import spaces_of
-from gym_gridwar.utils.checks import made_from, real_number, whole_number
-from gym_gridwar.utils.settings import fixed
+from gym_gridwar.utils.checks import check_float, check_int, to_dataclass
+from gym_gridwar.utils.settings import read_only_attributes
 
 
 @dataclass(frozen=True)
@@ -29,14 +29,14 @@ class OnlineSettings:
 
     def __post_init__(self) -> None:
         self.__dict__.update(
-            population=whole_number("population", self.population, 1, 10_000),
-            generations=whole_number("generations", self.generations, 1, 10_000),
-            crossover_rate=real_number("crossover_rate", self.crossover_rate, 0, 1),
-            mutation_rate=real_number("mutation_rate", self.mutation_rate, 0, 1),
+            population=check_int("population", self.population, 1, 10_000),
+            generations=check_int("generations", self.generations, 1, 10_000),
+            crossover_rate=check_float("crossover_rate", self.crossover_rate, 0, 1),
+            mutation_rate=check_float("mutation_rate", self.mutation_rate, 0, 1),
         )
 
 
-@fixed("fitness")
+@read_only_attributes("fitness")
 class _EnemyPolicy(BatchPolicy):
     _hook_names = ("fitness",)
     _hook: CompiledHook | None = None
@@ -45,10 +45,12 @@ class _EnemyPolicy(BatchPolicy):
         if fitness is not None:
             self._hook = CompiledHook(FITNESS, fitness)
 
-    def _identity(self) -> str:
-        return super()._identity() + (f", fitness {self._hook.identity}" if self._hook else "")
+    def identity_for_resume(self) -> str:
+        return super().identity_for_resume() + (
+            f", fitness {self._hook.identity}" if self._hook else ""
+        )
 
-    def _check_seat(self, env: Env) -> None:
+    def check_env(self, env: Env) -> None:
         if getattr(spaces_of(env, -1)[1], "n", None) != len(EnemyAction):
             raise ValueError(f"{self.name} drives an enemy that has the paper's four actions")
 
@@ -72,7 +74,7 @@ class Exhaustive(_EnemyPolicy):
         return actions
 
 
-@fixed(*OnlineSettings.__annotations__, "seed")
+@read_only_attributes(*OnlineSettings.__annotations__, "seed")
 class OnlineEA(_EnemyPolicy):
     """Evolves each decision afresh. It errs when its few chromosomes miss the best action."""
 
@@ -89,10 +91,10 @@ class OnlineEA(_EnemyPolicy):
         if seed is not None:
             self._counter = _first_counter(seed)
 
-    def _memory(self) -> int:
+    def get_memory(self) -> int:
         return self._counter
 
-    def _recall(self, memory: int) -> None:
+    def set_memory(self, memory: int) -> None:
         self._counter = memory
 
     def _act_on_rows(self, observations: Array) -> Array:
@@ -103,7 +105,7 @@ class OnlineEA(_EnemyPolicy):
 
     def _act_in_games(self, observations: Array, counters: Array) -> Array:
         """For (games, enemies, values), with each game's `_memory` in `counters`, which go on."""
-        own = made_from("settings", OnlineSettings, self.settings)
+        own = to_dataclass("settings", OnlineSettings, self.settings)
         actions = np.zeros(observations.shape[:2], np.int64)
         scratch = np.empty(1, STREAM), np.empty(own.population, np.int64)
         rates = own.generations, own.crossover_rate, own.mutation_rate

@@ -22,7 +22,7 @@ from gym_gridwar.mission.solver.bounds import FUEL, LABEL_WORK, STEPS, TIME, unt
 from gym_gridwar.mission.tables.patrols import damage_of, with_shooter
 from gym_gridwar.mission.tables.records import WorldRecord
 from gym_gridwar.policies.policy import BatchPolicy, Env
-from gym_gridwar.utils.caching import memoized, shared
+from gym_gridwar.utils.caching import lru_cached, weakly_cached
 
 # Prices, in units of fuel.
 _TIME_PRICE = 4
@@ -45,11 +45,11 @@ class Replanner(BatchPolicy):
         self._in_play: dict[int, tuple[World, Array]] = {}  # By game: its world, with the bounds.
 
     def reset(self, env: Env, seed: int | None = None) -> None:
-        self._check_seat(env)
+        self.check_env(env)
         if (hunt := getattr(env.unwrapped, "hunt", env.unwrapped)) is not self._env:
             self._env, self._search, self._in_play = cast(HuntEnv, hunt), None, {}
 
-    def _check_seat(self, env: Env) -> None:
+    def check_env(self, env: Env) -> None:
         is_hunt = isinstance(getattr(env.unwrapped, "hunt", env.unwrapped), HuntEnv | HuntVectorEnv)
         if not is_hunt or getattr(env, "agent", "vehicle_0") != "vehicle_0":
             raise ValueError("replan drives the vehicle of GridWar/Hunt-v0 or GridWar/Escape-v0")
@@ -61,15 +61,15 @@ class Replanner(BatchPolicy):
         env = self._env
         if env is None:
             raise ValueError("replan: call reset(env) before act()")
-        slot = env._headers[game]
+        slot = env.headers[game]
         if not slot["running"]:
             return Action.LEFT
-        world = env._game.worlds[int(slot["world"])]
+        world = env.game.worlds[int(slot["world"])]
         if game not in self._in_play or self._in_play[game][0] is not world:
             self._in_play[game] = world, _bounds(world)
-        state = env._game.setup, env._headers, game, self._in_play[game][1]
+        state = env.game.setup, env.headers, game, self._in_play[game][1]
         if self._search is None:
-            poses = HEADINGS * max(math.prod(each.scenario.shape) for each in env._game.worlds)
+            poses = HEADINGS * max(math.prod(each.scenario.shape) for each in env.game.worlds)
             vehicles, notes = np.zeros(poses + 1, VEHICLE), np.zeros((poses, 3), np.int64)
             heap = np.empty((ACTIONS * poses + 1, 2), np.int64)
             self._visit, self._scratch = 0, (vehicles, notes, heap)
@@ -82,8 +82,8 @@ class Replanner(BatchPolicy):
         return {"_env": self._env, "_search": None, "_in_play": {}}
 
 
-@shared
-@memoized(128, lambda bounds: bounds.nbytes + 1000)
+@weakly_cached
+@lru_cached(128, lambda bounds: bounds.nbytes + 1000)
 def _bounds(world: World) -> Array:
     bounds: Array = untimed_bounds(replace(world, scenario=replace(world.scenario, enemies=())))[0]
     return bounds

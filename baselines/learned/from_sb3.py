@@ -13,13 +13,13 @@ from gym_gridwar.policies.scaling import changes_observations, first_env, normal
 from gym_gridwar.policies.signature import (
     DRIVING_OPTIONS,
     check_options,
-    conditions_of,
     masks_of,
+    signature_of,
     wrappers_of,
 )
-from gym_gridwar.utils.checks import shown
+from gym_gridwar.utils.checks import short_repr
 from gym_gridwar.utils.extras import require
-from gym_gridwar.utils.files import PathLike, path_of
+from gym_gridwar.utils.files import PathLike, expand_path
 
 require("sb3", "stable_baselines3")
 from stable_baselines3.common.save_util import load_from_zip_file  # noqa: E402
@@ -32,18 +32,18 @@ _MASKS_COMPARED = 500
 
 def load_policy(path: PathLike) -> Any:
     """Of any algorithm. SB3's files hold pickles, so open only those that you trust."""
-    if not path_of(path).is_file():
+    if not expand_path(path).is_file():
         raise ValueError(f"{path}: there is no such file")
     try:
         with warnings.catch_warnings(action="ignore"):  # About schedules, which we do not need.
             data: Any
-            data, parameters, _ = load_from_zip_file(path_of(path), device="cpu")
+            data, parameters, _ = load_from_zip_file(expand_path(path), device="cpu")
         spaces = data["observation_space"], data["action_space"]
         options = {"use_sde": True} if data.get("use_sde") else {}
         policy = data["policy_class"](*spaces, lambda _: 0.0, **options | data["policy_kwargs"])
         policy.load_state_dict(parameters["policy"])
     except Exception as error:  # Unpickling can raise anything.
-        raise ValueError(f"{path}: cannot load it as an SB3 model ({shown(error)})") from None
+        raise ValueError(f"{path}: cannot load it as an SB3 model ({short_repr(error)})") from None
     policy.name, policy._last_obs = str(path), data.get("_last_obs")
     return policy
 
@@ -53,7 +53,7 @@ def network_of(model: Any, env: Any, **fields: Any) -> Network:
     model = make(model)
     if not isinstance(model, ModelPolicy) or not hasattr(model.network, "modules"):
         raise ValueError(f"cannot translate {model.name}; use an SB3 model, or its .zip file")
-    policy, (_, _, layout, options) = model.network, conditions_of(env)
+    policy, (_, _, layout, options) = model.network, signature_of(env)
     if layout is None:
         raise ValueError("env: this is not a GridWar env, so its observation layout is unknown")
     if policy.observation_space.shape != (layout.size,):

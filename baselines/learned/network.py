@@ -21,9 +21,9 @@ from gym_gridwar.mission.agent.sensors import SENSORS
 from gym_gridwar.mission.constants import Action
 from gym_gridwar.mission.rules import is_passable
 from gym_gridwar.policies.signature import begins_with
-from gym_gridwar.utils.checks import flag, shown, whole_number
-from gym_gridwar.utils.files import PathLike, parse_json, path_of, replacing
-from gym_gridwar.utils.schema import Real, Whole, conformed
+from gym_gridwar.utils.checks import check_bool, check_int, short_repr
+from gym_gridwar.utils.files import PathLike, atomic_write, expand_path, parse_json
+from gym_gridwar.utils.schema import BoundedFloat, BoundedInt, validate
 
 FORMAT = 2  # A network that needs nothing of it is written in format 1.
 GRU = "gru"  # In place of an activation, it marks the layer that is the memory.
@@ -51,18 +51,18 @@ class Layer(NamedTuple):
 class InputScaling(NamedTuple):
     """VecNormalize's: a value less its mean, over its spread, held within `clip` of 0."""
 
-    means: list[Real]
-    spreads: list[Annotated[Real, Field(gt=0)]]
+    means: list[BoundedFloat]
+    spreads: list[Annotated[BoundedFloat, Field(gt=0)]]
     clip: Annotated[float, Field(gt=0)]
 
 
 @dataclass
 class _Header:
-    layout: list[tuple[str, tuple[Annotated[Whole, Field(ge=0)], ...]]]
+    layout: list[tuple[str, tuple[Annotated[BoundedInt, Field(ge=0)], ...]]]
     activations: list[str]
-    choices: tuple[Annotated[Whole, Field(ge=1)], ...]
+    choices: tuple[Annotated[BoundedInt, Field(ge=1)], ...]
     lock_radar: StrictBool
-    frame_skip: Whole
+    frame_skip: BoundedInt
     training: dict[str, Any]
     scaling: InputScaling | None = None
     masked: StrictBool = False
@@ -84,8 +84,8 @@ class Network:
     samples: bool = False  # Whether it draws its choices, rather than taking the best.
 
     def __post_init__(self) -> None:
-        flag("lock_radar", self.lock_radar)
-        whole_number("frame_skip", self.frame_skip, 1, 10**9)
+        check_bool("lock_radar", self.lock_radar)
+        check_int("frame_skip", self.frame_skip, 1, 10**9)
         size = self.layout.size
         if self.scaling and not len(self.scaling.means) == len(self.scaling.spreads) == size:
             raise ValueError(f"scaling: it is not for {size} inputs")
@@ -99,7 +99,7 @@ class Network:
             if activation not in (*ACTIVATIONS, GRU):
                 known = ", ".join([*ACTIVATIONS, GRU])
                 raise ValueError(
-                    f"layer {index}: unknown activation {shown(activation)}; use {known}"
+                    f"layer {index}: unknown activation {short_repr(activation)}; use {known}"
                 )
             units = biases.ndim and self.layers[index].units
             shape = (size + units, 3 * units) if activation == GRU else (size, units)
@@ -164,7 +164,7 @@ class Network:
         arrays: dict[str, Any] = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
         for index, layer in enumerate(self.layers):
             arrays |= {f"weights_{index}": layer.weights, f"biases_{index}": layer.biases}
-        with replacing(path) as file:
+        with atomic_write(path) as file:
             np.savez_compressed(file, **arrays)
 
 
@@ -199,7 +199,7 @@ def choices_in(space: gym.Space[Any]) -> tuple[int, ...]:
 
 def load_network(path: PathLike) -> Network:
     try:
-        with path_of(path).open("rb") as file:
+        with expand_path(path).open("rb") as file:
             if sum(entry.file_size for entry in zipfile.ZipFile(file).infolist()) > _MAX_BYTES:
                 raise ValueError(f"it unpacks to more than {_MAX_BYTES >> 20} MiB")
             file.seek(0)
@@ -209,7 +209,7 @@ def load_network(path: PathLike) -> Network:
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
     except _DAMAGE as error:
-        raise ValueError(f"{path}: damaged, or not a weight file ({shown(error)})") from None
+        raise ValueError(f"{path}: damaged, or not a weight file ({short_repr(error)})") from None
 
 
 _DAMAGE = (
@@ -220,7 +220,7 @@ _DAMAGE = (
 
 def _network_of(arrays: Any) -> Network:
     stored = parse_json("header", arrays["header"].tobytes().decode(), FORMAT)
-    header, unread = vars(conformed("header", _Header, stored)), {**arrays}
+    header, unread = vars(validate("header", _Header, stored)), {**arrays}
 
     def floats(name: str) -> Any:
         return unread.pop(name).astype(np.float32, casting="same_kind")
@@ -230,5 +230,5 @@ def _network_of(arrays: Any) -> Network:
         for index, activation in enumerate(header.pop("activations"))
     )
     if spare := unread.keys() - {"header"}:
-        raise ValueError(f"no layer in the header accounts for the array {shown(max(spare))}")
+        raise ValueError(f"no layer in the header accounts for the array {short_repr(max(spare))}")
     return Network(layers, Layout(dict(header.pop("layout"))), **header)

@@ -14,9 +14,14 @@ from baselines.learned.network import Network, choices_in, load_network
 from baselines.policy import policy_generator
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.policies.policy import BatchPolicy, Env, Policy
-from gym_gridwar.policies.signature import DRIVING_OPTIONS, begins_with, conditions_of, misfit
+from gym_gridwar.policies.signature import (
+    DRIVING_OPTIONS,
+    begins_with,
+    mismatch_error,
+    signature_of,
+)
 from gym_gridwar.utils.files import PathLike
-from gym_gridwar.utils.settings import fixed
+from gym_gridwar.utils.settings import read_only_attributes
 
 GAMES = ("mission", "duel")
 
@@ -30,8 +35,8 @@ def shipped_network(game: str) -> Network:
     return load_network(shipped_path(game))
 
 
-@fixed("weights")
-class Trained(BatchPolicy):
+@read_only_attributes("weights")
+class NetworkPolicy(BatchPolicy):
     """The network in the file `weights`; by default, the first release's for the game in hand.
 
     It takes its best action, unless the file says to draw one. An env may show more than the
@@ -73,17 +78,19 @@ class Trained(BatchPolicy):
         if self._generator and seed is not None:
             self._generator = policy_generator(seed)
 
-    def _check_seat(self, env: Env) -> None:
+    def check_env(self, env: Env) -> None:
         self._fitted_to(env)
 
     def _fitted_to(self, env: Env) -> tuple[int, int]:
-        _, space, layout, _ = conditions_of(env)
+        _, space, layout, _ = signature_of(env)
         fitting = [net for net in self._candidates if begins_with(layout, net.layout)]
         if not (layout and fitting):
-            raise misfit(self.name, "observation", self._candidates[-1].layout, layout)
+            raise mismatch_error(self.name, "observation", self._candidates[-1].layout, layout)
         if choices_in(space) != fitting[0].choices:
-            raise misfit(self.name, "actions", fitting[0].choices or "of real numbers", space)
-        super()._check_seat(env)
+            raise mismatch_error(
+                self.name, "actions", fitting[0].choices or "of real numbers", space
+            )
+        super().check_env(env)
         return self._candidates.index(fitting[0]), layout.size
 
     def predict(
@@ -117,12 +124,12 @@ class Trained(BatchPolicy):
     def _act_on_rows(self, observations: Array, apart: bool = False) -> Array:
         return self._decide([self], observations, apart)
 
-    def _act_in_seats(self, copies: Sequence["Trained"], observations: Any) -> Any:
-        if type(self).act is not Trained.act:
+    def _act_in_seats(self, copies: Sequence["NetworkPolicy"], observations: Any) -> Any:
+        if type(self).act is not NetworkPolicy.act:
             return super()._act_in_seats(copies, observations)
         return self._decide(copies, np.asarray(observations), False)
 
-    def _decide(self, copies: Sequence["Trained"], observations: Array, apart: bool) -> Array:
+    def _decide(self, copies: Sequence["NetworkPolicy"], observations: Array, apart: bool) -> Array:
         """There is one of `copies` for each observation, or one for all."""
         network, rows = self._network_for(observations.shape[1:]), len(observations) // len(copies)
         memory = None
@@ -144,16 +151,16 @@ class Trained(BatchPolicy):
         parts = np.split(outputs, np.cumsum(network.choices)[:-1], axis=1)
         return np.stack([part.argmax(axis=1) for part in parts], axis=1)
 
-    def _shared(self) -> tuple[object, ...]:
+    def shared_parts(self) -> tuple[object, ...]:
         return self._candidates, self.network
 
-    def _memory(self) -> Any:
+    def get_memory(self) -> Any:
         if not (self.has_memory or self._generator):
             return None
         state = None if self._state is None else self._state.tolist()
         return state, self._generator and self._generator.bit_generator.state
 
-    def _recall(self, memory: Any) -> None:
+    def set_memory(self, memory: Any) -> None:
         state, chance = memory or (None, None)
         self._state = None if state is None else np.array(state, np.float32)
         if chance:
@@ -171,7 +178,7 @@ class Trained(BatchPolicy):
         )
 
 
-class Agent(Trained):
+class Agent(NetworkPolicy):
     """A network that is in hand, under a name: what `train` gives."""
 
     network: Network

@@ -22,9 +22,9 @@ from gym_gridwar.mission import Action, Outcome, World
 from gym_gridwar.mission.rules import VEHICLE
 from gym_gridwar.mission.tables.build import build_tables
 from gym_gridwar.policies.policy import Env
-from gym_gridwar.utils.checks import made_from, one_of, real_number, whole_number
+from gym_gridwar.utils.checks import check_choice, check_float, check_int, to_dataclass
 from gym_gridwar.utils.files import PathLike
-from gym_gridwar.utils.settings import fixed
+from gym_gridwar.utils.settings import read_only_attributes
 
 _LONGEST_PATH = 10_000
 
@@ -49,13 +49,13 @@ class EvolutionSettings:
 
     def __post_init__(self) -> None:
         checked = {
-            "population": whole_number("population", self.population, 1, 10_000),
-            "mutation_rate": real_number("mutation_rate", self.mutation_rate, 0, 1),
-            "mutation_per": one_of("mutation_per", self.mutation_per, ("gene", "path")),
-            "late_bias": real_number("late_bias", self.late_bias, 0, 100),
+            "population": check_int("population", self.population, 1, 10_000),
+            "mutation_rate": check_float("mutation_rate", self.mutation_rate, 0, 1),
+            "mutation_per": check_choice("mutation_per", self.mutation_per, ("gene", "path")),
+            "late_bias": check_float("late_bias", self.late_bias, 0, 100),
         }
         if self.generations is not None:
-            checked["generations"] = whole_number("generations", self.generations, 1, 1_000_000)
+            checked["generations"] = check_int("generations", self.generations, 1, 1_000_000)
         self.__dict__.update(checked)
 
     def generations_for(self, world: World) -> int:
@@ -72,7 +72,7 @@ class Generation(NamedTuple):
     resistance: int
 
 
-@fixed(*EvolutionSettings.__annotations__, "seed", "rules", *FORMS)
+@read_only_attributes(*EvolutionSettings.__annotations__, "seed", "rules", *FORMS)
 class EvolutionaryPlanner(Planner):
     """Takes an `EvolutionSettings`, any of its fields by name, or both; and any of its hooks."""
 
@@ -94,7 +94,7 @@ class EvolutionaryPlanner(Planner):
             for role, each in hooks.items()
             if each is not None
         }
-        given = made_from("settings", EvolutionSettings, {} if settings is None else settings)
+        given = to_dataclass("settings", EvolutionSettings, {} if settings is None else settings)
         self.settings: EvolutionSettings = replace(given, **fields)
         self.history: list[Generation] = []  # Of the latest planning, one for each generation.
         self.evaluations = 0  # The paths that it completed and compared.
@@ -102,9 +102,9 @@ class EvolutionaryPlanner(Planner):
         if "mutation" in self._hooks and self.settings.late_bias != EvolutionSettings.late_bias:
             raise ValueError("late_bias: it has no effect beside a mutation hook; leave it out")
 
-    def _identity(self) -> str:
+    def identity_for_resume(self) -> str:
         hooks = (f", {role} {hook.identity}" for role, hook in self._hooks.items())
-        return super()._identity() + "".join(hooks)
+        return super().identity_for_resume() + "".join(hooks)
 
     def reset(self, env: Env, seed: int | None = None) -> None:
         if seed is not None:
@@ -114,7 +114,7 @@ class EvolutionaryPlanner(Planner):
     def _late_bias(self) -> float:
         return 0.0
 
-    def _milestones(self) -> tuple[tuple[int, int], ...]:
+    def milestones(self) -> tuple[tuple[int, int], ...]:
         first_seen: dict[int, int] = {}
         for generation, best in enumerate(self.history, 1):
             if best.outcome == Outcome.SUCCESS:
@@ -129,8 +129,8 @@ class EvolutionaryPlanner(Planner):
         origin: Array,
         opening: Sequence[int] = (),
     ) -> list[int]:
-        settings = made_from("settings", EvolutionSettings, self.settings)
-        longest = min(world.scenario._most_actions, _LONGEST_PATH)
+        settings = to_dataclass("settings", EvolutionSettings, self.settings)
+        longest = min(world.scenario.most_actions, _LONGEST_PATH)
         # The population, then the best path so far, then room to try a link.
         genes = np.empty((settings.population + 2, longest + 1), VEHICLE)
         genes[0, :1] = origin
@@ -171,8 +171,8 @@ class EP(EvolutionaryPlanner):
             raise ValueError("rules: they have no effect beside a completion hook; leave them out")
         self._table = load_table(rules)
 
-    def _identity(self) -> str:
-        return f"{super()._identity()} with rules {table_digest(self._table)}"
+    def identity_for_resume(self) -> str:
+        return f"{super().identity_for_resume()} with rules {table_digest(self._table)}"
 
     def _make_plan(self, world: World, origin: Array) -> Sequence[int]:
         return self._evolve(evolution_loop.by_rules, self._table, world, origin)
@@ -184,7 +184,7 @@ class EPPlus(EP):
     name = "ep+"
 
     def _late_bias(self) -> float:
-        return made_from("settings", EvolutionSettings, self.settings).late_bias
+        return to_dataclass("settings", EvolutionSettings, self.settings).late_bias
 
 
 class Hybrid(EvolutionaryPlanner):

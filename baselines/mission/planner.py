@@ -34,7 +34,7 @@ class Planner(Policy):
     def _make_plan(self, world: World, origin: Array) -> Sequence[int]:
         """Actions for the one vehicle in `origin`."""
 
-    def _milestones(self) -> tuple[tuple[int, int], ...]:
+    def milestones(self) -> tuple[tuple[int, int], ...]:
         """(generation, time) for each faster success that the latest planning found."""
         return ()
 
@@ -42,7 +42,7 @@ class Planner(Policy):
         self._env = mission_of(env, self.name)
         self._replan(self._env)
 
-    def _check_seat(self, env: Env) -> None:
+    def check_env(self, env: Env) -> None:
         mission_of(env, self.name)
 
     def act(self, observation: Array) -> int:

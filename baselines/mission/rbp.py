@@ -10,14 +10,14 @@ from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission.agent import sensors
 from gym_gridwar.mission.constants import ACTIONS, NO_ACTION, TERRAINS, Zone
 from gym_gridwar.policies.policy import BatchPolicy, Env
-from gym_gridwar.policies.signature import begins_with, conditions_of, misfit
+from gym_gridwar.policies.signature import begins_with, mismatch_error, signature_of
 from gym_gridwar.utils.files import PathLike
-from gym_gridwar.utils.settings import fixed
+from gym_gridwar.utils.settings import read_only_attributes
 
 _ZONES = len(Zone)
 
 
-@fixed("rules")
+@read_only_attributes("rules")
 class RuleBased(BatchPolicy):
     """Looks its action up by the sensors' readings. `rules`: a file from `gridwar learn-rules`."""
 
@@ -27,9 +27,9 @@ class RuleBased(BatchPolicy):
         self._table = load_table(rules)
         self.settings = {"rules": table_digest(self._table)}
 
-    def _check_seat(self, env: Env) -> None:
-        if (layout := conditions_of(env).layout) and not begins_with(layout, sensors.SENSORS):
-            raise misfit(self.name, "observation", sensors.SENSORS, layout)
+    def check_env(self, env: Env) -> None:
+        if (layout := signature_of(env).layout) and not begins_with(layout, sensors.SENSORS):
+            raise mismatch_error(self.name, "observation", sensors.SENSORS, layout)
 
     def _for_many_episodes(self) -> Callable[[Array], Array] | None:
         return self.act_batch if type(self) is RuleBased else None  # A subclass may change `act`.

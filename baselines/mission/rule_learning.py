@@ -23,7 +23,7 @@ from gym_gridwar.mission.maps.pool import random_worlds
 from gym_gridwar.mission.solver.bounds import TIME, untimed_bounds
 from gym_gridwar.mission.tables.records import Tables, WorldRecord, cell_at
 from gym_gridwar.mission.world_set import WorldSet
-from gym_gridwar.utils.checks import whole_number
+from gym_gridwar.utils.checks import check_int
 
 _RULES = math.prod(SHAPE)
 _FAR = np.iinfo(np.int16).max
@@ -43,7 +43,7 @@ class LearningSettings:
     def __post_init__(self) -> None:
         for entry in fields(self):
             given, least = getattr(self, entry.name), 0 if entry.name == "seed" else 1
-            vars(self)[entry.name] = whole_number(entry.name, given, least)
+            vars(self)[entry.name] = check_int(entry.name, given, least)
 
 
 class _TrainingSet(NamedTuple):
@@ -66,7 +66,7 @@ def learn_rules(
     worlds = random_worlds(maps=settings.maps)
     longest = max(world.scenario.max_steps for world in worlds)
     scratch = np.zeros(2, rules.VEHICLE), np.zeros(longest, rules.VEHICLE)
-    training = _TrainingSet(worlds._tables, _astar_times(worlds), *scratch)
+    training = _TrainingSet(worlds.tables, _astar_times(worlds), *scratch)
     votes = np.zeros((_RULES, ACTIONS), np.int64)
     _count_votes(training, votes)
     votes[[_is_fatal(rule, Action.FORWARD) for rule in range(_RULES)], Action.FORWARD] = -1

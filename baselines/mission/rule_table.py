@@ -14,7 +14,7 @@ from gym_gridwar.mission import Terrain, Zone
 from gym_gridwar.mission.agent.sensors import SENSED_CELLS, sense, sensed
 from gym_gridwar.mission.rules import Vehicle, is_passable
 from gym_gridwar.mission.tables.records import Tables, WorldRecord
-from gym_gridwar.utils.checks import shown
+from gym_gridwar.utils.checks import short_repr
 from gym_gridwar.utils.files import PathLike, read_json, write_text
 
 FORMAT = 1
@@ -99,17 +99,17 @@ def load_table(path: PathLike | None = None) -> Array:
     path = SHIPPED if path is None else path
     rows = read_json(path, FORMAT, max_bytes=1 << 20).get("rules")
     if not isinstance(rows, dict):
-        raise ValueError(f"{path}, rules: found {shown(rows)}; expected a table of RBP rules")
+        raise ValueError(f"{path}, rules: found {short_repr(rows)}; expected a table of RBP rules")
     names = _row_names()
     if unknown := rows.keys() - names:
-        raise ValueError(f"{path}, rules: unknown row {shown(min(unknown))}")
+        raise ValueError(f"{path}, rules: unknown row {short_repr(min(unknown))}")
     table: list[int] = []
     for name in names:
         row = rows.get(name)
         letters = "".join(row.split()).upper() if isinstance(row, str) else ""
         if len(letters) != SIGHTS * SIGHTS or letters.strip(_LETTERS):
             raise ValueError(
-                f"{path}, row {name!r}: found {shown(row)}; "
+                f"{path}, row {name!r}: found {short_repr(row)}; "
                 f"use {SIGHTS * SIGHTS} of the letters F, L and R"
             )
         table += map(_LETTERS.index, letters)

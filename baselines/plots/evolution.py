@@ -20,7 +20,7 @@ _SHOTS, _ACCURACIES, _RAM_SHARES, _DISTANCES, _IRREGULARITIES = (
 
 def plot_history(run: EvolvedTanks, title: str, path: PathLike) -> None:
     figure = plotting.new_figure(9, 2.9)
-    figure.suptitle(plotting.plain(title))
+    figure.suptitle(plotting.escape_math(title))
     fitness, genes, cells = figure.subplots(1, 3)
     best, mean, diversity, filled = zip(*run.history, strict=True)
     generations, dot = range(1, len(best) + 1), "o" if len(best) == 1 else None
@@ -45,7 +45,7 @@ def plot_archive(run: EvolvedTanks, title: str, path: PathLike) -> None:
         fitness[_place(cell_of(profile))] = profile.fitness
     low, high = _span(fitness[~np.isnan(fitness)].tolist())
     figure = plotting.new_figure(9, 6.2)
-    figure.suptitle(plotting.plain(title))
+    figure.suptitle(plotting.escape_math(title))
     panels = figure.subplots(2, _RAM_SHARES // 2, sharex=True, sharey=True).ravel()
     for axes, values, share in zip(panels, fitness, _bins("ram_share"), strict=True):
         image = axes.imshow(values, cmap="cividis", vmin=low, vmax=high, origin="lower")

@@ -1,7 +1,7 @@
 """A tank's share of the points against each robot of a ladder."""
 
 from baselines.evaluation.ladder import LadderResults
-from baselines.figures import new_figure, plain, save
+from baselines.figures import escape_math, new_figure, save
 from baselines.robocode.rumble import SAMPLE
 from baselines.stats import ends_of
 from gym_gridwar.utils.checks import printable
@@ -24,9 +24,11 @@ def plot_ladder(results: LadderResults, path: PathLike) -> None:
     note = "; orange if the robot had trouble" * bool(results.troubles)
     axes.set(xlim=(0, 100), ylim=(len(rows) - 0.4, -0.6), xlabel=f"share of the points, %{note}")
     rank = f", about rank {results.rank}" if results.rank else ""
-    figure.suptitle(f"{plain(printable(results.name))[:50]}: APS {results.aps.text(1)}{rank}")
+    figure.suptitle(f"{escape_math(printable(results.name))[:50]}: APS {results.aps.text(1)}{rank}")
     save(figure, path)
 
 
 def _label(robot: str) -> str:
-    return plain(printable(robot))[:40] + (f" (rank {SAMPLE[robot]})" if robot in SAMPLE else "")
+    return escape_math(printable(robot))[:40] + (
+        f" (rank {SAMPLE[robot]})" if robot in SAMPLE else ""
+    )

@@ -26,5 +26,7 @@ def plot_curves(panels: Sequence[Sequence[Network]], path: PathLike) -> None:
                 ratings.set(ylabel="rating (dotted)")
                 ratings.grid(False)
         axes.set(xlabel="million steps", ylabel="held-out success", ylim=(0, 1), xlim=(0, None))
-        axes.set_title(plotting.plain(networks[0].training["command"].split()[2]), fontsize=10)
+        axes.set_title(
+            plotting.escape_math(networks[0].training["command"].split()[2]), fontsize=10
+        )
     plotting.save(figure, path)

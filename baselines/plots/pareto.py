@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Sequence
 from typing import Any
 
-from baselines.figures import colour_of, new_figure, plain, save
+from baselines.figures import colour_of, escape_math, new_figure, save
 from baselines.results.episode import Episode
 from gym_gridwar.mission import Plan
 from gym_gridwar.utils.checks import printable
@@ -18,7 +18,9 @@ def draw_front(
 ) -> None:
     """Two sides of the front: time against fuel, and time against resistance."""
     figure = new_figure(10, 4.4)
-    figure.suptitle(plain(printable(f"{world}: the exact Pareto front. Up and left is better")))
+    figure.suptitle(
+        escape_math(printable(f"{world}: the exact Pareto front. Up and left is better"))
+    )
     sides = ("fuel", "resistance"), ("resistance", "fuel")
     for axes, (upward, shade) in zip(figure.subplots(1, 2), sides, strict=True):
         times, heights, shades = (
@@ -36,7 +38,7 @@ def draw_front(
 
 
 def _place(axes: Any, episode: Episode, upward: str, marker: str) -> None:
-    name = plain(printable(episode.policy))
+    name = escape_math(printable(episode.policy))
     if not episode.is_success:
         axes.plot([], [], "x", color="0.5", label=f"{name} ({episode.outcome})")
         return

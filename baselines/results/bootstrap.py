@@ -9,7 +9,7 @@ import numpy as np
 from baselines.results.episode import Episode
 from baselines.stats import t_critical
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.utils.caching import memoized
+from gym_gridwar.utils.caching import lru_cached
 
 Figure = Callable[[Episode], float | None]
 
@@ -53,8 +53,8 @@ def margin_of(draws: Array, units: int) -> float:
 
 
 def _map_of(episode: Episode) -> Hashable:
-    if episode._world is not None:
-        return tuple(episode._world.scenario.map)
+    if episode.source_world is not None:
+        return tuple(episode.source_world.scenario.map)
     # Results of version 0.1.0 have only names. One that is not ours counts as a map of its own.
     return match[1] if (match := _MAP_IN_NAME.fullmatch(episode.world)) else episode.world
 
@@ -67,7 +67,7 @@ def _numbered(episodes: Sequence[Episode], units: Iterable[Hashable]) -> Array:
     return np.array([numbers[unit] for unit in own])
 
 
-@memoized(64, lambda both: sum(each.nbytes for each in both))
+@lru_cached(64, lambda both: sum(each.nbytes for each in both))
 def _times_drawn(*sizes: int) -> tuple[Array, ...]:
     generator = np.random.default_rng(0)
     draws = max(min(_DRAWS, _MOST_COUNTS // max(sizes)), _FEWEST_DRAWS)

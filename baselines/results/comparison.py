@@ -71,7 +71,9 @@ def _check_paired(own: list[Episode], theirs: list[Episode]) -> None:
         raise ValueError(f"one of {names} played a world twice on one seed; name the runs apart")
     for key, one in played.items():
         other = others[key]
-        same_world = None in (one._world, other._world) or one._world == other._world
+        same_world = (
+            None in (one.source_world, other.source_world) or one.source_world == other.source_world
+        )
         if not same_world or getattr(one, "side", None) != getattr(other, "side", None):
             raise ValueError(f"{names} played different games under the name {one.world!r}")
 

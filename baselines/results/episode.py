@@ -5,12 +5,12 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StrictInt
 
-from gym_gridwar.utils.belonging import OfAWorld
-from gym_gridwar.utils.schema import Real, Whole
+from gym_gridwar.mission.world import LinkedToWorld
+from gym_gridwar.utils.schema import BoundedFloat, BoundedInt
 
 
 @dataclass(frozen=True)
-class Episode(OfAWorld):
+class Episode(LinkedToWorld):
     """One mission that `evaluate` played.
 
     Attributes:
@@ -33,15 +33,15 @@ class Episode(OfAWorld):
     world: str
     seed: StrictInt
     outcome: str
-    time: Whole
-    fuel: Whole
-    resistance: Whole
+    time: BoundedInt
+    fuel: BoundedInt
+    resistance: BoundedInt
     actions: tuple[Annotated[StrictInt, Field(ge=0, le=2)], ...] = field(repr=False)
-    seconds: Real = field(compare=False)
-    size: Whole
-    optimal_time: Whole | None
-    regret: Real | None
-    milestones: tuple[tuple[Whole, Whole], ...] = field(repr=False)
+    seconds: BoundedFloat = field(compare=False)
+    size: BoundedInt
+    optimal_time: BoundedInt | None
+    regret: BoundedFloat | None
+    milestones: tuple[tuple[BoundedInt, BoundedInt], ...] = field(repr=False)
 
     @property
     def is_success(self) -> bool:
@@ -66,7 +66,7 @@ class HuntEpisode(Episode):
 
     actions: tuple[Annotated[StrictInt, Field(ge=0, le=3)], ...] = field(repr=False)
     side: Literal["vehicle", "enemies"]
-    enemy_pace: Real = field(repr=False)
+    enemy_pace: BoundedFloat = field(repr=False)
     enemy_actions: Literal["paper", "primitive"] = field(repr=False)
     enemy_orders: Annotated[str, Field(pattern=r"^[0-4 ]*$")] = field(repr=False)
     stream: Annotated[str, Field(pattern=r"^0x[0-9a-f]{1,16}$")] = field(repr=False)

@@ -12,9 +12,9 @@ from typing import Any
 from baselines.results.episode import Episode, HuntEpisode
 from gym_gridwar.errors import WorldError
 from gym_gridwar.mission import Scenario, World
-from gym_gridwar.utils.checks import made_from, printable, shown
+from gym_gridwar.utils.checks import printable, short_repr, to_dataclass
 from gym_gridwar.utils.files import PathLike, check_writable, parse_json
-from gym_gridwar.utils.schema import Whole, conformed
+from gym_gridwar.utils.schema import BoundedInt, validate
 
 FORMAT = 2  # Only if there are hunts, which a reader of format 1 would take for missions.
 MAX_FILE_BYTES = 1 << 30
@@ -64,7 +64,7 @@ def json_text(episodes: Sequence[Episode]) -> str:
     worlds: dict[str, World | None] = {}
     entries = []
     for episode in episodes:
-        key, world = episode.world, episode._world
+        key, world = episode.world, episode.source_world
         while worlds.setdefault(key, world) != world:  # Results of several envs were joined.
             key += "'"
         entries.append(vars(episode) | ({} if key == episode.world else {"world_key": key}))
@@ -86,30 +86,30 @@ def _lines(entries: list[Any]) -> str:
 
 def episodes_in(path: PathLike, text: str) -> list[Episode]:
     document = parse_json(str(path), text, FORMAT)
-    entries = conformed(f"{path}, episodes", list[dict[str, Any]], document.get("episodes"))
+    entries = validate(f"{path}, episodes", list[dict[str, Any]], document.get("episodes"))
     episodes = [episode_from(f"{path}, episodes[{at}]", each) for at, each in enumerate(entries)]
     worlds = _worlds_in(path, document)
     return [
-        episode._in(worlds.get(str(entry.get("world_key", episode.world))))
+        episode.with_world(worlds.get(str(entry.get("world_key", episode.world))))
         for episode, entry in zip(episodes, entries, strict=True)
     ]
 
 
 def episode_from(place: str, entry: dict[str, Any]) -> Episode:
-    return conformed(place, HuntEpisode if entry.get("side") else Episode, entry)
+    return validate(place, HuntEpisode if entry.get("side") else Episode, entry)
 
 
 def _worlds_in(path: PathLike, document: dict[str, Any]) -> dict[str, World]:
-    listed = conformed(f"{path}, scenarios", list[Any], document.get("scenarios", []))
+    listed = validate(f"{path}, scenarios", list[Any], document.get("scenarios", []))
     scenarios = [
-        made_from(f"{path}, scenarios[{index}]", Scenario, entry, WorldError)
+        to_dataclass(f"{path}, scenarios[{index}]", Scenario, entry, WorldError)
         for index, entry in enumerate(listed)
     ]
-    cases = conformed(f"{path}, worlds", dict[str, dict[str, Any]], document.get("worlds", {}))
+    cases = validate(f"{path}, worlds", dict[str, dict[str, Any]], document.get("worlds", {}))
     worlds = {}
     for key, case in cases.items():
-        place = f"{path}, worlds, {shown(key)}"
-        if not 0 <= (index := conformed(place, Whole, case.get("scenario"))) < len(scenarios):
+        place = f"{path}, worlds, {short_repr(key)}"
+        if not 0 <= (index := validate(place, BoundedInt, case.get("scenario"))) < len(scenarios):
             raise WorldError(f"{place}: there is no scenario {index}")
-        worlds[key] = made_from(place, World, case | {"scenario": scenarios[index]}, WorldError)
+        worlds[key] = to_dataclass(place, World, case | {"scenario": scenarios[index]}, WorldError)
     return worlds

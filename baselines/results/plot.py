@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from baselines.figures import colours_of, new_figure, plain
+from baselines.figures import colours_of, escape_math, new_figure
 from baselines.results.episode import Episode, time_ratio
 from baselines.results.summary import Summary
 from baselines.stats import ends_of
@@ -17,7 +17,7 @@ def results_figure(episodes: Sequence[Episode], summaries: Sequence[Summary]) ->
     figure = new_figure(4.6 * (1 + has_optima), max(3.2, 1.2 + 0.3 * len(summaries)))
     panels = figure.subplots(1, 1 + has_optima, squeeze=False)[0]
     colours = colours_of([each.policy for each in summaries])
-    names = [plain(printable(each.policy)) for each in summaries]
+    names = [escape_math(printable(each.policy)) for each in summaries]
     for row, summary in enumerate(summaries):
         mean, low, high = (
             100 * np.array([summary.solved.mean, *ends_of(summary.solved)]) / summary.worlds

@@ -52,7 +52,7 @@ class Replay:
         env.reset(seed=0)
         rows: Any = episode.actions
         if isinstance(episode, HuntEpisode):
-            env._headers["stream"]["counter"] = int(episode.stream, 16)
+            env.headers["stream"]["counter"] = int(episode.stream, 16)
             each = zip(episode.actions, episode.enemy_orders.split(" "), strict=False)
             rows = [
                 dict(zip(env.agents, (own, *map(int, word)), strict=False)) for own, word in each
@@ -64,7 +64,7 @@ class Replay:
                 yield count
 
     def _scene(self) -> Scene:
-        game, slot = self._env._game, self._env._slots[0]
+        game, slot = self._env.game, self._env.slots[0]
         return game.scene(slot) if isinstance(self._env, HuntEnv) else scene_of(game.worlds, slot)
 
     def _judge(self) -> str:

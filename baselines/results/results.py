@@ -10,7 +10,7 @@ from baselines.results.comparison import Comparison, comparison_of
 from baselines.results.episode import Episode, time_ratio
 from baselines.results.summary import Summary, summary_of
 from gym_gridwar import mission
-from gym_gridwar.utils.checks import one_of
+from gym_gridwar.utils.checks import check_choice
 from gym_gridwar.utils.extras import require
 from gym_gridwar.utils.files import PathLike, read_text, write_text
 
@@ -37,7 +37,7 @@ class Results(Sequence[Episode]):
 
     def _of(self, policy: str | None) -> list[Episode]:
         if policy not in self.policies:
-            policy = one_of("policy", policy, self.policies)
+            policy = check_choice("policy", policy, self.policies)
         return [episode for episode in self if episode.policy == policy]
 
     def plot(self, path: PathLike | None = None) -> Any:

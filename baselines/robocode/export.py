@@ -7,17 +7,17 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from baselines.learned.network import Network
-from baselines.learned.policy import Trained, shipped_network
+from baselines.learned.policy import NetworkPolicy, shipped_network
 from baselines.robocode.engine import find_jdk
 from baselines.robocode.java_source import check_observation, java_source, qualified
 from gym_gridwar.policies.registry import make
-from gym_gridwar.policies.signature import conditions_of
+from gym_gridwar.policies.signature import signature_of
 from gym_gridwar.tanks.agent.sensors import SENSOR_SIZE
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.robocode.installation import compile_java
 from gym_gridwar.tanks.seats.tank_seat import TankSeat
-from gym_gridwar.utils.checks import shown
-from gym_gridwar.utils.files import PathLike, path_of, replacing, write_text
+from gym_gridwar.utils.checks import short_repr
+from gym_gridwar.utils.files import PathLike, atomic_write, expand_path, write_text
 
 _OLDEST_JAVA = 8  # That Robocode runs on.
 _VERSION = "1.0"
@@ -47,7 +47,7 @@ def export(
     """
     package, own = qualified(name)
     source = java_source(duel_network(policy, lock_radar, frame_skip), name)
-    folder, jar = path_of(out), None
+    folder, jar = expand_path(out), None
     folder.mkdir(parents=True, exist_ok=True)
     write_text(folder / f"{own}.java", source)
     if jdk := find_jdk():
@@ -65,18 +65,18 @@ def duel_network(
         return replace(policy, **options)
     policy = make(make(policy), **options)
     options = {key: value for key, value in policy.env_options.items() if key in given}
-    if isinstance(policy, Trained):
+    if isinstance(policy, NetworkPolicy):
         return replace(policy.network or shipped_network("duel"), **options)
     if not hasattr(getattr(policy, "network", None), "modules"):
         raise ValueError(
-            f"cannot translate {shown(policy.name)} to Java; use trained, an SB3 model, "
+            f"cannot translate {short_repr(policy.name)} to Java; use trained, an SB3 model, "
             "its .zip file or an .npz weight file"
         )
     from baselines.learned.from_sb3 import network_of
 
     size, layout = (
         sum(policy.network.observation_space.shape or ()),
-        conditions_of(policy.network).layout,
+        signature_of(policy.network).layout,
     )
     check_observation(size, layout.shapes if layout and layout.size == size else None)
     seen = "sensors" if size == SENSOR_SIZE else "waves"
@@ -94,7 +94,10 @@ def build_jar(jdk: Path, source: str, name: str, path: Path) -> None:
             "robot.description=Exported from gym_gridwar\nrobot.java.source.included=true\n"
         )
         compile_java(jdk, [home / f"{own}.java"], Path(scratch), _OLDEST_JAVA)
-        with replacing(path) as partial, zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as jar:
+        with (
+            atomic_write(path) as partial,
+            zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as jar,
+        ):
             jar.writestr(
                 "META-INF/MANIFEST.MF", f"Manifest-Version: 1.0\nrobots: {package}.{own}\n"
             )

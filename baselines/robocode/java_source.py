@@ -22,7 +22,7 @@ from gym_gridwar.tanks.agent.controls import (
 from gym_gridwar.tanks.agent.views import WAVES, layout_of
 from gym_gridwar.tanks.aids import lookout, relative, wave_view
 from gym_gridwar.tanks.combat.waves import BINS
-from gym_gridwar.utils.checks import shown
+from gym_gridwar.utils.checks import short_repr
 
 _TEMPLATE, _AIDS = (Path(__file__).with_name(f"{name}.java.in") for name in ("Tank", "Aids"))
 _WAVE_LAYOUT = layout_of(WAVES, 2, 0)
@@ -49,7 +49,7 @@ def qualified(name: object) -> tuple[str, str]:
         r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", name, re.ASCII
     ):
         raise ValueError(
-            f"name: {shown(name)} is not a Java identifier; use letters, digits and _, "
+            f"name: {short_repr(name)} is not a Java identifier; use letters, digits and _, "
             "as in MyTank or mine.MyTank"
         )
     package, _, own = name.rpartition(".")

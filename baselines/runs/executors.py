@@ -12,7 +12,7 @@ from concurrent.futures import BrokenExecutor, CancelledError, Executor, Process
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from gym_gridwar.utils.checks import whole_number
+from gym_gridwar.utils.checks import check_int
 from gym_gridwar.utils.extras import require
 
 _CONNECT_SECONDS = 10
@@ -22,7 +22,7 @@ _SECONDS_FOR_A_NEW_WORKER = 20
 
 @contextmanager
 def executor_for(jobs: int, scheduler: str | None) -> Iterator[Executor | None]:
-    whole_number("--jobs", jobs, 1, 1024)
+    check_int("--jobs", jobs, 1, 1024)
     if scheduler is not None and jobs > 1:
         raise ValueError("--jobs and --scheduler are two ways to share the work; choose one")
     if scheduler is not None:

@@ -14,12 +14,12 @@ from gym_gridwar.utils.checks import printable
 from gym_gridwar.utils.files import (
     PathLike,
     check_resumable,
-    decoded,
+    decode_text,
+    expand_path,
     parse_json,
-    path_of,
     write_text,
 )
-from gym_gridwar.utils.schema import conformed
+from gym_gridwar.utils.schema import validate
 
 FORMAT = 1
 
@@ -50,7 +50,7 @@ class Journal:
             file.seek(0)
             lines = _read(path, data := file.read(), header)
             for place, line in lines:
-                entry = conformed(place, self.entry, line)
+                entry = validate(place, self.entry, line)
                 if not self.fits(entry):
                     raise ValueError(f"{place}: its policy or seed is not this run's, or damaged")
                 done[entry.job] = entry
@@ -82,7 +82,7 @@ def _append(path: PathLike, file: BinaryIO, *entries: object) -> None:
 
 @contextmanager
 def _locked(path: PathLike) -> Iterator[BinaryIO]:
-    with path_of(path).open("ab+", buffering=0) as file:
+    with expand_path(path).open("ab+", buffering=0) as file:
         if sys.platform != "win32":
             import fcntl
 
@@ -95,7 +95,7 @@ def _locked(path: PathLike) -> Iterator[BinaryIO]:
 
 
 def _read(path: PathLike, data: bytes, header: dict[str, Any]) -> list[tuple[str, Any]]:
-    lines = decoded(path, data).split("\n")
+    lines = decode_text(path, data).split("\n")
     filled = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
     if not filled:
         return []

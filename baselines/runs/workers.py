@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 import cloudpickle
 
-from gym_gridwar.utils.checks import shown
+from gym_gridwar.utils.checks import short_repr
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -34,7 +34,9 @@ def share_out(
             finish(job, work(job))
         return
     if not isinstance(executor, Executor):
-        raise ValueError(f"executor: found {shown(executor)}; use a concurrent.futures.Executor")
+        raise ValueError(
+            f"executor: found {short_repr(executor)}; use a concurrent.futures.Executor"
+        )
     parcel = _packed(work)
     key, waiting = hashlib.sha256(parcel).digest(), iter(jobs)
     batches = iter(

@@ -12,7 +12,7 @@ from baselines.stats import scaled
 from baselines.studies import agents
 from baselines.studies.outside import Outside, measure_outside, rank_correlation
 from gym_gridwar.tanks import OPPONENTS
-from gym_gridwar.utils.checks import whole_number
+from gym_gridwar.utils.checks import check_int
 from gym_gridwar.utils.extras import require
 
 _MEMBERS_PER_BATTLE = 20
@@ -35,9 +35,9 @@ def leaderboard(
     track: int | None = None,
 ) -> Page:
     for name, count in (("seeds", seeds), ("battles", battles), ("rounds", rounds)):
-        whole_number(name, count, 1)
+        check_int(name, count, 1)
     if track is not None:
-        whole_number("track", track, 1)
+        check_int("track", track, 1)
         require("train", "torch")
     command = f"gridwar leaderboard --seeds {seeds} --battles {battles} --rounds {rounds}"
     kinds = dict.fromkeys(OPPONENTS, "built in") | dict.fromkeys(names("tanks"), "evolved")

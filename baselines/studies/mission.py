@@ -11,7 +11,7 @@ from baselines.evaluation.evaluating import evaluate
 from baselines.results.episode import Episode
 from baselines.results.results import Results, only
 from baselines.results.summary import Summary, summary_of
-from baselines.stats import Estimate, figure_of, rate
+from baselines.stats import Estimate, estimate_to_json, rate
 from baselines.studies.reproduction import Run
 from gym_gridwar.utils.extras import require
 
@@ -71,7 +71,9 @@ def contest(results: Results, one: str, other: str, measure: str) -> dict[str, A
             tallies[episode.seed][verdict] += 1
     worlds = max(tally.total() for tally in tallies.values())
     return {
-        verdict: figure_of(rate([tally[verdict] for tally in tallies.values()], worlds, worlds))
+        verdict: estimate_to_json(
+            rate([tally[verdict] for tally in tallies.values()], worlds, worlds)
+        )
         for verdict in ("faster", "equal", "slower")
     }
 
@@ -82,7 +84,7 @@ def _solved(results: Results, policy: str, papers: dict[str, int]) -> dict[str, 
         if episode.policy == policy:
             counts[episode.seed] += episode.is_success
     return {
-        **figure_of(_summary(results, policy).solved, counts.values()),
+        **estimate_to_json(_summary(results, policy).solved, counts.values()),
         "paper": papers.get(policy),
     }
 
@@ -102,7 +104,7 @@ def _by_world(results: Results) -> dict[str, dict[str, Any]]:
 
 
 def _figure(figure: Estimate | None) -> dict[str, Any] | None:
-    return figure_of(figure) if figure else None
+    return estimate_to_json(figure) if figure else None
 
 
 def reproduce_mission(run: Run, plots: bool = True) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from baselines.hunt.online_ea import Exhaustive, OnlineEA
 from baselines.registry import make
 from baselines.runs.jobs import run_jobs
 from baselines.runs.journal import Journal
-from baselines.stats import estimate, figure_of, rate
+from baselines.stats import estimate, estimate_to_json, rate
 from baselines.studies.reproduction import Run
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.hunt import LEVELS, HuntEnv
@@ -79,7 +79,7 @@ def reproduce_online(run: Run, world: WorldSpec = "paper") -> dict[str, Any]:
         raise ValueError("world: there is no enemy in it")
     rows = [(v, enemy, level) for v in _VEHICLES for enemy in _ENEMIES for level in LEVELS]
     jobs = [_Job(*row, each) for row in rows for each in run.seeds]
-    settings = {"worlds": worlds._fingerprint, "levels": dict(LEVELS)}
+    settings = {"worlds": worlds.fingerprint, "levels": dict(LEVELS)}
     tours = run_jobs(
         partial(_play_tour, worlds),
         jobs,
@@ -104,8 +104,8 @@ def _row(row: tuple[str, str, str], tours: list[_Tour]) -> dict[str, Any]:
     departures = [tour.departures / tour.decisions for tour in tours]
     return {
         **dict(zip(_Job._fields, row, strict=False)),
-        "success": figure_of(rate(successes, counts[0].total()), successes),
-        "departures": figure_of(estimate(departures, least=0), departures),
+        "success": estimate_to_json(rate(successes, counts[0].total()), successes),
+        "departures": estimate_to_json(estimate(departures, least=0), departures),
         "outcomes": dict(sorted(sum(counts, Counter()).items())),
     }
 

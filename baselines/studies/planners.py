@@ -11,12 +11,12 @@ from baselines.evaluation.rollout import rollout
 from baselines.mission.evolution import EP, EPPlus, EvolutionaryPlanner, Hybrid
 from baselines.runs.jobs import run_jobs
 from baselines.runs.journal import Journal
-from baselines.stats import estimate, figure_of, rate
+from baselines.stats import estimate, estimate_to_json, rate
 from baselines.studies.reproduction import Run
 from gym_gridwar.mission import load_worlds
-from gym_gridwar.utils.checks import one_of, whole_number
+from gym_gridwar.utils.checks import check_choice, check_int
 from gym_gridwar.utils.extras import require
-from gym_gridwar.utils.schema import Real, Whole
+from gym_gridwar.utils.schema import BoundedFloat, BoundedInt
 
 PLANNERS: dict[str, type[EvolutionaryPlanner]] = {kind.name: kind for kind in (EP, EPPlus, Hybrid)}
 SETS = ("paper", "tight")
@@ -35,9 +35,9 @@ class _Job(NamedTuple):
 @dataclass
 class _Outcome:
     run: _Job
-    solved: Whole
-    regret: Real
-    evaluations: Real  # Both are means over the worlds.
+    solved: BoundedInt
+    regret: BoundedFloat
+    evaluations: BoundedFloat  # Both are means over the worlds.
     job = property(attrgetter("run"))
 
 
@@ -49,8 +49,8 @@ def reproduce_planners(
 ) -> dict[str, Any]:
     if plots:
         require("plots", "matplotlib")
-    most = whole_number("generations", generations, 1, 1_000_000)
-    sets = list(dict.fromkeys(one_of("set of worlds", name, SETS) for name in worlds))
+    most = check_int("generations", generations, 1, 1_000_000)
+    sets = list(dict.fromkeys(check_choice("set of worlds", name, SETS) for name in worlds))
     budgets = [*(each for each in _GENERATIONS if each < most), most]
     jobs = [
         _Job(name, planner, budget, seed)
@@ -103,6 +103,6 @@ def _point(outcomes: list[_Outcome]) -> dict[str, Any]:
         "generations": job.generations,
         "evaluations": statistics.fmean(each.evaluations for each in outcomes),
         "worlds": count,
-        "solved": figure_of(rate(solved, count, count), solved),
-        "regret": figure_of(estimate(regrets, least=0), regrets),
+        "solved": estimate_to_json(rate(solved, count, count), solved),
+        "regret": estimate_to_json(estimate(regrets, least=0), regrets),
     }

@@ -13,10 +13,10 @@ from baselines.evolution.evaluator import play_genome
 from baselines.evolution.genome import Genome
 from baselines.runs.jobs import run_jobs
 from baselines.runs.journal import Journal
-from baselines.stats import figure_of, rate
+from baselines.stats import estimate_to_json, rate
 from baselines.studies.reproduction import Run
 from gym_gridwar.utils.files import PathLike
-from gym_gridwar.utils.schema import Real
+from gym_gridwar.utils.schema import BoundedFloat
 
 _ROUNDS = 60
 
@@ -24,7 +24,7 @@ _ROUNDS = 60
 @dataclass
 class _Measured:
     genome: Genome
-    win_rate: Real
+    win_rate: BoundedFloat
     job = property(attrgetter("genome"))
 
 
@@ -40,7 +40,7 @@ def against_real_robot(
 ) -> dict[str, Any]:
     """`best` and `discoveries` go by seed. Each round is a battle, as in the evolution."""
     genomes = [*best, *(genome for own in discoveries for genome in own)]
-    identity = {"robot": matchups.rosters[0].players[1]._identity(), "rounds": _ROUNDS}
+    identity = {"robot": matchups.rosters[0].players[1].identity_for_resume(), "rounds": _ROUNDS}
     with closing(matchups):
         measured = run_jobs(
             partial(_measure, matchups),
@@ -57,7 +57,7 @@ def against_real_robot(
         "rounds": _ROUNDS,
         "discovered": sum(map(len, discoveries)),
         "still_win": sum(wins[genome] >= WINNING_RATE for own in discoveries for genome in own),
-        "win_rate": figure_of(rate(of_best, _ROUNDS), of_best),
+        "win_rate": estimate_to_json(rate(of_best, _ROUNDS), of_best),
         "by_genome": wins,
     }
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
-from gym_gridwar.utils.checks import one_of, whole_number
-from gym_gridwar.utils.files import PathLike, path_of, write_text
+from gym_gridwar.utils.checks import check_choice, check_int
+from gym_gridwar.utils.files import PathLike, expand_path, write_text
 
 _FORMAT = 1
 
@@ -45,15 +45,15 @@ def reproduce(
             "planners" takes `worlds` (both "paper" and "tight"), the most `generations` (500) and
             `plots`. "sparring" takes `population` (50), `generations` (30) and `members` (200).
     """
-    paper = one_of("paper", paper, ("mission", "tanks", "online", "planners", "sparring"))
-    first = whole_number("seed", seed, 0)
-    all_seeds = list(range(first, first + whole_number("seeds", seeds, 1, 1_000_000)))
+    paper = check_choice("paper", paper, ("mission", "tanks", "online", "planners", "sparring"))
+    first = check_int("seed", seed, 0)
+    all_seeds = list(range(first, first + check_int("seeds", seeds, 1, 1_000_000)))
     run = resolve_name(f"baselines.studies.{paper}:reproduce_{paper}")
     parameters = inspect.signature(run).parameters.values()
     known = [each.name for each in parameters if each.default is not each.empty]
     for name in options:
-        one_of(f"option of {paper}:", name, known)
-    folder = path_of(out)
+        check_choice(f"option of {paper}:", name, known)
+    folder = expand_path(out)
     folder.mkdir(parents=True, exist_ok=True)
     report: dict[str, Any] = {"format": _FORMAT, "seeds": all_seeds}
     report |= run(Run(folder, all_seeds, executor, progress), **options)

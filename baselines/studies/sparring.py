@@ -11,12 +11,12 @@ from baselines.evolution.evolution import evolve
 from baselines.evolution.settings import SearchSettings
 from baselines.runs.jobs import run_jobs
 from baselines.runs.journal import Journal
-from baselines.stats import estimate, figure_of
+from baselines.stats import estimate, estimate_to_json
 from baselines.studies.outside import percentage
 from baselines.studies.reproduction import Run
 from gym_gridwar.tanks.opponents.sparring.traits import TEST
-from gym_gridwar.utils.checks import whole_number
-from gym_gridwar.utils.schema import Real
+from gym_gridwar.utils.checks import check_int
+from gym_gridwar.utils.schema import BoundedFloat
 
 # A control draws its whole budget as one generation, so that all its tanks meet the same opponents.
 _CONTROLS = {"random genomes": "random", "random programs": "gp"}
@@ -36,8 +36,8 @@ class _Job(NamedTuple):
 class _Outcome:
     run: _Job
     best: str
-    fitness: Real  # On the test split, in battles like those of the search.
-    aps: Real  # There, in the league's long battles.
+    fitness: BoundedFloat  # On the test split, in battles like those of the search.
+    aps: BoundedFloat  # There, in the league's long battles.
     job = property(attrgetter("run"))
 
 
@@ -50,7 +50,9 @@ def reproduce_sparring(
     """Each run evolves against the training split. `members` is the size of the test."""
     settings = replace(_SETTINGS, population=population, generations=generations)
     replace(settings, population=settings.population * settings.generations)  # Or refuse it now.
-    identity = settings._identity() | {"members": whole_number("members", members, 1, len(TEST))}
+    identity = settings.identity_for_resume() | {
+        "members": check_int("members", members, 1, len(TEST))
+    }
     outcomes = run_jobs(
         partial(_run, settings, identity["members"]),
         [_Job(entrant, seed) for seed in run.seeds for entrant in ENTRANTS],
@@ -66,7 +68,7 @@ def reproduce_sparring(
         methods[name] = {"control": _CONTROL_OF.get(name), "best": [each.best for each in runs]}
         for figure in ("fitness", "aps"):
             values = [getattr(each, figure) for each in runs]
-            methods[name][figure] = figure_of(estimate(values), values)
+            methods[name][figure] = estimate_to_json(estimate(values), values)
     battles = settings.population * settings.generations * settings.battles
     return identity | {"battles_in_a_search": battles, "methods": methods}
 

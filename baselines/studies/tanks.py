@@ -16,12 +16,12 @@ from baselines.evolution.search import Search, run_generations
 from baselines.evolution.settings import GeneticSettings
 from baselines.runs.jobs import run_jobs
 from baselines.runs.journal import Journal
-from baselines.stats import estimate, figure_of, rate
+from baselines.stats import estimate, estimate_to_json, rate
 from baselines.studies.real_champion import against_real_robot, matchups_with
 from baselines.studies.reproduction import Run
-from gym_gridwar.utils.checks import one_of, whole_number
+from gym_gridwar.utils.checks import check_choice, check_int
 from gym_gridwar.utils.files import PathLike
-from gym_gridwar.utils.schema import Real
+from gym_gridwar.utils.schema import BoundedFloat
 
 # Table 4: behaviours discovered, and the most frequent codes for the main loop and for a scan.
 TABLE_4 = {
@@ -53,8 +53,8 @@ class _Job(NamedTuple):
 @dataclass
 class _Stage:
     best: Genome
-    win_rate: Real
-    fitness: Real
+    win_rate: BoundedFloat
+    fitness: BoundedFloat
     discoveries: list[Genome]
     styles: list[str]
 
@@ -75,9 +75,9 @@ def reproduce_tanks(
     robot: PathLike | None = None,
 ) -> dict[str, Any]:
     """The GA runs to `generations` for Table 4. Methods are compared at Table 3's 100, or fewer."""
-    names = list(dict.fromkeys(one_of("opponent", name, TABLE_4) for name in opponents))
+    names = list(dict.fromkeys(check_choice("opponent", name, TABLE_4) for name in opponents))
     longest = GeneticSettings(generations=generations)
-    fresh_rounds = whole_number("fresh_rounds", fresh_rounds, 1)
+    fresh_rounds = check_int("fresh_rounds", fresh_rounds, 1)
     if robot is not None and _BIG_BEAR not in names:
         raise ValueError(f"robot: it meets the discoveries against {_BIG_BEAR}; add that opponent")
     real = None if robot is None else matchups_with(robot)
@@ -141,10 +141,10 @@ def _summary(outcomes: list[_Stage], rounds: int) -> dict[str, Any]:
     )
     wins, fitness = [each.win_rate for each in outcomes], [each.fitness for each in outcomes]
     return {
-        "discovered": figure_of(estimate(counts, least=0), counts),
-        "named_styles": figure_of(rate(styles, len(STYLES), len(STYLES)), styles),
-        "win_rate": figure_of(rate(wins, rounds), wins),
-        "fitness": figure_of(rate(fitness, rounds), fitness),
+        "discovered": estimate_to_json(estimate(counts, least=0), counts),
+        "named_styles": estimate_to_json(rate(styles, len(STYLES), len(STYLES)), styles),
+        "win_rate": estimate_to_json(rate(wins, rounds), wins),
+        "fitness": estimate_to_json(rate(fitness, rounds), fitness),
         "reliable_seeds": sum(outcome.win_rate >= _RELIABLE for outcome in outcomes),
         "seeds_by_style": {
             style: sum(style in outcome.styles for outcome in outcomes) for style in STYLES

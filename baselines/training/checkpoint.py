@@ -11,7 +11,13 @@ import numpy as np
 import torch
 
 from baselines.runs.journal import check_settings
-from gym_gridwar.utils.files import PathLike, check_format, check_resumable, path_of, replacing
+from gym_gridwar.utils.files import (
+    PathLike,
+    atomic_write,
+    check_format,
+    check_resumable,
+    expand_path,
+)
 
 FORMAT = 1
 _PLAIN = (bool, int, float, str, bytes, type(None), np.ndarray, np.generic)
@@ -20,17 +26,17 @@ _DAMAGE = (zipfile.BadZipFile, pickle.UnpicklingError, EOFError, KeyError, Runti
 
 def save(path: PathLike, settings: Mapping[str, Any], state: Mapping[str, Any]) -> None:
     content = {"format": FORMAT, "settings": json.dumps(settings), "state": _mapped(_packed, state)}
-    with replacing(path) as file:
+    with atomic_write(path) as file:
         torch.save(content, file)
 
 
 def load(path: PathLike, settings: Mapping[str, Any]) -> Any:
     """None if there is no file. One that is damaged, or another run's, is refused."""
     check_resumable(path)
-    if not path_of(path).exists():
+    if not expand_path(path).exists():
         return None
     try:
-        file = io.BytesIO(path_of(path).read_bytes())
+        file = io.BytesIO(expand_path(path).read_bytes())
         if zipfile.ZipFile(file).testzip():  # PyTorch does not compare the checksums.
             raise zipfile.BadZipFile
         content = torch.load(io.BytesIO(file.getvalue()), "cpu", weights_only=True)

@@ -11,7 +11,7 @@ from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.learners import Learners
 from gym_gridwar.hunt.sensors import PRESENT_AT
 from gym_gridwar.mission.maps.pool import random_worlds
-from gym_gridwar.policies.signature import conditions_of
+from gym_gridwar.policies.signature import signature_of
 from gym_gridwar.registration import make_batch
 
 _IDS = {
@@ -46,7 +46,7 @@ class Games:
         self._describe(envs, 0)
 
     def _describe(self, envs: Any, agent: int) -> None:
-        _, actions, layout, self.options = conditions_of(envs, agent)
+        _, actions, layout, self.options = signature_of(envs, agent)
         assert layout is not None
         self.layout, self.choices = layout, choices_in(actions)
         self.action_shape: tuple[int, ...] = actions.shape

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from baselines.training.games import POOL_OPTIONS
 from baselines.training.settings import TrainingSettings
 from gym_gridwar.mission import load_worlds
-from gym_gridwar.policies.registry import is_several, named
-from gym_gridwar.utils.checks import one_of, shown, suggestion, whole_number
+from gym_gridwar.policies.registry import is_policy_collection, named_policy
+from gym_gridwar.utils.checks import check_choice, check_int, short_repr, suggestion
 
 
 class Recipe(NamedTuple):
@@ -123,15 +123,15 @@ class Plan(NamedTuple):
 
 
 def plan_of(name: str, env: object, seed: int, changes: Mapping[str, Any]) -> Plan:
-    recipe = RECIPES[name := one_of("game or agent", name, RECIPES)]
+    recipe = RECIPES[name := check_choice("game or agent", name, RECIPES)]
     if not isinstance(env, Mapping):
-        raise ValueError(f"env: found {shown(env)}; use a dict of the env's options")
+        raise ValueError(f"env: found {short_repr(env)}; use a dict of the env's options")
     usual = asdict(recipe.settings)
     for key in sorted(changes.keys() - usual.keys()):
         raise ValueError(f"unknown setting {key!r}; {suggestion(key, usual)}")
     # A recipe's pool of generated worlds gives way to a user's own.
     kept = {k: v for k, v in recipe.env.items() if not (k in POOL_OPTIONS and "world" in env)}
-    settings, seed = replace(recipe.settings, **changes), whole_number("seed", seed, 0, 2**32 - 1)
+    settings, seed = replace(recipe.settings, **changes), check_int("seed", seed, 0, 2**32 - 1)
     return Plan(name, recipe.game, settings, {**kept, **env}, seed)
 
 
@@ -140,16 +140,18 @@ def _text(value: object) -> str:
 
 
 def _plain(value: Any) -> Any:
-    return value.tolist() if hasattr(value, "tolist") else getattr(value, "name", shown(value))
+    return value.tolist() if hasattr(value, "tolist") else getattr(value, "name", short_repr(value))
 
 
 def _described(key: str, value: Any) -> Any:
     """By content, since a name may stand for a file that has changed."""
     if key == "world":
-        return load_worlds(value)._fingerprint
+        return load_worlds(value).fingerprint
     if key not in ("opponent", "opponents", "enemy", "vehicle"):
         return _text(value)
-    if is_several(value):
+    if is_policy_collection(value):
         each = value.values() if isinstance(value, Mapping) else value
         return [_described(key, own) for own in each]
-    return named(value, "opponent" if "opponent" in key else "policy")[1]._identity()
+    return named_policy(value, "opponent" if "opponent" in key else "policy")[
+        1
+    ].identity_for_resume()

@@ -19,9 +19,9 @@ from baselines.training.progress import Tally, held_out_score
 from baselines.training.recipes import Plan
 from baselines.training.self_play import Pool
 from gym_gridwar.policies.signature import DRIVING_OPTIONS
-from gym_gridwar.utils.checks import shown
+from gym_gridwar.utils.checks import short_repr
 from gym_gridwar.utils.extras import require
-from gym_gridwar.utils.files import PathLike, path_of
+from gym_gridwar.utils.files import PathLike, expand_path
 
 CHECKPOINT_SECONDS = 30.0
 _MOST_POINTS, _UPDATES_FOR_A_POINT = 25, 40  # Of the curve. Each costs a few updates' time.
@@ -160,7 +160,9 @@ def _checked(device: str) -> str:
         torch.zeros(1, device=device).cpu()
     except (RuntimeError, AssertionError, TypeError, ImportError) as error:
         cause = str(error).partition("\n")[0][:100]
-        raise ValueError(f"device: PyTorch cannot use {shown(device)} here ({cause})") from None
+        raise ValueError(
+            f"device: PyTorch cannot use {short_repr(device)} here ({cause})"
+        ) from None
     return device
 
 
@@ -169,4 +171,4 @@ def _tensorboard(folder: PathLike, first_step: int) -> Any:
     from torch.utils.tensorboard import SummaryWriter
 
     # What a killed run logged after its checkpoint is played again.
-    return SummaryWriter(str(path_of(folder)), purge_step=first_step + 1)
+    return SummaryWriter(str(expand_path(folder)), purge_step=first_step + 1)

@@ -9,7 +9,7 @@ import numpy as np
 from baselines.learned.network import Layer, Network
 from baselines.learned.policy import Agent
 from baselines.training.games import Step
-from gym_gridwar.policies.registry import is_several, listed
+from gym_gridwar.policies.registry import as_policy_list, is_policy_collection
 from gym_gridwar.tanks.constants import Outcome
 from gym_gridwar.tanks.env import MELEE
 
@@ -38,11 +38,11 @@ class Pool:
             first, others = options.get("opponent", "sparring"), []
         else:
             given = options.get("opponents", MELEE)
-            first, *others = listed(given) if is_several(given) else [given]
-        self._given = len(seat := listed(first))
+            first, *others = as_policy_list(given) if is_policy_collection(given) else [given]
+        self._given = len(seat := as_policy_list(first))
         seat += self._past
         self._ratings, self._points = np.full(len(seat), _FIRST_RATING), np.full(len(seat), 0.5)
-        self._others = sum(len(listed(each)) for each in others)
+        self._others = sum(len(as_policy_list(each)) for each in others)
         own = {"opponent": seat} if game == "duel" else {"opponents": [seat, *others]}
         return {**options, **own, "opponent_weights": self.weights()}
 

@@ -2,7 +2,14 @@
 
 from dataclasses import dataclass
 
-from gym_gridwar.utils.checks import as_list, flag, one_of, real_number, shown, whole_number
+from gym_gridwar.utils.checks import (
+    as_list,
+    check_bool,
+    check_choice,
+    check_float,
+    check_int,
+    short_repr,
+)
 
 PRECISIONS = ("auto", "bfloat16", "float32")
 _MAX_UNITS = 4096
@@ -52,28 +59,28 @@ class TrainingSettings:
     precision: str = "auto"
 
     def __post_init__(self) -> None:
-        envs = whole_number("envs", self.envs, 1, 2**20)
+        envs = check_int("envs", self.envs, 1, 2**20)
         if not (layers := as_list(self.layers)):
-            raise ValueError(f"layers: found {shown(self.layers)}; use sizes, such as [128, 128]")
+            raise ValueError(
+                f"layers: found {short_repr(self.layers)}; use sizes, such as [128, 128]"
+            )
         shares = ("discount", "gae_lambda", "self_play")
         self.__dict__.update(
-            {name: real_number(name, getattr(self, name), 0, 1) for name in shares},
-            steps=whole_number("steps", self.steps, 1, 10**15),
+            {name: check_float(name, getattr(self, name), 0, 1) for name in shares},
+            steps=check_int("steps", self.steps, 1, 10**15),
             envs=envs,
-            rollout=whole_number("rollout", self.rollout, 2, 2**16),
-            minibatches=whole_number(
-                "minibatches, which split the envs", self.minibatches, 1, envs
-            ),
-            epochs=whole_number("epochs", self.epochs, 1, 1000),
-            learning_rate=real_number("learning_rate", self.learning_rate, 1e-12, 1000),
-            clip=real_number("clip", self.clip, 1e-6, 1000),
-            entropy=real_number("entropy", self.entropy, 0, 1000),
-            value_weight=real_number("value_weight", self.value_weight, 0, 1000),
-            layers=tuple(whole_number("layers", size, 1, _MAX_UNITS) for size in layers),
-            memory=whole_number("memory", self.memory, 0, _MAX_UNITS),
-            samples=flag("samples", self.samples),
-            pool=whole_number("pool", self.pool, 1, 64),
-            precision=one_of("precision", self.precision, PRECISIONS),
+            rollout=check_int("rollout", self.rollout, 2, 2**16),
+            minibatches=check_int("minibatches, which split the envs", self.minibatches, 1, envs),
+            epochs=check_int("epochs", self.epochs, 1, 1000),
+            learning_rate=check_float("learning_rate", self.learning_rate, 1e-12, 1000),
+            clip=check_float("clip", self.clip, 1e-6, 1000),
+            entropy=check_float("entropy", self.entropy, 0, 1000),
+            value_weight=check_float("value_weight", self.value_weight, 0, 1000),
+            layers=tuple(check_int("layers", size, 1, _MAX_UNITS) for size in layers),
+            memory=check_int("memory", self.memory, 0, _MAX_UNITS),
+            samples=check_bool("samples", self.samples),
+            pool=check_int("pool", self.pool, 1, 64),
+            precision=check_choice("precision", self.precision, PRECISIONS),
         )
 
     @property

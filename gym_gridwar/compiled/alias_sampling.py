@@ -7,21 +7,21 @@ import numpy as np
 from gym_gridwar.compiled.jit import inline, kernel
 from gym_gridwar.compiled.records import Array, Float64, Int64, record_dtype
 from gym_gridwar.compiled.rng import Stream, uniform
-from gym_gridwar.utils.checks import shown
+from gym_gridwar.utils.checks import short_repr
 
 
-class Odds(Protocol):
+class AliasEntry(Protocol):
     """An even draw picks an item, which may pass its turn on. With zeros, it never does."""
 
     passes: Float64  # The chance of that.
     shift: Int64  # To the item that gets the turn.
 
 
-ODDS = record_dtype(Odds)
-EVEN = np.zeros(0, ODDS)
+ALIAS_ENTRY = record_dtype(AliasEntry)
+UNIFORM = np.zeros(0, ALIAS_ENTRY)
 
 
-def checked_weights(place: str, value: Any, count: int, each: str) -> Array | None:
+def check_weights(place: str, value: Any, count: int, each: str) -> Array | None:
     """A read-only copy, so that a change in place fails rather than has no effect."""
     if value is None:
         return None
@@ -31,7 +31,7 @@ def checked_weights(place: str, value: Any, count: int, each: str) -> Array | No
     except (ValueError, TypeError, RuntimeError):  # Ragged, or a tensor with a gradient.
         given = np.array(None)
     if given.dtype.kind not in "biuf" or given.ndim != 1:
-        raise ValueError(f"{place}: found {shown(value)}; {wanted}")
+        raise ValueError(f"{place}: found {short_repr(value)}; {wanted}")
     if len(given) != count:
         raise ValueError(f"{place}: found {len(given):,} weights; {wanted}")
     weights = np.frombuffer(given.astype(np.float64).tobytes())
@@ -42,9 +42,9 @@ def checked_weights(place: str, value: Any, count: int, each: str) -> Array | No
     return weights
 
 
-def odds_of(weights: Array) -> Array:
+def alias_table(weights: Array) -> Array:
     shares = weights / weights.max()  # Their sum might overflow.
-    odds = np.zeros(len(weights), ODDS)
+    odds = np.zeros(len(weights), ALIAS_ENTRY)
     _pair_up(shares * (len(shares) / shares.sum()), np.empty(len(odds), np.int64), odds)
     return odds
 
@@ -76,5 +76,5 @@ def first_pick(stream: Stream, count: int) -> tuple[int, float]:
 
 
 @inline
-def final_pick(odds: Odds, item: int, chance: float) -> int:
+def final_pick(odds: AliasEntry, item: int, chance: float) -> int:
     return item + odds.shift * (chance < odds.passes)

@@ -9,7 +9,7 @@ from gym_gridwar.compiled.hints import rarely, unsigned
 from gym_gridwar.compiled.jit import inline, kernel
 from gym_gridwar.compiled.records import Array, Flag, Int32
 from gym_gridwar.compiled.rng import Stream
-from gym_gridwar.utils.checks import is_whole, whole_number
+from gym_gridwar.utils.checks import check_int, is_integer
 
 LEAD = 12
 NO_LIMIT = 2**62
@@ -17,8 +17,8 @@ NO_LIMIT = 2**62
 
 def step_limit(place: str, limit: object) -> int:
     """None and -1 mean no limit."""
-    unlimited = limit is None or (is_whole(limit) and limit == -1)
-    return NO_LIMIT if unlimited else whole_number(place, limit, 1, NO_LIMIT)
+    unlimited = limit is None or (is_integer(limit) and limit == -1)
+    return NO_LIMIT if unlimited else check_int(place, limit, 1, NO_LIMIT)
 
 
 class Slot(Protocol):

@@ -33,7 +33,7 @@ class CodeCache(NullCache):  # type: ignore[misc]
     """In place of Numba's own, which misses a change in a callee or in a constant."""
 
     def __init__(self, function: Callable[..., Any], package: str) -> None:
-        self._function, self._shelf = function, _shelf_of(package)
+        self._function, self._shelf = function, _cache_dir(package)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         target_context.refresh()
@@ -53,20 +53,20 @@ class CodeCache(NullCache):  # type: ignore[misc]
         return _path_of(self._shelf, self._function, (use, types))
 
 
-def remembered(name: str, make: Callable[[], Value]) -> Value:
+def disk_cached(name: str, make: Callable[[], Value]) -> Value:
     """`make()`, which depends on this package alone. It lies beside the compiled code."""
-    if (value := recalled(name, make)) is None:
-        remember(name, make, value := make())
+    if (value := load_from_cache(name, make)) is None:
+        save_to_cache(name, make, value := make())
     return value  # type: ignore[no-any-return]
 
 
-def remember(name: str, maker: Callable[..., Any], value: object) -> None:
+def save_to_cache(name: str, maker: Callable[..., Any], value: object) -> None:
     """Keep `value` for as long as the code and the constants behind `maker` stay the same."""
-    _store(_path_of(_shelf_of("gym_gridwar"), maker, name), pickle.dumps(value))
+    _store(_path_of(_cache_dir("gym_gridwar"), maker, name), pickle.dumps(value))
 
 
-def recalled(name: str, maker: Callable[..., Any]) -> Any:
-    data = _load(_path_of(_shelf_of("gym_gridwar"), maker, name))
+def load_from_cache(name: str, maker: Callable[..., Any]) -> Any:
+    data = _load(_path_of(_cache_dir("gym_gridwar"), maker, name))
     return pickle.loads(data) if data else None
 
 
@@ -106,10 +106,10 @@ def _namesakes(path: Path) -> set[Path]:
 
 
 @functools.cache
-def _shelf_of(package: str) -> Path | None:
+def _cache_dir(package: str) -> Path | None:
     """The folder for the present sources of `package`. None if no place is writable."""
     try:
-        root = Path(FunctionCache(remembered).cache_path, "gridwar")
+        root = Path(FunctionCache(disk_cached).cache_path, "gridwar")
     except RuntimeError:
         return None
     sources = (source for each in sorted({"gym_gridwar", package}) for source in _sources(each))

@@ -12,7 +12,7 @@ import numpy as np
 
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.utils.extras import require
-from gym_gridwar.utils.files import PathLike, replacing
+from gym_gridwar.utils.files import PathLike, atomic_write
 
 _FINAL_PAUSE_SECONDS = 1.5
 _PALETTE_FRAMES = 48
@@ -24,7 +24,7 @@ def write_picture(path: PathLike, frame: Array) -> None:
     require("render", "PIL")
     from PIL import Image
 
-    with replacing(path) as file:
+    with atomic_write(path) as file:
         Image.fromarray(frame).save(file, "PNG", optimize=True)
 
 
@@ -33,7 +33,7 @@ def write_video(path: PathLike, frames: Iterable[Array], fps: float) -> None:
     suffix = Path(path).suffix.lower()
     if suffix not in writers:
         raise ValueError(f"{path}: cannot tell the kind of video; end the name in .gif or .mp4")
-    with replacing(path) as file:
+    with atomic_write(path) as file:
         writers[suffix](file, _holding_last(frames, round(_FINAL_PAUSE_SECONDS * fps)), fps)
 
 

@@ -9,7 +9,7 @@ from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 
 from gym_gridwar.envs.parallel import ParallelEnvHolder
 from gym_gridwar.errors import EpisodeOverError
-from gym_gridwar.utils.checks import shown
+from gym_gridwar.utils.checks import short_repr
 
 _TURN = (
     *("agents", "agent_selection", "rewards", "_cumulative_rewards", "terminations"),
@@ -17,7 +17,7 @@ _TURN = (
 )
 
 
-class InTurns(ParallelEnvHolder, parallel_to_aec_wrapper[str, Any, Any]):  # type: ignore[misc]
+class AECWrapper(ParallelEnvHolder, parallel_to_aec_wrapper[str, Any, Any]):  # type: ignore[misc]
     """Each action is checked as it is given, and all are played after the last agent's."""
 
     def __init__(self, env: Any) -> None:
@@ -39,7 +39,7 @@ class InTurns(ParallelEnvHolder, parallel_to_aec_wrapper[str, Any, Any]):  # typ
             action = copy.deepcopy(action)  # The caller may reuse its array for the next agent.
         elif action is not None:
             raise ValueError(
-                f"the action of {agent}: found {shown(action)}; it is done, so use None"
+                f"the action of {agent}: found {short_repr(action)}; it is done, so use None"
             )
         super().step(action)
 

@@ -11,7 +11,7 @@ from gym_gridwar.envs.game import Game
 from gym_gridwar.envs.reset_options import check_reset_options
 from gym_gridwar.errors import EpisodeOverError
 from gym_gridwar.layout import Layout
-from gym_gridwar.utils.checks import one_of, shown
+from gym_gridwar.utils.checks import check_choice, short_repr
 
 G = TypeVar("G", bound=Game)
 
@@ -22,7 +22,9 @@ THE_ONLY_SLOT = np.ones(1, np.bool_)
 
 def checked_generator(value: object) -> np.random.Generator:
     if not isinstance(value, np.random.Generator):
-        raise ValueError(f"np_random: found {shown(value)}; use numpy.random.default_rng(seed)")
+        raise ValueError(
+            f"np_random: found {short_repr(value)}; use numpy.random.default_rng(seed)"
+        )
     return value
 
 
@@ -41,48 +43,48 @@ class BaseEnv(Generic[G]):
 
     def __init__(self, game: G, count: int, render_mode: str | None) -> None:
         if render_mode is not None:
-            render_mode = one_of("render_mode", render_mode, RENDER_MODES)
+            render_mode = check_choice("render_mode", render_mode, RENDER_MODES)
         self.render_mode = render_mode
         # Not the class's dict: Gymnasium's vector envs write into it.
         self.metadata = {"render_modes": list(RENDER_MODES), "render_fps": game.render_fps}
-        self._game = game
-        self._slots = game.new_slots(count)
-        self._headers = game.headers(self._slots)
+        self.game = game
+        self.slots = game.new_slots(count)
+        self.headers = game.headers(self.slots)
         self._started = False
         self._local: dict[str, Any] = {}  # Windows and threads, which no copy may share.
 
     @property
     def observation_layout(self) -> Layout:
         """The named parts of an observation."""
-        return self._game.layout
+        return self.game.layout
 
     def get_state(self) -> dict[str, Any]:
         """Everything that the env's future depends on, as plain values."""
         self._need_reset("get_state()")
-        return self._game.save(self._slots)
+        return self.game.save(self.slots)
 
     def set_state(self, state: dict[str, Any]) -> None:
         """Go back to a state of this env, or of one made with the same worlds and rules."""
-        self._game.restore(self._slots, state)
-        self._setup, self._started = self._game.setup, True
+        self.game.restore(self.slots, state)
+        self._setup, self._started = self.game.setup, True
 
     def _weigh(self, weights: object) -> None:
-        self._game.weigh(weights)
-        self._setup = self._game.setup
+        self.game.weigh(weights)
+        self._setup = self.game.setup
 
     def _weights(self) -> Array | None:
         """Read-only, also in a copy of the env."""
-        return None if self._game.weights is None else np.frombuffer(self._game.weights.tobytes())
+        return None if self.game.weights is None else np.frombuffer(self.game.weights.tobytes())
 
     def _bound(self, kernel: Callable[..., Any], *examples: object) -> Any:
         """`kernel` as this env calls it, with arguments typed as `examples`."""
-        own, typical = self._headers, self._game.typical(self._headers)
+        own, typical = self.headers, self.game.typical(self.headers)
         return specialised(kernel, *(typical if each is own else each for each in examples))
 
     def _apply_options(self, chosen: Array, options: Any) -> None:
         if options is not None:
-            check_reset_options(options, self._game.reset_options, self._options)
-            self._game.apply_options(self._slots, chosen, options)
+            check_reset_options(options, self.game.reset_options, self._options)
+            self.game.apply_options(self.slots, chosen, options)
 
     def _need_reset(self, call: str) -> None:
         if not self._started:
@@ -93,10 +95,12 @@ class BaseEnv(Generic[G]):
         if self.render_mode is None:
             return None
         self._need_reset("render()")
-        mode = one_of("render_mode", self.render_mode, RENDER_MODES)  # It may have been assigned.
+        mode = check_choice(
+            "render_mode", self.render_mode, RENDER_MODES
+        )  # It may have been assigned.
         if mode == "ansi":
-            return self._game.text(self._slots[index])
-        frame = self._game.frame(self._slots[index])
+            return self.game.text(self.slots[index])
+        frame = self.game.frame(self.slots[index])
         if mode == "rgb_array":
             return frame
         if "window" not in self._local:
@@ -113,12 +117,12 @@ class BaseEnv(Generic[G]):
     def __getstate__(self) -> dict[str, Any]:
         return {
             **self.__dict__,
-            "_slots": self._slots.view(np.uint8),
-            "_headers": None,
+            "slots": self.slots.view(np.uint8),
+            "headers": None,
             "_local": {},
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
-        self._slots = state["_slots"].copy().view(self._game.new_slots(1).dtype)
-        self._headers = self._game.headers(self._slots)
+        self.slots = state["slots"].copy().view(self.game.new_slots(1).dtype)
+        self.headers = self.game.headers(self.slots)

@@ -11,8 +11,8 @@ from gymnasium import spaces
 from gym_gridwar.compiled.batch import BatchKernels
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.layout import Layout
-from gym_gridwar.policies.signature import labelled
-from gym_gridwar.utils.checks import shown
+from gym_gridwar.policies.signature import label_space
+from gym_gridwar.utils.checks import short_repr
 
 STATE_FORMAT = 1
 
@@ -58,7 +58,7 @@ class Game(ABC):
     def new_slots(self, count: int) -> Array: ...
 
     def labelled(self, *own: spaces.Space[Any], layout: Layout | None = None) -> list[Any]:
-        return [labelled(space, layout or self.layout, self.seat_options) for space in own]
+        return [label_space(space, layout or self.layout, self.seat_options) for space in own]
 
     def blank_infos(self, count: int, new_column: Callable[..., Array]) -> tuple[Array, ...]:
         return tuple([new_column(count, kind) for kind in self.info_types.values()])
@@ -101,10 +101,10 @@ class Game(ABC):
     def restore(self, slots: Array, state: object) -> None:
         """Overwrite `slots` with what `save` gave, or raise and change nothing."""
         if not isinstance(state, Mapping) or not isinstance(state.get("slots"), bytes):
-            raise ValueError(f"state: found {shown(state)}; use a value from get_state()")
+            raise ValueError(f"state: found {short_repr(state)}; use a value from get_state()")
         if state.get("format") != STATE_FORMAT:
             raise ValueError(
-                f"state: format {shown(state.get('format'))} is unknown; "
+                f"state: format {short_repr(state.get('format'))} is unknown; "
                 f"this version reads format {STATE_FORMAT}"
             )
         if (state.get("game"), state.get("setup")) != (self.name, self.fingerprint):

@@ -50,7 +50,7 @@ class Learners:
         actions = np.zeros(shape, np.result_type(*(chosen for _, chosen in parts)))
         for seats, chosen in parts:
             actions[:, seats] = chosen.reshape(count, len(seats), *own.shape[1:])
-        resting = ~self._batch._headers["running"]  # This step restarts them.
+        resting = ~self._batch.headers["running"]  # This step restarts them.
         results = self._crews.step(self._batch, actions)
         self._begin(np.flatnonzero(results[-1].get("_final_obs", resting)).tolist())
         return results

@@ -12,7 +12,7 @@ M = TypeVar("M", bound=MultiGame)
 
 class MultiAgentEnv(BaseEnv[M]):
     def _publish_agents(self) -> None:
-        game = self._game
+        game = self.game
         self.possible_agents = list(game.agents)
         self.observation_layouts = dict(zip(game.agents, game.layouts, strict=True))
         self.observation_spaces: dict[str, spaces.Space[Any]] = {}

@@ -45,4 +45,4 @@ class MultiVectorEnv(MultiAgentEnv[M], NativeVectorEnv[M]):
     def state(self) -> Array:
         """A row of `state_space` for each env."""
         self._need_reset("state()")
-        return self._game.states(self._slots)
+        return self.game.states(self.slots)

@@ -14,7 +14,7 @@ from gym_gridwar.compiled.rng import counter_from
 from gym_gridwar.envs.base import FLOAT32, THE_ONLY_SLOT, checked_generator
 from gym_gridwar.envs.multi_base import M, MultiAgentEnv
 from gym_gridwar.errors import EpisodeOverError
-from gym_gridwar.utils.checks import shown, suggestion, whole_number
+from gym_gridwar.utils.checks import check_int, short_repr, suggestion
 from gym_gridwar.utils.settings import forwarded
 
 Infos = dict[str, dict[str, Any]]
@@ -27,11 +27,11 @@ _BOUND = ("_setup", "_begin", "_play", "_actions", "_own_actions", "_results", "
 def check_agents(actions: object, playing: Collection[str], possible: Collection[str]) -> None:
     """Every playing agent needs an action. One for an agent that has left is ignored."""
     if not isinstance(actions, Mapping):
-        raise ValueError(f"actions: found {shown(actions)}; use a dict by agent")
+        raise ValueError(f"actions: found {short_repr(actions)}; use a dict by agent")
     for agent in actions:
         if agent not in possible:
             raise ValueError(
-                f"actions: unknown agent {shown(agent)}; {suggestion(str(agent), possible)}"
+                f"actions: unknown agent {short_repr(agent)}; {suggestion(str(agent), possible)}"
             )
     for agent in playing:
         if agent not in actions:
@@ -62,16 +62,16 @@ class ParallelGameEnv(MultiAgentEnv[M], ParallelEnv[str, Array, Any]):  # type: 
         """One agent's record as a dict. A literal takes half the time of a `zip`."""
 
     def _seats_in_play(self) -> list[int]:
-        return [*range(len(self._game.agents))]
+        return [*range(len(self.game.agents))]
 
     def _bind(self) -> None:
-        game, row = self._game, (1, len(self._game.agents))
+        game, row = self.game, (1, len(self.game.agents))
         self._setup, self._actions = game.setup, game.blank_actions()[None]
         self._own_actions = self._actions[0]
         self._results = np.empty(row), np.empty(row, np.bool_), np.empty(row, np.bool_)
         self._columns = game.blank_infos(1, np.zeros)
         self._rows = self._columns[0][0]
-        state = self._setup, self._headers
+        state = self._setup, self.headers
         report = Report(np.empty(self._shape, FLOAT32), self._columns)
         rows = THE_ONLY_SLOT, _THE_ONLY_ROW
         self._begin = self._bound(game.kernels.reset, *state, *rows, report, self._columns)
@@ -110,16 +110,16 @@ class ParallelGameEnv(MultiAgentEnv[M], ParallelEnv[str, Array, Any]):  # type: 
     ) -> tuple[dict[str, Array], Infos]:
         """Start an episode. `options` may pick a hunt's "world", or give a battle's "starts"."""
         if seed is not None:
-            seed = whole_number("seed", seed, 0)
+            seed = check_int("seed", seed, 0)
         self._apply_options(THE_ONLY_SLOT, options)
         if seed is not None:
             self._np_random = np.random.default_rng(seed)
         if self._stream_source is not self.np_random:
             self._stream_source = self._np_random
-            self._headers["stream"]["counter"] = counter_from(self.np_random)
+            self.headers["stream"]["counter"] = counter_from(self.np_random)
         self._started = True
         report = Report(np.empty(self._shape, FLOAT32), self._columns)
-        self._begin(self._setup, self._headers, THE_ONLY_SLOT, _THE_ONLY_ROW, report, self._columns)
+        self._begin(self._setup, self.headers, THE_ONLY_SLOT, _THE_ONLY_ROW, report, self._columns)
         self._seat_agents(self._seats_in_play())
         if self.render_mode == "human":
             self.render()
@@ -128,7 +128,7 @@ class ParallelGameEnv(MultiAgentEnv[M], ParallelEnv[str, Array, Any]):  # type: 
         return seen, {agent: self._info(rows[seat]) for seat, agent, _ in self._playing}
 
     def step(self, actions: dict[str, Any]) -> Step:
-        playing, own, checked = self._playing, self._own_actions, self._game.checked_action
+        playing, own, checked = self._playing, self._own_actions, self.game.checked_action
         if not playing:
             return self._step_after_the_end(actions)
         if type(actions) is not dict or actions.keys() != self._names:
@@ -138,8 +138,8 @@ class ParallelGameEnv(MultiAgentEnv[M], ParallelEnv[str, Array, Any]):  # type: 
         table, results = np.empty(self._shape, FLOAT32), self._results
         report = Report(table, self._columns)
         inside = self._policy_seats
-        given = inside.play(self._game, self._slots, self._actions) if inside else self._actions
-        self._play(self._setup, self._headers, given, self._limit, True, results, report, 0, 1)
+        given = inside.play(self.game, self.slots, self._actions) if inside else self._actions
+        self._play(self._setup, self.headers, given, self._limit, True, results, report, 0, 1)
         (paid,), (ended,), (cut,) = results[0].tolist(), results[1].tolist(), results[2].tolist()
         rows, info = self._rows.tolist(), self._info
         seen, rewards, terminations, truncations, infos = {}, {}, {}, {}, {}
@@ -159,24 +159,24 @@ class ParallelGameEnv(MultiAgentEnv[M], ParallelEnv[str, Array, Any]):  # type: 
         return {}, {}, {}, {}, {}  # SuperSuit steps once more.
 
     def _seat_agents(self, seats: list[int]) -> None:
-        game = self._game
+        game = self.game
         self._playing = [(seat, game.agents[seat], self._places[seat]) for seat in seats]
         self.agents = [game.agents[seat] for seat in seats]
         self._names = frozenset(self.agents)
 
     def _check_action(self, agent: str, action: Any) -> None:
-        self._game.checked_action(self._game.agents.index(agent), action)
+        self.game.checked_action(self.game.agents.index(agent), action)
 
     def state(self) -> Array:
         """The true state, for a centralised critic. `state_layout` names its parts."""
         self._need_reset("state()")
-        row: Array = self._game.states(self._slots)[0]
+        row: Array = self.game.states(self.slots)[0]
         return row
 
     def set_state(self, state: dict[str, Any]) -> None:
         super().set_state(state)
         self._stream_source = self.np_random
-        self._seat_agents(self._seats_in_play() if self._headers[0].running else [])
+        self._seat_agents(self._seats_in_play() if self.headers[0].running else [])
 
     def render(self) -> Any:
         return self._picture(0)

@@ -10,7 +10,7 @@ from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import counter_from
 from gym_gridwar.envs.base import THE_ONLY_SLOT, BaseEnv, G, checked_generator
 from gym_gridwar.errors import EpisodeOverError
-from gym_gridwar.utils.checks import whole_number
+from gym_gridwar.utils.checks import check_int
 from gym_gridwar.utils.settings import refuse_slip
 
 
@@ -33,7 +33,7 @@ class SingleEnv(BaseEnv[G], gym.Env[Array, Any]):
 
     def _prepare_reset(self, seed: int | None, options: dict[str, Any] | None) -> None:
         if seed is not None:
-            seed = whole_number("seed", seed, 0)
+            seed = check_int("seed", seed, 0)
         if options is not None:
             self._apply_options(THE_ONLY_SLOT, options)
         if seed is not None:
@@ -41,8 +41,8 @@ class SingleEnv(BaseEnv[G], gym.Env[Array, Any]):
         # A new generator, from a seed or assigned by the user, starts a new stream.
         if self._stream_source is not self.np_random:
             self._stream_source = checked_generator(self.np_random)
-            self._headers["stream"]["counter"] = counter_from(self.np_random)
-            self._game.clear_battle(self._slots, THE_ONLY_SLOT)
+            self.headers["stream"]["counter"] = counter_from(self.np_random)
+            self.game.clear_battle(self.slots, THE_ONLY_SLOT)
         self._started = self._running = True
 
     def _refuse_step(self) -> EpisodeOverError:
@@ -51,7 +51,7 @@ class SingleEnv(BaseEnv[G], gym.Env[Array, Any]):
 
     def set_state(self, state: dict[str, Any]) -> None:
         super().set_state(state)
-        self._running = bool(self._headers[0].running)
+        self._running = bool(self.headers[0].running)
         self._stream_source = self.np_random
 
     def set_wrapper_attr(self, name: str, value: Any, **how: Any) -> bool:
@@ -70,5 +70,5 @@ class SingleEnv(BaseEnv[G], gym.Env[Array, Any]):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
-        self._setup = self._game.setup
+        self._setup = self.game.setup
         self._bind()

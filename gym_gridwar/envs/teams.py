@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from gym_gridwar.policies.policy import Policy
-from gym_gridwar.policies.registry import named
+from gym_gridwar.policies.registry import named_policy
 from gym_gridwar.policies.seating import SeatedPolicy
 from gym_gridwar.policies.signature import masks_of, spaces_of
-from gym_gridwar.utils.checks import one_of, shown
+from gym_gridwar.utils.checks import check_choice, short_repr
 
 
 def assigned(
@@ -15,10 +15,10 @@ def assigned(
 ) -> list[tuple[Any, list[str]]]:
     """Each policy with the agents that it drives. An agent's own entry goes before its team's."""
     if not isinstance(policies, Mapping):
-        raise ValueError(f"policies: found {shown(policies)}; use a dict by agent or team")
+        raise ValueError(f"policies: found {short_repr(policies)}; use a dict by agent or team")
     teams = {agent: str(agent).rpartition("_")[0] for agent in agents}
     known = [*dict.fromkeys(filter(None, teams.values())), *teams]
-    given = {one_of("agent or team", key, known): policy for key, policy in policies.items()}
+    given = {check_choice("agent or team", key, known): policy for key, policy in policies.items()}
     crews = [
         (policy, [a for a, team in teams.items() if a == key or (team == key and a not in given)])
         for key, policy in given.items()
@@ -56,16 +56,16 @@ class Crews(list[tuple[SeatedPolicy, list[str]]]):
         apart: Callable[[Policy], bool],
         leaves_one: bool = True,
     ):
-        game: Any = getattr(env.unwrapped, "_game", None)
+        game: Any = getattr(env.unwrapped, "game", None)
         inside: dict[int, SeatedPolicy] = {}
         for spec, agents in assigned(env.possible_agents, policies, leaves_one):
-            policy = named(spec)[1]
+            policy = named_policy(spec)[1]
             for crew in [[agent] for agent in agents] if apart(policy) else [agents]:
                 seat = usual = Seat(env, crew[0])
                 if hasattr(game, "seat"):
                     seat = game.seat.suited_to(policy, usual)
                 else:
-                    policy._check_seat(seat)
+                    policy.check_env(seat)
                 self.append((seated := SeatedPolicy(policy, seat, apart(policy)), crew))
                 if seat is not usual:
                     inside |= {game.agents.index(agent): seated for agent in crew}

@@ -15,7 +15,14 @@ from gym_gridwar.compiled.rng import counter_from
 from gym_gridwar.envs.base import BOOL, FLOAT32, BaseEnv, G, checked_generator
 from gym_gridwar.envs.threads import ThreadSplitter
 from gym_gridwar.errors import EpisodeOverError
-from gym_gridwar.utils.checks import as_list, flag, is_whole, one_of, shown, whole_number
+from gym_gridwar.utils.checks import (
+    as_list,
+    check_bool,
+    check_choice,
+    check_int,
+    is_integer,
+    short_repr,
+)
 
 Seeds = int | Sequence[int | None] | None
 
@@ -27,7 +34,9 @@ _MODES = {
 
 def autoreset_mode_of(mode: AutoresetMode | str) -> AutoresetMode:
     return (
-        mode if isinstance(mode, AutoresetMode) else _MODES[one_of("autoreset_mode", mode, _MODES)]
+        mode
+        if isinstance(mode, AutoresetMode)
+        else _MODES[check_choice("autoreset_mode", mode, _MODES)]
     )
 
 
@@ -56,17 +65,17 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
         render_mode: str | None,
         copy: bool,
     ) -> None:
-        vars(self)["num_envs"] = whole_number("num_envs", num_envs, 1)
+        vars(self)["num_envs"] = check_int("num_envs", num_envs, 1)
         super().__init__(game, self.num_envs, render_mode)
         self.autoreset_mode = autoreset_mode
         self._has_streams = False
         self._step_limit = step_limit("max_episode_steps", max_episode_steps)
-        self._num_threads = min(whole_number("num_threads", num_threads, 1, 1024), self.num_envs)
+        self._num_threads = min(check_int("num_threads", num_threads, 1, 1024), self.num_envs)
         spaces = game.labelled(game.observation_space(), game.action_space())
         self.single_observation_space, self.single_action_space = spaces
         self.observation_space = _batched_box(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._copies, self._everyone = flag("copy", copy), np.ones(self.num_envs, BOOL)
+        self._copies, self._everyone = check_bool("copy", copy), np.ones(self.num_envs, BOOL)
         self._rows, self._size = (self.num_envs, *game.agent_shape), game.layout.size
         self._keys = [(key, f"_{key}") for key in game.info_types]
         self._setup = game.setup
@@ -101,8 +110,8 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
         self._np_random, self._np_random_seed = generator, -1
 
     def _draw_streams(self, generator: np.random.Generator) -> None:
-        self._headers["stream"]["counter"] = generator.bit_generator.random_raw(len(self._slots))
-        self._game.clear_battle(self._slots, np.ones(len(self._slots), np.bool_))
+        self.headers["stream"]["counter"] = generator.bit_generator.random_raw(len(self.slots))
+        self.game.clear_battle(self.slots, np.ones(len(self.slots), np.bool_))
         self._has_streams = True
 
     def reset(
@@ -114,38 +123,38 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
         seeds = self._seed_of_each(seed)
         chosen = self._chosen_slots(options if isinstance(options, Mapping) else {})
         self._apply_options(chosen, options)
-        if is_whole(seed):
+        if is_integer(seed):
             VectorEnv.reset(self, seed=seeds[0])
         if not (self._has_streams or self._started):
             self._draw_streams(np.random.default_rng())
-        seeded = np.zeros(len(self._slots), np.bool_)
+        seeded = np.zeros(len(self.slots), np.bool_)
         for index, own_seed in enumerate(seeds):
             if own_seed is not None and chosen[index]:
                 self._seed_slot(index, own_seed)
                 seeded[index] = True
-        self._game.clear_battle(self._slots, seeded)
+        self.game.clear_battle(self.slots, seeded)
         self._started = True
         observations = (self._outputs or self._new_outputs())[1].observations
-        report = Report(observations, self._game.blank_infos(len(self._slots), np.zeros))
-        self._restart(chosen, np.arange(len(self._slots)), report, report.infos)
+        report = Report(observations, self.game.blank_infos(len(self.slots), np.zeros))
+        self._restart(chosen, np.arange(len(self.slots)), report, report.infos)
         if self.render_mode == "human":
             self.render()
         return report.observations, self._infos(report.infos, chosen)
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
         self._need_reset("step()")
-        count = len(self._slots)
-        actions = self._game.checked_actions(actions, count)
-        if self._autoreset_mode is AutoresetMode.DISABLED and not self._headers["running"].all():
+        count = len(self.slots)
+        actions = self.game.checked_actions(actions, count)
+        if self._autoreset_mode is AutoresetMode.DISABLED and not self.headers["running"].all():
             raise EpisodeOverError(
-                f"envs {shown(np.flatnonzero(~self._headers['running']).tolist())} have ended; "
+                f"envs {short_repr(np.flatnonzero(~self.headers['running']).tolist())} have ended; "
                 "reset them with reset(options={'reset_mask': ...})"
             )
         if self._policy_seats:
-            actions = self._policy_seats.play(self._game, self._slots, actions)
+            actions = self._policy_seats.play(self.game, self.slots, actions)
         results, report = self._outputs or self._new_outputs()
         rest = self._step_limit, self._restarts, results, report
-        self._run_step((self._setup, self._headers, actions, *rest))
+        self._run_step((self._setup, self.headers, actions, *rest))
 
         rewards, terminations, truncations = results
         infos = self._infos(report.infos, self._everyone)
@@ -160,8 +169,8 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
 
     def render(self) -> tuple[Any, ...]:
         if self.render_mode == "human":
-            return (self._picture(0),) * len(self._slots)
-        return tuple(map(self._picture, range(len(self._slots))))
+            return (self._picture(0),) * len(self.slots)
+        return tuple(map(self._picture, range(len(self.slots))))
 
     def close_extras(self, **kwargs: Any) -> None:
         self._release()
@@ -172,55 +181,55 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
-        self._setup = self._game.setup
+        self._setup = self.game.setup
 
     def _restart(
         self, chosen: Array, rows: Array, report: Report, final: tuple[Array, ...]
     ) -> None:
-        arguments = self._setup, self._headers, chosen, rows, report, final
+        arguments = self._setup, self.headers, chosen, rows, report, final
         if self._reset_kernel is None:
-            self._reset_kernel = self._bound(self._game.kernels.reset, *arguments)
+            self._reset_kernel = self._bound(self.game.kernels.reset, *arguments)
         self._reset_kernel(*arguments)
 
     def _run_step(self, arguments: tuple[object, ...]) -> None:
         if self._step_kernel is None:
-            self._step_kernel = self._bound(self._game.kernels.step, *arguments, 0, 0)
+            self._step_kernel = self._bound(self.game.kernels.step, *arguments, 0, 0)
         if self._num_threads == 1:
-            self._step_kernel(*arguments, 0, len(self._slots))
+            self._step_kernel(*arguments, 0, len(self.slots))
             return
         if "threads" not in self._local:
             self._local["threads"] = ThreadSplitter(self._num_threads)
-        self._local["threads"].run(self._step_kernel, arguments, len(self._slots))
+        self._local["threads"].run(self._step_kernel, arguments, len(self.slots))
 
     def _seed_slot(self, index: int, seed: int) -> None:
-        self._headers["stream"]["counter"][index] = _counter_of(seed)
+        self.headers["stream"]["counter"][index] = _counter_of(seed)
 
     def _seed_of_each(self, seed: Seeds) -> Sequence[int | None]:
         if seed is None:
             return ()
         if (each := as_list(seed)) is None:
-            first = whole_number("seed", seed, 0)
-            return range(first, first + len(self._slots))
-        if len(each) != len(self._slots):
-            raise ValueError(f"seed: found {len(each)} seeds for {len(self._slots)} envs")
-        return [None if own is None else whole_number("seed", own, 0) for own in each]
+            first = check_int("seed", seed, 0)
+            return range(first, first + len(self.slots))
+        if len(each) != len(self.slots):
+            raise ValueError(f"seed: found {len(each)} seeds for {len(self.slots)} envs")
+        return [None if own is None else check_int("seed", own, 0) for own in each]
 
     def _chosen_slots(self, options: Mapping[str, Any]) -> Array:
         # The key stays in `options`: wrappers read it after this env has.
         if "reset_mask" not in options:
-            return np.ones(len(self._slots), np.bool_)
+            return np.ones(len(self.slots), np.bool_)
         mask = np.array(options["reset_mask"])
-        if mask.shape != (len(self._slots),) or mask.dtype != np.bool_:
+        if mask.shape != (len(self.slots),) or mask.dtype != np.bool_:
             raise ValueError(
                 f"reset_mask: found {mask.dtype} of shape {mask.shape}; "
-                f"use bool of shape ({len(self._slots)},)"
+                f"use bool of shape ({len(self.slots)},)"
             )
         if not mask.all():
             self._need_reset("a partial reset")
         return mask
 
     def _new_outputs(self) -> tuple[StepResults, Report]:
-        rows, game = self._rows, self._game
+        rows, game = self._rows, self.game
         results = np.empty(rows), np.empty(rows, BOOL), np.empty(rows, BOOL)
         observations = np.empty((*rows, self._size), FLOAT32)
         outputs = results, Report(observations, game.blank_infos(rows[0], np.empty))
@@ -230,7 +239,7 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
 
     def _infos(self, infos: tuple[Array, ...], present: Array) -> dict[str, Any]:
         named = {}
-        for (key, mask_key), column in zip(self._keys, self._game.info_columns(infos)):  # noqa: B905
+        for (key, mask_key), column in zip(self._keys, self.game.info_columns(infos)):  # noqa: B905
             named[key], named[mask_key] = column, present.copy()
         return named
 
@@ -241,7 +250,7 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
             return
         observations = np.empty(count, _OBJECT)
         observations[rows] = np.fromiter(report.observations.take(rows, 0), _OBJECT, len(rows))
-        final = self._game.blank_infos(count, np.zeros)
+        final = self.game.blank_infos(count, np.zeros)
         self._restart(ended, rows, report, final)
         infos["final_obs"], infos["_final_obs"] = observations, ended
         infos["final_info"], infos["_final_info"] = self._infos(final, ended), ended.copy()

@@ -25,7 +25,7 @@ def _weighted_game(world: WorldSpec, world_weights: object = None, **options: An
 class _HuntEnv(MultiAgentEnv[HuntGame]):
     @property
     def enemy_pace(self) -> float:
-        return self._game.options.pace / PACE_UNITS
+        return self.game.options.pace / PACE_UNITS
 
 
 @with_fixed_options(HuntGame, _weighted_game, ParallelGameEnv)
@@ -46,7 +46,7 @@ class HuntEnv(_HuntEnv, OneVehicle[HuntGame], ParallelGameEnv[HuntGame]):
     def enemies(self) -> list[Cell]:
         """Where each enemy of the present world is."""
         self._need_reset("reading enemies")
-        return self._game.enemy_cells(self._slots[0])
+        return self.game.enemy_cells(self.slots[0])
 
     def _info(self, row: tuple[Any, ...]) -> dict[str, Any]:
         outcome, time, fuel, resistance, is_success, world, active = row

@@ -29,12 +29,12 @@ from gym_gridwar.mission.tables.build import build_tables
 from gym_gridwar.mission.tables.records import Tables
 from gym_gridwar.mission.world import Cell, World
 from gym_gridwar.utils.checks import (
-    discrete_action,
-    flag,
-    one_of,
-    real_number,
-    whole_actions,
-    whole_number,
+    check_bool,
+    check_choice,
+    check_discrete_action,
+    check_float,
+    check_int,
+    check_int_actions,
 )
 from gym_gridwar.utils.docstrings import with_options_of
 
@@ -84,11 +84,11 @@ class HuntGame(MultiGame, VehicleGame):
         self._mission = MissionGame(self.worlds, False, reward, observation, view_radius)
         for each in self.worlds:
             _check_room_beside_target(each)
-        pace = LEVELS[one_of("level", level, LEVELS)]
-        pace = pace if enemy_pace is None else real_number("enemy_pace", enemy_pace, 0, 1)
-        kind = one_of("enemy_actions", enemy_actions, _ENEMY_HINTS)
-        views = one_of("enemy_observation", enemy_observation, ("sensors", "view")) == "view"
-        radius = whole_number("view_radius", view_radius, 1, MAX_VIEW_RADIUS) * views
+        pace = LEVELS[check_choice("level", level, LEVELS)]
+        pace = pace if enemy_pace is None else check_float("enemy_pace", enemy_pace, 0, 1)
+        kind = check_choice("enemy_actions", enemy_actions, _ENEMY_HINTS)
+        views = check_choice("enemy_observation", enemy_observation, ("sensors", "view")) == "view"
+        radius = check_int("view_radius", view_radius, 1, MAX_VIEW_RADIUS) * views
         sizes = self._mission.layout.size, sensors.enemy_layout(radius).size
         self.options = Options(round(pace * PACE_UNITS), int(kind == "primitive"), *sizes, radius)
         enemies = max(len(each.scenario.enemies) for each in self.worlds)
@@ -98,7 +98,7 @@ class HuntGame(MultiGame, VehicleGame):
         self.layout = max(self.layouts, key=lambda layout: layout.size)
         self.state_layout = sensors.state_layout(enemies)
         self._scale = max(each.size for each in self.worlds)
-        waits = flag("can_wait", can_wait)  # The rules' `NO_ACTION` is a turn by nothing.
+        waits = check_bool("can_wait", can_wait)  # The rules' `NO_ACTION` is a turn by nothing.
         choices = len(EnemyAction) if kind == "paper" else 1 + HEADINGS
         self.counts = [ACTIONS + waits] + [choices] * enemies
         self.hints = [ACTION_HINT + ", or 3 (wait)" * waits] + [_ENEMY_HINTS[kind]] * enemies
@@ -111,7 +111,7 @@ class HuntGame(MultiGame, VehicleGame):
     @functools.cached_property
     def setup(self) -> Setup:
         tables, terrains = self._tables
-        return Setup(self._mission.setup_on(tables, self.odds), terrains, self.options)
+        return Setup(self._mission.setup_on(tables, self.world_table), terrains, self.options)
 
     def weigh(self, weights: object) -> None:
         super().weigh(weights)
@@ -148,10 +148,10 @@ class HuntGame(MultiGame, VehicleGame):
         if type(action) in (int, np.int64) and 0 <= action < self.counts[seat]:
             return action  # type: ignore[no-any-return]
         place = f"the action of {self.agents[seat]}"
-        return discrete_action(place, action, self.counts[seat], self.hints[seat])
+        return check_discrete_action(place, action, self.counts[seat], self.hints[seat])
 
     def checked_actions(self, actions: object, count: int) -> Array:
-        checked = whole_actions(actions, (count, len(self.agents)))
+        checked = check_int_actions(actions, (count, len(self.agents)))
         wrong = checked.view(np.uint64) >= np.array(self.counts, np.uint64)
         if wrong.any():
             env, seat = np.argwhere(wrong)[0]

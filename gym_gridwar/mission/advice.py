@@ -20,7 +20,7 @@ from gym_gridwar.mission.tables.records import Tables
 from gym_gridwar.mission.world import World
 from gym_gridwar.mission.world_set import WorldSet
 from gym_gridwar.policies.signature import wrappers_of
-from gym_gridwar.utils.caching import memoized
+from gym_gridwar.utils.caching import lru_cached
 
 LOST, _STRAYED = -1, -2
 
@@ -50,7 +50,7 @@ def oracle(env: Any) -> Advice:
         if isinstance(inner.envs, BaseEnv):
             return oracle(inner.envs)
         return Advice(*map(np.array, zip(*map(oracle, inner.envs), strict=True)))
-    if not (isinstance(inner, BaseEnv) and isinstance(inner._game, MissionGame)):
+    if not (isinstance(inner, BaseEnv) and isinstance(inner.game, MissionGame)):
         raise ValueError(
             f"oracle: found {type(inner).__name__}; use a GridWar/Mission env in this process. "
             "Only there are the enemies' moves known"
@@ -60,8 +60,8 @@ def oracle(env: Any) -> Advice:
     limit = min([getattr(inner, "_step_limit", NO_LIMIT), *limits])
     plans = inner._local.get("oracle")
     if plans is None or plans.limit != limit:
-        plans = inner._local["oracle"] = _Plans(inner._game.worlds, len(inner._slots), limit)
-    actions, times = plans.advise(inner._slots)
+        plans = inner._local["oracle"] = _Plans(inner.game.worlds, len(inner.slots), limit)
+    actions, times = plans.advise(inner.slots)
     advice = Advice(actions, times != LOST, times)
     return Advice(*(each.item() for each in advice)) if isinstance(inner, SingleEnv) else advice
 
@@ -91,7 +91,7 @@ class _Plans:
     def advise(self, slots: Array) -> tuple[Array, Array]:
         actions, times = np.empty((2, len(slots)), np.int64)
         plans = self._courses, self._actions
-        _follow(self._worlds._tables, slots, self.limit, *plans, actions, times)
+        _follow(self._worlds.tables, slots, self.limit, *plans, actions, times)
         for at in np.flatnonzero(times == _STRAYED).tolist():
             world, origin = int(slots["world"][at]), slots["vehicle"][at : at + 1]
             actions[at] = times[at] = LOST
@@ -110,7 +110,7 @@ class _Plans:
         """An env closes all that it holds for one process."""
 
 
-@memoized(256, lambda solver: solver.nbytes + 4096)
+@lru_cached(256, lambda solver: solver.nbytes + 4096)
 def _solver(world: World, limit: int) -> Solver:
     if limit < world.scenario.max_steps:
         world = replace(world, scenario=replace(world.scenario, max_steps=limit))

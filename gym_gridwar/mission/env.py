@@ -16,7 +16,7 @@ from gym_gridwar.mission.inspection import ManyVehicles, OneVehicle
 from gym_gridwar.mission.maps.catalog import WorldSpec, load_worlds
 from gym_gridwar.mission.maps.pool import DEFAULT_MAPS, Sizes, random_worlds
 from gym_gridwar.mission.regret import Regrets
-from gym_gridwar.utils.checks import discrete_action, flag
+from gym_gridwar.utils.checks import check_bool, check_discrete_action
 from gym_gridwar.utils.settings import with_fixed_options
 
 # One lookup by type and one by value are the cheapest full check of an action.
@@ -42,7 +42,7 @@ class _WithLaterOptions(ManyVehicles[MissionGame]):
             world_weights: Through an id, or assigned at any time. One for each world, which
                 episodes draw in proportion.
         """
-        self._regrets = Regrets(self.worlds) if flag("regret", regret) else None
+        self._regrets = Regrets(self.worlds) if check_bool("regret", regret) else None
         self.world_weights = world_weights
 
 
@@ -73,7 +73,7 @@ class MissionEnv(_WithLaterOptions, OneVehicle[MissionGame], SingleEnv[MissionGa
 
     def _bind(self) -> None:
         example = np.empty(self._size, FLOAT32)
-        self._play = self._bound(play_one, self._setup, self._slots, BEGIN, example)
+        self._play = self._bound(play_one, self._setup, self.slots, BEGIN, example)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -89,13 +89,15 @@ class MissionEnv(_WithLaterOptions, OneVehicle[MissionGame], SingleEnv[MissionGa
             raise self._refuse_step()
         checked = _ACTIONS.get(action) if type(action) in _PLAIN_TYPES else None
         return self._advance(
-            discrete_action("action", action, ACTIONS, ACTION_HINT) if checked is None else checked
+            check_discrete_action("action", action, ACTIONS, ACTION_HINT)
+            if checked is None
+            else checked
         )
 
     def _advance(self, action: int) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         observation = np.empty(self._size, FLOAT32)
         (reward, terminated, truncated), (outcome, time, fuel, resistance, success, world) = (
-            self._play(self._setup, self._slots, action, observation)
+            self._play(self._setup, self.slots, action, observation)
         )
         info = {
             "outcome": outcome,
@@ -149,7 +151,7 @@ class MissionVectorEnv(_WithLaterOptions, NativeVectorEnv[MissionGame]):
         self, regret: bool = False, world_weights: object = None, copy: bool = True
     ) -> None:
         super()._take_later(regret, world_weights)
-        self._copies, self._note_endings = flag("copy", copy), self._regrets
+        self._copies, self._note_endings = check_bool("copy", copy), self._regrets
 
 
 @with_fixed_options(random_worlds, MissionGame, BaseEnv, _LATER)

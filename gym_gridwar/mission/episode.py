@@ -54,8 +54,8 @@ class Setup(NamedTuple):
     tables: Tables
     scope: View
     shaped: bool
-    odds: Array  # By world. Empty for even draws.
-    glances: Array | None  # For the grid alone. With None, its code is not even compiled.
+    world_table: Array  # By world. Empty for even draws.
+    view_cache: Array | None  # For the grid alone. With None, its code is not even compiled.
 
 
 @inline
@@ -68,7 +68,9 @@ def world_of(setup: Setup, slot: MissionSlot) -> WorldRecord:
 def begin(setup: Setup, slot: MissionSlot) -> None:
     if not slot.world_chosen:
         world, chance = first_pick(slot.stream, len(setup.tables.worlds))
-        slot.world = final_pick(setup.odds[world], world, chance) if len(setup.odds) else world
+        slot.world = (
+            final_pick(setup.world_table[world], world, chance) if len(setup.world_table) else world
+        )
     slot.world_chosen, slot.running, slot.elapsed, slot.potential = False, True, 0, 0.0
     slot.pay_per_cell = pay_per_cell(world_of(setup, slot)) if setup.shaped else 0.0
     rules.start(world_of(setup, slot), slot.vehicle)
@@ -109,7 +111,9 @@ def observe_with(setup: Setup, slot: MissionSlot, out: Array, patrols: int) -> N
     write_sensors(setup.tables, world, slot.vehicle, out)
     if rarely(setup.scope.kind != SENSORS_ONLY):
         if setup.scope.kind == GRID:
-            write_grid(setup.tables, setup.glances, world, slot.vehicle, setup.scope, patrols, out)
+            write_grid(
+                setup.tables, setup.view_cache, world, slot.vehicle, setup.scope, patrols, out
+            )
         else:
             write_view(setup.tables, world, slot.vehicle, setup.scope, out)
 
@@ -125,7 +129,7 @@ def prefetch_ahead(setup: Setup, slots: Array, at: int) -> None:
         soon: MissionSlot = slots[unsigned(at + 2)]
         prefetch_view(tables, world_of(setup, soon), soon.vehicle, setup.scope)
     soon = slots[unsigned(at + LEAD // 2)]
-    prefetch_grid(tables, setup.glances, world_of(setup, soon), soon.vehicle)
+    prefetch_grid(tables, setup.view_cache, world_of(setup, soon), soon.vehicle)
     for stage in (2, 1):
         slot: MissionSlot = slots[unsigned(at + LEAD * stage // 3)]
         world, vehicle = world_of(setup, slot), slot.vehicle

@@ -16,7 +16,7 @@ from gym_gridwar.mission.render.scene import scene_of
 from gym_gridwar.mission.render.text import scene_text
 from gym_gridwar.mission.tables.records import Tables
 from gym_gridwar.mission.world_set import WorldSet
-from gym_gridwar.utils.checks import as_list, flag, one_of, whole_actions, whole_number
+from gym_gridwar.utils.checks import as_list, check_bool, check_choice, check_int, check_int_actions
 
 MAX_VIEW_RADIUS = 100
 ACTION_HINT = "use 0 (forward), 1 (turn left) or 2 (turn right)"
@@ -41,10 +41,10 @@ class MissionGame(VehicleGame):
     def __init__(
         self, worlds: WorldSet, static: bool, reward: str, observation: str, view_radius: int
     ) -> None:
-        self.worlds = worlds._static if flag("static", static) else worlds
-        self._shaped = one_of("reward", reward, REWARDS) == "shaped"
-        kind = OBSERVATIONS.index(one_of("observation", observation, OBSERVATIONS))
-        side = 2 * whole_number("view_radius", view_radius, 1, MAX_VIEW_RADIUS) + 1
+        self.worlds = worlds.static if check_bool("static", static) else worlds
+        self._shaped = check_choice("reward", reward, REWARDS) == "shaped"
+        kind = OBSERVATIONS.index(check_choice("observation", observation, OBSERVATIONS))
+        side = 2 * check_int("view_radius", view_radius, 1, MAX_VIEW_RADIUS) + 1
         shape = (side, side) if kind in (AROUND, GRID) else (0, 0)
         if kind == WHOLE_MAP:
             shape = np.max([world.scenario.shape for world in worlds], axis=0).tolist()
@@ -53,15 +53,15 @@ class MissionGame(VehicleGame):
 
     @property
     def setup(self) -> episode.Setup:
-        return self.setup_on(self.worlds._tables, self.odds)
+        return self.setup_on(self.worlds.tables, self.world_table)
 
-    def setup_on(self, tables: Tables, odds: Array) -> episode.Setup:
-        glances = self.worlds._glances if self._view.kind == GRID else None
-        return episode.Setup(tables, self._view, self._shaped, odds, glances)
+    def setup_on(self, tables: Tables, world_table: Array) -> episode.Setup:
+        view_cache = self.worlds.view_cache if self._view.kind == GRID else None
+        return episode.Setup(tables, self._view, self._shaped, world_table, view_cache)
 
     @property
     def fingerprint(self) -> str:
-        return self.worlds._fingerprint
+        return self.worlds.fingerprint
 
     def new_slots(self, count: int) -> Array:
         return np.zeros(count, episode.SLOT)
@@ -89,7 +89,7 @@ class MissionGame(VehicleGame):
 
     def action_masks(self, slots: Array) -> Array:
         masks = np.ones((len(slots), ACTIONS), np.bool_)
-        episode.mask_forward(self.worlds._tables, slots, masks)
+        episode.mask_forward(self.worlds.tables, slots, masks)
         return masks
 
     def text(self, slot: episode.MissionSlot) -> str:
@@ -102,7 +102,7 @@ class MissionGame(VehicleGame):
 
 
 def checked_choices(actions: object, count: int, choices: int, hint: str) -> Array:
-    checked = whole_actions(actions, (count,))
+    checked = check_int_actions(actions, (count,))
     unsigned = checked.view(np.uint64)
     if unsigned[unsigned.argmax()] >= choices:  # `max` takes longer to start.
         env = int(np.argmax(unsigned >= choices))

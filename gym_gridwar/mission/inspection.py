@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from typing import NamedTuple, TypeVar
 
-from gym_gridwar.compiled.alias_sampling import EVEN, checked_weights, odds_of
+from gym_gridwar.compiled.alias_sampling import UNIFORM, alias_table, check_weights
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.base import BaseEnv
 from gym_gridwar.envs.game import Game
@@ -31,11 +31,11 @@ class VehicleState(NamedTuple):
 
 class VehicleGame(Game):
     worlds: WorldSet
-    odds = EVEN
+    world_table = UNIFORM
 
     def weigh(self, weights: object) -> None:
-        self.weights = checked_weights("world_weights", weights, len(self.worlds), "worlds")
-        self.odds = EVEN if self.weights is None else odds_of(self.weights)
+        self.weights = check_weights("world_weights", weights, len(self.worlds), "worlds")
+        self.world_table = UNIFORM if self.weights is None else alias_table(self.weights)
 
     @abstractmethod
     def action_masks(self, slots: Array) -> Array: ...
@@ -47,7 +47,7 @@ V = TypeVar("V", bound=VehicleGame)
 class ManyVehicles(BaseEnv[V]):
     @property
     def worlds(self) -> WorldSet:
-        return self._game.worlds
+        return self.game.worlds
 
     @property
     def world_weights(self) -> Array | None:
@@ -63,7 +63,7 @@ class ManyVehicles(BaseEnv[V]):
     def action_masks(self) -> Array:
         """Which of its actions are open to each env's vehicle. Only forward is ever closed."""
         self._need_reset("action_masks()")
-        return self._game.action_masks(self._slots)
+        return self.game.action_masks(self.slots)
 
 
 class OneVehicle(ManyVehicles[V]):
@@ -71,13 +71,13 @@ class OneVehicle(ManyVehicles[V]):
     def world(self) -> World:
         """The world of the present episode."""
         self._need_reset("reading world")
-        return self.worlds[int(self._headers["world"][0])]
+        return self.worlds[int(self.headers["world"][0])]
 
     @property
     def vehicle(self) -> VehicleState:
         """The true state of the vehicle, which is more than its sensors tell."""
         self._need_reset("reading vehicle")
-        return VehicleState(*self._headers["vehicle"].item(0))
+        return VehicleState(*self.headers["vehicle"].item(0))
 
     def action_masks(self) -> Array:
         """Which actions are open. Only forward is ever closed: off the grid, or impassable."""

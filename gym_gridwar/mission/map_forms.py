@@ -7,7 +7,7 @@ import numpy as np
 
 from gym_gridwar.errors import WorldError
 from gym_gridwar.mission.constants import MAX_SIDE, SYMBOLS, Terrain
-from gym_gridwar.utils.checks import as_list, plain, shown
+from gym_gridwar.utils.checks import as_list, short_repr, to_scalar
 
 _SYMBOL_OF: dict[object, str] = {
     key: symbol for code, symbol in enumerate(SYMBOLS) for key in (code, symbol)
@@ -18,11 +18,11 @@ _MAP_HINT = (
 
 
 def checked_map(value: object) -> tuple[str, ...]:
-    given = value.split() if isinstance(value := plain(value), str) else as_list(value)
+    given = value.split() if isinstance(value := to_scalar(value), str) else as_list(value)
     if given is None and hasattr(value, "__array__"):  # A tensor, a table or an image.
         given = as_list(np.asarray(value))
     if given is None:
-        raise WorldError(f"map: found {shown(value)}; {_MAP_HINT}")
+        raise WorldError(f"map: found {short_repr(value)}; {_MAP_HINT}")
     rows = tuple(map(str, given)) if all(isinstance(row, str) for row in given) else _spelt(given)
     if not rows or not rows[0]:
         raise WorldError("map: it is empty; give at least one row of terrain symbols")
@@ -51,7 +51,7 @@ def _spelt(given: list[Any]) -> tuple[str, ...]:
     lines = []
     for index, row in enumerate(rows):
         if row is None:
-            raise WorldError(f"map row {index}: found {shown(given[index])}; {_MAP_HINT}")
+            raise WorldError(f"map row {index}: found {short_repr(given[index])}; {_MAP_HINT}")
         lines.append("".join([_symbol(index, col, cell) for col, cell in enumerate(row)]))
     cells = (cell for row in rows for cell in row or ())
     if {*"".join(lines)} == {".", ":"} and not any(isinstance(c, str | Terrain) for c in cells):
@@ -65,4 +65,4 @@ def _symbol(row: int, col: int, cell: object) -> str:
         return SYMBOLS[Terrain.MOUNTAIN if cell else Terrain.FLAT]
     if isinstance(cell, int | float | str | np.generic) and cell in _SYMBOL_OF:
         return _SYMBOL_OF[cell]
-    raise WorldError(f"map row {row}, column {col}: found {shown(cell)}; {_MAP_HINT}")
+    raise WorldError(f"map row {row}, column {col}: found {short_repr(cell)}; {_MAP_HINT}")

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gym_gridwar.compiled.cache import recalled, remember
+from gym_gridwar.compiled.cache import load_from_cache, save_to_cache
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.errors import SearchLimitError
 from gym_gridwar.mission.maps.catalog import WorldSpec, load_world
@@ -12,7 +12,7 @@ from gym_gridwar.mission.solver.plans import FULL_ROOM, best_plans
 from gym_gridwar.mission.solver.search import Plan
 from gym_gridwar.mission.world import World
 from gym_gridwar.mission.world_set import WorldSet
-from gym_gridwar.utils.caching import memoized
+from gym_gridwar.utils.caching import lru_cached
 
 NO_SUCCESS, TOO_HARD, UNSOLVED = -1, -2, -3  # In place of a best time.
 
@@ -25,7 +25,7 @@ def solve(world: WorldSpec) -> Plan | None:
     """
     if isinstance(answer := _answer(own := load_world(world)), str):
         raise SearchLimitError(answer)
-    return answer and replace(answer)._in(own)
+    return answer and replace(answer).with_world(own)
 
 
 def pareto_front(world: WorldSpec) -> list[Plan]:
@@ -34,7 +34,7 @@ def pareto_front(world: WorldSpec) -> list[Plan]:
     They come in the paper's order, so the first is `solve`'s. The limit is as for `solve`.
     """
     own = load_world(world)
-    return [plan._in(own) for plan in best_plans(own, FULL_ROOM)]
+    return [plan.with_world(own) for plan in best_plans(own, FULL_ROOM)]
 
 
 class Optima:
@@ -43,7 +43,7 @@ class Optima:
     def __init__(self, worlds: WorldSet) -> None:
         self._worlds = worlds
         if worlds._optima is None:
-            kept = self._cache_name and recalled(self._cache_name, best_plans)
+            kept = self._cache_name and load_from_cache(self._cache_name, best_plans)
             worlds._optima = np.full(len(worlds), UNSOLVED) if kept is None else kept
         self._times = worlds._optima
         self._stored = self._times.copy()
@@ -70,7 +70,7 @@ class Optima:
     def store(self) -> None:
         """Keep those of a default pool for later processes."""
         if self._cache_name and (self._times != self._stored).any():
-            remember(self._cache_name, best_plans, self._times)
+            save_to_cache(self._cache_name, best_plans, self._times)
             self._stored = self._times.copy()
 
 
@@ -80,10 +80,10 @@ def _best_time(world: World) -> int:
     return NO_SUCCESS if answer is None else answer.time
 
 
-@memoized(
+@lru_cached(
     32,
     lambda answer: 1000 + 8 * len(getattr(answer, "actions", ())),
-    key=lambda world: (world.name, WorldSet([world])._fingerprint),  # A world would hold its map.
+    key=lambda world: (world.name, WorldSet([world]).fingerprint),  # A world would hold its map.
 )
 def _answer(world: World) -> Plan | str | None:
     """Text if it gave up, which takes longest of all to find out."""

@@ -30,7 +30,7 @@ class Regrets:
     def __init__(self, worlds: WorldSet) -> None:
         self._worlds, self._optima = worlds, Optima(worlds)
         # Each world's best time and timeout, side by side. A timeout of 0 means not yet solved.
-        times, timeouts = self._optima.found_so_far, worlds._tables.worlds["timeout"]
+        times, timeouts = self._optima.found_so_far, worlds.tables.worlds["timeout"]
         self._known = np.column_stack((times, timeouts * (times != UNSOLVED))).astype(np.int32)
         self._write: Any = None
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from operator import attrgetter
+from typing import Any, Self
 
 import numpy as np
 
@@ -14,11 +15,11 @@ from gym_gridwar.mission.constants import MAX_SIDE, PASSABLE_TERRAINS, SYMBOLS, 
 from gym_gridwar.mission.map_forms import checked_map
 from gym_gridwar.utils.checks import (
     as_list,
-    is_whole,
-    made_from,
-    one_of,
-    shown,
-    whole_number,
+    check_choice,
+    check_int,
+    is_integer,
+    short_repr,
+    to_dataclass,
 )
 
 Cell = tuple[int, int]
@@ -30,8 +31,8 @@ BUDGETS = ("timeout", "fuel", "resistance", "max_steps")
 _PASSABLE = SYMBOLS[:PASSABLE_TERRAINS]
 _TERRAIN_OF_SYMBOL = bytes.maketrans(SYMBOLS.encode(), bytes(range(len(SYMBOLS))))
 _HEADING_NAMES = [heading.name.lower() for heading in Heading]
-_number = partial(whole_number, error=WorldError)
-_made = partial(made_from, error=WorldError)
+_number = partial(check_int, error=WorldError)
+_made = partial(to_dataclass, error=WorldError)
 _settle = object.__setattr__  # Lets a frozen value store the checked form of a field.
 
 
@@ -132,7 +133,7 @@ class Scenario:
             _settle(self, name, _number(name, getattr(self, name), 1, MAX_AMOUNT))
         _settle(self, "costs", _made("costs", Costs, self.costs))
         if not isinstance(self.enemies, Iterable) or isinstance(self.enemies, str | Mapping):
-            raise WorldError(f"enemies: found {shown(self.enemies)}; use a list of Enemy")
+            raise WorldError(f"enemies: found {short_repr(self.enemies)}; use a list of Enemy")
         enemies = enumerate(self.enemies)
         _settle(self, "enemies", tuple(_made(f"enemies[{i}]", Enemy, each) for i, each in enemies))
         check_enemy_count(len(self.enemies))
@@ -150,7 +151,7 @@ class Scenario:
         return np.frombuffer(codes, np.uint8).reshape(self.shape)
 
     @property
-    def _most_actions(self) -> int:
+    def most_actions(self) -> int:
         """In any episode. Each takes time and fuel, so those limit them too."""
         least_time, least_fuel = map(
             min, zip(*map(attrgetter("time", "fuel"), self.costs), strict=True)
@@ -247,10 +248,10 @@ def _obstruction(scenario: Scenario, cell: Cell) -> str:
 
 
 def _heading(value: object) -> Heading:
-    if is_whole(value):
+    if is_integer(value):
         return Heading(_number("heading", value, 0, len(Heading) - 1))
     try:
-        return Heading[one_of("heading", value, _HEADING_NAMES).upper()]
+        return Heading[check_choice("heading", value, _HEADING_NAMES).upper()]
     except ValueError as error:
         raise WorldError(f"heading: {error}") from None
 
@@ -258,6 +259,27 @@ def _heading(value: object) -> Heading:
 def _pair(place: str, value: object) -> Cell:
     if len(both := as_list(value) or []) == 2:
         row, col = both
-        if is_whole(row) and is_whole(col) and max(abs(row), abs(col)) < 2**63:
+        if is_integer(row) and is_integer(col) and max(abs(row), abs(col)) < 2**63:
             return int(row), int(col)
-    raise WorldError(f"{place}: found {shown(value)}; use two whole numbers, [row, column]")
+    raise WorldError(f"{place}: found {short_repr(value)}; use two whole numbers, [row, column]")
+
+
+class LinkedToWorld:
+    """A mixin that links a frozen result to its world, outside its fields, equality and JSON."""
+
+    __slots__ = ("_source_world",)
+
+    @property
+    def source_world(self) -> Any:
+        """The `World` that this result belongs to, or None if that is unknown."""
+        return getattr(self, "_source_world", None)
+
+    def with_world(self, world: World | None) -> Self:
+        """Link this result to `world`, and return it."""
+        object.__setattr__(self, "_source_world", world)
+        return self
+
+    def __setstate__(self, state: Any) -> None:
+        fields, slots = state if isinstance(state, tuple) else (state, {})
+        vars(self).update(fields)
+        self.with_world(slots.get("_source_world"))

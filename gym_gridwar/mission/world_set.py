@@ -10,9 +10,9 @@ from gym_gridwar.compiled.records import Array
 from gym_gridwar.errors import WorldError
 from gym_gridwar.mission.tables.build import build_tables
 from gym_gridwar.mission.tables.records import Tables
-from gym_gridwar.mission.tables.view_cache import glances_of
+from gym_gridwar.mission.tables.view_cache import build_view_cache
 from gym_gridwar.mission.world import Scenario, World
-from gym_gridwar.utils.checks import one_of, plain, whole_number
+from gym_gridwar.utils.checks import check_choice, check_int, to_scalar
 
 
 class WorldSet(Sequence[World]):
@@ -35,18 +35,18 @@ class WorldSet(Sequence[World]):
             if world not in self._worlds:
                 raise WorldError(f"world: {world.name!r} is not one of this env's worlds")
             return self._worlds.index(world)
-        if not isinstance(world := plain(world), str):
-            return whole_number("world", world, 0, len(self) - 1, WorldError)
+        if not isinstance(world := to_scalar(world), str):
+            return check_int("world", world, 0, len(self) - 1, WorldError)
         if world not in self._indices:
-            world = one_of("world", world, self._indices, WorldError)
+            world = check_choice("world", world, self._indices, WorldError)
         return self._indices[world]
 
     @cached_property
     def _indices(self) -> dict[str, int]:
-        return {label: index for index, label in enumerate(self._labels)}
+        return {label: index for index, label in enumerate(self.labels)}
 
     @cached_property
-    def _labels(self) -> list[str]:
+    def labels(self) -> list[str]:
         """What results call each world: its name, and from the second of one name `name#2`."""
         taken, seen, labels = {world.name for world in self._worlds}, Counter[str](), []
         for world in self._worlds:
@@ -59,15 +59,15 @@ class WorldSet(Sequence[World]):
         return labels
 
     @cached_property
-    def _tables(self) -> Tables:
+    def tables(self) -> Tables:
         return build_tables(self._worlds)
 
     @cached_property
-    def _glances(self) -> Array:
-        return glances_of(self._tables)
+    def view_cache(self) -> Array:
+        return build_view_cache(self.tables)
 
     @cached_property
-    def _static(self) -> "WorldSet":
+    def static(self) -> "WorldSet":
         scenarios = {world.scenario for world in self._worlds}
         static = {scenario: scenario.static() for scenario in scenarios}
         worlds = WorldSet(
@@ -78,7 +78,7 @@ class WorldSet(Sequence[World]):
         return worlds
 
     @cached_property
-    def _fingerprint(self) -> str:
+    def fingerprint(self) -> str:
         """A digest of the worlds, not of their names. Stored states and runs hold it."""
         digest, scenario, text = hashlib.sha256(), None, ""
         for world in self._worlds:
@@ -102,7 +102,7 @@ class WorldSet(Sequence[World]):
         return isinstance(other, WorldSet) and self._worlds == other._worlds
 
     def __hash__(self) -> int:
-        return hash(self._fingerprint)
+        return hash(self.fingerprint)
 
     def __repr__(self) -> str:
         return f"<{len(self)} worlds, {self[0].name} to {self[-1].name}>"

@@ -12,8 +12,8 @@ from gym_gridwar.policies import signature
 from gym_gridwar.policies.objects import ObjectPolicy, parameters_of
 from gym_gridwar.policies.policy import SB3_PACKAGES, Env
 from gym_gridwar.policies.scaling import Scaling
-from gym_gridwar.policies.signature import DRIVING_OPTIONS, conditions_of, masks_of, misfit
-from gym_gridwar.utils.checks import flag
+from gym_gridwar.policies.signature import DRIVING_OPTIONS, masks_of, mismatch_error, signature_of
+from gym_gridwar.utils.checks import check_bool
 
 MODEL_SETTINGS = ("deterministic", "scaling")
 _CAN_WAIT = gym.spaces.Discrete(3), gym.spaces.Discrete(4)  # It may leave the last action unused.
@@ -31,19 +31,19 @@ class ModelPolicy(ObjectPolicy):
         # Whether any other model has a state shows only once it has acted.
         recurrent = hasattr(self.network, "lstm_actor") if self._is_sb3 else "state" in self._takes
         self.has_memory |= recurrent
-        self._deterministic = flag("deterministic", deterministic)
+        self._deterministic = check_bool("deterministic", deterministic)
         envs = model.get_env() if hasattr(model, "get_env") else None
-        self.learned, self.scaling = conditions_of(envs or model), Scaling(model, envs, scaling)
+        self.learned, self.scaling = signature_of(envs or model), Scaling(model, envs, scaling)
         driving = {key: own for key, own in self.learned.options.items() if key in DRIVING_OPTIONS}
         self.env_options, self.settings = {**driving, **self.env_options}, self._digest()
         self.masked = "action_masks" in self._takes
         self._size, self._normalizer, self._masks = None, self.scaling.normalizer, None
-        self._recall(None)
+        self.set_memory(None)
 
     def reset(self, env: Env, seed: int | None = None) -> None:
         self._size, self._normalizer, self._masks = self._way_to_read(env)
         super().reset(env, seed)
-        self._recall(None)
+        self.set_memory(None)
 
     def act(self, observation: Any) -> Any:
         return self._advance(observation, self._masks and self._masks())
@@ -67,7 +67,7 @@ class ModelPolicy(ObjectPolicy):
             actions, state = self._predict(rows, joined, [own._at_start for own in copies], masks)
             if self._is_sb3 or state is None:
                 for at, own in enumerate(copies):
-                    own._recall((state and tuple(part[:, at : at + 1] for part in state), False))
+                    own.set_memory((state and tuple(part[:, at : at + 1] for part in state), False))
                 return actions
         return [
             own._advance(rows[[at]], None if masks is None else masks[[at]])[0]
@@ -83,7 +83,7 @@ class ModelPolicy(ObjectPolicy):
 
     def _advance(self, seen: Any, masks: Any) -> Any:
         action, state = self._predict(seen, self._state, [self._at_start], masks)
-        self._recall((state, False))
+        self.set_memory((state, False))
         return action
 
     def _predict(self, seen: Any, state: Any, starts: Any, masks: Any) -> Any:
@@ -97,13 +97,13 @@ class ModelPolicy(ObjectPolicy):
             extras["deterministic"] = self._deterministic
         return self._agent.predict(seen, **extras)
 
-    def _check_seat(self, env: Any) -> None:
+    def check_env(self, env: Any) -> None:
         self._way_to_read(env)
 
     def _way_to_read(self, env: Any) -> tuple[Any, Any, Any]:
         """How much of `env`'s observation it reads, what scales that, and what gives its masks."""
-        super()._check_seat(env)
-        (own, actions, layout, _), given = self.learned, conditions_of(env)
+        super().check_env(env)
+        (own, actions, layout, _), given = self.learned, signature_of(env)
         masks, here = masks_of(env) if self.masked else None, given.observation_space
         if given.layout is None or not isinstance(own, gym.spaces.Box):
             return None, self.scaling.normalizer, masks
@@ -115,9 +115,9 @@ class ModelPolicy(ObjectPolicy):
         same_game = not layout or signature.begins_with(given.layout, layout)
         if not (same_game and own.shape in (here.shape, *starts)):
             learned = layout if layout and is_plain else f"of shape {own.shape}"
-            raise misfit(self.name, "observation", learned, given.layout)
+            raise mismatch_error(self.name, "observation", learned, given.layout)
         if actions not in (None, given.action_space) and (actions, given.action_space) != _CAN_WAIT:
-            raise misfit(self.name, "actions", actions, given.action_space)
+            raise mismatch_error(self.name, "actions", actions, given.action_space)
         if self.masked and not masks:
             warnings.warn(f"{self.name} takes action masks, and this seat has none", stacklevel=2)
         if self._is_sb3 and given.options and not self.env_options:
@@ -126,14 +126,20 @@ class ModelPolicy(ObjectPolicy):
         size = None if own.shape == here.shape else own.shape[0]
         return size, self.scaling.normalizer_for(self.name, env), masks
 
-    def _shared(self) -> tuple[object, ...]:
+    def shared_parts(self) -> tuple[object, ...]:
         weights = () if self._resets else (self.network,)
-        return *super()._shared(), *weights, self.learned, self.scaling, self.scaling.normalizer
+        return (
+            *super().shared_parts(),
+            *weights,
+            self.learned,
+            self.scaling,
+            self.scaling.normalizer,
+        )
 
-    def _memory(self) -> Any:
+    def get_memory(self) -> Any:
         return ... if self._resets else (self._state, self._at_start) if self.has_memory else None
 
-    def _recall(self, memory: Any) -> None:
+    def set_memory(self, memory: Any) -> None:
         self._state, self._at_start = memory or (None, True)
 
     def _digest(self) -> str | None:

@@ -28,7 +28,7 @@ class ObjectPolicy(Policy):
     def act(self, observation: Any) -> Any:
         return getattr(self._agent, "act", self._agent)(observation)
 
-    def _shared(self) -> tuple[object, ...]:
+    def shared_parts(self) -> tuple[object, ...]:
         return models_in(self._agent) if self._resets else (self._agent,)
 
 

@@ -63,26 +63,26 @@ class Policy(ABC):
     def _keep_episodes(self, kept: NDArray[Any]) -> None:  # noqa: B027
         """Of the rows that `_for_many_episodes` last saw, only these come again."""
 
-    def _check_seat(self, env: Any) -> None:
+    def check_env(self, env: Any) -> None:
         """Raise a ValueError if it cannot play there as it learned."""
         check_options(self.name, self.env_options, env)
 
-    def _compiled(self) -> "Policy":
+    def as_robot(self) -> "Policy":
         """A `Robot` that plays alike inside the tank engine, if there is one."""
         return self
 
-    def _shared(self) -> tuple[object, ...]:
+    def shared_parts(self) -> tuple[object, ...]:
         """The parts that copies must not clone, so that new weights show in them at once."""
         return models_in(self) if self.has_memory else (self,)
 
-    def _memory(self) -> Any:
+    def get_memory(self) -> Any:
         """What it would act on beyond the observation, as plain values. `...` if it cannot say."""
         return ... if self.has_memory else None
 
-    def _recall(self, memory: Any) -> None:  # noqa: B027
+    def set_memory(self, memory: Any) -> None:  # noqa: B027
         """Go back to what `_memory` gave."""
 
-    def _identity(self) -> str:
+    def identity_for_resume(self) -> str:
         return f"{self.name}({'' if self.settings is None else repr(self.settings)})"
 
     def __repr__(self) -> str:
@@ -105,7 +105,7 @@ class BatchPolicy(Policy):
     def _act_on_rows(self, observations: NDArray[Any]) -> NDArray[Any]: ...
 
     def reset(self, env: Env, seed: int | None = None) -> None:
-        self._check_seat(env)
+        self.check_env(env)
 
     def act(self, observation: NDArray[Any]) -> Any:
         action = self._act_on_rows(np.asarray(observation)[None])[0]
@@ -126,7 +126,7 @@ class BatchPolicy(Policy):
         actions = self._act_on_rows(observations.reshape(-1, size))
         return actions.reshape((*batch, *actions.shape[1:])), state
 
-    def _shared(self) -> tuple[object, ...]:
+    def shared_parts(self) -> tuple[object, ...]:
         return ()  # `reset` fits it to one env.
 
 

@@ -16,8 +16,8 @@ from gym_gridwar.policies.objects import ObjectPolicy, parameters_of
 from gym_gridwar.policies.policy import Policy
 from gym_gridwar.policies.signature import TANK_OPTIONS
 from gym_gridwar.policies.user_errors import call_policy
-from gym_gridwar.utils.checks import as_list, one_of, plain, shown
-from gym_gridwar.utils.files import path_of
+from gym_gridwar.utils.checks import as_list, check_choice, short_repr, to_scalar
+from gym_gridwar.utils.files import expand_path
 
 # Names, each with its "module:attribute". In a tank's seat an opponent goes before a namesake.
 POLICY_SOURCES: dict[str, str] = {}
@@ -29,9 +29,11 @@ READERS: list[Callable[[str], object]] = []
 def register_opponent(name: str, source: str) -> None:
     """Let `name` stand for the policy at `source`, a `"module:attribute"` imported when used."""
     if not (isinstance(name, str) and re.fullmatch(r"[A-Za-z][\w-]*", name, re.ASCII)):
-        raise ValueError(f"name: found {shown(name)}; use a letter, then letters, digits, _ or -")
+        raise ValueError(
+            f"name: found {short_repr(name)}; use a letter, then letters, digits, _ or -"
+        )
     if not (isinstance(source, str) and ":" in source):
-        raise ValueError(f"source: found {shown(source)}; use 'module:attribute'")
+        raise ValueError(f"source: found {short_repr(source)}; use 'module:attribute'")
     if (taker := OPPONENT_SOURCES.setdefault(name.lower(), source)) != source:
         raise ValueError(f"name: {name} is taken by {taker}; choose another")
 
@@ -56,9 +58,9 @@ def make(name: Any, /, **settings: Any) -> Policy:
     return _made(name, "policy", settings)
 
 
-def named(spec: Any, role: str = "policy") -> tuple[str, Policy]:
+def named_policy(spec: Any, role: str = "policy") -> tuple[str, Policy]:
     """A dict of one entry gives the name. An opponent that has no listed name goes by its text."""
-    if isinstance(spec := plain(spec), Mapping) and len(spec) == 1:
+    if isinstance(spec := to_scalar(spec), Mapping) and len(spec) == 1:
         ((name, inner),) = spec.items()
         return str(name), _made(inner, role, {})
     policy = _made(spec, role, {})
@@ -67,14 +69,14 @@ def named(spec: Any, role: str = "policy") -> tuple[str, Policy]:
     return text if is_a_name else policy.name, policy
 
 
-def listed(specs: Any) -> list[Any]:
-    """Each of a list or a dict of policies, or the only one, as `named` takes it."""
+def as_policy_list(specs: Any) -> list[Any]:
+    """Each of a list or a dict of policies, or the only one, as `named_policy` takes it."""
     if isinstance(specs, Mapping):
         return [{name: spec} for name, spec in specs.items()]
-    return (as_list(specs) or []) if is_several(specs) else [specs]
+    return (as_list(specs) or []) if is_policy_collection(specs) else [specs]
 
 
-def is_several(specs: Any) -> bool:
+def is_policy_collection(specs: Any) -> bool:
     """Whether it is a list or a dict of policies. A model may be a sequence of its layers."""
     is_policy = callable(specs) or hasattr(type(specs), "act") or hasattr(type(specs), "predict")
     return isinstance(specs, Mapping) or (not is_policy and as_list(specs) is not None)
@@ -102,7 +104,7 @@ def _hooks_of(source: object) -> tuple[str, ...]:
 def _made(spec: Any, role: str, settings: dict[str, Any]) -> Policy:
     if isinstance(spec, type):
         raise ValueError(f"{role}: found the class {spec.__name__}; pass an instance of it")
-    source = _source(plain(spec), role)
+    source = _source(to_scalar(spec), role)
     known = keywords_of(source) if settings else None
     needs = {} if known is None else {key: settings.pop(key) for key in settings.keys() - known}
     for key in sorted(needs.keys() - TANK_OPTIONS):
@@ -118,7 +120,7 @@ def _made(spec: Any, role: str, settings: dict[str, Any]) -> Policy:
         policy = ObjectPolicy(source)
     else:
         raise ValueError(
-            f"{role}: found {shown(source)}; use a name, 'module:attribute', "
+            f"{role}: found {short_repr(source)}; use a name, 'module:attribute', "
             "a function of the observation, or an object with act() or predict()"
         )
     if needs:
@@ -136,13 +138,13 @@ def _source(spec: Any, role: str) -> Any:
         return spec
     name = spec if isinstance(spec, str) else str(spec)  # A reader may know more of a subclass.
     key = name.strip().lower()
-    is_import = ":" in name and "\n" not in key and not os.path.isfile(path_of(name))  # noqa: PTH113
+    is_import = ":" in name and "\n" not in key and not os.path.isfile(expand_path(name))  # noqa: PTH113
     if key not in _sources(role) and not is_import:
         _load_plugins()
         for read in () if key in _sources(role) else READERS:
             if (found := read(name)) is not None:
                 return found
-        one_of(role, name, _sources(role))
+        check_choice(role, name, _sources(role))
     module, _, attribute = _sources(role).get(key, name).partition(":")
     try:
         return attrgetter(attribute)(call_policy(importlib.import_module, module))

@@ -8,8 +8,8 @@ from typing import Any
 import gymnasium as gym
 
 from gym_gridwar.policies.signature import wrappers_of
-from gym_gridwar.utils.checks import shown
-from gym_gridwar.utils.files import path_of
+from gym_gridwar.utils.checks import short_repr
+from gym_gridwar.utils.files import expand_path
 
 _HARMLESS = (gym.wrappers.FlattenObservation, gym.wrappers.DtypeObservation)
 _ADVICE = "give baselines.make the scaling= of its VecNormalize, or False if it needs none"
@@ -53,10 +53,12 @@ def normalizer_in(envs: Any) -> Any:
     """The VecNormalize that scales the observations of SB3's `envs`, or that a file holds."""
     if isinstance(envs, str | os.PathLike):
         try:
-            envs = pickle.loads(path_of(path := envs).read_bytes())
+            envs = pickle.loads(expand_path(path := envs).read_bytes())
             return envs if envs.norm_obs else None
         except Exception as error:  # Unpickling can raise anything.
-            raise ValueError(f"{path}: cannot load it as a VecNormalize ({shown(error)})") from None
+            raise ValueError(
+                f"{path}: cannot load it as a VecNormalize ({short_repr(error)})"
+            ) from None
     while envs and not getattr(envs, "__dict__", {}).get("norm_obs"):
         envs = getattr(envs, "__dict__", {}).get("venv")
     return envs or None

@@ -32,7 +32,9 @@ class SeatedPolicy:
 
     def begin(self, game: int, seed: int | None) -> None:
         if (game := game * self.apart) not in self.copies:
-            itself = self.is_opponent and self.policy._memory() is ... and claim(self.policy, self)
+            itself = (
+                self.is_opponent and self.policy.get_memory() is ... and claim(self.policy, self)
+            )
             self.copies[game] = self.policy if itself else self._cloned(self.policy)
         call_policy(self.copies[game].reset, self.seat, seed=seed)
 
@@ -45,13 +47,13 @@ class SeatedPolicy:
     def memory(self, game: int) -> Any:
         """Plain values if the policy can give them, or else a copy of it."""
         own = self._copy_in(game)
-        return self._cloned(own if (memory := own._memory()) is ... else memory)
+        return self._cloned(own if (memory := own.get_memory()) is ... else memory)
 
     def recall(self, game: int, memory: Any) -> None:
         if hasattr(memory := self._cloned(memory), "reset"):
             self.copies[game] = make(memory)
         else:
-            self._copy_in(game)._recall(memory)
+            self._copy_in(game).set_memory(memory)
 
     def _copy_in(self, game: int) -> Policy:
         if game not in self.copies:
@@ -60,12 +62,12 @@ class SeatedPolicy:
 
     def _cloned(self, value: Any) -> Any:
         # A policy that holds on to its env must not take that along.
-        kept = *self.policy._shared(), self.seat, self.seat.unwrapped
+        kept = *self.policy.shared_parts(), self.seat, self.seat.unwrapped
         return copy.deepcopy(value, {id(each): each for each in kept})
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "SeatedPolicy":
         # The env's spec holds the user's model too, and is copied after this.
-        memo.update((id(part), part) for part in self.policy._shared())
+        memo.update((id(part), part) for part in self.policy.shared_parts())
         twin = memo[id(self)] = copy.copy(self)
         twin.seat, twin.copies = copy.deepcopy((self.seat, self.copies), memo)
         return twin

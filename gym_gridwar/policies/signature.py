@@ -15,27 +15,27 @@ DRIVING_OPTIONS = ("lock_radar", "frame_skip")  # These do not show in the shape
 TANK_OPTIONS = ("observation", "actions", *DRIVING_OPTIONS)
 
 
-class Conditions(NamedTuple):
+class EnvSignature(NamedTuple):
     observation_space: Any
     action_space: Any
     layout: Layout | None = None
     options: Mapping[str, Any] = {}
 
 
-def labelled(space: Any, layout: Layout, options: Mapping[str, Any]) -> Any:
+def label_space(space: Any, layout: Layout, options: Mapping[str, Any]) -> Any:
     """The label is plain values, since users' files hold it and may be read without us."""
     space.gridwar = {"layout": layout.shapes, "options": dict(options)}
     return space
 
 
-def conditions_of(env: Any, agent: int = 0) -> Conditions:
+def signature_of(env: Any, agent: int = 0) -> EnvSignature:
     """Of any kind of env, a seat or a model. `layout` is None unless it has one of our games."""
     spaces = spaces_of(env, agent)
     # A wrapper may have replaced either space.
     for space in (*spaces, *spaces_of(getattr(env, "unwrapped", None), agent)):
         if label := getattr(space, "gridwar", None):
-            return Conditions(*spaces, Layout(label["layout"]), label["options"])
-    return Conditions(*spaces)
+            return EnvSignature(*spaces, Layout(label["layout"]), label["options"])
+    return EnvSignature(*spaces)
 
 
 def spaces_of(env: Any, agent: int = 0) -> tuple[Any, Any]:
@@ -63,7 +63,7 @@ def masks_of(env: Any) -> Any:
 
 
 def check_options(name: str, learned: Mapping[str, Any], env: Any) -> None:
-    given = conditions_of(env).options if learned else {}
+    given = signature_of(env).options if learned else {}
     if differing := [key for key, own in learned.items() if given.get(key, own) != own]:
         own, here = (", ".join(f"{k}={each[k]!r}" for k in differing) for each in (learned, given))
         raise ValueError(f"{name} learned with {own}, and this env has {here}; make the env alike")
@@ -73,7 +73,7 @@ def begins_with(layout: Layout | None, start: Layout) -> bool:
     return layout is not None and [*layout.shapes.items()][: len(start)] == [*start.shapes.items()]
 
 
-def misfit(name: str, option: str, own: object, given: object) -> ValueError:
+def mismatch_error(name: str, option: str, own: object, given: object) -> ValueError:
     kind = "action space" if option == "actions" else "observation layout"
     return ValueError(
         f"{option}: {name} needs the {kind} {_brief(own)}, and this env's is "

@@ -8,7 +8,7 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from gym_gridwar.layout import Layout
 from gym_gridwar.mission.agent.grid import CODES
 from gym_gridwar.mission.constants import TERRAINS
-from gym_gridwar.utils.checks import whole_number
+from gym_gridwar.utils.checks import check_int
 
 _PIECE_BITS = 4, 2, 1  # The target, an enemy, and an enemy after the next move.
 
@@ -24,14 +24,14 @@ class GridExtractor(BaseFeaturesExtractor):  # type: ignore[misc]
     """
 
     def __init__(self, observation_space: Any, features_dim: int = 128, channels: int = 16) -> None:
-        super().__init__(observation_space, whole_number("features_dim", features_dim, 1))
+        super().__init__(observation_space, check_int("features_dim", features_dim, 1))
         self._layout = Layout(getattr(observation_space, "gridwar", {}).get("layout", {}))
         if "grid" not in self._layout or observation_space.shape != (self._layout.size,):
             raise ValueError(
                 "observation_space: GridExtractor needs that of an env with observation='grid', "
                 "and no wrapper that changes its observations"
             )
-        channels, side = whole_number("channels", channels, 1), self._layout.shapes["grid"][-1]
+        channels, side = check_int("channels", channels, 1), self._layout.shapes["grid"][-1]
         padding = int(side < 5)  # Each convolution takes two from the side.
         self._convolutions = torch.nn.Sequential(
             torch.nn.Conv2d(TERRAINS + len(_PIECE_BITS) + 1, channels, 3, padding=padding),

@@ -17,7 +17,7 @@ from gym_gridwar.envs.learners import Learners
 from gym_gridwar.envs.multi_vector import MultiVectorEnv
 from gym_gridwar.envs.vector import NativeVectorEnv
 from gym_gridwar.registration import BATCHES, make_batch
-from gym_gridwar.utils.checks import shown, whole_number
+from gym_gridwar.utils.checks import check_int, short_repr
 from gym_gridwar.utils.settings import refuse_slip
 
 
@@ -53,12 +53,12 @@ def make_vec_env(
             if spec.namespace == "GridWar" and spec.vector_entry_point
         ]
         raise ValueError(
-            f"env_id: found {shown(env_id)}; use one of {', '.join([*native, *BATCHES])}. "
+            f"env_id: found {short_repr(env_id)}; use one of {', '.join([*native, *BATCHES])}. "
             "For the enemies, give GridWar/Hunt-v0 the vehicle in policies="
         )
     adapter = GridWarVecEnv(envs, policies)
     if seed is not None:
-        adapter.seed(whole_number("seed", seed, 0))
+        adapter.seed(check_int("seed", seed, 0))
     return adapter
 
 
@@ -75,7 +75,7 @@ class GridWarVecEnv(VecEnv):  # type: ignore[misc]
 
     def __init__(self, envs: Any, policies: Mapping[str, Any] | None = None) -> None:
         if not isinstance(envs, NativeVectorEnv):
-            raise ValueError(f"envs: found {shown(envs)}; use a native GridWar vector env")
+            raise ValueError(f"envs: found {short_repr(envs)}; use a native GridWar vector env")
         if envs.autoreset_mode is not AutoresetMode.SAME_STEP:
             raise ValueError("envs: SB3 needs them made with autoreset_mode='same_step'")
         if not envs._copies:

@@ -23,7 +23,7 @@ class _TankEnv(BaseEnv[TankGame]):
     @property
     def opponents(self) -> list[str]:
         """The names that `info["opponent"]` counts through."""
-        return self._game.roster.names[1:]
+        return self.game.roster.names[1:]
 
     @property
     def opponent_weights(self) -> Array | None:
@@ -38,7 +38,7 @@ class _TankEnv(BaseEnv[TankGame]):
 
     @property
     def field_size(self) -> tuple[int, int]:
-        return self._game.field.size
+        return self.game.field.size
 
     def get_state(self) -> dict[str, Any]:
         """Everything that the env's future depends on, with what its opponents remember."""
@@ -64,23 +64,23 @@ class _TankEnv(BaseEnv[TankGame]):
                 seats.seated[player].recall(game, memory)
 
     def _need_own_engine(self, call: str) -> None:
-        if self._game.is_real:
+        if self.game.uses_robocode:
             raise ValueError(f"{call}: the engine robocode has no saved states")
 
     def _release(self) -> None:
         super()._release()
-        self._game.roster.close()
+        self.game.roster.close()
 
     def _bound(self, kernel: Callable[..., Any], *examples: object) -> Any:
-        return self._game.roster.watching(super()._bound(kernel, *examples), self._abandon)
+        return self.game.roster.watching(super()._bound(kernel, *examples), self._abandon)
 
     def _abandon(self) -> None:
         """A robot has failed, so what was played is worthless."""
         self._started = self._running = False
-        self._game.clear_battle(self._slots, np.ones(len(self._slots), np.bool_))
+        self.game.clear_battle(self.slots, np.ones(len(self.slots), np.bool_))
 
     def _seat_opponents(self) -> None:
-        game = self._game
+        game = self.game
         self._policy_seats = game.new_policy_seats(
             seated_opponents(game.roster, game.seat, self), self
         )
@@ -103,13 +103,13 @@ class MeleeEnv(_TankEnv, SingleEnv[TankGame]):
     ) -> None:
         super().__init__(game_in_engine(opponents, **options), render_mode)
         self._seat_opponents()
-        self._takes_floats = self._game.controls.kind == "continuous" and not self._policy_seats
-        self._game.roster.open()
+        self._takes_floats = self.game.controls.kind == "continuous" and not self._policy_seats
+        self.game.roster.open()
 
     def _bind(self) -> None:
         self._own = blank_actions(1, 1)[0]
         self._own_row, example = self._own[0], np.empty(self._size, FLOAT32)
-        self._play = self._bound(play_one, self._setup, self._headers, True, self._own, example)
+        self._play = self._bound(play_one, self._setup, self.headers, True, self._own, example)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -130,27 +130,27 @@ class MeleeEnv(_TankEnv, SingleEnv[TankGame]):
         if self._takes_floats and usual and action.dtype in FLOATS:
             self._own_row[:] = action
             return self._advance(False, self._own)
-        self._own_row[:] = self._game.controls.decode("action", action)
+        self._own_row[:] = self.game.controls.decode("action", action)
         if seats := self._policy_seats:
-            return self._advance(False, seats.play(self._game, self._slots, self._own[None])[0])
+            return self._advance(False, seats.play(self.game, self.slots, self._own[None])[0])
         return self._advance(False, self._own)
 
     @property
     def present_opponents(self) -> list[str]:
         """By seat, the names of those in this battle, such as the member that "sparring" drew."""
         self._need_reset("present_opponents")
-        return self._game.roster.names_in(self._slots[0])[1:]
+        return self.game.roster.names_in(self.slots[0])[1:]
 
     def _advance(
         self, resets: bool, actions: Array
     ) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         observation = np.empty(self._size, FLOAT32)
         (reward, terminated, truncated), (outcome, tick, energy, score, theirs, opponent, won) = (
-            self._play(self._setup, self._headers, resets, actions, observation)
+            self._play(self._setup, self.headers, resets, actions, observation)
         )
         if outcome:
             if outcome == REFUSED:
-                self._game.controls.decode("action", actions[0])
+                self.game.controls.decode("action", actions[0])
             self._running = False
         if self.render_mode == "human":
             self.render()
@@ -207,7 +207,7 @@ class MeleeVectorEnv(_TankEnv, NativeVectorEnv[TankGame]):
     ) -> None:
         copy = options.pop("copy", True)
         game = game_in_engine(opponents, **options)
-        if game.is_real:
+        if game.uses_robocode:
             raise ValueError(
                 "engine: robocode has no native batch; give make_vec vectorization_mode='async'"
             )

@@ -8,21 +8,21 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from gym_gridwar.compiled.alias_sampling import checked_weights
+from gym_gridwar.compiled.alias_sampling import check_weights
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.game import Game
-from gym_gridwar.policies.registry import is_several, listed
+from gym_gridwar.policies.registry import as_policy_list, is_policy_collection
 from gym_gridwar.policies.seating import SeatedPolicy
 from gym_gridwar.tanks import episode
 from gym_gridwar.tanks.agent.rewards import REWARDS
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.render.scene import scene_of
 from gym_gridwar.tanks.render.text import scene_text
-from gym_gridwar.tanks.robocode.roster import ENGINES, is_real, roster_in
+from gym_gridwar.tanks.robocode.roster import ENGINES, roster_in, uses_robocode
 from gym_gridwar.tanks.seats.policy_seats import PolicySeats, new_states
 from gym_gridwar.tanks.seats.roster import ExternalSeat
 from gym_gridwar.tanks.seats.tank_seat import MAX_TICKS, TankSeat
-from gym_gridwar.utils.checks import one_of, shown, whole_number
+from gym_gridwar.utils.checks import check_choice, check_int, short_repr
 
 
 class TankGame(Game):
@@ -50,7 +50,7 @@ class TankGame(Game):
     info_types = episode.INFO_TYPES
     kernels = episode.BATCH_KERNELS
     ends_with_first_tank, _first_name = True, "agent"
-    is_real = False  # Whether its engine is Robocode.
+    uses_robocode = False  # Whether its engine is Robocode.
 
     def __init__(
         self,
@@ -67,22 +67,22 @@ class TankGame(Game):
         cooling: float = 0.1,
         inactivity: int = 450,
     ) -> None:
-        if not is_several(opponents):
-            raise ValueError(f"opponents: found {shown(opponents)}; use a list of 1 to 9")
+        if not is_policy_collection(opponents):
+            raise ValueError(f"opponents: found {short_repr(opponents)}; use a list of 1 to 9")
         self.field = Field(len(opponents) + 1, field, cooling, inactivity)
-        rounds = whole_number("rounds", rounds, 1, MAX_TICKS)
-        seats = [ExternalSeat(self._first_name), *listed(opponents)]
-        self.roster = roster_in(ENGINES[self.is_real], seats, self.field, rounds)
+        rounds = check_int("rounds", rounds, 1, MAX_TICKS)
+        seats = [ExternalSeat(self._first_name), *as_policy_list(opponents)]
+        self.roster = roster_in(ENGINES[self.uses_robocode], seats, self.field, rounds)
         driving = {"lock_radar": lock_radar, "frame_skip": frame_skip}
         self.seat = seat = TankSeat(self.field, observation=observation, actions=actions, **driving)
         self.controls, self.layout = seat.controls, seat.observation_layout
         self.seat_options = seat.options
         self._options = episode.Options(
-            REWARDS.index(one_of("reward", reward, REWARDS)),
+            REWARDS.index(check_choice("reward", reward, REWARDS)),
             seat.observation,
             seat.way,
             seat.frame_skip,
-            whole_number("max_ticks", max_ticks, 1, MAX_TICKS),
+            check_int("max_ticks", max_ticks, 1, MAX_TICKS),
             rounds,
         )
 
@@ -98,9 +98,7 @@ class TankGame(Game):
 
     def weigh(self, weights: object) -> None:
         count = len(self.roster.players) - 1
-        self.roster.weigh(
-            weights := checked_weights("opponent_weights", weights, count, "opponents")
-        )
+        self.roster.weigh(weights := check_weights("opponent_weights", weights, count, "opponents"))
         self.weights = weights
 
     def save(self, slots: Array) -> dict[str, Any]:
@@ -121,7 +119,7 @@ class TankGame(Game):
         return slots["arena"]
 
     def new_policy_seats(self, seated: dict[int, SeatedPolicy], env: Any) -> PolicySeats | None:
-        return PolicySeats(self.roster, self.seat, seated, env._slots) if seated else None
+        return PolicySeats(self.roster, self.seat, seated, env.slots) if seated else None
 
     def observation_space(self) -> spaces.Box:
         return spaces.Box(-1.0, 1.0, (self.layout.size,), np.float32)
@@ -154,7 +152,7 @@ class TankGame(Game):
 
 
 class _RealTankGame(TankGame):
-    is_real = True
+    uses_robocode = True
 
 
 def game_in_engine(
@@ -168,7 +166,7 @@ def game_in_engine(
         opponent_weights: One for each name in the env's `opponents`. Where a seat has a list,
             each battle draws from it in proportion. It may be assigned at any time.
     """
-    game = (_RealTankGame if is_real(engine) else TankGame)(opponents, **options)
+    game = (_RealTankGame if uses_robocode(engine) else TankGame)(opponents, **options)
     if opponent_weights is not None:
         game.weigh(opponent_weights)
     return game

@@ -20,8 +20,8 @@ from gym_gridwar.tanks.programs.compiling import (
     trusted_program,
 )
 from gym_gridwar.tanks.state import Event, Tank
-from gym_gridwar.utils.checks import flag, shown, suggestion
-from gym_gridwar.utils.settings import fixed
+from gym_gridwar.utils.checks import check_bool, short_repr, suggestion
+from gym_gridwar.utils.settings import read_only_attributes
 
 _HANDLERS = ROUTINE_NAMES[1:]
 _MAX_MEMORY_BYTES = 128 << 20  # Ten of these keep a battle's offsets within 32 bits.
@@ -36,7 +36,7 @@ def _ignore(me: Tank, memory: Any, event: Event, step: int) -> int:
     return DONE
 
 
-@fixed(*ROUTINE_NAMES, "memory")
+@read_only_attributes(*ROUTINE_NAMES, "memory")
 class Robot(Policy):
     """A tank that runs compiled, inside the engine. See docs/opponents.md.
 
@@ -70,10 +70,10 @@ class Robot(Policy):
                 raise ValueError(f"{name}: unknown handler {key!r}; {suggestion(key, _HANDLERS)}")
             if not inspect.isfunction(routine) or routine.__code__.co_argcount != 4:
                 raise ValueError(
-                    f"{name}, {key}: found {shown(routine)}; "
+                    f"{name}, {key}: found {short_repr(routine)}; "
                     "use a plain function (me, memory, event, step)"
                 )
-        self.name, self.advanced = name, flag("advanced", advanced)
+        self.name, self.advanced = name, check_bool("advanced", advanced)
         self._routines = (main, *(handlers.get(key, _ignore) for key in _HANDLERS))
         self._handles = sum(
             1 << kind for kind, routine in enumerate(self._routines) if routine is not _ignore
@@ -109,16 +109,16 @@ class Robot(Policy):
 
     def act(self, observation: Any) -> Any:
         """A robot runs inside the engine, and is never asked for an action."""
-        self._check_seat(None)
+        self.check_env(None)
 
-    def _check_seat(self, env: Any) -> None:
+    def check_env(self, env: Any) -> None:
         raise ValueError(f"{self.name} is a compiled tank: use it as opponent=, or in a battle")
 
     def _name_with(self, memory: Array) -> str | None:
         """Of the member that a battle has drawn, if it is a family."""
         return None
 
-    def _identity(self) -> str:
+    def identity_for_resume(self) -> str:
         code = digest_of(*self._copies)[:16] if self._is_guarded else ""
         return f"{self.name}({code}{self._setting or ''})"
 
@@ -128,7 +128,7 @@ class Robot(Policy):
     def __getstate__(self) -> dict[str, Any]:
         if not self._is_guarded:
             return vars(self)
-        # By value: a worker that imported the routines would not see this process's constants.
+        # Pickled by value, so that workers see the constants of this process.
         copies = {"_copies": cloudpickle.dumps(self._copies)}
         return vars(self) | copies | {"_routines": (), "_as_built": None}
 
@@ -148,7 +148,7 @@ def _memory_dtype(robot: str, memory: type) -> np.dtype[Any]:
         dtype = np.dtype(object)
     if dtype.hasobject or dtype.itemsize > _MAX_MEMORY_BYTES:
         raise ValueError(
-            f"{robot}, memory: found {shown(memory)}; use a class whose fields are annotated as "
+            f"{robot}, memory: found {short_repr(memory)}; use a class whose fields are annotated as "
             f"int, float, bool or arrays, of at most {_MAX_MEMORY_BYTES >> 20} MiB"
         )
     for field in dtype.names or ():

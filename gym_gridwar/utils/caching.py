@@ -11,7 +11,7 @@ import cachetools
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def memoized(
+def lru_cached(
     megabytes: int, bytes_of: Callable[[Any], int], **how: Any
 ) -> Callable[[Function], Function]:
     """Keep the results that were last used. `how` may give the `key` for a call's arguments."""
@@ -19,7 +19,7 @@ def memoized(
     return cast(Any, cachetools.cached(recent, lock=threading.Lock(), **how))  # type: ignore[no-any-return]
 
 
-def shared(function: Function) -> Function:
+def weakly_cached(function: Function) -> Function:
     """Give equal calls one result, for as long as any caller holds it. That takes no memory."""
     held: weakref.WeakValueDictionary[Any, Any] = weakref.WeakValueDictionary()
 

@@ -25,7 +25,7 @@ class _Brief(reprlib.Repr):
         return repr(x) if x.bit_length() <= 128 else "a huge number"
 
 
-def shown(value: object) -> str:
+def short_repr(value: object) -> str:
     """`value` on one short line, with control characters escaped."""
     return " ".join(_Brief().repr(value).splitlines())
 
@@ -35,7 +35,7 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]", "?", text)
 
 
-def plain(value: Any) -> Any:
+def to_scalar(value: Any) -> Any:
     """Python's own form of a NumPy scalar, or of an array or a tensor that has no axis."""
     return value.item() if getattr(value, "ndim", None) == 0 else value
 
@@ -47,39 +47,39 @@ def as_list(value: object) -> list[Any] | None:
     return [*value] if isinstance(value, Sequence) and not isinstance(value, str | bytes) else None
 
 
-def is_whole(value: Any) -> bool:
+def is_integer(value: Any) -> bool:
     """Also true of 1e4."""
-    return type(value) is int or (_is_number(value := plain(value)) and value % 1 == 0)
+    return type(value) is int or (_is_number(value := to_scalar(value)) and value % 1 == 0)
 
 
 def _is_number(value: object) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool)
 
 
-def whole_number(
+def check_int(
     place: str,
     value: object,
     low: int,
     high: int | None = None,
     error: type[ValueError] = ValueError,
 ) -> int:
-    if is_whole(value):
+    if is_integer(value):
         number: int = int(value)  # type: ignore[call-overload]
         if low <= number and (high is None or number <= high):
             return number
     span = f"of at least {low:,}" if high is None else f"from {low:,} to {high:,}"
-    raise error(f"{place}: found {shown(value)}; use a whole number {span}")
+    raise error(f"{place}: found {short_repr(value)}; use a whole number {span}")
 
 
-def discrete_action(place: str, action: Any, count: int, hint: str) -> int:
+def check_discrete_action(place: str, action: Any, count: int, hint: str) -> int:
     # Not 1.0: that comes from a policy for continuous actions.
-    number = plain(action)
-    if is_whole(number) and 0 <= number < count and isinstance(number, Integral):
+    number = to_scalar(action)
+    if is_integer(number) and 0 <= number < count and isinstance(number, Integral):
         return int(number)
-    raise ValueError(f"{place}: found {shown(action)}; {hint}")
+    raise ValueError(f"{place}: found {short_repr(action)}; {hint}")
 
 
-def whole_actions(actions: object, shape: tuple[int, ...]) -> NDArray[np.int64]:
+def check_int_actions(actions: object, shape: tuple[int, ...]) -> NDArray[np.int64]:
     """Always a copy, so that no other thread can change it after its values are checked."""
     batch = np.asarray(actions)
     if batch.shape != shape or batch.dtype.kind not in "iu":
@@ -90,39 +90,39 @@ def whole_actions(actions: object, shape: tuple[int, ...]) -> NDArray[np.int64]:
     return batch.astype(np.int64, order="C")
 
 
-def real_number(place: str, value: object, low: float, high: float) -> float:
-    if _is_number(number := plain(value)) and low <= number <= high:
+def check_float(place: str, value: object, low: float, high: float) -> float:
+    if _is_number(number := to_scalar(value)) and low <= number <= high:
         return float(number)
-    raise ValueError(f"{place}: found {shown(value)}; use a number from {low:g} to {high:g}")
+    raise ValueError(f"{place}: found {short_repr(value)}; use a number from {low:g} to {high:g}")
 
 
-def real_vector(place: str, value: object, length: int, limit: float) -> list[float]:
+def check_floats(place: str, value: object, length: int, limit: float) -> list[float]:
     items = as_list(value)
     if items is None or len(items) != length:
-        found = shown(value) if items is None else f"{len(items)} values"
+        found = short_repr(value) if items is None else f"{len(items)} values"
         raise ValueError(f"{place}: found {found}; use {length} numbers")
-    return [real_number(f"{place}[{at}]", item, -limit, limit) for at, item in enumerate(items)]
+    return [check_float(f"{place}[{at}]", item, -limit, limit) for at, item in enumerate(items)]
 
 
-def flag(place: str, value: object) -> bool:
-    if isinstance(plain(value), bool):
+def check_bool(place: str, value: object) -> bool:
+    if isinstance(to_scalar(value), bool):
         return bool(value)
-    raise ValueError(f"{place}: found {shown(value)}; use True or False")
+    raise ValueError(f"{place}: found {short_repr(value)}; use True or False")
 
 
-def one_of(
+def check_choice(
     what: str, name: object, known: Collection[str], error: type[ValueError] = ValueError
 ) -> str:
     """The member of `known` that `name` spells, in any letter case."""
-    if isinstance(name := plain(name), str):
+    if isinstance(name := to_scalar(name), str):
         wanted = name.strip().lower()
         for candidate in known:
             if candidate.lower() == wanted:
                 return candidate
-    raise error(f"unknown {what} {shown(name)}; {suggestion(str(name), known)}")
+    raise error(f"unknown {what} {short_repr(name)}; {suggestion(str(name), known)}")
 
 
-def made_from(place: str, kind: type[T], value: Any, error: type[ValueError] = ValueError) -> T:
+def to_dataclass(place: str, kind: type[T], value: Any, error: type[ValueError] = ValueError) -> T:
     """The dataclass `kind`, from itself, from its fields by name, or from all of them in order."""
     if isinstance(value, kind):
         return value
@@ -131,9 +131,9 @@ def made_from(place: str, kind: type[T], value: Any, error: type[ValueError] = V
         value = dict(zip(parameters, items, strict=True))
     if not isinstance(value, Mapping):
         use = f"use {kind.__name__}, or a dict of {', '.join(parameters)}"
-        raise error(f"{place}: found {shown(value)}; {use}")
+        raise error(f"{place}: found {short_repr(value)}; {use}")
     for key in value.keys() - parameters.keys():
-        raise error(f"{place}: unknown key {shown(key)}; {suggestion(str(key), parameters)}")
+        raise error(f"{place}: unknown key {short_repr(key)}; {suggestion(str(key), parameters)}")
     for key, parameter in parameters.items():
         if parameter.default is parameter.empty and key not in value:
             raise error(f"{place}: the key {key!r} is missing")

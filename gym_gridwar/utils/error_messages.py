@@ -8,14 +8,14 @@ from pathlib import Path
 _OUR_FOLDER = str(Path(__file__).parents[1]) + os.sep
 
 
-def fault_in_words(cause: BaseException) -> str:
+def describe_exception(cause: BaseException) -> str:
     frames = traceback.extract_tb(cause.__traceback__)
     own = [each for each in frames if not each.filename.startswith(_OUR_FOLDER)]
     place = f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""
     return f"{type(cause).__name__}: {cause}".removesuffix(": ") + place
 
 
-def gist_of_compiler(error: Exception) -> str:
+def summarize_numba_error(error: Exception) -> str:
     """Numba's message, without its colours, the callers of the fault, and the records' fields."""
     if isinstance(error, KeyError):
         return f"there is no field {error}"

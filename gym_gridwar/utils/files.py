@@ -14,7 +14,7 @@ from typing import IO, Any
 import charset_normalizer
 from boltons.fileutils import atomic_save
 
-from gym_gridwar.utils.checks import plain, shown, whole_number
+from gym_gridwar.utils.checks import check_int, short_repr, to_scalar
 
 PathLike = str | os.PathLike[str]
 
@@ -22,26 +22,26 @@ _BUFFER_BYTES = 4 << 20
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", "cp1252"]
 
 
-def path_of(path: PathLike) -> Path:
+def expand_path(path: PathLike) -> Path:
     """With `~` as the home folder."""
-    if not isinstance(path := plain(path), str | os.PathLike):
-        raise ValueError(f"found {shown(path)} in place of a path")
+    if not isinstance(path := to_scalar(path), str | os.PathLike):
+        raise ValueError(f"found {short_repr(path)} in place of a path")
     return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own raises on a name like ~x.toml)
 
 
 def read_text(path: PathLike, max_bytes: int, error: type[ValueError] = ValueError) -> str:
     """The text of a file in any common encoding, with `\\n` line ends."""
     try:
-        with path_of(path).open("rb") as file:
+        with expand_path(path).open("rb") as file:
             data = file.read(max_bytes + 1)
     except OSError as cause:
         raise error(f"{path}: cannot read the file: {cause.strerror}") from None
     if len(data) > max_bytes:
         raise error(f"{path}: the file is larger than the limit of {max_bytes >> 20} MiB")
-    return decoded(path, data, error)
+    return decode_text(path, data, error)
 
 
-def decoded(path: PathLike, data: bytes, error: type[ValueError] = ValueError) -> str:
+def decode_text(path: PathLike, data: bytes, error: type[ValueError] = ValueError) -> str:
     # A map's symbols look like noise to the library, so no amount of that rules an encoding out.
     text = charset_normalizer.from_bytes(
         data, threshold=99, cp_isolation=_ENCODINGS, preemptive_behaviour=False
@@ -73,16 +73,16 @@ def check_format(
 ) -> None:
     if version is None:
         raise error(f"{place}format: it is missing; this version writes format {newest}")
-    if whole_number(f"{place}format", version, 1, None, error) > newest:
+    if check_int(f"{place}format", version, 1, None, error) > newest:
         raise error(
-            f"{place}format: {shown(version)} is newer than this version reads ({newest}); "
+            f"{place}format: {short_repr(version)} is newer than this version reads ({newest}); "
             "upgrade gym_gridwar"
         )
 
 
 def check_writable(path: PathLike) -> None:
     """Fail now, rather than after the long run whose result goes to `path`."""
-    target = path_of(path)
+    target = expand_path(path)
     if target.is_dir():
         raise ValueError(f"{path}: this is a folder; name a file")
     if not target.parent.is_dir():
@@ -93,7 +93,7 @@ def check_writable(path: PathLike) -> None:
 
 def check_resumable(path: PathLike) -> None:
     check_writable(path)
-    if _is_stream(path_of(path)):
+    if _is_stream(expand_path(path)):
         raise ValueError(f"{path}: a run cannot resume from a pipe or a device; name a file")
 
 
@@ -111,7 +111,7 @@ def write_bytes(path: PathLike, data: bytes) -> None:
 
 
 @contextmanager
-def replacing(path: PathLike) -> Iterator[IO[bytes]]:
+def atomic_write(path: PathLike) -> Iterator[IO[bytes]]:
     """Yield a buffer, whose content becomes `path` if the block succeeds."""
     check_writable(path)
     with tempfile.SpooledTemporaryFile(_BUFFER_BYTES) as buffer:
@@ -122,7 +122,7 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
 
 def _copy_to(path: PathLike, source: IO[bytes]) -> None:
     """A file keeps its mode. A pipe or a device is written to, and never replaced."""
-    real = (target := path_of(path)).resolve()
+    real = (target := expand_path(path)).resolve()
     part = real.with_name(f".{secrets.token_hex(8)}.partial")  # Two processes may write at once.
     try:
         opened = target.open("wb") if _is_stream(target) else atomic_save(real, part_file=part.name)

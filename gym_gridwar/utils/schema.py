@@ -5,25 +5,25 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from gym_gridwar.utils.checks import printable, shown
+from gym_gridwar.utils.checks import printable, short_repr
 
 T = TypeVar("T")
 
 # Bounded, so that they can be averaged and handed to kernels.
-Whole = Annotated[int, Field(strict=True, ge=-(10**15), le=10**15)]
-Real = Annotated[float, Field(strict=True, ge=-1e15, le=1e15)]
+BoundedInt = Annotated[int, Field(strict=True, ge=-(10**15), le=10**15)]
+BoundedFloat = Annotated[float, Field(strict=True, ge=-1e15, le=1e15)]
 
 _adapter: Any = functools.cache(TypeAdapter)
 
 
-def conformed(place: str, schema: type[T], value: Any) -> T:
+def validate(place: str, schema: type[T], value: Any) -> T:
     """`value`, which came from JSON, as a `schema`."""
     try:
         return _adapter(schema).validate_python(value)  # type: ignore[no-any-return]
     except ValidationError as error:
         fault = error.errors()[0]
     path = "".join(f"[{key}]" if isinstance(key, int) else f", {key}" for key in fault["loc"])
-    found = f"found {shown(fault['input'])}; {fault['msg'].lower()}"
+    found = f"found {short_repr(fault['input'])}; {fault['msg'].lower()}"
     raise ValueError(
         f"{place}{printable(path)}: {'it is missing' if fault['type'] == 'missing' else found}"
     )

@@ -32,7 +32,7 @@ class Fixed:
         vars(owner)[self._name] = value
 
 
-def fixed(*names: str) -> Callable[[Class], Class]:
+def read_only_attributes(*names: str) -> Callable[[Class], Class]:
     """Refuse an assignment to any of these that the class has no property for."""
 
     def fix(kind: Class) -> Class:
@@ -53,13 +53,13 @@ def with_fixed_options(*owners: Any) -> Callable[[Class], Class]:
             for name in (*inspect.signature(each).parameters, *getattr(each, "_options", ()))
         }
         kind._options = frozenset(names - _NOT_OPTIONS)
-        return fixed(*kind._options)(with_options_of(*owners)(kind))
+        return read_only_attributes(*kind._options)(with_options_of(*owners)(kind))
 
     return fix
 
 
 @functools.lru_cache(maxsize=256)
-def meant_as(key: object, names: frozenset[str]) -> str | None:
+def closest_name(key: object, names: frozenset[str]) -> str | None:
     """The one of `names` that `key` is, or is a slip for."""
     near = difflib.get_close_matches(key.lower(), names, 1, 0.8) if isinstance(key, str) else []
     return near[0] if near else None
@@ -67,7 +67,7 @@ def meant_as(key: object, names: frozenset[str]) -> str | None:
 
 def refuse_slip(owner: Any, name: str) -> None:
     """For a trainer's `set_attr`, which would make a new attribute that nothing reads."""
-    if (meant := meant_as(name, owner._options)) and not hasattr(owner, name):
+    if (meant := closest_name(name, owner._options)) and not hasattr(owner, name):
         hint = "it is" if meant == name else f"if you mean {meant}, that is"
         raise AttributeError(f"{name}: {hint} an option of the constructor; make another env")
 

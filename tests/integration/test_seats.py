@@ -173,10 +173,10 @@ def test_a_tank_plays_alike_in_the_first_seat(name, tanks, gridwar, typed, monke
     act = begin(env)
     while not over:
         seen, _, over, _, _ = env.step(act(seen))
-    expected, pair = ending(env._slots), {"mine": spec, "theirs": "trackfire"}
+    expected, pair = ending(env.slots), {"mine": spec, "theirs": "trackfire"}
 
     baselines.score(spec, env, episodes=1, seed=SEED)
-    np.testing.assert_array_equal(ending(env._slots), expected, "score")
+    np.testing.assert_array_equal(ending(env.slots), expected, "score")
     match, once = latest(monkeypatch, Match), {"battles": 1, "rounds": 1, "seed": SEED}
     for seat, play in {
         "battle": lambda: baselines.battle([spec, "trackfire"], **once),
@@ -199,7 +199,7 @@ def against_circling(policy, seed):
     for _ in range(TICKS // policy.options.get("frame_skip", 1)):
         first = CIRCLING if own is None else own
         seen = env.step({"tank_0": first, "tank_1": act(seen["tank_1"])})[0]
-    return ending(env._slots)
+    return ending(env.slots)
 
 
 @pytest.mark.parametrize("skip", [1, 6])
@@ -228,10 +228,10 @@ def test_a_tank_plays_alike_beside_a_learner_with_other_options(name, skip, tank
             vector.step(np.stack([own, own]))
             batch.step(np.stack([own, own]))
         for seat, states in {
-            "opponent=": single._slots,
-            "vector opponent=": vector._slots,
-            "WithPolicies": battle.unwrapped._slots,
-            "policies=": batch.envs._slots,
+            "opponent=": single.slots,
+            "vector opponent=": vector.slots,
+            "WithPolicies": battle.unwrapped.slots,
+            "policies=": batch.envs.slots,
         }.items():
             for game in range(len(states)):  # A batch rounds otherwise than a single row.
                 found = ending(states, game)
@@ -286,5 +286,5 @@ def test_a_vehicle_plays_alike_in_a_hunt_over_several_episodes(name, vehicles):
     batch.reset()
     for _ in range(STEPS):
         ended = batch.step(np.zeros(batch.num_envs, int))[2][-1]
-        taken.append(None if ended else batch.envs._headers["vehicle"]["last_action"][1])
+        taken.append(None if ended else batch.envs.headers["vehicle"]["last_action"][1])
     assert taken == expected

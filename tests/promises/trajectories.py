@@ -66,7 +66,7 @@ def digest(env_id, options):
     for step in range(STRETCHES * STEPS):
         sums[step // STEPS] += [_weighted(part) for part in next(play)]
     worlds = getattr(env.unwrapped, "worlds", None)
-    return {"sums": sums.round(6).tolist(), "worlds": worlds and worlds._fingerprint}
+    return {"sums": sums.round(6).tolist(), "worlds": worlds and worlds.fingerprint}
 
 
 def _single_play(env, dice):

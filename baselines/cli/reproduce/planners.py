@@ -15,7 +15,7 @@ def planners(
     seed: options.Seed = 0,
     seeds: options.Seeds = 10,
     world: Annotated[list[str] | None, typer.Option(help="Only this set: paper or tight.")] = None,
-    generations: Annotated[int, options.whole("The largest budget.")] = 500,
+    generations: Annotated[int, options.int_option("The largest budget.")] = 500,
     jobs: options.Jobs = 1,
     scheduler: options.Scheduler = None,
     as_json: options.Json = False,

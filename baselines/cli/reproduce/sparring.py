@@ -15,7 +15,8 @@ def sparring(
     population: int = 50,
     generations: int = 30,
     members: Annotated[
-        int, options.whole("Of the test split, for the APS. The fitness takes 5 times as many.")
+        int,
+        options.int_option("Of the test split, for the APS. The fitness takes 5 times as many."),
     ] = 200,
     jobs: options.Jobs = 1,
     scheduler: options.Scheduler = None,

@@ -20,9 +20,10 @@ def tanks(
         list[str] | None, typer.Option(help="Only this row of Table 4. May repeat.")
     ] = None,
     generations: int = 150,
-    fresh_rounds: Annotated[int, options.whole("For each win rate.")] = 500,
+    fresh_rounds: Annotated[int, options.int_option("For each win rate.")] = 500,
     robot: Annotated[
-        Path | None, options.path("A jar, for the discoveries against veteran to meet in Robocode.")
+        Path | None,
+        options.path_option("A jar, for the discoveries against veteran to meet in Robocode."),
     ] = None,
     jobs: options.Jobs = 1,
     scheduler: options.Scheduler = None,

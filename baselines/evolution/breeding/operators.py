@@ -9,7 +9,7 @@ from baselines.hooks.hook import Hook
 from baselines.evolution.archive import Specimen
 from baselines.evolution.breeding.genomes import GenomeOperators
 from baselines.evolution.settings import SearchSettings
-from gym_gridwar.utils.checks import as_list, shown
+from gym_gridwar.utils.checks import as_list, short_repr
 from gym_gridwar.compiled.records import Array
 
 Generator = np.random.Generator
@@ -75,7 +75,7 @@ class Operators:
         for first in np.flatnonzero(generator.random(pairs) < self._settings.crossover_rate):
             given = hook(parents[first], parents[first + pairs], generator)
             if len(children := as_list(given) or ()) != 2:
-                raise hook.error(f"it returned {shown(given)}; return two children")
+                raise hook.error(f"it returned {short_repr(given)}; return two children")
             parents[first::pairs] = [self.species.from_hook(hook, each) for each in children]
         return parents
 

@@ -6,7 +6,7 @@ from typing import Any
 from baselines.evolution.gp.language import MAX_CONSTANT, Tree
 from baselines.evolution.gp.text import text_of, trees_in
 from baselines.evolution.loadout import Loadout, setting_for
-from gym_gridwar.utils.checks import plain, real_vector, shown
+from gym_gridwar.utils.checks import to_scalar, check_floats, short_repr
 from gym_gridwar.utils.files import PathLike, read_text, write_text
 
 SUFFIX = ".gp"
@@ -24,8 +24,8 @@ class Program(str):
     def __new__(cls, text: str) -> "Program":
         if isinstance(text, Program):
             return text
-        if not isinstance(text := plain(text), str):
-            raise ValueError(f"program: found {shown(text)}; use its text")
+        if not isinstance(text := to_scalar(text), str):
+            raise ValueError(f"program: found {short_repr(text)}; use its text")
         return _program_of(trees_in("program", text))
 
     @classmethod
@@ -49,7 +49,7 @@ class Program(str):
 
     def with_constants(self, vector: Any) -> "Program":
         """The same trees, with the numbers of `vector` in the place of `constants`."""
-        values = iter(real_vector("constants", vector, len(self.constants), MAX_CONSTANT))
+        values = iter(check_floats("constants", vector, len(self.constants), MAX_CONSTANT))
         return _program_of(
             [
                 tuple(next(values) + 0.0 if isinstance(node, float) else node for node in tree)

@@ -8,7 +8,7 @@ from typing import NoReturn
 
 from baselines.evolution.gp import language
 from baselines.evolution.gp.language import ARITIES, CALLS, CONTROLS, SENSORS, Node, Tree
-from gym_gridwar.utils.checks import printable, shown, suggestion
+from gym_gridwar.utils.checks import printable, short_repr, suggestion
 from gym_gridwar.utils.files import check_format
 
 FORMAT = 1
@@ -79,7 +79,7 @@ def _assignments(source: str, text: str) -> dict[str, ast.expr]:
                     _refuse(
                         source,
                         statement,
-                        f"unknown control {shown(name)}; {suggestion(name, CONTROLS)}",
+                        f"unknown control {short_repr(name)}; {suggestion(name, CONTROLS)}",
                     )
                 lines[name] = value
             case _:
@@ -120,7 +120,7 @@ class _Reader:
             case ast.Name(id=name):
                 if name in SENSORS:
                     return name, ()
-                fault = f"unknown sensor {shown(name)}; {suggestion(name, SENSORS)}"
+                fault = f"unknown sensor {short_repr(name)}; {suggestion(name, SENSORS)}"
             case ast.UnaryOp(ast.USub(), operand):
                 return "negative", [operand]
             case ast.BinOp(left, operator, right) if type(operator) in _SYMBOLS:
@@ -137,7 +137,7 @@ class _Reader:
                 fault = (
                     f"{name} takes {ARITIES[name]}, and has {len(arguments)} arguments"
                     if name in CALLS
-                    else f"unknown function {shown(name)}; {suggestion(name, CALLS)}"
+                    else f"unknown function {short_repr(name)}; {suggestion(name, CALLS)}"
                 )
             case _:
                 fault = f"use numbers, sensors, + - * /, {', '.join(CALLS)}, or a if b > c else d"

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import gymnasium as gym
 import numpy as np
 
-from gym_gridwar.utils.checks import whole_number
+from gym_gridwar.utils.checks import check_int
 from gym_gridwar.compiled.hints import unsigned
 from gym_gridwar.compiled.jit import inline
 from gym_gridwar.compiled.records import Array
@@ -46,7 +46,7 @@ class EvolvedTank(Policy):
     @abstractmethod
     def _decide(self, seen: Array, action: Array) -> None: ...
 
-    def _check_seat(self, env: Env) -> None:
+    def check_env(self, env: Env) -> None:
         # It can drive in a caller's env that has a radar lock or a frame skip, if less well.
         layout: Any = getattr(env.unwrapped, "observation_layout", {})
         if list(layout)[: len(SENSORS)] != list(SENSORS):
@@ -57,15 +57,15 @@ class EvolvedTank(Policy):
             raise ValueError(f"a {self._kind} tank needs an env with actions='continuous'")
 
     def reset(self, env: Env, seed: int | None = None) -> None:
-        self._check_seat(env)
+        self.check_env(env)
         game: Any = env.unwrapped
         if seed is not None:
-            self._generator = np.random.default_rng(seed := whole_number("seed", seed, 0))
+            self._generator = np.random.default_rng(seed := check_int("seed", seed, 0))
         self._begin(seed, game.field_size, game.observation_layout.shapes.get("contacts", [0])[0])
 
     def _begin(self, seed: int | None, size: tuple[int, int], contacts: int) -> None:
         seed = int(self._generator.integers(_SEEDS) if seed is None else seed) % _SEEDS
-        contacts = whole_number("the env's contacts", contacts, 0, constants.MAX_TANKS - 1)
+        contacts = check_int("the env's contacts", contacts, 0, constants.MAX_TANKS - 1)
         self._wake(seed, size, contacts)
         self._size = SENSOR_SIZE + contacts * CONTACT_SIZE
 

@@ -36,7 +36,7 @@ class ProgramTank(EvolvedTank):
     def _decide(self, seen: Array, action: Array) -> None:
         _decide(self._pilots.view(PILOT), seen, action)
 
-    def _compiled(self) -> Policy:
+    def as_robot(self) -> Policy:
         is_plain = type(self) is ProgramTank and self.env_options == ProgramTank.env_options
         return EvolvedRobot(self.name, _main, _Memory, self._program) if is_plain else self
 

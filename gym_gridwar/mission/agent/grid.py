@@ -45,7 +45,7 @@ class _Pose(NamedTuple):
 @inline
 def write_grid(
     tables: Tables,
-    glances: Array | None,
+    view_cache: Array | None,
     world: WorldRecord,
     vehicle: Vehicle,
     view: View,
@@ -53,9 +53,9 @@ def write_grid(
     out: Array,
 ) -> None:
     """Fill what follows the sensors in `out`, with the world's first `patrols` enemies."""
-    if glances is not None:
+    if view_cache is not None:
         if view.rows == SIDE:
-            _write_usual_size(tables, glances, world, vehicle, patrols, out)
+            _write_usual_size(tables, view_cache, world, vehicle, patrols, out)
         else:
             _write_any_size(tables, world, vehicle, view, patrols, out)
 
@@ -76,7 +76,12 @@ def _write_any_size(
 
 @noinline
 def _write_usual_size(
-    tables: Tables, glances: Array, world: WorldRecord, vehicle: Vehicle, patrols: int, out: Array
+    tables: Tables,
+    view_cache: Array,
+    world: WorldRecord,
+    vehicle: Vehicle,
+    patrols: int,
+    out: Array,
 ) -> None:
     view, strips = View(GRID, SIDE, SIDE), stack_words(SIDE)
     pose: Any = _Pose(
@@ -85,12 +90,12 @@ def _write_usual_size(
         as_int64(vehicle.heading),
         as_int64(vehicle.steps),
     )
-    near = as_int64(glances[nearest_index(world, pose.row, pose.col)].enemies)
+    near = as_int64(view_cache[nearest_index(world, pose.row, pose.col)].enemies)
     way, onward = pose.heading & 1, sum(forward_step(pose.heading))
     track, place, length = track_of(world, pose.row, pose.col, way)
     for line in range(SIDE):
         at = track + min(max(place + (RADIUS - line) * onward, -1), length)
-        strips[line] = glances[unsigned(at)].strips[unsigned(way)]
+        strips[line] = view_cache[unsigned(at)].strips[unsigned(way)]
     backward = pose.heading >> 1  # A strip runs east or south.
     first, stride = 4 * (SIDE - 1) * backward, 4 - 8 * backward
     for line in range(SIDE):  # The next line, or plane, overwrites the eighth value.
@@ -108,14 +113,14 @@ def _write_usual_size(
 
 @inline
 def prefetch_grid(
-    tables: Tables, glances: Array | None, world: WorldRecord, vehicle: Vehicle
+    tables: Tables, view_cache: Array | None, world: WorldRecord, vehicle: Vehicle
 ) -> None:
-    if glances is None:
+    if view_cache is None:
         return
     for way in range(2):
         track, place, _ = track_of(world, vehicle.row, vehicle.col, way)
         for off in (-RADIUS, RADIUS):
-            prefetch_item(glances, track + place + off)
+            prefetch_item(view_cache, track + place + off)
     for index in (0, 2, 5, 8, 10):
         prefetch_item(tables.patrols, world.first_enemy + index)
 

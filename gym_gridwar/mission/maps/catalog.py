@@ -14,10 +14,17 @@ from gym_gridwar.mission.maps.pool import FIRST_SEEDS, random_worlds
 from gym_gridwar.mission.maps.world_file import case_name, read_cases
 from gym_gridwar.mission.world import World
 from gym_gridwar.mission.world_set import WorldSet
-from gym_gridwar.utils.caching import shared
-from gym_gridwar.utils.checks import as_list, is_whole, one_of, plain, shown, suggestion
+from gym_gridwar.utils.caching import weakly_cached
+from gym_gridwar.utils.checks import (
+    as_list,
+    check_choice,
+    is_integer,
+    short_repr,
+    suggestion,
+    to_scalar,
+)
 from gym_gridwar.utils.docstrings import with_options_of
-from gym_gridwar.utils.files import PathLike, path_of, read_text
+from gym_gridwar.utils.files import PathLike, expand_path, read_text
 
 WorldSpec = PathLike | World | Sequence[Any]  # A list holds any of these.
 
@@ -54,20 +61,20 @@ def load_world(world: WorldSpec, case: str | None = None) -> World:
     worlds = load_worlds(world, case)
     if len(worlds) != 1:
         raise WorldError(
-            f"world: {shown(world)} stands for {len(worlds):,} worlds ({worlds[0].name}, "
+            f"world: {short_repr(world)} stands for {len(worlds):,} worlds ({worlds[0].name}, "
             f"{worlds[1].name}, ...); name one of them, or give a case"
         )
     return worlds[0]
 
 
 # Envs made with equal worlds get one set, and so one copy of its tables.
-@shared
+@weakly_cached
 def _shared(worlds: tuple[World, ...]) -> WorldSet:
     return WorldSet(worlds)
 
 
 def _collect(spec: WorldSpec, case: str | None) -> list[World]:
-    if isinstance(spec := plain(spec), str | os.PathLike):
+    if isinstance(spec := to_scalar(spec), str | os.PathLike):
         return [world for place, cases in _scenarios(spec) for world in _pick(place, cases, case)]
     if isinstance(spec, World):
         if case is not None:
@@ -75,14 +82,16 @@ def _collect(spec: WorldSpec, case: str | None) -> list[World]:
         return [spec]
     if (items := as_list(spec)) is not None:
         return [world for item in items for world in _collect(item, case)]
-    raise WorldError(f"world: found {shown(spec)}; use a name, a set, a path or a list of them")
+    raise WorldError(
+        f"world: found {short_repr(spec)}; use a name, a set, a path or a list of them"
+    )
 
 
 def _scenarios(spec: PathLike) -> list[tuple[str, dict[str, World]]]:
     """Each scenario that a name or path stands for, with its worlds by case name."""
     if isinstance(spec, str) and (named := _named(spec.strip().lower())):
         return named
-    path = path_of(spec)
+    path = expand_path(spec)
     if spec != "" and os.path.isdir(path):  # noqa: PTH112 (Path's own test raises on a long name)
         return _in_folder(path)
     looks_like_path = not isinstance(spec, str) or path.suffix or len(path.parts) > 1
@@ -90,7 +99,7 @@ def _scenarios(spec: PathLike) -> list[tuple[str, dict[str, World]]]:
         return [(str(path), _read(path))]
     names = [world.name for stem in _STEMS for world in _bundled(stem).values()]
     known = [*_SETS, *FIRST_SEEDS, *_STEMS, *names]
-    raise WorldError(f"unknown world {shown(spec)}; {suggestion(str(spec), known)}")
+    raise WorldError(f"unknown world {short_repr(spec)}; {suggestion(str(spec), known)}")
 
 
 def _in_folder(folder: Path) -> list[tuple[str, dict[str, World]]]:
@@ -146,6 +155,6 @@ def _pick(place: str, cases: dict[str, World], case: str | None) -> list[World]:
     if case is None:
         return list(cases.values())
     try:
-        return [cases[one_of("case", str(int(case)) if is_whole(case) else case, cases)]]
+        return [cases[check_choice("case", str(int(case)) if is_integer(case) else case, cases)]]
     except ValueError as error:
         raise WorldError(f"{place}: {error}") from None

@@ -18,7 +18,7 @@ from gym_gridwar.mission.maps.routes import routes_to
 from gym_gridwar.mission.maps.world_file import case_name, world_name
 from gym_gridwar.mission.tables.build import build_tables
 from gym_gridwar.mission.world import Cell, Enemy, Scenario, World
-from gym_gridwar.utils.checks import real_number, whole_number
+from gym_gridwar.utils.checks import check_float, check_int
 
 MIN_SIZE, MAX_SIZE = 10, 500
 MAX_SEED = 2**64 - 1
@@ -59,12 +59,12 @@ class Difficulty:
 
     def __post_init__(self) -> None:
         for name, span in _RANGES.items():
-            object.__setattr__(self, name, real_number(name, getattr(self, name), *span))
+            object.__setattr__(self, name, check_float(name, getattr(self, name), *span))
 
     def worlds(self, size: int, seed: int) -> list[World]:
         """As `generate_worlds` with `size` and `seed`. The names say what is not as usual."""
-        size = whole_number("size", size, MIN_SIZE, MAX_SIZE, WorldError)
-        seed = whole_number("seed", seed, 0, MAX_SEED, WorldError)
+        size = check_int("size", size, MIN_SIZE, MAX_SIZE, WorldError)
+        seed = check_int("seed", seed, 0, MAX_SEED, WorldError)
         unusual = [f"-{name}{factor:g}" for name, factor in vars(self).items() if factor != 1]
         dice, stem = Dice(f"{size}/{seed}"), f"g{size}-{seed}{''.join(unusual)}"
         for _ in range(_MOST_MAPS):

@@ -10,7 +10,7 @@ import numpy as np
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission.constants import PASSABLE_TERRAINS, Terrain
 from gym_gridwar.mission.world import Cell
-from gym_gridwar.utils.caching import memoized
+from gym_gridwar.utils.caching import lru_cached
 
 FLAT, GRAVEL, PUDDLE, BUSH, HILL, RIVER, MOUNTAIN, TREE, _ = (kind.value for kind in Terrain)
 KINDS = ("river valley", "highlands", "forest", "borderland")
@@ -148,7 +148,7 @@ def _levels(heights: Array, *shares: float) -> list[float]:
     return [ordered[min(int(share * len(ordered)), len(ordered) - 1)] for share in shares]
 
 
-@memoized(1, lambda parts: 2 * parts[0].nbytes)
+@lru_cached(1, lambda parts: 2 * parts[0].nbytes)
 def _blend(size: int, wavelength: float) -> tuple[Array, Array]:
     """For each cell, the knot before it and the eased share of the way to the next."""
     position = (np.arange(size) + 0.5) / wavelength

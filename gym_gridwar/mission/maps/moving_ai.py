@@ -15,7 +15,7 @@ from gym_gridwar.mission.maps.landscape import Dice
 from gym_gridwar.mission.maps.routes import regions, routes_to
 from gym_gridwar.mission.maps.world_file import inside
 from gym_gridwar.mission.world import Cell, Costs, Scenario, World
-from gym_gridwar.utils.checks import shown, whole_number
+from gym_gridwar.utils.checks import check_int, short_repr
 from gym_gridwar.utils.files import read_text
 
 SUFFIXES = (".scen", ".map")
@@ -58,7 +58,7 @@ def _rows(lines: _Lines) -> tuple[str, ...]:
             sizes[key] = _number(f"line {number}, {key}", values[0], 1, MAX_SIDE)
         elif key != "type":
             hint = "a map begins with the lines type, height, width and map"
-            raise WorldError(f"line {number}: found {shown(line)}; {hint}")
+            raise WorldError(f"line {number}: found {short_repr(line)}; {hint}")
     for key in sorted({"height", "width"} - sizes.keys()):
         raise WorldError(f"header: the line '{key} N' is missing")
     rows = [*rest]
@@ -82,7 +82,7 @@ def _rows(lines: _Lines) -> tuple[str, ...]:
 
 def _number(place: str, text: str, low: int, high: int) -> int:
     value = int(text) if re.fullmatch("-?[0-9]{1,18}", text) else text
-    return whole_number(place, value, low, high, WorldError)
+    return check_int(place, value, low, high, WorldError)
 
 
 def _seeded(stem: str, scenario: Scenario) -> dict[str, World]:
@@ -104,7 +104,9 @@ def _seeded(stem: str, scenario: Scenario) -> dict[str, World]:
 
 def _listed(path: Path, lines: _Lines) -> dict[str, World]:
     if lines and not re.fullmatch(r"version\s+1(\.0+)?", lines[0][1].lower()):
-        raise WorldError(f"line {lines[0][0]}: found {shown(lines[0][1])}; expected 'version 1'")
+        raise WorldError(
+            f"line {lines[0][0]}: found {short_repr(lines[0][1])}; expected 'version 1'"
+        )
     scenarios: dict[str, Scenario] = {}
     worlds, idle = {}, []
     for index, (number, line) in enumerate(lines[1:]):
@@ -122,7 +124,7 @@ def _listed(path: Path, lines: _Lines) -> dict[str, World]:
     if not worlds:
         raise WorldError("journeys: there is none whose start and goal differ")
     if idle:
-        text = f"{path}: left out lines {shown(idle)}, whose start is their goal"
+        text = f"{path}: left out lines {short_repr(idle)}, whose start is their goal"
         warnings.warn(text, stacklevel=2)
     return worlds
 
@@ -145,7 +147,9 @@ def _scenario_beside(path: Path, name: str) -> Scenario:
         for own in (parts, parts[-1:])
     ]
     if (found := next(filter(os.path.isfile, places), None)) is None:
-        raise WorldError(f"the map {shown(name)} is missing; put it in {path.absolute().parent}")
+        raise WorldError(
+            f"the map {short_repr(name)} is missing; put it in {path.absolute().parent}"
+        )
     lines = _lines(read_text(found, MAX_FILE_BYTES, WorldError))
     with inside(f"{found}, "):
         return _scenario(lines)
@@ -156,7 +160,7 @@ def _ends(texts: list[str], name: str, scenario: Scenario) -> tuple[Cell, Cell]:
     width, height = (_number(*each, 0, 10**9) for each in zip(_COLUMNS[:2], texts, strict=False))
     if (width, height) != (cols, rows):
         raise WorldError(
-            f"found width {width} and height {height}; {shown(name)} has {cols} and {rows}"
+            f"found width {width} and height {height}; {short_repr(name)} has {cols} and {rows}"
         )
     each = zip(_COLUMNS[2:], texts[2:], (cols, rows) * 2, strict=True)
     start_x, start_y, goal_x, goal_y = (_number(key, text, 0, side - 1) for key, text, side in each)

@@ -19,7 +19,7 @@ from gym_gridwar.mission.maps.routes import routes_to
 from gym_gridwar.mission.tables.build import build_tables
 from gym_gridwar.mission.world import MAX_ENEMIES, Cell, Enemy, World
 from gym_gridwar.mission.world_set import WorldSet
-from gym_gridwar.utils.checks import whole_number
+from gym_gridwar.utils.checks import check_int
 
 _ROUNDS = 20
 
@@ -34,9 +34,9 @@ def add_patrols(world: WorldSpec, count: int | None = None, *, seed: int = 0) ->
         count: For each map. By default one for every four cells of its side, or as many as fit.
         seed: It fixes them.
     """
-    worlds, seed = load_worlds(world), whole_number("seed", seed, 0, MAX_SEED, WorldError)
+    worlds, seed = load_worlds(world), check_int("seed", seed, 0, MAX_SEED, WorldError)
     if count is not None:
-        count = whole_number("count", count, 0, MAX_ENEMIES, WorldError)
+        count = check_int("count", count, 0, MAX_ENEMIES, WorldError)
     patrolled = {}
     for scenario, own in bucketize(list(worlds), lambda each: each.scenario).items():
         usual = max(round(own[0].size / CELLS_OF_SIDE_PER_ENEMY), 1)

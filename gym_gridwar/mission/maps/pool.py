@@ -3,13 +3,13 @@
 import math
 from collections.abc import Sequence
 
-from gym_gridwar.compiled.cache import remembered
+from gym_gridwar.compiled.cache import disk_cached
 from gym_gridwar.errors import WorldError
 from gym_gridwar.mission.maps.benchmark import SIZES
 from gym_gridwar.mission.maps.generate import CASES, MAX_SIZE, MIN_SIZE, Difficulty
 from gym_gridwar.mission.world_set import WorldSet
-from gym_gridwar.utils.caching import memoized, shared
-from gym_gridwar.utils.checks import as_list, made_from, one_of, shown, whole_number
+from gym_gridwar.utils.caching import lru_cached, weakly_cached
+from gym_gridwar.utils.checks import as_list, check_choice, check_int, short_repr, to_dataclass
 
 Sizes = int | Sequence[int] | None
 
@@ -37,17 +37,17 @@ def random_worlds(
     if size is None:
         size = SIZES
     listed = as_list(size) or [size]
-    sizes = tuple(whole_number("size", side, MIN_SIZE, MAX_SIZE, WorldError) for side in listed)
-    maps = whole_number("maps", maps, 1, _MAX_MAPS, WorldError)
+    sizes = tuple(check_int("size", side, MIN_SIZE, MAX_SIZE, WorldError) for side in listed)
+    maps = check_int("maps", maps, 1, _MAX_MAPS, WorldError)
     most = _MAX_CELLS * len(sizes) // sum(side * side for side in sizes)
     if maps > most:
         raise WorldError(
-            f"maps: {maps:,} of size {shown(size)} pass the limit of {_MAX_CELLS:,} cells; "
+            f"maps: {maps:,} of size {short_repr(size)} pass the limit of {_MAX_CELLS:,} cells; "
             f"use maps={most} or fewer"
         )
-    first_seed = _SPLITS[one_of("split", split, _SPLITS, WorldError)]
+    first_seed = _SPLITS[check_choice("split", split, _SPLITS, WorldError)]
     given = {} if difficulty is None else difficulty
-    return _pool(sizes, first_seed, maps, made_from("difficulty", Difficulty, given, WorldError))
+    return _pool(sizes, first_seed, maps, to_dataclass("difficulty", Difficulty, given, WorldError))
 
 
 def _bytes_of(pool: WorldSet) -> int:
@@ -55,8 +55,8 @@ def _bytes_of(pool: WorldSet) -> int:
     return 60 * sum(math.prod(world.scenario.shape) for world in pool[::CASES])
 
 
-@shared
-@memoized(256, _bytes_of)
+@weakly_cached
+@lru_cached(256, _bytes_of)
 def _pool(sizes: tuple[int, ...], first_seed: int, maps: int, difficulty: Difficulty) -> WorldSet:
     def generate() -> WorldSet:
         # The seed's remainder by 4 sets the kind of country, so each size takes four in a row.
@@ -69,6 +69,6 @@ def _pool(sizes: tuple[int, ...], first_seed: int, maps: int, difficulty: Diffic
     # Only these, so that the cache cannot grow without bound.
     if (sizes, maps, difficulty) != (SIZES, DEFAULT_MAPS, Difficulty()):
         return generate()
-    pool = remembered(name := f"pool-{first_seed}", generate)
+    pool = disk_cached(name := f"pool-{first_seed}", generate)
     pool._cache_name = name
     return pool

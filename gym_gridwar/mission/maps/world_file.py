@@ -20,7 +20,7 @@ from gym_gridwar.mission.world import (
     World,
     check_enemy_count,
 )
-from gym_gridwar.utils.checks import as_list, printable, shown, suggestion, whole_number
+from gym_gridwar.utils.checks import as_list, check_int, printable, short_repr, suggestion
 from gym_gridwar.utils.files import PathLike, check_format, read_text, write_text
 
 FORMAT = 1
@@ -63,7 +63,7 @@ def worlds_text(worlds: Sequence[World], comment: str) -> str:
     if not 1 <= len(worlds) <= MAX_CASES:
         raise WorldError(f"found {len(worlds):,} worlds; a file holds 1 to {MAX_CASES:,}")
     if not all(isinstance(world, World) for world in worlds):
-        raise WorldError(f"worlds: found {shown(worlds)}; use a list of World")
+        raise WorldError(f"worlds: found {short_repr(worlds)}; use a list of World")
     scenario = worlds[0].scenario
     if any(world.scenario != scenario for world in worlds):
         raise WorldError("the worlds of one file must share their scenario")
@@ -119,7 +119,7 @@ def _cases(document: dict[str, Any], stem: str) -> dict[str, World]:
     check_format("", _lowered("top level", document).get("format"), FORMAT, WorldError)
     top = _table("top level", document, ("format", "map", "cases"), (*BUDGETS, "costs", "enemies"))
     budgets = {
-        name: whole_number(name, top[name], 1, MAX_AMOUNT, WorldError)
+        name: check_int(name, top[name], 1, MAX_AMOUNT, WorldError)
         for name in BUDGETS
         if name in top
     }
@@ -135,7 +135,9 @@ def _cases(document: dict[str, Any], stem: str) -> dict[str, World]:
     worlds = {}
     for case, entry in cases.items():
         if not _CASE_NAME.fullmatch(case):
-            raise WorldError(f"cases: found the name {shown(case)}; use letters, digits, - and _")
+            raise WorldError(
+                f"cases: found the name {short_repr(case)}; use letters, digits, - and _"
+            )
         values = _table(f"cases.{case}", entry, ("start", "heading", "target"))
         with inside(f"cases.{case}."):
             worlds[case] = World(world_name(stem, case), scenario, **values)
@@ -144,14 +146,14 @@ def _cases(document: dict[str, Any], stem: str) -> dict[str, World]:
 
 def _rows(value: object) -> tuple[str, ...]:
     if not isinstance(value, str):
-        raise WorldError(f'map: found {shown(value)}; put rows of symbols between """ and """')
+        raise WorldError(f'map: found {short_repr(value)}; put rows of symbols between """ and """')
     rows = (row.strip() for row in value.translate(_OTHER_CASE).split("\n"))
     return tuple(filter(None, rows))
 
 
 def _enemies(value: object) -> tuple[Enemy, ...]:
     if not isinstance(value, list):
-        raise WorldError(f"enemies: found {shown(value)}; begin each enemy with [[enemies]]")
+        raise WorldError(f"enemies: found {short_repr(value)}; begin each enemy with [[enemies]]")
     check_enemy_count(len(value))
     enemies = []
     for index, entry in enumerate(value):
@@ -176,7 +178,7 @@ def _table(
     table, known = _lowered(place, value), [*required, *optional]
     for key in table:
         if key not in known:
-            raise WorldError(f"{place}: unknown key {shown(key)}; {suggestion(key, known)}")
+            raise WorldError(f"{place}: unknown key {short_repr(key)}; {suggestion(key, known)}")
     for key in required:
         if key not in table:
             raise WorldError(f"{place}: the key {key!r} is missing")
@@ -186,10 +188,10 @@ def _table(
 def _lowered(place: str, value: object) -> dict[str, Any]:
     """A table with its keys in lower case."""
     if not isinstance(value, dict):
-        raise WorldError(f"{place}: found {shown(value)}; expected a table of keys and values")
+        raise WorldError(f"{place}: found {short_repr(value)}; expected a table of keys and values")
     table: dict[str, Any] = {}
     for key, entry in value.items():
         if key.lower() in table:
-            raise WorldError(f"{place}: {shown(key)} is given twice, in different letter case")
+            raise WorldError(f"{place}: {short_repr(key)} is given twice, in different letter case")
         table[key.lower()] = entry
     return table

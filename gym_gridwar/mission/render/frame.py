@@ -10,7 +10,7 @@ from gym_gridwar.mission.render.text import title
 from gym_gridwar.mission.render.tiles import terrain_picture
 from gym_gridwar.mission.rules import forward_step
 from gym_gridwar.mission.world import Cell, Scenario
-from gym_gridwar.utils.caching import memoized
+from gym_gridwar.utils.caching import lru_cached
 
 _MAP_SIDE, _PANEL_HEIGHT = 600, 72
 _PANEL, _TRACK, _WHITE, _BLACK = (30, 33, 38), (66, 70, 78), (245, 245, 245), (20, 20, 24)
@@ -109,7 +109,7 @@ class _Board:
         pygame.draw.aalines(self.surface, _WHITE, True, points)
 
 
-@memoized(32, lambda picture: 4 * _MAP_SIDE**2 + MAX_SIDE**2)  # With the largest map, its key.
+@lru_cached(32, lambda picture: 4 * _MAP_SIDE**2 + MAX_SIDE**2)  # With the largest map, its key.
 def _terrain(scenario: Scenario) -> pygame.Surface:
     rows, cols = scenario.shape
     scale = _MAP_SIDE / max(rows, cols)

@@ -50,7 +50,7 @@ class Scene:
 
 def scene_of(worlds: WorldSet, slot: MissionSlot) -> Scene:
     index = int(slot.world)
-    return _scene(worlds[index], worlds._tables, index, slot.vehicle, recent_actions(slot))
+    return _scene(worlds[index], worlds.tables, index, slot.vehicle, recent_actions(slot))
 
 
 def opening_scene(world: World) -> Scene:

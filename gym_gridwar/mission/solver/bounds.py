@@ -45,7 +45,7 @@ def timed_bounds(world: World, tables: Tables) -> Array:
 
 
 def timed_shape(world: World) -> tuple[int, ...]:
-    return world.scenario._most_actions, *world.scenario.shape, HEADINGS, MEASURES
+    return world.scenario.most_actions, *world.scenario.shape, HEADINGS, MEASURES
 
 
 def cell_bounds(time_to_go: Array) -> Array:

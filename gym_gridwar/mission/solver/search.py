@@ -23,15 +23,14 @@ from gym_gridwar.mission.constants import ACTIONS, Outcome
 from gym_gridwar.mission.solver.bounds import DAMAGE, FUEL, LABEL_WORK, STEPS, TIME, UNREACHABLE
 from gym_gridwar.mission.tables.patrols import step_work
 from gym_gridwar.mission.tables.records import Tables, WorldRecord
-from gym_gridwar.mission.world import Scenario
-from gym_gridwar.utils.belonging import OfAWorld
+from gym_gridwar.mission.world import LinkedToWorld, Scenario
 
 _OUT_OF_ROOM = -1
 _LOW_HALF = 2**32 - 1
 
 
 @dataclass(frozen=True)
-class Plan(OfAWorld):
+class Plan(LinkedToWorld):
     """The `actions` to the target, the `time` spent, and the `fuel` and `resistance` left."""
 
     actions: tuple[int, ...] = field(repr=False)
@@ -42,7 +41,7 @@ class Plan(OfAWorld):
     def _repr_png_(self) -> bytes | None:
         from gym_gridwar.mission.render.notebook import png_of
 
-        return png_of(self._world, self)
+        return png_of(self.source_world, self)
 
 
 class _Label(Protocol):
@@ -77,7 +76,7 @@ def new_workspace(room: int, wanted: int) -> Workspace:
 def patrol_cycle(scenario: Scenario) -> int:
     """After how many steps all patrols repeat, or the longest episode if that is sooner."""
     cycle = math.lcm(*(4 * enemy.leg for enemy in scenario.enemies if enemy.leg))
-    return min(cycle, scenario._most_actions)
+    return min(cycle, scenario.most_actions)
 
 
 def search(

@@ -35,7 +35,7 @@ def build_tables(worlds: Sequence[World], patrolling: bool = True) -> Tables:
                 grid = _bordered_cells(scenario)
                 patrols.append(_patrols(scenario))
                 walking = patrols[-1] if patrolling else patrols[-1][:0]
-                threats.append(tabulate_threats(grid, walking, scenario._most_actions))
+                threats.append(tabulate_threats(grid, walking, scenario.most_actions))
                 cells.append(grid.ravel())
                 cell_count += grid.size
                 threat_count += len(threats[-1])

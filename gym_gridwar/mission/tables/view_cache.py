@@ -34,7 +34,7 @@ def track_of(world: WorldRecord, row: int, col: int, way: int) -> tuple[int, int
     return corner + (side + 1) * (length + 2) + 1, place, length
 
 
-def glances_of(tables: Tables) -> Array:
+def build_view_cache(tables: Tables) -> Array:
     glances = np.zeros(len(tables.cells), GLANCE)
     _fill(tables, np.unique(tables.worlds["origin"], return_index=True)[1], glances)
     return glances

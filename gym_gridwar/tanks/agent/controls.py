@@ -13,7 +13,7 @@ from gym_gridwar.tanks.agent.sensors import radar_lock_turn
 from gym_gridwar.tanks.geometry import clamp
 from gym_gridwar.tanks.programs import orders
 from gym_gridwar.tanks.state import Tank, contact_of
-from gym_gridwar.utils.checks import one_of, shown
+from gym_gridwar.utils.checks import check_choice, short_repr
 
 KINDS = ("continuous", "discrete", "multidiscrete", "relative")
 CONTROLS = ("velocity", "body", "gun", "radar", "fire")
@@ -43,7 +43,7 @@ _ENDLESS = 1000.0
 
 class Controls:
     def __init__(self, kind: str) -> None:
-        self.kind = one_of("actions", kind, KINDS)
+        self.kind = check_choice("actions", kind, KINDS)
         levels = RELATIVE_LEVELS if self.kind == "relative" else MULTIDISCRETE_LEVELS
         self._shape = () if self.kind == "discrete" else (len(levels),)
         self._levels, self._counts = np.concatenate(levels), np.array([*map(len, levels)])
@@ -67,7 +67,7 @@ class Controls:
             "fiu" if continuous else "iu"
         ):
             raise ValueError(
-                f"{place}: found {shown(actions)} ({given.dtype}, shape {given.shape}); "
+                f"{place}: found {short_repr(actions)} ({given.dtype}, shape {given.shape}); "
                 f"use {'numbers' if continuous else 'whole numbers'} of shape {batch + self._shape}"
             )
         if continuous:

@@ -17,7 +17,7 @@ from gym_gridwar.utils.settings import with_fixed_options
 class _BattleEnv(MultiAgentEnv[BattleGame]):
     @property
     def field_size(self) -> tuple[int, int]:
-        return self._game.field.size
+        return self.game.field.size
 
 
 @with_fixed_options(TankGame, ParallelGameEnv)
@@ -39,7 +39,7 @@ class BattleEnv(_BattleEnv, ParallelGameEnv[BattleGame]):
         super().__init__(BattleGame(tanks, **options), max_cycles, render_mode)
 
     def _seats_in_play(self) -> list[int]:
-        return [int(seat) for seat in np.flatnonzero(self._slots["tanks"]["alive"][0])]
+        return [int(seat) for seat in np.flatnonzero(self.slots["tanks"]["alive"][0])]
 
     def _info(self, row: tuple[Any, ...]) -> dict[str, Any]:
         outcome, tick, energy, score, opponent_score, is_success, active = row

@@ -15,10 +15,10 @@ from gym_gridwar.tanks.agent.views import true_state_shapes
 from gym_gridwar.tanks.battle import episode
 from gym_gridwar.tanks.constants import MAX_TANKS
 from gym_gridwar.tanks.game import TankGame
-from gym_gridwar.tanks.robocode.roster import is_real
+from gym_gridwar.tanks.robocode.roster import uses_robocode
 from gym_gridwar.tanks.seats.policy_seats import blank_actions
 from gym_gridwar.tanks.seats.roster import ExternalSeat
-from gym_gridwar.utils.checks import whole_number
+from gym_gridwar.utils.checks import check_int
 
 
 class BattleGame(MultiGame, TankGame):
@@ -30,10 +30,10 @@ class BattleGame(MultiGame, TankGame):
     ends_with_first_tank, _first_name = False, "tank_0"
 
     def __init__(self, tanks: int, **options: Any) -> None:
-        count = whole_number("tanks", tanks, 2, MAX_TANKS)
+        count = check_int("tanks", tanks, 2, MAX_TANKS)
         if "rounds" in options:
             raise ValueError("rounds: a Battle has no built-in tank whose memory could last")
-        if is_real(options.pop("engine", "gridwar")):
+        if uses_robocode(options.pop("engine", "gridwar")):
             raise ValueError("engine: a Battle has no seat for a robot; use Duel-v0 or Melee-v0")
         self.agents, self.agent_shape = tuple(f"tank_{seat}" for seat in range(count)), (count,)
         super().__init__([*map(ExternalSeat, self.agents[1:])], **options)

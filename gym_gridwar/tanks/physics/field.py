@@ -12,7 +12,7 @@ from gym_gridwar.tanks.constants import HALF_SIDE, MAX_POWER, MAX_TANKS, MIN_POW
 from gym_gridwar.tanks.geometry import SIDE, box_edge, boxes_overlap
 from gym_gridwar.tanks.physics.energy import bullet_speed, gun_heat
 from gym_gridwar.tanks.state import ARENA, BULLET, CONTACT, EVENT, FRAME, NUMBER, TANK
-from gym_gridwar.utils.checks import as_list, real_number, shown, whole_number
+from gym_gridwar.utils.checks import as_list, check_float, check_int, short_repr
 
 MAX_SIDE = 20_000
 
@@ -26,12 +26,12 @@ class Field:
 
     def __post_init__(self) -> None:
         if len(as_list(self.size) or ()) != 2:
-            raise ValueError(f"field: found {shown(self.size)}; use (width, height)")
+            raise ValueError(f"field: found {short_repr(self.size)}; use (width, height)")
         self.__dict__.update(
-            tanks=whole_number("the number of tanks", self.tanks, 2, MAX_TANKS),
-            size=tuple(whole_number("field", side, 1, MAX_SIDE) for side in self.size),
-            cooling=real_number("cooling", self.cooling, 0.001, 10),
-            inactivity=whole_number("inactivity", self.inactivity, 0, 1_000_000),
+            tanks=check_int("the number of tanks", self.tanks, 2, MAX_TANKS),
+            size=tuple(check_int("field", side, 1, MAX_SIDE) for side in self.size),
+            cooling=check_float("cooling", self.cooling, 0.001, 10),
+            inactivity=check_int("inactivity", self.inactivity, 0, 1_000_000),
         )
         # Random starts keep a side away from the walls, and each rules out a square for the rest.
         width, height = (max(side - 2 * SIDE, 0) for side in self.size)
@@ -93,7 +93,7 @@ class Field:
         """Fix where the tanks begin their next round: (x, y, heading) for each, or None."""
         if len(as_list(starts) or ()) != self.tanks:
             raise ValueError(
-                f"starts: found {shown(starts)}; give (x, y, heading) or None "
+                f"starts: found {short_repr(starts)}; give (x, y, heading) or None "
                 f"for each of the {self.tanks} tanks"
             )
         poses = {
@@ -110,9 +110,9 @@ class Field:
 
     def _pose(self, seat: int, pose: Any) -> tuple[float, float, float]:
         if len(as_list(pose) or ()) != 3:
-            raise ValueError(f"starts[{seat}]: found {shown(pose)}; use (x, y, heading)")
+            raise ValueError(f"starts[{seat}]: found {short_repr(pose)}; use (x, y, heading)")
         return (
-            real_number(f"starts[{seat}], x", pose[0], HALF_SIDE, self.size[0] - HALF_SIDE),
-            real_number(f"starts[{seat}], y", pose[1], HALF_SIDE, self.size[1] - HALF_SIDE),
-            real_number(f"starts[{seat}], heading in radians", pose[2], -math.tau, math.tau),
+            check_float(f"starts[{seat}], x", pose[0], HALF_SIDE, self.size[0] - HALF_SIDE),
+            check_float(f"starts[{seat}], y", pose[1], HALF_SIDE, self.size[1] - HALF_SIDE),
+            check_float(f"starts[{seat}], heading in radians", pose[2], -math.tau, math.tau),
         )

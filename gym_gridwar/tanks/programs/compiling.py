@@ -17,7 +17,7 @@ from gym_gridwar.errors import HookError, RobotError
 from gym_gridwar.tanks import constants
 from gym_gridwar.tanks.programs.blocking import DONE
 from gym_gridwar.tanks.state import EVENT, TANK, Event, Tank
-from gym_gridwar.utils.error_messages import fault_in_words, gist_of_compiler
+from gym_gridwar.utils.error_messages import describe_exception, summarize_numba_error
 
 Routine = Callable[[Tank, Any, Event, int], int]
 Program = Callable[[Tank, Event, int, int], int]
@@ -63,7 +63,7 @@ def failure(robot: str, kind: int, returned: int) -> BaseException:
     cause = guards.caught(returned)
     if isinstance(cause, HookError) or not isinstance(cause, Exception):  # Or Ctrl-C.
         return cause
-    error = RobotError(f"robot {robot}, {ROUTINE_NAMES[kind]}: {fault_in_words(cause)}")
+    error = RobotError(f"robot {robot}, {ROUTINE_NAMES[kind]}: {describe_exception(cause)}")
     error.__cause__ = cause
     return error
 
@@ -80,7 +80,7 @@ def _compile_routine(place: str, routine: Routine, memory: np.dtype[Any]) -> Non
     except guards.RefusedError as error:
         raise RobotError(f"{place}: {error}") from None
     except Exception as error:  # The compiler raises many kinds.
-        raise RobotError(f"{place}: it does not compile: {gist_of_compiler(error)}") from error
+        raise RobotError(f"{place}: it does not compile: {summarize_numba_error(error)}") from error
     kind = compiled.signature.return_type
     kind = kind.type if isinstance(kind, types.Optional) else kind
     if not isinstance(kind, types.Integer | types.Float | types.Boolean | types.NoneType):

@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from gym_gridwar.compiled.alias_sampling import Odds
+from gym_gridwar.compiled.alias_sampling import AliasEntry
 from gym_gridwar.compiled.hints import rarely
 from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.pointers import call_at, copy_record
@@ -27,7 +27,7 @@ class Player(Protocol):
     first_words: Int32
     handles: Int32
     advanced: Flag
-    odds: Odds  # Of its being drawn for its seat.
+    odds: AliasEntry  # Of its being drawn for its seat.
 
 
 def fault_parts(fault: int) -> tuple[int, int]:

@@ -17,7 +17,7 @@ from gym_gridwar.tanks.programs import orders
 from gym_gridwar.tanks.replay.recording import SETTERS, Round, read_recording
 from gym_gridwar.tanks.seats.roster import ExternalSeat, Roster
 from gym_gridwar.tanks.state import tank_at
-from gym_gridwar.utils.checks import one_of, shown
+from gym_gridwar.utils.checks import check_choice, short_repr
 from gym_gridwar.utils.files import PathLike
 
 TOLERANCE = 1e-6
@@ -50,7 +50,7 @@ class Difference:
     def __str__(self) -> str:
         return (
             f"round {self.round}, tick {self.tick}, {self.what}: "
-            f"recorded {shown(self.recorded)}, ours {shown(self.ours)}"
+            f"recorded {short_repr(self.recorded)}, ours {short_repr(self.ours)}"
         )
 
 
@@ -86,7 +86,7 @@ def _match_for(start: dict[str, Any], rounds: int) -> Match:
     if start["kind"] == "physics":
         players: list[Any] = [ExternalSeat(name) for name in start["names"]]
     else:
-        players = [one_of("sample robot", name, SAMPLE_ROBOTS) for name in start["names"]]
+        players = [check_choice("sample robot", name, SAMPLE_ROBOTS) for name in start["names"]]
     match = Match(Roster(players), field, rounds, seed=0)
     match.arena["ordering"] = constants.FIXED if start["order"] == "fixed" else constants.GIVEN
     return match

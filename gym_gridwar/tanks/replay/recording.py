@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field, StrictFloat, create_model
 
-from gym_gridwar.utils.checks import shown
-from gym_gridwar.utils.files import PathLike, check_format, decoded, path_of
-from gym_gridwar.utils.schema import Real, conformed
+from gym_gridwar.utils.checks import short_repr
+from gym_gridwar.utils.files import PathLike, check_format, decode_text, expand_path
+from gym_gridwar.utils.schema import BoundedFloat, validate
 
 FORMAT = 1
 SETTERS = ("max_velocity", "max_turn", "ahead", "body", "gun", "radar", "fire")
@@ -20,7 +20,7 @@ _MAX_BYTES = 512 << 20
 _GZIP_MARK = b"\x1f\x8b"
 
 _ANY_CASE = BeforeValidator(lambda name: str(name).strip().lower())
-_Bullet = tuple[Real, Real, Real, Real, Any, Any]
+_Bullet = tuple[BoundedFloat, BoundedFloat, BoundedFloat, BoundedFloat, Any, Any]
 _Flag = Literal[True, False, 0, 1]
 _Command: Any = create_model(
     "command",
@@ -35,14 +35,14 @@ class _Start(BaseModel):
     kind: Annotated[Literal["physics", "samples"], _ANY_CASE]
     order: Annotated[Literal["fixed", "shuffled"], _ANY_CASE]
     names: list[str]
-    tanks: list[Annotated[list[Real], Field(min_length=9, max_length=9)]]
+    tanks: list[Annotated[list[BoundedFloat], Field(min_length=9, max_length=9)]]
     field: Any
     cooling: Any
     inactivity: Any
 
 
 class _Tick(BaseModel):
-    t: Real
+    t: BoundedFloat
     tanks: Any
     bullets: list[_Bullet]
     ended: list[_Bullet]
@@ -54,12 +54,12 @@ class _Orders(BaseModel):
 
 
 class _Lots(BaseModel):
-    move_order: list[Real]
-    bullet_order: list[tuple[Real, Real]]
+    move_order: list[BoundedFloat]
+    bullet_order: list[tuple[BoundedFloat, BoundedFloat]]
 
 
 class _End(BaseModel):
-    ticks: Annotated[Real, Field(ge=1)]
+    ticks: Annotated[BoundedFloat, Field(ge=1)]
     decided: Any
     scores: Any
 
@@ -84,7 +84,7 @@ def read_recording(path: PathLike) -> list[Round]:
 
 def _entries(path: PathLike) -> Iterator[tuple[int, Any]]:
     try:
-        with path_of(path).open("rb") as file:
+        with expand_path(path).open("rb") as file:
             packed = file.peek(2).startswith(_GZIP_MARK)
             data = (gzip.GzipFile(fileobj=file) if packed else file).read(_MAX_BYTES + 1)
     except (OSError, EOFError, zlib.error) as error:
@@ -94,7 +94,7 @@ def _entries(path: PathLike) -> Iterator[tuple[int, Any]]:
         raise ValueError(
             f"{path}: the recording is larger than the limit of {_MAX_BYTES >> 20} MiB"
         )
-    for number, line in enumerate(decoded(path, data).split("\n"), 1):
+    for number, line in enumerate(decode_text(path, data).split("\n"), 1):
         try:
             if line.strip():
                 yield number, json.loads(line)
@@ -103,31 +103,33 @@ def _entries(path: PathLike) -> Iterator[tuple[int, Any]]:
 
 
 def _add(rounds: list[Round], place: str, number: int, entry: Any) -> None:
-    kind = conformed(place, dict[str, Any], entry).get("type", "tick")
+    kind = validate(place, dict[str, Any], entry).get("type", "tick")
     if not rounds or rounds[-1].end:
         if kind != "start":
             raise ValueError(f"{place}: expected the start line of a round")
         check_format(f"{place}: ", entry.get("format", FORMAT), FORMAT)
-        start = conformed(place, _Start, entry)
+        start = validate(place, _Start, entry)
         entry |= {"kind": start.kind, "order": start.order}
         _expect(place, "tanks", len(start.tanks), len(start.names))
         for key in vars(start).keys() - {"tanks"} if rounds else ():
             _expect(place, key, entry[key], rounds[0].start[key])
         rounds.append(Round(number, entry))
     elif kind == "end":
-        _expect(place, "ticks", conformed(place, _End, entry).ticks, len(rounds[-1].ticks))
+        _expect(place, "ticks", validate(place, _End, entry).ticks, len(rounds[-1].ticks))
         rounds[-1].end = entry
     else:
         start_line, ticks = rounds[-1].start, rounds[-1].ticks
         seats = [*range(len(start_line["names"]))]
-        _expect(place, "t", conformed(place, _Tick, entry).t, len(ticks) + 1)
+        _expect(place, "t", validate(place, _Tick, entry).t, len(ticks) + 1)
         if start_line["kind"] == "physics":
-            _expect(place, "commands", len(conformed(place, _Orders, entry).commands), len(seats))
+            _expect(place, "commands", len(validate(place, _Orders, entry).commands), len(seats))
         if start_line["order"] == "shuffled":
-            _expect(place, "move_order", sorted(conformed(place, _Lots, entry).move_order), seats)
+            _expect(place, "move_order", sorted(validate(place, _Lots, entry).move_order), seats)
         ticks.append(entry)
 
 
 def _expect(place: str, key: str, found: object, expected: object) -> None:
     if found != expected:
-        raise ValueError(f"{place}: {key}: found {shown(found)}; expected {shown(expected)}")
+        raise ValueError(
+            f"{place}: {key}: found {short_repr(found)}; expected {short_repr(expected)}"
+        )

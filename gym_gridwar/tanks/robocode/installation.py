@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from gym_gridwar.utils.files import path_of
+from gym_gridwar.utils.files import expand_path
 
 INSTALL_HINT = "apt-get install robocode openjdk-17-jdk-headless"
 OLDEST_JAVA, NEWEST_JAVA = 11, 23  # Java 24 has no security manager.
@@ -50,7 +50,7 @@ def compile_java(jdk: Path, sources: Sequence[Path], out: Path, release: int = O
 
 def _find_robocode() -> tuple[Path, list[Path]]:
     chosen = os.environ.get("ROBOCODE_HOME")
-    home = path_of(chosen).resolve() if chosen else _DEBIAN_HOME
+    home = expand_path(chosen).resolve() if chosen else _DEBIAN_HOME
     if (home / "libs" / "robocode.jar").is_file():
         return home, sorted((home / "libs").glob("*.jar"))
     if home != _DEBIAN_HOME:
@@ -64,7 +64,7 @@ def _find_robocode() -> tuple[Path, list[Path]]:
 
 def _find_jdk() -> Path:
     if chosen := os.environ.get("ROBOCODE_JDK"):
-        folders = [path_of(chosen).absolute() / "bin"]
+        folders = [expand_path(chosen).absolute() / "bin"]
     else:
         folders = [*sorted(_JDKS.glob("java-17-*/bin")), *sorted(_JDKS.glob("*/bin"))]
         folders += [Path(home, "bin") for home in [os.environ.get("JAVA_HOME")] if home]

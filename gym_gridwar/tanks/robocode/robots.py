@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 from gym_gridwar.errors import JarError
 from gym_gridwar.tanks.opponents import SAMPLE_ROBOTS
 from gym_gridwar.tanks.seats.roster import ExternalSeat
-from gym_gridwar.utils.checks import plain
-from gym_gridwar.utils.files import path_of
+from gym_gridwar.utils.checks import to_scalar
+from gym_gridwar.utils.files import expand_path
 
 _MAX_JAR_BYTES, _MAX_UNPACKED_BYTES = 64 << 20, 1 << 30
 
@@ -31,7 +31,7 @@ class SampleRobot(ExternalSeat):
         super().__init__(name)
         self._class_name = f"sample.{name.strip().lower()}"
 
-    def _identity(self) -> str:
+    def identity_for_resume(self) -> str:
         return self._class_name
 
     def choose(self, found: Sequence[Found], errors: str) -> Found:
@@ -49,7 +49,7 @@ class JarRobot(ExternalSeat):
         self._path, self.data = str(path), _read_jar(path)
         self.digest = hashlib.sha256(self.data).hexdigest()[:16]
 
-    def _identity(self) -> str:
+    def identity_for_resume(self) -> str:
         return f"{Path(self._path).name}({self.digest})"
 
     def choose(self, found: Sequence[Found], errors: str) -> Found:
@@ -78,7 +78,7 @@ class JarRobot(ExternalSeat):
 
 def real_robot(spec: Any) -> SampleRobot | JarRobot | None:
     """None for a tank of ours, which is relayed."""
-    if isinstance(spec := plain(spec), SampleRobot | JarRobot):
+    if isinstance(spec := to_scalar(spec), SampleRobot | JarRobot):
         return spec
     if isinstance(spec, str) and spec.strip().lower() in SAMPLE_ROBOTS:
         return SampleRobot(spec)
@@ -87,7 +87,7 @@ def real_robot(spec: Any) -> SampleRobot | JarRobot | None:
 
 def is_jar(spec: Any) -> bool:
     """Of a path, or of a dict that names one."""
-    if isinstance(spec := plain(spec), Mapping):
+    if isinstance(spec := to_scalar(spec), Mapping):
         return any(map(is_jar, spec.values()))
     return isinstance(spec, str | os.PathLike) and str(spec).lower().endswith(".jar")
 
@@ -95,7 +95,7 @@ def is_jar(spec: Any) -> bool:
 def _read_jar(path: str | os.PathLike[str]) -> bytes:
     """Robocode would play what it can read of a damaged jar."""
     try:
-        with path_of(path).open("rb") as file:
+        with expand_path(path).open("rb") as file:
             data = file.read(_MAX_JAR_BYTES + 1)
     except OSError as error:
         raise JarError(f"{path}: cannot read it as a jar: {error.strerror}") from None

@@ -12,7 +12,7 @@ from gym_gridwar.tanks.robocode import relay
 from gym_gridwar.tanks.robocode.link import Link
 from gym_gridwar.tanks.robocode.robots import real_robot
 from gym_gridwar.tanks.seats.roster import Roster
-from gym_gridwar.utils.checks import one_of, real_number, whole_number
+from gym_gridwar.utils.checks import check_choice, check_float, check_int
 
 ENGINES = ("gridwar", "robocode")
 
@@ -21,12 +21,12 @@ class TroubleWarning(UserWarning):
     """A robot in Robocode has skipped a turn, hung, crashed or been disabled."""
 
 
-def is_real(engine: str) -> bool:
-    return one_of("engine", engine, ENGINES) == "robocode"
+def uses_robocode(engine: str) -> bool:
+    return check_choice("engine", engine, ENGINES) == "robocode"
 
 
 def roster_in(engine: str, seats: Sequence[Any], field: Field, rounds: int, **how: bool) -> Roster:
-    return RobocodeRoster(seats, field, rounds, **how) if is_real(engine) else Roster(seats)
+    return RobocodeRoster(seats, field, rounds, **how) if uses_robocode(engine) else Roster(seats)
 
 
 class RobocodeRoster(Roster):
@@ -46,8 +46,8 @@ class RobocodeRoster(Roster):
         watched: bool = True,
         warns: bool = True,
     ) -> None:
-        width, height = (whole_number("field, in Robocode", side, 400, 5000) for side in field.size)
-        cooling = real_number("cooling, in Robocode", field.cooling, 0.1, 10)
+        width, height = (check_int("field, in Robocode", side, 400, 5000) for side in field.size)
+        cooling = check_float("cooling, in Robocode", field.cooling, 0.1, 10)
         super().__init__(seats)
         self._seats, self._warns = field.tanks, warns
         self._settings = {"seats": field.tanks, "rounds": rounds, "watched": int(watched)}

@@ -31,7 +31,7 @@ def seated_opponents(roster: Roster, usual: TankSeat, env: Any) -> Seated:
     seated = {}
     for player, policy in enumerate(roster.players):
         if not isinstance(policy, Robot | ExternalSeat):
-            seat, apart = usual.suited_to(policy, env), policy._memory() is not None
+            seat, apart = usual.suited_to(policy, env), policy.get_memory() is not None
             seated[player] = SeatedPolicy(policy, seat, apart, is_opponent=True)
     return seated
 
@@ -70,7 +70,7 @@ class PolicySeats:
             if seated.is_opponent and seated.apart:
                 for game in games[arenas["time"][games] == 0].tolist():
                     seated.begin(game, int(tanks["stream"]["counter"][game, seats[0]]) >> 32)
-                seen = [*seen] if seated.policy._memory() is ... else seen  # One at a time.
+                seen = [*seen] if seated.policy.get_memory() is ... else seen  # One at a time.
             chosen = seated.act(games.tolist(), seen)
             place = f"the actions of {self._names[player]}"
             self.actions[games, seats] = way.controls.decode(place, chosen, (len(games),))

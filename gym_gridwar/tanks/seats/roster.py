@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from gym_gridwar.compiled.alias_sampling import ODDS, odds_of
+from gym_gridwar.compiled.alias_sampling import ALIAS_ENTRY, alias_table
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.policies.registry import listed, named
+from gym_gridwar.policies.registry import as_policy_list, named_policy
 from gym_gridwar.tanks.physics import engine, entry_points, rounds
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.physics.lineup import LINEUP, PLAYER
@@ -36,31 +36,31 @@ class Roster:
         self.names: list[str] = []
         self.first_player = [0]
         for entry in seats:
-            if not (candidates := listed(entry)):
+            if not (candidates := as_policy_list(entry)):
                 raise ValueError("opponent: the list is empty; give at least one")
             for spec in candidates:
                 name, player = self._player(spec)
                 self.players.append(player)
                 self.names.append(name)
             self.first_player.append(len(self.players))
-        self._odds = np.zeros(len(self.players), ODDS)
+        self._odds = np.zeros(len(self.players), ALIAS_ENTRY)
 
     def weigh(self, weights: Array | None) -> None:
         """There is a weight for each player after the first seat's. Each seat draws by its own."""
-        odds = np.zeros(len(self.players), ODDS)
+        odds = np.zeros(len(self.players), ALIAS_ENTRY)
         for first, stop in itertools.pairwise(self.first_player[1:]):
             own = np.ones(stop - first) if weights is None else weights[first - 1 : stop - 1]
             if not own.any():
                 seat = ", ".join(self.names[first:stop])
                 raise ValueError(f"opponent_weights: all are 0 for the seat of {seat}")
-            odds[first:stop] = odds_of(own)
+            odds[first:stop] = alias_table(own)
         self._odds = self.lineup["players"]["odds"][0] = odds
 
     def _player(self, spec: Any) -> tuple[str, Any]:
         if isinstance(spec, ExternalSeat):
             return spec.name, spec
-        name, policy = named(spec, "opponent")
-        return name, policy._compiled()
+        name, policy = named_policy(spec, "opponent")
+        return name, policy.as_robot()
 
     @property
     def seat_names(self) -> list[str]:

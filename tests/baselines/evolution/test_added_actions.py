@@ -66,7 +66,7 @@ def drive(code, ticks=60, start=(2000, 2000, 1), others=((2000, 2400, 0),)):
     opponents = ["sittingduck"] * len(others)
     env = gym.make("GridWar/Melee-v1", opponents=opponents, field=(4000, 4000))
     observation, _ = env.reset(seed=0, options={"starts": [start, *others]})
-    tank, rows, state = baselines.make(ACTIONS.genome(code)), [], env.unwrapped._slots[0]
+    tank, rows, state = baselines.make(ACTIONS.genome(code)), [], env.unwrapped.slots[0]
     for _ in range(2):  # The second round must begin with an empty memory.
         tank.reset(env, seed=0)
         tank.act(observation)

@@ -26,7 +26,7 @@ def watch(genome, starts, others=lambda tick, seen: HOLD, ticks=200, field=BIG, 
     split, tank = env.observation_layout.split, baselines.make(genome)
     observation, _ = env.reset(seed=seed, options={"starts": starts})
     tank.reset(env, seed=seed)
-    rows, shots, state = [], [], env.unwrapped._slots[0]
+    rows, shots, state = [], [], env.unwrapped.slots[0]
     for clock.tick in range(ticks):
         observation, _, ended, _, _ = env.step(tank.act(observation))
         rows.append(state["tanks"].copy())

@@ -70,7 +70,7 @@ def test_any_text_is_a_genome_that_reads_back_or_is_refused(text):
 
 def play(env, tank, seed, tank_seed):
     observation, _ = env.reset(seed=seed)
-    tank.reset(env, seed=tank_seed(env.unwrapped._slots[0]["tanks"]))
+    tank.reset(env, seed=tank_seed(env.unwrapped.slots[0]["tanks"]))
     while True:
         action = tank.act(observation)
         assert action in env.action_space
@@ -93,7 +93,7 @@ def test_the_fast_path_and_env_step_give_the_same_battle(opponents):
         match.next_round()
         match.tick(info["tick"])
         for part in ("x", "y", "body", "gun", "radar", "energy", "scores"):
-            assert (match.states["tanks"][part] == env.unwrapped._slots["tanks"][part]).all()
+            assert (match.states["tanks"][part] == env.unwrapped.slots["tanks"][part]).all()
         assert fast.win_rate == info["is_success"]
 
 

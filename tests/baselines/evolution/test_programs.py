@@ -164,7 +164,7 @@ def drive(ticks=100, foe=lambda seen: [0] * 5, start=(2000, 1600, 1), field=(400
     env = gym.make("GridWar/Duel-v1", opponent=foe, field=field, inactivity=10_000)
     middle = field[0] / 2, field[1] / 2, math.pi / 2
     observation, _ = env.reset(seed=0, options={"starts": [start, middle]})
-    tank, rows, shots, state = baselines.make(text(**lines)), [], [], env.unwrapped._slots[0]
+    tank, rows, shots, state = baselines.make(text(**lines)), [], [], env.unwrapped.slots[0]
     tank.reset(env, seed=0)
     for tick in range(1, ticks + 1):
         action = tank.act(observation)
@@ -232,7 +232,7 @@ def test_the_engine_and_env_step_give_the_same_battle():
     env = gym.make("GridWar/Duel-v1", opponent="crazy")
     for seed, program in enumerate(some_programs(4)):
         observation, _ = env.reset(seed=seed)
-        tank, tanks = baselines.make(program), env.unwrapped._slots["tanks"]
+        tank, tanks = baselines.make(program), env.unwrapped.slots["tanks"]
         tank.reset(env, seed=int(tanks["stream"]["counter"][0, 0]) >> 32)
         for _ in range(150):
             observation, *_ = env.step(tank.act(observation))
@@ -252,7 +252,7 @@ def test_a_file_is_an_opponent_whose_state_fits_only_the_same_program(tmp_path):
     same.set_state(state := first.get_state())
     for _ in range(60):
         assert (first.step([0, 0, 0, 1, 0])[0] == same.step([0, 0, 0, 1, 0])[0]).all()
-    assert first.unwrapped._slots["tanks"]["heat"][0, 1] > 0  # It fires.
+    assert first.unwrapped.slots["tanks"]["heat"][0, 1] > 0  # It fires.
     with pytest.raises(ValueError):
         other.set_state(state)
 

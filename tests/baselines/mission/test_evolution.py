@@ -103,7 +103,7 @@ def test_a_mutation_keeps_a_prefix_and_ends_beside_the_old_gene_by_legal_actions
         genes = np.zeros((3, 20), rules.VEHICLE)
         genes[0, :3] = old
         population = evolution_loop.Population(genes, np.array([3]), None)
-        task = evolution_loop.Task(env.worlds._tables, None, None, None, [stream])
+        task = evolution_loop.Task(env.worlds.tables, None, None, None, [stream])
         if evolution_loop.to_a_neighbour(task, population, 0, 0.0, 1.0):
             path = genes[0, : population.lengths[0]]
             end = reference.replay(world, path["last_action"][1:].tolist())
@@ -114,7 +114,7 @@ def test_a_mutation_keeps_a_prefix_and_ends_beside_the_old_gene_by_legal_actions
 
 
 def test_paths_are_compared_by_success_then_distance_time_fuel_and_resistance():
-    world = mission_on(drawn("S..X")).worlds._tables.worlds[0]
+    world = mission_on(drawn("S..X")).worlds.tables.worlds[0]
     best_first = [
         (3, 9, 9, 9, Outcome.SUCCESS),
         (3, 1, 99, 99, Outcome.DEATH),

@@ -9,7 +9,7 @@ from support.worlds import MISSION
 
 import baselines  # noqa: F401 (it registers Escape and Enemies)
 from gym_gridwar import make_batch
-from gym_gridwar.compiled.alias_sampling import odds_of
+from gym_gridwar.compiled.alias_sampling import alias_table
 
 FOUR = {"world": ["m15-1a", "m15-1b", "m15-2a", "m15-3a"]}
 TANKS = {"opponent": ["sittingduck", "walls", "fire", "corners"]}
@@ -110,7 +110,7 @@ def test_the_table_of_odds_gives_each_its_share_and_none_to_a_zero(seed):
     weights = np.append(
         dice.random(count := dice.integers(500)) ** 9 * (dice.random(count) < 0.5), 1
     )
-    odds = odds_of(weights)
+    odds = alias_table(weights)
     shares = 1 - odds["passes"]
     np.add.at(shares, np.arange(len(odds)) + odds["shift"], odds["passes"])
     assert shares / len(odds) == pytest.approx(weights / weights.sum(), abs=1e-12)

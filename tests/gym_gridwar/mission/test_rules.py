@@ -150,12 +150,12 @@ def test_patrols_too_irregular_to_tabulate_play_the_same():
     enemies = [Enemy((19 + index % 2, index), leg, (9, 9), 1) for index, leg in enumerate(legs)]
     scenario = Scenario(["." * 24] * 24, enemies, 10**6, 10**6, 2000, max_steps=10**7)
     world = World("irregular", scenario, (15, 6), "north", (23, 23))
-    assert (load_worlds(world)._tables.cells["period"] == 0).any()
+    assert (load_worlds(world).tables.cells["period"] == 0).any()
     assert "death" in play_beside_the_reference(world, 0, 20)
 
 
 def test_threat_tables_stay_within_their_budget():
     scenario = Scenario(["." * 600] * 600, [Enemy((400, 0), 300, (600, 600), 1)], resistance=500)
     world = World("vast", scenario, (599, 300), "north", (0, 0))
-    assert len(load_worlds(world)._tables.threats) <= patrols._TABLE_BUDGET + 1
+    assert len(load_worlds(world).tables.threats) <= patrols._TABLE_BUDGET + 1
     assert ending(world, "FFF")[3] == 497

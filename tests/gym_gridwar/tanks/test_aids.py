@@ -137,7 +137,7 @@ def test_a_policy_takes_its_aids_to_any_seat_that_has_room():
 
 def test_an_env_without_aids_keeps_its_small_state():
     plain_env, aided = (gym.make_vec("GridWar/Duel-v1", 1, **own) for own in ({}, AIDS))
-    assert plain_env._slots.nbytes < 8000 < aided._slots.nbytes
+    assert plain_env.slots.nbytes < 8000 < aided.slots.nbytes
     with pytest.raises(ValueError, match=r"shape \(1, 4\)"):
         aided.reset()
         aided.step([[0] * 5])

@@ -217,8 +217,8 @@ def test_the_stores_hold_the_heaviest_fire_along_the_longest_flights(cooling, po
     most = 0
     for _ in range(300):
         env.step(shooter(None))
-        most = max(most, env._headers["bullet_count"][0])
-    assert 8 <= most <= env._headers["bullet_room"][0]
+        most = max(most, env.headers["bullet_count"][0])
+    assert 8 <= most <= env.headers["bullet_room"][0]
 
 
 def test_a_crowded_melee_keeps_its_invariants():
@@ -244,7 +244,7 @@ def test_a_crowded_melee_keeps_its_invariants():
     envs.reset(seed=0), envs.action_space.seed(0)
     for _ in range(600):
         assert envs.step(envs.action_space.sample())[0] in envs.observation_space
-        tanks, arenas = envs._slots["tanks"], envs._headers
+        tanks, arenas = envs.slots["tanks"], envs.headers
         assert (tanks["queue_length"] < tanks["queue_room"]).all()
         assert (tanks["depth"] <= tanks["frame_room"]).all()
         assert (arenas["bullet_count"] <= arenas["bullet_room"]).all()

@@ -44,11 +44,11 @@ def test_enemy_bullets_and_unscanned_tanks_change_no_observation_and_no_orders(n
     for step in range(900):
         action = dice.uniform(-1, 1, 5)
         twin = copy.copy(env)
-        hidden_bullets = disturb_all_but(seat, twin._slots[0], dice, move_tanks=step % 2)
+        hidden_bullets = disturb_all_but(seat, twin.slots[0], dice, move_tanks=step % 2)
         outcomes = []
         for each in (env, twin):
             observation = each.step(action)[0]
-            state = each._slots[0]
+            state = each.slots[0]
             tank = state["tanks"][seat]
             # Events that a program has taken from its queue are still in the store.
             events = [e.item() for e in state["queues"][seat] if e.time == tank.time]

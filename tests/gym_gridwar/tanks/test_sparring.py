@@ -28,7 +28,7 @@ def poses(member, action, ticks=400):
     env.reset(seed=0, options={"starts": [(250, 200, 0), (550, 350, 1)]})
     seen = []
     while len(seen) < ticks and not any(env.step(action)[2:4]):
-        seen.append(env._slots[0]["tanks"][["x", "y", "velocity"]].tolist())
+        seen.append(env.slots[0]["tanks"][["x", "y", "velocity"]].tolist())
     return np.array(seen)[:, 1], np.array(seen)[:, 0]
 
 

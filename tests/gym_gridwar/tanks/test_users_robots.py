@@ -245,7 +245,7 @@ def power_of(robot):
     env.reset(options={"starts": [(100, 100, 0), (700, 300, 0)]})
     for _ in range(35):
         env.step(STILL)
-    return 100 - env.unwrapped._slots["tanks"]["energy"][0, 1]
+    return 100 - env.unwrapped.slots["tanks"]["energy"][0, 1]
 
 
 def test_each_robot_of_a_sweep_keeps_the_constants_that_it_was_built_with(script):

@@ -124,7 +124,7 @@ def test_the_env_gives_the_same_observations_rewards_and_infos(env_id, options):
                 (seen, *rest, info), (theirs, *their_rest, their_info) = (
                     env.step(action) for env in (ours, real)
                 )
-                if any(is_left_to_chance(env._slots) for env in (ours, real)):
+                if any(is_left_to_chance(env.slots) for env in (ours, real)):
                     break
                 assert theirs == pytest.approx(seen, abs=1e-5)
                 assert (their_rest, their_info) == (pytest.approx(rest), pytest.approx(info))
