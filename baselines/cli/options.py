@@ -32,7 +32,7 @@ _MOST_DIGITS = 1000
 
 def int_option(help: str) -> Any:
     """An option that takes a whole number, written in any way."""
-    return typer.Option(help=help, parser=_whole_number, metavar="INTEGER")
+    return typer.Option(help=help, parser=parse_int, metavar="INTEGER")
 
 
 def path_option(help: str) -> Any:
@@ -40,7 +40,7 @@ def path_option(help: str) -> Any:
     return typer.Option(help=help, parser=expand_path, metavar="PATH")
 
 
-def _whole_number(text: str | int) -> int:
+def parse_int(text: str | int) -> int:
     with suppress(ArithmeticError):
         if (number := Decimal(text)).adjusted() < _MOST_DIGITS and number == number.to_integral():
             return int(number)
