@@ -15,10 +15,11 @@ from gym_gridwar.policies.registry import as_policy_list, is_policy_collection
 from gym_gridwar.tanks.behaviour_stats import STATS, irregularities, mean_distances
 from gym_gridwar.tanks.constants import BULLET_DAMAGE, RAM_POINTS
 from gym_gridwar.tanks.match import Match, RoundResult
+from gym_gridwar.tanks.options import ENGINES
 from gym_gridwar.tanks.physics.collisions import DAMAGE_PER_RAM_POINT
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.robocode.robots import is_jar
-from gym_gridwar.tanks.robocode.roster import ENGINES, roster_in, uses_robocode
+from gym_gridwar.tanks.robocode.roster import roster_in, uses_robocode
 from gym_gridwar.utils.checks import check_bool, check_int, short_repr
 
 _BATCH = 1000  # Rounds whose records are held at once.

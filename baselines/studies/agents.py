@@ -14,7 +14,8 @@ from baselines.runs.jobs import run_jobs
 from baselines.stats import Estimate, estimate, scaled
 from baselines.studies.outside import percentage
 from baselines.training.train import train
-from gym_gridwar.mission.maps.pool import DEFAULT_MAPS, random_worlds
+from gym_gridwar.mission.maps.pool import random_worlds
+from gym_gridwar.mission.options import DEFAULT_MAPS
 from gym_gridwar.tanks.opponents.sparring.traits import TEST
 
 FEWER_MAPS = 120  # Where a planner drives, or many runs are scored.

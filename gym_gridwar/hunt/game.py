@@ -20,9 +20,10 @@ from gym_gridwar.hunt.rules import first_cell
 from gym_gridwar.hunt.state import HUNTER, Options, Setup, Terrains
 from gym_gridwar.mission.constants import ACTIONS, HEADINGS
 from gym_gridwar.mission.episode import SLOT, mask_forward
-from gym_gridwar.mission.game import ACTION_HINT, MAX_VIEW_RADIUS, MissionGame
+from gym_gridwar.mission.game import ACTION_HINT, MissionGame
 from gym_gridwar.mission.inspection import VehicleGame
 from gym_gridwar.mission.maps.catalog import WorldSpec, load_worlds
+from gym_gridwar.mission.options import MAX_VIEW_RADIUS
 from gym_gridwar.mission.render.scene import Scene, scene_of
 from gym_gridwar.mission.render.text import scene_text
 from gym_gridwar.mission.tables.build import build_tables

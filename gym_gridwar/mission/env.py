@@ -14,7 +14,8 @@ from gym_gridwar.mission.episode import BEGIN, play_one
 from gym_gridwar.mission.game import ACTION_HINT, MissionGame
 from gym_gridwar.mission.inspection import ManyVehicles, OneVehicle
 from gym_gridwar.mission.maps.catalog import WorldSpec, load_worlds
-from gym_gridwar.mission.maps.pool import DEFAULT_MAPS, Sizes, random_worlds
+from gym_gridwar.mission.maps.pool import Sizes, random_worlds
+from gym_gridwar.mission.options import DEFAULT_MAPS
 from gym_gridwar.mission.regret import Regrets
 from gym_gridwar.utils.checks import check_bool, check_discrete_action
 from gym_gridwar.utils.settings import with_fixed_options

@@ -8,17 +8,16 @@ from gymnasium import spaces
 
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission import episode
-from gym_gridwar.mission.agent.rewards import REWARDS
-from gym_gridwar.mission.agent.views import AROUND, GRID, OBSERVATIONS, WHOLE_MAP, View, layout_of
+from gym_gridwar.mission.agent.views import AROUND, GRID, WHOLE_MAP, View, layout_of
 from gym_gridwar.mission.constants import ACTIONS
 from gym_gridwar.mission.inspection import VehicleGame
+from gym_gridwar.mission.options import MAX_VIEW_RADIUS, OBSERVATIONS, REWARDS
 from gym_gridwar.mission.render.scene import scene_of
 from gym_gridwar.mission.render.text import scene_text
 from gym_gridwar.mission.tables.records import Tables
 from gym_gridwar.mission.world_set import WorldSet
 from gym_gridwar.utils.checks import as_list, check_bool, check_choice, check_int, check_int_actions
 
-MAX_VIEW_RADIUS = 100
 ACTION_HINT = "use 0 (forward), 1 (turn left) or 2 (turn right)"
 
 

@@ -14,14 +14,14 @@ from gym_gridwar.envs.game import Game
 from gym_gridwar.policies.registry import as_policy_list, is_policy_collection
 from gym_gridwar.policies.seating import SeatedPolicy
 from gym_gridwar.tanks import episode
-from gym_gridwar.tanks.agent.rewards import REWARDS
+from gym_gridwar.tanks.options import ENGINES, MAX_TICKS, REWARDS
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.render.scene import scene_of
 from gym_gridwar.tanks.render.text import scene_text
-from gym_gridwar.tanks.robocode.roster import ENGINES, roster_in, uses_robocode
+from gym_gridwar.tanks.robocode.roster import roster_in, uses_robocode
 from gym_gridwar.tanks.seats.policy_seats import PolicySeats, new_states
 from gym_gridwar.tanks.seats.roster import ExternalSeat
-from gym_gridwar.tanks.seats.tank_seat import MAX_TICKS, TankSeat
+from gym_gridwar.tanks.seats.tank_seat import TankSeat
 from gym_gridwar.utils.checks import check_choice, check_int, short_repr
 
 

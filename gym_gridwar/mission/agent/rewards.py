@@ -5,8 +5,6 @@ from gym_gridwar.mission.constants import Outcome
 from gym_gridwar.mission.rules import Vehicle
 from gym_gridwar.mission.tables.records import WorldRecord
 
-REWARDS = ("shaped", "sparse")
-
 # Potentials are multiples of this, so that their differences add up with no rounding.
 _GRAIN = 2.0**-20
 

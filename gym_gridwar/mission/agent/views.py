@@ -8,6 +8,7 @@ from gym_gridwar.compiled.records import Array
 from gym_gridwar.layout import Layout
 from gym_gridwar.mission.agent.sensors import SENSOR_SIZE, SENSORS
 from gym_gridwar.mission.constants import HEADINGS, TERRAINS, Terrain
+from gym_gridwar.mission.options import OBSERVATIONS
 from gym_gridwar.mission.rules import Vehicle, forward_step
 from gym_gridwar.mission.tables.patrols import (
     damage_of,
@@ -18,7 +19,6 @@ from gym_gridwar.mission.tables.patrols import (
 )
 from gym_gridwar.mission.tables.records import CELL, Tables, WorldRecord, cell_at
 
-OBSERVATIONS = ("sensors", "view", "map", "grid")
 SENSORS_ONLY, AROUND, WHOLE_MAP, GRID = range(len(OBSERVATIONS))
 PLANES = (
     *(terrain.name.lower() for terrain in Terrain),

@@ -7,13 +7,13 @@ from gym_gridwar.compiled.cache import disk_cached
 from gym_gridwar.errors import WorldError
 from gym_gridwar.mission.maps.benchmark import SIZES
 from gym_gridwar.mission.maps.generate import CASES, MAX_SIZE, MIN_SIZE, Difficulty
+from gym_gridwar.mission.options import DEFAULT_MAPS
 from gym_gridwar.mission.world_set import WorldSet
 from gym_gridwar.utils.caching import lru_cached, weakly_cached
 from gym_gridwar.utils.checks import as_list, check_choice, check_int, short_repr, to_dataclass
 
 Sizes = int | Sequence[int] | None
 
-DEFAULT_MAPS = 840  # With twelve cases each, 10,080 worlds.
 # The benchmark's seeds lie far below these.
 FIRST_SEEDS = {"train": 1_000_000, "test": 2_000_000}
 # It is no world's name, since users may have a folder that is so called.

@@ -7,10 +7,10 @@ from gym_gridwar.tanks import constants
 from gym_gridwar.tanks.agent.sensors import STALE_AFTER, polar
 from gym_gridwar.tanks.constants import Outcome
 from gym_gridwar.tanks.geometry import unit_vector
+from gym_gridwar.tanks.options import REWARDS
 from gym_gridwar.tanks.physics.collisions import DAMAGE_PER_RAM_POINT
 from gym_gridwar.tanks.state import Arena, Tank, contact_of, tank_at
 
-REWARDS = ("damage", "energy", "score", "win", "victory", "margin")
 _DAMAGE, _ENERGY, _SCORE, _WIN, _VICTORY, _MARGIN = range(len(REWARDS))
 _PAY_PER_DAMAGE, _PAY_FOR_WINNING = 0.01, 0.5
 _VICTORY_PAY, _ADVANCE_FOR_DAMAGE, _ADVANCE_FOR_AIM = 10.0, 8.0, 1.0

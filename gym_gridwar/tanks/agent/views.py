@@ -16,9 +16,9 @@ from gym_gridwar.tanks.agent.sensors import (
     turned_from,
     write_clipped,
 )
+from gym_gridwar.tanks.options import OBSERVATIONS
 from gym_gridwar.tanks.state import Arena, Tank, bullet_at, contact_of, tank_at
 
-OBSERVATIONS = ("sensors", "contacts", "state", "waves")
 SENSORS_ONLY, CONTACTS, TRUE_STATE, WAVES = range(len(OBSERVATIONS))
 
 CONTACT_SIZE, _TANK_SIZE, _BULLET_SIZE = 8, 12, 7

@@ -10,28 +10,26 @@ import numpy as np
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.tanks.constants import HALF_SIDE, MAX_POWER, MAX_TANKS, MIN_POWER
 from gym_gridwar.tanks.geometry import SIDE, box_edge, boxes_overlap
+from gym_gridwar.tanks.options import FieldOptions
 from gym_gridwar.tanks.physics.energy import bullet_speed, gun_heat
 from gym_gridwar.tanks.state import ARENA, BULLET, CONTACT, EVENT, FRAME, NUMBER, TANK
 from gym_gridwar.utils.checks import as_list, check_float, check_int, short_repr
-
-MAX_SIDE = 20_000
 
 
 @dataclass(frozen=True)
 class Field:
     tanks: int
-    size: tuple[int, int] = (800, 600)
-    cooling: float = 0.1
-    inactivity: int = 450
+    size: tuple[int, int] = FieldOptions.field
+    cooling: float = FieldOptions.cooling
+    inactivity: int = FieldOptions.inactivity
 
     def __post_init__(self) -> None:
-        if len(as_list(self.size) or ()) != 2:
-            raise ValueError(f"field: found {short_repr(self.size)}; use (width, height)")
+        options = FieldOptions(self.size, self.cooling, self.inactivity)
         self.__dict__.update(
             tanks=check_int("the number of tanks", self.tanks, 2, MAX_TANKS),
-            size=tuple(check_int("field", side, 1, MAX_SIDE) for side in self.size),
-            cooling=check_float("cooling", self.cooling, 0.001, 10),
-            inactivity=check_int("inactivity", self.inactivity, 0, 1_000_000),
+            size=options.field,
+            cooling=options.cooling,
+            inactivity=options.inactivity,
         )
         # Random starts keep a side away from the walls, and each rules out a square for the rest.
         width, height = (max(side - 2 * SIDE, 0) for side in self.size)

@@ -7,14 +7,13 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from gym_gridwar.compiled.records import Array
+from gym_gridwar.tanks.options import ENGINES
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.robocode import relay
 from gym_gridwar.tanks.robocode.link import Link
 from gym_gridwar.tanks.robocode.robots import real_robot
 from gym_gridwar.tanks.seats.roster import Roster
 from gym_gridwar.utils.checks import check_choice, check_float, check_int
-
-ENGINES = ("gridwar", "robocode")
 
 
 class TroubleWarning(UserWarning):

@@ -8,13 +8,13 @@ from gymnasium import spaces
 
 from gym_gridwar.policies.policy import Policy
 from gym_gridwar.policies.signature import DRIVING_OPTIONS, TANK_OPTIONS, check_options, label_space
-from gym_gridwar.tanks.agent.controls import KINDS, Controls
-from gym_gridwar.tanks.agent.views import OBSERVATIONS, WAVES, layout_of
+from gym_gridwar.tanks.agent.controls import Controls
+from gym_gridwar.tanks.agent.views import WAVES, layout_of
 from gym_gridwar.tanks.episode import IS_RELATIVE, KEEPS_WATCH, LOCKS_RADAR
+from gym_gridwar.tanks.options import ACTION_KINDS, MAX_TICKS, OBSERVATIONS
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.utils.checks import check_bool, check_choice, check_int
 
-MAX_TICKS = 10**9
 _USUAL: Any = dict(zip(TANK_OPTIONS, ("sensors", "continuous", False, 1), strict=True))
 
 
@@ -45,7 +45,9 @@ class TankSeat:
     def suited_to(self, policy: Policy, env: Any) -> Any:
         """`env`, whose seat this is, if the policy can play there as it learned; or a new seat."""
         # A model shows its kinds of observation and action only in its spaces, so each is tried.
-        kinds = [{"observation": seen, "actions": way} for seen in OBSERVATIONS for way in KINDS]
+        kinds = [
+            {"observation": seen, "actions": way} for seen in OBSERVATIONS for way in ACTION_KINDS
+        ]
         tried = (self.options | each | dict(policy.env_options) for each in [{}, *kinds])
         refusals = []
         for seat in itertools.chain([env], (TankSeat(self._field, **own) for own in tried)):

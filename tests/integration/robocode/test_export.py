@@ -19,8 +19,9 @@ from baselines.learned.policy import Agent, shipped_network
 from baselines.robocode.engine import find_jdk
 from baselines.robocode.java_source import java_source
 from gym_gridwar.tanks.agent.controls import RELATIVE_LEVELS, Controls
-from gym_gridwar.tanks.agent.views import OBSERVATIONS, WAVE_SHAPES, layout_of
+from gym_gridwar.tanks.agent.views import WAVE_SHAPES, layout_of
 from gym_gridwar.tanks.match import Match
+from gym_gridwar.tanks.options import OBSERVATIONS
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.robocode.installation import compile_java, find_installation
 from gym_gridwar.tanks.robocode.roster import RobocodeRoster

@@ -1,0 +1,91 @@
+"""The mission's options. This module imports no Numba, so the command line can read it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from gym_gridwar.utils.checks import check_bool
+from gym_gridwar.utils.options import Options, choice, integer, option
+
+REWARDS = ("shaped", "sparse")
+OBSERVATIONS = ("sensors", "view", "map", "grid")
+SPLITS = ("train", "validation", "test")
+MAX_VIEW_RADIUS = 100
+DEFAULT_MAPS = 840  # With twelve cases each, these make 10,080 worlds.
+
+
+@dataclass(frozen=True)
+class WorldOptions(Options):
+    """Which worlds an env plays: those that `world` names, or generated ones."""
+
+    world: Any = option(
+        None,
+        'A world ("m30-4e"), a scenario ("m30-4"), a set ("paper", "hard", "test"), a file, a '
+        'folder, a `World`, or a list of these. The default is "paper", unless `size`, `split`, '
+        "`maps` or `difficulty` asks for generated worlds.",
+    )
+    case: str | None = option(None, "Play only this case of each scenario.")
+    size: Any = option(
+        None,
+        "The side of the generated maps, or a list of sides that the maps take in turn. The "
+        "default is 15, 30 and 50.",
+    )
+    split: str | None = option(
+        None,
+        'The split of the generated maps: "train" (the default), "validation" or "test". No map is '
+        "in two splits, or in the benchmark.",
+        choice(SPLITS),
+    )
+    maps: int | None = option(
+        None,
+        f"The number of generated maps, of twelve worlds each. The default is {DEFAULT_MAPS}.",
+    )
+    difficulty: Any = option(
+        None, "How hard the generated worlds are, as a `Difficulty` or a dict of its fields."
+    )
+    world_weights: Any = option(
+        None,
+        "One weight for each world. Episodes sample their worlds in proportion to the weights, "
+        "which may be assigned at any time.",
+    )
+
+    @property
+    def generator_options(self) -> dict[str, Any]:
+        """The options of the world generator that were given."""
+        names = ("size", "split", "maps", "difficulty")
+        return {name: value for name in names if (value := getattr(self, name)) is not None}
+
+
+@dataclass(frozen=True)
+class VehicleOptions(WorldOptions):
+    """The options of every game that has a vehicle."""
+
+    observation: str = option(
+        "sensors",
+        'What the vehicle observes. "sensors" has 43 values, "view" adds the cells around the '
+        'vehicle, "grid" adds the same cells as three planes, and "map" adds the whole map.',
+        choice(OBSERVATIONS),
+    )
+    view_radius: int = option(
+        3,
+        f"How many cells a view reaches in each direction, up to {MAX_VIEW_RADIUS}.",
+        integer(1, MAX_VIEW_RADIUS),
+    )
+    reward: str = option(
+        "shaped",
+        '"shaped" rewards progress as it is made, and "sparse" rewards only a success.',
+        choice(REWARDS),
+    )
+
+
+@dataclass(frozen=True)
+class MissionOptions(VehicleOptions):
+    """The options of the Mission envs."""
+
+    static: bool = option(
+        False, "Keep every enemy where it starts. Enemies still shoot.", check_bool
+    )
+    regret: bool = option(
+        False,
+        'Add "regret" to the last info of each episode: the optimal return minus the episode\'s.',
+        check_bool,
+    )
