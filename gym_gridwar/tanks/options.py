@@ -87,8 +87,8 @@ class DuelOptions(TankOptions):
 
     rounds: int = option(
         1,
-        'The number of episodes in a battle. Opponents keep their memory over a battle, and "waves" '
-        "keeps its statistics. A reset with a seed begins a new battle.",
+        "The number of episodes in a battle. Opponents keep their memory over a battle, and "
+        '"waves" keeps its statistics. A reset with a seed begins a new battle.',
         integer(1, MAX_TICKS),
     )
     opponent_weights: Any = option(
