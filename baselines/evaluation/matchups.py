@@ -89,6 +89,7 @@ def profile(
     seed: int = 0,
     field: tuple[int, int] = (800, 600),
     cooling: float = 0.1,
+    engine: str | None = None,
 ) -> Profile:
     """Measure what a tank does. If any tank is a robot's jar, they play in real Robocode.
 
@@ -100,8 +101,10 @@ def profile(
         seed: Fixes the starts and the shuffles.
         field: Its width and height.
         cooling: The heat that a gun loses each tick.
+        engine: "gridwar", or "robocode" for the real game. By default it is "robocode" if any tank
+            is a robot's jar.
     """
-    return profile_in(Matchups(opponents, melee, field, cooling, tank), seed, rounds)
+    return profile_in(Matchups(opponents, melee, field, cooling, tank, engine), seed, rounds)
 
 
 def profile_in(matchups: Matchups, seed: int, rounds: int) -> Profile:

@@ -31,6 +31,7 @@ def profile_batch(
     seed: int = 0,
     field: tuple[int, int] = (800, 600),
     cooling: float = 0.1,
+    engine: str | None = None,
     executor: Executor | None = None,
 ) -> list[Profile]:
     """A `Profile` for each candidate, whatever else is in the batch. See docs/hooks.md.
@@ -47,6 +48,8 @@ def profile_batch(
         seed: Fixes the starts and the shuffles. Give each batch its own.
         field: Its width and height.
         cooling: The heat that a gun loses each tick.
+        engine: "gridwar", or "robocode" for the real game. By default it is "robocode" if any tank
+            is a robot's jar.
         executor: A `concurrent.futures.Executor` that shares the work out. It changes no result.
     """
     seed, rounds = check_int("seed", seed, 0), check_int("rounds", rounds, 1)
@@ -66,7 +69,7 @@ def profile_batch(
     profiles: dict[int, list[Profile]] = {}
     for indices in by_robot.values():
         own = [tanks[index] for index in indices]
-        with closing(Matchups(opponents, melee, field, cooling, own[0], rounds=rounds)) as matchups:
+        with closing(Matchups(opponents, melee, field, cooling, own[0], engine, rounds)) as matchups:
             played = run_jobs(partial(play_genome, matchups, seed, battles * rounds), own, executor)
         profiles |= dict(zip(indices, played, strict=True))
     return [pooled(*profiles[index]) for index in range(len(tanks))]

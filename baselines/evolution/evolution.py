@@ -66,6 +66,7 @@ def evolve(
     seed: int = 0,
     field: tuple[int, int] = (800, 600),
     cooling: float = 0.1,
+    engine: str | None = None,
     fresh_rounds: int = _FRESH_ROUNDS,
     executor: Executor | None = None,
     checkpoint: PathLike | None = None,
@@ -83,6 +84,8 @@ def evolve(
         seed: Fixes the whole run.
         field: Its width and height.
         cooling: The heat that a gun loses each tick.
+        engine: "gridwar", or "robocode" for the real game. By default it is "robocode" if any tank
+            is a robot's jar.
         fresh_rounds: Against each opponent, for the best one's win rate.
         executor: A `concurrent.futures.Executor` that shares the work out. It changes no result.
         checkpoint: A file that saves each generation and resumes the run, to more generations too.
@@ -91,7 +94,7 @@ def evolve(
     method, seed = check_choice("method", method, METHODS), check_int("seed", seed, 0)
     fresh_rounds = check_int("fresh_rounds", fresh_rounds, 1)
     own = search_settings(settings)
-    matchups = matchups_for(method, own, opponents, melee, field, cooling)
+    matchups = matchups_for(method, own, opponents, melee, field, cooling, engine=engine)
     return evolve_in(matchups, method, own, seed, fresh_rounds, executor, checkpoint, progress)
 
 
