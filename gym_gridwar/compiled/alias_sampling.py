@@ -21,20 +21,20 @@ ALIAS_ENTRY = record_dtype(AliasEntry)
 UNIFORM = np.zeros(0, ALIAS_ENTRY)
 
 
-def check_weights(place: str, value: Any, count: int, each: str) -> Array | None:
+def check_weights(place: str, value: Any, count: int, noun: str) -> Array | None:
     """A read-only copy, so that a change in place fails rather than has no effect."""
     if value is None:
         return None
-    wanted = f"use None, or a number for each of the env's {count:,} {each}"
+    wanted = f"use None, or a number for each of the env's {count:,} {noun}"
     try:
-        given = np.asarray(value)
+        array = np.asarray(value)
     except (ValueError, TypeError, RuntimeError):  # Ragged, or a tensor with a gradient.
-        given = np.array(None)
-    if given.dtype.kind not in "biuf" or given.ndim != 1:
+        array = np.array(None)
+    if array.dtype.kind not in "biuf" or array.ndim != 1:
         raise ValueError(f"{place}: found {short_repr(value)}; {wanted}")
-    if len(given) != count:
-        raise ValueError(f"{place}: found {len(given):,} weights; {wanted}")
-    weights = np.frombuffer(given.astype(np.float64).tobytes())
+    if len(array) != count:
+        raise ValueError(f"{place}: found {len(array):,} weights; {wanted}")
+    weights = np.frombuffer(array.astype(np.float64).tobytes())
     for index in np.flatnonzero(~np.isfinite(weights) | (weights < 0))[:1]:
         raise ValueError(f"{place}[{index}]: found {weights[index]}; use a finite number from 0")
     if not weights.any():
@@ -44,13 +44,13 @@ def check_weights(place: str, value: Any, count: int, each: str) -> Array | None
 
 def alias_table(weights: Array) -> Array:
     shares = weights / weights.max()  # Their sum might overflow.
-    odds = np.zeros(len(weights), ALIAS_ENTRY)
-    _pair_up(shares * (len(shares) / shares.sum()), np.empty(len(odds), np.int64), odds)
-    return odds
+    table = np.zeros(len(weights), ALIAS_ENTRY)
+    _pair_up(shares * (len(shares) / shares.sum()), np.empty(len(table), np.int64), table)
+    return table
 
 
 @kernel
-def _pair_up(shares: Array, stacks: Array, odds: Array) -> None:
+def _pair_up(shares: Array, stacks: Array, table: Array) -> None:
     """Each item whose share is under 1 passes the rest of its turn to one whose share is over."""
     light, heavy = 0, len(shares)  # One stack grows from each end.
     for item in range(len(shares)):
@@ -59,11 +59,11 @@ def _pair_up(shares: Array, stacks: Array, odds: Array) -> None:
         else:
             stacks[heavy - 1], heavy = item, heavy - 1
     while light > 0 and heavy < len(shares):
-        giver, taker = stacks[light - 1], stacks[heavy]
-        odds[giver].passes, odds[giver].shift = 1 - shares[giver], taker - giver
-        shares[taker] -= 1 - shares[giver]
-        if shares[taker] < 1:
-            stacks[light - 1], heavy = taker, heavy + 1
+        small, large = stacks[light - 1], stacks[heavy]
+        table[small].passes, table[small].shift = 1 - shares[small], large - small
+        shares[large] -= 1 - shares[small]
+        if shares[large] < 1:
+            stacks[light - 1], heavy = large, heavy + 1
         else:
             light -= 1
 
@@ -71,10 +71,10 @@ def _pair_up(shares: Array, stacks: Array, odds: Array) -> None:
 @inline
 def first_pick(stream: Stream, count: int) -> tuple[int, float]:
     """The draw that `below` would give, and what is left of its chance for `final_pick`."""
-    spot = uniform(stream) * count
-    return int(spot), spot - int(spot)
+    position = uniform(stream) * count
+    return int(position), position - int(position)
 
 
 @inline
-def final_pick(odds: AliasEntry, item: int, chance: float) -> int:
-    return item + odds.shift * (chance < odds.passes)
+def final_pick(entry: AliasEntry, item: int, fraction: float) -> int:
+    return item + entry.shift * (fraction < entry.passes)

@@ -33,7 +33,7 @@ class CodeCache(NullCache):  # type: ignore[misc]
     """In place of Numba's own, which misses a change in a callee or in a constant."""
 
     def __init__(self, function: Callable[..., Any], package: str) -> None:
-        self._function, self._shelf = function, _cache_dir(package)
+        self._function, self._directory = function, _cache_dir(package)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         target_context.refresh()
@@ -48,9 +48,9 @@ class CodeCache(NullCache):  # type: ignore[misc]
 
     def _path(self, signature: Any, context: Any) -> Path | None:
         machine = context.codegen().magic_tuple(), numba.config.BOUNDSCHECK
-        use = self._function.__module__, self._function.__qualname__, machine
+        key = self._function.__module__, self._function.__qualname__, machine
         types = [*map(str, normalize_signature(signature)[0])]
-        return _path_of(self._shelf, self._function, (use, types))
+        return _entry_path(self._directory, self._function, (key, types))
 
 
 def disk_cached(name: str, make: Callable[[], Value]) -> Value:
@@ -62,24 +62,24 @@ def disk_cached(name: str, make: Callable[[], Value]) -> Value:
 
 def save_to_cache(name: str, maker: Callable[..., Any], value: object) -> None:
     """Keep `value` for as long as the code and the constants behind `maker` stay the same."""
-    _store(_path_of(_cache_dir("gym_gridwar"), maker, name), pickle.dumps(value))
+    _store(_entry_path(_cache_dir("gym_gridwar"), maker, name), pickle.dumps(value))
 
 
 def load_from_cache(name: str, maker: Callable[..., Any]) -> Any:
-    data = _load(_path_of(_cache_dir("gym_gridwar"), maker, name))
+    data = _load(_entry_path(_cache_dir("gym_gridwar"), maker, name))
     return pickle.loads(data) if data else None
 
 
-def _path_of(shelf: Path | None, function: Callable[..., Any], use: object) -> Path | None:
-    entry = _digest(repr((use, sys.implementation.cache_tag)).encode())
-    made_from = code_digest.digest_of(function), numba.__version__, np.__version__
-    return shelf and shelf / f"{entry}-{_digest(repr(made_from).encode())}"
+def _entry_path(directory: Path | None, function: Callable[..., Any], key: object) -> Path | None:
+    entry = _digest(repr((key, sys.implementation.cache_tag)).encode())
+    variant = code_digest.digest_of(function), numba.__version__, np.__version__
+    return directory and directory / f"{entry}-{_digest(repr(variant).encode())}"
 
 
 def _load(path: Path | None) -> bytes | None:
     with suppress(OSError):
-        seal, _, data = (path.read_bytes() if path else b"").partition(b"\n")
-        if seal == _digest(data).encode():
+        checksum, _, data = (path.read_bytes() if path else b"").partition(b"\n")
+        if checksum == _digest(data).encode():
             return data
     return None
 
@@ -89,18 +89,18 @@ def _store(path: Path | None, data: bytes) -> None:
     if path is None or code_digest.patched:
         return
     with suppress(OSError, ValueError):
-        shelf = path.parent
-        for other in _namesakes(shelf):
+        directory = path.parent
+        for other in _other_variants(directory):
             shutil.rmtree(other, ignore_errors=True)
-        for other in sorted(_namesakes(path), key=lambda o: -o.stat().st_mtime)[
+        for other in sorted(_other_variants(path), key=lambda o: -o.stat().st_mtime)[
             _VARIANTS_KEPT - 1 :
         ]:
             other.unlink()
-        shelf.mkdir(parents=True, exist_ok=True)
+        directory.mkdir(parents=True, exist_ok=True)
         write_bytes(path, _digest(data).encode() + b"\n" + data)
 
 
-def _namesakes(path: Path) -> set[Path]:
+def _other_variants(path: Path) -> set[Path]:
     """Its neighbours that differ only in the digest that ends their name."""
     return {*path.parent.glob(path.name.rpartition("-")[0] + "-*")} - {path}
 
@@ -112,7 +112,7 @@ def _cache_dir(package: str) -> Path | None:
         root = Path(FunctionCache(disk_cached).cache_path, "gridwar")
     except RuntimeError:
         return None
-    sources = (source for each in sorted({"gym_gridwar", package}) for source in _sources(each))
+    sources = (source for name in sorted({"gym_gridwar", package}) for source in _sources(name))
     return root / f"{package}-{_digest(b''.join(map(Path.read_bytes, sources)))}"
 
 

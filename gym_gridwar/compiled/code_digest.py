@@ -19,14 +19,16 @@ from numba.core.dispatcher import Dispatcher
 _LIBRARIES = frozenset({"numpy", "numba", "llvmlite", *sys.stdlib_module_names})
 _ADDRESS = re.compile(r" at 0x\w+")
 
-_first_seen: weakref.WeakKeyDictionary[Any, tuple[str, list[int]]] = weakref.WeakKeyDictionary()
+_first_descriptions: weakref.WeakKeyDictionary[Any, tuple[str, list[int]]] = (
+    weakref.WeakKeyDictionary()
+)
 patched: set[str] = set()  # Functions whose ingredients have changed since they were first read.
 
 
 def digest_of(*functions: Any) -> str:
     digest = hashlib.sha256()
-    for function, text, places in _walk(functions):
-        digest.update(f"{function in functions}{text}{places}".encode(errors="replace"))
+    for function, text, indices in _walk(functions):
+        digest.update(f"{function in functions}{text}{indices}".encode(errors="replace"))
     return digest.hexdigest()
 
 
@@ -35,13 +37,13 @@ def reached_from(*functions: Any) -> list[Any]:
     return [function for function, _, _ in _walk(functions)]
 
 
-def package_of(thing: Any) -> str:
-    name = thing.__name__ if isinstance(thing, ModuleType) else thing.__module__
+def package_of(value: Any) -> str:
+    name = value.__name__ if isinstance(value, ModuleType) else value.__module__
     return str(name).partition(".")[0]
 
 
-def is_library(thing: Any) -> bool:
-    return package_of(thing) in _LIBRARIES
+def is_library(value: Any) -> bool:
+    return package_of(value) in _LIBRARIES
 
 
 def codes_in(code: CodeType) -> Iterator[CodeType]:
@@ -55,16 +57,16 @@ def codes_in(code: CodeType) -> Iterator[CodeType]:
 def _walk(functions: Collection[Any]) -> Iterator[tuple[Any, str, list[int]]]:
     """Each function with its description, and the places in this walk of those that it uses."""
     queue = [*dict.fromkeys(functions)]
-    places = {function: place for place, function in enumerate(queue)}
+    indices = {function: index for index, function in enumerate(queue)}
     for function in queue:
-        own = Description(function)
-        for used in own.used:
-            if places.setdefault(used, len(queue)) == len(queue):
+        description = Description(function)
+        for used in description.used:
+            if indices.setdefault(used, len(queue)) == len(queue):
                 queue.append(used)
-        now = own.text, [*map(id, own.used)]
-        if _first_seen.setdefault(function, now) != now:
+        current = description.text, [*map(id, description.used)]
+        if _first_descriptions.setdefault(function, current) != current:
             patched.add(function.__qualname__)
-        yield function, own.text, [places[used] for used in own.used]
+        yield function, description.text, [indices[used] for used in description.used]
 
 
 class Description:
@@ -75,11 +77,15 @@ class Description:
         self._names: list[str] = []
         self._modules: set[ModuleType] = set()
         if isinstance(function, type):
-            own = vars(function).items()
-            parts: Any = [(k, v) for k, v in own if k[:2] != "__" or isinstance(v, FunctionType)]
+            attributes = vars(function).items()
+            parts: Any = [
+                (name, value)
+                for name, value in attributes
+                if name[:2] != "__" or isinstance(value, FunctionType)
+            ]
         else:
             code = function.__code__
-            self._names = sorted({name for each in codes_in(code) for name in each.co_names})
+            self._names = sorted({name for inner in codes_in(code) for name in inner.co_names})
             parts = [code, function.__defaults__, self._named_in(function.__globals__)]
             for cell in function.__closure__ or ():
                 with suppress(ValueError):  # It is not set yet.
@@ -100,8 +106,8 @@ class Description:
             self.used.append(value)
             return "used"
         if isinstance(value, CodeType):
-            place = value.co_name, value.co_firstlineno, value.co_linetable
-            return self._of((*place, value.co_code, value.co_names, value.co_consts))
+            location = value.co_name, value.co_firstlineno, value.co_linetable
+            return self._of((*location, value.co_code, value.co_names, value.co_consts))
         if isinstance(value, ModuleType):
             return self._of_module(value)
         if isinstance(value, np.ndarray):

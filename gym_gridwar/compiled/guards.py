@@ -22,8 +22,8 @@ from gym_gridwar.compiled.jit import OPTIONS, inline
 from gym_gridwar.compiled.pieces import PIECES, register_piece
 from gym_gridwar.compiled.snapshot import is_copy
 
-_LAPS_IN_A_STRETCH, _MOST_STRETCHES = 2**18, 2**9
-_LAPS, _STRETCHES = range(2)
+_ITERATIONS_PER_CHECK, _MAX_CHECKS = 2**18, 2**9
+_ITERATIONS, _CHECKS = range(2)
 _COUNTS = np.zeros(2, np.int64)  # Threads share them, which only makes the limit a rough one.
 
 
@@ -41,7 +41,7 @@ def guard(function: Callable[..., Any], read_only: Collection[np.dtype[Any]]) ->
         def define_pipelines(self) -> list[Any]:
             self.state.read_only = {*map(numba.from_dtype, read_only)}
             passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-            passes.add_pass_after(_CountLaps, untyped_passes.InlineInlinables)
+            passes.add_pass_after(_CountIterations, untyped_passes.InlineInlinables)
             passes.add_pass_after(_RefuseWrites, typed_passes.NopythonTypeInference)
             passes.finalize()
             return [passes]
@@ -90,19 +90,19 @@ def caught(returned: int) -> BaseException:
 
 @inline
 def allow_loops_afresh() -> None:
-    if rarely(_counts()[_STRETCHES] != 0):
-        _counts()[_STRETCHES] = 0
+    if rarely(_counts()[_CHECKS] != 0):
+        _counts()[_CHECKS] = 0
 
 
 @inline
-def _count_lap() -> None:
+def _count_iteration() -> None:
     counts = _counts()
-    counts[_LAPS] += 1
-    if rarely(counts[_LAPS] >= _LAPS_IN_A_STRETCH):
-        counts[_LAPS] = 0
-        counts[_STRETCHES] += 1
+    counts[_ITERATIONS] += 1
+    if rarely(counts[_ITERATIONS] >= _ITERATIONS_PER_CHECK):
+        counts[_ITERATIONS] = 0
+        counts[_CHECKS] += 1
         check_signals()
-        if counts[_STRETCHES] > _MOST_STRETCHES:
+        if counts[_CHECKS] > _MAX_CHECKS:
             raise RuntimeError("a loop has not ended after 130 million rounds")
 
 
@@ -116,7 +116,7 @@ lower_builtin(_counts)(
 )
 
 
-class _AsInJava(callconv.NumpyErrorModel):  # type: ignore[misc]
+class _JavaErrorModel(callconv.NumpyErrorModel):  # type: ignore[misc]
     """A float divided by zero is infinite. An integer has no such answer."""
 
     def fp_zero_division(self, builder: Any, exc_args: Any = None, loc: Any = None) -> bool:
@@ -126,12 +126,12 @@ class _AsInJava(callconv.NumpyErrorModel):  # type: ignore[misc]
         return is_integer
 
 
-callconv.error_models["as_in_java"] = _AsInJava
+callconv.error_models["as_in_java"] = _JavaErrorModel
 
 
 @register_pass(mutates_CFG=False, analysis_only=False)
-class _CountLaps(FunctionPass):  # type: ignore[misc]
-    _name = "count_laps"
+class _CountIterations(FunctionPass):  # type: ignore[misc]
+    _name = "count_iterations"
 
     def __init__(self) -> None:
         super().__init__()
@@ -139,10 +139,14 @@ class _CountLaps(FunctionPass):  # type: ignore[misc]
     def run_pass(self, state: Any) -> bool:
         blocks = state.func_ir.blocks
         for head in map(blocks.get, compute_cfg_from_blocks(blocks).loops()):
-            place = head.loc
-            counter, result = (head.scope.redefine("$lap", place) for _ in range(2))
-            head.prepend(ir.Assign(ir.Expr.call(counter, (), (), place), result, place))
-            head.prepend(ir.Assign(ir.Global("count_lap", _count_lap, place), counter, place))
+            location = head.loc
+            counter, result = (head.scope.redefine("$iteration", location) for _ in range(2))
+            head.prepend(ir.Assign(ir.Expr.call(counter, (), (), location), result, location))
+            head.prepend(
+                ir.Assign(
+                    ir.Global("count_iteration", _count_iteration, location), counter, location
+                )
+            )
         state.func_ir._definitions = build_definitions(blocks)
         return True
 
@@ -157,29 +161,29 @@ class _RefuseWrites(FunctionPass):  # type: ignore[misc]
     def run_pass(self, state: Any) -> bool:
         for block in state.func_ir.blocks.values():
             for statement in block.body:
-                if fault := _fault_in(statement, state):
-                    place = statement.loc
-                    raise RefusedError(f"{fault} ({place.filename}, line {place.line})")
+                if problem := _forbidden_access(statement, state):
+                    location = statement.loc
+                    raise RefusedError(f"{problem} ({location.filename}, line {location.line})")
         return False
 
 
-def _fault_in(statement: Any, state: Any) -> str | None:
-    def kind_of(variable: Any) -> Any:
-        kind = state.typemap[variable.name]
-        return kind.type if isinstance(kind, types.Optional) else kind
+def _forbidden_access(statement: Any, state: Any) -> str | None:
+    def type_of(variable: Any) -> Any:
+        numba_type = state.typemap[variable.name]
+        return numba_type.type if isinstance(numba_type, types.Optional) else numba_type
 
     writes = isinstance(statement, ir.SetAttr | ir.SetItem | ir.StaticSetItem)
     access: Any = statement if writes else getattr(statement, "value", None)
     if not (writes or getattr(access, "op", None) in ("getattr", "getitem", "static_getitem")):
         return None
     by_name = isinstance(access, ir.SetAttr) or getattr(access, "op", None) == "getattr"
-    owner = kind_of(access.target if writes else access.value)
+    owner = type_of(access.target if writes else access.value)
     field = access.attr if by_name else access.index
     if isinstance(owner, types.NumpyFlatType) and not by_name:
         return "an index into .flat cannot be checked; index the array itself"
     if owner in state.read_only and writes:
         return f"it writes to {field}, which is only for reading"
-    if owner in state.read_only and isinstance(kind_of(statement.target), types.Array):
+    if owner in state.read_only and isinstance(type_of(statement.target), types.Array):
         return f"it uses {field}, which is private"  # An array could be written through any alias.
     return None
 
@@ -197,14 +201,14 @@ def _on_error(context: Any, builder: Any, status: Any) -> Iterator[tuple[Any, An
     """The code of the block runs if a call has failed, with the GIL and the exception."""
     with builder.if_then(status.is_error, likely=False):
         python = context.get_python_api(builder)
-        held = python.gil_ensure()
+        gil_state = python.gil_ensure()
         context.call_conv.raise_error(builder, python, status)
         parts = [cgutils.alloca_once(builder, python.pyobj) for _ in ("type", "value", "traceback")]
-        kind = llvm.FunctionType(llvm.VoidType(), [part.type for part in parts])
+        function_type = llvm.FunctionType(llvm.VoidType(), [part.type for part in parts])
         for name in ("PyErr_Fetch", "PyErr_NormalizeException"):
-            builder.call(cgutils.get_or_insert_function(builder.module, kind, name), parts)
+            builder.call(cgutils.get_or_insert_function(builder.module, function_type, name), parts)
         error, traceback = map(builder.load, parts[1:])
         with builder.if_then(cgutils.is_not_null(builder, traceback)):
             python.object_setattr_string(error, "__traceback__", traceback)
         yield python, error
-        python.gil_release(held)
+        python.gil_release(gil_state)

@@ -5,8 +5,10 @@ from gym_gridwar.compiled.records import Array
 
 
 @inline
-def _precedes(heap: Array, at: int, major: int, minor: int) -> bool:
-    earlier: bool = (heap[at, 0] < major) | ((heap[at, 0] == major) & (heap[at, 1] < minor))
+def _precedes(heap: Array, index: int, major: int, minor: int) -> bool:
+    earlier: bool = (heap[index, 0] < major) | (
+        (heap[index, 0] == major) & (heap[index, 1] < minor)
+    )
     return earlier
 
 

@@ -54,8 +54,8 @@ def _emit_prefetch_item(context: Any, builder: Any, signature: Any, arguments: A
 
 def _fetch(builder: Any, address: Any) -> None:
     word = ir.IntType(32)
-    kind = ir.FunctionType(ir.VoidType(), [_BYTES, word, word, word])
-    fetch = builder.module.declare_intrinsic("llvm.prefetch", [_BYTES], kind)
+    function_type = ir.FunctionType(ir.VoidType(), [_BYTES, word, word, word])
+    fetch = builder.module.declare_intrinsic("llvm.prefetch", [_BYTES], function_type)
     builder.call(fetch, [address, word(0), word(3), word(1)])  # To read, from the nearest cache.
 
 

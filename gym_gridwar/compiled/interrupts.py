@@ -27,12 +27,12 @@ def interruptible(work: int) -> int:
 
 
 def _emit_check(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    python, kind = context.get_python_api(builder), ir.FunctionType(ir.IntType(32), [])
-    held = python.gil_ensure()
+    python, function_type = context.get_python_api(builder), ir.FunctionType(ir.IntType(32), [])
+    gil_state = python.gil_ensure()
     raised = builder.call(
-        cgutils.get_or_insert_function(builder.module, kind, "PyErr_CheckSignals"), []
+        cgutils.get_or_insert_function(builder.module, function_type, "PyErr_CheckSignals"), []
     )
-    python.gil_release(held)
+    python.gil_release(gil_state)
     with builder.if_then(cgutils.is_not_null(builder, raised), likely=False):
         context.call_conv.return_exc(builder)
     return context.get_dummy_value()

@@ -81,24 +81,24 @@ def _refuse_to_run(*_: object) -> NoReturn:
 
 
 def _type_of(example: Any) -> Any:
-    kind = numba.typeof(example)
+    numba_type = numba.typeof(example)
     # One field of one record counts as contiguous, and would compile apart from a longer batch.
     if (
         isinstance(example, np.ndarray)
         and example.ndim == 1
         and example.strides[0] != example.itemsize
     ):
-        return kind.copy(layout="A")
-    return kind
+        return numba_type.copy(layout="A")
+    return numba_type
 
 
 @contextlib.contextmanager
 def _collector_paused() -> Iterator[None]:
     """Looking for garbage among the compiler's many objects would add a twentieth to its time."""
-    was_on = gc.isenabled()
+    was_enabled = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
-        if was_on:
+        if was_enabled:
             gc.enable()

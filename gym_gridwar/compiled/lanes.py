@@ -20,15 +20,15 @@ def _emit_nibbles(context: Any, builder: Any, signature: Any, arguments: Any) ->
     out, at, *numbers, scale = arguments
     words, floats = ir.VectorType(_WORD, _LANES), ir.VectorType(ir.FloatType(), _LANES)
 
-    def everywhere(kind: Any, value: Any) -> Any:
-        lone = builder.insert_element(kind(ir.Undefined), value, _WORD(0))
-        return builder.shuffle_vector(lone, lone, words([0] * _LANES))
+    def broadcast(vector_type: Any, value: Any) -> Any:
+        first_lane = builder.insert_element(vector_type(ir.Undefined), value, _WORD(0))
+        return builder.shuffle_vector(first_lane, first_lane, words([0] * _LANES))
 
-    word, first, stride = (everywhere(words, builder.trunc(each, _WORD)) for each in numbers)
+    word, first, stride = (broadcast(words, builder.trunc(number, _WORD)) for number in numbers)
     shifts = builder.add(first, builder.mul(stride, words([*range(_LANES)])))
     shifted = builder.lshr(word, builder.and_(shifts, words([31] * _LANES)))
     values = builder.sitofp(builder.and_(shifted, words([15] * _LANES)), floats)
-    values = builder.fmul(values, everywhere(floats, builder.fptrunc(scale, ir.FloatType())))
+    values = builder.fmul(values, broadcast(floats, builder.fptrunc(scale, ir.FloatType())))
     start = builder.gep(context.make_array(signature.args[0])(context, builder, out).data, [at])
     builder.store(values, builder.bitcast(start, floats.as_pointer()), align=4)
     return context.get_dummy_value()

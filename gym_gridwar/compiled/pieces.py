@@ -39,28 +39,37 @@ def register_piece(
     """Let compiled code call `function`. `options` are those of `numba.njit`."""
 
     @functools.cache
-    def compiled(kinds: tuple[Any, ...]) -> Any:
+    def compiled(arg_types: tuple[Any, ...]) -> Any:
         flags, target = compiler.Flags(), cpu_target.target_context
         cpu_target.options.parse_as_flags(flags, {"nopython": True, **options})
         flags.no_compile = flags.no_cpython_wrapper = True
         library = _ForLinkingOnly(target.codegen(), function.__name__)
         return compiler.compile_extra(
-            cpu_target.typing_context, target, function, kinds, None, flags, {}, library, pipeline
+            cpu_target.typing_context,
+            target,
+            function,
+            arg_types,
+            None,
+            flags,
+            {},
+            library,
+            pipeline,
         )
 
     class Typing(AbstractTemplate):  # type: ignore[misc]
         key = function
 
-        def generic(self, kinds: tuple[Any, ...], named: dict[str, Any]) -> Any:
-            python = inspect.signature(function)
+        def generic(self, arg_types: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+            signature = inspect.signature(function)
             try:
-                given = python.bind(*kinds, **named).arguments
+                arguments = signature.bind(*arg_types, **keywords).arguments
             except TypeError as error:
                 raise TypingError(str(error)) from None
-            every = (
-                given.get(p.name, types.Omitted(p.default)) for p in python.parameters.values()
+            all_types = (
+                arguments.get(parameter.name, types.Omitted(parameter.default))
+                for parameter in signature.parameters.values()
             )
-            return compiled(tuple(every)).signature.replace(pysig=python)
+            return compiled(tuple(all_types)).signature.replace(pysig=signature)
 
     def emit_call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         piece = compiled(signature.args)

@@ -47,9 +47,9 @@ def stack_words(count: int) -> Any:
     raise NotImplementedError("only compiled code can call this")
 
 
-def _words(context: Any, builder: Any, values: Any, kinds: Any) -> list[Any]:
-    pairs = zip(values, kinds, strict=True)
-    return [context.cast(builder, value, kind, numba.int64) for value, kind in pairs]
+def _words(context: Any, builder: Any, values: Any, numba_types: Any) -> list[Any]:
+    pairs = zip(values, numba_types, strict=True)
+    return [context.cast(builder, value, numba_type, numba.int64) for value, numba_type in pairs]
 
 
 def _emit_element(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -57,8 +57,8 @@ def _emit_element(context: Any, builder: Any, signature: Any, arguments: Any) ->
     if context.enable_boundscheck:
         cgutils.do_boundscheck(context, builder, index, count)
     distance = builder.add(offset, builder.mul(index, _WORD(signature.return_type.size)))
-    place = builder.gep(builder.bitcast(arguments[0], _BYTES), [distance])
-    return builder.bitcast(place, context.get_value_type(signature.return_type))
+    address = builder.gep(builder.bitcast(arguments[0], _BYTES), [distance])
+    return builder.bitcast(address, context.get_value_type(signature.return_type))
 
 
 def _emit_copy(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -68,10 +68,12 @@ def _emit_copy(context: Any, builder: Any, signature: Any, arguments: Any) -> An
 
 
 def _emit_call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    kind = ir.FunctionType(_WORD, [_BYTES, _BYTES, _WORD, _WORD])
+    function_type = ir.FunctionType(_WORD, [_BYTES, _BYTES, _WORD, _WORD])
     records = [builder.bitcast(argument, _BYTES) for argument in arguments[1:3]]
     numbers = _words(context, builder, arguments[3:], signature.args[3:])
-    return builder.call(builder.inttoptr(arguments[0], kind.as_pointer()), records + numbers)
+    return builder.call(
+        builder.inttoptr(arguments[0], function_type.as_pointer()), records + numbers
+    )
 
 
 def _emit_word(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -96,6 +98,8 @@ lower_builtin(call_at, numba.int64, _RECORD, _RECORD, _INT, _INT)(_emit_call)
 type_callable(word_at)(lambda _: lambda address, index: numba.int32)
 lower_builtin(word_at, _INT, _INT)(_emit_word)
 type_callable(read_only)(lambda _: lambda array: array.copy(readonly=True))
-lower_builtin(read_only, numba.types.Array)(lambda context, builder, kinds, given: given[0])
+lower_builtin(read_only, numba.types.Array)(
+    lambda context, builder, numba_types, arguments: arguments[0]
+)
 type_callable(stack_words)(lambda _: lambda count: numba.types.CPointer(numba.uint64))
 lower_builtin(stack_words, _INT)(_emit_stack)

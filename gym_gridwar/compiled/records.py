@@ -26,7 +26,7 @@ def record_dtype(protocol: type) -> np.dtype[Any]:
     # NumPy forgets a dtype's alignment when it is made a record, so offsets come from a plain twin.
     plain = _plain_dtype(protocol)
     names, formats = zip(*_fields(protocol, record_dtype), strict=True)
-    offsets = [place[1] for place in (plain.fields or {}).values()]
+    offsets = [field[1] for field in (plain.fields or {}).values()]
     spec: Any = {"names": names, "formats": formats, "offsets": offsets, "itemsize": plain.itemsize}
     return np.dtype((np.record, np.dtype(spec, align=True)), align=True)
 

@@ -31,7 +31,7 @@ class Snapshot:
     def __init__(self, functions: Collection[Callable[..., Any]]) -> None:
         self.is_complete = True
         self._functions = functions
-        self._made: dict[Any, Any] = {}
+        self._memo: dict[Any, Any] = {}
         self.copies = tuple(self._copy(function, ()) for function in functions)
 
     def _copy(self, value: Any, names: Collection[str]) -> Any:
@@ -53,32 +53,32 @@ class Snapshot:
 
     def _copy_module(self, module: ModuleType, names: Collection[str]) -> ModuleType:
         # Under its own name, it would be pickled as the real one.
-        twin: ModuleType = self._made.setdefault(module, ModuleType(f"{module.__name__} (a copy)"))
+        clone: ModuleType = self._memo.setdefault(module, ModuleType(f"{module.__name__} (a copy)"))
         for name in names:
-            if name not in vars(twin) and name in vars(module):
-                setattr(twin, name, None)  # Modules can import each other.
-                setattr(twin, name, self._copy(vars(module)[name], names))
-        return twin
+            if name not in vars(clone) and name in vars(module):
+                setattr(clone, name, None)  # Modules can import each other.
+                setattr(clone, name, self._copy(vars(module)[name], names))
+        return clone
 
     def _copy_function(self, function: Any) -> Any:
-        if function in self._made:
-            return self._made[function]
-        code, own = function.__code__, {"__name__": function.__module__}
+        if function in self._memo:
+            return self._memo[function]
+        code, namespace = function.__code__, {"__name__": function.__module__}
         cells = tuple(CellType() for _ in code.co_freevars)
-        twin: Any = FunctionType(code, own, function.__name__, None, cells)
-        twin.is_snapshot, self._made[function] = True, twin
-        lookups = [each for inner in codes_in(code) for each in dis.get_instructions(inner)]
-        names = [each.argval for each in lookups if each.opname in ("LOAD_ATTR", "LOAD_METHOD")]
-        for name in (each.argval for each in lookups if each.opname == "LOAD_GLOBAL"):
+        clone: Any = FunctionType(code, namespace, function.__name__, None, cells)
+        clone.is_snapshot, self._memo[function] = True, clone
+        instructions = [op for inner in codes_in(code) for op in dis.get_instructions(inner)]
+        names = [op.argval for op in instructions if op.opname in ("LOAD_ATTR", "LOAD_METHOD")]
+        for name in (op.argval for op in instructions if op.opname == "LOAD_GLOBAL"):
             if name in function.__globals__:
-                own[name] = self._copy(function.__globals__[name], names)
+                namespace[name] = self._copy(function.__globals__[name], names)
             else:
                 self.is_complete &= name in function.__builtins__
-        twin.__defaults__ = self._copy(function.__defaults__, names)
-        twin.__kwdefaults__ = function.__kwdefaults__
+        clone.__defaults__ = self._copy(function.__defaults__, names)
+        clone.__kwdefaults__ = function.__kwdefaults__
         for cell, source in zip(cells, function.__closure__ or (), strict=True):
             if source == CellType():
                 self.is_complete = False
             else:
                 cell.cell_contents = self._copy(source.cell_contents, names)
-        return twin
+        return clone
