@@ -1,1 +1,1 @@
-"""What compiled code is made from, whatever the game."""
+"""The building blocks of compiled code that all the games share."""

@@ -1,4 +1,4 @@
-"""Weighted draws in constant time, by Walker's alias method."""
+"""Weighted sampling in constant time, by Walker's alias method."""
 
 from typing import Any, Protocol
 
@@ -11,10 +11,10 @@ from gym_gridwar.utils.checks import short_repr
 
 
 class AliasEntry(Protocol):
-    """An even draw picks an item, which may pass its turn on. With zeros, it never does."""
+    """One item's row of an alias table. A row of zeros always selects the item itself."""
 
-    passes: Float64  # The chance of that.
-    shift: Int64  # To the item that gets the turn.
+    passes: Float64  # The probability that the item's alias is selected in its place.
+    shift: Int64  # The alias's index minus the item's index.
 
 
 ALIAS_ENTRY = record_dtype(AliasEntry)
@@ -22,7 +22,10 @@ UNIFORM = np.zeros(0, ALIAS_ENTRY)
 
 
 def check_weights(place: str, value: Any, count: int, noun: str) -> Array | None:
-    """A read-only copy, so that a change in place fails rather than has no effect."""
+    """Validate `count` sampling weights, and return a read-only copy of them.
+
+    The copy is read-only so that a change in place raises an error instead of having no effect.
+    """
     if value is None:
         return None
     wanted = f"use None, or a number for each of the env's {count:,} {noun}"
@@ -51,7 +54,7 @@ def alias_table(weights: Array) -> Array:
 
 @kernel
 def _pair_up(shares: Array, stacks: Array, table: Array) -> None:
-    """Each item whose share is under 1 passes the rest of its turn to one whose share is over."""
+    """Fill `table`, giving each item whose share is under 1 an alias whose share is over 1."""
     light, heavy = 0, len(shares)  # One stack grows from each end.
     for item in range(len(shares)):
         if shares[item] < 1:
@@ -70,7 +73,7 @@ def _pair_up(shares: Array, stacks: Array, table: Array) -> None:
 
 @inline
 def first_pick(stream: Stream, count: int) -> tuple[int, float]:
-    """The draw that `below` would give, and what is left of its chance for `final_pick`."""
+    """Return the index that `below` would sample, and a leftover fraction for `final_pick`."""
     position = uniform(stream) * count
     return int(position), position - int(position)
 

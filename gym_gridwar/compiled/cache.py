@@ -1,10 +1,11 @@
-"""What is slow to make is kept on disk: compiled code, the default pools and their optima.
+"""The disk cache of what is slow to make: compiled code, the default pools and their optima.
 
-The cache only saves time. One that is read-only, full or damaged never causes an error.
+The cache only saves time. A read-only, full or damaged cache never causes an error.
 """
 
 import functools
 import hashlib
+import multiprocessing
 import pickle
 import shutil
 import sys
@@ -21,16 +22,17 @@ from numba.core.compiler import CompileResult
 from numba.core.sigutils import normalize_signature
 
 from gym_gridwar.compiled import code_digest
-from gym_gridwar.compiled.notice import announce_compiling
 from gym_gridwar.utils.files import write_bytes
 
 Value = TypeVar("Value")
 
-_VARIANTS_KEPT = 3  # Of one entry: from other versions of Numba, or with other constants.
+# An entry has a variant for each version of Numba and each set of constants that it was made with.
+_VARIANTS_KEPT = 3
+_NOTICE = "gym_gridwar: compiling for this machine, up to a minute; later runs start at once."
 
 
 class CodeCache(NullCache):  # type: ignore[misc]
-    """In place of Numba's own, which misses a change in a callee or in a constant."""
+    """Replaces Numba's own cache, which misses a change in a callee or in a constant."""
 
     def __init__(self, function: Callable[..., Any], package: str) -> None:
         self._function, self._directory = function, _cache_dir(package)
@@ -39,11 +41,11 @@ class CodeCache(NullCache):  # type: ignore[misc]
         target_context.refresh()
         if data := _load(self._path(sig, target_context)):
             return CompileResult._rebuild(target_context, *pickle.loads(data))
-        announce_compiling()
+        _announce_compiling()
         return None
 
     def save_overload(self, sig: Any, cres: Any) -> None:
-        if not cres.library.has_dynamic_globals:  # Those are addresses in this process.
+        if not cres.library.has_dynamic_globals:  # Dynamic globals are addresses in this process.
             _store(self._path(sig, cres.target_context), serialize.dumps(cres._reduce()))
 
     def _path(self, signature: Any, context: Any) -> Path | None:
@@ -54,7 +56,7 @@ class CodeCache(NullCache):  # type: ignore[misc]
 
 
 def disk_cached(name: str, make: Callable[[], Value]) -> Value:
-    """`make()`, which depends on this package alone. It lies beside the compiled code."""
+    """Return `make()`, from the cache if possible. `make` must depend on this package alone."""
     if (value := load_from_cache(name, make)) is None:
         save_to_cache(name, make, value := make())
     return value  # type: ignore[no-any-return]
@@ -70,10 +72,18 @@ def load_from_cache(name: str, maker: Callable[..., Any]) -> Any:
     return pickle.loads(data) if data else None
 
 
+@functools.cache
+def _announce_compiling() -> None:
+    """Print the notice once, if a person is waiting. Logs and worker processes get none."""
+    is_interactive = "ipykernel" in sys.modules or (sys.stderr and sys.stderr.isatty())
+    if is_interactive and multiprocessing.parent_process() is None:
+        print(_NOTICE, file=sys.stderr, flush=True)
+
+
 def _entry_path(directory: Path | None, function: Callable[..., Any], key: object) -> Path | None:
     entry = _digest(repr((key, sys.implementation.cache_tag)).encode())
     variant = code_digest.digest_of(function), numba.__version__, np.__version__
-    return directory and directory / f"{entry}-{_digest(repr(variant).encode())}"
+    return directory / f"{entry}-{_digest(repr(variant).encode())}" if directory else None
 
 
 def _load(path: Path | None) -> bytes | None:
@@ -85,29 +95,27 @@ def _load(path: Path | None) -> bytes | None:
 
 
 def _store(path: Path | None, data: bytes) -> None:
-    # After a patch, a callee that was compiled earlier may not be what the digest says.
+    # After a patch, a callee that was compiled earlier may no longer match its digest.
     if path is None or code_digest.patched:
         return
     with suppress(OSError, ValueError):
-        directory = path.parent
-        for other in _other_variants(directory):
-            shutil.rmtree(other, ignore_errors=True)
-        for other in sorted(_other_variants(path), key=lambda o: -o.stat().st_mtime)[
-            _VARIANTS_KEPT - 1 :
-        ]:
-            other.unlink()
-        directory.mkdir(parents=True, exist_ok=True)
+        for stale_directory in _other_variants(path.parent):
+            shutil.rmtree(stale_directory, ignore_errors=True)
+        newest_first = sorted(_other_variants(path), key=lambda other: -other.stat().st_mtime)
+        for stale_variant in newest_first[_VARIANTS_KEPT - 1 :]:
+            stale_variant.unlink()
+        path.parent.mkdir(parents=True, exist_ok=True)
         write_bytes(path, _digest(data).encode() + b"\n" + data)
 
 
 def _other_variants(path: Path) -> set[Path]:
-    """Its neighbours that differ only in the digest that ends their name."""
+    """Return the siblings of `path` whose names differ from its name only in the final digest."""
     return {*path.parent.glob(path.name.rpartition("-")[0] + "-*")} - {path}
 
 
 @functools.cache
 def _cache_dir(package: str) -> Path | None:
-    """The folder for the present sources of `package`. None if no place is writable."""
+    """Return the directory for the current sources of `package`, or None if none is writable."""
     try:
         root = Path(FunctionCache(disk_cached).cache_path, "gridwar")
     except RuntimeError:

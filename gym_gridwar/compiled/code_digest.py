@@ -1,6 +1,6 @@
-"""All that goes into a function: its code, the values that it reads, and likewise its callees'.
+"""Digests a function's code and the values that it reads, and recursively those of its callees.
 
-The compiler bakes these in, so a digest of them tells whether compiled code is still right.
+The compiler bakes all of these in, so the digest tells whether compiled code is still valid.
 """
 
 import functools
@@ -19,10 +19,8 @@ from numba.core.dispatcher import Dispatcher
 _LIBRARIES = frozenset({"numpy", "numba", "llvmlite", *sys.stdlib_module_names})
 _ADDRESS = re.compile(r" at 0x\w+")
 
-_first_descriptions: weakref.WeakKeyDictionary[Any, tuple[str, list[int]]] = (
-    weakref.WeakKeyDictionary()
-)
-patched: set[str] = set()  # Functions whose ingredients have changed since they were first read.
+_first_descriptions = weakref.WeakKeyDictionary[Any, tuple[str, list[int]]]()
+patched: set[str] = set()  # Functions whose description has changed in this process.
 
 
 def digest_of(*functions: Any) -> str:
@@ -33,7 +31,7 @@ def digest_of(*functions: Any) -> str:
 
 
 def reached_from(*functions: Any) -> list[Any]:
-    """These, and the functions and classes that they use, a library's aside."""
+    """Return `functions` and every function and class that they use, except those of libraries."""
     return [function for function, _, _ in _walk(functions)]
 
 
@@ -47,7 +45,7 @@ def is_library(value: Any) -> bool:
 
 
 def codes_in(code: CodeType) -> Iterator[CodeType]:
-    """`code`, and that of the functions inside it."""
+    """Yield `code` and the code objects of the functions nested in it."""
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
@@ -55,7 +53,7 @@ def codes_in(code: CodeType) -> Iterator[CodeType]:
 
 
 def _walk(functions: Collection[Any]) -> Iterator[tuple[Any, str, list[int]]]:
-    """Each function with its description, and the places in this walk of those that it uses."""
+    """Yield each reachable function, its description, and the indices of the functions it uses."""
     queue = [*dict.fromkeys(functions)]
     indices = {function: index for index, function in enumerate(queue)}
     for function in queue:
@@ -70,17 +68,19 @@ def _walk(functions: Collection[Any]) -> Iterator[tuple[Any, str, list[int]]]:
 
 
 class Description:
-    """Of one function or class, in a `text` that is the same in every process."""
+    """Describes one function or class in a `text` that is the same in every process.
+
+    The functions and classes that it refers to are not described, but listed in `used`.
+    """
 
     def __init__(self, function: Any) -> None:
         self.used: list[Any] = []
         self._names: list[str] = []
         self._modules: set[ModuleType] = set()
         if isinstance(function, type):
-            attributes = vars(function).items()
             parts: Any = [
                 (name, value)
-                for name, value in attributes
+                for name, value in vars(function).items()
                 if name[:2] != "__" or isinstance(value, FunctionType)
             ]
         else:
@@ -88,7 +88,7 @@ class Description:
             self._names = sorted({name for inner in codes_in(code) for name in inner.co_names})
             parts = [code, function.__defaults__, self._named_in(function.__globals__)]
             for cell in function.__closure__ or ():
-                with suppress(ValueError):  # It is not set yet.
+                with suppress(ValueError):  # The cell is still empty.
                     parts.append(cell.cell_contents)
         self.text = self._of(parts)
 

@@ -24,17 +24,18 @@ from gym_gridwar.compiled.snapshot import is_copy
 
 _ITERATIONS_PER_CHECK, _MAX_CHECKS = 2**18, 2**9
 _ITERATIONS, _CHECKS = range(2)
-_COUNTS = np.zeros(2, np.int64)  # Threads share them, which only makes the limit a rough one.
+# Threads share the counters, which only makes the loop limit approximate.
+_COUNTS = np.zeros(2, np.int64)
 
 
 class RefusedError(Exception):
-    """Numba passes an error that is not its own on as it is."""
+    """A user's function makes a forbidden access. Numba lets this class pass unwrapped."""
 
 
 def guard(function: Callable[..., Any], read_only: Collection[np.dtype[Any]]) -> None:
-    """Let compiled code call `function`, whose indices, loops and integer divisions are checked.
+    """Let compiled code call `function`, with its indices, loops and integer divisions checked.
 
-    It does not compile if it writes to a record of the `read_only` kinds.
+    Compiling fails if the function writes to a record whose dtype is in `read_only`.
     """
 
     class Pipeline(compiler.CompilerBase):  # type: ignore[misc]
@@ -62,7 +63,7 @@ def guard_copies(
 def blaming(
     function: Callable[..., Any], blame: Callable[[BaseException], NoReturn]
 ) -> Callable[..., Any]:
-    """What `function` raises in compiled code goes to `blame`, which raises something else."""
+    """Pass an exception that `function` raises in compiled code to `blame`, which raises anew."""
 
     def call(context: Any, builder: Any, *call: Any) -> Any:
         status, returned = context.call_internal_no_propagate(builder, *call)
@@ -77,19 +78,20 @@ def blaming(
 
 
 def catching(function: Callable[..., int]) -> Callable[..., int]:
-    """To compiled code, `function` returns a large negative number in place of raising."""
+    """Make `function` return a large negative number to compiled callers instead of raising."""
     register_piece(function, OPTIONS, call=_call_and_catch)
     return function
 
 
 def caught(returned: int) -> BaseException:
-    """The exception for which a `catching` function gave that number."""
+    """Return the exception that a `catching` function encoded as `returned`."""
     error: BaseException = ctypes.cast(-returned, ctypes.py_object).value
     return error
 
 
 @inline
 def allow_loops_afresh() -> None:
+    """Reset the count of loop iterations, so that the limit applies to each call separately."""
     if rarely(_counts()[_CHECKS] != 0):
         _counts()[_CHECKS] = 0
 
@@ -117,7 +119,7 @@ lower_builtin(_counts)(
 
 
 class _JavaErrorModel(callconv.NumpyErrorModel):  # type: ignore[misc]
-    """A float divided by zero is infinite. An integer has no such answer."""
+    """As in Java, a float divided by zero is infinite, and an integer divided by zero raises."""
 
     def fp_zero_division(self, builder: Any, exc_args: Any = None, loc: Any = None) -> bool:
         is_integer = bool(exc_args) and exc_args[0].startswith("integer")
@@ -139,14 +141,10 @@ class _CountIterations(FunctionPass):  # type: ignore[misc]
     def run_pass(self, state: Any) -> bool:
         blocks = state.func_ir.blocks
         for head in map(blocks.get, compute_cfg_from_blocks(blocks).loops()):
-            location = head.loc
-            counter, result = (head.scope.redefine("$iteration", location) for _ in range(2))
-            head.prepend(ir.Assign(ir.Expr.call(counter, (), (), location), result, location))
-            head.prepend(
-                ir.Assign(
-                    ir.Global("count_iteration", _count_iteration, location), counter, location
-                )
-            )
+            loc = head.loc
+            counter, result = (head.scope.redefine("$iteration", loc) for _ in range(2))
+            head.prepend(ir.Assign(ir.Expr.call(counter, (), (), loc), result, loc))
+            head.prepend(ir.Assign(ir.Global("count", _count_iteration, loc), counter, loc))
         state.func_ir._definitions = build_definitions(blocks)
         return True
 
@@ -198,7 +196,7 @@ def _call_and_catch(context: Any, builder: Any, *call: Any) -> Any:
 
 @contextmanager
 def _on_error(context: Any, builder: Any, status: Any) -> Iterator[tuple[Any, Any]]:
-    """The code of the block runs if a call has failed, with the GIL and the exception."""
+    """Emit the block as code that runs, with the GIL and the exception, if a call has failed."""
     with builder.if_then(status.is_error, likely=False):
         python = context.get_python_api(builder)
         gil_state = python.gil_ensure()

@@ -12,14 +12,14 @@ from numba.extending import lower_builtin, type_callable
 _CACHE_LINE = 64
 _BYTES = ir.IntType(8).as_pointer()
 
-# For an index that is never negative: it spares Numba's test for counting from the end.
+# Casts an index that is never negative, which spares Numba's test for indexing from the end.
 unsigned = cast(Callable[[int], int], np.uint64)
-# For a record's narrow field. As an argument, it would have its callee compiled once more.
+# Widens a record's narrow field. Passed as it is, the field would compile the callee once more.
 as_int64 = cast(Callable[[int], int], np.int64)
 
 
 def rarely(condition: bool) -> bool:
-    """`condition`, marked so that the code it guards stays out of the common path's way."""
+    """Return `condition`, and tell the compiler that it is usually false."""
     return condition
 
 
@@ -56,7 +56,7 @@ def _fetch(builder: Any, address: Any) -> None:
     word = ir.IntType(32)
     function_type = ir.FunctionType(ir.VoidType(), [_BYTES, word, word, word])
     fetch = builder.module.declare_intrinsic("llvm.prefetch", [_BYTES], function_type)
-    builder.call(fetch, [address, word(0), word(3), word(1)])  # To read, from the nearest cache.
+    builder.call(fetch, [address, word(0), word(3), word(1)])  # A read, into the nearest cache.
 
 
 type_callable(rarely)(lambda context: lambda condition: numba.boolean)

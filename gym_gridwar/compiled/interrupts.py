@@ -1,4 +1,4 @@
-"""Python notices Ctrl-C only between its own instructions, so a long kernel has to ask."""
+"""Lets long kernels check for Ctrl-C, which Python notices only between its own instructions."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from numba.extending import lower_builtin, type_callable
 from gym_gridwar.compiled.hints import rarely
 from gym_gridwar.compiled.jit import inline
 
-_WORK_BETWEEN_CHECKS = 2**20  # Each takes the GIL, for which another thread may make it wait.
+_WORK_BETWEEN_CHECKS = 2**20  # A check takes the GIL, so it may have to wait for another thread.
 
 
 def check_signals() -> None:
@@ -19,7 +19,10 @@ def check_signals() -> None:
 
 @inline
 def interruptible(work: int) -> int:
-    """For `work = interruptible(work + amount)` in a loop. One unit is about a step of a game."""
+    """Check for signals once enough work has accumulated, and return the work since the last check.
+
+    Write `work = interruptible(work + amount)` in a loop. One unit is about one step of a game.
+    """
     if rarely(work >= _WORK_BETWEEN_CHECKS):
         check_signals()
         return 0

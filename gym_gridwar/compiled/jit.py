@@ -1,4 +1,4 @@
-"""The compile decorators. Compiled code never allocates: callers hand it every array.
+"""The compile decorators. Compiled code never allocates: its callers pass in every array.
 
 That lets Numba leave out reference counting, which would otherwise cost more than the rules do.
 """
@@ -22,19 +22,19 @@ OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def inline(function: Function) -> Function:
-    """A piece of a kernel, merged into its callers. From Python it runs uncompiled."""
+    """Let compiled code call `function`, which is inlined. From Python it runs uncompiled."""
     register_piece(function, {"forceinline": True, **OPTIONS})
     return function
 
 
 def noinline(function: Function) -> Function:
-    """Let compiled code call `function`, which is too large or too rarely run to merge into it."""
+    """Let compiled code call `function`, which is too large or too rarely run to inline."""
     register_piece(function, {"forceinline": False, **OPTIONS})
     return function
 
 
 def kernel(function: Function, *, nogil: bool = True) -> Function:
-    """A compiled function for Python to call, cached on disk."""
+    """Compile `function` for calls from Python, and cache it on disk."""
     if numba.config.DISABLE_JIT:
         return cast(Function, _refuse_to_run)
     compiled = numba.njit(nogil=nogil, **OPTIONS)(function)
@@ -43,19 +43,19 @@ def kernel(function: Function, *, nogil: bool = True) -> Function:
 
 
 def hooked_kernel(function: Function) -> Function:
-    """A kernel around a user's code. It is not cached: its guards hold addresses."""
+    """Compile a kernel that calls a user's code. It is not cached, as its guards hold addresses."""
     if numba.config.DISABLE_JIT:
         return cast(Function, _refuse_to_run)
     return cast(Function, numba.njit(nogil=True, **OPTIONS)(function))
 
 
 def gil_kernel(function: Function) -> Function:
-    """A kernel so short that releasing the GIL would take a good part of its time."""
+    """Compile a kernel that holds the GIL, because it is too short to be worth releasing it."""
     return kernel(function, nogil=False)
 
 
 def c_function(function: Callable[..., Any], signature: Any, package: str | None) -> Any:
-    """A compiled function with an `address`. It is cached if its sources are in `package`."""
+    """Compile `function` to a C function with an `address`. It is cached if `package` is given."""
     if numba.config.DISABLE_JIT:
         _refuse_to_run()
     options = {"_nrt": False, "error_model": "numpy"}
@@ -68,7 +68,7 @@ def c_function(function: Callable[..., Any], signature: Any, package: str | None
 
 
 def specialised(compiled: Function, *examples: object) -> Function:
-    """`compiled` for arguments typed exactly as `examples`, without the per-call type lookup."""
+    """Return the overload of `compiled` for the types of `examples`, which skips type dispatch."""
     if numba.config.DISABLE_JIT:
         _refuse_to_run()
     with _collector_paused():
@@ -82,7 +82,8 @@ def _refuse_to_run(*_: object) -> NoReturn:
 
 def _type_of(example: Any) -> Any:
     numba_type = numba.typeof(example)
-    # One field of one record counts as contiguous, and would compile apart from a longer batch.
+    # A field of a one-record array counts as contiguous, so it would be compiled separately from
+    # the same field of a longer batch.
     if (
         isinstance(example, np.ndarray)
         and example.ndim == 1
@@ -94,7 +95,7 @@ def _type_of(example: Any) -> Any:
 
 @contextlib.contextmanager
 def _collector_paused() -> Iterator[None]:
-    """Looking for garbage among the compiler's many objects would add a twentieth to its time."""
+    """Pause the garbage collector, which would otherwise add about 5% to the time to compile."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -10,8 +10,9 @@ _LANES, _WORD = 8, ir.IntType(32)
 
 
 def write_nibbles(out: object, at: int, word: int, first: int, stride: int, scale: float) -> None:
-    """Write eight floats from `out[at]`: `scale` times the 4 bits of `word` at bit `first`, at
-    `first + stride`, and so on, round its 32 bits.
+    """Write eight floats from `out[at]` on, each of them `scale` times a 4-bit field of `word`.
+
+    The fields start at bits `first`, `first + stride` and so on, modulo 32.
     """
     raise NotImplementedError("only compiled code can call this")
 

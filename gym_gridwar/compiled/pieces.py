@@ -1,7 +1,7 @@
-"""Functions that only compiled code calls.
+"""Registers pieces, which are functions that only compiled code calls.
 
-Numba's `register_jitable` emits machine code for each, which no one ever runs, and compiles it
-again for each kind of caller. Doing neither takes a third off the time to compile a game.
+Numba's `register_jitable` emits machine code for each piece, which never runs, and compiles the
+piece again for each kind of caller. Doing neither takes a third off the time to compile a game.
 """
 
 import functools
@@ -17,13 +17,14 @@ from numba.extending import lower_builtin
 
 
 class _ForLinkingOnly(codegen.JITCodeLibrary):  # type: ignore[misc]
-    """If Numba renames this step, pieces will only take longer to compile."""
+    """A library that emits no machine code. If Numba renames the method, compiling only slows."""
 
     def _finalize_final_module(self) -> None:
         self._finalized = True
 
 
-PIECES: dict[Callable[..., Any], Callable[[tuple[Any, ...]], Any]] = {}  # Each with its compiler.
+# Maps each piece to the function that compiles it for a tuple of argument types.
+PIECES: dict[Callable[..., Any], Callable[[tuple[Any, ...]], Any]] = {}
 
 
 def _call(context: Any, *call: Any) -> Any:
@@ -44,16 +45,9 @@ def register_piece(
         cpu_target.options.parse_as_flags(flags, {"nopython": True, **options})
         flags.no_compile = flags.no_cpython_wrapper = True
         library = _ForLinkingOnly(target.codegen(), function.__name__)
+        contexts = cpu_target.typing_context, target
         return compiler.compile_extra(
-            cpu_target.typing_context,
-            target,
-            function,
-            arg_types,
-            None,
-            flags,
-            {},
-            library,
-            pipeline,
+            *contexts, function, arg_types, None, flags, {}, library, pipeline
         )
 
     class Typing(AbstractTemplate):  # type: ignore[misc]

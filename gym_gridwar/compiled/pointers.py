@@ -1,7 +1,7 @@
-"""Records that lie behind other records, and calls by address. For compiled code only.
+"""Pointer arithmetic on records, and calls by address. For compiled code only.
 
-A record's dtype is fixed when a kernel compiles. Stores whose size depends on options therefore
-follow a fixed header in memory, and one compiled engine serves every size.
+A record's dtype is fixed when a kernel compiles. Arrays whose size depends on options therefore
+follow a fixed header in memory, so that one compiled engine serves every size.
 """
 
 from typing import Any, TypeVar
@@ -19,7 +19,7 @@ _WORD = ir.IntType(64)
 
 
 def element(header: object, offset: int, count: int, index: int, dtype: np.dtype[Any]) -> Record:  # type: ignore[type-var]
-    """Record `index` of the `count` that begin `offset` bytes after the start of `header`."""
+    """Return record `index` of the `count` that begin `offset` bytes from the start of `header`."""
     raise NotImplementedError("only compiled code can call this")
 
 
@@ -33,17 +33,17 @@ def call_at(address: int, first: object, second: object, one: int, other: int) -
 
 
 def word_at(address: int, index: int) -> int:
-    """Of the int32 that begin at `address`."""
+    """Return item `index` of the int32 array that begins at `address`."""
     raise NotImplementedError("only compiled code can call this")
 
 
 def read_only(array: Record) -> Record:
-    """The same array, to which no write compiles."""
+    """Return the same array with a read-only type, so that a write to it does not compile."""
     raise NotImplementedError("only compiled code can call this")
 
 
 def stack_words(count: int) -> Any:
-    """A pointer to `count` unset uint64, to index. It holds until the caller returns."""
+    """Return a pointer to `count` uninitialised uint64, which is valid until the caller returns."""
     raise NotImplementedError("only compiled code can call this")
 
 
@@ -71,9 +71,8 @@ def _emit_call(context: Any, builder: Any, signature: Any, arguments: Any) -> An
     function_type = ir.FunctionType(_WORD, [_BYTES, _BYTES, _WORD, _WORD])
     records = [builder.bitcast(argument, _BYTES) for argument in arguments[1:3]]
     numbers = _words(context, builder, arguments[3:], signature.args[3:])
-    return builder.call(
-        builder.inttoptr(arguments[0], function_type.as_pointer()), records + numbers
-    )
+    function = builder.inttoptr(arguments[0], function_type.as_pointer())
+    return builder.call(function, records + numbers)
 
 
 def _emit_word(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -98,8 +97,6 @@ lower_builtin(call_at, numba.int64, _RECORD, _RECORD, _INT, _INT)(_emit_call)
 type_callable(word_at)(lambda _: lambda address, index: numba.int32)
 lower_builtin(word_at, _INT, _INT)(_emit_word)
 type_callable(read_only)(lambda _: lambda array: array.copy(readonly=True))
-lower_builtin(read_only, numba.types.Array)(
-    lambda context, builder, numba_types, arguments: arguments[0]
-)
+lower_builtin(read_only, numba.types.Array)(lambda context, builder, signature, args: args[0])
 type_callable(stack_words)(lambda _: lambda count: numba.types.CPointer(numba.uint64))
 lower_builtin(stack_words, _INT)(_emit_stack)

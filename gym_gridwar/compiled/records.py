@@ -1,4 +1,4 @@
-"""Records: a Protocol names the fields once, for mypy and for NumPy alike."""
+"""Record dtypes, made from a Protocol that names the fields once for both mypy and NumPy."""
 
 from collections.abc import Callable
 from typing import Annotated, Any, get_args, get_origin, get_type_hints
@@ -22,8 +22,9 @@ _PLAIN = {bool: "?", int: "i8", float: "f8"}
 
 
 def record_dtype(protocol: type) -> np.dtype[Any]:
-    """The aligned dtype of `protocol`, whose fields are `Annotated` with dtypes or are records."""
-    # NumPy forgets a dtype's alignment when it is made a record, so offsets come from a plain twin.
+    """Return the aligned dtype of `protocol`, whose fields are `Annotated` scalars or records."""
+    # NumPy drops a dtype's alignment when it becomes a record, so take the offsets from a plain
+    # dtype.
     plain = _plain_dtype(protocol)
     names, formats = zip(*_fields(protocol, record_dtype), strict=True)
     offsets = [field[1] for field in (plain.fields or {}).values()]
@@ -36,12 +37,10 @@ def _plain_dtype(protocol: type) -> np.dtype[Any]:
 
 
 def _fields(protocol: type, nested: Callable[[type], np.dtype[Any]]) -> list[tuple[str, Any]]:
-    return [
-        (
-            name,
-            get_args(hint)[1]
-            if get_origin(hint) is Annotated
-            else _PLAIN.get(hint) or nested(hint),
-        )
-        for name, hint in get_type_hints(protocol, include_extras=True).items()
-    ]
+    def dtype_of(hint: Any) -> Any:
+        if get_origin(hint) is Annotated:
+            return get_args(hint)[1]
+        return _PLAIN.get(hint) or nested(hint)
+
+    hints = get_type_hints(protocol, include_extras=True)
+    return [(name, dtype_of(hint)) for name, hint in hints.items()]

@@ -1,4 +1,4 @@
-"""A random stream that lives in a record (SplitMix64), so that a copy of the state includes it."""
+"""A SplitMix64 random generator that lives in a record, so that a copy of the state includes it."""
 
 from typing import Protocol
 
@@ -20,12 +20,12 @@ STREAM = record_dtype(Stream)
 
 
 def counter_from(generator: np.random.Generator) -> int:
-    """Where a stream that descends from `generator` starts."""
+    """Return a starting counter for a stream that is seeded from `generator`."""
     return int(generator.bit_generator.random_raw())
 
 
 def new_streams(seed: int | np.random.Generator | None) -> Array:
-    """An array of one stream, for a kernel."""
+    """Return an array of one seeded stream, to pass to a kernel."""
     streams = np.zeros(1, STREAM)
     streams["counter"] = counter_from(np.random.default_rng(seed))
     return streams
@@ -39,7 +39,7 @@ def random_bits(stream: Stream) -> np.uint64:
 
 @inline
 def after(counter: np.uint64, draws: int) -> np.uint64:
-    """Where a stream is after so many more draws."""
+    """Return the value that `counter` has after `draws` more samples."""
     return counter + np.uint64(draws) * _INCREMENT
 
 
@@ -52,18 +52,18 @@ def _mixed(bits: np.uint64) -> np.uint64:
 
 @inline
 def uniform(stream: Stream) -> float:
-    """A draw from [0, 1), out of a `stream` such as `me.stream`."""
+    """Return a uniform sample from [0, 1), using a `stream` such as `me.stream`."""
     stream.counter = after(stream.counter, 1)
     return uniform_at(stream.counter)
 
 
 @inline
 def uniform_at(counter: np.uint64) -> float:
-    """The draw that has brought a stream to `counter`."""
+    """Return the uniform sample that leaves a stream at `counter`."""
     return float(np.int64(_mixed(counter) >> np.uint64(11))) * 2.0**-53
 
 
 @inline
 def below(stream: Stream, bound: int) -> int:
-    """A draw from 0 to `bound - 1`."""
+    """Return a uniform integer from 0 to `bound - 1`."""
     return int(uniform(stream) * bound)

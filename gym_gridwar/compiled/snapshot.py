@@ -1,4 +1,4 @@
-"""Copies of a user's functions that keep the values which their constants have now."""
+"""Copies a user's functions, so that they keep the values that their constants have now."""
 
 import dis
 from collections.abc import Callable, Collection
@@ -23,9 +23,10 @@ def is_copy(function: Any) -> bool:
 
 
 class Snapshot:
-    """`copies` of `functions`, and of the user's helpers that they call. Ours stay themselves.
+    """Holds `copies` of `functions`, which call copies of the user's helpers.
 
-    It `is_complete` unless they read a name that is not defined yet.
+    This project's functions are not copied. `is_complete` is false if a function reads a name that
+    is not defined yet.
     """
 
     def __init__(self, functions: Collection[Callable[..., Any]]) -> None:
@@ -35,7 +36,7 @@ class Snapshot:
         self.copies = tuple(self._copy(function, ()) for function in functions)
 
     def _copy(self, value: Any, names: Collection[str]) -> Any:
-        """`names` are those that the reader may look up in a module."""
+        """Copy `value`. If it is a module, only its attributes in `names` are copied."""
         if isinstance(value, np.ndarray):
             return value.copy()
         if isinstance(value, tuple):
@@ -52,7 +53,7 @@ class Snapshot:
         return value
 
     def _copy_module(self, module: ModuleType, names: Collection[str]) -> ModuleType:
-        # Under its own name, it would be pickled as the real one.
+        # With the module's own name, the copy would be pickled as the real module.
         clone: ModuleType = self._memo.setdefault(module, ModuleType(f"{module.__name__} (a copy)"))
         for name in names:
             if name not in vars(clone) and name in vars(module):
