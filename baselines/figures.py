@@ -1,14 +1,16 @@
-"""What every plot shares. Figures are made without pyplot, so no window or global state is used."""
+"""What every plot shares. Figures are made without pyplot, so no window or global state is used.
+
+Matplotlib is optional, and is imported only when a figure is made.
+"""
 
 import io
 import itertools
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from gym_gridwar.utils.extras import require
-from gym_gridwar.utils.files import PathLike, atomic_write
-
-require("plots", "matplotlib")
-from matplotlib.figure import Figure  # noqa: E402
+from gym_gridwar.utils.files import PathLike, atomic_write, check_writable
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 _COLOURS = {
@@ -29,34 +31,41 @@ def colour_of(policy: str) -> str:
 
 
 def colours_of(policies: list[str]) -> list[str]:
-    """A baseline keeps its own, and the others take those that are left."""
-    left = [colour for name, colour in _COLOURS.items() if name not in (*policies, "optimal")]
-    spare = itertools.cycle([colour_of(""), *left[::-1], *_MORE_COLOURS])
+    """Return a colour for each policy. A baseline always has the same colour."""
+    unused = [colour for name, colour in _COLOURS.items() if name not in (*policies, "optimal")]
+    spare = itertools.cycle([colour_of(""), *unused[::-1], *_MORE_COLOURS])
     return [_COLOURS.get(policy) or next(spare) for policy in policies]
 
 
 def escape_math(text: str) -> str:
-    """Keeps Matplotlib from reading a name as mathematics."""
+    """Keep Matplotlib from reading a name as mathematics."""
     return text.replace("$", r"\$")
 
 
-class _Figure(Figure):
-    def _repr_png_(self) -> bytes:
-        """A notebook shows Matplotlib's own figures only once pyplot is in use."""
-        self.savefig(file := io.BytesIO(), format="png")
-        return file.getvalue()
+def new_figure(width: float, height: float) -> Any:
+    require("plots", "matplotlib")
+    from matplotlib.figure import Figure
+
+    figure = Figure((width, height), dpi=90, layout="constrained")
+    # Without this, a notebook shows a figure only once pyplot is in use.
+    vars(figure)["_repr_png_"] = partial(_png_bytes, figure)
+    return figure
 
 
-def new_figure(width: float, height: float) -> Figure:
-    return _Figure((width, height), dpi=90, layout="constrained")
+def _png_bytes(figure: Any) -> bytes:
+    figure.savefig(file := io.BytesIO(), format="png")
+    return file.getvalue()
 
 
 def check_plot_path(path: PathLike) -> None:
+    """Fail now if no plot can be saved at `path`, rather than after a long run."""
+    require("plots", "matplotlib")
     if Path(path).suffix.lower() not in _SUFFIXES:
         raise ValueError(f"{path}: cannot tell the kind of plot; use {', '.join(_SUFFIXES)}")
+    check_writable(path)
 
 
-def save(figure: Figure, path: PathLike) -> None:
+def save(figure: Any, path: PathLike) -> None:
     check_plot_path(path)
     with atomic_write(path) as file:
         figure.savefig(file, format=Path(path).suffix[1:].lower())

@@ -2,16 +2,26 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import Field, fields
-from typing import Annotated, Any, get_args, get_origin
+from pathlib import Path
+from types import UnionType
+from typing import Annotated, Any, get_args
 
 import typer
 
-from baselines.cli.options import parse_int
+from baselines.cli.options import field_size, parse_int
+from gym_gridwar.utils.files import expand_path
 from gym_gridwar.utils.options import Options
 
 Command = Callable[..., None]
+_SIZE, _SIZES = tuple[int, int], tuple[int, ...]
+_PARSING: dict[Any, dict[str, Any]] = {
+    int: {"parser": parse_int, "metavar": "INTEGER"},
+    Path: {"parser": expand_path, "metavar": "PATH"},
+    _SIZE: {"metavar": "WxH"},
+    _SIZES: {"parser": lambda text: [*map(parse_int, text.split(","))], "metavar": "N,N,..."},
+}
 
 
 def with_flags(
@@ -26,35 +36,40 @@ def with_flags(
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def run(**arguments: Any) -> None:
-            values = {field.name: arguments.pop(field.name) for field in declared}
-            given = {name: value for name, value in values.items() if value is not None}
-            command(**arguments, **{into: given})
+            options = {}
+            for field in declared:
+                if (value := arguments.pop(field.name)) is not None:
+                    options[field.name] = field_size(value) if field.type == _SIZE else value
+            command(**arguments, **{into: options})
 
         parameters: list[inspect.Parameter] = []
         for parameter in inspect.signature(command).parameters.values():
             parameters += map(_flag, declared) if parameter.name == into else [parameter]
-        parameters = [each.replace(kind=inspect.Parameter.KEYWORD_ONLY) for each in parameters]
-        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        return run
+        return with_parameters(run, parameters)
 
     return decorate
 
 
+def with_parameters(command: Command, parameters: Iterable[inspect.Parameter]) -> Command:
+    """Give `command` the signature from which Typer makes its flags."""
+    keywords = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters]
+    command.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in keywords}
+    return command
+
+
 def _flag(field: Field[Any]) -> inspect.Parameter:
-    kind: Any = field.type if field.type in (int, float, bool) else str
-    default, parsing = str(field.default), {}
-    if field.type is int:
-        parsing = {"parser": parse_int, "metavar": "INTEGER"}
-    elif get_origin(field.type) is tuple and get_args(field.type)[0] is int:
-        default = ",".join(map(str, field.default))  # type: ignore[arg-type]
-        parsing = {"parser": _parse_ints, "metavar": "N,N,..."}
-    flag = typer.Option(help=field.metadata["description"], show_default=default, **parsing)
+    """Return a flag whose value is None unless it is given. Its help shows the field's default."""
+    kind: Any = get_args(field.type)[0] if isinstance(field.type, UnionType) else field.type
+    description = field.metadata["description"]
+    if (default := field.default) is not None and default is not False:
+        if isinstance(default, tuple):
+            default = ("x" if kind == _SIZE else ",").join(map(str, default))
+        description += f" \\[default: {default}]"  # The backslash keeps it from Rich's markup.
+    flag = typer.Option(help=description, show_default=False, **_PARSING.get(kind, {}))
+    if kind not in (int, float, bool, Path, list[str]):
+        kind = str
     annotation = Annotated[kind | None, flag]
     return inspect.Parameter(
         field.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
     )
-
-
-def _parse_ints(text: str) -> list[int]:
-    return [parse_int(part) for part in text.split(",")]

@@ -18,31 +18,28 @@ from gym_gridwar.tanks import OPPONENTS
 from gym_gridwar.utils.checks import short_repr
 from gym_gridwar.utils.files import expand_path
 
-WORLD_HELP = "A world (m30-4e), a scenario (m30-4), a set (paper, hard, test), a file or a folder."
-TANK_HELP = ", ".join(
-    [
-        *OPPONENTS,
-        *names("tanks"),
-        "sparring, sparring-N, a genome, a .gp, .npz or .zip file, or module:attribute.",
-    ]
+WORLD_HELP = "Name a world (m30-4e), a scenario (m30-4), a set (paper, hard, test) or a path."
+TANK_HELP = (
+    f"A tank is one of {', '.join([*OPPONENTS, *names('tanks')])}, sparring or sparring-N, or a "
+    "genome, a .gp, .npz or .zip file, or module:attribute."
 )
 REPORT_FOLDER = Path("reproduction")
-_MOST_DIGITS = 1000
+_MAX_DIGITS = 1000
 
 
 def int_option(help: str) -> Any:
-    """An option that takes a whole number, written in any way."""
+    """Return an option that takes a whole number in any notation, such as 1e4."""
     return typer.Option(help=help, parser=parse_int, metavar="INTEGER")
 
 
 def path_option(help: str) -> Any:
-    """A shell leaves the `~` in `--out=~/x` as it is."""
+    """Return an option that takes a path. It expands the `~` of `--out=~/x`, as no shell does."""
     return typer.Option(help=help, parser=expand_path, metavar="PATH")
 
 
 def parse_int(text: str | int) -> int:
     with suppress(ArithmeticError):
-        if (number := Decimal(text)).adjusted() < _MOST_DIGITS and number == number.to_integral():
+        if (number := Decimal(text)).adjusted() < _MAX_DIGITS and number == number.to_integral():
             return int(number)
     raise typer.BadParameter(f"found {short_repr(text)}; use a whole number, such as 10000 or 1e4")
 
@@ -51,22 +48,24 @@ OneWorld = Annotated[str, typer.Option(help="A world's name, or a file.")]
 Case = Annotated[str | None, typer.Option(help="Only this case of each scenario.")]
 Static = Annotated[bool, typer.Option("--static", help="Keep every enemy where it starts.")]
 Observation = Annotated[str, typer.Option(help="What the policy sees: sensors, view, grid or map.")]
-Seed = Annotated[int, int_option("The first seed.")]
-Seeds = Annotated[int, int_option("How many seeds.")]
+Seed = Annotated[int, int_option("The first of the seeds.")]
+Seeds = Annotated[int, int_option("The number of seeds.")]
 ReportFolder = Annotated[Path, path_option("A folder. A run in it resumes.")]
-Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
-FieldSize = Annotated[str, typer.Option(metavar="WxH", help="The tanks' field.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON in place of the tables.")]
+FieldSize = Annotated[str, typer.Option(metavar="WxH", help="The width and height of the field.")]
 Cooling = Annotated[float, typer.Option(help="The heat that a gun loses each tick.")]
 Engine = Annotated[
-    str, typer.Option(help="gridwar, or robocode for the real game, where a tank may be a jar.")
+    str, typer.Option(help="The engine is gridwar, or robocode, where a tank may be a robot's jar.")
 ]
-Jobs = Annotated[int, int_option("Worker processes.")]
+Jobs = Annotated[int, int_option("The number of worker processes.")]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster of this scheduler.")
 ]
 Settings = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="NAME=VALUE", help="A setting, for each policy that has it."),
+    typer.Option(
+        "--set", metavar="NAME=VALUE", help="Set this in each policy that has the setting."
+    ),
 ]
 
 
@@ -76,7 +75,7 @@ def allow_local_modules(names: list[str]) -> None:
 
 
 def run_folder(parent: str | Path, label: str, settings: object) -> Path:
-    """Named by its settings, so that the same command resumes and any other starts afresh."""
+    """Return a folder named by a digest of `settings`, so that only the same command resumes."""
     digest = hashlib.sha256(json.dumps(settings).encode()).hexdigest()[:6]
     return Path(parent, f"{label}-{digest}")
 
@@ -92,14 +91,15 @@ def field_size(text: str) -> tuple[int, int]:
 
 
 def make_policies(names: list[str], assignments: list[str] | None) -> dict[str, Policy]:
+    """Return the policies by name, each with the settings from `--set` that it takes."""
     allow_local_modules(names + (assignments or []))
-    settings = dict(parse_assignment("--set", each) for each in assignments or [])
+    settings = dict(parse_assignment("--set", text) for text in assignments or [])
     unused, policies = set(settings), {}
     for name in names:
         known = keywords_of(name)
-        own = {key: value for key, value in settings.items() if known is None or key in known}
-        unused -= own.keys()
-        policy = make(name, **own)
+        accepted = {key: value for key, value in settings.items() if known is None or key in known}
+        unused -= accepted.keys()
+        policy = make(name, **accepted)
         policies[name if ":" in name else policy.name] = policy
     if unused:
         raise ValueError(f"--set: none of {', '.join(names)} has the setting {min(unused)!r}")
