@@ -11,36 +11,36 @@ import pettingzoo
 from baselines.bench.timing import Burst, Case
 from gym_gridwar import make_batch
 
-_HUNT, _BATTLE = "GridWar/Hunt-v0", "GridWar/Battle-v0"
+_HUNT, _BATTLE = "GridWar/Hunt-v0", "GridWar/Battle-v1"
 _TAG, _MAGENT = "mpe2 simple_tag", "MAgent2 battle"
-_STEPS_A_BURST = 50
+_STEPS_PER_BURST = 50
 
 
 def _parallel(env: Any) -> Burst:
-    # Drawn beforehand: sampling one action costs more than a step does.
+    # The actions are sampled beforehand, since sampling one costs more than a step does.
     spaces = {agent: env.action_space(agent) for agent in env.possible_agents}
     for seed, space in enumerate(spaces.values()):
         space.seed(seed)
-    draws = itertools.cycle(
+    samples = itertools.cycle(
         [{agent: space.sample() for agent, space in spaces.items()} for _ in range(500)]
     )
-    absent = _absent(env.reset(seed=0)[1])
+    inactive = _count_inactive(env.reset(seed=0)[1])
 
     def burst() -> int:
-        nonlocal absent
+        nonlocal inactive
         steps = 0
-        for actions in itertools.islice(draws, _STEPS_A_BURST):
+        for actions in itertools.islice(samples, _STEPS_PER_BURST):
             if not env.agents:
-                absent = _absent(env.reset()[1])
+                inactive = _count_inactive(env.reset()[1])
             agents = env.agents
-            steps += len(agents) - absent
+            steps += len(agents) - inactive
             env.step(actions if len(agents) == len(actions) else {a: actions[a] for a in agents})
         return steps
 
     return burst
 
 
-def _absent(infos: dict[str, dict[str, Any]]) -> int:
+def _count_inactive(infos: dict[str, dict[str, Any]]) -> int:
     return sum(not info.get("active", True) for info in infos.values())
 
 
@@ -52,15 +52,15 @@ def _peer(module: str) -> Burst:
     return _parallel(importlib.import_module(module).parallel_env())
 
 
-def _batched(env_id: str, count: int) -> Burst:
-    envs = make_batch(env_id, count)
+def _batched(env_id: str, num_envs: int) -> Burst:
+    envs = make_batch(env_id, num_envs)
     envs.action_space.seed(0)
-    draws = itertools.cycle([envs.action_space.sample() for _ in range(2**17 // count)])
+    samples = itertools.cycle([envs.action_space.sample() for _ in range(2**17 // num_envs)])
     envs.reset(seed=0)
 
     def burst() -> int:
-        # Those that will act in the next step: where an episode has ended, that only restarts it.
-        *_, terminated, truncated, infos = envs.step(next(draws))
+        # Count the agents that act in the next step. After an episode ends, that step only resets.
+        *_, terminated, truncated, infos = envs.step(next(samples))
         return int(np.count_nonzero(infos["active"] & ~(terminated | truncated)))
 
     return burst
@@ -68,9 +68,9 @@ def _batched(env_id: str, count: int) -> Burst:
 
 CASES = (
     Case("Hunt-v0, parallel", partial(_ours, _HUNT), (_TAG,)),
-    Case("Battle-v0, parallel", partial(_ours, _BATTLE), (_TAG,)),
+    Case("Battle-v1, parallel", partial(_ours, _BATTLE), (_TAG,)),
     Case(_TAG, partial(_peer, "mpe2.simple_tag.simple_tag"), needs="mpe2"),
     Case("Hunt-v0, 1,024 envs", partial(_batched, _HUNT, 1024), (_MAGENT,)),
-    Case("Battle-v0, 1,024 envs", partial(_batched, _BATTLE, 1024), (_MAGENT,)),
+    Case("Battle-v1, 1,024 envs", partial(_batched, _BATTLE, 1024), (_MAGENT,)),
     Case(_MAGENT, partial(_peer, "magent2.environments.battle_v4"), needs="magent2"),
 )

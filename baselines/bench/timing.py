@@ -1,7 +1,7 @@
 """Times cases side by side.
 
-Machines and moments differ by a factor of two, so rows are measured in turn, several rounds over,
-and each ratio is the median of the rounds' ratios.
+A machine's speed can drift by a factor of two, so the rows take turns over several rounds, and
+each ratio is the median of the rounds' ratios.
 """
 
 import importlib
@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-Burst = Callable[[], int]  # Runs for a moment, and says how many steps that was.
+Burst = Callable[[], int]  # Runs briefly, and returns the number of steps that it took.
 
 ROUNDS = 7
 
@@ -29,7 +29,7 @@ class Case:
 class Row:
     name: str
     steps_per_second: float
-    ratios: dict[str, float]  # To each of its peers that is installed.
+    ratios: dict[str, float]  # The ratio to each of the row's peers that is installed.
 
 
 def missing_peers(cases: Sequence[Case]) -> list[str]:
@@ -41,7 +41,7 @@ def measure(cases: Sequence[Case], seconds: float, after_round: Callable[[], Non
     cases = [case for case in cases if _is_installed(case.needs)]
     bursts = {case.name: case.prepare() for case in cases}
     for burst in bursts.values():
-        burst()  # Compiles.
+        burst()  # The first call compiles.
     rates: dict[str, list[float]] = {name: [] for name in bursts}
     for _ in range(ROUNDS):
         for name, burst in bursts.items():
@@ -62,9 +62,9 @@ def measure(cases: Sequence[Case], seconds: float, after_round: Callable[[], Non
 
 
 def rate(burst: Burst, seconds: float, clock: Callable[[], float] = time.perf_counter) -> float:
-    burst()  # Refills the caches that the row before has used.
-    began, steps = clock(), 0
-    while (elapsed := clock() - began) <= seconds or not steps:
+    burst()  # Refill the processor's caches after the previous row.
+    start, steps = clock(), 0
+    while (elapsed := clock() - start) <= seconds or not steps:
         steps += burst()
     return steps / elapsed
 

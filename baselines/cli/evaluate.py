@@ -11,65 +11,64 @@ import typer
 
 import baselines
 from baselines.cli import options
-from baselines.cli.output import print_table, stdout_to_stderr
-from baselines.results.episode import Episode
+from baselines.cli.flags import with_flags
+from baselines.cli.options import path_option
+from baselines.cli.output import stdout_to_stderr
+from baselines.figures import check_plot_path
 from baselines.results.files import check_results_path, columns_of
 from baselines.results.results import Results
 from baselines.runs.executors import executor_for
 from baselines.stats import Estimate
+from baselines.tables import print_table
 from gym_gridwar.mission import Outcome
+from gym_gridwar.mission.options import MissionOptions
 from gym_gridwar.utils.checks import check_choice
-from gym_gridwar.utils.files import check_writable
 
 _JSON_KEYS = (
     *("policy", "world", "seed", "outcome"),
     *("time", "fuel", "resistance", "actions", "seconds"),
 )
+_WORLD_HELP = f"{options.WORLD_HELP} The flag may repeat. The default is paper."
+_POLICY_HELP = (
+    f"A policy is one of {', '.join(baselines.names())}, or a file, or module:attribute. The "
+    "default is every baseline that can play with the observation."
+)
 
 
+@with_flags(MissionOptions, "env_options", "case", "static", "observation", "view_radius")
 def evaluate(
-    policies: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="[POLICY]...",
-            help=f"{', '.join(baselines.names())}, or module:attribute. Default: every baseline.",
-        ),
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[POLICY]...", help=_POLICY_HELP)
     ] = None,
-    world: Annotated[
-        list[str] | None, typer.Option(help=f"{options.WORLD_HELP} May repeat. Default: paper.")
-    ] = None,
-    case: options.Case = None,
-    static: options.Static = False,
-    observation: options.Observation = "sensors",
+    *,
+    world: Annotated[list[str] | None, typer.Option(help=_WORLD_HELP)] = None,
+    env_options: dict[str, Any],
     seed: options.Seed = 0,
-    seeds: Annotated[int, options.int_option("How many seeds.")] = 1,
+    seeds: options.Seeds = 1,
     settings: options.Settings = None,
-    out: Annotated[Path | None, options.path_option("Save the episodes as .json or .csv.")] = None,
+    out: Annotated[Path | None, path_option("Save the episodes in a .json or .csv file.")] = None,
     jobs: options.Jobs = 1,
     scheduler: options.Scheduler = None,
     journal: Annotated[
-        Path | None, options.path_option("Save each episode here as it ends, and resume from it.")
+        Path | None, path_option("Save each episode here as it ends, and resume from this file.")
     ] = None,
     as_json: options.Json = False,
-    as_csv: Annotated[bool, typer.Option("--csv", help="Print only CSV.")] = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV in place of tables.")] = False,
     game: Annotated[
-        str, typer.Option(help="mission; escape, from live enemies; or enemies, to drive those.")
+        str, typer.Option(help="Play mission, escape from live enemies, or drive the enemies.")
     ] = "mission",
     against: Annotated[
-        str | None, typer.Option(help="The other side of a hunt. Default: online-ea or replan.")
+        str | None, typer.Option(help="The hunt's other side. The default is online-ea or replan.")
     ] = None,
     compare: Annotated[
-        str | None, typer.Option(metavar="POLICY", help="Compare the others with this one.")
+        str | None, typer.Option(metavar="POLICY", help="Compare the other policies with this one.")
     ] = None,
-    plot: Annotated[Path | None, options.path_option("Plot into a .png, .svg or .pdf.")] = None,
+    plot: Annotated[Path | None, path_option("Plot the results in a .png, .svg or .pdf.")] = None,
 ) -> None:
     """Play policies on every world, and compare them with the optimum or with each other."""
     game = check_choice("game", game, ("mission", "escape", "enemies"))
     if plot:
-        from baselines.figures import check_plot_path
-
         check_plot_path(plot)
-        check_writable(plot)
     if as_json and as_csv:
         raise ValueError("--json and --csv both take standard output; choose one")
     if out:
@@ -77,97 +76,89 @@ def evaluate(
         if journal and out.resolve() == journal.resolve():
             raise ValueError("--out would replace the --journal; give each a file of its own")
     with stdout_to_stderr():
-        chosen = options.make_policies(policies or baselines.names(game), settings)
+        policies = options.make_policies(names or _default_names(game, env_options), settings)
     if compare is not None:
         if as_json or as_csv:
             raise ValueError("--compare prints a table; leave out --json and --csv")
-        compare = check_choice("policy for --compare", compare, chosen)
-    env = _env(game, against, static, world=world or "paper", case=case, observation=observation)
+        compare = check_choice("policy for --compare", compare, policies)
+    env = _make_env(game, against, world=world or "paper", **env_options)
     with stdout_to_stderr(), executor_for(jobs, scheduler) as executor:
         results = baselines.evaluate(
-            chosen, env, seed=seed, seeds=seeds, executor=executor, journal=journal, progress=True
+            policies, env, seed=seed, seeds=seeds, executor=executor, journal=journal, progress=True
         )
     try:
         if as_json:
-            keys = [*_JSON_KEYS, *columns_of(results)[len(fields(Episode)) :]]  # With a hunt's own.
-            brief = [{key: getattr(episode, key) for key in keys} for episode in results]
-            print(json.dumps(brief))
+            hunt_keys = columns_of(results)[len(fields(baselines.Episode)) :]
+            keys = [*_JSON_KEYS, *hunt_keys]
+            print(json.dumps([{key: getattr(episode, key) for key in keys} for episode in results]))
         elif as_csv:
             print(results.to_csv(), end="")
         else:
-            privileged = {name for name, policy in chosen.items() if policy.privileged}
-            _print_tables(results, game, privileged)
+            _print_tables(results, game, {name for name in policies if policies[name].privileged})
             if compare is not None:
                 _print_comparison(results, compare)
-    finally:  # A closed pipe must not cost the files.
+    finally:  # The files are written even if standard output is a closed pipe.
         if out:
             results.save(out)
         if plot:
             results.plot(plot)
 
 
-def _env(game: str, against: str | None, static: bool, **own: Any) -> Any:
+def _default_names(game: str, env_options: dict[str, Any]) -> list[str]:
+    """Return the baselines of `game`, except those that need an env with other options."""
+    offered = vars(MissionOptions(**env_options))
+    needs = {name: baselines.make(name).env_options.items() for name in baselines.names(game)}
+    return [name for name in needs if all(offered.get(k, v) == v for k, v in needs[name])]
+
+
+def _make_env(game: str, against: str | None, static: bool = False, **kwargs: Any) -> Any:
     if game == "mission":
         if against is not None:
             raise ValueError("--against is for a hunt; add --game escape or --game enemies")
-        return gym.make("GridWar/Mission-v0", static=static, **own)
+        return gym.make("GridWar/Mission-v0", static=static, **kwargs)
     if static:
         raise ValueError("--static is for the mission; in a hunt the enemies choose their moves")
     options.allow_local_modules([against or ""])
     if game == "escape":
-        return gym.make("GridWar/Escape-v0", enemy=against or "online-ea", **own)
-    return pettingzoo.make("parallel", "GridWar/Enemies-v0", vehicle=against or "replan", **own)
+        return gym.make("GridWar/Escape-v0", enemy=against or "online-ea", **kwargs)
+    return pettingzoo.make("parallel", "GridWar/Enemies-v0", vehicle=against or "replan", **kwargs)
 
 
 def _print_tables(results: Results, game: str, privileged: set[str]) -> None:
     summaries = [results.summary(policy) for policy in results.policies]
     first = summaries[0]
-    digits = 0 if first.seeds == 1 else 1
+    digits, seeds = (0, "") if first.seeds == 1 else (1, f"mean of {first.seeds} seeds, ")
     sizes = [f"size {size}\nof {count}" for size, count in first.worlds_by_size.items()]
-    header = [
-        "policy",
-        *sizes,
-        f"all\nof {first.worlds}",
-        "at best\ntime",
-        "time /\nbest",
-        "regret",
-    ]
-    rows = [
-        [
-            summary.policy + "*" * (summary.policy in privileged),
-            *(f"{solved.mean:.{digits}f}" for solved in summary.solved_by_size.values()),
-            summary.solved.text(digits),
-            f"{summary.at_optimal_time.mean:.{digits}f}",
-            _text(summary.time_ratio),
-            _text(summary.regret),
-        ]
-        for summary in summaries
-    ]
-    shown = slice(None if game == "mission" else -3)  # A hunt has no optimum.
+    header, rows = ["policy", *sizes, f"all\nof {first.worlds}"], []
+    if has_optimum := game == "mission":
+        header += ["at best\ntime", "time /\nbest", "regret"]
+    for summary in summaries:
+        name = f"{summary.policy}*" if summary.policy in privileged else summary.policy
+        by_size = [f"{solved.mean:.{digits}f}" for solved in summary.solved_by_size.values()]
+        rows.append([name, *by_size, summary.solved.text(digits)])
+        if has_optimum:
+            at_best = f"{summary.at_optimal_time.mean:.{digits}f}"
+            rows[-1] += [at_best, _text(summary.time_ratio), _text(summary.regret)]
     title = "Worlds in which the vehicle was stopped" if game == "enemies" else "Worlds solved"
-    seeds = f"mean of {first.seeds} seeds, " * digits
-    print_table(f"{title} ({seeds}95% interval)", header[shown], [row[shown] for row in rows])
-    seen = [each.label for each in Outcome if any(each.label in s.outcomes for s in summaries)]
-    print_table(
-        "Outcomes (episodes)",
-        ["policy", *seen, "ms each"],
-        [
-            [s.policy, *(s.outcomes.get(label, 0) for label in seen), f"{1000 * s.seconds:.1f}"]
-            for s in summaries
-        ],
-    )
+    print_table(f"{title} ({seeds}95% interval)", header, rows)
+    labels = [o.label for o in Outcome if any(o.label in s.outcomes for s in summaries)]
+    counts = [
+        [s.policy, *(s.outcomes.get(label, 0) for label in labels), f"{1000 * s.seconds:.1f}"]
+        for s in summaries
+    ]
+    print_table("Outcomes (episodes)", ["policy", *labels, "ms each"], counts)
     if privileged:
         print("* Privileged: plans on the whole world, not from the sensors.")
 
 
 def _print_comparison(results: Results, other: str) -> None:
-    each = [results.compare(policy, other) for policy in results.policies if policy != other]
+    gaps = [results.compare(policy, other) for policy in results.policies if policy != other]
     print_table(
         f"Less {other}, world by world (95% interval)",
         ["policy", "solved", "regret", "better in", "worse in"],
-        [[c.policy, c.solved.text(1), _text(c.regret), len(c.better), len(c.worse)] for c in each],
+        [[g.policy, g.solved.text(1), _text(g.regret), len(g.better), len(g.worse)] for g in gaps],
     )
 
 
-def _text(figure: Estimate | None) -> str:
-    return "-" if figure is None else figure.text(3)
+def _text(estimate: Estimate | None) -> str:
+    return "-" if estimate is None else estimate.text(3)

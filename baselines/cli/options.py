@@ -23,7 +23,6 @@ TANK_HELP = (
     f"A tank is one of {', '.join([*OPPONENTS, *names('tanks')])}, sparring or sparring-N, or a "
     "genome, a .gp, .npz or .zip file, or module:attribute."
 )
-REPORT_FOLDER = Path("reproduction")
 _MAX_DIGITS = 1000
 
 
@@ -44,13 +43,9 @@ def parse_int(text: str | int) -> int:
     raise typer.BadParameter(f"found {short_repr(text)}; use a whole number, such as 10000 or 1e4")
 
 
-OneWorld = Annotated[str, typer.Option(help="A world's name, or a file.")]
-Case = Annotated[str | None, typer.Option(help="Only this case of each scenario.")]
-Static = Annotated[bool, typer.Option("--static", help="Keep every enemy where it starts.")]
-Observation = Annotated[str, typer.Option(help="What the policy sees: sensors, view, grid or map.")]
+RandomSeed = Annotated[int, int_option("The seed of all random generators.")]
 Seed = Annotated[int, int_option("The first of the seeds.")]
 Seeds = Annotated[int, int_option("The number of seeds.")]
-ReportFolder = Annotated[Path, path_option("A folder. A run in it resumes.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON in place of the tables.")]
 FieldSize = Annotated[str, typer.Option(metavar="WxH", help="The width and height of the field.")]
 Cooling = Annotated[float, typer.Option(help="The heat that a gun loses each tick.")]

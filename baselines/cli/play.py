@@ -1,63 +1,96 @@
-"""`gridwar play`."""
+"""`gridwar watch`, `gridwar replay` and `gridwar play`."""
 
-from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
+import gymnasium as gym
 import typer
 
 from baselines.cli import options
-from baselines.runs.progress import progress_bar
-from gym_gridwar.utils.checks import check_float, check_int
+from baselines.cli.flags import with_flags
+from baselines.evolution.gallery import evolved
+from baselines.play.options import DisplayOptions, PlayOptions, ReplayOptions
+from gym_gridwar.hunt.options import HuntOptions
+from gym_gridwar.mission.options import MissionOptions
+from gym_gridwar.tanks.opponents import OPPONENTS, is_sparring
+from gym_gridwar.tanks.options import FieldOptions
 
 
+@with_flags(MissionOptions, "mission", "case", "static", "observation", "view_radius")
+@with_flags(FieldOptions, "rules", "field", "cooling")
+@with_flags(DisplayOptions, "display")
+def watch(
+    players: Annotated[
+        list[str],
+        typer.Argument(metavar="PLAYER...", help="Name one mission policy, or two to ten tanks."),
+    ],
+    *,
+    world: Annotated[
+        str | None, typer.Option(help="The name or file of the world. The default is m30-4e.")
+    ] = None,
+    mission: dict[str, Any],
+    settings: options.Settings = None,
+    rules: dict[str, Any],
+    seed: options.RandomSeed = 0,
+    display: dict[str, Any],
+) -> None:
+    """Watch a policy play one mission, or tanks fight one round."""
+    from baselines.play.watch import watch_battle, watch_mission
+
+    if len(players) > 1:
+        if world or settings or mission.get("case") or mission.get("static"):
+            raise ValueError("--world, --case, --static and --set are for one mission policy")
+        options.allow_local_modules(players)
+        watch_battle(players, seed=seed, **rules, **display)
+        return
+    (name,) = players
+    if name.lower() in OPPONENTS or evolved(name) or is_sparring(name):
+        raise ValueError(f"{name} is a tank; name its opponent too, as in: {name} walls")
+    policy = options.make_policies(players, settings)
+    env = gym.make("GridWar/Mission-v0", world=world or "m30-4e", **mission)
+    watch_mission(policy, env, seed=seed, **display)
+
+
+@with_flags(ReplayOptions, "choice")
+@with_flags(DisplayOptions, "display")
+def replay(
+    file: Annotated[str, typer.Argument(help="The results as .json or .csv, or their journal.")],
+    choice: dict[str, Any],
+    display: dict[str, Any],
+) -> None:
+    """Replay a saved episode beside the optimal route, and say at which step it was lost."""
+    from baselines.play.watch import replay
+
+    replay(file, **choice, **display)
+
+
+@with_flags(HuntOptions, "hunt", "case", "level")
+@with_flags(FieldOptions, "rules", "field", "cooling")
+@with_flags(PlayOptions, "pace")
 def play(
     opponents: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[TANK]...", help=f"To fight as a tank. {options.TANK_HELP}"),
+        typer.Argument(metavar="[TANK]...", help=f"Fight these as a tank. {options.TANK_HELP}"),
     ] = None,
-    world: Annotated[str | None, typer.Option(help=f"{options.WORLD_HELP} Default: m30.")] = None,
-    case: options.Case = None,
-    level: Annotated[str | None, typer.Option(help="easy, normal (the default) or hard.")] = None,
+    *,
+    world: Annotated[
+        str | None, typer.Option(help=f"{options.WORLD_HELP} The default is m30.")
+    ] = None,
+    hunt: dict[str, Any],
     enemy: Annotated[
         str | None,
-        typer.Option(help="online-ea (the default), exhaustive, random or module:attribute."),
+        typer.Option(help="Use online-ea (the default), exhaustive, random or module:attribute."),
     ] = None,
-    field: options.FieldSize = "800x600",
-    cooling: options.Cooling = 0.1,
-    speed: Annotated[
-        float | None, typer.Option(help="Actions or ticks a second. Default: 4 or 30.")
-    ] = None,
-    fps: Annotated[float, typer.Option(help="At most. It does not change the speed.")] = 60,
-    seed: Annotated[int | None, options.int_option("Fixes all that is left to chance.")] = None,
+    rules: dict[str, Any],
+    pace: dict[str, Any],
 ) -> None:
-    """Drive the vehicle past evolving enemies; or name opponents, and fight them as a tank."""
-    speed = check_float("--speed", (30 if opponents else 4) if speed is None else speed, 0.1, 1000)
-    check_float("--fps", fps, 1, 1000)
-    if seed is not None:
-        check_int("--seed", seed, 0)
-    if opponents and (world or case or level or enemy):
-        raise ValueError("--world, --case, --level and --enemy are for the vehicle; name no tank")
+    """Drive the vehicle past evolving enemies, or name opponents and fight them as a tank."""
+    from baselines.play.tank import play_tank
+    from baselines.play.vehicle import play_vehicle
+
     options.allow_local_modules([*(opponents or []), enemy or ""])
-    from gym_gridwar.display.window import Window, has_display
-
-    if not has_display():
-        raise ValueError("there is no display, and playing needs a window")
-    from baselines.play import loop, tank, vehicle
-
-    with progress_bar("games", 1):
-        game = (
-            tank.TankPlay(opponents, options.field_size(field), cooling, seed)
-            if opponents
-            else vehicle.VehiclePlay(
-                seed,
-                world=world or "m30",
-                case=case,
-                level=level or "normal",
-                enemy=enemy or "online-ea",
-            )
-        )
-    window = Window()
-    try:
-        loop.run(game, window, speed, fps, partial(print, flush=True))
-    finally:
-        window.close()
+    if not opponents:
+        play_vehicle(world or "m30", enemy=enemy or "online-ea", **hunt, **pace)
+    elif world or hunt or enemy:
+        raise ValueError("--world, --case, --level and --enemy are for the vehicle; name no tank")
+    else:
+        play_tank(opponents, **rules, **pace)

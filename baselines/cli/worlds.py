@@ -10,7 +10,9 @@ from rich.console import Console
 from rich.text import Text
 
 from baselines.cli import options
-from baselines.cli.output import USER_ERRORS, print_error, print_table
+from baselines.cli.options import int_option, path_option
+from baselines.cli.output import USER_ERRORS, print_error
+from baselines.tables import print_table
 from gym_gridwar import mission
 from gym_gridwar.display.video import write_picture
 from gym_gridwar.utils.checks import check_int, printable, to_dataclass
@@ -20,7 +22,7 @@ app = typer.Typer(help="List, show, check, patrol and generate mission worlds.")
 
 Worlds = Annotated[
     list[str] | None,
-    typer.Argument(metavar="[WORLD]...", help=f"{options.WORLD_HELP} Default: paper."),
+    typer.Argument(metavar="[WORLD]...", help=f"{options.WORLD_HELP} The default is paper."),
 ]
 
 
@@ -54,9 +56,9 @@ def list_worlds(worlds: Worlds = None, as_json: options.Json = False) -> None:
 
 @app.command()
 def show(
-    world: Annotated[str, typer.Argument(help="A world's name, or a file.")],
-    case: options.Case = None,
-    out: Annotated[Path | None, options.path_option("Write a .png instead.")] = None,
+    world: Annotated[str, typer.Argument(help="The name or file of the world.")],
+    case: Annotated[str | None, typer.Option(help="Draw only this case of a scenario.")] = None,
+    out: Annotated[Path | None, path_option("Write a .png file in place of the text.")] = None,
 ) -> None:
     """Draw a world, or each case of a scenario, at its start."""
     from gym_gridwar.mission.render.scene import opening_scene
@@ -64,8 +66,8 @@ def show(
 
     if out is None:
         console = Console()
-        for each in mission.load_worlds(world, case):
-            console.print(Text.from_ansi(terminal_text(opening_scene(each))), soft_wrap=True)
+        for member in mission.load_worlds(world, case):
+            console.print(Text.from_ansi(terminal_text(opening_scene(member))), soft_wrap=True)
         print(LEGEND)
         return
     if out.suffix.lower() != ".png":
@@ -79,36 +81,38 @@ def show(
 @app.command()
 def check(worlds: Worlds = None) -> None:
     """Check that worlds are well formed and solvable, and give the optimum or the cause."""
-    sound = True
+    all_solvable = True
     for spec in worlds or ["paper"]:
         try:
             for world in mission.load_worlds(spec):
-                sound &= _report_optimum(world)
+                all_solvable &= _report_optimum(world)
         except USER_ERRORS as error:
             print_error(error)
-            sound = False
-    if not sound:
+            all_solvable = False
+    if not all_solvable:
         sys.exit(1)
 
 
 def _report_optimum(world: mission.World) -> bool:
     from gym_gridwar.mission.diagnosis import cause_of_failure
 
-    if best := mission.solve(world):
-        verdict = f"solvable: time {best.time}, fuel left {best.fuel}, resistance {best.resistance}"
+    if plan := mission.solve(world):
+        verdict = f"solvable: time {plan.time}, fuel left {plan.fuel}, resistance {plan.resistance}"
     else:
         verdict = f"unsolvable for its {cause_of_failure(world)}"
     print(f"{printable(world.name)}: {verdict}")
-    return best is not None
+    return plan is not None
 
 
 @app.command()
 def patrol(
-    world: Annotated[str, typer.Argument(help="One scenario: a name, or a file of any kind.")],
-    out: Annotated[Path, options.path_option("The .toml file to write.")],
-    count: Annotated[int | None, options.int_option("Default: one for four cells of side.")] = None,
-    seed: Annotated[int, options.int_option("Fixes where they are.")] = 0,
-    force: Annotated[bool, typer.Option("--force", help="Replace the file.")] = False,
+    world: Annotated[str, typer.Argument(help="The name of one scenario, or any map file.")],
+    out: Annotated[Path, path_option("The .toml file to write.")],
+    count: Annotated[
+        int | None, int_option("The number of patrols. The default is a quarter of the map's side.")
+    ] = None,
+    seed: options.RandomSeed = 0,
+    force: Annotated[bool, typer.Option("--force", help="Replace an existing file.")] = False,
 ) -> None:
     """Add patrols across a map's journeys, which stay solvable."""
     check_writable(out)
@@ -120,21 +124,19 @@ def patrol(
 
 @app.command()
 def generate(
-    out: Annotated[Path, options.path_option("A folder, or a .toml file for one scenario.")] = Path(
-        "worlds"
-    ),
-    size: Annotated[int | None, options.int_option("Make one scenario of this side.")] = None,
-    seed: Annotated[int | None, options.int_option("That scenario's seed. Default: 0.")] = None,
-    cases: Annotated[int | None, options.int_option("Its cases, up to 12. Default: 5.")] = None,
+    out: Annotated[Path, path_option("The folder to write to, or a .toml file.")] = Path("worlds"),
+    size: Annotated[int | None, int_option("Make one scenario of this side.")] = None,
+    seed: Annotated[int | None, int_option("The scenario's seed. The default is 0.")] = None,
+    cases: Annotated[
+        int | None, int_option("The number of cases, up to 12. The default is 5.")
+    ] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace files that differ.")] = False,
     difficulty: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="NAME=FACTOR", help="Of enemies, damage, woods or budget. May repeat."
-        ),
+        typer.Option(metavar="NAME=FACTOR", help="Scale enemies, damage, woods or budget from 1."),
     ] = None,
 ) -> None:
-    """Write the bundled worlds again, byte for byte; or, with --size, a new scenario."""
+    """Write the bundled worlds again, byte for byte, or with --size write a new scenario."""
     from gym_gridwar.mission.maps import benchmark
     from gym_gridwar.mission.maps.generate import CASES
 
@@ -145,9 +147,9 @@ def generate(
     else:
         count = benchmark.CASES if cases is None else check_int("--cases", cases, 1, CASES)
         path = out if out.suffix.lower() == ".toml" else out / f"g{size}-{seed or 0}.toml"
-        given = dict(options.parse_assignment("--difficulty", each) for each in difficulty or ())
-        own = to_dataclass("--difficulty", mission.Difficulty, given)
-        texts = {path: benchmark.generated_text(size, seed or 0, count, own)}
+        factors = dict(options.parse_assignment("--difficulty", text) for text in difficulty or ())
+        scales = to_dataclass("--difficulty", mission.Difficulty, factors)
+        texts = {path: benchmark.generated_text(size, seed or 0, count, scales)}
     for path, text in texts.items():
         if not force and path.exists() and path.read_bytes() != text.encode():
             raise ValueError(f"{path}: it exists with other content; add --force to replace it")

@@ -1,1 +1,1 @@
-"""The two games for a person to play. They need the `render` extra."""
+"""Games for a person to play or watch. Everything but the terminal needs the `render` extra."""

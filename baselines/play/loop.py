@@ -1,29 +1,32 @@
-"""Runs a game in a window, at a pace that the clock sets and the frame rate does not."""
+"""Runs a game in a window, at a pace that depends on the clock and not on the frame rate."""
 
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Set
+from contextlib import closing
+from functools import partial
 
 import numpy as np
 
+from baselines.play.options import PlayOptions
+from baselines.runs.progress import progress_bar
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.display.drawing import font, pixels_of, pygame
-from gym_gridwar.display.window import Window
+from gym_gridwar.display.window import Window, has_display
 
-_LONGEST_GAP = 1.5  # Seconds. A longer stall, such as a dragged window, is not made up for.
+_MAX_STALL = 1.5  # Seconds. The game does not catch up on a longer stall, as when a window moves.
 _PANEL, _TEXT, _STATUS = (20, 22, 26), (190, 195, 205), (255, 220, 90)
-_LINE_HEIGHT, _LEAST_WIDTH = 22, 600
+_LINE_HEIGHT, _MIN_WIDTH = 22, 600
 _COMMON_CONTROLS = "R restart    P pause    Esc quit"
 
 
 class Playable(ABC):
-    controls: tuple[str, ...]  # Lines to show.
-    keys: frozenset[str]  # Those that play it.
-    verdict: str | None = None  # Once it is over.
+    controls: tuple[str, ...]  # The lines of help under the game.
+    keys: frozenset[str]  # The keys that control the game.
+    verdict: str | None = None  # The outcome, once the game is over.
 
     @abstractmethod
-    def restart(self, afresh: bool) -> None:
-        """Begin again, on another world or from other places if `afresh`."""
+    def restart(self, new_world: bool) -> None: ...
 
     @abstractmethod
     def press(self, key: str) -> None: ...
@@ -34,8 +37,17 @@ class Playable(ABC):
     @abstractmethod
     def frame(self) -> Array: ...
 
-    def status(self) -> str:
-        return ""
+    @abstractmethod
+    def status(self) -> str: ...
+
+
+def play(make_game: Callable[[], Playable], pace: PlayOptions, default_speed: float) -> None:
+    if not has_display():
+        raise ValueError("there is no display, and playing needs a window")
+    with progress_bar("games", 1):
+        game = make_game()
+    with closing(Window()) as window:
+        run(game, window, pace.speed or default_speed, pace.fps, partial(print, flush=True))
 
 
 def run(
@@ -47,27 +59,27 @@ def run(
     clock: Callable[[], float] = time.monotonic,
 ) -> None:
     """Take `speed` steps a second until the window is closed. `report` gets each verdict."""
-    paused, owed, before, picture = True, 0.0, clock(), None
+    paused, steps_due, last_time, frame = True, 0.0, clock(), None
     while not window.dismissed:
-        if picture is None:
-            picture = _with_panel(game, paused)
-        window.show(picture, fps)
+        if frame is None:
+            frame = _with_panel(game, paused)
+        window.show(frame, fps)
         now = clock()
-        owed += 0.0 if paused else speed * min(now - before, _LONGEST_GAP)
-        before = now
+        steps_due += 0.0 if paused else speed * min(now - last_time, _MAX_STALL)
+        last_time = now
         for key in window.pressed:
-            picture = None
+            frame = None
             if key in ("r", "n"):
-                game.restart(afresh=key == "n")
-                paused, owed = True, 0.0
+                game.restart(new_world=key == "n")
+                paused, steps_due = True, 0.0
             elif key == "p":
                 paused = not paused
             elif key in game.keys and game.verdict is None:
                 game.press(key)
                 paused = False
-        while owed >= 1 and game.verdict is None and not (paused or window.dismissed):
+        while steps_due >= 1 and game.verdict is None and not (paused or window.dismissed):
             game.step(window.held)
-            owed, picture = owed - 1, None
+            steps_due, frame = steps_due - 1, None
             if game.verdict is not None:
                 report(game.verdict)
 
@@ -78,7 +90,7 @@ def _with_panel(game: Playable, paused: bool) -> Array:
         status = f"{game.verdict} Press R to play again."
     lines = [(status, _STATUS), *((line, _TEXT) for line in (*game.controls, _COMMON_CONTROLS))]
     frame = game.frame()
-    width = max(frame.shape[1], _LEAST_WIDTH)
+    width = max(frame.shape[1], _MIN_WIDTH)
     panel = pygame.Surface((width, _LINE_HEIGHT * len(lines) + 8))
     panel.fill(_PANEL)
     for row, (line, colour) in enumerate(lines):

@@ -1,24 +1,40 @@
 """A person drives a tank, against any opponents."""
 
 from collections.abc import Sequence, Set
+from functools import partial
 from typing import Any
 
-from baselines.play.loop import Playable
+from baselines.play.loop import Playable, play
+from baselines.play.options import PlayOptions
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.tanks.agent.sensors import SENSORS, STALE_AFTER
 from gym_gridwar.tanks.constants import MAX_POWER
 from gym_gridwar.tanks.match import Match
+from gym_gridwar.tanks.options import FieldOptions
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.render.frame import scene_frame
 from gym_gridwar.tanks.seats.roster import Roster
+from gym_gridwar.utils.options import split_options, takes_options
 
-_GUN_RATE = 0.2  # 4 degrees a tick: at the full 20, no one could aim.
+_GUN_RATE = 0.2  # This is 4 degrees a tick. At the full 20, no person could aim.
 _RADAR_OVERSHOOT = 0.15
 _ENDLESS = 10**9
 
 
+@takes_options(PlayOptions, FieldOptions)
+def play_tank(opponents: Sequence[Any], **options: Any) -> None:
+    """Open a window in which you drive a tank. See docs/playing.md.
+
+    Args:
+        opponents: A list of one to nine of anything that `make` takes.
+    """
+    pace, rules = split_options(options, PlayOptions, FieldOptions)
+    field = Field(1 + len(opponents), rules.field, rules.cooling, rules.inactivity)
+    play(partial(TankPlay, opponents, field, pace.seed), pace, default_speed=30)
+
+
 class _Player:
-    """The keys, as a policy. Its radar searches and then follows, as with `lock_radar`."""
+    """A policy that follows the keys. Its radar searches and then tracks, as with `lock_radar`."""
 
     name = "you"
 
@@ -28,18 +44,16 @@ class _Player:
 
     def act(self, observation: Array) -> list[float]:
         keys, (known, age) = self.keys, observation[SENSORS["scan_age"]]
-        gun_error, radar_error = (
-            observation[SENSORS[part]][2] for part in ("gun_error", "radar_error")
-        )
-        following = known and age * STALE_AFTER < 2
+        gun_error = observation[SENSORS["gun_error"]][2]
+        radar_error = observation[SENSORS["radar_error"]][2]
+        overshoot = _RADAR_OVERSHOOT if radar_error > 0 else -_RADAR_OVERSHOOT
+        is_tracking = known and age * STALE_AFTER < 2
         return [
             ("up" in keys) - ("down" in keys),
             ("right" in keys) - ("left" in keys),
             gun_error if "s" in keys else _GUN_RATE * (("d" in keys) - ("a" in keys)),
-            radar_error + (_RADAR_OVERSHOOT if radar_error > 0 else -_RADAR_OVERSHOOT)
-            if following
-            else 1,
-            self.power / MAX_POWER * ("space" in keys),
+            radar_error + overshoot if is_tracking else 1,
+            self.power / MAX_POWER if "space" in keys else 0,
         ]
 
 
@@ -52,17 +66,14 @@ class TankPlay(Playable):
     )
     keys = frozenset({"up", "down", "left", "right", "a", "d", "s", "space", "1", "2", "3"})
 
-    def __init__(
-        self, opponents: Sequence[Any], size: tuple[int, int], cooling: float, seed: int | None
-    ) -> None:
+    def __init__(self, opponents: Sequence[Any], field: Field, seed: int | None) -> None:
         self._player = _Player()
         self._tapped: set[str] = set()  # A tap between two ticks must count too.
-        field = Field(1 + len(opponents), size, cooling)
         self.match = Match(Roster([self._player, *opponents]), field, _ENDLESS, seed)
-        self.restart(afresh=True)
-        self.step(set())  # Compiles now, and not under the player's hands.
+        self.restart(new_world=True)
+        self.step(set())  # Compile now, so that the game does not stall at the first key.
 
-    def restart(self, afresh: bool) -> None:
+    def restart(self, new_world: bool) -> None:
         self.match.next_round()
         self._tapped.clear()
         self.verdict = None
@@ -84,6 +95,6 @@ class TankPlay(Playable):
         return scene_frame(self.match.scene)
 
     def status(self) -> str:
-        me = self.match.scene.tanks[0]
-        gun = f"cooling, {me.heat:.1f}" if me.heat else "ready"
-        return f"energy {me.energy:.0f}    power {self._player.power:.0f}    gun {gun}"
+        tank = self.match.scene.tanks[0]
+        gun = f"cooling, {tank.heat:.1f}" if tank.heat else "ready"
+        return f"energy {tank.energy:.0f}    power {self._player.power:.0f}    gun {gun}"

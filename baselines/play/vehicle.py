@@ -2,16 +2,19 @@
 
 from collections import deque
 from collections.abc import Set
+from functools import partial
 from typing import Any
 
 from baselines.hunt.escape import EscapeEnv
-from baselines.play.loop import Playable
+from baselines.play.loop import Playable, play
+from baselines.play.options import PlayOptions
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission import Action, Outcome
 from gym_gridwar.mission.constants import NO_ACTION
+from gym_gridwar.utils.options import takes_options
 
 _ACTIONS = {"up": Action.FORWARD, "left": Action.LEFT, "right": Action.RIGHT}
-_KEYS_AHEAD = 3
+_MAX_QUEUED_KEYS = 3
 _VERDICTS = {
     Outcome.SUCCESS: "You reached the target!",
     Outcome.TIMEOUT: "Out of time.",
@@ -23,6 +26,22 @@ _VERDICTS = {
 }
 
 
+@takes_options(PlayOptions)
+def play_vehicle(world: Any = "m30", *, enemy: object = "online-ea", **options: Any) -> None:
+    """Open a window in which you drive the vehicle. See docs/playing.md.
+
+    Other keywords, such as `case` and `level`, are options of `GridWar/Escape-v0`.
+
+    Args:
+        world: The worlds to play, as for an env.
+        enemy: The enemies' policy, which may be anything that `make` takes.
+    """
+    pace = PlayOptions(**{name: options.pop(name) for name in options.keys() & vars(PlayOptions())})
+    play(
+        partial(VehiclePlay, pace.seed, world=world, enemy=enemy, **options), pace, default_speed=4
+    )
+
+
 class VehiclePlay(Playable):
     controls = ("Up forward (hold to keep going)    Left, Right turn    N new world",)
     keys = frozenset(_ACTIONS)
@@ -30,22 +49,23 @@ class VehiclePlay(Playable):
     def __init__(self, seed: int | None, **options: Any) -> None:
         self.env = EscapeEnv(can_wait=True, render_mode="rgb_array", **options)
         self._world = self.env.reset(seed=seed)[1]["world"]
-        self._typed: deque[Action] = deque()
-        self.step(set())  # Compiles now, and not under the player's hands.
-        self.restart(afresh=False)
+        self._queued: deque[Action] = deque()
+        self.step(set())  # Compile now, so that the game does not stall at the first key.
+        self.restart(new_world=False)
 
-    def restart(self, afresh: bool) -> None:
-        self._world = self.env.reset(options={"world": None if afresh else self._world})[1]["world"]
-        self._typed.clear()
+    def restart(self, new_world: bool) -> None:
+        _, info = self.env.reset(options={"world": None if new_world else self._world})
+        self._world = info["world"]
+        self._queued.clear()
         self.verdict = None
 
     def press(self, key: str) -> None:
-        if len(self._typed) < _KEYS_AHEAD:
-            self._typed.append(_ACTIONS[key])
+        if len(self._queued) < _MAX_QUEUED_KEYS:
+            self._queued.append(_ACTIONS[key])
 
     def step(self, held: Set[str]) -> None:
         idle = Action.FORWARD if "up" in held else NO_ACTION
-        info = self.env.step(int(self._typed.popleft() if self._typed else idle))[4]
+        info = self.env.step(int(self._queued.popleft() if self._queued else idle))[4]
         self.verdict = _VERDICTS.get(info["outcome"])
 
     def frame(self) -> Array:

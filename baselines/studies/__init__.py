@@ -1,1 +1,1 @@
-"""The papers' experiments, and the leaderboard."""
+"""The experiments. Each module holds one experiment's run, its tables and its plots."""

@@ -1,8 +1,9 @@
-"""The online game in figures. The paper gives none, beyond that it runs in real time."""
+"""Measurements of the online game. The paper says only that it runs in real time."""
 
+import itertools
 import statistics
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import partial
 from operator import attrgetter
@@ -11,14 +12,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from pydantic import NonNegativeInt
 
-from baselines.delegation import WithPolicies
-from baselines.hunt.online_ea import Exhaustive, OnlineEA
-from baselines.registry import make
-from baselines.runs.jobs import run_jobs
+import baselines
 from baselines.runs.journal import Journal
 from baselines.stats import estimate, estimate_to_json, rate
 from baselines.studies.reproduction import Run
-from gym_gridwar.compiled.records import Array
+from baselines.tables import estimate_text, print_table
 from gym_gridwar.hunt import LEVELS, HuntEnv
 from gym_gridwar.mission import Outcome, load_worlds
 from gym_gridwar.mission.maps.catalog import WorldSpec
@@ -26,7 +24,8 @@ from gym_gridwar.mission.world_set import WorldSet
 
 _VEHICLES = ("replan", "rbp")
 _ENEMIES = ("random", "online-ea", "exhaustive")
-_TIMED_DECISIONS = 20_000
+_TIMED_BATCH, _TIMED_REPEATS = 200, 100
+DECISION_TIMES = "{act:.1f} µs a decision through act(), and {batched:.2f} in a batch"
 
 
 class _Job(NamedTuple):
@@ -38,64 +37,60 @@ class _Job(NamedTuple):
 
 @dataclass
 class _Tour:
-    """One episode on each world."""
+    """The totals of one episode in each world."""
 
     tour: _Job
     outcomes: dict[str, NonNegativeInt]
     decisions: NonNegativeInt
-    departures: NonNegativeInt
+    departures: NonNegativeInt  # The enemies' decisions that differ from the exhaustive search's.
     job = property(attrgetter("tour"))
 
-    def fits(self, episodes: int) -> bool:
+    def is_valid(self, episodes: int) -> bool:
         counted = sum(self.outcomes.get(outcome.label, 0) for outcome in Outcome)
-        return counted == sum(self.outcomes.values()) == episodes and self.decisions >= max(
-            self.departures, 1
-        )
-
-
-def _play_tour(worlds: WorldSet, job: _Job) -> _Tour:
-    hunt = HuntEnv(worlds, level=job.level)
-    env, enemy = WithPolicies(hunt, {"vehicle": job.vehicle}), make(job.enemy)
-    seeds = np.random.default_rng(job.seed).integers(2**63, size=len(worlds)).tolist()
-    outcomes: Counter[str] = Counter()
-    decisions = departures = 0
-    for world, seed in enumerate(seeds):
-        seen, _ = env.reset(seed, {"world": world})
-        enemy.reset(env, seed=seed)
-        present = len(hunt.enemies)
-        while env.agents:
-            batch = np.array([*seen.values()])
-            actions = enemy.act_batch(batch)
-            departures += int((actions != Exhaustive().act_batch(batch))[:present].sum())
-            decisions += present
-            seen = env.step(dict(zip(env.agents, actions, strict=True)))[0]
-        outcomes[Outcome(hunt.vehicle.outcome).label] += 1
-    return _Tour(job, outcomes, decisions, departures)
+        is_complete = counted == sum(self.outcomes.values()) == episodes
+        return is_complete and self.decisions >= max(self.departures, 1)
 
 
 def reproduce_online(run: Run, world: WorldSpec = "paper") -> dict[str, Any]:
     worlds = load_worlds(world)
-    if not any(each.scenario.enemies for each in worlds):
+    if not any(member.scenario.enemies for member in worlds):
         raise ValueError("world: there is no enemy in it")
-    rows = [(v, enemy, level) for v in _VEHICLES for enemy in _ENEMIES for level in LEVELS]
-    jobs = [_Job(*row, each) for row in rows for each in run.seeds]
+    rows = list(itertools.product(_VEHICLES, _ENEMIES, LEVELS))
     settings = {"worlds": worlds.fingerprint, "levels": dict(LEVELS)}
-    tours = run_jobs(
+    is_valid = partial(_Tour.is_valid, episodes=len(worlds))
+    tours = run.map(
         partial(_play_tour, worlds),
-        jobs,
-        run.executor,
-        journal=Journal(
-            run.folder / "online.journal", settings, _Tour, lambda t: t.fits(len(worlds))
-        ),
+        [_Job(*row, seed) for row in rows for seed in run.seeds],
+        journal=Journal(run.folder / "online.journal", settings, _Tour, is_valid),
         unit="tours",
         label=lambda job: f"{job.vehicle} against {job.enemy}, {job.level}",
-        progress=run.progress,
     )
     return {
         "worlds": len(worlds),
         "rows": [_row(row, [tour for tour in tours if tour.job[:3] == row]) for row in rows],
         "microseconds_per_decision": decision_times(),
     }
+
+
+def _play_tour(worlds: WorldSet, job: _Job) -> _Tour:
+    hunt = HuntEnv(worlds, level=job.level)
+    env = baselines.WithPolicies(hunt, {"vehicle": job.vehicle})
+    enemy, exhaustive = baselines.make(job.enemy), baselines.make("exhaustive")
+    seeds = np.random.default_rng(job.seed).integers(2**63, size=len(worlds)).tolist()
+    outcomes: Counter[str] = Counter()
+    decisions = departures = 0
+    for world, seed in enumerate(seeds):
+        observations, _ = env.reset(seed, {"world": world})
+        enemy.reset(env, seed=seed)
+        num_enemies = len(hunt.enemies)
+        while env.agents:
+            batch = np.array([*observations.values()])
+            actions = enemy.act_batch(batch)
+            departures += int((actions != exhaustive.act_batch(batch))[:num_enemies].sum())
+            decisions += num_enemies
+            observations = env.step(dict(zip(env.agents, actions, strict=True)))[0]
+        outcomes[Outcome(hunt.vehicle.outcome).label] += 1
+    return _Tour(job, outcomes, decisions, departures)
 
 
 def _row(row: tuple[str, str, str], tours: list[_Tour]) -> dict[str, Any]:
@@ -111,19 +106,39 @@ def _row(row: tuple[str, str, str], tours: list[_Tour]) -> dict[str, Any]:
 
 
 def decision_times() -> dict[str, float]:
-    """The online EA's microseconds: through `act`, and for each of a batch."""
-    env, policy = HuntEnv(), OnlineEA(seed=0)
-    seen: Array = np.array([env.reset(seed)[0]["enemy_0"] for seed in range(200)])
-    policy.act(seen[0])
+    """Return the online EA's microseconds for one decision, through `act` and in a batch."""
+    env = HuntEnv()
+    policy: Any = baselines.make("online-ea", seed=0)
+    observations = np.array([env.reset(seed)[0]["enemy_0"] for seed in range(_TIMED_BATCH)])
+    policy.act(observations[0])  # The first call compiles.
 
-    def timed(work: Any, inputs: Any) -> float:
-        began = time.perf_counter()
-        for each in inputs:
-            work(each)
-        return (time.perf_counter() - began) / len(seen) * 1e6
+    def microseconds(decide: Any, inputs: Any) -> float:
+        times = []
+        for _ in range(_TIMED_REPEATS):
+            start = time.perf_counter()
+            for argument in inputs:
+                decide(argument)
+            times.append(time.perf_counter() - start)
+        return statistics.median(times) / _TIMED_BATCH * 1e6
 
-    repeats = range(_TIMED_DECISIONS // len(seen))
     return {
-        "act": statistics.median(timed(policy.act, seen) for _ in repeats),
-        "batched": statistics.median(timed(policy.predict, [seen]) for _ in repeats),
+        "act": microseconds(policy.act, observations),
+        "batched": microseconds(policy.predict, [observations]),
     }
+
+
+def print_report(report: dict[str, Any]) -> None:
+    successes, departures = defaultdict(list), defaultdict(list)
+    for row in report["rows"]:
+        successes[row["vehicle"], row["enemy"]].append(estimate_text(row["success"], 3))
+        departures[row["vehicle"], row["enemy"]].append(estimate_text(row["departures"], 3))
+    sample = f"{report['worlds']} worlds, {len(report['seeds'])} seeds"
+    print_table(
+        f"The vehicle's success rate ({sample}, 95% intervals)",
+        ["vehicle", "enemies", *LEVELS],
+        [[*pair, *cells] for pair, cells in successes.items()],
+        2,
+    )
+    title = "The online EA's share of decisions that are not the exhaustive choice"
+    print_table(title, ["", *LEVELS], [["against replan", *departures["replan", "online-ea"]]])
+    print(f"It takes {DECISION_TIMES.format(**report['microseconds_per_decision'])}.")

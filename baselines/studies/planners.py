@@ -1,5 +1,6 @@
-"""What EP and its kin reach for the paths that they evaluate, on easy worlds and on tight ones."""
+"""The evolutionary planners' success and regret, against the number of paths that they evaluate."""
 
+import itertools
 import statistics
 from dataclasses import dataclass
 from operator import attrgetter
@@ -7,22 +8,22 @@ from typing import Any, NamedTuple
 
 import gymnasium as gym
 
-from baselines.evaluation.rollout import rollout
-from baselines.mission.evolution import EP, EPPlus, EvolutionaryPlanner, Hybrid
-from baselines.runs.jobs import run_jobs
+import baselines
+from baselines.figures import colour_of, new_figure, save
 from baselines.runs.journal import Journal
 from baselines.stats import estimate, estimate_to_json, rate
 from baselines.studies.reproduction import Run
+from baselines.tables import estimate_text, print_table
 from gym_gridwar.mission import load_worlds
 from gym_gridwar.utils.checks import check_choice, check_int
 from gym_gridwar.utils.extras import require
 from gym_gridwar.utils.schema import BoundedFloat, BoundedInt
 
-PLANNERS: dict[str, type[EvolutionaryPlanner]] = {kind.name: kind for kind in (EP, EPPlus, Hybrid)}
+PLANNERS = ("ep", "ep+", "ep+astar")
 SETS = ("paper", "tight")
-# A first generation only evaluates the opening path. EP+ depends on how many there are in all,
-# so each is a run of its own.
-_GENERATIONS = (1, 2, 4, 10, 30, 100, 500)
+# The first generation evaluates only the initial path. EP+ depends on the total number of
+# generations, so each budget needs a separate run.
+_BUDGETS = (1, 2, 4, 10, 30, 100, 500)
 
 
 class _Job(NamedTuple):
@@ -33,76 +34,92 @@ class _Job(NamedTuple):
 
 
 @dataclass
-class _Outcome:
+class _Result:
     run: _Job
     solved: BoundedInt
-    regret: BoundedFloat
-    evaluations: BoundedFloat  # Both are means over the worlds.
+    regret: BoundedFloat  # The mean over the worlds, as is `evaluations`.
+    evaluations: BoundedFloat
     job = property(attrgetter("run"))
 
 
 def reproduce_planners(
-    run: Run,
-    worlds: tuple[str, ...] = SETS,
-    generations: int = _GENERATIONS[-1],
-    plots: bool = True,
+    run: Run, worlds: tuple[str, ...] = SETS, generations: int = _BUDGETS[-1], plots: bool = True
 ) -> dict[str, Any]:
     if plots:
         require("plots", "matplotlib")
-    most = check_int("generations", generations, 1, 1_000_000)
+    generations = check_int("generations", generations, 1, 1_000_000)
     sets = list(dict.fromkeys(check_choice("set of worlds", name, SETS) for name in worlds))
-    budgets = [*(each for each in _GENERATIONS if each < most), most]
-    jobs = [
-        _Job(name, planner, budget, seed)
-        for name in sets
-        for planner in PLANNERS
-        for budget in budgets
-        for seed in run.seeds
-    ]
-    outcomes = run_jobs(
+    budgets = [*(budget for budget in _BUDGETS if budget < generations), generations]
+    results = run.map(
         _plan,
-        jobs,
-        run.executor,
-        journal=Journal(run.folder / "planners.journal", {"experiment": "planners"}, _Outcome),
+        [_Job(*job) for job in itertools.product(sets, PLANNERS, budgets, run.seeds)],
+        journal=Journal(run.folder / "planners.journal", {"experiment": "planners"}, _Result),
         unit="runs",
         label=lambda job: f"{job.planner} on {job.worlds}",
-        progress=run.progress,
     )
-    curves = {
-        name: {
-            planner: [
-                _point([each for each in outcomes if each.job[:3] == (name, planner, budget)])
-                for budget in budgets
-            ]
-            for planner in PLANNERS
-        }
-        for name in sets
-    }
+    curves: dict[str, Any] = {name: {planner: [] for planner in PLANNERS} for name in sets}
+    for (name, planner, _), by_seed in itertools.groupby(results, lambda result: result.job[:3]):
+        curves[name][planner].append(_point([*by_seed]))
     if plots:
-        from baselines.plots.planners import plot_budgets
-
-        plot_budgets(curves, run.folder / "planners.png")
+        save(_plot_curves(curves), run.folder / "planners.png")
     return {"curves": curves}
 
 
-def _plan(job: _Job) -> _Outcome:
+def _plan(job: _Job) -> _Result:
     env: Any = gym.make("GridWar/Mission-v0", world=job.worlds, regret=True)
-    planner, ends = PLANNERS[job.planner](generations=job.generations), []
+    planner: Any = baselines.make(job.planner, generations=job.generations)
+    episodes = []
     for world in range(len(env.worlds)):
-        *_, (_, info) = rollout(planner, env, job.seed, {"world": world})
-        ends.append((info["is_success"], info["regret"], planner.evaluations))
-    solved, regrets, counts = zip(*ends, strict=True)
-    return _Outcome(job, int(sum(solved)), statistics.fmean(regrets), statistics.fmean(counts))
+        observation, info = env.reset(seed=job.seed, options={"world": world})
+        planner.reset(env, seed=job.seed)
+        terminated = truncated = False
+        while not (terminated or truncated):
+            observation, _, terminated, truncated, info = env.step(planner.act(observation))
+        episodes.append((info["is_success"], info["regret"], planner.evaluations))
+    solved, regrets, evaluations = zip(*episodes, strict=True)
+    return _Result(job, int(sum(solved)), statistics.fmean(regrets), statistics.fmean(evaluations))
 
 
-def _point(outcomes: list[_Outcome]) -> dict[str, Any]:
-    """The worlds are fixed, so the intervals are over seeds."""
-    job, solved = outcomes[0].job, [each.solved for each in outcomes]
-    count, regrets = len(load_worlds(job.worlds)), [each.regret for each in outcomes]
+def _point(results: list[_Result]) -> dict[str, Any]:
+    """Return one point of a curve. The worlds are fixed, so the intervals are over seeds."""
+    job, solved = results[0].job, [result.solved for result in results]
+    num_worlds, regrets = len(load_worlds(job.worlds)), [result.regret for result in results]
     return {
         "generations": job.generations,
-        "evaluations": statistics.fmean(each.evaluations for each in outcomes),
-        "worlds": count,
-        "solved": estimate_to_json(rate(solved, count, count), solved),
+        "evaluations": statistics.fmean(result.evaluations for result in results),
+        "worlds": num_worlds,
+        "solved": estimate_to_json(rate(solved, num_worlds, num_worlds), solved),
         "regret": estimate_to_json(estimate(regrets, least=0), regrets),
     }
+
+
+def print_report(report: dict[str, Any]) -> None:
+    for name, curves in report["curves"].items():
+        rows = []
+        for planner, points in curves.items():
+            for point in points:
+                scores = estimate_text(point["solved"], 1), estimate_text(point["regret"], 3)
+                rows.append(
+                    [planner, point["generations"], f"{point['evaluations']:,.0f}", *scores]
+                )
+        header = ["planner", "generations", "evaluations", f"solved of {point['worlds']}", "regret"]
+        print_table(f"The set {name} ({len(report['seeds'])} seeds, 95% intervals)", header, rows)
+
+
+def _plot_curves(curves: dict[str, Any]) -> Any:
+    """Plot one column for each set of worlds, with the intervals as bands."""
+    figure = new_figure(1 + 3.8 * len(curves), 5)
+    columns = figure.subplots(2, len(curves), sharex=True, squeeze=False).T
+    for (upper, lower), (name, planners) in zip(columns, curves.items(), strict=True):
+        for (planner, points), line in zip(planners.items(), ("o-", "x--", "s-"), strict=True):
+            x, colour = [point["evaluations"] for point in points], colour_of(planner)
+            for axes, key in ((upper, "solved"), (lower, "regret")):
+                mean, low, high = ([p[key][k] for p in points] for k in ("mean", "low", "high"))
+                axes.plot(x, mean, line, color=colour, label=planner)
+                if None not in low:  # One seed gives no interval.
+                    axes.fill_between(x, low, high, color=colour, alpha=0.2, linewidth=0)
+        count = points[0]["worlds"]
+        upper.set(title=name, ylabel=f"solved of {count}", ylim=(0, 1.05 * count), xscale="log")
+        lower.set(xlabel="paths evaluated in a world", ylabel="regret", yscale="log")
+    columns[0][0].legend()
+    return figure

@@ -1,34 +1,34 @@
-"""Hong and Cho's experiments, and our figures beside theirs."""
+"""Hong and Cho's Tables 4 and 5, and their GA beside MAP-Elites and random search."""
 
+import tempfile
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from contextlib import closing
+from dataclasses import dataclass
 from functools import partial
 from operator import attrgetter
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from baselines.evaluation.matchups import Matchups, profile
+import baselines
+from baselines.evaluation.matchups import Matchups
 from baselines.evaluation.profiles import STYLES
-from baselines.evolution.evaluator import Evaluator
-from baselines.evolution.evolution import concluded
+from baselines.evolution.confirmation import WINNING_RATE
 from baselines.evolution.genome import Genome
-from baselines.evolution.search import Search, run_generations
-from baselines.evolution.settings import GeneticSettings
-from baselines.runs.jobs import run_jobs
 from baselines.runs.journal import Journal
 from baselines.stats import estimate, estimate_to_json, rate
-from baselines.studies.real_champion import against_real_robot, matchups_with
 from baselines.studies.reproduction import Run
-from gym_gridwar.utils.checks import check_choice, check_int
+from baselines.tables import PROFILE_COLUMNS, estimate_text, print_table, profile_cells
+from gym_gridwar.utils.checks import check_choice, check_int, printable
 from gym_gridwar.utils.files import PathLike
 from gym_gridwar.utils.schema import BoundedFloat
 
-# Table 4: behaviours discovered, and the most frequent codes for the main loop and for a scan.
+# The number of behaviours discovered, and the most frequent codes for the main loop and for a scan.
 TABLE_4 = {
     "corners": (23, "000310", "001003"),
     "fire": (13, "000200", "012413"),
     "walls": (7, "400302", "412223"),
-    "veteran": (4, "000313", "011112"),  # BigBear's row.
+    "veteran": (4, "000313", "011112"),  # The paper's row for BigBear.
     "champion": None,
 }
 TABLE_5 = {
@@ -39,9 +39,9 @@ TABLE_5 = {
     "Upset driver": "012112",
 }
 METHODS = ("ga", "map-elites", "random")
-_BIG_BEAR = "veteran"
-_TABLE_4_GENERATIONS = 150
-_RELIABLE = 0.9
+_TABLE_3_GENERATIONS = 100
+_RELIABLE_WIN_RATE = 0.9
+_ROBOT_ROUNDS = 60
 
 
 class _Job(NamedTuple):
@@ -51,7 +51,9 @@ class _Job(NamedTuple):
 
 
 @dataclass
-class _Stage:
+class _Snapshot:
+    """What a search has found after some number of generations."""
+
     best: Genome
     win_rate: BoundedFloat
     fitness: BoundedFloat
@@ -60,117 +62,191 @@ class _Stage:
 
 
 @dataclass
-class _Run:
+class _Result:
     run: _Job
-    at_100: _Stage
-    at_end: _Stage
+    at_100: _Snapshot
+    at_end: _Snapshot
     job = property(attrgetter("run"))
+
+
+@dataclass
+class _RobotResult:
+    genome: Genome
+    win_rate: BoundedFloat
+    job = property(attrgetter("genome"))
 
 
 def reproduce_tanks(
     run: Run,
     opponents: Sequence[str] = tuple(TABLE_4),
-    generations: int = _TABLE_4_GENERATIONS,
+    generations: int = 150,
     fresh_rounds: int = 500,
     robot: PathLike | None = None,
 ) -> dict[str, Any]:
-    """The GA runs to `generations` for Table 4. Methods are compared at Table 3's 100, or fewer."""
+    """Run the GA to `generations` for Table 4. Compare the methods at Table 3's 100, or fewer."""
     names = list(dict.fromkeys(check_choice("opponent", name, TABLE_4) for name in opponents))
-    longest = GeneticSettings(generations=generations)
-    fresh_rounds = check_int("fresh_rounds", fresh_rounds, 1)
-    if robot is not None and _BIG_BEAR not in names:
-        raise ValueError(f"robot: it meets the discoveries against {_BIG_BEAR}; add that opponent")
-    real = None if robot is None else matchups_with(robot)
+    settings = {
+        "generations": check_int("generations", generations, 1, 1_000_000),
+        "fresh_rounds": check_int("fresh_rounds", fresh_rounds, 1),
+    }
+    if robot is not None:
+        if "veteran" not in names:
+            raise ValueError("robot: it meets the discoveries against veteran; add that opponent")
+        with closing(Matchups([robot], engine="robocode")) as matchups:
+            matchups.rosters[0].open()  # A robot that cannot play fails now, before the evolution.
     jobs = [
-        _Job(name, method, each)
+        _Job(name, method, seed)
         for name in names
         for method in (METHODS if TABLE_4[name] else ["ga"])
-        for each in run.seeds
+        for seed in run.seeds
     ]
-    identity = {"generations": longest.generations, "fresh_rounds": fresh_rounds}
-    runs = run_jobs(
-        partial(_run, longest, fresh_rounds),
+    results = run.map(
+        partial(_evolve, **settings),
         jobs,
-        run.executor,
-        journal=Journal(run.folder / "tanks.journal", identity, _Run),
+        journal=Journal(run.folder / "tanks.journal", settings, _Result),
         unit="runs",
         label=lambda job: f"{job.method} against {job.opponent}",
-        progress=run.progress,
     )
-
-    def stages(name: str, method: str, stage: str) -> list[_Stage]:
-        return [getattr(each, stage) for each in runs if each.job[:2] == (name, method)]
-
-    def of(name: str, method: str, stage: str) -> dict[str, Any]:
-        return _summary(stages(name, method, stage), fresh_rounds)
-
-    report = {
-        **identity,
-        "table_4": {name: {"paper": TABLE_4[name], **of(name, "ga", "at_end")} for name in names},
-        "methods": {
-            name: {method: of(name, method, "at_100") for method in METHODS}
-            for name in names
-            if TABLE_4[name]
-        },
-        "codes": _paper_codes(names, run.seeds[0], fresh_rounds),
-    }
-    if real:
-        last = stages(_BIG_BEAR, "ga", "at_end")
-        found = [each.best for each in last], [each.discoveries for each in last]
-        report["robot"] = against_real_robot(run, real, *found)
+    rounds, table_4, methods = settings["fresh_rounds"], {}, {}
+    for name in names:
+        by_method = {m: [r for r in results if r.job[:2] == (name, m)] for m in METHODS}
+        final = [result.at_end for result in by_method["ga"]]
+        table_4[name] = {"paper": TABLE_4[name], **_summary(final, rounds)}
+        if TABLE_4[name]:
+            methods[name] = {m: _summary([r.at_100 for r in by_method[m]], rounds) for m in METHODS}
+    codes = _paper_codes(names, run.seeds[0], rounds)
+    report = {**settings, "table_4": table_4, "methods": methods, "codes": codes}
+    if robot is not None:
+        final = [result.at_end for result in results if result.job[:2] == ("veteran", "ga")]
+        report["robot"] = _against_robot(run, robot, matchups, final)
     return report
 
 
-def _run(longest: GeneticSettings, fresh_rounds: int, job: _Job) -> _Run:
-    usual = replace(longest, generations=min(longest.generations, GeneticSettings.generations))
-    lengths = [usual] * bool(TABLE_4[job.opponent]) + [longest] * (job.method == "ga")
-    search, evaluator, stages = Search(), Evaluator(Matchups(job.opponent), None), []
-    for settings in dict.fromkeys(lengths):  # The longer goes on from the shorter.
-        list(run_generations(search, job.method, settings, job.seed, evaluator))
-        run = concluded(search, evaluator, job.seed, fresh_rounds)
-        best, found = Genome(run.best), [Genome(each.genome) for each in run.discoveries]
-        stages.append(_Stage(best, run.win_rate, run.profile.fitness, found, [*run.styles]))
-    return _Run(job, stages[0], stages[-1])
+def _evolve(job: _Job, generations: int, fresh_rounds: int) -> _Result:
+    stops = set()
+    if TABLE_4[job.opponent]:
+        stops.add(min(generations, _TABLE_3_GENERATIONS))
+    if job.method == "ga":
+        stops.add(generations)
+    snapshots = []
+    with tempfile.TemporaryDirectory() as folder:
+        for stop in sorted(stops):  # The longer run resumes from the shorter run's checkpoint.
+            evolved = baselines.evolve(
+                job.opponent,
+                method=job.method,
+                settings=baselines.GeneticSettings(generations=stop),
+                seed=job.seed,
+                fresh_rounds=fresh_rounds,
+                checkpoint=Path(folder, "checkpoint.json") if len(stops) > 1 else None,
+            )
+            genomes = [Genome(specimen.genome) for specimen in evolved.discoveries]
+            scores = evolved.win_rate, evolved.profile.fitness
+            snapshots.append(_Snapshot(Genome(evolved.best), *scores, genomes, [*evolved.styles]))
+    return _Result(job, snapshots[0], snapshots[-1])
 
 
-def _summary(outcomes: list[_Stage], rounds: int) -> dict[str, Any]:
-    found = [genome for outcome in outcomes for genome in outcome.discoveries]
-    counts, styles = (
-        [len(each.discoveries) for each in outcomes],
-        [len(each.styles) for each in outcomes],
-    )
-    wins, fitness = [each.win_rate for each in outcomes], [each.fitness for each in outcomes]
+def _summary(by_seed: list[_Snapshot], rounds: int) -> dict[str, Any]:
+    genomes = [genome for snapshot in by_seed for genome in snapshot.discoveries]
+    counts, styles = [len(s.discoveries) for s in by_seed], [len(s.styles) for s in by_seed]
+    win_rates, fitness = [s.win_rate for s in by_seed], [s.fitness for s in by_seed]
     return {
         "discovered": estimate_to_json(estimate(counts, least=0), counts),
         "named_styles": estimate_to_json(rate(styles, len(STYLES), len(STYLES)), styles),
-        "win_rate": estimate_to_json(rate(wins, rounds), wins),
+        "win_rate": estimate_to_json(rate(win_rates, rounds), win_rates),
         "fitness": estimate_to_json(rate(fitness, rounds), fitness),
-        "reliable_seeds": sum(outcome.win_rate >= _RELIABLE for outcome in outcomes),
-        "seeds_by_style": {
-            style: sum(style in outcome.styles for outcome in outcomes) for style in STYLES
-        },
-        "most_frequent": [_commonest(found, behaviour) for behaviour in (0, 1)] if found else None,
-        "best": [outcome.best for outcome in outcomes],
+        "reliable_seeds": sum(win_rate >= _RELIABLE_WIN_RATE for win_rate in win_rates),
+        "seeds_by_style": {style: sum(style in s.styles for s in by_seed) for style in STYLES},
+        "most_frequent": [_commonest_code(genomes, index) for index in (0, 1)] if genomes else None,
+        "best": [snapshot.best for snapshot in by_seed],
     }
 
 
-def _commonest(genomes: list[Genome], behaviour: int) -> str:
-    """Without the target choice, which has no effect in a duel."""
+def _commonest_code(genomes: list[Genome], behaviour: int) -> str:
+    """The code's last gene is shown as `*`, since the choice of target has no effect in a duel."""
     return Counter(genome.codes[behaviour][:-1] for genome in genomes).most_common(1)[0][0] + "*"
 
 
 def _paper_codes(opponents: list[str], seed: int, rounds: int) -> list[dict[str, Any]]:
-    """Each code as a whole genome; and each row of Table 4, with the main loop's for the hits."""
+    """Profile each of the paper's codes as a whole genome, and each row of Table 4 as a pair."""
     entries = []
     for name in opponents:
         if row := TABLE_4[name]:
             _, main, scan = row
-            together = "-".join([main, scan, main, main, main])
-            entries += [("main loop", main, name), ("scan", scan, name), ("both", together, name)]
+            both = "-".join([main, scan, main, main, main])  # Hits use the main loop's code.
+            entries += [("main loop", main, name), ("scan", scan, name), ("both", both, name)]
     entries += [(style, code, "walls") for style, code in TABLE_5.items() if "walls" in opponents]
     rows = []
     for role, genome, opponent in entries:
-        seen = profile(genome, opponent, rounds=rounds, seed=seed)
-        own = {"paper": role, "genome": genome, "opponent": opponent, "style": seen.style}
-        rows.append(own | seen._asdict())
+        profile = baselines.profile(genome, opponent, rounds=rounds, seed=seed)
+        labels = {"paper": role, "genome": genome, "opponent": opponent, "style": profile.style}
+        rows.append(labels | profile._asdict())
     return rows
+
+
+def _against_robot(
+    run: Run, robot: PathLike, matchups: Matchups, by_seed: list[_Snapshot]
+) -> dict[str, Any]:
+    """Measure the tanks that evolved against `veteran` against a real robot, in BigBear's place."""
+    best = [snapshot.best for snapshot in by_seed]
+    discoveries = [genome for snapshot in by_seed for genome in snapshot.discoveries]
+    identity = matchups.rosters[0].players[1].identity_for_resume()
+    settings = {"robot": identity, "rounds": _ROBOT_ROUNDS}
+    results = run.map(
+        partial(_fight_robot, robot),
+        best + discoveries,
+        journal=Journal(run.folder / "robot.journal", settings, _RobotResult),
+        unit="genomes in Robocode",
+    )
+    win_rates = {result.genome: result.win_rate for result in results}
+    best_win_rates = [win_rates[genome] for genome in best]
+    return {
+        "robot": matchups.opponents[0],
+        "rounds": _ROBOT_ROUNDS,
+        "discovered": len(discoveries),
+        "still_win": sum(win_rates[genome] >= WINNING_RATE for genome in discoveries),
+        "win_rate": estimate_to_json(rate(best_win_rates, _ROBOT_ROUNDS), best_win_rates),
+        "by_genome": win_rates,
+    }
+
+
+def _fight_robot(robot: PathLike, genome: Genome) -> _RobotResult:
+    """Each round is a separate battle, as in the evolution."""
+    profile = baselines.profile(genome, [robot], rounds=_ROBOT_ROUNDS, engine="robocode")
+    return _RobotResult(genome, profile.win_rate)
+
+
+def print_report(report: dict[str, Any]) -> None:
+    rows = []
+    for name, row in report["table_4"].items():
+        count, *codes = row["paper"] or ("-", "-")
+        ours = estimate_text(row["discovered"], 1), estimate_text(row["win_rate"], 3)
+        rows.append([name, " ".join(codes), " ".join(row["most_frequent"] or "-"), count, *ours])
+    title = f"Table 4 ({report['generations']} generations, {len(report['seeds'])} seeds, ±95%)"
+    header = ["against", "codes: paper", "ours", "found: paper", "ours", "best's win rate"]
+    print_table(title, header, rows, 3)
+    print("The codes are the most frequent for the main loop and for a scan.")
+    print("The paper's figures in the row of veteran are against BigBear, which is lost.")
+    print("The paper does not define a discovered behaviour, so the counts are not comparable.\n")
+    if robot := report.get("robot"):
+        print(
+            f"In Robocode, {robot['still_win']} of the {robot['discovered']} discoveries against "
+            f"veteran also beat {printable(robot['robot'])}, which is not BigBear.\n"
+            f"The best of each seed wins {estimate_text(robot['win_rate'], 3)} of its rounds.\n"
+        )
+
+    rows = []
+    for name, methods in report["methods"].items():
+        for method, row in methods.items():
+            win_rate, fitness = estimate_text(row["win_rate"], 3), estimate_text(row["fitness"], 3)
+            counts = estimate_text(row["discovered"], 1), estimate_text(row["named_styles"], 1)
+            rows.append([name, method, win_rate, row["reliable_seeds"], fitness, *counts])
+    generations = min(report["generations"], _TABLE_3_GENERATIONS)
+    header = ["against", "method", "best's win rate", "seeds at 90%", "fitness", "found", "styles"]
+    print_table(f"Each method, for as many battles ({generations} generations)", header, rows, 2)
+
+    rows = [
+        [row["paper"], row["genome"], row["opponent"], row["style"] or "-", *profile_cells(row)]
+        for row in report["codes"]
+    ]
+    header = ["in the paper", "genome", "against", "style here", *PROFILE_COLUMNS]
+    print_table("The paper's codes here", header, rows, 4)

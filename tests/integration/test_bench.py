@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import baselines
-from baselines.bench import envs, hooks, learning, multi_agent, starting, timing
+from baselines.bench import envs, hooks, learning, multi_agent, processes, timing
 from baselines.evolution.gp.interpreter import MACHINE
 from baselines.evolution.gp.language import ARITIES
 from baselines.robocode.engine import find_jdk
@@ -21,12 +21,14 @@ def test_bench_reports_rates_with_ratios_to_peers(gridwar):
     report = json.loads(gridwar("bench", *PARTS, "--seconds", 0, "--json").out)
     rows = {row["name"]: row for row in report["envs"]}
     assert "CartPole-v1" in rows["Mission-v0"]["ratios"]
-    assert list(rows["Duel-v0 vector, 1,024 envs"]["ratios"]) == ["CartPole-v1 vector, 16,384 envs"]
+    assert list(rows["Duel-v1 vector, 1,024 envs"]["ratios"]) == ["CartPole-v1 vector, 16,384 envs"]
     assert {row["name"] for row in report["multi_agent"]} >= {
-        f"{game}-v0, {form}" for game in ("Hunt", "Battle") for form in ("parallel", "1,024 envs")
+        f"{game}, {form}"
+        for game in ("Hunt-v0", "Battle-v1")
+        for form in ("parallel", "1,024 envs")
     }
-    battles, played = report["battles"], baselines.battle(["walls", "fire"], battles=1, rounds=35)
-    assert battles["ticks"] / battles["rounds"] == pytest.approx(played.mean_ticks.mean)
+    battles, results = report["battles"], baselines.battle(["walls", "fire"], battles=1, rounds=35)
+    assert battles["ticks"] / battles["rounds"] == pytest.approx(results.mean_ticks.mean)
     assert report["evolution"]["rounds"] == 2 * 1 * 3  # Population, generations and battles.
     assert sum(len(row["ratios"]) for row in report["scaling"]) == 5
     trained_in = {row["name"]: [*row["ratios"]] for row in report["training"]}
@@ -36,11 +38,11 @@ def test_bench_reports_rates_with_ratios_to_peers(gridwar):
     assert list(report["planners"]["seconds"]) == ["ep", "ep+", "ep+astar"]
     assert (report["battles"]["robocode"] is None) == (find_jdk() is None)
     if real := battles["robocode"]:  # Two rounds of it, which no gun can end before tick 100.
-        assert 100 < real["ticks"] / real["rounds"] < 10 * played.mean_ticks.mean
+        assert 100 < real["ticks"] / real["rounds"] < 10 * results.mean_ticks.mean
         relayed = battles["relayed"]  # The same rounds, since our Walls plays as Robocode's.
         assert relayed["ticks"] / relayed["rounds"] == pytest.approx(real["ticks"] / real["rounds"])
-    assert [*rows["Duel-v0 vector, 1,024 envs, sparring"]["ratios"]] == [
-        "Duel-v0 vector, 1,024 envs"
+    assert [*rows["Duel-v1 vector, 1,024 envs, sparring"]["ratios"]] == [
+        "Duel-v1 vector, 1,024 envs"
     ]
 
 
@@ -86,25 +88,26 @@ def test_a_burst_counts_the_steps_that_were_taken(monkeypatch):
 
 
 def test_bench_starts_an_env_from_an_empty_cache_and_again(gridwar, monkeypatch):
-    found, start = [], starting._seconds_to_first_step
+    has_files, start = [], processes._seconds_to_first_step
 
     def watched(env_id, cache):
-        found.append(any(each.is_file() for each in Path(cache).rglob("*")))
+        has_files.append(any(path.is_file() for path in Path(cache).rglob("*")))
         start(env_id, cache)
-        return [9, 3, 1, 2][len(found) - 1]
+        return [9, 3, 1, 2][len(has_files) - 1]
 
-    monkeypatch.setattr(starting, "IDS", ["GridWar/Mission-v0"])
-    monkeypatch.setattr(starting, "_seconds_to_first_step", watched)
+    monkeypatch.setattr(processes, "IDS", ["GridWar/Mission-v0"])
+    monkeypatch.setattr(processes, "_seconds_to_first_step", watched)
     (seconds,) = json.loads(gridwar("bench", "starting", "--json").out)["starting"].values()
-    assert (found, seconds) == ([False, True, True, True], {"cold": 9, "warm": 2})
+    assert (has_files, seconds) == ([False, True, True, True], {"cold": 9, "warm": 2})
 
 
-def test_training_is_measured_beside_sb3_with_a_net_no_smaller(gridwar, monkeypatch):
+def test_training_is_measured_beside_sb3_with_a_network_no_smaller(gridwar, monkeypatch):
     monkeypatch.setattr(timing, "ROUNDS", 1)
     monkeypatch.setattr(timing, "rate", lambda burst, seconds: 1.0)  # Each has run once already.
     rows = json.loads(gridwar("bench", "learning", "--json").out)["learning"]
     assert [len(row["ratios"]) for row in rows] == [2, 0, 0] * 2
-    # SB3's are 43-128-64-3 with 43-64-64-1, and 48-64-64-5 with 48-64-64-1 and five spreads.
-    for game, theirs in (("mission", 14_083 + 7_041), ("duel", 7_621 + 7_361 + 5)):
-        ours = sum(each.numel() for each in learning._trainer(game).model.parameters())
-        assert theirs <= ours < 1.2 * theirs
+    # SB3's networks are 43-128-64-3 with 43-64-64-1 for the mission. For the duel they are
+    # 48-64-64-5 with 48-64-64-1, and five standard deviations.
+    for game, sb3_size in (("mission", 14_083 + 7_041), ("duel", 7_621 + 7_361 + 5)):
+        ours = sum(tensor.numel() for tensor in learning._trainer(game).model.parameters())
+        assert sb3_size <= ours < 1.2 * sb3_size

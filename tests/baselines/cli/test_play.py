@@ -7,16 +7,17 @@ from support.worlds import drawn, sentry
 from baselines.play import loop
 from baselines.play.tank import TankPlay
 from baselines.play.vehicle import VehiclePlay
+from gym_gridwar.tanks.physics.field import Field
 
 ROAD = drawn("S" + "." * 38 + "X " + "." * 40, enemies=[sentry(1, 20)])
 
 
 def run(game, fps, seconds, speed=4, keys=None, held=()):
-    """With a stand-in for the window and the clock. `keys` are pressed at given frames."""
+    """Run the game with a fake window and clock. `keys` maps a frame to the keys pressed in it."""
     frames, verdicts, keys = itertools.count(), [], keys or {0: ["up"]}
     window = SimpleNamespace(dismissed=False, held=set(held), now=0.0)
 
-    def show(picture, _):
+    def show(_frame, _fps):
         frame = next(frames)
         window.now, window.pressed = frame / fps, keys.get(frame, [])
         window.dismissed = window.now > seconds
@@ -40,7 +41,7 @@ def test_nothing_moves_before_the_first_key_or_in_a_pause():
     assert game.env.vehicle.steps == 4
 
 
-def test_an_ending_is_reported_once_and_r_starts_over():
+def test_an_outcome_is_reported_once_and_r_starts_over():
     game = VehiclePlay(0, world=ROAD)
     verdicts = run(game, 4, 5, keys={0: ["left", "up"], 12: ["r"]})
     assert verdicts == ["You drove off the map."]
@@ -48,7 +49,7 @@ def test_an_ending_is_reported_once_and_r_starts_over():
 
 
 def test_a_player_who_aims_and_fires_beats_a_sitting_duck():
-    game = TankPlay(["sittingduck"], (800, 600), 0.1, 0)
+    game = TankPlay(["sittingduck"], Field(2), 0)
     assert run(game, 1, 30, 30, {0: ["3"]}, {"s", "space"}) == ["You win!"]
 
 

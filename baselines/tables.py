@@ -1,0 +1,42 @@
+"""Tables for the terminal. Names that users choose are printed as plain text."""
+
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from baselines.stats import estimate_from_json
+from gym_gridwar.utils.checks import printable
+
+_PIPE_WIDTH = 1000  # Wide enough that no row wraps.
+PROFILE_COLUMNS = ("win rate", "shots", "accuracy", "ram share", "distance", "irregularity")
+
+
+def print_table(
+    title: str, header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1
+) -> None:
+    """Print a table whose first `text_columns` are aligned left, and the others right."""
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)
+    for index, name in enumerate(header):
+        table.add_column(name, justify="left" if index < text_columns else "right", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(printable(str(cell))) for cell in row))
+    console = Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH)
+    console.print(Text(printable(title), style="bold"))
+    console.print(table)
+    console.print()
+
+
+def estimate_text(estimate: Mapping[str, Any] | None, digits: int) -> str:
+    """Return a report's estimate as the text of a cell."""
+    return estimate_from_json(estimate).text(digits) if estimate else "-"
+
+
+def profile_cells(profile: Mapping[str, Any]) -> list[str]:
+    """Return the cells of `PROFILE_COLUMNS`, from the fields of a tank's `Profile`."""
+    columns = zip(PROFILE_COLUMNS, (3, 1, 2, 2, 0, 2), strict=True)
+    return [f"{profile[name.replace(' ', '_')]:.{digits}f}" for name, digits in columns]
