@@ -1,11 +1,15 @@
 import json
 
+import gymnasium as gym
 import imageio_ffmpeg
 import pytest
+import typer
 from PIL import Image
 from support.worlds import drawn
 
 import baselines
+from baselines.cli import app
+from baselines.mission.rule_table import SHIPPED
 from gym_gridwar.mission import load_worlds, save_worlds
 from gym_gridwar.mission.maps import benchmark
 
@@ -16,10 +20,11 @@ def lane(tmp_path):
     return tmp_path / "lane.toml"
 
 
-def test_evaluate_prints_a_row_for_each_baseline(gridwar):
+def test_evaluate_prints_a_row_for_each_baseline_that_fits_the_env(gridwar):
     run = gridwar("evaluate", "--world", "m15-1", "--seeds", 2)
     rows = {line.split()[0]: line.split()[1:] for line in run.out.splitlines()[:13] if line.strip()}
-    assert set(baselines.names()) <= {name.rstrip("*") for name in rows}
+    assert set(baselines.names()) - {name.rstrip("*") for name in rows} <= {"ppo-view"}
+    assert "ppo-view" not in run.out
     assert rows["optimal*"] == ["5.0", "5.0", "(2.8", "to", "5.0)", "5.0", "1.000", "0.000"]
 
 
@@ -68,6 +73,12 @@ def test_evaluate_takes_a_policy_from_the_working_folder(gridwar, lane, monkeypa
         ("check-trace missing.jsonl", "cannot read"),
         ("watch walls", "name its opponent too"),
         ("watch rbp --out x.avi", ".gif or .mp4"),
+        ("battle walls fire --field 50", "write WIDTHxHEIGHT"),
+        ("watch rbp --fps 0", "fps: found 0"),
+        ("watch walls fire --static", "are for one mission policy"),
+        ("play walls --level easy", "are for the vehicle"),
+        ("leaderboard --plot x.png", "are for a --ladder"),
+        ("bench env", "unknown part 'env'"),
         ("watch rbp", "there is no display"),
         ("worlds generate --size 2", "size: found 2"),
         ("learn-rules --maps 0", "maps: found 0"),
@@ -119,8 +130,30 @@ def test_watch_records_every_step(gridwar, lane, tmp_path):
     assert "+ + + ▶" in gridwar("watch", "optimal", "--world", lane, "--terminal").out
 
 
-def test_learned_rules_can_be_evaluated(gridwar, lane, tmp_path):
+def test_watch_saves_the_last_frame_of_a_battle(gridwar, tmp_path):
+    run = gridwar("watch", "fire", "sittingduck", "--field", "500x400", "--out", tmp_path / "x.png")
+    with Image.open(tmp_path / "x.png") as picture:
+        assert "fire" in run.out and picture.width > picture.height
+
+
+def test_learned_rules_can_be_evaluated(gridwar, tmp_path):
+    def episodes(*flags):
+        return json.loads(gridwar("evaluate", "rbp", "--json", *flags).out)
+
     rules = tmp_path / "rules.json"
-    assert gridwar("learn-rules", "--maps", 2, "--generations", 100, "--out", rules).code == 0
-    run = gridwar("evaluate", "rbp", "--set", f"rules={rules}", "--world", lane, "--json")
-    assert json.loads(run.out)[0]["policy"] == "rbp"
+    run = gridwar("learn-rules", "--maps", 2, "--generations", 100, "--out", rules)
+    training = gym.make("GridWar/MissionRandom-v0", maps=2)
+    solved = baselines.evaluate(baselines.make("rbp", rules=rules), training).summary().solved.mean
+    assert f"The rules solve {solved / 24:.1%} of their training worlds" in run.out
+
+    learned = episodes("--world", "m15", "--set", f"rules={rules}")
+    env = gym.make("GridWar/Mission-v0", world="m15")
+    expected = baselines.evaluate(baselines.make("rbp", rules=rules), env)
+    assert [e["actions"] for e in learned] == [[*e.actions] for e in expected]
+    assert [e["actions"] for e in learned] != [e["actions"] for e in episodes("--world", "m15")]
+
+
+def test_learn_rules_has_the_defaults_of_the_table_that_ships():
+    flags = typer.main.get_command(app).commands["learn-rules"].params
+    shipped = json.loads(SHIPPED.read_text())["learned_with"]
+    assert {flag.name: flag.default for flag in flags if flag.name != "out"} == shipped

@@ -17,14 +17,14 @@ RELEASED = Path(__file__).parents[2] / "promises" / "formats" / "1"
 def saved(folder, world, letters):
     actions = iter(letters)
     results = baselines.evaluate(
-        {"mine": lambda seen: "FLR".index(next(actions))}, gym.make(MISSION, world=world)
+        {"mine": lambda observation: "FLR".index(next(actions))}, gym.make(MISSION, world=world)
     )
     results.save(folder / "r.json")
     return folder / "r.json"
 
 
 @pytest.mark.parametrize(
-    ("world", "letters", "said"),
+    ("world", "letters", "pattern"),
     [
         (drawn("S..X"), "FFF", "success after 3 steps .*The optimum takes time 3.\n$"),
         # One turn and back fits the timeout of 5, and a second does not.
@@ -59,10 +59,10 @@ def saved(folder, world, letters):
     ],
 )
 def test_it_says_how_the_episode_ended_and_when_it_was_lost(
-    gridwar, tmp_path, world, letters, said
+    gridwar, tmp_path, world, letters, pattern
 ):
     run = gridwar("replay", saved(tmp_path, world, letters), "--terminal")
-    assert run.code == 0 and re.search(said, run.out, re.DOTALL), run.out
+    assert run.code == 0 and re.search(pattern, run.out, re.DOTALL), run.out
 
 
 def test_the_optimal_route_and_the_fatal_step_are_drawn(gridwar, tmp_path):
@@ -74,8 +74,8 @@ def test_the_optimal_route_and_the_fatal_step_are_drawn(gridwar, tmp_path):
     end = np.asarray(Image.open(tmp_path / "end.png"))
     assert tuple(end[300, 525]) == (0, 150, 70)  # The middle of cell [1, 3].
     assert np.argwhere((end == (215, 0, 190)).all(2))[:, 1].mean() == pytest.approx(375, abs=15)
-    with Image.open(tmp_path / "all.gif") as film:
-        assert film.n_frames == 5
+    with Image.open(tmp_path / "all.gif") as animation:
+        assert animation.n_frames == 5
 
 
 @pytest.mark.parametrize(
@@ -162,7 +162,7 @@ def test_a_large_map_shows_its_vehicle_and_target(gridwar, tmp_path):
 
 def test_a_notebook_gets_pictures_of_worlds_and_plans_and_facts_of_policies():
     world = drawn("S... ^^^. ...X")
-    pictures = [each._repr_png_() for each in (world, solve(world), pareto_front(world)[0])]
+    pictures = [value._repr_png_() for value in (world, solve(world), pareto_front(world)[0])]
     assert pictures[0].startswith(b"\x89PNG") and pictures[0] != pictures[1] == pictures[2]
     assert replace(solve(world))._repr_png_() is None  # It no longer knows its world.
     assert repr(baselines.make("ep", population=7)).startswith(

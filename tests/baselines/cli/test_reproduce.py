@@ -15,11 +15,11 @@ from gym_gridwar.mission import save_worlds
 def test_reproduce_sets_our_figures_beside_the_papers_draws_them_and_resumes(gridwar, tmp_path):
     command = "reproduce", "mission", "--seeds", 2, "--out", tmp_path, "--jobs", 2
     report = json.loads(gridwar(*command, "--json").out)
-    solved = {name: own["solved"] for name, own in report["policies"].items()}
+    solved = {name: row["solved"] for name, row in report["policies"].items()}
     assert [solved[name]["paper"] for name in ("rbp", "ep", "ep+astar")] == [29, 45, 60]
     assert solved["optimal"]["by_seed"] == [60, 60]
     assert report["policies"]["ep+astar"]["solved_hard"]["by_seed"] == [10, 10]
-    assert sum(each["mean"] for each in report["ep+ against ep"]["game time"].values()) == 60
+    assert sum(count["mean"] for count in report["ep+ against ep"]["game time"].values()) == 60
     assert len(report["worlds"]) == 70
     for name in ("figure-4", "figure-5", "figure-6", "convergence", "routes"):
         with Image.open(tmp_path / f"mission-{name}.png") as plot:
@@ -44,7 +44,7 @@ def test_in_a_contest_any_success_beats_a_failure_and_two_failures_tie():
         for policy, time in zip("ab", pair, strict=True)
     ]
     tally = contest(baselines.Results(episodes), "a", "b", "time")
-    assert {key: each["mean"] for key, each in tally.items()} == {
+    assert {key: count["mean"] for key, count in tally.items()} == {
         "faster": 2,
         "equal": 2,
         "slower": 1,
@@ -89,11 +89,19 @@ def test_reproduce_sparring_scores_each_method_on_the_test_split(gridwar, tmp_pa
     assert "16 battles each" in gridwar("reproduce", "sparring", *sizes).out
     methods = json.loads((tmp_path / "sparring-report.json").read_text())["methods"]
     assert [*methods] == ["ga", "map-elites", "gp", "random genomes", "random programs"]
-    for own in methods.values():
-        played = baselines.battle(
-            [*own["best"], "sparring-1000000"], battles=1, rounds=35, seed=10**6
+    for method in methods.values():
+        results = baselines.battle(
+            [*method["best"], "sparring-1000000"], battles=1, rounds=35, seed=10**6
         )
-        assert own["aps"]["mean"] == pytest.approx(100 * played.score_share[0].mean)
-    assert (
-        methods["gp"]["best"] == methods["random programs"]["best"]
-    )  # With one generation it is its control.
+        assert method["aps"]["mean"] == pytest.approx(100 * results.score_share[0].mean)
+    # With one generation, GP is the same as its control.
+    assert methods["gp"]["best"] == methods["random programs"]["best"]
+
+
+def test_a_longer_ga_run_continues_the_run_that_the_methods_are_compared_at(tmp_path, monkeypatch):
+    monkeypatch.setattr("baselines.studies.tanks._TABLE_3_GENERATIONS", 1)
+    sizes = {"opponents": ["fire"], "generations": 2, "fresh_rounds": 4}
+    report = baselines.reproduce("tanks", tmp_path, seeds=1, **sizes)
+    for generations, row in ((1, report["methods"]["fire"]["ga"]), (2, report["table_4"]["fire"])):
+        direct = baselines.evolve("fire", settings={"generations": generations}, fresh_rounds=4)
+        assert (row["best"], row["fitness"]["mean"]) == ([direct.best], direct.profile.fitness)
