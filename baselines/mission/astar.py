@@ -14,7 +14,7 @@ from gym_gridwar.mission.solver.plans import best_plans
 from gym_gridwar.mission.solver.search import search
 from gym_gridwar.mission.tables.build import build_tables
 
-_ROOM = 2**20
+_MAX_LABELS = 2**20
 
 
 class AStar(Planner):
@@ -30,7 +30,7 @@ def static_route(world: World, origin: Array) -> tuple[int, ...]:
     """The fastest success of the static game, ties going to less fuel; empty if there is none."""
     static = world.static()
     try:
-        plans = search(build_tables([static]), 0, 1, _euclidean(world), _ROOM, origin=origin)
+        plans = search(build_tables([static]), 0, 1, _euclidean(world), _MAX_LABELS, origin=origin)
     except SearchLimitError:
         # On a huge map the straight line guides too weakly. A better guide finds the same optimum.
         plans = best_plans(static, 1, origin)

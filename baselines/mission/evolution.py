@@ -26,7 +26,7 @@ from gym_gridwar.utils.checks import check_choice, check_float, check_int, to_da
 from gym_gridwar.utils.files import PathLike
 from gym_gridwar.utils.settings import read_only_attributes
 
-_LONGEST_PATH = 10_000
+_MAX_PATH_LENGTH = 10_000
 
 
 @dataclass(frozen=True)
@@ -115,24 +115,24 @@ class EvolutionaryPlanner(Planner):
         return 0.0
 
     def milestones(self) -> tuple[tuple[int, int], ...]:
-        first_seen: dict[int, int] = {}
+        first_generations: dict[int, int] = {}
         for generation, best in enumerate(self.history, 1):
             if best.outcome == Outcome.SUCCESS:
-                first_seen.setdefault(best.time, generation)
-        return tuple((generation, time) for time, generation in first_seen.items())
+                first_generations.setdefault(best.time, generation)
+        return tuple((generation, time) for time, generation in first_generations.items())
 
     def _evolve(
         self,
         complete: Any,
-        helper: object,
+        completion_data: object,
         world: World,
         origin: Array,
         opening: Sequence[int] = (),
     ) -> list[int]:
         settings = to_dataclass("settings", EvolutionSettings, self.settings)
-        longest = min(world.scenario.most_actions, _LONGEST_PATH)
+        max_length = min(world.scenario.most_actions, _MAX_PATH_LENGTH)
         # The population, then the best path so far, then room to try a link.
-        genes = np.empty((settings.population + 2, longest + 1), VEHICLE)
+        genes = np.empty((settings.population + 2, max_length + 1), VEHICLE)
         genes[0, :1] = origin
         population = evolution_loop.Population(
             genes, np.ones(len(genes), np.int64), np.zeros(len(genes), np.bool_)
@@ -142,15 +142,17 @@ class EvolutionaryPlanner(Planner):
             settings.mutation_per == "gene",
             self._late_bias(),
         )
-        spare, streams = np.empty(len(Action), VEHICLE), new_streams(self._generator)
-        task = evolution_loop.Task(build_tables([world]), helper, map_of(world), spare, streams)
-        ends = np.zeros(settings.generations_for(world), VEHICLE)
-        first = np.array(opening, np.int64)
+        successors, streams = np.empty(len(Action), VEHICLE), new_streams(self._generator)
+        task = evolution_loop.Task(
+            build_tables([world]), completion_data, map_of(world), successors, streams
+        )
+        best_ends = np.zeros(settings.generations_for(world), VEHICLE)
+        opening_actions = np.array(opening, np.int64)
         loop = compiled_loop(complete, **self._hooks)
-        self.evaluations = loop(task, first, population, mutation, ends)
+        self.evaluations = loop(task, opening_actions, population, mutation, best_ends)
         self.history = [
             Generation(Outcome(outcome), math.dist((row, col), world.target), *resources)
-            for outcome, row, col, *resources in ends[
+            for outcome, row, col, *resources in best_ends[
                 ["outcome", "row", "col", "time", "fuel", "resistance"]
             ].tolist()
         ]

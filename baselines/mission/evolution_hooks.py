@@ -19,17 +19,17 @@ _VEHICLE = numba.from_dtype(rules.VEHICLE)
 _VEHICLES = numba.types.Array(_VEHICLE, 1, "C", readonly=True)
 _TERRAIN = numba.types.Array(numba.uint8, 2, "C", readonly=True)
 _MAP = numba.types.NamedTuple([*[numba.int64] * 4, _TERRAIN], Map)
-_DRAWS = numba.types.UniTuple(numba.float64, 3)
+_SAMPLES = numba.types.UniTuple(numba.float64, 3)
 
 FORMS = {
     role: Form(role, {"world": _MAP, **arguments}, returns, [rules.VEHICLE])
     for role, arguments, returns in (
         (
             "mutation",
-            {"path": _VEHICLES, "remaining": numba.float64, "draws": _DRAWS},
+            {"path": _VEHICLES, "remaining": numba.float64, "draws": _SAMPLES},
             ["a gene", "a row", "a column"],
         ),
-        ("completion", {"vehicle": _VEHICLE, "after": _VEHICLES, "draws": _DRAWS}, ["an action"]),
+        ("completion", {"vehicle": _VEHICLE, "after": _VEHICLES, "draws": _SAMPLES}, ["an action"]),
         ("comparison", {"one": _VEHICLE, "other": _VEHICLE}, ["True or False"]),
     )
 }
@@ -46,26 +46,26 @@ def compiled_loop(
     completion: CompiledHook | None = None,
     comparison: CompiledHook | None = None,
 ) -> Callable[..., int]:
-    evolve = loop.loop_with(
-        _completing(completion) if completion else complete,
-        _mutating(mutation) if mutation else loop.to_a_neighbour,
-        _comparing(comparison) if comparison else loop.better_chromo,
+    evolve = loop.build_loop(
+        _completion_step(completion) if completion else complete,
+        _mutation_step(mutation) if mutation else loop.mutate_to_neighbour,
+        _comparison_step(comparison) if comparison else loop.better_chromo,
     )
     return (hooked_kernel if mutation or completion or comparison else kernel)(evolve)
 
 
 @inline
-def _draws(task: Task) -> tuple[float, float, float]:
+def _samples(task: Task) -> tuple[float, float, float]:
     return uniform(task.streams[0]), uniform(task.streams[0]), uniform(task.streams[0])
 
 
-def _mutating(hook: CompiledHook) -> Step:
+def _mutation_step(hook: CompiledHook) -> Step:
     propose = hook.piece()
 
     def mutate(task: Task, population: Population, index: int, _: float, remaining: float) -> bool:
         path = read_only(population.genes[index][: population.lengths[index]])
-        for _attempt in range(loop.OFFSET_DRAWS):
-            gene, row, col = propose((task.world, path, remaining, _draws(task)))
+        for _attempt in range(loop.MUTATION_ATTEMPTS):
+            gene, row, col = propose((task.world, path, remaining, _samples(task)))
             if not 1 <= gene < len(path):
                 raise ValueError("it returned a gene that is not from 1 to len(path) - 1")
             if gene % 1 != 0 or row % 1 != 0 or col % 1 != 0:
@@ -80,32 +80,32 @@ def _mutating(hook: CompiledHook) -> Step:
     return hook.blaming(mutate)
 
 
-def _completing(hook: CompiledHook) -> Step:
+def _completion_step(hook: CompiledHook) -> Step:
     choose = hook.piece()
 
     def complete(task: Task, path: Array, length: int) -> int:
-        after = task.spare
+        successors = task.successors
         while is_open(path, length):
-            for action in range(len(after)):
-                after[action] = path[length - 1]
-                rules.step(task.tables, task.tables.worlds[0], after[action], action)
-            chosen = choose((task.world, path[length - 1], read_only(after), _draws(task)))
-            if not (0 <= chosen < len(after) and chosen % 1 == 0):
+            for action in range(len(successors)):
+                successors[action] = path[length - 1]
+                rules.step(task.tables, task.tables.worlds[0], successors[action], action)
+            chosen = choose((task.world, path[length - 1], read_only(successors), _samples(task)))
+            if not (0 <= chosen < len(successors) and chosen % 1 == 0):
                 raise ValueError("it returned an action that is not 0, 1 or 2")
-            path[length] = after[int(chosen)]
+            path[length] = successors[int(chosen)]
             length += 1
         return length
 
     return hook.blaming(complete)
 
 
-def _comparing(hook: CompiledHook) -> Step:
+def _comparison_step(hook: CompiledHook) -> Step:
     compare = hook.piece()
 
     def is_better(task: Task, one: rules.Vehicle, other: rules.Vehicle) -> bool:
-        verdict = compare((task.world, one, other))
-        if verdict != 0 and verdict != 1:
+        result = compare((task.world, one, other))
+        if result != 0 and result != 1:
             raise ValueError("it returned a number; return True if the first path is the better")
-        return bool(verdict)
+        return bool(result)
 
     return hook.blaming(is_better)

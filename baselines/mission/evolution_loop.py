@@ -15,11 +15,11 @@ from gym_gridwar.mission.constants import HEADINGS
 from gym_gridwar.mission.tables.patrols import step_work
 from gym_gridwar.mission.tables.records import Tables
 
-OFFSET_DRAWS = 8
+MUTATION_ATTEMPTS = 8
 
 
 class Population(NamedTuple):
-    genes: Array  # A row for each individual, then one for the best, then a spare one.
+    genes: Array  # A row for each individual, then one for the best, then a successors one.
     lengths: Array
     mutated: Array  # Since it was last evaluated.
 
@@ -44,16 +44,16 @@ class Task(NamedTuple):
     """All that the steps read."""
 
     tables: Tables
-    helper: Any  # What completes a path: RBP's table, or A*'s routes.
+    completion_data: Any  # What completes a path: RBP's table, or A*'s routes.
     world: Map
-    spare: Array  # A vehicle for each action, to try them.
+    successors: Array  # A vehicle for each action, to try them.
     streams: Array
 
 
 Step = Callable[..., Any]
 
 
-def loop_with(complete: Step, mutate: Step, is_better: Step) -> Callable[..., int]:
+def build_loop(complete: Step, mutate: Step, is_better: Step) -> Callable[..., int]:
     """The loop, to compile. It returns how many paths it has completed and compared."""
 
     def evolve(
@@ -62,7 +62,7 @@ def loop_with(complete: Step, mutate: Step, is_better: Step) -> Callable[..., in
         genes, lengths, mutated = population
         best = size = len(genes) - 2
         lengths[0] = complete(task, genes[0], follow(task.tables, genes[0], 1, opening))
-        evaluations, work, weight = 1, 0, step_work(task.tables.worlds[0])
+        evaluations, work, step_cost = 1, 0, step_work(task.tables.worlds[0])
         for index in range(1, size + 1):
             work = interruptible(work + lengths[0])
             _copy(population, 0, index)
@@ -72,16 +72,16 @@ def loop_with(complete: Step, mutate: Step, is_better: Step) -> Callable[..., in
                 if mutated[index]:
                     lengths[index] = complete(task, genes[index], lengths[index])
                     evaluations += 1
-                    if is_better(task, _end(population, index), _end(population, best)):
+                    if is_better(task, _last_gene(population, index), _last_gene(population, best)):
                         _copy(population, index, best)
-                work = interruptible(work + weight * (lengths[index] + OFFSET_DRAWS))
-            history[generation] = _end(population, best)
+                work = interruptible(work + step_cost * (lengths[index] + MUTATION_ATTEMPTS))
+            history[generation] = _last_gene(population, best)
             remaining = 1 - generation / len(history)
             for index in range(size):
                 length = lengths[index]
                 mutated[index] = (
                     length >= 2
-                    and uniform(task.streams[0]) < mutation_chance(mutation, length)
+                    and uniform(task.streams[0]) < mutation_probability(mutation, length)
                     and mutate(task, population, index, mutation.late_bias, remaining)
                 )
         return evaluations
@@ -97,16 +97,16 @@ def better_chromo(task: Task, one: rules.Vehicle, other: rules.Vehicle) -> bool:
 
 @inline
 def by_rules(task: Task, path: Array, length: int) -> int:
-    return complete_by_rules(task.tables, task.helper, path, length)
+    return complete_by_rules(task.tables, task.completion_data, path, length)
 
 
 @inline
 def by_astar(task: Task, path: Array, length: int) -> int:
-    return complete_by_astar(task.tables, task.helper, path, length)
+    return complete_by_astar(task.tables, task.completion_data, path, length)
 
 
 @inline
-def _end(population: Population, index: int) -> rules.Vehicle:
+def _last_gene(population: Population, index: int) -> rules.Vehicle:
     end: rules.Vehicle = population.genes[index, population.lengths[index] - 1]
     return end
 
@@ -119,7 +119,7 @@ def _copy(population: Population, source: int, target: int) -> None:
 
 
 @inline
-def to_a_neighbour(
+def mutate_to_neighbour(
     task: Task, population: Population, index: int, late_bias: float, remaining: float
 ) -> bool:
     """The paper's mutation: one gene moves to a neighbouring cell."""
@@ -128,7 +128,7 @@ def to_a_neighbour(
     while first < length and path[first].row == path[0].row and path[first].col == path[0].col:
         first += 1
     gene = pick_gene(first if first < length else 1, length, late_bias, remaining, stream)
-    for _ in range(OFFSET_DRAWS):
+    for _ in range(MUTATION_ATTEMPTS):
         neighbour = (5 + below(stream, 8)) % 9  # Of the 3 x 3 cells, any but the middle one.
         row, col = path[gene].row + neighbour // 3 - 1, path[gene].col + neighbour % 3 - 1
         if move_gene(task.tables, population, index, gene, row, col, stream):
@@ -159,7 +159,7 @@ def move_gene(
 
 
 @inline
-def mutation_chance(mutation: Mutation, length: int) -> float:
+def mutation_probability(mutation: Mutation, length: int) -> float:
     return float(1 - (1 - mutation.rate) ** length) if mutation.per_gene else mutation.rate
 
 
@@ -178,14 +178,20 @@ def link_to(tables: Tables, link: Array, row: int, col: int, rows_first: bool) -
     """
     length = 1
     while is_open(link, length):
-        here: rules.Vehicle = link[length - 1]
-        if here.row == row and here.col == col:
+        vehicle: rules.Vehicle = link[length - 1]
+        if vehicle.row == row and vehicle.col == col:
             return length
-        if here.col == col or (rows_first and here.row != row):
-            wanted = Heading.NORTH.value if row < here.row else Heading.SOUTH.value
+        if vehicle.col == col or (rows_first and vehicle.row != row):
+            heading = Heading.NORTH.value if row < vehicle.row else Heading.SOUTH.value
         else:
-            wanted = Heading.WEST.value if col < here.col else Heading.EAST.value
-        quarters = (wanted - here.heading) % HEADINGS
-        action = Action.FORWARD if quarters == 0 else Action.RIGHT if quarters == 1 else Action.LEFT
+            heading = Heading.WEST.value if col < vehicle.col else Heading.EAST.value
+        right_turns = (heading - vehicle.heading) % HEADINGS
+        action = (
+            Action.FORWARD
+            if right_turns == 0
+            else Action.RIGHT
+            if right_turns == 1
+            else Action.LEFT
+        )
         length = extend(tables, link, length, action.value)
     return length if link[length - 1].outcome == Outcome.SUCCESS else 0

@@ -34,11 +34,11 @@ def follow(tables: Tables, path: Array, length: int, actions: Array) -> int:
 @inline
 def is_better(world: WorldRecord, one: rules.Vehicle, other: rules.Vehicle) -> bool:
     """The paper's `better_chromo`, on two paths' last genes."""
-    return _strata(world, one) < _strata(world, other)
+    return _sort_key(world, one) < _sort_key(world, other)
 
 
 @inline
-def _strata(world: WorldRecord, end: rules.Vehicle) -> tuple[bool, int, int, int, int]:
+def _sort_key(world: WorldRecord, end: rules.Vehicle) -> tuple[bool, int, int, int, int]:
     # Success comes first, since a vehicle can also die on the target.
     distance_squared = (end.row - world.target_row) ** 2 + (end.col - world.target_col) ** 2
     return end.outcome != Outcome.SUCCESS, distance_squared, end.time, -end.fuel, -end.resistance

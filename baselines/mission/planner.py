@@ -14,10 +14,12 @@ from gym_gridwar.mission.tables.records import Tables
 from gym_gridwar.policies.policy import Env, Policy
 
 
-def mission_of(env: Env, user: str) -> MissionEnv:
+def _mission_of(env: Env, policy_name: str) -> MissionEnv:
     mission = getattr(env, "unwrapped", env)
     if not isinstance(mission, MissionEnv):
-        raise ValueError(f"{user} needs a single GridWar/Mission env, not {type(mission).__name__}")
+        raise ValueError(
+            f"{policy_name} needs a single GridWar/Mission env, not {type(mission).__name__}"
+        )
     return mission
 
 
@@ -39,11 +41,11 @@ class Planner(Policy):
         return ()
 
     def reset(self, env: Env, seed: int | None = None) -> None:
-        self._env = mission_of(env, self.name)
+        self._env = _mission_of(env, self.name)
         self._replan(self._env)
 
     def check_env(self, env: Env) -> None:
-        mission_of(env, self.name)
+        _mission_of(env, self.name)
 
     def act(self, observation: Array) -> int:
         if self._env is None:

@@ -56,14 +56,14 @@ def route_book(world: World) -> RouteBook:
     games = [world.static(), replace(world, scenario=replace(scenario, enemies=()))]
     routes = np.zeros((*scenario.shape, HEADINGS), _ROUTE)
     # With bounds this tight, a search makes a few labels for each action of its answer.
-    room = 2 ** max(12, (16 * min(scenario.max_steps, routes.size, 2**14)).bit_length())
+    max_labels = 2 ** max(12, (16 * min(scenario.max_steps, routes.size, 2**14)).bit_length())
     return RouteBook(
         build_tables(games),
         np.stack([untimed_bounds(game) for game in games]),
         routes,
         np.empty(_MAX_STORED_ACTIONS, np.uint8),
         np.zeros(1, np.int64),
-        new_workspace(room, 1),
+        new_workspace(max_labels, 1),
     )
 
 
@@ -72,22 +72,22 @@ def complete_by_astar(tables: Tables, book: RouteBook, path: Array, length: int)
     """Play A*'s static route in the real game, until it arrives or the mission ends."""
     if not is_open(path, length):
         return length
-    here: rules.Vehicle = path[length - 1]
-    route = _route_from(book, here)
+    vehicle: rules.Vehicle = path[length - 1]
+    route = _route_from(book, vehicle)
     first, steps = as_int64(route.first), as_int64(route.steps)
-    steps_left = tables.worlds[0].max_steps - here.steps
-    if route.fuel > here.fuel or route.damage >= here.resistance or steps > steps_left:
+    steps_left = tables.worlds[0].max_steps - vehicle.steps
+    if route.fuel > vehicle.fuel or route.damage >= vehicle.resistance or steps > steps_left:
         # The best route on full resources is beyond these. If no other fits, it still leads on.
-        book.workspace.labels[0].vehicle = here
-        thrifty = _search(book, _STATIC)
-        if thrifty:
-            first, steps = book.stored[0], thrifty
+        book.workspace.labels[0].vehicle = vehicle
+        affordable_steps = _search(book, _STATIC)
+        if affordable_steps:
+            first, steps = book.stored[0], affordable_steps
     return follow(tables, path, length, book.actions[first : first + steps])
 
 
 @inline
-def _route_from(book: RouteBook, here: rules.Vehicle) -> _Route:
-    route: _Route = book.routes[here.row, here.col, here.heading]
+def _route_from(book: RouteBook, vehicle: rules.Vehicle) -> _Route:
+    route: _Route = book.routes[vehicle.row, vehicle.col, vehicle.heading]
     if route.known:
         return route
     if book.stored[0] + 2 * len(book.workspace.labels) > len(book.actions):
@@ -98,7 +98,9 @@ def _route_from(book: RouteBook, here: rules.Vehicle) -> _Route:
     route.known, route.first = True, book.stored[0]
     # Where standing enemies bar every way, moving ones may not: then head straight for the target.
     for game in (_STATIC, _NO_ENEMIES):
-        rules.place(world, book.workspace.labels[0].vehicle, here.row, here.col, here.heading)
+        rules.place(
+            world, book.workspace.labels[0].vehicle, vehicle.row, vehicle.col, vehicle.heading
+        )
         route.steps, route.fuel, route.damage = _search(book, game), 0, 0
         if route.steps:
             end: rules.Vehicle = book.workspace.labels[book.workspace.found[0]].vehicle

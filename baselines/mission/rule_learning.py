@@ -30,7 +30,7 @@ _FAR = np.iinfo(np.int16).max
 STAGES = 100
 # Scores are whole numbers, so that a seed learns the same table on every machine.
 _SUCCESS, _SPEED, _PROGRESS = 1000, 200, 300
-_HOPELESS = 10 * _SUCCESS  # A mutant this far behind is not played on the remaining worlds.
+_MAX_DEFICIT = 10 * _SUCCESS  # A mutant this far behind is not played on the remaining worlds.
 _TOLERANT_STAGES = 60  # Until then a slightly worse mutant may survive, ever less so.
 
 
@@ -64,8 +64,8 @@ def learn_rules(
 ) -> tuple[Array, float]:
     """The table, and the share of worlds that it solves. `progress` gets that at each stage."""
     worlds = random_worlds(maps=settings.maps)
-    longest = max(world.scenario.max_steps for world in worlds)
-    scratch = np.zeros(2, rules.VEHICLE), np.zeros(longest, rules.VEHICLE)
+    max_steps = max(world.scenario.max_steps for world in worlds)
+    scratch = np.zeros(2, rules.VEHICLE), np.zeros(max_steps, rules.VEHICLE)
     training = _TrainingSet(worlds.tables, _astar_times(worlds), *scratch)
     votes = np.zeros((_RULES, ACTIONS), np.int64)
     _count_votes(training, votes)
@@ -76,7 +76,7 @@ def learn_rules(
         np.zeros((len(worlds), _RULES), np.bool_),
     )
     mutant, changed = parent.table.copy(), np.zeros(_RULES, np.int64)
-    _settle(training, parent)
+    _evaluate_parent(training, parent)
     streams = new_streams(settings.seed)
     for stage in range(STAGES):
         first, stop = (settings.generations * share // STAGES for share in (stage, stage + 1))
@@ -99,7 +99,7 @@ def _astar_times(worlds: WorldSet) -> Array:
 
 
 @inline
-def _to_go(training: _TrainingSet, world: int, vehicle: rules.Vehicle) -> int:
+def _time_to_go(training: _TrainingSet, world: int, vehicle: rules.Vehicle) -> int:
     return int(training.time_to_go[world, vehicle.row, vehicle.col, vehicle.heading])
 
 
@@ -111,7 +111,7 @@ def _astar_action(training: _TrainingSet, world: int) -> int:
         training.vehicles[1] = training.vehicles[0]
         probe: rules.Vehicle = training.vehicles[1]
         outcome = rules.step(training.tables, training.tables.worlds[world], probe, action)
-        time = probe.time + _to_go(training, world, probe)
+        time = probe.time + _time_to_go(training, world, probe)
         if (outcome == Outcome.RUNNING or outcome == Outcome.SUCCESS) and time < best_time:
             best, best_time = action, time
     return best
@@ -141,18 +141,20 @@ def _play(training: _TrainingSet, table: Array, world_index: int) -> tuple[int, 
     world: WorldRecord = training.tables.worlds[world_index]
     vehicle: rules.Vehicle = training.vehicles[0]
     rules.start(world, vehicle)
-    whole = nearest = _to_go(training, world_index, vehicle)
+    start_time_to_go = nearest = _time_to_go(training, world_index, vehicle)
     length = turns = 0
     # Going round on the spot for this long is as good as stuck, and not worth playing out.
     while vehicle.outcome == Outcome.RUNNING and turns < 24:
         training.run[length] = training.vehicles[0]
         action = table[rule_for(training.tables, world, vehicle)]
         rules.step(training.tables, world, vehicle, int(action))
-        nearest = min(nearest, _to_go(training, world_index, vehicle))
+        nearest = min(nearest, _time_to_go(training, world_index, vehicle))
         length, turns = length + 1, (turns + 1 if action else 0)
     if vehicle.outcome == Outcome.SUCCESS:
-        return _SUCCESS + _PROGRESS + _SPEED * min(whole, vehicle.time) // vehicle.time, length
-    return _PROGRESS * (whole - nearest) // whole, length
+        return _SUCCESS + _PROGRESS + _SPEED * min(
+            start_time_to_go, vehicle.time
+        ) // vehicle.time, length
+    return _PROGRESS * (start_time_to_go - nearest) // start_time_to_go, length
 
 
 @noinline
@@ -166,7 +168,7 @@ def _record(training: _TrainingSet, parent: _Individual, world: int) -> None:
 
 
 @kernel
-def _settle(training: _TrainingSet, parent: _Individual) -> None:
+def _evaluate_parent(training: _TrainingSet, parent: _Individual) -> None:
     work = 0
     for world in range(len(parent.scores)):
         work = interruptible(work + _RULES)
@@ -193,14 +195,14 @@ def _evolve(
             if mutant[rule] != parent.table[rule]:
                 changed[count] = rule
                 count += 1
-        gain, first = 0, below(streams[0], worlds)
+        improvement, first = 0, below(streams[0], worlds)
         for offset in range(worlds):
             world = (first + offset) % worlds
             if _fired_any(parent.fired[world], changed, count):
-                gain += _play(training, mutant, world)[0] - parent.scores[world]
-                if gain < -tolerance - _HOPELESS:
+                improvement += _play(training, mutant, world)[0] - parent.scores[world]
+                if improvement < -tolerance - _MAX_DEFICIT:
                     break
-        survives = gain > -tolerance * uniform(streams[0])
+        survives = improvement > -tolerance * uniform(streams[0])
         for rule in changed[:count]:
             parent.table[rule] = mutant[rule] = mutant[rule] if survives else parent.table[rule]
         for world in range(worlds if survives else 0):
@@ -236,7 +238,7 @@ def _mutate(training: _TrainingSet, parent: _Individual, mutant: Array, stream: 
         any_ground = below(stream, 2**SENSED_CELLS) if uniform(stream) < 0.5 else 0
         first = rule - rule % SIGHTS**SENSED_CELLS
         for other in range(first, first + SIGHTS**SENSED_CELLS):
-            if _alike(rule, other, any_ground) and not _is_fatal(other, action):
+            if _matches(rule, other, any_ground) and not _is_fatal(other, action):
                 mutant[other] = action
 
 
@@ -246,11 +248,11 @@ def _is_fatal(rule: int, action: int) -> bool:
 
 
 @inline
-def _alike(rule: int, other: int, any_ground: int) -> bool:
-    for which in range(SENSED_CELLS):
-        one, two = rule % SIGHTS, other % SIGHTS
-        both_open = max(one, two) <= Sight.SLOW
-        if one != two and not (both_open and any_ground >> which & 1):
+def _matches(rule: int, other: int, any_ground: int) -> bool:
+    for cell in range(SENSED_CELLS):
+        sight, other_sight = rule % SIGHTS, other % SIGHTS
+        both_open = max(sight, other_sight) <= Sight.SLOW
+        if sight != other_sight and not (both_open and any_ground >> cell & 1):
             return False
         rule, other = rule // SIGHTS, other // SIGHTS
     return True

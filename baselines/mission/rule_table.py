@@ -67,8 +67,8 @@ def rule_for(tables: Tables, world: WorldRecord, vehicle: Vehicle) -> int:
     """The rule that the vehicle's observation would select."""
     zone, terrains, targets, enemies = sense(tables, world, vehicle)
     rule = situation(zone, vehicle.last_action)
-    for which in range(SENSED_CELLS):
-        terrain, target, enemy = sensed(terrains, targets, enemies, which)
+    for cell in range(SENSED_CELLS):
+        terrain, target, enemy = sensed(terrains, targets, enemies, cell)
         rule = with_sight(rule, terrain, target, enemy)
     return rule
 

@@ -78,9 +78,11 @@ def test_ep_plus_is_ep_with_a_bias():
 
 
 def test_the_rate_is_per_gene_or_per_path():
-    chance = evolution_loop.mutation_chance
-    assert chance(evolution_loop.Mutation(0.01, True, 0), 100) == pytest.approx(0.634, abs=1e-3)
-    assert chance(evolution_loop.Mutation(0.01, False, 0), 100) == 0.01
+    probability = evolution_loop.mutation_probability
+    assert probability(evolution_loop.Mutation(0.01, True, 0), 100) == pytest.approx(
+        0.634, abs=1e-3
+    )
+    assert probability(evolution_loop.Mutation(0.01, False, 0), 100) == 0.01
 
 
 @np.errstate(over="ignore")
@@ -104,7 +106,7 @@ def test_a_mutation_keeps_a_prefix_and_ends_beside_the_old_gene_by_legal_actions
         genes[0, :3] = old
         population = evolution_loop.Population(genes, np.array([3]), None)
         task = evolution_loop.Task(env.worlds.tables, None, None, None, [stream])
-        if evolution_loop.to_a_neighbour(task, population, 0, 0.0, 1.0):
+        if evolution_loop.mutate_to_neighbour(task, population, 0, 0.0, 1.0):
             path = genes[0, : population.lengths[0]]
             end = reference.replay(world, path["last_action"][1:].tolist())
             assert (end.outcome, end.time, end.fuel) == ("running", path[-1].time, path[-1].fuel)
