@@ -1,1 +1,1 @@
-"""The mission's algorithms. Make them with `baselines.make`."""
+"""The mission's algorithms, which `baselines.make` creates by name."""

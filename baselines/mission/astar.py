@@ -18,7 +18,7 @@ _MAX_LABELS = 2**20
 
 
 class AStar(Planner):
-    """Plans as if no enemy ever moved, then plays that plan whether they move or not."""
+    """Plans as if the enemies never moved, and then plays that plan whether they move or not."""
 
     name = "astar"
 
@@ -27,12 +27,12 @@ class AStar(Planner):
 
 
 def static_route(world: World, origin: Array) -> tuple[int, ...]:
-    """The fastest success of the static game, ties going to less fuel; empty if there is none."""
+    """Return the static game's fastest route, or () if there is none. Ties go to less fuel."""
     static = world.static()
     try:
         plans = search(build_tables([static]), 0, 1, _euclidean(world), _MAX_LABELS, origin=origin)
     except SearchLimitError:
-        # On a huge map the straight line guides too weakly. A better guide finds the same optimum.
+        # On a huge map the Euclidean heuristic is too weak. A tighter one finds the same optimum.
         plans = best_plans(static, 1, origin)
     return plans[0].actions if plans else ()
 

@@ -1,10 +1,9 @@
 """EP, EP+ and (EP+)-A* as policies (sections 3.2 to 3.4 of the paper)."""
 
-import inspect
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,84 +21,80 @@ from gym_gridwar.mission import Action, Outcome, World
 from gym_gridwar.mission.rules import VEHICLE
 from gym_gridwar.mission.tables.build import build_tables
 from gym_gridwar.policies.policy import Env
-from gym_gridwar.utils.checks import check_choice, check_float, check_int, to_dataclass
+from gym_gridwar.utils.checks import to_dataclass
 from gym_gridwar.utils.files import PathLike
+from gym_gridwar.utils.options import Options, choice, integer, number, option, takes_options
 from gym_gridwar.utils.settings import read_only_attributes
 
 _MAX_PATH_LENGTH = 10_000
 
 
 @dataclass(frozen=True)
-class EvolutionSettings:
-    """Of EP, EP+ and the hybrid. The defaults are the paper's, which gives no `late_bias`.
+class EvolutionSettings(Options):
+    """The settings of EP, EP+ and (EP+)-A*. The defaults are the paper's, except `late_bias`."""
 
-    Args:
-        population: Paths in a generation.
-        generations: By default 300, 400 or 500, by the world's size.
-        mutation_rate: The chance of a mutation.
-        mutation_per: Whether that is for each "gene", or for a whole "path".
-        late_bias: How fast EP+ turns to late genes. EP ignores it.
-    """
-
-    population: int = 80
-    generations: int | None = None
-    mutation_rate: float = 0.01
-    mutation_per: str = "gene"
-    late_bias: float = 1.0
-
-    def __post_init__(self) -> None:
-        checked = {
-            "population": check_int("population", self.population, 1, 10_000),
-            "mutation_rate": check_float("mutation_rate", self.mutation_rate, 0, 1),
-            "mutation_per": check_choice("mutation_per", self.mutation_per, ("gene", "path")),
-            "late_bias": check_float("late_bias", self.late_bias, 0, 100),
-        }
-        if self.generations is not None:
-            checked["generations"] = check_int("generations", self.generations, 1, 1_000_000)
-        self.__dict__.update(checked)
+    population: int = option(80, "The number of paths in a generation.", integer(1, 10_000))
+    generations: int | None = option(
+        None,
+        "The number of generations. The default is 300, 400 or 500, by the world's size.",
+        integer(1, 1_000_000),
+    )
+    mutation_rate: float = option(0.01, "The probability of a mutation.", number(0, 1))
+    mutation_per: str = option(
+        "gene", 'Whether that probability is per "gene" or per "path".', choice(("gene", "path"))
+    )
+    late_bias: float = option(
+        1.0, "How fast the mutations of EP+ shift to late genes. EP ignores it.", number(0, 100)
+    )
 
     def generations_for(self, world: World) -> int:
         return self.generations or (300 if world.size <= 15 else 400 if world.size <= 30 else 500)
 
 
 class Generation(NamedTuple):
-    """Where the best path so far ends."""
+    """The state at the end of the best path found so far."""
 
     outcome: Outcome
-    distance: float  # From the target.
+    distance: float  # The Euclidean distance to the target.
     time: int
     fuel: int
     resistance: int
 
 
 @read_only_attributes(*EvolutionSettings.__annotations__, "seed", "rules", *FORMS)
+@takes_options(EvolutionSettings)
 class EvolutionaryPlanner(Planner):
-    """Takes an `EvolutionSettings`, any of its fields by name, or both; and any of its hooks."""
+    """The base of the three planners. Keywords override the fields of `settings`.
 
-    setting_names: ClassVar[tuple[str, ...]] = (
-        *inspect.signature(EvolutionSettings).parameters,
-        "settings",
-        "seed",
-    )
-    _hook_names = tuple(FORMS)
-    _hooks: Mapping[str, CompiledHook] = {}
+    The hooks `mutation`, `completion` and `comparison` replace its steps: see docs/hooks.md.
+    """
+
+    _has_late_bias = True
+    _hooks: Mapping[str, CompiledHook] = {}  # A planner that version 0.1.0 pickled has none.
 
     def __init__(
-        self, settings: EvolutionSettings | None = None, *, seed: int | None = None, **fields: Any
+        self,
+        settings: EvolutionSettings | None = None,
+        *,
+        seed: int | None = None,
+        mutation: Any = None,
+        completion: Any = None,
+        comparison: Any = None,
+        **options: Any,
     ) -> None:
         super().__init__()
-        hooks = {role: fields.pop(role, None) for role in FORMS}
+        hooks = {"mutation": mutation, "completion": completion, "comparison": comparison}
         self._hooks = {
-            role: CompiledHook(FORMS[role], each)
-            for role, each in hooks.items()
-            if each is not None
+            role: CompiledHook(FORMS[role], hook)
+            for role, hook in hooks.items()
+            if hook is not None
         }
-        given = to_dataclass("settings", EvolutionSettings, {} if settings is None else settings)
-        self.settings: EvolutionSettings = replace(given, **fields)
-        self.history: list[Generation] = []  # Of the latest planning, one for each generation.
-        self.evaluations = 0  # The paths that it completed and compared.
+        base = to_dataclass("settings", EvolutionSettings, {} if settings is None else settings)
+        self.settings: EvolutionSettings = replace(base, **options)
+        self.history: list[Generation] = []  # One entry for each generation of the latest search.
+        self.evaluations = 0  # The number of paths that the latest search completed and compared.
         self._generator = policy_generator(seed)
-        if "mutation" in self._hooks and self.settings.late_bias != EvolutionSettings.late_bias:
+        if mutation is not None and self.settings.late_bias != EvolutionSettings.late_bias:
             raise ValueError("late_bias: it has no effect beside a mutation hook; leave it out")
 
     def identity_for_resume(self) -> str:
@@ -110,9 +105,6 @@ class EvolutionaryPlanner(Planner):
         if seed is not None:
             self._generator = policy_generator(seed)
         super().reset(env, seed)
-
-    def _late_bias(self) -> float:
-        return 0.0
 
     def milestones(self) -> tuple[tuple[int, int], ...]:
         first_generations: dict[int, int] = {}
@@ -131,25 +123,23 @@ class EvolutionaryPlanner(Planner):
     ) -> list[int]:
         settings = to_dataclass("settings", EvolutionSettings, self.settings)
         max_length = min(world.scenario.most_actions, _MAX_PATH_LENGTH)
-        # The population, then the best path so far, then room to try a link.
+        # One row for each individual, one for the best path so far, and one to try a link in.
         genes = np.empty((settings.population + 2, max_length + 1), VEHICLE)
         genes[0, :1] = origin
         population = evolution_loop.Population(
             genes, np.ones(len(genes), np.int64), np.zeros(len(genes), np.bool_)
         )
         mutation = evolution_loop.Mutation(
-            settings.mutation_rate,
-            settings.mutation_per == "gene",
-            self._late_bias(),
+            rate=settings.mutation_rate,
+            per_gene=settings.mutation_per == "gene",
+            late_bias=settings.late_bias if self._has_late_bias else 0.0,
         )
         successors, streams = np.empty(len(Action), VEHICLE), new_streams(self._generator)
-        task = evolution_loop.Task(
-            build_tables([world]), completion_data, map_of(world), successors, streams
-        )
+        tables = build_tables([world])
+        task = evolution_loop.Task(tables, completion_data, map_of(world), successors, streams)
         best_ends = np.zeros(settings.generations_for(world), VEHICLE)
-        opening_actions = np.array(opening, np.int64)
         loop = compiled_loop(complete, **self._hooks)
-        self.evaluations = loop(task, opening_actions, population, mutation, best_ends)
+        self.evaluations = loop(task, np.array(opening, np.int64), population, mutation, best_ends)
         self.history = [
             Generation(Outcome(outcome), math.dist((row, col), world.target), *resources)
             for outcome, row, col, *resources in best_ends[
@@ -161,15 +151,27 @@ class EvolutionaryPlanner(Planner):
         return actions
 
 
+@takes_options(EvolutionSettings)
 class EP(EvolutionaryPlanner):
-    """Completes paths by RBP, and mutates any gene alike."""
+    """Completes paths by RBP's `rules`, and mutates every gene with the same probability."""
 
     name = "ep"
-    setting_names = (*EvolutionaryPlanner.setting_names, "rules")
+    _has_late_bias = False
 
-    def __init__(self, *settings: Any, rules: PathLike | None = None, **fields: Any) -> None:
-        super().__init__(*settings, **fields)
-        if rules is not None and "completion" in self._hooks:
+    def __init__(
+        self,
+        settings: EvolutionSettings | None = None,
+        *,
+        seed: int | None = None,
+        rules: PathLike | None = None,
+        mutation: Any = None,
+        completion: Any = None,
+        comparison: Any = None,
+        **options: Any,
+    ) -> None:
+        hooks = {"mutation": mutation, "completion": completion, "comparison": comparison}
+        super().__init__(settings, seed=seed, **hooks, **options)
+        if rules is not None and completion is not None:
             raise ValueError("rules: they have no effect beside a completion hook; leave them out")
         self._table = load_table(rules)
 
@@ -181,19 +183,16 @@ class EP(EvolutionaryPlanner):
 
 
 class EPPlus(EP):
-    """EP, whose mutations turn to ever later genes as the generations pass."""
+    """EP with mutations that shift to later genes as the generations pass."""
 
     name = "ep+"
-
-    def _late_bias(self) -> float:
-        return to_dataclass("settings", EvolutionSettings, self.settings).late_bias
+    _has_late_bias = True
 
 
 class Hybrid(EvolutionaryPlanner):
     """(EP+)-A*: mutates as EP+ does, but starts from A*'s plan, and completes paths by A*."""
 
     name = "ep+astar"
-    _late_bias = EPPlus._late_bias
 
     def _make_plan(self, world: World, origin: Array) -> Sequence[int]:
         opening = static_route(world, origin)

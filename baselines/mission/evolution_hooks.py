@@ -1,4 +1,4 @@
-"""A user's mutation, completion and comparison as steps of the loop. See docs/hooks.md."""
+"""Turns a user's mutation, completion and comparison into steps of the loop. See docs/hooks.md."""
 
 import functools
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""The one evolutionary loop, after the paper's Figure 3, and its mutation."""
+"""The evolutionary loop of the paper's Figure 3, and its mutation."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -19,9 +19,9 @@ MUTATION_ATTEMPTS = 8
 
 
 class Population(NamedTuple):
-    genes: Array  # A row for each individual, then one for the best, then a successors one.
+    genes: Array  # One row for each individual, one for the best path, and one to try a link in.
     lengths: Array
-    mutated: Array  # Since it was last evaluated.
+    mutated: Array  # Whether each individual has changed since it was last evaluated.
 
 
 class Mutation(NamedTuple):
@@ -31,7 +31,7 @@ class Mutation(NamedTuple):
 
 
 class Map(NamedTuple):
-    """What a hook may read of the world."""
+    """The part of the world that a hook may read."""
 
     rows: int
     cols: int
@@ -41,12 +41,12 @@ class Map(NamedTuple):
 
 
 class Task(NamedTuple):
-    """All that the steps read."""
+    """Everything that the loop's steps read."""
 
     tables: Tables
-    completion_data: Any  # What completes a path: RBP's table, or A*'s routes.
+    completion_data: Any  # RBP's rule table, or A*'s `RouteBook`.
     world: Map
-    successors: Array  # A vehicle for each action, to try them.
+    successors: Array  # Scratch space for the vehicle's state after each action.
     streams: Array
 
 
@@ -54,7 +54,7 @@ Step = Callable[..., Any]
 
 
 def build_loop(complete: Step, mutate: Step, is_better: Step) -> Callable[..., int]:
-    """The loop, to compile. It returns how many paths it has completed and compared."""
+    """Return the uncompiled loop, which returns the number of paths that it evaluated."""
 
     def evolve(
         task: Task, opening: Array, population: Population, mutation: Mutation, history: Array
@@ -122,14 +122,14 @@ def _copy(population: Population, source: int, target: int) -> None:
 def mutate_to_neighbour(
     task: Task, population: Population, index: int, late_bias: float, remaining: float
 ) -> bool:
-    """The paper's mutation: one gene moves to a neighbouring cell."""
+    """Move one gene to a neighbouring cell, as the paper does. Return False if no link works."""
     path, length, stream = population.genes[index], population.lengths[index], task.streams[0]
-    first = 1  # The genes that are still on the origin do not mutate, unless all are.
+    first = 1  # Genes on the starting cell do not mutate, unless all the genes are there.
     while first < length and path[first].row == path[0].row and path[first].col == path[0].col:
         first += 1
     gene = pick_gene(first if first < length else 1, length, late_bias, remaining, stream)
     for _ in range(MUTATION_ATTEMPTS):
-        neighbour = (5 + below(stream, 8)) % 9  # Of the 3 x 3 cells, any but the middle one.
+        neighbour = (5 + below(stream, 8)) % 9  # Any of the 3 x 3 cells except the middle.
         row, col = path[gene].row + neighbour // 3 - 1, path[gene].col + neighbour % 3 - 1
         if move_gene(task.tables, population, index, gene, row, col, stream):
             return True
@@ -146,7 +146,7 @@ def move_gene(
     col: int,
     stream: Stream,
 ) -> bool:
-    """Link the gene before to that cell, and cut the path off there. False if the link fails."""
+    """Link the previous gene to a cell and truncate the path there. Return False on failure."""
     path, link = population.genes[index], population.genes[-1]
     link[0] = path[gene - 1]
     added = link_to(tables, link, row, col, uniform(stream) < 0.5) - 1
@@ -165,7 +165,7 @@ def mutation_probability(mutation: Mutation, length: int) -> float:
 
 @inline
 def pick_gene(first: int, stop: int, late_bias: float, remaining: float, stream: Stream) -> int:
-    """Uniform with no bias. Otherwise ever nearer `stop`, as the share `remaining` falls to 0."""
+    """Sample a gene's index. With a bias, it nears `stop` as `remaining` falls from 1 to 0."""
     share = uniform(stream) ** (remaining**late_bias)
     return min(first + int(share * (stop - first)), stop - 1)
 

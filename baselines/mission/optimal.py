@@ -9,7 +9,7 @@ from gym_gridwar.mission.solver.plans import best_plans
 
 
 class Optimal(Planner):
-    """Plays the best success. `plan` is empty when the search has proved that there is none."""
+    """Plays the optimal plan. `plan` is empty if the search proved the world unsolvable."""
 
     name = "optimal"
 

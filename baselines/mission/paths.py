@@ -1,4 +1,4 @@
-"""Individuals. A path is a row of genes: the vehicle at each instant, enemies' phase included."""
+"""The planners' individuals. A path is an array of genes, each the vehicle's state at one step."""
 
 from gym_gridwar.compiled.hints import as_int64
 from gym_gridwar.compiled.jit import inline
@@ -9,7 +9,7 @@ from gym_gridwar.mission.tables.records import Tables, WorldRecord
 
 @inline
 def is_open(path: Array, length: int) -> bool:
-    """Whether the first `length` genes of `path` can take another."""
+    """Return whether the mission is still running after `length` genes, with room for another."""
     return bool(path[length - 1].outcome == Outcome.RUNNING) and length < len(path)
 
 
@@ -33,7 +33,7 @@ def follow(tables: Tables, path: Array, length: int, actions: Array) -> int:
 
 @inline
 def is_better(world: WorldRecord, one: rules.Vehicle, other: rules.Vehicle) -> bool:
-    """The paper's `better_chromo`, on two paths' last genes."""
+    """Compare two paths by their last genes, as the paper's `better_chromo` does."""
     return _sort_key(world, one) < _sort_key(world, other)
 
 

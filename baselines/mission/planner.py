@@ -1,4 +1,4 @@
-"""What the planning policies share: read the world, make a plan, play it through the env."""
+"""The base of the planning policies, which read the world, make a plan and play it in the env."""
 
 from abc import abstractmethod
 from collections import deque
@@ -29,15 +29,15 @@ class Planner(Policy):
     privileged = True
 
     def __init__(self) -> None:
-        self.plan: tuple[int, ...] = ()  # The actions last planned.
+        self.plan: tuple[int, ...] = ()  # The most recently planned actions.
         self._env: MissionEnv | None = None
 
     @abstractmethod
     def _make_plan(self, world: World, origin: Array) -> Sequence[int]:
-        """Actions for the one vehicle in `origin`."""
+        """Return the actions to play. `origin` is an array of one record, the vehicle's state."""
 
     def milestones(self) -> tuple[tuple[int, int], ...]:
-        """(generation, time) for each faster success that the latest planning found."""
+        """Return (generation, time) for each faster success that the latest search found."""
         return ()
 
     def reset(self, env: Env, seed: int | None = None) -> None:
@@ -53,7 +53,7 @@ class Planner(Policy):
         if self._env.world is not self._world or self._env.vehicle != self._expected[0]:
             self._replan(self._env)
         if not self._ahead:
-            # Nothing succeeds from here, and driving straight on soon ends the mission.
+            # There is no plan from here, and driving straight on soon ends the mission.
             self._follow(self._env, [Action.FORWARD] * self._world.size)
         self._expected.popleft()
         return self._ahead.popleft()
@@ -71,7 +71,7 @@ class Planner(Policy):
 
 
 def rehearse(world: World, actions: Sequence[int], origin: tuple[int, ...]) -> Array:
-    """The vehicle before each action and after the last. Once it has ended, it stays as it is."""
+    """Return the vehicle's state before each action and after the last. A final state repeats."""
     vehicles = np.zeros(len(actions) + 1, rules.VEHICLE)
     vehicles[0] = origin
     _rehearse(build_tables([world]), np.array(actions, np.int64), vehicles)

@@ -30,10 +30,10 @@ def complete_by_rules(tables: Tables, table: Array, path: Array, length: int) ->
 
 
 class _Route(Protocol):
-    """A*'s answer for a position and heading, on full resources, and what it uses of them."""
+    """A*'s route from a position and heading on full resources, and the resources that it uses."""
 
     known: Flag
-    first: Int32  # Into `RouteBook.actions`.
+    first: Int32  # The route's offset in `RouteBook.actions`.
     steps: Int32
     fuel: Int32
     damage: Int32
@@ -43,11 +43,11 @@ _ROUTE = record_dtype(_Route)
 
 
 class RouteBook(NamedTuple):
-    tables: Tables  # The static game, and the same with no enemies.
-    bounds: Array  # For each of the two.
+    tables: Tables  # The static game, and the same game with no enemies.
+    bounds: Array  # The heuristic for each of the two games.
     routes: Array
     actions: Array
-    stored: Array  # One number: how many of `actions` are taken.
+    stored: Array  # Holds one number: how many of `actions` are in use.
     workspace: Workspace
 
 
@@ -77,7 +77,8 @@ def complete_by_astar(tables: Tables, book: RouteBook, path: Array, length: int)
     first, steps = as_int64(route.first), as_int64(route.steps)
     steps_left = tables.worlds[0].max_steps - vehicle.steps
     if route.fuel > vehicle.fuel or route.damage >= vehicle.resistance or steps > steps_left:
-        # The best route on full resources is beyond these. If no other fits, it still leads on.
+        # The stored route needs more than is left, so search again within the remaining resources.
+        # If no route fits them, the stored route still leads towards the target.
         book.workspace.labels[0].vehicle = vehicle
         affordable_steps = _search(book, _STATIC)
         if affordable_steps:
@@ -91,12 +92,12 @@ def _route_from(book: RouteBook, vehicle: rules.Vehicle) -> _Route:
     if route.known:
         return route
     if book.stored[0] + 2 * len(book.workspace.labels) > len(book.actions):
-        book.stored[0] = 0  # Full, which takes a huge map: forget it all.
+        book.stored[0] = 0  # The store is full, which takes a huge map, so forget every route.
         for other in book.routes.flat:
             other.known = False
     world: WorldRecord = book.tables.worlds[0]
     route.known, route.first = True, book.stored[0]
-    # Where standing enemies bar every way, moving ones may not: then head straight for the target.
+    # Static enemies may block every route where moving ones would not, so then ignore the enemies.
     for game in (_STATIC, _NO_ENEMIES):
         rules.place(
             world, book.workspace.labels[0].vehicle, vehicle.row, vehicle.col, vehicle.heading
@@ -112,7 +113,7 @@ def _route_from(book: RouteBook, vehicle: rules.Vehicle) -> _Route:
 
 @noinline
 def _search(book: RouteBook, game: int) -> int:
-    """Search from the workspace's first label. Writes the route after the stored ones."""
+    """Search from the first label, write the route after the stored ones, and return its length."""
     if best_first(book.tables, game, 1, book.bounds[game], book.workspace) < 1:
         return 0
     return trace_back(

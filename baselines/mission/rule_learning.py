@@ -1,12 +1,12 @@
 """Learns RBP's rules by an evolutionary search that A* guides.
 
-A* guides it in three ways. Its choices seed the table; its distances score a run that fails; and a
-mutation often gives a rule the action that A* would take where the rule fired.
+A* guides the search in three ways. Its choices initialise the table, its distances score a failed
+run, and a mutation often gives a rule the action that A* would take where the rule fired.
 """
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +23,7 @@ from gym_gridwar.mission.maps.pool import random_worlds
 from gym_gridwar.mission.solver.bounds import TIME, untimed_bounds
 from gym_gridwar.mission.tables.records import Tables, WorldRecord, cell_at
 from gym_gridwar.mission.world_set import WorldSet
-from gym_gridwar.utils.checks import check_int
+from gym_gridwar.utils.options import Options, integer, option
 
 _RULES = math.prod(SHAPE)
 _FAR = np.iinfo(np.int16).max
@@ -31,38 +31,39 @@ STAGES = 100
 # Scores are whole numbers, so that a seed learns the same table on every machine.
 _SUCCESS, _SPEED, _PROGRESS = 1000, 200, 300
 _MAX_DEFICIT = 10 * _SUCCESS  # A mutant this far behind is not played on the remaining worlds.
-_TOLERANT_STAGES = 60  # Until then a slightly worse mutant may survive, ever less so.
+# A slightly worse mutant may survive until this stage, with a tolerance that falls to 0.
+_TOLERANT_STAGES = 60
 
 
 @dataclass(frozen=True)
-class LearningSettings:
-    maps: int = 2_400  # Of MissionRandom's training split, twelve worlds each.
-    generations: int = 500_000
-    seed: int = 0
+class LearningSettings(Options):
+    """The settings of the rule learner. The defaults give the table that ships."""
 
-    def __post_init__(self) -> None:
-        for entry in fields(self):
-            given, least = getattr(self, entry.name), 0 if entry.name == "seed" else 1
-            vars(self)[entry.name] = check_int(entry.name, given, least)
+    maps: int = option(2_400, "The number of training maps, of twelve worlds each.", integer(1))
+    generations: int = option(500_000, "The number of mutants to try.", integer(1))
+    seed: int = option(0, "The random seed of the search.", integer(0))
 
 
 class _TrainingSet(NamedTuple):
     tables: Tables
-    time_to_go: Array  # A*'s, by [world, row, column, heading].
-    vehicles: Array  # Scratch: one that plays and one that tries actions.
-    run: Array  # Scratch: the vehicle before each action of the latest run.
+    time_to_go: Array  # A*'s time to the target, indexed by [world, row, column, heading].
+    vehicles: Array  # Scratch space for the vehicle that plays and for one that tries actions.
+    run: Array  # Scratch space for the vehicle's state before each action of the latest run.
 
 
 class _Individual(NamedTuple):
     table: Array
-    scores: Array  # By world.
-    fired: Array  # By [world, rule]: a mutant need only replay worlds where a changed rule fired.
+    scores: Array  # One for each world.
+    fired: Array  # Indexed by [world, rule], so a mutant replays only the worlds it affects.
 
 
 def learn_rules(
     settings: LearningSettings, progress: Callable[[float], None] | None = None
 ) -> tuple[Array, float]:
-    """The table, and the share of worlds that it solves. `progress` gets that at each stage."""
+    """Return the learned table and the fraction of the training worlds that it solves.
+
+    `progress` is called with that fraction after each stage.
+    """
     worlds = random_worlds(maps=settings.maps)
     max_steps = max(world.scenario.max_steps for world in worlds)
     scratch = np.zeros(2, rules.VEHICLE), np.zeros(max_steps, rules.VEHICLE)
@@ -89,7 +90,7 @@ def learn_rules(
 
 
 def _astar_times(worlds: WorldSet) -> Array:
-    """What A* would find from every position and heading, by one backward search a world."""
+    """Return A*'s time from every position and heading, by one backward search for each world."""
     side = max(world.size for world in worlds)
     times = np.full((len(worlds), side, side, HEADINGS), _FAR, np.int16)
     for index, world in enumerate(worlds):
@@ -105,7 +106,7 @@ def _time_to_go(training: _TrainingSet, world: int, vehicle: rules.Vehicle) -> i
 
 @noinline
 def _astar_action(training: _TrainingSet, world: int) -> int:
-    """What A* does in the place of the playing vehicle, short of an action that ends in failure."""
+    """Return A*'s action for the playing vehicle, leaving out actions that fail at once."""
     best, best_time = 1, 2 * _FAR
     for action in range(ACTIONS):
         training.vehicles[1] = training.vehicles[0]
@@ -119,7 +120,7 @@ def _astar_action(training: _TrainingSet, world: int) -> int:
 
 @kernel
 def _count_votes(training: _TrainingSet, votes: Array) -> None:
-    """How often A* takes each action under each reading, over every cell of the first worlds."""
+    """Count A*'s actions under each sensor reading, over every cell of the first 600 worlds."""
     vehicle: rules.Vehicle = training.vehicles[0]
     work = 0
     for world_index in range(min(len(training.tables.worlds), 600)):
@@ -137,13 +138,13 @@ def _count_votes(training: _TrainingSet, votes: Array) -> None:
 
 @noinline
 def _play(training: _TrainingSet, table: Array, world_index: int) -> tuple[int, int]:
-    """Run `table` on a world, into `training.run`. Returns its score and its number of actions."""
+    """Play `table` on a world, filling `training.run`. Return its score and number of actions."""
     world: WorldRecord = training.tables.worlds[world_index]
     vehicle: rules.Vehicle = training.vehicles[0]
     rules.start(world, vehicle)
     start_time_to_go = nearest = _time_to_go(training, world_index, vehicle)
     length = turns = 0
-    # Going round on the spot for this long is as good as stuck, and not worth playing out.
+    # A vehicle that turns on the spot for this long is stuck, so the run stops early.
     while vehicle.outcome == Outcome.RUNNING and turns < 24:
         training.run[length] = training.vehicles[0]
         action = table[rule_for(training.tables, world, vehicle)]
@@ -220,7 +221,7 @@ def _fired_any(fired: Array, changed: Array, count: int) -> bool:
 
 @inline
 def _mutate(training: _TrainingSet, parent: _Individual, mutant: Array, stream: Stream) -> None:
-    """Change rules that fire in one world, a failed one by preference, until it goes better."""
+    """Change rules that fire in one world, preferably a failed one, until its score improves."""
     world = below(stream, len(parent.scores))
     for _ in range(3):
         if parent.scores[world] >= _SUCCESS:

@@ -22,7 +22,7 @@ SHIPPED = Path(__file__).with_name("rbp_rules.json")
 
 
 class Sight(IntEnum):
-    """What the rules tell apart in a sensed cell."""
+    """The kinds of content that the rules distinguish in a sensed cell."""
 
     FLAT = 0
     ROUGH = 1  # Gravel or puddle.
@@ -53,7 +53,7 @@ def sight_of(terrain: int, target: bool, enemy: bool) -> int:
 
 @inline
 def situation(zone: int, last_action: int) -> int:
-    """The start of a rule's number, to which `with_sight` adds each sensed cell in turn."""
+    """Return the leading digits of a rule's index. `with_sight` appends one per sensed cell."""
     return zone * _LAST_ACTION_COUNT + int(last_action)
 
 
@@ -64,7 +64,7 @@ def with_sight(rule: int, terrain: int, target: bool, enemy: bool) -> int:
 
 @inline
 def rule_for(tables: Tables, world: WorldRecord, vehicle: Vehicle) -> int:
-    """The rule that the vehicle's observation would select."""
+    """Return the index of the rule that the vehicle's observation selects."""
     zone, terrains, targets, enemies = sense(tables, world, vehicle)
     rule = situation(zone, vehicle.last_action)
     for cell in range(SENSED_CELLS):
@@ -85,7 +85,7 @@ def _row_names() -> list[str]:
 
 
 def save_table(path: PathLike, table: Array, settings: dict[str, int]) -> None:
-    """A row's groups go by the front cell, and a group's letters by the front-right cell."""
+    """Write the table. A row has a group per front cell, with a letter per front-right cell."""
     rows = [
         " ".join("".join(_LETTERS[action] for action in group) for group in row)
         for row in table.reshape(-1, SIGHTS, SIGHTS)

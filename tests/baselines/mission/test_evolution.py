@@ -1,3 +1,4 @@
+import inspect
 import itertools
 
 import gymnasium as gym
@@ -177,6 +178,15 @@ def test_a_planner_recovers_from_a_skid(name):
 def test_an_impossible_setting_is_named(fields):
     with pytest.raises(ValueError, match=next(iter(fields))):
         baselines.make("ep+", **fields)
+
+
+@pytest.mark.parametrize("name", PLANNERS)
+def test_the_signature_lists_every_setting_and_hook(name):
+    expected = {"settings", "seed", "mutation", "completion", "comparison"}
+    expected |= {"population", "generations", "mutation_rate", "mutation_per", "late_bias"}
+    if name != "ep+astar":
+        expected.add("rules")
+    assert inspect.signature(type(baselines.make(name))).parameters.keys() == expected
 
 
 def test_settings_come_as_a_dataclass_or_by_name():
