@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from gym_gridwar.utils.checks import check_int
 
 _CONFIDENCE = 0.95
-_NORMAL_SQUARED = statistics.NormalDist().inv_cdf((1 + _CONFIDENCE) / 2) ** 2
+_Z_SQUARED = statistics.NormalDist().inv_cdf((1 + _CONFIDENCE) / 2) ** 2
 _ROUNDING = 1e-12
 
 
@@ -55,22 +55,22 @@ class Estimate(_Pair):
         return f"Estimate(mean={self.mean!r}, margin={self.margin!r}{ends})"
 
 
-def ends_of(figure: Estimate) -> tuple[float, float]:
-    margin = figure.margin or 0.0
-    return figure._ends or (figure.mean - margin, figure.mean + margin)
+def ends_of(value: Estimate) -> tuple[float, float]:
+    margin = value.margin or 0.0
+    return value._ends or (value.mean - margin, value.mean + margin)
 
 
 def between(mean: float, low: float, high: float) -> Estimate:
-    figure = Estimate(mean, (high - low) / 2)
+    value = Estimate(mean, (high - low) / 2)
     if not math.isclose(mean - low, high - mean, abs_tol=_ROUNDING):
-        figure._ends = low, high
-    return figure
+        value._ends = low, high
+    return value
 
 
-def scaled(figure: Estimate, by: float) -> Estimate:
-    if figure._ends:
-        return between(figure.mean * by, *(end * by for end in figure._ends))
-    return Estimate(figure.mean * by, figure.margin and figure.margin * by)
+def scaled(value: Estimate, factor: float) -> Estimate:
+    if value._ends:
+        return between(value.mean * factor, *(end * factor for end in value._ends))
+    return Estimate(value.mean * factor, value.margin and value.margin * factor)
 
 
 def estimate(samples: Iterable[float], least: float = -math.inf) -> Estimate:
@@ -96,62 +96,62 @@ def rate(samples: Iterable[float], trials: int, most: float = 1) -> Estimate:
     return on_scale(estimate(values), trials * len(values), most)
 
 
-def on_scale(usual: Estimate, trials: int, most: float = 1) -> Estimate:
+def on_scale(t_interval: Estimate, trials: int, most: float = 1) -> Estimate:
     """The `usual` t interval; or Wilson's, where that has no width or leaves the scale."""
-    mean, margin = usual
+    mean, margin = t_interval
     if margin is None or _ROUNDING < margin <= min(mean, most - mean):
-        return usual
+        return t_interval
     share = mean / most
     if margin <= _ROUNDING:
-        unseen = _NORMAL_SQUARED / (trials + _NORMAL_SQUARED)  # Wilson's bound on none in so many.
-        centre, reach = share, unseen
+        zero_bound = _Z_SQUARED / (trials + _Z_SQUARED)  # Wilson's bound on none in so many.
+        centre, half_width = share, zero_bound
     else:
         # For as many independent trials as would vary this much, after Korn and Graubard.
-        weight = max((margin / most) ** 2 / (share * (1 - share)), _NORMAL_SQUARED / trials)
+        weight = max((margin / most) ** 2 / (share * (1 - share)), _Z_SQUARED / trials)
         centre = (share + weight / 2) / (1 + weight)
-        reach = math.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
-    return between(mean, most * max(centre - reach, 0.0), most * min(centre + reach, 1.0))
+        half_width = math.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
+    return between(mean, most * max(centre - half_width, 0.0), most * min(centre + half_width, 1.0))
 
 
-def mean_of(figures: Sequence[Estimate]) -> Estimate:
+def mean_of(estimates: Sequence[Estimate]) -> Estimate:
     """Of independent estimates. The distances to their ends add up as variances do."""
-    mean = statistics.fmean(each.mean for each in figures)
-    if all(each.margin is None for each in figures):
+    mean = statistics.fmean(value.mean for value in estimates)
+    if all(value.margin is None for value in estimates):
         return Estimate(mean, None)
     down, up = (
-        math.hypot(*(ends_of(each)[side] - each.mean for each in figures)) / len(figures)
+        math.hypot(*(ends_of(value)[side] - value.mean for value in estimates)) / len(estimates)
         for side in (0, 1)
     )
     return between(mean, mean - down, mean + up)
 
 
-def estimate_to_json(figure: Estimate, by_seed: Iterable[float] | None = None) -> dict[str, Any]:
+def estimate_to_json(value: Estimate, by_seed: Iterable[float] | None = None) -> dict[str, Any]:
     """For a report."""
-    own = {**figure._asdict(), "low": figure.low, "high": figure.high}
+    own = {**value._asdict(), "low": value.low, "high": value.high}
     return own if by_seed is None else own | {"by_seed": list(by_seed)}
 
 
-def estimate_from_json(figure: Mapping[str, Any]) -> Estimate:
-    if figure["margin"] is None:
-        return Estimate(figure["mean"], None)
-    return between(figure["mean"], figure["low"], figure["high"])
+def estimate_from_json(value: Mapping[str, Any]) -> Estimate:
+    if value["margin"] is None:
+        return Estimate(value["mean"], None)
+    return between(value["mean"], value["low"], value["high"])
 
 
 @functools.cache
-def t_critical(freedom: int) -> float:
+def t_critical(df: int) -> float:
     # SciPy would double the size of an install for this one number.
     low, high = 0.0, math.pi / 2
     for _ in range(50):
         angle = (low + high) / 2
-        low, high = (angle, high) if _t_mass(angle, freedom) < _CONFIDENCE else (low, angle)
-    return math.sqrt(freedom) * math.tan(low)
+        low, high = (angle, high) if _t_mass(angle, df) < _CONFIDENCE else (low, angle)
+    return math.sqrt(df) * math.tan(low)
 
 
-def _t_mass(angle: float, freedom: int) -> float:
-    """The probability that |t| is below sqrt(freedom) * tan(angle): a finite series."""
-    odd = freedom % 2
+def _t_mass(angle: float, df: int) -> float:
+    """The probability that |t| is below sqrt(df) * tan(angle): a finite series."""
+    odd = df % 2
     total, term = 0.0, math.cos(angle) ** odd
-    for power in range(odd, freedom - 1, 2):
+    for power in range(odd, df - 1, 2):
         total += term
         term *= math.cos(angle) ** 2 * (power + 1) / (power + 2)
     total *= math.sin(angle)

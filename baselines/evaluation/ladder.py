@@ -55,7 +55,7 @@ class LadderResults:
 
 
 @dataclass(frozen=True)
-class _Rung:
+class _Opponent:
     name: str
     digest: str
     robot: JarRobot | None = field(default=None, compare=False)
@@ -70,8 +70,8 @@ class _Entry:
     failure: str = ""
 
     @property
-    def job(self) -> _Rung:
-        return _Rung(self.name, self.digest)
+    def job(self) -> _Opponent:
+        return _Opponent(self.name, self.digest)
 
 
 def ladder(
@@ -98,32 +98,35 @@ def ladder(
         progress: Show a bar, if standard error is a terminal.
     """
     settings = ladder_settings(tank, battles, rounds, seed)
-    rungs, failed = _rungs(jars)
-    size = settings["battles"] * settings["rounds"]
+    opponents, failed = _load_opponents(jars)
+    total_rounds = settings["battles"] * settings["rounds"]
     kept = journal and Journal(
         journal,
         settings,
         _Entry,
-        lambda e: len(e.scores) == size and not e.failure,
+        lambda e: len(e.scores) == total_rounds and not e.failure,
         lambda e: not e.failure,
     )
     entries = run_jobs(
-        partial(_climb, tank, settings),
-        rungs,
+        partial(_play_against, tank, settings),
+        opponents,
         executor,
         journal=kept or None,
         progress=progress,
         unit="robots",
         label=attrgetter("name"),
     )
-    failed |= {each.name: each.failure for each in entries if each.failure}
-    if not (played := [each for each in entries if not each.failure]):
+    failed |= {entry.name: entry.failure for entry in entries if entry.failure}
+    if not (played := [entry for entry in entries if not entry.failure]):
         raise ValueError(next(iter(failed.values())))
-    against = {each.name: scaled(share_of(np.array(each.scores), 0, size), 100) for each in played}
+    against = {
+        entry.name: scaled(share_of(np.array(entry.scores), 0, total_rounds), 100)
+        for entry in played
+    }
     troubles = {
-        each.name: [*each.troubles[1], *(f"the tank {own}" for own in each.troubles[0])]
-        for each in played
-        if any(each.troubles)
+        entry.name: [*entry.troubles[1], *(f"the tank {message}" for message in entry.troubles[0])]
+        for entry in played
+        if any(entry.troubles)
     }
     aps = mean_of([*against.values()])
     name = RobocodeRoster([tank], _DUEL, 1).seat_names[0]
@@ -133,49 +136,53 @@ def ladder(
 def ladder_settings(tank: Any, battles: int, rounds: int, seed: int) -> dict[str, Any]:
     """What a journal must share with a run that resumes it."""
     return {
-        "tank": [each.identity_for_resume() for each in RobocodeRoster([tank], _DUEL, 1).players],
+        "tank": [
+            player.identity_for_resume() for player in RobocodeRoster([tank], _DUEL, 1).players
+        ],
         "battles": check_int("battles", battles, 1),
         "rounds": check_int("rounds", rounds, 1, 10**9),
         "seed": check_int("seed", seed, 0),
     }
 
 
-def _rungs(jars: Any) -> tuple[list[_Rung], dict[str, str]]:
+def _load_opponents(jars: Any) -> tuple[list[_Opponent], dict[str, str]]:
     """Those of the sample come first, by rank. Also why a jar cannot be read, by its name."""
-    places = [jars] if isinstance(to_scalar(jars), str | os.PathLike) else as_list(jars)
-    if not places:
+    locations = [jars] if isinstance(to_scalar(jars), str | os.PathLike) else as_list(jars)
+    if not locations:
         raise ValueError(f"jars: found {short_repr(jars)}; use a jar, a folder, or a list of those")
-    paths = {path.resolve(): path for place in places for path in _jars_at(place)}
-    rungs, failed, counts = [], {}, Counter[str]()
-    for path in sorted(paths.values(), key=lambda each: SAMPLE.get(each.stem, np.inf)):
+    paths = {path.resolve(): path for location in locations for path in _jars_at(location)}
+    opponents, failed, counts = [], {}, Counter[str]()
+    for path in sorted(paths.values(), key=lambda path: SAMPLE.get(path.stem, np.inf)):
         counts[path.stem] += 1
         name = path.stem if counts[path.stem] == 1 else f"{path.stem}#{counts[path.stem]}"
         try:
             robot = JarRobot(path)
-            rungs.append(_Rung(name, robot.digest, robot))
+            opponents.append(_Opponent(name, robot.digest, robot))
         except JarError as error:
             failed[name] = str(error)
-    return rungs, failed
+    return opponents, failed
 
 
-def _jars_at(place: PathLike) -> list[Path]:
-    if not (path := expand_path(place)).exists():
-        raise ValueError(f"{place}: there is no such jar or folder")
+def _jars_at(location: PathLike) -> list[Path]:
+    if not (path := expand_path(location)).exists():
+        raise ValueError(f"{location}: there is no such jar or folder")
     if not path.is_dir():
         return [path]
-    if not (found := sorted(path.glob("[!.]*.[jJ][aA][rR]"))):
-        raise ValueError(f"{place}: this folder has no .jar file")
-    return found
+    if not (jars := sorted(path.glob("[!.]*.[jJ][aA][rR]"))):
+        raise ValueError(f"{location}: this folder has no .jar file")
+    return jars
 
 
-def _climb(tank: Any, settings: dict[str, Any], rung: _Rung) -> _Entry:
+def _play_against(tank: Any, settings: dict[str, Any], opponent: _Opponent) -> _Entry:
     """Each robot has a JVM and starts of its own, so no result depends on the other robots."""
-    rounds, seed = settings["rounds"], settings["seed"] << 32 | zlib.crc32(rung.digest.encode())
-    roster = RobocodeRoster([tank, rung.robot], _DUEL, rounds, watched=False, warns=False)
+    rounds, seed = settings["rounds"], settings["seed"] << 32 | zlib.crc32(opponent.digest.encode())
+    roster = RobocodeRoster([tank, opponent.robot], _DUEL, rounds, watched=False, warns=False)
     try:
         with closing(roster):
             match = Match(roster, _DUEL, rounds, seed)
             scores: Any = [match.play_round().scores for _ in range(settings["battles"] * rounds)]
     except (JarError, RobocodeError) as error:
-        return _Entry(rung.name, rung.digest, [], ([], []), str(error))
-    return _Entry(rung.name, rung.digest, scores, (roster.troubles_in(0), roster.troubles_in(1)))
+        return _Entry(opponent.name, opponent.digest, [], ([], []), str(error))
+    return _Entry(
+        opponent.name, opponent.digest, scores, (roster.troubles_in(0), roster.troubles_in(1))
+    )

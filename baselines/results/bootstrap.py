@@ -1,4 +1,4 @@
-"""How far a figure would move with other maps and other seeds."""
+"""How far a metric would move with other maps and other seeds."""
 
 import math
 import re
@@ -11,9 +11,9 @@ from baselines.stats import t_critical
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.utils.caching import lru_cached
 
-Figure = Callable[[Episode], float | None]
+Metric = Callable[[Episode], float | None]
 
-_DRAWS, _FEWEST_DRAWS, _MOST_COUNTS = 2000, 200, 4_000_000
+_RESAMPLES, _MIN_RESAMPLES, _MAX_COUNTS = 2000, 200, 4_000_000
 _MAP_IN_NAME = re.compile(r"((?:[mg][0-9]+|hard)-[0-9]+)[a-z]")
 
 
@@ -27,29 +27,31 @@ class Bootstrap:
         self._units = _numbered(episodes, map(_map_of, episodes))
         if not self._units.any():
             self._units = _numbered(episodes, (episode.world for episode in episodes))
-        self._seeds = np.unique([str(each.seed) for each in episodes], return_inverse=True)[1]
+        self._seeds = np.unique([str(episode.seed) for episode in episodes], return_inverse=True)[1]
         self.units = int(self._units.max()) + 1
 
-    def means(self, figure: Figure) -> Array:
-        """In each draw, over the episodes that have the `figure`. NaN where none is drawn."""
-        values = np.array([*map(figure, self._episodes)], float)
+    def means(self, metric: Metric) -> Array:
+        """In each draw, over the episodes that have the `metric`. NaN where none is drawn."""
+        values = np.array([*map(metric, self._episodes)], float)
         shape, known = (self.units, int(self._seeds.max()) + 1), ~np.isnan(values)
         sums, counts = np.zeros(shape), np.zeros(shape)
         np.add.at(sums, (self._units[known], self._seeds[known]), values[known])
         np.add.at(counts, (self._units[known], self._seeds[known]), 1)
-        units, seeds = _times_drawn(*shape)
+        units, seeds = _resample_counts(*shape)
         with np.errstate(invalid="ignore"):
             means: Array = (units @ sums * seeds).sum(1) / (units @ counts * seeds).sum(1)
         return means
 
-    def units_with(self, figure: Figure) -> int:
-        return len(np.unique(self._units[[figure(each) is not None for each in self._episodes]]))
+    def units_with(self, metric: Metric) -> int:
+        return len(
+            np.unique(self._units[[metric(episode) is not None for episode in self._episodes]])
+        )
 
 
-def margin_of(draws: Array, units: int) -> float:
+def margin_of(resampled_means: Array, units: int) -> float:
     """Student's, since with a dozen maps the draws' own percentiles lie too close together."""
-    spread = float(np.nanstd(draws)) * math.sqrt(units / (units - 1))
-    return t_critical(units - 1) * round(spread, 12)
+    standard_error = float(np.nanstd(resampled_means)) * math.sqrt(units / (units - 1))
+    return t_critical(units - 1) * round(standard_error, 12)
 
 
 def _map_of(episode: Episode) -> Hashable:
@@ -67,10 +69,11 @@ def _numbered(episodes: Sequence[Episode], units: Iterable[Hashable]) -> Array:
     return np.array([numbers[unit] for unit in own])
 
 
-@lru_cached(64, lambda both: sum(each.nbytes for each in both))
-def _times_drawn(*sizes: int) -> tuple[Array, ...]:
+@lru_cached(64, lambda arrays: sum(array.nbytes for array in arrays))
+def _resample_counts(*sizes: int) -> tuple[Array, ...]:
     generator = np.random.default_rng(0)
-    draws = max(min(_DRAWS, _MOST_COUNTS // max(sizes)), _FEWEST_DRAWS)
+    resamples = max(min(_RESAMPLES, _MAX_COUNTS // max(sizes)), _MIN_RESAMPLES)
     return tuple(
-        generator.multinomial(size, np.full(size, 1 / size), draws).astype(float) for size in sizes
+        generator.multinomial(size, np.full(size, 1 / size), resamples).astype(float)
+        for size in sizes
     )

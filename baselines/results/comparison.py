@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from boltons.iterutils import bucketize
 
-from baselines.results.bootstrap import Bootstrap, Figure, margin_of
+from baselines.results.bootstrap import Bootstrap, Metric, margin_of
 from baselines.results.episode import Episode
 from baselines.stats import Estimate, between, ends_of, estimate, on_scale
 
@@ -40,34 +40,34 @@ class Comparison:
         )
 
 
-def comparison_of(own: list[Episode], theirs: list[Episode]) -> Comparison:
-    _check_paired(own, theirs)
-    ranks, other_ranks = _ranks(own), _ranks(theirs)
-    solved, units = _difference(own, theirs, lambda episode: episode.is_success, len(ranks))
+def comparison_of(ours: list[Episode], theirs: list[Episode]) -> Comparison:
+    _check_paired(ours, theirs)
+    ranks, other_ranks = _ranks(ours), _ranks(theirs)
+    solved, units = _difference(ours, theirs, lambda episode: episode.is_success, len(ranks))
     if units > 1 and (solved.mean or solved.margin):  # Keep it on its scale, and of some width.
         shifted = Estimate(solved.mean + len(ranks), solved.margin)
         low, high = ends_of(on_scale(shifted, units, 2 * len(ranks)))
         solved = between(solved.mean, low - len(ranks), high - len(ranks))
-    has_regret = all(any(e.regret is not None for e in each) for each in (own, theirs))
+    has_regret = all(any(e.regret is not None for e in each) for each in (ours, theirs))
     return Comparison(
-        own[0].policy,
+        ours[0].policy,
         theirs[0].policy,
         len(ranks),
         solved,
-        _difference(own, theirs, lambda episode: episode.regret, 1)[0] if has_regret else None,
+        _difference(ours, theirs, lambda episode: episode.regret, 1)[0] if has_regret else None,
         tuple(world for world, rank in ranks.items() if rank > other_ranks[world]),
         tuple(world for world, rank in ranks.items() if rank < other_ranks[world]),
     )
 
 
-def _check_paired(own: list[Episode], theirs: list[Episode]) -> None:
-    names = f"{own[0].policy!r} and {theirs[0].policy!r}"
-    played, others = ({(e.world, e.seed): e for e in each} for each in (own, theirs))
+def _check_paired(ours: list[Episode], theirs: list[Episode]) -> None:
+    names = f"{ours[0].policy!r} and {theirs[0].policy!r}"
+    played, others = ({(e.world, e.seed): e for e in each} for each in (ours, theirs))
     for world, seed in sorted(played.keys() ^ others.keys())[:1]:
         raise ValueError(
             f"only one of {names} played {world!r} on seed {seed}; pair their episodes"
         )
-    if len(played) < max(len(own), len(theirs)):
+    if len(played) < max(len(ours), len(theirs)):
         raise ValueError(f"one of {names} played a world twice on one seed; name the runs apart")
     for key, one in played.items():
         other = others[key]
@@ -81,24 +81,24 @@ def _check_paired(own: list[Episode], theirs: list[Episode]) -> None:
 def _ranks(episodes: list[Episode]) -> dict[str, tuple[float, float]]:
     return {
         world: (
-            statistics.fmean(each.is_success for each in own),
-            -statistics.fmean(each.regret or 0 for each in own),
+            statistics.fmean(episode.is_success for episode in world_episodes),
+            -statistics.fmean(episode.regret or 0 for episode in world_episodes),
         )
-        for world, own in bucketize(episodes, lambda each: each.world).items()
+        for world, world_episodes in bucketize(episodes, lambda episode: episode.world).items()
     }
 
 
 def _difference(
-    own: list[Episode], theirs: list[Episode], figure: Figure, scale: int
+    ours: list[Episode], theirs: list[Episode], metric: Metric, scale: int
 ) -> tuple[Estimate, int]:
     """With the number of maps, or of worlds, that have the `figure`."""
-    others = {(each.world, each.seed): figure(each) for each in theirs}
+    others = {(each.world, each.seed): metric(each) for each in theirs}
 
     def lead(episode: Episode) -> float | None:
-        one, other = figure(episode), others[episode.world, episode.seed]
+        one, other = metric(episode), others[episode.world, episode.seed]
         return None if one is None or other is None else scale * (one - other)
 
-    leads, draws = [each for each in map(lead, own) if each is not None], Bootstrap(own)
+    leads, draws = [each for each in map(lead, ours) if each is not None], Bootstrap(ours)
     if (units := draws.units_with(lead)) == 1:
         return (estimate(leads) if draws.units == 1 else Estimate(statistics.fmean(leads), None)), 1
     return Estimate(statistics.fmean(leads), margin_of(draws.means(lead), units)), units

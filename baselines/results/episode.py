@@ -80,5 +80,5 @@ class HuntEpisode(Episode):
 
 
 def time_ratio(episode: Episode) -> float | None:
-    known = episode.is_success and episode.optimal_time
-    return episode.time / known if known else None
+    optimal_time = episode.is_success and episode.optimal_time
+    return episode.time / optimal_time if optimal_time else None

@@ -44,7 +44,7 @@ def csv_text(episodes: Sequence[Episode]) -> str:
         letters = "".join(LETTERS[action] for action in episode.actions)
         pairs = " ".join(f"{generation}@{time}" for generation, time in episode.milestones)
         cells = {**vars(episode), "actions": letters, "milestones": pairs}
-        writer.writerow([*(_inert(cells.get(column)) for column in columns), version])
+        writer.writerow([*(_sanitize(cells.get(column)) for column in columns), version])
     return text.getvalue()
 
 
@@ -52,7 +52,7 @@ def is_csv(text: str) -> bool:
     return bool(re.match(r'([^{\[\n]*[,;\t])?"?policy"?[,;\t\r\n]', text))
 
 
-def _inert(cell: object) -> object:
+def _sanitize(cell: object) -> object:
     """Keeps a spreadsheet from running a name as a formula, and a terminal from obeying it."""
     if not isinstance(cell, str):
         return cell
@@ -87,7 +87,9 @@ def _lines(entries: list[Any]) -> str:
 def episodes_in(path: PathLike, text: str) -> list[Episode]:
     document = parse_json(str(path), text, FORMAT)
     entries = validate(f"{path}, episodes", list[dict[str, Any]], document.get("episodes"))
-    episodes = [episode_from(f"{path}, episodes[{at}]", each) for at, each in enumerate(entries)]
+    episodes = [
+        episode_from(f"{path}, episodes[{index}]", entry) for index, entry in enumerate(entries)
+    ]
     worlds = _worlds_in(path, document)
     return [
         episode.with_world(worlds.get(str(entry.get("world_key", episode.world))))
@@ -100,10 +102,10 @@ def episode_from(place: str, entry: dict[str, Any]) -> Episode:
 
 
 def _worlds_in(path: PathLike, document: dict[str, Any]) -> dict[str, World]:
-    listed = validate(f"{path}, scenarios", list[Any], document.get("scenarios", []))
+    entries = validate(f"{path}, scenarios", list[Any], document.get("scenarios", []))
     scenarios = [
         to_dataclass(f"{path}, scenarios[{index}]", Scenario, entry, WorldError)
-        for index, entry in enumerate(listed)
+        for index, entry in enumerate(entries)
     ]
     cases = validate(f"{path}, worlds", dict[str, dict[str, Any]], document.get("worlds", {}))
     worlds = {}

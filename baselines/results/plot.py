@@ -16,8 +16,8 @@ def results_figure(episodes: Sequence[Episode], summaries: Sequence[Summary]) ->
     has_optima = any(map(time_ratio, episodes))
     figure = new_figure(4.6 * (1 + has_optima), max(3.2, 1.2 + 0.3 * len(summaries)))
     panels = figure.subplots(1, 1 + has_optima, squeeze=False)[0]
-    colours = colours_of([each.policy for each in summaries])
-    names = [escape_math(printable(each.policy)) for each in summaries]
+    colours = colours_of([summary.policy for summary in summaries])
+    names = [escape_math(printable(summary.policy)) for summary in summaries]
     for row, summary in enumerate(summaries):
         mean, low, high = (
             100 * np.array([summary.solved.mean, *ends_of(summary.solved)]) / summary.worlds
@@ -38,15 +38,17 @@ def results_figure(episodes: Sequence[Episode], summaries: Sequence[Summary]) ->
 def _draw_profiles(
     axes: Any, episodes: Sequence[Episode], summaries: Sequence[Summary], colours: list[str]
 ) -> list[Any]:
-    widest, lines = 1.05 * max(filter(None, map(time_ratio, episodes))), []
+    max_ratio, lines = 1.05 * max(filter(None, map(time_ratio, episodes))), []
     for summary, colour in zip(summaries, colours, strict=True):
-        own = [time_ratio(each) for each in episodes if each.policy == summary.policy]
-        ratios = np.sort([*filter(None, own)])
-        edges = [1, *ratios, widest]
-        shares = 100 * np.searchsorted(ratios, edges, "right") / len(own)
+        all_ratios = [
+            time_ratio(episode) for episode in episodes if episode.policy == summary.policy
+        ]
+        ratios = np.sort([*filter(None, all_ratios)])
+        edges = [1, *ratios, max_ratio]
+        shares = 100 * np.searchsorted(ratios, edges, "right") / len(all_ratios)
         lines += axes.step(edges, shares, where="post", color=colour, clip_on=False)
     axes.set(
-        xlim=(1, widest), ylim=(-3, 103), xlabel="time / best time", ylabel="% won within that"
+        xlim=(1, max_ratio), ylim=(-3, 103), xlabel="time / best time", ylabel="% won within that"
     )
     axes.grid(alpha=0.3)
     return lines

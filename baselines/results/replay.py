@@ -41,10 +41,10 @@ class Replay:
                 f"{episode.world}: the episode was saved in another world of this name. Its "
                 f"steps, ending, time, fuel and resistance were {saved}, and here they are {played}"
             )
-        self._last = self._scene()
+        self._final_scene = self._scene()
         # The number of the fatal action, from 1; 0 if there never was a way.
         self.lost_at: int | None = None
-        self._verdict = self._judge()
+        self._analysis = self._analyse()
 
     def _steps(self) -> Iterator[int]:
         """Yield how many actions have been played, while the env stands there."""
@@ -67,7 +67,7 @@ class Replay:
         game, slot = self._env.game, self._env.slots[0]
         return game.scene(slot) if isinstance(self._env, HuntEnv) else scene_of(game.worlds, slot)
 
-    def _judge(self) -> str:
+    def _analyse(self) -> str:
         self._route: list[tuple[int, int]] = []
         if isinstance(self._env, HuntEnv):
             return "Against live enemies there is no optimum."
@@ -81,17 +81,20 @@ class Replay:
             return f"When it was lost is unknown: {error}."
 
     def _find_fatal_action(self) -> str:
-        before, vehicle = Advice(0, True, 0), self._env.vehicle
+        previous_advice, vehicle = Advice(0, True, 0), self._env.vehicle
         for count in self._steps():
             if not (advice := oracle(self._env)).solvable:
                 self.lost_at, self._lost_on = count, (vehicle.row, vehicle.col)
-                taken, right = Action(self.episode.actions[count - 1]), Action(before.action)
+                taken, best = (
+                    Action(self.episode.actions[count - 1]),
+                    Action(previous_advice.action),
+                )
                 return (
                     f"It became unwinnable at step {count}, by {taken.name.lower()} on "
-                    f"{[*self._lost_on]}; {right.name.lower()} could still have won in time "
-                    f"{before.time}."
+                    f"{[*self._lost_on]}; {best.name.lower()} could still have won in time "
+                    f"{previous_advice.time}."
                 )
-            before, vehicle = advice, self._env.vehicle
+            previous_advice, vehicle = advice, self._env.vehicle
         return ""
 
     def scenes(self) -> Iterator[Scene]:
@@ -111,13 +114,23 @@ class Replay:
             f"{episode.policy} on {episode.world}, seed {episode.seed}: {episode.outcome} after "
             f"{len(episode.actions)} steps (time {episode.time}, fuel left {episode.fuel}, "
             f"resistance {episode.resistance})",
-            *([_cause_of_death(self._last)] if self._last.outcome == Outcome.DEATH else []),
-            self._verdict,
+            *(
+                [_cause_of_death(self._final_scene)]
+                if self._final_scene.outcome == Outcome.DEATH
+                else []
+            ),
+            self._analysis,
         ]
 
 
 def _cause_of_death(scene: Scene) -> str:
     """Enemies count from 0, in the order of the world's."""
-    met = [index for index, cell in enumerate(scene.enemies) if cell == scene.position]
-    named = " and ".join(f"enemy {at} at {[*scene.enemies[at]]}" for at in met or scene.shooters)
-    return f"It died in a collision with {named}." if met else f"It died by the fire of {named}."
+    colliding = [index for index, cell in enumerate(scene.enemies) if cell == scene.position]
+    culprits = " and ".join(
+        f"enemy {index} at {[*scene.enemies[index]]}" for index in colliding or scene.shooters
+    )
+    return (
+        f"It died in a collision with {culprits}."
+        if colliding
+        else f"It died by the fire of {culprits}."
+    )

@@ -29,13 +29,13 @@ class Results(Sequence[Episode]):
         """The figures of `policy`, which may be left out if there is only one."""
         if policy is None and len(self.policies) == 1:
             policy = self.policies[0]
-        return summary_of(self._of(policy))
+        return summary_of(self._episodes_of(policy))
 
     def compare(self, policy: str, other: str) -> Comparison:
         """`policy` less `other`, world by world. They must have played the same episodes."""
-        return comparison_of(self._of(policy), self._of(other))
+        return comparison_of(self._episodes_of(policy), self._episodes_of(other))
 
-    def _of(self, policy: str | None) -> list[Episode]:
+    def _episodes_of(self, policy: str | None) -> list[Episode]:
         if policy not in self.policies:
             policy = check_choice("policy", policy, self.policies)
         return [episode for episode in self if episode.policy == policy]

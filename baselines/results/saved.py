@@ -10,7 +10,7 @@ from baselines.results import files
 from baselines.results.episode import Episode
 from gym_gridwar.utils.files import PathLike, read_text
 
-_NOT_NEEDED = {"seconds": 0, "size": 0, "optimal_time": None, "regret": None, "milestones": ()}
+_UNUSED_FIELDS = {"seconds": 0, "size": 0, "optimal_time": None, "regret": None, "milestones": ()}
 _NUMBERS = {"seed": int, "time": int, "fuel": int, "resistance": int, "enemy_pace": float}
 
 
@@ -21,7 +21,7 @@ def saved_episodes(path: PathLike) -> list[Episode]:
         if files.is_csv(text):
             delimiter = max(",;\t", key=text.partition("\n")[0].count)
             rows = csv.DictReader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-            entries = [_typed(row) for row in rows if any(row.values())]
+            entries = [_parse_row(row) for row in rows if any(row.values())]
         elif text.startswith("["):
             entries = json.loads(text)
         elif '"settings": {' in text.partition("\n")[0]:
@@ -36,18 +36,18 @@ def saved_episodes(path: PathLike) -> list[Episode]:
         raise ValueError(f"{path}: it holds no episodes of the vehicle's games")
     numbered = enumerate(entries)
     return [
-        files.episode_from(f"{path}, episode {at}", each | _NOT_NEEDED) for at, each in numbered
+        files.episode_from(f"{path}, episode {at}", each | _UNUSED_FIELDS) for at, each in numbered
     ]
 
 
-def _typed(row: dict[str, Any]) -> dict[str, Any]:
-    numbers = {key: kind(row[key]) for key, kind in _NUMBERS.items() if row.get(key)}
+def _parse_row(row: dict[str, Any]) -> dict[str, Any]:
+    numbers = {key: parse(row[key]) for key, parse in _NUMBERS.items() if row.get(key)}
     return row | numbers | {"actions": [*map(files.LETTERS.find, row.get("actions") or "")]}
 
 
 def _journal_entries(text: str) -> list[Any]:
-    *whole, last = [line for line in text.split("\n") if line.strip()]
-    entries = [*map(json.loads, whole[1:])]
+    *complete_lines, last = [line for line in text.split("\n") if line.strip()]
+    entries = [*map(json.loads, complete_lines[1:])]
     with suppress(ValueError):  # A write that was cut short.
-        entries += [json.loads(last)] if whole else []
+        entries += [json.loads(last)] if complete_lines else []
     return entries

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from baselines.results.bootstrap import Bootstrap, Figure, margin_of
+from baselines.results.bootstrap import Bootstrap, Metric, margin_of
 from baselines.results.episode import Episode, time_ratio
 from baselines.stats import Estimate, at_least, estimate, on_scale, rate
 
@@ -66,7 +66,7 @@ def summary_of(episodes: list[Episode], for_these_worlds: bool = False) -> Summa
         margin = worlds * margin_of(draws.means(holds), draws.units)
         return on_scale(Estimate(statistics.fmean(counts), margin), draws.units, worlds)
 
-    def mean(figure: Figure, least: float) -> Estimate | None:
+    def mean(figure: Metric, least: float) -> Estimate | None:
         known = [[value for value in map(figure, run) if value is not None] for run in runs]
         if not any(known):
             return None

@@ -17,7 +17,7 @@ from gym_gridwar.utils.extras import require
 
 _CONNECT_SECONDS = 10
 _GRACE_SECONDS = 0.4
-_SECONDS_FOR_A_NEW_WORKER = 20
+_WORKER_TIMEOUT_SECONDS = 20
 
 
 @contextmanager
@@ -43,13 +43,13 @@ def executor_for(jobs: int, scheduler: str | None) -> Iterator[Executor | None]:
 def process_pool(workers: int) -> Iterator[Executor]:
     # Not fork: the progress bar's thread may hold a lock at that moment.
     context = multiprocessing.get_context("spawn")
-    others = set(multiprocessing.active_children())
+    other_children = set(multiprocessing.active_children())
     with ProcessPoolExecutor(workers, context, _follow_parent) as pool:
         try:
             yield pool
         except BaseException:
             pool.shutdown(wait=False, cancel_futures=True)
-            for worker in set(multiprocessing.active_children()) - others:
+            for worker in set(multiprocessing.active_children()) - other_children:
                 # The pause also lets the pool drop its cancelled work, which a death would trip on.
                 worker.join(_GRACE_SECONDS / workers)
                 worker.kill()
@@ -77,32 +77,32 @@ def _cluster(address: str) -> Iterator[Executor]:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ValueError(f"--scheduler: no Dask scheduler answers at {address}: {error}") from None
-    losses, over = list[str](), threading.Event()
-    threading.Thread(target=_watch_workers, args=(client, over, losses), daemon=True).start()
+    failures, finished = list[str](), threading.Event()
+    threading.Thread(target=_watch_workers, args=(client, finished, failures), daemon=True).start()
     try:
         yield client.get_executor(pure=False)
     except Exception as error:
         if isinstance(error, KilledWorker):
-            losses.append("a job's Dask worker died, each time that it was tried")
+            failures.append("a job's Dask worker died, each time that it was tried")
         elif isinstance(error, CancelledError | CommClosedError) or client.status != "running":
-            losses.append(f"the Dask scheduler at {address} is gone")
-        if not losses:
+            failures.append(f"the Dask scheduler at {address} is gone")
+        if not failures:
             raise
-        raise BrokenExecutor(f"{losses[0]}; a journal or checkpoint resumes the run") from None
+        raise BrokenExecutor(f"{failures[0]}; a journal or checkpoint resumes the run") from None
     finally:
-        over.set()
+        finished.set()
         client.close()
 
 
-def _watch_workers(client: Any, over: threading.Event, losses: list[str]) -> None:
+def _watch_workers(client: Any, finished: threading.Event, failures: list[str]) -> None:
     """Dask waits for ever for a worker. That is right for a new cluster, but not for a dead one."""
     last_seen = math.inf
     with suppress(Exception):  # The run finds out by itself that the scheduler is lost.
-        while not over.is_set():
+        while not finished.is_set():
             if client.nthreads():
                 last_seen = time.monotonic()
-            elif time.monotonic() - last_seen > _SECONDS_FOR_A_NEW_WORKER:
-                losses.append("the last Dask worker is gone")
+            elif time.monotonic() - last_seen > _WORKER_TIMEOUT_SECONDS:
+                failures.append("the last Dask worker is gone")
                 client.close()
                 return
-            over.wait(1)
+            finished.wait(1)

@@ -12,20 +12,20 @@ from baselines.runs.workers import Job, Result, share_out
 
 
 def run_jobs(
-    work: Callable[[Job], Result], jobs: Sequence[Job], executor: Executor | None, **how: Any
+    work: Callable[[Job], Result], jobs: Sequence[Job], executor: Executor | None, **options: Any
 ) -> list[Result]:
     """`work(job)` for each job, in order. `how` is as for `run_groups`."""
-    return run_groups(partial(_each, work), jobs, zip, executor, **how)
+    return run_groups(partial(_run_each, work), jobs, zip, executor, **options)
 
 
-def _each(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
+def _run_each(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
     return [*map(work, jobs)]
 
 
 def run_groups(
     work: Callable[[Sequence[Job]], Sequence[Result]],
     jobs: Sequence[Job],
-    grouped: Callable[[list[Job]], Iterable[Sequence[Job]]],
+    make_groups: Callable[[list[Job]], Iterable[Sequence[Job]]],
     executor: Executor | None,
     *,
     journal: Journal | None = None,
@@ -38,17 +38,17 @@ def run_groups(
     The rest are `grouped`, and `work` gets a group. `unit` and `label` are for the progress bar.
     """
     done: dict[Job, Result] = {}
-    note: Any
-    with journal.opened(done) if journal else nullcontext() as note:
-        waiting = [job for job in dict.fromkeys(jobs) if job not in done]
-        with progress_bar(unit, len(jobs), progress, len(jobs) - len(waiting)) as count:
+    store: Any
+    with journal.opened(done) if journal else nullcontext() as store:
+        pending = [job for job in dict.fromkeys(jobs) if job not in done]
+        with progress_bar(unit, len(jobs), progress, len(jobs) - len(pending)) as advance:
 
             def finish(group: Sequence[Job], results: Sequence[Result]) -> None:
                 if journal:
-                    note(*filter(journal.lasts, results))
+                    store(*filter(journal.lasts, results))
                 for job, result in zip(group, results, strict=True):
                     done[job] = result
-                    count(label(job))
+                    advance(label(job))
 
-            share_out(work, grouped(waiting), executor, finish)
+            share_out(work, make_groups(pending), executor, finish)
     return [done[job] for job in jobs]

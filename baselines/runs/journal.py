@@ -54,12 +54,12 @@ class Journal:
                 if not self.fits(entry):
                     raise ValueError(f"{place}: its policy or seed is not this run's, or damaged")
                 done[entry.job] = entry
-            tidy = "".join(map(_line, [header, *(line for _, line in lines)]))
-            if tidy.encode() == data:
+            normalised = "".join(map(_line, [header, *(line for _, line in lines)]))
+            if normalised.encode() == data:
                 yield partial(_append, path, file)
                 return
         # New, cut short in mid-line, or saved again by an editor: lines cannot be added to it.
-        write_text(path, tidy)
+        write_text(path, normalised)
         with _locked(path) as file:
             yield partial(_append, path, file)
 
@@ -69,14 +69,14 @@ def _line(entry: object) -> str:
 
 
 def _append(path: PathLike, file: BinaryIO, *entries: object) -> None:
-    data, before, written = "".join(map(_line, entries)).encode(), file.seek(0, os.SEEK_END), 0
+    data, start, written = "".join(map(_line, entries)).encode(), file.seek(0, os.SEEK_END), 0
     try:
         while written < len(data):
             written += file.write(data[written:])
         os.fsync(file.fileno())
     except OSError as cause:
         with suppress(OSError):
-            file.truncate(before + data.rfind(b"\n", 0, written) + 1)  # Whole lines stay.
+            file.truncate(start + data.rfind(b"\n", 0, written) + 1)  # Whole lines stay.
         raise OSError(cause.errno, cause.strerror, str(path)) from None
 
 
@@ -96,13 +96,13 @@ def _locked(path: PathLike) -> Iterator[BinaryIO]:
 
 def _read(path: PathLike, data: bytes, header: dict[str, Any]) -> list[tuple[str, Any]]:
     lines = decode_text(path, data).split("\n")
-    filled = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
-    if not filled:
+    nonblank = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
+    if not nonblank:
         return []
-    stored = parse_json(f"{path}, line {filled[0][0]}", filled[0][1], FORMAT).get("settings")
+    stored = parse_json(f"{path}, line {nonblank[0][0]}", nonblank[0][1], FORMAT).get("settings")
     check_settings(path, stored, header["settings"])
     entries = []
-    for number, line in filled[1:]:
+    for number, line in nonblank[1:]:
         try:
             entries.append((f"{path}, line {number}", json.loads(line)))
         except (ValueError, RecursionError):
@@ -115,13 +115,13 @@ def check_settings(path: PathLike, stored: object, settings: dict[str, Any]) -> 
     if not isinstance(stored, dict):
         raise ValueError(f"{path}: this file is not a journal; name another")
     for key in {**settings, **stored}:
-        then, now = stored.get(key), settings.get(key)
-        if then != now:
-            if isinstance(then, list) and isinstance(now, list):
-                then, now = next(
-                    pair for pair in itertools.zip_longest(then, now) if pair[0] != pair[1]
+        old, new = stored.get(key), settings.get(key)
+        if old != new:
+            if isinstance(old, list) and isinstance(new, list):
+                old, new = next(
+                    pair for pair in itertools.zip_longest(old, new) if pair[0] != pair[1]
                 )
             raise ValueError(
-                f"{path}: it was begun with other {key} ({printable(str(then))[:200]}, "
-                f"and now {printable(str(now))[:200]}); repeat its settings, or name another file"
+                f"{path}: it was begun with other {key} ({printable(str(old))[:200]}, "
+                f"and now {printable(str(new))[:200]}); repeat its settings, or name another file"
             )

@@ -18,8 +18,8 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 _MAX_IN_FLIGHT = 512
-_PARCEL_BYTES_PER_JOB = 200_000  # A larger parcel travels with several jobs, to pay for its trip.
-_unpacked = threading.local()
+_PAYLOAD_BYTES_PER_JOB = 200_000  # A larger payload travels with several jobs, to pay for its trip.
+_worker_cache = threading.local()
 
 
 def share_out(
@@ -37,10 +37,10 @@ def share_out(
         raise ValueError(
             f"executor: found {short_repr(executor)}; use a concurrent.futures.Executor"
         )
-    parcel = _packed(work)
-    key, waiting = hashlib.sha256(parcel).digest(), iter(jobs)
+    payload = _pickle_work(work)
+    key, pending = hashlib.sha256(payload).digest(), iter(jobs)
     batches = iter(
-        lambda: [*itertools.islice(waiting, 1 + len(parcel) // _PARCEL_BYTES_PER_JOB)], []
+        lambda: [*itertools.islice(pending, 1 + len(payload) // _PAYLOAD_BYTES_PER_JOB)], []
     )
     running: dict[Future[list[Result]], list[Job]] = {}
     # Not `futures.wait`: Ctrl-C can leave it holding a future's lock, and the pool stuck on that.
@@ -54,12 +54,12 @@ def share_out(
     try:
         while True:
             for batch in itertools.islice(batches, _MAX_IN_FLIGHT - len(running)):
-                future = executor.submit(_run_batch, key, parcel, batch)
+                future = executor.submit(_run_batch, key, payload, batch)
                 running[future] = batch
                 future.add_done_callback(finished.put)
             if not running:
                 return
-            collect(_next_in(finished))
+            collect(_wait_for_next(finished))
     finally:
         # After an error or Ctrl-C: start nothing more, and keep what has finished.
         for future in [future for future in running if not future.cancel()]:
@@ -67,21 +67,21 @@ def share_out(
                 collect(future)
 
 
-def _next_in(finished: "queue.SimpleQueue[Result]") -> Result:
+def _wait_for_next(finished: "queue.SimpleQueue[Result]") -> Result:
     while True:
         with suppress(queue.Empty):  # On Windows, Ctrl-C cannot break a wait that has no limit.
             return finished.get(timeout=0.2)
 
 
-def _packed(work: object) -> bytes:
+def _pickle_work(work: object) -> bytes:
     try:
-        parcel: bytes = cloudpickle.dumps(work)
+        payload: bytes = cloudpickle.dumps(work)
     except (TypeError, pickle.PicklingError) as error:
         raise ValueError(f"executor: the policy and env must be picklable: {error}") from error
-    return parcel
+    return payload
 
 
-def _run_batch(key: bytes, parcel: bytes, batch: list[Any]) -> list[Any]:
-    if getattr(_unpacked, "key", None) != key:
-        _unpacked.work, _unpacked.key = pickle.loads(parcel), key
-    return [_unpacked.work(job) for job in batch]
+def _run_batch(key: bytes, payload: bytes, batch: list[Any]) -> list[Any]:
+    if getattr(_worker_cache, "key", None) != key:
+        _worker_cache.work, _worker_cache.key = pickle.loads(payload), key
+    return [_worker_cache.work(job) for job in batch]

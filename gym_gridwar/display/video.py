@@ -17,7 +17,7 @@ from gym_gridwar.utils.files import PathLike, atomic_write
 _FINAL_PAUSE_SECONDS = 1.5
 _PALETTE_FRAMES = 48
 _UNCHANGED = 255  # The transparent colour, after those of the palette.
-_LEAVE_IN_PLACE, _LONGEST_GIF_FRAME = 1, 655_350
+_LEAVE_IN_PLACE, _MAX_GIF_FRAME_MS = 1, 655_350
 
 
 def write_picture(path: PathLike, frame: Array) -> None:
@@ -34,10 +34,10 @@ def write_video(path: PathLike, frames: Iterable[Array], fps: float) -> None:
     if suffix not in writers:
         raise ValueError(f"{path}: cannot tell the kind of video; end the name in .gif or .mp4")
     with atomic_write(path) as file:
-        writers[suffix](file, _holding_last(frames, round(_FINAL_PAUSE_SECONDS * fps)), fps)
+        writers[suffix](file, _with_final_pause(frames, round(_FINAL_PAUSE_SECONDS * fps)), fps)
 
 
-def _holding_last(frames: Iterable[Array], repeats: int) -> Iterator[Array]:
+def _with_final_pause(frames: Iterable[Array], repeats: int) -> Iterator[Array]:
     for frame in frames:
         yield frame
     yield from itertools.repeat(frame, repeats)
@@ -48,31 +48,31 @@ def _write_gif(file: IO[bytes], frames: Iterator[Array], fps: float) -> None:
     from PIL import GifImagePlugin, Image
 
     # One palette and no dithering leave unchanged pixels equal, so only changes are stored.
-    opening = list(itertools.islice(frames, _PALETTE_FRAMES))
-    samples = Image.fromarray(np.vstack(opening[:: _PALETTE_FRAMES // 8]))
+    first_frames = list(itertools.islice(frames, _PALETTE_FRAMES))
+    samples = Image.fromarray(np.vstack(first_frames[:: _PALETTE_FRAMES // 8]))
     palette = samples.quantize(_UNCHANGED, Image.Quantize.MAXCOVERAGE)
     pictures = (
         picture.quantize(palette=palette, dither=Image.Dither.NONE)
-        for picture in map(Image.fromarray, itertools.chain(opening, frames))
+        for picture in map(Image.fromarray, itertools.chain(first_frames, frames))
     )
     milliseconds = max(round(100 / fps), 2) * 10  # Browsers slow anything shorter down.
     # Frame by frame, since Pillow's own `save` keeps them all.
-    shown = None
-    for pixels, equals in itertools.groupby(pictures, Image.Image.tobytes):
-        count, picture = deque(enumerate(equals, 1), maxlen=1).pop()
-        duration = min(milliseconds * count, _LONGEST_GIF_FRAME)
-        now = np.frombuffer(pixels, np.uint8).reshape(picture.height, picture.width)
-        if shown is None:
+    previous = None
+    for pixels, duplicates in itertools.groupby(pictures, Image.Image.tobytes):
+        count, picture = deque(enumerate(duplicates, 1), maxlen=1).pop()
+        duration = min(milliseconds * count, _MAX_GIF_FRAME_MS)
+        current = np.frombuffer(pixels, np.uint8).reshape(picture.height, picture.width)
+        if previous is None:
             picture.putpalette(bytes(picture.getpalette() or ()).ljust(3 * 256, b"\0"))
             file.writelines(GifImagePlugin.getheader(picture, info={"loop": 0})[0])
-        changed = np.ones(now.shape, np.bool_) if shown is None else now != shown
+        changed = np.ones(current.shape, np.bool_) if previous is None else current != previous
         box = Image.fromarray(changed).getbbox() or (0, 0, 1, 1)
-        patch = Image.fromarray(np.where(changed, now, _UNCHANGED)).crop(box)
-        how = {"duration": duration, "transparency": _UNCHANGED, "disposal": _LEAVE_IN_PLACE}
-        parts = GifImagePlugin.getdata(patch, box[:2], **how)
+        patch = Image.fromarray(np.where(changed, current, _UNCHANGED)).crop(box)
+        options = {"duration": duration, "transparency": _UNCHANGED, "disposal": _LEAVE_IN_PLACE}
+        parts = GifImagePlugin.getdata(patch, box[:2], **options)
         file.writelines(parts)
         parts.clear()  # It belongs to a class that only the garbage collector would free.
-        shown = now
+        previous = current
     file.write(b";")
 
 

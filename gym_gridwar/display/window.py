@@ -11,8 +11,8 @@ _INVISIBLE_DRIVERS = ("dummy", "offscreen")
 
 def _start_display() -> None:
     # With no display server, SDL's search for one prints errors before it settles on none.
-    searched = ("SDL_VIDEODRIVER", "DISPLAY", "WAYLAND_DISPLAY")
-    if sys.platform != "linux" or any(map(os.environ.get, searched)):
+    variables = ("SDL_VIDEODRIVER", "DISPLAY", "WAYLAND_DISPLAY")
+    if sys.platform != "linux" or any(map(os.environ.get, variables)):
         pygame.display.init()
         return
     os.environ["SDL_VIDEODRIVER"] = "dummy"
@@ -51,9 +51,9 @@ class Window:
         self._clock.tick(fps)
         self.pressed = []
         for event in pygame.event.get():
-            self._take(event)
+            self._handle_event(event)
 
-    def _take(self, event: pygame.Event) -> None:
+    def _handle_event(self, event: pygame.Event) -> None:
         if event.type == pygame.KEYDOWN:
             self.pressed.append(pygame.key.name(event.key))
             self.held.add(self.pressed[-1])

@@ -12,21 +12,21 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def lru_cached(
-    megabytes: int, bytes_of: Callable[[Any], int], **how: Any
+    megabytes: int, bytes_of: Callable[[Any], int], **options: Any
 ) -> Callable[[Function], Function]:
     """Keep the results that were last used. `how` may give the `key` for a call's arguments."""
-    recent: Any = cachetools.LRUCache(megabytes << 20, bytes_of)
-    return cast(Any, cachetools.cached(recent, lock=threading.Lock(), **how))  # type: ignore[no-any-return]
+    cache: Any = cachetools.LRUCache(megabytes << 20, bytes_of)
+    return cast(Any, cachetools.cached(cache, lock=threading.Lock(), **options))  # type: ignore[no-any-return]
 
 
 def weakly_cached(function: Function) -> Function:
     """Give equal calls one result, for as long as any caller holds it. That takes no memory."""
-    held: weakref.WeakValueDictionary[Any, Any] = weakref.WeakValueDictionary()
+    results: weakref.WeakValueDictionary[Any, Any] = weakref.WeakValueDictionary()
 
     @functools.wraps(function)
     def call(*arguments: Any) -> Any:
-        if (result := held.get(arguments)) is None:
-            result = held[arguments] = function(*arguments)
+        if (result := results.get(arguments)) is None:
+            result = results[arguments] = function(*arguments)
         return result
 
     return cast(Function, call)

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 T = TypeVar("T")
 
-_FEW_ENOUGH_TO_LIST = 12
+_MAX_LISTED_CHOICES = 12
 
 
-class _Brief(reprlib.Repr):
+class _ShortRepr(reprlib.Repr):
     def __init__(self) -> None:
         super().__init__()
         self.maxstring = self.maxother = 60
@@ -27,7 +27,7 @@ class _Brief(reprlib.Repr):
 
 def short_repr(value: object) -> str:
     """`value` on one short line, with control characters escaped."""
-    return " ".join(_Brief().repr(value).splitlines())
+    return " ".join(_ShortRepr().repr(value).splitlines())
 
 
 def printable(text: str) -> str:
@@ -99,9 +99,11 @@ def check_float(place: str, value: object, low: float, high: float) -> float:
 def check_floats(place: str, value: object, length: int, limit: float) -> list[float]:
     items = as_list(value)
     if items is None or len(items) != length:
-        found = short_repr(value) if items is None else f"{len(items)} values"
-        raise ValueError(f"{place}: found {found}; use {length} numbers")
-    return [check_float(f"{place}[{at}]", item, -limit, limit) for at, item in enumerate(items)]
+        description = short_repr(value) if items is None else f"{len(items)} values"
+        raise ValueError(f"{place}: found {description}; use {length} numbers")
+    return [
+        check_float(f"{place}[{index}]", item, -limit, limit) for index, item in enumerate(items)
+    ]
 
 
 def check_bool(place: str, value: object) -> bool:
@@ -130,8 +132,8 @@ def to_dataclass(place: str, kind: type[T], value: Any, error: type[ValueError] 
     if (items := as_list(value)) and len(items) == len(parameters):
         value = dict(zip(parameters, items, strict=True))
     if not isinstance(value, Mapping):
-        use = f"use {kind.__name__}, or a dict of {', '.join(parameters)}"
-        raise error(f"{place}: found {short_repr(value)}; {use}")
+        hint = f"use {kind.__name__}, or a dict of {', '.join(parameters)}"
+        raise error(f"{place}: found {short_repr(value)}; {hint}")
     for key in value.keys() - parameters.keys():
         raise error(f"{place}: unknown key {short_repr(key)}; {suggestion(str(key), parameters)}")
     for key, parameter in parameters.items():
@@ -139,14 +141,18 @@ def to_dataclass(place: str, kind: type[T], value: Any, error: type[ValueError] 
             raise error(f"{place}: the key {key!r} is missing")
     try:
         return kind(**value)
-    except ValueError as fault:
-        raise error(f"{place}.{fault}") from None
+    except ValueError as cause:
+        raise error(f"{place}.{cause}") from None
 
 
 def suggestion(name: str, known: Collection[str]) -> str:
-    near = difflib.get_close_matches(name.lower(), known, n=3)
-    if len(known) > _FEW_ENOUGH_TO_LIST:
-        some = ", ".join(list(known)[:_FEW_ENOUGH_TO_LIST])
-        return f"did you mean {' or '.join(near)}?" if near else f"use one of {some}, ..."
+    matches = difflib.get_close_matches(name.lower(), known, n=3)
+    if len(known) > _MAX_LISTED_CHOICES:
+        first_choices = ", ".join(list(known)[:_MAX_LISTED_CHOICES])
+        return (
+            f"did you mean {' or '.join(matches)}?"
+            if matches
+            else f"use one of {first_choices}, ..."
+        )
     choices = f"use one of {', '.join(known)}"
-    return f"{choices} (nearest: {near[0]})" if near else choices
+    return f"{choices} (nearest: {matches[0]})" if matches else choices

@@ -10,9 +10,11 @@ _OUR_FOLDER = str(Path(__file__).parents[1]) + os.sep
 
 def describe_exception(cause: BaseException) -> str:
     frames = traceback.extract_tb(cause.__traceback__)
-    own = [each for each in frames if not each.filename.startswith(_OUR_FOLDER)]
-    place = f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""
-    return f"{type(cause).__name__}: {cause}".removesuffix(": ") + place
+    user_frames = [frame for frame in frames if not frame.filename.startswith(_OUR_FOLDER)]
+    location = (
+        f" ({user_frames[-1].filename}, line {user_frames[-1].lineno})" if user_frames else ""
+    )
+    return f"{type(cause).__name__}: {cause}".removesuffix(": ") + location
 
 
 def summarize_numba_error(error: Exception) -> str:
@@ -23,7 +25,7 @@ def summarize_numba_error(error: Exception) -> str:
         return "compiled code may not allocate, so it cannot make an array, a list or a text"
     text = re.sub(r"\x1b\[\d*m|Failed in \w+ mode pipeline.*", "", str(error))
     text = re.sub(r"Record\(.*?;\d+;(True|False)\)", "record", text)
-    first = text.rpartition("raised a specific error:")[2].strip().removeprefix("TypingError:")
-    place = re.search(r'File "(.+)", (line \d+)', first)
-    lines = first.strip().split("\n\n")[0].split("During:")[0]
-    return " ".join(lines.split())[:300] + (f" ({place[1]}, {place[2]})" if place else "")
+    root_cause = text.rpartition("raised a specific error:")[2].strip().removeprefix("TypingError:")
+    location = re.search(r'File "(.+)", (line \d+)', root_cause)
+    lines = root_cause.strip().split("\n\n")[0].split("During:")[0]
+    return " ".join(lines.split())[:300] + (f" ({location[1]}, {location[2]})" if location else "")

@@ -122,12 +122,20 @@ def atomic_write(path: PathLike) -> Iterator[IO[bytes]]:
 
 def _copy_to(path: PathLike, source: IO[bytes]) -> None:
     """A file keeps its mode. A pipe or a device is written to, and never replaced."""
-    real = (target := expand_path(path)).resolve()
-    part = real.with_name(f".{secrets.token_hex(8)}.partial")  # Two processes may write at once.
+    resolved = (target := expand_path(path)).resolve()
+    partial = resolved.with_name(
+        f".{secrets.token_hex(8)}.partial"
+    )  # Two processes may write at once.
     try:
-        opened = target.open("wb") if _is_stream(target) else atomic_save(real, part_file=part.name)
+        opened = (
+            target.open("wb")
+            if _is_stream(target)
+            else atomic_save(resolved, part_file=partial.name)
+        )
         with opened as file:
             shutil.copyfileobj(source, file)
     except OSError as cause:
-        part.unlink(missing_ok=True)  # The library leaves it if the disk fills in the last flush.
+        partial.unlink(
+            missing_ok=True
+        )  # The library leaves it if the disk fills in the last flush.
         raise OSError(cause.errno, cause.strerror or str(cause), str(path)) from None

@@ -21,9 +21,9 @@ def validate(place: str, schema: type[T], value: Any) -> T:
     try:
         return _adapter(schema).validate_python(value)  # type: ignore[no-any-return]
     except ValidationError as error:
-        fault = error.errors()[0]
-    path = "".join(f"[{key}]" if isinstance(key, int) else f", {key}" for key in fault["loc"])
-    found = f"found {short_repr(fault['input'])}; {fault['msg'].lower()}"
+        first_error = error.errors()[0]
+    path = "".join(f"[{key}]" if isinstance(key, int) else f", {key}" for key in first_error["loc"])
+    problem = f"found {short_repr(first_error['input'])}; {first_error['msg'].lower()}"
     raise ValueError(
-        f"{place}{printable(path)}: {'it is missing' if fault['type'] == 'missing' else found}"
+        f"{place}{printable(path)}: {'it is missing' if first_error['type'] == 'missing' else problem}"
     )
