@@ -3,8 +3,9 @@
 import functools
 import math
 import statistics
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, astuple, dataclass
+from typing import Any
 
 from gym_gridwar.utils.checks import check_int
 
@@ -13,68 +14,60 @@ _Z_SQUARED = statistics.NormalDist().inv_cdf((1 + _CONFIDENCE) / 2) ** 2
 _ROUNDING = 1e-12
 
 
-class _Pair(NamedTuple):
-    mean: float
-    margin: float | None
+@dataclass(frozen=True)
+class Estimate:
+    """A `mean` with its 95% confidence interval. It unpacks as `(mean, margin)`.
 
-
-class Estimate(_Pair):
-    """A `mean`, and as its `margin` half the width of its 95% interval. One sample gives None.
-
-    The interval runs from `low` to `high`. Near an end of its scale it is not centred on the mean.
+    Attributes:
+        margin: Half the width of the interval, or None if there was only one sample.
+        low: The interval's lower end. The default is `mean - margin`.
+        high: The upper end. Near a limit of the scale, the interval is not centred on the mean.
     """
 
-    _ends: tuple[float, float] | None = None
+    mean: float
+    margin: float | None
+    low: float | None = None
+    high: float | None = None
 
-    @property
-    def low(self) -> float | None:
-        """The interval's lower end."""
-        return None if self.margin is None else ends_of(self)[0]
+    def __post_init__(self) -> None:
+        if self.margin is not None and (self.low is None or self.high is None):
+            vars(self).update(low=self.mean - self.margin, high=self.mean + self.margin)
 
-    @property
-    def high(self) -> float | None:
-        """The interval's upper end."""
-        return None if self.margin is None else ends_of(self)[1]
+    def __iter__(self) -> Iterator[float | None]:
+        return iter((self.mean, self.margin))
 
     def text(self, digits: int) -> str:
-        """With so many `digits`, as "0.50 ±0.10" or "0.00 (0.00 to 0.28)"."""
+        """Format the estimate with `digits` decimals, as "0.50 ±0.10" or "0.00 (0.00 to 0.28)"."""
         digits = check_int("digits", digits, 0)
         mean, unit = f"{self.mean:.{digits}f}", 10.0**-digits
         if not self.margin:
             return mean
-        # Rounding must not make it look certain.
-        if self._ends is None:
+        # The interval is rounded so that it never seems to have no width.
+        low, high = ends_of(self)
+        if math.isclose(low + self.margin, self.mean, abs_tol=_ROUNDING):
             return f"{mean} ±{max(self.margin, unit):.{digits}f}"
-        low, high = (round(end / unit, 9) for end in self._ends)
-        return (
-            f"{mean} ({math.floor(low) * unit:.{digits}f} to {math.ceil(high) * unit:.{digits}f})"
-        )
-
-    def __repr__(self) -> str:
-        ends = f", low={self.low!r}, high={self.high!r}" if self._ends else ""
-        return f"Estimate(mean={self.mean!r}, margin={self.margin!r}{ends})"
+        low = math.floor(round(low / unit, 9)) * unit
+        high = math.ceil(round(high / unit, 9)) * unit
+        return f"{mean} ({low:.{digits}f} to {high:.{digits}f})"
 
 
 def ends_of(value: Estimate) -> tuple[float, float]:
-    margin = value.margin or 0.0
-    return value._ends or (value.mean - margin, value.mean + margin)
+    """Return the interval's ends, which are both the mean if there is no interval."""
+    if value.low is None or value.high is None:
+        return value.mean, value.mean
+    return value.low, value.high
 
 
 def between(mean: float, low: float, high: float) -> Estimate:
-    value = Estimate(mean, (high - low) / 2)
-    if not math.isclose(mean - low, high - mean, abs_tol=_ROUNDING):
-        value._ends = low, high
-    return value
+    return Estimate(mean, (high - low) / 2, low, high)
 
 
 def scaled(value: Estimate, factor: float) -> Estimate:
-    if value._ends:
-        return between(value.mean * factor, *(end * factor for end in value._ends))
-    return Estimate(value.mean * factor, value.margin and value.margin * factor)
+    return Estimate(*(part if part is None else part * factor for part in astuple(value)))
 
 
 def estimate(samples: Iterable[float], least: float = -math.inf) -> Estimate:
-    """Student's t interval for independent samples, cut off at the `least` that one can be."""
+    """Return the mean of independent samples, with Student's t interval clipped at `least`."""
     values = list(samples)
     if len(values) == 1:
         return Estimate(float(values[0]), None)
@@ -83,30 +76,28 @@ def estimate(samples: Iterable[float], least: float = -math.inf) -> Estimate:
 
 
 def at_least(least: float, mean: float, margin: float) -> Estimate:
-    return (
-        between(mean, least, mean + margin)
-        if mean - margin < least <= mean
-        else Estimate(mean, margin)
-    )
+    if mean - margin < least <= mean:
+        return between(mean, least, mean + margin)
+    return Estimate(mean, margin)
 
 
 def rate(samples: Iterable[float], trials: int, most: float = 1) -> Estimate:
-    """Of samples from 0 to `most`, each of which sums up `trials` successes and failures."""
+    """Estimate the mean of samples from 0 to `most`, each of which summarises `trials` trials."""
     values = list(samples)
     return on_scale(estimate(values), trials * len(values), most)
 
 
 def on_scale(t_interval: Estimate, trials: int, most: float = 1) -> Estimate:
-    """The `usual` t interval; or Wilson's, where that has no width or leaves the scale."""
-    mean, margin = t_interval
+    """Return `t_interval`, or Wilson's interval if it has no width or leaves [0, `most`]."""
+    mean, margin = t_interval.mean, t_interval.margin
     if margin is None or _ROUNDING < margin <= min(mean, most - mean):
         return t_interval
     share = mean / most
     if margin <= _ROUNDING:
-        zero_bound = _Z_SQUARED / (trials + _Z_SQUARED)  # Wilson's bound on none in so many.
-        centre, half_width = share, zero_bound
+        # Wilson's bound for no successes in `trials` trials.
+        centre, half_width = share, _Z_SQUARED / (trials + _Z_SQUARED)
     else:
-        # For as many independent trials as would vary this much, after Korn and Graubard.
+        # Use the effective sample size of Korn and Graubard, but at most `trials`.
         weight = max((margin / most) ** 2 / (share * (1 - share)), _Z_SQUARED / trials)
         centre = (share + weight / 2) / (1 + weight)
         half_width = math.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
@@ -114,7 +105,7 @@ def on_scale(t_interval: Estimate, trials: int, most: float = 1) -> Estimate:
 
 
 def mean_of(estimates: Sequence[Estimate]) -> Estimate:
-    """Of independent estimates. The distances to their ends add up as variances do."""
+    """Average independent estimates. The distances to their ends add in quadrature."""
     mean = statistics.fmean(value.mean for value in estimates)
     if all(value.margin is None for value in estimates):
         return Estimate(mean, None)
@@ -126,15 +117,11 @@ def mean_of(estimates: Sequence[Estimate]) -> Estimate:
 
 
 def estimate_to_json(value: Estimate, by_seed: Iterable[float] | None = None) -> dict[str, Any]:
-    """For a report."""
-    own = {**value._asdict(), "low": value.low, "high": value.high}
-    return own if by_seed is None else own | {"by_seed": list(by_seed)}
+    return asdict(value) if by_seed is None else asdict(value) | {"by_seed": list(by_seed)}
 
 
-def estimate_from_json(value: Mapping[str, Any]) -> Estimate:
-    if value["margin"] is None:
-        return Estimate(value["mean"], None)
-    return between(value["mean"], value["low"], value["high"])
+def estimate_from_json(entry: Mapping[str, Any]) -> Estimate:
+    return Estimate(entry["mean"], entry["margin"], entry.get("low"), entry.get("high"))
 
 
 @functools.cache
@@ -148,7 +135,7 @@ def t_critical(df: int) -> float:
 
 
 def _t_mass(angle: float, df: int) -> float:
-    """The probability that |t| is below sqrt(df) * tan(angle): a finite series."""
+    """Return the probability that |t| < sqrt(df) * tan(angle), which is a finite series."""
     odd = df % 2
     total, term = 0.0, math.cos(angle) ** odd
     for power in range(odd, df - 1, 2):

@@ -8,7 +8,7 @@ class WorldError(ValueError):
 
 
 class EpisodeOverError(ResetNeeded, RuntimeError):
-    """The call needs an episode, and it has ended or not begun."""
+    """The call needs a running episode, but the episode has ended or has not begun."""
 
 
 class SearchLimitError(RuntimeError):
@@ -20,7 +20,7 @@ class RobotError(RuntimeError, ValueError):
 
 
 class HookError(RuntimeError, ValueError):
-    """A function that a user has put into an algorithm is wrong, or has failed."""
+    """A user's hook for an algorithm is invalid, or has raised an error."""
 
 
 class MissingExtraError(DependencyNotInstalled, ImportError):

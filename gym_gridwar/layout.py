@@ -18,13 +18,13 @@ class Layout(Mapping[str, slice]):
     _slices: dict[str, slice]
 
     def __init__(self, shapes: Mapping[str, tuple[int, ...]]) -> None:
-        own = {
+        shapes = {
             str(name): tuple(check_int(f"shapes, {name}", side, 0) for side in shape)
             for name, shape in shapes.items()
         }
-        edges = [0, *itertools.accumulate(map(math.prod, own.values()))]
-        slices = dict(zip(own, itertools.starmap(slice, itertools.pairwise(edges)), strict=True))
-        vars(self).update(shapes=own, size=edges[-1], _slices=slices)
+        edges = [0, *itertools.accumulate(map(math.prod, shapes.values()))]
+        slices = dict(zip(shapes, itertools.starmap(slice, itertools.pairwise(edges)), strict=True))
+        vars(self).update(shapes=shapes, size=edges[-1], _slices=slices)
 
     def __setattr__(self, name: str, value: object) -> None:
         if name in ("shapes", "size"):  # Kernels fill arrays of this size.
@@ -32,8 +32,9 @@ class Layout(Mapping[str, slice]):
         super().__setattr__(name, value)
 
     def split(self, observation: Any) -> dict[str, Any]:
-        """Each part in its own shape. Leading batch dimensions are kept, and a tensor's parts are
-        tensors, on its device and with its gradient.
+        """Return each part of the observation in its own shape, keeping any batch dimensions.
+
+        The parts of a tensor are tensors, on its device and with its gradient.
         """
         is_tensor = hasattr(observation, "__torch_function__")
         flat = observation if is_tensor else np.asarray(observation)

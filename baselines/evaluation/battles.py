@@ -1,11 +1,10 @@
-"""Battles and round robins, with the figures that Robocode's players use."""
+"""Battles and round robins, with the statistics that Robocode's players use."""
 
-import dataclasses
 import itertools
 from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
 from contextlib import closing
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field
 from time import process_time
 from typing import Any
 
@@ -16,25 +15,40 @@ from baselines.runs.progress import progress_bar
 from baselines.stats import Estimate, estimate, mean_of, on_scale, rate, scaled
 from gym_gridwar.policies.registry import as_policy_list, is_policy_collection
 from gym_gridwar.tanks.match import Match
+from gym_gridwar.tanks.options import ENGINES, FieldOptions
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.robocode.roster import roster_in
-from gym_gridwar.utils.checks import check_int, short_repr
-from gym_gridwar.utils.docstrings import with_options_of
+from gym_gridwar.utils.checks import short_repr
+from gym_gridwar.utils.options import choice, integer, option, split_options, takes_options
+
+
+@dataclass(frozen=True)
+class BattleOptions(FieldOptions):
+    """The options of `battle` and `round_robin`."""
+
+    battles: int = option(10, "The number of battles. Two or more give intervals.", integer(1))
+    rounds: int = option(
+        10, "The number of rounds in a battle, over which tanks keep memory.", integer(1, 10**9)
+    )
+    seed: int = option(0, "The seed of the starting positions and the shuffles.", integer(0))
+    engine: str = option(
+        "gridwar", '"gridwar", or "robocode" for the real game, which takes jars.', choice(ENGINES)
+    )
 
 
 @dataclass(frozen=True)
 class BattleResults:
-    """Lists go by seat. Intervals are over battles: memory ties a battle's rounds together.
+    """Lists are indexed by seat. Intervals are over battles, since memory links their rounds.
 
     Attributes:
-        names: The tanks'.
-        rounds: In all.
-        win_rate: The share of rounds that a tank alone survived.
-        score_share: Its points over everyone's.
-        mean_ticks: A round's length.
-        cpu_seconds: Without compiling.
-        troubles: In words, how each robot in real Robocode skipped turns, hung, crashed or was
-            disabled. Its figures count those rounds too.
+        names: The tanks' names.
+        rounds: The total number of rounds.
+        win_rate: The fraction of rounds in which a tank was the only survivor.
+        score_share: A tank's fraction of all the points.
+        mean_ticks: The mean length of a round.
+        cpu_seconds: The CPU time of the battles, without compiling.
+        troubles: Messages on how each robot in real Robocode skipped turns, hung, crashed or was
+            disabled. Those rounds count in its statistics too.
     """
 
     names: list[str]
@@ -43,7 +57,7 @@ class BattleResults:
     score_share: list[Estimate]
     mean_ticks: Estimate
     cpu_seconds: float
-    troubles: list[list[str]] = dataclasses.field(default_factory=list, init=False)
+    troubles: list[list[str]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -51,10 +65,10 @@ class Standing:
     """One tank's place in a round robin.
 
     Attributes:
-        name: The tank's.
-        aps: Average percentage score: the mean over opponents of 100 x its score share.
-        win_rate: The mean over opponents.
-        against: Its percentage score against each opponent.
+        name: The tank's name.
+        aps: The average percentage score, which is the mean of `against`.
+        win_rate: The mean of its win rates against the opponents.
+        against: Its percentage of the points against each opponent.
     """
 
     name: str
@@ -63,111 +77,99 @@ class Standing:
     against: dict[str, float]
 
 
-def _seats(players: object) -> list[Any]:
+@takes_options(BattleOptions)
+def battle(
+    players: Sequence[Any] | Mapping[str, Any], *, progress: bool = False, **options: Any
+) -> BattleResults:
+    """Let two to ten tanks fight. Each policy plays with the options that it was trained with.
+
+    Args:
+        players: A list of anything that `make` takes, or a dict that names the players.
+        progress: Show a progress bar, if standard error is a terminal.
+    """
+    (settings,) = split_options(options, BattleOptions)
+    players, battles, rounds = _player_list(players), settings.battles, settings.rounds
+    arena = Field(len(players), settings.field, settings.cooling, settings.inactivity)
+    roster = roster_in(settings.engine, players, arena, rounds, watched=False)
+    seats = range(len(players))
+    wins, scores, ticks = [], [], []
+    with progress_bar("battles", battles, progress) as advance, closing(roster):
+        roster.open()
+        match = Match(roster, arena, rounds, settings.seed)
+        match.compile()
+        start = process_time() + roster.engine_seconds
+        for _ in range(battles):
+            results = [match.play_round() for _ in range(rounds)]
+            wins.append([sum(result.winner == seat for result in results) for seat in seats])
+            scores.append([sum(result.scores[seat] for result in results) for seat in seats])
+            ticks.append(sum(result.ticks for result in results) / rounds)
+            advance("")
+        cpu_seconds = process_time() + roster.engine_seconds - start
+    return BattleResults(
+        names=roster.seat_names,
+        rounds=battles * rounds,
+        win_rate=[rate([counts[seat] / rounds for counts in wins], rounds) for seat in seats],
+        score_share=[share_of(np.array(scores), seat, battles * rounds) for seat in seats],
+        mean_ticks=estimate(ticks, least=0),
+        cpu_seconds=cpu_seconds,
+        troubles=[roster.troubles_in(seat) for seat in seats],
+    )
+
+
+@takes_options(BattleOptions)
+def round_robin(
+    players: Sequence[Any] | Mapping[str, Any],
+    *,
+    executor: Executor | None = None,
+    progress: bool = False,
+    **options: Any,
+) -> list[Standing]:
+    """Play a `battle` between each pair of players, and return the standings, best APS first.
+
+    Args:
+        players: A list of anything that `make` takes, or a dict that names the players.
+        executor: A `concurrent.futures.Executor` that plays pairs in parallel, with equal results.
+        progress: Show a progress bar, if standard error is a terminal.
+    """
+    (settings,) = split_options(options, BattleOptions)
+    players = _player_list(players)
+    names = roster_in(settings.engine, players, Field(2), 1).seat_names
+    if len(set(names)) != len(players) or len(players) < 2:
+        raise ValueError(
+            f"players: found {short_repr(names)}; use two or more, with different names"
+        )
+
+    def duel(pair: tuple[int, int]) -> BattleResults:
+        return battle([players[index] for index in pair], **vars(settings))
+
+    pairs = list(itertools.combinations(range(len(names)), 2))
+    duels = run_jobs(duel, pairs, executor, progress=progress, unit="pairs")
+    shares: list[dict[str, Estimate]] = [{} for _ in names]
+    win_rates: list[list[Estimate]] = [[] for _ in names]
+    for pair, results in zip(pairs, duels, strict=True):
+        for seat, index in enumerate(pair):
+            shares[index][names[pair[1 - seat]]] = results.score_share[seat]
+            win_rates[index].append(results.win_rate[seat])
+    standings = [
+        Standing(
+            name=name,
+            aps=scaled(mean_of([*shares[index].values()]), 100),
+            win_rate=mean_of(win_rates[index]),
+            against={opponent: 100 * share.mean for opponent, share in shares[index].items()},
+        )
+        for index, name in enumerate(names)
+    ]
+    return sorted(standings, key=lambda standing: -standing.aps.mean)
+
+
+def _player_list(players: object) -> list[Any]:
     if not is_policy_collection(players):
         raise ValueError(f"players: found {short_repr(players)}; use a list or a dict of 2 to 10")
     return as_policy_list(players)
 
 
-def battle(
-    players: Sequence[Any] | Mapping[str, Any],
-    *,
-    battles: int = 10,
-    rounds: int = 10,
-    seed: int = 0,
-    field: tuple[int, int] = (800, 600),
-    cooling: float = 0.1,
-    inactivity: int = 450,
-    engine: str = "gridwar",
-    progress: bool = False,
-) -> BattleResults:
-    """Let two to ten tanks fight. Each policy plays with the options that it learned with.
-
-    Args:
-        players: A list of what `make` takes, or a dict that names them.
-        battles: How many. Two or more give intervals.
-        rounds: In each battle. A tank's memory lasts for a battle.
-        seed: Fixes the starts and the shuffles.
-        field: Its width and height.
-        cooling: The heat that a gun loses each tick.
-        inactivity: Idle ticks before all tanks begin to drain.
-        engine: "gridwar", or "robocode" for the real game. A player there may also be a robot's
-            jar.
-        progress: Show a bar, if standard error is a terminal.
-    """
-    battles, rounds = check_int("battles", battles, 1), check_int("rounds", rounds, 1, 10**9)
-    players, seed = _seats(players), check_int("seed", seed, 0)
-    ground = Field(len(players), field, cooling, inactivity)
-    roster = roster_in(engine, players, ground, rounds, watched=False)
-    seats = range(ground.tanks)
-    wins, scores, ticks = [], [], []
-    with progress_bar("battles", battles, progress) as advance, closing(roster):
-        roster.open()
-        match = Match(roster, ground, rounds, seed)
-        match.compile()
-        began = process_time() + roster.engine_seconds
-        for _ in range(battles):
-            results = [match.play_round() for _ in range(rounds)]
-            wins.append([sum(each.winner == seat for each in results) / rounds for seat in seats])
-            scores.append([sum(each.scores[seat] for each in results) for seat in seats])
-            ticks.append(sum(each.ticks for each in results) / rounds)
-            advance("")
-        seconds = process_time() + roster.engine_seconds - began
-    measured = BattleResults(
-        roster.seat_names,
-        battles * rounds,
-        [rate(own, rounds) for own in zip(*wins, strict=True)],
-        [share_of(np.array(scores), seat, battles * rounds) for seat in seats],
-        estimate(ticks, least=0),
-        seconds,
-    )
-    measured.troubles.extend(map(roster.troubles_in, seats))
-    return measured
-
-
-def _duel(players: list[Any], options: dict[str, Any], pair: tuple[int, int]) -> BattleResults:
-    return battle([players[index] for index in pair], **options)
-
-
-@with_options_of(battle)
-def round_robin(
-    players: Sequence[Any] | Mapping[str, Any], *, progress: bool = False, **options: Any
-) -> list[Standing]:
-    """A duel for each pair. The best APS comes first.
-
-    Args:
-        executor: A `concurrent.futures.Executor` that shares the work out. It changes no result.
-    """
-    players, executor = _seats(players), options.pop("executor", None)
-    names = roster_in(options.get("engine", "gridwar"), players, Field(2), 1).seat_names
-    if len(set(names)) != len(players) or len(players) < 2:
-        raise ValueError(
-            f"players: found {short_repr(names)}; use two or more, with different names"
-        )
-    shares: list[dict[str, Estimate]] = [{} for _ in names]
-    wins: list[list[Estimate]] = [[] for _ in names]
-    pairs = list(itertools.combinations(range(len(names)), 2))
-    duels = run_jobs(
-        partial(_duel, players, options), pairs, executor, progress=progress, unit="pairs"
-    )
-    for pair, results in zip(pairs, duels, strict=True):
-        for seat, index in enumerate(pair):
-            shares[index][names[pair[1 - seat]]] = results.score_share[seat]
-            wins[index].append(results.win_rate[seat])
-    standings = [
-        Standing(
-            name,
-            scaled(mean_of([*own.values()]), 100),
-            mean_of(won),
-            {other: 100 * share.mean for other, share in own.items()},
-        )
-        for name, own, won in zip(names, shares, wins, strict=True)
-    ]
-    return sorted(standings, key=lambda standing: -standing.aps.mean)
-
-
 def share_of(scores: Any, seat: int, rounds: int) -> Estimate:
-    """Of all points in all battles; the interval is the usual one for a ratio of sums."""
+    """Return a seat's fraction of all the points, with the interval of a ratio estimator."""
     totals = scores.sum(axis=1)
     if not totals.any():
         return Estimate(1 / scores.shape[1], None)

@@ -27,23 +27,23 @@ from gym_gridwar.utils.checks import as_list, check_int, short_repr, to_scalar
 from gym_gridwar.utils.files import PathLike, expand_path
 from gym_gridwar.utils.schema import BoundedFloat
 
-ROUNDS = 35  # In one of the league's battles.
+ROUNDS = 35  # The length of one of the league's battles.
 _DUEL = Field(2)
 
 
 @dataclass(frozen=True)
 class LadderResults:
-    """Robots go by their jars' names. Intervals are over rounds, against these robots alone.
+    """Robots are keyed by their jars' names. Intervals are over rounds, against these robots.
 
     Attributes:
-        name: The tank's.
-        aps: The mean of `against`.
-        against: Its percentage of the points against each robot.
-        rank: About where that would put it in RoboRumble. None unless the robots are the sample
-            of 24 in docs/robocode.md.
-        troubles: In words, how a robot skipped turns, hung, crashed or was disabled. Those
-            rounds count.
-        failed: Why a robot could not play. It does not count.
+        name: The tank's name.
+        aps: The average percentage score, which is the mean of `against`.
+        against: The tank's percentage of the points against each robot.
+        rank: The approximate rank in RoboRumble. None unless the robots are the sample of 24 in
+            docs/robocode.md.
+        troubles: Messages on how a robot skipped turns, hung, crashed or was disabled. Those rounds
+            count.
+        failed: The reason for each robot that could not play. Those robots do not count.
     """
 
     name: str
@@ -89,29 +89,26 @@ def ladder(
 
     Args:
         tank: Anything that `make` takes, or a robot's jar.
-        jars: A robot's jar or a folder of them, or a list of those.
-        battles: Against each robot.
-        rounds: In each battle.
-        seed: Fixes the starts, the shuffles, and what robots draw from `Math.random`.
-        executor: A `concurrent.futures.Executor` that shares the robots out.
-        journal: A file that keeps each robot's result and resumes the run, with more jars too.
-        progress: Show a bar, if standard error is a terminal.
+        jars: A robot's jar, a folder of jars, or a list of jars and folders.
+        battles: The number of battles against each robot.
+        rounds: The number of rounds in a battle.
+        seed: The seed of the starting positions, the shuffles and the robots' `Math.random`.
+        executor: A `concurrent.futures.Executor` that plays the robots in parallel.
+        journal: A file that stores each robot's result, so the run can resume, even with more jars.
+        progress: Show a progress bar, if standard error is a terminal.
     """
     settings = ladder_settings(tank, battles, rounds, seed)
     opponents, failed = _load_opponents(jars)
     total_rounds = settings["battles"] * settings["rounds"]
-    kept = journal and Journal(
-        journal,
-        settings,
-        _Entry,
-        lambda e: len(e.scores) == total_rounds and not e.failure,
-        lambda e: not e.failure,
-    )
+
+    def is_complete(entry: _Entry) -> bool:
+        return len(entry.scores) == total_rounds and not entry.failure
+
     entries = run_jobs(
         partial(_play_against, tank, settings),
         opponents,
         executor,
-        journal=kept or None,
+        journal=Journal(journal, settings, _Entry, is_complete, is_complete) if journal else None,
         progress=progress,
         unit="robots",
         label=attrgetter("name"),
@@ -134,11 +131,10 @@ def ladder(
 
 
 def ladder_settings(tank: Any, battles: int, rounds: int, seed: int) -> dict[str, Any]:
-    """What a journal must share with a run that resumes it."""
+    """Return the settings that must match for a run to resume from a journal."""
+    players = RobocodeRoster([tank], _DUEL, 1).players
     return {
-        "tank": [
-            player.identity_for_resume() for player in RobocodeRoster([tank], _DUEL, 1).players
-        ],
+        "tank": [player.identity_for_resume() for player in players],
         "battles": check_int("battles", battles, 1),
         "rounds": check_int("rounds", rounds, 1, 10**9),
         "seed": check_int("seed", seed, 0),
@@ -146,7 +142,7 @@ def ladder_settings(tank: Any, battles: int, rounds: int, seed: int) -> dict[str
 
 
 def _load_opponents(jars: Any) -> tuple[list[_Opponent], dict[str, str]]:
-    """Those of the sample come first, by rank. Also why a jar cannot be read, by its name."""
+    """Return the opponents, with the sample's first by rank, and the error of each bad jar."""
     locations = [jars] if isinstance(to_scalar(jars), str | os.PathLike) else as_list(jars)
     if not locations:
         raise ValueError(f"jars: found {short_repr(jars)}; use a jar, a folder, or a list of those")
@@ -174,7 +170,7 @@ def _jars_at(location: PathLike) -> list[Path]:
 
 
 def _play_against(tank: Any, settings: dict[str, Any], opponent: _Opponent) -> _Entry:
-    """Each robot has a JVM and starts of its own, so no result depends on the other robots."""
+    """Play one robot in its own JVM and with its own starts, so the others cannot affect it."""
     rounds, seed = settings["rounds"], settings["seed"] << 32 | zlib.crc32(opponent.digest.encode())
     roster = RobocodeRoster([tank, opponent.robot], _DUEL, rounds, watched=False, warns=False)
     try:
@@ -183,6 +179,5 @@ def _play_against(tank: Any, settings: dict[str, Any], opponent: _Opponent) -> _
             scores: Any = [match.play_round().scores for _ in range(settings["battles"] * rounds)]
     except (JarError, RobocodeError) as error:
         return _Entry(opponent.name, opponent.digest, [], ([], []), str(error))
-    return _Entry(
-        opponent.name, opponent.digest, scores, (roster.troubles_in(0), roster.troubles_in(1))
-    )
+    troubles = roster.troubles_in(0), roster.troubles_in(1)
+    return _Entry(opponent.name, opponent.digest, scores, troubles)

@@ -6,30 +6,27 @@ import time
 from numba.core import event
 
 
-class _Compiling(event.Listener):  # type: ignore[misc]
-    def __init__(self) -> None:
-        self.thread = _Tally()
+class _CompileTimer(threading.local, event.Listener):  # type: ignore[misc]
+    """Sums the time for which each thread holds Numba's re-entrant compiler lock."""
 
-    def on_start(self, _: object) -> None:
-        if self.thread.depth == 0:
-            self.thread.seconds -= time.perf_counter()
-        self.thread.depth += 1
-
-    def on_end(self, _: object) -> None:
-        self.thread.depth -= 1
-        if self.thread.depth == 0:
-            self.thread.seconds += time.perf_counter()
-
-
-class _Tally(threading.local):
     depth = 0
     seconds = 0.0
 
+    def on_start(self, _: object) -> None:
+        if self.depth == 0:
+            self.seconds -= time.perf_counter()
+        self.depth += 1
 
-_COMPILING = _Compiling()
-event.register("numba:compiler_lock", _COMPILING)
+    def on_end(self, _: object) -> None:
+        self.depth -= 1
+        if self.depth == 0:
+            self.seconds += time.perf_counter()
+
+
+_COMPILE_TIMER = _CompileTimer()
+event.register("numba:compiler_lock", _COMPILE_TIMER)
 
 
 def working_seconds() -> float:
-    """Like `time.perf_counter`, for differences within one thread."""
-    return time.perf_counter() - _COMPILING.thread.seconds
+    """Return `time.perf_counter()` minus the time that this thread has spent compiling."""
+    return time.perf_counter() - _COMPILE_TIMER.seconds

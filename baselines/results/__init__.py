@@ -1,1 +1,1 @@
-"""What an evaluation of the vehicle's games gives: its episodes, and all that is made of them."""
+"""The episodes of an evaluation of the vehicle's games, with their statistics, files and replay."""

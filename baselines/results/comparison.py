@@ -1,4 +1,4 @@
-"""Two policies on the same worlds."""
+"""A paired comparison of two policies on the same worlds."""
 
 import statistics
 from dataclasses import dataclass, field
@@ -12,16 +12,16 @@ from baselines.stats import Estimate, between, ends_of, estimate, on_scale
 
 @dataclass(frozen=True, repr=False)
 class Comparison:
-    """One policy less another, world by world. What the maps do to both drops out of the intervals.
+    """The paired differences between two policies. The maps' effect on both policies cancels out.
 
     Attributes:
-        policy: Its name.
-        other: Likewise.
-        worlds: How many.
-        solved: How many more worlds it solves.
-        regret: How much more regret it has, so less than 0 is better. None if that is unknown.
-        better: The worlds that it solves more often, or as often and with less regret.
-        worse: Likewise for the other.
+        policy: The first policy's name.
+        other: The name of the policy whose results are subtracted.
+        worlds: The number of worlds.
+        solved: How many more worlds `policy` solves.
+        regret: How much more regret `policy` has, so negative is better. None if unknown.
+        better: The worlds that `policy` solves more often, or as often and with less regret.
+        worse: The worlds where `other` is better in that sense.
     """
 
     policy: str
@@ -44,11 +44,12 @@ def comparison_of(ours: list[Episode], theirs: list[Episode]) -> Comparison:
     _check_paired(ours, theirs)
     ranks, other_ranks = _ranks(ours), _ranks(theirs)
     solved, units = _difference(ours, theirs, lambda episode: episode.is_success, len(ranks))
-    if units > 1 and (solved.mean or solved.margin):  # Keep it on its scale, and of some width.
+    # Keep the interval within the possible differences, and give it a nonzero width.
+    if units > 1 and (solved.mean or solved.margin):
         shifted = Estimate(solved.mean + len(ranks), solved.margin)
         low, high = ends_of(on_scale(shifted, units, 2 * len(ranks)))
         solved = between(solved.mean, low - len(ranks), high - len(ranks))
-    has_regret = all(any(e.regret is not None for e in each) for each in (ours, theirs))
+    has_regret = all(any(episode.regret is not None for episode in run) for run in (ours, theirs))
     return Comparison(
         ours[0].policy,
         theirs[0].policy,
@@ -62,20 +63,24 @@ def comparison_of(ours: list[Episode], theirs: list[Episode]) -> Comparison:
 
 def _check_paired(ours: list[Episode], theirs: list[Episode]) -> None:
     names = f"{ours[0].policy!r} and {theirs[0].policy!r}"
-    played, others = ({(e.world, e.seed): e for e in each} for each in (ours, theirs))
-    for world, seed in sorted(played.keys() ^ others.keys())[:1]:
+    our_runs, their_runs = _by_world_and_seed(ours), _by_world_and_seed(theirs)
+    if unpaired := our_runs.keys() ^ their_runs.keys():
+        world, seed = min(unpaired)
         raise ValueError(
             f"only one of {names} played {world!r} on seed {seed}; pair their episodes"
         )
-    if len(played) < max(len(ours), len(theirs)):
+    if len(our_runs) < max(len(ours), len(theirs)):
         raise ValueError(f"one of {names} played a world twice on one seed; name the runs apart")
-    for key, one in played.items():
-        other = others[key]
-        same_world = (
-            None in (one.source_world, other.source_world) or one.source_world == other.source_world
-        )
-        if not same_world or getattr(one, "side", None) != getattr(other, "side", None):
-            raise ValueError(f"{names} played different games under the name {one.world!r}")
+    for key, episode in our_runs.items():
+        other = their_runs[key]
+        world, other_world = episode.source_world, other.source_world
+        same_world = world is None or other_world is None or world == other_world
+        if not same_world or getattr(episode, "side", None) != getattr(other, "side", None):
+            raise ValueError(f"{names} played different games under the name {episode.world!r}")
+
+
+def _by_world_and_seed(episodes: list[Episode]) -> dict[tuple[str, int], Episode]:
+    return {(episode.world, episode.seed): episode for episode in episodes}
 
 
 def _ranks(episodes: list[Episode]) -> dict[str, tuple[float, float]]:
@@ -91,14 +96,15 @@ def _ranks(episodes: list[Episode]) -> dict[str, tuple[float, float]]:
 def _difference(
     ours: list[Episode], theirs: list[Episode], metric: Metric, scale: int
 ) -> tuple[Estimate, int]:
-    """With the number of maps, or of worlds, that have the `figure`."""
-    others = {(each.world, each.seed): metric(each) for each in theirs}
+    """Return the metric's mean paired difference, and how many bootstrap units have the metric."""
+    their_runs = _by_world_and_seed(theirs)
 
     def lead(episode: Episode) -> float | None:
-        one, other = metric(episode), others[episode.world, episode.seed]
-        return None if one is None or other is None else scale * (one - other)
+        value, other = metric(episode), metric(their_runs[episode.world, episode.seed])
+        return None if value is None or other is None else scale * (value - other)
 
-    leads, draws = [each for each in map(lead, ours) if each is not None], Bootstrap(ours)
-    if (units := draws.units_with(lead)) == 1:
-        return (estimate(leads) if draws.units == 1 else Estimate(statistics.fmean(leads), None)), 1
-    return Estimate(statistics.fmean(leads), margin_of(draws.means(lead), units)), units
+    leads, bootstrap = [value for value in map(lead, ours) if value is not None], Bootstrap(ours)
+    mean, units = statistics.fmean(leads), bootstrap.units_with(lead)
+    if units == 1:
+        return (estimate(leads) if bootstrap.units == 1 else Estimate(mean, None)), units
+    return Estimate(mean, margin_of(bootstrap.means(lead), units)), units

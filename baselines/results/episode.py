@@ -1,4 +1,4 @@
-"""How one mission went."""
+"""The record of one evaluated episode."""
 
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
@@ -14,19 +14,19 @@ class Episode(LinkedToWorld):
     """One mission that `evaluate` played.
 
     Attributes:
-        policy: Its name.
-        world: Its name.
-        seed: Given to the env's reset and to the policy's.
-        outcome: The ending's name, or "running" if a wrapper cut the episode short.
-        time: Spent.
-        fuel: Left.
-        resistance: Left.
-        actions: As the env took them.
-        seconds: To plan and play, without compiling. A batch's are shared out by steps.
+        policy: The policy's name.
+        world: The world's name.
+        seed: The seed of the env's reset and of the policy's.
+        outcome: The name of the outcome, or "running" if a wrapper truncated the episode.
+        time: The game time spent.
+        fuel: The fuel left.
+        resistance: The resistance left.
+        actions: The actions that the env received.
+        seconds: The time to plan and play, without compiling. A batch's time is split by steps.
         size: The map's longer side.
-        optimal_time: None if the world has no success, or is too hard to solve exactly.
-        regret: The optimum's return less this episode's. None if that is unknown.
-        milestones: Of an evolutionary planner: (generation, time) for each faster success.
+        optimal_time: The optimal plan's time. None if the world is unsolvable or too hard to solve.
+        regret: The optimal return minus this episode's return. None if that is unknown.
+        milestones: For an evolutionary planner, (generation, time) for each faster success.
     """
 
     policy: str
@@ -50,18 +50,18 @@ class Episode(LinkedToWorld):
 
 @dataclass(frozen=True)
 class HuntEpisode(Episode):
-    """One hunt that `evaluate` played. It has no optimum.
+    """One hunt that `evaluate` played. A hunt has no optimum.
 
     The fields `policy`, `world`, `seed`, `outcome`, `time`, `fuel`, `resistance`, `actions`,
-    `seconds`, `size`, `optimal_time`, `regret` and `milestones` are as in `Episode`. On either
-    side, the ending and the actions are the vehicle's.
+    `seconds`, `size`, `optimal_time`, `regret` and `milestones` are as in `Episode`. Whichever side
+    the policy played, the outcome and the actions are the vehicle's.
 
     Attributes:
-        side: Whom the policy drove: "vehicle" or "enemies".
-        enemy_pace: The env's option.
-        enemy_actions: Likewise.
-        enemy_orders: For each step a word, with each enemy's action as a digit.
-        stream: The state of the env's chance at the start, in hexadecimal.
+        side: The side that the policy played: "vehicle" or "enemies".
+        enemy_pace: The env's option of that name.
+        enemy_actions: The env's option of that name.
+        enemy_orders: One word for each step, with each enemy's action as a digit.
+        stream: The initial state of the env's random generator, in hexadecimal.
     """
 
     actions: tuple[Annotated[StrictInt, Field(ge=0, le=3)], ...] = field(repr=False)
@@ -73,7 +73,7 @@ class HuntEpisode(Episode):
 
     @property
     def is_success(self) -> bool:
-        """For the policy's side. The enemies succeed if the vehicle is stopped."""
+        """Whether the policy's side won. The enemies win if they stop the vehicle."""
         if self.side == "enemies":
             return self.outcome not in ("success", "running")
         return super().is_success

@@ -1,4 +1,4 @@
-"""The files that hold episodes."""
+"""Writes episodes as CSV or JSON in the current format, and reads the JSON of every format."""
 
 import csv
 import io
@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from baselines.results.episode import Episode, HuntEpisode
+from baselines.results.old_formats import upgrade_results
 from gym_gridwar.errors import WorldError
 from gym_gridwar.mission import Scenario, World
 from gym_gridwar.utils.checks import printable, short_repr, to_dataclass
 from gym_gridwar.utils.files import PathLike, check_writable, parse_json
 from gym_gridwar.utils.schema import BoundedInt, validate
 
-FORMAT = 2  # Only if there are hunts, which a reader of format 1 would take for missions.
+FORMAT = 2
 MAX_FILE_BYTES = 1 << 30
 LETTERS = "FLRW"
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -29,22 +30,19 @@ def check_results_path(path: PathLike) -> None:
 
 
 def columns_of(episodes: Sequence[Episode]) -> list[str]:
-    return [spec.name for spec in fields(HuntEpisode if _has_hunts(episodes) else Episode)]
-
-
-def _has_hunts(episodes: Sequence[Episode]) -> bool:
-    return any(isinstance(episode, HuntEpisode) for episode in episodes)
+    has_hunts = any(isinstance(episode, HuntEpisode) for episode in episodes)
+    return [field.name for field in fields(HuntEpisode if has_hunts else Episode)]
 
 
 def csv_text(episodes: Sequence[Episode]) -> str:
-    text, columns, version = io.StringIO(), columns_of(episodes), 1 + _has_hunts(episodes)
+    text, columns = io.StringIO(), columns_of(episodes)
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow([*columns, "format"])
     for episode in episodes:
         letters = "".join(LETTERS[action] for action in episode.actions)
         pairs = " ".join(f"{generation}@{time}" for generation, time in episode.milestones)
         cells = {**vars(episode), "actions": letters, "milestones": pairs}
-        writer.writerow([*(_sanitize(cells.get(column)) for column in columns), version])
+        writer.writerow([*(_sanitize(cells.get(column)) for column in columns), FORMAT])
     return text.getvalue()
 
 
@@ -53,19 +51,19 @@ def is_csv(text: str) -> bool:
 
 
 def _sanitize(cell: object) -> object:
-    """Keeps a spreadsheet from running a name as a formula, and a terminal from obeying it."""
+    """Escape text that a spreadsheet would run as a formula, or a terminal as a command."""
     if not isinstance(cell, str):
         return cell
-    return "'" * cell.lstrip().startswith(_FORMULA_STARTS) + printable(cell)
+    return f"'{printable(cell)}" if cell.lstrip().startswith(_FORMULA_STARTS) else printable(cell)
 
 
 def json_text(episodes: Sequence[Episode]) -> str:
-    """With the worlds, so that the file alone is enough to play its episodes again."""
+    """Return the episodes with their worlds, so that the file alone is enough to replay them."""
     worlds: dict[str, World | None] = {}
     entries = []
     for episode in episodes:
         key, world = episode.world, episode.source_world
-        while worlds.setdefault(key, world) != world:  # Results of several envs were joined.
+        while worlds.setdefault(key, world) != world:  # Joined results may reuse a world's name.
             key += "'"
         entries.append(vars(episode) | ({} if key == episode.world else {"world_key": key}))
     scenarios: dict[Scenario, int] = {}
@@ -75,7 +73,7 @@ def json_text(episodes: Sequence[Episode]) -> str:
         if world
     }
     return (
-        f'{{"format": {1 + _has_hunts(episodes)}, "episodes": {_lines(entries)},\n'
+        f'{{"format": {FORMAT}, "episodes": {_lines(entries)},\n'
         f'"worlds": {json.dumps(cases)},\n"scenarios": {_lines([*map(asdict, scenarios)])}}}\n'
     )
 
@@ -85,16 +83,13 @@ def _lines(entries: list[Any]) -> str:
 
 
 def episodes_in(path: PathLike, text: str) -> list[Episode]:
-    document = parse_json(str(path), text, FORMAT)
+    document = upgrade_results(parse_json(str(path), text, FORMAT))
     entries = validate(f"{path}, episodes", list[dict[str, Any]], document.get("episodes"))
-    episodes = [
-        episode_from(f"{path}, episodes[{index}]", entry) for index, entry in enumerate(entries)
-    ]
-    worlds = _worlds_in(path, document)
-    return [
-        episode.with_world(worlds.get(str(entry.get("world_key", episode.world))))
-        for episode, entry in zip(episodes, entries, strict=True)
-    ]
+    worlds, episodes = _worlds_in(path, document), []
+    for index, entry in enumerate(entries):
+        episode = episode_from(f"{path}, episodes[{index}]", entry)
+        episodes.append(episode.with_world(worlds.get(str(entry.get("world_key", episode.world)))))
+    return episodes
 
 
 def episode_from(place: str, entry: dict[str, Any]) -> Episode:
@@ -102,12 +97,12 @@ def episode_from(place: str, entry: dict[str, Any]) -> Episode:
 
 
 def _worlds_in(path: PathLike, document: dict[str, Any]) -> dict[str, World]:
-    entries = validate(f"{path}, scenarios", list[Any], document.get("scenarios", []))
+    entries = validate(f"{path}, scenarios", list[Any], document.get("scenarios"))
     scenarios = [
         to_dataclass(f"{path}, scenarios[{index}]", Scenario, entry, WorldError)
         for index, entry in enumerate(entries)
     ]
-    cases = validate(f"{path}, worlds", dict[str, dict[str, Any]], document.get("worlds", {}))
+    cases = validate(f"{path}, worlds", dict[str, dict[str, Any]], document.get("worlds"))
     worlds = {}
     for key, case in cases.items():
         place = f"{path}, worlds, {short_repr(key)}"

@@ -1,7 +1,8 @@
-"""Plays a saved episode again, and finds where it went wrong."""
+"""Replays a saved episode, and finds the action that lost it."""
 
 from collections.abc import Iterator
 from dataclasses import replace
+from operator import attrgetter
 from typing import Any
 
 from baselines.results.episode import Episode, HuntEpisode
@@ -10,52 +11,44 @@ from gym_gridwar.hunt import HuntEnv
 from gym_gridwar.mission import Action, Advice, MissionEnv, Outcome, World, oracle, solve
 from gym_gridwar.mission.render.scene import Scene, route_of, scene_of
 
+_resources = attrgetter("time", "fuel", "resistance")
+
 
 class Replay:
-    """It raises a ValueError unless `episode` plays out in `world` as it was saved."""
+    """Replays `episode` in `world`, and raises a ValueError unless it ends as it was saved."""
 
     def __init__(self, episode: Episode, world: World) -> None:
         self.episode, self.world = episode, world
-        self._env: Any = (
-            HuntEnv(
-                world,
-                enemy_pace=episode.enemy_pace,
-                enemy_actions=episode.enemy_actions,
-                can_wait=True,
-            )
-            if isinstance(episode, HuntEpisode)
-            else MissionEnv(world)
-        )
-        count = sum(1 for _ in self._steps()) - 1
+        self._env: Any
+        if isinstance(episode, HuntEpisode):
+            pace, actions = episode.enemy_pace, episode.enemy_actions
+            self._env = HuntEnv(world, enemy_pace=pace, enemy_actions=actions, can_wait=True)
+        else:
+            self._env = MissionEnv(world)
+        *_, steps = self._steps()
         end = self._env.vehicle
-        played = count, Outcome(end.outcome).label, end.time, end.fuel, end.resistance
-        saved = (
-            len(episode.actions),
-            episode.outcome,
-            episode.time,
-            episode.fuel,
-            episode.resistance,
-        )
+        played = steps, Outcome(end.outcome).label, *_resources(end)
+        saved = len(episode.actions), episode.outcome, *_resources(episode)
         if played != saved:
             raise ValueError(
                 f"{episode.world}: the episode was saved in another world of this name. Its "
-                f"steps, ending, time, fuel and resistance were {saved}, and here they are {played}"
+                f"steps, outcome, time, fuel and resistance were {saved}, and here are {played}"
             )
         self._final_scene = self._scene()
-        # The number of the fatal action, from 1; 0 if there never was a way.
+        # The fatal action's number, counted from 1. It is 0 if the world is unsolvable.
         self.lost_at: int | None = None
         self._analysis = self._analyse()
 
     def _steps(self) -> Iterator[int]:
-        """Yield how many actions have been played, while the env stands there."""
+        """Reset and step the env, yielding the number of actions played after each call."""
         env, episode = self._env, self.episode
         env.reset(seed=0)
         rows: Any = episode.actions
         if isinstance(episode, HuntEpisode):
             env.headers["stream"]["counter"] = int(episode.stream, 16)
-            each = zip(episode.actions, episode.enemy_orders.split(" "), strict=False)
             rows = [
-                dict(zip(env.agents, (own, *map(int, word)), strict=False)) for own, word in each
+                dict(zip(env.agents, (action, *map(int, orders)), strict=False))
+                for action, orders in zip(rows, episode.enemy_orders.split(" "), strict=False)
             ]
         yield 0
         for count, row in enumerate(rows, 1):
@@ -85,10 +78,8 @@ class Replay:
         for count in self._steps():
             if not (advice := oracle(self._env)).solvable:
                 self.lost_at, self._lost_on = count, (vehicle.row, vehicle.col)
-                taken, best = (
-                    Action(self.episode.actions[count - 1]),
-                    Action(previous_advice.action),
-                )
+                taken = Action(self.episode.actions[count - 1])
+                best = Action(previous_advice.action)
                 return (
                     f"It became unwinnable at step {count}, by {taken.name.lower()} on "
                     f"{[*self._lost_on]}; {best.name.lower()} could still have won in time "
@@ -101,7 +92,8 @@ class Replay:
         trail = [self.world.start]
         for count in self._steps():
             scene, note = self._scene(), f"step {count}"
-            trail = [scene.position] * (scene.position != trail[0]) + trail
+            if scene.position != trail[0]:
+                trail = [scene.position, *trail]
             is_lost = self.lost_at is not None and count >= self.lost_at
             if is_lost:
                 note += f", lost at step {self.lost_at}"
@@ -110,27 +102,19 @@ class Replay:
 
     def report(self) -> list[str]:
         episode = self.episode
-        return [
+        headline = (
             f"{episode.policy} on {episode.world}, seed {episode.seed}: {episode.outcome} after "
             f"{len(episode.actions)} steps (time {episode.time}, fuel left {episode.fuel}, "
-            f"resistance {episode.resistance})",
-            *(
-                [_cause_of_death(self._final_scene)]
-                if self._final_scene.outcome == Outcome.DEATH
-                else []
-            ),
-            self._analysis,
-        ]
+            f"resistance {episode.resistance})"
+        )
+        if self._final_scene.outcome == Outcome.DEATH:
+            return [headline, _cause_of_death(self._final_scene), self._analysis]
+        return [headline, self._analysis]
 
 
 def _cause_of_death(scene: Scene) -> str:
-    """Enemies count from 0, in the order of the world's."""
+    """Say which enemies killed the vehicle. They are numbered from 0, in the world's order."""
     colliding = [index for index, cell in enumerate(scene.enemies) if cell == scene.position]
-    culprits = " and ".join(
-        f"enemy {index} at {[*scene.enemies[index]]}" for index in colliding or scene.shooters
-    )
-    return (
-        f"It died in a collision with {culprits}."
-        if colliding
-        else f"It died by the fire of {culprits}."
-    )
+    culprits = colliding or scene.shooters
+    names = " and ".join(f"enemy {index} at {[*scene.enemies[index]]}" for index in culprits)
+    return f"It died {'in a collision with' if colliding else 'by the fire of'} {names}."

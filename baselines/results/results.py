@@ -26,13 +26,13 @@ class Results(Sequence[Episode]):
         return list(dict.fromkeys(episode.policy for episode in self))
 
     def summary(self, policy: str | None = None) -> Summary:
-        """The figures of `policy`, which may be left out if there is only one."""
+        """Return the statistics of `policy`, which may be omitted if there is only one policy."""
         if policy is None and len(self.policies) == 1:
             policy = self.policies[0]
         return summary_of(self._episodes_of(policy))
 
     def compare(self, policy: str, other: str) -> Comparison:
-        """`policy` less `other`, world by world. They must have played the same episodes."""
+        """Return `policy` minus `other`, which must have played the same worlds and seeds."""
         return comparison_of(self._episodes_of(policy), self._episodes_of(other))
 
     def _episodes_of(self, policy: str | None) -> list[Episode]:
@@ -41,8 +41,9 @@ class Results(Sequence[Episode]):
         return [episode for episode in self if episode.policy == policy]
 
     def plot(self, path: PathLike | None = None) -> Any:
-        """A Matplotlib figure of how often and how fast each policy wins. With a `path`, it is
-        also saved, as `.png`, `.svg` or `.pdf`. It needs the `plots` extra.
+        """Return a Matplotlib figure of how often and how fast each policy wins.
+
+        With a `path`, it is also saved, as `.png`, `.svg` or `.pdf`. This needs the `plots` extra.
         """
         from baselines.figures import save
         from baselines.results.plot import results_figure
@@ -55,16 +56,13 @@ class Results(Sequence[Episode]):
         return figure
 
     def to_dataframe(self) -> Any:
-        """A pandas row for each episode: its fields, `is_success` and `time_ratio`. It needs the
-        `plots` extra.
-        """
+        """Return a pandas row for each episode. This needs the `plots` extra."""
         require("plots", "pandas")
         import pandas
 
-        rows = [vars(e) | {"is_success": e.is_success, "time_ratio": time_ratio(e)} for e in self]
-        table = pandas.DataFrame(
-            rows, columns=[*files.columns_of(self), "is_success", "time_ratio"]
-        )
+        table = pandas.DataFrame([*map(vars, self)], columns=files.columns_of(self))
+        table["is_success"] = [episode.is_success for episode in self]
+        table["time_ratio"] = [*map(time_ratio, self)]
         return table.astype(dict.fromkeys(("optimal_time", "regret", "time_ratio"), float))
 
     def to_csv(self) -> str:
@@ -80,7 +78,7 @@ class Results(Sequence[Episode]):
     def load(cls, path: PathLike) -> "Results":
         """Read the `.json` file that `save` wrote to `path`."""
         if files.is_csv(text := read_text(path, files.MAX_FILE_BYTES)):
-            hint = "that is for other tools, and does not hold all; save the results as .json"
+            hint = "it is for other tools and lacks the worlds; save the results as .json"
             raise ValueError(f"{path}: this is a CSV file: {hint}")
         return cls(files.episodes_in(path, text))
 
@@ -98,28 +96,25 @@ class Results(Sequence[Episode]):
         return isinstance(other, Results) and self._episodes == other._episodes
 
     def __repr__(self) -> str:
-        summaries = [self.summary(policy) for policy in self.policies]
         parts = [
-            f"{each.policy} solved {each.solved.text(1)} of {each.worlds}" for each in summaries
+            f"{summary.policy} solved {summary.solved.text(1)} of {summary.worlds}"
+            for summary in map(self.summary, self.policies)
         ]
         return f"<Results: {'; '.join(parts)}>"
 
     def _repr_html_(self) -> str:
-        rows = [["policy", "seeds", "worlds", "won", "time / best", "regret"]]
-        for each in map(self.summary, self.policies):
-            figures = [
-                figure.text(3) if figure else "" for figure in (each.time_ratio, each.regret)
-            ]
-            rows += [
-                [each.policy, str(each.seeds), str(each.worlds), each.solved.text(1), *figures]
-            ]
-        head, *body = (
-            "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in row) + "</tr>"
-            for tag, row in zip(["th", *["td"] * len(self.policies)], rows, strict=True)
-        )
-        # The class keeps a notebook from reading names as mathematics.
-        parts = f"<thead>{head}</thead><tbody>{''.join(body)}</tbody>"
-        return f'<table class="tex2jax_ignore">{parts}</table>'
+        head = _html_row("th", ["policy", "seeds", "worlds", "won", "time / best", "regret"])
+        body = ""
+        for summary in map(self.summary, self.policies):
+            counts = summary.seeds, summary.worlds, summary.solved.text(1)
+            means = (mean.text(3) if mean else "" for mean in (summary.time_ratio, summary.regret))
+            body += _html_row("td", [summary.policy, *counts, *means])
+        # The class keeps a notebook from rendering names as mathematics.
+        return f'<table class="tex2jax_ignore"><thead>{head}</thead><tbody>{body}</tbody></table>'
+
+
+def _html_row(tag: str, cells: Iterable[object]) -> str:
+    return "<tr>" + "".join(f"<{tag}>{html.escape(str(cell))}</{tag}>" for cell in cells) + "</tr>"
 
 
 def only(results: Results, world_set: str) -> Results:

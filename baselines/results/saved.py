@@ -1,4 +1,4 @@
-"""Episodes from any file that an evaluation writes, as far as a replay needs them."""
+"""Reads the episodes of any file that an evaluation writes, with the fields that a replay needs."""
 
 import csv
 import io
@@ -15,7 +15,7 @@ _NUMBERS = {"seed": int, "time": int, "fuel": int, "resistance": int, "enemy_pac
 
 
 def saved_episodes(path: PathLike) -> list[Episode]:
-    """Of results in JSON or CSV, a journal, or what `gridwar evaluate --json` printed."""
+    """Read results in JSON or CSV, a journal, or the output of `gridwar evaluate --json`."""
     text = read_text(path, files.MAX_FILE_BYTES).strip()
     try:
         if files.is_csv(text):
@@ -34,9 +34,9 @@ def saved_episodes(path: PathLike) -> list[Episode]:
         return files.episodes_in(path, text)
     if not all(isinstance(entry, dict) and "actions" in entry for entry in entries):
         raise ValueError(f"{path}: it holds no episodes of the vehicle's games")
-    numbered = enumerate(entries)
     return [
-        files.episode_from(f"{path}, episode {at}", each | _UNUSED_FIELDS) for at, each in numbered
+        files.episode_from(f"{path}, episode {index}", entry | _UNUSED_FIELDS)
+        for index, entry in enumerate(entries)
     ]
 
 
@@ -48,6 +48,6 @@ def _parse_row(row: dict[str, Any]) -> dict[str, Any]:
 def _journal_entries(text: str) -> list[Any]:
     *complete_lines, last = [line for line in text.split("\n") if line.strip()]
     entries = [*map(json.loads, complete_lines[1:])]
-    with suppress(ValueError):  # A write that was cut short.
+    with suppress(ValueError):  # The last write may have been interrupted.
         entries += [json.loads(last)] if complete_lines else []
     return entries

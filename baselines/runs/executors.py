@@ -29,7 +29,7 @@ def executor_for(jobs: int, scheduler: str | None) -> Iterator[Executor | None]:
         require("dask", "distributed")
         from distributed.utils import silence_logging_cmgr
 
-        # Its log would tell of a loss in pages of tracebacks.
+        # Dask would log a lost scheduler or worker as pages of tracebacks.
         with silence_logging_cmgr(logging.CRITICAL), _cluster(scheduler) as executor:
             yield executor
     elif jobs > 1:
@@ -41,7 +41,7 @@ def executor_for(jobs: int, scheduler: str | None) -> Iterator[Executor | None]:
 
 @contextmanager
 def process_pool(workers: int) -> Iterator[Executor]:
-    # Not fork: the progress bar's thread may hold a lock at that moment.
+    # Forking is unsafe, because the progress bar's thread may hold a lock at that moment.
     context = multiprocessing.get_context("spawn")
     other_children = set(multiprocessing.active_children())
     with ProcessPoolExecutor(workers, context, _follow_parent) as pool:
@@ -50,14 +50,14 @@ def process_pool(workers: int) -> Iterator[Executor]:
         except BaseException:
             pool.shutdown(wait=False, cancel_futures=True)
             for worker in set(multiprocessing.active_children()) - other_children:
-                # The pause also lets the pool drop its cancelled work, which a death would trip on.
+                # The pause lets the pool drop its cancelled work, or the kill would raise errors.
                 worker.join(_GRACE_SECONDS / workers)
                 worker.kill()
             raise
 
 
 def _follow_parent() -> None:
-    """Leave Ctrl-C to the parent, and end when it does, however it ends."""
+    """Make this worker ignore Ctrl-C, and exit when its parent ends for any reason."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def watch() -> None:
@@ -95,7 +95,7 @@ def _cluster(address: str) -> Iterator[Executor]:
 
 
 def _watch_workers(client: Any, finished: threading.Event, failures: list[str]) -> None:
-    """Dask waits for ever for a worker. That is right for a new cluster, but not for a dead one."""
+    """Close the client if its workers stay lost. Dask would wait for new ones for ever."""
     last_seen = math.inf
     with suppress(Exception):  # The run finds out by itself that the scheduler is lost.
         while not finished.is_set():

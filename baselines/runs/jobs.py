@@ -1,4 +1,4 @@
-"""The one call behind every long run."""
+"""Runs the jobs of a long run, with a progress bar and a journal."""
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
@@ -14,7 +14,7 @@ from baselines.runs.workers import Job, Result, share_out
 def run_jobs(
     work: Callable[[Job], Result], jobs: Sequence[Job], executor: Executor | None, **options: Any
 ) -> list[Result]:
-    """`work(job)` for each job, in order. `how` is as for `run_groups`."""
+    """Return `work(job)` for each job, in order. The `options` are those of `run_groups`."""
     return run_groups(partial(_run_each, work), jobs, zip, executor, **options)
 
 
@@ -33,9 +33,10 @@ def run_groups(
     unit: str = "",
     label: Callable[[Job], str] = lambda job: "",
 ) -> list[Result]:
-    """A result for each job, in order. Equal jobs, and those in the journal, are not run again.
+    """Return a result for each job, in order. Duplicate and journalled jobs are not run again.
 
-    The rest are `grouped`, and `work` gets a group. `unit` and `label` are for the progress bar.
+    `work` receives one of the groups that `make_groups` forms from the remaining jobs. `unit` and
+    `label` are shown on the progress bar.
     """
     done: dict[Job, Result] = {}
     store: Any
@@ -45,7 +46,7 @@ def run_groups(
 
             def finish(group: Sequence[Job], results: Sequence[Result]) -> None:
                 if journal:
-                    store(*filter(journal.lasts, results))
+                    store(*filter(journal.should_store, results))
                 for job, result in zip(group, results, strict=True):
                     done[job] = result
                     advance(label(job))

@@ -26,17 +26,17 @@ FORMAT = 1
 
 @dataclass(frozen=True)
 class Journal:
-    """`entry` is the dataclass that a job gives, whose `job` says which.
+    """Stores results of the dataclass `entry`, whose `job` attribute identifies the job.
 
-    An entry that `fits` does not accept is damage. One that `lasts` does not accept is not
-    stored, so its job is tried again.
+    A stored entry that fails `is_valid` counts as damage. A result that fails `should_store` is
+    left out, so its job runs again when the run resumes.
     """
 
     path: PathLike
     settings: Mapping[str, Any]
     entry: type[Any]
-    fits: Callable[[Any], bool] = bool
-    lasts: Callable[[Any], bool] = bool
+    is_valid: Callable[[Any], bool] = bool
+    should_store: Callable[[Any], bool] = bool
 
     @contextmanager
     def opened(self, done: dict[Any, Any]) -> Iterator[Callable[..., None]]:
@@ -51,14 +51,14 @@ class Journal:
             lines = _read(path, data := file.read(), header)
             for place, line in lines:
                 entry = validate(place, self.entry, line)
-                if not self.fits(entry):
+                if not self.is_valid(entry):
                     raise ValueError(f"{place}: its policy or seed is not this run's, or damaged")
                 done[entry.job] = entry
             normalised = "".join(map(_line, [header, *(line for _, line in lines)]))
             if normalised.encode() == data:
                 yield partial(_append, path, file)
                 return
-        # New, cut short in mid-line, or saved again by an editor: lines cannot be added to it.
+        # The file is new, ends in mid-line, or was saved by an editor, so rewrite it first.
         write_text(path, normalised)
         with _locked(path) as file:
             yield partial(_append, path, file)
@@ -76,7 +76,7 @@ def _append(path: PathLike, file: BinaryIO, *entries: object) -> None:
         os.fsync(file.fileno())
     except OSError as cause:
         with suppress(OSError):
-            file.truncate(start + data.rfind(b"\n", 0, written) + 1)  # Whole lines stay.
+            file.truncate(start + data.rfind(b"\n", 0, written) + 1)  # Keep complete lines.
         raise OSError(cause.errno, cause.strerror, str(path)) from None
 
 
@@ -106,7 +106,7 @@ def _read(path: PathLike, data: bytes, header: dict[str, Any]) -> list[tuple[str
         try:
             entries.append((f"{path}, line {number}", json.loads(line)))
         except (ValueError, RecursionError):
-            if number < len(lines):  # A last line with no end is a write that was cut short.
+            if number < len(lines):  # An unterminated last line is an interrupted write.
                 raise ValueError(f"{path}, line {number}: damaged; delete it to resume") from None
     return entries
 

@@ -13,7 +13,7 @@ from gym_gridwar.utils.checks import printable
 def progress_bar(
     unit: str, total: int, shown: bool = True, done: int = 0
 ) -> Iterator[Callable[[str], None]]:
-    """Yields a function that counts one more unit, and takes a note to show beside the bar."""
+    """Yield a function that advances the bar by one unit, and takes a note to show beside it."""
     if not (shown and (console := Console(stderr=True)).is_terminal):
         yield lambda note: None
         return

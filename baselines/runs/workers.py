@@ -1,4 +1,4 @@
-"""Shares jobs out on any `concurrent.futures.Executor`, and hands each result on as it comes."""
+"""Runs jobs on any `concurrent.futures.Executor`, and reports each result as it arrives."""
 
 import hashlib
 import itertools
@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 import cloudpickle
+from boltons.iterutils import chunked_iter
 
 from gym_gridwar.utils.checks import short_repr
 
@@ -18,7 +19,7 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 _MAX_IN_FLIGHT = 512
-_PAYLOAD_BYTES_PER_JOB = 200_000  # A larger payload travels with several jobs, to pay for its trip.
+_PAYLOAD_BYTES_PER_JOB = 200_000  # A larger payload is sent with several jobs, to spread its cost.
 _worker_cache = threading.local()
 
 
@@ -38,12 +39,10 @@ def share_out(
             f"executor: found {short_repr(executor)}; use a concurrent.futures.Executor"
         )
     payload = _pickle_work(work)
-    key, pending = hashlib.sha256(payload).digest(), iter(jobs)
-    batches = iter(
-        lambda: [*itertools.islice(pending, 1 + len(payload) // _PAYLOAD_BYTES_PER_JOB)], []
-    )
+    key = hashlib.sha256(payload).digest()
+    batches = chunked_iter(jobs, 1 + len(payload) // _PAYLOAD_BYTES_PER_JOB)
     running: dict[Future[list[Result]], list[Job]] = {}
-    # Not `futures.wait`: Ctrl-C can leave it holding a future's lock, and the pool stuck on that.
+    # `futures.wait` is avoided, since Ctrl-C can leave it holding a lock that blocks the pool.
     finished: queue.SimpleQueue[Future[list[Result]]] = queue.SimpleQueue()
 
     def collect(future: Future[list[Result]]) -> None:

@@ -1,4 +1,4 @@
-"""What every picture needs. Importing this needs the `render` extra."""
+"""The drawing helpers that all the renderers share. Importing this needs the `render` extra."""
 
 import numpy as np
 
@@ -15,7 +15,7 @@ Point = tuple[float, float]
 
 
 def font(size: int) -> pygame.font.Font:
-    pygame.font.init()  # Each time, since other code may have shut pygame down.
+    pygame.font.init()  # Other code may have shut pygame down since the last call.
     return pygame.font.Font(None, size)
 
 

@@ -56,7 +56,7 @@ def _write_gif(file: IO[bytes], frames: Iterator[Array], fps: float) -> None:
         for picture in map(Image.fromarray, itertools.chain(first_frames, frames))
     )
     milliseconds = max(round(100 / fps), 2) * 10  # Browsers slow anything shorter down.
-    # Frame by frame, since Pillow's own `save` keeps them all.
+    # Write frame by frame, since Pillow's own `save` holds all the frames in memory.
     previous = None
     for pixels, duplicates in itertools.groupby(pictures, Image.Image.tobytes):
         count, picture = deque(enumerate(duplicates, 1), maxlen=1).pop()
@@ -71,7 +71,8 @@ def _write_gif(file: IO[bytes], frames: Iterator[Array], fps: float) -> None:
         options = {"duration": duration, "transparency": _UNCHANGED, "disposal": _LEAVE_IN_PLACE}
         parts = GifImagePlugin.getdata(patch, box[:2], **options)
         file.writelines(parts)
-        parts.clear()  # It belongs to a class that only the garbage collector would free.
+        # Pillow keeps this list in a class, which only the garbage collector would free.
+        parts.clear()
         previous = current
     file.write(b";")
 

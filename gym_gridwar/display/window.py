@@ -33,13 +33,13 @@ def has_display() -> bool:
 class Window:
     def __init__(self) -> None:
         self.dismissed = False
-        self.held: set[str] = set()  # Keys, by pygame's names.
-        self.pressed: list[str] = []  # Since the frame before.
+        self.held: set[str] = set()  # The keys that are down, by pygame's names.
+        self.pressed: list[str] = []  # The keys pressed since the previous frame.
         self._window: pygame.Window | None = None
         self._clock = pygame.time.Clock()
 
     def show(self, frame: Array, fps: float) -> None:
-        """Show `frame`, then wait out its share of a second. Does nothing once dismissed."""
+        """Show `frame` and wait to keep the rate at `fps`. Do nothing if the window is closed."""
         if self.dismissed:
             return
         size = frame.shape[1], frame.shape[0]

@@ -14,13 +14,13 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 def lru_cached(
     megabytes: int, bytes_of: Callable[[Any], int], **options: Any
 ) -> Callable[[Function], Function]:
-    """Keep the results that were last used. `how` may give the `key` for a call's arguments."""
+    """Cache the most recently used results. `options` may set the `key` of `cachetools.cached`."""
     cache: Any = cachetools.LRUCache(megabytes << 20, bytes_of)
     return cast(Any, cachetools.cached(cache, lock=threading.Lock(), **options))  # type: ignore[no-any-return]
 
 
 def weakly_cached(function: Function) -> Function:
-    """Give equal calls one result, for as long as any caller holds it. That takes no memory."""
+    """Return the same object for equal calls, for as long as some caller still holds it."""
     results: weakref.WeakValueDictionary[Any, Any] = weakref.WeakValueDictionary()
 
     @functools.wraps(function)

@@ -26,29 +26,29 @@ class _ShortRepr(reprlib.Repr):
 
 
 def short_repr(value: object) -> str:
-    """`value` on one short line, with control characters escaped."""
+    """Return the repr of `value` on one short line, with control characters escaped."""
     return " ".join(_ShortRepr().repr(value).splitlines())
 
 
 def printable(text: str) -> str:
-    """`text` with nothing in it that a terminal would take for a command, a line or a direction."""
+    """Replace the control characters, line breaks and direction marks in `text` by "?"."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]", "?", text)
 
 
 def to_scalar(value: Any) -> Any:
-    """Python's own form of a NumPy scalar, or of an array or a tensor that has no axis."""
+    """Convert a NumPy scalar, or a 0-dimensional array or tensor, to a Python value."""
     return value.item() if getattr(value, "ndim", None) == 0 else value
 
 
 def as_list(value: object) -> list[Any] | None:
-    """The items of any sequence or array. None for anything else, text included."""
+    """Return the items of a sequence or an array, or None for a string or any other value."""
     if isinstance(value, np.ndarray):
         return value.tolist() if value.ndim else None
     return [*value] if isinstance(value, Sequence) and not isinstance(value, str | bytes) else None
 
 
 def is_integer(value: Any) -> bool:
-    """Also true of 1e4."""
+    """Return whether `value` is a whole number, which includes a float such as 1e4."""
     return type(value) is int or (_is_number(value := to_scalar(value)) and value % 1 == 0)
 
 
@@ -72,7 +72,7 @@ def check_int(
 
 
 def check_discrete_action(place: str, action: Any, count: int, hint: str) -> int:
-    # Not 1.0: that comes from a policy for continuous actions.
+    # A float such as 1.0 is refused, because it comes from a policy for continuous actions.
     number = to_scalar(action)
     if is_integer(number) and 0 <= number < count and isinstance(number, Integral):
         return int(number)
@@ -80,7 +80,7 @@ def check_discrete_action(place: str, action: Any, count: int, hint: str) -> int
 
 
 def check_int_actions(actions: object, shape: tuple[int, ...]) -> NDArray[np.int64]:
-    """Always a copy, so that no other thread can change it after its values are checked."""
+    """Return a checked copy of the actions, which no other thread can change afterwards."""
     batch = np.asarray(actions)
     if batch.shape != shape or batch.dtype.kind not in "iu":
         raise ValueError(
@@ -101,9 +101,7 @@ def check_floats(place: str, value: object, length: int, limit: float) -> list[f
     if items is None or len(items) != length:
         description = short_repr(value) if items is None else f"{len(items)} values"
         raise ValueError(f"{place}: found {description}; use {length} numbers")
-    return [
-        check_float(f"{place}[{index}]", item, -limit, limit) for index, item in enumerate(items)
-    ]
+    return [check_float(f"{place}[{i}]", item, -limit, limit) for i, item in enumerate(items)]
 
 
 def check_bool(place: str, value: object) -> bool:
@@ -115,7 +113,7 @@ def check_bool(place: str, value: object) -> bool:
 def check_choice(
     what: str, name: object, known: Collection[str], error: type[ValueError] = ValueError
 ) -> str:
-    """The member of `known` that `name` spells, in any letter case."""
+    """Return the member of `known` that equals `name`, ignoring letter case."""
     if isinstance(name := to_scalar(name), str):
         wanted = name.strip().lower()
         for candidate in known:
@@ -125,7 +123,7 @@ def check_choice(
 
 
 def to_dataclass(place: str, kind: type[T], value: Any, error: type[ValueError] = ValueError) -> T:
-    """The dataclass `kind`, from itself, from its fields by name, or from all of them in order."""
+    """Convert `value` to the dataclass `kind`, from a mapping or a sequence of its fields."""
     if isinstance(value, kind):
         return value
     parameters = inspect.signature(kind).parameters
@@ -147,12 +145,7 @@ def to_dataclass(place: str, kind: type[T], value: Any, error: type[ValueError] 
 
 def suggestion(name: str, known: Collection[str]) -> str:
     matches = difflib.get_close_matches(name.lower(), known, n=3)
+    choices = f"use one of {', '.join(list(known)[:_MAX_LISTED_CHOICES])}"
     if len(known) > _MAX_LISTED_CHOICES:
-        first_choices = ", ".join(list(known)[:_MAX_LISTED_CHOICES])
-        return (
-            f"did you mean {' or '.join(matches)}?"
-            if matches
-            else f"use one of {first_choices}, ..."
-        )
-    choices = f"use one of {', '.join(known)}"
+        return f"did you mean {' or '.join(matches)}?" if matches else f"{choices}, ..."
     return f"{choices} (nearest: {matches[0]})" if matches else choices

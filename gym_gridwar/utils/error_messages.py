@@ -1,4 +1,4 @@
-"""What went wrong in a user's own function, on one line."""
+"""One-line descriptions of errors in a user's own function."""
 
 import os
 import re
@@ -9,16 +9,15 @@ _OUR_FOLDER = str(Path(__file__).parents[1]) + os.sep
 
 
 def describe_exception(cause: BaseException) -> str:
-    frames = traceback.extract_tb(cause.__traceback__)
-    user_frames = [frame for frame in frames if not frame.filename.startswith(_OUR_FOLDER)]
-    location = (
-        f" ({user_frames[-1].filename}, line {user_frames[-1].lineno})" if user_frames else ""
-    )
-    return f"{type(cause).__name__}: {cause}".removesuffix(": ") + location
+    message = f"{type(cause).__name__}: {cause}".removesuffix(": ")
+    for frame in reversed(traceback.extract_tb(cause.__traceback__)):
+        if not frame.filename.startswith(_OUR_FOLDER):
+            return f"{message} ({frame.filename}, line {frame.lineno})"
+    return message
 
 
 def summarize_numba_error(error: Exception) -> str:
-    """Numba's message, without its colours, the callers of the fault, and the records' fields."""
+    """Return Numba's message without its colours, its chain of callers and its records' fields."""
     if isinstance(error, KeyError):
         return f"there is no field {error}"
     if "NRT required" in str(error) or "Only accept returning of array" in str(error):

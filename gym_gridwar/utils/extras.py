@@ -7,8 +7,8 @@ from gym_gridwar.errors import MissingExtraError
 
 
 def require(extra: str, *modules: str) -> None:
-    """Import `modules`, or say in one line which extra brings them."""
-    # pygame would greet on standard output, which may be carrying JSON.
+    """Import `modules`, or raise a one-line error that names the extra which installs them."""
+    # pygame would print a greeting on standard output, which may be carrying JSON.
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     for module in modules:
         try:

@@ -1,4 +1,4 @@
-"""Reading text as people save it, and writing files whole or not at all."""
+"""Reads text in any common encoding, and writes files atomically."""
 
 import io
 import json
@@ -23,14 +23,14 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", "cp1252"]
 
 
 def expand_path(path: PathLike) -> Path:
-    """With `~` as the home folder."""
+    """Return `path` as a Path, with `~` expanded to the home folder."""
     if not isinstance(path := to_scalar(path), str | os.PathLike):
         raise ValueError(f"found {short_repr(path)} in place of a path")
     return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own raises on a name like ~x.toml)
 
 
 def read_text(path: PathLike, max_bytes: int, error: type[ValueError] = ValueError) -> str:
-    """The text of a file in any common encoding, with `\\n` line ends."""
+    """Return the text of a file in any common encoding, with `\\n` line ends."""
     try:
         with expand_path(path).open("rb") as file:
             data = file.read(max_bytes + 1)
@@ -42,7 +42,7 @@ def read_text(path: PathLike, max_bytes: int, error: type[ValueError] = ValueErr
 
 
 def decode_text(path: PathLike, data: bytes, error: type[ValueError] = ValueError) -> str:
-    # A map's symbols look like noise to the library, so no amount of that rules an encoding out.
+    # The detector takes a map's symbols for noise, so the noise threshold is set out of reach.
     text = charset_normalizer.from_bytes(
         data, threshold=99, cp_isolation=_ENCODINGS, preemptive_behaviour=False
     ).best()
@@ -53,7 +53,7 @@ def decode_text(path: PathLike, data: bytes, error: type[ValueError] = ValueErro
 
 
 def read_json(path: PathLike, newest: int, max_bytes: int) -> dict[str, Any]:
-    """A JSON object whose `format` this version reads."""
+    """Read a JSON object, and check that its `format` is at most `newest`."""
     return parse_json(str(path), read_text(path, max_bytes), newest)
 
 
@@ -81,7 +81,7 @@ def check_format(
 
 
 def check_writable(path: PathLike) -> None:
-    """Fail now, rather than after the long run whose result goes to `path`."""
+    """Raise now if `path` cannot be written, so that a long run does not fail at its end."""
     target = expand_path(path)
     if target.is_dir():
         raise ValueError(f"{path}: this is a folder; name a file")
@@ -121,21 +121,17 @@ def atomic_write(path: PathLike) -> Iterator[IO[bytes]]:
 
 
 def _copy_to(path: PathLike, source: IO[bytes]) -> None:
-    """A file keeps its mode. A pipe or a device is written to, and never replaced."""
+    """Replace a file atomically, keeping its mode. A pipe or a device is written to directly."""
     resolved = (target := expand_path(path)).resolve()
-    partial = resolved.with_name(
-        f".{secrets.token_hex(8)}.partial"
-    )  # Two processes may write at once.
+    # The name is random because two processes may write at once.
+    partial = resolved.with_name(f".{secrets.token_hex(8)}.partial")
     try:
-        opened = (
-            target.open("wb")
-            if _is_stream(target)
-            else atomic_save(resolved, part_file=partial.name)
-        )
+        if _is_stream(target):
+            opened = target.open("wb")
+        else:
+            opened = atomic_save(resolved, part_file=partial.name)
         with opened as file:
             shutil.copyfileobj(source, file)
     except OSError as cause:
-        partial.unlink(
-            missing_ok=True
-        )  # The library leaves it if the disk fills in the last flush.
+        partial.unlink(missing_ok=True)  # boltons leaves it if the disk fills in the last flush.
         raise OSError(cause.errno, cause.strerror or str(cause), str(path)) from None

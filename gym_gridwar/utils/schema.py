@@ -1,4 +1,4 @@
-"""Checks what a program wrote against its schema, and words the first fault as our errors are."""
+"""Validates stored data against a schema, and reports the first problem in our usual form."""
 
 import functools
 from typing import Annotated, Any, TypeVar
@@ -9,7 +9,7 @@ from gym_gridwar.utils.checks import printable, short_repr
 
 T = TypeVar("T")
 
-# Bounded, so that they can be averaged and handed to kernels.
+# The bounds make these safe to average and to pass to kernels.
 BoundedInt = Annotated[int, Field(strict=True, ge=-(10**15), le=10**15)]
 BoundedFloat = Annotated[float, Field(strict=True, ge=-1e15, le=1e15)]
 
@@ -17,13 +17,13 @@ _adapter: Any = functools.cache(TypeAdapter)
 
 
 def validate(place: str, schema: type[T], value: Any) -> T:
-    """`value`, which came from JSON, as a `schema`."""
+    """Return `value`, which came from JSON, converted to the type `schema`."""
     try:
         return _adapter(schema).validate_python(value)  # type: ignore[no-any-return]
     except ValidationError as error:
         first_error = error.errors()[0]
     path = "".join(f"[{key}]" if isinstance(key, int) else f", {key}" for key in first_error["loc"])
     problem = f"found {short_repr(first_error['input'])}; {first_error['msg'].lower()}"
-    raise ValueError(
-        f"{place}{printable(path)}: {'it is missing' if first_error['type'] == 'missing' else problem}"
-    )
+    if first_error["type"] == "missing":
+        problem = "it is missing"
+    raise ValueError(f"{place}{printable(path)}: {problem}")

@@ -30,29 +30,89 @@ def files_in(folder):
     return {path: path.stat().st_mtime_ns for path in folder.rglob("*") if path.is_file()}
 
 
-@pytest.mark.slow
-def test_eight_processes_share_a_cold_cache_and_leave_it_whole(tmp_path):
-    names = ["Mission", "Duel", "MissionRandom", "Melee"] * 2
-    expected = output_of(start(play(*names), tmp_path))
-    crowd = [start(play(name), tmp_path, NUMBA_CACHE_DIR=tmp_path) for name in names]
-    assert "".join(map(output_of, crowd)) == expected
-    before = files_in(tmp_path)
-    assert output_of(start(play(*names), tmp_path, NUMBA_CACHE_DIR=tmp_path)) == expected
-    assert before and files_in(tmp_path) == before
+# A package with each kind of cache entry: kernels, a C function and a plain value.
+TOY = """
+import multiprocessing, os, numba, numpy as np
+from gym_gridwar.compiled.cache import disk_cached
+from gym_gridwar.compiled.jit import c_function, inline, kernel
+
+@inline
+def double(value):
+    return 2 * value
+
+@kernel
+def double_last(values):
+    return double(values[-1])
+
+def double_plus_one(value):
+    return double(value) + 1
+
+def make_table():
+    return bytes(range(256)) * 4000
+
+def work(barrier):
+    results = []
+    for dtype in np.int32, np.int64, np.float64:
+        barrier.wait(120)
+        results.append(double_last(np.arange(4, dtype=dtype)))
+    barrier.wait(120)
+    results.append(c_function(double_plus_one, numba.int64(numba.int64), "toy").ctypes(3))
+    barrier.wait(120)
+    results.append(disk_cached("table", make_table) == make_table())
+    os.write(1, f"{results}\\n".encode())
+
+def main(count):
+    numba.njit(lambda: 0)()  # Start the compiler once, before forking.
+    context = multiprocessing.get_context("fork")
+    barrier = context.Barrier(count)  # All the processes reach each entry at the same moment.
+    for _ in range(count):
+        context.Process(target=work, args=[barrier]).start()
+"""
+TOY_ENTRIES = 5
 
 
-@pytest.mark.slow
-def test_a_damaged_cache_is_made_again(tmp_path):
-    def run():
-        return output_of(start(play("MissionRandom"), tmp_path, NUMBA_CACHE_DIR=tmp_path))
+@pytest.fixture
+def run_toy(tmp_path):
+    """Runs the toy package in so many processes, checks their results, and lists the cache."""
+    (tmp_path / "toy.py").write_text(TOY)
 
-    expected = run()
-    for index, path in enumerate(sorted(files_in(tmp_path))):
-        if index % 3 or path.stat().st_size > 500_000:
-            path.write_bytes(path.read_bytes()[:100])
-    assert run() == expected
-    mended = files_in(tmp_path)
-    assert run() == expected and files_in(tmp_path) == mended
+    def run(processes=1):
+        command = [sys.executable, "-Bc", f"import toy; toy.main({processes})"]
+        output = output_of(start(command, tmp_path, NUMBA_CACHE_DIR=tmp_path / "cache"))
+        assert output == "[6, 6, 6.0, 7, True]\n" * processes
+        return files_in(tmp_path / "cache")
+
+    return run
+
+
+def test_eight_processes_share_a_cold_cache_and_leave_it_whole(run_toy):
+    entries = run_toy(processes=8)
+    assert len(entries) == TOY_ENTRIES  # No partial file is left.
+    assert run_toy() == entries  # Nothing is compiled again.
+
+
+def test_a_damaged_cache_is_made_again(run_toy, tmp_path):
+    damages = [
+        lambda data: b"",
+        lambda data: data[:100],
+        lambda data: data[:-99] + bytes([data[-99] ^ 1]) + data[-98:],
+        lambda data: bytes(len(data)),
+    ]
+    _intact, *others = sorted(run_toy(), key=lambda path: path.stat().st_size)
+    for path, damage in zip(others, damages, strict=True):
+        path.write_bytes(damage(path.read_bytes()))
+    damaged = files_in(tmp_path / "cache")
+    repaired = run_toy()
+    assert {path for path in repaired if repaired[path] != damaged[path]} == set(others)
+    assert run_toy() == repaired
+
+
+def test_the_games_find_their_cached_code_in_whatever_order_they_start(tmp_path):
+    names = ["Mission", "Duel", "MissionRandom", "Melee"]
+    expected = output_of(start(play(*names), tmp_path)).splitlines()
+    forbid_writes = "from gym_gridwar.compiled import cache; del cache._store"
+    command = [sys.executable, "-c", forbid_writes + PLAY, *reversed(names)]
+    assert output_of(start(command, tmp_path)).splitlines() == expected[::-1]
 
 
 @pytest.mark.parametrize("name", ["Duel", pytest.param("MissionRandom", marks=pytest.mark.slow)])

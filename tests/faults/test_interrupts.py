@@ -72,7 +72,7 @@ WORK = {
     "slow robot": lambda long: (
         baselines.battle([PONDERER, "fire"])
         if long
-        else gym.make("GridWar/Duel-v0", opponent=PONDERER)
+        else gym.make("GridWar/Duel-v1", opponent=PONDERER)
     ),
 }
 

@@ -25,10 +25,10 @@ for share in (0.1, 0.9):
 """
 
 
-@pytest.mark.parametrize("game", ["Mission", pytest.param("Duel", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("game", ["Mission-v0", pytest.param("Duel-v1", marks=pytest.mark.slow)])
 @pytest.mark.parametrize(("count", "steps"), [(4096, 100_000_000), (1, 3_000_000)])
 def test_memory_does_not_grow(game, count, steps, tmp_path):
-    command = [sys.executable, "-c", RUN, f"GridWar/{game}-v0", count, steps]
+    command = [sys.executable, "-c", RUN, f"GridWar/{game}", count, steps]
     early, late = map(int, output_of(start(command, tmp_path)).split())
     print(f"{game}, {count} envs: {early} kB, then {late} kB")
     assert late - early < 2000  # What the allocator's slack can come to.

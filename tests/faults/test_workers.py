@@ -10,7 +10,7 @@ from gymnasium.vector.utils import CloudpickleWrapper
 pytestmark = pytest.mark.filterwarnings("ignore:.*multi-threaded:DeprecationWarning")
 
 
-@pytest.fixture(params=["GridWar/Mission-v0", "GridWar/Duel-v0"])
+@pytest.fixture(params=["GridWar/Mission-v0", "GridWar/Duel-v1"])
 def threaded(request):
     envs = gym.make_vec(f"gym_gridwar:{request.param}", 2, num_threads=2)
     envs.reset(seed=0)

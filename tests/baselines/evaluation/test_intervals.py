@@ -1,12 +1,13 @@
 import math
 import pickle
+from dataclasses import asdict
 
 import gymnasium as gym
 import pytest
 from support.worlds import drawn
 
 import baselines
-from baselines.stats import estimate, mean_of, rate
+from baselines.stats import estimate, estimate_from_json, estimate_to_json, mean_of, rate, scaled
 
 
 @pytest.mark.parametrize(("trials", "bound"), [(10, 0.2775), (20, 0.1611), (100, 0.0370)])
@@ -67,4 +68,12 @@ def test_rounding_does_not_make_a_figure_look_certain():
 
 def test_margins_of_independent_figures_add_up_as_variances_do():
     figures = [baselines.Estimate(0.5, 0.3), baselines.Estimate(0.7, 0.4)]
-    assert mean_of(figures) == pytest.approx((0.6, 0.25))
+    assert tuple(mean_of(figures)) == pytest.approx((0.6, 0.25))
+
+
+def test_the_ends_of_an_interval_are_ordinary_fields():
+    assert asdict(baselines.Estimate(2, 1)) == {"mean": 2, "margin": 1, "low": 1, "high": 3}
+    assert asdict(baselines.Estimate(2, None))["low"] is None
+    lopsided = baselines.Estimate(0, 0.25, low=0, high=0.5)
+    assert scaled(lopsided, 10).text(0) == "0 (0 to 5)" and lopsided != baselines.Estimate(0, 0.25)
+    assert estimate_from_json(estimate_to_json(lopsided, [0, 0])) == lopsided

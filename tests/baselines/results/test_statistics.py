@@ -70,7 +70,7 @@ def test_a_comparison_is_paired():
     assert lead.regret.mean == pytest.approx(-1.9 / 16) and lead.regret.high < 0
     assert (lead.better, lead.worse) == (tuple(f"g15-{at}a" for at in range(10)), ())
     assert results.compare("less", "more").solved.high == pytest.approx(-lead.solved.low)
-    assert results.compare("less", "less").solved == (0, 0)
+    assert results.compare("less", "less").solved == baselines.Estimate(0, 0)
 
 
 def test_only_the_same_episodes_can_be_compared():
