@@ -148,14 +148,16 @@ print(sum(envs.step([action])[1][0] for action in eval(sys.argv[3])))
 def test_a_patched_process_leaves_no_code_for_later_ones(tmp_path):
     best = solve("m15-1a")
 
-    def earned(first="", then=""):
+    def episode_return(first="", then=""):
         command = [sys.executable, "-c", PATCHABLE, first, then, best.actions]
         return float(output_of(start(command, tmp_path, NUMBA_CACHE_DIR=tmp_path)))
 
     patch = "stock, rewards.success_reward = rewards.success_reward, inline(lambda a, b: 7.0)"
-    earned(patch, "rewards.success_reward = stock")  # Its pieces were compiled under the patch.
-    assert earned(patch) == 7
-    assert earned() == pytest.approx(2 - best.time / 300)
+    episode_return(
+        patch, "rewards.success_reward = stock"
+    )  # Its pieces were compiled under the patch.
+    assert episode_return(patch) == 7
+    assert episode_return() == pytest.approx(2 - best.time / 300)
 
 
 POOL = """
@@ -173,7 +175,7 @@ def test_a_patched_generator_leaves_no_worlds_for_later_processes(tmp_path):
         command = [sys.executable, "-c", POOL, patch]
         return int(output_of(start(command, tmp_path, NUMBA_CACHE_DIR=tmp_path)))
 
-    sweep = [worst_damage(f"generate._DAMAGE = {each}, {each}") for each in range(50, 53)]
+    sweep = [worst_damage(f"generate._DAMAGE = {value}, {value}") for value in range(50, 53)]
     count = len(files_in(tmp_path))
     assert sweep == [50, 51, 52] and worst_damage("") <= 12
     assert len(files_in(tmp_path)) == count  # The oldest has made room.
@@ -206,10 +208,12 @@ def test_the_optima_of_a_default_pool_outlast_the_process(tmp_path):
             del optimum._answer
         for static in False, True:
             env = gymnasium.make("GridWar/MissionRandom-v0", split="test", static=static)
-            print([each.optimal_time for each in baselines.evaluate("rbp", env, worlds=range(60))])
+            print([run.optimal_time for run in baselines.evaluate("rbp", env, worlds=range(60))])
     """
     first, second = (
-        output_of(start([sys.executable, "-c", code, *more], tmp_path, NUMBA_CACHE_DIR=tmp_path))
-        for more in ([], ["no solver"])
+        output_of(
+            start([sys.executable, "-c", code, *arguments], tmp_path, NUMBA_CACHE_DIR=tmp_path)
+        )
+        for arguments in ([], ["no solver"])
     )
     assert first == second and len(set(first.splitlines())) == 2

@@ -7,16 +7,16 @@ from support.processes import GRIDWAR, start, with_mount
 
 
 def on_small_disk(command, tmp_path, spare_pages, old=None):
-    """What it says, and what is on the disk afterwards."""
+    """Return the standard error of the command, and the files on the disk afterwards."""
     disk, after = tmp_path / "disk", tmp_path / "after"
     disk.mkdir()
     mount = f"""mount -t tmpfs -o size={4 * (1 + spare_pages)}k small {disk}; cd {disk}
         printf old > {old or "old"}; trap 'cp -r . {after}' EXIT"""
     process = start(with_mount(mount, [*GRIDWAR, *command.split()]), tmp_path)
-    complaint = process.communicate(timeout=300)[1]
-    assert process.returncode == 1 and len(complaint.splitlines()) == 1, complaint
-    assert "No space left on device" in complaint
-    return complaint, {path.name: path.read_bytes() for path in after.rglob("*") if path.is_file()}
+    stderr = process.communicate(timeout=300)[1]
+    assert process.returncode == 1 and len(stderr.splitlines()) == 1, stderr
+    assert "No space left on device" in stderr
+    return stderr, {path.name: path.read_bytes() for path in after.rglob("*") if path.is_file()}
 
 
 @pytest.mark.parametrize(
@@ -36,8 +36,8 @@ def on_small_disk(command, tmp_path, spare_pages, old=None):
 )
 def test_the_old_file_stays_and_the_error_names_it(command, file, tmp_path):
     old = file if "." in file else f"{file}.java"
-    complaint, files = on_small_disk(f"{command} {file}", tmp_path, 0, old)
-    assert old in complaint and files == {old: b"old"}
+    stderr, files = on_small_disk(f"{command} {file}", tmp_path, 0, old)
+    assert old in stderr and files == {old: b"old"}
 
 
 @pytest.mark.parametrize(
@@ -49,6 +49,6 @@ def test_the_old_file_stays_and_the_error_names_it(command, file, tmp_path):
     ],
 )
 def test_a_long_run_keeps_all_that_it_had_saved(command, file, tmp_path):
-    complaint, files = on_small_disk(command, tmp_path, 2)
-    assert file in complaint and files.keys() == {"old", file}
+    stderr, files = on_small_disk(command, tmp_path, 2)
+    assert file in stderr and files.keys() == {"old", file}
     assert len(files[file]) > 2000 and [*map(json.loads, files[file].splitlines())]

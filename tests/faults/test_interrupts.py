@@ -36,8 +36,8 @@ def maze(side):
 
 def ponders(me, memory, event, step):
     total = 0.0
-    for lap in range(1_000_000):
-        total += np.sin(lap * me.x)
+    for iteration in range(1_000_000):
+        total += np.sin(iteration * me.x)
     return execute(me) if total < 1e9 else 0
 
 
@@ -80,16 +80,16 @@ WORK = {
 @pytest.mark.parametrize("name", WORK)
 def test_ctrl_c_stops_it_within_a_second(name):
     WORK[name](False)
-    usual = signal.signal(signal.SIGPROF, signal.default_int_handler)
+    previous_handler = signal.signal(signal.SIGPROF, signal.default_int_handler)
     try:
         for delay in (0.3, 1.2):
-            began = time.process_time()
+            start = time.process_time()
             signal.setitimer(signal.ITIMER_PROF, delay)
             with pytest.raises(KeyboardInterrupt):
                 WORK[name](True)
-            lag = time.process_time() - began - delay
+            lag = time.process_time() - start - delay
             print(name, f"{lag:.3f}")
             assert lag < 1
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
-        signal.signal(signal.SIGPROF, usual)
+        signal.signal(signal.SIGPROF, previous_handler)

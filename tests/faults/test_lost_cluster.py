@@ -14,8 +14,10 @@ RUN = ["evaluate", "ep+", "--world", "m50", "--seeds", 10, "--json"]
 @pytest.fixture
 def cluster(tmp_path):
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
-    with LocalCluster(n_workers=1, local_directory=tmp_path, silence_logs=50, **options) as own:
-        yield own
+    with LocalCluster(
+        n_workers=1, local_directory=tmp_path, silence_logs=50, **options
+    ) as local_cluster:
+        yield local_cluster
 
 
 @pytest.mark.parametrize("loss", ["scheduler", pytest.param("worker", marks=pytest.mark.slow)])
@@ -36,7 +38,9 @@ def test_a_loss_gives_one_line_and_the_journal_resumes(cluster, gridwar, tmp_pat
 
 @pytest.mark.slow
 def test_a_job_that_kills_its_workers_gives_one_line(cluster, tmp_path):
-    (tmp_path / "mine.py").write_text("import os\nfatal = (lambda: lambda seen: os._exit(1))()")
+    (tmp_path / "mine.py").write_text(
+        "import os\nfatal = (lambda: lambda observation: os._exit(1))()"
+    )
     run = ["evaluate", "mine:fatal", "--world", "m15-1a", "--scheduler", cluster.scheduler_address]
     _, err = start([*GRIDWAR, *run], tmp_path).communicate(timeout=180)
     assert err.startswith("gridwar: a job's Dask worker died") and err.count("\n") == 1

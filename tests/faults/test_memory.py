@@ -31,4 +31,4 @@ def test_memory_does_not_grow(game, count, steps, tmp_path):
     command = [sys.executable, "-c", RUN, f"GridWar/{game}", count, steps]
     early, late = map(int, output_of(start(command, tmp_path)).split())
     print(f"{game}, {count} envs: {early} kB, then {late} kB")
-    assert late - early < 2000  # What the allocator's slack can come to.
+    assert late - early < 2000  # This much can be slack in the allocator.

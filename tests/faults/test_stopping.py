@@ -35,11 +35,11 @@ CPU_SECONDS = {"train": 8, "battle, robocode": 8, "evaluate, jobs": 6, "evolve, 
 IN_CI = "evaluate, jobs", "reproduce tanks", "evolve", "battle, robocode", "watch, mp4"
 
 
-@pytest.mark.parametrize("blow", ["Ctrl-C", "kill"])
+@pytest.mark.parametrize("stop_by", ["Ctrl-C", "kill"])
 @pytest.mark.parametrize(
     "name", [name if name in IN_CI else pytest.param(name, marks=pytest.mark.slow) for name in LONG]
 )
-def test_a_stopped_command_leaves_no_process_and_no_half_written_file(name, blow, tmp_path):
+def test_a_stopped_command_leaves_no_process_and_no_half_written_file(name, stop_by, tmp_path):
     (folder := tmp_path / "work").mkdir()
     process = start([*GRIDWAR, *LONG[name].split()], folder, TMPDIR=tmp_path)
     try:
@@ -54,13 +54,13 @@ def test_a_stopped_command_leaves_no_process_and_no_half_written_file(name, blow
             )
         )
         assert process.poll() is None, process.communicate()
-        os.killpg(process.pid, signal.SIGINT) if blow == "Ctrl-C" else process.kill()
+        os.killpg(process.pid, signal.SIGINT) if stop_by == "Ctrl-C" else process.kill()
         assert "Traceback" not in process.communicate(timeout=30)[1]
         wait_until(lambda: not members_of(process.pid), 30)
     finally:
         if members_of(process.pid):
             os.killpg(process.pid, signal.SIGKILL)
-    assert process.returncode == (130 if blow == "Ctrl-C" else -signal.SIGKILL)
+    assert process.returncode == (130 if stop_by == "Ctrl-C" else -signal.SIGKILL)
     for path in folder.rglob("*.*"):
         assert saves and path.suffix in (".journal", ".json", ".partial"), path
         assert path.read_text().endswith("\n") and [*map(json.loads, path.read_text().splitlines())]
@@ -92,8 +92,8 @@ def test_a_kill_in_the_middle_of_a_write_leaves_the_old_file_alone(tmp_path):
     assert not baselines.Results.load(tmp_path / "results.json")
 
 
-@pytest.mark.parametrize("blow", [signal.SIGINT, signal.SIGKILL])
-def test_a_stopped_evaluation_resumes_and_admits_no_rival_meanwhile(gridwar, tmp_path, blow):
+@pytest.mark.parametrize("stop_by", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_evaluation_resumes_and_admits_no_rival_meanwhile(gridwar, tmp_path, stop_by):
     journal, run = tmp_path / "run.journal", ["evaluate", "ep+", "--world", "m50", "--seeds", 3]
     first = start([*GRIDWAR, *run, "--jobs", 2, "--journal", journal], tmp_path)
     wait_until(lambda: journal.exists() and journal.read_text().count("\n") > 3)
@@ -101,7 +101,7 @@ def test_a_stopped_evaluation_resumes_and_admits_no_rival_meanwhile(gridwar, tmp
     try:
         assert "another run is writing" in gridwar(*run, "--journal", journal).err
     finally:
-        first.send_signal(blow)
+        first.send_signal(stop_by)
         first.send_signal(signal.SIGCONT)
         first.communicate(timeout=60)
     saved = journal.read_text()

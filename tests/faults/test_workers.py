@@ -21,7 +21,7 @@ def threaded(request):
 
 
 def play(envs, actions):
-    return np.array([envs.step(each)[0] for each in actions])
+    return np.array([envs.step(action)[0] for action in actions])
 
 
 @pytest.mark.parametrize("method", ["fork", "forkserver", "spawn"])
@@ -36,9 +36,14 @@ def test_gymnasiums_workers_play_as_the_threads_do(threaded, method):
 
 @pytest.mark.parametrize("method", ["fork", "forkserver", "spawn"])
 def test_a_threaded_env_goes_on_in_a_child(threaded, method, tmp_path):
-    actions, path = [threaded.action_space.sample() for _ in range(100)], tmp_path / "seen.npy"
+    actions, path = (
+        [threaded.action_space.sample() for _ in range(100)],
+        tmp_path / "observations.npy",
+    )
     # A fork inherits the env with its pool of threads. The others get a pickle.
-    work = CloudpickleWrapper(lambda: np.save(path, [threaded.step(each)[0] for each in actions]))
+    work = CloudpickleWrapper(
+        lambda: np.save(path, [threaded.step(action)[0] for action in actions])
+    )
     child = multiprocessing.get_context(method).Process(target=work, daemon=True)
     child.start()
     child.join(120)

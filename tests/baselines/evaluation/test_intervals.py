@@ -20,13 +20,16 @@ def test_none_or_all_of_so_many_get_wilsons_bound(trials, bound):
 
 @pytest.mark.parametrize("trials", [2, 10, 30, 100])
 def test_the_interval_of_a_rate_stays_on_its_scale_and_covers_the_truth(trials):
-    found = [rate([1] * wins + [0] * (trials - wins), 1) for wins in range(trials + 1)]
-    assert all(0 <= each.low <= each.mean <= each.high <= 1 and each.margin for each in found)
+    intervals = [rate([1] * wins + [0] * (trials - wins), 1) for wins in range(trials + 1)]
+    assert all(
+        0 <= interval.low <= interval.mean <= interval.high <= 1 and interval.margin
+        for interval in intervals
+    )
     covered = [
         sum(
             math.comb(trials, wins) * truth**wins * (1 - truth) ** (trials - wins)
-            for wins, each in enumerate(found)
-            if each.low <= truth <= each.high
+            for wins, interval in enumerate(intervals)
+            if interval.low <= truth <= interval.high
         )
         for truth in (step / 100 for step in range(1, 100))
     ]
@@ -34,7 +37,7 @@ def test_the_interval_of_a_rate_stays_on_its_scale_and_covers_the_truth(trials):
 
 
 def test_a_policy_that_never_succeeds_in_ten_episodes_is_not_known_to_be_hopeless():
-    success = baselines.score(lambda seen: 1, "GridWar/Mission-v0", episodes=10).success
+    success = baselines.score(lambda observation: 1, "GridWar/Mission-v0", episodes=10).success
     assert success.text(2) == "0.00 (0.00 to 0.28)" and success.text(0) == "0 (0 to 1)"
     assert pickle.loads(pickle.dumps(success)).high == success.high
     assert tuple(success) == (0, success.margin)
@@ -43,13 +46,13 @@ def test_a_policy_that_never_succeeds_in_ten_episodes_is_not_known_to_be_hopeles
 def test_battles_and_round_robins_stay_between_none_and_all():
     options = {"battles": 2, "rounds": 5}
     results = baselines.battle(["walls", "sittingduck"], **options)
-    assert [each.text(2) for each in results.win_rate] == [
+    assert [result.text(2) for result in results.win_rate] == [
         "1.00 (0.72 to 1.00)",
         "0.00 (0.00 to 0.28)",
     ]
-    for each in baselines.round_robin(["walls", "fire", "sittingduck"], **options):
-        assert 0 <= each.aps.low < each.aps.high <= 100
-        assert 0 <= each.win_rate.low < each.win_rate.high <= 1
+    for result in baselines.round_robin(["walls", "fire", "sittingduck"], **options):
+        assert 0 <= result.aps.low < result.aps.high <= 100
+        assert 0 <= result.win_rate.low < result.win_rate.high <= 1
 
 
 def test_no_interval_passes_the_number_of_worlds():
@@ -67,8 +70,8 @@ def test_rounding_does_not_make_a_figure_look_certain():
 
 
 def test_margins_of_independent_figures_add_up_as_variances_do():
-    figures = [baselines.Estimate(0.5, 0.3), baselines.Estimate(0.7, 0.4)]
-    assert tuple(mean_of(figures)) == pytest.approx((0.6, 0.25))
+    estimates = [baselines.Estimate(0.5, 0.3), baselines.Estimate(0.7, 0.4)]
+    assert tuple(mean_of(estimates)) == pytest.approx((0.6, 0.25))
 
 
 def test_the_ends_of_an_interval_are_ordinary_fields():

@@ -68,8 +68,8 @@ def test_a_seed_fixes_the_plan_and_the_history_only_improves_to_where_the_plan_e
 @pytest.mark.parametrize(("name", "base"), [("ep", "rbp"), ("ep+", "rbp"), ("ep+astar", "astar")])
 def test_without_mutation_a_planner_plays_as_what_completes_its_paths(name, base):
     unmutated = baselines.make(name, mutation_rate=0, generations=2)
-    assert [e.actions for e in baselines.evaluate(unmutated)] == [
-        e.actions for e in baselines.evaluate(base)
+    assert [episode.actions for episode in baselines.evaluate(unmutated)] == [
+        episode.actions for episode in baselines.evaluate(base)
     ]
 
 

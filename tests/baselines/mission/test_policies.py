@@ -31,7 +31,7 @@ def test_astar_is_optimal_on_the_static_game():
 
 def test_astar_drives_into_a_patrol_that_optimal_dodges():
     env = mission_on(drawn("S..X ....", enemies=[Enemy((1, 1), 1, (0, 0), 0)]))
-    assert [e.outcome for e in baselines.evaluate(["astar", "optimal"], env)] == [
+    assert [episode.outcome for episode in baselines.evaluate(["astar", "optimal"], env)] == [
         "death",
         "success",
     ]
@@ -87,16 +87,16 @@ def test_learning_is_repeatable_and_its_score_is_what_the_env_gives(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "complaint"),
+    ("old", "new", "message"),
     [
         ('"format": 1', '"format": 2', "newer"),
         ("FFF", "FXF", "letters F, L and R"),
         ("}", "", "JSON"),
     ],
 )
-def test_a_wrong_rule_file_is_refused(tmp_path, old, new, complaint):
+def test_a_wrong_rule_file_is_refused(tmp_path, old, new, message):
     (tmp_path / "rules.json").write_text(SHIPPED.read_text().replace(old, new))
-    with pytest.raises(ValueError, match=f"rules.json.*{complaint}"):
+    with pytest.raises(ValueError, match=f"rules.json.*{message}"):
         load_table(tmp_path / "rules.json")
 
 

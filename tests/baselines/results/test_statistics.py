@@ -13,9 +13,9 @@ from baselines import Episode, Results
 def made_up(policy, wins):
     """`wins` is by map, world and seed."""
     return [
-        Episode(policy, f"g15-{at[0]}{'abcdefgh'[at[1]]}", at[2], ("death", "success")[won],
+        Episode(policy, f"g15-{index[0]}{'abcdefgh'[index[1]]}", index[2], ("death", "success")[won],
                 10, 1, 1, (won,), 0.0, 15, 10, 1.9 * (1 - won), ())
-        for at, won in ((at, int(won)) for at, won in np.ndenumerate(wins))
+        for index, won in ((index, int(won)) for index, won in np.ndenumerate(wins))
     ]  # fmt: skip
 
 
@@ -28,13 +28,13 @@ def test_the_interval_is_students_over_maps_and_not_over_their_worlds():
 
 @pytest.mark.parametrize("seeds", [1, 3])
 def test_intervals_cover_the_truth_for_a_dozen_maps(seeds):
-    dice, covered = np.random.default_rng(0), np.zeros(3)
+    rng, covered = np.random.default_rng(0), np.zeros(3)
     for _ in range(200):
-        ease, luck = dice.uniform(0.2, 1, (12, 1, 1)), dice.random((12, 5, seeds))
+        ease, luck = rng.uniform(0.2, 1, (12, 1, 1)), rng.random((12, 5, seeds))
         results = Results(made_up("p", luck < ease) + made_up("q", luck < ease - 0.15))
         summary, lead = results.summary("p"), results.compare("p", "q").solved
         truths = (summary.solved, 0.6 * 60), (summary.regret, 0.4 * 1.9), (lead, 0.15 * 60)
-        covered += [each.low <= truth <= each.high for each, truth in truths]
+        covered += [interval.low <= truth <= interval.high for interval, truth in truths]
     assert (covered / 200 > 0.91).all()
 
 
@@ -53,7 +53,7 @@ def test_a_deterministic_policy_has_an_interval_whatever_the_order_and_after_sav
 
 
 def test_worlds_go_together_by_their_map_and_not_by_their_name():
-    worlds = [replace(drawn(f"S{'.' * (at // 5)}X"), name=f"w{at}") for at in range(10)]
+    worlds = [replace(drawn(f"S{'.' * (index // 5)}X"), name=f"w{index}") for index in range(10)]
     solved = baselines.evaluate("optimal", gym.make(MISSION, world=worlds)).summary().solved
     assert solved.low == pytest.approx(10 * 0.3424, abs=1e-3)  # Wilson's bound on two of two.
 
@@ -68,7 +68,7 @@ def test_a_comparison_is_paired():
     assert lead.solved.mean == 10 and lead.solved.low > 0
     assert results.summary("less").solved.margin > 15
     assert lead.regret.mean == pytest.approx(-1.9 / 16) and lead.regret.high < 0
-    assert (lead.better, lead.worse) == (tuple(f"g15-{at}a" for at in range(10)), ())
+    assert (lead.better, lead.worse) == (tuple(f"g15-{index}a" for index in range(10)), ())
     assert results.compare("less", "more").solved.high == pytest.approx(-lead.solved.low)
     assert results.compare("less", "less").solved == baselines.Estimate(0, 0)
 
@@ -77,12 +77,12 @@ def test_only_the_same_episodes_can_be_compared():
     wins = np.ones((2, 2, 1))
     with pytest.raises(ValueError, match="only one of 'p' and 'q' played 'g15-0a' on seed 0"):
         Results(made_up("p", wins) + made_up("q", wins)[1:]).compare("p", "q")
-    moving, still = (
+    moving, static = (
         baselines.evaluate({name: "rbp"}, gym.make(MISSION, world="m15-1", static=name == "q"))
         for name in "pq"
     )
     with pytest.raises(ValueError, match="different games under the name 'm15-1a'"):
-        Results([*moving, *still]).compare("p", "q")
+        Results([*moving, *static]).compare("p", "q")
 
 
 def test_the_table_the_plot_and_the_notebook_show_the_same(tmp_path):

@@ -53,19 +53,19 @@ def test_a_resumed_run_plays_only_what_is_missing(tmp_path):
     assert len(baselines.evaluate(Fragile(0), journal=journal)) == 60
 
 
-@pytest.mark.parametrize("cut", [1, 2, 40])
-def test_a_write_that_was_cut_short_loses_only_its_own_episode(tmp_path, cut):
+@pytest.mark.parametrize("lost_bytes", [1, 2, 40])
+def test_a_write_that_was_cut_short_loses_only_its_own_episode(tmp_path, lost_bytes):
     journal = tmp_path / "run.journal"
-    whole = baselines.evaluate(**RUN, journal=journal)
-    journal.write_bytes(journal.read_bytes()[:-cut])
+    original = baselines.evaluate(**RUN, journal=journal)
+    journal.write_bytes(journal.read_bytes()[:-lost_bytes])
     for _ in range(2):
         resumed = baselines.evaluate(**RUN, journal=journal)
-        assert resumed == whole
-        assert [e.seconds for e in resumed[:-1]] == [e.seconds for e in whole[:-1]]
+        assert resumed == original
+        assert [e.seconds for e in resumed[:-1]] == [e.seconds for e in original[:-1]]
 
 
 @pytest.mark.parametrize(
-    ("change", "complaint"),
+    ("change", "message"),
     [
         ({"seeds": 3}, "other seeds"),
         ({"worlds": range(5)}, "other worlds"),
@@ -75,18 +75,18 @@ def test_a_write_that_was_cut_short_loses_only_its_own_episode(tmp_path, cut):
         ({"env": {"max_episode_steps": 5}}, "other wrappers"),
     ],
 )
-def test_a_journal_is_refused_under_other_settings(tmp_path, change, complaint):
+def test_a_journal_is_refused_under_other_settings(tmp_path, change, message):
     journal = tmp_path / "run.journal"
     baselines.evaluate(**RUN, journal=journal)
     before = journal.read_bytes()
     env = gym.make(MISSION, **change.get("env", {}))
-    with pytest.raises(ValueError, match=complaint):
+    with pytest.raises(ValueError, match=message):
         baselines.evaluate(**{**RUN, **change, "env": env}, journal=journal)
     assert journal.read_bytes() == before
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "complaint"),
+    ("old", "new", "message"),
     [
         ('"time"', '"time', "line 2: damaged"),
         ('"time"', '"tame"', "line 2, time: it is missing"),
@@ -95,10 +95,10 @@ def test_a_journal_is_refused_under_other_settings(tmp_path, change, complaint):
         ('{"format"', "My notes", "line 1: not valid JSON"),
     ],
 )
-def test_a_damaged_journal_is_reported_and_kept(tmp_path, old, new, complaint):
+def test_a_damaged_journal_is_reported_and_kept(tmp_path, old, new, message):
     journal = tmp_path / "run.journal"
     baselines.evaluate(**RUN, journal=journal)
     journal.write_text(damaged := journal.read_text().replace(old, new, 1))
-    with pytest.raises(ValueError, match=complaint):
+    with pytest.raises(ValueError, match=message):
         baselines.evaluate(**RUN, journal=journal)
     assert journal.read_text() == damaged
