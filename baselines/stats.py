@@ -14,9 +14,9 @@ _Z_SQUARED = statistics.NormalDist().inv_cdf((1 + _CONFIDENCE) / 2) ** 2
 _ROUNDING = 1e-12
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Estimate:
-    """A `mean` with its 95% confidence interval. It unpacks as `(mean, margin)`.
+    """A `mean` with its 95% confidence interval. It sorts by mean, and unpacks as (mean, margin).
 
     Attributes:
         margin: Half the width of the interval, or None if there was only one sample.
@@ -63,7 +63,8 @@ def between(mean: float, low: float, high: float) -> Estimate:
 
 
 def scaled(value: Estimate, factor: float) -> Estimate:
-    return Estimate(*(part if part is None else part * factor for part in astuple(value)))
+    mean, *interval = astuple(value)
+    return Estimate(mean * factor, *(None if part is None else part * factor for part in interval))
 
 
 def estimate(samples: Iterable[float], least: float = -math.inf) -> Estimate:

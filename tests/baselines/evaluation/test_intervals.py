@@ -77,6 +77,7 @@ def test_margins_of_independent_figures_add_up_as_variances_do():
 def test_the_ends_of_an_interval_are_ordinary_fields():
     assert asdict(baselines.Estimate(2, 1)) == {"mean": 2, "margin": 1, "low": 1, "high": 3}
     assert asdict(baselines.Estimate(2, None))["low"] is None
+    assert baselines.Estimate(1, 5) < baselines.Estimate(2, None)
     lopsided = baselines.Estimate(0, 0.25, low=0, high=0.5)
     assert scaled(lopsided, 10).text(0) == "0 (0 to 5)" and lopsided != baselines.Estimate(0, 0.25)
     assert estimate_from_json(estimate_to_json(lopsided, [0, 0])) == lopsided

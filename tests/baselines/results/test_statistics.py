@@ -11,11 +11,13 @@ from baselines import Episode, Results
 
 
 def made_up(policy, wins):
-    """`wins` is by map, world and seed."""
+    """Return episodes for `wins`, which is indexed by map, world and seed."""
     return [
-        Episode(policy, f"g15-{index[0]}{'abcdefgh'[index[1]]}", index[2], ("death", "success")[won],
+        Episode(policy, f"g15-{map_index}{'abcdefgh'[case]}", seed, ("death", "success")[won],
                 10, 1, 1, (won,), 0.0, 15, 10, 1.9 * (1 - won), ())
-        for index, won in ((index, int(won)) for index, won in np.ndenumerate(wins))
+        for (map_index, case, seed), won in zip(
+            np.ndindex(wins.shape), wins.astype(int).ravel().tolist(), strict=True
+        )
     ]  # fmt: skip
 
 
