@@ -54,9 +54,9 @@ def watch(arena: Arena, stats: BehaviourStats) -> None:
         return
     turn = me.body_east * stats.north - me.body_north * stats.east
     stats.east, stats.north = me.body_east, me.body_north
-    for place in (now, now + unsigned(_HISTORY)):
-        stats.speeds[place] = me.velocity * (1 / MAX_SPEED)
-        stats.turns[place] = turn * (1 / MAX_BODY_TURN)
+    for slot in (now, now + unsigned(_HISTORY)):
+        stats.speeds[slot] = me.velocity * (1 / MAX_SPEED)
+        stats.turns[slot] = turn * (1 / MAX_BODY_TURN)
     if arena.time % _SAMPLE_EVERY == 1 and arena.alive_count > 1:
         stats.samples += 1
         stats.distances += _distance_to_nearest(arena, me)
@@ -80,8 +80,8 @@ def _compare_with_past(stats: BehaviourStats, now: int) -> None:
     speeds, turns, differences = stats.speeds, stats.turns, stats.differences
     speed, turn = speeds[now], turns[now]
     for lag in range(unsigned(_LAGS)):
-        then = now + unsigned(1) + lag
-        differences[lag] += abs(speed - speeds[then]) + abs(turn - turns[then])
+        past = now + unsigned(1) + lag
+        differences[lag] += abs(speed - speeds[past]) + abs(turn - turns[past])
 
 
 def mean_distances(stats: Array) -> Array:

@@ -43,7 +43,7 @@ FATES = ("flying", "wall", "tank", "bullet")
 FLYING, INTO_WALL, INTO_TANK, INTO_BULLET = range(len(FATES))
 
 # The order in which a tick takes bullets and tanks. Recordings need the last two.
-SHUFFLED, FIXED, GIVEN = range(3)
+SHUFFLED, FIXED, RECORDED = range(3)
 
 NOBODY = -1
 

@@ -9,7 +9,7 @@ from gym_gridwar.compiled.jit import gil_kernel, inline, kernel, noinline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.tanks.agent import sensors
 from gym_gridwar.tanks.agent.controls import give_orders
-from gym_gridwar.tanks.agent.rewards import energy_of, merit_of, others_score, score_of
+from gym_gridwar.tanks.agent.rewards import energy_of, others_score, return_so_far, score_of
 from gym_gridwar.tanks.agent.views import SENSORS_ONLY, WAVES, write_view
 from gym_gridwar.tanks.aids import lookout
 from gym_gridwar.tanks.aids.relative import give_relative_orders
@@ -18,14 +18,14 @@ from gym_gridwar.tanks.constants import MAX_TANKS, Outcome
 from gym_gridwar.tanks.physics import engine, entry_points
 from gym_gridwar.tanks.physics.lineup import Lineup
 from gym_gridwar.tanks.state import (
-    BUSY_BYTES,
+    HOT_BYTES,
     Arena,
     Tank,
     bullet_at,
     bullet_order,
     contact_of,
+    event_at,
     frame_at,
-    queued,
     tank_at,
 )
 
@@ -42,14 +42,14 @@ Info = tuple[int, int, float, float, float, int, bool]
 
 
 # A seat's way of driving is a sum of these. `ways` has so many bits for each seat.
-LOCKS_RADAR, IS_RELATIVE, KEEPS_WATCH, _WAY_BITS = 1, 2, 4, 3
-_EVERY_SEAT = sum(1 << _WAY_BITS * seat for seat in range(MAX_TANKS))
+LOCKS_RADAR, IS_RELATIVE, KEEPS_WATCH, _MODE_BITS = 1, 2, 4, 3
+_EVERY_SEAT = sum(1 << _MODE_BITS * seat for seat in range(MAX_TANKS))
 
 
 class Options(NamedTuple):
     reward: int
     observation: int
-    way: int
+    control_mode: int
     frame_skip: int
     max_ticks: int
     rounds: int
@@ -73,7 +73,7 @@ def begin_round(arena: Arena, lineup: Lineup, rounds: int) -> None:
         tank = tank_at(arena, seat)
         sensors.forget_all(tank)
         status = tank.status
-        status.merit, status.outcome, status.retired = 0.0, Outcome.RUNNING, False
+        status.episode_return, status.outcome, status.retired = 0.0, Outcome.RUNNING, False
 
 
 @inline
@@ -95,8 +95,8 @@ def drive_one_step(setup: Setup, arena: Arena, actions: Array, ends_with_first: 
     """
     options = setup.options
     for repeat in range(options.frame_skip if actions.shape[1] else 0):
-        ways = options.way * _EVERY_SEAT
-        drive_one_tick(arena, setup.lineups[0], actions, ways, -int(repeat == 0))
+        control_modes = options.control_mode * _EVERY_SEAT
+        drive_one_tick(arena, setup.lineups[0], actions, control_modes, -int(repeat == 0))
         if _step_must_end(arena, options, ends_with_first):
             break
 
@@ -107,46 +107,48 @@ def _step_must_end(arena: Arena, options: Options, ends_with_first: bool) -> boo
 
 
 @inline
-def drive_own_ways(arena: Arena, lineup: Lineup, actions: Array, driving: Array) -> None:
+def drive_own_ways(arena: Arena, lineup: Lineup, actions: Array, player_modes: Array) -> None:
     """One tick. `driving` has each player's way and frame skip."""
-    ways = deciding = 0
+    control_modes = decision_mask = 0
     for seat in range(len(actions)):
         player = tank_at(arena, seat).player
-        ways |= driving[player, 0] << _WAY_BITS * seat
-        deciding |= int(arena.time % driving[player, 1] == 0) << seat
-    drive_one_tick(arena, lineup, actions, ways, deciding)
+        control_modes |= player_modes[player, 0] << _MODE_BITS * seat
+        decision_mask |= int(arena.time % player_modes[player, 1] == 0) << seat
+    drive_one_tick(arena, lineup, actions, control_modes, decision_mask)
 
 
 @inline
-def drive_one_tick(arena: Arena, lineup: Lineup, actions: Array, ways: int, deciding: int) -> None:
+def drive_one_tick(
+    arena: Arena, lineup: Lineup, actions: Array, control_modes: int, decision_mask: int
+) -> None:
     """`deciding` has a bit for each seat, so -1 is all of them."""
     for seat in range(len(actions)):
         tank = tank_at(arena, seat)
-        if tank.alive and not tank.handles:
-            way = ways >> _WAY_BITS * seat
-            if rarely(way & KEEPS_WATCH != 0):
-                _order_with_aids(tank, actions[seat], way)
+        if tank.alive and not tank.handler_mask:
+            control_mode = control_modes >> _MODE_BITS * seat
+            if rarely(control_mode & KEEPS_WATCH != 0):
+                _order_with_aids(tank, actions[seat], control_mode)
             else:
-                give_orders(tank, actions[seat], way & LOCKS_RADAR != 0)
-            if deciding >> seat & 1:
+                give_orders(tank, actions[seat], control_mode & LOCKS_RADAR != 0)
+            if decision_mask >> seat & 1:
                 sensors.forget_news(tank)
     entry_points.tick(arena, lineup)
     for seat in range(len(actions)):
         tank = tank_at(arena, seat)
-        if tank.queue_length > 0 and not tank.handles:
-            sensors.take_in(tank)
-            if rarely(ways >> _WAY_BITS * seat & KEEPS_WATCH != 0):
-                lookout.keep_watch(tank)
+        if tank.queue_length > 0 and not tank.handler_mask:
+            sensors.read_events(tank)
+            if rarely(control_modes >> _MODE_BITS * seat & KEEPS_WATCH != 0):
+                lookout.update_from_events(tank)
 
 
 @noinline
-def _order_with_aids(me: Tank, action: Array, way: int) -> None:
+def _order_with_aids(me: Tank, action: Array, control_mode: int) -> None:
     if me.time == 0:
         lookout.begin_round(me)
-    if way & IS_RELATIVE:
+    if control_mode & IS_RELATIVE:
         give_relative_orders(me, action)
     else:
-        give_orders(me, action, way & LOCKS_RADAR != 0)
+        give_orders(me, action, control_mode & LOCKS_RADAR != 0)
     if me.shot != 0:
         lookout.note_shot(me)
 
@@ -161,8 +163,8 @@ def judge(arena: Arena, me: Tank, options: Options) -> None:
     """Bring a tank's status up to date after a step."""
     status = me.status
     status.outcome = _outcome(arena, me, options)
-    merit = merit_of(arena, me, options.reward)
-    status.reward, status.merit = merit - status.merit, merit
+    episode_return = return_so_far(arena, me, options.reward)
+    status.reward, status.episode_return = episode_return - status.episode_return, episode_return
 
 
 @inline
@@ -207,26 +209,34 @@ def _info(arena: Arena) -> Info:
 
 
 @inline
-def write_info(setup: Setup, arena: Arena, infos: tuple[Array, ...], at: int) -> None:
-    outcome, tick, energy, score, theirs, opponent, won = infos
-    outcome[at], tick[at], energy[at], score[at], theirs[at], opponent[at], won[at] = _info(arena)
+def write_info(setup: Setup, arena: Arena, infos: tuple[Array, ...], i: int) -> None:
+    outcome, tick, energy, score, opponent_score, opponent, won = infos
+    (
+        outcome[i],
+        tick[i],
+        energy[i],
+        score[i],
+        opponent_score[i],
+        opponent[i],
+        won[i],
+    ) = _info(arena)
 
 
 @inline
-def prefetch_ahead(setup: Setup, arenas: Array, at: int) -> None:
-    soon, later = arenas[unsigned(at + LEAD // 2)], arenas[unsigned(at + LEAD)]
+def prefetch_ahead(setup: Setup, arenas: Array, index: int) -> None:
+    soon, later = arenas[unsigned(index + LEAD // 2)], arenas[unsigned(index + LEAD)]
     prefetch(later)
-    prefetch(tank_at(later, 0), BUSY_BYTES)
-    prefetch(tank_at(later, 1), BUSY_BYTES)
+    prefetch(tank_at(later, 0), HOT_BYTES)
+    prefetch(tank_at(later, 1), HOT_BYTES)
     # Where these lie is written in what was fetched a few envs ago.
     me, opponent = tank_at(soon, 0), tank_at(soon, 1)
-    for index in range(min(soon.bullet_room, 3)):
-        prefetch(bullet_at(soon, index))
+    for bullet_index in range(min(soon.bullet_room, 3)):
+        prefetch(bullet_at(soon, bullet_index))
     prefetch(bullet_order(soon, 0))
     prefetch(contact_of(me, 1))
-    prefetch(queued(me, 0))
-    prefetch(queued(opponent, 0))
-    if opponent.handles:
+    prefetch(event_at(me, 0))
+    prefetch(event_at(opponent, 0))
+    if opponent.handler_mask:
         prefetch(frame_at(opponent, 0))
 
 
@@ -236,11 +246,11 @@ REFUSED = -1
 
 @gil_kernel
 def play_one(
-    setup: Setup, arenas: Array, resets: bool, actions: Array, out: Array
+    setup: Setup, arenas: Array, is_reset: bool, actions: Array, out: Array
 ) -> tuple[tuple[float, bool, bool], Info]:
     """A single env's step or reset. For a NaN it changes nothing, and gives outcome `REFUSED`."""
     arena, result = arenas[0], (0.0, False, False)
-    if resets:
+    if is_reset:
         begin(setup, arena)
     else:
         for control in range(actions.shape[1]):
@@ -255,7 +265,7 @@ def play_one(
 def observe_seats(arenas: Array, envs: Array, seats: Array, kind: int, out: Array) -> None:
     for row in range(len(envs)):
         soon = min(row + LEAD // 2, len(envs) - 1)
-        prefetch(tank_at(arenas[envs[soon]], seats[soon]), BUSY_BYTES)
+        prefetch(tank_at(arenas[envs[soon]], seats[soon]), HOT_BYTES)
         observe_seat(arenas[envs[row]], seats[row], kind, out[row])
 
 
@@ -263,16 +273,16 @@ def observe_seats(arenas: Array, envs: Array, seats: Array, kind: int, out: Arra
 def play_ticks(
     setup: Setup,
     arenas: Array,
-    going: Array,
+    running: Array,
     actions: Array,
-    driving: Array,
+    player_modes: Array,
     ticks: int,
     ends_with_first: bool,
 ) -> None:
     """A part of a step whose seats decide at different times. It keeps `going` up to date."""
     for index in range(len(arenas)):
         for _ in range(ticks):
-            if not going[index]:
+            if not running[index]:
                 break
-            drive_own_ways(arenas[index], setup.lineups[0], actions[index], driving)
-            going[index] = not _step_must_end(arenas[index], setup.options, ends_with_first)
+            drive_own_ways(arenas[index], setup.lineups[0], actions[index], player_modes)
+            running[index] = not _step_must_end(arenas[index], setup.options, ends_with_first)

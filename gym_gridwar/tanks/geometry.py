@@ -25,36 +25,40 @@ def clamp(value: float, low: float, high: float) -> float:
 
 
 @inline
-def apart(east: float, north: float) -> float:
+def max_norm(east: float, north: float) -> float:
     """The longer side of an offset. One test of it is better predicted than a test of each side."""
     return abs(east) if abs(east) > abs(north) else abs(north)
 
 
 @inline
-def _within_a_turn(angle: float, turn: float) -> float:
+def _fmod(angle: float, full_turn: float) -> float:
     """C's `fmod`. Below two turns one subtraction is exact, and much cheaper."""
-    if rarely(abs(angle) >= 2 * turn):
-        return float(np.fmod(angle, turn))
-    return angle - (math.copysign(turn, angle) if abs(angle) >= turn else 0.0)
+    if rarely(abs(angle) >= 2 * full_turn):
+        return float(np.fmod(angle, full_turn))
+    return angle - (math.copysign(full_turn, angle) if abs(angle) >= full_turn else 0.0)
 
 
 @inline
 def absolute_angle(angle: float) -> float:
     """The same direction, from 0 to 2 pi."""
-    angle = _within_a_turn(angle, math.tau)
+    angle = _fmod(angle, math.tau)
     return angle + (math.tau if angle < 0 else 0.0)
 
 
 @inline
 def relative_angle(angle: float, half_turn: float = math.pi) -> float:
     """The direction of `angle`, from -pi to pi. For degrees, give a `half_turn` of 180."""
-    turn = 2.0 * half_turn
-    angle = _within_a_turn(angle, turn)
-    return angle - (turn if angle >= half_turn else 0.0) + (turn if angle < -half_turn else 0.0)
+    full_turn = 2.0 * half_turn
+    angle = _fmod(angle, full_turn)
+    return (
+        angle
+        - (full_turn if angle >= half_turn else 0.0)
+        + (full_turn if angle < -half_turn else 0.0)
+    )
 
 
 @inline
-def snapped(angle: float, snaps: bool) -> float:
+def snap_to_compass(angle: float, snaps: bool) -> float:
     """`absolute_angle`; if it `snaps`, exactly a point of the compass when it is very near one."""
     angle = absolute_angle(angle)
     point = float(np.rint(angle * (2 / math.pi))) * (math.pi / 2)
@@ -68,15 +72,18 @@ def unit_vector(angle: float) -> tuple[float, float]:
     Motion uses the library's instead, since there the last bit must be Robocode's.
     """
     quarters = np.rint(angle * (2 / math.pi))
-    rest = angle - quarters * _QUARTER_HEAD - quarters * _QUARTER_TAIL
-    sine = rest + rest * _series(_SINE_TERMS, rest * rest)
-    cosine, point = 1 + _series(_COSINE_TERMS, rest * rest), unsigned(int(quarters) & 3)
+    remainder = angle - quarters * _QUARTER_HEAD - quarters * _QUARTER_TAIL
+    sine = remainder + remainder * _polynomial(_SINE_TERMS, remainder * remainder)
+    cosine, point = (
+        1 + _polynomial(_COSINE_TERMS, remainder * remainder),
+        unsigned(int(quarters) & 3),
+    )
     east, north = _COMPASS[point, 0], _COMPASS[point, 1]
     return sine * north + cosine * east, cosine * north - sine * east
 
 
 @inline
-def _series(terms: tuple[float, ...], x: float) -> float:
+def _polynomial(terms: tuple[float, ...], x: float) -> float:
     """terms[0] x + ... + terms[7] x**8, in pairs that the processor can work on side by side."""
     a, b, c, d, e, f, g, h = terms
     square = x * x
@@ -109,7 +116,7 @@ def refresh_box(tank: Tank) -> None:
 @inline
 def boxes_overlap(left: float, bottom: float, other_left: float, other_bottom: float) -> bool:
     """Edges that only touch do not count."""
-    return apart(left - other_left, bottom - other_bottom) < SIDE
+    return max_norm(left - other_left, bottom - other_bottom) < SIDE
 
 
 @inline

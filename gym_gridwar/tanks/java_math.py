@@ -49,15 +49,15 @@ def _atan(slope: float) -> float:
     for end in _RANGE_ENDS:
         zone += slope >= end
     east, north = _ANCHORS[zone, 0], _ANCHORS[zone, 1]
-    rest = (north * slope - east) / (north + east * slope)
-    square = rest * rest
+    reduced = (north * slope - east) / (north + east * slope)
+    square = reduced * reduced
     fourth, even, odd = square * square, 0.0, 0.0
     for term in _EVEN_TERMS:
         even = term + fourth * even
     for term in _ODD_TERMS:
         odd = term + fourth * odd
-    excess = rest * (square * even + fourth * odd)
-    return float(_ANCHORS[zone, 2] - ((excess - _ANCHORS[zone, 3]) - rest))
+    excess = reduced * (square * even + fourth * odd)
+    return float(_ANCHORS[zone, 2] - ((excess - _ANCHORS[zone, 3]) - reduced))
 
 
 @noinline

@@ -25,7 +25,7 @@ from gym_gridwar.utils.settings import read_only_attributes
 
 _HANDLERS = ROUTINE_NAMES[1:]
 _MAX_MEMORY_BYTES = 128 << 20  # Ten of these keep a battle's offsets within 32 bits.
-_builds = Counter[tuple[Routine, ...]]()
+_build_counts = Counter[tuple[Routine, ...]]()
 
 
 class NoMemory(Protocol):
@@ -82,14 +82,14 @@ class Robot(Policy):
         self._memory_bytes = _memory_dtype(name, memory).itemsize
         self._is_guarded = not all(map(is_ours, self._routines))
         if self._is_guarded:
-            self._as_built = Snapshot(self._routines)
-            _builds[self._routines] += 1
+            self._build_snapshot = Snapshot(self._routines)
+            _build_counts[self._routines] += 1
 
     @functools.cached_property
     def _copies(self) -> tuple[Routine, ...]:
         """A script may set a constant after it has built its only robot, but before that plays."""
-        settled = _builds[self._routines] > 1 and self._as_built.is_complete
-        return (self._as_built if settled else Snapshot(self._routines)).copies
+        use_build_snapshot = _build_counts[self._routines] > 1 and self._build_snapshot.is_complete
+        return (self._build_snapshot if use_build_snapshot else Snapshot(self._routines)).copies
 
     @property
     def _address(self) -> int:
@@ -130,7 +130,7 @@ class Robot(Policy):
             return vars(self)
         # Pickled by value, so that workers see the constants of this process.
         copies = {"_copies": cloudpickle.dumps(self._copies)}
-        return vars(self) | copies | {"_routines": (), "_as_built": None}
+        return vars(self) | copies | {"_routines": (), "_build_snapshot": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -148,13 +148,13 @@ def _memory_dtype(robot: str, memory: type) -> np.dtype[Any]:
         dtype = np.dtype(object)
     if dtype.hasobject or dtype.itemsize > _MAX_MEMORY_BYTES:
         raise ValueError(
-            f"{robot}, memory: found {short_repr(memory)}; use a class whose fields are annotated as "
-            f"int, float, bool or arrays, of at most {_MAX_MEMORY_BYTES >> 20} MiB"
+            f"{robot}, memory: found {short_repr(memory)}; use a class whose fields are annotated "
+            f"as int, float, bool or arrays, of at most {_MAX_MEMORY_BYTES >> 20} MiB"
         )
     for field in dtype.names or ():
-        if isinstance(first := getattr(memory, field, 0), int | float) and first != 0:
+        if isinstance(default := getattr(memory, field, 0), int | float) and default != 0:
             raise ValueError(
-                f"{robot}, memory: {field} = {first} would have no effect, since every field "
+                f"{robot}, memory: {field} = {default} would have no effect, since every field "
                 "begins as 0; set it in a routine"
             )
     return dtype

@@ -47,7 +47,7 @@ class Frame(Protocol):
 class Contact(Protocol):
     """What a tank's radar last showed of another."""
 
-    seen: Flag
+    is_known: Flag
     time: Int32
     drop_time: Int32
     x: Float64
@@ -64,13 +64,13 @@ class Senses(Protocol):
 
     target: Int8
     in_flight: Int32  # Its own bullets.
-    news: Annotated[Array, (np.float32, 15)]  # Of the present step.
+    step_events: Annotated[Array, (np.float32, 15)]  # Of the present step.
 
 
 class EpisodeStatus(Protocol):
     """How an env's episode is going for a tank."""
 
-    merit: Float64  # What its reward is the change of.
+    episode_return: Float64  # What its reward is the change of.
     reward: Float64
     outcome: UInt8
     retired: Flag  # Its episode ended before the latest step.
@@ -124,7 +124,9 @@ class Tank(Protocol):
 
     # A robot's program.
     player: Int32  # Its place in the roster.
-    handles: Int32  # A bit for each routine that it has; 0 for a tank that is driven from outside.
+    handler_mask: (
+        Int32  # A bit for each routine that it has; 0 for a tank that is driven from outside.
+    )
     queue_length: Int32
     depth: UInt8
     wait: UInt8  # What the step that is running has asked to wait for.
@@ -147,15 +149,15 @@ class Tank(Protocol):
     frames_at: Int32
     contacts_at: Int32
     memory_at: Int32
-    queue_room: Int32
-    frame_room: Int32
+    queue_capacity: Int32
+    frame_capacity: Int32
     memory_words: Int32
 
     # Seldom read, so they lie last and are not prefetched.
     setting: Int64  # Lets one compiled program serve a whole family of robots.
-    saved: Annotated[Array, (np.float64, 4)]
+    stopped_orders: Annotated[Array, (np.float64, 4)]
     stream: Stream
-    dealt: Annotated[Array, (np.float64, MAX_TANKS)]
+    damage_dealt: Annotated[Array, (np.float64, MAX_TANKS)]
     hurt_at: Int32  # For drawing.
     start_chosen: Flag
     start: Annotated[Array, (np.float64, 3)]
@@ -176,7 +178,7 @@ class Bullet(Protocol):
     victim: Int8
 
 
-class Number(Protocol):
+class Word(Protocol):
     value: Int32
 
 
@@ -185,12 +187,12 @@ class Arena(Slot, Protocol):
     round: Int32  # Rounds begun in this battle.
     idle_ticks: Int32
     inactivity: Int32
-    lost: Float64  # Energy lost to fighting, short of the 10 that end an idle spell.
+    energy_lost: Float64  # Energy lost to fighting, short of the 10 that end an idle spell.
     ordering: UInt8
     tank_count: Int32
     alive_count: Int32
     bullet_count: Int32
-    given_bullets: Int32
+    recorded_bullets: Int32
     clear_ticks: Int32  # For so long, no bullet in flight can meet anything.
     death_count: Int32  # In this tick.
     deaths: Annotated[Array, (np.int8, MAX_TANKS)]
@@ -200,10 +202,10 @@ class Arena(Slot, Protocol):
     order_at: Int32
 
 
-ARENA, TANK, BULLET, NUMBER = map(record_dtype, (Arena, Tank, Bullet, Number))
+ARENA, TANK, BULLET, WORD = map(record_dtype, (Arena, Tank, Bullet, Word))
 EVENT, FRAME, CONTACT = map(record_dtype, (Event, Frame, Contact))
 _TANKS_AT = ARENA.itemsize
-BUSY_BYTES: int = dict(TANK.fields or {})["setting"][1]  # Of a tank.
+HOT_BYTES: int = dict(TANK.fields or {})["setting"][1]  # Of a tank.
 
 
 @inline
@@ -218,18 +220,18 @@ def bullet_at(arena: Arena, index: int) -> Bullet:
 
 
 @inline
-def bullet_order(arena: Arena, place: int) -> Number:
-    return element(arena, arena.order_at, arena.bullet_room, place, NUMBER)
+def bullet_order(arena: Arena, index: int) -> Word:
+    return element(arena, arena.order_at, arena.bullet_room, index, WORD)
 
 
 @inline
-def queued(tank: Tank, place: int) -> Event:
-    return element(tank, tank.queue_at, tank.queue_room, place, EVENT)
+def event_at(tank: Tank, index: int) -> Event:
+    return element(tank, tank.queue_at, tank.queue_capacity, index, EVENT)
 
 
 @inline
 def frame_at(tank: Tank, depth: int) -> Frame:
-    return element(tank, tank.frames_at, tank.frame_room, depth, FRAME)
+    return element(tank, tank.frames_at, tank.frame_capacity, depth, FRAME)
 
 
 @inline
@@ -238,5 +240,5 @@ def contact_of(tank: Tank, seat: int) -> Contact:
 
 
 @inline
-def memory_word(tank: Tank, index: int) -> Number:
-    return element(tank, tank.memory_at, tank.memory_words, index, NUMBER)
+def memory_word(tank: Tank, index: int) -> Word:
+    return element(tank, tank.memory_at, tank.memory_words, index, WORD)

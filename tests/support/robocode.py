@@ -65,5 +65,5 @@ def jar(path, *robots, version="1.0", indent="", more=None):
 
 def referees_of(parent):
     """The ids of a process's Java children."""
-    found = subprocess.run(["pgrep", "-P", str(parent), "java"], capture_output=True, text=True)
-    return [*map(int, found.stdout.split())]
+    process = subprocess.run(["pgrep", "-P", str(parent), "java"], capture_output=True, text=True)
+    return [*map(int, process.stdout.split())]

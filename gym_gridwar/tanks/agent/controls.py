@@ -38,7 +38,7 @@ RELATIVE_LEVELS = (
     tuple((2 * aim + 1) / AIMS - 1 for aim in range(AIMS)),
     (0.0, 0.3, 1.0, 2.0, 3.0),
 )
-_ENDLESS = 1000.0
+_FAR = 1000.0
 
 
 class Controls:
@@ -47,7 +47,7 @@ class Controls:
         levels = RELATIVE_LEVELS if self.kind == "relative" else MULTIDISCRETE_LEVELS
         self._shape = () if self.kind == "discrete" else (len(levels),)
         self._levels, self._counts = np.concatenate(levels), np.array([*map(len, levels)])
-        self._firsts = np.cumsum(self._counts) - self._counts
+        self._offsets = np.cumsum(self._counts) - self._counts
 
     def space(self) -> spaces.Space[Any]:
         if self.kind == "continuous":
@@ -56,35 +56,37 @@ class Controls:
             return spaces.Discrete(len(DISCRETE_ACTIONS))
         return spaces.MultiDiscrete(self._counts)
 
-    def decode(self, place: str, actions: object, batch: tuple[int, ...] = ()) -> Array:
+    def decode(self, where: str, actions: object, batch: tuple[int, ...] = ()) -> Array:
         """A new array with a row of five floats for each action, or a ValueError."""
         try:
-            given = np.asarray(actions)
+            array = np.asarray(actions)
         except (ValueError, TypeError):
-            given = np.array(None)
+            array = np.array(None)
         continuous = self.kind == "continuous"
-        if given.shape != batch + self._shape or given.dtype.kind not in (
+        if array.shape != batch + self._shape or array.dtype.kind not in (
             "fiu" if continuous else "iu"
         ):
             raise ValueError(
-                f"{place}: found {short_repr(actions)} ({given.dtype}, shape {given.shape}); "
+                f"{where}: found {short_repr(actions)} ({array.dtype}, shape {array.shape}); "
                 f"use {'numbers' if continuous else 'whole numbers'} of shape {batch + self._shape}"
             )
         if continuous:
-            if np.isnan(given.min()):  # One pass, and no array of flags.
+            if np.isnan(array.min()):  # One pass, and no array of flags.
                 raise ValueError(
-                    f"{place}: found NaN at {np.argwhere(np.isnan(given))[0].tolist()}"
+                    f"{where}: found NaN at {np.argwhere(np.isnan(array))[0].tolist()}"
                 )
-            return np.array(given, np.float64, order="C")
+            return np.array(array, np.float64, order="C")
         counts = len(DISCRETE_ACTIONS) if self.kind == "discrete" else self._counts
-        wrong = (given < 0) | (given >= counts)
-        if wrong.any():
-            raise ValueError(f"{place}: found {given[wrong][0]}, which is outside {self.space()}")
-        index = np.array(given, np.int64, order="C")
+        out_of_range = (array < 0) | (array >= counts)
+        if out_of_range.any():
+            raise ValueError(
+                f"{where}: found {array[out_of_range][0]}, which is outside {self.space()}"
+            )
+        index = np.array(array, np.int64, order="C")
         if self.kind == "discrete":
             return DISCRETE_ACTIONS.take(index, 0)
         rows = np.zeros(batch + ACTION_SHAPE)
-        rows[..., : len(self._counts)] = self._levels[index + self._firsts]
+        rows[..., : len(self._counts)] = self._levels[index + self._offsets]
         return rows
 
 
@@ -93,7 +95,7 @@ def give_orders(me: Tank, action: Array, lock_radar: bool) -> None:
     velocity = constants.MAX_SPEED * clamp(action[0], -1.0, 1.0)
     orders.set_adjust(me, True, True, True)
     orders.set_max_velocity(me, abs(velocity))
-    orders.set_drive(me, _ENDLESS * ((velocity > 0) - (velocity < 0.0) * 1.0))
+    orders.set_drive(me, _FAR * ((velocity > 0) - (velocity < 0.0) * 1.0))
     orders.set_turn(me, constants.MAX_BODY_TURN * clamp(action[1], -1.0, 1.0))
     orders.set_turn_gun(me, constants.MAX_GUN_TURN * clamp(action[2], -1.0, 1.0))
     radar = constants.MAX_RADAR_TURN * clamp(action[3], -1.0, 1.0)

@@ -9,7 +9,7 @@ _ROUNDING = 1e-6
 
 
 @inline
-def unseen_energy_change(event: Event) -> float:
+def known_energy_change(event: Event) -> float:
     """What a hit or a ram has done to the other tank's energy."""
     if event.kind == constants.BULLET_HIT:
         return -bullet_damage(event.power)

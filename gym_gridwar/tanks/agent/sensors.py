@@ -7,13 +7,13 @@ from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.layout import Layout
 from gym_gridwar.tanks import constants
-from gym_gridwar.tanks.agent.inference import is_shot, unseen_energy_change
+from gym_gridwar.tanks.agent.inference import is_shot, known_energy_change
 from gym_gridwar.tanks.constants import HALF_SIDE, MAX_POWER, MAX_SPEED, NOBODY, RADAR_RANGE
 from gym_gridwar.tanks.geometry import clamp, relative_angle, unit_vector
 from gym_gridwar.tanks.java_math import direction
-from gym_gridwar.tanks.state import Event, Tank, contact_of, queued
+from gym_gridwar.tanks.state import Event, Tank, contact_of, event_at
 
-_OWN = {
+_OWN_STATE = {
     "position": (2,),
     "heading": (2,),
     "gun": (2,),
@@ -36,17 +36,19 @@ _TARGET = {
     "target_energy": (1,),
     "energy_drop": (2,),
 }
-_NEWS = {
+_STEP_EVENTS = {
     "scanned": (1,),
     "hit_by_bullet": (4,),
     "hit_robot": (4,),
     "hit_wall": (3,),
     "own_bullets": (3,),
 }
-SENSORS, NEWS = Layout(_OWN | _TARGET | _NEWS), Layout(_NEWS)
+SENSORS, NEWS = Layout(_OWN_STATE | _TARGET | _STEP_EVENTS), Layout(_STEP_EVENTS)
 SENSOR_SIZE = SENSORS.size
-_TARGET_AT, _NEWS_AT = SENSORS["scan_age"].start, SENSORS["scanned"].start
-_SCANNED, _WOUNDED, _RAMMED, _WALL, _RESULTS = (part.start for part in NEWS.values())
+_TARGET_AT, _EVENTS_AT = SENSORS["scan_age"].start, SENSORS["scanned"].start
+_SCANNED, _HIT_BY_BULLET, _HIT_ROBOT, _HIT_WALL, _OWN_BULLETS = (
+    part.start for part in NEWS.values()
+)
 
 FULL_ENERGY = 200.0  # Hits can take energy past its start.
 STALE_AFTER = 16
@@ -60,49 +62,49 @@ def forget_all(me: Tank) -> None:
     me.senses.target, me.senses.in_flight = NOBODY, 0
     forget_news(me)
     for seat in range(me.opponents + 1):
-        contact_of(me, seat).seen = False
+        contact_of(me, seat).is_known = False
 
 
 @inline
 def forget_news(me: Tank) -> None:
-    for index in range(len(me.senses.news)):
-        me.senses.news[index] = 0
+    for index in range(len(me.senses.step_events)):
+        me.senses.step_events[index] = 0
 
 
 @noinline
-def take_in(me: Tank) -> None:
+def read_events(me: Tank) -> None:
     """Read this tick's events. Hits come before scans, so a drop in energy is net of them."""
     first_scan = True
-    for place in range(me.queue_length):
-        event = queued(me, place)
+    for index in range(me.queue_length):
+        event = event_at(me, index)
         note_event(me, event, first_scan)
         first_scan &= event.kind != constants.SCAN
 
 
 @inline
 def note_event(me: Tank, event: Event, first_scan: bool) -> None:
-    news = me.senses.news
+    flags = me.senses.step_events
     if event.kind == constants.SCAN:
         _note_scan(me, event)
-        news[_SCANNED] = 1
+        flags[_SCANNED] = 1
         if first_scan:  # The nearest.
             me.senses.target = event.other
         return
     if event.other != NOBODY:
-        contact_of(me, event.other).energy += unseen_energy_change(event)
+        contact_of(me, event.other).energy += known_energy_change(event)
     if event.kind == constants.HIT_BY_BULLET:
-        _note_bearing(news, _WOUNDED, event)
-        news[_WOUNDED + 3] = event.power / MAX_POWER
+        _note_bearing(flags, _HIT_BY_BULLET, event)
+        flags[_HIT_BY_BULLET + 3] = event.power / MAX_POWER
     elif event.kind == constants.HIT_ROBOT:
-        _note_bearing(news, _RAMMED, event)
-        news[_RAMMED + 3] = max(news[_RAMMED + 3], 1.0 if event.at_fault else 0.0)
+        _note_bearing(flags, _HIT_ROBOT, event)
+        flags[_HIT_ROBOT + 3] = max(flags[_HIT_ROBOT + 3], 1.0 if event.at_fault else 0.0)
     elif event.kind == constants.HIT_WALL:
-        _note_bearing(news, _WALL, event)
+        _note_bearing(flags, _HIT_WALL, event)
     elif constants.BULLET_HIT <= event.kind <= constants.BULLET_MISSED:
-        news[_RESULTS + event.kind - constants.BULLET_HIT] = 1
+        flags[_OWN_BULLETS + event.kind - constants.BULLET_HIT] = 1
         me.senses.in_flight -= 1
     elif event.kind == constants.ROBOT_DEATH:
-        contact_of(me, event.other).seen = False
+        contact_of(me, event.other).is_known = False
         if me.senses.target == event.other:
             me.senses.target = NOBODY
 
@@ -110,22 +112,26 @@ def note_event(me: Tank, event: Event, first_scan: bool) -> None:
 @inline
 def has_scanned(me: Tank) -> bool:
     """In the present step."""
-    return bool(me.senses.news[_SCANNED] != 0)
+    return bool(me.senses.step_events[_SCANNED] != 0)
 
 
 @inline
-def _note_bearing(news: Array, at: int, event: Event) -> None:
-    news[at], news[at + 1], news[at + 2] = 1, math.sin(event.bearing), math.cos(event.bearing)
+def _note_bearing(flags: Array, start: int, event: Event) -> None:
+    flags[start], flags[start + 1], flags[start + 2] = (
+        1,
+        math.sin(event.bearing),
+        math.cos(event.bearing),
+    )
 
 
 @inline
 def _note_scan(me: Tank, scan: Event) -> None:
     contact = contact_of(me, scan.other)
-    if not contact.seen:
+    if not contact.is_known:
         contact.drop, contact.drop_time = 0.0, -DROP_MEMORY
     elif is_shot(contact.energy - scan.energy):
         contact.drop, contact.drop_time = contact.energy - scan.energy, scan.time
-    contact.seen, contact.time = True, scan.time
+    contact.is_known, contact.time = True, scan.time
     east, north = unit_vector(me.body + scan.bearing)
     contact.x, contact.y = me.x + scan.distance * east, me.y + scan.distance * north
     contact.heading_east, contact.heading_north = unit_vector(scan.heading)
@@ -135,15 +141,15 @@ def _note_scan(me: Tank, scan: Event) -> None:
 @inline
 def radar_lock_turn(me: Tank, x: float, y: float) -> float:
     """Swings the radar a little past a point, so that it crosses the tank there every tick."""
-    off = relative_angle(direction(x - me.x, y - me.y) - me.radar)
-    return off + math.copysign(LOCK_OVERSHOOT, off)
+    offset = relative_angle(direction(x - me.x, y - me.y) - me.radar)
+    return offset + math.copysign(LOCK_OVERSHOOT, offset)
 
 
 @inline
 def write_sensors(me: Tank, out: Array) -> None:
     east, north = me.body_east, me.body_north
     gun_east, gun_north = unit_vector(me.gun)
-    own = (
+    values = (
         *(2 * me.x / me.width - 1, 2 * me.y / me.height - 1, east, north),
         *turned_from(gun_east, gun_north, east, north),
         *turned_from(me.radar_east, me.radar_north, gun_east, gun_north),
@@ -151,14 +157,14 @@ def write_sensors(me: Tank, out: Array) -> None:
         *(room_along(me, me.x, me.y, east, north), room_along(me, me.x, me.y, -east, -north)),
         *(me.others / me.opponents, me.senses.in_flight / 10),
     )
-    write_clipped(out, 0, own)
+    write_clipped(out, 0, values)
     if me.senses.target == NOBODY:
-        for index in range(_TARGET_AT, _NEWS_AT):
+        for index in range(_TARGET_AT, _EVENTS_AT):
             out[index] = 0
     else:
         _write_target(me, gun_east, gun_north, out)
-    for index in range(len(me.senses.news)):
-        out[_NEWS_AT + index] = me.senses.news[index]
+    for index in range(len(me.senses.step_events)):
+        out[_EVENTS_AT + index] = me.senses.step_events[index]
 
 
 @inline
@@ -167,20 +173,20 @@ def _write_target(me: Tank, gun_east: float, gun_north: float, out: Array) -> No
     target = contact_of(me, me.senses.target)
     distance, east, north = polar(target.x - me.x, target.y - me.y)
     across, away = turned_from(target.heading_east, target.heading_north, east, north)
-    pace = target.velocity / MAX_SPEED
+    speed = target.velocity / MAX_SPEED
     values = (
         *(1.0, (me.time - target.time) / STALE_AFTER, distance / RADAR_RANGE),
         *turned_from(east, north, me.body_east, me.body_north),
-        *_error(east, north, gun_east, gun_north, constants.MAX_GUN_TURN),
-        *_error(east, north, me.radar_east, me.radar_north, constants.MAX_RADAR_TURN),
-        *(across, away, pace * across, pace * away, target.energy / FULL_ENERGY),
+        *_aim_error(east, north, gun_east, gun_north, constants.MAX_GUN_TURN),
+        *_aim_error(east, north, me.radar_east, me.radar_north, constants.MAX_RADAR_TURN),
+        *(across, away, speed * across, speed * away, target.energy / FULL_ENERGY),
         *(target.drop / MAX_POWER, (me.time - target.drop_time) / DROP_MEMORY),
     )
     write_clipped(out, _TARGET_AT, values)
 
 
 @inline
-def _error(
+def _aim_error(
     east: float, north: float, aim_east: float, aim_north: float, limit: float
 ) -> tuple[float, float, float]:
     """Its sine and cosine, and the action that would about remove it."""
@@ -214,6 +220,6 @@ def room_along(field: Any, x: float, y: float, east: float, north: float) -> flo
 
 
 @inline
-def write_clipped(out: Array, at: int, values: tuple[float, ...]) -> None:
+def write_clipped(out: Array, start: int, values: tuple[float, ...]) -> None:
     for index in range(len(values)):
-        out[at + index] = clamp(values[index], -1.0, 1.0)
+        out[start + index] = clamp(values[index], -1.0, 1.0)

@@ -63,15 +63,17 @@ def write_true_state(arena: Arena, me: Tank, out: Array, start: int) -> None:
     count = arena.tank_count
     for row in range(count):
         _write_tank(tank_at(arena, (me.seat + row) % count), out, start + row * _TANK_SIZE)
-    at = start + count * _TANK_SIZE
+    offset = start + count * _TANK_SIZE
     for index in range(arena.bullet_count):
         bullet = bullet_at(arena, index)
         if bullet.fate == constants.FLYING:
             side = 1.0 if bullet.owner == me.seat else -1.0
-            place = 1.0, 2 * bullet.x / me.width - 1, 2 * bullet.y / me.height - 1
+            position = 1.0, 2 * bullet.x / me.width - 1, 2 * bullet.y / me.height - 1
             course = math.sin(bullet.heading), math.cos(bullet.heading)
-            write_clipped(out, at, (*place, *course, bullet.power / constants.MAX_POWER, side))
-            at += _BULLET_SIZE
+            write_clipped(
+                out, offset, (*position, *course, bullet.power / constants.MAX_POWER, side)
+            )
+            offset += _BULLET_SIZE
 
 
 @noinline
@@ -84,23 +86,23 @@ def write_contacts(me: Tank, out: Array) -> None:
 
 
 @inline
-def _write_contact(me: Tank, seat: int, out: Array, at: int) -> None:
+def _write_contact(me: Tank, seat: int, out: Array, offset: int) -> None:
     contact = contact_of(me, seat)
-    if not contact.seen:
+    if not contact.is_known:
         return
     distance, east, north = polar(contact.x - me.x, contact.y - me.y)
     across, away = turned_from(contact.heading_east, contact.heading_north, east, north)
-    pace = contact.velocity / constants.MAX_SPEED
+    speed = contact.velocity / constants.MAX_SPEED
     values = (
         *(1.0, (me.time - contact.time) / STALE_AFTER, distance / constants.RADAR_RANGE),
         *turned_from(east, north, me.body_east, me.body_north),
-        *(pace * across, pace * away, contact.energy / FULL_ENERGY),
+        *(speed * across, speed * away, contact.energy / FULL_ENERGY),
     )
-    write_clipped(out, at, values)
+    write_clipped(out, offset, values)
 
 
 @inline
-def _write_tank(tank: Tank, out: Array, at: int) -> None:
+def _write_tank(tank: Tank, out: Array, offset: int) -> None:
     values = (
         *(1.0, 2 * tank.x / tank.width - 1, 2 * tank.y / tank.height - 1),
         *(tank.body_east, tank.body_north, math.sin(tank.gun), math.cos(tank.gun)),
@@ -108,4 +110,4 @@ def _write_tank(tank: Tank, out: Array, at: int) -> None:
         *(tank.energy / FULL_ENERGY, tank.heat / constants.START_HEAT),
     )
     if tank.alive:
-        write_clipped(out, at, values)
+        write_clipped(out, offset, values)

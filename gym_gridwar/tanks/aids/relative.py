@@ -4,7 +4,7 @@ import math
 
 from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.tanks.aids.lookout import Lookout, lookout_of
+from gym_gridwar.tanks.aids.lookout import WaveTracker, wave_tracker_of
 from gym_gridwar.tanks.combat import tactics, waves
 from gym_gridwar.tanks.constants import MIN_POWER
 from gym_gridwar.tanks.geometry import relative_angle, unit_vector
@@ -20,30 +20,39 @@ RESERVE = 0.1  # A tank with no energy is disabled.
 @noinline
 def give_relative_orders(me: Tank, action: Array) -> None:
     """`action` has the way round the foe, the retreat from it, the GuessFactor and the power."""
-    own = lookout_of(me)
-    if not tactics.work_radar(me, own.foe):
+    tracker = wave_tracker_of(me)
+    if not tactics.control_radar(me, tracker.enemy):
         orders.set_drive(me, 0.0)
         return
-    way, toward = int(action[0]), direction(own.foe.x - me.x, own.foe.y - me.y)
-    if way:
-        course = toward + math.pi + way * (math.pi / 2 - action[1])
-        tactics.head_for(me, tactics.clear_of_walls(me, me.x, me.y, course, way), 100.0)
+    orientation, enemy_direction = (
+        int(action[0]),
+        direction(tracker.enemy.x - me.x, tracker.enemy.y - me.y),
+    )
+    if orientation:
+        course = enemy_direction + math.pi + orientation * (math.pi / 2 - action[1])
+        tactics.drive_along(me, tactics.wall_smooth(me, me.x, me.y, course, orientation), 100.0)
     else:
-        tactics.head_for(me, toward + math.pi / 2, 0.0)
-    _work_gun(me, own, toward, action[2], min(action[3], me.energy - RESERVE))
+        tactics.drive_along(me, enemy_direction + math.pi / 2, 0.0)
+    _control_gun(me, tracker, enemy_direction, action[2], min(action[3], me.energy - RESERVE))
 
 
 @inline
-def _work_gun(me: Tank, own: Lookout, toward: float, factor: float, power: float) -> None:
+def _control_gun(
+    me: Tank, tracker: WaveTracker, enemy_direction: float, guess_factor: float, power: float
+) -> None:
     """A shot leaves before the gun turns. So it fires once it is there, and aims a tick ahead."""
-    foe, fires = own.foe, power >= MIN_POWER
-    own.power = power if fires else own.power
-    lead = factor * math.copysign(waves.escape_angle(bullet_speed(own.power)), own.gunner.side)
-    is_there = abs(relative_angle(toward + lead - me.gun)) * foe.distance < AIM_TOLERANCE
-    if fires and is_there and me.time - foe.time <= 1:
+    enemy, fires = tracker.enemy, power >= MIN_POWER
+    tracker.power = power if fires else tracker.power
+    lead = guess_factor * math.copysign(
+        waves.max_escape_angle(bullet_speed(tracker.power)), tracker.gunner.side
+    )
+    is_on_target = (
+        abs(relative_angle(enemy_direction + lead - me.gun)) * enemy.distance < AIM_TOLERANCE
+    )
+    if fires and is_on_target and me.time - enemy.time <= 1:
         orders.set_fire(me, power)
         me.senses.in_flight += me.shot != 0
-    east, north = unit_vector(foe.heading)
-    east = foe.x + foe.velocity * east - me.x - me.velocity * me.body_east
-    north = foe.y + foe.velocity * north - me.y - me.velocity * me.body_north
+    east, north = unit_vector(enemy.heading)
+    east = enemy.x + enemy.velocity * east - me.x - me.velocity * me.body_east
+    north = enemy.y + enemy.velocity * north - me.y - me.velocity * me.body_north
     orders.set_turn_gun(me, relative_angle(direction(east, north) + lead - me.gun))

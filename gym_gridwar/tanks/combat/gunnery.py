@@ -14,15 +14,15 @@ from gym_gridwar.tanks.constants import HALF_SIDE
 from gym_gridwar.tanks.physics.energy import bullet_speed
 from gym_gridwar.tanks.state import Tank
 
-_ROOM = 96
+_CAPACITY = 96
 # A situation is its flight time (3), the foe's crossing speed (3) and its change of speed (3), and
 # the GuessFactor of a circular aim (9), which knows of its turning and of the walls.
 _FINE, _COARSE = 3 * 3 * 3 * 9, 9
-_MEMORY = 0.995
+_DECAY = 0.995
 
 
 class Gunner(Protocol):
-    waves: Annotated[Array, (np.uint8, _ROOM * waves.WAVE.itemsize)]
+    waves: Annotated[Array, (np.uint8, _CAPACITY * waves.WAVE.itemsize)]
     visits: Annotated[Array, (np.float32, (_FINE + _COARSE, BINS))]
     side: Float64  # The way that the foe last crossed the sights.
     confidence: Float64  # The share of like waves that the latest aim would have hit.
@@ -30,18 +30,18 @@ class Gunner(Protocol):
 
 
 @noinline
-def aim(me: Tank, gunner: Gunner, foe: tactics.Foe, power: float) -> float:
+def aim(me: Tank, gunner: Gunner, enemy: tactics.Enemy, power: float) -> float:
     """Learn from a fresh scan, and return the heading that is likeliest to hit."""
-    record_arrivals(me, gunner, foe)
-    return guess(me, gunner, foe, power)
+    record_arrivals(me, gunner, enemy)
+    return guess(me, gunner, enemy, power)
 
 
 @inline
-def record_arrivals(me: Tank, gunner: Gunner, foe: tactics.Foe) -> None:
-    for index in range(_ROOM):
+def record_arrivals(me: Tank, gunner: Gunner, enemy: tactics.Enemy) -> None:
+    for index in range(_CAPACITY):
         wave = waves.wave_at(gunner, index)
-        if wave.active and has_arrived(me, wave, foe):
-            record(gunner, wave, foe)
+        if wave.active and has_arrived(me, wave, enemy):
+            record(gunner, wave, enemy)
 
 
 @inline
@@ -51,54 +51,56 @@ def rows_of(wave: Wave) -> tuple[int, int]:
 
 
 @inline
-def has_arrived(me: Tank, wave: Wave, foe: tactics.Foe) -> bool:
+def has_arrived(me: Tank, wave: Wave, enemy: tactics.Enemy) -> bool:
     flown = wave.speed * (me.time - wave.fired + 0.5)
-    return flown**2 > (foe.x - wave.x) ** 2 + (foe.y - wave.y) ** 2
+    return flown**2 > (enemy.x - wave.x) ** 2 + (enemy.y - wave.y) ** 2
 
 
 @inline
-def guess(me: Tank, gunner: Gunner, foe: tactics.Foe, power: float) -> float:
+def guess(me: Tank, gunner: Gunner, enemy: tactics.Enemy, power: float) -> float:
     """Send a wave, and return the heading at which those like it have most often found the foe."""
     wave = waves.next_wave(gunner)
-    circular = launch(me, gunner, wave, foe, power)
-    if foe.energy == 0:
-        return foe.direction
+    circular = launch(me, gunner, wave, enemy, power)
+    if enemy.energy == 0:
+        return enemy.direction
 
     fine, coarse = rows_of(wave)
     best, best_score = 0, 0.0
-    for spot in range(BINS):
+    for i in range(BINS):
         # With no experience, the circular aim decides.
-        score = gunner.visits[fine, spot] + 0.05 * gunner.visits[coarse, spot]
-        score += 0.02 / (1 + (spot - circular) ** 2)
+        score = gunner.visits[fine, i] + 0.05 * gunner.visits[coarse, i]
+        score += 0.02 / (1 + (i - circular) ** 2)
         if score > best_score:
-            best, best_score = spot, score
+            best, best_score = i, score
     gunner.confidence = gunner.visits[fine, best]
     # Between bins, the circular aim is the finer guess.
     return waves.heading_of_bin(wave, circular if abs(best - circular) < 1 else best)
 
 
 @inline
-def launch(me: Tank, gunner: Gunner, wave: Wave, foe: tactics.Foe, power: float) -> float:
+def launch(me: Tank, gunner: Gunner, wave: Wave, enemy: tactics.Enemy, power: float) -> float:
     """Returns the bin of the circular aim."""
-    lateral = foe.velocity * math.sin(foe.heading - foe.direction)
+    lateral = enemy.velocity * math.sin(enemy.heading - enemy.direction)
     if abs(lateral) > 0.1:
         gunner.side = lateral
     wave.active, wave.fired, wave.speed = True, me.time, bullet_speed(power)
-    wave.x, wave.y, wave.direction = me.x, me.y, foe.direction
-    wave.reach = math.copysign(waves.escape_angle(wave.speed), gunner.side)
-    circular = waves.bin_along(wave, tactics.circular_aim(me, foe, power))
-    flight = min(int(foe.distance / wave.speed / 16), 2)
-    pace = 0 if abs(lateral) < 1 else 1 if abs(lateral) < 6 else 2
-    change = 0 if foe.acceleration < -0.2 else 2 if foe.acceleration > 0.2 else 1
-    wave.segment = ((flight * 3 + pace) * 3 + change) * _COARSE + int(circular * _COARSE / BINS)
+    wave.x, wave.y, wave.direction = me.x, me.y, enemy.direction
+    wave.escape_angle = math.copysign(waves.max_escape_angle(wave.speed), gunner.side)
+    circular = waves.bin_along(wave, tactics.circular_aim(me, enemy, power))
+    flight = min(int(enemy.distance / wave.speed / 16), 2)
+    speed = 0 if abs(lateral) < 1 else 1 if abs(lateral) < 6 else 2
+    acceleration = 0 if enemy.acceleration < -0.2 else 2 if enemy.acceleration > 0.2 else 1
+    wave.segment = ((flight * 3 + speed) * 3 + acceleration) * _COARSE + int(
+        circular * _COARSE / BINS
+    )
     return circular
 
 
 @inline
-def record(gunner: Gunner, wave: Wave, foe: tactics.Foe) -> None:
-    wave.active, centre = False, waves.bin_at(wave, foe.x, foe.y)
-    width = max(waves.bins_covered(wave, foe.x, foe.y) * HALF_SIDE / 20, 0.7)
+def record(gunner: Gunner, wave: Wave, enemy: tactics.Enemy) -> None:
+    wave.active, centre = False, waves.bin_at(wave, enemy.x, enemy.y)
+    width = max(waves.bins_covered(wave, enemy.x, enemy.y) * HALF_SIDE / 20, 0.7)
     for row in rows_of(wave):
-        for spot in range(BINS):
-            hit = max(1 - ((spot - centre) / (1.3 * width)) ** 2, 0.0)
-            gunner.visits[row, spot] = _MEMORY * gunner.visits[row, spot] + (1 - _MEMORY) * hit
+        for i in range(BINS):
+            hit = max(1 - ((i - centre) / (1.3 * width)) ** 2, 0.0)
+            gunner.visits[row, i] = _DECAY * gunner.visits[row, i] + (1 - _DECAY) * hit

@@ -16,7 +16,7 @@ from gym_gridwar.tanks.physics import movement
 from gym_gridwar.tanks.physics.energy import bullet_speed
 from gym_gridwar.tanks.state import Event, Tank
 
-_ROOM = 12
+_CAPACITY = 12
 SPEEDS = 3  # Segments, by how fast the tank was crossing the foe's sight.
 _ANY_SPEED = SPEEDS
 _LOOK_AHEAD = 60
@@ -25,73 +25,77 @@ _LOOK_AHEAD = 60
 class Sighting(Protocol):
     """How this tank looked from the foe."""
 
-    foe_x: Float64
-    foe_y: Float64
+    enemy_x: Float64
+    enemy_y: Float64
     direction: Float64
     lateral: Float64
 
 
 class Surfer(Protocol):
-    waves: Annotated[Array, (np.uint8, _ROOM * waves.WAVE.itemsize)]
+    waves: Annotated[Array, (np.uint8, _CAPACITY * waves.WAVE.itemsize)]
     hits: Annotated[Array, (np.float32, (SPEEDS + 1, BINS))]
     last: Sighting
     before: Sighting
-    way: Int32
-    pace: Int32  # 1 to drive, 0 to stand.
+    orientation: Int32
+    throttle: Int32  # 1 to drive, 0 to stand.
     launched: Int32
 
 
 @noinline
-def watch(me: Tank, surfer: Surfer, foe: tactics.Foe) -> None:
+def watch(me: Tank, surfer: Surfer, enemy: tactics.Enemy) -> None:
     """Note a fresh scan. A shot that shows now left one tick ago, aimed on the tick before that."""
     last, before = surfer.last, surfer.before
-    if foe.shot > 0:
+    if enemy.shot > 0:
         wave = waves.next_wave(surfer)
-        wave.active, wave.fired, wave.speed = True, me.time - 1, bullet_speed(foe.shot)
-        wave.x, wave.y, wave.direction = last.foe_x, last.foe_y, before.direction
-        wave.reach = math.copysign(waves.escape_angle(wave.speed), before.lateral)
+        wave.active, wave.fired, wave.speed = True, me.time - 1, bullet_speed(enemy.shot)
+        wave.x, wave.y, wave.direction = last.enemy_x, last.enemy_y, before.direction
+        wave.escape_angle = math.copysign(waves.max_escape_angle(wave.speed), before.lateral)
         wave.segment = min(int(abs(before.lateral) / 2.7), SPEEDS - 1)
     before.direction, before.lateral = last.direction, last.lateral
-    last.foe_x, last.foe_y, last.direction = foe.x, foe.y, foe.direction + math.pi
+    last.enemy_x, last.enemy_y, last.direction = enemy.x, enemy.y, enemy.direction + math.pi
     lateral = me.velocity * math.sin(me.body - last.direction)
     last.lateral = lateral if abs(lateral) > 0.01 else math.copysign(0.01, before.lateral)
 
 
 @noinline
 def learn_from_hit(me: Tank, surfer: Surfer, hit: Event) -> None:
-    for index in range(_ROOM):
+    for index in range(_CAPACITY):
         wave = waves.wave_at(surfer, index)
-        fits = abs(wave.speed - bullet_speed(hit.power)) < 0.01
-        if wave.active and fits and abs(waves.ticks_to(wave, me.x, me.y, me.time)) < 3:
+        same_speed = abs(wave.speed - bullet_speed(hit.power)) < 0.01
+        if wave.active and same_speed and abs(waves.ticks_to(wave, me.x, me.y, me.time)) < 3:
             wave.active, centre = False, waves.bin_along(wave, hit.heading)
             for segment in (as_int64(wave.segment), _ANY_SPEED):
-                for spot in range(BINS):
-                    fresh = max(1 - abs(spot - centre), 0.0)
-                    surfer.hits[segment, spot] = 0.8 * surfer.hits[segment, spot] + fresh
+                for i in range(BINS):
+                    weight = max(1 - abs(i - centre), 0.0)
+                    surfer.hits[segment, i] = 0.8 * surfer.hits[segment, i] + weight
             return
 
 
 @noinline
-def plan(me: Tank, surfer: Surfer, foe: tactics.Foe, gap: float) -> None:
+def plan(me: Tank, surfer: Surfer, enemy: tactics.Enemy, gap: float) -> None:
     """Go on, turn back or stand: whichever is safest. It would like to be `gap` from the foe."""
     first, second = two_soonest(me, surfer)
-    least, way_now = math.inf, as_int64(surfer.way)
-    for way, pace in ((way_now, 1), (-way_now, 1), (way_now, 0)):
-        danger = _danger_of(me, surfer, foe, first, second, way, pace, gap, least)
-        if danger < least:
-            least, surfer.way, surfer.pace = danger, way, pace
+    least_danger, current = math.inf, as_int64(surfer.orientation)
+    for orientation, throttle in ((current, 1), (-current, 1), (current, 0)):
+        danger = _danger_of(
+            me, surfer, enemy, first, second, orientation, throttle, gap, least_danger
+        )
+        if danger < least_danger:
+            least_danger, surfer.orientation, surfer.throttle = danger, orientation, throttle
 
 
 @inline
-def follow_plan(me: Tank, surfer: Surfer, foe: tactics.Foe, gap: float) -> None:
-    course = tactics.orbit_course(me, me.x, me.y, foe.x, foe.y, as_int64(surfer.way), gap)
-    tactics.head_for(me, course, 100 * surfer.pace)
+def follow_plan(me: Tank, surfer: Surfer, enemy: tactics.Enemy, gap: float) -> None:
+    course = tactics.orbit_course(
+        me, me.x, me.y, enemy.x, enemy.y, as_int64(surfer.orientation), gap
+    )
+    tactics.drive_along(me, course, 100 * surfer.throttle)
 
 
 @inline
 def two_soonest(me: Tank, surfer: Surfer) -> tuple[int, int]:
     first, second, soonest, next_soonest = -1, -1, math.inf, math.inf
-    for index in range(_ROOM):
+    for index in range(_CAPACITY):
         wave = waves.wave_at(surfer, index)
         ticks = waves.ticks_to(wave, me.x, me.y, me.time) if wave.active else -math.inf
         wave.active = ticks > -4
@@ -106,35 +110,37 @@ def two_soonest(me: Tank, surfer: Surfer) -> tuple[int, int]:
 def _danger_of(
     me: Tank,
     surfer: Surfer,
-    foe: tactics.Foe,
+    enemy: tactics.Enemy,
     first: int,
     second: int,
-    way: int,
-    pace: int,
+    orientation: int,
+    throttle: int,
     gap: float,
-    to_beat: float,
+    best_danger: float,
 ) -> float:
     """Drives on in the mind, by the engine's own limits, until the waves have passed."""
     x, y, body, velocity = me.x, me.y, me.body, me.velocity
     danger, weight, crowding, course = 0.0, 1.0, 1.0, 0.0
-    faced, east, north = math.nan, 0.0, 0.0
+    cached_body, east, north = math.nan, 0.0, 0.0
     for ahead in range(1, _LOOK_AHEAD):
-        if ahead == 1 or pace or velocity:  # Once it stands, nothing but the waves moves.
+        if ahead == 1 or throttle or velocity:  # Once it stands, nothing but the waves moves.
             if ahead % 2:
-                course = tactics.orbit_course(me, x, y, foe.x, foe.y, way, gap)
+                course = tactics.orbit_course(me, x, y, enemy.x, enemy.y, orientation, gap)
             turn, gear = tactics.steering(body, course)
             body += clamp(turn, -movement.turn_limit(velocity), movement.turn_limit(velocity))
-            velocity = movement.next_velocity(velocity, 100 * gear * pace, MAX_SPEED)
-            if body != faced:
-                faced, east, north = body, math.sin(body), math.cos(body)
+            velocity = movement.next_velocity(velocity, 100 * gear * throttle, MAX_SPEED)
+            if body != cached_body:
+                cached_body, east, north = body, math.sin(body), math.cos(body)
             x = clamp(x + velocity * east, HALF_SIDE, me.width - HALF_SIDE)
             y = clamp(y + velocity * north, HALF_SIDE, me.height - HALF_SIDE)
         if ahead == 20:
-            crowding = (gap / clamp(math.hypot(x - foe.x, y - foe.y), 30.0, gap)) ** 2
+            crowding = (gap / clamp(math.hypot(x - enemy.x, y - enemy.y), 30.0, gap)) ** 2
         if first >= 0 and waves.is_within(waves.wave_at(surfer, first), 1.5, x, y, me.time + ahead):
             danger += weight * danger_at(surfer, waves.wave_at(surfer, first), x, y)
             first, second, weight = second, -1, 0.25
-        if (first < 0 and ahead >= 20) or (danger + 0.02) * crowding >= to_beat:  # Both only grow.
+        if (first < 0 and ahead >= 20) or (
+            danger + 0.02
+        ) * crowding >= best_danger:  # Both only grow.
             break
     return (danger + 0.02) * crowding
 
@@ -143,10 +149,10 @@ def _danger_of(
 def danger_at(surfer: Surfer, wave: Wave, x: float, y: float) -> float:
     centre, width = waves.bin_at(wave, x, y), 1.3 * waves.bins_covered(wave, x, y) + 0.5
     danger = 0.0
-    for spot in range(BINS):
+    for i in range(BINS):
         # Until it knows better, it expects shots straight at where it was.
-        hits = surfer.hits[wave.segment, spot] + 0.3 * surfer.hits[_ANY_SPEED, spot]
-        hits += 0.7 if spot == BINS // 2 else 0.0
-        off = ((spot - centre) / width) ** 2
-        danger += hits / (1 + off * off)
+        hits = surfer.hits[wave.segment, i] + 0.3 * surfer.hits[_ANY_SPEED, i]
+        hits += 0.7 if i == BINS // 2 else 0.0
+        offset = ((i - centre) / width) ** 2
+        danger += hits / (1 + offset * offset)
     return float(danger)

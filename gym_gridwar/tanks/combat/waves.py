@@ -23,7 +23,7 @@ class Wave(Protocol):
     y: Float64
     speed: Float64
     direction: Float64  # Toward the target, at the start.
-    reach: Float64  # The angle of GuessFactor 1.
+    escape_angle: Float64  # The angle of GuessFactor 1.
 
 
 WAVE = record_dtype(Wave)
@@ -39,11 +39,11 @@ def wave_at(owner: Any, index: int) -> Wave:
 @inline
 def next_wave(owner: Any) -> Wave:
     owner.launched += 1
-    return numbered(owner, owner.launched)
+    return wave_by_number(owner, owner.launched)
 
 
 @inline
-def numbered(owner: Any, number: int) -> Wave:
+def wave_by_number(owner: Any, number: int) -> Wave:
     """By the order of launch, from 1."""
     return wave_at(owner, number % (len(owner.waves) // _WAVE_BYTES))
 
@@ -55,7 +55,7 @@ def clear(owner: Any) -> None:
 
 
 @inline
-def escape_angle(bullet_speed: float) -> float:
+def max_escape_angle(bullet_speed: float) -> float:
     return math.asin(MAX_SPEED / bullet_speed)
 
 
@@ -67,14 +67,14 @@ def ticks_to(wave: Wave, x: float, y: float, time: int) -> float:
 @inline
 def is_within(wave: Wave, ticks: float, x: float, y: float, time: int) -> bool:
     """Most waves are so far off that the squares tell, with no call of `hypot`."""
-    reach = wave.speed * (time - wave.fired + ticks) + 1
-    return (x - wave.x) ** 2 + (y - wave.y) ** 2 < reach**2 and ticks_to(wave, x, y, time) < ticks
+    radius = wave.speed * (time - wave.fired + ticks) + 1
+    return (x - wave.x) ** 2 + (y - wave.y) ** 2 < radius**2 and ticks_to(wave, x, y, time) < ticks
 
 
 @inline
 def bin_along(wave: Wave, heading: float) -> float:
-    factor = clamp(relative_angle(heading - wave.direction) / wave.reach, -1.0, 1.0)
-    return (factor + 1) / 2 * (BINS - 1)
+    guess_factor = clamp(relative_angle(heading - wave.direction) / wave.escape_angle, -1.0, 1.0)
+    return (guess_factor + 1) / 2 * (BINS - 1)
 
 
 @inline
@@ -84,10 +84,12 @@ def bin_at(wave: Wave, x: float, y: float) -> float:
 
 @inline
 def heading_of_bin(wave: Wave, index: float) -> float:
-    return wave.direction + wave.reach * (2 * index / (BINS - 1) - 1)
+    return wave.direction + wave.escape_angle * (2 * index / (BINS - 1) - 1)
 
 
 @inline
 def bins_covered(wave: Wave, x: float, y: float) -> float:
     """Half the width of a tank there, in bins."""
-    return 20 / max(math.hypot(x - wave.x, y - wave.y), 20.0) / abs(wave.reach) * (BINS - 1) / 2
+    return (
+        20 / max(math.hypot(x - wave.x, y - wave.y), 20.0) / abs(wave.escape_angle) * (BINS - 1) / 2
+    )

@@ -11,32 +11,32 @@ _GAP = 480.0
 
 
 class Memory(Protocol):
-    foe: tactics.Foe
+    enemy: tactics.Enemy
     surfer: surfing.Surfer
     gunner: gunnery.Gunner
 
 
 def main(me: Tank, memory: Memory, event: Event, step: int) -> int:
-    foe = memory.foe
+    enemy = memory.enemy
     if step == 0:
-        tactics.begin_round(me, foe)
+        tactics.begin_round(me, enemy)
         waves.clear(memory.surfer)
         waves.clear(memory.gunner)
         memory.surfer.way = 1
-    if tactics.work_radar(me, foe):
-        if foe.time == me.time:
-            surfing.watch(me, memory.surfer, foe)
-            sure = foe.distance < 180 or memory.gunner.confidence > 0.45
-            power = tactics.choose_power(me, foe, 3.0 if sure else 1.95)
-            tactics.shoot_along(me, foe, gunnery.aim(me, memory.gunner, foe, power), power)
-        surfing.plan(me, memory.surfer, foe, _GAP)
-        surfing.follow_plan(me, memory.surfer, foe, _GAP)
+    if tactics.control_radar(me, enemy):
+        if enemy.time == me.time:
+            surfing.watch(me, memory.surfer, enemy)
+            is_confident = enemy.distance < 180 or memory.gunner.confidence > 0.45
+            power = tactics.choose_power(me, enemy, 3.0 if is_confident else 1.95)
+            tactics.shoot_along(me, enemy, gunnery.aim(me, memory.gunner, enemy, power), power)
+        surfing.plan(me, memory.surfer, enemy, _GAP)
+        surfing.follow_plan(me, memory.surfer, enemy, _GAP)
     execute(me)
     return 1
 
 
 def on_hit_by_bullet(me: Tank, memory: Memory, event: Event, step: int) -> int:
-    tactics.account_for(memory.foe, event)
+    tactics.track_energy(memory.enemy, event)
     surfing.learn_from_hit(me, memory.surfer, event)
     return DONE
 

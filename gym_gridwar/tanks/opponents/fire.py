@@ -42,8 +42,8 @@ def on_hit_by_bullet(me: Tank, memory: Memory, event: Event, step: int) -> int:
 
 def on_hit_robot(me: Tank, memory: Memory, event: Event, step: int) -> int:
     if step == 0:
-        off = degrees(event.bearing) + heading_of(me) - degrees(me.gun)
-        return turn_gun(me, radians(relative_angle(off, 180)))
+        offset = degrees(event.bearing) + heading_of(me) - degrees(me.gun)
+        return turn_gun(me, radians(relative_angle(offset, 180)))
     fire(me, 3)
     return DONE
 

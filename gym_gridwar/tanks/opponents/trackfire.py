@@ -12,7 +12,7 @@ from gym_gridwar.tanks.state import Event, Tank
 
 
 class Memory(Protocol):
-    off: Float64
+    gun_offset: Float64
 
 
 def main(me: Tank, memory: Memory, event: Event, step: int) -> int:
@@ -22,11 +22,13 @@ def main(me: Tank, memory: Memory, event: Event, step: int) -> int:
 
 def on_scan(me: Tank, memory: Memory, event: Event, step: int) -> int:
     if step == 0:
-        memory.off = relative_angle(heading_of(me) + degrees(event.bearing) - degrees(me.gun), 180)
-        return turn_gun(me, radians(memory.off))
-    if step == 1 and abs(memory.off) <= 3 and me.heat == 0:
-        return fire(me, min(3 - abs(memory.off), me.energy - 0.1))
-    if memory.off == 0:
+        memory.gun_offset = relative_angle(
+            heading_of(me) + degrees(event.bearing) - degrees(me.gun), 180
+        )
+        return turn_gun(me, radians(memory.gun_offset))
+    if step == 1 and abs(memory.gun_offset) <= 3 and me.heat == 0:
+        return fire(me, min(3 - abs(memory.gun_offset), me.energy - 0.1))
+    if memory.gun_offset == 0:
         rescan(me)
     return DONE
 

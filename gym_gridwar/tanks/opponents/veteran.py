@@ -15,26 +15,28 @@ _TOO_NEAR_TO_SWERVE = 200.0
 
 
 class Memory(Protocol):
-    foe: tactics.Foe
-    way: Int32
+    enemy: tactics.Enemy
+    orientation: Int32
 
 
 def main(me: Tank, memory: Memory, event: Event, step: int) -> int:
-    foe = memory.foe
+    enemy = memory.enemy
     if step == 0:
-        tactics.begin_round(me, foe)
-        memory.way = 1
-    if tactics.work_radar(me, foe):
-        under_fire = foe.shot > 0 and foe.time == me.time
-        if foe.distance > _TOO_NEAR_TO_SWERVE and uniform(me.stream) < (
+        tactics.begin_round(me, enemy)
+        memory.orientation = 1
+    if tactics.control_radar(me, enemy):
+        under_fire = enemy.shot > 0 and enemy.time == me.time
+        if enemy.distance > _TOO_NEAR_TO_SWERVE and uniform(me.stream) < (
             0.2 if under_fire else 0.01
         ):
-            memory.way = -memory.way
-        course = tactics.orbit_course(me, me.x, me.y, foe.x, foe.y, as_int64(memory.way), _GAP)
-        tactics.head_for(me, course, 100)
-        power = tactics.choose_power(me, foe, 3.0 if foe.distance < 250 else 2.0)
-        aim = tactics.circular_aim(me, foe, power) if me.heat < 0.5 else foe.direction
-        tactics.shoot_along(me, foe, aim, power)
+            memory.orientation = -memory.orientation
+        course = tactics.orbit_course(
+            me, me.x, me.y, enemy.x, enemy.y, as_int64(memory.orientation), _GAP
+        )
+        tactics.drive_along(me, course, 100)
+        power = tactics.choose_power(me, enemy, 3.0 if enemy.distance < 250 else 2.0)
+        aim = tactics.circular_aim(me, enemy, power) if me.heat < 0.5 else enemy.direction
+        tactics.shoot_along(me, enemy, aim, power)
     execute(me)
     return 1
 

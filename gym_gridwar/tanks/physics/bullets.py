@@ -7,9 +7,9 @@ from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.pointers import copy_record
 from gym_gridwar.tanks import constants
 from gym_gridwar.tanks.constants import FLYING, NOBODY
-from gym_gridwar.tanks.geometry import apart, clamp, relative_angle, segment_meets_box
+from gym_gridwar.tanks.geometry import clamp, max_norm, relative_angle, segment_meets_box
 from gym_gridwar.tanks.physics import energy
-from gym_gridwar.tanks.physics.ordering import is_chosen
+from gym_gridwar.tanks.physics.ordering import replaces_choice
 from gym_gridwar.tanks.programs.events import notify
 from gym_gridwar.tanks.state import Arena, Bullet, Tank, bullet_at, tank_at
 
@@ -17,19 +17,21 @@ _RADIUS = 3.0
 _KILL_BONUS = 0.2
 # More than a bullet can close in one tick on a tank, and on another bullet.
 _TANK_CLOSING, _BULLET_CLOSING = 28.0, 40.0
-_OWN = 1e6  # Added to a distance, it rules out a bullet's owner and the owner's other bullets.
+_OWNER_PENALTY = (
+    1e6  # Added to a distance, it rules out a bullet's owner and the owner's other bullets.
+)
 _NEAR = 60.0  # A bullet cannot have met what is farther off.
 
 
 @inline
 def clear_ended(arena: Arena) -> None:
-    kept = 0
+    count = 0
     for index in range(arena.bullet_count):
         if bullet_at(arena, index).fate == FLYING:
-            if kept != index:
-                copy_record(bullet_at(arena, kept), bullet_at(arena, index))
-            kept += 1
-    arena.bullet_count = kept
+            if count != index:
+                copy_record(bullet_at(arena, count), bullet_at(arena, index))
+            count += 1
+    arena.bullet_count = count
 
 
 @noinline
@@ -49,7 +51,7 @@ def launch(arena: Arena, tank: Tank) -> None:
 
 
 @inline
-def all_fly_clear(arena: Arena) -> bool:
+def move_all_if_clear(arena: Arena) -> bool:
     """Move every bullet, if it is certain that none can meet anything in this tick."""
     if arena.clear_ticks <= 0:
         arena.clear_ticks = _ticks_to_any_meeting(arena)
@@ -64,22 +66,24 @@ def all_fly_clear(arena: Arena) -> bool:
 @inline
 def _ticks_to_any_meeting(arena: Arena) -> int:
     """A lower bound, with room to spare for the size of a tank."""
-    soonest = _OWN
+    soonest = _OWNER_PENALTY
     for index in range(arena.bullet_count):
         bullet, field = bullet_at(arena, index), tank_at(arena, 0)
-        for at, step, side in (
+        for position, step, side in (
             (bullet.x, bullet.step_x, field.width),
             (bullet.y, bullet.step_y, field.height),
         ):
-            room = side / 2 - math.copysign(1, step) * (at - side / 2) - _RADIUS - 0.01
-            soonest = clamp(room / (abs(step) + 1e-9), -1.0, soonest)
+            clearance = side / 2 - math.copysign(1, step) * (position - side / 2) - _RADIUS - 0.01
+            soonest = clamp(clearance / (abs(step) + 1e-9), -1.0, soonest)
         for seat in range(arena.tank_count):
             tank = tank_at(arena, seat)
-            gap = apart(tank.x - bullet.x, tank.y - bullet.y) + _OWN * (seat == bullet.owner)
+            gap = max_norm(tank.x - bullet.x, tank.y - bullet.y) + _OWNER_PENALTY * (
+                seat == bullet.owner
+            )
             soonest = clamp(gap * (1 / _TANK_CLOSING) - 1, -1.0, soonest)
         for earlier in range(index):
             other = bullet_at(arena, earlier)
-            gap = apart(other.x - bullet.x, other.y - bullet.y) + _OWN * (
+            gap = max_norm(other.x - bullet.x, other.y - bullet.y) + _OWNER_PENALTY * (
                 other.owner == bullet.owner
             )
             soonest = clamp(gap * (1 / _BULLET_CLOSING) - 0.5, -1.0, soonest)
@@ -106,10 +110,10 @@ def fly(arena: Arena, bullet: Bullet) -> None:
     if rarely(victim != NOBODY):
         _hit_tank(arena, bullet, owner, tank_at(arena, victim))
         return
-    rival = _bullet_in_the_way(arena, bullet)
-    if rarely(rival != NOBODY):
-        _end_in_collision(arena, bullet, bullet_at(arena, rival))
-        _end_in_collision(arena, bullet_at(arena, rival), bullet)
+    other_index = _bullet_in_the_way(arena, bullet)
+    if rarely(other_index != NOBODY):
+        _end_in_collision(arena, bullet, bullet_at(arena, other_index))
+        _end_in_collision(arena, bullet_at(arena, other_index), bullet)
 
 
 @inline
@@ -117,40 +121,45 @@ def _tank_in_the_way(arena: Arena, bullet: Bullet) -> int:
     victim, count = NOBODY, 0
     for seat in range(arena.tank_count):
         tank = tank_at(arena, seat)
-        near = apart(tank.x - bullet.x, tank.y - bullet.y) + _OWN * (seat == bullet.owner) < _NEAR
+        near = (
+            max_norm(tank.x - bullet.x, tank.y - bullet.y) + _OWNER_PENALTY * (seat == bullet.owner)
+            < _NEAR
+        )
         if (
             rarely(near)
             and tank.alive
             and segment_meets_box(bullet.last_x, bullet.last_y, bullet.x, bullet.y, tank)
         ):
             count += 1
-            victim = seat if is_chosen(arena, count) else victim
+            victim = seat if replaces_choice(arena, count) else victim
     return victim
 
 
 @inline
 def _bullet_in_the_way(arena: Arena, bullet: Bullet) -> int:
-    rival, count = NOBODY, 0
+    other_index, count = NOBODY, 0
     for index in range(arena.bullet_count):
         other = bullet_at(arena, index)
-        gap = apart(other.x - bullet.x, other.y - bullet.y) + _OWN * (other.owner == bullet.owner)
+        gap = max_norm(other.x - bullet.x, other.y - bullet.y) + _OWNER_PENALTY * (
+            other.owner == bullet.owner
+        )
         if rarely(gap < _NEAR) and other.fate == FLYING and _paths_cross(bullet, other):
             count += 1
-            rival = index if is_chosen(arena, count) else rival
-    return rival
+            other_index = index if replaces_choice(arena, count) else other_index
+    return other_index
 
 
 @inline
 def _paths_cross(bullet: Bullet, other: Bullet) -> bool:
     """By their latest steps. If `other` has yet to move in this tick, its step is last tick's."""
-    own_x, own_y = bullet.x - bullet.last_x, bullet.y - bullet.last_y
+    step_x, step_y = bullet.x - bullet.last_x, bullet.y - bullet.last_y
     other_x, other_y = other.x - other.last_x, other.y - other.last_y
     gap_x, gap_y = other.last_x - bullet.last_x, other.last_y - bullet.last_y
-    skew = own_y * other_x - own_x * other_y
+    cross = step_y * other_x - step_x * other_y
     return (
-        skew != 0
-        and 0 <= (own_x * gap_y - own_y * gap_x) / skew <= 1
-        and 0 <= (other_x * gap_y - other_y * gap_x) / skew <= 1
+        cross != 0
+        and 0 <= (step_x * gap_y - step_y * gap_x) / cross <= 1
+        and 0 <= (other_x * gap_y - other_y * gap_x) / cross <= 1
     )
 
 
@@ -160,16 +169,16 @@ def _hit_tank(arena: Arena, bullet: Bullet, owner: Tank, victim: Tank) -> None:
     damage = energy.bullet_damage(bullet.power)
     credit = min(damage, victim.energy)
     owner.scores[constants.BULLET_DAMAGE] += credit
-    owner.dealt[victim.seat] += credit
+    owner.damage_dealt[victim.seat] += credit
     energy.change_energy(arena, victim, -damage)
     if victim.energy == 0:
         energy.kill(arena, victim)
-        owner.scores[constants.BULLET_KILL] += _KILL_BONUS * owner.dealt[victim.seat]
+        owner.scores[constants.BULLET_KILL] += _KILL_BONUS * owner.damage_dealt[victim.seat]
     energy.change_energy(arena, owner, energy.bullet_reward(bullet.power))
 
-    wound = notify(victim, constants.HIT_BY_BULLET, owner.seat)
-    wound.bearing = relative_angle(bullet.heading + math.pi - victim.body)
-    wound.heading, wound.power = bullet.heading, bullet.power
+    hit_taken = notify(victim, constants.HIT_BY_BULLET, owner.seat)
+    hit_taken.bearing = relative_angle(bullet.heading + math.pi - victim.body)
+    hit_taken.heading, hit_taken.power = bullet.heading, bullet.power
     hit = notify(owner, constants.BULLET_HIT, victim.seat)
     hit.energy, hit.heading, hit.power = victim.energy, bullet.heading, bullet.power
 

@@ -11,7 +11,7 @@ from gym_gridwar.tanks.constants import HALF_SIDE, NOBODY, RAM_DAMAGE
 from gym_gridwar.tanks.geometry import boxes_overlap, clamp, refresh_box, relative_angle
 from gym_gridwar.tanks.java_math import direction
 from gym_gridwar.tanks.physics import energy
-from gym_gridwar.tanks.physics.ordering import is_chosen
+from gym_gridwar.tanks.physics.ordering import replaces_choice
 from gym_gridwar.tanks.programs.events import notify, post
 from gym_gridwar.tanks.state import Arena, Tank, tank_at
 
@@ -59,34 +59,42 @@ def check_ramming(arena: Arena, tank: Tank) -> None:
         touching = boxes_overlap(tank.left, tank.bottom, other.left, other.bottom)
         if rarely(touching & other.alive & (seat != tank.seat)) and _drives_into(tank, other):
             count += 1
-            victim = seat if is_chosen(arena, count) else victim
+            victim = seat if replaces_choice(arena, count) else victim
     if rarely(victim != NOBODY):
         _ram(arena, tank, tank_at(arena, victim))
 
 
 @inline
 def _drives_into(tank: Tank, other: Tank) -> bool:
-    off = abs(relative_angle(direction(other.x - tank.x, other.y - tank.y) - tank.body))
-    return (tank.velocity > 0 and off < math.pi / 2) or (tank.velocity < 0 and off > math.pi / 2)
+    offset = abs(relative_angle(direction(other.x - tank.x, other.y - tank.y) - tank.body))
+    return (tank.velocity > 0 and offset < math.pi / 2) or (
+        tank.velocity < 0 and offset > math.pi / 2
+    )
 
 
 @noinline
 def _ram(arena: Arena, tank: Tank, other: Tank) -> None:
-    toward = direction(other.x - tank.x, other.y - tank.y)
+    heading_to_other = direction(other.x - tank.x, other.y - tank.y)
     # The tank bounces back, but Robocode leaves its box where it was.
     tank.x -= tank.velocity * tank.body_east
     tank.y -= tank.velocity * tank.body_north
     tank.velocity, tank.distance_left, tank.rammed = 0.0, 0.0, True
     tank.scores[constants.RAM_POINTS] += _POINTS_PER_RAM
-    tank.dealt[other.seat] += RAM_DAMAGE
+    tank.damage_dealt[other.seat] += RAM_DAMAGE
     energy.change_energy(arena, tank, -RAM_DAMAGE)
     energy.change_energy(arena, other, -RAM_DAMAGE)
     other.hurt_at = arena.time
     if other.energy == 0:
         energy.kill(arena, other)
-        tank.scores[constants.RAM_KILL] += _KILL_BONUS * tank.dealt[other.seat]
+        tank.scores[constants.RAM_KILL] += _KILL_BONUS * tank.damage_dealt[other.seat]
 
-    own = post(tank, constants.HIT_ROBOT, as_int64(other.seat), 0.0, True)
-    own.bearing, own.energy = relative_angle(toward - tank.body), other.energy
-    theirs = notify(other, constants.HIT_ROBOT, tank.seat)
-    theirs.bearing, theirs.energy = relative_angle(math.pi + toward - other.body), tank.energy
+    rammer_event = post(tank, constants.HIT_ROBOT, as_int64(other.seat), 0.0, True)
+    rammer_event.bearing, rammer_event.energy = (
+        relative_angle(heading_to_other - tank.body),
+        other.energy,
+    )
+    victim_event = notify(other, constants.HIT_ROBOT, tank.seat)
+    victim_event.bearing, victim_event.energy = (
+        relative_angle(math.pi + heading_to_other - other.body),
+        tank.energy,
+    )

@@ -4,9 +4,9 @@ from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.tanks.constants import MAX_POWER, MIN_POWER
 from gym_gridwar.tanks.state import Arena, Tank
 
-_ACTIVITY = 10.0  # This much energy lost to fighting restarts the idle count.
+_ACTIVITY_ENERGY = 10.0  # This much energy lost to fighting restarts the idle count.
 _DRAIN = 0.1
-_NEXT_TO_NOTHING = 0.01
+_MIN_ENERGY = 0.01
 
 
 @inline
@@ -46,7 +46,7 @@ def change_energy(arena: Arena, tank: Tank, change: float) -> None:
 @inline
 def set_energy(tank: Tank, energy: float) -> None:
     tank.energy = energy
-    if energy < _NEXT_TO_NOTHING:
+    if energy < _MIN_ENERGY:
         _disable(tank)
 
 
@@ -57,15 +57,15 @@ def _disable(tank: Tank) -> None:
 
 @inline
 def _note_activity(arena: Arena, energy: float) -> None:
-    arena.lost += energy
-    while arena.lost >= _ACTIVITY:
-        arena.lost -= _ACTIVITY
+    arena.energy_lost += energy
+    while arena.energy_lost >= _ACTIVITY_ENERGY:
+        arena.energy_lost -= _ACTIVITY_ENERGY
         arena.idle_ticks = 0
 
 
 @noinline
 def kill(arena: Arena, tank: Tank) -> None:
-    _note_activity(arena, _ACTIVITY)
+    _note_activity(arena, _ACTIVITY_ENERGY)
     tank.alive, tank.died_at = False, arena.time
     arena.deaths[arena.death_count] = tank.seat
     arena.death_count += 1

@@ -28,17 +28,17 @@ def tick(arena: Arena, lineup: Lineup, _: int, __: int) -> int:
         if rarely(tank.shot != 0):
             bullets.launch(arena, tank)
 
-    if not bullets.all_fly_clear(arena):
+    if not bullets.move_all_if_clear(arena):
         order_bullets(arena)
-        for place in range(arena.bullet_count):
-            bullet = bullet_at(arena, bullet_order(arena, place).value)
+        for position in range(arena.bullet_count):
+            bullet = bullet_at(arena, bullet_order(arena, position).value)
             if bullet.fate == constants.FLYING:
                 bullets.fly(arena, bullet)
 
     draining = arena.idle_ticks > arena.inactivity
     order_tanks(arena, draining)
-    for place in range(arena.tank_count):
-        tank = tank_at(arena, arena.move_order[place])
+    for position in range(arena.tank_count):
+        tank = tank_at(arena, arena.move_order[position])
         if tank.alive:
             _move(arena, tank, draining)
 
@@ -48,7 +48,7 @@ def tick(arena: Arena, lineup: Lineup, _: int, __: int) -> int:
             radar.sweep(arena, tank)
 
     if rarely(arena.death_count > 0):
-        _settle_deaths(arena)
+        _score_deaths(arena)
     arena.idle_ticks += 1
     run_programs(arena, lineup)
     return 0
@@ -58,9 +58,9 @@ def tick(arena: Arena, lineup: Lineup, _: int, __: int) -> int:
 def run_programs(arena: Arena, lineup: Lineup) -> None:
     for seat in range(arena.tank_count):
         tank = tank_at(arena, seat)
-        if tank.handles and tank.alive:
+        if tank.handler_mask and tank.alive:
             run_program(tank, player_at(lineup, tank.player))
-        elif tank.handles and tank.died_at == arena.time:
+        elif tank.handler_mask and tank.died_at == arena.time:
             run_last_time(tank, player_at(lineup, tank.player))
 
 
@@ -86,7 +86,7 @@ def _move(arena: Arena, tank: Tank, draining: bool) -> None:
 
 
 @noinline
-def _settle_deaths(arena: Arena) -> None:
+def _score_deaths(arena: Arena) -> None:
     for seat in range(arena.tank_count):
         tank = tank_at(arena, seat)
         tank.others = arena.alive_count - (1 if tank.alive else 0)

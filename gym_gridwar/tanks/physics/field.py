@@ -12,7 +12,7 @@ from gym_gridwar.tanks.constants import HALF_SIDE, MAX_POWER, MAX_TANKS, MIN_POW
 from gym_gridwar.tanks.geometry import SIDE, box_edge, boxes_overlap
 from gym_gridwar.tanks.options import FieldOptions
 from gym_gridwar.tanks.physics.energy import bullet_speed, gun_heat
-from gym_gridwar.tanks.state import ARENA, BULLET, CONTACT, EVENT, FRAME, NUMBER, TANK
+from gym_gridwar.tanks.state import ARENA, BULLET, CONTACT, EVENT, FRAME, TANK, WORD
 from gym_gridwar.utils.checks import as_list, check_float, check_int, short_repr
 
 
@@ -58,7 +58,7 @@ class Field:
                 ("arena", ARENA),
                 ("tanks", TANK, (tanks,)),
                 ("bullets", BULLET, (bullets,)),
-                ("order", NUMBER, (bullets + bullets % 2,)),
+                ("order", WORD, (bullets + bullets % 2,)),
                 ("queues", EVENT, (tanks, events)),
                 ("frames", FRAME, (tanks, frames)),
                 ("contacts", CONTACT, (tanks, tanks)),
@@ -68,26 +68,28 @@ class Field:
 
     def new_states(self, count: int, dtype: np.dtype[Any]) -> Array:
         states = np.zeros(count, dtype)
-        offsets = {name: place[1] for name, place in (dtype.fields or {}).items()}
+        offsets = {name: entry[1] for name, entry in (dtype.fields or {}).items()}
         arena, tanks, seats = states["arena"], states["tanks"], np.arange(self.tanks)
         arena["tank_count"], arena["inactivity"] = self.tanks, self.inactivity
         arena["bullets_at"], arena["order_at"] = offsets["bullets"], offsets["order"]
         arena["bullet_room"] = dtype["bullets"].shape[0]
         tanks["seat"], tanks["opponents"], tanks["cooling"] = seats, self.tanks - 1, self.cooling
         tanks["width"], tanks["height"] = self.size
-        own_place = offsets["tanks"] + seats * TANK.itemsize
-        for store, start, room in (
-            ("queues", "queue_at", "queue_room"),
-            ("frames", "frames_at", "frame_room"),
+        tank_offsets = offsets["tanks"] + seats * TANK.itemsize
+        for store, offset_field, size_field in (
+            ("queues", "queue_at", "queue_capacity"),
+            ("frames", "frames_at", "frame_capacity"),
             ("memory", "memory_at", "memory_words"),
             ("contacts", "contacts_at", None),
         ):
-            tanks[start] = offsets[store] + seats * dtype[store].itemsize // self.tanks - own_place
-            if room:
-                tanks[room] = dtype[store].shape[1]
+            tanks[offset_field] = (
+                offsets[store] + seats * dtype[store].itemsize // self.tanks - tank_offsets
+            )
+            if size_field:
+                tanks[size_field] = dtype[store].shape[1]
         return states
 
-    def choose_starts(self, states: Array, chosen: Array, starts: Any) -> None:
+    def choose_starts(self, states: Array, mask: Array, starts: Any) -> None:
         """Fix where the tanks begin their next round: (x, y, heading) for each, or None."""
         if len(as_list(starts) or ()) != self.tanks:
             raise ValueError(
@@ -103,8 +105,8 @@ class Field:
                     f"starts: tanks {seat} and {other} overlap; keep them {SIDE:g} apart"
                 )
         for seat, pose in poses.items():
-            states["tanks"]["start"][chosen, seat] = pose
-            states["tanks"]["start_chosen"][chosen, seat] = True
+            states["tanks"]["start"][mask, seat] = pose
+            states["tanks"]["start_chosen"][mask, seat] = True
 
     def _pose(self, seat: int, pose: Any) -> tuple[float, float, float]:
         if len(as_list(pose) or ()) != 3:

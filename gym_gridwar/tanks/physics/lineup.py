@@ -29,5 +29,5 @@ def player_at(lineup: Lineup, index: int) -> Player:
 
 
 @inline
-def behind_players(lineup: Lineup, dtype: np.dtype[Any]) -> Any:
+def record_after_players(lineup: Lineup, dtype: np.dtype[Any]) -> Any:
     return element(lineup, _PLAYERS_AT + lineup.player_count * _PLAYER_BYTES, 1, 0, dtype)

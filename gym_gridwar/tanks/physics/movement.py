@@ -4,7 +4,7 @@ import math
 
 from gym_gridwar.compiled.jit import inline
 from gym_gridwar.tanks.constants import MAX_BODY_TURN, MAX_GUN_TURN, MAX_RADAR_TURN, MAX_SPEED
-from gym_gridwar.tanks.geometry import absolute_angle, clamp, refresh_box, snapped
+from gym_gridwar.tanks.geometry import absolute_angle, clamp, refresh_box, snap_to_compass
 from gym_gridwar.tanks.state import Tank
 
 _BRAKING = 2.0
@@ -49,23 +49,23 @@ def _turn_body(tank: Tank) -> None:
         tank.gun_left -= step
     if tank.radar_for_body:
         tank.radar_left -= step
-    tank.body = snapped(tank.body + step, tank.body_left == 0)
+    tank.body = snap_to_compass(tank.body + step, tank.body_left == 0)
     tank.body_east, tank.body_north = math.sin(tank.body), math.cos(tank.body)
 
 
 @inline
 def next_velocity(velocity: float, distance: float, limit: float) -> float:
     """The fastest way toward stopping after `distance`: gain 1 a tick, or brake by 2."""
-    way = math.copysign(1, distance + 0.0)  # The sum turns -0.0 into 0.0.
-    velocity, distance, goal = way * velocity, way * distance, limit
+    sign = math.copysign(1, distance + 0.0)  # The sum turns -0.0 into 0.0.
+    velocity, distance, target = sign * velocity, sign * distance, limit
     if distance < _NO_NEED_TO_BRAKE:
         ticks = max(1, math.ceil((math.sqrt(4 * distance + 1) - 1) / 2))
-        goal = min(limit, _BRAKING * (ticks - 1) + (distance - ticks * (ticks - 1)) / ticks)
+        target = min(limit, _BRAKING * (ticks - 1) + (distance - ticks * (ticks - 1)) / ticks)
     # Going the wrong way, it brakes for a share of the tick, and gains speed in the rest.
     braking_share = clamp(-velocity / _BRAKING, 0.0, 1.0)
     gain = _BRAKING * braking_share + (1 - braking_share)
     loss = _BRAKING if velocity >= 0 else 1.0
-    return way * clamp(goal, velocity - loss, velocity + gain)
+    return sign * clamp(target, velocity - loss, velocity + gain)
 
 
 @inline
@@ -76,9 +76,11 @@ def drive(tank: Tank) -> None:
     velocity = tank.velocity = next_velocity(tank.velocity, tank.distance_left, tank.max_velocity)
     if tank.overshooting and abs(velocity) < _STANDSTILL:
         tank.distance_left, tank.overshooting = 0.0, False
-    left = abs(tank.distance_left)
-    if (tank.overshooting or left < _NO_NEED_TO_BRAKE) and tank.distance_left * velocity >= 0:
-        tank.overshooting = _coasting_distance(velocity) > left
+    distance_left = abs(tank.distance_left)
+    if (
+        tank.overshooting or distance_left < _NO_NEED_TO_BRAKE
+    ) and tank.distance_left * velocity >= 0:
+        tank.overshooting = _coasting_distance(velocity) > distance_left
     tank.distance_left -= velocity
     if velocity != 0:
         tank.x += velocity * tank.body_east

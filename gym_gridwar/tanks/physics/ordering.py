@@ -2,8 +2,8 @@
 
 from gym_gridwar.compiled.jit import inline
 from gym_gridwar.compiled.rng import below
-from gym_gridwar.tanks.constants import GIVEN, HALF_SIDE, MAX_SPEED, SHUFFLED
-from gym_gridwar.tanks.geometry import apart
+from gym_gridwar.tanks.constants import HALF_SIDE, MAX_SPEED, RECORDED, SHUFFLED
+from gym_gridwar.tanks.geometry import max_norm
 from gym_gridwar.tanks.state import Arena, bullet_order, tank_at
 
 _MAY_TOUCH = 2 * HALF_SIDE + 4 * MAX_SPEED  # With room for boxes that a ram has left behind.
@@ -11,24 +11,24 @@ _MAY_TOUCH = 2 * HALF_SIDE + 4 * MAX_SPEED  # With room for boxes that a ram has
 
 @inline
 def order_bullets(arena: Arena) -> None:
-    if arena.ordering == GIVEN and arena.given_bullets == arena.bullet_count:
+    if arena.ordering == RECORDED and arena.recorded_bullets == arena.bullet_count:
         return
     for index in range(arena.bullet_count):
-        place = _place_for(arena, index)
-        bullet_order(arena, index).value = bullet_order(arena, place).value
-        bullet_order(arena, place).value = index
+        position = _swap_position(arena, index)
+        bullet_order(arena, index).value = bullet_order(arena, position).value
+        bullet_order(arena, position).value = index
 
 
 @inline
 def order_tanks(arena: Arena, draining: bool) -> None:
-    if arena.ordering == GIVEN:
+    if arena.ordering == RECORDED:
         return
     # The order shows only in rams and in who is drained first. A fixed one is faster to run.
     matters = draining or _any_may_touch(arena)
     for seat in range(arena.tank_count):
-        place = _place_for(arena, seat) if matters else seat
-        arena.move_order[seat] = arena.move_order[place]
-        arena.move_order[place] = seat
+        position = _swap_position(arena, seat) if matters else seat
+        arena.move_order[seat] = arena.move_order[position]
+        arena.move_order[position] = seat
 
 
 @inline
@@ -37,16 +37,16 @@ def _any_may_touch(arena: Arena) -> bool:
     for seat in range(1, arena.tank_count):
         for other_seat in range(seat):
             tank, other = tank_at(arena, seat), tank_at(arena, other_seat)
-            near |= apart(tank.x - other.x, tank.y - other.y) < _MAY_TOUCH
+            near |= max_norm(tank.x - other.x, tank.y - other.y) < _MAY_TOUCH
     return near
 
 
 @inline
-def _place_for(arena: Arena, index: int) -> int:
+def _swap_position(arena: Arena, index: int) -> int:
     return below(arena.stream, index + 1) if arena.ordering == SHUFFLED and index > 0 else index
 
 
 @inline
-def is_chosen(arena: Arena, nth: int) -> bool:
+def replaces_choice(arena: Arena, nth: int) -> bool:
     """Whether the `nth` candidate replaces the one so far. In the end each is equally likely."""
     return nth == 1 or (arena.ordering == SHUFFLED and below(arena.stream, nth) == 0)

@@ -19,29 +19,29 @@ def sweep(arena: Arena, tank: Tank) -> None:
     tank.old_radar_east, tank.old_radar_north = tank.radar_east, tank.radar_north
     if tank.radar != tank.old_radar:
         tank.radar_east, tank.radar_north = unit_vector(tank.radar)
-    way = math.copysign(1, relative_angle(tank.radar - tank.old_radar))
+    sign = math.copysign(1, relative_angle(tank.radar - tank.old_radar))
     for seat in range(arena.tank_count):
         other = tank_at(arena, seat)
         if seat != tank.seat and other.alive:
             east, north = other.left + HALF_SIDE - tank.x, other.bottom + HALF_SIDE - tank.y
-            if rarely(_in_wedge(tank, way, east, north, _BOX_RADIUS)) and _touches(
-                tank, way, other
+            if rarely(_in_wedge(tank, sign, east, north, _BOX_RADIUS)) and _touches(
+                tank, sign, other
             ):
-                _report(tank, other)
+                _post_scan(tank, other)
 
 
 @inline
-def _in_wedge(tank: Tank, way: float, east: float, north: float, margin: float) -> bool:
+def _in_wedge(tank: Tank, sign: float, east: float, north: float, margin: float) -> bool:
     """Whether an offset lies between the two rays. A sweep is always less than a half turn."""
-    past_old = way * (east * tank.old_radar_north - north * tank.old_radar_east)
-    before_new = way * (north * tank.radar_east - east * tank.radar_north)
+    past_old = sign * (east * tank.old_radar_north - north * tank.old_radar_east)
+    before_new = sign * (north * tank.radar_east - east * tank.radar_north)
     ahead = east * (tank.radar_east + tank.old_radar_east)
     ahead += north * (tank.radar_north + tank.old_radar_north)
     return clamp(past_old, -math.inf, clamp(before_new, -math.inf, ahead / 2)) >= -margin
 
 
 @noinline
-def _touches(tank: Tank, way: float, other: Tank) -> bool:
+def _touches(tank: Tank, sign: float, other: Tank) -> bool:
     if _ray_meets(tank, tank.old_radar_east, tank.old_radar_north, other):
         return True
     if tank.radar == tank.old_radar:
@@ -51,7 +51,7 @@ def _touches(tank: Tank, way: float, other: Tank) -> bool:
     # Neither edge meets the box, so it is seen only if its nearest point is inside the sector.
     east = clamp(tank.x, other.left, other.left + SIDE) - tank.x
     north = clamp(tank.y, other.bottom, other.bottom + SIDE) - tank.y
-    return east**2 + north**2 < RADAR_RANGE**2 and _in_wedge(tank, way, east, north, 0.0)
+    return east**2 + north**2 < RADAR_RANGE**2 and _in_wedge(tank, sign, east, north, 0.0)
 
 
 @inline
@@ -61,7 +61,7 @@ def _ray_meets(tank: Tank, east: float, north: float, other: Tank) -> bool:
 
 
 @noinline
-def _report(tank: Tank, other: Tank) -> None:
+def _post_scan(tank: Tank, other: Tank) -> None:
     east, north = other.x - tank.x, other.y - tank.y
     event = post(tank, SCAN, as_int64(other.seat), length(east, north), False)
     event.bearing = relative_angle(direction(east, north) - tank.body)

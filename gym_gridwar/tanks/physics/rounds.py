@@ -31,36 +31,44 @@ def next_round(arena: Arena, lineup: Lineup, rounds: int, _: int) -> int:
         tank = tank_at(arena, seat)
         tank.alive = tank.start_chosen  # Here: whether it has been placed.
         if tank.start_chosen:
-            _put(tank, tank.start[0], tank.start[1], absolute_angle(tank.start[2]))
+            _place(tank, tank.start[0], tank.start[1], absolute_angle(tank.start[2]))
     for seat in range(arena.tank_count):
         tank = tank_at(arena, seat)
         while not tank.alive:
             x = SIDE + uniform(arena.stream) * (tank.width - 2 * SIDE)
             y = SIDE + uniform(arena.stream) * (tank.height - 2 * SIDE)
-            _put(tank, x, y, uniform(arena.stream) * math.tau)
-            tank.alive = not _is_crowded(arena, tank)
-        _make_ready(tank)
+            _place(tank, x, y, uniform(arena.stream) * math.tau)
+            tank.alive = not _overlaps_another(arena, tank)
+        _reset_tank(tank)
         tank.stream.counter = random_bits(arena.stream)
-        if tank.handles:
+        if tank.handler_mask:
             start_program(tank, player_at(lineup, tank.player))
     return 0
 
 
 @inline
 def _start_battle(arena: Arena, lineup: Lineup) -> None:
-    arena.round, arena.lost = 0, 0.0
+    arena.round, arena.energy_lost = 0, 0.0
     for seat in range(arena.tank_count):
         tank, first = tank_at(arena, seat), lineup.first_player[seat]
-        drawn, chance = first_pick(arena.stream, lineup.first_player[seat + 1] - first)
-        tank.player = final_pick(player_at(lineup, first + drawn).odds, first + drawn, chance)
+        candidate, sample = first_pick(arena.stream, lineup.first_player[seat + 1] - first)
+        tank.player = final_pick(
+            player_at(lineup, first + candidate).alias, first + candidate, sample
+        )
         player = player_at(lineup, tank.player)
-        tank.handles, tank.advanced, tank.setting = player.handles, player.advanced, player.setting
+        tank.handler_mask, tank.advanced, tank.setting = (
+            player.handler_mask,
+            player.advanced,
+            player.setting,
+        )
         tank.interruptible = False
-        tank.saved[0] = tank.saved[1] = tank.saved[2] = tank.saved[3] = 0.0
+        tank.stopped_orders[0] = tank.stopped_orders[1] = tank.stopped_orders[
+            2
+        ] = tank.stopped_orders[3] = 0.0
         for word in range(tank.memory_words):
             memory_word(tank, word).value = 0
-        for word in range(player.first_words):
-            memory_word(tank, word).value = word_at(player.first_memory, word)
+        for word in range(player.initial_words):
+            memory_word(tank, word).value = word_at(player.initial_memory, word)
 
 
 @inline
@@ -71,7 +79,7 @@ def _play_aftermath(arena: Arena, lineup: Lineup) -> None:
         for seat in range(arena.tank_count):
             winner = tank_at(arena, seat)
             if winner.alive:
-                busy = winner.handles != 0 and winner.depth > 1
+                busy = winner.handler_mask != 0 and winner.depth > 1
                 for index in range(arena.bullet_count):
                     busy |= bullet_at(arena, index).owner != seat
         if not busy:
@@ -80,14 +88,14 @@ def _play_aftermath(arena: Arena, lineup: Lineup) -> None:
 
 
 @inline
-def _put(tank: Tank, x: float, y: float, heading: float) -> None:
+def _place(tank: Tank, x: float, y: float, heading: float) -> None:
     tank.x, tank.y = x, y
     tank.body = tank.gun = tank.radar = tank.old_radar = heading
     refresh_box(tank)
 
 
 @inline
-def _is_crowded(arena: Arena, tank: Tank) -> bool:
+def _overlaps_another(arena: Arena, tank: Tank) -> bool:
     for seat in range(arena.tank_count):
         other = tank_at(arena, seat)
         if other.alive and boxes_overlap(tank.left, tank.bottom, other.left, other.bottom):
@@ -96,7 +104,7 @@ def _is_crowded(arena: Arena, tank: Tank) -> bool:
 
 
 @inline
-def _make_ready(tank: Tank) -> None:
+def _reset_tank(tank: Tank) -> None:
     tank.velocity, tank.energy, tank.heat = 0.0, constants.START_ENERGY, constants.START_HEAT
     tank.distance_left = tank.body_left = tank.gun_left = tank.radar_left = tank.shot = 0.0
     tank.max_velocity, tank.max_turn = constants.MAX_SPEED, constants.MAX_BODY_TURN
@@ -109,5 +117,5 @@ def _make_ready(tank: Tank) -> None:
     tank.died_at = tank.hurt_at = tank.assist_time = _LONG_AGO
     for part in range(len(tank.scores)):
         tank.scores[part] = 0.0
-    for seat in range(len(tank.dealt)):
-        tank.dealt[seat] = 0.0
+    for seat in range(len(tank.damage_dealt)):
+        tank.damage_dealt[seat] = 0.0

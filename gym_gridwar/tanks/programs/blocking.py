@@ -85,8 +85,8 @@ def rescan(me: Tank) -> int:
 def stop(me: Tank) -> int:
     """Put all motion aside. A round begins as stopped, so its first `stop` saves nothing."""
     if not me.stopped:
-        me.saved[0], me.saved[1] = me.distance_left, me.body_left
-        me.saved[2], me.saved[3] = me.gun_left, me.radar_left
+        me.stopped_orders[0], me.stopped_orders[1] = me.distance_left, me.body_left
+        me.stopped_orders[2], me.stopped_orders[3] = me.gun_left, me.radar_left
     me.stopped = True
     me.distance_left = me.body_left = me.gun_left = me.radar_left = 0.0
     return execute(me)
@@ -97,9 +97,9 @@ def resume(me: Tank) -> int:
     """Go on with what `stop` put aside."""
     if me.stopped:
         me.stopped = False
-        orders.set_drive(me, me.saved[0])
-        orders.set_turn(me, me.saved[1])
-        me.gun_left, me.radar_left = me.saved[2], me.saved[3]
+        orders.set_drive(me, me.stopped_orders[0])
+        orders.set_turn(me, me.stopped_orders[1])
+        me.gun_left, me.radar_left = me.stopped_orders[2], me.stopped_orders[3]
     return execute(me)
 
 

@@ -28,13 +28,13 @@ _ME, _EVENT = numba.from_dtype(TANK), numba.from_dtype(EVENT)
 _SIGNATURE = numba.int64(_ME, _EVENT, numba.int64, numba.int64)
 _READ_ONLY = TANK, EVENT, *(TANK[name] for name in TANK.names or () if TANK[name].names)
 _LAST_STEP = 2**31 - 1
-_guarded: dict[tuple[object, ...], Any] = {}  # Also keeps the code alive.
+_guarded_programs: dict[tuple[object, ...], Any] = {}  # Also keeps the code alive.
 
 
 @functools.cache  # Also keeps the code alive for as long as its address may be called.
 def trusted_program(routines: tuple[Routine, ...], memory: np.dtype[Any]) -> Any:
     _register(routines)
-    program = _dispatching(routines, memory)
+    program = _dispatcher(routines, memory)
     program.__qualname__ = f"program.{routines[0].__module__}"
     return c_function(program, _SIGNATURE, package_of(routines[0]))
 
@@ -42,20 +42,20 @@ def trusted_program(routines: tuple[Routine, ...], memory: np.dtype[Any]) -> Any
 def guarded_program(robot: str, routines: tuple[Routine, ...], memory: np.dtype[Any]) -> Any:
     """Of a `Snapshot`'s copies. If a routine fails, it returns what `guards.caught` takes."""
     key = digest_of(*routines), tuple(map(routines.index, routines)), memory
-    if key not in _guarded:
+    if key not in _guarded_programs:
         guards.guard_copies(routines, _READ_ONLY)
         _register(routines)
         for kind, routine in enumerate(routines):
             _compile_routine(f"robot {robot}, {ROUTINE_NAMES[kind]}", routine, memory)
-        _guarded[key] = hooked_program(routines, memory)
-    return _guarded[key]
+        _guarded_programs[key] = hooked_program(routines, memory)
+    return _guarded_programs[key]
 
 
 @functools.cache
 def hooked_program(routines: tuple[Routine, ...], memory: np.dtype[Any]) -> Any:
     """Of routines that may raise, and call only what is guarded already."""
     _register(routines)
-    return c_function(_checking(_dispatching(routines, memory)), _SIGNATURE, None)
+    return c_function(_with_checks(_dispatcher(routines, memory)), _SIGNATURE, None)
 
 
 def failure(robot: str, kind: int, returned: int) -> BaseException:
@@ -74,31 +74,31 @@ def _register(routines: tuple[Routine, ...]) -> None:
             noinline(routine)
 
 
-def _compile_routine(place: str, routine: Routine, memory: np.dtype[Any]) -> None:
+def _compile_routine(where: str, routine: Routine, memory: np.dtype[Any]) -> None:
     try:
         compiled = PIECES[routine]((_ME, numba.from_dtype(memory), _EVENT, numba.int64))
     except guards.RefusedError as error:
-        raise RobotError(f"{place}: {error}") from None
+        raise RobotError(f"{where}: {error}") from None
     except Exception as error:  # The compiler raises many kinds.
-        raise RobotError(f"{place}: it does not compile: {summarize_numba_error(error)}") from error
-    kind = compiled.signature.return_type
-    kind = kind.type if isinstance(kind, types.Optional) else kind
-    if not isinstance(kind, types.Integer | types.Float | types.Boolean | types.NoneType):
-        raise RobotError(f"{place}: it returns {kind}; return NEXT, DONE or a step's number")
+        raise RobotError(f"{where}: it does not compile: {summarize_numba_error(error)}") from error
+    return_type = compiled.signature.return_type
+    return_type = return_type.type if isinstance(return_type, types.Optional) else return_type
+    if not isinstance(return_type, types.Integer | types.Float | types.Boolean | types.NoneType):
+        raise RobotError(f"{where}: it returns {return_type}; return NEXT, DONE or a step's number")
 
 
-def _checking(dispatch: Program) -> Program:
+def _with_checks(dispatch: Program) -> Program:
     inline(dispatch)
 
     @guards.catching
     def checked(me: Tank, event: Event, kind: int, step: int) -> int:
         guards.allow_loops_afresh()
-        after = dispatch(me, event, kind, step)
-        if after is None:
+        next_step = dispatch(me, event, kind, step)
+        if next_step is None:
             raise ValueError("a step returned nothing; return NEXT, DONE or a step's number")
-        if not DONE <= after <= _LAST_STEP or after % 1 != 0:
+        if not DONE <= next_step <= _LAST_STEP or next_step % 1 != 0:
             raise ValueError("a step returned a number that is not NEXT, DONE or a step's")
-        return int(after + 0)  # Adding gives a plain number, where None was possible.
+        return int(next_step + 0)  # Adding gives a plain number, where None was possible.
 
     def program(me: Tank, event: Event, kind: int, step: int) -> int:
         return checked(me, event, kind, step)
@@ -106,8 +106,20 @@ def _checking(dispatch: Program) -> Program:
     return program
 
 
-def _dispatching(routines: tuple[Routine, ...], dtype: np.dtype[Any]) -> Program:
-    main, death, scan, wounded, wall, ram, hit, parried, missed, other_death, win = routines
+def _dispatcher(routines: tuple[Routine, ...], dtype: np.dtype[Any]) -> Program:
+    (
+        main,
+        death,
+        scan,
+        hit_by_bullet,
+        hit_wall,
+        hit_robot,
+        bullet_hit,
+        bullet_hit_bullet,
+        bullet_missed,
+        robot_death,
+        win,
+    ) = routines
 
     def program(me: Tank, event: Event, kind: int, step: int) -> int:
         memory: Any = element(me, me.memory_at, 1, 0, dtype)
@@ -116,19 +128,19 @@ def _dispatching(routines: tuple[Routine, ...], dtype: np.dtype[Any]) -> Program
         if kind == constants.SCAN:
             return scan(me, memory, event, step)
         if kind == constants.HIT_BY_BULLET:
-            return wounded(me, memory, event, step)
+            return hit_by_bullet(me, memory, event, step)
         if kind == constants.HIT_WALL:
-            return wall(me, memory, event, step)
+            return hit_wall(me, memory, event, step)
         if kind == constants.HIT_ROBOT:
-            return ram(me, memory, event, step)
+            return hit_robot(me, memory, event, step)
         if kind == constants.BULLET_HIT:
-            return hit(me, memory, event, step)
+            return bullet_hit(me, memory, event, step)
         if kind == constants.BULLET_HIT_BULLET:
-            return parried(me, memory, event, step)
+            return bullet_hit_bullet(me, memory, event, step)
         if kind == constants.BULLET_MISSED:
-            return missed(me, memory, event, step)
+            return bullet_missed(me, memory, event, step)
         if kind == constants.ROBOT_DEATH:
-            return other_death(me, memory, event, step)
+            return robot_death(me, memory, event, step)
         if kind == constants.WIN:
             return win(me, memory, event, step)
         return death(me, memory, event, step)

@@ -4,20 +4,22 @@ from gym_gridwar.compiled.hints import as_int64
 from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.pointers import copy_record
 from gym_gridwar.tanks.constants import HIT_ROBOT, SCAN
-from gym_gridwar.tanks.state import Event, Tank, queued
+from gym_gridwar.tanks.state import Event, Tank, event_at
 
 
 @noinline
 def post(tank: Tank, kind: int, other: int, distance: float, at_fault: bool) -> Event:
     """Queue an event, and return it for the caller to fill in the rest."""
-    place = as_int64(tank.queue_length)
+    index = as_int64(tank.queue_length)
     # A tank that died in an earlier tick gets a spare record, past the end of its empty queue.
     if tank.alive or tank.died_at == tank.time:
         tank.queue_length += 1
-    while place > 0 and _goes_before(queued(tank, place - 1), tank.time, kind, distance, at_fault):
-        copy_record(queued(tank, place), queued(tank, place - 1))
-        place -= 1
-    event = queued(tank, place)
+    while index > 0 and _goes_before(
+        event_at(tank, index - 1), tank.time, kind, distance, at_fault
+    ):
+        copy_record(event_at(tank, index), event_at(tank, index - 1))
+        index -= 1
+    event = event_at(tank, index)
     event.kind, event.other, event.time = kind, other, tank.time
     event.distance, event.at_fault = distance, at_fault
     event.bearing = event.energy = event.heading = event.velocity = event.power = 0.0
@@ -45,8 +47,8 @@ def _goes_before(ahead: Event, time: int, kind: int, distance: float, at_fault: 
 @inline
 def remove_first(tank: Tank, count: int) -> None:
     tank.queue_length -= count
-    for place in range(tank.queue_length):
-        copy_record(queued(tank, place), queued(tank, place + count))
+    for index in range(tank.queue_length):
+        copy_record(event_at(tank, index), event_at(tank, index + count))
 
 
 @inline
@@ -54,8 +56,8 @@ def drop_stale(tank: Tank) -> None:
     """At the start of a tick: a running program keeps last tick's events, and no older ones."""
     if tank.queue_length == 0:
         return
-    oldest = tank.time - 1 if tank.handles and tank.alive else tank.time
+    oldest = tank.time - 1 if tank.handler_mask and tank.alive else tank.time
     stale = 0
-    while stale < tank.queue_length and queued(tank, stale).time < oldest:
+    while stale < tank.queue_length and event_at(tank, stale).time < oldest:
         stale += 1
     remove_first(tank, stale)

@@ -11,10 +11,12 @@ from gym_gridwar.tanks.constants import DEATH, MAIN, NOBODY, ROUTINES, SCAN
 from gym_gridwar.tanks.programs import blocking
 from gym_gridwar.tanks.programs.blocking import DONE, NEXT, NOTHING
 from gym_gridwar.tanks.programs.events import remove_first
-from gym_gridwar.tanks.state import Event, Frame, Tank, frame_at, queued
+from gym_gridwar.tanks.state import Event, Frame, Tank, event_at, frame_at
 
 _KINDS = len(ROUTINES)
-_PATIENCE = 10_000  # Steps in one tick, after which a robot that never blocks skips its turn.
+_MAX_STEPS_PER_TICK = (
+    10_000  # Steps in one tick, after which a robot that never blocks skips its turn.
+)
 
 
 class Player(Protocol):
@@ -23,14 +25,14 @@ class Player(Protocol):
     program: Int64  # An address.
     setting: Int64
     fault: Int64  # 0 until its program fails. One number, since threads may fail at once.
-    first_memory: Int64  # The address of what its memory begins each battle with.
-    first_words: Int32
-    handles: Int32
+    initial_memory: Int64  # The address of what its memory begins each battle with.
+    initial_words: Int32
+    handler_mask: Int32
     advanced: Flag
-    odds: AliasEntry  # Of its being drawn for its seat.
+    alias: AliasEntry  # Of its being drawn for its seat.
 
 
-def fault_parts(fault: int) -> tuple[int, int]:
+def decode_fault(fault: int) -> tuple[int, int]:
     """What the program returned, and the kind of its routine."""
     return divmod(fault, _KINDS)
 
@@ -46,7 +48,7 @@ def start_program(me: Tank, player: Player) -> None:
 @noinline
 def run_program(me: Tank, player: Player) -> None:
     """Run until a blocking call lets the next tick pass."""
-    for _ in range(0 if player.fault else _PATIENCE + me.queue_length):
+    for _ in range(0 if player.fault else _MAX_STEPS_PER_TICK + me.queue_length):
         frame = frame_at(me, me.depth - 1)
         if frame.wait != NOTHING:
             if me.queue_length > 0 and _serve_first_event(me, frame):
@@ -60,10 +62,10 @@ def run_program(me: Tank, player: Player) -> None:
             me.depth -= 1
             continue
         step = max(frame.step, 0)  # The main program starts over when it is done.
-        after = _run_step(me, player, frame.event, frame.event.kind, step)
-        if rarely(after < DONE):
+        next_step = _run_step(me, player, frame.event, frame.event.kind, step)
+        if rarely(next_step < DONE):
             break
-        frame.step, frame.wait = step + 1 if after == NEXT else after, me.wait
+        frame.step, frame.wait = step + 1 if next_step == NEXT else next_step, me.wait
         if frame.wait != NOTHING:
             break
     if me.awaits_turn and me.body_left == 0:
@@ -73,7 +75,7 @@ def run_program(me: Tank, player: Player) -> None:
 @inline
 def _serve_first_event(me: Tank, running: Frame) -> bool:
     """Only the first is looked at, so an old, minor event holds up a new, urgent one."""
-    event = queued(me, 0)
+    event = event_at(me, 0)
     if event.kind == SCAN and running.event.kind == SCAN and me.interruptible:
         me.interruptible = False
         me.depth -= 1
@@ -81,7 +83,7 @@ def _serve_first_event(me: Tank, running: Frame) -> bool:
     if event.kind <= running.event.kind:
         return False
     me.assist_time, me.assist_bearing = event.time if event.kind == SCAN else NOBODY, event.bearing
-    if me.handles >> event.kind & 1:
+    if me.handler_mask >> event.kind & 1:
         frame = frame_at(me, me.depth)
         copy_record(frame.event, event)
         frame.step, frame.wait = 0, NOTHING
@@ -101,7 +103,7 @@ def run_last_time(me: Tank, player: Player) -> None:
 @inline
 def _run_step(me: Tank, player: Player, event: Event, kind: int, step: int) -> int:
     me.wait = NOTHING
-    after = call_at(player.program, me, event, kind, step)
-    if rarely(after < DONE):
-        player.fault = after * _KINDS + kind
-    return after
+    next_step = call_at(player.program, me, event, kind, step)
+    if rarely(next_step < DONE):
+        player.fault = next_step * _KINDS + kind
+    return next_step

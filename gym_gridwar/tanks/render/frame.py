@@ -37,14 +37,14 @@ def scene_frame(scene: Scene) -> Array:
 class _Board:
     def __init__(self, surface: pygame.Surface, scale: float) -> None:
         self.surface, self._scale = surface, scale
-        self._piece = max(scale, 0.4)  # Tanks stay visible on the largest fields.
+        self._sprite_scale = max(scale, 0.4)  # Tanks stay visible on the largest fields.
 
     def draw(self, scene: Scene) -> None:
         self._ground(scene.size)
         for tank in scene.tanks:
             if tank.alive and scene.time > 0 and not scene.afterglow:
                 self._beam(tank)
-        for tank in sorted(scene.tanks, key=lambda each: bool(each.alive)):
+        for tank in sorted(scene.tanks, key=lambda tank: bool(tank.alive)):
             self._tank(tank, scene.time + scene.afterglow)
         for bullet in [] if scene.afterglow else scene.bullets:
             self._bullet(bullet)
@@ -60,8 +60,8 @@ class _Board:
         (x, y), east, north = self._at(tank.x, tank.y), math.sin(angle), math.cos(angle)
         return [
             (
-                x + self._piece * (ahead * east + right * north),
-                y - self._piece * (ahead * north - right * east),
+                x + self._sprite_scale * (ahead * east + right * north),
+                y - self._sprite_scale * (ahead * north - right * east),
             )
             for ahead, right in outline
         ]
@@ -85,11 +85,11 @@ class _Board:
         sweep, reach = relative_angle(tank.radar - tank.old_radar), constants.RADAR_RANGE
         angles = [tank.old_radar + sweep * part / 8 for part in range(9)]
         rim = [self._at(tank.x + reach * math.sin(a), tank.y + reach * math.cos(a)) for a in angles]
-        film = pygame.Surface(self.surface.size, pygame.SRCALPHA)
+        overlay = pygame.Surface(self.surface.size, pygame.SRCALPHA)
         centre, colour = self._at(tank.x, tank.y), _TEAMS[tank.seat]
-        pygame.draw.polygon(film, (*colour, _BEAM_ALPHA), [centre, *rim])
-        pygame.draw.line(film, (*colour, 2 * _BEAM_ALPHA), centre, rim[-1])
-        self.surface.blit(film)
+        pygame.draw.polygon(overlay, (*colour, _BEAM_ALPHA), [centre, *rim])
+        pygame.draw.line(overlay, (*colour, 2 * _BEAM_ALPHA), centre, rim[-1])
+        self.surface.blit(overlay)
 
     def _tank(self, tank: Tank, time: int) -> None:
         colour = _TEAMS[tank.seat] if tank.alive else _WRECK
@@ -98,7 +98,7 @@ class _Board:
         self._block(tank, tank.body, (-15, 16, -11, 11), dark)
         self._block(tank, tank.body, (13, 16, -11, 11), colour)
         self._block(tank, tank.gun, (0, 27, -2, 2), _WHITE if tank.alive else dark)
-        pygame.draw.aacircle(self.surface, colour, centre, 9 * self._piece)
+        pygame.draw.aacircle(self.surface, colour, centre, 9 * self._sprite_scale)
         self._block(tank, tank.radar, (1, 3, -6, 6), _TRACKS)
         age, span = (
             (time - tank.hurt_at, _FLASH_TICKS)
@@ -106,12 +106,12 @@ class _Board:
             else (time - tank.died_at, _BLAST_TICKS)
         )
         if age < span:
-            radius = self._piece * (22 + 2 * age if tank.alive else 34 + 2 * age)
-            thickness = max(round(self._piece * (span - age) * 0.7), 1)
+            radius = self._sprite_scale * (22 + 2 * age if tank.alive else 34 + 2 * age)
+            thickness = max(round(self._sprite_scale * (span - age) * 0.7), 1)
             pygame.draw.aacircle(self.surface, _FLAME, centre, radius, thickness)
 
     def _bullet(self, bullet: Bullet) -> None:
-        head, size = self._at(bullet.x, bullet.y), self._piece * (2 + bullet.power)
+        head, size = self._at(bullet.x, bullet.y), self._sprite_scale * (2 + bullet.power)
         if bullet.fate != constants.FLYING:
             pygame.draw.aacircle(self.surface, _FLAME, head, 2.5 * size)
             return
@@ -123,7 +123,7 @@ class _Board:
     def _label(self, tank: Tank, name: str) -> None:
         (x, y), colour = self._at(tank.x, tank.y), _TEAMS[tank.seat]
         text = font(20).render(f"{name} {tank.energy:.0f}", True, colour)
-        gap = 28 * self._piece
+        gap = 28 * self._sprite_scale
         box = pygame.Rect(0, 0, max(text.width, 44), text.height + 6)
         box.midbottom = round(x), round(y - gap if y - gap > box.height else y + gap + box.height)
         box.clamp_ip(self.surface.get_rect())

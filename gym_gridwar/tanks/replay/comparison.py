@@ -75,8 +75,8 @@ def check_trace(path: PathLike) -> Replay:
             raise ValueError(f"{path}, line {round_.line}: {error}") from None
         for tick, recorded, ours in _comparisons(match, round_):
             for key, value in ours.items():
-                if found := _first_difference(key, recorded[key], value):
-                    return Replay(matched + max(tick - 1, 0), Difference(number, tick, *found))
+                if difference := _first_difference(key, recorded[key], value):
+                    return Replay(matched + max(tick - 1, 0), Difference(number, tick, *difference))
         matched += len(round_.ticks)
     return Replay(matched, None)
 
@@ -88,7 +88,7 @@ def _match_for(start: dict[str, Any], rounds: int) -> Match:
     else:
         players = [check_choice("sample robot", name, SAMPLE_ROBOTS) for name in start["names"]]
     match = Match(Roster(players), field, rounds, seed=0)
-    match.arena["ordering"] = constants.FIXED if start["order"] == "fixed" else constants.GIVEN
+    match.arena["ordering"] = constants.FIXED if start["order"] == "fixed" else constants.RECORDED
     return match
 
 
@@ -109,8 +109,8 @@ def _comparisons(match: Match, round_: Round) -> Iterator[tuple[int, Any, dict[s
         ours = {"tanks": _tanks(state), **_bullets(state)}
         yield tick["t"], tick, {**ours, "events": _events(state)} if physics else ours
     scores = [
-        dict(zip(constants.SCORE_PARTS, own, strict=True))
-        for own in state["tanks"]["scores"].tolist()
+        dict(zip(constants.SCORE_PARTS, value, strict=True))
+        for value in state["tanks"]["scores"].tolist()
     ]
     yield len(round_.ticks), round_.end, {"decided": match.is_decided, "scores": scores}
 
@@ -149,7 +149,7 @@ def _set_order(match: Match, tick: dict[str, Any]) -> None:
     # The engine keeps bullets oldest first, and by owner within a tick.
     keys = [(fired, owner) for owner, fired in tick["bullet_order"]]
     order = match.states["order"]["value"][0]
-    match.arena["given_bullets"] = len(keys)
+    match.arena["recorded_bullets"] = len(keys)
     if len(keys) <= len(order):
         order[sorted(range(len(keys)), key=keys.__getitem__)] = range(len(keys))
 
@@ -196,14 +196,14 @@ def _first_difference(what: str, recorded: Any, ours: Any) -> tuple[str, Any, An
         return None
     if not isinstance(recorded, list) or len(recorded) != len(ours):
         return what, recorded, values
-    places = (
+    suffixes = (
         [f".{key}" for key in ours]
         if isinstance(ours, dict)
         else map("[{}]".format, range(len(ours)))
     )
-    for place, theirs, own in zip(places, recorded, values, strict=True):
-        if found := _first_difference(what + place, theirs, own):
-            return found
+    for suffix, recorded_value, value in zip(suffixes, recorded, values, strict=True):
+        if difference := _first_difference(what + suffix, recorded_value, value):
+            return difference
     return None
 
 

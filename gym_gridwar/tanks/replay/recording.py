@@ -53,7 +53,7 @@ class _Orders(BaseModel):
     events: Any
 
 
-class _Lots(BaseModel):
+class _ShuffleOrder(BaseModel):
     move_order: list[BoundedFloat]
     bullet_order: list[tuple[BoundedFloat, BoundedFloat]]
 
@@ -85,8 +85,8 @@ def read_recording(path: PathLike) -> list[Round]:
 def _entries(path: PathLike) -> Iterator[tuple[int, Any]]:
     try:
         with expand_path(path).open("rb") as file:
-            packed = file.peek(2).startswith(_GZIP_MARK)
-            data = (gzip.GzipFile(fileobj=file) if packed else file).read(_MAX_BYTES + 1)
+            is_gzipped = file.peek(2).startswith(_GZIP_MARK)
+            data = (gzip.GzipFile(fileobj=file) if is_gzipped else file).read(_MAX_BYTES + 1)
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise ValueError(f"{path}: cannot read the recording: {cause}") from None
@@ -102,34 +102,36 @@ def _entries(path: PathLike) -> Iterator[tuple[int, Any]]:
             raise ValueError(f"{path}, line {number}: not valid JSON: {error}") from None
 
 
-def _add(rounds: list[Round], place: str, number: int, entry: Any) -> None:
-    kind = validate(place, dict[str, Any], entry).get("type", "tick")
+def _add(rounds: list[Round], where: str, number: int, entry: Any) -> None:
+    kind = validate(where, dict[str, Any], entry).get("type", "tick")
     if not rounds or rounds[-1].end:
         if kind != "start":
-            raise ValueError(f"{place}: expected the start line of a round")
-        check_format(f"{place}: ", entry.get("format", FORMAT), FORMAT)
-        start = validate(place, _Start, entry)
+            raise ValueError(f"{where}: expected the start line of a round")
+        check_format(f"{where}: ", entry.get("format", FORMAT), FORMAT)
+        start = validate(where, _Start, entry)
         entry |= {"kind": start.kind, "order": start.order}
-        _expect(place, "tanks", len(start.tanks), len(start.names))
+        _expect(where, "tanks", len(start.tanks), len(start.names))
         for key in vars(start).keys() - {"tanks"} if rounds else ():
-            _expect(place, key, entry[key], rounds[0].start[key])
+            _expect(where, key, entry[key], rounds[0].start[key])
         rounds.append(Round(number, entry))
     elif kind == "end":
-        _expect(place, "ticks", validate(place, _End, entry).ticks, len(rounds[-1].ticks))
+        _expect(where, "ticks", validate(where, _End, entry).ticks, len(rounds[-1].ticks))
         rounds[-1].end = entry
     else:
         start_line, ticks = rounds[-1].start, rounds[-1].ticks
         seats = [*range(len(start_line["names"]))]
-        _expect(place, "t", validate(place, _Tick, entry).t, len(ticks) + 1)
+        _expect(where, "t", validate(where, _Tick, entry).t, len(ticks) + 1)
         if start_line["kind"] == "physics":
-            _expect(place, "commands", len(validate(place, _Orders, entry).commands), len(seats))
+            _expect(where, "commands", len(validate(where, _Orders, entry).commands), len(seats))
         if start_line["order"] == "shuffled":
-            _expect(place, "move_order", sorted(validate(place, _Lots, entry).move_order), seats)
+            _expect(
+                where, "move_order", sorted(validate(where, _ShuffleOrder, entry).move_order), seats
+            )
         ticks.append(entry)
 
 
-def _expect(place: str, key: str, found: object, expected: object) -> None:
-    if found != expected:
+def _expect(where: str, key: str, actual: object, expected: object) -> None:
+    if actual != expected:
         raise ValueError(
-            f"{place}: {key}: found {short_repr(found)}; expected {short_repr(expected)}"
+            f"{where}: {key}: found {short_repr(actual)}; expected {short_repr(expected)}"
         )

@@ -43,14 +43,14 @@ def compile_java(jdk: Path, sources: Sequence[Path], out: Path, release: int = O
     jars = os.pathsep.join(map(str, _find_robocode()[1]))
     command = [jdk / "javac", "-J-XX:TieredStopAtLevel=1", "--release", release, "-nowarn"]
     command += ["-proc:none", "-cp", jars, "-d", out, *sources]
-    done = subprocess.run([*map(str, command)], capture_output=True, text=True, errors="replace")
-    if done.returncode:
-        raise OSError(f"{jdk / 'javac'} failed: {' '.join(done.stderr.split())[:300]}")
+    process = subprocess.run([*map(str, command)], capture_output=True, text=True, errors="replace")
+    if process.returncode:
+        raise OSError(f"{jdk / 'javac'} failed: {' '.join(process.stderr.split())[:300]}")
 
 
 def _find_robocode() -> tuple[Path, list[Path]]:
-    chosen = os.environ.get("ROBOCODE_HOME")
-    home = expand_path(chosen).resolve() if chosen else _DEBIAN_HOME
+    configured = os.environ.get("ROBOCODE_HOME")
+    home = expand_path(configured).resolve() if configured else _DEBIAN_HOME
     if (home / "libs" / "robocode.jar").is_file():
         return home, sorted((home / "libs").glob("*.jar"))
     if home != _DEBIAN_HOME:
@@ -63,21 +63,25 @@ def _find_robocode() -> tuple[Path, list[Path]]:
 
 
 def _find_jdk() -> Path:
-    if chosen := os.environ.get("ROBOCODE_JDK"):
-        folders = [expand_path(chosen).absolute() / "bin"]
+    if configured := os.environ.get("ROBOCODE_JDK"):
+        folders = [expand_path(configured).absolute() / "bin"]
     else:
         folders = [*sorted(_JDKS.glob("java-17-*/bin")), *sorted(_JDKS.glob("*/bin"))]
         folders += [Path(home, "bin") for home in [os.environ.get("JAVA_HOME")] if home]
-        folders += [Path(found).resolve().parent for found in [shutil.which("javac")] if found]
+        folders += [Path(javac).resolve().parent for javac in [shutil.which("javac")] if javac]
     if not (jdks := [folder for folder in folders if shutil.which("javac", path=folder)]):
-        lack = f"ROBOCODE_JDK: {chosen} has no bin/javac" if chosen else "engine: there is no JDK"
-        raise NotInstalledError(f"{lack}, and Robocode needs Java; {_JDK_ADVICE}")
+        problem = (
+            f"ROBOCODE_JDK: {configured} has no bin/javac"
+            if configured
+            else "engine: there is no JDK"
+        )
+        raise NotInstalledError(f"{problem}, and Robocode needs Java; {_JDK_ADVICE}")
     for jdk in jdks:
         if OLDEST_JAVA <= _java_version(jdk) <= NEWEST_JAVA:
             return jdk
     version = _java_version(jdks[0])
-    why = "has no security manager to hold robots" if version > NEWEST_JAVA else "is too old"
-    fault = f"is Java {version}, which {why}" if version else "does not run"
+    reason = "has no security manager to hold robots" if version > NEWEST_JAVA else "is too old"
+    fault = f"is Java {version}, which {reason}" if version else "does not run"
     raise NotInstalledError(f"the JDK in {jdks[0].parent} {fault}; {_JDK_ADVICE}")
 
 
@@ -85,8 +89,8 @@ def _find_jdk() -> Path:
 def _java_version(jdk: Path) -> int:
     """0 if it does not run."""
     try:
-        said = subprocess.run([jdk / "java", "-version"], capture_output=True).stderr
+        output = subprocess.run([jdk / "java", "-version"], capture_output=True).stderr
     except OSError:
         return 0
-    found = re.search(rb'version "(?:1\.)?(\d+)', said)
-    return int(found[1]) if found else 0
+    match = re.search(rb'version "(?:1\.)?(\d+)', output)
+    return int(match[1]) if match else 0

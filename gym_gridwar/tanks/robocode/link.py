@@ -18,11 +18,13 @@ class Notes:
 
     def __init__(self) -> None:
         self.cpu_seconds = 0.0  # Of the present JVM, when a round was last decided.
-        self.fresh: list[str] = []  # Each kind of trouble that a player has had for the first time.
+        self.new_warnings: list[
+            str
+        ] = []  # Each kind of trouble that a player has had for the first time.
         self._rounds = Counter[tuple[int, str]]()
         self._causes: dict[tuple[int, str], str] = {}
 
-    def take(self, note: list[str]) -> None:
+    def record(self, note: list[str]) -> None:
         if note[0] == "cpu":
             self.cpu_seconds = float(note[1])
             return
@@ -32,13 +34,13 @@ class Notes:
         self._rounds[key := (int(player), kind)] += 1
         if key not in self._causes:
             self._causes[key] = printable(f": {cause[:200]}" if cause else "")
-            self.fresh.append(f"in Robocode, {printable(robot)} {kind}{self._causes[key]}")
+            self.new_warnings.append(f"in Robocode, {printable(robot)} {kind}{self._causes[key]}")
 
     def troubles_of(self, player: int) -> list[str]:
         return [
-            f"{kind} in {count} round{'s' * (count > 1)}{self._causes[own, kind]}"
-            for (own, kind), count in self._rounds.items()
-            if own == player
+            f"{kind} in {count} round{'s' * (count > 1)}{self._causes[owner, kind]}"
+            for (owner, kind), count in self._rounds.items()
+            if owner == player
         ]
 
 
@@ -48,16 +50,16 @@ class Link:
     def __init__(self, players: Sequence[Any], settings: Mapping[str, float]) -> None:
         self.notes = Notes()
         self.error: BaseException | None = None
-        self._arguments = players, settings, self.notes.take
+        self._arguments = players, settings, self.notes.record
         self._referee: Referee | None = None
 
-    def attach(self, mail: Array, seats: int) -> None:
-        request = mail["request"][0, : relay.REQUEST_HEAD + seats * relay.REQUEST_SEAT]
+    def attach(self, mailbox: Array, seats: int) -> None:
+        request = mailbox["request"][0, : relay.REQUEST_HEAD + seats * relay.REQUEST_SEAT]
         # A generator resumes inside its `try`. In a function, Ctrl-C could strike before that.
-        exchanges = self._exchanges(request.data, mail["reply"][0].data.cast("B"))
+        exchanges = self._exchanges(request.data, mailbox["reply"][0].data.cast("B"))
         next(exchanges)
         self._callback = ctypes.CFUNCTYPE(ctypes.c_int64)(exchanges.__next__)
-        mail["exchange"] = ctypes.cast(self._callback, ctypes.c_void_p).value
+        mailbox["callback"] = ctypes.cast(self._callback, ctypes.c_void_p).value
 
     def open(self) -> Referee:
         if not self._is_open:
@@ -86,7 +88,7 @@ class Link:
                 self.error = error
 
     def _exchange(self, request: memoryview, reply: memoryview) -> None:
-        if request[0] == relay.GOES_ON and not self._is_open:
+        if request[0] == relay.CONTINUES_ROUND and not self._is_open:
             raise EpisodeOverError(
                 "a round in Robocode cannot go on in a copy, or after close(); call reset()"
             )

@@ -18,7 +18,7 @@ import numpy as np
 
 from gym_gridwar.errors import RobocodeError
 from gym_gridwar.tanks.robocode.installation import Installation, compile_java, find_installation
-from gym_gridwar.tanks.robocode.robots import Found, JarRobot, SampleRobot
+from gym_gridwar.tanks.robocode.robots import JarRobot, RepositoryEntry, SampleRobot
 from gym_gridwar.tanks.robot import Robot
 from gym_gridwar.utils.checks import printable
 
@@ -46,7 +46,7 @@ class Referee:
         running: list[subprocess.Popen[bytes]] = []
         self.close = weakref.finalize(self, _close, self.owner, self._home, running)
         try:
-            _furnish(self._home, self._installation, players)
+            _prepare_home(self._home, self._installation, players)
             running.append(java := self._launch({**settings, "players": len(players)}))
             self._input: Any = java.stdin
             self._output = io.BufferedReader(java.stdout)  # type: ignore[type-var]
@@ -84,18 +84,18 @@ class Referee:
 
     def _choose(self, players: Sequence[Any]) -> list[int]:
         """For each player, its robot's place among those that the referee lists."""
-        found = []
+        robots = []
         while (note := self._note(-self._next_size()))[0] != "ready":
             if note[0] == "found":
-                found.append(Found(*note[1:]))
+                robots.append(RepositoryEntry(*note[1:]))
             else:
                 self._on_note(note)
-        relays = {each.class_name: each for each in found if "relay.jar" in each.place}
+        relays = {robot.class_name: robot for robot in robots if "relay.jar" in robot.location}
         if len(relays) != len(_RELAYS):
             raise self._failure(f"it cannot load our relay: {note[1]}")
         return [
-            found.index(
-                player.choose(found, note[1])
+            robots.index(
+                player.choose(robots, note[1])
                 if isinstance(player, SampleRobot | JarRobot)
                 else relays[_RELAYS[not isinstance(player, Robot) or player.advanced]]
             )
@@ -120,8 +120,10 @@ class Referee:
     def _failure(self, cause: str = "") -> RobocodeError:
         with suppress(OSError):
             lines = (self._home / "errors.txt").read_text(errors="replace").splitlines()
-            said = [line for line in lines if not line.startswith(("WARNING", "\t", "Picked up"))]
-            cause = cause or " ".join(said)[-300:]
+            messages = [
+                line for line in lines if not line.startswith(("WARNING", "\t", "Picked up"))
+            ]
+            cause = cause or " ".join(messages)[-300:]
         cause = cause[:400] or "Java has ended"
         return RobocodeError(printable(f"{self._installation}, failed: {cause}"))
 
@@ -134,7 +136,7 @@ def _close(owner: int, home: Path, running: "list[subprocess.Popen[bytes]]") -> 
         shutil.rmtree(home, ignore_errors=True)
 
 
-def _furnish(home: Path, installation: Installation, players: Sequence[Any]) -> None:
+def _prepare_home(home: Path, installation: Installation, players: Sequence[Any]) -> None:
     """A fresh folder for Robocode, so that the user's own is never written to."""
     for name, data in _our_files(installation).items():
         (home / name).parent.mkdir(parents=True, exist_ok=True)
@@ -152,10 +154,10 @@ def _our_files(installation: Installation) -> dict[str, bytes]:
     relay = io.BytesIO()
     with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(relay, "w") as jar:
         compile_java(installation.jdk, sorted(_SOURCES.rglob("*.java")), Path(folder))
-        files = {f"referee/{each.name}": each.read_bytes() for each in Path(folder).glob("*.class")}
+        files = {f"referee/{path.name}": path.read_bytes() for path in Path(folder).glob("*.class")}
         for name in _RELAYS:
             stem = name.replace(".", "/")
             jar.write(Path(folder, f"{stem}.class"), f"{stem}.class")
             jar.writestr(f"{stem}.properties", f"robot.classname={name}\nrobocode.version=1.9\n")
-    allowance = b"robocode.cpu.constant=500000\n"  # It spares the engine's calibration.
-    return files | {"robots/relay.jar": relay.getvalue(), "config/robocode.properties": allowance}
+    config = b"robocode.cpu.constant=500000\n"  # It spares the engine's calibration.
+    return files | {"robots/relay.jar": relay.getvalue(), "config/robocode.properties": config}

@@ -17,46 +17,46 @@ from gym_gridwar.tanks.constants import INTO_TANK, MAX_TANKS, NOBODY
 from gym_gridwar.tanks.geometry import refresh_box, unit_vector
 from gym_gridwar.tanks.physics.energy import bullet_speed
 from gym_gridwar.tanks.physics.engine import run_programs
-from gym_gridwar.tanks.physics.lineup import Lineup, behind_players
+from gym_gridwar.tanks.physics.lineup import Lineup, record_after_players
 from gym_gridwar.tanks.programs.events import drop_stale, post
 from gym_gridwar.tanks.state import Arena, Tank, bullet_at, tank_at
 
 REQUEST_HEAD, REQUEST_SEAT = 2, 17
-GOES_ON, BEGINS_ROUND, BEGINS_BATTLE = range(3)
+CONTINUES_ROUND, BEGINS_ROUND, BEGINS_BATTLE = range(3)
 
 
-class Mail(Protocol):
+class Mailbox(Protocol):
     """It lies behind the players of a lineup."""
 
-    exchange: Int64  # The address of what sends the request and fetches the reply. 0 is a failure.
+    callback: Int64  # The address of what sends the request and fetches the reply. 0 is a failure.
     read: Int64  # So much of the reply.
     request: Annotated[Array, (np.float64, REQUEST_HEAD + MAX_TANKS * REQUEST_SEAT)]
     reply: Annotated[Array, (np.float64, 1 << 15)]
 
 
-MAIL = record_dtype(Mail)
+MAILBOX = record_dtype(Mailbox)
 
 
 def tick(arena: Arena, lineup: Lineup, _: int, __: int) -> int:
     """With no tank of ours and nobody watching, the reply is that of the deciding tick."""
-    mail: Mail = behind_players(lineup, MAIL)
-    _write_request(arena, mail.request)
-    if not call_at(mail.exchange, arena, lineup, 0, 0):
+    mailbox: Mailbox = record_after_players(lineup, MAILBOX)
+    _write_request(arena, mailbox.request)
+    if not call_at(mailbox.callback, arena, lineup, 0, 0):
         arena.alive_count = 0  # This ends every loop over ticks, and then the caller raises.
         return 0
-    mail.read = arena.alive_count = 0
-    arena.time = int(_next(mail))
+    mailbox.read = arena.alive_count = 0
+    arena.time = int(_next(mailbox))
     for seat in range(arena.tank_count):
         tank = tank_at(arena, seat)
         tank.time = arena.time
         drop_stale(tank)
-        _read_tank(mail, tank)
+        _read_tank(mailbox, tank)
         arena.alive_count += tank.alive
     for seat in range(arena.tank_count):
         tank = tank_at(arena, seat)
         tank.others = arena.alive_count - (1 if tank.alive else 0)
-    _read_bullets(mail, arena)
-    _read_events(mail, arena)
+    _read_bullets(mailbox, arena)
+    _read_events(mailbox, arena)
     run_programs(arena, lineup)
     return 0
 
@@ -64,7 +64,9 @@ def tick(arena: Arena, lineup: Lineup, _: int, __: int) -> int:
 @inline
 def _write_request(arena: Arena, request: Array) -> None:
     """A round starts where our own engine would start it."""
-    request[0] = GOES_ON if arena.time else BEGINS_BATTLE if arena.round == 1 else BEGINS_ROUND
+    request[0] = (
+        CONTINUES_ROUND if arena.time else BEGINS_BATTLE if arena.round == 1 else BEGINS_ROUND
+    )
     request[1] = arena.stream.counter >> unsigned(16)
     for seat in range(arena.tank_count):
         tank = tank_at(arena, seat)
@@ -81,32 +83,32 @@ def _write_request(arena: Arena, request: Array) -> None:
 
 
 @inline
-def _next(mail: Mail) -> float:
-    mail.read += 1
-    return float(mail.reply[mail.read - 1])
+def _next(mailbox: Mailbox) -> float:
+    mailbox.read += 1
+    return float(mailbox.reply[mailbox.read - 1])
 
 
 @inline
-def _has_more(mail: Mail) -> bool:
+def _has_more(mailbox: Mailbox) -> bool:
     """Each entry of a list begins with a seat, and `NOBODY` ends it."""
-    ends = bool(mail.reply[mail.read] == NOBODY)
-    mail.read += ends
+    ends = bool(mailbox.reply[mailbox.read] == NOBODY)
+    mailbox.read += ends
     return not ends
 
 
 @inline
-def _read_tank(mail: Mail, tank: Tank) -> None:
-    alive, old_radar = _next(mail) != 0, tank.radar
+def _read_tank(mailbox: Mailbox, tank: Tank) -> None:
+    alive, old_radar = _next(mailbox) != 0, tank.radar
     if tank.alive and not alive:
         tank.died_at = tank.time
     tank.alive, tank.radar_was_on_gun = alive, tank.radar == tank.gun
-    tank.x, tank.y = _next(mail), _next(mail)
-    tank.body, tank.gun, tank.radar = _next(mail), _next(mail), _next(mail)
-    tank.velocity, tank.energy, tank.heat = _next(mail), _next(mail), _next(mail)
-    tank.distance_left, tank.body_left = _next(mail), _next(mail)
-    tank.gun_left, tank.radar_left = _next(mail), _next(mail)
+    tank.x, tank.y = _next(mailbox), _next(mailbox)
+    tank.body, tank.gun, tank.radar = _next(mailbox), _next(mailbox), _next(mailbox)
+    tank.velocity, tank.energy, tank.heat = _next(mailbox), _next(mailbox), _next(mailbox)
+    tank.distance_left, tank.body_left = _next(mailbox), _next(mailbox)
+    tank.gun_left, tank.radar_left = _next(mailbox), _next(mailbox)
     for part in range(len(tank.scores)):
-        tank.scores[part] = _next(mail)
+        tank.scores[part] = _next(mailbox)
     tank.body_east, tank.body_north = math.sin(tank.body), math.cos(tank.body)
     if tank.radar != old_radar:
         tank.radar_east, tank.radar_north = unit_vector(tank.radar)
@@ -114,15 +116,15 @@ def _read_tank(mail: Mail, tank: Tank) -> None:
 
 
 @inline
-def _read_bullets(mail: Mail, arena: Arena) -> None:
+def _read_bullets(mailbox: Mailbox, arena: Arena) -> None:
     arena.bullet_count = 0
-    while _has_more(mail):
+    while _has_more(mailbox):
         arena.bullet_count = min(arena.bullet_count + 1, arena.bullet_room)
         bullet = bullet_at(arena, arena.bullet_count - 1)
-        bullet.owner, bullet.fired = int(_next(mail)), int(_next(mail))
-        bullet.fate, bullet.victim = int(_next(mail)), int(_next(mail))
-        bullet.x, bullet.y = _next(mail), _next(mail)
-        bullet.heading, bullet.power = _next(mail), _next(mail)
+        bullet.owner, bullet.fired = int(_next(mailbox)), int(_next(mailbox))
+        bullet.fate, bullet.victim = int(_next(mailbox)), int(_next(mailbox))
+        bullet.x, bullet.y = _next(mailbox), _next(mailbox)
+        bullet.heading, bullet.power = _next(mailbox), _next(mailbox)
         speed = bullet_speed(bullet.power)
         bullet.step_x = speed * math.sin(bullet.heading)
         bullet.step_y = speed * math.cos(bullet.heading)
@@ -132,10 +134,18 @@ def _read_bullets(mail: Mail, arena: Arena) -> None:
 
 
 @inline
-def _read_events(mail: Mail, arena: Arena) -> None:
-    while _has_more(mail):
-        tank, kind, other = tank_at(arena, int(_next(mail))), int(_next(mail)), int(_next(mail))
-        at_fault, distance = _next(mail) != 0, _next(mail)
+def _read_events(mailbox: Mailbox, arena: Arena) -> None:
+    while _has_more(mailbox):
+        tank, kind, other = (
+            tank_at(arena, int(_next(mailbox))),
+            int(_next(mailbox)),
+            int(_next(mailbox)),
+        )
+        at_fault, distance = _next(mailbox) != 0, _next(mailbox)
         event = post(tank, as_int64(kind), as_int64(other), distance, at_fault)
-        event.bearing, event.energy, event.heading = _next(mail), _next(mail), _next(mail)
-        event.velocity, event.power = _next(mail), _next(mail)
+        event.bearing, event.energy, event.heading = (
+            _next(mailbox),
+            _next(mailbox),
+            _next(mailbox),
+        )
+        event.velocity, event.power = _next(mailbox), _next(mailbox)

@@ -18,12 +18,12 @@ from gym_gridwar.utils.files import expand_path
 _MAX_JAR_BYTES, _MAX_UNPACKED_BYTES = 64 << 20, 1 << 30
 
 
-class Found(NamedTuple):
+class RepositoryEntry(NamedTuple):
     """Something that Robocode has found in its folder."""
 
     kind: str  # "robot", "team", "sentry", or "broken" if its classes do not load.
     class_name: str
-    place: str
+    location: str
 
 
 class SampleRobot(ExternalSeat):
@@ -34,10 +34,13 @@ class SampleRobot(ExternalSeat):
     def identity_for_resume(self) -> str:
         return self._class_name
 
-    def choose(self, found: Sequence[Found], errors: str) -> Found:
-        for each in found:
-            if each.class_name.lower() == self._class_name and ".jar" not in Path(each.place).name:
-                return each
+    def choose(self, entries: Sequence[RepositoryEntry], errors: str) -> RepositoryEntry:
+        for entry in entries:
+            if (
+                entry.class_name.lower() == self._class_name
+                and ".jar" not in Path(entry.location).name
+            ):
+                return entry
         raise ValueError(f"{self.name}: this installation of Robocode has no such sample robot")
 
 
@@ -52,27 +55,29 @@ class JarRobot(ExternalSeat):
     def identity_for_resume(self) -> str:
         return f"{Path(self._path).name}({self.digest})"
 
-    def choose(self, found: Sequence[Found], errors: str) -> Found:
+    def choose(self, entries: Sequence[RepositoryEntry], errors: str) -> RepositoryEntry:
         """The only one in the jar, or the one that its name gives, as in `mine.Tank_1.0.jar`."""
-        own = [each for each in found if f"{self.digest}.jar" in each.place]
+        candidates = [entry for entry in entries if f"{self.digest}.jar" in entry.location]
         stem = f"{Path(self._path).stem}_".lower()
-        named = [each for each in own if stem.startswith(f"{each.class_name.lower()}_")]
+        named = [entry for entry in candidates if stem.startswith(f"{entry.class_name.lower()}_")]
         if named:
-            own = [max(named, key=lambda each: (len(each.class_name), each.kind == "team"))]
-        if any(each.kind == "team" for each in own):
+            candidates = [
+                max(named, key=lambda entry: (len(entry.class_name), entry.kind == "team"))
+            ]
+        if any(entry.kind == "team" for entry in candidates):
             problem = "it is a team, and only single robots can play"
-        elif len(own) > 1:
-            names = sorted(each.class_name for each in own)
+        elif len(candidates) > 1:
+            names = sorted(entry.class_name for entry in candidates)
             problem = (
-                f"it holds {len(own)} robots ({', '.join(names[:6])}); "
+                f"it holds {len(candidates)} robots ({', '.join(names[:6])}); "
                 f"name the file after the one to play, as in {names[0]}_1.0.jar"
             )
-        elif not own or own[0].kind == "broken":
+        elif not candidates or candidates[0].kind == "broken":
             problem = f"Robocode finds no robot in it that it can load: {errors[:300]}".rstrip(": ")
-        elif own[0].kind == "sentry":
+        elif candidates[0].kind == "sentry":
             problem = "it is a border sentry, which takes no part in a battle's result"
         else:
-            return own[0]
+            return candidates[0]
         raise JarError(f"{self._path}: {problem}")
 
 

@@ -24,8 +24,12 @@ def uses_robocode(engine: str) -> bool:
     return check_choice("engine", engine, ENGINES) == "robocode"
 
 
-def roster_in(engine: str, seats: Sequence[Any], field: Field, rounds: int, **how: bool) -> Roster:
-    return RobocodeRoster(seats, field, rounds, **how) if uses_robocode(engine) else Roster(seats)
+def roster_in(
+    engine: str, seats: Sequence[Any], field: Field, rounds: int, **options: bool
+) -> Roster:
+    return (
+        RobocodeRoster(seats, field, rounds, **options) if uses_robocode(engine) else Roster(seats)
+    )
 
 
 class RobocodeRoster(Roster):
@@ -67,8 +71,8 @@ class RobocodeRoster(Roster):
 
     @functools.cached_property
     def lineup(self) -> Array:
-        lineup = self._new_lineup(relay.tick, ("mail", relay.MAIL))
-        self._link.attach(lineup["mail"], self._seats)
+        lineup = self._new_lineup(relay.tick, ("mailbox", relay.MAILBOX))
+        self._link.attach(lineup["mailbox"], self._seats)
         return lineup
 
     def watching(
@@ -76,7 +80,7 @@ class RobocodeRoster(Roster):
     ) -> Any:
         link, inner = self._link, super().watching(kernel, stop)
 
-        def watched(*arguments: Any) -> Any:
+        def checked_kernel(*arguments: Any) -> Any:
             try:
                 return inner(*arguments)
             finally:
@@ -88,7 +92,7 @@ class RobocodeRoster(Roster):
                 while self._warns and link.notes.fresh:
                     warnings.warn(link.notes.fresh.pop(0), TroubleWarning, stacklevel=2)
 
-        return watched
+        return checked_kernel
 
     def open(self) -> None:
         self._link.open()
@@ -102,7 +106,7 @@ class RobocodeRoster(Roster):
 
     def troubles_in(self, seat: int) -> list[str]:
         players = range(*self.first_player[seat : seat + 2])
-        return [each for player in players for each in self._link.notes.troubles_of(player)]
+        return [trouble for player in players for trouble in self._link.notes.troubles_of(player)]
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in super().__getstate__().items() if name != "_link"}

@@ -15,10 +15,10 @@ from gym_gridwar.tanks.physics import engine, entry_points, rounds
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.physics.lineup import LINEUP, PLAYER
 from gym_gridwar.tanks.programs.compiling import failure
-from gym_gridwar.tanks.programs.runtime import fault_parts
+from gym_gridwar.tanks.programs.runtime import decode_fault
 from gym_gridwar.tanks.robot import Robot
 
-_STORES = ["queue_at", "frames_at", "contacts_at", "memory_at", "frame_room", "memory_words"]
+_STORES = ["queue_at", "frames_at", "contacts_at", "memory_at", "frame_capacity", "memory_words"]
 
 
 class ExternalSeat:
@@ -43,18 +43,20 @@ class Roster:
                 self.players.append(player)
                 self.names.append(name)
             self.first_player.append(len(self.players))
-        self._odds = np.zeros(len(self.players), ALIAS_ENTRY)
+        self._aliases = np.zeros(len(self.players), ALIAS_ENTRY)
 
     def weigh(self, weights: Array | None) -> None:
         """There is a weight for each player after the first seat's. Each seat draws by its own."""
-        odds = np.zeros(len(self.players), ALIAS_ENTRY)
+        aliases = np.zeros(len(self.players), ALIAS_ENTRY)
         for first, stop in itertools.pairwise(self.first_player[1:]):
-            own = np.ones(stop - first) if weights is None else weights[first - 1 : stop - 1]
-            if not own.any():
+            seat_weights = (
+                np.ones(stop - first) if weights is None else weights[first - 1 : stop - 1]
+            )
+            if not seat_weights.any():
                 seat = ", ".join(self.names[first:stop])
                 raise ValueError(f"opponent_weights: all are 0 for the seat of {seat}")
-            odds[first:stop] = alias_table(own)
-        self._odds = self.lineup["players"]["odds"][0] = odds
+            aliases[first:stop] = alias_table(seat_weights)
+        self._aliases = self.lineup["players"]["alias"][0] = aliases
 
     def _player(self, spec: Any) -> tuple[str, Any]:
         if isinstance(spec, ExternalSeat):
@@ -64,47 +66,57 @@ class Roster:
 
     @property
     def seat_names(self) -> list[str]:
-        return ["|".join(self.names[a:b]) for a, b in itertools.pairwise(self.first_player)]
+        return [
+            "|".join(self.names[first:stop])
+            for first, stop in itertools.pairwise(self.first_player)
+        ]
 
     def names_in(self, state: Any) -> list[str]:
         """By seat, whom the battle in `state` has drawn."""
         names = []
-        for at, memory in zip(state["tanks"]["player"], state["memory"], strict=True):
-            player = self.players[at]
-            own = player._name_with(memory) if isinstance(player, Robot) else None
-            names.append(own or self.names[at])
+        for index, memory in zip(state["tanks"]["player"], state["memory"], strict=True):
+            player = self.players[index]
+            member_name = player._name_with(memory) if isinstance(player, Robot) else None
+            names.append(member_name or self.names[index])
         return names
 
-    def state_dtype(self, field: Field, least_memory: int) -> np.dtype[Any]:
+    def state_dtype(self, field: Field, min_memory_bytes: int) -> np.dtype[Any]:
         robots = [player for player in self.players if isinstance(player, Robot)]
         frames = max((robot._handles.bit_count() for robot in robots), default=0)
         return field.state_dtype(
-            frames, max([least_memory, *(each._memory_bytes for each in robots)])
+            frames, max([min_memory_bytes, *(robot._memory_bytes for robot in robots)])
         )
 
     @functools.cached_property
     def lineup(self) -> Array:
         return self._new_lineup(engine.tick)
 
-    def _new_lineup(self, tick: Callable[..., int], *more: tuple[str, np.dtype[Any]]) -> Array:
-        lineup = np.zeros(1, [("head", LINEUP), ("players", PLAYER, (len(self.players),)), *more])
+    def _new_lineup(
+        self, tick: Callable[..., int], *extra_fields: tuple[str, np.dtype[Any]]
+    ) -> Array:
+        lineup = np.zeros(
+            1, [("head", LINEUP), ("players", PLAYER, (len(self.players),)), *extra_fields]
+        )
         head = lineup["head"]
         head["tick"] = entry_points.compiled(tick).address
         head["next_round"] = entry_points.compiled(rounds.next_round).address
         head["player_count"] = len(self.players)
         head["first_player"][0, : len(self.first_player)] = self.first_player
         lineup["players"][0] = [
-            (*_program_of(player), player._handles, player.advanced, odds)
+            (*_program_of(player), player._handles, player.advanced, aliases)
             if isinstance(player, Robot)
-            else (0, 0, 0, 0, 0, 0, True, odds)
-            for player, odds in zip(self.players, self._odds.tolist(), strict=True)
+            else (0, 0, 0, 0, 0, 0, True, aliases)
+            for player, aliases in zip(self.players, self._aliases.tolist(), strict=True)
         ]
         return lineup
 
-    def reload_first(self, setting: int, first_memory: bytes) -> None:
+    def reload_first(self, setting: int, initial_memory: bytes) -> None:
         """From the next battle on, the first player's program runs another of its family."""
-        self._reloaded, first = first_memory, self.lineup["players"][0, 0]  # Keeps it alive.
-        first.setting, (first.first_memory, first.first_words) = setting, _words_of(first_memory)
+        self._loaded_memory, first = initial_memory, self.lineup["players"][0, 0]  # Keeps it alive.
+        first.setting, (first.initial_memory, first.initial_words) = (
+            setting,
+            _address_and_length(initial_memory),
+        )
 
     @functools.cached_property
     def fingerprint(self) -> str:
@@ -112,15 +124,17 @@ class Roster:
         forms = [player._form if isinstance(player, Robot) else None for player in self.players]
         return hashlib.sha256(repr(forms).encode()).hexdigest()[:16]
 
-    def fits(self, saved: bytes, own: Array) -> bool:
+    def fits(self, saved: bytes, template: Array) -> bool:
         """Whether `saved` states have the stores of the one `own`, and this roster's players."""
-        if len(saved) % own.itemsize:
+        if len(saved) % template.itemsize:
             return False
-        states = np.frombuffer(saved, own.dtype)
-        if (states["tanks"][_STORES] != own["tanks"][_STORES]).any():
+        states = np.frombuffer(saved, template.dtype)
+        if (states["tanks"][_STORES] != template["tanks"][_STORES]).any():
             return False
         players = self.lineup["players"][0].take(states["tanks"]["player"], mode="clip")
-        return all((states["tanks"][key] == players[key]).all() for key in ("handles", "setting"))
+        return all(
+            (states["tanks"][key] == players[key]).all() for key in ("handler_mask", "setting")
+        )
 
     @property
     def can_fail(self) -> bool:
@@ -135,17 +149,17 @@ class Roster:
             return kernel
         faults = self.lineup["players"]["fault"][0].data
 
-        def watched(*arguments: Any) -> Any:
+        def checked_kernel(*arguments: Any) -> Any:
             result = kernel(*arguments)
             for player, fault in enumerate(faults):
                 if fault:
                     self.lineup["players"]["fault"] = 0
                     stop()
-                    returned, kind = fault_parts(fault)
+                    returned, kind = decode_fault(fault)
                     raise failure(self.names[player], kind, returned)
             return result
 
-        return watched
+        return checked_kernel
 
     def open(self) -> None:
         """Start the engine, if it is another process, so that what it refuses shows now."""
@@ -168,9 +182,9 @@ class Roster:
 
 
 def _program_of(robot: Robot) -> tuple[int, ...]:
-    return robot._address, robot._setting, 0, *_words_of(robot._first_memory)
+    return robot._address, robot._setting, 0, *_address_and_length(robot._first_memory)
 
 
-def _words_of(memory: bytes) -> tuple[int, int]:
+def _address_and_length(memory: bytes) -> tuple[int, int]:
     words = np.frombuffer(memory, np.int32)
     return words.ctypes.data, len(words)

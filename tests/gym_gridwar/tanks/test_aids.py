@@ -19,34 +19,34 @@ FACING = [(400, 100, math.pi / 2), (400, 400, math.pi)]
 def play(opponent, action, ticks, starts=FACING, **options):
     """The parts of the observation at each tick, and the last info."""
     env = gym.make("GridWar/Duel-v1", opponent=opponent, **AIDS | options)
-    seen = [env.reset(seed=0, options={"starts": starts})[0]]
+    obs = [env.reset(seed=0, options={"starts": starts})[0]]
     for _ in range(ticks):
-        observation, _, ended, _, info = env.step(action)
-        seen.append(observation)
-        if ended:
+        observation, _, terminated, _, info = env.step(action)
+        obs.append(observation)
+        if terminated:
             break
-    assert all(env.observation_space.contains(each) for each in seen)
-    return env.observation_layout.split(seen), info
+    assert all(env.observation_space.contains(row) for row in obs)
+    return env.observation_layout.split(obs), info
 
 
-def plain(function):
+def sensor_policy(function):
     return baselines.make(function, observation="sensors", actions="continuous")
 
 
 def fires_once(power, turn=0.0):
     """With its first cold gun, after turning that by `turn` of the most in each tick."""
-    return plain(lambda seen: [0, 0, turn, 0, power / 3 * (seen[9] == 0.5)])
+    return sensor_policy(lambda obs: [0, 0, turn, 0, power / 3 * (obs[9] == 0.5)])
 
 
-def places(parts):
+def positions(parts):
     return (parts["position"] + 1) * (400, 300)
 
 
 @pytest.mark.parametrize(("way", "sign"), [(CLOCKWISE, 1), (ANTICLOCKWISE, -1)])
-def test_it_circles_its_foe_at_full_speed(way, sign):
+def test_it_circles_its_foe_at_full_speed(orientation, sign):
     starts = [(400, 150, math.pi / 2), (400, 300, 0)]
-    parts, _ = play("sittingduck", [way, LEVEL, HEAD_ON, HOLD], 80, starts)
-    east, north = (places(parts)[20:] - (400, 300)).T
+    parts, _ = play("sittingduck", [orientation, LEVEL, HEAD_ON, HOLD], 80, starts)
+    east, north = (positions(parts)[20:] - (400, 300)).T
     distances = np.hypot(east, north)
     assert distances.min() > 149 and distances.max() < 185  # Each tangent leads a little out.
     swept = np.diff(np.unwrap(np.arctan2(east, north))) * distances[1:]
@@ -74,7 +74,7 @@ def test_a_head_on_shot_never_misses_a_tank_that_stands_and_the_counts_say_so():
 @pytest.mark.parametrize("heading", [math.pi / 2, 3 * math.pi / 2])
 def test_aims_are_signed_by_the_way_that_the_foe_goes(heading):
     starts = [(2000, 1700, 0), (2000 - 240 * math.sin(heading), 2000, heading)]
-    runner, hits = plain(lambda seen: [1, 0, 0, 0, 0]), []
+    runner, hits = sensor_policy(lambda obs: [1, 0, 0, 0, 0]), []
     for aim in (0, HEAD_ON, 22):
         parts, _ = play(runner, [STAND, LEVEL, aim, POWER_2], 65, starts, field=(4000, 4000))
         hits.append(parts["own_bullets"][:, 0].sum())
@@ -102,13 +102,18 @@ def test_it_shows_nothing_that_a_robot_could_not_know():
 
 
 def test_counts_last_for_a_battle_and_waves_for_a_round():
-    env, firsts = gym.make("GridWar/Duel-v1", opponent="fire", rounds=2, max_ticks=200, **AIDS), []
+    env, first_observations = (
+        gym.make("GridWar/Duel-v1", opponent="fire", rounds=2, max_ticks=200, **AIDS),
+        [],
+    )
     for seed in (0, None, None):
-        firsts.append(env.observation_layout.split(env.reset(seed=seed)[0]))
+        first_observations.append(env.observation_layout.split(env.reset(seed=seed)[0]))
         while not any(env.step([STAND, LEVEL, HEAD_ON, POWER_2])[2:4]):
             pass
-    assert [first["battle"].any() for first in firsts] == [False, True, False]
-    assert not any(first[part].any() for first in firsts for part in ("own_waves", "enemy_waves"))
+    assert [first["battle"].any() for first in first_observations] == [False, True, False]
+    assert not any(
+        first[part].any() for first in first_observations for part in ("own_waves", "enemy_waves")
+    )
 
 
 @pytest.mark.parametrize("env_id", ["GridWar/Duel-v1", "GridWar/Melee-v1"])
@@ -126,17 +131,17 @@ def test_a_batch_equals_single_envs_and_a_state_holds_the_counts(env_id):
 
 
 def test_a_policy_takes_its_aids_to_any_seat_that_has_room():
-    tank = baselines.make(lambda seen: [CLOCKWISE, LEVEL, HEAD_ON, POWER_2], **AIDS)
+    tank = baselines.make(lambda obs: [CLOCKWISE, LEVEL, HEAD_ON, POWER_2], **AIDS)
     assert baselines.battle([tank, "sittingduck"], battles=1, rounds=2).win_rate[0].mean == 1
     env = gym.make("GridWar/Duel-v0", opponent=tank)
-    assert baselines.score(lambda seen: [0] * 5, env, episodes=2).steps.mean < 400
+    assert baselines.score(lambda obs: [0] * 5, env, episodes=2).steps.mean < 400
     with pytest.raises(ValueError, match="observation='waves'"):
         baselines.WithPolicies(battle_v1.parallel_env(), {"tank_1": tank})
     baselines.WithPolicies(battle_v1.parallel_env(observation="waves"), {"tank_1": tank})
 
 
 def test_an_env_without_aids_keeps_its_small_state():
-    plain_env, aided = (gym.make_vec("GridWar/Duel-v1", 1, **own) for own in ({}, AIDS))
+    plain_env, aided = (gym.make_vec("GridWar/Duel-v1", 1, **options) for options in ({}, AIDS))
     assert plain_env.slots.nbytes < 8000 < aided.slots.nbytes
     with pytest.raises(ValueError, match=r"shape \(1, 4\)"):
         aided.reset()

@@ -25,13 +25,13 @@ def outcomes(step):
 def test_a_tank_that_dies_early_is_in_that_step_and_in_no_later_one():
     env = BattleEnv(3, reward="win", max_ticks=400)
     steps = play_out(env, [*FACING, (100, 300, 0)], FIRE, IDLE, IDLE)
-    death = next(at for at, step in enumerate(steps) if any(step[2].values()))
-    assert all("tank_1" in each for each in steps[death])
+    death = next(index for index, step in enumerate(steps) if any(step[2].values()))
+    assert all("tank_1" in by_agent for by_agent in steps[death])
     assert steps[death][1:3] == (
         {"tank_0": 0, "tank_1": -1, "tank_2": 0},
         {"tank_0": False, "tank_1": True, "tank_2": False},
     )
-    assert not any("tank_1" in each for step in steps[death + 1 :] for each in step)
+    assert not any("tank_1" in by_agent for step in steps[death + 1 :] for by_agent in step)
     assert len(steps) == 400 and steps[-1][3] == {"tank_0": True, "tank_2": True}
     assert set(outcomes(steps[-1]).values()) == {Outcome.OUT_OF_TICKS}
 
@@ -54,22 +54,24 @@ def test_with_two_tanks_the_energy_reward_is_zero_sum():
 
 @pytest.mark.parametrize("options", [{}, {"frame_skip": 3, "lock_radar": True, "reward": "score"}])
 def test_a_duel_policy_plays_the_same_round_in_a_battle(options):
-    def turret(seen):
-        return [0.5, 0.4, seen[layout["gun_error"]][2], 1, 0.6]
+    def turret(obs):
+        return [0.5, 0.4, obs[layout["gun_error"]][2], 1, 0.6]
 
     duel = gym.make("GridWar/Duel-v0", opponent=turret, **options)
     battle = baselines.WithPolicies(BattleEnv(**options), {"tank_1": turret})
     layout, tanks = duel.observation_layout, [baselines.make("rambo"), baselines.make("rambo")]
     assert battle.observation_space("tank_0") == duel.observation_space
     assert battle.action_space("tank_0") == duel.action_space
-    seen, theirs = duel.reset(seed=5)[0], battle.reset(seed=5)[0]
+    obs, other_obs = duel.reset(seed=5)[0], battle.reset(seed=5)[0]
     for tank, env in zip(tanks, (duel, battle), strict=True):
         tank.reset(env, seed=1)
     while battle.agents:
-        seen, *rest, info = duel.step(tanks[0].act(seen))
-        theirs, *others, infos = battle.step({"tank_0": tanks[1].act(theirs["tank_0"])})
-        assert seen.tolist() == theirs["tank_0"].tolist()
-        assert rest == [each["tank_0"] for each in others]
+        obs, *duel_results, info = duel.step(tanks[0].act(obs))
+        other_obs, *battle_results, infos = battle.step(
+            {"tank_0": tanks[1].act(other_obs["tank_0"])}
+        )
+        assert obs.tolist() == other_obs["tank_0"].tolist()
+        assert duel_results == [by_agent["tank_0"] for by_agent in battle_results]
     assert info["score"] == infos["tank_0"]["score"] > 0
 
 

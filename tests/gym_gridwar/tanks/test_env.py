@@ -110,9 +110,9 @@ def test_a_locked_radar_never_loses_its_target_and_each_shot_shows_as_a_drop():
     steps = [hold(env, IDLE)[0] for _ in range(350)]
     assert all(parts["scanned"] for parts in steps)
     drops = [3 * parts["energy_drop"][0] for parts in steps if parts["energy_drop"][1] == 0]
-    wounds = [3 * parts["hit_by_bullet"][3] for parts in steps if parts["hit_by_bullet"][0]]
-    assert wounds and drops + wounds == pytest.approx([2] * len(drops + wounds))
-    assert len(drops) >= len(wounds)
+    hits_taken = [3 * parts["hit_by_bullet"][3] for parts in steps if parts["hit_by_bullet"][0]]
+    assert hits_taken and drops + hits_taken == pytest.approx([2] * len(drops + hits_taken))
+    assert len(drops) >= len(hits_taken)
 
 
 def test_discrete_actions_play_as_their_rows_of_the_tables():
@@ -124,7 +124,10 @@ def test_discrete_actions_play_as_their_rows_of_the_tables():
             row = (
                 DISCRETE_ACTIONS[action]
                 if kind == "Discrete"
-                else [levels[at] for levels, at in zip(MULTIDISCRETE_LEVELS, action, strict=True)]
+                else [
+                    levels[index]
+                    for levels, index in zip(MULTIDISCRETE_LEVELS, action, strict=True)
+                ]
             )
             assert data_equivalence(env.step(action), box.step(row), exact=True)
 
@@ -141,11 +144,11 @@ def test_discrete_actions_play_as_their_rows_of_the_tables():
 def test_a_bad_action_raises_and_changes_nothing(kind, action):
     env, envs = duel(actions=kind), gym.make_vec(DUEL, 2, actions=kind)
     envs.reset()
-    for each, given in ((env, action), (envs, [action, action])):
-        before = each.get_state()
+    for instance, bad_action in ((env, action), (envs, [action, action])):
+        before = instance.get_state()
         with pytest.raises(ValueError, match="action"):
-            each.step(given)
-        assert each.get_state() == before
+            instance.step(bad_action)
+        assert instance.get_state() == before
 
 
 @pytest.mark.parametrize(
@@ -184,20 +187,20 @@ def test_wrong_starts_are_refused(starts, complaint):
 
 def test_an_opponent_is_drawn_for_each_battle():
     env = gym.make(DUEL, opponent=["Fire", "walls", "crazy"], rounds=2)
-    drawn = [env.reset(seed=0)[1]["opponent"], *(env.reset()[1]["opponent"] for _ in range(59))]
-    assert {env.opponents[index] for index in drawn} == {"fire", "walls", "crazy"}
-    assert drawn[::2] == drawn[1::2]
+    sampled = [env.reset(seed=0)[1]["opponent"], *(env.reset()[1]["opponent"] for _ in range(59))]
+    assert {env.opponents[index] for index in sampled} == {"fire", "walls", "crazy"}
+    assert sampled[::2] == sampled[1::2]
 
 
 def test_memory_lasts_for_a_battle_and_a_seed_clears_it():
     def where_corners_settles(env, **reset):
         env.reset(**reset, options={"starts": [(400, 300, 0), (300, 200, 0)]})
-        seen = env.observation_layout.split(env.step(IDLE)[0])
+        obs = env.observation_layout.split(env.step(IDLE)[0])
         for _ in range(5000):
-            seen_now, _, ended, _, _ = env.step([0, 0, seen["gun_error"][2], 0, 1])
-            if ended:
-                return seen["tanks"][1, 1:3].tolist()
-            seen = env.observation_layout.split(seen_now)
+            next_obs, _, terminated, _, _ = env.step([0, 0, obs["gun_error"][2], 0, 1])
+            if terminated:
+                return obs["tanks"][1, 1:3].tolist()
+            obs = env.observation_layout.split(next_obs)
 
     for rounds in (1, 5):
         env = duel(opponent="corners", rounds=rounds, lock_radar=True, observation="state")
@@ -214,11 +217,11 @@ def test_the_stores_hold_the_heaviest_fire_along_the_longest_flights(cooling, po
 
     diagonal = math.atan2(800, 600)
     env = duel([(18, 18, diagonal), (782, 520, math.pi + diagonal)], shooter, cooling=cooling)
-    most = 0
+    max_bullets = 0
     for _ in range(300):
         env.step(shooter(None))
-        most = max(most, env.headers["bullet_count"][0])
-    assert 8 <= most <= env.headers["bullet_room"][0]
+        max_bullets = max(max_bullets, env.headers["bullet_count"][0])
+    assert 8 <= max_bullets <= env.headers["bullet_room"][0]
 
 
 def test_a_crowded_melee_keeps_its_invariants():
@@ -245,8 +248,8 @@ def test_a_crowded_melee_keeps_its_invariants():
     for _ in range(600):
         assert envs.step(envs.action_space.sample())[0] in envs.observation_space
         tanks, arenas = envs.slots["tanks"], envs.headers
-        assert (tanks["queue_length"] < tanks["queue_room"]).all()
-        assert (tanks["depth"] <= tanks["frame_room"]).all()
+        assert (tanks["queue_length"] < tanks["queue_capacity"]).all()
+        assert (tanks["depth"] <= tanks["frame_capacity"]).all()
         assert (arenas["bullet_count"] <= arenas["bullet_room"]).all()
         assert (tanks["alive"].sum(axis=1) == arenas["alive_count"]).all()
 
@@ -277,7 +280,7 @@ def test_a_policy_opponents_memory_is_part_of_the_state_and_each_env_has_its_own
     state, copies = env.get_state(), [copy.deepcopy(env), pickle.loads(pickle.dumps(env))]
     future = play_out(env, FIRE)
     env.set_state(state)
-    assert [play_out(each, FIRE) for each in (env, *copies)] == [future] * 3
+    assert [play_out(instance, FIRE) for instance in (env, *copies)] == [future] * 3
 
     options = {"opponent": baselines.make("random"), "observation": "state", "max_ticks": 30}
     native, sync = (gym.make_vec(DUEL, 3, mode, **options) for mode in (None, "sync"))

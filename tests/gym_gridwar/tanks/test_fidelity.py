@@ -117,12 +117,12 @@ def test_direction_and_length_equal_javas_to_the_bit(tmp_path):
         "double x = Double.parseDouble(in.next()), y = Double.parseDouble(in.next());"
         'System.out.println(Math.atan2(x, y) + " " + Math.hypot(x, y)); } } }'
     )
-    dice = random.Random(0)
+    rng = random.Random(0)
     scales = [0, 1e-13, 1, *[800] * 7]
-    points = [[dice.uniform(-1, 1) * dice.choice(scales) for _ in "xy"] for _ in range(20_000)]
-    given = "\n".join(f"{x!r} {y!r}" for x, y in points)
+    points = [[rng.uniform(-1, 1) * rng.choice(scales) for _ in "xy"] for _ in range(20_000)]
+    stdin = "\n".join(f"{x!r} {y!r}" for x, y in points)
     java = subprocess.check_output(
-        [find_jdk() / "java", tmp_path / "M.java"], input=given, text=True
+        [find_jdk() / "java", tmp_path / "M.java"], input=stdin, text=True
     )
     assert [*map(float, java.split())] == [
         f(*point) for point in points for f in (direction, length)

@@ -20,35 +20,35 @@ def test_champion_and_veteran_beat_every_sample_robot():
     assert baselines.battle(["veteran", "champion"], battles=1, rounds=35).win_rate[1].mean > 0.5
 
 
-def disturb_all_but(seat, state, dice, move_tanks):
+def disturb_all_but(seat, state, rng, move_tanks):
     """Change what `seat` cannot know: others' bullets, and their guns or their whole pose."""
     bullets = state["bullets"][: state["arena"]["bullet_count"]]
-    theirs = bullets["owner"] != seat
+    is_hidden = bullets["owner"] != seat
     for name in ("x", "y"):
-        bullets[name][theirs] = dice.uniform(50, 550, theirs.sum())
+        bullets[name][is_hidden] = rng.uniform(50, 550, is_hidden.sum())
     for other, tank in enumerate(state["tanks"]):
         if other != seat:
-            tank.gun = dice.uniform(0, 6)
+            tank.gun = rng.uniform(0, 6)
             if move_tanks:
-                tank.x, tank.y, tank.energy = *dice.uniform(50, 550, 2), dice.uniform(20, 90)
+                tank.x, tank.y, tank.energy = *rng.uniform(50, 550, 2), rng.uniform(20, 90)
                 tank.left, tank.bottom = tank.x - 18, tank.y - 18
-    return theirs.any()
+    return is_hidden.any()
 
 
 @pytest.mark.parametrize("name", ["agent", *OPPONENTS, "sparring-0", "sparring-53", "sparring-251"])
 def test_enemy_bullets_and_unscanned_tanks_change_no_observation_and_no_orders(name):
-    seat, dice = int(name != "agent"), np.random.default_rng(0)
+    seat, rng = int(name != "agent"), np.random.default_rng(0)
     env = gym.make("GridWar/Melee-v0", opponents=[name if seat else "spinbot", "crazy"])
     env.reset(seed=0)
     compared = with_bullets = 0
     for step in range(900):
-        action = dice.uniform(-1, 1, 5)
+        action = rng.uniform(-1, 1, 5)
         twin = copy.copy(env)
-        hidden_bullets = disturb_all_but(seat, twin.slots[0], dice, move_tanks=step % 2)
+        hidden_bullets = disturb_all_but(seat, twin.slots[0], rng, move_tanks=step % 2)
         outcomes = []
-        for each in (env, twin):
-            observation = each.step(action)[0]
-            state = each.slots[0]
+        for instance in (env, twin):
+            observation = instance.step(action)[0]
+            state = instance.slots[0]
             tank = state["tanks"][seat]
             # Events that a program has taken from its queue are still in the store.
             events = [e.item() for e in state["queues"][seat] if e.time == tank.time]
@@ -122,8 +122,8 @@ def test_battle_json_holds_the_figures_by_seat(gridwar):
 def test_a_round_robin_ranks_by_the_mean_of_percentage_scores(gridwar):
     command = "battle", "sittingduck", "fire", "walls", "--round-robin"
     standings = json.loads(gridwar(*command, "--json").out)
-    assert [each["name"] for each in standings] == ["walls", "fire", "sittingduck"]
-    assert sum(each["aps"]["mean"] for each in standings) == pytest.approx(150)
+    assert [standing["name"] for standing in standings] == ["walls", "fire", "sittingduck"]
+    assert sum(standing["aps"]["mean"] for standing in standings) == pytest.approx(150)
     assert standings[0]["aps"]["mean"] == pytest.approx((100 + standings[0]["against"]["fire"]) / 2)
     assert "APS" in gridwar(*command).out
 

@@ -13,8 +13,8 @@ from gym_gridwar.tanks.opponents.sparring.family import traits_of
 DUEL = "GridWar/Duel-v0"
 
 
-def members(count=1, **wanted):
-    fitting = (n for n in kinds.TRAINING if all(traits_of(n)[k] == v for k, v in wanted.items()))
+def members(count=1, **required):
+    fitting = (n for n in kinds.TRAINING if all(traits_of(n)[k] == v for k, v in required.items()))
     return [f"sparring-{next(fitting)}" for _ in range(count)]
 
 
@@ -26,10 +26,10 @@ def poses(member, action, ticks=400):
     """Its own and the learner's, tick by tick."""
     env = gym.make(DUEL, opponent=member, cooling=0.001)  # No gun is ever cool.
     env.reset(seed=0, options={"starts": [(250, 200, 0), (550, 350, 1)]})
-    seen = []
-    while len(seen) < ticks and not any(env.step(action)[2:4]):
-        seen.append(env.slots[0]["tanks"][["x", "y", "velocity"]].tolist())
-    return np.array(seen)[:, 1], np.array(seen)[:, 0]
+    history = []
+    while len(history) < ticks and not any(env.step(action)[2:4]):
+        history.append(env.slots[0]["tanks"][["x", "y", "velocity"]].tolist())
+    return np.array(history)[:, 1], np.array(history)[:, 0]
 
 
 @pytest.mark.parametrize(
@@ -37,15 +37,15 @@ def poses(member, action, ticks=400):
 )
 def test_each_battle_draws_a_new_member_of_its_split(name, split):
     env = gym.make(DUEL, opponent=name, rounds=2)
-    met = [env.reset(seed=None if n else 0) and env.present_opponents[0] for n in range(100)]
-    assert met[::2] == met[1::2] and len(set(met)) == 50
-    assert all(int(each.removeprefix("sparring-")) in split for each in met)
+    opponents = [env.reset(seed=None if n else 0) and env.present_opponents[0] for n in range(100)]
+    assert opponents[::2] == opponents[1::2] and len(set(opponents)) == 50
+    assert all(int(member.removeprefix("sparring-")) in split for member in opponents)
     assert kinds.TRAINING.stop <= kinds.TEST.start
 
 
 def test_every_movement_meets_every_gun_and_all_share_one_program():
-    drawn = [traits_of(number) for number in range(5000)]
-    pairs = collections.Counter((own.movement, own.gun) for own in drawn)
+    sampled = [traits_of(number) for number in range(5000)]
+    pairs = collections.Counter((traits.movement, traits.gun) for traits in sampled)
     assert len(pairs) == 8 * 7
     names = "sparring", "sparring-test", "sparring-0", "sparring-1099999"
     assert len({baselines.make(name)._address for name in names}) == 1
@@ -53,24 +53,29 @@ def test_every_movement_meets_every_gun_and_all_share_one_program():
 
 def test_movements_do_what_their_names_say():
     still, circling = [0] * 5, [0.4, 0.2, 0, 0, 0]
-    own, _ = poses(*members(movement=kinds.WALL_HUGGER, speed=8), still)
-    assert np.min([own[:, 0], 800 - own[:, 0], own[:, 1], 600 - own[:, 1]], 0)[100:].mean() < 50
-    own, other = poses(*members(movement=kinds.MIRROR, speed=8, locks_radar=True), circling)
-    assert np.abs(own + other - (800, 600, 0))[100:, :2].mean() < 25
-    own, other = poses(*members(movement=kinds.RAMMER, speed=8), still, 100)
-    assert np.hypot(*(own - other)[-1, :2]) < 55
-    own, _ = poses(*members(movement=kinds.STOP_AND_GO), still)
-    assert not own[:, 2].any()  # Nobody has fired.
-    wanted = {"period": 20, "wall_rule": kinds.SLIDES, "speed": 8}
-    own, _ = poses(*members(movement=kinds.OSCILLATOR, **wanted), still)
-    signs = np.sign(own[own[:, 2] != 0, 2])
+    member, _ = poses(*members(movement=kinds.WALL_HUGGER, speed=8), still)
+    assert (
+        np.min([member[:, 0], 800 - member[:, 0], member[:, 1], 600 - member[:, 1]], 0)[100:].mean()
+        < 50
+    )
+    member, learner = poses(*members(movement=kinds.MIRROR, speed=8, locks_radar=True), circling)
+    assert np.abs(member + learner - (800, 600, 0))[100:, :2].mean() < 25
+    member, learner = poses(*members(movement=kinds.RAMMER, speed=8), still, 100)
+    assert np.hypot(*(member - learner)[-1, :2]) < 55
+    member, _ = poses(*members(movement=kinds.STOP_AND_GO), still)
+    assert not member[:, 2].any()  # Nobody has fired.
+    required = {"period": 20, "wall_rule": kinds.SLIDES, "speed": 8}
+    member, _ = poses(*members(movement=kinds.OSCILLATOR, **required), still)
+    signs = np.sign(member[member[:, 2] != 0, 2])
     assert (signs[1:] != signs[:-1]).sum() == pytest.approx(400 / 20, abs=2)
 
 
 def test_leading_and_learning_guns_hit_what_head_on_fire_misses():
     def accuracy(gun, target):
-        own = members(4, gun=gun, movement=kinds.RANDOM_WALK, locks_radar=True, aim_error=0)
-        return statistics.fmean(baselines.profile(each, target, rounds=8).accuracy for each in own)
+        names = members(4, gun=gun, movement=kinds.RANDOM_WALK, locks_radar=True, aim_error=0)
+        return statistics.fmean(
+            baselines.profile(name, target, rounds=8).accuracy for name in names
+        )
 
     assert accuracy(kinds.LINEAR, "walls") > 2 * accuracy(kinds.HEAD_ON, "walls")
     linear = accuracy(kinds.LINEAR, "spinbot")
@@ -88,7 +93,7 @@ def test_they_span_from_weaker_than_a_sample_robot_to_champion():
 @pytest.mark.parametrize("rules", [{"cooling": 5}, {"field": (3000, 200)}, {"field": (250, 250)}])
 def test_members_fight_under_other_rules_and_in_a_melee(rules):
     results = baselines.battle(["sparring"] * 3 + ["sittingduck"], battles=12, rounds=2, **rules)
-    assert results.score_share[3].mean < min(each.mean for each in results.score_share[:3])
+    assert results.score_share[3].mean < min(estimate.mean for estimate in results.score_share[:3])
 
 
 def test_a_member_is_described_in_words(gridwar):

@@ -210,11 +210,12 @@ def test_the_guards_change_nothing_for_a_robot_that_is_right(tmp_path, monkeypat
         (package / path.name).write_text(path.read_text().replace(opponents.__name__, "my_copies"))
     monkeypatch.syspath_prepend(tmp_path)
     for name in (*SAMPLE_ROBOTS, "veteran", "champion"):
-        own = importlib.import_module(f"my_copies.{name}").ROBOT
-        theirs, ours = (
-            baselines.battle([each, "crazy", "ramfire"], battles=2) for each in (own, name)
+        user_copy = importlib.import_module(f"my_copies.{name}").ROBOT
+        guarded, built_in = (
+            baselines.battle([player, "crazy", "ramfire"], battles=2)
+            for player in (user_copy, name)
         )
-        assert own._is_guarded and theirs.score_share == ours.score_share
+        assert user_copy._is_guarded and guarded.score_share == built_in.score_share
 
 
 SWEEP = """
@@ -255,7 +256,7 @@ def test_each_robot_of_a_sweep_keeps_the_constants_that_it_was_built_with(script
         robots.append(script["build"]())
     script["POWER"] = 0.125
     assert [*map(power_of, robots)] == [1, 2, 2.5, 2.75]
-    assert [power_of(pickle.loads(pickle.dumps(each))) for each in robots[:2]] == [1, 2]
+    assert [power_of(pickle.loads(pickle.dumps(robot))) for robot in robots[:2]] == [1, 2]
 
 
 def test_a_constant_that_is_set_between_building_and_playing_still_counts(script):
@@ -271,7 +272,7 @@ class Other:
 
 @pytest.mark.parametrize("is_from_first_release", [False, True])
 def test_a_state_is_refused_by_other_opponents_of_the_same_name(is_from_first_release):
-    kinds = [Robot("x", sweeps, memory=Memory), lambda seen: STILL, "fire", "012312", "012313"]
+    kinds = [Robot("x", sweeps, memory=Memory), lambda obs: STILL, "fire", "012312", "012313"]
     kinds += [Robot("x", sweeps, memory=Other)] * (not is_from_first_release)
     envs = [gym.make("GridWar/Melee-v0", opponents={"x": kind, "y": "champion"}) for kind in kinds]
     for source in envs:

@@ -17,11 +17,11 @@ def returns_of(version, fire, **options):
     """By seat: the sum of its rewards, and the largest such sum on the way."""
     env = pettingzoo.make("parallel", f"GridWar/Battle-v{version}", **options)
     env.reset(seed=0, options={"starts": FACING})
-    paid = []
+    rewards = []
     while env.agents:
-        actions = {f"tank_{seat}": [0, 0, 0, 0, fire(seat, len(paid))] for seat in range(2)}
-        paid.append([*env.step(actions)[1].values()])
-    return np.sum(paid, axis=0), np.cumsum(paid[:-1], axis=0).max(axis=0)
+        actions = {f"tank_{seat}": [0, 0, 0, 0, fire(seat, len(rewards))] for seat in range(2)}
+        rewards.append([*env.step(actions)[1].values()])
+    return np.sum(rewards, axis=0), np.cumsum(rewards[:-1], axis=0).max(axis=0)
 
 
 def flawless(seat, tick):
@@ -35,13 +35,13 @@ def trading(seat, tick):
 def test_trading_shots_pays_the_loser_more_than_a_flawless_win_only_in_v0():
     assert min(returns_of(0, trading)[0]) > returns_of(0, flawless)[0][0]
     assert returns_of(1, flawless)[0] == pytest.approx([10, 0])
-    totals, advances = returns_of(1, trading)
-    assert sorted(totals) == pytest.approx([0, 10]) and advances == pytest.approx([8, 8], abs=1)
+    totals, peaks = returns_of(1, trading)
+    assert sorted(totals) == pytest.approx([0, 10]) and peaks == pytest.approx([8, 8], abs=1)
 
 
 def test_running_out_the_clock_pays_nothing():
-    totals, advances = returns_of(1, trading, max_ticks=200)
-    assert totals == pytest.approx([0, 0]) and advances.min() > 3
+    totals, peaks = returns_of(1, trading, max_ticks=200)
+    assert totals == pytest.approx([0, 0]) and peaks.min() > 3
 
 
 def test_margin_is_the_lead_in_robocodes_points():
@@ -57,11 +57,13 @@ def test_only_the_reward_differs_and_it_sums_to_ten_for_each_win(name):
     totals = np.zeros(8)
     for _ in range(1600):
         actions = new.action_space.sample()
-        (seen, paid, ended, cut, infos), before = new.step(actions), old.step(actions)
-        assert np.array_equal(seen, before[0])
-        totals += paid
-        assert totals[ended | cut] == pytest.approx(10.0 * infos["is_success"][ended | cut])
-        totals[ended | cut] = 0
+        (obs, rewards, terminated, truncated, infos), before = new.step(actions), old.step(actions)
+        assert np.array_equal(obs, before[0])
+        totals += rewards
+        assert totals[terminated | truncated] == pytest.approx(
+            10.0 * infos["is_success"][terminated | truncated]
+        )
+        totals[terminated | truncated] = 0
 
 
 def test_it_ranks_policies_as_winning_does():
@@ -72,15 +74,15 @@ def test_it_ranks_policies_as_winning_does():
 
 def test_turning_the_gun_onto_a_scanned_tank_is_paid_in_advance():
     env = gym.make("GridWar/Duel-v1", opponent="sittingduck", lock_radar=True)
-    seen, paid = env.reset(seed=0, options={"starts": [(300, 300, 0), (600, 300, 0)]})[0], 0
+    obs, rewards = env.reset(seed=0, options={"starts": [(300, 300, 0), (600, 300, 0)]})[0], 0
     for _ in range(20):
-        seen, reward, *_ = env.step([0, 0, seen[env.observation_layout["gun_error"]][2], 0, 0])
-        paid += reward
-    assert paid == pytest.approx(1, abs=1e-3)
+        obs, reward, *_ = env.step([0, 0, obs[env.observation_layout["gun_error"]][2], 0, 0])
+        rewards += reward
+    assert rewards == pytest.approx(1, abs=1e-3)
 
 
 def test_the_batch_has_it_too():
-    paid = []
+    rewards = []
     for env_id, options in (
         ("Battle-v1", {}),
         ("Battle-v0", {"reward": "victory"}),
@@ -88,5 +90,5 @@ def test_the_batch_has_it_too():
     ):
         envs = gym_gridwar.make_batch(f"GridWar/{env_id}", 2, **options)
         envs.reset(seed=0)
-        paid.append(sum(envs.step(np.ones((2, 2, 5)))[1] for _ in range(10)))
-    assert paid[0].all() and np.array_equal(paid[0], paid[1]) and not paid[2].any()
+        rewards.append(sum(envs.step(np.ones((2, 2, 5)))[1] for _ in range(10)))
+    assert rewards[0].all() and np.array_equal(rewards[0], rewards[1]) and not rewards[2].any()

@@ -84,16 +84,16 @@ def test_an_installation_is_taken_from_robocode_home(tmp_path, monkeypatch):
     with pytest.raises(ValueError, match=r"ROBOCODE_HOME: .* has no libs/robocode\.jar"):
         fight("veteran", "walls")
     libs.mkdir(parents=True)
-    for each in Path(system.class_path.split(":")[0]).parent.glob("*.jar"):
-        if each.name.startswith(("robocode", "picocontainer", "codesize")):
-            with ZipFile(each) as packaged, ZipFile(libs / each.name, "w") as copy:
+    for path in Path(system.class_path.split(":")[0]).parent.glob("*.jar"):
+        if path.name.startswith(("robocode", "picocontainer", "codesize")):
+            with ZipFile(path) as packaged, ZipFile(libs / path.name, "w") as copy:
                 # Debian's manifests lead back to its own folder.
                 for name in set(packaged.namelist()) - {"META-INF/MANIFEST.MF"}:
                     copy.writestr(name, packaged.read(name))
     assert fight("veteran", jar(tmp_path / "x.jar", "Idle")).win_rate[0].mean == 1
     with pytest.raises(ValueError, match="walls: this installation of Robocode has no such sample"):
         fight("veteran", "walls")
-    assert [each.name for each in libs.parent.iterdir()] == ["libs"]
+    assert [path.name for path in libs.parent.iterdir()] == ["libs"]
 
 
 @pytest.mark.parametrize(

@@ -67,7 +67,7 @@ TANKS = {
 }
 
 
-def is_left_to_chance(states):
+def depends_on_shuffle(states):
     """Each engine draws its own lots for the order of a ram, and of bullets that meet."""
     state = states[0]
     bullets = state["bullets"][: state["arena"]["bullet_count"]]
@@ -85,7 +85,7 @@ def test_a_relayed_tank_senses_and_orders_as_it_does_here(kind):
                 match.next_round()
             while not both[0].is_decided:
                 is_decided = [match.tick() for match in both]
-                if any(is_left_to_chance(match.states) for match in both):
+                if any(depends_on_shuffle(match.states) for match in both):
                     break
                 assert is_decided[0] == is_decided[1]
                 ours, real = (match.states[0]["tanks"] for match in both)
@@ -93,8 +93,8 @@ def test_a_relayed_tank_senses_and_orders_as_it_does_here(kind):
                     np.testing.assert_allclose(real[key], ours[key], 0, 1e-6, err_msg=key)
                 for key in ORDERS:
                     assert real[0][key] == pytest.approx(ours[0][key], abs=1e-6), key
-                assert real[0]["senses"]["news"] == pytest.approx(
-                    ours[0]["senses"]["news"], abs=1e-6
+                assert real[0]["senses"]["step_events"] == pytest.approx(
+                    ours[0]["senses"]["step_events"], abs=1e-6
                 )
                 ticks += 1
             decided += both[0].is_decided
@@ -113,24 +113,24 @@ def test_the_env_gives_the_same_observations_rewards_and_infos(env_id, options):
     ours, steps, ends = gym.make(env_id, **options), 0, 0
     with gym.make(env_id, engine="robocode", render_mode="ansi", **options) as real:
         for seed in range(5):
-            dice = np.random.default_rng(seed)
+            rng = np.random.default_rng(seed)
             starts = {"starts": [(400, 250, 1e-7), *[None] * len(ours.opponents)]} if seed else None
             first = [env.reset(seed=seed, options=starts) for env in (ours, real)]
             assert (first[0][0] == first[1][0]).all() and first[0][1] == first[1][1]
-            seen, ended = first[0][0], False
-            while not ended:
-                aim = seen[ours.observation_layout["gun_error"]][2]
-                action = [dice.uniform(0, 0.4), dice.uniform(-1, 1), aim, 1, 1]
-                (seen, *rest, info), (theirs, *their_rest, their_info) = (
+            obs, done = first[0][0], False
+            while not done:
+                aim = obs[ours.observation_layout["gun_error"]][2]
+                action = [rng.uniform(0, 0.4), rng.uniform(-1, 1), aim, 1, 1]
+                (obs, *results, info), (real_obs, *real_results, real_info) = (
                     env.step(action) for env in (ours, real)
                 )
-                if any(is_left_to_chance(env.slots) for env in (ours, real)):
+                if any(depends_on_shuffle(env.slots) for env in (ours, real)):
                     break
-                assert theirs == pytest.approx(seen, abs=1e-5)
-                assert (their_rest, their_info) == (pytest.approx(rest), pytest.approx(info))
-                steps, ended = steps + 1, any(rest[1:])
-            ends += ended
-        assert f"tick {their_info['tick']}" in real.render()
+                assert real_obs == pytest.approx(obs, abs=1e-5)
+                assert (real_results, real_info) == (pytest.approx(results), pytest.approx(info))
+                steps, done = steps + 1, any(results[1:])
+            ends += done
+        assert f"tick {real_info['tick']}" in real.render()
     assert steps > 200 and ends
 
 
@@ -149,19 +149,23 @@ def test_a_slow_policy_loses_no_turn():
         env.reset(seed=0, options={"starts": [(100, 100, 0), (700, 500, 0)]})
         for tick in range(1, 7):
             time.sleep(0.15)
-            seen, *_, info = env.step([1, 0, 0, 0, 0])
-            assert (info["tick"], 8 * seen[env.observation_layout["velocity"]][0]) == (tick, tick)
+            obs, *_, info = env.step([1, 0, 0, 0, 0])
+            assert (info["tick"], 8 * obs[env.observation_layout["velocity"]][0]) == (tick, tick)
 
 
 def test_rounds_may_be_left_at_any_point_and_a_battle_draws_its_robot(tmp_path):
     pool = {"idle": jar(tmp_path / "a.jar", "Idle"), "fire": "fire", "ours": "veteran"}
     with gym.make(DUEL, opponent=pool, engine="robocode", rounds=2) as env:
-        met = []
+        opponents = []
         for episode in range(16):
-            met.append(env.reset(seed=None if episode else 1)[1]["opponent"])
+            opponents.append(env.reset(seed=None if episode else 1)[1]["opponent"])
             for tick in range(episode % 3 * 20):
                 assert env.step([0] * 5)[4]["tick"] == tick + 1
-        assert env.opponents == [*pool] and set(met) == {0, 1, 2} and met[::2] == met[1::2]
+        assert (
+            env.opponents == [*pool]
+            and set(opponents) == {0, 1, 2}
+            and opponents[::2] == opponents[1::2]
+        )
 
 
 def test_it_says_what_it_lacks_and_a_copy_plays_apart():
@@ -207,14 +211,14 @@ def is_port(descriptor):
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
-def test_stopping_python_leaves_no_java(how, tmp_path):
+def test_stopping_python_leaves_no_java(signal_number, tmp_path):
     code = "import baselines; baselines.battle(['walls', 'fire'], battles=9999, engine='robocode')"
     with start([sys.executable, "-c", code], tmp_path, TMPDIR=tmp_path) as python:
         try:
             wait_until(lambda: any(tmp_path.glob("gridwar-*/robots/robot.database")))
             (java,) = referees_of(python.pid)
             time.sleep(3)
-            os.killpg(python.pid, how)
+            os.killpg(python.pid, signal_number)
             python.communicate(timeout=60)
         finally:
             python.kill()

@@ -68,19 +68,19 @@ class Sparring(Robot):
         if self._setting < 0:
             split = TRAINING if self._setting == program.ANY_OF_TRAINING else TEST
             return f"Each battle draws one of sparring-{split[0]} to sparring-{split[-1]}."
-        own = traits_of(self._setting)
-        driving = [_MOVEMENTS[own.movement], _DISTANCES[own.distance_rule]]
-        driving += [_WALLS[own.wall_rule]] * bool(own.movement < traits.WALL_HUGGER)
-        driving += ["goes no faster than {speed:.1f}"] * bool(own.speed < 8)
+        member = traits_of(self._setting)
+        driving = [_MOVEMENTS[member.movement], _DISTANCES[member.distance_rule]]
+        driving += [_WALLS[member.wall_rule]] * bool(member.movement < traits.WALL_HUGGER)
+        driving += ["goes no faster than {speed:.1f}"] * bool(member.speed < 8)
         sentences = [
             f"It {'; it '.join(filter(None, driving))}.",
-            "After {hits_to_change} wounds it moves at random." * bool(own.hits_to_change),
-            f"It aims {_GUNS[own.gun]}"
-            + f", up to {math.degrees(own.aim_error):.1f} degrees off" * bool(own.aim_error)
-            + f", and fires {_POWERS[own.power_rule]}.",
-            "Its radar holds its foe." if own.locks_radar else "Its radar only spins.",
+            "After {hits_to_change} wounds it moves at random." * bool(member.hits_to_change),
+            f"It aims {_GUNS[member.gun]}"
+            + f", up to {math.degrees(member.aim_error):.1f} degrees off" * bool(member.aim_error)
+            + f", and fires {_POWERS[member.power_rule]}.",
+            "Its radar holds its foe." if member.locks_radar else "Its radar only spins.",
         ]
-        values = {name: own[name] for name in TRAITS.names or ()}
+        values = {name: member[name] for name in TRAITS.names or ()}
         return " ".join(filter(None, sentences)).format(**values)
 
     def _name_with(self, memory: Array) -> str:
@@ -88,10 +88,10 @@ class Sparring(Robot):
 
 
 def traits_of(number: int) -> Any:
-    _draw(drawn := np.zeros(1, TRAITS), number)
-    return drawn[0]
+    _sample_traits(records := np.zeros(1, TRAITS), number)
+    return records[0]
 
 
 @gil_kernel
-def _draw(drawn: Array, number: int) -> None:
-    draw_traits(drawn[0], number)
+def _sample_traits(records: Array, number: int) -> None:
+    draw_traits(records[0], number)

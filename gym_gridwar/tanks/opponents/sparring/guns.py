@@ -8,7 +8,7 @@ from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.records import Flag, Float64, Int32
 from gym_gridwar.compiled.rng import uniform
 from gym_gridwar.tanks.combat import gunnery, tactics, waves
-from gym_gridwar.tanks.combat.tactics import Foe
+from gym_gridwar.tanks.combat.tactics import Enemy
 from gym_gridwar.tanks.constants import MAX_POWER, MIN_POWER
 from gym_gridwar.tanks.geometry import clamp, relative_angle
 from gym_gridwar.tanks.opponents.sparring import neighbours, patterns, traits as kinds
@@ -18,14 +18,14 @@ from gym_gridwar.tanks.programs import orders
 from gym_gridwar.tanks.state import Tank
 
 _TICKS_TO_AIM = 2.5  # Before the gun is cool. Aiming no sooner is what makes the family fast.
-_USUAL_DISTANCE, _POINT_BLANK = 300.0, 180.0
+_REFERENCE_DISTANCE, _POINT_BLANK = 300.0, 180.0
 
 
 class Gun(Protocol):
     lead: Float64  # From the foe's direction to the aim.
     is_aimed: Flag  # For the coming shot.
     arrived: Int32  # Of the gunner's waves. They are taken to arrive in the order of their launch.
-    film: patterns.Film
+    history: patterns.MoveHistory
     gunner: gunnery.Gunner
     cases: neighbours.Cases
 
@@ -36,72 +36,78 @@ def begin_round(gun: Gun) -> None:
 
 
 @noinline
-def shoot(me: Tank, gun: Gun, traits: Traits, foe: Foe) -> None:
+def shoot(me: Tank, gun: Gun, traits: Traits, enemy: Enemy) -> None:
     """On a fresh scan."""
-    _learn(me, gun, traits, foe)
-    power, is_due = _power(me, gun, traits, foe), me.heat < _TICKS_TO_AIM * me.cooling
-    is_tireless = traits.thinks_every == 1 and traits.gun >= kinds.GUESS_FACTOR
-    follows = traits.gun <= kinds.CIRCULAR and traits.aim_error == 0
-    if is_tireless or (is_due and (follows or not gun.is_aimed)) or not traits.locks_radar:
+    _learn(me, gun, traits, enemy)
+    power, is_due = _power(me, gun, traits, enemy), me.heat < _TICKS_TO_AIM * me.cooling
+    aims_every_tick = traits.thinks_every == 1 and traits.gun >= kinds.GUESS_FACTOR
+    tracks_continuously = traits.gun <= kinds.CIRCULAR and traits.aim_error == 0
+    if (
+        aims_every_tick
+        or (is_due and (tracks_continuously or not gun.is_aimed))
+        or not traits.locks_radar
+    ):
         error = traits.aim_error * (2 * uniform(me.stream) - 1)
-        lead = relative_angle(_aim(me, gun, traits, foe, power) - foe.direction) + error
-        gun.lead = lead if foe.energy > 0 else 0.0
+        lead = relative_angle(_aim(me, gun, traits, enemy, power) - enemy.direction) + error
+        gun.lead = lead if enemy.energy > 0 else 0.0
     if traits.locks_radar:
-        tactics.shoot_along(me, foe, foe.direction + gun.lead, power)
+        tactics.shoot_along(me, enemy, enemy.direction + gun.lead, power)
     else:
         if me.gun_left == 0:  # Along the aim of the sweep before.
             orders.set_fire(me, power)
-        orders.set_turn_gun(me, relative_angle(foe.direction + gun.lead - me.gun))
+        orders.set_turn_gun(me, relative_angle(enemy.direction + gun.lead - me.gun))
     gun.is_aimed = is_due and me.shot == 0
 
 
 @inline
-def _learn(me: Tank, gun: Gun, traits: Traits, foe: Foe) -> None:
+def _learn(me: Tank, gun: Gun, traits: Traits, enemy: Enemy) -> None:
     if traits.gun == kinds.PATTERN:
-        patterns.watch(gun.film, foe)
+        patterns.watch(gun.history, enemy)
     if traits.gun == kinds.NEAREST:
-        neighbours.watch(gun.cases, foe)
+        neighbours.watch(gun.cases, enemy)
     while traits.gun >= kinds.GUESS_FACTOR and gun.arrived < gun.gunner.launched:
-        wave = waves.numbered(gun.gunner, gun.arrived + 1)
-        if wave.active and not gunnery.has_arrived(me, wave, foe):
+        wave = waves.wave_by_number(gun.gunner, gun.arrived + 1)
+        if wave.active and not gunnery.has_arrived(me, wave, enemy):
             break
         gun.arrived += 1
         if wave.active and traits.gun == kinds.NEAREST:
-            neighbours.close_case(gun.cases, wave, foe)
+            neighbours.close_case(gun.cases, wave, enemy)
         elif wave.active:
-            gunnery.record(gun.gunner, wave, foe)
+            gunnery.record(gun.gunner, wave, enemy)
 
 
 @inline
-def _power(me: Tank, gun: Gun, traits: Traits, foe: Foe) -> float:
+def _power(me: Tank, gun: Gun, traits: Traits, enemy: Enemy) -> float:
     if traits.power_rule == kinds.FIXED_POWER:
         return traits.power
     if traits.power_rule == kinds.BY_DISTANCE:
-        return clamp(traits.power * _USUAL_DISTANCE / (foe.distance + 1), MIN_POWER, MAX_POWER)
-    sure = foe.distance < _POINT_BLANK or (
+        return clamp(
+            traits.power * _REFERENCE_DISTANCE / (enemy.distance + 1), MIN_POWER, MAX_POWER
+        )
+    is_confident = enemy.distance < _POINT_BLANK or (
         traits.gun == kinds.GUESS_FACTOR and gun.gunner.confidence > 0.45
     )
-    return tactics.choose_power(me, foe, MAX_POWER if sure else traits.power)
+    return tactics.choose_power(me, enemy, MAX_POWER if is_confident else traits.power)
 
 
 @inline
-def _aim(me: Tank, gun: Gun, traits: Traits, foe: Foe, power: float) -> float:
+def _aim(me: Tank, gun: Gun, traits: Traits, enemy: Enemy, power: float) -> float:
     kind, speed, depth = traits.gun, bullet_speed(power), as_int64(traits.depth)
     if kind == kinds.LINEAR:
-        lateral = foe.velocity * math.sin(foe.heading - foe.direction)
-        return foe.direction + math.asin(lateral / speed)
+        lateral = enemy.velocity * math.sin(enemy.heading - enemy.direction)
+        return enemy.direction + math.asin(lateral / speed)
     if kind == kinds.CIRCULAR:
-        return tactics.circular_aim(me, foe, power)
+        return tactics.circular_aim(me, enemy, power)
     if kind == kinds.RANDOM_AIM:
-        reach = waves.escape_angle(speed) * (0.3 + 0.7 * abs(foe.velocity) / 8)
-        return foe.direction + reach * (2 * uniform(me.stream) - 1)
+        spread = waves.max_escape_angle(speed) * (0.3 + 0.7 * abs(enemy.velocity) / 8)
+        return enemy.direction + spread * (2 * uniform(me.stream) - 1)
     if kind == kinds.PATTERN:
-        return patterns.aim(me, gun.film, foe, power, depth)
+        return patterns.aim(me, gun.history, enemy, power, depth)
     if kind == kinds.GUESS_FACTOR:
-        return gunnery.guess(me, gun.gunner, foe, power)
+        return gunnery.guess(me, gun.gunner, enemy, power)
     if kind == kinds.NEAREST:
         wave = waves.next_wave(gun.gunner)
-        circular = gunnery.launch(me, gun.gunner, wave, foe, power)
-        neighbours.open_case(gun.cases, wave, foe, circular)
-        return neighbours.aim(gun.cases, wave, foe, circular, depth)
-    return foe.direction
+        circular = gunnery.launch(me, gun.gunner, wave, enemy, power)
+        neighbours.open_case(gun.cases, wave, enemy, circular)
+        return neighbours.aim(gun.cases, wave, enemy, circular, depth)
+    return enemy.direction

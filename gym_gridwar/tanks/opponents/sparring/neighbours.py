@@ -8,37 +8,37 @@ import numpy as np
 from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.records import Array, Int32
 from gym_gridwar.tanks.combat import waves
-from gym_gridwar.tanks.combat.tactics import Foe
+from gym_gridwar.tanks.combat.tactics import Enemy
 from gym_gridwar.tanks.combat.waves import BINS, Wave
 
-_ROOM, _FEATURES, _MOST_NEIGHBOURS = 768, 5, 24
+_CAPACITY, _FEATURES, _MAX_NEIGHBOURS = 768, 5, 24
 _UNKNOWN = -1.0
 
 
 class Cases(Protocol):
     count: Int32  # Of all that it has seen. The arrays are rings of the latest.
     steady_since: Int32  # When the foe last changed its speed.
-    gaps: Annotated[Array, (np.float32, _MOST_NEIGHBOURS)]  # The nearest first.
-    nearest: Annotated[Array, (np.float32, _MOST_NEIGHBOURS)]  # Their bins.
-    bins: Annotated[Array, (np.float32, _ROOM)]  # Where each wave found the foe.
-    features: Annotated[Array, (np.float32, (_ROOM, _FEATURES))]
+    distances: Annotated[Array, (np.float32, _MAX_NEIGHBOURS)]  # The nearest first.
+    nearest: Annotated[Array, (np.float32, _MAX_NEIGHBOURS)]  # Their bins.
+    bins: Annotated[Array, (np.float32, _CAPACITY)]  # Where each wave found the foe.
+    features: Annotated[Array, (np.float32, (_CAPACITY, _FEATURES))]
 
 
 @inline
-def watch(cases: Cases, foe: Foe) -> None:
-    if abs(foe.acceleration) > 0.2 or cases.steady_since > foe.time:
-        cases.steady_since = foe.time
+def watch(cases: Cases, enemy: Enemy) -> None:
+    if abs(enemy.acceleration) > 0.2 or cases.steady_since > enemy.time:
+        cases.steady_since = enemy.time
 
 
 @inline
-def open_case(cases: Cases, wave: Wave, foe: Foe, circular: float) -> None:
+def open_case(cases: Cases, wave: Wave, enemy: Enemy, circular: float) -> None:
     """For a wave just sent. `circular` is the bin of a circular aim, which knows of the walls."""
-    row, flight = cases.count % _ROOM, foe.distance / wave.speed + 1
+    row, flight = cases.count % _CAPACITY, enemy.distance / wave.speed + 1
     features = (
-        abs(foe.velocity * math.sin(foe.heading - foe.direction)) / 4,
+        abs(enemy.velocity * math.sin(enemy.heading - enemy.direction)) / 4,
         flight / 30,
-        foe.acceleration / 2,
-        min((foe.time - cases.steady_since) / flight, 1.0),
+        enemy.acceleration / 2,
+        min((enemy.time - cases.steady_since) / flight, 1.0),
         3 * circular / BINS,
     )
     for index in range(_FEATURES):
@@ -48,38 +48,40 @@ def open_case(cases: Cases, wave: Wave, foe: Foe, circular: float) -> None:
 
 
 @inline
-def close_case(cases: Cases, wave: Wave, foe: Foe) -> None:
-    wave.active, cases.bins[wave.segment] = False, waves.bin_at(wave, foe.x, foe.y)
+def close_case(cases: Cases, wave: Wave, enemy: Enemy) -> None:
+    wave.active, cases.bins[wave.segment] = False, waves.bin_at(wave, enemy.x, enemy.y)
 
 
 @noinline
-def aim(cases: Cases, wave: Wave, foe: Foe, circular: float, wanted: int) -> float:
-    found = _find_nearest(cases, wave.segment, min(wanted, _MOST_NEIGHBOURS))
-    best, most, width = circular, 0.0, waves.bins_covered(wave, foe.x, foe.y)
-    for one in range(found):
+def aim(cases: Cases, wave: Wave, enemy: Enemy, circular: float, max_count: int) -> float:
+    count = _find_nearest(cases, wave.segment, min(max_count, _MAX_NEIGHBOURS))
+    best, best_support, width = circular, 0.0, waves.bins_covered(wave, enemy.x, enemy.y)
+    for candidate in range(count):
         support = 0.0
-        for other in range(found):
-            off = (cases.nearest[one] - cases.nearest[other]) / width
-            support += 1 / ((1 + off * off) * (0.1 + cases.gaps[other]))
-        if support > most:
-            best, most = cases.nearest[one], support
+        for other in range(count):
+            offset = (cases.nearest[candidate] - cases.nearest[other]) / width
+            support += 1 / ((1 + offset * offset) * (0.1 + cases.distances[other]))
+        if support > best_support:
+            best, best_support = cases.nearest[candidate], support
     return waves.heading_of_bin(wave, best)
 
 
 @inline
-def _find_nearest(cases: Cases, own: int, wanted: int) -> int:
-    found = 0
-    for row in range(min(cases.count, _ROOM)):
-        gap = 0.0
+def _find_nearest(cases: Cases, query: int, max_count: int) -> int:
+    count = 0
+    for row in range(min(cases.count, _CAPACITY)):
+        distance = 0.0
         for index in range(_FEATURES):
-            gap += (cases.features[row, index] - cases.features[own, index]) ** 2
-        if cases.bins[row] == _UNKNOWN or (found == wanted and gap >= cases.gaps[found - 1]):
+            distance += (cases.features[row, index] - cases.features[query, index]) ** 2
+        if cases.bins[row] == _UNKNOWN or (
+            count == max_count and distance >= cases.distances[count - 1]
+        ):
             continue
-        found = min(found + 1, wanted)
-        place = found - 1
-        while place > 0 and cases.gaps[place - 1] > gap:
-            cases.gaps[place] = cases.gaps[place - 1]
-            cases.nearest[place] = cases.nearest[place - 1]
-            place -= 1
-        cases.gaps[place], cases.nearest[place] = gap, cases.bins[row]
-    return found
+        count = min(count + 1, max_count)
+        position = count - 1
+        while position > 0 and cases.distances[position - 1] > distance:
+            cases.distances[position] = cases.distances[position - 1]
+            cases.nearest[position] = cases.nearest[position - 1]
+            position -= 1
+        cases.distances[position], cases.nearest[position] = distance, cases.bins[row]
+    return count

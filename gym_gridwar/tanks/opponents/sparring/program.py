@@ -19,13 +19,13 @@ _TRAINING_SIZE, _TEST_START, _TEST_SIZE = len(TRAINING), TEST.start, len(TEST)
 class Memory(Protocol):
     traits: Traits  # First, so that Python can read who plays.
     is_drawn: Flag
-    foe: tactics.Foe
+    enemy: tactics.Enemy
     driver: movements.Driver
     gun: guns.Gun
 
 
 def main(me: Tank, memory: Memory, event: Event, step: int) -> int:
-    foe, traits = memory.foe, memory.traits
+    enemy, traits = memory.enemy, memory.traits
     if step == 0:
         if not memory.is_drawn:
             number = me.setting
@@ -35,24 +35,24 @@ def main(me: Tank, memory: Memory, event: Event, step: int) -> int:
                 number = _TEST_START + below(me.stream, _TEST_SIZE)
             draw_traits(traits, number)
             memory.is_drawn = True
-        tactics.begin_round(me, foe)
+        tactics.begin_round(me, enemy)
         movements.begin_round(me, memory.driver, traits)
         guns.begin_round(memory.gun)
     if traits.locks_radar:
-        tactics.work_radar(me, foe)
+        tactics.control_radar(me, enemy)
     else:
         orders.set_turn_radar(me, MAX_RADAR_TURN)
-    if foe.seat != NOBODY:
-        if foe.time == me.time:
-            guns.shoot(me, memory.gun, traits, foe)
-        movements.drive(me, memory.driver, traits, foe)
+    if enemy.seat != NOBODY:
+        if enemy.time == me.time:
+            guns.shoot(me, memory.gun, traits, enemy)
+        movements.drive(me, memory.driver, traits, enemy)
     execute(me)
     return 1
 
 
 def on_hit_by_bullet(me: Tank, memory: Memory, event: Event, step: int) -> int:
-    tactics.account_for(memory.foe, event)
-    movements.note_wound(me, memory.driver, memory.traits, event)
+    tactics.track_energy(memory.enemy, event)
+    movements.note_hit_taken(me, memory.driver, memory.traits, event)
     return DONE
 
 

@@ -68,23 +68,28 @@ def draw_traits(traits: Traits, number: int) -> None:
     stream, traits.number = traits.stream, number
     stream.counter = np.uint64(number)
     stream.counter = random_bits(stream)
-    level = _pick(stream, _CLASSES, 0)
-    traits.movement, traits.gun = _pick(stream, _MOVEMENTS, level), _pick(stream, _GUNS, level)
-    traits.power_rule = _pick(stream, _POWER_RULES, level)
-    traits.distance_rule = _pick(stream, _DISTANCE_RULES, level)
-    traits.wall_rule = _pick(stream, _WALL_RULES, level)
+    level = _sample_index(stream, _CLASSES, 0)
+    traits.movement, traits.gun = (
+        _sample_index(stream, _MOVEMENTS, level),
+        _sample_index(stream, _GUNS, level),
+    )
+    traits.power_rule = _sample_index(stream, _POWER_RULES, level)
+    traits.distance_rule = _sample_index(stream, _DISTANCE_RULES, level)
+    traits.wall_rule = _sample_index(stream, _WALL_RULES, level)
     traits.locks_radar = level > 0 or uniform(stream) < 0.6 or traits.movement == STOP_AND_GO
     adapts = traits.movement <= STOP_AND_GO and uniform(stream) < 0.45 * level
     traits.hits_to_change = 3 + below(stream, 8) if adapts else 0
     traits.period = 12 + below(stream, 50)
     traits.thinks_every = 1 if level == 3 and uniform(stream) < 0.08 else 6 + below(stream, 7)
     traits.depth = 5 + below(stream, 20)
-    traits.speed = 8.0 if level > 1 or uniform(stream) < 0.6 else _between(stream, 3.0, 8.0)
-    traits.gap = _between(stream, 100.0 + 100 * level, 520.0)
-    traits.restlessness = _between(stream, 0.4, 3.0 - 0.5 * level)
-    traits.hop = _between(stream, 30.0, 70.0)
-    traits.power = _between(stream, 0.8 + 0.3 * level, 3.4 - 0.4 * level)
-    traits.aim_error = _between(stream, 0.0, 0.25) if level == 0 and uniform(stream) < 0.5 else 0.0
+    traits.speed = 8.0 if level > 1 or uniform(stream) < 0.6 else _uniform_in(stream, 3.0, 8.0)
+    traits.gap = _uniform_in(stream, 100.0 + 100 * level, 520.0)
+    traits.restlessness = _uniform_in(stream, 0.4, 3.0 - 0.5 * level)
+    traits.hop = _uniform_in(stream, 30.0, 70.0)
+    traits.power = _uniform_in(stream, 0.8 + 0.3 * level, 3.4 - 0.4 * level)
+    traits.aim_error = (
+        _uniform_in(stream, 0.0, 0.25) if level == 0 and uniform(stream) < 0.5 else 0.0
+    )
     if traits.movement == RAMMER:
         traits.power = 3.0
     traits.power = min(traits.power, 3.0)
@@ -94,14 +99,14 @@ def draw_traits(traits: Traits, number: int) -> None:
 
 
 @noinline
-def _pick(stream: Stream, chances: Array, row: int) -> int:
+def _sample_index(stream: Stream, percentages: Array, row: int) -> int:
     """Each row of `chances` adds up to 100."""
-    left, choice = below(stream, 100), 0
-    while left >= chances[row, choice]:
-        left, choice = left - chances[row, choice], choice + 1
+    remainder, choice = below(stream, 100), 0
+    while remainder >= percentages[row, choice]:
+        remainder, choice = remainder - percentages[row, choice], choice + 1
     return choice
 
 
 @inline
-def _between(stream: Stream, low: float, high: float) -> float:
+def _uniform_in(stream: Stream, low: float, high: float) -> float:
     return low + (high - low) * uniform(stream)

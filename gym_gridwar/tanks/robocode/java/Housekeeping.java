@@ -52,8 +52,8 @@ final class Housekeeping {
         }
     }
 
-    static void empty(Path folder, Set<Path> kept) throws IOException {
-        filesIn(folder).stream().filter(path -> !kept.contains(path)).map(Path::toFile).forEach(File::delete);
+    static void empty(Path folder, Set<Path> retained) throws IOException {
+        filesIn(folder).stream().filter(path -> !retained.contains(path)).map(Path::toFile).forEach(File::delete);
     }
 
     /** Ends the JVM when Python has gone. The pipe would not tell, if a fork of Python held it. */

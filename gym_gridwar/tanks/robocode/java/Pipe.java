@@ -8,10 +8,10 @@ import java.nio.charset.StandardCharsets;
  * goes is a length and that many bytes of doubles, or a negative length and a note in words.
  */
 final class Pipe {
-    private static final int ROOM = 1 << 18;
+    private static final int CAPACITY = 1 << 18;
     private final DataInputStream in = new DataInputStream(new FileInputStream(FileDescriptor.in));
     private final OutputStream out = new FileOutputStream(FileDescriptor.out);
-    private final ByteBuffer reply = buffer(ROOM).putInt(0);
+    private final ByteBuffer reply = buffer(CAPACITY).putInt(0);
 
     Pipe() {
         // Robots may use these streams, so they must not lead to Python.

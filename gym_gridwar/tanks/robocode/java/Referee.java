@@ -47,7 +47,7 @@ public class Referee extends BattleAdaptor {
 
     private void run() throws Exception {
         Housekeeping.loadJavaServices();
-        Random robotsChance = Housekeeping.mathRandom();
+        Random robotsRandom = Housekeeping.mathRandom();
         RobocodeEngine.setLogMessagesEnabled(false);
         RobocodeEngine engine = new RobocodeEngine(Housekeeping.HOME.toFile());
         engine.addBattleListener(this);
@@ -71,7 +71,7 @@ public class Referee extends BattleAdaptor {
                 lineup[seat] = Hidden.call(item, "createRobotSpecification"); // Seats may not share one.
             }
             RandomFactory.getRandom().setSeed(request.seed);
-            robotsChance.setSeed(~request.seed);
+            robotsRandom.setSeed(~request.seed);
             isLeaving = false;
             long inactivity = setting("inactivity");
             engine.runBattle(new BattleSpecification(ROUNDS, inactivity, cooling, false, field, lineup), true);
@@ -236,20 +236,20 @@ public class Referee extends BattleAdaptor {
 
     @Override
     public void onBattleError(BattleErrorEvent event) {
-        keep(event.getError().lines().limit(2).reduce("", (text, line) -> text + " " + line));
+        addToLog(event.getError().lines().limit(2).reduce("", (text, line) -> text + " " + line));
     }
 
     @Override
     public void onBattleMessage(BattleMessageEvent event) {
         // Others tell only of its progress, and would push errors out.
-        event.getMessage().lines().filter(this::namesARobot).forEach(this::keep);
+        event.getMessage().lines().filter(this::namesARobot).forEach(this::addToLog);
     }
 
     private boolean namesARobot(String line) {
         return Arrays.stream(lineup).anyMatch(robot -> robot != null && line.contains(robot.getClassName()));
     }
 
-    private void keep(String line) {
+    private void addToLog(String line) {
         synchronized (log) {
             log.add(line.substring(0, Math.min(line.length(), 500)).strip());
             if (log.size() > 20) {

@@ -26,18 +26,18 @@ final class Report {
     void send(ITurnSnapshot turn, List<?> dying, boolean withBullets) throws IOException {
         pipe.put(turn.getTurn());
         IRobotSnapshot[] robots = turn.getRobots();
-        for (int at = 0; at < robots.length; at++) {
-            putTank(robots[at], seats.get(at), dying.contains(seats.get(at).peer));
+        for (int seat = 0; seat < robots.length; seat++) {
+            putTank(robots[seat], seats.get(seat), dying.contains(seats.get(seat).peer));
         }
         for (IBulletSnapshot bullet : withBullets ? turn.getBullets() : new IBulletSnapshot[0]) {
             putBullet(bullet, turn.getTurn());
         }
         pipe.put(NOBODY);
-        for (int at = 0; at < robots.length; at++) {
-            if (seats.get(at).isRelay) {
-                List<Event> events = seats.get(at).events();
+        for (int seat = 0; seat < robots.length; seat++) {
+            if (seats.get(seat).isRelay) {
+                List<Event> events = seats.get(seat).events();
                 for (Event event : events) {
-                    pipe.put(at);
+                    pipe.put(seat);
                     pipe.put(fieldsOf(event));
                 }
                 events.clear();
@@ -71,7 +71,7 @@ final class Report {
         int fate = state.isActive() ? FLYING
                 : state == BulletState.HIT_VICTIM ? INTO_TANK
                 : state == BulletState.HIT_BULLET ? INTO_BULLET : INTO_WALL;
-        pipe.put(bullet.getOwnerIndex(), firedAt.computeIfAbsent(key, each -> time), fate);
+        pipe.put(bullet.getOwnerIndex(), firedAt.computeIfAbsent(key, unused -> time), fate);
         pipe.put(bullet.getVictimIndex(), bullet.getX(), bullet.getY());
         pipe.put(bullet.getHeading(), bullet.getPower());
     }
@@ -110,11 +110,11 @@ final class Report {
         return row(WIN, null);
     }
 
-    private double[] row(int kind, String other, double... rest) {
+    private double[] row(int kind, String other, double... values) {
         double[] row = new double[9];
         row[0] = kind;
         row[1] = names.indexOf(other);
-        System.arraycopy(rest, 0, row, 2, rest.length);
+        System.arraycopy(values, 0, row, 2, values.length);
         return row;
     }
 }

@@ -13,7 +13,7 @@ final class Seat {
         "isAdjustGunForBodyTurn", "isAdjustRadarForGunTurn", "isAdjustRadarForBodyTurn", "scan"
     };
     // Turns in a row that the engine forgives, and those for a robot that uses files.
-    private static final int PATIENCE = 30, PATIENCE_WITH_FILES = 240;
+    private static final int MAX_SKIPS = 30, MAX_SKIPS_WITH_IO = 240;
     private static final int START_MILLIS = 5000;
 
     final Object peer;
@@ -82,7 +82,7 @@ final class Seat {
             return null;
         }
         missedTurns = Hidden.<Integer>get(peer, "currentExecutionTime") == time ? 0 : missedTurns + 1;
-        if (missedTurns > (Hidden.<Boolean>get(peer, "isIORobot") ? PATIENCE_WITH_FILES : PATIENCE)) {
+        if (missedTurns > (Hidden.<Boolean>get(peer, "isIORobot") ? MAX_SKIPS_WITH_IO : MAX_SKIPS)) {
             // The engine would wait out each turn. If the robot comes back, it meets its penalty.
             Hidden.call(peer, "setRunning", is("isSleeping"));
             return "hung";
