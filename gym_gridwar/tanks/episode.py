@@ -15,8 +15,8 @@ from gym_gridwar.tanks.aids import lookout
 from gym_gridwar.tanks.aids.relative import give_relative_orders
 from gym_gridwar.tanks.aids.wave_view import write_waves
 from gym_gridwar.tanks.constants import MAX_TANKS, Outcome
-from gym_gridwar.tanks.physics import engine, entry_points
-from gym_gridwar.tanks.physics.lineup import Lineup
+from gym_gridwar.tanks.physics import engine
+from gym_gridwar.tanks.physics.lineup import Lineup, call_next_round, call_tick
 from gym_gridwar.tanks.state import (
     HOT_BYTES,
     Arena,
@@ -67,7 +67,7 @@ def begin(setup: Setup, arena: Arena) -> None:
 
 @inline
 def begin_round(arena: Arena, lineup: Lineup, rounds: int) -> None:
-    entry_points.next_round(arena, lineup, rounds)
+    call_next_round(arena, lineup, rounds)
     arena.running, arena.elapsed = True, 0
     for seat in range(arena.tank_count):
         tank = tank_at(arena, seat)
@@ -132,7 +132,7 @@ def drive_one_tick(
                 give_orders(tank, actions[seat], control_mode & LOCKS_RADAR != 0)
             if decision_mask >> seat & 1:
                 sensors.forget_news(tank)
-    entry_points.tick(arena, lineup)
+    call_tick(arena, lineup)
     for seat in range(len(actions)):
         tank = tank_at(arena, seat)
         if tank.queue_length > 0 and not tank.handler_mask:
@@ -210,16 +210,8 @@ def _info(arena: Arena) -> Info:
 
 @inline
 def write_info(setup: Setup, arena: Arena, infos: tuple[Array, ...], i: int) -> None:
-    outcome, tick, energy, score, opponent_score, opponent, won = infos
-    (
-        outcome[i],
-        tick[i],
-        energy[i],
-        score[i],
-        opponent_score[i],
-        opponent[i],
-        won[i],
-    ) = _info(arena)
+    outcome, tick, energy, score, others, opponent, won = infos
+    outcome[i], tick[i], energy[i], score[i], others[i], opponent[i], won[i] = _info(arena)
 
 
 @inline

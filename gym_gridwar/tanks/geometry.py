@@ -50,11 +50,8 @@ def relative_angle(angle: float, half_turn: float = math.pi) -> float:
     """The direction of `angle`, from -pi to pi. For degrees, give a `half_turn` of 180."""
     full_turn = 2.0 * half_turn
     angle = _fmod(angle, full_turn)
-    return (
-        angle
-        - (full_turn if angle >= half_turn else 0.0)
-        + (full_turn if angle < -half_turn else 0.0)
-    )
+    excess = full_turn if angle >= half_turn else 0.0
+    return angle - excess + (full_turn if angle < -half_turn else 0.0)
 
 
 @inline
@@ -74,10 +71,8 @@ def unit_vector(angle: float) -> tuple[float, float]:
     quarters = np.rint(angle * (2 / math.pi))
     remainder = angle - quarters * _QUARTER_HEAD - quarters * _QUARTER_TAIL
     sine = remainder + remainder * _polynomial(_SINE_TERMS, remainder * remainder)
-    cosine, point = (
-        1 + _polynomial(_COSINE_TERMS, remainder * remainder),
-        unsigned(int(quarters) & 3),
-    )
+    cosine = 1 + _polynomial(_COSINE_TERMS, remainder * remainder)
+    point = unsigned(int(quarters) & 3)
     east, north = _COMPASS[point, 0], _COMPASS[point, 1]
     return sine * north + cosine * east, cosine * north - sine * east
 
@@ -100,6 +95,13 @@ def radians(angle: float) -> float:
 def degrees(angle: float) -> float:
     """Rounds as a Robocode robot's reading of a heading or a bearing does."""
     return angle * 180 / math.pi
+
+
+@inline
+def heading_of(me: Tank) -> float:
+    """Return the heading in degrees. The sample robots' rounding depends on that unit."""
+    heading = degrees(me.body)
+    return heading - 360 if heading >= 360 else heading
 
 
 @inline

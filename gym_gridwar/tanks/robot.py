@@ -104,7 +104,8 @@ class Robot(Policy):
         """Equal for two robots if one can go on from the other's state. Saved states hold it."""
         dtype = record_dtype(self._memory_type)
         fields = [(name, dtype[name].itemsize, dtype[name].base.kind) for name in dtype.names or ()]
-        memory = fields if self._is_guarded else self.name * (type(self) is Robot)
+        name = self.name if type(self) is Robot else ""  # A family's members share one layout.
+        memory = fields if self._is_guarded else name
         return self._handles, self._setting, self.advanced, self._memory_bytes, memory
 
     def act(self, observation: Any) -> Any:

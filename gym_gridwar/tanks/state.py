@@ -124,9 +124,7 @@ class Tank(Protocol):
 
     # A robot's program.
     player: Int32  # Its place in the roster.
-    handler_mask: (
-        Int32  # A bit for each routine that it has; 0 for a tank that is driven from outside.
-    )
+    handler_mask: Int32  # One bit for each routine. It is 0 if the tank is driven from outside.
     queue_length: Int32
     depth: UInt8
     wait: UInt8  # What the step that is running has asked to wait for.

@@ -63,25 +63,21 @@ class Controls:
         except (ValueError, TypeError):
             array = np.array(None)
         continuous = self.kind == "continuous"
-        if array.shape != batch + self._shape or array.dtype.kind not in (
-            "fiu" if continuous else "iu"
-        ):
+        dtype_kinds = "fiu" if continuous else "iu"
+        if array.shape != batch + self._shape or array.dtype.kind not in dtype_kinds:
             raise ValueError(
                 f"{where}: found {short_repr(actions)} ({array.dtype}, shape {array.shape}); "
                 f"use {'numbers' if continuous else 'whole numbers'} of shape {batch + self._shape}"
             )
         if continuous:
             if np.isnan(array.min()):  # One pass, and no array of flags.
-                raise ValueError(
-                    f"{where}: found NaN at {np.argwhere(np.isnan(array))[0].tolist()}"
-                )
+                position = np.argwhere(np.isnan(array))[0].tolist()
+                raise ValueError(f"{where}: found NaN at {position}")
             return np.array(array, np.float64, order="C")
         counts = len(DISCRETE_ACTIONS) if self.kind == "discrete" else self._counts
-        out_of_range = (array < 0) | (array >= counts)
-        if out_of_range.any():
-            raise ValueError(
-                f"{where}: found {array[out_of_range][0]}, which is outside {self.space()}"
-            )
+        invalid = (array < 0) | (array >= counts)
+        if invalid.any():
+            raise ValueError(f"{where}: found {array[invalid][0]}, which is outside {self.space()}")
         index = np.array(array, np.int64, order="C")
         if self.kind == "discrete":
             return DISCRETE_ACTIONS.take(index, 0)

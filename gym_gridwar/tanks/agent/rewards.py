@@ -5,7 +5,7 @@ import math
 from gym_gridwar.compiled.jit import inline
 from gym_gridwar.tanks import constants
 from gym_gridwar.tanks.agent.sensors import STALE_AFTER, polar
-from gym_gridwar.tanks.constants import Outcome
+from gym_gridwar.tanks.constants import START_ENERGY, Outcome
 from gym_gridwar.tanks.geometry import unit_vector
 from gym_gridwar.tanks.options import REWARDS
 from gym_gridwar.tanks.physics.collisions import DAMAGE_PER_RAM_POINT
@@ -22,26 +22,19 @@ def return_so_far(arena: Arena, me: Tank, reward: int) -> float:
     if reward == _SCORE:
         return score_of(me)
     outcome = me.status.outcome
+    won = outcome == Outcome.WIN
     if reward == _DAMAGE:
-        return _REWARD_PER_DAMAGE * _damage_dealt(me) + (
-            _WIN_BONUS if outcome == Outcome.WIN else 0.0
-        )
+        return _REWARD_PER_DAMAGE * _damage_dealt(me) + (_WIN_BONUS if won else 0.0)
     if reward == _VICTORY:
-        return (
-            _shaping_potential(me)
-            if outcome == Outcome.RUNNING
-            else _VICTORY_REWARD * (outcome == Outcome.WIN)
-        )
+        return _shaping_potential(me) if outcome == Outcome.RUNNING else _VICTORY_REWARD * won
     if reward == _MARGIN:
         return (score_of(me) - others_score(arena, me) / me.opponents) / _POINTS_PER_REWARD
-    total = 1.0 if outcome == Outcome.WIN else -1.0 if outcome == Outcome.LOSS else 0.0
+    total = 1.0 if won else -1.0 if outcome == Outcome.LOSS else 0.0
     if reward == _ENERGY:
         opponents_energy = 0.0
         for seat in range(arena.tank_count):
             opponents_energy += energy_of(tank_at(arena, seat)) if seat != me.seat else 0.0
-        total += (me.opponents * energy_of(me) - opponents_energy) / (
-            me.opponents * constants.START_ENERGY
-        )
+        total += (me.opponents * energy_of(me) - opponents_energy) / (me.opponents * START_ENERGY)
     return total
 
 
@@ -54,9 +47,7 @@ def _damage_dealt(me: Tank) -> float:
 @inline
 def _shaping_potential(me: Tank) -> float:
     """On the pay for a victory. Any other ending takes it back, so it guides and cannot be kept."""
-    potential = _DAMAGE_POTENTIAL * min(
-        _damage_dealt(me) / (constants.START_ENERGY * me.opponents), 1.0
-    )
+    potential = _DAMAGE_POTENTIAL * min(_damage_dealt(me) / (START_ENERGY * me.opponents), 1.0)
     if me.senses.target == constants.NOBODY:
         return potential
     target = contact_of(me, me.senses.target)

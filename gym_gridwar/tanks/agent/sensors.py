@@ -7,10 +7,10 @@ from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.layout import Layout
 from gym_gridwar.tanks import constants
-from gym_gridwar.tanks.agent.inference import is_shot, known_energy_change
 from gym_gridwar.tanks.constants import HALF_SIDE, MAX_POWER, MAX_SPEED, NOBODY, RADAR_RANGE
 from gym_gridwar.tanks.geometry import clamp, relative_angle, unit_vector
 from gym_gridwar.tanks.java_math import direction
+from gym_gridwar.tanks.physics.energy import bullet_damage, bullet_reward
 from gym_gridwar.tanks.state import Event, Tank, contact_of, event_at
 
 _OWN_STATE = {
@@ -46,15 +46,14 @@ _STEP_EVENTS = {
 SENSORS, NEWS = Layout(_OWN_STATE | _TARGET | _STEP_EVENTS), Layout(_STEP_EVENTS)
 SENSOR_SIZE = SENSORS.size
 _TARGET_AT, _EVENTS_AT = SENSORS["scan_age"].start, SENSORS["scanned"].start
-_SCANNED, _HIT_BY_BULLET, _HIT_ROBOT, _HIT_WALL, _OWN_BULLETS = (
-    part.start for part in NEWS.values()
-)
+_SCANNED, _HIT_BY_BULLET, _HIT_ROBOT, _HIT_WALL, _BULLETS = (part.start for part in NEWS.values())
 
 FULL_ENERGY = 200.0  # Hits can take energy past its start.
 STALE_AFTER = 16
 WALL_RANGE = 200.0
 DROP_MEMORY = 64
 LOCK_OVERSHOOT = 0.1
+_ROUNDING = 1e-6
 
 
 @inline
@@ -101,12 +100,27 @@ def note_event(me: Tank, event: Event, first_scan: bool) -> None:
     elif event.kind == constants.HIT_WALL:
         _note_bearing(flags, _HIT_WALL, event)
     elif constants.BULLET_HIT <= event.kind <= constants.BULLET_MISSED:
-        flags[_OWN_BULLETS + event.kind - constants.BULLET_HIT] = 1
+        flags[_BULLETS + event.kind - constants.BULLET_HIT] = 1
         me.senses.in_flight -= 1
     elif event.kind == constants.ROBOT_DEATH:
         contact_of(me, event.other).is_known = False
         if me.senses.target == event.other:
             me.senses.target = NOBODY
+
+
+@inline
+def known_energy_change(event: Event) -> float:
+    """What a hit or a ram has done to the other tank's energy."""
+    if event.kind == constants.BULLET_HIT:
+        return -bullet_damage(event.power)
+    if event.kind == constants.HIT_BY_BULLET:
+        return bullet_reward(event.power)
+    return -constants.RAM_DAMAGE if event.kind == constants.HIT_ROBOT else 0.0
+
+
+@inline
+def is_shot(drop: float) -> bool:
+    return constants.MIN_POWER - _ROUNDING <= drop <= constants.MAX_POWER + _ROUNDING
 
 
 @inline
@@ -117,11 +131,8 @@ def has_scanned(me: Tank) -> bool:
 
 @inline
 def _note_bearing(flags: Array, start: int, event: Event) -> None:
-    flags[start], flags[start + 1], flags[start + 2] = (
-        1,
-        math.sin(event.bearing),
-        math.cos(event.bearing),
-    )
+    flags[start] = 1
+    flags[start + 1], flags[start + 2] = math.sin(event.bearing), math.cos(event.bearing)
 
 
 @inline

@@ -5,7 +5,6 @@ import math
 from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.layout import Layout
-from gym_gridwar.tanks import constants
 from gym_gridwar.tanks.agent.controls import AIMS
 from gym_gridwar.tanks.agent.sensors import (
     FULL_ENERGY,
@@ -16,6 +15,7 @@ from gym_gridwar.tanks.agent.sensors import (
     turned_from,
     write_clipped,
 )
+from gym_gridwar.tanks.constants import FLYING, MAX_POWER, MAX_SPEED, RADAR_RANGE, START_HEAT
 from gym_gridwar.tanks.options import OBSERVATIONS
 from gym_gridwar.tanks.state import Arena, Tank, bullet_at, contact_of, tank_at
 
@@ -66,13 +66,11 @@ def write_true_state(arena: Arena, me: Tank, out: Array, start: int) -> None:
     offset = start + count * _TANK_SIZE
     for index in range(arena.bullet_count):
         bullet = bullet_at(arena, index)
-        if bullet.fate == constants.FLYING:
+        if bullet.fate == FLYING:
             side = 1.0 if bullet.owner == me.seat else -1.0
             position = 1.0, 2 * bullet.x / me.width - 1, 2 * bullet.y / me.height - 1
             course = math.sin(bullet.heading), math.cos(bullet.heading)
-            write_clipped(
-                out, offset, (*position, *course, bullet.power / constants.MAX_POWER, side)
-            )
+            write_clipped(out, offset, (*position, *course, bullet.power / MAX_POWER, side))
             offset += _BULLET_SIZE
 
 
@@ -92,9 +90,9 @@ def _write_contact(me: Tank, seat: int, out: Array, offset: int) -> None:
         return
     distance, east, north = polar(contact.x - me.x, contact.y - me.y)
     across, away = turned_from(contact.heading_east, contact.heading_north, east, north)
-    speed = contact.velocity / constants.MAX_SPEED
+    speed = contact.velocity / MAX_SPEED
     values = (
-        *(1.0, (me.time - contact.time) / STALE_AFTER, distance / constants.RADAR_RANGE),
+        *(1.0, (me.time - contact.time) / STALE_AFTER, distance / RADAR_RANGE),
         *turned_from(east, north, me.body_east, me.body_north),
         *(speed * across, speed * away, contact.energy / FULL_ENERGY),
     )
@@ -106,8 +104,8 @@ def _write_tank(tank: Tank, out: Array, offset: int) -> None:
     values = (
         *(1.0, 2 * tank.x / tank.width - 1, 2 * tank.y / tank.height - 1),
         *(tank.body_east, tank.body_north, math.sin(tank.gun), math.cos(tank.gun)),
-        *(tank.radar_east, tank.radar_north, tank.velocity / constants.MAX_SPEED),
-        *(tank.energy / FULL_ENERGY, tank.heat / constants.START_HEAT),
+        *(tank.radar_east, tank.radar_north, tank.velocity / MAX_SPEED),
+        *(tank.energy / FULL_ENERGY, tank.heat / START_HEAT),
     )
     if tank.alive:
         write_clipped(out, offset, values)

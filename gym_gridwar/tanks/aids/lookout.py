@@ -88,13 +88,10 @@ def note_shot(me: Tank) -> None:
     tracker = wave_tracker_of(me)
     if tracker.enemy.seat == constants.NOBODY:
         return
-    bin_index = round(
-        waves.bin_along(waves.wave_by_number(tracker.gunner, tracker.gunner.launched), me.gun)
-    )
-    shot = waves.next_wave(tracker.shots)
+    gunner, shots = tracker.gunner, tracker.shots
+    aim_bin = round(waves.bin_along(waves.wave_by_number(gunner, gunner.launched), me.gun))
+    shot = waves.next_wave(shots)
     shot.active, shot.fired, shot.speed = True, me.time, bullet_speed(me.shot)
     shot.x, shot.y, shot.direction = me.x, me.y, me.gun
     coarse = current_rows(tracker)[1]
-    tracker.shots.aim_counts[tracker.shots.launched % SHOTS_KEPT] = tracker.gunner.visits[
-        coarse, bin_index
-    ]
+    shots.aim_counts[shots.launched % SHOTS_KEPT] = gunner.visits[coarse, aim_bin]

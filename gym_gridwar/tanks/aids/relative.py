@@ -24,31 +24,24 @@ def give_relative_orders(me: Tank, action: Array) -> None:
     if not tactics.control_radar(me, tracker.enemy):
         orders.set_drive(me, 0.0)
         return
-    orientation, enemy_direction = (
-        int(action[0]),
-        direction(tracker.enemy.x - me.x, tracker.enemy.y - me.y),
-    )
+    orientation = int(action[0])
+    bearing = direction(tracker.enemy.x - me.x, tracker.enemy.y - me.y)  # Absolute.
     if orientation:
-        course = enemy_direction + math.pi + orientation * (math.pi / 2 - action[1])
+        course = bearing + math.pi + orientation * (math.pi / 2 - action[1])
         tactics.drive_along(me, tactics.wall_smooth(me, me.x, me.y, course, orientation), 100.0)
     else:
-        tactics.drive_along(me, enemy_direction + math.pi / 2, 0.0)
-    _control_gun(me, tracker, enemy_direction, action[2], min(action[3], me.energy - RESERVE))
+        tactics.drive_along(me, bearing + math.pi / 2, 0.0)
+    _control_gun(me, tracker, bearing, action[2], min(action[3], me.energy - RESERVE))
 
 
 @inline
-def _control_gun(
-    me: Tank, tracker: WaveTracker, enemy_direction: float, guess_factor: float, power: float
-) -> None:
+def _control_gun(me: Tank, tracker: WaveTracker, bearing: float, aim: float, power: float) -> None:
     """A shot leaves before the gun turns. So it fires once it is there, and aims a tick ahead."""
     enemy, fires = tracker.enemy, power >= MIN_POWER
     tracker.power = power if fires else tracker.power
-    lead = guess_factor * math.copysign(
-        waves.max_escape_angle(bullet_speed(tracker.power)), tracker.gunner.side
-    )
-    is_on_target = (
-        abs(relative_angle(enemy_direction + lead - me.gun)) * enemy.distance < AIM_TOLERANCE
-    )
+    escape_angle = waves.max_escape_angle(bullet_speed(tracker.power))
+    lead = aim * math.copysign(escape_angle, tracker.gunner.side)
+    is_on_target = abs(relative_angle(bearing + lead - me.gun)) * enemy.distance < AIM_TOLERANCE
     if fires and is_on_target and me.time - enemy.time <= 1:
         orders.set_fire(me, power)
         me.senses.in_flight += me.shot != 0

@@ -36,9 +36,7 @@ def write_waves(me: Tank, out: Array) -> None:
     fired, enemy_shots = tracker.shots.launched, tracker.surfer.launched
     rates = 2 * tracker.hits / (fired + 5), 2 * tracker.hits_taken / (enemy_shots + 5)
     write_clipped(out, _BATTLE, (*rates, fired / (fired + 100)))
-    if (
-        me.time == 0 or tracker.enemy.seat == NOBODY
-    ):  # Before its first tick, the foe is last round's.
+    if me.time == 0 or tracker.enemy.seat == NOBODY:  # At tick 0, `enemy` is from the last round.
         return
     _write_motion(me, tracker, out)
     _write_enemy_waves(me, tracker, out)
@@ -58,17 +56,15 @@ def _write_motion(me: Tank, tracker: WaveTracker, out: Array) -> None:
     side = math.copysign(1.0, tracker.gunner.side)
     lateral = enemy.velocity * math.sin(enemy.heading - enemy.direction) / MAX_SPEED
     changes = enemy.acceleration / 2, side * enemy.turn_rate / MAX_BODY_TURN
-    write_clipped(
-        out, _ENEMY_MOTION, (side, abs(lateral), *changes, tracker.circular / _MIDDLE - 1)
-    )
+    circular_aim = tracker.circular / _MIDDLE - 1
+    write_clipped(out, _ENEMY_MOTION, (side, abs(lateral), *changes, circular_aim))
 
 
 @inline
 def _wall_deflection(me: Tank, outward: float, orientation: int) -> float:
     course = outward + orientation * math.pi / 2
-    return (
-        abs(relative_angle(tactics.wall_smooth(me, me.x, me.y, course, orientation) - course)) / 2
-    )
+    smoothed = tactics.wall_smooth(me, me.x, me.y, course, orientation)
+    return abs(relative_angle(smoothed - course)) / 2
 
 
 @inline
@@ -80,10 +76,8 @@ def _write_enemy_waves(me: Tank, tracker: WaveTracker, out: Array) -> None:
     stopped = _predict_intercepts(me, tracker, soonest[0], soonest[1], 1, 0)
     clockwise = _predict_intercepts(me, tracker, soonest[0], soonest[1], 1, 1)
     for rank in range(2 if soonest[1] >= 0 else 1):
-        wave, start = (
-            waves.wave_at(tracker.surfer, soonest[rank]),
-            _ENEMY_WAVES + rank * _ENEMY_WAVE_SIZE,
-        )
+        wave = waves.wave_at(tracker.surfer, soonest[rank])
+        start = _ENEMY_WAVES + rank * _ENEMY_WAVE_SIZE
         head = (
             *(1.0, waves.ticks_to(wave, me.x, me.y, me.time) / LONG_FLIGHT, _scaled_power(wave)),
             *(math.copysign(1.0, wave.escape_angle), wave.segment / (surfing.SPEEDS - 1)),
@@ -130,9 +124,8 @@ def _predict_intercepts(
         first_intercept = (x, y) if next_wave == first else first_intercept
         if not (throttle or speed):
             break
-        if waves.is_within(
-            waves.wave_at(tracker.surfer, next_wave), 1.5, x, y, me.time + ahead + 1
-        ):
+        wave = waves.wave_at(tracker.surfer, next_wave)
+        if waves.is_within(wave, 1.5, x, y, me.time + ahead + 1):
             if next_wave == second or second < 0:
                 break
             next_wave = second

@@ -90,9 +90,8 @@ def launch(me: Tank, gunner: Gunner, wave: Wave, enemy: tactics.Enemy, power: fl
     flight = min(int(enemy.distance / wave.speed / 16), 2)
     speed = 0 if abs(lateral) < 1 else 1 if abs(lateral) < 6 else 2
     acceleration = 0 if enemy.acceleration < -0.2 else 2 if enemy.acceleration > 0.2 else 1
-    wave.segment = ((flight * 3 + speed) * 3 + acceleration) * _COARSE + int(
-        circular * _COARSE / BINS
-    )
+    situation = (flight * 3 + speed) * 3 + acceleration
+    wave.segment = situation * _COARSE + int(circular * _COARSE / BINS)
     return circular
 
 

@@ -75,20 +75,17 @@ def learn_from_hit(me: Tank, surfer: Surfer, hit: Event) -> None:
 def plan(me: Tank, surfer: Surfer, enemy: tactics.Enemy, gap: float) -> None:
     """Go on, turn back or stand: whichever is safest. It would like to be `gap` from the foe."""
     first, second = two_soonest(me, surfer)
-    least_danger, current = math.inf, as_int64(surfer.orientation)
+    lowest, current = math.inf, as_int64(surfer.orientation)
     for orientation, throttle in ((current, 1), (-current, 1), (current, 0)):
-        danger = _danger_of(
-            me, surfer, enemy, first, second, orientation, throttle, gap, least_danger
-        )
-        if danger < least_danger:
-            least_danger, surfer.orientation, surfer.throttle = danger, orientation, throttle
+        danger = _danger_of(me, surfer, enemy, first, second, orientation, throttle, gap, lowest)
+        if danger < lowest:
+            lowest, surfer.orientation, surfer.throttle = danger, orientation, throttle
 
 
 @inline
 def follow_plan(me: Tank, surfer: Surfer, enemy: tactics.Enemy, gap: float) -> None:
-    course = tactics.orbit_course(
-        me, me.x, me.y, enemy.x, enemy.y, as_int64(surfer.orientation), gap
-    )
+    orientation = as_int64(surfer.orientation)
+    course = tactics.orbit_course(me, me.x, me.y, enemy.x, enemy.y, orientation, gap)
     tactics.drive_along(me, course, 100 * surfer.throttle)
 
 
@@ -138,10 +135,8 @@ def _danger_of(
         if first >= 0 and waves.is_within(waves.wave_at(surfer, first), 1.5, x, y, me.time + ahead):
             danger += weight * danger_at(surfer, waves.wave_at(surfer, first), x, y)
             first, second, weight = second, -1, 0.25
-        if (first < 0 and ahead >= 20) or (
-            danger + 0.02
-        ) * crowding >= best_danger:  # Both only grow.
-            break
+        if (first < 0 and ahead >= 20) or (danger + 0.02) * crowding >= best_danger:
+            break  # Danger and crowding only grow, so a plan that is behind stays behind.
     return (danger + 0.02) * crowding
 
 

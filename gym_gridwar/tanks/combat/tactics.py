@@ -5,8 +5,7 @@ from typing import Any, Protocol
 
 from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.records import Flag, Float64, Int32
-from gym_gridwar.tanks.agent.inference import is_shot, known_energy_change
-from gym_gridwar.tanks.agent.sensors import radar_lock_turn
+from gym_gridwar.tanks.agent.sensors import is_shot, known_energy_change, radar_lock_turn
 from gym_gridwar.tanks.constants import HALF_SIDE, MAX_POWER, MIN_POWER, NOBODY, ROBOT_DEATH
 from gym_gridwar.tanks.geometry import clamp, relative_angle
 from gym_gridwar.tanks.java_math import direction
@@ -42,7 +41,7 @@ def begin_round(me: Tank, enemy: Enemy) -> None:
     enemy.seat = NOBODY
 
 
-def track(me: Tank, memory: Any, event: Event, step: int) -> int:
+def on_scan(me: Tank, memory: Any, event: Event, step: int) -> int:
     """The scan handler."""
     follow(me, memory.enemy, event)
     return DONE
@@ -76,10 +75,15 @@ def track_energy(enemy: Enemy, event: Event) -> None:
             enemy.seat = NOBODY
 
 
-def keep_account(me: Tank, memory: Any, event: Event, step: int) -> int:
+def on_energy_change(me: Tank, memory: Any, event: Event, step: int) -> int:
     """The handler for hits, rams and deaths, so that none of them is taken for a shot."""
     track_energy(memory.enemy, event)
     return DONE
+
+
+HANDLERS: dict[str, Any] = {"on_scan": on_scan} | dict.fromkeys(
+    ("on_hit_by_bullet", "on_bullet_hit", "on_hit_robot", "on_robot_death"), on_energy_change
+)
 
 
 @inline
@@ -97,13 +101,8 @@ def orbit_course(
 ) -> float:
     """A heading from (x, y) round the foe, clockwise if `way` is 1, toward distance `gap`."""
     retreat = clamp(1.3 * (1 - math.hypot(x - enemy_x, y - enemy_y) / gap), -0.35, 1.1)
-    return wall_smooth(
-        me,
-        x,
-        y,
-        direction(x - enemy_x, y - enemy_y) + orientation * (math.pi / 2 - retreat),
-        orientation,
-    )
+    course = direction(x - enemy_x, y - enemy_y) + orientation * (math.pi / 2 - retreat)
+    return wall_smooth(me, x, y, course, orientation)
 
 
 @inline
@@ -114,12 +113,10 @@ def wall_smooth(me: Tank, x: float, y: float, course: float, orientation: int) -
     # Each wall in the way turns the course just enough to slide along it.
     for attempt in range(8):
         wall = orientation * attempt % 4
-        clearance = (me.height - y, me.width - x, y, x)[wall] - _WALL_MARGIN
-        if clearance < stick and stick * math.cos(course - wall * math.pi / 2) > clearance:
-            course, before = (
-                wall * math.pi / 2 + orientation * math.acos(max(clearance, -stick / 4) / stick),
-                course,
-            )
+        room = (me.height - y, me.width - x, y, x)[wall] - _WALL_MARGIN
+        if room < stick and stick * math.cos(course - wall * math.pi / 2) > room:
+            before = course
+            course = wall * math.pi / 2 + orientation * math.acos(max(room, -stick / 4) / stick)
             last_attempt = last_attempt if course == before else attempt + 4
         if attempt + 1 == last_attempt:  # Every wall has passed this course.
             break
@@ -167,11 +164,7 @@ def circular_aim(me: Tank, enemy: Enemy, power: float) -> float:
 def shoot_along(me: Tank, enemy: Enemy, aim: float, power: float) -> None:
     """Fire if the gun has reached the last aim, never its last energy; then turn to the new aim."""
     on_target = abs(relative_angle(aim - me.gun)) * enemy.distance < 1.5 * HALF_SIDE + 12
-    if (
-        on_target
-        and abs(me.gun_left) < 0.02
-        and me.time - enemy.time <= 1
-        and me.energy > power + 0.1
-    ):
+    is_fresh = me.time - enemy.time <= 1
+    if on_target and abs(me.gun_left) < 0.02 and is_fresh and me.energy > power + 0.1:
         orders.set_fire(me, power)
     orders.set_turn_gun(me, relative_angle(aim - me.gun))

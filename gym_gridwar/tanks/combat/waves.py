@@ -90,6 +90,5 @@ def heading_of_bin(wave: Wave, index: float) -> float:
 @inline
 def bins_covered(wave: Wave, x: float, y: float) -> float:
     """Half the width of a tank there, in bins."""
-    return (
-        20 / max(math.hypot(x - wave.x, y - wave.y), 20.0) / abs(wave.escape_angle) * (BINS - 1) / 2
-    )
+    half_angle = 20 / max(math.hypot(x - wave.x, y - wave.y), 20.0)
+    return half_angle / abs(wave.escape_angle) * (BINS - 1) / 2

@@ -1,6 +1,6 @@
 """Today's methods: wave surfing, and a gun that learns GuessFactors over a battle."""
 
-from typing import Protocol
+from typing import Any, Protocol
 
 from gym_gridwar.tanks.combat import gunnery, surfing, tactics, waves
 from gym_gridwar.tanks.programs.blocking import DONE, execute
@@ -41,13 +41,5 @@ def on_hit_by_bullet(me: Tank, memory: Memory, event: Event, step: int) -> int:
     return DONE
 
 
-ROBOT = Robot(
-    "champion",
-    main,
-    on_scan=tactics.track,
-    on_hit_by_bullet=on_hit_by_bullet,
-    on_bullet_hit=tactics.keep_account,
-    on_hit_robot=tactics.keep_account,
-    on_robot_death=tactics.keep_account,
-    memory=Memory,
-)
+_HANDLERS: dict[str, Any] = tactics.HANDLERS | {"on_hit_by_bullet": on_hit_by_bullet}
+ROBOT = Robot("champion", main, memory=Memory, **_HANDLERS)

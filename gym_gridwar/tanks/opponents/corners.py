@@ -3,8 +3,7 @@
 from typing import Protocol
 
 from gym_gridwar.compiled.records import Flag, Float64
-from gym_gridwar.tanks.geometry import radians, relative_angle
-from gym_gridwar.tanks.opponents.readings import heading_of
+from gym_gridwar.tanks.geometry import heading_of, radians, relative_angle
 from gym_gridwar.tanks.programs.blocking import (
     DONE,
     drive,

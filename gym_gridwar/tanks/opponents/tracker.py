@@ -5,8 +5,7 @@ from typing import Protocol
 from gym_gridwar.compiled.jit import inline
 from gym_gridwar.compiled.records import Float64, Int32
 from gym_gridwar.tanks.constants import NOBODY
-from gym_gridwar.tanks.geometry import degrees, radians, relative_angle
-from gym_gridwar.tanks.opponents.readings import heading_of
+from gym_gridwar.tanks.geometry import degrees, heading_of, radians, relative_angle
 from gym_gridwar.tanks.programs.blocking import DONE, drive, execute, fire, rescan, turn, turn_gun
 from gym_gridwar.tanks.programs.orders import set_adjust
 from gym_gridwar.tanks.robot import Robot
@@ -36,9 +35,8 @@ def main(me: Tank, memory: Memory, event: Event, step: int) -> int:
 @inline
 def _aim(me: Tank, memory: Memory, event: Event) -> int:
     memory.target = event.other
-    memory.swing = relative_angle(
-        degrees(event.bearing) + (heading_of(me) - degrees(me.radar)), 180
-    )
+    offset = degrees(event.bearing) + (heading_of(me) - degrees(me.radar))
+    memory.swing = relative_angle(offset, 180)
     return turn_gun(me, radians(memory.swing))
 
 

@@ -4,8 +4,7 @@ import math
 from typing import Protocol
 
 from gym_gridwar.compiled.records import Float64
-from gym_gridwar.tanks.geometry import degrees, radians, relative_angle
-from gym_gridwar.tanks.opponents.readings import heading_of
+from gym_gridwar.tanks.geometry import degrees, heading_of, radians, relative_angle
 from gym_gridwar.tanks.programs.blocking import DONE, fire, rescan, turn, turn_gun
 from gym_gridwar.tanks.robot import Robot
 from gym_gridwar.tanks.state import Event, Tank
@@ -22,9 +21,8 @@ def main(me: Tank, memory: Memory, event: Event, step: int) -> int:
 
 def on_scan(me: Tank, memory: Memory, event: Event, step: int) -> int:
     if step == 0:
-        memory.gun_offset = relative_angle(
-            heading_of(me) + degrees(event.bearing) - degrees(me.gun), 180
-        )
+        absolute_bearing = heading_of(me) + degrees(event.bearing)
+        memory.gun_offset = relative_angle(absolute_bearing - degrees(me.gun), 180)
         return turn_gun(me, radians(memory.gun_offset))
     if step == 1 and abs(memory.gun_offset) <= 3 and me.heat == 0:
         return fire(me, min(3 - abs(memory.gun_offset), me.energy - 0.1))

@@ -26,13 +26,11 @@ def main(me: Tank, memory: Memory, event: Event, step: int) -> int:
         memory.orientation = 1
     if tactics.control_radar(me, enemy):
         under_fire = enemy.shot > 0 and enemy.time == me.time
-        if enemy.distance > _TOO_NEAR_TO_SWERVE and uniform(me.stream) < (
-            0.2 if under_fire else 0.01
-        ):
+        swerve_probability = 0.2 if under_fire else 0.01
+        if enemy.distance > _TOO_NEAR_TO_SWERVE and uniform(me.stream) < swerve_probability:
             memory.orientation = -memory.orientation
-        course = tactics.orbit_course(
-            me, me.x, me.y, enemy.x, enemy.y, as_int64(memory.orientation), _GAP
-        )
+        orientation = as_int64(memory.orientation)
+        course = tactics.orbit_course(me, me.x, me.y, enemy.x, enemy.y, orientation, _GAP)
         tactics.drive_along(me, course, 100)
         power = tactics.choose_power(me, enemy, 3.0 if enemy.distance < 250 else 2.0)
         aim = tactics.circular_aim(me, enemy, power) if me.heat < 0.5 else enemy.direction
@@ -41,13 +39,4 @@ def main(me: Tank, memory: Memory, event: Event, step: int) -> int:
     return 1
 
 
-ROBOT = Robot(
-    "veteran",
-    main,
-    on_scan=tactics.track,
-    on_hit_by_bullet=tactics.keep_account,
-    on_bullet_hit=tactics.keep_account,
-    on_hit_robot=tactics.keep_account,
-    on_robot_death=tactics.keep_account,
-    memory=Memory,
-)
+ROBOT = Robot("veteran", main, memory=Memory, **tactics.HANDLERS)

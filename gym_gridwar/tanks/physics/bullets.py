@@ -17,9 +17,7 @@ _RADIUS = 3.0
 _KILL_BONUS = 0.2
 # More than a bullet can close in one tick on a tank, and on another bullet.
 _TANK_CLOSING, _BULLET_CLOSING = 28.0, 40.0
-_OWNER_PENALTY = (
-    1e6  # Added to a distance, it rules out a bullet's owner and the owner's other bullets.
-)
+_FAR = 1e6  # Longer than any distance on a field.
 _NEAR = 60.0  # A bullet cannot have met what is farther off.
 
 
@@ -66,7 +64,7 @@ def move_all_if_clear(arena: Arena) -> bool:
 @inline
 def _ticks_to_any_meeting(arena: Arena) -> int:
     """A lower bound, with room to spare for the size of a tank."""
-    soonest = _OWNER_PENALTY
+    soonest = _FAR
     for index in range(arena.bullet_count):
         bullet, field = bullet_at(arena, index), tank_at(arena, 0)
         for position, step, side in (
@@ -76,18 +74,19 @@ def _ticks_to_any_meeting(arena: Arena) -> int:
             clearance = side / 2 - math.copysign(1, step) * (position - side / 2) - _RADIUS - 0.01
             soonest = clamp(clearance / (abs(step) + 1e-9), -1.0, soonest)
         for seat in range(arena.tank_count):
-            tank = tank_at(arena, seat)
-            gap = max_norm(tank.x - bullet.x, tank.y - bullet.y) + _OWNER_PENALTY * (
-                seat == bullet.owner
-            )
+            gap = _gap_to(bullet, tank_at(arena, seat), seat)
             soonest = clamp(gap * (1 / _TANK_CLOSING) - 1, -1.0, soonest)
         for earlier in range(index):
             other = bullet_at(arena, earlier)
-            gap = max_norm(other.x - bullet.x, other.y - bullet.y) + _OWNER_PENALTY * (
-                other.owner == bullet.owner
-            )
+            gap = _gap_to(bullet, other, other.owner)
             soonest = clamp(gap * (1 / _BULLET_CLOSING) - 0.5, -1.0, soonest)
     return int(soonest)
+
+
+@inline
+def _gap_to(bullet: Bullet, target: Tank | Bullet, seat: int) -> float:
+    """Return the distance to a tank or bullet of `seat`. The bullet's own side counts as far."""
+    return max_norm(target.x - bullet.x, target.y - bullet.y) + _FAR * (seat == bullet.owner)
 
 
 @inline
@@ -121,15 +120,8 @@ def _tank_in_the_way(arena: Arena, bullet: Bullet) -> int:
     victim, count = NOBODY, 0
     for seat in range(arena.tank_count):
         tank = tank_at(arena, seat)
-        near = (
-            max_norm(tank.x - bullet.x, tank.y - bullet.y) + _OWNER_PENALTY * (seat == bullet.owner)
-            < _NEAR
-        )
-        if (
-            rarely(near)
-            and tank.alive
-            and segment_meets_box(bullet.last_x, bullet.last_y, bullet.x, bullet.y, tank)
-        ):
+        near = rarely(_gap_to(bullet, tank, seat) < _NEAR) and tank.alive
+        if near and segment_meets_box(bullet.last_x, bullet.last_y, bullet.x, bullet.y, tank):
             count += 1
             victim = seat if replaces_choice(arena, count) else victim
     return victim
@@ -140,9 +132,7 @@ def _bullet_in_the_way(arena: Arena, bullet: Bullet) -> int:
     other_index, count = NOBODY, 0
     for index in range(arena.bullet_count):
         other = bullet_at(arena, index)
-        gap = max_norm(other.x - bullet.x, other.y - bullet.y) + _OWNER_PENALTY * (
-            other.owner == bullet.owner
-        )
+        gap = _gap_to(bullet, other, other.owner)
         if rarely(gap < _NEAR) and other.fate == FLYING and _paths_cross(bullet, other):
             count += 1
             other_index = index if replaces_choice(arena, count) else other_index

@@ -40,10 +40,8 @@ def _hit_wall(tank: Tank, right: float, top: float) -> None:
         wall = math.pi if back_y > 0 else 0.0
         back_x = back_y * math.tan(tank.body) if slides else 0.0
     notify(tank, constants.HIT_WALL, NOBODY).bearing = relative_angle(wall - tank.body)
-    tank.x, tank.y = (
-        clamp(tank.x + back_x, HALF_SIDE, right),
-        clamp(tank.y + back_y, HALF_SIDE, top),
-    )
+    tank.x = clamp(tank.x + back_x, HALF_SIDE, right)
+    tank.y = clamp(tank.y + back_y, HALF_SIDE, top)
     if tank.advanced:
         energy.set_energy(tank, tank.energy - energy.wall_damage(tank.velocity))
     refresh_box(tank)
@@ -66,15 +64,13 @@ def check_ramming(arena: Arena, tank: Tank) -> None:
 
 @inline
 def _drives_into(tank: Tank, other: Tank) -> bool:
-    offset = abs(relative_angle(direction(other.x - tank.x, other.y - tank.y) - tank.body))
-    return (tank.velocity > 0 and offset < math.pi / 2) or (
-        tank.velocity < 0 and offset > math.pi / 2
-    )
+    angle = abs(relative_angle(direction(other.x - tank.x, other.y - tank.y) - tank.body))
+    return angle < math.pi / 2 if tank.velocity > 0 else tank.velocity < 0 and angle > math.pi / 2
 
 
 @noinline
 def _ram(arena: Arena, tank: Tank, other: Tank) -> None:
-    heading_to_other = direction(other.x - tank.x, other.y - tank.y)
+    heading = direction(other.x - tank.x, other.y - tank.y)
     # The tank bounces back, but Robocode leaves its box where it was.
     tank.x -= tank.velocity * tank.body_east
     tank.y -= tank.velocity * tank.body_north
@@ -88,13 +84,7 @@ def _ram(arena: Arena, tank: Tank, other: Tank) -> None:
         energy.kill(arena, other)
         tank.scores[constants.RAM_KILL] += _KILL_BONUS * tank.damage_dealt[other.seat]
 
-    rammer_event = post(tank, constants.HIT_ROBOT, as_int64(other.seat), 0.0, True)
-    rammer_event.bearing, rammer_event.energy = (
-        relative_angle(heading_to_other - tank.body),
-        other.energy,
-    )
-    victim_event = notify(other, constants.HIT_ROBOT, tank.seat)
-    victim_event.bearing, victim_event.energy = (
-        relative_angle(math.pi + heading_to_other - other.body),
-        tank.energy,
-    )
+    event = post(tank, constants.HIT_ROBOT, as_int64(other.seat), 0.0, True)
+    event.bearing, event.energy = relative_angle(heading - tank.body), other.energy
+    event = notify(other, constants.HIT_ROBOT, tank.seat)
+    event.bearing, event.energy = relative_angle(math.pi + heading - other.body), tank.energy

@@ -82,9 +82,8 @@ class Field:
             ("memory", "memory_at", "memory_words"),
             ("contacts", "contacts_at", None),
         ):
-            tanks[offset_field] = (
-                offsets[store] + seats * dtype[store].itemsize // self.tanks - tank_offsets
-            )
+            store_offsets = offsets[store] + seats * dtype[store].itemsize // self.tanks
+            tanks[offset_field] = store_offsets - tank_offsets
             if size_field:
                 tanks[size_field] = dtype[store].shape[1]
         return states

@@ -76,11 +76,9 @@ def drive(tank: Tank) -> None:
     velocity = tank.velocity = next_velocity(tank.velocity, tank.distance_left, tank.max_velocity)
     if tank.overshooting and abs(velocity) < _STANDSTILL:
         tank.distance_left, tank.overshooting = 0.0, False
-    distance_left = abs(tank.distance_left)
-    if (
-        tank.overshooting or distance_left < _NO_NEED_TO_BRAKE
-    ) and tank.distance_left * velocity >= 0:
-        tank.overshooting = _coasting_distance(velocity) > distance_left
+    distance = abs(tank.distance_left)
+    if (tank.overshooting or distance < _NO_NEED_TO_BRAKE) and tank.distance_left * velocity >= 0:
+        tank.overshooting = _coasting_distance(velocity) > distance
     tank.distance_left -= velocity
     if velocity != 0:
         tank.x += velocity * tank.body_east

@@ -24,9 +24,8 @@ def sweep(arena: Arena, tank: Tank) -> None:
         other = tank_at(arena, seat)
         if seat != tank.seat and other.alive:
             east, north = other.left + HALF_SIDE - tank.x, other.bottom + HALF_SIDE - tank.y
-            if rarely(_in_wedge(tank, sign, east, north, _BOX_RADIUS)) and _touches(
-                tank, sign, other
-            ):
+            near = _in_wedge(tank, sign, east, north, _BOX_RADIUS)
+            if rarely(near) and _touches(tank, sign, other):
                 _post_scan(tank, other)
 
 

@@ -9,8 +9,7 @@ from gym_gridwar.compiled.rng import random_bits, uniform
 from gym_gridwar.tanks import constants
 from gym_gridwar.tanks.geometry import SIDE, absolute_angle, boxes_overlap, refresh_box
 from gym_gridwar.tanks.physics.engine import is_decided
-from gym_gridwar.tanks.physics.entry_points import tick
-from gym_gridwar.tanks.physics.lineup import Lineup, player_at
+from gym_gridwar.tanks.physics.lineup import Lineup, call_tick, player_at
 from gym_gridwar.tanks.programs.runtime import start_program
 from gym_gridwar.tanks.state import Arena, Tank, bullet_at, memory_word, tank_at
 
@@ -51,20 +50,13 @@ def _start_battle(arena: Arena, lineup: Lineup) -> None:
     arena.round, arena.energy_lost = 0, 0.0
     for seat in range(arena.tank_count):
         tank, first = tank_at(arena, seat), lineup.first_player[seat]
-        candidate, sample = first_pick(arena.stream, lineup.first_player[seat + 1] - first)
-        tank.player = final_pick(
-            player_at(lineup, first + candidate).alias, first + candidate, sample
-        )
+        index, sample = first_pick(arena.stream, lineup.first_player[seat + 1] - first)
+        tank.player = final_pick(player_at(lineup, first + index).alias, first + index, sample)
         player = player_at(lineup, tank.player)
-        tank.handler_mask, tank.advanced, tank.setting = (
-            player.handler_mask,
-            player.advanced,
-            player.setting,
-        )
-        tank.interruptible = False
-        tank.stopped_orders[0] = tank.stopped_orders[1] = tank.stopped_orders[
-            2
-        ] = tank.stopped_orders[3] = 0.0
+        tank.handler_mask, tank.advanced = player.handler_mask, player.advanced
+        tank.setting, tank.interruptible = player.setting, False
+        for order in range(len(tank.stopped_orders)):
+            tank.stopped_orders[order] = 0.0
         for word in range(tank.memory_words):
             memory_word(tank, word).value = 0
         for word in range(player.initial_words):
@@ -84,7 +76,7 @@ def _play_aftermath(arena: Arena, lineup: Lineup) -> None:
                     busy |= bullet_at(arena, index).owner != seat
         if not busy:
             break
-        tick(arena, lineup)
+        call_tick(arena, lineup)
 
 
 @inline

@@ -107,19 +107,10 @@ def _with_checks(dispatch: Program) -> Program:
 
 
 def _dispatcher(routines: tuple[Routine, ...], dtype: np.dtype[Any]) -> Program:
-    (
-        main,
-        death,
-        scan,
-        hit_by_bullet,
-        hit_wall,
-        hit_robot,
-        bullet_hit,
-        bullet_hit_bullet,
-        bullet_missed,
-        robot_death,
-        win,
-    ) = routines
+    main, death, scan, hit_by_bullet, hit_wall, hit_robot = routines[: constants.BULLET_HIT]
+    bullet_hit, bullet_hit_bullet, bullet_missed, robot_death, win = routines[
+        constants.BULLET_HIT :
+    ]
 
     def program(me: Tank, event: Event, kind: int, step: int) -> int:
         memory: Any = element(me, me.memory_at, 1, 0, dtype)

@@ -14,9 +14,7 @@ from gym_gridwar.tanks.programs.events import remove_first
 from gym_gridwar.tanks.state import Event, Frame, Tank, event_at, frame_at
 
 _KINDS = len(ROUTINES)
-_MAX_STEPS_PER_TICK = (
-    10_000  # Steps in one tick, after which a robot that never blocks skips its turn.
-)
+_MAX_STEPS_PER_TICK = 10_000  # After this many, a robot that never blocks skips its turn.
 
 
 class Player(Protocol):

@@ -1,7 +1,6 @@
 """The `rgb_array` picture of a battle."""
 
 import math
-from collections.abc import Sequence
 
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.display.drawing import Colour, Point, font, pixels_of, pygame
@@ -55,22 +54,14 @@ class _Board:
     def _at(self, x: float, y: float) -> Point:
         return x * self._scale, self.surface.height - y * self._scale
 
-    def _around(self, tank: Tank, angle: float, outline: Sequence[Point]) -> list[Point]:
-        """Points given as (ahead, right) of the tank's centre, when it faces `angle`."""
-        (x, y), east, north = self._at(tank.x, tank.y), math.sin(angle), math.cos(angle)
-        return [
-            (
-                x + self._sprite_scale * (ahead * east + right * north),
-                y - self._sprite_scale * (ahead * north - right * east),
-            )
-            for ahead, right in outline
-        ]
-
     def _block(self, tank: Tank, angle: float, box: tuple[float, ...], colour: Colour) -> None:
+        """Draw a rectangle, given relative to the tank's centre when it faces `angle`."""
         back, front, left, right = box
-        corners = self._around(
-            tank, angle, [(back, left), (front, left), (front, right), (back, right)]
-        )
+        (x, y), east, north = self._at(tank.x, tank.y), math.sin(angle), math.cos(angle)
+        corners = []
+        for ahead, aside in (back, left), (front, left), (front, right), (back, right):
+            dx, dy = ahead * east + aside * north, ahead * north - aside * east
+            corners.append((x + self._sprite_scale * dx, y - self._sprite_scale * dy))
         pygame.draw.polygon(self.surface, colour, corners)
         pygame.draw.aalines(self.surface, colour, True, corners)
 
@@ -100,11 +91,8 @@ class _Board:
         self._block(tank, tank.gun, (0, 27, -2, 2), _WHITE if tank.alive else dark)
         pygame.draw.aacircle(self.surface, colour, centre, 9 * self._sprite_scale)
         self._block(tank, tank.radar, (1, 3, -6, 6), _TRACKS)
-        age, span = (
-            (time - tank.hurt_at, _FLASH_TICKS)
-            if tank.alive
-            else (time - tank.died_at, _BLAST_TICKS)
-        )
+        age = time - (tank.hurt_at if tank.alive else tank.died_at)
+        span = _FLASH_TICKS if tank.alive else _BLAST_TICKS
         if age < span:
             radius = self._sprite_scale * (22 + 2 * age if tank.alive else 34 + 2 * age)
             thickness = max(round(self._sprite_scale * (span - age) * 0.7), 1)

@@ -1,22 +1,19 @@
 """Replays a recording through the engine, and finds the first value that differs."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from gym_gridwar.compiled.jit import kernel
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.tanks import constants
 from gym_gridwar.tanks.match import Match
 from gym_gridwar.tanks.opponents import SAMPLE_ROBOTS
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.programs import orders
-from gym_gridwar.tanks.replay.recording import SETTERS, Round, read_recording
+from gym_gridwar.tanks.replay.recording import Round, read_recording
 from gym_gridwar.tanks.seats.roster import ExternalSeat, Roster
-from gym_gridwar.tanks.state import tank_at
+from gym_gridwar.tanks.state import Tank
 from gym_gridwar.utils.checks import check_choice, short_repr
 from gym_gridwar.utils.files import PathLike
 
@@ -37,6 +34,15 @@ _EVENTS = {
     "win": (),
 }
 _ANGLES = {"body", "gun", "radar", "heading", "bearing"}
+_SETTERS: dict[str, Callable[[Tank, float], None]] = {
+    "max_velocity": orders.set_max_velocity,
+    "max_turn": orders.set_max_turn,
+    "ahead": orders.set_drive,
+    "body": orders.set_turn,
+    "gun": orders.set_turn_gun,
+    "radar": orders.set_turn_radar,
+    "fire": orders.set_fire,
+}
 
 
 @dataclass(frozen=True)
@@ -98,11 +104,8 @@ def _comparisons(match: Match, round_: Round) -> Iterator[tuple[int, Any, dict[s
     yield 0, round_.start, {"tanks": _tanks(state)}
     for tick in round_.ticks:
         for seat, command in enumerate(tick["commands"] if physics else ()):
-            command = _last_shot(tick, seat) if command is None else command
-            if command:
-                values = [command.get(key, math.nan) for key in SETTERS]
-                flags = [*command.get("adjust", [math.nan] * 3), command.get("scan", False)]
-                _give_orders(match.arena, seat, np.array(values + flags, np.float64))
+            if command := _last_shot(tick, seat) if command is None else command:
+                _give_orders(state["tanks"][seat], command)
         if round_.start["order"] == "shuffled":
             _set_order(match, tick)
         match.tick()
@@ -121,27 +124,13 @@ def _last_shot(tick: dict[str, Any], seat: int) -> dict[str, Any]:
     return {"fire": shots[0][2]} if shots else {}
 
 
-@kernel
-def _give_orders(arenas: Array, seat: int, command: Array) -> None:
-    """NaN stands for a setter that was not called."""
-    me = tank_at(arenas[0], seat)
-    max_velocity, max_turn, ahead, body, gun, radar, power, adjust = command[:8]
-    if not math.isnan(adjust):
-        orders.set_adjust(me, adjust != 0, command[8] != 0, command[9] != 0)
-    if not math.isnan(max_velocity):
-        orders.set_max_velocity(me, max_velocity)
-    if not math.isnan(max_turn):
-        orders.set_max_turn(me, max_turn)
-    if not math.isnan(ahead):
-        orders.set_drive(me, ahead)
-    if not math.isnan(body):
-        orders.set_turn(me, body)
-    if not math.isnan(gun):
-        orders.set_turn_gun(me, gun)
-    if not math.isnan(radar):
-        orders.set_turn_radar(me, radar)
-    me.wants_scan = command[10] != 0
-    orders.set_fire(me, power)
+def _give_orders(tank: Tank, command: dict[str, Any]) -> None:
+    if "adjust" in command:
+        orders.set_adjust(tank, *command["adjust"])
+    tank.wants_scan = command.get("scan", False)
+    for key, setter in _SETTERS.items():
+        if not math.isnan(value := float(command.get(key, math.nan))):
+            setter(tank, value)
 
 
 def _set_order(match: Match, tick: dict[str, Any]) -> None:
@@ -196,12 +185,9 @@ def _first_difference(what: str, recorded: Any, ours: Any) -> tuple[str, Any, An
         return None
     if not isinstance(recorded, list) or len(recorded) != len(ours):
         return what, recorded, values
-    suffixes = (
-        [f".{key}" for key in ours]
-        if isinstance(ours, dict)
-        else map("[{}]".format, range(len(ours)))
-    )
-    for suffix, recorded_value, value in zip(suffixes, recorded, values, strict=True):
+    keys = ours if isinstance(ours, dict) else range(len(ours))
+    for key, recorded_value, value in zip(keys, recorded, values, strict=True):
+        suffix = f".{key}" if isinstance(key, str) else f"[{key}]"
         if difference := _first_difference(what + suffix, recorded_value, value):
             return difference
     return None
@@ -212,6 +198,5 @@ def _is_same(what: str, recorded: Any, ours: Any) -> bool:
         return bool(recorded == ours)
     error = abs(recorded - ours) if abs(recorded) < 1e300 else math.inf
     # 0 and 2 pi are the same angle.
-    return error <= TOLERANCE or (
-        what.rpartition(".")[2] in _ANGLES and abs(error - math.tau) <= TOLERANCE
-    )
+    is_angle = what.rpartition(".")[2] in _ANGLES
+    return error <= TOLERANCE or (is_angle and abs(error - math.tau) <= TOLERANCE)

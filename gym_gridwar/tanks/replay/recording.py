@@ -14,7 +14,7 @@ from gym_gridwar.utils.files import PathLike, check_format, decode_text, expand_
 from gym_gridwar.utils.schema import BoundedFloat, validate
 
 FORMAT = 1
-SETTERS = ("max_velocity", "max_turn", "ahead", "body", "gun", "radar", "fire")
+_SETTERS = ("max_velocity", "max_turn", "ahead", "body", "gun", "radar", "fire")
 
 _MAX_BYTES = 512 << 20
 _GZIP_MARK = b"\x1f\x8b"
@@ -27,7 +27,7 @@ _Command: Any = create_model(
     __config__={"extra": "forbid"},
     adjust=(tuple[_Flag, _Flag, _Flag], None),
     scan=(_Flag, None),
-    **dict.fromkeys(SETTERS, (StrictFloat, None)),  # type: ignore[call-overload]
+    **dict.fromkeys(_SETTERS, (StrictFloat, None)),  # type: ignore[call-overload]
 )
 
 
@@ -124,9 +124,8 @@ def _add(rounds: list[Round], where: str, number: int, entry: Any) -> None:
         if start_line["kind"] == "physics":
             _expect(where, "commands", len(validate(where, _Orders, entry).commands), len(seats))
         if start_line["order"] == "shuffled":
-            _expect(
-                where, "move_order", sorted(validate(where, _ShuffleOrder, entry).move_order), seats
-            )
+            move_order = validate(where, _ShuffleOrder, entry).move_order
+            _expect(where, "move_order", sorted(move_order), seats)
         ticks.append(entry)
 
 

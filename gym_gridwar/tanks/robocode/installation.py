@@ -63,17 +63,17 @@ def _find_robocode() -> tuple[Path, list[Path]]:
 
 
 def _find_jdk() -> Path:
-    if configured := os.environ.get("ROBOCODE_JDK"):
-        folders = [expand_path(configured).absolute() / "bin"]
+    if jdk_home := os.environ.get("ROBOCODE_JDK"):
+        folders = [expand_path(jdk_home).absolute() / "bin"]
     else:
         folders = [*sorted(_JDKS.glob("java-17-*/bin")), *sorted(_JDKS.glob("*/bin"))]
-        folders += [Path(home, "bin") for home in [os.environ.get("JAVA_HOME")] if home]
-        folders += [Path(javac).resolve().parent for javac in [shutil.which("javac")] if javac]
+        if java_home := os.environ.get("JAVA_HOME"):
+            folders.append(Path(java_home, "bin"))
+        if javac := shutil.which("javac"):
+            folders.append(Path(javac).resolve().parent)
     if not (jdks := [folder for folder in folders if shutil.which("javac", path=folder)]):
         problem = (
-            f"ROBOCODE_JDK: {configured} has no bin/javac"
-            if configured
-            else "engine: there is no JDK"
+            f"ROBOCODE_JDK: {jdk_home} has no bin/javac" if jdk_home else "engine: there is no JDK"
         )
         raise NotInstalledError(f"{problem}, and Robocode needs Java; {_JDK_ADVICE}")
     for jdk in jdks:

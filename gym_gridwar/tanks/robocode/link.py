@@ -18,9 +18,7 @@ class Notes:
 
     def __init__(self) -> None:
         self.cpu_seconds = 0.0  # Of the present JVM, when a round was last decided.
-        self.new_warnings: list[
-            str
-        ] = []  # Each kind of trouble that a player has had for the first time.
+        self.new_warnings: list[str] = []  # One for the first trouble of each kind and player.
         self._rounds = Counter[tuple[int, str]]()
         self._causes: dict[tuple[int, str], str] = {}
 
@@ -38,7 +36,7 @@ class Notes:
 
     def troubles_of(self, player: int) -> list[str]:
         return [
-            f"{kind} in {count} round{'s' * (count > 1)}{self._causes[owner, kind]}"
+            f"{kind} in {count} round{'s' if count > 1 else ''}{self._causes[owner, kind]}"
             for (owner, kind), count in self._rounds.items()
             if owner == player
         ]

@@ -23,7 +23,9 @@ from gym_gridwar.tanks.robot import Robot
 from gym_gridwar.utils.checks import printable
 
 _SOURCES = Path(__file__).with_name("java")
-_RELAYS = ("gridwar.relay.PlainRelay", "gridwar.relay.AdvancedRelay")
+_PLAIN_RELAY, _ADVANCED_RELAY = "gridwar.relay.PlainRelay", "gridwar.relay.AdvancedRelay"
+_RELAYS = (_PLAIN_RELAY, _ADVANCED_RELAY)
+_LOG_NOISE = ("WARNING", "\t", "Picked up")
 _OPENED = ("sun.net.www.protocol.jar", "java.lang", "java.lang.reflect")
 _JAVA_OPTIONS = (
     *("-Xmx512M", "-XX:+UseSerialGC", "-XX:+DisableExplicitGC", "-Djava.awt.headless=true"),
@@ -66,7 +68,7 @@ class Referee:
         jdk, java, class_path, _ = self._installation
         command = [
             *(jdk / "java", *_JAVA_OPTIONS),
-            *(["-Djava.security.manager=allow"] * (java > 11)),
+            *(["-Djava.security.manager=allow"] if java > 11 else []),
             f"-DWORKINGDIRECTORY={self._home}",
             *(f"-Dreferee.{name}={value}" for name, value in settings.items()),
             *("-cp", f"{class_path}{os.pathsep}{self._home / 'referee'}", "Referee"),
@@ -93,14 +95,15 @@ class Referee:
         relays = {robot.class_name: robot for robot in robots if "relay.jar" in robot.location}
         if len(relays) != len(_RELAYS):
             raise self._failure(f"it cannot load our relay: {note[1]}")
-        return [
-            robots.index(
-                player.choose(robots, note[1])
-                if isinstance(player, SampleRobot | JarRobot)
-                else relays[_RELAYS[not isinstance(player, Robot) or player.advanced]]
-            )
-            for player in players
-        ]
+        indices = []
+        for player in players:
+            if isinstance(player, SampleRobot | JarRobot):
+                robot = player.choose(robots, note[1])
+            else:
+                is_plain = isinstance(player, Robot) and not player.advanced
+                robot = relays[_PLAIN_RELAY if is_plain else _ADVANCED_RELAY]
+            indices.append(robots.index(robot))
+        return indices
 
     def _send(self, data: memoryview) -> None:
         with suppress(BrokenPipeError):  # The next read finds out why.
@@ -120,9 +123,7 @@ class Referee:
     def _failure(self, cause: str = "") -> RobocodeError:
         with suppress(OSError):
             lines = (self._home / "errors.txt").read_text(errors="replace").splitlines()
-            messages = [
-                line for line in lines if not line.startswith(("WARNING", "\t", "Picked up"))
-            ]
+            messages = [line for line in lines if not line.startswith(_LOG_NOISE)]
             cause = cause or " ".join(messages)[-300:]
         cause = cause[:400] or "Java has ended"
         return RobocodeError(printable(f"{self._installation}, failed: {cause}"))

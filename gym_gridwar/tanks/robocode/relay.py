@@ -64,9 +64,8 @@ def tick(arena: Arena, lineup: Lineup, _: int, __: int) -> int:
 @inline
 def _write_request(arena: Arena, request: Array) -> None:
     """A round starts where our own engine would start it."""
-    request[0] = (
-        CONTINUES_ROUND if arena.time else BEGINS_BATTLE if arena.round == 1 else BEGINS_ROUND
-    )
+    beginning = BEGINS_BATTLE if arena.round == 1 else BEGINS_ROUND
+    request[0] = CONTINUES_ROUND if arena.time else beginning
     request[1] = arena.stream.counter >> unsigned(16)
     for seat in range(arena.tank_count):
         tank = tank_at(arena, seat)
@@ -136,11 +135,8 @@ def _read_bullets(mailbox: Mailbox, arena: Arena) -> None:
 @inline
 def _read_events(mailbox: Mailbox, arena: Arena) -> None:
     while _has_more(mailbox):
-        tank, kind, other = (
-            tank_at(arena, int(_next(mailbox))),
-            int(_next(mailbox)),
-            int(_next(mailbox)),
-        )
+        tank = tank_at(arena, int(_next(mailbox)))
+        kind, other = int(_next(mailbox)), int(_next(mailbox))
         at_fault, distance = _next(mailbox) != 0, _next(mailbox)
         event = post(tank, as_int64(kind), as_int64(other), distance, at_fault)
         event.bearing, event.energy, event.heading = (

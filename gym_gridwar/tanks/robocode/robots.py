@@ -36,10 +36,8 @@ class SampleRobot(ExternalSeat):
 
     def choose(self, entries: Sequence[RepositoryEntry], errors: str) -> RepositoryEntry:
         for entry in entries:
-            if (
-                entry.class_name.lower() == self._class_name
-                and ".jar" not in Path(entry.location).name
-            ):
+            is_in_jar = ".jar" in Path(entry.location).name
+            if entry.class_name.lower() == self._class_name and not is_in_jar:
                 return entry
         raise ValueError(f"{self.name}: this installation of Robocode has no such sample robot")
 
@@ -61,9 +59,8 @@ class JarRobot(ExternalSeat):
         stem = f"{Path(self._path).stem}_".lower()
         named = [entry for entry in candidates if stem.startswith(f"{entry.class_name.lower()}_")]
         if named:
-            candidates = [
-                max(named, key=lambda entry: (len(entry.class_name), entry.kind == "team"))
-            ]
+            best = max(named, key=lambda entry: (len(entry.class_name), entry.kind == "team"))
+            candidates = [best]
         if any(entry.kind == "team" for entry in candidates):
             problem = "it is a team, and only single robots can play"
         elif len(candidates) > 1:

@@ -25,11 +25,9 @@ def uses_robocode(engine: str) -> bool:
 
 
 def roster_in(
-    engine: str, seats: Sequence[Any], field: Field, rounds: int, **options: bool
+    engine: str, seats: Sequence[Any], field: Field, rounds: int, **flags: bool
 ) -> Roster:
-    return (
-        RobocodeRoster(seats, field, rounds, **options) if uses_robocode(engine) else Roster(seats)
-    )
+    return RobocodeRoster(seats, field, rounds, **flags) if uses_robocode(engine) else Roster(seats)
 
 
 class RobocodeRoster(Roster):
@@ -53,9 +51,9 @@ class RobocodeRoster(Roster):
         cooling = check_float("cooling, in Robocode", field.cooling, 0.1, 10)
         super().__init__(seats)
         self._seats, self._warns = field.tanks, warns
-        self._settings = {"seats": field.tanks, "rounds": rounds, "watched": int(watched)}
-        self._rules = {"width": width, "height": height, "cooling": cooling}
-        self._rules["inactivity"] = field.inactivity
+        self._settings: dict[str, float] = {"width": width, "height": height, "cooling": cooling}
+        self._settings |= {"inactivity": field.inactivity, "seats": field.tanks}
+        self._settings |= {"rounds": rounds, "watched": int(watched)}
 
     def _player(self, spec: Any) -> tuple[str, Any]:
         is_named = isinstance(spec, Mapping) and len(spec) == 1
@@ -65,7 +63,7 @@ class RobocodeRoster(Roster):
 
     @functools.cached_property
     def _link(self) -> Link:
-        link = Link(self.players, self._settings | self._rules)
+        link = Link(self.players, self._settings)
         weakref.finalize(self, link.close)  # The link is in a cycle, and would be collected late.
         return link
 

@@ -11,11 +11,11 @@ import numpy as np
 from gym_gridwar.compiled.alias_sampling import ALIAS_ENTRY, alias_table
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.policies.registry import as_policy_list, named_policy
-from gym_gridwar.tanks.physics import engine, entry_points, rounds
+from gym_gridwar.tanks.physics import engine, rounds
 from gym_gridwar.tanks.physics.field import Field
-from gym_gridwar.tanks.physics.lineup import LINEUP, PLAYER
+from gym_gridwar.tanks.physics.lineup import LINEUP, PLAYER, entry_point
 from gym_gridwar.tanks.programs.compiling import failure
-from gym_gridwar.tanks.programs.runtime import decode_fault
+from gym_gridwar.tanks.programs.runtime import Player, decode_fault
 from gym_gridwar.tanks.robot import Robot
 
 _STORES = ["queue_at", "frames_at", "contacts_at", "memory_at", "frame_capacity", "memory_words"]
@@ -47,11 +47,10 @@ class Roster:
 
     def weigh(self, weights: Array | None) -> None:
         """There is a weight for each player after the first seat's. Each seat draws by its own."""
+        weights = np.ones(len(self.players) - 1) if weights is None else weights
         aliases = np.zeros(len(self.players), ALIAS_ENTRY)
         for first, stop in itertools.pairwise(self.first_player[1:]):
-            seat_weights = (
-                np.ones(stop - first) if weights is None else weights[first - 1 : stop - 1]
-            )
+            seat_weights = weights[first - 1 : stop - 1]
             if not seat_weights.any():
                 seat = ", ".join(self.names[first:stop])
                 raise ValueError(f"opponent_weights: all are 0 for the seat of {seat}")
@@ -66,10 +65,8 @@ class Roster:
 
     @property
     def seat_names(self) -> list[str]:
-        return [
-            "|".join(self.names[first:stop])
-            for first, stop in itertools.pairwise(self.first_player)
-        ]
+        seat_ranges = itertools.pairwise(self.first_player)
+        return ["|".join(self.names[first:stop]) for first, stop in seat_ranges]
 
     def names_in(self, state: Any) -> list[str]:
         """By seat, whom the battle in `state` has drawn."""
@@ -83,40 +80,32 @@ class Roster:
     def state_dtype(self, field: Field, min_memory_bytes: int) -> np.dtype[Any]:
         robots = [player for player in self.players if isinstance(player, Robot)]
         frames = max((robot._handles.bit_count() for robot in robots), default=0)
-        return field.state_dtype(
-            frames, max([min_memory_bytes, *(robot._memory_bytes for robot in robots)])
-        )
+        memory_bytes = max((robot._memory_bytes for robot in robots), default=0)
+        return field.state_dtype(frames, max(memory_bytes, min_memory_bytes))
 
     @functools.cached_property
     def lineup(self) -> Array:
         return self._new_lineup(engine.tick)
 
-    def _new_lineup(
-        self, tick: Callable[..., int], *extra_fields: tuple[str, np.dtype[Any]]
-    ) -> Array:
-        lineup = np.zeros(
-            1, [("head", LINEUP), ("players", PLAYER, (len(self.players),)), *extra_fields]
-        )
+    def _new_lineup(self, tick: Callable[..., int], *extra: tuple[str, np.dtype[Any]]) -> Array:
+        lineup = np.zeros(1, [("head", LINEUP), ("players", PLAYER, (len(self.players),)), *extra])
         head = lineup["head"]
-        head["tick"] = entry_points.compiled(tick).address
-        head["next_round"] = entry_points.compiled(rounds.next_round).address
+        head["tick"] = entry_point(tick).address
+        head["next_round"] = entry_point(rounds.next_round).address
         head["player_count"] = len(self.players)
         head["first_player"][0, : len(self.first_player)] = self.first_player
-        lineup["players"][0] = [
-            (*_program_of(player), player._handles, player.advanced, aliases)
-            if isinstance(player, Robot)
-            else (0, 0, 0, 0, 0, 0, True, aliases)
-            for player, aliases in zip(self.players, self._aliases.tolist(), strict=True)
-        ]
+        for record, player in zip(lineup["players"][0], self.players, strict=True):
+            record.advanced = player.advanced if isinstance(player, Robot) else True
+            if isinstance(player, Robot):
+                record.program, record.handler_mask = player._address, player._handles
+                _load(record, player._setting, player._first_memory)
+        lineup["players"]["alias"][0] = self._aliases
         return lineup
 
     def reload_first(self, setting: int, initial_memory: bytes) -> None:
         """From the next battle on, the first player's program runs another of its family."""
-        self._loaded_memory, first = initial_memory, self.lineup["players"][0, 0]  # Keeps it alive.
-        first.setting, (first.initial_memory, first.initial_words) = (
-            setting,
-            _address_and_length(initial_memory),
-        )
+        self._loaded_memory = initial_memory  # The lineup holds only its address.
+        _load(self.lineup["players"][0, 0], setting, initial_memory)
 
     @functools.cached_property
     def fingerprint(self) -> str:
@@ -132,9 +121,8 @@ class Roster:
         if (states["tanks"][_STORES] != template["tanks"][_STORES]).any():
             return False
         players = self.lineup["players"][0].take(states["tanks"]["player"], mode="clip")
-        return all(
-            (states["tanks"][key] == players[key]).all() for key in ("handler_mask", "setting")
-        )
+        keys = ("handler_mask", "setting")
+        return all((states["tanks"][key] == players[key]).all() for key in keys)
 
     @property
     def can_fail(self) -> bool:
@@ -181,10 +169,7 @@ class Roster:
         return {name: value for name, value in vars(self).items() if name != "lineup"}
 
 
-def _program_of(robot: Robot) -> tuple[int, ...]:
-    return robot._address, robot._setting, 0, *_address_and_length(robot._first_memory)
-
-
-def _address_and_length(memory: bytes) -> tuple[int, int]:
-    words = np.frombuffer(memory, np.int32)
-    return words.ctypes.data, len(words)
+def _load(player: Player, setting: int, initial_memory: bytes) -> None:
+    words = np.frombuffer(initial_memory, np.int32)
+    player.setting = setting
+    player.initial_memory, player.initial_words = words.ctypes.data, len(words)

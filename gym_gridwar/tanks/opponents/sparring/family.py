@@ -48,12 +48,8 @@ class Sparring(Robot):
             program.main,
             memory=program.Memory,
             advanced=True,
-            on_scan=tactics.track,
-            on_hit_by_bullet=program.on_hit_by_bullet,
             on_hit_wall=program.on_hit_wall,
-            on_bullet_hit=tactics.keep_account,
-            on_hit_robot=tactics.keep_account,
-            on_robot_death=tactics.keep_account,
+            **tactics.HANDLERS | {"on_hit_by_bullet": program.on_hit_by_bullet},
         )
         number = re.fullmatch(r"sparring-([0-9]{1,9})", name)
         if not (name in _POOLS or (number and int(number[1]) < TEST.stop)):
@@ -69,19 +65,22 @@ class Sparring(Robot):
             split = TRAINING if self._setting == program.ANY_OF_TRAINING else TEST
             return f"Each battle draws one of sparring-{split[0]} to sparring-{split[-1]}."
         member = traits_of(self._setting)
-        driving = [_MOVEMENTS[member.movement], _DISTANCES[member.distance_rule]]
-        driving += [_WALLS[member.wall_rule]] * bool(member.movement < traits.WALL_HUGGER)
-        driving += ["goes no faster than {speed:.1f}"] * bool(member.speed < 8)
-        sentences = [
-            f"It {'; it '.join(filter(None, driving))}.",
-            "After {hits_to_change} wounds it moves at random." * bool(member.hits_to_change),
-            f"It aims {_GUNS[member.gun]}"
-            + f", up to {math.degrees(member.aim_error):.1f} degrees off" * bool(member.aim_error)
-            + f", and fires {_POWERS[member.power_rule]}.",
-            "Its radar holds its foe." if member.locks_radar else "Its radar only spins.",
-        ]
-        values = {name: member[name] for name in TRAITS.names or ()}
-        return " ".join(filter(None, sentences)).format(**values)
+        driving = [_MOVEMENTS[member.movement]]
+        if member.distance_rule != traits.ANY_DISTANCE:
+            driving.append(_DISTANCES[member.distance_rule])
+        if member.movement < traits.WALL_HUGGER:
+            driving.append(_WALLS[member.wall_rule])
+        if member.speed < 8:
+            driving.append("goes no faster than {speed:.1f}")
+        text = f"It {'; it '.join(driving)}."
+        if member.hits_to_change:
+            text += " After it is hit {hits_to_change} times, it moves at random."
+        text += f" It aims {_GUNS[member.gun]}"
+        if member.aim_error:
+            text += f", up to {math.degrees(member.aim_error):.1f} degrees off"
+        text += f", and fires {_POWERS[member.power_rule]}. Its radar "
+        text += "locks on to its enemy." if member.locks_radar else "only spins."
+        return text.format_map(member)
 
     def _name_with(self, memory: Array) -> str:
         return f"sparring-{np.frombuffer(memory.tobytes(), TRAITS, 1)[0].number}"

@@ -41,12 +41,8 @@ def shoot(me: Tank, gun: Gun, traits: Traits, enemy: Enemy) -> None:
     _learn(me, gun, traits, enemy)
     power, is_due = _power(me, gun, traits, enemy), me.heat < _TICKS_TO_AIM * me.cooling
     aims_every_tick = traits.thinks_every == 1 and traits.gun >= kinds.GUESS_FACTOR
-    tracks_continuously = traits.gun <= kinds.CIRCULAR and traits.aim_error == 0
-    if (
-        aims_every_tick
-        or (is_due and (tracks_continuously or not gun.is_aimed))
-        or not traits.locks_radar
-    ):
+    keeps_aiming = traits.gun <= kinds.CIRCULAR and traits.aim_error == 0
+    if aims_every_tick or (is_due and (keeps_aiming or not gun.is_aimed)) or not traits.locks_radar:
         error = traits.aim_error * (2 * uniform(me.stream) - 1)
         lead = relative_angle(_aim(me, gun, traits, enemy, power) - enemy.direction) + error
         gun.lead = lead if enemy.energy > 0 else 0.0
@@ -81,9 +77,8 @@ def _power(me: Tank, gun: Gun, traits: Traits, enemy: Enemy) -> float:
     if traits.power_rule == kinds.FIXED_POWER:
         return traits.power
     if traits.power_rule == kinds.BY_DISTANCE:
-        return clamp(
-            traits.power * _REFERENCE_DISTANCE / (enemy.distance + 1), MIN_POWER, MAX_POWER
-        )
+        power = traits.power * _REFERENCE_DISTANCE / (enemy.distance + 1)
+        return clamp(power, MIN_POWER, MAX_POWER)
     is_confident = enemy.distance < _POINT_BLANK or (
         traits.gun == kinds.GUESS_FACTOR and gun.gunner.confidence > 0.45
     )

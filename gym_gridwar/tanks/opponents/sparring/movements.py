@@ -72,10 +72,8 @@ def drive(me: Tank, driver: Driver, traits: Traits, enemy: Enemy) -> None:
     elif kind == kinds.MIRROR:
         _go_to(me, me.width - enemy.x, me.height - enemy.y, 0.0)
     elif kind == kinds.WALL_HUGGER:
-        orientation, beyond = as_int64(driver.orientation), 4 * (me.width + me.height)
-        course = tactics.orbit_course(
-            me, me.x, me.y, me.width / 2, me.height / 2, orientation, beyond
-        )
+        orientation, gap = as_int64(driver.orientation), 4 * (me.width + me.height)
+        course = tactics.orbit_course(me, me.x, me.y, me.width / 2, me.height / 2, orientation, gap)
         tactics.drive_along(me, course, _FAR)
     else:
         _circle(me, driver, traits, enemy, distance)
@@ -126,9 +124,8 @@ def _circle(me: Tank, driver: Driver, traits: Traits, enemy: Enemy, distance: fl
     if traits.wall_rule == kinds.SLIDES:
         course = tactics.orbit_course(me, me.x, me.y, enemy.x, enemy.y, orientation, gap)
     else:
-        course = enemy.direction - orientation * (
-            math.pi / 2 + clamp(1 - enemy.distance / gap, -0.35, 0.6)
-        )
+        retreat = clamp(1 - enemy.distance / gap, -0.35, 0.6)
+        course = enemy.direction - orientation * (math.pi / 2 + retreat)
         if traits.wall_rule == kinds.TURNS_BACK and _meets_wall(me, course):
             if me.time - driver.reversed_at > 8:
                 turn_back(me, driver)

@@ -53,8 +53,8 @@ def close_case(cases: Cases, wave: Wave, enemy: Enemy) -> None:
 
 
 @noinline
-def aim(cases: Cases, wave: Wave, enemy: Enemy, circular: float, max_count: int) -> float:
-    count = _find_nearest(cases, wave.segment, min(max_count, _MAX_NEIGHBOURS))
+def aim(cases: Cases, wave: Wave, enemy: Enemy, circular: float, k: int) -> float:
+    count = _find_nearest(cases, wave.segment, min(k, _MAX_NEIGHBOURS))
     best, best_support, width = circular, 0.0, waves.bins_covered(wave, enemy.x, enemy.y)
     for candidate in range(count):
         support = 0.0
@@ -67,17 +67,15 @@ def aim(cases: Cases, wave: Wave, enemy: Enemy, circular: float, max_count: int)
 
 
 @inline
-def _find_nearest(cases: Cases, query: int, max_count: int) -> int:
+def _find_nearest(cases: Cases, query: int, k: int) -> int:
     count = 0
     for row in range(min(cases.count, _CAPACITY)):
         distance = 0.0
         for index in range(_FEATURES):
             distance += (cases.features[row, index] - cases.features[query, index]) ** 2
-        if cases.bins[row] == _UNKNOWN or (
-            count == max_count and distance >= cases.distances[count - 1]
-        ):
+        if cases.bins[row] == _UNKNOWN or (count == k and distance >= cases.distances[count - 1]):
             continue
-        count = min(count + 1, max_count)
+        count = min(count + 1, k)
         position = count - 1
         while position > 0 and cases.distances[position - 1] > distance:
             cases.distances[position] = cases.distances[position - 1]

@@ -47,16 +47,15 @@ def aim(me: Tank, history: MoveHistory, enemy: Enemy, power: float, depth: int) 
 @inline
 def _best_match(history: MoveHistory, latest: int, depth: int) -> int:
     """Where the longest and then the newest match ends, or -1."""
-    now, best, longest = history.length - 1, -1, 0
+    moves, now, best, longest = history.moves, history.length - 1, -1, 0
     for end in range(latest - 1, max(history.length - _CAPACITY, 0) + depth, -1):
         # One that is longer must agree at that length too, which rules most out at a glance.
-        if history.moves[(end - longest) % _CAPACITY] != history.moves[(now - longest) % _CAPACITY]:
+        if moves[(end - longest) % _CAPACITY] != moves[(now - longest) % _CAPACITY]:
             continue
         length = 0
         while (
             length < depth
-            and history.moves[(end - length) % _CAPACITY]
-            == history.moves[(now - length) % _CAPACITY]
+            and moves[(end - length) % _CAPACITY] == moves[(now - length) % _CAPACITY]
         ):
             length += 1
         if length > longest:

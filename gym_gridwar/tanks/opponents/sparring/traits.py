@@ -69,10 +69,8 @@ def draw_traits(traits: Traits, number: int) -> None:
     stream.counter = np.uint64(number)
     stream.counter = random_bits(stream)
     level = _sample_index(stream, _CLASSES, 0)
-    traits.movement, traits.gun = (
-        _sample_index(stream, _MOVEMENTS, level),
-        _sample_index(stream, _GUNS, level),
-    )
+    traits.movement = _sample_index(stream, _MOVEMENTS, level)
+    traits.gun = _sample_index(stream, _GUNS, level)
     traits.power_rule = _sample_index(stream, _POWER_RULES, level)
     traits.distance_rule = _sample_index(stream, _DISTANCE_RULES, level)
     traits.wall_rule = _sample_index(stream, _WALL_RULES, level)
