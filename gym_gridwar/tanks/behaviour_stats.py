@@ -1,4 +1,4 @@
-"""An onlooker's tally of what the first tank does in a round."""
+"""Statistics of the first tank's behaviour in a round, computed from the true state."""
 
 import math
 from typing import Annotated, Protocol
@@ -20,13 +20,13 @@ _HISTORY = _SHORTEST_LAG + _LAGS
 class BehaviourStats(Protocol):
     shots: Int32
     hits: Int32
-    samples: Int32  # Of the distance to the nearest opponent.
+    samples: Int32  # The number of samples of the distance to the nearest opponent.
     distances: Float64
-    comparisons: Int32  # Of its speed and turn with those of each lag before.
+    comparisons: Int32  # The number of times that speed and turn were compared with the past.
     differences: Annotated[Array, (np.float32, _LAGS)]
     east: Float64
     north: Float64
-    # Rings, written twice over, so that any stretch of them lies in one piece.
+    # Ring buffers, each stored twice in a row, so that any window of them is contiguous.
     speeds: Annotated[Array, (np.float32, 2 * _HISTORY)]
     turns: Annotated[Array, (np.float32, 2 * _HISTORY)]
 
@@ -44,7 +44,7 @@ def start_watching(stats: BehaviourStats) -> None:
 
 @noinline
 def watch(arena: Arena, stats: BehaviourStats) -> None:
-    """Call it after each tick."""
+    """Update the statistics. Call this after each tick."""
     for index in range(arena.bullet_count):
         bullet = bullet_at(arena, index)
         stats.shots += (bullet.owner == 0) & (bullet.fired == arena.time)
@@ -90,6 +90,6 @@ def mean_distances(stats: Array) -> Array:
 
 
 def irregularities(stats: Array) -> Array:
-    """How far its motion differs from its own past, at the lag that fits best. 0 is periodic."""
+    """Return how far the motion differs from its past at the best lag. Periodic motion gives 0."""
     means: Array = stats["differences"].min(axis=-1) / np.maximum(stats["comparisons"], 1)
     return means / 2

@@ -42,7 +42,7 @@ ROUTINES = (
 FATES = ("flying", "wall", "tank", "bullet")
 FLYING, INTO_WALL, INTO_TANK, INTO_BULLET = range(len(FATES))
 
-# The order in which a tick takes bullets and tanks. Recordings need the last two.
+# The order in which a tick moves bullets and tanks. Only replays use FIXED and RECORDED.
 SHUFFLED, FIXED, RECORDED = range(3)
 
 NOBODY = -1

@@ -1,4 +1,4 @@
-"""An env's episode, compiled: one round, seen from seat 0."""
+"""An env's compiled episode: one round, from the view of seat 0."""
 
 import math
 from typing import NamedTuple
@@ -41,7 +41,7 @@ INFO_TYPES = {
 Info = tuple[int, int, float, float, float, int, bool]
 
 
-# A seat's way of driving is a sum of these. `ways` has so many bits for each seat.
+# A seat's control mode is a sum of these flags. `control_modes` packs `_MODE_BITS` for each seat.
 LOCKS_RADAR, IS_RELATIVE, KEEPS_WATCH, _MODE_BITS = 1, 2, 4, 3
 _EVERY_SEAT = sum(1 << _MODE_BITS * seat for seat in range(MAX_TANKS))
 
@@ -56,7 +56,7 @@ class Options(NamedTuple):
 
 
 class Setup(NamedTuple):
-    lineups: Array  # Just one: an array is the cheapest thing to pass.
+    lineups: Array  # It has one element, since an array is the cheapest argument to pass.
     options: Options
 
 
@@ -89,9 +89,9 @@ def advance(setup: Setup, arena: Arena, actions: Array) -> tuple[float, bool, bo
 
 @inline
 def drive_one_step(setup: Setup, arena: Arena, actions: Array, ends_with_first: bool) -> None:
-    """`actions` has a row for each seat, as far as the last that is driven from outside.
+    """Play one step. `actions` has a row for each seat, up to the last one driven from outside.
 
-    Empty rows mean that `play_ticks` has played this step.
+    Empty rows mean that `play_ticks` has already played this step.
     """
     options = setup.options
     for repeat in range(options.frame_skip if actions.shape[1] else 0):
@@ -108,7 +108,7 @@ def _step_must_end(arena: Arena, options: Options, ends_with_first: bool) -> boo
 
 @inline
 def drive_own_ways(arena: Arena, lineup: Lineup, actions: Array, player_modes: Array) -> None:
-    """One tick. `driving` has each player's way and frame skip."""
+    """Play one tick. `player_modes` has each player's control mode and frame skip."""
     control_modes = decision_mask = 0
     for seat in range(len(actions)):
         player = tank_at(arena, seat).player
@@ -121,7 +121,7 @@ def drive_own_ways(arena: Arena, lineup: Lineup, actions: Array, player_modes: A
 def drive_one_tick(
     arena: Arena, lineup: Lineup, actions: Array, control_modes: int, decision_mask: int
 ) -> None:
-    """`deciding` has a bit for each seat, so -1 is all of them."""
+    """Play one tick. `decision_mask` has a bit for each seat that begins a step (-1 is all)."""
     for seat in range(len(actions)):
         tank = tank_at(arena, seat)
         if tank.alive and not tank.handler_mask:
@@ -160,7 +160,7 @@ def is_over(arena: Arena, options: Options) -> bool:
 
 @inline
 def judge(arena: Arena, me: Tank, options: Options) -> None:
-    """Bring a tank's status up to date after a step."""
+    """Update a tank's outcome and reward after a step."""
     status = me.status
     status.outcome = _outcome(arena, me, options)
     episode_return = return_so_far(arena, me, options.reward)
@@ -220,7 +220,7 @@ def prefetch_ahead(setup: Setup, arenas: Array, index: int) -> None:
     prefetch(later)
     prefetch(tank_at(later, 0), HOT_BYTES)
     prefetch(tank_at(later, 1), HOT_BYTES)
-    # Where these lie is written in what was fetched a few envs ago.
+    # The offsets of these records are in the records that were prefetched a few envs ago.
     me, opponent = tank_at(soon, 0), tank_at(soon, 1)
     for bullet_index in range(min(soon.bullet_room, 3)):
         prefetch(bullet_at(soon, bullet_index))
@@ -240,7 +240,7 @@ REFUSED = -1
 def play_one(
     setup: Setup, arenas: Array, is_reset: bool, actions: Array, out: Array
 ) -> tuple[tuple[float, bool, bool], Info]:
-    """A single env's step or reset. For a NaN it changes nothing, and gives outcome `REFUSED`."""
+    """Step or reset a single env. A NaN action changes nothing, and gives the outcome `REFUSED`."""
     arena, result = arenas[0], (0.0, False, False)
     if is_reset:
         begin(setup, arena)
@@ -271,7 +271,7 @@ def play_ticks(
     ticks: int,
     ends_with_first: bool,
 ) -> None:
-    """A part of a step whose seats decide at different times. It keeps `going` up to date."""
+    """Play part of a step whose seats decide at different ticks, and update `running`."""
     for index in range(len(arenas)):
         for _ in range(ticks):
             if not running[index]:

@@ -19,20 +19,20 @@ _COMPASS = np.array([(0.0, 1.0), (1.0, 0.0), (0.0, -1.0), (-1.0, 0.0)])
 
 @inline
 def clamp(value: float, low: float, high: float) -> float:
-    # Each line is one instruction, which `min` and `max` are not.
+    # Each line compiles to one instruction, unlike `min` and `max`.
     value = value if value > low else low
     return value if value < high else high
 
 
 @inline
 def max_norm(east: float, north: float) -> float:
-    """The longer side of an offset. One test of it is better predicted than a test of each side."""
+    """Return an offset's longer side. One branch on it predicts better than one for each side."""
     return abs(east) if abs(east) > abs(north) else abs(north)
 
 
 @inline
 def _fmod(angle: float, full_turn: float) -> float:
-    """C's `fmod`. Below two turns one subtraction is exact, and much cheaper."""
+    """Return C's `fmod`. Below two full turns, one subtraction is exact and much cheaper."""
     if rarely(abs(angle) >= 2 * full_turn):
         return float(np.fmod(angle, full_turn))
     return angle - (math.copysign(full_turn, angle) if abs(angle) >= full_turn else 0.0)
@@ -40,14 +40,14 @@ def _fmod(angle: float, full_turn: float) -> float:
 
 @inline
 def absolute_angle(angle: float) -> float:
-    """The same direction, from 0 to 2 pi."""
+    """Return the same direction as an angle from 0 to 2 pi."""
     angle = _fmod(angle, math.tau)
     return angle + (math.tau if angle < 0 else 0.0)
 
 
 @inline
 def relative_angle(angle: float, half_turn: float = math.pi) -> float:
-    """The direction of `angle`, from -pi to pi. For degrees, give a `half_turn` of 180."""
+    """Return `angle` normalised to [-pi, pi). For degrees, pass `half_turn=180`."""
     full_turn = 2.0 * half_turn
     angle = _fmod(angle, full_turn)
     excess = full_turn if angle >= half_turn else 0.0
@@ -56,7 +56,7 @@ def relative_angle(angle: float, half_turn: float = math.pi) -> float:
 
 @inline
 def snap_to_compass(angle: float, snaps: bool) -> float:
-    """`absolute_angle`; if it `snaps`, exactly a point of the compass when it is very near one."""
+    """Return `absolute_angle`. If `snaps`, round an angle that is very near a compass point."""
     angle = absolute_angle(angle)
     point = float(np.rint(angle * (2 / math.pi))) * (math.pi / 2)
     return absolute_angle(point) if rarely(snaps & (abs(angle - point) < _SNAP)) else angle
@@ -64,9 +64,9 @@ def snap_to_compass(angle: float, snaps: bool) -> float:
 
 @inline
 def unit_vector(angle: float) -> tuple[float, float]:
-    """Sine and cosine to within 1e-15, for a few turns either way, with no branch to mispredict.
+    """Return the sine and cosine to within 1e-15, without branches, for angles of a few turns.
 
-    Motion uses the library's instead, since there the last bit must be Robocode's.
+    Movement uses the math library instead, since it must match Robocode to the last bit.
     """
     quarters = np.rint(angle * (2 / math.pi))
     remainder = angle - quarters * _QUARTER_HEAD - quarters * _QUARTER_TAIL
@@ -79,7 +79,7 @@ def unit_vector(angle: float) -> tuple[float, float]:
 
 @inline
 def _polynomial(terms: tuple[float, ...], x: float) -> float:
-    """terms[0] x + ... + terms[7] x**8, in pairs that the processor can work on side by side."""
+    """Return terms[0] x + ... + terms[7] x**8, in pairs that the CPU can evaluate in parallel."""
     a, b, c, d, e, f, g, h = terms
     square = x * x
     low, high = (a + b * x) + (c + d * x) * square, (e + f * x) + (g + h * x) * square
@@ -93,7 +93,7 @@ def radians(angle: float) -> float:
 
 @inline
 def degrees(angle: float) -> float:
-    """Rounds as a Robocode robot's reading of a heading or a bearing does."""
+    """Convert to degrees, with the rounding of Robocode's `getHeading` and `getBearing`."""
     return angle * 180 / math.pi
 
 
@@ -106,7 +106,7 @@ def heading_of(me: Tank) -> float:
 
 @inline
 def box_edge(centre: float) -> float:
-    """Robocode keeps boxes in single precision."""
+    """Return a bounding box's lower edge, in single precision as in Robocode."""
     return float(np.float64(np.float32(centre - HALF_SIDE)))
 
 
@@ -117,13 +117,13 @@ def refresh_box(tank: Tank) -> None:
 
 @inline
 def boxes_overlap(left: float, bottom: float, other_left: float, other_bottom: float) -> bool:
-    """Edges that only touch do not count."""
+    """Return whether two bounding boxes overlap. Edges that only touch do not count."""
     return max_norm(left - other_left, bottom - other_bottom) < SIDE
 
 
 @inline
 def segment_meets_box(x0: float, y0: float, x1: float, y1: float, tank: Tank) -> bool:
-    """Edges count."""
+    """Return whether a segment meets a tank's bounding box. Touching an edge counts."""
     left, bottom = tank.left, tank.bottom
     beside = ((x0 < left) & (x1 < left)) | ((x0 > left + SIDE) & (x1 > left + SIDE))
     if beside | ((y0 < bottom) & (y1 < bottom)) | ((y0 > bottom + SIDE) & (y1 > bottom + SIDE)):

@@ -1,7 +1,7 @@
 """`atan2` and `hypot` that round as Java's do, on every machine.
 
-Robots feed bearings and distances into tests for exactly 0, where a last bit moves an action by a
-tick. Java fixes these results to fdlibm's, so the constants and the order of operations are its.
+Robots compare bearings and distances with exactly 0, so the last bit can move an action by a tick.
+Java specifies fdlibm's results, so the constants and the order of operations come from fdlibm.
 """
 
 import math
@@ -11,7 +11,7 @@ import numpy as np
 from gym_gridwar.compiled.hints import rarely
 from gym_gridwar.compiled.jit import inline, noinline
 
-_PI_ERROR = 1.2246467991473532e-16  # What the double nearest to pi lacks.
+_PI_ERROR = 1.2246467991473532e-16  # The difference between pi and the nearest double.
 _RANGE_ENDS = 0.4375, 0.6875, 1.1875, 2.4375
 # For each range of slopes, a direction near it as (east, north), and its angle in two parts.
 _ANCHORS = np.array(
@@ -35,9 +35,9 @@ _ODD_TERMS = (
 
 @noinline
 def direction(east: float, north: float) -> float:
-    """The heading of a vector, from -pi to pi: Java's `atan2(east, north)`."""
+    """Return the heading of a vector, from -pi to pi, as Java's `atan2(east, north)` does."""
     if rarely(abs(north) <= 1e-30 * abs(east)):
-        return math.atan2(east, north)  # A quarter turn, or none, in any library.
+        return math.atan2(east, north)  # Every library gives a quarter turn or 0 here.
     angle = _atan(abs(east / north))
     behind = math.pi - (angle - _PI_ERROR)
     return math.copysign(angle if north > 0 else behind, east)
@@ -62,7 +62,7 @@ def _atan(slope: float) -> float:
 
 @noinline
 def length(east: float, north: float) -> float:
-    """Java's `hypot`, for lengths that fit on a field."""
+    """Return Java's `hypot`, for lengths that fit on a field."""
     long, short = max(abs(east), abs(north)), min(abs(east), abs(north))
     gap = long - short
     if gap > short:

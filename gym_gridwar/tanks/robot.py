@@ -24,7 +24,7 @@ from gym_gridwar.utils.checks import check_bool, short_repr, suggestion
 from gym_gridwar.utils.settings import read_only_attributes
 
 _HANDLERS = ROUTINE_NAMES[1:]
-_MAX_MEMORY_BYTES = 128 << 20  # Ten of these keep a battle's offsets within 32 bits.
+_MAX_MEMORY_BYTES = 128 << 20  # Ten such memories keep a battle's offsets within 32 bits.
 _build_counts = Counter[tuple[Routine, ...]]()
 
 
@@ -52,9 +52,9 @@ class Robot(Policy):
             `on_bullet_hit_bullet`, `on_bullet_missed`, `on_robot_death`, `on_win` and `on_death`.
     """
 
-    _setting = 0  # Its program reads this as `me.setting`.
-    _has_hooks = False  # Whether a program of ours calls a user's functions.
-    _first_memory = b""  # For what does not fit in a setting. Its length is a multiple of 4.
+    _setting = 0  # The program reads this as `me.setting`.
+    _has_hooks = False  # Whether a built-in program calls a user's functions.
+    _first_memory = b""  # For data that does not fit in a setting. The length is a multiple of 4.
 
     def __init__(
         self,
@@ -87,13 +87,17 @@ class Robot(Policy):
 
     @functools.cached_property
     def _copies(self) -> tuple[Routine, ...]:
-        """A script may set a constant after it has built its only robot, but before that plays."""
+        """Return the routines with their constants frozen.
+
+        A script may set a constant after it builds its only robot. But several robots that are
+        built from the same routines each keep the values from the time of their construction.
+        """
         use_build_snapshot = _build_counts[self._routines] > 1 and self._build_snapshot.is_complete
         return (self._build_snapshot if use_build_snapshot else Snapshot(self._routines)).copies
 
     @property
     def _address(self) -> int:
-        """Compiles it, the first time."""
+        """Return the program's address. The first call compiles the program."""
         memory = record_dtype(self._memory_type)
         if self._is_guarded:
             return int(guarded_program(self.name, self._copies, memory).address)
@@ -101,7 +105,7 @@ class Robot(Policy):
 
     @property
     def _form(self) -> tuple[object, ...]:
-        """Equal for two robots if one can go on from the other's state. Saved states hold it."""
+        """Return a value that is equal for robots with compatible state. Saved states hash it."""
         dtype = record_dtype(self._memory_type)
         fields = [(name, dtype[name].itemsize, dtype[name].base.kind) for name in dtype.names or ()]
         name = self.name if type(self) is Robot else ""  # A family's members share one layout.
@@ -116,7 +120,7 @@ class Robot(Policy):
         raise ValueError(f"{self.name} is a compiled tank: use it as opponent=, or in a battle")
 
     def _name_with(self, memory: Array) -> str | None:
-        """Of the member that a battle has drawn, if it is a family."""
+        """Return the name of the member that a battle has sampled, if this robot is a family."""
         return None
 
     def identity_for_resume(self) -> str:
@@ -129,7 +133,7 @@ class Robot(Policy):
     def __getstate__(self) -> dict[str, Any]:
         if not self._is_guarded:
             return vars(self)
-        # Pickled by value, so that workers see the constants of this process.
+        # The routines are pickled by value, so that workers see the constants of this process.
         copies = {"_copies": cloudpickle.dumps(self._copies)}
         return vars(self) | copies | {"_routines": (), "_build_snapshot": None}
 

@@ -1,4 +1,4 @@
-"""The state of one battle: an `Arena` header, with its stores behind it in memory."""
+"""The state of one battle: an `Arena` header, followed in memory by its arrays of records."""
 
 from typing import Annotated, Protocol
 
@@ -22,13 +22,13 @@ from gym_gridwar.tanks.constants import MAX_TANKS, SCORE_PARTS
 
 
 class Event(Protocol):
-    """Fields that do not apply to its kind are 0."""
+    """A Robocode event. The fields that do not apply to its kind are 0."""
 
     kind: UInt8
     other: Int8  # The other tank's seat.
     at_fault: Flag
     time: Int32
-    bearing: Float64  # From the body's heading.
+    bearing: Float64  # Relative to the body's heading.
     distance: Float64
     energy: Float64  # The other tank's; when two bullets meet, the other bullet's power.
     heading: Float64  # The other tank's, or the bullet's.
@@ -37,7 +37,7 @@ class Event(Protocol):
 
 
 class Frame(Protocol):
-    """A robot's main program, or a handler that has begun and not ended."""
+    """A stack frame: a robot's main program, or an event handler that is still running."""
 
     event: Event
     step: Int32
@@ -45,7 +45,7 @@ class Frame(Protocol):
 
 
 class Contact(Protocol):
-    """What a tank's radar last showed of another."""
+    """What a tank's radar last showed of another tank."""
 
     is_known: Flag
     time: Int32
@@ -60,24 +60,24 @@ class Contact(Protocol):
 
 
 class Senses(Protocol):
-    """What an env has gathered for a tank's observation."""
+    """The data that an env collects for a tank's observation."""
 
     target: Int8
-    in_flight: Int32  # Its own bullets.
-    step_events: Annotated[Array, (np.float32, 15)]  # Of the present step.
+    in_flight: Int32  # The number of this tank's bullets in flight.
+    step_events: Annotated[Array, (np.float32, 15)]  # The events of the current step.
 
 
 class EpisodeStatus(Protocol):
-    """How an env's episode is going for a tank."""
+    """The status of an env's episode for one tank."""
 
-    episode_return: Float64  # What its reward is the change of.
+    episode_return: Float64  # The reward is the change in this value.
     reward: Float64
     outcome: UInt8
     retired: Flag  # Its episode ended before the latest step.
 
 
 class Tank(Protocol):
-    """One tank. Nothing in here tells of another, so a robot may read all of it."""
+    """One tank. No field holds information about other tanks, so a robot may read them all."""
 
     x: Float64
     y: Float64
@@ -90,8 +90,8 @@ class Tank(Protocol):
     alive: Flag
     advanced: Flag
     seat: Int8
-    others: Int8  # Alive.
-    opponents: Int8  # At the start.
+    others: Int8  # The number of other tanks that are alive.
+    opponents: Int8  # The number of other tanks at the start of the round.
     time: Int32
 
     # Orders, which carry on until they are used up or replaced.
@@ -101,21 +101,21 @@ class Tank(Protocol):
     radar_left: Float64
     max_velocity: Float64
     max_turn: Float64
-    shot: Float64  # The power that leaves next tick, or 0.
+    shot: Float64  # The power of the bullet to fire in the next tick, or 0.
     shot_heading: Float64
     gun_for_body: Flag
     radar_for_gun: Flag
     radar_for_body: Flag
     wants_scan: Flag
 
-    # The engine's own.
+    # The engine's internal state.
     rammed: Flag
     overshooting: Flag
     radar_was_on_gun: Flag
-    left: Float64  # The box, which a ram leaves behind.
+    left: Float64  # The bounding box, which stays in place when the tank bounces off another.
     bottom: Float64
     old_radar: Float64
-    body_east: Float64  # Sines and cosines, worked out only when the angle changes.
+    body_east: Float64  # Sines and cosines, computed only when the angle changes.
     body_north: Float64
     radar_east: Float64
     radar_north: Float64
@@ -123,11 +123,11 @@ class Tank(Protocol):
     old_radar_north: Float64
 
     # A robot's program.
-    player: Int32  # Its place in the roster.
+    player: Int32  # Its index in the roster.
     handler_mask: Int32  # One bit for each routine. It is 0 if the tank is driven from outside.
     queue_length: Int32
     depth: UInt8
-    wait: UInt8  # What the step that is running has asked to wait for.
+    wait: UInt8  # The blocking call that the running step has made.
     interruptible: Flag
     stopped: Flag
     awaits_turn: Flag
@@ -142,7 +142,7 @@ class Tank(Protocol):
     senses: Senses
     status: EpisodeStatus
 
-    # Bytes from this record to its stores, and their sizes.
+    # The byte offsets from this record to the tank's arrays, and the arrays' lengths.
     queue_at: Int32
     frames_at: Int32
     contacts_at: Int32
@@ -151,12 +151,12 @@ class Tank(Protocol):
     frame_capacity: Int32
     memory_words: Int32
 
-    # Seldom read, so they lie last and are not prefetched.
+    # These fields are seldom read, so they come last and are not prefetched.
     setting: Int64  # Lets one compiled program serve a whole family of robots.
     stopped_orders: Annotated[Array, (np.float64, 4)]
     stream: Stream
     damage_dealt: Annotated[Array, (np.float64, MAX_TANKS)]
-    hurt_at: Int32  # For drawing.
+    hurt_at: Int32  # The tick of the last damage, for rendering.
     start_chosen: Flag
     start: Annotated[Array, (np.float64, 3)]
 
@@ -172,7 +172,7 @@ class Bullet(Protocol):
     power: Float64
     fired: Int32
     owner: Int8
-    fate: UInt8  # One that has ended stays until the next tick begins.
+    fate: UInt8  # A bullet that has ended stays in the array until the next tick begins.
     victim: Int8
 
 
@@ -182,17 +182,17 @@ class Word(Protocol):
 
 class Arena(Slot, Protocol):
     time: Int32
-    round: Int32  # Rounds begun in this battle.
+    round: Int32  # The number of rounds begun in this battle.
     idle_ticks: Int32
     inactivity: Int32
-    energy_lost: Float64  # Energy lost to fighting, short of the 10 that end an idle spell.
+    energy_lost: Float64  # Energy lost in combat. Every 10 points restart `idle_ticks`.
     ordering: UInt8
     tank_count: Int32
     alive_count: Int32
     bullet_count: Int32
     recorded_bullets: Int32
-    clear_ticks: Int32  # For so long, no bullet in flight can meet anything.
-    death_count: Int32  # In this tick.
+    clear_ticks: Int32  # For this many ticks, no bullet in flight can hit anything.
+    death_count: Int32  # The number of tanks that died in this tick.
     deaths: Annotated[Array, (np.int8, MAX_TANKS)]
     move_order: Annotated[Array, (np.int8, MAX_TANKS)]
     bullet_room: Int32
@@ -203,7 +203,7 @@ class Arena(Slot, Protocol):
 ARENA, TANK, BULLET, WORD = map(record_dtype, (Arena, Tank, Bullet, Word))
 EVENT, FRAME, CONTACT = map(record_dtype, (Event, Frame, Contact))
 _TANKS_AT = ARENA.itemsize
-HOT_BYTES: int = dict(TANK.fields or {})["setting"][1]  # Of a tank.
+HOT_BYTES: int = dict(TANK.fields or {})["setting"][1]  # The frequently read part of a tank.
 
 
 @inline
@@ -213,7 +213,7 @@ def tank_at(arena: Arena, seat: int) -> Tank:
 
 @inline
 def bullet_at(arena: Arena, index: int) -> Bullet:
-    """Bullets lie oldest first."""
+    """Return a bullet. Bullets are stored oldest first."""
     return element(arena, arena.bullets_at, arena.bullet_room, index, BULLET)
 
 

@@ -64,6 +64,6 @@ def jar(path, *robots, version="1.0", indent="", more=None):
 
 
 def referees_of(parent):
-    """The ids of a process's Java children."""
+    """Return the process ids of a process's Java children."""
     process = subprocess.run(["pgrep", "-P", str(parent), "java"], capture_output=True, text=True)
     return [*map(int, process.stdout.split())]

@@ -1,1 +1,1 @@
-"""What a learning tank observes, how it acts, and what it is paid."""
+"""A learning tank's observations, actions and rewards."""

@@ -32,7 +32,7 @@ DISCRETE_LEVELS = _THIRDS, _THIRDS, (-1, -0.2, -0.05, 0, 0.05, 0.2, 1), _THIRDS,
 DISCRETE_ACTIONS = np.array([*itertools.product(*DISCRETE_LEVELS)])
 DISCRETE_ACTIONS.flags.writeable = False
 AIMS = 23
-# The way round the foe, the retreat from it in radians, the GuessFactor, and the power.
+# The orbit direction, the retreat angle in radians, the GuessFactor, and the bullet power.
 RELATIVE_LEVELS = (
     *(_THIRDS, (-0.8, -0.3, 0.0, 0.3, 0.8)),
     tuple((2 * aim + 1) / AIMS - 1 for aim in range(AIMS)),
@@ -57,7 +57,7 @@ class Controls:
         return spaces.MultiDiscrete(self._counts)
 
     def decode(self, where: str, actions: object, batch: tuple[int, ...] = ()) -> Array:
-        """A new array with a row of five floats for each action, or a ValueError."""
+        """Validate `actions`, and return a new array with a row of five floats for each action."""
         try:
             array = np.asarray(actions)
         except (ValueError, TypeError):
@@ -70,7 +70,7 @@ class Controls:
                 f"use {'numbers' if continuous else 'whole numbers'} of shape {batch + self._shape}"
             )
         if continuous:
-            if np.isnan(array.min()):  # One pass, and no array of flags.
+            if np.isnan(array.min()):  # `min` propagates NaN in one pass, with no temporary array.
                 position = np.argwhere(np.isnan(array))[0].tolist()
                 raise ValueError(f"{where}: found NaN at {position}")
             return np.array(array, np.float64, order="C")

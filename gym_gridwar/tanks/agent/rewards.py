@@ -1,4 +1,4 @@
-"""The rewards, each as a return so far. docs/tanks.md describes them."""
+"""The reward functions, each written as the episode's return so far. See docs/tanks.md."""
 
 import math
 
@@ -46,14 +46,14 @@ def _damage_dealt(me: Tank) -> float:
 
 @inline
 def _shaping_potential(me: Tank) -> float:
-    """On the pay for a victory. Any other ending takes it back, so it guides and cannot be kept."""
+    """Return the shaping potential of "victory". The end of an episode takes it back."""
     potential = _DAMAGE_POTENTIAL * min(_damage_dealt(me) / (START_ENERGY * me.opponents), 1.0)
     if me.senses.target == constants.NOBODY:
         return potential
     target = contact_of(me, me.senses.target)
     _, east, north = polar(target.x - me.x, target.y - me.y)
     gun_east, gun_north = unit_vector(me.gun)
-    # The chord between the two directions, unlike their cosine, still changes near a perfect aim.
+    # Unlike the cosine, the chord between the two directions still changes near a perfect aim.
     aim_error = math.sqrt((east - gun_east) ** 2 + (north - gun_north) ** 2) / 2
     freshness = max(1 - (me.time - target.time) / STALE_AFTER, 0.0)
     return potential + _AIM_POTENTIAL * freshness * (1 - aim_error)

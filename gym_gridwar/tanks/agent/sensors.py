@@ -1,4 +1,4 @@
-"""What a tank driven from outside observes: only its own state and its own events."""
+"""The sensor observation, which comes only from a tank's own state and its own events."""
 
 import math
 from typing import Any
@@ -48,7 +48,7 @@ SENSOR_SIZE = SENSORS.size
 _TARGET_AT, _EVENTS_AT = SENSORS["scan_age"].start, SENSORS["scanned"].start
 _SCANNED, _HIT_BY_BULLET, _HIT_ROBOT, _HIT_WALL, _BULLETS = (part.start for part in NEWS.values())
 
-FULL_ENERGY = 200.0  # Hits can take energy past its start.
+FULL_ENERGY = 200.0  # Landing hits can raise a tank's energy above its starting value.
 STALE_AFTER = 16
 WALL_RANGE = 200.0
 DROP_MEMORY = 64
@@ -72,7 +72,7 @@ def forget_news(me: Tank) -> None:
 
 @noinline
 def read_events(me: Tank) -> None:
-    """Read this tick's events. Hits come before scans, so a drop in energy is net of them."""
+    """Read this tick's events. Hits come before scans, so an energy drop excludes their damage."""
     first_scan = True
     for index in range(me.queue_length):
         event = event_at(me, index)
@@ -86,7 +86,7 @@ def note_event(me: Tank, event: Event, first_scan: bool) -> None:
     if event.kind == constants.SCAN:
         _note_scan(me, event)
         flags[_SCANNED] = 1
-        if first_scan:  # The nearest.
+        if first_scan:  # The first scan is of the nearest tank.
             me.senses.target = event.other
         return
     if event.other != NOBODY:
@@ -110,7 +110,7 @@ def note_event(me: Tank, event: Event, first_scan: bool) -> None:
 
 @inline
 def known_energy_change(event: Event) -> float:
-    """What a hit or a ram has done to the other tank's energy."""
+    """Return the change that a hit or a ram has made to the other tank's energy."""
     if event.kind == constants.BULLET_HIT:
         return -bullet_damage(event.power)
     if event.kind == constants.HIT_BY_BULLET:
@@ -125,7 +125,7 @@ def is_shot(drop: float) -> bool:
 
 @inline
 def has_scanned(me: Tank) -> bool:
-    """In the present step."""
+    """Return whether the tank has scanned another tank in the current step."""
     return bool(me.senses.step_events[_SCANNED] != 0)
 
 
@@ -151,7 +151,7 @@ def _note_scan(me: Tank, scan: Event) -> None:
 
 @inline
 def radar_lock_turn(me: Tank, x: float, y: float) -> float:
-    """Swings the radar a little past a point, so that it crosses the tank there every tick."""
+    """Return a radar turn that passes just beyond a point, so that it scans there every tick."""
     offset = relative_angle(direction(x - me.x, y - me.y) - me.radar)
     return offset + math.copysign(LOCK_OVERSHOOT, offset)
 
@@ -180,7 +180,7 @@ def write_sensors(me: Tank, out: Array) -> None:
 
 @inline
 def _write_target(me: Tank, gun_east: float, gun_north: float, out: Array) -> None:
-    """The last scan, as it lies from where the tank is now."""
+    """Write the last scan of the target, relative to the tank's current position."""
     target = contact_of(me, me.senses.target)
     distance, east, north = polar(target.x - me.x, target.y - me.y)
     across, away = turned_from(target.heading_east, target.heading_north, east, north)
@@ -200,14 +200,14 @@ def _write_target(me: Tank, gun_east: float, gun_north: float, out: Array) -> No
 def _aim_error(
     east: float, north: float, aim_east: float, aim_north: float, limit: float
 ) -> tuple[float, float, float]:
-    """Its sine and cosine, and the action that would about remove it."""
+    """Return the aim error's sine and cosine, and the action that would roughly remove it."""
     sine, cosine = turned_from(east, north, aim_east, aim_north)
     return sine, cosine, sine * (1 / limit) if cosine > 0 else math.copysign(1, sine)
 
 
 @inline
 def polar(east: float, north: float) -> tuple[float, float, float]:
-    """An offset's length, and its direction as a unit vector."""
+    """Return an offset's length, and its direction as a unit vector."""
     distance = math.sqrt(east * east + north * north)
     scale = 1 / (distance + 1e-12)
     return distance, east * scale, north * scale
@@ -217,14 +217,14 @@ def polar(east: float, north: float) -> tuple[float, float, float]:
 def turned_from(
     east: float, north: float, base_east: float, base_north: float
 ) -> tuple[float, float]:
-    """The sine and cosine of a direction's angle, clockwise from the base direction."""
+    """Return the sine and cosine of a direction's angle, clockwise from the base direction."""
     return east * base_north - north * base_east, east * base_east + north * base_north
 
 
 @inline
 def room_along(field: Any, x: float, y: float, east: float, north: float) -> float:
-    """To the wall, over `WALL_RANGE`. `field` is any record that has its width and height."""
-    # The hair of slack keeps a tank that slides along a wall from reading it as just ahead.
+    """Return the distance to the wall / `WALL_RANGE`. `field` is a record with width and height."""
+    # The 1e-6 keeps a tank that slides along a wall from reading that wall as just ahead.
     across = field.width / 2 - HALF_SIDE + 1e-6 - math.copysign(1, east) * (x - field.width / 2)
     up = field.height / 2 - HALF_SIDE + 1e-6 - math.copysign(1, north) * (y - field.height / 2)
     return clamp(across / (abs(east) + 1e-12), 0.0, up / (abs(north) + 1e-12)) / WALL_RANGE

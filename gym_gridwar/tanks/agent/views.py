@@ -1,4 +1,4 @@
-"""Observations that add to the sensors: the layout of each, the contacts and the true state."""
+"""The observations that extend the sensors: their layouts, the contacts and the true state."""
 
 import math
 
@@ -49,7 +49,7 @@ def layout_of(kind: int, tanks: int, bullets: int) -> Layout:
 
 @noinline
 def write_view(arena: Arena, me: Tank, kind: int, out: Array) -> None:
-    """Fill what follows the sensors. Tanks go by seat, counting on from the observer's."""
+    """Write the values after the sensors. Tanks are in seat order, starting at the observer."""
     if kind == CONTACTS:
         write_contacts(me, out)
     else:

@@ -1,1 +1,1 @@
-"""`actions="relative"` and `observation="waves"`. An exported robot has a twin of each part."""
+"""`actions="relative"` and `observation="waves"`. Exported robots have a Java port of each part."""

@@ -1,4 +1,4 @@
-"""What a learner's tank keeps over a battle, from its own events alone."""
+"""The waves and statistics that a learner's tank keeps over a battle, from its own events alone."""
 
 from typing import Annotated, Protocol
 
@@ -17,16 +17,16 @@ FIRST_POWER = 2.0
 
 
 class Shots(Protocol):
-    """Its latest real bullets, each as a wave whose direction is the bullet's."""
+    """The tank's latest real bullets, each as a wave whose direction is the bullet's heading."""
 
     waves: Annotated[Array, (np.uint8, SHOTS_KEPT * waves.WAVE.itemsize)]
-    aim_counts: Annotated[Array, (np.float64, SHOTS_KEPT)]  # What the counts said of each aim.
+    aim_counts: Annotated[Array, (np.float64, SHOTS_KEPT)]  # The visit count at each shot's aim.
     launched: Int32
 
 
 class WaveTracker(Protocol):
     enemy: tactics.Enemy
-    power: Float64  # The latest that it chose. Its gun's waves fly as such a bullet would.
+    power: Float64  # The latest bullet power, which sets the speed of the gun's waves.
     circular: Float64  # The bin of the latest circular aim.
     hits: Int32
     hits_taken: Int32
@@ -41,7 +41,7 @@ _BYTES = LOOKOUT.itemsize
 
 @inline
 def wave_tracker_of(me: Tank) -> WaveTracker:
-    """It lies where a robot has its memory, which each battle clears."""
+    """Return the tracker, which is stored as a robot's memory, so that each battle clears it."""
     return element(me, me.memory_at, 4 * me.memory_words // _BYTES, 0, LOOKOUT)
 
 
@@ -57,7 +57,7 @@ def begin_round(me: Tank) -> None:
 
 @noinline
 def update_from_events(me: Tank) -> None:
-    """Read this tick's events."""
+    """Update the enemy, the waves and the statistics from this tick's events."""
     tracker = wave_tracker_of(me)
     for index in range(me.queue_length):
         event = event_at(me, index)
@@ -78,13 +78,13 @@ def update_from_events(me: Tank) -> None:
 
 @inline
 def current_rows(tracker: WaveTracker) -> tuple[int, int]:
-    """Those of the gun's counts that apply now."""
+    """Return the rows of the gun's visit counts that apply to the current situation."""
     return gunnery.rows_of(waves.wave_by_number(tracker.gunner, tracker.gunner.launched))
 
 
 @noinline
 def note_shot(me: Tank) -> None:
-    """Of the shot that it has just ordered."""
+    """Record the shot that the tank has just ordered."""
     tracker = wave_tracker_of(me)
     if tracker.enemy.seat == constants.NOBODY:
         return

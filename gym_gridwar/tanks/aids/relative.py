@@ -1,4 +1,4 @@
-"""Orders from an action that is relative to the foe."""
+"""Orders from an action that is relative to the enemy."""
 
 import math
 
@@ -13,19 +13,19 @@ from gym_gridwar.tanks.physics.energy import bullet_speed
 from gym_gridwar.tanks.programs import orders
 from gym_gridwar.tanks.state import Tank
 
-AIM_TOLERANCE = 12.0  # At the foe's distance.
-RESERVE = 0.1  # A tank with no energy is disabled.
+AIM_TOLERANCE = 12.0  # In field units, at the enemy's distance.
+RESERVE = 0.1  # The energy that is never fired, since a tank with no energy is disabled.
 
 
 @noinline
 def give_relative_orders(me: Tank, action: Array) -> None:
-    """`action` has the way round the foe, the retreat from it, the GuessFactor and the power."""
+    """Give orders for an action of orbit direction, retreat angle, GuessFactor and power."""
     tracker = wave_tracker_of(me)
     if not tactics.control_radar(me, tracker.enemy):
         orders.set_drive(me, 0.0)
         return
     orientation = int(action[0])
-    bearing = direction(tracker.enemy.x - me.x, tracker.enemy.y - me.y)  # Absolute.
+    bearing = direction(tracker.enemy.x - me.x, tracker.enemy.y - me.y)  # An absolute bearing.
     if orientation:
         course = bearing + math.pi + orientation * (math.pi / 2 - action[1])
         tactics.drive_along(me, tactics.wall_smooth(me, me.x, me.y, course, orientation), 100.0)
@@ -36,7 +36,7 @@ def give_relative_orders(me: Tank, action: Array) -> None:
 
 @inline
 def _control_gun(me: Tank, tracker: WaveTracker, bearing: float, aim: float, power: float) -> None:
-    """A shot leaves before the gun turns. So it fires once it is there, and aims a tick ahead."""
+    """Fire if on target, and aim one tick ahead, since a bullet leaves before the gun turns."""
     enemy, fires = tracker.enemy, power >= MIN_POWER
     tracker.power = power if fires else tracker.power
     escape_angle = waves.max_escape_angle(bullet_speed(tracker.power))

@@ -1,4 +1,4 @@
-"""The lookout as an observation. docs/tanks.md describes each value."""
+"""The wave tracker as an observation. docs/aids.md describes each value."""
 
 import math
 
@@ -29,7 +29,7 @@ _MIDDLE = (BINS - 1) / 2
 
 @noinline
 def write_waves(me: Tank, out: Array) -> None:
-    """Fill what follows the sensors."""
+    """Write the values after the sensors."""
     for index in range(unsigned(SENSOR_SIZE), unsigned(_END)):
         out[index] = 0
     tracker = wave_tracker_of(me)
@@ -99,7 +99,7 @@ def _midpoint(one: tuple[float, float], other: tuple[float, float]) -> tuple[flo
 
 @inline
 def _scaled_power(wave: Wave) -> float:
-    """From 0 to 1."""
+    """Return the wave's bullet power, scaled to [0, 1]."""
     return (20 - wave.speed) / 9
 
 
@@ -107,8 +107,9 @@ def _scaled_power(wave: Wave) -> float:
 def _predict_intercepts(
     me: Tank, tracker: WaveTracker, first: int, second: int, orientation: int, throttle: int
 ) -> tuple[tuple[float, float], tuple[float, float]]:
-    """About where each wave would meet it, if it circled the foe this `way`, or with no `pace`
-    stopped. The body's turning is left out, which makes this several times cheaper.
+    """Estimate where two waves meet the tank if it orbits the enemy, or stops (`throttle` 0).
+
+    The body's turn rate is ignored, which makes the prediction several times cheaper.
     """
     x, y, speed, east, north = me.x, me.y, me.velocity, me.body_east, me.body_north
     first_intercept, next_wave = (x, y), first
@@ -152,7 +153,7 @@ def _write_own_waves(me: Tank, tracker: WaveTracker, out: Array) -> None:
 
 @inline
 def _write_aims(tracker: WaveTracker, out: Array) -> None:
-    """The aims are every second bin."""
+    """Write the visit counts of the aims, which are every second GuessFactor bin."""
     rows = current_rows(tracker)
     for rank in range(2):
         peak = 0.0

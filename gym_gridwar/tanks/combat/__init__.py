@@ -1,1 +1,1 @@
-"""The craft of a duel, from a tank's own senses. Our robots and the learner's aids share it."""
+"""Targeting and movement from a tank's own sensors, for the built-in robots and the aids."""

@@ -1,4 +1,4 @@
-"""A gun that learns: it sends a wave each tick, and notes the GuessFactor at which each arrives."""
+"""A GuessFactor gun: it sends a virtual wave each tick, and counts where waves meet the enemy."""
 
 import math
 from typing import Annotated, Protocol
@@ -15,8 +15,8 @@ from gym_gridwar.tanks.physics.energy import bullet_speed
 from gym_gridwar.tanks.state import Tank
 
 _CAPACITY = 96
-# A situation is its flight time (3), the foe's crossing speed (3) and its change of speed (3), and
-# the GuessFactor of a circular aim (9), which knows of its turning and of the walls.
+# The segments are flight time (3), the enemy's lateral speed (3) and acceleration (3), and the
+# GuessFactor of a circular aim (9), which accounts for the enemy's turning and for the walls.
 _FINE, _COARSE = 3 * 3 * 3 * 9, 9
 _DECAY = 0.995
 
@@ -24,8 +24,8 @@ _DECAY = 0.995
 class Gunner(Protocol):
     waves: Annotated[Array, (np.uint8, _CAPACITY * waves.WAVE.itemsize)]
     visits: Annotated[Array, (np.float32, (_FINE + _COARSE, BINS))]
-    side: Float64  # The way that the foe last crossed the sights.
-    confidence: Float64  # The share of like waves that the latest aim would have hit.
+    side: Float64  # The enemy's last nonzero lateral velocity.
+    confidence: Float64  # The share of similar waves that the latest aim would have hit.
     launched: Int32
 
 
@@ -46,7 +46,7 @@ def record_arrivals(me: Tank, gunner: Gunner, enemy: tactics.Enemy) -> None:
 
 @inline
 def rows_of(wave: Wave) -> tuple[int, int]:
-    """Of the visits: that for its very situation, and that for its circular aim alone."""
+    """Return the wave's rows of `visits`: its full segment, and that of its circular aim alone."""
     return as_int64(wave.segment), _FINE + wave.segment % _COARSE
 
 
@@ -58,7 +58,7 @@ def has_arrived(me: Tank, wave: Wave, enemy: tactics.Enemy) -> bool:
 
 @inline
 def guess(me: Tank, gunner: Gunner, enemy: tactics.Enemy, power: float) -> float:
-    """Send a wave, and return the heading at which those like it have most often found the foe."""
+    """Send a wave, and return the heading at which similar waves have most often met the enemy."""
     wave = waves.next_wave(gunner)
     circular = launch(me, gunner, wave, enemy, power)
     if enemy.energy == 0:
@@ -79,7 +79,7 @@ def guess(me: Tank, gunner: Gunner, enemy: tactics.Enemy, power: float) -> float
 
 @inline
 def launch(me: Tank, gunner: Gunner, wave: Wave, enemy: tactics.Enemy, power: float) -> float:
-    """Returns the bin of the circular aim."""
+    """Start `wave` at the tank, and return the bin of the circular aim."""
     lateral = enemy.velocity * math.sin(enemy.heading - enemy.direction)
     if abs(lateral) > 0.1:
         gunner.side = lateral

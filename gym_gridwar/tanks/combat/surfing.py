@@ -1,4 +1,4 @@
-"""Wave surfing: learn where the foe's bullets go, and be elsewhere when each wave arrives."""
+"""Wave surfing: learn where the enemy's bullets go, and be elsewhere when each wave arrives."""
 
 import math
 from typing import Annotated, Protocol
@@ -17,13 +17,13 @@ from gym_gridwar.tanks.physics.energy import bullet_speed
 from gym_gridwar.tanks.state import Event, Tank
 
 _CAPACITY = 12
-SPEEDS = 3  # Segments, by how fast the tank was crossing the foe's sight.
+SPEEDS = 3  # The number of segments of the tank's lateral speed.
 _ANY_SPEED = SPEEDS
 _LOOK_AHEAD = 60
 
 
 class Sighting(Protocol):
-    """How this tank looked from the foe."""
+    """This tank's direction and lateral velocity, as seen from the enemy."""
 
     enemy_x: Float64
     enemy_y: Float64
@@ -43,7 +43,7 @@ class Surfer(Protocol):
 
 @noinline
 def watch(me: Tank, surfer: Surfer, enemy: tactics.Enemy) -> None:
-    """Note a fresh scan. A shot that shows now left one tick ago, aimed on the tick before that."""
+    """Record a fresh scan. A shot detected now was fired a tick ago, and aimed a tick earlier."""
     last, before = surfer.last, surfer.before
     if enemy.shot > 0:
         wave = waves.next_wave(surfer)
@@ -73,7 +73,7 @@ def learn_from_hit(me: Tank, surfer: Surfer, hit: Event) -> None:
 
 @noinline
 def plan(me: Tank, surfer: Surfer, enemy: tactics.Enemy, gap: float) -> None:
-    """Go on, turn back or stand: whichever is safest. It would like to be `gap` from the foe."""
+    """Choose the safest of going on, reversing and stopping. `gap` is the preferred distance."""
     first, second = two_soonest(me, surfer)
     lowest, current = math.inf, as_int64(surfer.orientation)
     for orientation, throttle in ((current, 1), (-current, 1), (current, 0)):
@@ -115,12 +115,12 @@ def _danger_of(
     gap: float,
     best_danger: float,
 ) -> float:
-    """Drives on in the mind, by the engine's own limits, until the waves have passed."""
+    """Return a plan's danger, by precise prediction of the movement until the waves have passed."""
     x, y, body, velocity = me.x, me.y, me.body, me.velocity
     danger, weight, crowding, course = 0.0, 1.0, 1.0, 0.0
     cached_body, east, north = math.nan, 0.0, 0.0
     for ahead in range(1, _LOOK_AHEAD):
-        if ahead == 1 or throttle or velocity:  # Once it stands, nothing but the waves moves.
+        if ahead == 1 or throttle or velocity:  # Once the tank has stopped, only the waves move.
             if ahead % 2:
                 course = tactics.orbit_course(me, x, y, enemy.x, enemy.y, orientation, gap)
             turn, gear = tactics.steering(body, course)
@@ -145,7 +145,7 @@ def danger_at(surfer: Surfer, wave: Wave, x: float, y: float) -> float:
     centre, width = waves.bin_at(wave, x, y), 1.3 * waves.bins_covered(wave, x, y) + 0.5
     danger = 0.0
     for i in range(BINS):
-        # Until it knows better, it expects shots straight at where it was.
+        # The prior expects head-on shots.
         hits = surfer.hits[wave.segment, i] + 0.3 * surfer.hits[_ANY_SPEED, i]
         hits += 0.7 if i == BINS // 2 else 0.0
         offset = ((i - centre) / width) ** 2

@@ -1,4 +1,4 @@
-"""What our own robots share. All of it comes from the tank's own state and events."""
+"""Tactics that the built-in robots share. They use only the tank's own state and events."""
 
 import math
 from typing import Any, Protocol
@@ -14,15 +14,15 @@ from gym_gridwar.tanks.programs import orders
 from gym_gridwar.tanks.programs.blocking import DONE
 from gym_gridwar.tanks.state import Event, Tank
 
-_WALL_STICK = 130.0  # How far ahead a course must be clear of the walls.
+_WALL_STICK = 130.0  # Wall smoothing keeps this much of the course ahead clear of the walls.
 _WALL_MARGIN = 26.0
 _FORGET_AFTER = 8
 
 
 class Enemy(Protocol):
     seat: Int32
-    time: Int32  # Of the last scan.
-    followed: Flag  # Whether the tick before that had a scan too.
+    time: Int32  # The tick of the last scan.
+    followed: Flag  # Whether the enemy was also scanned in the tick before that.
     x: Float64
     y: Float64
     direction: Float64
@@ -32,7 +32,7 @@ class Enemy(Protocol):
     velocity: Float64
     acceleration: Float64
     energy: Float64
-    shot: Float64  # The power that the last scan shows it to have fired, or 0.
+    shot: Float64  # The bullet power that the last scan's energy drop implies, or 0.
 
 
 @inline
@@ -42,14 +42,13 @@ def begin_round(me: Tank, enemy: Enemy) -> None:
 
 
 def on_scan(me: Tank, memory: Any, event: Event, step: int) -> int:
-    """The scan handler."""
     follow(me, memory.enemy, event)
     return DONE
 
 
 @inline
 def follow(me: Tank, enemy: Enemy, event: Event) -> None:
-    """Note a scan. It keeps to one foe, until that is lost or another is much nearer."""
+    """Record a scan. Keep the same enemy until it is lost or another tank is much nearer."""
     is_same = event.other == enemy.seat
     is_lost = enemy.seat == NOBODY or event.time - enemy.time > _FORGET_AFTER
     if not (is_same or is_lost or event.distance < 0.7 * enemy.distance):
@@ -76,20 +75,19 @@ def track_energy(enemy: Enemy, event: Event) -> None:
 
 
 def on_energy_change(me: Tank, memory: Any, event: Event, step: int) -> int:
-    """The handler for hits, rams and deaths, so that none of them is taken for a shot."""
+    """Handle hits, rams and deaths, so that their energy changes are not mistaken for shots."""
     track_energy(memory.enemy, event)
     return DONE
 
 
-HANDLERS: dict[str, Any] = {"on_scan": on_scan} | dict.fromkeys(
-    ("on_hit_by_bullet", "on_bullet_hit", "on_hit_robot", "on_robot_death"), on_energy_change
-)
+_ENERGY_EVENTS = ("on_hit_by_bullet", "on_bullet_hit", "on_hit_robot", "on_robot_death")
+HANDLERS: dict[str, Any] = {"on_scan": on_scan} | dict.fromkeys(_ENERGY_EVENTS, on_energy_change)
 
 
 @inline
 def control_radar(me: Tank, enemy: Enemy) -> bool:
-    """Hold the radar on the foe, or search. Returns whether there is a foe to fight."""
-    # In a melee it holds only just before a shot, and otherwise looks round.
+    """Lock the radar on the enemy, or search. Return whether there is an enemy to fight."""
+    # In a melee, the radar locks only just before a shot, and otherwise sweeps.
     locks = enemy.seat != NOBODY and me.time - enemy.time <= 1 and (me.others == 1 or me.heat < 0.5)
     orders.set_turn_radar(me, radar_lock_turn(me, enemy.x, enemy.y) if locks else math.tau)
     return enemy.seat != NOBODY
@@ -99,7 +97,7 @@ def control_radar(me: Tank, enemy: Enemy) -> bool:
 def orbit_course(
     me: Tank, x: float, y: float, enemy_x: float, enemy_y: float, orientation: int, gap: float
 ) -> float:
-    """A heading from (x, y) round the foe, clockwise if `way` is 1, toward distance `gap`."""
+    """Return a heading that orbits the enemy toward distance `gap`. Orientation 1 is clockwise."""
     retreat = clamp(1.3 * (1 - math.hypot(x - enemy_x, y - enemy_y) / gap), -0.35, 1.1)
     course = direction(x - enemy_x, y - enemy_y) + orientation * (math.pi / 2 - retreat)
     return wall_smooth(me, x, y, course, orientation)
@@ -107,7 +105,7 @@ def orbit_course(
 
 @inline
 def wall_smooth(me: Tank, x: float, y: float, course: float, orientation: int) -> float:
-    """`course` from (x, y), turned clockwise if `way` is 1, as far as the walls demand."""
+    """Return `course` from (x, y), turned just clear of the walls. Orientation 1 is clockwise."""
     stick = min(_WALL_STICK, min(me.width, me.height) / 4)
     last_attempt = 4
     # Each wall in the way turns the course just enough to slide along it.
@@ -118,14 +116,14 @@ def wall_smooth(me: Tank, x: float, y: float, course: float, orientation: int) -
             before = course
             course = wall * math.pi / 2 + orientation * math.acos(max(room, -stick / 4) / stick)
             last_attempt = last_attempt if course == before else attempt + 4
-        if attempt + 1 == last_attempt:  # Every wall has passed this course.
+        if attempt + 1 == last_attempt:  # The course is clear of all four walls.
             break
     return course
 
 
 @inline
 def steering(body: float, course: float) -> tuple[float, float]:
-    """The turn onto `course`, and whether to go forward (1) or, if that is quicker, back (-1)."""
+    """Return the turn onto `course`, and the gear: 1, or -1 if reversing needs less turning."""
     offset = relative_angle(course - body)
     return (offset, 1.0) if abs(offset) <= math.pi / 2 else (relative_angle(offset + math.pi), -1.0)
 
@@ -139,7 +137,7 @@ def drive_along(me: Tank, course: float, distance: float) -> None:
 
 @inline
 def choose_power(me: Tank, enemy: Enemy, preferred: float) -> float:
-    """No more than would kill, and ever less as its own energy runs low."""
+    """Return a bullet power that is no more than a kill needs, and lower when energy is low."""
     lethal = enemy.energy / 4 if enemy.energy <= bullet_damage(1.0) else (enemy.energy + 2) / 6
     affordable = me.energy / (3 if enemy.distance < 150 else 10)
     return clamp(min(preferred, lethal + 0.01, affordable), MIN_POWER, MAX_POWER)
@@ -147,7 +145,7 @@ def choose_power(me: Tank, enemy: Enemy, preferred: float) -> float:
 
 @noinline
 def circular_aim(me: Tank, enemy: Enemy, power: float) -> float:
-    """Where to fire if the foe keeps its speed and its rate of turn, short of the walls."""
+    """Return the heading that hits if the enemy keeps its speed and turn rate, up to a wall."""
     x, y, heading, flown = enemy.x, enemy.y, enemy.heading, 0.0
     east, north = math.sin(heading), math.cos(heading)
     while flown**2 < (x - me.x) ** 2 + (y - me.y) ** 2:
@@ -162,7 +160,7 @@ def circular_aim(me: Tank, enemy: Enemy, power: float) -> float:
 
 @inline
 def shoot_along(me: Tank, enemy: Enemy, aim: float, power: float) -> None:
-    """Fire if the gun has reached the last aim, never its last energy; then turn to the new aim."""
+    """Fire if the gun is on target and energy would remain. Then turn the gun to the new aim."""
     on_target = abs(relative_angle(aim - me.gun)) * enemy.distance < 1.5 * HALF_SIDE + 12
     is_fresh = me.time - enemy.time <= 1
     if on_target and abs(me.gun_left) < 0.02 and is_fresh and me.energy > power + 0.1:

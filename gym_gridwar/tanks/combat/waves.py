@@ -1,5 +1,7 @@
-"""A wave is every place that a bullet could be. A GuessFactor says where on it the target ends up:
-0 where it was, 1 as far on as it could get, and -1 as far back.
+"""Waves and GuessFactors. A wave is the circle of all places where a bullet could be.
+
+GuessFactor 0 is the target's bearing at the time of firing. 1 is the maximum escape angle in the
+target's direction of travel, and -1 is that angle in the opposite direction.
 """
 
 import math
@@ -17,13 +19,13 @@ BINS = 47
 
 class Wave(Protocol):
     active: Flag
-    fired: Int32  # The time at which it was at its origin.
-    segment: Int32  # Which statistics apply.
+    fired: Int32  # The tick at which the wave was at its origin.
+    segment: Int32  # The row of the statistics that applies to this wave.
     x: Float64
     y: Float64
     speed: Float64
-    direction: Float64  # Toward the target, at the start.
-    escape_angle: Float64  # The angle of GuessFactor 1.
+    direction: Float64  # The heading to the target at the time of firing.
+    escape_angle: Float64  # The signed angle of GuessFactor 1.
 
 
 WAVE = record_dtype(Wave)
@@ -32,7 +34,7 @@ _WAVE_BYTES = WAVE.itemsize
 
 @inline
 def wave_at(owner: Any, index: int) -> Wave:
-    """`owner` is a record whose first field, `waves`, is the bytes of a ring of them."""
+    """Return a wave of `owner`, a record whose first field, `waves`, is a ring buffer's bytes."""
     return element(owner, 0, len(owner.waves) // _WAVE_BYTES, index, WAVE)
 
 
@@ -44,7 +46,7 @@ def next_wave(owner: Any) -> Wave:
 
 @inline
 def wave_by_number(owner: Any, number: int) -> Wave:
-    """By the order of launch, from 1."""
+    """Return a wave by its launch number, which counts from 1."""
     return wave_at(owner, number % (len(owner.waves) // _WAVE_BYTES))
 
 
@@ -66,7 +68,7 @@ def ticks_to(wave: Wave, x: float, y: float, time: int) -> float:
 
 @inline
 def is_within(wave: Wave, ticks: float, x: float, y: float, time: int) -> bool:
-    """Most waves are so far off that the squares tell, with no call of `hypot`."""
+    """Return whether the wave arrives within `ticks`. A test on squares mostly avoids `hypot`."""
     radius = wave.speed * (time - wave.fired + ticks) + 1
     return (x - wave.x) ** 2 + (y - wave.y) ** 2 < radius**2 and ticks_to(wave, x, y, time) < ticks
 
@@ -89,6 +91,6 @@ def heading_of_bin(wave: Wave, index: float) -> float:
 
 @inline
 def bins_covered(wave: Wave, x: float, y: float) -> float:
-    """Half the width of a tank there, in bins."""
+    """Return half the width of a tank at (x, y), in bins."""
     half_angle = 20 / max(math.hypot(x - wave.x, y - wave.y), 20.0)
     return half_angle / abs(wave.escape_angle) * (BINS - 1) / 2

@@ -1,4 +1,4 @@
-"""Today's methods: wave surfing, and a gun that learns GuessFactors over a battle."""
+"""A modern duellist: wave surfing, and a GuessFactor gun that learns over a battle."""
 
 from typing import Any, Protocol
 
@@ -22,7 +22,7 @@ def main(me: Tank, memory: Memory, event: Event, step: int) -> int:
         tactics.begin_round(me, enemy)
         waves.clear(memory.surfer)
         waves.clear(memory.gunner)
-        memory.surfer.way = 1
+        memory.surfer.orientation = 1
     if tactics.control_radar(me, enemy):
         if enemy.time == me.time:
             surfing.watch(me, memory.surfer, enemy)

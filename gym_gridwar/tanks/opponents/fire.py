@@ -30,7 +30,7 @@ def on_scan(me: Tank, memory: Memory, event: Event, step: int) -> int:
 
 def on_hit_by_bullet(me: Tank, memory: Memory, event: Event, step: int) -> int:
     if step == 0:
-        bullet_heading = event.heading * (180 / math.pi)  # Rounds otherwise than `degrees`.
+        bullet_heading = event.heading * (180 / math.pi)  # `degrees` rounds differently.
         return turn(me, radians(relative_angle(90 - (heading_of(me) - bullet_heading), 180)))
     if step == 1:
         return drive(me, memory.hop)

@@ -70,7 +70,7 @@ def on_hit_robot(me: Tank, memory: Memory, event: Event, step: int) -> int:
 
 
 def on_win(me: Tank, memory: Memory, event: Event, step: int) -> int:
-    """A victory dance. All that matters of it is that it outlasts the round."""
+    """Stand in for the victory dance, which matters only because it keeps this handler running."""
     return execute(me)
 
 

@@ -32,7 +32,7 @@ def on_scan(me: Tank, memory: Memory, event: Event, step: int) -> int:
 
 
 def on_win(me: Tank, memory: Memory, event: Event, step: int) -> int:
-    """A victory spin. It outlasts the round, unless a late bullet takes the last of its energy."""
+    """Spin until the round ends, unless a late bullet takes the tank's last energy."""
     turn(me, math.inf)
     return DONE
 

@@ -1,4 +1,4 @@
-"""The methods of 2002: circle the foe, swerve at random and when it fires, and lead the shot."""
+"""A duellist of 2002: it orbits, reverses at random and under fire, and uses circular targeting."""
 
 from typing import Protocol
 

@@ -1,1 +1,1 @@
-"""Robocode's rules: the engine's tick, and all that it is made from."""
+"""Robocode's rules: the engine's tick and its parts."""

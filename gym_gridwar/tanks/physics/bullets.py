@@ -15,10 +15,10 @@ from gym_gridwar.tanks.state import Arena, Bullet, Tank, bullet_at, tank_at
 
 _RADIUS = 3.0
 _KILL_BONUS = 0.2
-# More than a bullet can close in one tick on a tank, and on another bullet.
+# Upper bounds on how much closer a bullet gets in one tick to a tank, and to another bullet.
 _TANK_CLOSING, _BULLET_CLOSING = 28.0, 40.0
 _FAR = 1e6  # Longer than any distance on a field.
-_NEAR = 60.0  # A bullet cannot have met what is farther off.
+_NEAR = 60.0  # A bullet cannot have hit anything that is farther away than this.
 
 
 @inline
@@ -50,7 +50,7 @@ def launch(arena: Arena, tank: Tank) -> None:
 
 @inline
 def move_all_if_clear(arena: Arena) -> bool:
-    """Move every bullet, if it is certain that none can meet anything in this tick."""
+    """Move all bullets and return True, if none of them can hit anything in this tick."""
     if arena.clear_ticks <= 0:
         arena.clear_ticks = _ticks_to_any_meeting(arena)
         if arena.clear_ticks <= 0:
@@ -63,7 +63,7 @@ def move_all_if_clear(arena: Arena) -> bool:
 
 @inline
 def _ticks_to_any_meeting(arena: Arena) -> int:
-    """A lower bound, with room to spare for the size of a tank."""
+    """Return a lower bound on the ticks until any bullet hits, with a margin for a tank's size."""
     soonest = _FAR
     for index in range(arena.bullet_count):
         bullet, field = bullet_at(arena, index), tank_at(arena, 0)
@@ -120,8 +120,11 @@ def _tank_in_the_way(arena: Arena, bullet: Bullet) -> int:
     victim, count = NOBODY, 0
     for seat in range(arena.tank_count):
         tank = tank_at(arena, seat)
-        near = rarely(_gap_to(bullet, tank, seat) < _NEAR) and tank.alive
-        if near and segment_meets_box(bullet.last_x, bullet.last_y, bullet.x, bullet.y, tank):
+        if (
+            rarely(_gap_to(bullet, tank, seat) < _NEAR)
+            and tank.alive
+            and segment_meets_box(bullet.last_x, bullet.last_y, bullet.x, bullet.y, tank)
+        ):
             count += 1
             victim = seat if replaces_choice(arena, count) else victim
     return victim
@@ -141,7 +144,7 @@ def _bullet_in_the_way(arena: Arena, bullet: Bullet) -> int:
 
 @inline
 def _paths_cross(bullet: Bullet, other: Bullet) -> bool:
-    """By their latest steps. If `other` has yet to move in this tick, its step is last tick's."""
+    """Return whether the latest steps cross. If `other` is yet to move, last tick's step counts."""
     step_x, step_y = bullet.x - bullet.last_x, bullet.y - bullet.last_y
     other_x, other_y = other.x - other.last_x, other.y - other.last_y
     gap_x, gap_y = other.last_x - bullet.last_x, other.last_y - bullet.last_y

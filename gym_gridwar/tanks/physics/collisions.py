@@ -1,4 +1,4 @@
-"""A tank against a wall, and against another tank."""
+"""Collisions of a tank with a wall and with another tank."""
 
 import math
 
@@ -65,7 +65,8 @@ def check_ramming(arena: Arena, tank: Tank) -> None:
 @inline
 def _drives_into(tank: Tank, other: Tank) -> bool:
     angle = abs(relative_angle(direction(other.x - tank.x, other.y - tank.y) - tank.body))
-    return angle < math.pi / 2 if tank.velocity > 0 else tank.velocity < 0 and angle > math.pi / 2
+    is_ahead, is_behind = angle < math.pi / 2, angle > math.pi / 2
+    return (tank.velocity > 0 and is_ahead) or (tank.velocity < 0 and is_behind)
 
 
 @noinline

@@ -4,7 +4,7 @@ from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.tanks.constants import MAX_POWER, MIN_POWER
 from gym_gridwar.tanks.state import Arena, Tank
 
-_ACTIVITY_ENERGY = 10.0  # This much energy lost to fighting restarts the idle count.
+_ACTIVITY_ENERGY = 10.0  # Losing this much energy in combat restarts the inactivity count.
 _DRAIN = 0.1
 _MIN_ENERGY = 0.01
 
@@ -36,7 +36,7 @@ def wall_damage(velocity: float) -> float:
 
 @noinline
 def change_energy(arena: Arena, tank: Tank, change: float) -> None:
-    """A change by a shot, a hit or a ram, which unlike the others counts as activity."""
+    """Apply the energy change of a shot, a hit or a ram. Only these count as activity."""
     energy = tank.energy + change
     if energy < tank.energy:
         _note_activity(arena, tank.energy - energy)

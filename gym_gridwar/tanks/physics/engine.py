@@ -24,7 +24,7 @@ def tick(arena: Arena, lineup: Lineup, _: int, __: int) -> int:
         tank = tank_at(arena, seat)
         tank.time = arena.time
         drop_stale(tank)
-        # A tank that died last tick fires too, if a hit of its own gave it energy to order a shot.
+        # A tank that died last tick can still fire, if its own hit gave it the energy for a shot.
         if rarely(tank.shot != 0):
             bullets.launch(arena, tank)
 
@@ -78,7 +78,7 @@ def _move(arena: Arena, tank: Tank, draining: bool) -> None:
     movement.drive(tank)
     collisions.keep_inside(tank)
     collisions.check_ramming(arena, tank)
-    # A tank that is perfectly still sees nothing, unless it has asked for a scan.
+    # A tank that is perfectly still scans nothing, unless it has asked for a scan.
     turned = (tank.body != body) | (tank.gun != gun) | (tank.radar != tank.old_radar)
     tank.wants_scan |= turned | (tank.x != x) | (tank.y != y)
     if draining:

@@ -1,4 +1,4 @@
-"""A battle's settings, and state with room for all that legal play can put in it."""
+"""A battle's settings, and state arrays that are large enough for any legal play."""
 
 import itertools
 import math
@@ -31,7 +31,7 @@ class Field:
             cooling=options.cooling,
             inactivity=options.inactivity,
         )
-        # Random starts keep a side away from the walls, and each rules out a square for the rest.
+        # A random start is a tank's width from the walls, and excludes a square for other tanks.
         width, height = (max(side - 2 * SIDE, 0) for side in self.size)
         ruled_out = (self.tanks - 1) * min(width, 2 * SIDE) * min(height, 2 * SIDE)
         if ruled_out >= 0.9 * width * height:
@@ -43,15 +43,15 @@ class Field:
 
     @property
     def bullet_room(self) -> int:
-        # The slowest bullet's longest flight, and the tick that it lingers, at the fastest fire.
+        # The slowest bullet's longest flight, plus the tick in which it ends, at the top fire rate.
         flight = math.hypot(*self.size) / bullet_speed(MAX_POWER) + 2
         reload = max(math.ceil(gun_heat(MIN_POWER) / self.cooling - 1e-6), 1)
         return self.tanks * math.ceil(flight / reload)
 
     def state_dtype(self, frames: int, memory_bytes: int) -> np.dtype[Any]:
         tanks, bullets = self.tanks, self.bullet_room
-        # A queue spans two ticks. A bullet adds at most one event to it; a tank can add a scan and
-        # a ram in each tick, and its death.
+        # A queue holds two ticks of events. Each bullet adds at most one event. Each tank can add a
+        # scan and a ram in each tick, and its death.
         events = bullets + tanks + 2 * (2 * tanks) + tanks
         return np.dtype(
             [
@@ -89,7 +89,7 @@ class Field:
         return states
 
     def choose_starts(self, states: Array, mask: Array, starts: Any) -> None:
-        """Fix where the tanks begin their next round: (x, y, heading) for each, or None."""
+        """Set where the tanks begin their next round: (x, y, heading) or None for each tank."""
         if len(as_list(starts) or ()) != self.tanks:
             raise ValueError(
                 f"starts: found {short_repr(starts)}; give (x, y, heading) or None "

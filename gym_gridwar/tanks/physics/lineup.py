@@ -1,4 +1,8 @@
-"""The roster as compiled code reads it: a header, with a record for each player behind it."""
+"""The roster as compiled code reads it: a header, followed by a record for each player.
+
+The header holds the engine's addresses. The engine is compiled once and called by address, so that
+no kernel has to compile it again.
+"""
 
 import functools
 from collections.abc import Callable
@@ -16,10 +20,10 @@ from gym_gridwar.tanks.state import ARENA, Arena
 
 
 class Lineup(Protocol):
-    tick: Int64  # Addresses: see `entry_points`.
+    tick: Int64  # This field and the next are addresses from `entry_point`.
     next_round: Int64
     player_count: Int32
-    # By seat: its candidates run up to the next seat's first.
+    # For each seat, the index of its first candidate. Its candidates end at the next seat's first.
     first_player: Annotated[Array, (np.int32, MAX_TANKS + 1)]
 
 
@@ -47,8 +51,8 @@ def call_next_round(arena: Arena, lineup: Lineup, rounds_in_battle: int) -> None
     call_at(lineup.next_round, arena, lineup, rounds_in_battle, 0)
 
 
-@functools.cache  # Also keeps the code alive.
+@functools.cache  # The cache also keeps the compiled code alive.
 def entry_point(entry: Callable[[Arena, Lineup, int, int], int]) -> Any:
-    """A tick, or `rounds.next_round`. Each takes and gives the numbers that `call_at` does."""
+    """Compile a tick function, or `rounds.next_round`, with the signature that `call_at` uses."""
     records = map(numba.from_dtype, (ARENA, LINEUP))
     return c_function(entry, numba.int64(*records, numba.int64, numba.int64), "gym_gridwar")

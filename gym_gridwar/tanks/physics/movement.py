@@ -24,7 +24,7 @@ def turn_limit(velocity: float) -> float:
 
 @inline
 def turn(tank: Tank) -> None:
-    """The body carries the gun, and the gun the radar."""
+    """Turn the body, gun and radar. The body carries the gun, and the gun carries the radar."""
     if tank.body_left != 0 and not tank.rammed:
         _turn_body(tank)
     step = clamp(tank.gun_left, -MAX_GUN_TURN, MAX_GUN_TURN)
@@ -55,13 +55,13 @@ def _turn_body(tank: Tank) -> None:
 
 @inline
 def next_velocity(velocity: float, distance: float, limit: float) -> float:
-    """The fastest way toward stopping after `distance`: gain 1 a tick, or brake by 2."""
+    """Return the next velocity toward a stop after `distance`: accelerate by 1 or brake by 2."""
     sign = math.copysign(1, distance + 0.0)  # The sum turns -0.0 into 0.0.
     velocity, distance, target = sign * velocity, sign * distance, limit
     if distance < _NO_NEED_TO_BRAKE:
         ticks = max(1, math.ceil((math.sqrt(4 * distance + 1) - 1) / 2))
         target = min(limit, _BRAKING * (ticks - 1) + (distance - ticks * (ticks - 1)) / ticks)
-    # Going the wrong way, it brakes for a share of the tick, and gains speed in the rest.
+    # A tank that moves the wrong way brakes for part of the tick, and then accelerates.
     braking_share = clamp(-velocity / _BRAKING, 0.0, 1.0)
     gain = _BRAKING * braking_share + (1 - braking_share)
     loss = _BRAKING if velocity >= 0 else 1.0

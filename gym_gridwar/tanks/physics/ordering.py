@@ -1,4 +1,4 @@
-"""Where Robocode draws lots: the order of bullets and tanks, and among several possible victims."""
+"""Robocode's random choices: the order of bullets and tanks, and the victim among several."""
 
 from gym_gridwar.compiled.jit import inline
 from gym_gridwar.compiled.rng import below
@@ -6,7 +6,7 @@ from gym_gridwar.tanks.constants import HALF_SIDE, MAX_SPEED, RECORDED, SHUFFLED
 from gym_gridwar.tanks.geometry import max_norm
 from gym_gridwar.tanks.state import Arena, bullet_order, tank_at
 
-_MAY_TOUCH = 2 * HALF_SIDE + 4 * MAX_SPEED  # With room for boxes that a ram has left behind.
+_MAY_TOUCH = 2 * HALF_SIDE + 4 * MAX_SPEED  # With a margin for boxes displaced by a ram.
 
 
 @inline
@@ -23,7 +23,7 @@ def order_bullets(arena: Arena) -> None:
 def order_tanks(arena: Arena, draining: bool) -> None:
     if arena.ordering == RECORDED:
         return
-    # The order shows only in rams and in who is drained first. A fixed one is faster to run.
+    # The order affects only rams and which tank is drained first. A fixed order runs faster.
     matters = draining or _any_may_touch(arena)
     for seat in range(arena.tank_count):
         position = _swap_position(arena, seat) if matters else seat
@@ -48,5 +48,5 @@ def _swap_position(arena: Arena, index: int) -> int:
 
 @inline
 def replaces_choice(arena: Arena, nth: int) -> bool:
-    """Whether the `nth` candidate replaces the one so far. In the end each is equally likely."""
+    """Return whether the `nth` candidate replaces the choice so far (reservoir sampling)."""
     return nth == 1 or (arena.ordering == SHUFFLED and below(arena.stream, nth) == 0)

@@ -31,7 +31,7 @@ def sweep(arena: Arena, tank: Tank) -> None:
 
 @inline
 def _in_wedge(tank: Tank, sign: float, east: float, north: float, margin: float) -> bool:
-    """Whether an offset lies between the two rays. A sweep is always less than a half turn."""
+    """Return whether an offset lies between the two rays. A sweep is less than a half turn."""
     past_old = sign * (east * tank.old_radar_north - north * tank.old_radar_east)
     before_new = sign * (north * tank.radar_east - east * tank.radar_north)
     ahead = east * (tank.radar_east + tank.old_radar_east)

@@ -18,7 +18,7 @@ _LONG_AGO = -(2**30)
 
 
 def next_round(arena: Arena, lineup: Lineup, rounds: int, _: int) -> int:
-    """Begin a round. After `rounds` of them, or if `arena.round` is 0, a new battle begins too."""
+    """Begin a round. After `rounds` rounds, or if `arena.round` is 0, begin a new battle too."""
     if 0 < arena.round < rounds:
         _play_aftermath(arena, lineup)
     else:
@@ -28,7 +28,7 @@ def next_round(arena: Arena, lineup: Lineup, rounds: int, _: int) -> int:
     arena.alive_count = arena.tank_count
     for seat in range(arena.tank_count):
         tank = tank_at(arena, seat)
-        tank.alive = tank.start_chosen  # Here: whether it has been placed.
+        tank.alive = tank.start_chosen  # During placement, `alive` means placed.
         if tank.start_chosen:
             _place(tank, tank.start[0], tank.start[1], absolute_angle(tank.start[2]))
     for seat in range(arena.tank_count):
@@ -65,7 +65,7 @@ def _start_battle(arena: Arena, lineup: Lineup) -> None:
 
 @inline
 def _play_aftermath(arena: Arena, lineup: Lineup) -> None:
-    """Robocode plays on after a decision. Late hits and handlers change what outlasts the round."""
+    """Play on after a round is decided, as Robocode does. Late hits and handlers affect memory."""
     for _ in range(AFTERMATH_TICKS if is_decided(arena) else 0):
         busy = False
         for seat in range(arena.tank_count):

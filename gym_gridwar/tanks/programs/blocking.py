@@ -1,7 +1,7 @@
-"""Robocode's blocking calls, for robots written as numbered steps.
+"""Robocode's blocking calls, for robots that are written as numbered steps.
 
-A routine is a function of its step number. A step makes at most one blocking call, and returns what
-comes once that call is over: `NEXT`, `DONE`, or a step's number. Every call returns `NEXT`.
+A routine is a function of its step number. A step makes at most one blocking call, and returns the
+step to run after that call: `NEXT`, `DONE`, or a step's number. Blocking calls return `NEXT`.
 """
 
 from gym_gridwar.compiled.hints import rarely
@@ -44,7 +44,7 @@ def turn(me: Tank, angle: float) -> int:
 
 @inline
 def turn_by_condition(me: Tank, angle: float) -> int:
-    """A turn awaited with Robocode's `waitFor`, whose side effect is one scan when it is done."""
+    """Turn and wait as Robocode's `waitFor` does, which scans once when the turn is done."""
     orders.set_turn(me, angle)
     me.awaits_turn = True
     return _block(me, TURN_CONDITION)
@@ -73,7 +73,7 @@ def fire(me: Tank, power: float) -> int:
 
 @inline
 def rescan(me: Tank) -> int:
-    """Scan without moving. In the scan handler, a new sighting starts that handler afresh."""
+    """Scan without moving. In the scan handler, a new scan event restarts the handler."""
     me.wants_scan = True
     if frame_at(me, me.depth - 1).event.kind != SCAN:
         return execute(me)
@@ -83,7 +83,7 @@ def rescan(me: Tank) -> int:
 
 @inline
 def stop(me: Tank) -> int:
-    """Put all motion aside. A round begins as stopped, so its first `stop` saves nothing."""
+    """Stop and save all motion. A round begins as stopped, so the first `stop` saves nothing."""
     if not me.stopped:
         me.stopped_orders[0], me.stopped_orders[1] = me.distance_left, me.body_left
         me.stopped_orders[2], me.stopped_orders[3] = me.gun_left, me.radar_left
@@ -94,7 +94,7 @@ def stop(me: Tank) -> int:
 
 @inline
 def resume(me: Tank) -> int:
-    """Go on with what `stop` put aside."""
+    """Resume the motion that `stop` saved."""
     if me.stopped:
         me.stopped = False
         orders.set_drive(me, me.stopped_orders[0])
@@ -105,7 +105,7 @@ def resume(me: Tank) -> int:
 
 @inline
 def is_over(me: Tank, wait: int) -> bool:
-    """Whether a call that has let at least one tick pass may return."""
+    """Return whether a blocking call has finished, given that at least one tick has passed."""
     if wait == DRIVE:
         return me.distance_left == 0
     if wait == TURN or wait == TURN_CONDITION:  # noqa: SIM109 (a tuple is slower in Numba)

@@ -1,4 +1,4 @@
-"""Joins a robot's routines into one compiled program. A user's are guarded; ours go unchecked."""
+"""Compiles a robot's routines into one program. Only users' routines get run-time guards."""
 
 import functools
 from collections.abc import Callable
@@ -28,7 +28,7 @@ _ME, _EVENT = numba.from_dtype(TANK), numba.from_dtype(EVENT)
 _SIGNATURE = numba.int64(_ME, _EVENT, numba.int64, numba.int64)
 _READ_ONLY = TANK, EVENT, *(TANK[name] for name in TANK.names or () if TANK[name].names)
 _LAST_STEP = 2**31 - 1
-_guarded_programs: dict[tuple[object, ...], Any] = {}  # Also keeps the code alive.
+_guarded_programs: dict[tuple[object, ...], Any] = {}  # The cache also keeps the code alive.
 
 
 @functools.cache  # Also keeps the code alive for as long as its address may be called.
@@ -40,7 +40,7 @@ def trusted_program(routines: tuple[Routine, ...], memory: np.dtype[Any]) -> Any
 
 
 def guarded_program(robot: str, routines: tuple[Routine, ...], memory: np.dtype[Any]) -> Any:
-    """Of a `Snapshot`'s copies. If a routine fails, it returns what `guards.caught` takes."""
+    """Compile a `Snapshot`'s routines with guards. A failure returns a code for `guards.caught`."""
     key = digest_of(*routines), tuple(map(routines.index, routines)), memory
     if key not in _guarded_programs:
         guards.guard_copies(routines, _READ_ONLY)
@@ -53,15 +53,15 @@ def guarded_program(robot: str, routines: tuple[Routine, ...], memory: np.dtype[
 
 @functools.cache
 def hooked_program(routines: tuple[Routine, ...], memory: np.dtype[Any]) -> Any:
-    """Of routines that may raise, and call only what is guarded already."""
+    """Compile routines that may raise an error, and that call only code that is already guarded."""
     _register(routines)
     return c_function(_with_checks(_dispatcher(routines, memory)), _SIGNATURE, None)
 
 
 def failure(robot: str, kind: int, returned: int) -> BaseException:
-    """What to raise for a guarded program that has failed in the routine of that `kind`."""
+    """Return the exception to raise for a program that has failed in the routine of this `kind`."""
     cause = guards.caught(returned)
-    if isinstance(cause, HookError) or not isinstance(cause, Exception):  # Or Ctrl-C.
+    if isinstance(cause, HookError) or not isinstance(cause, Exception):  # The latter is Ctrl-C.
         return cause
     error = RobotError(f"robot {robot}, {ROUTINE_NAMES[kind]}: {describe_exception(cause)}")
     error.__cause__ = cause
@@ -97,8 +97,8 @@ def _with_checks(dispatch: Program) -> Program:
         if next_step is None:
             raise ValueError("a step returned nothing; return NEXT, DONE or a step's number")
         if not DONE <= next_step <= _LAST_STEP or next_step % 1 != 0:
-            raise ValueError("a step returned a number that is not NEXT, DONE or a step's")
-        return int(next_step + 0)  # Adding gives a plain number, where None was possible.
+            raise ValueError("a step returned a value that is not NEXT, DONE or a step's number")
+        return int(next_step + 0)  # The addition turns Numba's optional type into a plain number.
 
     def program(me: Tank, event: Event, kind: int, step: int) -> int:
         return checked(me, event, kind, step)
@@ -107,10 +107,8 @@ def _with_checks(dispatch: Program) -> Program:
 
 
 def _dispatcher(routines: tuple[Routine, ...], dtype: np.dtype[Any]) -> Program:
-    main, death, scan, hit_by_bullet, hit_wall, hit_robot = routines[: constants.BULLET_HIT]
-    bullet_hit, bullet_hit_bullet, bullet_missed, robot_death, win = routines[
-        constants.BULLET_HIT :
-    ]
+    main, death, scan, hit_by_bullet, hit_wall, hit_robot, *other_handlers = routines
+    bullet_hit, bullet_hit_bullet, bullet_missed, robot_death, win = other_handlers
 
     def program(me: Tank, event: Event, kind: int, step: int) -> int:
         memory: Any = element(me, me.memory_at, 1, 0, dtype)

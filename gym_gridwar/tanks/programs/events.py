@@ -9,9 +9,9 @@ from gym_gridwar.tanks.state import Event, Tank, event_at
 
 @noinline
 def post(tank: Tank, kind: int, other: int, distance: float, at_fault: bool) -> Event:
-    """Queue an event, and return it for the caller to fill in the rest."""
+    """Queue an event, and return its record so that the caller can fill in the other fields."""
     index = as_int64(tank.queue_length)
-    # A tank that died in an earlier tick gets a spare record, past the end of its empty queue.
+    # A tank that died in an earlier tick gets a scratch record, past the end of its empty queue.
     if tank.alive or tank.died_at == tank.time:
         tank.queue_length += 1
     while index > 0 and _goes_before(
@@ -28,13 +28,13 @@ def post(tank: Tank, kind: int, other: int, distance: float, at_fault: bool) -> 
 
 @inline
 def notify(tank: Tank, kind: int, other: int) -> Event:
-    """`post` for the kinds that have no order among themselves."""
+    """Queue an event whose place in the queue depends on neither distance nor fault."""
     return post(tank, kind, as_int64(other), 0.0, False)
 
 
 @inline
 def _goes_before(ahead: Event, time: int, kind: int, distance: float, at_fault: bool) -> bool:
-    """Older first, then by priority. Scans go nearer first, and rams at fault first."""
+    """Order events by age, then priority. Nearer scans and rams at fault come first."""
     if ahead.time != time:
         return False
     if ahead.kind != kind:
@@ -53,7 +53,7 @@ def remove_first(tank: Tank, count: int) -> None:
 
 @inline
 def drop_stale(tank: Tank) -> None:
-    """At the start of a tick: a running program keeps last tick's events, and no older ones."""
+    """Drop old events as a tick begins. Only a running program keeps the last tick's events."""
     if tank.queue_length == 0:
         return
     oldest = tank.time - 1 if tank.handler_mask and tank.alive else tank.time

@@ -1,4 +1,4 @@
-"""The setters. Each replaces a remainder or a limit, and none takes time."""
+"""Robocode's setters. Each one replaces a remaining distance, angle or limit, and takes no time."""
 
 from gym_gridwar.compiled.hints import rarely
 from gym_gridwar.compiled.jit import inline
@@ -6,12 +6,12 @@ from gym_gridwar.tanks.constants import MAX_BODY_TURN, MAX_POWER, MAX_SPEED, MIN
 from gym_gridwar.tanks.geometry import absolute_angle, clamp
 from gym_gridwar.tanks.state import Tank
 
-_FAR = 1e300  # As good as infinite, and safe to subtract from.
+_FAR = 1e300  # This stands for infinity, but is safe to subtract from.
 
 
 @inline
 def _finite(amount: float) -> float:
-    """A robot's NaN becomes 0, so that it cannot spread to the state."""
+    """Return a finite amount. NaN becomes 0, so that it cannot spread through the state."""
     if rarely(not abs(amount) <= _FAR):
         return clamp(amount, -_FAR, _FAR) if amount == amount else 0.0
     return amount
@@ -45,22 +45,22 @@ def set_turn_radar(me: Tank, angle: float) -> None:
 
 @inline
 def set_max_velocity(me: Tank, limit: float) -> None:
-    """Hold the speed to `limit`, of at most 8 a tick."""
+    """Limit the speed to `limit`, which is at most 8 units a tick."""
     me.max_velocity = min(abs(_finite(limit)), MAX_SPEED)
 
 
 @inline
 def set_max_turn(me: Tank, limit: float) -> None:
-    """Hold the body's turn to `limit`, in radians a tick."""
+    """Limit the body's turn rate to `limit`, in radians a tick."""
     me.max_turn = min(abs(_finite(limit)), MAX_BODY_TURN)
 
 
 @inline
 def set_adjust(me: Tank, gun_for_body: bool, radar_for_gun: bool, radar_for_body: bool) -> None:
-    """Which parts turn back against the part that carries them.
+    """Choose which parts keep their heading when the part that carries them turns.
 
-    `gun_for_body` keeps the gun's heading when the body turns; likewise `radar_for_gun` and
-    `radar_for_body`.
+    With `gun_for_body`, the gun keeps its heading when the body turns. `radar_for_gun` and
+    `radar_for_body` do the same for the radar.
     """
     me.gun_for_body, me.radar_for_gun = gun_for_body, radar_for_gun
     me.radar_for_body = radar_for_body
@@ -72,7 +72,8 @@ def set_fire(me: Tank, power: float) -> None:
     if me.heat != 0 or me.shot != 0 or power != power:
         return
     me.shot, me.shot_heading = min(me.energy, clamp(power, MIN_POWER, MAX_POWER)), me.gun
-    # Robocode aims for a plain Robot that fires on a fresh scan with its radar on its gun.
+    # Robocode's aim assist helps a plain Robot that fires on a fresh scan with radar and gun
+    # aligned.
     fresh_scan = not me.advanced and me.assist_time == me.time
     if fresh_scan and me.radar_was_on_gun and me.gun == me.radar:
         me.shot_heading = absolute_angle(me.body + me.assist_bearing)

@@ -18,20 +18,20 @@ _MAX_STEPS_PER_TICK = 10_000  # After this many, a robot that never blocks skips
 
 
 class Player(Protocol):
-    """One that is driven from outside has no program or handlers."""
+    """A roster entry. A player that is driven from outside has no program or handlers."""
 
     program: Int64  # An address.
     setting: Int64
-    fault: Int64  # 0 until its program fails. One number, since threads may fail at once.
-    initial_memory: Int64  # The address of what its memory begins each battle with.
+    fault: Int64  # 0 until the program fails. It is one number, since threads may fail at once.
+    initial_memory: Int64  # The address of the memory with which it begins each battle.
     initial_words: Int32
     handler_mask: Int32
     advanced: Flag
-    alias: AliasEntry  # Of its being drawn for its seat.
+    alias: AliasEntry  # For sampling the player among its seat's candidates.
 
 
 def decode_fault(fault: int) -> tuple[int, int]:
-    """What the program returned, and the kind of its routine."""
+    """Return the failed program's return value, and the kind of the routine that failed."""
     return divmod(fault, _KINDS)
 
 
@@ -72,7 +72,7 @@ def run_program(me: Tank, player: Player) -> None:
 
 @inline
 def _serve_first_event(me: Tank, running: Frame) -> bool:
-    """Only the first is looked at, so an old, minor event holds up a new, urgent one."""
+    """Serve the first event if it outranks the running frame. Later events wait, even if urgent."""
     event = event_at(me, 0)
     if event.kind == SCAN and running.event.kind == SCAN and me.interruptible:
         me.interruptible = False

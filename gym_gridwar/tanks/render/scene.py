@@ -1,4 +1,4 @@
-"""What there is to draw of a battle, whatever draws it."""
+"""A snapshot of a battle, which the text and image renderers both draw."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ class Scene:
     names: list[str]
     tanks: list[Tank]
     bullets: list[Bullet]
-    afterglow: int = 0  # Ticks since this one, for which explosions have burnt on.
+    afterglow: int = 0  # The number of ticks by which explosions are animated past `time`.
 
     @property
     def caption(self) -> str:

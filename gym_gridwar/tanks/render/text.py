@@ -1,4 +1,4 @@
-"""The `ansi` picture of a battle. It needs no extra."""
+"""The `ansi` rendering of a battle, which needs no optional dependency."""
 
 import math
 

@@ -47,7 +47,7 @@ _SETTERS: dict[str, Callable[[Tank, float], None]] = {
 
 @dataclass(frozen=True)
 class Difference:
-    round: int  # From 0.
+    round: int  # Counted from 0.
     tick: int
     what: str
     recorded: Any
@@ -62,7 +62,7 @@ class Difference:
 
 @dataclass(frozen=True)
 class Replay:
-    ticks: int  # That matched, over all rounds.
+    ticks: int  # The number of ticks that matched, over all rounds.
     difference: Difference | None
 
 
@@ -99,12 +99,13 @@ def _match_for(start: dict[str, Any], rounds: int) -> Match:
 
 
 def _comparisons(match: Match, round_: Round) -> Iterator[tuple[int, Any, dict[str, Any]]]:
-    """Plays the round, and yields each line beside what the engine makes of it."""
+    """Play the round, and yield each tick's number, its recorded line and our engine's values."""
     physics, state = round_.start["kind"] == "physics", match.states[0]
     yield 0, round_.start, {"tanks": _tanks(state)}
     for tick in round_.ticks:
         for seat, command in enumerate(tick["commands"] if physics else ()):
-            if command := _last_shot(tick, seat) if command is None else command:
+            command = _last_shot(tick, seat) if command is None else command
+            if command:
                 _give_orders(state["tanks"][seat], command)
         if round_.start["order"] == "shuffled":
             _set_order(match, tick)
@@ -119,7 +120,7 @@ def _comparisons(match: Match, round_: Round) -> Iterator[tuple[int, Any, dict[s
 
 
 def _last_shot(tick: dict[str, Any], seat: int) -> dict[str, Any]:
-    """A recording has no orders of the dead, but a tank can fire in the tick after its death."""
+    """Return a dead tank's shot. It can fire a tick after its death, but no order is recorded."""
     shots = [b for b in tick["bullets"] + tick["ended"] if b[:2] == [seat, tick["t"]]]
     return {"fire": shots[0][2]} if shots else {}
 
@@ -177,7 +178,7 @@ def _events(state: Any) -> list[Any]:
 
 
 def _first_difference(what: str, recorded: Any, ours: Any) -> tuple[str, Any, Any] | None:
-    """`ours` has dicts where a recording has lists, so that a difference can be named."""
+    """Return the first difference. `ours` has dicts for a recording's lists, to name the values."""
     if not isinstance(ours, list | dict):
         return None if _is_same(what, recorded, ours) else (what, recorded, ours)
     values = list(ours.values()) if isinstance(ours, dict) else ours

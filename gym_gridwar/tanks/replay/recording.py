@@ -73,7 +73,7 @@ class Round:
 
 
 def read_recording(path: PathLike) -> list[Round]:
-    """The rounds of one battle. What a replay feeds to the engine is checked here."""
+    """Return the rounds of one battle, after validating all that a replay feeds to the engine."""
     rounds: list[Round] = []
     for number, entry in _entries(path):
         _add(rounds, f"{path}, line {number}", number, entry)

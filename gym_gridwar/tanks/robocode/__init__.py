@@ -1,1 +1,1 @@
-"""Real Robocode as the engine: it replaces the tick, and all else runs as in our own."""
+"""Real Robocode as the engine. It replaces the tick, and everything else runs unchanged."""

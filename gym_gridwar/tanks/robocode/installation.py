@@ -23,8 +23,8 @@ class NotInstalledError(ValueError):
 
 
 class Installation(NamedTuple):
-    jdk: Path  # Its `bin` folder.
-    java: int  # The version.
+    jdk: Path  # The JDK's `bin` folder.
+    java: int  # The major version.
     class_path: str
     home: Path
 
@@ -33,7 +33,7 @@ class Installation(NamedTuple):
 
 
 def find_installation() -> Installation:
-    """That of `ROBOCODE_HOME` and `ROBOCODE_JDK`, or else the system's."""
+    """Return the installation that `ROBOCODE_HOME` and `ROBOCODE_JDK` name, or the system's."""
     home, jars = _find_robocode()
     jdk = _find_jdk()
     return Installation(jdk, _java_version(jdk), os.pathsep.join(map(str, jars)), home)
@@ -87,7 +87,7 @@ def _find_jdk() -> Path:
 
 @functools.lru_cache(maxsize=32)
 def _java_version(jdk: Path) -> int:
-    """0 if it does not run."""
+    """Return the JDK's major version, or 0 if it does not run."""
     try:
         output = subprocess.run([jdk / "java", "-version"], capture_output=True).stderr
     except OSError:

@@ -1,4 +1,4 @@
-"""Carries a compiled tick's mail to a referee and back, and keeps what went wrong on the way."""
+"""Passes the compiled tick's requests to a referee, and records errors and robots' failures."""
 
 import ctypes
 import os
@@ -14,10 +14,10 @@ from gym_gridwar.utils.checks import printable
 
 
 class Notes:
-    """What referees have said of the robots, and of their own time."""
+    """The referees' reports of robots' failures and of their own CPU time."""
 
     def __init__(self) -> None:
-        self.cpu_seconds = 0.0  # Of the present JVM, when a round was last decided.
+        self.cpu_seconds = 0.0  # The current JVM's CPU time when a round was last decided.
         self.new_warnings: list[str] = []  # One for the first trouble of each kind and player.
         self._rounds = Counter[tuple[int, str]]()
         self._causes: dict[tuple[int, str], str] = {}
@@ -43,7 +43,7 @@ class Notes:
 
 
 class Link:
-    """After `close` or an `error`, the next round starts another referee."""
+    """The connection to a referee. After `close` or an `error`, the next round starts a new one."""
 
     def __init__(self, players: Sequence[Any], settings: Mapping[str, float]) -> None:
         self.notes = Notes()
@@ -53,7 +53,8 @@ class Link:
 
     def attach(self, mailbox: Array, seats: int) -> None:
         request = mailbox["request"][0, : relay.REQUEST_HEAD + seats * relay.REQUEST_SEAT]
-        # A generator resumes inside its `try`. In a function, Ctrl-C could strike before that.
+        # A generator resumes inside its `try`, whereas Ctrl-C could hit a function before its
+        # `try`.
         exchanges = self._exchanges(request.data, mailbox["reply"][0].data.cast("B"))
         next(exchanges)
         self._callback = ctypes.CFUNCTYPE(ctypes.c_int64)(exchanges.__next__)
@@ -82,7 +83,7 @@ class Link:
                         self._exchange(request, reply)
             except GeneratorExit:
                 return
-            except BaseException as error:  # It cannot pass through compiled code.
+            except BaseException as error:  # An exception cannot pass through compiled code.
                 self.error = error
 
     def _exchange(self, request: memoryview, reply: memoryview) -> None:

@@ -1,4 +1,4 @@
-"""One JVM with Robocode and our referee in it. It is reached through two pipes, and no port."""
+"""One JVM that runs Robocode and our referee. Python talks to it through two pipes, not a port."""
 
 import functools
 import io
@@ -35,7 +35,7 @@ _JAVA_OPTIONS = (
 
 
 class Referee:
-    """`players` are those of a roster. `on_note` gets what the referee says beside its replies."""
+    """A running referee for a roster's `players`. `on_note` receives its text messages."""
 
     def __init__(
         self,
@@ -85,7 +85,7 @@ class Referee:
             )
 
     def _choose(self, players: Sequence[Any]) -> list[int]:
-        """For each player, its robot's place among those that the referee lists."""
+        """Return, for each player, the index of its robot in the referee's list."""
         robots = []
         while (note := self._note(-self._next_size()))[0] != "ready":
             if note[0] == "found":
@@ -106,7 +106,7 @@ class Referee:
         return indices
 
     def _send(self, data: memoryview) -> None:
-        with suppress(BrokenPipeError):  # The next read finds out why.
+        with suppress(BrokenPipeError):  # The next read reports the cause.
             self._input.write(data)
 
     def _next_size(self) -> int:
@@ -130,7 +130,7 @@ class Referee:
 
 
 def _close(owner: int, home: Path, running: "list[subprocess.Popen[bytes]]") -> None:
-    if os.getpid() == owner:  # A forked process leaves its parent's alone.
+    if os.getpid() == owner:  # A forked process must not stop its parent's referee.
         for java in running:
             with java:
                 java.kill()
@@ -138,7 +138,7 @@ def _close(owner: int, home: Path, running: "list[subprocess.Popen[bytes]]") -> 
 
 
 def _prepare_home(home: Path, installation: Installation, players: Sequence[Any]) -> None:
-    """A fresh folder for Robocode, so that the user's own is never written to."""
+    """Fill a fresh home folder for Robocode, so that the user's installation is only read."""
     for name, data in _our_files(installation).items():
         (home / name).parent.mkdir(parents=True, exist_ok=True)
         (home / name).write_bytes(data)
@@ -160,5 +160,5 @@ def _our_files(installation: Installation) -> dict[str, bytes]:
             stem = name.replace(".", "/")
             jar.write(Path(folder, f"{stem}.class"), f"{stem}.class")
             jar.writestr(f"{stem}.properties", f"robot.classname={name}\nrobocode.version=1.9\n")
-    config = b"robocode.cpu.constant=500000\n"  # It spares the engine's calibration.
+    config = b"robocode.cpu.constant=500000\n"  # This skips Robocode's CPU calibration.
     return files | {"robots/relay.jar": relay.getvalue(), "config/robocode.properties": config}

@@ -1,7 +1,7 @@
-"""A tick in real Robocode: our tanks' orders go out, and the field and their events come back.
+"""A tick in real Robocode: our tanks' orders go out, and the field and the events come back.
 
-It fills the same records as our own tick, so sensors, rewards, programs and pictures need no twin.
-`Request.java` and `Report.java` are the other ends.
+This tick fills the same records as our own, so sensors, rewards, programs and rendering work
+unchanged. `Request.java` and `Report.java` are the other ends.
 """
 
 import math
@@ -26,10 +26,10 @@ CONTINUES_ROUND, BEGINS_ROUND, BEGINS_BATTLE = range(3)
 
 
 class Mailbox(Protocol):
-    """It lies behind the players of a lineup."""
+    """The buffers of one request and its reply. This record follows the players of a lineup."""
 
-    callback: Int64  # The address of what sends the request and fetches the reply. 0 is a failure.
-    read: Int64  # So much of the reply.
+    callback: Int64  # The address of the function that exchanges them. It returns 0 on failure.
+    read: Int64  # The number of values of the reply that have been read.
     request: Annotated[Array, (np.float64, REQUEST_HEAD + MAX_TANKS * REQUEST_SEAT)]
     reply: Annotated[Array, (np.float64, 1 << 15)]
 
@@ -38,7 +38,7 @@ MAILBOX = record_dtype(Mailbox)
 
 
 def tick(arena: Arena, lineup: Lineup, _: int, __: int) -> int:
-    """With no tank of ours and nobody watching, the reply is that of the deciding tick."""
+    """Play one tick, or the whole round if no tank is relayed and nobody is watching."""
     mailbox: Mailbox = record_after_players(lineup, MAILBOX)
     _write_request(arena, mailbox.request)
     if not call_at(mailbox.callback, arena, lineup, 0, 0):
@@ -63,7 +63,7 @@ def tick(arena: Arena, lineup: Lineup, _: int, __: int) -> int:
 
 @inline
 def _write_request(arena: Arena, request: Array) -> None:
-    """A round starts where our own engine would start it."""
+    """Write the tanks' orders, and their poses, which place them when a round starts."""
     beginning = BEGINS_BATTLE if arena.round == 1 else BEGINS_ROUND
     request[0] = CONTINUES_ROUND if arena.time else beginning
     request[1] = arena.stream.counter >> unsigned(16)
@@ -89,7 +89,7 @@ def _next(mailbox: Mailbox) -> float:
 
 @inline
 def _has_more(mailbox: Mailbox) -> bool:
-    """Each entry of a list begins with a seat, and `NOBODY` ends it."""
+    """Return whether a list goes on. Each entry begins with a seat, and `NOBODY` ends the list."""
     ends = bool(mailbox.reply[mailbox.read] == NOBODY)
     mailbox.read += ends
     return not ends

@@ -19,7 +19,7 @@ _MAX_JAR_BYTES, _MAX_UNPACKED_BYTES = 64 << 20, 1 << 30
 
 
 class RepositoryEntry(NamedTuple):
-    """Something that Robocode has found in its folder."""
+    """A robot or team that Robocode has found in its robots folder."""
 
     kind: str  # "robot", "team", "sentry", or "broken" if its classes do not load.
     class_name: str
@@ -43,7 +43,7 @@ class SampleRobot(ExternalSeat):
 
 
 class JarRobot(ExternalSeat):
-    """It holds the jar's bytes, so that it can go to a worker on another machine."""
+    """A robot in a jar. It holds the jar's bytes, so that it can be sent to a remote worker."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         super().__init__(str(path))
@@ -54,7 +54,7 @@ class JarRobot(ExternalSeat):
         return f"{Path(self._path).name}({self.digest})"
 
     def choose(self, entries: Sequence[RepositoryEntry], errors: str) -> RepositoryEntry:
-        """The only one in the jar, or the one that its name gives, as in `mine.Tank_1.0.jar`."""
+        """Return the jar's only robot, or the robot that it is named for: `mine.Tank_1.0.jar`."""
         candidates = [entry for entry in entries if f"{self.digest}.jar" in entry.location]
         stem = f"{Path(self._path).stem}_".lower()
         named = [entry for entry in candidates if stem.startswith(f"{entry.class_name.lower()}_")]
@@ -79,7 +79,7 @@ class JarRobot(ExternalSeat):
 
 
 def real_robot(spec: Any) -> SampleRobot | JarRobot | None:
-    """None for a tank of ours, which is relayed."""
+    """Return the Java robot that `spec` names, or None for a tank of ours, which is relayed."""
     if isinstance(spec := to_scalar(spec), SampleRobot | JarRobot):
         return spec
     if isinstance(spec, str) and spec.strip().lower() in SAMPLE_ROBOTS:
@@ -88,14 +88,14 @@ def real_robot(spec: Any) -> SampleRobot | JarRobot | None:
 
 
 def is_jar(spec: Any) -> bool:
-    """Of a path, or of a dict that names one."""
+    """Return whether `spec` is the path of a jar, or a dict that holds such a path."""
     if isinstance(spec := to_scalar(spec), Mapping):
         return any(map(is_jar, spec.values()))
     return isinstance(spec, str | os.PathLike) and str(spec).lower().endswith(".jar")
 
 
 def _read_jar(path: str | os.PathLike[str]) -> bytes:
-    """Robocode would play what it can read of a damaged jar."""
+    """Read and verify a jar, since Robocode would play whatever it can read of a damaged one."""
     try:
         with expand_path(path).open("rb") as file:
             data = file.read(_MAX_JAR_BYTES + 1)

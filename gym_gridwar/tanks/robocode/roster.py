@@ -31,9 +31,9 @@ def roster_in(
 
 
 class RobocodeRoster(Roster):
-    """Jars and sample robots run in Java, and every other tank is relayed.
+    """A roster in which jars and sample robots run in Java, and every other tank is relayed.
 
-    If it is not `watched`, a round with no tank of ours is played through in one tick's call.
+    Unless `watched` is true, a round with no relayed tank is played to its end in one tick's call.
     """
 
     can_fail = True
@@ -87,8 +87,8 @@ class RobocodeRoster(Roster):
                     link.close()
                     stop()
                     raise error
-                while self._warns and link.notes.fresh:
-                    warnings.warn(link.notes.fresh.pop(0), TroubleWarning, stacklevel=2)
+                while self._warns and link.notes.new_warnings:
+                    warnings.warn(link.notes.new_warnings.pop(0), TroubleWarning, stacklevel=2)
 
         return checked_kernel
 

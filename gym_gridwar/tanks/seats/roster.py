@@ -29,7 +29,7 @@ class ExternalSeat:
 
 
 class Roster:
-    """Each entry of `seats` is a player, or a list or dict from which each battle draws one."""
+    """The players. Each of `seats` is a player, or a list or dict from which a battle samples."""
 
     def __init__(self, seats: Sequence[Any]) -> None:
         self.players: list[Any] = []
@@ -46,7 +46,7 @@ class Roster:
         self._aliases = np.zeros(len(self.players), ALIAS_ENTRY)
 
     def weigh(self, weights: Array | None) -> None:
-        """There is a weight for each player after the first seat's. Each seat draws by its own."""
+        """Set the sampling weights, with one weight for each player after the first seat's."""
         weights = np.ones(len(self.players) - 1) if weights is None else weights
         aliases = np.zeros(len(self.players), ALIAS_ENTRY)
         for first, stop in itertools.pairwise(self.first_player[1:]):
@@ -69,7 +69,7 @@ class Roster:
         return ["|".join(self.names[first:stop]) for first, stop in seat_ranges]
 
     def names_in(self, state: Any) -> list[str]:
-        """By seat, whom the battle in `state` has drawn."""
+        """Return the name of the player in each seat of the battle in `state`."""
         names = []
         for index, memory in zip(state["tanks"]["player"], state["memory"], strict=True):
             player = self.players[index]
@@ -103,18 +103,18 @@ class Roster:
         return lineup
 
     def reload_first(self, setting: int, initial_memory: bytes) -> None:
-        """From the next battle on, the first player's program runs another of its family."""
+        """Make the first player another member of its family, from the next battle on."""
         self._loaded_memory = initial_memory  # The lineup holds only its address.
         _load(self.lineup["players"][0, 0], setting, initial_memory)
 
     @functools.cached_property
     def fingerprint(self) -> str:
-        """Equal for two rosters if each player can go on from the other's state."""
+        """Return a hash that is equal for rosters whose players have compatible state."""
         forms = [player._form if isinstance(player, Robot) else None for player in self.players]
         return hashlib.sha256(repr(forms).encode()).hexdigest()[:16]
 
     def fits(self, saved: bytes, template: Array) -> bool:
-        """Whether `saved` states have the stores of the one `own`, and this roster's players."""
+        """Return whether states saved by version 0.1.0 match `template` and these players."""
         if len(saved) % template.itemsize:
             return False
         states = np.frombuffer(saved, template.dtype)
@@ -132,7 +132,7 @@ class Roster:
     def watching(
         self, kernel: Callable[..., Any], stop: Callable[[], object] = lambda: None
     ) -> Any:
-        """`kernel`, made to call `stop` and raise if a user's robot fails in it."""
+        """Wrap `kernel` so that it calls `stop` and raises an error if a user's robot fails."""
         if not self.can_fail:
             return kernel
         faults = self.lineup["players"]["fault"][0].data
@@ -150,22 +150,22 @@ class Roster:
         return checked_kernel
 
     def open(self) -> None:
-        """Start the engine, if it is another process, so that what it refuses shows now."""
+        """Start the engine, if it is another process, so that its errors are raised early."""
 
     def close(self) -> None:
-        """End that process. The next round starts another."""
+        """End the engine's process, if it has one. The next round starts another."""
 
     @property
     def engine_seconds(self) -> float:
-        """The CPU time of that process."""
+        """Return the CPU time of the engine's process, if it has one."""
         return 0.0
 
     def troubles_in(self, seat: int) -> list[str]:
-        """In words, how the robots of a seat have failed there."""
+        """Return a description of each way in which the seat's robots have failed in Robocode."""
         return []
 
     def __getstate__(self) -> dict[str, Any]:
-        # The addresses in `lineup` hold in this process only.
+        # The addresses in `lineup` are valid only in this process.
         return {name: value for name, value in vars(self).items() if name != "lineup"}
 
 

@@ -17,7 +17,7 @@ FACING = [(400, 100, math.pi / 2), (400, 400, math.pi)]
 
 
 def play(opponent, action, ticks, starts=FACING, **options):
-    """The parts of the observation at each tick, and the last info."""
+    """Return the parts of the observation at each tick, and the last info."""
     env = gym.make("GridWar/Duel-v1", opponent=opponent, **AIDS | options)
     obs = [env.reset(seed=0, options={"starts": starts})[0]]
     for _ in range(ticks):
@@ -34,7 +34,7 @@ def sensor_policy(function):
 
 
 def fires_once(power, turn=0.0):
-    """With its first cold gun, after turning that by `turn` of the most in each tick."""
+    """Return a policy that turns its gun at the rate `turn`, and fires as soon as it can, once."""
     return sensor_policy(lambda obs: [0, 0, turn, 0, power / 3 * (obs[9] == 0.5)])
 
 
@@ -42,8 +42,8 @@ def positions(parts):
     return (parts["position"] + 1) * (400, 300)
 
 
-@pytest.mark.parametrize(("way", "sign"), [(CLOCKWISE, 1), (ANTICLOCKWISE, -1)])
-def test_it_circles_its_foe_at_full_speed(orientation, sign):
+@pytest.mark.parametrize(("orientation", "sign"), [(CLOCKWISE, 1), (ANTICLOCKWISE, -1)])
+def test_it_circles_its_enemy_at_full_speed(orientation, sign):
     starts = [(400, 150, math.pi / 2), (400, 300, 0)]
     parts, _ = play("sittingduck", [orientation, LEVEL, HEAD_ON, HOLD], 80, starts)
     east, north = (positions(parts)[20:] - (400, 300)).T
@@ -72,7 +72,7 @@ def test_a_head_on_shot_never_misses_a_tank_that_stands_and_the_counts_say_so():
 
 
 @pytest.mark.parametrize("heading", [math.pi / 2, 3 * math.pi / 2])
-def test_aims_are_signed_by_the_way_that_the_foe_goes(heading):
+def test_aims_are_signed_by_the_enemys_direction_of_travel(heading):
     starts = [(2000, 1700, 0), (2000 - 240 * math.sin(heading), 2000, heading)]
     runner, hits = sensor_policy(lambda obs: [1, 0, 0, 0, 0]), []
     for aim in (0, HEAD_ON, 22):
@@ -93,7 +93,7 @@ def test_an_enemy_wave_arrives_when_its_bullet_does_and_the_hit_is_remembered():
 
 
 def test_it_shows_nothing_that_a_robot_could_not_know():
-    """Where the other gun points, and so where the bullet goes, is unseen until it hits."""
+    """The enemy's gun heading, and so its bullet's path, stays hidden until the bullet hits."""
     straight, wide = (
         play(fires_once(2, turn), [STAND, LEVEL, HEAD_ON, HOLD], 49)[0] for turn in (0, 0.1)
     )
@@ -133,7 +133,7 @@ def test_a_batch_equals_single_envs_and_a_state_holds_the_counts(env_id):
 def test_a_policy_takes_its_aids_to_any_seat_that_has_room():
     tank = baselines.make(lambda obs: [CLOCKWISE, LEVEL, HEAD_ON, POWER_2], **AIDS)
     assert baselines.battle([tank, "sittingduck"], battles=1, rounds=2).win_rate[0].mean == 1
-    env = gym.make("GridWar/Duel-v0", opponent=tank)
+    env = gym.make("GridWar/Duel-v1", opponent=tank)
     assert baselines.score(lambda obs: [0] * 5, env, episodes=2).steps.mean < 400
     with pytest.raises(ValueError, match="observation='waves'"):
         baselines.WithPolicies(battle_v1.parallel_env(), {"tank_1": tank})
@@ -142,7 +142,8 @@ def test_a_policy_takes_its_aids_to_any_seat_that_has_room():
 
 def test_an_env_without_aids_keeps_its_small_state():
     plain_env, aided = (gym.make_vec("GridWar/Duel-v1", 1, **options) for options in ({}, AIDS))
-    assert plain_env.slots.nbytes < 8000 < aided.slots.nbytes
+    plain_env.reset()
+    aided.reset()
+    assert len(plain_env.get_state()["slots"]) < 8000 < len(aided.get_state()["slots"])
     with pytest.raises(ValueError, match=r"shape \(1, 4\)"):
-        aided.reset()
         aided.step([[0] * 5])

@@ -52,12 +52,14 @@ def test_with_two_tanks_the_energy_reward_is_zero_sum():
     assert sum(step[1]["tank_0"] for step in steps) == pytest.approx(1 + final / 100)
 
 
-@pytest.mark.parametrize("options", [{}, {"frame_skip": 3, "lock_radar": True, "reward": "score"}])
+@pytest.mark.parametrize(
+    "options", [{"reward": "victory"}, {"frame_skip": 3, "lock_radar": True, "reward": "score"}]
+)
 def test_a_duel_policy_plays_the_same_round_in_a_battle(options):
     def turret(obs):
         return [0.5, 0.4, obs[layout["gun_error"]][2], 1, 0.6]
 
-    duel = gym.make("GridWar/Duel-v0", opponent=turret, **options)
+    duel = gym.make("GridWar/Duel-v1", opponent=turret, **options)
     battle = baselines.WithPolicies(BattleEnv(**options), {"tank_1": turret})
     layout, tanks = duel.observation_layout, [baselines.make("rambo"), baselines.make("rambo")]
     assert battle.observation_space("tank_0") == duel.observation_space
@@ -76,6 +78,6 @@ def test_a_duel_policy_plays_the_same_round_in_a_battle(options):
 
 
 @pytest.mark.parametrize("tanks", [1, 11, "2"])
-def test_it_takes_two_to_ten_tanks(tanks):
+def test_a_battle_takes_two_to_ten_tanks(tanks):
     with pytest.raises(ValueError, match=r"tanks: .* from 2 to 10"):
         BattleEnv(tanks)

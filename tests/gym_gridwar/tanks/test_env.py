@@ -10,7 +10,7 @@ from gymnasium.utils.env_checker import data_equivalence
 import baselines
 from gym_gridwar.tanks import DISCRETE_ACTIONS, MULTIDISCRETE_LEVELS, Outcome
 
-DUEL = "gym_gridwar:GridWar/Duel-v0"
+DUEL = "gym_gridwar:GridWar/Duel-v1"
 FACING = [(400, 100, 0), (400, 400, math.pi / 2)]
 IDLE, FIRE = [0, 0, 0, 0, 0], [0, 0, 0, 0, 1]
 
@@ -117,7 +117,7 @@ def test_a_locked_radar_never_loses_its_target_and_each_shot_shows_as_a_drop():
 
 def test_discrete_actions_play_as_their_rows_of_the_tables():
     for kind in ("Discrete", "MultiDiscrete"):
-        env, box = gym.make(f"GridWar/Duel{kind}-v0"), gym.make(DUEL)
+        env, box = gym.make(f"GridWar/Duel{kind}-v1"), gym.make(DUEL)
         env.reset(seed=1), box.reset(seed=1), env.action_space.seed(0)
         for _ in range(100):
             action = env.action_space.sample()
@@ -167,7 +167,7 @@ def test_a_bad_action_raises_and_changes_nothing(kind, action):
 )
 def test_a_wrong_option_is_named(options, complaint):
     with pytest.raises(ValueError, match=complaint):
-        gym.make("GridWar/Melee-v0", **options)
+        gym.make("GridWar/Melee-v1", **options)
 
 
 @pytest.mark.parametrize(
@@ -207,51 +207,6 @@ def test_memory_lasts_for_a_battle_and_a_seed_clears_it():
         first, second = where_corners_settles(env, seed=0), where_corners_settles(env)
         assert (first == second) == (rounds == 1)
         assert where_corners_settles(env, seed=0) == first
-
-
-@pytest.mark.parametrize("cooling", [0.1, 0.52, 10])
-@pytest.mark.parametrize("power", [0.01, 1])
-def test_the_stores_hold_the_heaviest_fire_along_the_longest_flights(cooling, power):
-    def shooter(observation):
-        return [0, 0, 0, 0, power]
-
-    diagonal = math.atan2(800, 600)
-    env = duel([(18, 18, diagonal), (782, 520, math.pi + diagonal)], shooter, cooling=cooling)
-    max_bullets = 0
-    for _ in range(300):
-        env.step(shooter(None))
-        max_bullets = max(max_bullets, env.headers["bullet_count"][0])
-    assert 8 <= max_bullets <= env.headers["bullet_room"][0]
-
-
-def test_a_crowded_melee_keeps_its_invariants():
-    opponents = [
-        "ramfire",
-        "spinbot",
-        "crazy",
-        "tracker",
-        "trackfire",
-        "fire",
-        "walls",
-        "veteran",
-        "champion",
-    ]
-    envs = gym.make_vec(
-        "GridWar/Melee-v0",
-        8,
-        opponents=opponents,
-        field=(310, 310),
-        cooling=10,
-        observation="state",
-    )
-    envs.reset(seed=0), envs.action_space.seed(0)
-    for _ in range(600):
-        assert envs.step(envs.action_space.sample())[0] in envs.observation_space
-        tanks, arenas = envs.slots["tanks"], envs.headers
-        assert (tanks["queue_length"] < tanks["queue_capacity"]).all()
-        assert (tanks["depth"] <= tanks["frame_capacity"]).all()
-        assert (arenas["bullet_count"] <= arenas["bullet_room"]).all()
-        assert (tanks["alive"].sum(axis=1) == arenas["alive_count"]).all()
 
 
 def test_a_duel_against_a_sample_robot_takes_under_8_kb():

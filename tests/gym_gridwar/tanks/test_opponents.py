@@ -38,7 +38,7 @@ def disturb_all_but(seat, state, rng, move_tanks):
 @pytest.mark.parametrize("name", ["agent", *OPPONENTS, "sparring-0", "sparring-53", "sparring-251"])
 def test_enemy_bullets_and_unscanned_tanks_change_no_observation_and_no_orders(name):
     seat, rng = int(name != "agent"), np.random.default_rng(0)
-    env = gym.make("GridWar/Melee-v0", opponents=[name if seat else "spinbot", "crazy"])
+    env = gym.make("GridWar/Melee-v1", opponents=[name if seat else "spinbot", "crazy"])
     env.reset(seed=0)
     compared = with_bullets = 0
     for step in range(900):
@@ -46,8 +46,8 @@ def test_enemy_bullets_and_unscanned_tanks_change_no_observation_and_no_orders(n
         twin = copy.copy(env)
         hidden_bullets = disturb_all_but(seat, twin.slots[0], rng, move_tanks=step % 2)
         outcomes = []
-        for instance in (env, twin):
-            observation = instance.step(action)[0]
+        for instance in (twin, env):
+            observation, _, terminated, truncated, _ = instance.step(action)
             state = instance.slots[0]
             tank = state["tanks"][seat]
             # Events that a program has taken from its queue are still in the store.
@@ -58,11 +58,11 @@ def test_enemy_bullets_and_unscanned_tanks_change_no_observation_and_no_orders(n
                 state["memory"][seat].tobytes(),
             )
             outcomes.append(((events, pose), known if seat else observation.tobytes()))
-        # What it did sense, by radar or by being hit, may of course change what it does.
+        # What the tank did sense, by radar or by being hit, may change what it does.
         if outcomes[0][0] == outcomes[1][0]:
             assert outcomes[0][1] == outcomes[1][1]
             compared, with_bullets = compared + 1, with_bullets + hidden_bullets
-        if not env._running:
+        if terminated or truncated:
             env.reset()
     assert compared > 300 and with_bullets > 100
 
@@ -94,7 +94,7 @@ SENTRY = robots.Robot("sentry", spin, on_scan=shoot_on_sight, memory=Count)
 
 def test_a_users_compiled_robot_fights_and_survives_a_pickle():
     assert baselines.battle([SENTRY, "sittingduck"]).win_rate[0].mean == 1
-    env = gym.make("GridWar/Duel-v0", opponent=SENTRY, frame_skip=2000)
+    env = gym.make("GridWar/Duel-v1", opponent=SENTRY, frame_skip=2000)
     env.reset(seed=0)
     assert pickle.loads(pickle.dumps(env)).step([0] * 5)[4]["opponent_score"] == 180
 

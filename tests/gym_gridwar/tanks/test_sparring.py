@@ -10,7 +10,7 @@ from baselines.studies.outside import Outside, rank_correlation
 from gym_gridwar.tanks.opponents.sparring import traits as kinds
 from gym_gridwar.tanks.opponents.sparring.family import traits_of
 
-DUEL = "GridWar/Duel-v0"
+DUEL = "GridWar/Duel-v1"
 
 
 def members(count=1, **required):
@@ -23,7 +23,7 @@ def share(tank, other, rounds=35):
 
 
 def poses(member, action, ticks=400):
-    """Its own and the learner's, tick by tick."""
+    """Return the member's and the learner's x, y and velocity at each tick."""
     env = gym.make(DUEL, opponent=member, cooling=0.001)  # No gun is ever cool.
     env.reset(seed=0, options={"starts": [(250, 200, 0), (550, 350, 1)]})
     history = []

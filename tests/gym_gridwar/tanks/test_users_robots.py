@@ -17,7 +17,7 @@ import baselines
 from gym_gridwar.tanks import SAMPLE_ROBOTS, opponents
 from gym_gridwar.tanks.robots import DONE, Robot, drive, execute, fire, helper, set_fire, turn_gun
 
-DUEL, STILL = "GridWar/Duel-v0", np.zeros(5, np.float32)
+DUEL, STILL = "GridWar/Duel-v1", np.zeros(5, np.float32)
 
 
 class Memory:
@@ -274,7 +274,7 @@ class Other:
 def test_a_state_is_refused_by_other_opponents_of_the_same_name(is_from_first_release):
     kinds = [Robot("x", sweeps, memory=Memory), lambda obs: STILL, "fire", "012312", "012313"]
     kinds += [Robot("x", sweeps, memory=Other)] * (not is_from_first_release)
-    envs = [gym.make("GridWar/Melee-v0", opponents={"x": kind, "y": "champion"}) for kind in kinds]
+    envs = [gym.make("GridWar/Melee-v1", opponents={"x": kind, "y": "champion"}) for kind in kinds]
     for source in envs:
         source.reset(seed=0)
         state = source.get_state()

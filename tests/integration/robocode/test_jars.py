@@ -54,7 +54,7 @@ def test_a_robot_that_fails_is_reported_and_the_battles_go_on(robot, trouble, tm
     assert (results.win_rate[0].mean, results.score_share[0].mean) == (1, 1)
 
 
-def test_a_seed_fixes_a_robots_chance(tmp_path):
+def test_a_seed_fixes_a_robots_randomness(tmp_path):
     gambler = jar(tmp_path / "x.jar", "Gambler")
     ticks = [fight("veteran", gambler, rounds=3, seed=seed).mean_ticks for seed in (1, 1, 2)]
     assert ticks[0] == ticks[1] != ticks[2]

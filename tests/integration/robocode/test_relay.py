@@ -24,7 +24,7 @@ from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.robocode.roster import roster_in
 
 pytestmark = needs_robocode
-DUEL, MELEE = "GridWar/Duel-v0", "GridWar/Melee-v0"
+DUEL, MELEE = "GridWar/Duel-v1", "GridWar/Melee-v1"
 ODD_RULES = {"field": (900, 500), "cooling": 0.2}
 POSE = ["x", "y", "body", "gun", "radar", "velocity", "energy", "heat", "alive", "others"]
 ORDERS = ["distance_left", "body_left", "gun_left", "radar_left", "max_velocity", "shot"]
@@ -45,7 +45,7 @@ def shoot(me, memory, event, step):
 
 
 class Counting(baselines.Policy):
-    """It has a memory, and a pace of its own."""
+    """A stateful policy with its own frame skip."""
 
     env_options = {"frame_skip": 3, "lock_radar": True}  # noqa: RUF012
 
@@ -68,7 +68,7 @@ TANKS = {
 
 
 def depends_on_shuffle(states):
-    """Each engine draws its own lots for the order of a ram, and of bullets that meet."""
+    """Return whether tanks or bullets have collided, which each engine orders at random."""
     state = states[0]
     bullets = state["bullets"][: state["arena"]["bullet_count"]]
     return state["tanks"]["scores"][:, RAM_POINTS].any() or (bullets["fate"] == INTO_BULLET).any()
@@ -210,7 +210,7 @@ def is_port(descriptor):
     return any(inode in path.read_text().split() for path in tables)
 
 
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize("signal_number", [signal.SIGKILL, signal.SIGINT])
 def test_stopping_python_leaves_no_java(signal_number, tmp_path):
     code = "import baselines; baselines.battle(['walls', 'fire'], battles=9999, engine='robocode')"
     with start([sys.executable, "-c", code], tmp_path, TMPDIR=tmp_path) as python:

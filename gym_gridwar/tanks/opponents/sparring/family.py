@@ -1,4 +1,4 @@
-"""The members as robots: by name, and in words."""
+"""The sparring family's members as robots, with their names and descriptions."""
 
 import math
 import re
@@ -15,16 +15,20 @@ from gym_gridwar.tanks.robot import Robot
 
 _POOLS = {"sparring": program.ANY_OF_TRAINING, "sparring-test": program.ANY_OF_TEST}
 _MOVEMENTS = (
-    "circles its foe",
-    "oscillates across its foe's sights, reversing every {period} ticks",
-    "stands, and goes {hop:.0f} on at each shot (stop-and-go)",
+    "circles its enemy",
+    "oscillates across its enemy's line of fire, reversing every {period} ticks",
+    "stands, and moves {hop:.0f} units at each enemy shot (stop-and-go)",
     "moves at random, reversing {restlessness:.1f} times in a bullet's flight",
     "hugs the walls",
     "rams",
-    "mirrors its foe through the middle of the field",
+    "mirrors its enemy through the middle of the field",
     "surfs waves, with a new plan every {thinks_every} tick(s)",
 )
-_DISTANCES = ("", "keeps about {gap:.0f} away", "keeps about {gap:.0f} away until it is ahead")
+_DISTANCES = (
+    "",
+    "keeps about {gap:.0f} away",
+    "keeps about {gap:.0f} away until it leads in energy",
+)
 _WALLS = ("drives into walls", "turns back before a wall", "slides along walls")
 _GUNS = (
     *("head-on", "with a linear lead", "with a circular lead", "at random"),
@@ -34,13 +38,13 @@ _GUNS = (
 )
 _POWERS = (
     "always with power {power:.1f}",
-    "with power {power:.1f} at 300, and harder when nearer",
-    "with power {power:.1f}, harder when sure and less when energy is low",
+    "with power {power:.1f} at distance 300, and harder when nearer",
+    "with power {power:.1f}, harder when likely to hit and less when energy is low",
 )
 
 
 class Sparring(Robot):
-    """One member, or a split from which each battle draws one. See docs/opponents.md."""
+    """One member, or a split from which each battle samples a member. See docs/opponents.md."""
 
     def __init__(self, name: str) -> None:
         super().__init__(
@@ -60,7 +64,7 @@ class Sparring(Robot):
         self._setting = int(number[1]) if number else _POOLS[name]
 
     def describe(self) -> str:
-        """How it fights, in words."""
+        """Return a description of how this member fights."""
         if self._setting < 0:
             split = TRAINING if self._setting == program.ANY_OF_TRAINING else TEST
             return f"Each battle draws one of sparring-{split[0]} to sparring-{split[-1]}."

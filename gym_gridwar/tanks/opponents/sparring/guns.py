@@ -1,4 +1,4 @@
-"""The ways in which members aim, and how hard they fire."""
+"""The members' targeting methods and their rules for bullet power."""
 
 import math
 from typing import Protocol
@@ -17,14 +17,14 @@ from gym_gridwar.tanks.physics.energy import bullet_speed
 from gym_gridwar.tanks.programs import orders
 from gym_gridwar.tanks.state import Tank
 
-_TICKS_TO_AIM = 2.5  # Before the gun is cool. Aiming no sooner is what makes the family fast.
+_TICKS_TO_AIM = 2.5  # Aiming only this long before the gun is cool keeps the family fast.
 _REFERENCE_DISTANCE, _POINT_BLANK = 300.0, 180.0
 
 
 class Gun(Protocol):
-    lead: Float64  # From the foe's direction to the aim.
-    is_aimed: Flag  # For the coming shot.
-    arrived: Int32  # Of the gunner's waves. They are taken to arrive in the order of their launch.
+    lead: Float64  # The angle from the enemy's direction to the aim.
+    is_aimed: Flag  # Whether the next shot has been aimed.
+    arrived: Int32  # The number of waves that have arrived, assuming that they arrive in order.
     history: patterns.MoveHistory
     gunner: gunnery.Gunner
     cases: neighbours.Cases
@@ -37,7 +37,7 @@ def begin_round(gun: Gun) -> None:
 
 @noinline
 def shoot(me: Tank, gun: Gun, traits: Traits, enemy: Enemy) -> None:
-    """On a fresh scan."""
+    """Learn, aim and fire. Call this on a fresh scan."""
     _learn(me, gun, traits, enemy)
     power, is_due = _power(me, gun, traits, enemy), me.heat < _TICKS_TO_AIM * me.cooling
     aims_every_tick = traits.thinks_every == 1 and traits.gun >= kinds.GUESS_FACTOR
@@ -49,7 +49,7 @@ def shoot(me: Tank, gun: Gun, traits: Traits, enemy: Enemy) -> None:
     if traits.locks_radar:
         tactics.shoot_along(me, enemy, enemy.direction + gun.lead, power)
     else:
-        if me.gun_left == 0:  # Along the aim of the sweep before.
+        if me.gun_left == 0:  # Fire along the aim from the previous radar sweep.
             orders.set_fire(me, power)
         orders.set_turn_gun(me, relative_angle(enemy.direction + gun.lead - me.gun))
     gun.is_aimed = is_due and me.shot == 0

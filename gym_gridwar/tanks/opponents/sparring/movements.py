@@ -1,4 +1,4 @@
-"""The ways in which members drive."""
+"""The members' movement styles."""
 
 import math
 from typing import Protocol
@@ -17,17 +17,17 @@ from gym_gridwar.tanks.physics.energy import bullet_speed
 from gym_gridwar.tanks.programs import orders
 from gym_gridwar.tanks.state import Event, Tank
 
-_FAR = 100.0  # A drive that is renewed before it ends.
+_FAR = 100.0  # A drive of this length is renewed before it ends.
 _STEERS_EVERY = 3
 _WALL_AHEAD, _WALL_MARGIN = 70.0, 20.0
 _LEAD_IN_ENERGY, _CLOSE_GAP = 20.0, 130.0
 
 
 class Driver(Protocol):
-    orientation: Int32  # 1 is clockwise round the foe.
+    orientation: Int32  # 1 is clockwise round the enemy.
     reversed_at: Int32
-    hits_taken: Int32  # In the battle.
-    enemy_bullet_speed: Float64  # Of the foe's latest bullet.
+    hits_taken: Int32  # Counted over the whole battle.
+    enemy_bullet_speed: Float64
     hop_left: Float64
     surfer: surfing.Surfer
 
@@ -64,7 +64,7 @@ def drive(me: Tank, driver: Driver, traits: Traits, enemy: Enemy) -> None:
     distance = _distance_to_go(me, driver, traits, enemy, kind)
     sets_off = driver.reversed_at == me.time or distance == traits.hop
     if me.time % _STEERS_EVERY and not sets_off:
-        return  # Its orders carry on.
+        return  # The previous orders carry on.
     if kind == kinds.RAMMER:
         east, north = unit_vector(enemy.heading)
         ahead = enemy.velocity * min(enemy.distance / 16, 12.0)
@@ -98,7 +98,7 @@ def _go_to(me: Tank, x: float, y: float, beyond: float) -> None:
 
 @inline
 def _distance_to_go(me: Tank, driver: Driver, traits: Traits, enemy: Enemy, kind: int) -> float:
-    """It also reverses, if that is due."""
+    """Return the distance to drive, and reverse the direction if a reversal is due."""
     under_fire = enemy.shot > 0 and enemy.time == me.time
     if under_fire:
         driver.enemy_bullet_speed = bullet_speed(enemy.shot)
@@ -129,7 +129,7 @@ def _circle(me: Tank, driver: Driver, traits: Traits, enemy: Enemy, distance: fl
         if traits.wall_rule == kinds.TURNS_BACK and _meets_wall(me, course):
             if me.time - driver.reversed_at > 8:
                 turn_back(me, driver)
-            else:  # It is in a corner.
+            else:  # The tank is in a corner.
                 course = tactics.orbit_course(me, me.x, me.y, enemy.x, enemy.y, orientation, gap)
     tactics.drive_along(me, course, distance)
 

@@ -1,4 +1,4 @@
-"""A gun that fires at the GuessFactor on which the most alike of past waves agree."""
+"""A k-nearest-neighbours gun, which fires at the densest GuessFactor among similar past waves."""
 
 import math
 from typing import Annotated, Protocol
@@ -16,11 +16,11 @@ _UNKNOWN = -1.0
 
 
 class Cases(Protocol):
-    count: Int32  # Of all that it has seen. The arrays are rings of the latest.
-    steady_since: Int32  # When the foe last changed its speed.
-    distances: Annotated[Array, (np.float32, _MAX_NEIGHBOURS)]  # The nearest first.
-    nearest: Annotated[Array, (np.float32, _MAX_NEIGHBOURS)]  # Their bins.
-    bins: Annotated[Array, (np.float32, _CAPACITY)]  # Where each wave found the foe.
+    count: Int32  # The number of waves so far. The arrays are ring buffers of the latest waves.
+    steady_since: Int32  # The tick at which the enemy last changed its speed.
+    distances: Annotated[Array, (np.float32, _MAX_NEIGHBOURS)]  # Nearest first.
+    nearest: Annotated[Array, (np.float32, _MAX_NEIGHBOURS)]  # The neighbours' bins.
+    bins: Annotated[Array, (np.float32, _CAPACITY)]  # The bin in which each wave met the enemy.
     features: Annotated[Array, (np.float32, (_CAPACITY, _FEATURES))]
 
 
@@ -32,7 +32,7 @@ def watch(cases: Cases, enemy: Enemy) -> None:
 
 @inline
 def open_case(cases: Cases, wave: Wave, enemy: Enemy, circular: float) -> None:
-    """For a wave just sent. `circular` is the bin of a circular aim, which knows of the walls."""
+    """Store the features of a wave that was just sent. `circular` is the circular aim's bin."""
     row, flight = cases.count % _CAPACITY, enemy.distance / wave.speed + 1
     features = (
         abs(enemy.velocity * math.sin(enemy.heading - enemy.direction)) / 4,

@@ -1,4 +1,4 @@
-"""A gun that finds the foe's latest moves in its past, and expects what followed them then."""
+"""A pattern matcher: it finds the enemy's latest moves in the past, and replays what followed."""
 
 from typing import Annotated, Protocol
 
@@ -18,7 +18,7 @@ _TURNS = 21  # A move is a whole velocity from -8 to 8, and whole degrees from -
 
 
 class MoveHistory(Protocol):
-    length: Int32  # Of all that it has seen. `moves` is a ring of the latest.
+    length: Int32  # The number of moves so far. `moves` is a ring buffer of the latest moves.
     moves: Annotated[Array, (np.int16, _CAPACITY)]
 
 
@@ -46,10 +46,11 @@ def aim(me: Tank, history: MoveHistory, enemy: Enemy, power: float, depth: int) 
 
 @inline
 def _best_match(history: MoveHistory, latest: int, depth: int) -> int:
-    """Where the longest and then the newest match ends, or -1."""
-    moves, now, best, longest = history.moves, history.length - 1, -1, 0
+    """Return the end of the longest match, preferring the newest, or -1 if nothing matches."""
+    moves = history.moves
+    now, best, longest = history.length - 1, -1, 0
     for end in range(latest - 1, max(history.length - _CAPACITY, 0) + depth, -1):
-        # One that is longer must agree at that length too, which rules most out at a glance.
+        # A longer match must also agree at this offset, which rules out most candidates quickly.
         if moves[(end - longest) % _CAPACITY] != moves[(now - longest) % _CAPACITY]:
             continue
         length = 0

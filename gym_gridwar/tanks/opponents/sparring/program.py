@@ -12,12 +12,12 @@ from gym_gridwar.tanks.programs import orders
 from gym_gridwar.tanks.programs.blocking import DONE, execute
 from gym_gridwar.tanks.state import Event, Tank
 
-ANY_OF_TRAINING, ANY_OF_TEST = -1, -2  # Settings. Any other is a member's number.
+ANY_OF_TRAINING, ANY_OF_TEST = -1, -2  # Any other `setting` is a member's number.
 _TRAINING_SIZE, _TEST_START, _TEST_SIZE = len(TRAINING), TEST.start, len(TEST)
 
 
 class Memory(Protocol):
-    traits: Traits  # First, so that Python can read who plays.
+    traits: Traits  # This field is first, so that Python can read which member is playing.
     is_drawn: Flag
     enemy: tactics.Enemy
     driver: movements.Driver

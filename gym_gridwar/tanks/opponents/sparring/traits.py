@@ -1,4 +1,4 @@
-"""What sets a member apart, and how its number draws that. A released member never changes."""
+"""A member's traits, sampled with its number as the seed. A released member never changes."""
 
 from typing import Protocol
 
@@ -16,7 +16,8 @@ FIXED_POWER, BY_DISTANCE, THRIFTY = range(3)
 ANY_DISTANCE, KEEPS_GAP, CLOSES_IN = range(3)
 CRASHES, TURNS_BACK, SLIDES = range(3)
 
-# A member is of one of four classes, from novice to expert. Each row has one class's chances.
+# A member has one of four skill levels, from novice to expert. Each row holds a level's
+# percentages.
 _CLASSES = np.array([[25, 30, 30, 15]])
 _MOVEMENTS = np.array(
     [
@@ -40,7 +41,7 @@ _WALL_RULES = np.array([[55, 35, 10], [25, 45, 30], [0, 35, 65], [0, 0, 100]])
 
 
 class Traits(Protocol):
-    stream: Stream  # That of the draws.
+    stream: Stream  # The random generator that samples the traits.
     number: Int32
     movement: UInt8
     gun: UInt8
@@ -48,16 +49,16 @@ class Traits(Protocol):
     distance_rule: UInt8
     wall_rule: UInt8
     locks_radar: Flag
-    hits_to_change: Int32  # After so many wounds in a battle it moves at random. 0 is never.
+    hits_to_change: Int32  # After this many hits in a battle it moves at random. 0 means never.
     period: Int32  # Ticks between an oscillator's reversals.
-    thinks_every: Int32  # Ticks between a surfer's plans. At 1 a learning gun uses each tick too.
+    thinks_every: Int32  # Ticks between a surfer's plans. At 1, a learning gun also aims each tick.
     depth: Int32  # A pattern's greatest length, or how many neighbours count.
     speed: Float64
     gap: Float64
-    restlessness: Float64  # A random walk's reversals in the time that a bullet flies.
+    restlessness: Float64  # A random walk's mean number of reversals in one bullet flight.
     hop: Float64  # How far stop-and-go goes.
     power: Float64
-    aim_error: Float64  # The most, in radians.
+    aim_error: Float64  # The largest error, in radians.
 
 
 TRAITS = record_dtype(Traits)
@@ -91,14 +92,14 @@ def draw_traits(traits: Traits, number: int) -> None:
     if traits.movement == RAMMER:
         traits.power = 3.0
     traits.power = min(traits.power, 3.0)
-    if traits.movement >= WALL_HUGGER:  # These settle the distance and the walls themselves.
+    if traits.movement >= WALL_HUGGER:  # These movements handle distance and walls themselves.
         traits.wall_rule = SLIDES
         traits.distance_rule = KEEPS_GAP if traits.movement == SURFER else ANY_DISTANCE
 
 
 @noinline
 def _sample_index(stream: Stream, percentages: Array, row: int) -> int:
-    """Each row of `chances` adds up to 100."""
+    """Sample a column from one row of `percentages`, which adds up to 100."""
     remainder, choice = below(stream, 100), 0
     while remainder >= percentages[row, choice]:
         remainder, choice = remainder - percentages[row, choice], choice + 1

@@ -10,7 +10,7 @@ import java.util.*;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** What the referee does for the JVM and its folder, around the battles. */
+/** Sets up and cleans up the JVM and its folder, before and after the battles. */
 final class Housekeeping {
     static final Path HOME = Path.of(System.getProperty("WORKINGDIRECTORY"));
     static final Path ROBOTS_DATA = HOME.resolve("robots").resolve(".data");
@@ -34,7 +34,7 @@ final class Housekeeping {
         java.awt.Color.RED.darker();
     }
 
-    /** The generator of `Math.random`, which Robocode cannot reach on a newer Java. */
+    /** Returns the generator of `Math.random`, which Robocode cannot reach on a newer Java. */
     static Random mathRandom() throws ReflectiveOperationException {
         Class<?> holder = Class.forName("java.lang.Math$RandomNumberGeneratorHolder");
         Field field = holder.getDeclaredField("randomNumberGenerator");
@@ -42,7 +42,7 @@ final class Housekeeping {
         return (Random) field.get(null);
     }
 
-    /** With each folder after what is in it. */
+    /** Lists all files and folders, with each folder after its contents. */
     static List<Path> filesIn(Path folder) throws IOException {
         if (!Files.exists(folder)) {
             return List.of();
@@ -56,7 +56,7 @@ final class Housekeeping {
         filesIn(folder).stream().filter(path -> !retained.contains(path)).map(Path::toFile).forEach(File::delete);
     }
 
-    /** Ends the JVM when Python has gone. The pipe would not tell, if a fork of Python held it. */
+    /** Ends the JVM when Python has gone. The pipe stays open if a fork of Python holds it. */
     static void followParent() {
         Optional<ProcessHandle> parent = ProcessHandle.current().parent();
         new Thread(() -> {
@@ -65,7 +65,7 @@ final class Housekeeping {
                     Thread.sleep(200);
                 }
             } catch (InterruptedException ignored) {
-                // Leave all the same.
+                // Exit anyway.
             }
             leave();
         }).start();

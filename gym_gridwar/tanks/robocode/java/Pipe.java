@@ -4,8 +4,8 @@ import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 
 /**
- * The line to Python, over standard input and output. What comes is a known count of doubles. What
- * goes is a length and that many bytes of doubles, or a negative length and a note in words.
+ * The connection to Python, over standard input and output. A request is a known count of doubles.
+ * A reply is a length and that many bytes of doubles, or a negative length and a text message.
  */
 final class Pipe {
     private static final int CAPACITY = 1 << 18;
@@ -39,7 +39,7 @@ final class Pipe {
         reply.position(Integer.BYTES);
     }
 
-    /** Its parts go with a tab between them. */
+    /** Sends a text message, with a tab between its parts. */
     synchronized void note(Object... parts) throws IOException {
         StringBuilder line = new StringBuilder();
         for (Object part : parts) {

@@ -18,7 +18,7 @@ import robocode.control.snapshot.IRobotSnapshot;
 public class Referee extends BattleAdaptor {
     private static final String RELAYS = "gridwar.relay.";
     private static final int SEATS = setting("seats"), ROUNDS = setting("rounds");
-    // Before a robot loses its turn. Generous, so that a busy machine changes no result.
+    // The time before a robot loses its turn. It is generous, so that a busy machine changes no result.
     private static final long TURN_MILLIS = 50;
 
     private final Pipe pipe = new Pipe();
@@ -68,7 +68,7 @@ public class Referee extends BattleAdaptor {
                 RobotSpecification robot = robots[(int) robotOfPlayer[request.player(seat)]];
                 Object item = HiddenAccess.getFileSpecification(robot);
                 Hidden.call(item, "setValid", true);
-                lineup[seat] = Hidden.call(item, "createRobotSpecification"); // Seats may not share one.
+                lineup[seat] = Hidden.call(item, "createRobotSpecification"); // Each seat needs its own.
             }
             RandomFactory.getRandom().setSeed(request.seed);
             robotsRandom.setSeed(~request.seed);
@@ -100,7 +100,7 @@ public class Referee extends BattleAdaptor {
             if (peers().size() != SEATS) {
                 throw new IllegalStateException("it cannot load a robot: " + log.peekLast());
             }
-            // Not by its CPU constant: it waits 300 of those whenever it misses a robot's start.
+            // Raising the CPU constant would not do: the engine waits 300 times that if it misses a robot's start.
             Hidden.set(battle, "millisWait", TURN_MILLIS);
             RobotSetup[] starts = chooseStarts();
             peers().forEach(peer -> Hidden.call(peer, "initializeRound", peers(), starts));
@@ -241,7 +241,7 @@ public class Referee extends BattleAdaptor {
 
     @Override
     public void onBattleMessage(BattleMessageEvent event) {
-        // Others tell only of its progress, and would push errors out.
+        // Other messages only report progress, and would push errors out of the log.
         event.getMessage().lines().filter(this::namesARobot).forEach(this::addToLog);
     }
 
@@ -258,7 +258,7 @@ public class Referee extends BattleAdaptor {
         }
     }
 
-    /** The engine would swallow a listener's error, and play on. */
+    /** Reports any error and halts, since the engine would swallow a listener's error and play on. */
     private void orFail(Step step) {
         try {
             step.run();

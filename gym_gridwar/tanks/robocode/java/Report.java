@@ -3,7 +3,7 @@ import java.util.*;
 import robocode.*;
 import robocode.control.snapshot.*;
 
-/** Tells Python what each turn of one round has come to. relay.py reads it, in this order. */
+/** Sends Python the state after each turn of one round. relay.py reads the values in this order. */
 final class Report {
     // As in constants.py.
     private static final int SCAN = 2, HIT_BY_BULLET = 3, HIT_WALL = 4, HIT_ROBOT = 5, BULLET_HIT = 6,
@@ -22,7 +22,7 @@ final class Report {
         seats.forEach(seat -> names.add(Hidden.call(seat.peer, "getName")));
     }
 
-    /** The `dying` were put out between turns, and the engine counts their deaths in the next. */
+    /** The `dying` robots were killed between turns, and the engine counts their deaths in the next turn. */
     void send(ITurnSnapshot turn, List<?> dying, boolean withBullets) throws IOException {
         pipe.put(turn.getTurn());
         IRobotSnapshot[] robots = turn.getRobots();
@@ -76,7 +76,7 @@ final class Report {
         pipe.put(bullet.getHeading(), bullet.getPower());
     }
 
-    /** Kind, other, at fault, distance, bearing, energy, heading, velocity and power. */
+    /** Returns kind, other, at fault, distance, bearing, energy, heading, velocity and power. */
     private double[] fieldsOf(Event any) {
         if (any instanceof ScannedRobotEvent) {
             var event = (ScannedRobotEvent) any;

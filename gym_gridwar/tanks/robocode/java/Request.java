@@ -2,7 +2,7 @@ import java.io.IOException;
 import java.util.Arrays;
 import robocode.control.RobotSetup;
 
-/** What Python wants of the next tick. relay.py writes it, in this order. */
+/** Python's request for the next tick. relay.py writes the values in this order. */
 final class Request {
     private static final int HEAD = 2, SEAT = 17;
     final boolean beginsRound, beginsBattle;

@@ -3,7 +3,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import robocode.Event;
 
-/** One robot in one round, by way of the engine's own record of it. */
+/** One robot in one round, accessed through the engine's RobotPeer. */
 final class Seat {
     static final String[] REMAINDERS = {
         "distanceRemaining", "bodyTurnRemaining", "gunTurnRemaining", "radarTurnRemaining"
@@ -12,7 +12,7 @@ final class Seat {
     private static final String[] FLAGS = {
         "isAdjustGunForBodyTurn", "isAdjustRadarForGunTurn", "isAdjustRadarForBodyTurn", "scan"
     };
-    // Turns in a row that the engine forgives, and those for a robot that uses files.
+    // The engine's limits on skipped turns in a row. A robot that uses files has the higher limit.
     private static final int MAX_SKIPS = 30, MAX_SKIPS_WITH_IO = 240;
     private static final int START_MILLIS = 5000;
 
@@ -29,7 +29,7 @@ final class Seat {
         return Hidden.<AtomicReference<?>>get(peer, "commands").get();
     }
 
-    /** While the relay sleeps, these replace the orders with which it ended its turn. */
+    /** Replaces the orders with which the relay ended its turn. Call it while the relay sleeps. */
     void order(double[] orders) {
         Object commands = commands();
         int at = 0;
@@ -51,7 +51,7 @@ final class Seat {
         }
     }
 
-    /** Until it has given its first orders, or failed. */
+    /** Waits until the robot has given its first orders, or has failed. */
     void awaitStart() throws InterruptedException {
         for (int waited = 0; isRelay || waited < START_MILLIS; waited++) {
             if (is("isSleeping") || !is("isAlive") || Hidden.<Boolean>get(peer, "isEnergyDrained")) {
@@ -61,19 +61,19 @@ final class Seat {
         }
     }
 
-    /** The next turn waits for this, so a relay misses none however busy the machine is. */
+    /** Waits until the relay has ended its turn, so that it skips no turn however busy the machine is. */
     void awaitSleep() {
         while (is("isRunning") && !is("isSleeping")) {
             Hidden.call(peer, "waitSleeping", 100L, 1);
         }
     }
 
-    /** A relay's, since they were last cleared. */
+    /** Returns a relay's events since the list was last cleared. */
     List<Event> events() {
         return Hidden.<Supplier<List<Event>>>get(Hidden.get(peer, "robotProxy"), "robot").get();
     }
 
-    /** What has gone wrong with it in this turn, or null. */
+    /** Returns what has gone wrong with the robot in this turn, or null. */
     String trouble(int time) {
         if (Hidden.<Boolean>get(peer, "isEnergyDrained")) {
             return "was disabled";
@@ -83,7 +83,7 @@ final class Seat {
         }
         missedTurns = Hidden.<Integer>get(peer, "currentExecutionTime") == time ? 0 : missedTurns + 1;
         if (missedTurns > (Hidden.<Boolean>get(peer, "isIORobot") ? MAX_SKIPS_WITH_IO : MAX_SKIPS)) {
-            // The engine would wait out each turn. If the robot comes back, it meets its penalty.
+            // The engine would wait out each turn. If the robot comes back, the engine penalises it.
             Hidden.call(peer, "setRunning", is("isSleeping"));
             return "hung";
         }

@@ -3,7 +3,7 @@ package gridwar.relay;
 import robocode.robotinterfaces.IAdvancedEvents;
 import robocode.robotinterfaces.IAdvancedRobot;
 
-/** The same under an AdvancedRobot's rules: walls hurt it, and its aim gets no help. */
+/** A relay under an AdvancedRobot's rules: walls damage it, and it gets no aim assist. */
 public class AdvancedRelay extends PlainRelay implements IAdvancedRobot {
     @Override public IAdvancedEvents getAdvancedEventListener() { return null; }
 }
