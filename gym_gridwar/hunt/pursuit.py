@@ -20,8 +20,8 @@ from gym_gridwar.mission.episode import MissionSlot
 from gym_gridwar.mission.tables.records import Tables, WorldRecord, on_grid
 from gym_gridwar.mission.world import Scenario, World
 
-_NONE, _ONE, _LAST = np.uint64(0), np.uint64(1), np.uint64(63)
-_ALL = ~_NONE
+_ZERO, _ONE, _LAST = np.uint64(0), np.uint64(1), np.uint64(63)
+_ALL = ~_ZERO
 _BOARDS = 3
 _BLOCK = 8  # Rows. A loop of a fixed length compiles to a few vector instructions.
 _ATTACK, _GUARD = EnemyAction.ATTACK.value, EnemyAction.MOVE_DESTINATION.value
@@ -65,12 +65,12 @@ def _flood_from_targets(terrains: Terrains, worlds: Array, scratch: Array) -> No
         world, start = worlds[world_index], terrains.starts[world_index]
         size, row, col = _size_of(world), world.target_row, world.target_col
         passable, reached = terrains.words[start:], terrains.words[start + size :]
-        twos, spare = terrains.words[start + 2 * size :], scratch[0:]
+        twos, buffer = terrains.words[start + 2 * size :], scratch[0:]
         for word in range(size):
-            spare[word] = _NONE
+            buffer[word] = _ZERO
         passable[_word_of(world, row, col)] &= ~_bit_of(col)
         reached[_word_of(world, row, col)], distance = _bit_of(col), 2
-        while _spread_twice(world, row, distance, passable, reached, spare, twos):
+        while _spread_twice(world, row, distance, passable, reached, buffer, twos):
             distance, work = distance + 2, interruptible(work + size)
 
 
@@ -89,17 +89,17 @@ def guard(terrains: Terrains, world: WorldRecord, slot: MissionSlot, orders: Arr
 def attack(terrains: Terrains, world: WorldRecord, slot: MissionSlot, orders: Array) -> None:
     """Move each enemy that has that order a cell toward the vehicle."""
     size, passable = _size_of(world), terrains.words[terrains.starts[slot.world] :]
-    reached, spare, twos = stack_words(size), stack_words(size), stack_words(size)
+    reached, buffer, twos = stack_words(size), stack_words(size), stack_words(size)
     for word in range(size):
-        reached[word] = spare[word] = twos[word] = _NONE
+        reached[word] = buffer[word] = twos[word] = _ZERO
     row, col = slot.vehicle.row, slot.vehicle.col
     reached[_word_of(world, row, col)], distance, spreading = _bit_of(col), 0, True
     for index in range(world.enemy_count):
         if orders[index] == _ATTACK:
             hunter = hunter_at(slot, world, index)
-            while spreading and not _has(world, reached, hunter.row, hunter.col):
+            while spreading and not _is_set(world, reached, hunter.row, hunter.col):
                 distance += 2
-                spreading = _spread_twice(world, row, distance, passable, reached, spare, twos)
+                spreading = _spread_twice(world, row, distance, passable, reached, buffer, twos)
             _step_nearer(world, hunter, (row, col), reached, twos)
 
 
@@ -114,9 +114,9 @@ def _bit_of(col: int) -> np.uint64:
 
 
 @inline
-def _has(world: WorldRecord, board: Array, row: int, col: int) -> bool:
-    found: bool = board[unsigned(_word_of(world, row, col))] & _bit_of(col) != _NONE
-    return found
+def _is_set(world: WorldRecord, board: Array, row: int, col: int) -> bool:
+    is_set: bool = board[unsigned(_word_of(world, row, col))] & _bit_of(col) != _ZERO
+    return is_set
 
 
 @inline
@@ -126,12 +126,12 @@ def _spread_twice(
     distance: int,
     passable: Array,
     reached: Array,
-    spare: Array,
+    buffer: Array,
     twos: Array,
 ) -> bool:
     """There and back, rather than swap the boards: the compiler must see that they are apart."""
-    _spread(world, centre, distance - 1, passable, reached, spare, twos)
-    return _spread(world, centre, distance, passable, spare, reached, twos)
+    _spread(world, centre, distance - 1, passable, reached, buffer, twos)
+    return _spread(world, centre, distance, passable, buffer, reached, twos)
 
 
 @inline
@@ -147,23 +147,23 @@ def _spread(
     """Add the cells at `distance`. `twos` keeps the bit of each cell's distance that is worth 2."""
     top, bottom = max(centre - distance, 0) & -_BLOCK, min(centre + distance, world.rows - 1)
     stride, strips = unsigned(_stride(world.rows)), (world.cols + 63) >> 6
-    mark, gained, one = _ALL if distance & 2 else _NONE, _NONE, unsigned(1)
+    mark, gained, one = _ALL if distance & 2 else _ZERO, _ZERO, unsigned(1)
     for strip in range(strips):
         first = unsigned(_word_of(world, top, strip << 6))
         # An edge strip takes its own words for the missing neighbour's, and masks them out.
-        west, from_west = (stride, _ONE) if strip > 0 else (_NONE, _NONE)
-        east, from_east = (stride, _ALL) if strip + 1 < strips else (_NONE, _NONE)
+        west, from_west = (stride, _ONE) if strip > 0 else (_ZERO, _ZERO)
+        east, from_east = (stride, _ALL) if strip + 1 < strips else (_ZERO, _ZERO)
         for block in range(unsigned((bottom - top) // _BLOCK + 1)):
             for offset in range(unsigned(_BLOCK)):
                 word = first + block * unsigned(_BLOCK) + offset
-                own = old[word]
-                beside = own << _ONE | own >> _ONE | old[word - one] | old[word + one]
+                current = old[word]
+                beside = current << _ONE | current >> _ONE | old[word - one] | old[word + one]
                 beside |= old[word - west] >> _LAST & from_west
                 beside |= old[word + east] << _LAST & from_east
-                fresh = beside & passable[word] & ~own
-                new[word], gained = own | fresh, gained | fresh
-                twos[word] |= fresh & mark
-    return bool(gained != _NONE)
+                added = beside & passable[word] & ~current
+                new[word], gained = current | added, gained | added
+                twos[word] |= added & mark
+    return bool(gained != _ZERO)
 
 
 @inline
@@ -171,17 +171,17 @@ def _step_nearer(
     world: WorldRecord, hunter: Hunter, goal: tuple[int, int], reached: Array, twos: Array
 ) -> None:
     """Neighbours' distances differ by exactly 1, so two bits tell the nearer from the farther."""
-    if not _has(world, reached, hunter.row, hunter.col):
+    if not _is_set(world, reached, hunter.row, hunter.col):
         return
     rows, cols = goal[0] - hunter.row, goal[1] - hunter.col
-    nearer_has_two = _has(world, twos, hunter.row, hunter.col) == ((rows + cols) & 1 == 1)
+    nearer_has_two = _is_set(world, twos, hunter.row, hunter.col) == ((rows + cols) & 1 == 1)
     down, across = 1 if rows > 0 else -1, 1 if cols > 0 else -1
     steps = (down, 0), (0, across), (0, -across), (-down, 0)
     if abs(cols) > abs(rows):  # Of equal ways, the one that looks straightest.
         steps = (0, across), (down, 0), (-down, 0), (0, -across)
     for step in steps:
         row, col = hunter.row + step[0], hunter.col + step[1]
-        known = on_grid(world, row, col) and _has(world, reached, row, col)
-        if known and _has(world, twos, row, col) == nearer_has_two:
+        is_reached = on_grid(world, row, col) and _is_set(world, reached, row, col)
+        if is_reached and _is_set(world, twos, row, col) == nearer_has_two:
             hunter.row, hunter.col = row, col
             return

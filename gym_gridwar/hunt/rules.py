@@ -37,8 +37,8 @@ def is_open(tables: Tables, world: WorldRecord, row: int, col: int) -> bool:
 @inline
 def deploy(tables: Tables, world: WorldRecord, slot: MissionSlot) -> None:
     for index in range(world.enemy_count):
-        hunter, arms = hunter_at(slot, world, index), arms_of(tables, world, index)
-        hunter.row, hunter.col = first_cell(tables, world, arms.row, arms.col)
+        hunter, enemy = hunter_at(slot, world, index), arms_of(tables, world, index)
+        hunter.row, hunter.col = first_cell(tables, world, enemy.row, enemy.col)
         hunter.fired = False
 
 
@@ -105,12 +105,12 @@ def _walk(tables: Tables, world: WorldRecord, hunter: Hunter, heading: int) -> N
 @inline
 def _wander(tables: Tables, world: WorldRecord, hunter: Hunter, stream: Stream) -> None:
     """To any open neighbour alike."""
-    choices = ways = 0
+    choices = count = 0
     for heading in range(HEADINGS):
         if _can_walk(tables, world, hunter, heading):
-            choices, ways = choices << 2 | heading, ways + 1
-    if ways:
-        _walk(tables, world, hunter, choices >> 2 * below(stream, ways) & 3)
+            choices, count = choices << 2 | heading, count + 1
+    if count:
+        _walk(tables, world, hunter, choices >> 2 * below(stream, count) & 3)
 
 
 @inline
@@ -122,6 +122,6 @@ def _fire(tables: Tables, world: WorldRecord, slot: MissionSlot, orders: Array) 
         hunter.fired = orders[index] == _SHOT
         threat |= (hunter.row == row) & (hunter.col == col)
         if hunter.fired:
-            place = hunter.row, hunter.col
-            threat = with_shooter(threat, arms_of(tables, world, index), place, row, col)
+            position = hunter.row, hunter.col
+            threat = with_shooter(threat, arms_of(tables, world, index), position, row, col)
     return threat

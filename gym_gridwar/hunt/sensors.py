@@ -55,8 +55,8 @@ def observe(setup: Setup, slot: MissionSlot, out: Array) -> None:
             out[seat, index] = 0
     observe_as_vehicle(setup, slot, out[0, :first])
     for index in range((out.shape[1] - first) // size if is_packed else len(out) - 1):
-        own = out[0, first + index * size :] if is_packed else out[index + 1, :]
-        observe_as_enemy(setup, slot, index, own)
+        enemy_out = out[0, first + index * size :] if is_packed else out[index + 1, :]
+        observe_as_enemy(setup, slot, index, enemy_out)
 
 
 @inline
@@ -67,17 +67,17 @@ def observe_as_enemy(setup: Setup, slot: MissionSlot, index: int, out: Array) ->
     if index < world.enemy_count:
         hunter = hunter_at(slot, world, index)
         out[PRESENT_AT], out[CAN_MOVE_AT] = 1, can_move(setup.options.pace, slot.vehicle.steps)
-        out[TO_VEHICLE_AT + _degree(world, hunter, slot.vehicle.row, slot.vehicle.col)] = 1
-        out[TO_TARGET_AT + _degree(world, hunter, world.target_row, world.target_col)] = 1
+        out[TO_VEHICLE_AT + _distance_class(world, hunter, slot.vehicle.row, slot.vehicle.col)] = 1
+        out[TO_TARGET_AT + _distance_class(world, hunter, world.target_row, world.target_col)] = 1
         if setup.options.enemy_radius:
             _write_enemy_view(setup, world, slot, index, out)
 
 
 @inline
-def _degree(world: WorldRecord, hunter: Hunter, row: int, col: int) -> int:
+def _distance_class(world: WorldRecord, hunter: Hunter, row: int, col: int) -> int:
     """Near is up to a sixth of the map's longer side, and medium up to a third."""
-    square, side = (hunter.row - row) ** 2 + (hunter.col - col) ** 2, max(world.rows, world.cols)
-    return NEAR if 36 * square <= side * side else MEDIUM if 9 * square <= side * side else FAR
+    squared, side = (hunter.row - row) ** 2 + (hunter.col - col) ** 2, max(world.rows, world.cols)
+    return NEAR if 36 * squared <= side * side else MEDIUM if 9 * squared <= side * side else FAR
 
 
 @inline
@@ -99,7 +99,7 @@ def _add_to_vehicle_view(
 ) -> None:
     """What an enemy will do is open, so the planes of the next step show all that it could."""
     tables, view, vehicle = setup.mission.tables, setup.mission.scope, slot.vehicle
-    hunter, arms = hunter_at(slot, world, index), arms_of(tables, world, index)
+    hunter, enemy = hunter_at(slot, world, index), arms_of(tables, world, index)
     add_piece(view, vehicle, out, views.ENEMY, hunter.row, hunter.col)
     add_piece(view, vehicle, out, views.ENEMY_NEXT, hunter.row, hunter.col)
     for heading in range(HEADINGS if can_move(setup.options.pace, vehicle.steps) else 0):
@@ -107,7 +107,7 @@ def _add_to_vehicle_view(
         row, col = hunter.row + down, hunter.col + across
         if is_open(tables, world, row, col):
             add_piece(view, vehicle, out, views.ENEMY_NEXT, row, col)
-    add_fire(view, world, vehicle, out, arms, hunter.row, hunter.col)
+    add_fire(view, world, vehicle, out, enemy, hunter.row, hunter.col)
 
 
 @noinline
@@ -115,18 +115,18 @@ def _write_enemy_view(
     setup: Setup, world: WorldRecord, slot: MissionSlot, index: int, out: Array
 ) -> None:
     """North is up, and the enemy is in the middle."""
-    me, radius = hunter_at(slot, world, index), setup.options.enemy_radius
-    top, left, side = me.row - radius, me.col - radius, 2 * radius + 1
+    hunter, radius = hunter_at(slot, world, index), setup.options.enemy_radius
+    top, left, side = hunter.row - radius, hunter.col - radius, 2 * radius + 1
     plane, vehicle = side * side, slot.vehicle
     for row in range(top, top + side):
         for col in range(left, left + side):
-            spot = _ENEMY_SIZE + (row - top) * side + col - left
-            out[spot + plane * _IMPASSABLE] = not (
+            offset = _ENEMY_SIZE + (row - top) * side + col - left
+            out[offset + plane * _IMPASSABLE] = not (
                 on_grid(world, row, col)
                 and is_passable(cell_at(setup.mission.tables, world, row, col).terrain)
             )
-            out[spot + plane * _TARGET] = is_target(world, row, col)
-            out[spot + plane * _VEHICLE] = row == vehicle.row and col == vehicle.col
+            out[offset + plane * _TARGET] = is_target(world, row, col)
+            out[offset + plane * _VEHICLE] = row == vehicle.row and col == vehicle.col
     for other in range(world.enemy_count):
         y, x = hunter_at(slot, world, other).row - top, hunter_at(slot, world, other).col - left
         if other != index and 0 <= y < side and 0 <= x < side:
@@ -145,10 +145,10 @@ def write_state(setup: Setup, slot: MissionSlot, scale: int, out: Array) -> None
     out[at_can_move] = can_move(setup.options.pace, vehicle.steps)
     write_resources(world, vehicle, out, at_resources)
     for index in range(world.enemy_count):
-        hunter, arms = hunter_at(slot, world, index), arms_of(setup.mission.tables, world, index)
+        hunter, enemy = hunter_at(slot, world, index), arms_of(setup.mission.tables, world, index)
         values = (
             *(1.0, hunter.row / scale, hunter.col / scale),
-            *(arms.reach_rows / scale, arms.reach_cols / scale, arms.damage / world.resistance),
+            *(enemy.reach_rows / scale, enemy.reach_cols / scale, enemy.damage / world.resistance),
         )
-        for which in range(_STATE_ROW):
-            out[_STATE_HEAD_SIZE + index * _STATE_ROW + which] = min(values[which], 1.0)
+        for column in range(_STATE_ROW):
+            out[_STATE_HEAD_SIZE + index * _STATE_ROW + column] = min(values[column], 1.0)

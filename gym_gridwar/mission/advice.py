@@ -22,7 +22,7 @@ from gym_gridwar.mission.world_set import WorldSet
 from gym_gridwar.policies.signature import wrappers_of
 from gym_gridwar.utils.caching import lru_cached
 
-LOST, _STRAYED = -1, -2
+LOST, _OFF_PLAN = -1, -2
 
 
 class Advice(NamedTuple):
@@ -45,66 +45,77 @@ def oracle(env: Any) -> Advice:
     An episode that has failed is lost. One that has succeeded gives its time, and action 0, since
     no action counts any more. A search that outgrows about 1 GB raises `SearchLimitError`.
     """
-    inner = getattr(env, "unwrapped", env)
-    if not isinstance(inner, BaseEnv) and hasattr(inner, "envs"):  # Gymnasium's, SB3's or ours.
-        if isinstance(inner.envs, BaseEnv):
-            return oracle(inner.envs)
-        return Advice(*map(np.array, zip(*map(oracle, inner.envs), strict=True)))
-    if not (isinstance(inner, BaseEnv) and isinstance(inner.game, MissionGame)):
+    base_env = getattr(env, "unwrapped", env)
+    if not isinstance(base_env, BaseEnv) and hasattr(
+        base_env, "envs"
+    ):  # Gymnasium's, SB3's or ours.
+        if isinstance(base_env.envs, BaseEnv):
+            return oracle(base_env.envs)
+        return Advice(*map(np.array, zip(*map(oracle, base_env.envs), strict=True)))
+    if not (isinstance(base_env, BaseEnv) and isinstance(base_env.game, MissionGame)):
         raise ValueError(
-            f"oracle: found {type(inner).__name__}; use a GridWar/Mission env in this process. "
+            f"oracle: found {type(base_env).__name__}; use a GridWar/Mission env in this process. "
             "Only there are the enemies' moves known"
         )
-    inner._need_reset("oracle(env)")
-    limits = [each._max_episode_steps for each in wrappers_of(env) if isinstance(each, TimeLimit)]
-    limit = min([getattr(inner, "_step_limit", NO_LIMIT), *limits])
-    plans = inner._local.get("oracle")
-    if plans is None or plans.limit != limit:
-        plans = inner._local["oracle"] = _Plans(inner.game.worlds, len(inner.slots), limit)
-    actions, times = plans.advise(inner.slots)
+    base_env._need_reset("oracle(env)")
+    limits = [
+        layer._max_episode_steps for layer in wrappers_of(env) if isinstance(layer, TimeLimit)
+    ]
+    limit = min([getattr(base_env, "_step_limit", NO_LIMIT), *limits])
+    cache = base_env._local.get("oracle")
+    if cache is None or cache.limit != limit:
+        cache = base_env._local["oracle"] = _PlanCache(
+            base_env.game.worlds, len(base_env.slots), limit
+        )
+    actions, times = cache.advise(base_env.slots)
     advice = Advice(actions, times != LOST, times)
-    return Advice(*(each.item() for each in advice)) if isinstance(inner, SingleEnv) else advice
+    return (
+        Advice(*(column.item() for column in advice)) if isinstance(base_env, SingleEnv) else advice
+    )
 
 
-class _Course(Protocol):
+class _PlanProgress(Protocol):
     """A plan, or the proof that there is none, and how far an env has followed it."""
 
     vehicle: rules.Vehicle
     world: Int32
     time: Int32  # At its end, or `LOST`.
-    played: Int32
-    is_known: Flag
+    actions_played: Int32
+    is_valid: Flag
 
 
-_COURSE = record_dtype(_Course)
+_PLAN_PROGRESS = record_dtype(_PlanProgress)
 
 
-class _Plans:
+class _PlanCache:
     """The latest plan of each env. The rest of a best plan is a best plan, so it searches only
     where an env has strayed.
     """
 
     def __init__(self, worlds: WorldSet, count: int, limit: int) -> None:
         self.limit, self._worlds = limit, worlds
-        self._courses, self._actions = np.zeros(count, _COURSE), np.zeros((count, 1), np.uint8)
+        self._progress, self._actions = (
+            np.zeros(count, _PLAN_PROGRESS),
+            np.zeros((count, 1), np.uint8),
+        )
 
     def advise(self, slots: Array) -> tuple[Array, Array]:
         actions, times = np.empty((2, len(slots)), np.int64)
-        plans = self._courses, self._actions
-        _follow(self._worlds.tables, slots, self.limit, *plans, actions, times)
-        for at in np.flatnonzero(times == _STRAYED).tolist():
-            world, origin = int(slots["world"][at]), slots["vehicle"][at : at + 1]
-            actions[at] = times[at] = LOST
-            for best in _solver(self._worlds[world], self.limit).plans(1, origin):
-                self._keep(at, best.actions)
-                actions[at], times[at] = best.actions[0], best.time
-            self._courses[at] = origin.item(), world, times[at], 0, True
+        plans = self._progress, self._actions
+        _follow_plans(self._worlds.tables, slots, self.limit, *plans, actions, times)
+        for index in np.flatnonzero(times == _OFF_PLAN).tolist():
+            world, origin = int(slots["world"][index]), slots["vehicle"][index : index + 1]
+            actions[index] = times[index] = LOST
+            for plan in _solver(self._worlds[world], self.limit).plans(1, origin):
+                self._store(index, plan.actions)
+                actions[index], times[index] = plan.actions[0], plan.time
+            self._progress[index] = origin.item(), world, times[index], 0, True
         return actions, times
 
-    def _keep(self, at: int, actions: tuple[int, ...]) -> None:
+    def _store(self, index: int, actions: tuple[int, ...]) -> None:
         if len(actions) > self._actions.shape[1]:
             self._actions = np.pad(self._actions, ((0, 0), (0, len(actions))))
-        self._actions[at, : len(actions)] = actions
+        self._actions[index, : len(actions)] = actions
 
     def close(self) -> None:
         """An env closes all that it holds for one process."""
@@ -118,42 +129,46 @@ def _solver(world: World, limit: int) -> Solver:
 
 
 @kernel
-def _follow(
+def _follow_plans(
     tables: Tables,
     slots: Array,
     limit: int,
-    courses: Array,
+    progress_records: Array,
     plans: Array,
     actions: Array,
     times: Array,
 ) -> None:
-    for at in range(len(slots)):
-        slot: MissionSlot = slots[at]
-        course: _Course = courses[at]
+    for index in range(len(slots)):
+        slot: MissionSlot = slots[index]
+        progress: _PlanProgress = progress_records[index]
         if slot.vehicle.outcome == Outcome.SUCCESS:
-            actions[at], times[at] = 0, slot.vehicle.time
+            actions[index], times[index] = 0, slot.vehicle.time
         elif not slot.running or slot.elapsed >= limit:
-            actions[at], times[at] = LOST, LOST
-        elif course.is_known and _catches_up(tables, slot, course, plans[at]):
-            actions[at] = LOST if course.time == LOST else plans[at, course.played]
-            times[at] = course.time
+            actions[index], times[index] = LOST, LOST
+        elif progress.is_valid and _is_on_plan(tables, slot, progress, plans[index]):
+            actions[index] = (
+                LOST if progress.time == LOST else plans[index, progress.actions_played]
+            )
+            times[index] = progress.time
         else:
-            course.is_known, times[at] = False, _STRAYED
+            progress.is_valid, times[index] = False, _OFF_PLAN
 
 
 @inline
-def _catches_up(tables: Tables, slot: MissionSlot, course: _Course, plan: Array) -> bool:
+def _is_on_plan(tables: Tables, slot: MissionSlot, progress: _PlanProgress, plan: Array) -> bool:
     """Play `course` on to the step of `slot`, and say whether they then agree."""
-    if course.world != slot.world:
+    if progress.world != slot.world:
         return False
-    own, real = course.vehicle, slot.vehicle
-    while own.steps < real.steps and own.outcome == Outcome.RUNNING:
+    planned, actual = progress.vehicle, slot.vehicle
+    while planned.steps < actual.steps and planned.outcome == Outcome.RUNNING:
         # Whatever follows a lost state is lost too.
-        action = real.last_action if course.time == LOST else plan[course.played]
-        rules.step(tables, tables.worlds[slot.world], own, action)
-        course.played += 1
+        action = actual.last_action if progress.time == LOST else plan[progress.actions_played]
+        rules.step(tables, tables.worlds[slot.world], planned, action)
+        progress.actions_played += 1
     return (
-        (own.row, own.col, own.heading, own.steps) == (real.row, real.col, real.heading, real.steps)
-        and (own.time, own.fuel, own.resistance) == (real.time, real.fuel, real.resistance)
-        and own.outcome == real.outcome
+        (planned.row, planned.col, planned.heading, planned.steps)
+        == (actual.row, actual.col, actual.heading, actual.steps)
+        and (planned.time, planned.fuel, planned.resistance)
+        == (actual.time, actual.fuel, actual.resistance)
+        and planned.outcome == actual.outcome
     )

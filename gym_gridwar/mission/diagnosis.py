@@ -12,18 +12,18 @@ _MEASURES = {"timeout": TIME, "fuel": FUEL, "max_steps": STEPS}
 
 def cause_of_failure(world: World) -> str:
     """For a world with no success: the first of terrain, budgets and enemies that rules it out."""
-    numbers = regions(world.scenario.terrain)[0]
-    if numbers[world.start] != numbers[world.target]:
+    region_ids = regions(world.scenario.terrain)[0]
+    if region_ids[world.start] != region_ids[world.target]:
         return "terrain: no passable way leads from the start to the target"
-    calm = replace(world.scenario, enemies=())
-    if plan := solve(replace(world, scenario=calm)):
+    no_enemies = replace(world.scenario, enemies=())
+    if plan := solve(replace(world, scenario=no_enemies)):
         return f"enemies: with none, it takes time {plan.time}"
-    ample = replace(calm, **dict.fromkeys(BUDGETS, MAX_AMOUNT))  # type: ignore[arg-type]
-    least = untimed_bounds(replace(world, scenario=ample))[(0, *world.start, world.heading)]
-    short = [
-        f"{name} is {getattr(calm, name)} and it needs {least[measure]}"
-        + " or more" * bool(least[measure] == UNREACHABLE)
+    unlimited = replace(no_enemies, **dict.fromkeys(BUDGETS, MAX_AMOUNT))  # type: ignore[arg-type]
+    needed = untimed_bounds(replace(world, scenario=unlimited))[(0, *world.start, world.heading)]
+    shortfalls = [
+        f"{name} is {getattr(no_enemies, name)} and it needs {needed[measure]}"
+        + " or more" * bool(needed[measure] == UNREACHABLE)
         for name, measure in _MEASURES.items()
-        if least[measure] > getattr(calm, name)
+        if needed[measure] > getattr(no_enemies, name)
     ]
-    return f"budgets: {'; '.join(short) or 'each covers some way, but no way fits them all'}"
+    return f"budgets: {'; '.join(shortfalls) or 'each covers some way, but no way fits them all'}"

@@ -11,7 +11,7 @@ from gym_gridwar.compiled.jit import gil_kernel, inline, kernel
 from gym_gridwar.compiled.records import Array, Flag, Float64, Int32, record_dtype
 from gym_gridwar.mission import rules
 from gym_gridwar.mission.agent.grid import prefetch_grid, write_grid
-from gym_gridwar.mission.agent.rewards import cells_gained, pay_per_cell, sparse_reward
+from gym_gridwar.mission.agent.rewards import cells_gained, potential_per_cell, sparse_reward
 from gym_gridwar.mission.agent.sensors import cell_from, write_sensors
 from gym_gridwar.mission.agent.views import (
     AROUND,
@@ -26,7 +26,7 @@ from gym_gridwar.mission.tables.patrols import threat_index
 from gym_gridwar.mission.tables.records import Tables, WorldRecord, cell_at
 
 _TRAIL_WORDS, _WORD_SHIFT = 8, 5  # A word holds 2**5 actions.
-_TOO_MANY_TO_CACHE = 2**18  # Cells and threats.
+_PREFETCH_THRESHOLD = 2**18  # Cells and threats.
 INFO_TYPES = {
     "outcome": int,
     "time": int,
@@ -67,12 +67,14 @@ def world_of(setup: Setup, slot: MissionSlot) -> WorldRecord:
 @inline
 def begin(setup: Setup, slot: MissionSlot) -> None:
     if not slot.world_chosen:
-        world, chance = first_pick(slot.stream, len(setup.tables.worlds))
+        world, fraction = first_pick(slot.stream, len(setup.tables.worlds))
         slot.world = (
-            final_pick(setup.world_table[world], world, chance) if len(setup.world_table) else world
+            final_pick(setup.world_table[world], world, fraction)
+            if len(setup.world_table)
+            else world
         )
     slot.world_chosen, slot.running, slot.elapsed, slot.potential = False, True, 0, 0.0
-    slot.pay_per_cell = pay_per_cell(world_of(setup, slot)) if setup.shaped else 0.0
+    slot.pay_per_cell = potential_per_cell(world_of(setup, slot)) if setup.shaped else 0.0
     rules.start(world_of(setup, slot), slot.vehicle)
 
 
@@ -89,8 +91,11 @@ def account(
 ) -> tuple[float, bool, bool]:
     """The reward and both flags for an action that has just been played."""
     vehicle = slot.vehicle
-    before, slot.potential = slot.potential, slot.pay_per_cell * cells_gained(world, vehicle)
-    reward = sparse_reward(world, vehicle) + (slot.potential - before)
+    potential_before, slot.potential = (
+        slot.potential,
+        slot.pay_per_cell * cells_gained(world, vehicle),
+    )
+    reward = sparse_reward(world, vehicle) + (slot.potential - potential_before)
     word = _trail_word(slot.elapsed)
     slot.trail[word] = slot.trail[word] << 2 | (action if vehicle.time > time_before else NO_ACTION)
     slot.elapsed += 1
@@ -119,19 +124,19 @@ def observe_with(setup: Setup, slot: MissionSlot, out: Array, patrols: int) -> N
 
 
 @inline
-def prefetch_ahead(setup: Setup, slots: Array, at: int) -> None:
+def prefetch_ahead(setup: Setup, slots: Array, index: int) -> None:
     """In three stages, since each address is read from what the stage before has fetched."""
     tables = setup.tables
-    if len(tables.cells) + len(tables.threats) < _TOO_MANY_TO_CACHE:
+    if len(tables.cells) + len(tables.threats) < _PREFETCH_THRESHOLD:
         return
-    prefetch(world_of(setup, slots[unsigned(at + LEAD)]))
+    prefetch(world_of(setup, slots[unsigned(index + LEAD)]))
     if rarely(setup.scope.kind == AROUND):
-        soon: MissionSlot = slots[unsigned(at + 2)]
-        prefetch_view(tables, world_of(setup, soon), soon.vehicle, setup.scope)
-    soon = slots[unsigned(at + LEAD // 2)]
-    prefetch_grid(tables, setup.view_cache, world_of(setup, soon), soon.vehicle)
+        upcoming: MissionSlot = slots[unsigned(index + 2)]
+        prefetch_view(tables, world_of(setup, upcoming), upcoming.vehicle, setup.scope)
+    upcoming = slots[unsigned(index + LEAD // 2)]
+    prefetch_grid(tables, setup.view_cache, world_of(setup, upcoming), upcoming.vehicle)
     for stage in (2, 1):
-        slot: MissionSlot = slots[unsigned(at + LEAD * stage // 3)]
+        slot: MissionSlot = slots[unsigned(index + LEAD * stage // 3)]
         world, vehicle = world_of(setup, slot), slot.vehicle
         for ahead in (0, 1):
             row, col = cell_from(vehicle, ahead, 0)
@@ -150,9 +155,11 @@ def info_of(slot: MissionSlot) -> Info:
 
 
 @inline
-def write_info(setup: Setup, slot: MissionSlot, infos: tuple[Array, ...], at: int) -> None:
+def write_info(setup: Setup, slot: MissionSlot, infos: tuple[Array, ...], index: int) -> None:
     outcome, time, fuel, resistance, success, world = infos
-    outcome[at], time[at], fuel[at], resistance[at], success[at], world[at] = info_of(slot)
+    outcome[index], time[index], fuel[index], resistance[index], success[index], world[index] = (
+        info_of(slot)
+    )
 
 
 @inline

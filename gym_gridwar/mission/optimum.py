@@ -23,9 +23,9 @@ def solve(world: WorldSpec) -> Plan | None:
     None proves that there is none. It raises `SearchLimitError`, and never guesses, if the search
     outgrows about 1 GB.
     """
-    if isinstance(answer := _answer(own := load_world(world)), str):
-        raise SearchLimitError(answer)
-    return answer and replace(answer).with_world(own)
+    if isinstance(solution := _cached_solution(loaded := load_world(world)), str):
+        raise SearchLimitError(solution)
+    return solution and replace(solution).with_world(loaded)
 
 
 def pareto_front(world: WorldSpec) -> list[Plan]:
@@ -33,8 +33,8 @@ def pareto_front(world: WorldSpec) -> list[Plan]:
 
     They come in the paper's order, so the first is `solve`'s. The limit is as for `solve`.
     """
-    own = load_world(world)
-    return [plan.with_world(own) for plan in best_plans(own, FULL_ROOM)]
+    loaded = load_world(world)
+    return [plan.with_world(loaded) for plan in best_plans(loaded, FULL_ROOM)]
 
 
 class Optima:
@@ -43,8 +43,8 @@ class Optima:
     def __init__(self, worlds: WorldSet) -> None:
         self._worlds = worlds
         if worlds._optima is None:
-            kept = self._cache_name and load_from_cache(self._cache_name, best_plans)
-            worlds._optima = np.full(len(worlds), UNSOLVED) if kept is None else kept
+            stored = self._cache_name and load_from_cache(self._cache_name, best_plans)
+            worlds._optima = np.full(len(worlds), UNSOLVED) if stored is None else stored
         self._times = worlds._optima
         self._stored = self._times.copy()
 
@@ -75,17 +75,17 @@ class Optima:
 
 
 def _best_time(world: World) -> int:
-    if isinstance(answer := _answer(world), str):
+    if isinstance(solution := _cached_solution(world), str):
         return TOO_HARD
-    return NO_SUCCESS if answer is None else answer.time
+    return NO_SUCCESS if solution is None else solution.time
 
 
 @lru_cached(
     32,
-    lambda answer: 1000 + 8 * len(getattr(answer, "actions", ())),
+    lambda solution: 1000 + 8 * len(getattr(solution, "actions", ())),
     key=lambda world: (world.name, WorldSet([world]).fingerprint),  # A world would hold its map.
 )
-def _answer(world: World) -> Plan | str | None:
+def _cached_solution(world: World) -> Plan | str | None:
     """Text if it gave up, which takes longest of all to find out."""
     try:
         return next(iter(best_plans(world, 1)), None)

@@ -105,13 +105,16 @@ def step(tables: Tables, world: WorldRecord, vehicle: Vehicle, action: int) -> O
 @inline
 def drive(tables: Tables, world: WorldRecord, vehicle: Vehicle, action: int) -> Outcome:
     """Pay for an action, and move or turn. An action that fails costs nothing."""
-    down, across, heading, least_item = effect(action, vehicle.heading)
+    down, across, heading, least_cost_index = effect(action, vehicle.heading)
     row, col = vehicle.row + down, vehicle.col + across
     terrain = cell_at(tables, world, row, col).terrain
     if rarely(not is_passable(terrain)):
         return Outcome.OUT_OF_RANGE if terrain == Terrain.OFF_GRID else Outcome.IMPASSABLE
-    item = unsigned(max(least_item, terrain))
-    time, fuel = vehicle.time + world.time_cost[item], vehicle.fuel - world.fuel_cost[item]
+    cost_index = unsigned(max(least_cost_index, terrain))
+    time, fuel = (
+        vehicle.time + world.time_cost[cost_index],
+        vehicle.fuel - world.fuel_cost[cost_index],
+    )
     if rarely(fuel < 0):
         return Outcome.WITHOUT_FUEL
     if rarely(time > world.timeout):

@@ -12,7 +12,7 @@ import numpy as np
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.errors import WorldError
 from gym_gridwar.mission.constants import MAX_SIDE, PASSABLE_TERRAINS, SYMBOLS, Heading, Terrain
-from gym_gridwar.mission.map_forms import checked_map
+from gym_gridwar.mission.map_parsing import parse_map
 from gym_gridwar.utils.checks import (
     as_list,
     check_choice,
@@ -31,9 +31,9 @@ BUDGETS = ("timeout", "fuel", "resistance", "max_steps")
 _PASSABLE = SYMBOLS[:PASSABLE_TERRAINS]
 _TERRAIN_OF_SYMBOL = bytes.maketrans(SYMBOLS.encode(), bytes(range(len(SYMBOLS))))
 _HEADING_NAMES = [heading.name.lower() for heading in Heading]
-_number = partial(check_int, error=WorldError)
-_made = partial(to_dataclass, error=WorldError)
-_settle = object.__setattr__  # Lets a frozen value store the checked form of a field.
+_check_int = partial(check_int, error=WorldError)
+_to_dataclass = partial(to_dataclass, error=WorldError)
+_set_field = object.__setattr__  # Lets a frozen value store the checked form of a field.
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,8 @@ class Cost:
     fuel: int
 
     def __post_init__(self) -> None:
-        _settle(self, "time", _number("time", self.time, 1, MAX_AMOUNT))
-        _settle(self, "fuel", _number("fuel", self.fuel, 1, MAX_AMOUNT))
+        _set_field(self, "time", _check_int("time", self.time, 1, MAX_AMOUNT))
+        _set_field(self, "fuel", _check_int("fuel", self.fuel, 1, MAX_AMOUNT))
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Costs:
 
     def __post_init__(self) -> None:
         for name in COST_NAMES:
-            _settle(self, name, _made(name, Cost, getattr(self, name)))
+            _set_field(self, name, _to_dataclass(name, Cost, getattr(self, name)))
 
     def __iter__(self) -> Iterator[Cost]:
         return (getattr(self, name) for name in COST_NAMES)
@@ -87,11 +87,13 @@ class Enemy:
     damage: int
 
     def __post_init__(self) -> None:
-        _settle(self, "position", _pair("position", self.position))
-        _settle(self, "leg", _number("leg", self.leg, 0, MAX_SIDE))
-        reach = tuple(_number("reach", side, 0, MAX_AMOUNT) for side in _pair("reach", self.reach))
-        _settle(self, "reach", reach)
-        _settle(self, "damage", _number("damage", self.damage, 0, MAX_AMOUNT))
+        _set_field(self, "position", _parse_pair("position", self.position))
+        _set_field(self, "leg", _check_int("leg", self.leg, 0, MAX_SIDE))
+        reach = tuple(
+            _check_int("reach", side, 0, MAX_AMOUNT) for side in _parse_pair("reach", self.reach)
+        )
+        _set_field(self, "reach", reach)
+        _set_field(self, "damage", _check_int("damage", self.damage, 0, MAX_AMOUNT))
 
     @property
     def corners(self) -> list[Cell]:
@@ -125,17 +127,21 @@ class Scenario:
     costs: Costs = field(default_factory=Costs)
 
     def __post_init__(self) -> None:
-        _settle(self, "map", checked_map(self.map))
+        _set_field(self, "map", parse_map(self.map))
         if self.fuel is None:
             side = max(self.shape)
-            _settle(self, "fuel", 250 if side <= 15 else 500 if side <= 30 else 800)
+            _set_field(self, "fuel", 250 if side <= 15 else 500 if side <= 30 else 800)
         for name in BUDGETS:
-            _settle(self, name, _number(name, getattr(self, name), 1, MAX_AMOUNT))
-        _settle(self, "costs", _made("costs", Costs, self.costs))
+            _set_field(self, name, _check_int(name, getattr(self, name), 1, MAX_AMOUNT))
+        _set_field(self, "costs", _to_dataclass("costs", Costs, self.costs))
         if not isinstance(self.enemies, Iterable) or isinstance(self.enemies, str | Mapping):
             raise WorldError(f"enemies: found {short_repr(self.enemies)}; use a list of Enemy")
         enemies = enumerate(self.enemies)
-        _settle(self, "enemies", tuple(_made(f"enemies[{i}]", Enemy, each) for i, each in enemies))
+        _set_field(
+            self,
+            "enemies",
+            tuple(_to_dataclass(f"enemies[{i}]", Enemy, value) for i, value in enemies),
+        )
         check_enemy_count(len(self.enemies))
         for index, enemy in enumerate(self.enemies):
             self._check_patrol(f"enemies[{index}]", enemy)
@@ -165,8 +171,8 @@ class Scenario:
         return replace(self, enemies=tuple(replace(enemy, leg=0) for enemy in self.enemies))
 
     def _check_patrol(self, place: str, enemy: Enemy) -> None:
-        if trouble := _obstruction(self, enemy.position):
-            raise WorldError(f"{place}.position: {list(enemy.position)} is {trouble}")
+        if obstruction := _obstruction(self, enemy.position):
+            raise WorldError(f"{place}.position: {list(enemy.position)} is {obstruction}")
         if blocked := blocked_patrol_cell(self.map, enemy.position, enemy.leg):
             raise WorldError(
                 f"{place}: its patrol of leg {enemy.leg} crosses {list(blocked)}, "
@@ -187,20 +193,20 @@ class World:
     target: Cell
 
     def __post_init__(self) -> None:
-        _settle(self, "name", str(self.name))
-        _settle(self, "scenario", _made("scenario", Scenario, self.scenario))
+        _set_field(self, "name", str(self.name))
+        _set_field(self, "scenario", _to_dataclass("scenario", Scenario, self.scenario))
         for name in ("start", "target"):
-            cell = _pair(name, getattr(self, name))
-            _settle(self, name, cell)
-            if trouble := _obstruction(self.scenario, cell):
-                raise WorldError(f"{name}: {list(cell)} is {trouble}")
+            cell = _parse_pair(name, getattr(self, name))
+            _set_field(self, name, cell)
+            if obstruction := _obstruction(self.scenario, cell):
+                raise WorldError(f"{name}: {list(cell)} is {obstruction}")
         if self.start == self.target:
             raise WorldError(f"target: {list(self.target)} is also the start; they must differ")
         for index, enemy in enumerate(self.scenario.enemies):
             if enemy.position == self.start:
                 raise WorldError(f"start: {list(self.start)} is where enemies[{index}] begins")
         if not isinstance(self.heading, Heading):
-            _settle(self, "heading", _heading(self.heading))
+            _set_field(self, "heading", _parse_heading(self.heading))
 
     @property
     def size(self) -> int:
@@ -247,18 +253,18 @@ def _obstruction(scenario: Scenario, cell: Cell) -> str:
     return f"impassable {Terrain(SYMBOLS.index(symbol)).name.lower()} ({symbol})"
 
 
-def _heading(value: object) -> Heading:
+def _parse_heading(value: object) -> Heading:
     if is_integer(value):
-        return Heading(_number("heading", value, 0, len(Heading) - 1))
+        return Heading(_check_int("heading", value, 0, len(Heading) - 1))
     try:
         return Heading[check_choice("heading", value, _HEADING_NAMES).upper()]
     except ValueError as error:
         raise WorldError(f"heading: {error}") from None
 
 
-def _pair(place: str, value: object) -> Cell:
-    if len(both := as_list(value) or []) == 2:
-        row, col = both
+def _parse_pair(place: str, value: object) -> Cell:
+    if len(items := as_list(value) or []) == 2:
+        row, col = items
         if is_integer(row) and is_integer(col) and max(abs(row), abs(col)) < 2**63:
             return int(row), int(col)
     raise WorldError(f"{place}: found {short_repr(value)}; use two whole numbers, [row, column]")

@@ -48,13 +48,13 @@ class WorldSet(Sequence[World]):
     @cached_property
     def labels(self) -> list[str]:
         """What results call each world: its name, and from the second of one name `name#2`."""
-        taken, seen, labels = {world.name for world in self._worlds}, Counter[str](), []
+        taken, counts, labels = {world.name for world in self._worlds}, Counter[str](), []
         for world in self._worlds:
             label = world.name
-            seen[world.name] += 1
-            if seen[world.name] > 1:
-                while (label := f"{world.name}#{seen[world.name]}") in taken:
-                    seen[world.name] += 1
+            counts[world.name] += 1
+            if counts[world.name] > 1:
+                while (label := f"{world.name}#{counts[world.name]}") in taken:
+                    counts[world.name] += 1
             labels.append(label)
         return labels
 
@@ -84,7 +84,7 @@ class WorldSet(Sequence[World]):
         for world in self._worlds:
             if world.scenario is not scenario:
                 scenario = world.scenario
-                text = hashlib.sha256(_described(scenario).encode()).hexdigest()
+                text = hashlib.sha256(_scenario_text(scenario).encode()).hexdigest()
             digest.update(f"{text}{world.start}{int(world.heading)}{world.target}".encode())
         return digest.hexdigest()[:16]
 
@@ -114,7 +114,7 @@ class WorldSet(Sequence[World]):
         return WorldSet, (self._worlds,)
 
 
-def _described(scenario: Scenario) -> str:
+def _scenario_text(scenario: Scenario) -> str:
     enemies = [(enemy.position, enemy.leg, enemy.reach, enemy.damage) for enemy in scenario.enemies]
     costs = [(cost.time, cost.fuel) for cost in scenario.costs]
     budgets = scenario.timeout, scenario.fuel, scenario.resistance, scenario.max_steps

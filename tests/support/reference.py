@@ -19,9 +19,9 @@ class State(NamedTuple):
 
 
 def start(world):
-    s = world.scenario
-    enemies = tuple(enemy.position for enemy in s.enemies)
-    return State(world.start, int(world.heading), 0, s.fuel, s.resistance, 0, enemies)
+    scenario = world.scenario
+    enemies = tuple(enemy.position for enemy in scenario.enemies)
+    return State(world.start, int(world.heading), 0, scenario.fuel, scenario.resistance, 0, enemies)
 
 
 def moved(cell, heading, distance=1):
@@ -39,19 +39,19 @@ def symbol(world, cell):
 
 
 def step(world, state, action):
-    s, cell, heading = world.scenario, state.cell, state.heading
+    scenario, cell, heading = world.scenario, state.cell, state.heading
     if action == 0:
         cell = moved(cell, heading)
         if symbol(world, cell) is None:
             return state._replace(outcome="outofrange")
         if symbol(world, cell) not in TERRAIN:
             return state._replace(outcome="impassable")
-        cost = getattr(s.costs, TERRAIN[symbol(world, cell)])
+        cost = getattr(scenario.costs, TERRAIN[symbol(world, cell)])
     else:
-        heading, cost = (heading + (-1 if action == 1 else 1)) % 4, s.costs.turn
+        heading, cost = (heading + (-1 if action == 1 else 1)) % 4, scenario.costs.turn
     if cost.fuel > state.fuel:
         return state._replace(outcome="withoutfuel")
-    if state.time + cost.time > s.timeout:
+    if state.time + cost.time > scenario.timeout:
         return state._replace(outcome="timeout")
     state = state._replace(
         cell=cell, heading=heading, time=state.time + cost.time, fuel=state.fuel - cost.fuel
@@ -61,27 +61,28 @@ def step(world, state, action):
     if cell == world.target:
         return state._replace(outcome="success")
     enemies = tuple(
-        moved(at, state.actions // enemy.leg) if enemy.leg else at
-        for enemy, at in zip(s.enemies, state.enemies, strict=True)
+        moved(position, state.actions // enemy.leg) if enemy.leg else position
+        for enemy, position in zip(scenario.enemies, state.enemies, strict=True)
     )
     state = state._replace(enemies=enemies, actions=state.actions + 1)
     if cell in enemies:
         return state._replace(outcome="death")
     state = state._replace(resistance=max(state.resistance - damage(world, enemies, cell), 0))
-    endings = [
+    conditions = [
         ("death", state.resistance == 0),
         ("withoutfuel", state.fuel == 0),
-        ("timeout", state.time == s.timeout),
-        ("abort", state.actions == s.max_steps),
+        ("timeout", state.time == scenario.timeout),
+        ("abort", state.actions == scenario.max_steps),
     ]
-    return state._replace(outcome=next((name for name, holds in endings if holds), "running"))
+    return state._replace(outcome=next((name for name, holds in conditions if holds), "running"))
 
 
 def damage(world, positions, cell):
     return sum(
         enemy.damage
-        for enemy, at in zip(world.scenario.enemies, positions, strict=True)
-        if abs(at[0] - cell[0]) <= enemy.reach[0] and abs(at[1] - cell[1]) <= enemy.reach[1]
+        for enemy, position in zip(world.scenario.enemies, positions, strict=True)
+        if abs(position[0] - cell[0]) <= enemy.reach[0]
+        and abs(position[1] - cell[1]) <= enemy.reach[1]
     )
 
 
@@ -94,7 +95,7 @@ def replay(world, actions):
 
 
 def sensors(world, state, last_action):
-    s = world.scenario
+    scenario = world.scenario
     offset = world.target[0] - state.cell[0], world.target[1] - state.cell[1]
     ahead, right = (
         sum(a * b for a, b in zip(offset, COMPASS[(state.heading + turn) % 4], strict=True))
@@ -109,7 +110,11 @@ def sensors(world, state, last_action):
         *(symbol(world, cell) == kind for cell in cells for kind in [*".:o*n~^T", None]),
         *(cell == world.target for cell in cells),
         *(cell in state.enemies for cell in cells),
-        *(1 - state.time / s.timeout, state.fuel / s.fuel, state.resistance / s.resistance),
+        *(
+            1 - state.time / scenario.timeout,
+            state.fuel / scenario.fuel,
+            state.resistance / scenario.resistance,
+        ),
         *(last_action == action for action in range(3)),
     ]
     return [*map(float, values)]

@@ -14,9 +14,11 @@ MISSION = "gym_gridwar:GridWar/Mission-v0"
 def drawn(picture, heading="east", enemies=(), **scenario):
     """A world from a map in which S and X are the start and the target, both on flat ground."""
     rows = picture.split()
-    where = {s: (r, c) for r, row in enumerate(rows) for c, s in enumerate(row)}
+    positions = {s: (r, c) for r, row in enumerate(rows) for c, s in enumerate(row)}
     terrain = [row.replace("S", ".").replace("X", ".") for row in rows]
-    return World("drawn", Scenario(terrain, enemies, **scenario), where["S"], heading, where["X"])
+    return World(
+        "drawn", Scenario(terrain, enemies, **scenario), positions["S"], heading, positions["X"]
+    )
 
 
 def sentry(row, col, reach=(0, 0), damage=0):
@@ -36,31 +38,31 @@ def after(env, letters):
 
 def tiny_world(seed, side=5, steps=(4, 40)):
     """A crowded world in which any budget may bind, and which may well be unsolvable."""
-    dice = random.Random(seed)
+    rng = random.Random(seed)
     while True:
-        rows, cols = dice.randint(2, side), dice.randint(2, side)
-        grid = ["".join(dice.choices("." * 20 + ":o*n:o*n~^T", k=cols)) for _ in range(rows)]
+        rows, cols = rng.randint(2, side), rng.randint(2, side)
+        grid = ["".join(rng.choices("." * 20 + ":o*n:o*n~^T", k=cols)) for _ in range(rows)]
         cells = [(row, col) for row in range(rows) for col in range(cols)]
         enemies = []
-        for _ in range(dice.randint(0, 6)):
-            reach = dice.randint(0, 2), dice.randint(0, 2)
-            enemy = Enemy(dice.choice(cells), dice.randint(0, 3), reach, dice.randint(0, 25))
+        for _ in range(rng.randint(0, 6)):
+            reach = rng.randint(0, 2), rng.randint(0, 2)
+            enemy = Enemy(rng.choice(cells), rng.randint(0, 3), reach, rng.randint(0, 25))
             try:
                 enemies += Scenario(grid, [enemy]).enemies
             except WorldError:
                 continue
-        own_costs = Costs(*(Cost(dice.randint(1, 4), dice.randint(1, 9)) for _ in range(6)))
+        random_costs = Costs(*(Cost(rng.randint(1, 4), rng.randint(1, 9)) for _ in range(6)))
         try:
             scenario = Scenario(
                 grid,
                 enemies,
-                timeout=dice.randint(6, 60),
-                fuel=dice.randint(15, 120),
-                resistance=dice.randint(10, 150),
-                max_steps=dice.randint(*steps),
-                costs=dice.choice([Costs(), own_costs]),
+                timeout=rng.randint(6, 60),
+                fuel=rng.randint(15, 120),
+                resistance=rng.randint(10, 150),
+                max_steps=rng.randint(*steps),
+                costs=rng.choice([Costs(), random_costs]),
             )
-            heading = dice.choice(["north", "east", "south", "west"])
-            return World(f"tiny{seed}", scenario, dice.choice(cells), heading, dice.choice(cells))
+            heading = rng.choice(["north", "east", "south", "west"])
+            return World(f"tiny{seed}", scenario, rng.choice(cells), heading, rng.choice(cells))
         except WorldError:
             continue

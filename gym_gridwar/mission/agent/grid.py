@@ -25,12 +25,12 @@ from gym_gridwar.mission.constants import HEADINGS
 from gym_gridwar.mission.rules import Vehicle, forward_step
 from gym_gridwar.mission.tables.patrols import enemy_position
 from gym_gridwar.mission.tables.records import Patrol, Tables, WorldRecord, nearest_index
-from gym_gridwar.mission.tables.view_cache import BITS, RADIUS, SIDE, track_of
+from gym_gridwar.mission.tables.view_cache import BITS, RADIUS, SIDE, strip_line
 
 CODES = 8  # A plane holds its code over this, which is exact in floats.
 _PIECES, _DAMAGE = 1, 2
-_OF_CODE = np.arange(CODES + 1, dtype=np.float32) / CODES
-_LINES, _PLACES = np.indices((SIDE, SIDE), np.int32).reshape(2, -1)
+_VALUE_OF_CODE = np.arange(CODES + 1, dtype=np.float32) / CODES
+_VIEW_ROWS, _VIEW_COLS = np.indices((SIDE, SIDE), np.int32).reshape(2, -1)
 
 
 class _Pose(NamedTuple):
@@ -55,7 +55,7 @@ def write_grid(
     """Fill what follows the sensors in `out`, with the world's first `patrols` enemies."""
     if view_cache is not None:
         if view.rows == SIDE:
-            _write_usual_size(tables, view_cache, world, vehicle, patrols, out)
+            _write_default_size(tables, view_cache, world, vehicle, patrols, out)
         else:
             _write_any_size(tables, world, vehicle, view, patrols, out)
 
@@ -64,18 +64,18 @@ def write_grid(
 def _write_any_size(
     tables: Tables, world: WorldRecord, vehicle: Vehicle, view: View, patrols: int, out: Array
 ) -> None:
-    for line in range(view.rows):
-        for place in range(view.cols):
-            row, col = cell_from(vehicle, view.rows // 2 - line, place - view.cols // 2)
+    for y in range(view.rows):
+        for x in range(view.cols):
+            row, col = cell_from(vehicle, view.rows // 2 - y, x - view.cols // 2)
             terrain = tables.cells[nearest_index(world, row, col)].terrain
-            out[unsigned(PLANES_AT + line * view.cols + place)] = _OF_CODE[terrain]
+            out[unsigned(PLANES_AT + y * view.cols + x)] = _VALUE_OF_CODE[terrain]
     _write_all_but_enemies(world, vehicle, view, out)
     for index in range(patrols):
         _add_patrol(view, world, vehicle, out, tables.patrols[world.first_enemy + index])
 
 
 @noinline
-def _write_usual_size(
+def _write_default_size(
     tables: Tables,
     view_cache: Array,
     world: WorldRecord,
@@ -90,21 +90,19 @@ def _write_usual_size(
         as_int64(vehicle.heading),
         as_int64(vehicle.steps),
     )
-    near = as_int64(view_cache[nearest_index(world, pose.row, pose.col)].enemies)
-    way, onward = pose.heading & 1, sum(forward_step(pose.heading))
-    track, place, length = track_of(world, pose.row, pose.col, way)
-    for line in range(SIDE):
-        at = track + min(max(place + (RADIUS - line) * onward, -1), length)
-        strips[line] = view_cache[unsigned(at)].strips[unsigned(way)]
+    nearby_enemies = as_int64(view_cache[nearest_index(world, pose.row, pose.col)].enemies)
+    axis, direction = pose.heading & 1, sum(forward_step(pose.heading))
+    start, position, length = strip_line(world, pose.row, pose.col, axis)
+    for y in range(SIDE):
+        entry = start + min(max(position + (RADIUS - y) * direction, -1), length)
+        strips[y] = view_cache[unsigned(entry)].strips[unsigned(axis)]
     backward = pose.heading >> 1  # A strip runs east or south.
     first, stride = 4 * (SIDE - 1) * backward, 4 - 8 * backward
-    for line in range(SIDE):  # The next line, or plane, overwrites the eighth value.
-        write_nibbles(
-            out, PLANES_AT + line * SIDE, as_int64(strips[line]), first, stride, 1 / CODES
-        )
+    for y in range(SIDE):  # The next line, or plane, overwrites the eighth value.
+        write_nibbles(out, PLANES_AT + y * SIDE, as_int64(strips[y]), first, stride, 1 / CODES)
     _write_all_but_enemies(world, pose, view, out)
-    while near:
-        index, near = trailing_zeros(near), near & near - 1
+    while nearby_enemies:
+        index, nearby_enemies = trailing_zeros(nearby_enemies), nearby_enemies & nearby_enemies - 1
         while index < patrols:
             patrol = tables.patrols[unsigned(world.first_enemy + index)]
             _add_patrol(view, world, pose, out, patrol)
@@ -117,10 +115,10 @@ def prefetch_grid(
 ) -> None:
     if view_cache is None:
         return
-    for way in range(2):
-        track, place, _ = track_of(world, vehicle.row, vehicle.col, way)
-        for off in (-RADIUS, RADIUS):
-            prefetch_item(view_cache, track + place + off)
+    for axis in range(2):
+        start, position, _ = strip_line(world, vehicle.row, vehicle.col, axis)
+        for offset in (-RADIUS, RADIUS):
+            prefetch_item(view_cache, start + position + offset)
     for index in (0, 2, 5, 8, 10):
         prefetch_item(tables.patrols, world.first_enemy + index)
 
@@ -150,41 +148,43 @@ def _add_patrol(
 @inline
 def add_piece(view: View, vehicle: Vehicle, out: Array, plane: int, row: int, col: int) -> None:
     """Put a piece on a cell, if that is in view. `plane` is `TARGET`, `ENEMY` or `ENEMY_NEXT`."""
-    line, place = _in_view(view, vehicle, row, col)
-    is_seen = (unsigned(line) < unsigned(view.rows)) & (unsigned(place) < unsigned(view.cols))
-    spot, size = PLANES_AT + (line * view.cols + place) * is_seen, view.rows * view.cols
+    y, x = _view_position(view, vehicle, row, col)
+    is_visible = (unsigned(y) < unsigned(view.rows)) & (unsigned(x) < unsigned(view.cols))
+    offset, size = PLANES_AT + (y * view.cols + x) * is_visible, view.rows * view.cols
     if view.kind == GRID:
-        at = unsigned(spot + _PIECES * size)
-        out[at] = _OF_CODE[
-            unsigned(int(out[at] * np.float32(CODES)) | is_seen << (ENEMY_NEXT - plane))
+        index = unsigned(offset + _PIECES * size)
+        out[index] = _VALUE_OF_CODE[
+            unsigned(int(out[index] * np.float32(CODES)) | is_visible << (ENEMY_NEXT - plane))
         ]
-    elif is_seen:
-        out[unsigned(spot + plane * size)] = 1
+    elif is_visible:
+        out[unsigned(offset + plane * size)] = 1
 
 
 @inline
 def add_fire(
-    view: View, world: WorldRecord, vehicle: Vehicle, out: Array, arms: Patrol, row: int, col: int
+    view: View, world: WorldRecord, vehicle: Vehicle, out: Array, enemy: Patrol, row: int, col: int
 ) -> None:
     """Add the damage of an enemy that fires from a cell."""
-    rows, cols, harm = arms.reach_rows, arms.reach_cols, arms.damage / world.resistance
-    one = _in_view(view, vehicle, max(row - rows, 0), max(col - cols, 0))
-    other = _in_view(
+    rows, cols, damage = enemy.reach_rows, enemy.reach_cols, enemy.damage / world.resistance
+    corner = _view_position(view, vehicle, max(row - rows, 0), max(col - cols, 0))
+    opposite = _view_position(
         view, vehicle, min(row + rows, world.rows - 1), min(col + cols, world.cols - 1)
     )
-    top, bottom = min(one[0], other[0]), max(one[0], other[0])
-    left, right = min(one[1], other[1]), max(one[1], other[1])
+    top, bottom = min(corner[0], opposite[0]), max(corner[0], opposite[0])
+    left, right = min(corner[1], opposite[1]), max(corner[1], opposite[1])
     origin = PLANES_AT + (_DAMAGE if view.kind == GRID else DAMAGE_NEXT) * view.rows * view.cols
     if view.kind == GRID and view.rows == SIDE:  # All cells at once beat a few in turn.
-        for spot in range(SIDE**2):
-            is_hit = _within(_LINES[spot], top, bottom) & _within(_PLACES[spot], left, right)
-            total = out[unsigned(origin + spot)] + np.float32(harm) * np.float32(is_hit)
-            out[unsigned(origin + spot)] = total if total < 1 else np.float32(1)
+        for offset in range(SIDE**2):
+            is_hit = _within(_VIEW_ROWS[offset], top, bottom) & _within(
+                _VIEW_COLS[offset], left, right
+            )
+            total = out[unsigned(origin + offset)] + np.float32(damage) * np.float32(is_hit)
+            out[unsigned(origin + offset)] = total if total < 1 else np.float32(1)
         return
-    for line in range(max(top, 0), min(bottom + 1, view.rows)):
-        for place in range(max(left, 0), min(right + 1, view.cols)):
-            at = unsigned(origin + line * view.cols + place)
-            out[at] = min(out[at] + harm, 1.0)
+    for y in range(max(top, 0), min(bottom + 1, view.rows)):
+        for x in range(max(left, 0), min(right + 1, view.cols)):
+            index = unsigned(origin + y * view.cols + x)
+            out[index] = min(out[index] + damage, 1.0)
 
 
 @inline
@@ -193,7 +193,7 @@ def _within(value: np.int32, low: int, high: int) -> bool:
 
 
 @inline
-def _in_view(view: View, vehicle: Vehicle, row: int, col: int) -> tuple[int, int]:
+def _view_position(view: View, vehicle: Vehicle, row: int, col: int) -> tuple[int, int]:
     """A cell's row and column in a plane, which may lie outside it."""
     if view.kind == WHOLE_MAP:
         return int(row), int(col)

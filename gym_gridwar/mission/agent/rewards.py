@@ -6,7 +6,7 @@ from gym_gridwar.mission.rules import Vehicle
 from gym_gridwar.mission.tables.records import WorldRecord
 
 # Potentials are multiples of this, so that their differences add up with no rounding.
-_GRAIN = 2.0**-20
+_RESOLUTION = 2.0**-20
 
 
 @inline
@@ -24,11 +24,11 @@ def sparse_reward(world: WorldRecord, vehicle: Vehicle) -> float:
 @inline
 def cells_gained(world: WorldRecord, vehicle: Vehicle) -> int:
     """How much nearer the target is than at the start. Never negative, and 0 at any end."""
-    left = abs(vehicle.row - world.target_row) + abs(vehicle.col - world.target_col)
-    return max(world.distance - left, 0) if vehicle.outcome == Outcome.RUNNING else 0
+    remaining = abs(vehicle.row - world.target_row) + abs(vehicle.col - world.target_col)
+    return max(world.distance - remaining, 0) if vehicle.outcome == Outcome.RUNNING else 0
 
 
 @inline
-def pay_per_cell(world: WorldRecord) -> float:
+def potential_per_cell(world: WorldRecord) -> float:
     """The potential of one cell gained, such that the whole way is worth 1."""
-    return int(1 / (world.distance * _GRAIN)) * _GRAIN
+    return int(1 / (world.distance * _RESOLUTION)) * _RESOLUTION

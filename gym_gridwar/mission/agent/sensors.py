@@ -57,19 +57,19 @@ def sense(tables: Tables, world: WorldRecord, vehicle: Vehicle) -> tuple[int, in
     terrains = (ring | ring << 32) >> 8 * vehicle.heading
     enemies = 0
     if rarely(cell.near_patrol):
-        for which in range(SENSED_CELLS):
-            row, col = cell_from(vehicle, 1, which - 1)
-            there = cell_at(tables, world, row, col)
+        for side in range(SENSED_CELLS):
+            row, col = cell_from(vehicle, 1, side - 1)
+            neighbour = cell_at(tables, world, row, col)
             enemies |= (
-                is_occupied(threat_at(tables, world, there, row, col, vehicle.steps)) << which
+                is_occupied(threat_at(tables, world, neighbour, row, col, vehicle.steps)) << side
             )
     return _zone(ahead, right), terrains, targets, enemies
 
 
 @inline
-def sensed(terrains: int, targets: int, enemies: int, which: int) -> tuple[int, bool, bool]:
+def sensed(terrains: int, targets: int, enemies: int, side: int) -> tuple[int, bool, bool]:
     """One cell of the proximate sensor: its terrain, and whether it has the target or an enemy."""
-    return terrains >> 4 * which & 15, targets >> which & 1 == 1, enemies >> which & 1 == 1
+    return terrains >> 4 * side & 15, targets >> side & 1 == 1, enemies >> side & 1 == 1
 
 
 @inline
@@ -86,19 +86,19 @@ def write_sensors(tables: Tables, world: WorldRecord, vehicle: Vehicle, out: Arr
     for index in range(SENSOR_SIZE):
         out[index] = 0
     out[unsigned(ZONE_AT + zone)] = 1
-    for which in range(SENSED_CELLS):
-        terrain = sensed(terrains, targets, enemies, which)[0]
-        out[unsigned(TERRAIN_AT + which * TERRAINS + terrain)] = 1
+    for side in range(SENSED_CELLS):
+        terrain = sensed(terrains, targets, enemies, side)[0]
+        out[unsigned(TERRAIN_AT + side * TERRAINS + terrain)] = 1
     if rarely(targets | enemies != 0):
-        for which in range(SENSED_CELLS):
-            _, out[TARGET_AT + which], out[ENEMY_AT + which] = sensed(0, targets, enemies, which)
+        for side in range(SENSED_CELLS):
+            _, out[TARGET_AT + side], out[ENEMY_AT + side] = sensed(0, targets, enemies, side)
     write_resources(world, vehicle, out, RESOURCES_AT)
     if vehicle.last_action != NO_ACTION:
         out[LAST_ACTION_AT + vehicle.last_action] = 1
 
 
 @inline
-def write_resources(world: WorldRecord, vehicle: Vehicle, out: Array, at: int) -> None:
-    out[at] = np.float32(world.timeout - vehicle.time) / np.float32(world.timeout)
-    out[at + 1] = np.float32(vehicle.fuel) / np.float32(world.fuel)
-    out[at + 2] = np.float32(vehicle.resistance) / np.float32(world.resistance)
+def write_resources(world: WorldRecord, vehicle: Vehicle, out: Array, start: int) -> None:
+    out[start] = np.float32(world.timeout - vehicle.time) / np.float32(world.timeout)
+    out[start + 1] = np.float32(vehicle.fuel) / np.float32(world.fuel)
+    out[start + 2] = np.float32(vehicle.resistance) / np.float32(world.resistance)

@@ -62,16 +62,16 @@ def write_view(
     origin = PLANES_AT + corner - top * down - left * right  # Where cell [0, 0] would be.
     for row in range(*rows):
         for col in range(*cols):
-            cell, spot = cell_at(tables, world, row, col), origin + row * down + col * right
-            out[unsigned(spot + plane * _OFF_GRID)] = 0
-            out[unsigned(spot + plane * int(cell.terrain))] = 1
+            cell, offset = cell_at(tables, world, row, col), origin + row * down + col * right
+            out[unsigned(offset + plane * _OFF_GRID)] = 0
+            out[unsigned(offset + plane * int(cell.terrain))] = 1
             if is_ever_threatened(cell):
-                coming = threat_at(tables, world, cell, row, col, vehicle.steps + 1)
+                next_threat = threat_at(tables, world, cell, row, col, vehicle.steps + 1)
                 present = enemy_at(tables, world, cell, row, col, vehicle.steps)
-                harm = min(damage_of(coming) / world.resistance, 1.0)
-                out[unsigned(spot + plane * ENEMY)] = present
-                out[unsigned(spot + plane * ENEMY_NEXT)] = is_occupied(coming)
-                out[unsigned(spot + plane * DAMAGE_NEXT)] = harm
+                damage = min(damage_of(next_threat) / world.resistance, 1.0)
+                out[unsigned(offset + plane * ENEMY)] = present
+                out[unsigned(offset + plane * ENEMY_NEXT)] = is_occupied(next_threat)
+                out[unsigned(offset + plane * DAMAGE_NEXT)] = damage
     out[origin + vehicle.row * down + vehicle.col * right + plane * _VEHICLE] = 1
     if rows[0] <= world.target_row < rows[1] and cols[0] <= world.target_col < cols[1]:
         out[origin + world.target_row * down + world.target_col * right + plane * TARGET] = 1

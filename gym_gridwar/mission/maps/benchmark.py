@@ -9,8 +9,8 @@ from gym_gridwar.mission.maps.world_file import worlds_text
 SIZES = (15, 30, 50)
 SCENARIOS = 4
 CASES = 5
-HARD_STEMS = [f"hard-{number}" for number in range(1, len(DESIGNS) + 1)]
-TIGHT_STEMS = [f"tight-{seed + 1}" for seed in range(SCENARIOS)]
+HARD_SCENARIOS = [f"hard-{number}" for number in range(1, len(DESIGNS) + 1)]
+TIGHT_SCENARIOS = [f"tight-{seed + 1}" for seed in range(SCENARIOS)]
 _TIGHT = Difficulty(enemies=3, damage=3, budget=0.7)
 
 # A wheel has the folder inside the package; a checkout has it beside the package.
@@ -18,7 +18,7 @@ _PACKAGE = Path(__file__).parents[2]
 FOLDER = _PACKAGE / "worlds" if (_PACKAGE / "worlds").is_dir() else _PACKAGE.parent / "worlds"
 
 
-def stems(size: int) -> list[str]:
+def scenario_names(size: int) -> list[str]:
     return [f"m{size}-{seed + 1}" for seed in range(SCENARIOS)]
 
 
@@ -27,18 +27,18 @@ def files() -> dict[str, str]:
     paper = {
         f"{stem}.toml": generated_text(size, seed, CASES, Difficulty())
         for size in SIZES
-        for seed, stem in enumerate(stems(size))
+        for seed, stem in enumerate(scenario_names(size))
     }
     tight = {
         f"{stem}.toml": generated_text(SIZES[-1], seed, CASES, _TIGHT)
-        for seed, stem in enumerate(TIGHT_STEMS)
+        for seed, stem in enumerate(TIGHT_SCENARIOS)
     }
     return (
         paper
         | tight
         | {
             f"{stem}.toml": worlds_text([design()], comment)
-            for stem, (design, comment) in zip(HARD_STEMS, DESIGNS.items(), strict=True)
+            for stem, (design, comment) in zip(HARD_SCENARIOS, DESIGNS.items(), strict=True)
         }
     )
 

@@ -29,12 +29,12 @@ from gym_gridwar.utils.files import PathLike, expand_path, read_text
 WorldSpec = PathLike | World | Sequence[Any]  # A list holds any of these.
 
 _SETS = {
-    "paper": [stem for size in benchmark.SIZES for stem in benchmark.stems(size)],
-    **{f"m{size}": benchmark.stems(size) for size in benchmark.SIZES},
-    "hard": benchmark.HARD_STEMS,
-    "tight": benchmark.TIGHT_STEMS,
+    "paper": [stem for size in benchmark.SIZES for stem in benchmark.scenario_names(size)],
+    **{f"m{size}": benchmark.scenario_names(size) for size in benchmark.SIZES},
+    "hard": benchmark.HARD_SCENARIOS,
+    "tight": benchmark.TIGHT_SCENARIOS,
 }
-_STEMS = list(dict.fromkeys(stem for stems in _SETS.values() for stem in stems))
+_BUNDLED = list(dict.fromkeys(stem for stems in _SETS.values() for stem in stems))
 _OUR_FORMAT = re.compile(r"""^[ \t"']*format[ \t"']*=""", re.IGNORECASE | re.MULTILINE)
 _GENERATED_NAME = re.compile(r"g([0-9]{1,9})-([0-9]{1,30})([a-z]?)")
 
@@ -52,7 +52,7 @@ def load_worlds(world: WorldSpec = "paper", case: str | None = None) -> WorldSet
         return world
     if isinstance(world, str) and world.lower() in FIRST_SEEDS and case is None:
         return random_worlds(split=world)
-    return _shared(tuple(_collect(world, case)))
+    return _shared_set(tuple(_collect(world, case)))
 
 
 @with_options_of(load_worlds)
@@ -69,13 +69,17 @@ def load_world(world: WorldSpec, case: str | None = None) -> World:
 
 # Envs made with equal worlds get one set, and so one copy of its tables.
 @weakly_cached
-def _shared(worlds: tuple[World, ...]) -> WorldSet:
+def _shared_set(worlds: tuple[World, ...]) -> WorldSet:
     return WorldSet(worlds)
 
 
 def _collect(spec: WorldSpec, case: str | None) -> list[World]:
     if isinstance(spec := to_scalar(spec), str | os.PathLike):
-        return [world for place, cases in _scenarios(spec) for world in _pick(place, cases, case)]
+        return [
+            world
+            for place, cases in _scenarios(spec)
+            for world in _select_cases(place, cases, case)
+        ]
     if isinstance(spec, World):
         if case is not None:
             raise WorldError(f"case: {spec.name} is a single world, so leave case out")
@@ -89,38 +93,38 @@ def _collect(spec: WorldSpec, case: str | None) -> list[World]:
 
 def _scenarios(spec: PathLike) -> list[tuple[str, dict[str, World]]]:
     """Each scenario that a name or path stands for, with its worlds by case name."""
-    if isinstance(spec, str) and (named := _named(spec.strip().lower())):
+    if isinstance(spec, str) and (named := _lookup_name(spec.strip().lower())):
         return named
     path = expand_path(spec)
     if spec != "" and os.path.isdir(path):  # noqa: PTH112 (Path's own test raises on a long name)
-        return _in_folder(path)
+        return _read_folder(path)
     looks_like_path = not isinstance(spec, str) or path.suffix or len(path.parts) > 1
     if looks_like_path or (spec and os.path.exists(path)):  # noqa: PTH110
-        return [(str(path), _read(path))]
-    names = [world.name for stem in _STEMS for world in _bundled(stem).values()]
-    known = [*_SETS, *FIRST_SEEDS, *_STEMS, *names]
+        return [(str(path), _read_file(path))]
+    names = [world.name for stem in _BUNDLED for world in _read_bundled(stem).values()]
+    known = [*_SETS, *FIRST_SEEDS, *_BUNDLED, *names]
     raise WorldError(f"unknown world {short_repr(spec)}; {suggestion(str(spec), known)}")
 
 
-def _in_folder(folder: Path) -> list[tuple[str, dict[str, World]]]:
+def _read_folder(folder: Path) -> list[tuple[str, dict[str, World]]]:
     """Its `.toml` files. With none, its `.scen` files and each map that those do not use."""
     # Editors and macOS leave hidden files beside the real ones.
     files = sorted(file for file in folder.iterdir() if not file.name.startswith("."))
 
     def read_all(suffix: str) -> list[tuple[str, dict[str, World]]]:
-        return [(str(file), _read(file)) for file in files if file.suffix.lower() == suffix]
+        return [(str(file), _read_file(file)) for file in files if file.suffix.lower() == suffix]
 
-    if found := read_all(".toml"):
-        return found
-    found, maps = map(read_all, moving_ai.SUFFIXES)
-    used = {world.scenario.map for _, cases in found for world in cases.values()}
-    found += [each for each in maps if next(iter(each[1].values())).scenario.map not in used]
-    if not found:
+    if scenarios := read_all(".toml"):
+        return scenarios
+    scenarios, maps = map(read_all, moving_ai.SUFFIXES)
+    used = {world.scenario.map for _, cases in scenarios for world in cases.values()}
+    scenarios += [each for each in maps if next(iter(each[1].values())).scenario.map not in used]
+    if not scenarios:
         raise WorldError(f"{folder}: the folder holds no .toml file, and no .scen or .map file")
-    return found
+    return scenarios
 
 
-def _read(path: Path) -> dict[str, World]:
+def _read_file(path: Path) -> dict[str, World]:
     # A file of our own format may have any suffix.
     if path.suffix.lower() in moving_ai.SUFFIXES:
         text = read_text(path, moving_ai.MAX_FILE_BYTES, WorldError)
@@ -129,29 +133,29 @@ def _read(path: Path) -> dict[str, World]:
     return read_cases(path)
 
 
-def _named(name: str) -> list[tuple[str, dict[str, World]]]:
+def _lookup_name(name: str) -> list[tuple[str, dict[str, World]]]:
     if name in _SETS:
-        return [(stem, _bundled(stem)) for stem in _SETS[name]]
-    if name in _STEMS:
-        return [(name, _bundled(name))]
+        return [(stem, _read_bundled(stem)) for stem in _SETS[name]]
+    if name in _BUNDLED:
+        return [(name, _read_bundled(name))]
     if name in FIRST_SEEDS:
         return [(name, {world.name: world for world in random_worlds(split=name)})]
-    if name[:-1] in _STEMS:
-        cases, case = _bundled(name[:-1]), name[-1]
+    if name[:-1] in _BUNDLED:
+        cases, case = _read_bundled(name[:-1]), name[-1]
         return [(name, {case: cases[case]})] if case in cases else []
     if match := _GENERATED_NAME.fullmatch(name):
         worlds = generate_worlds(int(match[1]), int(match[2]))
         cases = {case_name(index): world for index, world in enumerate(worlds)}
-        return [(name, {match[3]: _pick(name, cases, match[3])[0]} if match[3] else cases)]
+        return [(name, {match[3]: _select_cases(name, cases, match[3])[0]} if match[3] else cases)]
     return []
 
 
 @functools.cache
-def _bundled(stem: str) -> dict[str, World]:
+def _read_bundled(stem: str) -> dict[str, World]:
     return read_cases(benchmark.FOLDER / f"{stem}.toml")
 
 
-def _pick(place: str, cases: dict[str, World], case: str | None) -> list[World]:
+def _select_cases(place: str, cases: dict[str, World], case: str | None) -> list[World]:
     if case is None:
         return list(cases.values())
     try:

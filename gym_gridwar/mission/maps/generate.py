@@ -7,12 +7,12 @@ import numpy as np
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.errors import WorldError
 from gym_gridwar.mission.constants import HEADINGS, SYMBOLS, Heading
-from gym_gridwar.mission.maps.landscape import KINDS, Dice, Landscape
-from gym_gridwar.mission.maps.posting import (
+from gym_gridwar.mission.maps.landscape import KINDS, Landscape, PortableRandom
+from gym_gridwar.mission.maps.patrol_placement import (
     CELLS_OF_SIDE_PER_ENEMY,
+    default_leg_range,
     is_solvable,
-    patrol_across,
-    usual_legs,
+    place_patrol,
 )
 from gym_gridwar.mission.maps.routes import routes_to
 from gym_gridwar.mission.maps.world_file import case_name, world_name
@@ -27,8 +27,8 @@ CASES = 12
 _TARGETS = 6  # Each serves two cases.
 _SHORTEST_JOURNEY = 0.6  # As the crow flies, in map sides.
 _BUDGET_SHARE = 0.75  # Of the fuel and the time; the rest is for turning and dodging.
-_TRIES = 30
-_MOST_MAPS = 300
+_MAX_TARGET_TRIES = 30
+_MAX_MAP_TRIES = 300
 _RANGES = {"enemies": (0, 4), "damage": (0, 10), "woods": (0, 3), "budget": (0.7, 10)}
 _SYMBOL_OF_TERRAIN = bytes.maketrans(bytes(range(len(SYMBOLS))), SYMBOLS.encode())
 _HEADINGS = tuple(Heading)
@@ -58,20 +58,22 @@ class Difficulty:
     budget: float = 1.0
 
     def __post_init__(self) -> None:
-        for name, span in _RANGES.items():
-            object.__setattr__(self, name, check_float(name, getattr(self, name), *span))
+        for name, limits in _RANGES.items():
+            object.__setattr__(self, name, check_float(name, getattr(self, name), *limits))
 
     def worlds(self, size: int, seed: int) -> list[World]:
         """As `generate_worlds` with `size` and `seed`. The names say what is not as usual."""
         size = check_int("size", size, MIN_SIZE, MAX_SIZE, WorldError)
         seed = check_int("seed", seed, 0, MAX_SEED, WorldError)
-        unusual = [f"-{name}{factor:g}" for name, factor in vars(self).items() if factor != 1]
-        dice, stem = Dice(f"{size}/{seed}"), f"g{size}-{seed}{''.join(unusual)}"
-        for _ in range(_MOST_MAPS):
-            # Nearly every map is accepted. The few others are drawn again from the same dice.
-            if worlds := _try_map(size, kind_of(seed), stem, self, dice):
+        suffixes = [f"-{name}{factor:g}" for name, factor in vars(self).items() if factor != 1]
+        rng, stem = PortableRandom(f"{size}/{seed}"), f"g{size}-{seed}{''.join(suffixes)}"
+        for _ in range(_MAX_MAP_TRIES):
+            # Nearly every map is accepted. The few others are drawn again from the same rng.
+            if worlds := _try_map(size, kind_of(seed), stem, self, rng):
                 return worlds
-        raise WorldError(f"difficulty: none of {_MOST_MAPS} maps for {stem} is solvable; ease it")
+        raise WorldError(
+            f"difficulty: none of {_MAX_MAP_TRIES} maps for {stem} is solvable; ease it"
+        )
 
 
 def generate_worlds(size: int, seed: int) -> list[World]:
@@ -86,18 +88,20 @@ def kind_of(seed: int) -> str:
     return KINDS[seed % len(KINDS)]
 
 
-def _try_map(size: int, kind: str, stem: str, difficulty: Difficulty, dice: Dice) -> list[World]:
-    land = Landscape(size, kind, difficulty.woods, dice)
+def _try_map(
+    size: int, kind: str, stem: str, difficulty: Difficulty, rng: PortableRandom
+) -> list[World]:
+    land = Landscape(size, kind, difficulty.woods, rng)
     # Past the paper's largest map, its budgets grow with the side.
     budgets = {"timeout": 6 * size, "fuel": 16 * size, "max_steps": 5 * size} if size > 50 else {}
     symbols = land.terrain.tobytes().translate(_SYMBOL_OF_TERRAIN).decode()
-    rows = tuple(symbols[at : at + size] for at in range(0, len(symbols), size))
+    rows = tuple(symbols[start : start + size] for start in range(0, len(symbols), size))
     empty = Scenario(rows, (), **budgets)  # type: ignore[arg-type]
-    longest = _BUDGET_SHARE * min(empty.timeout, empty.fuel / empty.costs.flat.fuel)
-    journeys = _journeys(land, longest, dice)
+    max_time = _BUDGET_SHARE * min(empty.timeout, empty.fuel / empty.costs.flat.fuel)
+    journeys = _sample_journeys(land, max_time, rng)
     if not journeys:
         return []
-    enemies = _enemies(empty.map, land.crossings, journeys, difficulty, dice)
+    enemies = _place_enemies(empty.map, land.crossings, journeys, difficulty, rng)
     budgets = {
         name: round(difficulty.budget * getattr(empty, name))
         for name in ("timeout", "fuel", "max_steps")
@@ -105,9 +109,13 @@ def _try_map(size: int, kind: str, stem: str, difficulty: Difficulty, dice: Dice
     scenario = Scenario(empty.map, enemies, **budgets)  # type: ignore[arg-type]
     worlds = [
         World(
-            world_name(stem, case_name(index)), scenario, way.route[0], way.heading, way.route[-1]
+            world_name(stem, case_name(index)),
+            scenario,
+            trip.route[0],
+            trip.heading,
+            trip.route[-1],
         )
-        for index, way in enumerate(journeys)
+        for index, trip in enumerate(journeys)
     ]
     tables = build_tables(worlds)
     solvable = all(
@@ -117,7 +125,7 @@ def _try_map(size: int, kind: str, stem: str, difficulty: Difficulty, dice: Dice
     return worlds if solvable else []
 
 
-def _journeys(land: Landscape, longest: float, dice: Dice) -> list[_Journey]:
+def _sample_journeys(land: Landscape, max_time: float, rng: PortableRandom) -> list[_Journey]:
     """`CASES` journeys, the first `_TARGETS` of them with all ends distinct; or none."""
     size = len(land.terrain)
     line, margin = np.arange(size), max(size // 6, 2)
@@ -126,43 +134,45 @@ def _journeys(land: Landscape, longest: float, dice: Dice) -> list[_Journey]:
     rim_rows, rim_cols = np.divmod(rim, size)
     free = np.ones(len(rim), np.bool_)
     groups: list[list[_Journey]] = []
-    for _ in range(_TRIES if len(rim) else 0):
-        target = dice.whole(0, len(rim) - 1)
+    for _ in range(_MAX_TARGET_TRIES if len(rim) else 0):
+        target = rng.randint(0, len(rim) - 1)
         if not free[target]:
             continue
         routes = routes_to(land.terrain, divmod(int(rim[target]), size))
         time_to_go = routes.time_to_go
         distance_squared = (rim_rows - rim_rows[target]) ** 2 + (rim_cols - rim_cols[target]) ** 2
         far = distance_squared >= round(_SHORTEST_JOURNEY * size) ** 2
-        starts = np.flatnonzero(free & far & (time_to_go.take(rim) <= longest)).tolist()
+        starts = np.flatnonzero(free & far & (time_to_go.take(rim) <= max_time)).tolist()
         if len(starts) < CASES // _TARGETS:
             continue
         free[target] = False
         groups.append([])
         for _ in range(CASES // _TARGETS):
-            start = starts.pop(dice.whole(0, len(starts) - 1))
+            start = starts.pop(rng.randint(0, len(starts) - 1))
             free[start] = False
-            heading = _HEADINGS[dice.whole(0, HEADINGS - 1)]
+            heading = _HEADINGS[rng.randint(0, HEADINGS - 1)]
             route = routes.route(divmod(int(rim[start]), size))
             groups[-1].append(_Journey(route, heading, time_to_go))
         if len(groups) == _TARGETS:
-            return [journey for turn in zip(*groups, strict=True) for journey in turn]
+            return [journey for column in zip(*groups, strict=True) for journey in column]
     return []
 
 
-def _enemies(
+def _place_enemies(
     rows: tuple[str, ...],
     crossings: list[Cell],
     journeys: list[_Journey],
     difficulty: Difficulty,
-    dice: Dice,
+    rng: PortableRandom,
 ) -> tuple[Enemy, ...]:
     size = len(rows)
     taken = {journey.route[end] for journey in journeys for end in (0, -1)}
-    drawn = [
-        patrol_across(rows, journeys[index % CASES].route, crossings, usual_legs(size), taken, dice)
+    enemies = [
+        place_patrol(
+            rows, journeys[index % CASES].route, crossings, default_leg_range(size), taken, rng
+        )
         for index in range(round(difficulty.enemies * size / CELLS_OF_SIDE_PER_ENEMY))
     ]
     return tuple(
-        replace(enemy, damage=round(difficulty.damage * enemy.damage)) for enemy in drawn if enemy
+        replace(enemy, damage=round(difficulty.damage * enemy.damage)) for enemy in enemies if enemy
     )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gym_gridwar.mission.constants import Heading
-from gym_gridwar.mission.maps.landscape import Dice
+from gym_gridwar.mission.maps.landscape import PortableRandom
 from gym_gridwar.mission.world import Cell, Enemy, Scenario, World
 
 _FRINGES = {"^": ":", "T": "*", "~": "o"}
@@ -25,13 +25,13 @@ class _Sketch:
         for corner, following in itertools.pairwise(corners):
             self.box(symbol, corner, following, width - 1)
 
-    def weather(self) -> None:
+    def add_fringes(self) -> None:
         """Scree, undergrowth or puddles on some of the flat cells beside each obstacle."""
-        chance = Dice("hard").fractions(self.cells.size).reshape(self.cells.shape)
+        samples = PortableRandom("hard").random_array(self.cells.size).reshape(self.cells.shape)
         for obstacle, fringe in _FRINGES.items():
             near = np.pad(self.cells == obstacle, 1)
             beside = near[:-2, 1:-1] | near[2:, 1:-1] | near[1:-1, :-2] | near[1:-1, 2:]
-            self.cells[beside & (self.cells == ".") & (chance < 0.2)] = fringe
+            self.cells[beside & (self.cells == ".") & (samples < 0.2)] = fringe
 
     def world(
         self, start: Cell, heading: Heading, target: Cell, *enemies: Enemy, **budgets: Any
@@ -51,7 +51,7 @@ def _horseshoe() -> World:
     sketch.line("^", (14, 24), (33, 24), width=3)
     sketch.box("T", (3, 18), (7, 30))
     sketch.box("T", (42, 10), (46, 36))
-    sketch.weather()
+    sketch.add_fringes()
     patrols = _patrol(12, 20, 3), _patrol(39, 26, 3), _patrol(27, 1, 3), _patrol(27, 45, 4)
     return sketch.world((25, 21), Heading.EAST, (25, 29), *patrols)
 
@@ -62,7 +62,7 @@ def _spiral() -> World:
         "~", (0, 4), (25, 4), (25, 25), (4, 25), (4, 9), (20, 9), (20, 20), (9, 20), (9, 14)
     )
     sketch.line("~", (9, 14), (15, 14))
-    sketch.weather()
+    sketch.add_fringes()
     patrols = _patrol(29, 14, 3), _patrol(3, 12, 2)
     return sketch.world((12, 1), Heading.NORTH, (12, 17), *patrols, fuel=720)
 
@@ -72,7 +72,7 @@ def _switchbacks() -> World:
     sketch.line("^", (11, 0), (11, 41), (5, 41), width=2)
     sketch.line("^", (24, 48), (24, 7), (18, 7), width=2)
     sketch.line("^", (37, 0), (37, 41), (31, 41), width=2)
-    sketch.weather()
+    sketch.add_fringes()
     patrols = _patrol(16, 44, 3), _patrol(29, 2, 3)
     return sketch.world((6, 26), Heading.SOUTH, (43, 26), *patrols)
 
@@ -83,7 +83,7 @@ def _dead_ends() -> World:
     for col in (3, 11, 19, 27, 35):
         sketch.line(".", (8, col), (37, col), width=4)
     sketch.line(".", (8, 46), (18, 46), (18, 42), (30, 42), (30, 46), (42, 46), width=3)
-    sketch.weather()
+    sketch.add_fringes()
     return sketch.world((30, 12), Heading.SOUTH, (46, 12), _patrol(6, 30, 4), _patrol(48, 30, 3))
 
 
@@ -93,7 +93,7 @@ def _far_ford() -> World:
     sketch.box("o", (46, 25), (47, 26))
     sketch.line("^", (38, 23), (38, 6), (30, 6), width=2)
     sketch.box("T", (12, 30), (17, 42))
-    sketch.weather()
+    sketch.add_fringes()
     return sketch.world((4, 21), Heading.EAST, (4, 29), _patrol(48, 29, 3), _patrol(28, 10, 4))
 
 
@@ -124,25 +124,25 @@ def _crossfire() -> World:
     sketch = _Sketch(50)
     for corner in ((4, 4), (40, 38), (3, 30)):
         sketch.box("T", corner, corner, 3)
-    sketch.weather()
+    sketch.add_fringes()
     guns = [Enemy((17, col), 0, (2, 4), 50) for col in (4, 13, 22, 31, 40)]
     guns += [Enemy((32, col), 0, (2, 4), 50) for col in (9, 18, 27, 36, 45)]
     return sketch.world((8, 14), Heading.SOUTH, (42, 26), *guns)
 
 
 def _maze() -> World:
-    sketch, dice = _Sketch(30, "T"), Dice("maze")
+    sketch, rng = _Sketch(30, "T"), PortableRandom("maze")
     rooms = {(row, col) for row in range(1, 29, 3) for col in range(1, 29, 3)}
-    way = longest = [(13, 13)]
-    rooms.remove(way[0])
-    while way:
-        row, col = way[-1]
+    path = longest = [(13, 13)]
+    rooms.remove(path[0])
+    while path:
+        row, col = path[-1]
         doors = sorted(rooms & {(row - 3, col), (row + 3, col), (row, col - 3), (row, col + 3)})
-        way = [*way, doors[dice.whole(0, len(doors) - 1)]] if doors else way[:-1]
+        path = [*path, doors[rng.randint(0, len(doors) - 1)]] if doors else path[:-1]
         if doors:
-            rooms.remove(way[-1])
-            sketch.line(".", way[-2], way[-1], width=2)
-            longest = max(longest, way[:42], key=len)
+            rooms.remove(path[-1])
+            sketch.line(".", path[-2], path[-1], width=2)
+            longest = max(longest, path[:42], key=len)
     return sketch.world(longest[0], Heading.NORTH, longest[-1])
 
 

@@ -20,63 +20,63 @@ _OPEN_COUNTRY, _WOODED_COUNTRY = 0.07, 0.17  # Shares of the map under trees.
 _UNDERGROWTH = 0.08
 
 
-class Dice:
+class PortableRandom:
     """Draws built on `random.random` alone, the one stream that Python promises to keep."""
 
     def __init__(self, seed: str) -> None:
-        self.fraction = random.Random(seed).random
+        self.random = random.Random(seed).random
 
-    def between(self, low: float, high: float) -> float:
-        return low + (high - low) * self.fraction()
+    def uniform(self, low: float, high: float) -> float:
+        return low + (high - low) * self.random()
 
-    def whole(self, low: int, high: int) -> int:
-        return low + int((high - low + 1) * self.fraction())
+    def randint(self, low: int, high: int) -> int:
+        return low + int((high - low + 1) * self.random())
 
-    def fractions(self, count: int) -> Array:
-        return np.fromiter(iter(self.fraction, None), np.float64, count)
+    def random_array(self, count: int) -> Array:
+        return np.fromiter(iter(self.random, None), np.float64, count)
 
 
 class Landscape:
     """A square map. Rivers and ranges are drawn from top to bottom, and the map is then turned."""
 
-    def __init__(self, size: int, kind: str, woods: float, dice: Dice) -> None:
-        self._size, self._dice = size, dice
+    def __init__(self, size: int, kind: str, woods: float, rng: PortableRandom) -> None:
+        self._size, self._rng = size, rng
         self.terrain = np.full((size, size), FLAT, np.uint8)
         self.crossings: list[Cell] = []
-        self._grain = self._noise(2.5)
+        self._grain = self._noise_2d(2.5)
         self._add_ground()
         self._add_woods(woods * (_WOODED_COUNTRY if kind == "forest" else _OPEN_COUNTRY))
         if kind == "river valley":
-            self._add_river(dice.between(0.4, 0.6), width=1 + size // 30)
+            self._add_river(rng.uniform(0.4, 0.6), width=1 + size // 30)
         elif kind == "highlands":
-            self._add_range(dice.between(0.25, 0.35), -0.2, dice.between(0.6, 0.75))
-            self._add_range(dice.between(0.65, 0.75), dice.between(0.25, 0.4), 1.2)
+            self._add_range(rng.uniform(0.25, 0.35), -0.2, rng.uniform(0.6, 0.75))
+            self._add_range(rng.uniform(0.65, 0.75), rng.uniform(0.25, 0.4), 1.2)
         elif kind == "forest":
-            self._add_river(dice.between(0.25, 0.75), width=1)
+            self._add_river(rng.uniform(0.25, 0.75), width=1)
         else:
-            self._add_range(dice.between(0.18, 0.28), 0.05, dice.between(0.75, 0.95))
-            self._add_river(dice.between(0.62, 0.72), width=1 + size // 45)
-        self._turn()
+            self._add_range(rng.uniform(0.18, 0.28), 0.05, rng.uniform(0.75, 0.95))
+            self._add_river(rng.uniform(0.62, 0.72), width=1 + size // 45)
+        self._rotate()
 
     def _add_ground(self) -> None:
-        relief = 0.75 * self._noise(6.0) + 0.25 * self._grain
-        marsh, slope, top = _levels(relief, 0.05, 0.84, 0.94)
+        relief = 0.75 * self._noise_2d(6.0) + 0.25 * self._grain
+        marsh, slope, top = _quantiles(relief, 0.05, 0.84, 0.94)
         self.terrain[relief < marsh] = PUDDLE
         self.terrain[relief > slope] = GRAVEL
         self.terrain[relief > top] = HILL
 
     def _add_woods(self, share: float) -> None:
-        canopy = 0.8 * self._noise(4.0 + self._size / 25) + 0.2 * self._grain
-        fringe, heart = _levels(canopy, 1 - share - _UNDERGROWTH, 1 - share)
+        canopy = 0.8 * self._noise_2d(4.0 + self._size / 25) + 0.2 * self._grain
+        fringe, dense = _quantiles(canopy, 1 - share - _UNDERGROWTH, 1 - share)
         self.terrain[canopy > fringe] = BUSH
-        self.terrain[canopy > heart] = TREE
+        self.terrain[canopy > dense] = TREE
 
     def _add_range(self, across: float, first: float, last: float) -> None:
         """A ridge from row share `first` to `last`, with foothills and scree around it."""
         size, rows = self._size, np.arange(self._size)
         ridge = self._course(across, sway=0.16)
         along = ((rows + 0.5) / size - first) / (last - first)
-        bulk = (0.9 + size / 40) * (0.6 + 0.6 * self._wave(4.0))
+        bulk = (0.9 + size / 40) * (0.6 + 0.6 * self._noise_1d(4.0))
         half_width = np.minimum(bulk, size * (last - first) * np.minimum(along, 1 - along) * 0.5)
         height = half_width[:, None] - np.abs(rows - ridge[:, None]) + (self._grain - 0.5)
         apron = 0.5 + size / 60
@@ -106,8 +106,8 @@ class Landscape:
     def _course(self, across: float, sway: float) -> Array:
         """A column for each row: a slanting line with bends in it."""
         size = self._size
-        slant = self._dice.between(-0.25, 0.25) * (np.arange(size) - size / 2)
-        bends = sway * size * (self._wave(3.0 + size / 6) - 0.5)
+        slant = self._rng.uniform(-0.25, 0.25) * (np.arange(size) - size / 2)
+        bends = sway * size * (self._noise_1d(3.0 + size / 6) - 0.5)
         course: Array = np.minimum(np.maximum(across * size + slant + bends, 1), size - 3)
         return course
 
@@ -115,41 +115,41 @@ class Landscape:
         length = (last - first) * self._size
         count = max(round(length / _CROSSING_SPACING), 1)
         return [
-            int(first * self._size + length * (index + self._dice.between(0.25, 0.7)) / count)
+            int(first * self._size + length * (index + self._rng.uniform(0.25, 0.7)) / count)
             for index in range(count)
         ]
 
-    def _turn(self) -> None:
-        for _ in range(self._dice.whole(0, 3)):
+    def _rotate(self) -> None:
+        for _ in range(self._rng.randint(0, 3)):
             self.terrain = self.terrain.T[::-1]
             self.crossings = [(self._size - 1 - col, row) for row, col in self.crossings]
         self.terrain = np.ascontiguousarray(self.terrain)
 
-    def _wave(self, wavelength: float) -> Array:
+    def _noise_1d(self, wavelength: float) -> Array:
         """Smooth noise from 0 to 1 along a line."""
-        knot, weight = _blend(self._size, wavelength)
-        return _between_knots(self._dice.fractions(knot[-1] + 2), knot, weight)
+        knot, weight = _knot_weights(self._size, wavelength)
+        return _interpolate(self._rng.random_array(knot[-1] + 2), knot, weight)
 
-    def _noise(self, wavelength: float) -> Array:
+    def _noise_2d(self, wavelength: float) -> Array:
         """Smooth noise from 0 to 1 over the map."""
-        knot, weight = _blend(self._size, wavelength)
+        knot, weight = _knot_weights(self._size, wavelength)
         side = knot[-1] + 2
-        knots = self._dice.fractions(side * side).reshape(side, side)
-        return _between_knots(_between_knots(knots, knot, weight).T, knot, weight)
+        knots = self._rng.random_array(side * side).reshape(side, side)
+        return _interpolate(_interpolate(knots, knot, weight).T, knot, weight)
 
     @property
     def passable(self) -> Array:
         return self.terrain < PASSABLE_TERRAINS
 
 
-def _levels(heights: Array, *shares: float) -> list[float]:
+def _quantiles(heights: Array, *shares: float) -> list[float]:
     """The heights that these shares of the map lie below."""
     ordered = np.sort(heights, axis=None)
     return [ordered[min(int(share * len(ordered)), len(ordered) - 1)] for share in shares]
 
 
 @lru_cached(1, lambda parts: 2 * parts[0].nbytes)
-def _blend(size: int, wavelength: float) -> tuple[Array, Array]:
+def _knot_weights(size: int, wavelength: float) -> tuple[Array, Array]:
     """For each cell, the knot before it and the eased share of the way to the next."""
     position = (np.arange(size) + 0.5) / wavelength
     knot = position.astype(np.int64)
@@ -157,7 +157,7 @@ def _blend(size: int, wavelength: float) -> tuple[Array, Array]:
     return knot, share * share * (3 - 2 * share)
 
 
-def _between_knots(values: Array, knot: Array, weight: Array) -> Array:
+def _interpolate(values: Array, knot: Array, weight: Array) -> Array:
     before = values.take(knot, axis=-1)
     blended: Array = before + (values.take(knot + 1, axis=-1) - before) * weight
     return blended

@@ -11,7 +11,7 @@ import numpy as np
 from gym_gridwar.errors import WorldError
 from gym_gridwar.mission.constants import MAX_SIDE, Heading
 from gym_gridwar.mission.maps.generate import CASES
-from gym_gridwar.mission.maps.landscape import Dice
+from gym_gridwar.mission.maps.landscape import PortableRandom
 from gym_gridwar.mission.maps.routes import regions, routes_to
 from gym_gridwar.mission.maps.world_file import inside
 from gym_gridwar.mission.world import Cell, Costs, Scenario, World
@@ -21,52 +21,56 @@ from gym_gridwar.utils.files import read_text
 SUFFIXES = (".scen", ".map")
 MAX_FILE_BYTES = 16 << 20
 
-_THEIRS, _OURS = ".G@OTSW", "..^^To~"
-_TRANSLATION = str.maketrans(_THEIRS + _THEIRS.lower(), _OURS * 2)
-_UNKNOWN = re.compile(f"[^{_THEIRS}{_THEIRS.lower()}]")
+_MOVING_AI_SYMBOLS, _TERRAIN_SYMBOLS = ".G@OTSW", "..^^To~"
+_TRANSLATION = str.maketrans(_MOVING_AI_SYMBOLS + _MOVING_AI_SYMBOLS.lower(), _TERRAIN_SYMBOLS * 2)
+_UNKNOWN = re.compile(f"[^{_MOVING_AI_SYMBOLS}{_MOVING_AI_SYMBOLS.lower()}]")
 _COLUMNS = ("width", "height", "start x", "start y", "goal x", "goal y")
 _Lines = list[tuple[int, str]]
 
 
 def journeys_in(path: Path, text: str) -> dict[str, World]:
     """The worlds of either kind of file, by case name: their number, from 0."""
-    lines = _lines(text)
+    lines = _numbered_lines(text)
     with inside(f"{path}, "):
         is_map = path.suffix.lower() == ".map"
-        return _seeded(path.stem, _scenario(lines)) if is_map else _listed(path, lines)
+        return (
+            _sample_journeys(path.stem, _parse_scenario(lines))
+            if is_map
+            else _parse_journeys(path, lines)
+        )
 
 
-def _lines(text: str) -> _Lines:
+def _numbered_lines(text: str) -> _Lines:
     numbered = enumerate(text.split("\n"), 1)
     return [(number, line.strip()) for number, line in numbered if line.strip()]
 
 
-def _scenario(lines: _Lines) -> Scenario:
+def _parse_scenario(lines: _Lines) -> Scenario:
     """Its budgets cover the fastest way between any two cells, with a turn before each move."""
-    bare = Scenario(_rows(lines))
+    bare = Scenario(_parse_rows(lines))
     time = max(2 * 2 * regions(bare.terrain)[1] + 2, bare.timeout)
     return Scenario(bare.map, timeout=time, fuel=Costs().flat.fuel * time, max_steps=time)
 
 
-def _rows(lines: _Lines) -> tuple[str, ...]:
-    sizes, rest = {}, iter(lines)
-    for number, line in rest:
+def _parse_rows(lines: _Lines) -> tuple[str, ...]:
+    sizes, remaining = {}, iter(lines)
+    for number, line in remaining:
         key, *values = line.lower().split()
         if key == "map" and not values:
             break
         if key in ("height", "width") and key not in sizes and len(values) == 1:
-            sizes[key] = _number(f"line {number}, {key}", values[0], 1, MAX_SIDE)
+            sizes[key] = _parse_int(f"line {number}, {key}", values[0], 1, MAX_SIDE)
         elif key != "type":
             hint = "a map begins with the lines type, height, width and map"
             raise WorldError(f"line {number}: found {short_repr(line)}; {hint}")
     for key in sorted({"height", "width"} - sizes.keys()):
         raise WorldError(f"header: the line '{key} N' is missing")
-    rows = [*rest]
+    rows = [*remaining]
     for number, row in rows:
         if unknown := _UNKNOWN.search(row):
             raise WorldError(
                 f"line {number}, column {unknown.start() + 1}: unknown symbol {unknown[0]!r}; "
-                f"use one of {' '.join(_THEIRS)}"
+                f"use one of {' '.join(_MOVING_AI_SYMBOLS)}"
             )
         if len(row) != sizes["width"]:
             raise WorldError(
@@ -80,56 +84,58 @@ def _rows(lines: _Lines) -> tuple[str, ...]:
     return tuple(row.translate(_TRANSLATION) for _, row in rows)
 
 
-def _number(place: str, text: str, low: int, high: int) -> int:
+def _parse_int(place: str, text: str, low: int, high: int) -> int:
     value = int(text) if re.fullmatch("-?[0-9]{1,18}", text) else text
     return check_int(place, value, low, high, WorldError)
 
 
-def _seeded(stem: str, scenario: Scenario) -> dict[str, World]:
+def _sample_journeys(stem: str, scenario: Scenario) -> dict[str, World]:
     """In the largest region, each from the farther half of the cells. The map alone fixes them."""
     terrain, cols = scenario.terrain, scenario.shape[1]
-    numbers = regions(terrain)[0].ravel()
-    cells = np.flatnonzero(numbers == np.bincount(numbers[numbers >= 0], minlength=1).argmax())
+    region_ids = regions(terrain)[0].ravel()
+    cells = np.flatnonzero(
+        region_ids == np.bincount(region_ids[region_ids >= 0], minlength=1).argmax()
+    )
     if len(cells) < 2:
         raise WorldError("map: no two passable cells touch, so there is no journey")
-    dice, worlds = Dice(hashlib.sha256("/".join(scenario.map).encode()).hexdigest()), {}
+    rng, worlds = PortableRandom(hashlib.sha256("/".join(scenario.map).encode()).hexdigest()), {}
     for index in range(CASES):
-        target = divmod(int(cells[dice.whole(0, len(cells) - 1)]), cols)
+        target = divmod(int(cells[rng.randint(0, len(cells) - 1)]), cols)
         times = routes_to(terrain, target).time_to_go.take(cells)
         far = cells[(times >= np.median(times)) & (times > 0)]
-        start = divmod(int(far[dice.whole(0, len(far) - 1)]), cols)
-        worlds[str(index)] = _journey(f"{stem}-{index}", scenario, start, target)
+        start = divmod(int(far[rng.randint(0, len(far) - 1)]), cols)
+        worlds[str(index)] = _facing_target(f"{stem}-{index}", scenario, start, target)
     return worlds
 
 
-def _listed(path: Path, lines: _Lines) -> dict[str, World]:
+def _parse_journeys(path: Path, lines: _Lines) -> dict[str, World]:
     if lines and not re.fullmatch(r"version\s+1(\.0+)?", lines[0][1].lower()):
         raise WorldError(
             f"line {lines[0][0]}: found {short_repr(lines[0][1])}; expected 'version 1'"
         )
     scenarios: dict[str, Scenario] = {}
-    worlds, idle = {}, []
+    worlds, skipped_lines = {}, []
     for index, (number, line) in enumerate(lines[1:]):
         with inside(f"line {number}: "):
-            name, texts = _fields(line)
+            name, texts = _split_fields(line)
             if name not in scenarios:
-                scenarios[name] = _scenario_beside(path, name)
-            start, target = _ends(texts, name, scenarios[name])
+                scenarios[name] = _load_map(path, name)
+            start, target = _parse_endpoints(texts, name, scenarios[name])
             if start == target:
-                idle.append(number)
+                skipped_lines.append(number)
             else:
-                worlds[str(index)] = _journey(
+                worlds[str(index)] = _facing_target(
                     f"{path.stem}-{index}", scenarios[name], start, target
                 )
     if not worlds:
         raise WorldError("journeys: there is none whose start and goal differ")
-    if idle:
-        text = f"{path}: left out lines {short_repr(idle)}, whose start is their goal"
-        warnings.warn(text, stacklevel=2)
+    if skipped_lines:
+        message = f"{path}: left out lines {short_repr(skipped_lines)}, whose start is their goal"
+        warnings.warn(message, stacklevel=2)
     return worlds
 
 
-def _fields(line: str) -> tuple[str, list[str]]:
+def _split_fields(line: str) -> tuple[str, list[str]]:
     """The map's name, which may hold spaces, and the values of `_COLUMNS`."""
     head, *values = line.rsplit(None, len(_COLUMNS) + 1)
     if len(bucket_and_name := head.split(None, 1)) < 2:
@@ -138,36 +144,38 @@ def _fields(line: str) -> tuple[str, list[str]]:
     return bucket_and_name[1], values[:-1]
 
 
-def _scenario_beside(path: Path, name: str) -> Scenario:
+def _load_map(path: Path, name: str) -> Scenario:
     """Files name their maps with the folders of whoever made them."""
     parts = PureWindowsPath(name).parts  # It takes both kinds of slash.
-    places = [
-        folder.joinpath(*own)
+    candidates = [
+        folder.joinpath(*relative)
         for folder in (path.parent, path.absolute().parent.parent)
-        for own in (parts, parts[-1:])
+        for relative in (parts, parts[-1:])
     ]
-    if (found := next(filter(os.path.isfile, places), None)) is None:
+    if (map_path := next(filter(os.path.isfile, candidates), None)) is None:
         raise WorldError(
             f"the map {short_repr(name)} is missing; put it in {path.absolute().parent}"
         )
-    lines = _lines(read_text(found, MAX_FILE_BYTES, WorldError))
-    with inside(f"{found}, "):
-        return _scenario(lines)
+    lines = _numbered_lines(read_text(map_path, MAX_FILE_BYTES, WorldError))
+    with inside(f"{map_path}, "):
+        return _parse_scenario(lines)
 
 
-def _ends(texts: list[str], name: str, scenario: Scenario) -> tuple[Cell, Cell]:
+def _parse_endpoints(texts: list[str], name: str, scenario: Scenario) -> tuple[Cell, Cell]:
     rows, cols = scenario.shape
-    width, height = (_number(*each, 0, 10**9) for each in zip(_COLUMNS[:2], texts, strict=False))
+    width, height = (_parse_int(*each, 0, 10**9) for each in zip(_COLUMNS[:2], texts, strict=False))
     if (width, height) != (cols, rows):
         raise WorldError(
             f"found width {width} and height {height}; {short_repr(name)} has {cols} and {rows}"
         )
     each = zip(_COLUMNS[2:], texts[2:], (cols, rows) * 2, strict=True)
-    start_x, start_y, goal_x, goal_y = (_number(key, text, 0, side - 1) for key, text, side in each)
+    start_x, start_y, goal_x, goal_y = (
+        _parse_int(key, text, 0, side - 1) for key, text, side in each
+    )
     return (start_y, start_x), (goal_y, goal_x)
 
 
-def _journey(name: str, scenario: Scenario, start: Cell, target: Cell) -> World:
+def _facing_target(name: str, scenario: Scenario, start: Cell, target: Cell) -> World:
     """The files give no heading, so the vehicle faces its target."""
     down, across = target[0] - start[0], target[1] - start[1]
     if abs(down) >= abs(across):

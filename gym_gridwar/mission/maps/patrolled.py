@@ -8,12 +8,12 @@ from boltons.iterutils import bucketize
 from gym_gridwar.errors import SearchLimitError, WorldError
 from gym_gridwar.mission.maps.catalog import WorldSpec, load_worlds
 from gym_gridwar.mission.maps.generate import MAX_SEED
-from gym_gridwar.mission.maps.landscape import Dice
-from gym_gridwar.mission.maps.posting import (
+from gym_gridwar.mission.maps.landscape import PortableRandom
+from gym_gridwar.mission.maps.patrol_placement import (
     CELLS_OF_SIDE_PER_ENEMY,
+    default_leg_range,
     is_solvable,
-    patrol_across,
-    usual_legs,
+    place_patrol,
 )
 from gym_gridwar.mission.maps.routes import routes_to
 from gym_gridwar.mission.tables.build import build_tables
@@ -38,48 +38,48 @@ def add_patrols(world: WorldSpec, count: int | None = None, *, seed: int = 0) ->
     if count is not None:
         count = check_int("count", count, 0, MAX_ENEMIES, WorldError)
     patrolled = {}
-    for scenario, own in bucketize(list(worlds), lambda each: each.scenario).items():
-        usual = max(round(own[0].size / CELLS_OF_SIDE_PER_ENEMY), 1)
-        added = _Posts(own, seed).fill(usual if count is None else count)
+    for scenario, cases in bucketize(list(worlds), lambda each: each.scenario).items():
+        default_count = max(round(cases[0].size / CELLS_OF_SIDE_PER_ENEMY), 1)
+        added = _PatrolPlacer(cases, seed).fill(default_count if count is None else count)
         if len(added) < (1 if count is None else count):
             raise WorldError(
-                f"{own[0].name}: only {len(added)} patrols could be put across the solvable "
+                f"{cases[0].name}: only {len(added)} patrols could be put across the solvable "
                 "journeys of its map and leave them so"
             )
         patrolled[scenario] = replace(scenario, enemies=(*scenario.enemies, *added))
     return WorldSet(replace(each, scenario=patrolled[each.scenario]) for each in worlds)
 
 
-class _Posts:
+class _PatrolPlacer:
     """For the worlds of one scenario."""
 
     def __init__(self, worlds: list[World], seed: int) -> None:
-        self._scenario, self._dice = worlds[0].scenario, Dice(f"patrols/{seed}")
+        self._scenario, self._rng = worlds[0].scenario, PortableRandom(f"patrols/{seed}")
         self._terrain, self._starts = self._scenario.terrain, {each.start for each in worlds}
         self._added: list[Enemy] = []
         self._worlds = worlds
-        self._lay_out()
-        self._worlds = [each for at, each in enumerate(worlds) if self._can_be_won(at)]
+        self._rebuild()
+        self._worlds = [each for index, each in enumerate(worlds) if self._is_solvable(index)]
 
     def fill(self, count: int) -> list[Enemy]:
         for _ in range(_ROUNDS if self._worlds else 0):
-            if (settled := len(self._added)) == count:
+            if (accepted := len(self._added)) == count:
                 break
             taken = {cell for enemy in self._added for cell in enemy.corners}
-            self._added += filter(None, [self._draw(taken) for _ in range(count - settled)])
-            self._lay_out()
-            for at in range(len(self._worlds) if len(self._added) > settled else 0):
+            self._added += filter(None, [self._sample(taken) for _ in range(count - accepted)])
+            self._rebuild()
+            for index in range(len(self._worlds) if len(self._added) > accepted else 0):
                 # To take an enemy away never makes an earlier journey harder.
-                while len(self._added) > settled and not self._can_be_won(at):
-                    self._added.remove(self._nearest(self._worlds[at], self._added[settled:]))
-                    self._lay_out()
+                while len(self._added) > accepted and not self._is_solvable(index):
+                    self._added.remove(self._nearest(self._worlds[index], self._added[accepted:]))
+                    self._rebuild()
         return self._added
 
-    def _draw(self, taken: set[Cell]) -> Enemy | None:
-        world = self._worlds[self._dice.whole(0, len(self._worlds) - 1)]
+    def _sample(self, taken: set[Cell]) -> Enemy | None:
+        world = self._worlds[self._rng.randint(0, len(self._worlds) - 1)]
         route = self._route(world)
-        for legs in (usual_legs(world.size), (1, 1), (0, 0)):
-            if enemy := patrol_across(self._scenario.map, route, [], legs, taken, self._dice):
+        for legs in (default_leg_range(world.size), (1, 1), (0, 0)):
+            if enemy := place_patrol(self._scenario.map, route, [], legs, taken, self._rng):
                 return None if enemy.position in self._starts else enemy
         return None
 
@@ -97,13 +97,13 @@ class _Posts:
             ),
         )
 
-    def _lay_out(self) -> None:
+    def _rebuild(self) -> None:
         scenario = replace(self._scenario, enemies=(*self._scenario.enemies, *self._added))
-        self._trial = [replace(each, scenario=scenario) for each in self._worlds]
-        self._tables = build_tables(self._trial)
+        self._patrolled = [replace(each, scenario=scenario) for each in self._worlds]
+        self._tables = build_tables(self._patrolled)
 
-    def _can_be_won(self, at: int) -> bool:
-        time_to_go = routes_to(self._terrain, self._trial[at].target).time_to_go
+    def _is_solvable(self, index: int) -> bool:
+        time_to_go = routes_to(self._terrain, self._patrolled[index].target).time_to_go
         with suppress(SearchLimitError):
-            return is_solvable(self._trial[at], self._tables, at, time_to_go)
+            return is_solvable(self._patrolled[index], self._tables, index, time_to_go)
         return False

@@ -39,11 +39,11 @@ def random_worlds(
     listed = as_list(size) or [size]
     sizes = tuple(check_int("size", side, MIN_SIZE, MAX_SIZE, WorldError) for side in listed)
     maps = check_int("maps", maps, 1, _MAX_MAPS, WorldError)
-    most = _MAX_CELLS * len(sizes) // sum(side * side for side in sizes)
-    if maps > most:
+    max_maps = _MAX_CELLS * len(sizes) // sum(side * side for side in sizes)
+    if maps > max_maps:
         raise WorldError(
             f"maps: {maps:,} of size {short_repr(size)} pass the limit of {_MAX_CELLS:,} cells; "
-            f"use maps={most} or fewer"
+            f"use maps={max_maps} or fewer"
         )
     first_seed = _SPLITS[check_choice("split", split, _SPLITS, WorldError)]
     given = {} if difficulty is None else difficulty

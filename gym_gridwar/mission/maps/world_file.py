@@ -31,7 +31,7 @@ _OTHER_CASE = str.maketrans(SYMBOLS.swapcase(), SYMBOLS)
 _CASE_NAME = re.compile(r"[\w-]{1,64}")
 _TRAILING_SPACE = re.compile(r"(?<![^\S\n])[^\S\n]+$", re.MULTILINE)
 # tomllib takes quadratic time over a key such as a.b.c.d...; ours have at most three parts.
-_ENDLESS_KEY = re.compile(
+_DEEPLY_NESTED_KEY = re.compile(
     r"""(?:^|[{,])[ \t\[]*+(?:(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){1000}""",
     re.MULTILINE,
 )
@@ -46,14 +46,14 @@ def read_cases(path: PathLike) -> dict[str, World]:
     """The worlds of a file, by case name."""
     text = read_text(path, MAX_FILE_BYTES, WorldError)
     with inside(f"{path}, "):
-        return _cases(_parse(text), Path(path).stem)
+        return _parse_cases(_parse_toml(text), Path(path).stem)
 
 
 def save_worlds(path: PathLike, worlds: Sequence[World], *, comment: str = "") -> None:
     """Write `worlds` that share a scenario to `path`, as cases a, b, c, ..., under a `comment`."""
     with inside(f"{path}: "):
         text = worlds_text(worlds, comment)
-        if len(text.encode()) > MAX_FILE_BYTES or _ENDLESS_KEY.search(text):
+        if len(text.encode()) > MAX_FILE_BYTES or _DEEPLY_NESTED_KEY.search(text):
             raise WorldError("comment: it is too long for the file to be loaded; shorten it")
         write_text(path, text)
 
@@ -72,8 +72,8 @@ def worlds_text(worlds: Sequence[World], comment: str) -> str:
     lines += [f"{name} = {getattr(scenario, name)}" for name in BUDGETS]
     changed_costs = [
         f"{name} = {{ time = {cost.time}, fuel = {cost.fuel} }}"
-        for name, cost, usual in zip(COST_NAMES, scenario.costs, Costs(), strict=True)
-        if cost != usual
+        for name, cost, default in zip(COST_NAMES, scenario.costs, Costs(), strict=True)
+        if cost != default
     ]
     if changed_costs:
         lines += ["", "[costs]", *changed_costs]
@@ -100,11 +100,11 @@ def inside(place: str) -> Iterator[None]:
         raise WorldError(f"{place}{error}") from None
 
 
-def _parse(text: str) -> dict[str, Any]:
+def _parse_toml(text: str) -> dict[str, Any]:
     # Text pasted from a web page brings no-break spaces, which TOML refuses.
     text = _TRAILING_SPACE.sub("", text.replace("\xa0", " "))
-    if endless := _ENDLESS_KEY.search(text):
-        line = text.count("\n", 0, endless.start()) + 1
+    if match := _DEEPLY_NESTED_KEY.search(text):
+        line = text.count("\n", 0, match.start()) + 1
         raise WorldError(f"line {line}: the key is nested too deeply")
     try:
         return tomllib.loads(text)
@@ -114,10 +114,12 @@ def _parse(text: str) -> dict[str, Any]:
         raise WorldError(f"TOML syntax: {str(error)[:200]}") from None
 
 
-def _cases(document: dict[str, Any], stem: str) -> dict[str, World]:
+def _parse_cases(document: dict[str, Any], stem: str) -> dict[str, World]:
     # The format goes first: a newer file may well have keys that are unknown here.
-    check_format("", _lowered("top level", document).get("format"), FORMAT, WorldError)
-    top = _table("top level", document, ("format", "map", "cases"), (*BUDGETS, "costs", "enemies"))
+    check_format("", _lowercase_keys("top level", document).get("format"), FORMAT, WorldError)
+    top = _check_keys(
+        "top level", document, ("format", "map", "cases"), (*BUDGETS, "costs", "enemies")
+    )
     budgets = {
         name: check_int(name, top[name], 1, MAX_AMOUNT, WorldError)
         for name in BUDGETS
@@ -129,7 +131,7 @@ def _cases(document: dict[str, Any], stem: str) -> dict[str, World]:
         costs=_costs(top.get("costs", {})),
         **budgets,
     )
-    cases = _lowered("cases", top["cases"])
+    cases = _lowercase_keys("cases", top["cases"])
     if not 1 <= len(cases) <= MAX_CASES:
         raise WorldError(f"cases: found {len(cases):,}; give 1 to {MAX_CASES:,}, as in [cases.a]")
     worlds = {}
@@ -138,7 +140,7 @@ def _cases(document: dict[str, Any], stem: str) -> dict[str, World]:
             raise WorldError(
                 f"cases: found the name {short_repr(case)}; use letters, digits, - and _"
             )
-        values = _table(f"cases.{case}", entry, ("start", "heading", "target"))
+        values = _check_keys(f"cases.{case}", entry, ("start", "heading", "target"))
         with inside(f"cases.{case}."):
             worlds[case] = World(world_name(stem, case), scenario, **values)
     return worlds
@@ -157,7 +159,7 @@ def _enemies(value: object) -> tuple[Enemy, ...]:
     check_enemy_count(len(value))
     enemies = []
     for index, entry in enumerate(value):
-        values = _table(f"enemies[{index}]", entry, ("position", "leg", "reach", "damage"))
+        values = _check_keys(f"enemies[{index}]", entry, ("position", "leg", "reach", "damage"))
         with inside(f"enemies[{index}]."):
             enemies.append(Enemy(**values))
     return tuple(enemies)
@@ -165,17 +167,17 @@ def _enemies(value: object) -> tuple[Enemy, ...]:
 
 def _costs(value: object) -> Costs:
     costs = {}
-    for name, entry in _table("costs", value, (), COST_NAMES).items():
-        values = _table(f"costs.{name}", entry, ("time", "fuel"))
+    for name, entry in _check_keys("costs", value, (), COST_NAMES).items():
+        values = _check_keys(f"costs.{name}", entry, ("time", "fuel"))
         with inside(f"costs.{name}."):
             costs[name] = Cost(**values)
     return Costs(**costs)
 
 
-def _table(
+def _check_keys(
     place: str, value: object, required: Collection[str], optional: Collection[str] = ()
 ) -> dict[str, Any]:
-    table, known = _lowered(place, value), [*required, *optional]
+    table, known = _lowercase_keys(place, value), [*required, *optional]
     for key in table:
         if key not in known:
             raise WorldError(f"{place}: unknown key {short_repr(key)}; {suggestion(key, known)}")
@@ -185,7 +187,7 @@ def _table(
     return table
 
 
-def _lowered(place: str, value: object) -> dict[str, Any]:
+def _lowercase_keys(place: str, value: object) -> dict[str, Any]:
     """A table with its keys in lower case."""
     if not isinstance(value, dict):
         raise WorldError(f"{place}: found {short_repr(value)}; expected a table of keys and values")

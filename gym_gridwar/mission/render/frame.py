@@ -13,15 +13,15 @@ from gym_gridwar.mission.world import Cell, Scenario
 from gym_gridwar.utils.caching import lru_cached
 
 _MAP_SIDE, _PANEL_HEIGHT = 600, 72
-_PANEL, _TRACK, _WHITE, _BLACK = (30, 33, 38), (66, 70, 78), (245, 245, 245), (20, 20, 24)
+_PANEL, _EMPTY_BAR, _WHITE, _BLACK = (30, 33, 38), (66, 70, 78), (245, 245, 245), (20, 20, 24)
 _ENEMY, _VEHICLE, _TARGET = (200, 30, 40), (24, 52, 170), (255, 200, 20)
 _FIRE, _SENSED = (235, 50, 40, 62), (255, 236, 60, 140)
 _BARS = ((96, 165, 250), (245, 170, 50), (90, 200, 120))
-_TITLES = {Outcome.RUNNING: _WHITE, Outcome.SUCCESS: (120, 230, 140)}
+_TITLE_COLOURS = {Outcome.RUNNING: _WHITE, Outcome.SUCCESS: (120, 230, 140)}
 _FAILED = (255, 120, 110)
 _BEST, _LOST = (0, 150, 70), (215, 0, 190)
 _SMALLEST_MARK = 7.0  # Radius in pixels, so that the pieces show on the largest maps.
-_FINE_CELL = 6  # Pixels. Below this, enemies are dots, and the vehicle and the target get halos.
+_SMALL_CELL = 6  # Pixels. Below this, enemies are dots, and the vehicle and the target get halos.
 
 
 def scene_frame(scene: Scene) -> Array:
@@ -59,7 +59,7 @@ class _Board:
         )
         self._path(scene.best_route, _BEST, 2 * self._line + 3)
         self._path(scene.trail, _VEHICLE, self._line + 1)
-        if self._cell < _FINE_CELL:
+        if self._cell < _SMALL_CELL:
             for _, position in enemies:
                 pygame.draw.aacircle(self.surface, _ENEMY, self._centre(position), 3)
             for cell in (scene.world.target, scene.position):
@@ -73,10 +73,10 @@ class _Board:
         for share, colour in ((1.1, _BLACK), (0.95, _TARGET), (0.6, _BLACK), (0.35, _TARGET)):
             centre = self._centre(scene.world.target)
             pygame.draw.aacircle(self.surface, colour, centre, self._mark * share)
-        for _, position in enemies if self._cell >= _FINE_CELL else ():
+        for _, position in enemies if self._cell >= _SMALL_CELL else ():
             self._piece(position, 0, [(0.9, 0), (0, 0.9), (-0.9, 0), (0, -0.9)], _ENEMY)
         arrow = [(1.1, 0.0), (-0.9, 0.9), (-0.45, 0.0), (-0.9, -0.9)]
-        wrecked = scene.outcome not in _TITLES
+        wrecked = scene.outcome not in _TITLE_COLOURS
         self._piece(scene.position, scene.heading, arrow, _BLACK if wrecked else _VEHICLE)
 
     def _centre(self, cell: Cell) -> Point:
@@ -87,9 +87,9 @@ class _Board:
         half_height, half_width = ((side + 0.5) * self._cell for side in reach)
         left, right = round(max(x - half_width, 0)), round(min(x + half_width, width))
         top, bottom = round(max(y - half_height, 0)), round(min(y + half_height, height))
-        film = pygame.Surface((right - left, bottom - top), pygame.SRCALPHA)
-        film.fill(colour)
-        self.surface.blit(film, (left, top))
+        overlay = pygame.Surface((right - left, bottom - top), pygame.SRCALPHA)
+        overlay.fill(colour)
+        self.surface.blit(overlay, (left, top))
 
     def _path(self, cells: Sequence[Cell], colour: Colour, width: int) -> None:
         if len(cells) > 1:
@@ -113,9 +113,9 @@ class _Board:
 def _terrain(scenario: Scenario) -> pygame.Surface:
     rows, cols = scenario.shape
     scale = _MAP_SIDE / max(rows, cols)
-    pixels = terrain_picture(scenario, int(scale) + (scale < _FINE_CELL))
+    pixels = terrain_picture(scenario, int(scale) + (scale < _SMALL_CELL))
     surface = pygame.surfarray.make_surface(pixels.swapaxes(0, 1))
-    if scale >= _FINE_CELL:
+    if scale >= _SMALL_CELL:
         return surface
     return pygame.transform.smoothscale(surface, (max(cols * scale, 1), max(rows * scale, 1)))
 
@@ -123,10 +123,10 @@ def _terrain(scenario: Scenario) -> pygame.Surface:
 def _draw_panel(frame: pygame.Surface, scene: Scene) -> None:
     large, small = font(26), font(20)
     font_of_title = large if large.size(text := title(scene))[0] < _MAP_SIDE - 24 else small
-    heading = font_of_title.render(text, True, _TITLES.get(scene.outcome, _FAILED))
+    heading = font_of_title.render(text, True, _TITLE_COLOURS.get(scene.outcome, _FAILED))
     frame.blit(heading, (12, _MAP_SIDE + 8))
     for index, (name, (left, full)) in enumerate(scene.resources.items()):
         x = 12 + 196 * index
         frame.blit(small.render(f"{name} {left}/{full}", True, _WHITE), (x, _MAP_SIDE + 34))
-        frame.fill(_TRACK, (x, _MAP_SIDE + 52, 184, 10))
+        frame.fill(_EMPTY_BAR, (x, _MAP_SIDE + 52, 184, 10))
         frame.fill(_BARS[index], (x, _MAP_SIDE + 52, round(184 * left / full), 10))

@@ -75,10 +75,12 @@ def _scene(
 ) -> Scene:
     record, scenario = tables.worlds[index], world.scenario
     patrols = tables.patrols[record.first_enemy : record.first_enemy + record.enemy_count]
-    sensed = [_plain(cell_from(vehicle, 1, which - 1)) for which in range(SENSED_CELLS)]
+    sensed = [
+        _int_cell(cell_from(vehicle, 1, side_index - 1)) for side_index in range(SENSED_CELLS)
+    ]
     return Scene(
         world,
-        _plain((vehicle.row, vehicle.col)),
+        _int_cell((vehicle.row, vehicle.col)),
         Heading(vehicle.heading),
         Outcome(vehicle.outcome),
         {
@@ -86,7 +88,7 @@ def _scene(
             "fuel": (int(vehicle.fuel), scenario.fuel),
             "resistance": (int(vehicle.resistance), scenario.resistance),
         },
-        [_plain(enemy_position(patrol, int(vehicle.steps))) for patrol in patrols],
+        [_int_cell(enemy_position(patrol, int(vehicle.steps))) for patrol in patrols],
         [cell for cell in sensed if on_grid(record, *cell)],
         _trail(vehicle, actions),
     )
@@ -102,5 +104,5 @@ def _trail(vehicle: rules.Vehicle, latest_first: list[int]) -> list[Cell]:
     return trail
 
 
-def _plain(cell: Cell) -> Cell:
+def _int_cell(cell: Cell) -> Cell:
     return int(cell[0]), int(cell[1])

@@ -14,46 +14,47 @@ LEGEND = (
 REPLAY_LEGEND = "+ its trail  • the optimal route  ! where it was lost"
 
 # Colours of the 256-colour palette.
-_INK = dict(zip(SYMBOLS, (244, 180, 117, 107, 137, 33, 252, 28), strict=True))
-_VEHICLE_INK, _TARGET_INK, _ENEMY_INK, _TRAIL_INK = 51, 220, 203, 45
-_BEST_INK, _LOST_INK = 83, 201
-_FIRE_PAPER, _SENSED_PAPER = 52, 58
+_TERRAIN_COLOURS = dict(zip(SYMBOLS, (244, 180, 117, 107, 137, 33, 252, 28), strict=True))
+_VEHICLE, _TARGET, _ENEMY, _TRAIL = 51, 220, 203, 45
+_BEST, _LOST = 83, 201
+_FIRE_BACKGROUND, _SENSED_BACKGROUND = 52, 58
 _ARROWS = "▲▶▼◀"
 _BAR_WIDTH = 20
-_MOST_CELLS = 50  # Of a side. The paper's largest maps are drawn whole.
+_MAX_TERMINAL_SIDE = 50  # Of a side. The paper's largest maps are drawn whole.
 
 
 def terminal_text(scene: Scene) -> str:
     """Small enough for a terminal, whatever the map."""
-    return scene_text(scene, -(-scene.world.size // _MOST_CELLS))
+    return scene_text(scene, -(-scene.world.size // _MAX_TERMINAL_SIDE))
 
 
 def scene_text(scene: Scene, span: int = 1) -> str:
     """A character stands for `span` x `span` cells, and shows the middle one."""
     scenario = scene.world.scenario
     layers = [
-        (scene.best_route, "•", _BEST_INK),
-        (scene.trail, "+", _TRAIL_INK),
-        (scene.enemies if span > 1 else (), "E", _ENEMY_INK),
-        ([scene.lost_on] if scene.lost_on else (), "!", _LOST_INK),
-        ([scene.world.target], "X", _TARGET_INK),
-        (scene.enemies if span == 1 else (), "E", _ENEMY_INK),
-        ([scene.position], _ARROWS[scene.heading], _VEHICLE_INK),
+        (scene.best_route, "•", _BEST),
+        (scene.trail, "+", _TRAIL),
+        (scene.enemies if span > 1 else (), "E", _ENEMY),
+        ([scene.lost_on] if scene.lost_on else (), "!", _LOST),
+        ([scene.world.target], "X", _TARGET),
+        (scene.enemies if span == 1 else (), "E", _ENEMY),
+        ([scene.position], _ARROWS[scene.heading], _VEHICLE),
     ]
     marks = {(r // span, c // span): mark for cells, *mark in layers for r, c in cells}
-    paper = dict.fromkeys(_cells_under_fire(scene, span), _FIRE_PAPER)
-    paper |= dict.fromkeys(scene.sensed if span == 1 else (), _SENSED_PAPER)
+    backgrounds = dict.fromkeys(_cells_under_fire(scene, span), _FIRE_BACKGROUND)
+    backgrounds |= dict.fromkeys(scene.sensed if span == 1 else (), _SENSED_BACKGROUND)
 
     lines = [title(scene) + f" (a character is {span} x {span} cells)" * (span > 1)]
     rows, cols = (
-        [min(at + span // 2, side - 1) for at in range(0, side, span)] for side in scenario.shape
+        [min(index + span // 2, side - 1) for index in range(0, side, span)]
+        for side in scenario.shape
     )
-    for row, true_row in enumerate(rows):
+    for row, map_row in enumerate(rows):
         line = []
-        for col, symbol in enumerate(scenario.map[true_row][at] for at in cols):
-            glyph, ink = marks.get((row, col), (symbol, _INK[symbol]))
-            behind = f";48;5;{paper[row, col]}" if (row, col) in paper else ""
-            line.append(f"\x1b[0;38;5;{ink}{behind}m{glyph} ")
+        for col, symbol in enumerate(scenario.map[map_row][index] for index in cols):
+            glyph, colour = marks.get((row, col), (symbol, _TERRAIN_COLOURS[symbol]))
+            background = f";48;5;{backgrounds[row, col]}" if (row, col) in backgrounds else ""
+            line.append(f"\x1b[0;38;5;{colour}{background}m{glyph} ")
         lines.append("".join(line) + "\x1b[0m")
     for name, (left, full) in scene.resources.items():
         filled = -(-_BAR_WIDTH * left // full)
@@ -68,8 +69,8 @@ def title(scene: Scene) -> str:
 
 
 def _cells_under_fire(scene: Scene, span: int) -> set[Cell]:
-    def covered(at: int, reach: int, side: int) -> range:
-        return range(max(at - reach, 0) // span, min(at + reach, side - 1) // span + 1)
+    def covered(centre: int, reach: int, side: int) -> range:
+        return range(max(centre - reach, 0) // span, min(centre + reach, side - 1) // span + 1)
 
     scenario = scene.world.scenario
     return {

@@ -28,8 +28,8 @@ _FORWARD, _LEFT, _RIGHT = (action.value for action in Action)
 
 def untimed_bounds(world: World) -> Array:
     """Bounds from the terrain and the enemies that stand still."""
-    status = tuple(enemy for enemy in world.scenario.enemies if enemy.leg == 0)
-    tables = build_tables([replace(world, scenario=replace(world.scenario, enemies=status))])
+    standing = tuple(enemy for enemy in world.scenario.enemies if enemy.leg == 0)
+    tables = build_tables([replace(world, scenario=replace(world.scenario, enemies=standing))])
     bounds = np.full((1, *world.scenario.shape, HEADINGS, MEASURES), UNREACHABLE, np.int32)
     cells = bounds[..., 0, 0].size
     queue, is_queued = np.empty((cells + 1, 2), np.int32), np.zeros(cells, np.bool_)
@@ -86,60 +86,60 @@ def _spread_from_target(
     """
     world: WorldRecord = tables.worlds[0]
     for item in range(HEADINGS * MEASURES):
-        bounds[_pose(world, world.target_row, world.target_col, 0) + item] = 0
+        bounds[_pose_index(world, world.target_row, world.target_col, 0) + item] = 0
     queue[0, 0], queue[0, 1] = world.target_row, world.target_col
     head, tail, work = 0, 1, 0
     while head != tail:
         work = interruptible(work + LABEL_WORK * step_work(world))
         row, col = as_int64(queue[head, 0]), as_int64(queue[head, 1])
-        head, is_queued[row * world.cols + col] = _after(head, queue), False
+        head, is_queued[row * world.cols + col] = _next_in_queue(head, queue), False
         if not rules.is_target(world, row, col):
             cost = _try_action(tables, probes[0], row, col, 0, 0, _LEFT)
-            _turn_on_the_spot(world, bounds, row, col, cost)
+            _relax_turns(world, bounds, row, col, cost)
         for heading in range(HEADINGS):
             from_row, from_col, _ = rules.undone(_FORWARD, row, col, heading)
             if _can_act_from(tables, world, from_row, from_col):
                 cost = _try_action(tables, probes[0], from_row, from_col, heading, 0, _FORWARD)
-                before = _pose(world, from_row, from_col, heading)
-                fell = _lower(bounds, before, _pose(world, row, col, heading), cost)
-                if fell and not is_queued[from_row * world.cols + from_col]:
+                before = _pose_index(world, from_row, from_col, heading)
+                improved = _relax(bounds, before, _pose_index(world, row, col, heading), cost)
+                if improved and not is_queued[from_row * world.cols + from_col]:
                     is_queued[from_row * world.cols + from_col] = True
                     queue[tail, 0], queue[tail, 1] = from_row, from_col
-                    tail = _after(tail, queue)
+                    tail = _next_in_queue(tail, queue)
 
 
 @inline
-def _turn_on_the_spot(
+def _relax_turns(
     world: WorldRecord, bounds: Array, row: int, col: int, cost: tuple[int, int, int, int]
 ) -> None:
     for _ in range(2):  # No heading is more than two turns away.
         for heading in range(HEADINGS):
             for turn in (_LEFT, _RIGHT):
-                before = _pose(world, row, col, rules.undone(turn, row, col, heading)[2])
-                _lower(bounds, before, _pose(world, row, col, heading), cost)
+                before = _pose_index(world, row, col, rules.undone(turn, row, col, heading)[2])
+                _relax(bounds, before, _pose_index(world, row, col, heading), cost)
 
 
 @inline
-def _lower(bounds: Array, before: int, after: int, cost: tuple[int, int, int, int]) -> bool:
+def _relax(bounds: Array, before: int, after: int, cost: tuple[int, int, int, int]) -> bool:
     """Bound the pose `before` an action by the one `after` it. Returns whether a bound fell."""
-    fell = False
+    improved = False
     for measure in range(MEASURES):
-        known = bounds[unsigned(before + measure)]
-        offer = bounds[unsigned(after + measure)] + cost[measure]
-        bounds[unsigned(before + measure)] = min(known, offer)
-        fell |= offer < known
-    return fell
+        current = bounds[unsigned(before + measure)]
+        candidate = bounds[unsigned(after + measure)] + cost[measure]
+        bounds[unsigned(before + measure)] = min(current, candidate)
+        improved |= candidate < current
+    return improved
 
 
 @inline
-def _pose(world: WorldRecord, row: int, col: int, heading: int) -> int:
+def _pose_index(world: WorldRecord, row: int, col: int, heading: int) -> int:
     """Where its bounds begin in a flat table."""
     return ((row * world.cols + col) * HEADINGS + heading) * MEASURES
 
 
 @inline
-def _after(place: int, queue: Array) -> int:
-    return place + 1 if place + 1 < len(queue) else 0
+def _next_in_queue(index: int, queue: Array) -> int:
+    return index + 1 if index + 1 < len(queue) else 0
 
 
 @kernel
@@ -161,12 +161,12 @@ def _back_up(
 ) -> None:
     for action in range(ACTIONS):
         cost = _try_action(tables, probe, row, col, heading, step, action)
-        goes_on = probe.outcome == Outcome.RUNNING
-        if goes_on and step + 1 == len(bounds):
+        is_running = probe.outcome == Outcome.RUNNING
+        if is_running and step + 1 == len(bounds):
             continue
         for measure in range(MEASURES):
             total = cost[measure]
-            if goes_on:
+            if is_running:
                 total += bounds[step + 1, probe.row, probe.col, probe.heading, measure]
             if total < bounds[step, row, col, heading, measure]:
                 bounds[step, row, col, heading, measure] = total

@@ -11,7 +11,7 @@ from gym_gridwar.mission.solver.search import Plan, patrol_cycle, search
 from gym_gridwar.mission.tables.build import build_tables
 from gym_gridwar.mission.world import World
 
-_FIRST_ROOM = 2**12  # Enough for most searches, which take less time than clearing the next.
+_FIRST_CAPACITY = 2**12  # Enough for most searches, which take less time than clearing the next.
 _QUICK_ROOM = 2**18
 FULL_ROOM = 2**24  # About 1 GB, touched only as far as it is used.
 _MAX_TIMED_BOUNDS = 2**26  # 256 MB.
@@ -28,13 +28,13 @@ class Solver:
     def nbytes(self) -> int:
         return sum(part.nbytes for part in (*self._tables, self._bounds))
 
-    def plans(self, wanted: int, origin: Array | None = None) -> list[Plan]:
+    def plans(self, max_plans: int, origin: Array | None = None) -> list[Plan]:
         """As `search`."""
         world, bounds = self._world, self._bounds
-        attempt = partial(search, self._tables, 0, self._cycle, origin=origin, wanted=wanted)
-        for room in (min(_FIRST_ROOM, _QUICK_ROOM), _QUICK_ROOM):
+        attempt = partial(search, self._tables, 0, self._cycle, origin=origin, max_plans=max_plans)
+        for capacity in (min(_FIRST_CAPACITY, _QUICK_ROOM), _QUICK_CAPACITY):
             with suppress(SearchLimitError):
-                return attempt(bounds, room)
+                return attempt(bounds, capacity)
         if math.prod(timed_shape(world)) <= _MAX_TIMED_BOUNDS:
             bounds = timed_bounds(world, self._tables)
         try:
@@ -43,5 +43,5 @@ class Solver:
             raise SearchLimitError(f"{world.name} is too hard to solve exactly: {error}") from None
 
 
-def best_plans(world: World, wanted: int, origin: Array | None = None) -> list[Plan]:
-    return Solver(world).plans(wanted, origin)
+def best_plans(world: World, max_plans: int, origin: Array | None = None) -> list[Plan]:
+    return Solver(world).plans(max_plans, origin)

@@ -25,7 +25,7 @@ from gym_gridwar.mission.tables.patrols import step_work
 from gym_gridwar.mission.tables.records import Tables, WorldRecord
 from gym_gridwar.mission.world import LinkedToWorld, Scenario
 
-_OUT_OF_ROOM = -1
+_OUT_OF_CAPACITY = -1
 _LOW_HALF = 2**32 - 1
 
 
@@ -47,8 +47,8 @@ class Plan(LinkedToWorld):
 class _Label(Protocol):
     vehicle: rules.Vehicle
     parent: Int32
-    rival: Int32  # The next label in its bucket. Label 0 is in none, and ends the chain.
-    beaten: Flag
+    next_in_bucket: Int32  # The next label in its bucket. Label 0 is in none, and ends the chain.
+    dominated: Flag
 
 
 _LABEL = record_dtype(_Label)
@@ -62,13 +62,13 @@ class Workspace(NamedTuple):
     work: Array  # One number, for `interruptible`. Many short searches add up.
 
 
-def new_workspace(room: int, wanted: int) -> Workspace:
-    """For `room` labels, a power of two, and up to `wanted` successes."""
+def new_workspace(capacity: int, max_plans: int) -> Workspace:
+    """For `capacity` labels, a power of two, and up to `max_plans` successes."""
     return Workspace(
-        np.empty(room, _LABEL),
-        np.empty(room, np.int32),
-        np.empty((room, 2), np.int64),
-        np.empty(wanted, np.int64),
+        np.empty(capacity, _LABEL),
+        np.empty(capacity, np.int32),
+        np.empty((capacity, 2), np.int64),
+        np.empty(max_plans, np.int64),
         np.zeros(1, np.int64),
     )
 
@@ -84,26 +84,26 @@ def search(
     world: int,
     cycle: int,
     bounds: Array,
-    room: int,
+    capacity: int,
     *,
     origin: Array | None = None,
-    wanted: int = 1,
+    max_plans: int = 1,
 ) -> list[Plan]:
-    """Up to `wanted` successes, best first, none of them as bad as another in every resource.
+    """Up to `max_plans` successes, best first, none of them as bad as another in every resource.
 
     The search begins at the start, or from the one vehicle in `origin`. It raises
-    `SearchLimitError` if `room` labels, a power of two, are too few.
+    `SearchLimitError` if `capacity` labels, a power of two, are too few.
     """
-    workspace = new_workspace(room, wanted)
+    workspace = new_workspace(capacity, max_plans)
     if origin is not None:
         workspace.labels["vehicle"][:1] = origin
     count = _search(tables, world, cycle, bounds, origin is None, workspace)
-    if count == _OUT_OF_ROOM:
-        raise SearchLimitError(f"the search needs more than {room:,} states")
-    actions = np.empty(room, np.uint8)
+    if count == _OUT_OF_CAPACITY:
+        raise SearchLimitError(f"the search needs more than {capacity:,} states")
+    actions = np.empty(capacity, np.uint8)
     plans = []
     for goal in workspace.found[:count].tolist():
-        length, *resources = _read_out(workspace.labels, goal, actions)
+        length, *resources = _read_plan(workspace.labels, goal, actions)
         plans.append(Plan(tuple(actions[:length].tobytes()), *resources))
     return plans
 
@@ -118,7 +118,7 @@ def _search(
 
 
 @kernel
-def _read_out(labels: Array, goal: int, actions: Array) -> tuple[int, int, int, int]:
+def _read_plan(labels: Array, goal: int, actions: Array) -> tuple[int, int, int, int]:
     end: rules.Vehicle = labels[goal].vehicle
     return trace_back(labels, goal, actions), end.time, end.fuel, end.resistance
 
@@ -137,38 +137,40 @@ def best_first(
     tables: Tables, world_index: int, cycle: int, bounds: Array, workspace: Workspace
 ) -> int:
     """Search from the first label. Returns the number of successes, or -1 if it ran out of room."""
-    labels, buckets, heap, found, work = workspace
+    labels, buckets, heap, goals, work = workspace
     world: WorldRecord = tables.worlds[world_index]
     for bucket in range(len(buckets)):
         buckets[bucket] = 0
     work[0] += len(buckets) >> 5
-    labels[0].beaten = False
-    used, successes, waiting = 1, 0, push(heap, 0, 0, _LOW_HALF)
-    while waiting > 0 and successes < len(found):
-        work[0] = interruptible(work[0] + LABEL_WORK * step_work(world) + successes)
-        time_and_fuel, damage_and_label, waiting = pop(heap, waiting)
+    labels[0].dominated = False
+    used, goal_count, heap_size = 1, 0, push(heap, 0, 0, _LOW_HALF)
+    while heap_size > 0 and goal_count < len(goals):
+        work[0] = interruptible(work[0] + LABEL_WORK * step_work(world) + goal_count)
+        time_and_fuel, damage_and_label, heap_size = pop(heap, heap_size)
         index = _LOW_HALF - (damage_and_label & _LOW_HALF)
-        if labels[index].beaten or _is_covered(
-            world, labels, found, successes, time_and_fuel & _LOW_HALF, damage_and_label >> 32
+        if labels[index].dominated or _is_dominated_by_goal(
+            world, labels, goals, goal_count, time_and_fuel & _LOW_HALF, damage_and_label >> 32
         ):
             continue
         if labels[index].vehicle.outcome == Outcome.SUCCESS:
-            found[successes] = index
-            successes += 1
+            goals[goal_count] = index
+            goal_count += 1
             continue
         if used + ACTIONS > len(labels):
-            return _OUT_OF_ROOM
+            return _OUT_OF_CAPACITY
         for action in range(ACTIONS):
             labels[used] = labels[index]
             child: _Label = labels[used]
             rules.step(tables, world, child.vehicle, action)
             time, fuel, damage = _best_case(world, bounds, child.vehicle)
-            if time < UNREACHABLE and _admit(labels, buckets, used, cycle):
+            if time < UNREACHABLE and _insert_label(labels, buckets, used, cycle):
                 child.parent = index
                 # Among equals the newest goes first, which dives straight to the target.
-                waiting = push(heap, waiting, time << 32 | fuel, damage << 32 | _LOW_HALF - used)
+                heap_size = push(
+                    heap, heap_size, time << 32 | fuel, damage << 32 | _LOW_HALF - used
+                )
                 used += 1
-    return successes
+    return goal_count
 
 
 @inline
@@ -180,8 +182,8 @@ def _best_case(world: WorldRecord, bounds: Array, vehicle: rules.Vehicle) -> tup
         return int(time), int(fuel), int(damage)
     if vehicle.outcome != Outcome.RUNNING:
         return UNREACHABLE, 0, 0
-    layer, facing = min(vehicle.steps, len(bounds) - 1), min(vehicle.heading, bounds.shape[3] - 1)
-    to_go = bounds[layer, vehicle.row, vehicle.col, facing]
+    layer, heading = min(vehicle.steps, len(bounds) - 1), min(vehicle.heading, bounds.shape[3] - 1)
+    to_go = bounds[layer, vehicle.row, vehicle.col, heading]
     time, fuel, damage = time + to_go[TIME], fuel + to_go[FUEL], damage + to_go[DAMAGE]
     if (
         time > world.timeout
@@ -194,54 +196,54 @@ def _best_case(world: WorldRecord, bounds: Array, vehicle: rules.Vehicle) -> tup
 
 
 @inline
-def _is_covered(
-    world: WorldRecord, labels: Array, found: Array, count: int, fuel: int, damage: int
+def _is_dominated_by_goal(
+    world: WorldRecord, labels: Array, goals: Array, count: int, fuel: int, damage: int
 ) -> bool:
     """Whether a success already found, and so no slower, uses no more fuel and takes no more."""
-    for which in range(count):
-        end: rules.Vehicle = labels[found[which]].vehicle
+    for index in range(count):
+        end: rules.Vehicle = labels[goals[index]].vehicle
         if world.fuel - end.fuel <= fuel and world.resistance - end.resistance <= damage:
             return True
     return False
 
 
 @inline
-def _admit(labels: Array, buckets: Array, index: int, cycle: int) -> bool:
+def _insert_label(labels: Array, buckets: Array, index: int, cycle: int) -> bool:
     """File label `index` unless a rival is as well off, and strike the rivals that it beats."""
     new: rules.Vehicle = labels[index].vehicle
     if new.outcome == Outcome.SUCCESS:
         return True
-    key = _situation(new, cycle)
+    key = _state_key(new, cycle)
     bucket = (key * 0x2545F4914F6CDD1D >> 32) & (len(buckets) - 1)
     previous, current = 0, buckets[bucket]
     while current != 0:
-        rival: _Label = labels[current]
-        if _situation(rival.vehicle, cycle) == key:
-            if _is_as_well_off(rival.vehicle, new):
+        other: _Label = labels[current]
+        if _state_key(other.vehicle, cycle) == key:
+            if _dominates(other.vehicle, new):
                 return False
-            rival.beaten = _is_as_well_off(new, rival.vehicle)
-        if not rival.beaten:
+            other.dominated = _dominates(new, other.vehicle)
+        if not other.dominated:
             previous = current
         elif previous == 0:
-            buckets[bucket] = rival.rival
+            buckets[bucket] = other.next_in_bucket
         else:
-            labels[previous].rival = rival.rival
-        current = rival.rival
-    labels[index].rival, buckets[bucket] = buckets[bucket], index
+            labels[previous].next_in_bucket = other.next_in_bucket
+        current = other.next_in_bucket
+    labels[index].next_in_bucket, buckets[bucket] = buckets[bucket], index
     return True
 
 
 @inline
-def _situation(vehicle: rules.Vehicle, cycle: int) -> int:
+def _state_key(vehicle: rules.Vehicle, cycle: int) -> int:
     pose = int(vehicle.row) << 16 | int(vehicle.col) << 2 | int(vehicle.heading)
     return int(vehicle.steps) % cycle << 32 | pose
 
 
 @inline
-def _is_as_well_off(one: rules.Vehicle, other: rules.Vehicle) -> bool:
+def _dominates(vehicle: rules.Vehicle, other: rules.Vehicle) -> bool:
     return (
-        one.time <= other.time
-        and one.fuel >= other.fuel
-        and one.resistance >= other.resistance
-        and one.steps <= other.steps
+        vehicle.time <= other.time
+        and vehicle.fuel >= other.fuel
+        and vehicle.resistance >= other.resistance
+        and vehicle.steps <= other.steps
     )

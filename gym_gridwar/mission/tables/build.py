@@ -30,8 +30,8 @@ def build_tables(worlds: Sequence[World], patrolling: bool = True) -> Tables:
                 rows, cols = scenario.shape
                 pitch, enemies = cols + 2, len(scenario.enemies)
                 origin = cell_count + pitch + 1
-                place = origin, threat_count, patrol_count, enemies, rows, cols, pitch
-                shared[scenario] = place, _budgets_and_costs(scenario)
+                location = origin, threat_count, patrol_count, enemies, rows, cols, pitch
+                shared[scenario] = location, _budgets_and_costs(scenario)
                 grid = _bordered_cells(scenario)
                 patrols.append(_patrols(scenario))
                 walking = patrols[-1] if patrolling else patrols[-1][:0]
@@ -43,7 +43,9 @@ def build_tables(worlds: Sequence[World], patrolling: bool = True) -> Tables:
             before, after = shared[scenario]
         distance = abs(world.start[0] - world.target[0]) + abs(world.start[1] - world.target[1])
         records.append((*before, *world.start, world.heading, *world.target, distance, *after))
-    return Tables(np.array(records, WORLD), _joined(cells), _joined(threats), _joined(patrols))
+    return Tables(
+        np.array(records, WORLD), _concatenate(cells), _concatenate(threats), _concatenate(patrols)
+    )
 
 
 def _budgets_and_costs(scenario: Scenario) -> tuple[Any, ...]:
@@ -60,9 +62,9 @@ def _bordered_cells(scenario: Scenario) -> Array:
     terrain = cells["terrain"]
     terrain[:] = Terrain.OFF_GRID.value
     terrain[1:-1, 1:-1] = scenario.terrain
-    wide, ring = terrain.astype(np.uint32), np.zeros((rows, cols), np.uint32)
-    for place, (row, col) in enumerate(_CLOCKWISE):
-        ring |= wide[row : row + rows, col : col + cols] << 4 * place
+    codes, ring = terrain.astype(np.uint32), np.zeros((rows, cols), np.uint32)
+    for index, (row, col) in enumerate(_CLOCKWISE):
+        ring |= codes[row : row + rows, col : col + cols] << 4 * index
     cells["ring"][1:-1, 1:-1] = ring
     return cells
 
@@ -72,6 +74,6 @@ def _patrols(scenario: Scenario) -> Array:
     return np.array(rows, PATROL)
 
 
-def _joined(parts: list[Array]) -> Array:
+def _concatenate(parts: list[Array]) -> Array:
     # As bytes: NumPy joins records field by field, and gives them a new dtype.
     return np.frombuffer(bytearray().join(part.tobytes() for part in parts), parts[0].dtype)

@@ -86,9 +86,9 @@ def _with_enemy(threat: int, patrol: Patrol, row: int, col: int, step: int) -> i
 
 
 @inline
-def with_shooter(threat: int, patrol: Patrol, place: tuple[int, int], row: int, col: int) -> int:
-    """`threat` with the share of one more enemy, which fires from `place`."""
-    enemy_row, enemy_col = place
+def with_shooter(threat: int, patrol: Patrol, position: tuple[int, int], row: int, col: int) -> int:
+    """`threat` with the share of one more enemy, which fires from `position`."""
+    enemy_row, enemy_col = position
     rows_off, cols_off = abs(enemy_row - row), abs(enemy_col - col)
     if rows_off > patrol.reach_rows or cols_off > patrol.reach_cols:
         return threat
@@ -107,16 +107,16 @@ def _untabulated_threat(patrols: Array, world: WorldRecord, row: int, col: int, 
 def tabulate_threats(cells: Array, patrols: Array, most_actions: int) -> Array:
     """Give each of the 2-D `cells`, border included, its track in the array that is returned."""
     periods = np.ones(cells.shape, np.int64)
-    watchers = np.zeros(cells.shape, np.int64)
+    enemy_counts = np.zeros(cells.shape, np.int64)
     # The sensors look one move past the last step.
-    length = _lay_tracks(cells, patrols, most_actions + 2, periods, watchers)
+    length = _allocate_tracks(cells, patrols, most_actions + 2, periods, enemy_counts)
     threats = np.zeros(length, np.int32)
     _fill_tracks(cells, patrols, threats)
     return threats
 
 
 @inline
-def range_of(patrol: Patrol, rows: int, cols: int, margin: int) -> tuple[int, int, int, int]:
+def reach_bounds(patrol: Patrol, rows: int, cols: int, margin: int) -> tuple[int, int, int, int]:
     """The rows and the columns within `margin` of all that an enemy reaches, half-open."""
     down, across = patrol.reach_rows + margin, patrol.reach_cols + margin
     return (
@@ -128,29 +128,33 @@ def range_of(patrol: Patrol, rows: int, cols: int, margin: int) -> tuple[int, in
 
 
 @kernel
-def _lay_tracks(cells: Array, patrols: Array, horizon: int, periods: Array, watchers: Array) -> int:
-    longest, done = min(horizon, _MAX_PERIOD + 1), 0
+def _allocate_tracks(
+    cells: Array, patrols: Array, horizon: int, periods: Array, enemy_counts: Array
+) -> int:
+    longest, progress = min(horizon, _MAX_PERIOD + 1), 0
     for index in range(len(patrols)):
         patrol: Patrol = patrols[index]
-        own = _period(patrol)
-        for step in range(own):
+        patrol_period = _period(patrol)
+        for step in range(patrol_period):
             row, col = enemy_position(patrol, step)
-            for near in range(9):
-                cells[row + near // 3, col + near % 3].near_patrol = True
-        top, bottom, left, right = range_of(patrol, cells.shape[0] - 2, cells.shape[1] - 2, 0)
-        done = interruptible(done + (bottom - top) * (right - left))
+            for neighbour in range(9):
+                cells[row + neighbour // 3, col + neighbour % 3].near_patrol = True
+        top, bottom, left, right = reach_bounds(patrol, cells.shape[0] - 2, cells.shape[1] - 2, 0)
+        progress = interruptible(progress + (bottom - top) * (right - left))
         for row in range(top + 1, bottom + 1):
             for col in range(left + 1, right + 1):
                 period = periods[row, col]
-                if period < longest and period % own != 0:
-                    periods[row, col] = min(period * own // math.gcd(period, own), longest)
-                watchers[row, col] += 1
+                if period < longest and period % patrol_period != 0:
+                    periods[row, col] = min(
+                        period * patrol_period // math.gcd(period, patrol_period), longest
+                    )
+                enemy_counts[row, col] += 1
 
     length, budget = 1, _TABLE_BUDGET  # Track 0 serves every cell that no enemy reaches.
     for row in range(cells.shape[0]):
         for col in range(cells.shape[1]):
             cell: CellRecord = cells[row, col]
-            period, work = periods[row, col], periods[row, col] * watchers[row, col]
+            period, work = periods[row, col], periods[row, col] * enemy_counts[row, col]
             if work == 0:
                 cell.period = 1
             elif period <= _MAX_PERIOD and work <= budget:
@@ -164,7 +168,7 @@ def _fill_tracks(cells: Array, patrols: Array, threats: Array) -> None:
     work = 0
     for index in range(len(patrols)):
         patrol: Patrol = patrols[index]
-        top, bottom, left, right = range_of(patrol, cells.shape[0] - 2, cells.shape[1] - 2, 0)
+        top, bottom, left, right = reach_bounds(patrol, cells.shape[0] - 2, cells.shape[1] - 2, 0)
         for row in range(top, bottom):
             for col in range(left, right):
                 cell: CellRecord = cells[row + 1, col + 1]

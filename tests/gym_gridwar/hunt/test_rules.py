@@ -25,45 +25,43 @@ def play(env, vehicle, *enemies):
 
 def distances(world, source):
     """Plain breadth-first search over the cells on which an enemy may stand."""
-    rows, found, queue = world.scenario.map, {source: 0}, deque([source])
+    rows, steps, queue = world.scenario.map, {source: 0}, deque([source])
     while queue:
         row, col = here = queue.popleft()
         for cell in ((row - 1, col), (row + 1, col), (row, col - 1), (row, col + 1)):
             inside = 0 <= cell[0] < len(rows) and 0 <= cell[1] < len(rows[0])
             free = inside and rows[cell[0]][cell[1]] in ".:o*n" and cell != world.target
-            if free and cell not in found:
-                found[cell] = found[here] + 1
+            if free and cell not in steps:
+                steps[cell] = steps[here] + 1
                 queue.append(cell)
-    return found
+    return steps
 
 
 @pytest.mark.parametrize("shape", [(9, 9), (30, 64), (12, 65), (70, 150), (1, 200), (130, 2)])
 def test_attack_and_move_destination_take_a_shortest_way_or_stay_if_there_is_none(shape):
-    dice, moves = random.Random(str(shape)), 0
+    rng, moves = random.Random(str(shape)), 0
     for _ in range(6):
         rocks = 0.3 if min(shape) > 2 else 0.002
-        rows = [
-            "".join(dice.choices(".n^", [1, 1, 2 * rocks], k=shape[1])) for _ in range(shape[0])
-        ]
+        rows = ["".join(rng.choices(".n^", [1, 1, 2 * rocks], k=shape[1])) for _ in range(shape[0])]
         free = [(r, c) for r, row in enumerate(rows) for c, cell in enumerate(row) if cell != "^"]
-        start, target, *posts = dice.sample(free, 10)
+        start, target, *posts = rng.sample(free, 10)
         world = World(
             "maze", Scenario(rows, [sentry(*post) for post in posts]), start, "east", target
         )
-        env, ways = (
+        env, distance_maps = (
             hunt_on(world),
             {ATTACK: distances(world, start), GUARD: distances(world, target)},
         )
         while env.agents and env.vehicle.steps < 25:
-            before, orders = env.enemies, dice.choices([ATTACK, GUARD], k=8)
+            before, orders = env.enemies, rng.choices([ATTACK, GUARD], k=8)
             play(env, LEFT, *orders)
             for old, new, order in zip(before, env.enemies, orders, strict=True):
-                far = ways[order].get(old)
-                if far is None or (order, far) == (GUARD, 1):
+                distance = distance_maps[order].get(old)
+                if distance is None or (order, distance) == (GUARD, 1):
                     assert new == old
                 else:
                     assert abs(old[0] - new[0]) + abs(old[1] - new[1]) == 1
-                    assert ways[order][new] == far - 1
+                    assert distance_maps[order][new] == distance - 1
                     moves += 1
     assert moves > 80
 
@@ -94,10 +92,10 @@ def test_the_order_within_a_step(picture, post, action, order, outcome):
 @pytest.mark.parametrize("pace", [0, *LEVELS.values(), 1])
 def test_enemies_move_in_their_share_of_steps_and_are_told_when(pace):
     env = hunt_on(drawn("SX" + "." * 60 + " " + "." * 62, enemies=[sentry(1, 61)]), pace)
-    told, layout = env.reset()[0], env.observation_layouts["enemy_0"]
+    observations, layout = env.reset()[0], env.observation_layouts["enemy_0"]
     for _ in range(40):
-        before, ready = env.enemies, told["enemy_0"][layout["can_move"]]
-        told = play(env, LEFT, ATTACK)[0]
+        before, ready = env.enemies, observations["enemy_0"][layout["can_move"]]
+        observations = play(env, LEFT, ATTACK)[0]
         assert (env.enemies != before) == ready
     assert 61 - env.enemies[0][1] == 40 * pace
 
@@ -127,8 +125,10 @@ def test_near_is_up_to_a_sixth_of_the_side_and_medium_up_to_a_third():
     posts = [(3, 4), (1, 5), (6, 8), (1, 10)]  # 5, over 5, 10 and over 10 from the vehicle.
     rows = ["S" + "." * 29] + ["." * 30] * 8 + ["." * 8 + "X" + "." * 21]
     env = hunt_on(drawn(" ".join(rows), enemies=[sentry(*post) for post in posts]))
-    seen = env.reset()[0]
-    parts = env.observation_layouts["enemy_0"].split([seen[agent] for agent in env.agents[1:]])
+    observations = env.reset()[0]
+    parts = env.observation_layouts["enemy_0"].split(
+        [observations[agent] for agent in env.agents[1:]]
+    )
     assert parts["to_vehicle"].argmax(axis=1).tolist() == [0, 1, 1, 2]
     assert parts["to_target"].argmax(axis=1).tolist() == [1, 1, 0, 1]
     left = play(env, FORWARD, *[SHOT] * 4)[0]["enemy_2"][
@@ -139,19 +139,27 @@ def test_near_is_up_to_a_sixth_of_the_side_and_medium_up_to_a_third():
 
 @pytest.mark.parametrize("observation", ["sensors", "view", "map"])
 def test_against_enemies_that_only_shoot_it_is_the_static_mission(observation):
-    dice, steps = random.Random(0), 0
+    rng, steps = random.Random(0), 0
     for world in map(tiny_world, range(150)):
         if any(enemy.position == world.target for enemy in world.scenario.enemies):
             continue
         env = hunt_on(world, enemy_pace=0, observation=observation)
         mission = mission_on(world, static=True, observation=observation)
         while env.agents:
-            action, steps = dice.choice([0, 0, 1, 2]), steps + 1
-            seen, reward, *flags, info = mission.step(action)
-            ours = play(env, action, *[SHOT] * (len(env.agents) - 1))
-            assert ours[0][VEHICLE] == pytest.approx(seen)
-            assert [each[VEHICLE] for each in ours[1:]] == [reward, *flags, info | {"active": True}]
-            assert all(paid == -reward for agent, paid in ours[1].items() if agent != VEHICLE)
+            action, steps = rng.choice([0, 0, 1, 2]), steps + 1
+            expected, reward, *flags, info = mission.step(action)
+            results = play(env, action, *[SHOT] * (len(env.agents) - 1))
+            assert results[0][VEHICLE] == pytest.approx(expected)
+            assert [column[VEHICLE] for column in results[1:]] == [
+                reward,
+                *flags,
+                info | {"active": True},
+            ]
+            assert all(
+                enemy_reward == -reward
+                for agent, enemy_reward in results[1].items()
+                if agent != VEHICLE
+            )
     assert steps > 300
 
 
@@ -170,11 +178,11 @@ def test_an_enemys_view_and_the_state_show_where_everything_is():
 def test_the_agents_are_the_same_in_a_world_with_fewer_enemies():
     env = HuntEnv(["m15-2a", "m30-4a"])
     for world, present in (("m15-2a", 3), ("m30-4a", 8)):
-        seen, infos = env.reset(options={"world": world})
+        observations, infos = env.reset(options={"world": world})
         assert env.agents == env.possible_agents == [VEHICLE, *(f"enemy_{n}" for n in range(8))]
         flags = [True] * present + [False] * (8 - present)
         assert [infos[agent]["active"] for agent in env.agents[1:]] == flags
-        assert [seen[agent][0] for agent in env.agents[1:]] == flags
+        assert [observations[agent][0] for agent in env.agents[1:]] == flags
 
 
 def test_waiting_costs_a_turn_and_is_there_only_if_asked_for():

@@ -28,7 +28,7 @@ def brute_force(world):
 
 
 def test_it_equals_brute_force_off_the_plan_and_in_lost_states():
-    dice, seen = random.Random(0), {"solvable": 0, "lost": 0}
+    rng, counts = random.Random(0), {"solvable": 0, "lost": 0}
     for seed in range(120):
         world = tiny_world(seed, side=4, steps=(4, 13))
         best, env = brute_force(world), mission_on(world)
@@ -36,46 +36,46 @@ def test_it_equals_brute_force_off_the_plan_and_in_lost_states():
             env.reset()
             state = reference.start(world)
             while state.outcome == "running":
-                action = dice.randrange(3)
-                if dice.random() < 0.8:  # It need not be asked at every step.
-                    told, truth = oracle(env), best(state)
-                    seen["solvable" if truth else "lost"] += 1
+                action = rng.randrange(3)
+                if rng.random() < 0.8:  # It need not be asked at every step.
+                    advised, truth = oracle(env), best(state)
+                    counts["solvable" if truth else "lost"] += 1
                     if truth is None:
-                        assert told == (-1, False, -1)
+                        assert advised == (-1, False, -1)
                     else:
-                        assert (told.solvable, told.time) == (True, truth[0])
-                        assert best(reference.step(world, state, told.action)) == truth
-                        action = told.action if dice.random() < 0.7 else action
+                        assert (advised.solvable, advised.time) == (True, truth[0])
+                        assert best(reference.step(world, state, advised.action)) == truth
+                        action = advised.action if rng.random() < 0.7 else action
                 env.step(action)
                 state = reference.step(world, state, action)
-    assert min(seen.values()) > 300
+    assert min(counts.values()) > 300
 
 
 @pytest.mark.parametrize("limit", [None, 30])
 def test_following_it_ends_in_the_time_that_it_promised(limit):
     envs = gym.make_vec(MISSION, 64, autoreset_mode="disabled", max_episode_steps=limit)
     envs.reset(seed=0)
-    dice, kept = np.random.default_rng(0), 0
-    strays_left, promised = dice.integers(8, size=64), np.zeros(64, int)
+    rng, successes = np.random.default_rng(0), 0
+    strays_left, promised = rng.integers(8, size=64), np.zeros(64, int)
     for _ in range(150):
-        told = oracle(envs)
-        assert ((told.action == -1) == ~told.solvable).all()
-        promised = np.where(strays_left == 0, told.time, promised)
-        strays = (strays_left > 0) | ~told.solvable
-        _, _, ended, cut, infos = envs.step(
-            np.where(strays, dice.integers(3, size=64), told.action)
+        advised = oracle(envs)
+        assert ((advised.action == -1) == ~advised.solvable).all()
+        promised = np.where(strays_left == 0, advised.time, promised)
+        strays = (strays_left > 0) | ~advised.solvable
+        _, _, terminated, truncated, infos = envs.step(
+            np.where(strays, rng.integers(3, size=64), advised.action)
         )
-        over, bound = ended | cut, (ended | cut) & (strays_left <= 0)
+        done, bound = terminated | truncated, (terminated | truncated) & (strays_left <= 0)
         assert (np.where(infos["is_success"], infos["time"], -1) == promised)[bound].all()
-        kept += (infos["is_success"] & bound).sum()
-        strays_left = np.where(over, dice.integers(8, size=64), strays_left - 1)
-        envs.reset(options={"reset_mask": over})
-    assert kept > 30
+        successes += (infos["is_success"] & bound).sum()
+        strays_left = np.where(done, rng.integers(8, size=64), strays_left - 1)
+        envs.reset(options={"reset_mask": done})
+    assert successes > 30
 
 
 def test_it_searches_only_where_the_env_has_strayed(monkeypatch):
     searches, search = [], plans.Solver.plans
-    monkeypatch.setattr(plans.Solver, "plans", lambda *given: searches.append(1) or search(*given))
+    monkeypatch.setattr(plans.Solver, "plans", lambda *args: searches.append(1) or search(*args))
     env = mission_on(drawn("S....X", timeout=7))
     for action, time in [(FORWARD, 5), (LEFT, 5), (LEFT, 7), (LEFT, -1), (LEFT, -1), (LEFT, -1)]:
         assert oracle(env).time == time

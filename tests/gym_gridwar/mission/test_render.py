@@ -6,7 +6,7 @@ from support.worlds import after, drawn, mission_on
 from gym_gridwar.mission import Enemy, Scenario, World
 
 
-def plain(env):
+def text_lines(env):
     return [line.rstrip() for line in re.sub(r"\x1b\[[\d;]*m", "", env.render()).splitlines()]
 
 
@@ -14,21 +14,21 @@ def test_text_shows_the_trail_the_moved_enemy_and_the_resources():
     world = drawn("S.^.. ~.... T...X", enemies=[Enemy((1, 3), 1, (0, 0), 0)])
     env = mission_on(world, render_mode="ansi")
     after(env, "FRF")
-    assert plain(env)[:4] == ["drawn: running", "+ + ^ . .", "~ ▼ . . E", "T . . . X"]
-    assert plain(env)[5].endswith("241/250")
+    assert text_lines(env)[:4] == ["drawn: running", "+ + ^ . .", "~ ▼ . . E", "T . . . X"]
+    assert text_lines(env)[5].endswith("241/250")
 
 
 def test_a_failed_move_leaves_no_trail():
     env = mission_on(drawn(".S.^X"), render_mode="ansi")
     after(env, "FF")
-    assert plain(env)[:2] == ["drawn: impassable", ". + ▶ ^ X"]
+    assert text_lines(env)[:2] == ["drawn: impassable", ". + ▶ ^ X"]
 
 
 def test_a_long_trail_keeps_its_latest_part():
     world = drawn("S" + "." * 400 + "X", timeout=999, fuel=9999, max_steps=999)
     env = mission_on(world, render_mode="ansi")
     after(env, "F" * 300)
-    assert plain(env)[1].replace(" ", "") == "." * 44 + "+" * 256 + "▶" + "." * 100 + "X"
+    assert text_lines(env)[1].replace(" ", "") == "." * 44 + "+" * 256 + "▶" + "." * 100 + "X"
 
 
 def test_frames_have_one_even_size_from_the_smallest_map_to_the_largest():

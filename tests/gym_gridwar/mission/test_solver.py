@@ -16,9 +16,9 @@ def assert_plays_out(world, plan):
     assert (end.outcome, (end.time, end.fuel, end.resistance)) == ("success", result_of(plan))
 
 
-@pytest.mark.parametrize("quick_room", [2**18, 2], ids=["untimed bounds", "timed bounds"])
-def test_the_optimum_equals_brute_force(quick_room, monkeypatch):
-    monkeypatch.setattr(solver, "_QUICK_ROOM", quick_room)
+@pytest.mark.parametrize("quick_capacity", [2**18, 2], ids=["untimed bounds", "timed bounds"])
+def test_the_optimum_equals_brute_force(quick_capacity, monkeypatch):
+    monkeypatch.setattr(solver, "_QUICK_ROOM", quick_capacity)
     solvable = 0
     for seed in range(400):
         world = tiny_world(seed, 5, steps=(3, 13))
@@ -31,21 +31,21 @@ def test_the_optimum_equals_brute_force(quick_room, monkeypatch):
     assert 100 < solvable < 350
 
 
-@pytest.mark.parametrize("quick_room", [2**18, 2], ids=["untimed bounds", "timed bounds"])
+@pytest.mark.parametrize("quick_capacity", [2**18, 2], ids=["untimed bounds", "timed bounds"])
 @pytest.mark.exhaustive
-def test_the_pareto_front_equals_brute_force(quick_room, monkeypatch):
-    monkeypatch.setattr(solver, "_QUICK_ROOM", quick_room)
+def test_the_pareto_front_equals_brute_force(quick_capacity, monkeypatch):
+    monkeypatch.setattr(solver, "_QUICK_ROOM", quick_capacity)
     trade_offs = 0
     for seed in range(1000, 1400):
         world = tiny_world(seed, 6, steps=(10, 14))
         ranks = sorted(map(reference.rank, reference.all_successes(world)))
-        unbeaten = [
-            own
-            for place, own in enumerate(ranks)
-            if not any(other[1] <= own[1] and other[2] <= own[2] for other in ranks[:place])
+        undominated = [
+            rank
+            for place, rank in enumerate(ranks)
+            if not any(other[1] <= rank[1] and other[2] <= rank[2] for other in ranks[:place])
         ]
         front = pareto_front(world)
-        assert [reference.rank(result_of(plan)) for plan in front] == unbeaten, world
+        assert [reference.rank(result_of(plan)) for plan in front] == undominated, world
         for plan in front:
             assert_plays_out(world, plan)
         trade_offs += len(front) > 1
@@ -77,7 +77,7 @@ def test_a_large_map_with_deadly_patrols_around_the_target_is_proved_unsolvable(
     assert solve(World("siege", Scenario(stripes, guards), (0, 0), "east", (44, 43))) is None
 
 
-def test_a_search_without_room_raises_rather_than_guesses(monkeypatch):
+def test_a_search_without_capacity_raises_rather_than_guesses(monkeypatch):
     monkeypatch.setattr(solver, "_QUICK_ROOM", 8)
     monkeypatch.setattr(solver, "FULL_ROOM", 8)
     with pytest.raises(SearchLimitError, match="drawn is too hard"):

@@ -7,7 +7,7 @@ import baselines  # noqa: F401 (it registers Escape)
 from gym_gridwar.mission import Enemy
 
 CROWD = drawn("S" + " ".join(["." * 12] * 12)[1:-1] + "X", enemies=[
-    Enemy((2 + at % 9, at % 10), at % 3, (at % 2, at % 3), at % 4) for at in range(70)
+    Enemy((2 + i % 9, i % 10), i % 3, (i % 2, i % 3), i % 4) for i in range(70)
 ])  # fmt: skip
 
 
@@ -37,11 +37,11 @@ def test_it_holds_all_that_the_view_does(game, radius):
     view.reset(seed=0), grid.reset(seed=0)
     fired_on = 0
     for actions in np.random.default_rng(0).choice([0, 0, 0, 1, 2], (120, 64)):
-        wide, narrow = (
+        view_parts, grid_parts = (
             envs.observation_layout.split(envs.step(actions)[0]) for envs in (view, grid)
         )
-        planes, codes = wide.pop("view"), narrow.pop("grid")
-        np.testing.assert_equal(wide, narrow)
+        planes, codes = view_parts.pop("view"), grid_parts.pop("grid")
+        np.testing.assert_equal(view_parts, grid_parts)
         assert (codes[:, 0] * 8 == planes[:, :9].argmax(1)).all()
         assert (codes[:, 1] * 8 == 4 * planes[:, 9] + 2 * planes[:, 10] + planes[:, 11]).all()
         np.testing.assert_allclose(codes[:, 2], planes[:, 12], atol=1e-6)

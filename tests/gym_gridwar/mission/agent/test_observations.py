@@ -37,12 +37,18 @@ def expected_planes(world, state, cell):
     terrain = [reference.symbol(world, cell) == kind for kind in [*".:o*n~^T", None]]
     if terrain[-1]:
         return [*map(float, terrain), 0, 0, 0, 0, 0]
-    coming = [
-        reference.moved(at, state.actions // enemy.leg) if enemy.leg else at
-        for enemy, at in zip(world.scenario.enemies, state.enemies, strict=True)
+    next_positions = [
+        reference.moved(position, state.actions // enemy.leg) if enemy.leg else position
+        for enemy, position in zip(world.scenario.enemies, state.enemies, strict=True)
     ]
-    damage = min(reference.damage(world, coming, cell) / world.scenario.resistance, 1)
-    marks = cell == world.target, cell in state.enemies, cell in coming, damage, cell == state.cell
+    damage = min(reference.damage(world, next_positions, cell) / world.scenario.resistance, 1)
+    marks = (
+        cell == world.target,
+        cell in state.enemies,
+        cell in next_positions,
+        damage,
+        cell == state.cell,
+    )
     return [*map(float, [*terrain, *marks])]
 
 

@@ -38,7 +38,11 @@ def test_at_any_discount_crashing_never_beats_carrying_on(discount):
         env.reset()
         after(env, opening)
         values = [
-            (sum(reward * discount**at for at, reward in enumerate(rewards)), len(rewards), info)
+            (
+                sum(reward * discount**step for step, reward in enumerate(rewards)),
+                len(rewards),
+                info,
+            )
             for rewards, info in every_episode(copy.deepcopy(env))
         ]
         worst = min(value for value, _, _ in values)
@@ -47,11 +51,11 @@ def test_at_any_discount_crashing_never_beats_carrying_on(discount):
                 assert value == pytest.approx(worst)
 
 
-def test_sparse_pays_only_on_success_one_plus_the_share_of_time_left():
+def test_the_sparse_reward_is_one_plus_the_share_of_time_left_on_success():
     env = mission_on(drawn("S:X", timeout=12), reward="sparse")
     assert [after(env, "F")[1], after(env, "F")[1]] == [0, 1.75]
 
 
-def test_shaped_is_the_default_and_pays_progress_as_it_is_made():
+def test_shaped_is_the_default_and_rewards_progress_as_it_is_made():
     env = mission_on(drawn("S...X", timeout=16))
     assert [after(env, "F")[1] for _ in range(4)] == [0.25, 0.25, 0.25, 1.75 - 0.75]

@@ -33,14 +33,17 @@ def test_the_benchmark_has_the_papers_shape_and_budgets():
 def test_terrain_comes_in_patches_not_as_noise():
     for world in load_worlds("paper")[::5]:
         terrain = world.scenario.terrain
-        by_chance = sum(((terrain == kind).mean()) ** 2 for kind in range(8))
-        assert (terrain[1:] == terrain[:-1]).mean() > by_chance + 0.15
+        if_independent = sum(((terrain == kind).mean()) ** 2 for kind in range(8))
+        assert (terrain[1:] == terrain[:-1]).mean() > if_independent + 0.15
 
 
 def test_training_test_and_benchmark_worlds_are_many_and_apart():
     train, test = (identities(gym.make(RANDOM, split=split).worlds) for split in ("train", "test"))
     assert min(len(train), len(test)) >= 10_000
-    maps = [{key[0] for key in each} for each in (train, test, identities(load_worlds("paper")))]
+    maps = [
+        {key[0] for key in world_set}
+        for world_set in (train, test, identities(load_worlds("paper")))
+    ]
     assert len(set().union(*maps)) == sum(map(len, maps))
 
 

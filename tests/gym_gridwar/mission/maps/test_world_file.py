@@ -136,9 +136,9 @@ def test_a_wrong_file_is_refused_in_one_line_with_its_name_place_and_cause(
     st.integers(0, 12),
     st.binary(max_size=4) | st.text().map(str.encode),
 )
-def test_a_damaged_file_loads_or_raises_a_world_error(tmp_path, at, length, patch):
+def test_a_damaged_file_loads_or_raises_a_world_error(tmp_path, offset, length, patch):
     path = tmp_path / "damaged.toml"
-    path.write_bytes(CLEAN.encode()[:at] + patch + CLEAN.encode()[at + length :])
+    path.write_bytes(CLEAN.encode()[:offset] + patch + CLEAN.encode()[offset + length :])
     try:
         info = gym.make(MISSION, world=path).reset()[1]
     except WorldError as error:

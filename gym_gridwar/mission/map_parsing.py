@@ -17,13 +17,17 @@ _MAP_HINT = (
 )
 
 
-def checked_map(value: object) -> tuple[str, ...]:
-    given = value.split() if isinstance(value := to_scalar(value), str) else as_list(value)
-    if given is None and hasattr(value, "__array__"):  # A tensor, a table or an image.
-        given = as_list(np.asarray(value))
-    if given is None:
+def parse_map(value: object) -> tuple[str, ...]:
+    items = value.split() if isinstance(value := to_scalar(value), str) else as_list(value)
+    if items is None and hasattr(value, "__array__"):  # A tensor, a table or an image.
+        items = as_list(np.asarray(value))
+    if items is None:
         raise WorldError(f"map: found {short_repr(value)}; {_MAP_HINT}")
-    rows = tuple(map(str, given)) if all(isinstance(row, str) for row in given) else _spelt(given)
+    rows = (
+        tuple(map(str, items))
+        if all(isinstance(row, str) for row in items)
+        else _rows_from_cells(items)
+    )
     if not rows or not rows[0]:
         raise WorldError("map: it is empty; give at least one row of terrain symbols")
     if max(len(rows), len(rows[0])) > MAX_SIDE:
@@ -32,10 +36,10 @@ def checked_map(value: object) -> tuple[str, ...]:
             f"the limit is {MAX_SIDE:,} each way"
         )
     for index, row in enumerate(rows):
-        if rest := row.lstrip(SYMBOLS):
+        if invalid := row.lstrip(SYMBOLS):
             raise WorldError(
-                f"map row {index}, column {len(row) - len(rest)}: unknown terrain symbol "
-                f"{rest[0]!r}; use one of {' '.join(SYMBOLS)}"
+                f"map row {index}, column {len(row) - len(invalid)}: unknown terrain symbol "
+                f"{invalid[0]!r}; use one of {' '.join(SYMBOLS)}"
             )
         if len(row) != len(rows[0]):
             raise WorldError(
@@ -45,18 +49,18 @@ def checked_map(value: object) -> tuple[str, ...]:
     return rows
 
 
-def _spelt(given: list[Any]) -> tuple[str, ...]:
+def _rows_from_cells(items: list[Any]) -> tuple[str, ...]:
     """Rows of symbols, from rows of cells."""
-    rows = [[*row] if isinstance(row, str) else as_list(row) for row in given]
+    rows = [[*row] if isinstance(row, str) else as_list(row) for row in items]
     lines = []
     for index, row in enumerate(rows):
         if row is None:
-            raise WorldError(f"map row {index}: found {short_repr(given[index])}; {_MAP_HINT}")
+            raise WorldError(f"map row {index}: found {short_repr(items[index])}; {_MAP_HINT}")
         lines.append("".join([_symbol(index, col, cell) for col, cell in enumerate(row)]))
     cells = (cell for row in rows for cell in row or ())
     if {*"".join(lines)} == {".", ":"} and not any(isinstance(c, str | Terrain) for c in cells):
-        text = "map: 0 and 1 are flat and gravel; if 1 is an obstacle, give True and False"
-        warnings.warn(text, stacklevel=5)
+        message = "map: 0 and 1 are flat and gravel; if 1 is an obstacle, give True and False"
+        warnings.warn(message, stacklevel=5)
     return tuple(lines)
 
 

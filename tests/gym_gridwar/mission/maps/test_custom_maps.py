@@ -47,7 +47,7 @@ def test_a_scen_gives_its_journeys_with_x_as_the_column(yard):
 
 
 @pytest.mark.parametrize(
-    "saved",
+    "encode",
     [
         lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
         lambda text: text.replace("\n", " \n\n").encode("utf-16"),
@@ -56,10 +56,10 @@ def test_a_scen_gives_its_journeys_with_x_as_the_column(yard):
         lambda text: text.replace("height 3\nwidth 5", "WIDTH  5\nHeight\t3").encode(),
     ],
 )
-def test_files_load_as_people_save_them(yard, saved):
+def test_files_load_as_people_save_them(yard, encode):
     expected = [load_worlds(yard / name) for name in ("yard.scen", "yard.map")]
-    (yard / "yard.map").write_bytes(saved(MAP))
-    (yard / "yard.scen").write_bytes(saved(SCEN))
+    (yard / "yard.map").write_bytes(encode(MAP))
+    (yard / "yard.scen").write_bytes(encode(SCEN))
     assert [load_worlds(yard / name) for name in ("yard.scen", "yard.map")] == expected
 
 
@@ -122,7 +122,7 @@ def test_a_folder_gives_our_own_files_or_else_each_map_once(yard):
 
 
 @pytest.mark.parametrize(
-    "given",
+    "cells",
     [
         [[0, 6, 0], [0, 0, 6]],
         np.array([[0, 6, 0], [0, 0, 6]], np.uint8),
@@ -134,12 +134,12 @@ def test_a_folder_gives_our_own_files_or_else_each_map_once(yard):
         np.array([[0, 1, 0], [0, 0, 1]], bool),
     ],
 )
-def test_a_scenario_takes_codes_characters_and_obstacle_flags(given):
-    assert Scenario(given).map == (".^.", "..^")
+def test_a_scenario_takes_codes_characters_and_obstacle_flags(cells):
+    assert Scenario(cells).map == (".^.", "..^")
 
 
 @pytest.mark.parametrize(
-    ("given", "complaint"),
+    ("cells", "complaint"),
     [
         ([[0, 8]], "row 0, column 1: found 8"),
         ([[0, 0], [0.5, 0]], "row 1, column 0: found 0.5"),
@@ -149,9 +149,9 @@ def test_a_scenario_takes_codes_characters_and_obstacle_flags(given):
         (np.zeros((2, 2, 3)), "row 0, column 0: found"),
     ],
 )
-def test_a_wrong_cell_is_named(given, complaint):
+def test_a_wrong_cell_is_named(cells, complaint):
     with pytest.raises(WorldError, match=complaint):
-        Scenario(given)
+        Scenario(cells)
 
 
 def test_zeros_and_ones_may_have_been_meant_as_obstacles():
@@ -176,19 +176,19 @@ def test_patrols_that_do_not_fit_are_refused():
 
 
 def test_each_setting_of_difficulty_has_its_effect():
-    usual = generate_worlds(30, 2)[0].scenario
+    default = generate_worlds(30, 2)[0].scenario
 
     def changed(**settings):
         worlds = Difficulty(**settings).worlds(30, 2)
         assert all(map(solve, worlds))
         return worlds[0].scenario
 
-    assert changed() == usual and changed(enemies=0).enemies == ()
-    assert len(changed(enemies=2).enemies) > 1.5 * len(usual.enemies)
-    assert [each.damage for each in changed(damage=2).enemies] == [
-        2 * e.damage for e in usual.enemies
+    assert changed() == default and changed(enemies=0).enemies == ()
+    assert len(changed(enemies=2).enemies) > 1.5 * len(default.enemies)
+    assert [item.damage for item in changed(damage=2).enemies] == [
+        2 * e.damage for e in default.enemies
     ]
-    trees = ["".join(each.map).count("T") for each in (changed(woods=0), usual, changed(woods=2))]
+    trees = ["".join(item.map).count("T") for item in (changed(woods=0), default, changed(woods=2))]
     assert trees[0] == 0 and trees[2] > 1.5 * trees[1] > 0
     assert (changed(budget=2).timeout, changed(budget=0.8).fuel) == (600, 400)
 
