@@ -46,32 +46,26 @@ def oracle(env: Any) -> Advice:
     no action counts any more. A search that outgrows about 1 GB raises `SearchLimitError`.
     """
     base_env = getattr(env, "unwrapped", env)
-    if not isinstance(base_env, BaseEnv) and hasattr(
-        base_env, "envs"
-    ):  # Gymnasium's, SB3's or ours.
+    if not isinstance(base_env, BaseEnv) and hasattr(base_env, "envs"):  # It holds other envs.
         if isinstance(base_env.envs, BaseEnv):
             return oracle(base_env.envs)
         return Advice(*map(np.array, zip(*map(oracle, base_env.envs), strict=True)))
     if not (isinstance(base_env, BaseEnv) and isinstance(base_env.game, MissionGame)):
         raise ValueError(
             f"oracle: found {type(base_env).__name__}; use a GridWar/Mission env in this process. "
-            "Only there are the enemies' moves known"
+            "The enemies' moves are known only in that game"
         )
     base_env._need_reset("oracle(env)")
-    limits = [
-        layer._max_episode_steps for layer in wrappers_of(env) if isinstance(layer, TimeLimit)
-    ]
-    limit = min([getattr(base_env, "_step_limit", NO_LIMIT), *limits])
-    cache = base_env._local.get("oracle")
+    limit = getattr(base_env, "_step_limit", NO_LIMIT)
+    for wrapper in wrappers_of(env):
+        if isinstance(wrapper, TimeLimit):
+            limit = min(limit, wrapper._max_episode_steps)
+    cache, slots = base_env._local.get("oracle"), base_env.slots
     if cache is None or cache.limit != limit:
-        cache = base_env._local["oracle"] = _PlanCache(
-            base_env.game.worlds, len(base_env.slots), limit
-        )
-    actions, times = cache.advise(base_env.slots)
+        cache = base_env._local["oracle"] = _PlanCache(base_env.game.worlds, len(slots), limit)
+    actions, times = cache.advise(slots)
     advice = Advice(actions, times != LOST, times)
-    return (
-        Advice(*(column.item() for column in advice)) if isinstance(base_env, SingleEnv) else advice
-    )
+    return Advice(*(part.item() for part in advice)) if isinstance(base_env, SingleEnv) else advice
 
 
 class _PlanProgress(Protocol):
@@ -94,10 +88,8 @@ class _PlanCache:
 
     def __init__(self, worlds: WorldSet, count: int, limit: int) -> None:
         self.limit, self._worlds = limit, worlds
-        self._progress, self._actions = (
-            np.zeros(count, _PLAN_PROGRESS),
-            np.zeros((count, 1), np.uint8),
-        )
+        self._progress = np.zeros(count, _PLAN_PROGRESS)
+        self._actions = np.zeros((count, 1), np.uint8)
 
     def advise(self, slots: Array) -> tuple[Array, Array]:
         actions, times = np.empty((2, len(slots)), np.int64)
@@ -146,9 +138,8 @@ def _follow_plans(
         elif not slot.running or slot.elapsed >= limit:
             actions[index], times[index] = LOST, LOST
         elif progress.is_valid and _is_on_plan(tables, slot, progress, plans[index]):
-            actions[index] = (
-                LOST if progress.time == LOST else plans[index, progress.actions_played]
-            )
+            is_lost = progress.time == LOST
+            actions[index] = LOST if is_lost else plans[index, progress.actions_played]
             times[index] = progress.time
         else:
             progress.is_valid, times[index] = False, _OFF_PLAN

@@ -20,10 +20,9 @@ def cause_of_failure(world: World) -> str:
         return f"enemies: with none, it takes time {plan.time}"
     unlimited = replace(no_enemies, **dict.fromkeys(BUDGETS, MAX_AMOUNT))  # type: ignore[arg-type]
     needed = untimed_bounds(replace(world, scenario=unlimited))[(0, *world.start, world.heading)]
-    shortfalls = [
-        f"{name} is {getattr(no_enemies, name)} and it needs {needed[measure]}"
-        + " or more" * bool(needed[measure] == UNREACHABLE)
-        for name, measure in _MEASURES.items()
-        if needed[measure] > getattr(no_enemies, name)
-    ]
+    shortfalls = []
+    for name, measure in _MEASURES.items():
+        if needed[measure] > (budget := getattr(no_enemies, name)):
+            or_more = " or more" if needed[measure] == UNREACHABLE else ""
+            shortfalls.append(f"{name} is {budget} and it needs {needed[measure]}{or_more}")
     return f"budgets: {'; '.join(shortfalls) or 'each covers some way, but no way fits them all'}"

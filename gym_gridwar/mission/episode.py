@@ -10,17 +10,10 @@ from gym_gridwar.compiled.hints import prefetch, prefetch_item, rarely, unsigned
 from gym_gridwar.compiled.jit import gil_kernel, inline, kernel
 from gym_gridwar.compiled.records import Array, Flag, Float64, Int32, record_dtype
 from gym_gridwar.mission import rules
+from gym_gridwar.mission.agent import views
 from gym_gridwar.mission.agent.grid import prefetch_grid, write_grid
 from gym_gridwar.mission.agent.rewards import cells_gained, potential_per_cell, sparse_reward
 from gym_gridwar.mission.agent.sensors import cell_from, write_sensors
-from gym_gridwar.mission.agent.views import (
-    AROUND,
-    GRID,
-    SENSORS_ONLY,
-    View,
-    prefetch_view,
-    write_view,
-)
 from gym_gridwar.mission.constants import NO_ACTION, Outcome
 from gym_gridwar.mission.tables.patrols import threat_index
 from gym_gridwar.mission.tables.records import Tables, WorldRecord, cell_at
@@ -52,7 +45,7 @@ SLOT = record_dtype(MissionSlot)
 
 class Setup(NamedTuple):
     tables: Tables
-    scope: View
+    scope: views.View
     shaped: bool
     world_table: Array  # By world. Empty for even draws.
     view_cache: Array | None  # For the grid alone. With None, its code is not even compiled.
@@ -68,11 +61,9 @@ def world_of(setup: Setup, slot: MissionSlot) -> WorldRecord:
 def begin(setup: Setup, slot: MissionSlot) -> None:
     if not slot.world_chosen:
         world, fraction = first_pick(slot.stream, len(setup.tables.worlds))
-        slot.world = (
-            final_pick(setup.world_table[world], world, fraction)
-            if len(setup.world_table)
-            else world
-        )
+        if len(setup.world_table):
+            world = final_pick(setup.world_table[world], world, fraction)
+        slot.world = world
     slot.world_chosen, slot.running, slot.elapsed, slot.potential = False, True, 0, 0.0
     slot.pay_per_cell = potential_per_cell(world_of(setup, slot)) if setup.shaped else 0.0
     rules.start(world_of(setup, slot), slot.vehicle)
@@ -91,10 +82,8 @@ def account(
 ) -> tuple[float, bool, bool]:
     """The reward and both flags for an action that has just been played."""
     vehicle = slot.vehicle
-    potential_before, slot.potential = (
-        slot.potential,
-        slot.pay_per_cell * cells_gained(world, vehicle),
-    )
+    potential_before = slot.potential
+    slot.potential = slot.pay_per_cell * cells_gained(world, vehicle)
     reward = sparse_reward(world, vehicle) + (slot.potential - potential_before)
     word = _trail_word(slot.elapsed)
     slot.trail[word] = slot.trail[word] << 2 | (action if vehicle.time > time_before else NO_ACTION)
@@ -114,13 +103,13 @@ def observe_with(setup: Setup, slot: MissionSlot, out: Array, patrols: int) -> N
     """`patrols` is 0 where the world's enemies are listed and do not patrol."""
     world = world_of(setup, slot)
     write_sensors(setup.tables, world, slot.vehicle, out)
-    if rarely(setup.scope.kind != SENSORS_ONLY):
-        if setup.scope.kind == GRID:
+    if rarely(setup.scope.kind != views.SENSORS_ONLY):
+        if setup.scope.kind == views.GRID:
             write_grid(
                 setup.tables, setup.view_cache, world, slot.vehicle, setup.scope, patrols, out
             )
         else:
-            write_view(setup.tables, world, slot.vehicle, setup.scope, out)
+            views.write_view(setup.tables, world, slot.vehicle, setup.scope, out)
 
 
 @inline
@@ -130,9 +119,9 @@ def prefetch_ahead(setup: Setup, slots: Array, index: int) -> None:
     if len(tables.cells) + len(tables.threats) < _PREFETCH_THRESHOLD:
         return
     prefetch(world_of(setup, slots[unsigned(index + LEAD)]))
-    if rarely(setup.scope.kind == AROUND):
+    if rarely(setup.scope.kind == views.AROUND):
         upcoming: MissionSlot = slots[unsigned(index + 2)]
-        prefetch_view(tables, world_of(setup, upcoming), upcoming.vehicle, setup.scope)
+        views.prefetch_view(tables, world_of(setup, upcoming), upcoming.vehicle, setup.scope)
     upcoming = slots[unsigned(index + LEAD // 2)]
     prefetch_grid(tables, setup.view_cache, world_of(setup, upcoming), upcoming.vehicle)
     for stage in (2, 1):
@@ -155,11 +144,9 @@ def info_of(slot: MissionSlot) -> Info:
 
 
 @inline
-def write_info(setup: Setup, slot: MissionSlot, infos: tuple[Array, ...], index: int) -> None:
+def write_info(setup: Setup, slot: MissionSlot, infos: tuple[Array, ...], row: int) -> None:
     outcome, time, fuel, resistance, success, world = infos
-    outcome[index], time[index], fuel[index], resistance[index], success[index], world[index] = (
-        info_of(slot)
-    )
+    outcome[row], time[row], fuel[row], resistance[row], success[row], world[row] = info_of(slot)
 
 
 @inline

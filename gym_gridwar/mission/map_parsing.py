@@ -23,11 +23,8 @@ def parse_map(value: object) -> tuple[str, ...]:
         items = as_list(np.asarray(value))
     if items is None:
         raise WorldError(f"map: found {short_repr(value)}; {_MAP_HINT}")
-    rows = (
-        tuple(map(str, items))
-        if all(isinstance(row, str) for row in items)
-        else _rows_from_cells(items)
-    )
+    is_text = all(isinstance(row, str) for row in items)
+    rows = tuple(map(str, items)) if is_text else _rows_from_cells(items)
     if not rows or not rows[0]:
         raise WorldError("map: it is empty; give at least one row of terrain symbols")
     if max(len(rows), len(rows[0])) > MAX_SIDE:

@@ -23,9 +23,10 @@ def solve(world: WorldSpec) -> Plan | None:
     None proves that there is none. It raises `SearchLimitError`, and never guesses, if the search
     outgrows about 1 GB.
     """
-    if isinstance(solution := _cached_solution(loaded := load_world(world)), str):
+    loaded = load_world(world)
+    if isinstance(solution := _cached_solution(loaded), str):
         raise SearchLimitError(solution)
-    return solution and replace(solution).with_world(loaded)
+    return None if solution is None else replace(solution).with_world(loaded)
 
 
 def pareto_front(world: WorldSpec) -> list[Plan]:
@@ -42,15 +43,13 @@ class Optima:
 
     def __init__(self, worlds: WorldSet) -> None:
         self._worlds = worlds
+        self._cache_name = f"{worlds._cache_name}-optima" if worlds._cache_name else None
+        if worlds._optima is None and self._cache_name:
+            worlds._optima = load_from_cache(self._cache_name, best_plans)
         if worlds._optima is None:
-            stored = self._cache_name and load_from_cache(self._cache_name, best_plans)
-            worlds._optima = np.full(len(worlds), UNSOLVED) if stored is None else stored
+            worlds._optima = np.full(len(worlds), UNSOLVED)
         self._times = worlds._optima
         self._stored = self._times.copy()
-
-    @property
-    def _cache_name(self) -> str | None:
-        return self._worlds._cache_name and f"{self._worlds._cache_name}-optima"
 
     @property
     def found_so_far(self) -> Array:
@@ -61,7 +60,11 @@ class Optima:
 
     def __getitem__(self, index: int) -> int:
         if not self.knows(index):
-            self._times[index] = _best_time(self._worlds[index])
+            solution = _cached_solution(self._worlds[index])
+            if isinstance(solution, Plan):
+                self._times[index] = solution.time
+            else:
+                self._times[index] = NO_SUCCESS if solution is None else TOO_HARD
         return int(self._times[index])
 
     def __setitem__(self, index: int, time: int) -> None:
@@ -72,12 +75,6 @@ class Optima:
         if self._cache_name and (self._times != self._stored).any():
             save_to_cache(self._cache_name, best_plans, self._times)
             self._stored = self._times.copy()
-
-
-def _best_time(world: World) -> int:
-    if isinstance(solution := _cached_solution(world), str):
-        return TOO_HARD
-    return NO_SUCCESS if solution is None else solution.time
 
 
 @lru_cached(

@@ -111,10 +111,8 @@ def drive(tables: Tables, world: WorldRecord, vehicle: Vehicle, action: int) -> 
     if rarely(not is_passable(terrain)):
         return Outcome.OUT_OF_RANGE if terrain == Terrain.OFF_GRID else Outcome.IMPASSABLE
     cost_index = unsigned(max(least_cost_index, terrain))
-    time, fuel = (
-        vehicle.time + world.time_cost[cost_index],
-        vehicle.fuel - world.fuel_cost[cost_index],
-    )
+    time = vehicle.time + world.time_cost[cost_index]
+    fuel = vehicle.fuel - world.fuel_cost[cost_index]
     if rarely(fuel < 0):
         return Outcome.WITHOUT_FUEL
     if rarely(time > world.timeout):

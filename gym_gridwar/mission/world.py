@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
-from operator import attrgetter
 from typing import Any, Self
 
 import numpy as np
@@ -89,10 +88,8 @@ class Enemy:
     def __post_init__(self) -> None:
         _set_field(self, "position", _parse_pair("position", self.position))
         _set_field(self, "leg", _check_int("leg", self.leg, 0, MAX_SIDE))
-        reach = tuple(
-            _check_int("reach", side, 0, MAX_AMOUNT) for side in _parse_pair("reach", self.reach)
-        )
-        _set_field(self, "reach", reach)
+        reach = _parse_pair("reach", self.reach)
+        _set_field(self, "reach", tuple(_check_int("reach", side, 0, MAX_AMOUNT) for side in reach))
         _set_field(self, "damage", _check_int("damage", self.damage, 0, MAX_AMOUNT))
 
     @property
@@ -136,15 +133,12 @@ class Scenario:
         _set_field(self, "costs", _to_dataclass("costs", Costs, self.costs))
         if not isinstance(self.enemies, Iterable) or isinstance(self.enemies, str | Mapping):
             raise WorldError(f"enemies: found {short_repr(self.enemies)}; use a list of Enemy")
-        enemies = enumerate(self.enemies)
-        _set_field(
-            self,
-            "enemies",
-            tuple(_to_dataclass(f"enemies[{i}]", Enemy, value) for i, value in enemies),
-        )
-        check_enemy_count(len(self.enemies))
-        for index, enemy in enumerate(self.enemies):
-            self._check_patrol(f"enemies[{index}]", enemy)
+        enemies = list(self.enemies)
+        if len(enemies) > MAX_ENEMIES:
+            raise WorldError(f"enemies: found {len(enemies):,}; the limit is {MAX_ENEMIES:,}")
+        for index, enemy in enumerate(enemies):
+            enemies[index] = self._checked_enemy(f"enemies[{index}]", enemy)
+        _set_field(self, "enemies", tuple(enemies))
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -159,18 +153,16 @@ class Scenario:
     @property
     def most_actions(self) -> int:
         """In any episode. Each takes time and fuel, so those limit them too."""
-        least_time, least_fuel = map(
-            min, zip(*map(attrgetter("time", "fuel"), self.costs), strict=True)
-        )
-        return min(
-            self.max_steps, math.ceil(self.timeout / least_time), math.ceil(self.fuel / least_fuel)
-        )
+        by_time = math.ceil(self.timeout / min(cost.time for cost in self.costs))
+        by_fuel = math.ceil(self.fuel / min(cost.fuel for cost in self.costs))
+        return min(self.max_steps, by_time, by_fuel)
 
     def static(self) -> "Scenario":
         """The paper's static game: every enemy stays where it starts."""
         return replace(self, enemies=tuple(replace(enemy, leg=0) for enemy in self.enemies))
 
-    def _check_patrol(self, place: str, enemy: Enemy) -> None:
+    def _checked_enemy(self, place: str, value: object) -> Enemy:
+        enemy = _to_dataclass(place, Enemy, value)
         if obstruction := _obstruction(self, enemy.position):
             raise WorldError(f"{place}.position: {list(enemy.position)} is {obstruction}")
         if blocked := blocked_patrol_cell(self.map, enemy.position, enemy.leg):
@@ -178,6 +170,7 @@ class Scenario:
                 f"{place}: its patrol of leg {enemy.leg} crosses {list(blocked)}, "
                 f"which is {_obstruction(self, blocked)}"
             )
+        return enemy
 
 
 @dataclass(frozen=True)
@@ -220,11 +213,6 @@ class World:
         from gym_gridwar.mission.render.notebook import png_of
 
         return png_of(self)
-
-
-def check_enemy_count(count: int) -> None:
-    if count > MAX_ENEMIES:
-        raise WorldError(f"enemies: found {count:,}; the limit is {MAX_ENEMIES:,}")
 
 
 def blocked_patrol_cell(rows: tuple[str, ...], position: Cell, leg: int) -> Cell | None:

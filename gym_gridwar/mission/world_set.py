@@ -74,7 +74,7 @@ class WorldSet(Sequence[World]):
             World(world.name, static[world.scenario], world.start, world.heading, world.target)
             for world in self._worlds
         )
-        worlds._cache_name = self._cache_name and f"{self._cache_name}-static"
+        worlds._cache_name = f"{self._cache_name}-static" if self._cache_name else None
         return worlds
 
     @cached_property

@@ -10,17 +10,9 @@ from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.lanes import write_nibbles
 from gym_gridwar.compiled.pointers import stack_words
 from gym_gridwar.compiled.records import Array
+from gym_gridwar.mission.agent import views
 from gym_gridwar.mission.agent.sensors import SENSOR_SIZE, cell_from, offset_of
-from gym_gridwar.mission.agent.views import (
-    DAMAGE_NEXT,
-    ENEMY,
-    ENEMY_NEXT,
-    GRID,
-    PLANES_AT,
-    TARGET,
-    WHOLE_MAP,
-    View,
-)
+from gym_gridwar.mission.agent.views import GRID, PLANES_AT, View
 from gym_gridwar.mission.constants import HEADINGS
 from gym_gridwar.mission.rules import Vehicle, forward_step
 from gym_gridwar.mission.tables.patrols import enemy_position
@@ -30,7 +22,7 @@ from gym_gridwar.mission.tables.view_cache import BITS, RADIUS, SIDE, strip_line
 CODES = 8  # A plane holds its code over this, which is exact in floats.
 _PIECES, _DAMAGE = 1, 2
 _VALUE_OF_CODE = np.arange(CODES + 1, dtype=np.float32) / CODES
-_VIEW_ROWS, _VIEW_COLS = np.indices((SIDE, SIDE), np.int32).reshape(2, -1)
+_ROW_OF, _COL_OF = np.indices((SIDE, SIDE), np.int32).reshape(2, -1)
 
 
 class _Pose(NamedTuple):
@@ -131,7 +123,7 @@ def _write_all_but_enemies(world: WorldRecord, vehicle: Vehicle, view: View, out
     for heading in range(HEADINGS):
         out[SENSOR_SIZE + heading] = 0
     out[unsigned(SENSOR_SIZE + vehicle.heading)] = 1
-    add_piece(view, vehicle, out, TARGET, world.target_row, world.target_col)
+    add_piece(view, vehicle, out, views.TARGET, world.target_row, world.target_col)
 
 
 @inline
@@ -139,9 +131,9 @@ def _add_patrol(
     view: View, world: WorldRecord, vehicle: Vehicle, out: Array, patrol: Patrol
 ) -> None:
     row, col = enemy_position(patrol, vehicle.steps)
-    add_piece(view, vehicle, out, ENEMY, row, col)
+    add_piece(view, vehicle, out, views.ENEMY, row, col)
     row, col = enemy_position(patrol, vehicle.steps + 1)
-    add_piece(view, vehicle, out, ENEMY_NEXT, row, col)
+    add_piece(view, vehicle, out, views.ENEMY_NEXT, row, col)
     add_fire(view, world, vehicle, out, patrol, row, col)
 
 
@@ -153,9 +145,8 @@ def add_piece(view: View, vehicle: Vehicle, out: Array, plane: int, row: int, co
     offset, size = PLANES_AT + (y * view.cols + x) * is_visible, view.rows * view.cols
     if view.kind == GRID:
         index = unsigned(offset + _PIECES * size)
-        out[index] = _VALUE_OF_CODE[
-            unsigned(int(out[index] * np.float32(CODES)) | is_visible << (ENEMY_NEXT - plane))
-        ]
+        code = int(out[index] * np.float32(CODES)) | is_visible << (views.ENEMY_NEXT - plane)
+        out[index] = _VALUE_OF_CODE[unsigned(code)]
     elif is_visible:
         out[unsigned(offset + plane * size)] = 1
 
@@ -167,17 +158,15 @@ def add_fire(
     """Add the damage of an enemy that fires from a cell."""
     rows, cols, damage = enemy.reach_rows, enemy.reach_cols, enemy.damage / world.resistance
     corner = _view_position(view, vehicle, max(row - rows, 0), max(col - cols, 0))
-    opposite = _view_position(
-        view, vehicle, min(row + rows, world.rows - 1), min(col + cols, world.cols - 1)
-    )
+    last_row, last_col = min(row + rows, world.rows - 1), min(col + cols, world.cols - 1)
+    opposite = _view_position(view, vehicle, last_row, last_col)
     top, bottom = min(corner[0], opposite[0]), max(corner[0], opposite[0])
     left, right = min(corner[1], opposite[1]), max(corner[1], opposite[1])
-    origin = PLANES_AT + (_DAMAGE if view.kind == GRID else DAMAGE_NEXT) * view.rows * view.cols
+    plane = _DAMAGE if view.kind == GRID else views.DAMAGE_NEXT
+    origin = PLANES_AT + plane * view.rows * view.cols
     if view.kind == GRID and view.rows == SIDE:  # All cells at once beat a few in turn.
         for offset in range(SIDE**2):
-            is_hit = _within(_VIEW_ROWS[offset], top, bottom) & _within(
-                _VIEW_COLS[offset], left, right
-            )
+            is_hit = _within(_ROW_OF[offset], top, bottom) & _within(_COL_OF[offset], left, right)
             total = out[unsigned(origin + offset)] + np.float32(damage) * np.float32(is_hit)
             out[unsigned(origin + offset)] = total if total < 1 else np.float32(1)
         return
@@ -195,7 +184,7 @@ def _within(value: np.int32, low: int, high: int) -> bool:
 @inline
 def _view_position(view: View, vehicle: Vehicle, row: int, col: int) -> tuple[int, int]:
     """A cell's row and column in a plane, which may lie outside it."""
-    if view.kind == WHOLE_MAP:
+    if view.kind == views.WHOLE_MAP:
         return int(row), int(col)
     ahead, right = offset_of(vehicle, row, col)
     return view.rows // 2 - ahead, view.cols // 2 + right

@@ -24,26 +24,18 @@ def scenario_names(size: int) -> list[str]:
 
 def files() -> dict[str, str]:
     """The text of each file. No generated world is chosen by how anything does on it."""
-    paper = {
-        f"{stem}.toml": generated_text(size, seed, CASES, Difficulty())
-        for size in SIZES
-        for seed, stem in enumerate(scenario_names(size))
-    }
-    tight = {
-        f"{stem}.toml": generated_text(SIZES[-1], seed, CASES, _TIGHT)
-        for seed, stem in enumerate(TIGHT_SCENARIOS)
-    }
-    return (
-        paper
-        | tight
-        | {
-            f"{stem}.toml": worlds_text([design()], comment)
-            for stem, (design, comment) in zip(HARD_SCENARIOS, DESIGNS.items(), strict=True)
-        }
-    )
+    texts = {}
+    for size in SIZES:
+        for seed, name in enumerate(scenario_names(size)):
+            texts[name] = generated_text(size, seed, CASES, Difficulty())
+    for seed, name in enumerate(TIGHT_SCENARIOS):
+        texts[name] = generated_text(SIZES[-1], seed, CASES, _TIGHT)
+    for name, (design, comment) in zip(HARD_SCENARIOS, DESIGNS.items(), strict=True):
+        texts[name] = worlds_text([design()], comment)
+    return {f"{name}.toml": text for name, text in texts.items()}
 
 
 def generated_text(size: int, seed: int, cases: int, difficulty: Difficulty) -> str:
     worlds = difficulty.worlds(size, seed)[:cases]
     comment = f"{kind_of(seed).capitalize()}, generated with size {size} and seed {seed}."
-    return worlds_text(worlds, comment + f" {difficulty}" * (difficulty != Difficulty()))
+    return worlds_text(worlds, comment if difficulty == Difficulty() else f"{comment} {difficulty}")

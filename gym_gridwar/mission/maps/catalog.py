@@ -23,10 +23,10 @@ from gym_gridwar.utils.checks import (
     suggestion,
     to_scalar,
 )
-from gym_gridwar.utils.docstrings import with_options_of
 from gym_gridwar.utils.files import PathLike, expand_path, read_text
 
-WorldSpec = PathLike | World | Sequence[Any]  # A list holds any of these.
+WorldSpec = PathLike | World | Sequence[Any]  # A sequence may hold any of these.
+_Scenarios = list[tuple[str, dict[str, World]]]  # Each scenario's name, and its worlds by case.
 
 _SETS = {
     "paper": [stem for size in benchmark.SIZES for stem in benchmark.scenario_names(size)],
@@ -55,7 +55,6 @@ def load_worlds(world: WorldSpec = "paper", case: str | None = None) -> WorldSet
     return _shared_set(tuple(_collect(world, case)))
 
 
-@with_options_of(load_worlds)
 def load_world(world: WorldSpec, case: str | None = None) -> World:
     """As `load_worlds`, where exactly one world is meant."""
     worlds = load_worlds(world, case)
@@ -75,11 +74,7 @@ def _shared_set(worlds: tuple[World, ...]) -> WorldSet:
 
 def _collect(spec: WorldSpec, case: str | None) -> list[World]:
     if isinstance(spec := to_scalar(spec), str | os.PathLike):
-        return [
-            world
-            for place, cases in _scenarios(spec)
-            for world in _select_cases(place, cases, case)
-        ]
+        return [world for name, cases in _scenarios(spec) for world in _select(name, cases, case)]
     if isinstance(spec, World):
         if case is not None:
             raise WorldError(f"case: {spec.name} is a single world, so leave case out")
@@ -91,7 +86,7 @@ def _collect(spec: WorldSpec, case: str | None) -> list[World]:
     )
 
 
-def _scenarios(spec: PathLike) -> list[tuple[str, dict[str, World]]]:
+def _scenarios(spec: PathLike) -> _Scenarios:
     """Each scenario that a name or path stands for, with its worlds by case name."""
     if isinstance(spec, str) and (named := _lookup_name(spec.strip().lower())):
         return named
@@ -106,19 +101,21 @@ def _scenarios(spec: PathLike) -> list[tuple[str, dict[str, World]]]:
     raise WorldError(f"unknown world {short_repr(spec)}; {suggestion(str(spec), known)}")
 
 
-def _read_folder(folder: Path) -> list[tuple[str, dict[str, World]]]:
+def _read_folder(folder: Path) -> _Scenarios:
     """Its `.toml` files. With none, its `.scen` files and each map that those do not use."""
     # Editors and macOS leave hidden files beside the real ones.
     files = sorted(file for file in folder.iterdir() if not file.name.startswith("."))
 
-    def read_all(suffix: str) -> list[tuple[str, dict[str, World]]]:
+    def read_all(suffix: str) -> _Scenarios:
         return [(str(file), _read_file(file)) for file in files if file.suffix.lower() == suffix]
 
     if scenarios := read_all(".toml"):
         return scenarios
-    scenarios, maps = map(read_all, moving_ai.SUFFIXES)
-    used = {world.scenario.map for _, cases in scenarios for world in cases.values()}
-    scenarios += [each for each in maps if next(iter(each[1].values())).scenario.map not in used]
+    scenarios = read_all(".scen")
+    used_maps = {world.scenario.map for _, cases in scenarios for world in cases.values()}
+    for name, cases in read_all(".map"):
+        if next(iter(cases.values())).scenario.map not in used_maps:
+            scenarios.append((name, cases))
     if not scenarios:
         raise WorldError(f"{folder}: the folder holds no .toml file, and no .scen or .map file")
     return scenarios
@@ -133,7 +130,7 @@ def _read_file(path: Path) -> dict[str, World]:
     return read_cases(path)
 
 
-def _lookup_name(name: str) -> list[tuple[str, dict[str, World]]]:
+def _lookup_name(name: str) -> _Scenarios:
     if name in _SETS:
         return [(stem, _read_bundled(stem)) for stem in _SETS[name]]
     if name in _BUNDLED:
@@ -146,7 +143,7 @@ def _lookup_name(name: str) -> list[tuple[str, dict[str, World]]]:
     if match := _GENERATED_NAME.fullmatch(name):
         worlds = generate_worlds(int(match[1]), int(match[2]))
         cases = {case_name(index): world for index, world in enumerate(worlds)}
-        return [(name, {match[3]: _select_cases(name, cases, match[3])[0]} if match[3] else cases)]
+        return [(name, {match[3]: _select(name, cases, match[3])[0]} if match[3] else cases)]
     return []
 
 
@@ -155,7 +152,7 @@ def _read_bundled(stem: str) -> dict[str, World]:
     return read_cases(benchmark.FOLDER / f"{stem}.toml")
 
 
-def _select_cases(place: str, cases: dict[str, World], case: str | None) -> list[World]:
+def _select(place: str, cases: dict[str, World], case: str | None) -> list[World]:
     if case is None:
         return list(cases.values())
     try:

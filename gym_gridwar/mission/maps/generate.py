@@ -1,23 +1,19 @@
 """The seeded generator: a landscape, journeys across it, and patrols on their routes."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.errors import WorldError
-from gym_gridwar.mission.constants import HEADINGS, SYMBOLS, Heading
+from gym_gridwar.mission.constants import PASSABLE_TERRAINS, SYMBOLS, Heading
+from gym_gridwar.mission.maps import patrol_placement as placement
 from gym_gridwar.mission.maps.landscape import KINDS, Landscape, PortableRandom
-from gym_gridwar.mission.maps.patrol_placement import (
-    CELLS_OF_SIDE_PER_ENEMY,
-    default_leg_range,
-    is_solvable,
-    place_patrol,
-)
 from gym_gridwar.mission.maps.routes import routes_to
 from gym_gridwar.mission.maps.world_file import case_name, world_name
 from gym_gridwar.mission.tables.build import build_tables
-from gym_gridwar.mission.world import Cell, Enemy, Scenario, World
+from gym_gridwar.mission.world import Cell, Scenario, World
 from gym_gridwar.utils.checks import check_float, check_int
 
 MIN_SIZE, MAX_SIZE = 10, 500
@@ -27,15 +23,14 @@ CASES = 12
 _TARGETS = 6  # Each serves two cases.
 _SHORTEST_JOURNEY = 0.6  # As the crow flies, in map sides.
 _BUDGET_SHARE = 0.75  # Of the fuel and the time; the rest is for turning and dodging.
-_MAX_TARGET_TRIES = 30
-_MAX_MAP_TRIES = 300
+_TARGET_TRIES = 30
+_MAP_TRIES = 300
 _RANGES = {"enemies": (0, 4), "damage": (0, 10), "woods": (0, 3), "budget": (0.7, 10)}
 _SYMBOL_OF_TERRAIN = bytes.maketrans(bytes(range(len(SYMBOLS))), SYMBOLS.encode())
 _HEADINGS = tuple(Heading)
 
 
-@dataclass(frozen=True)
-class _Journey:
+class _Journey(NamedTuple):
     route: list[Cell]  # The fastest, if there were no enemies and turns were free.
     heading: Heading
     time_to_go: Array
@@ -67,13 +62,11 @@ class Difficulty:
         seed = check_int("seed", seed, 0, MAX_SEED, WorldError)
         suffixes = [f"-{name}{factor:g}" for name, factor in vars(self).items() if factor != 1]
         rng, stem = PortableRandom(f"{size}/{seed}"), f"g{size}-{seed}{''.join(suffixes)}"
-        for _ in range(_MAX_MAP_TRIES):
+        for _ in range(_MAP_TRIES):
             # Nearly every map is accepted. The few others are drawn again from the same rng.
             if worlds := _try_map(size, kind_of(seed), stem, self, rng):
                 return worlds
-        raise WorldError(
-            f"difficulty: none of {_MAX_MAP_TRIES} maps for {stem} is solvable; ease it"
-        )
+        raise WorldError(f"difficulty: none of {_MAP_TRIES} maps for {stem} is solvable; ease it")
 
 
 def generate_worlds(size: int, seed: int) -> list[World]:
@@ -101,28 +94,26 @@ def _try_map(
     journeys = _sample_journeys(land, max_time, rng)
     if not journeys:
         return []
-    enemies = _place_enemies(empty.map, land.crossings, journeys, difficulty, rng)
+    taken = {journey.route[end] for journey in journeys for end in (0, -1)}
+    enemies, legs = [], placement.default_legs(size)
+    for index in range(round(difficulty.enemies * size / placement.SIDE_PER_ENEMY)):
+        route = journeys[index % CASES].route
+        if enemy := placement.place_patrol(rows, route, land.crossings, legs, taken, rng):
+            enemies.append(replace(enemy, damage=round(difficulty.damage * enemy.damage)))
     budgets = {
         name: round(difficulty.budget * getattr(empty, name))
         for name in ("timeout", "fuel", "max_steps")
     }
-    scenario = Scenario(empty.map, enemies, **budgets)  # type: ignore[arg-type]
-    worlds = [
-        World(
-            world_name(stem, case_name(index)),
-            scenario,
-            trip.route[0],
-            trip.heading,
-            trip.route[-1],
-        )
-        for index, trip in enumerate(journeys)
-    ]
+    scenario = Scenario(rows, tuple(enemies), **budgets)  # type: ignore[arg-type]
+    worlds = []
+    for index, (route, heading, _) in enumerate(journeys):
+        name = world_name(stem, case_name(index))
+        worlds.append(World(name, scenario, route[0], heading, route[-1]))
     tables = build_tables(worlds)
-    solvable = all(
-        is_solvable(worlds[index], tables, index, journey.time_to_go)
-        for index, journey in enumerate(journeys)
-    )
-    return worlds if solvable else []
+    for index, journey in enumerate(journeys):
+        if not placement.is_solvable(worlds[index], tables, index, journey.time_to_go):
+            return []
+    return worlds
 
 
 def _sample_journeys(land: Landscape, max_time: float, rng: PortableRandom) -> list[_Journey]:
@@ -130,11 +121,11 @@ def _sample_journeys(land: Landscape, max_time: float, rng: PortableRandom) -> l
     size = len(land.terrain)
     line, margin = np.arange(size), max(size // 6, 2)
     outer = np.minimum(line, size - 1 - line) < margin
-    rim = np.flatnonzero(land.passable & (outer[:, None] | outer))
+    rim = np.flatnonzero((land.terrain < PASSABLE_TERRAINS) & (outer[:, None] | outer))
     rim_rows, rim_cols = np.divmod(rim, size)
     free = np.ones(len(rim), np.bool_)
     groups: list[list[_Journey]] = []
-    for _ in range(_MAX_TARGET_TRIES if len(rim) else 0):
+    for _ in range(_TARGET_TRIES if len(rim) else 0):
         target = rng.randint(0, len(rim) - 1)
         if not free[target]:
             continue
@@ -150,29 +141,9 @@ def _sample_journeys(land: Landscape, max_time: float, rng: PortableRandom) -> l
         for _ in range(CASES // _TARGETS):
             start = starts.pop(rng.randint(0, len(starts) - 1))
             free[start] = False
-            heading = _HEADINGS[rng.randint(0, HEADINGS - 1)]
+            heading = rng.choice(_HEADINGS)
             route = routes.route(divmod(int(rim[start]), size))
             groups[-1].append(_Journey(route, heading, time_to_go))
         if len(groups) == _TARGETS:
             return [journey for column in zip(*groups, strict=True) for journey in column]
     return []
-
-
-def _place_enemies(
-    rows: tuple[str, ...],
-    crossings: list[Cell],
-    journeys: list[_Journey],
-    difficulty: Difficulty,
-    rng: PortableRandom,
-) -> tuple[Enemy, ...]:
-    size = len(rows)
-    taken = {journey.route[end] for journey in journeys for end in (0, -1)}
-    enemies = [
-        place_patrol(
-            rows, journeys[index % CASES].route, crossings, default_leg_range(size), taken, rng
-        )
-        for index in range(round(difficulty.enemies * size / CELLS_OF_SIDE_PER_ENEMY))
-    ]
-    return tuple(
-        replace(enemy, damage=round(difficulty.damage * enemy.damage)) for enemy in enemies if enemy
-    )

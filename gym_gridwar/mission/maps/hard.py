@@ -138,7 +138,7 @@ def _maze() -> World:
     while path:
         row, col = path[-1]
         doors = sorted(rooms & {(row - 3, col), (row + 3, col), (row, col - 3), (row, col + 3)})
-        path = [*path, doors[rng.randint(0, len(doors) - 1)]] if doors else path[:-1]
+        path = [*path, rng.choice(doors)] if doors else path[:-1]
         if doors:
             rooms.remove(path[-1])
             sketch.line(".", path[-2], path[-1], width=2)

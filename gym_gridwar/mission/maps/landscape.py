@@ -4,13 +4,17 @@ Only elementwise +, -, * and / touch the floats, so a seed gives the same map on
 """
 
 import random
+from collections.abc import Sequence
+from typing import TypeVar
 
 import numpy as np
 
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.mission.constants import PASSABLE_TERRAINS, Terrain
+from gym_gridwar.mission.constants import Terrain
 from gym_gridwar.mission.world import Cell
 from gym_gridwar.utils.caching import lru_cached
+
+T = TypeVar("T")
 
 FLAT, GRAVEL, PUDDLE, BUSH, HILL, RIVER, MOUNTAIN, TREE, _ = (kind.value for kind in Terrain)
 KINDS = ("river valley", "highlands", "forest", "borderland")
@@ -31,6 +35,9 @@ class PortableRandom:
 
     def randint(self, low: int, high: int) -> int:
         return low + int((high - low + 1) * self.random())
+
+    def choice(self, items: Sequence[T]) -> T:
+        return items[int(len(items) * self.random())]
 
     def random_array(self, count: int) -> Array:
         return np.fromiter(iter(self.random, None), np.float64, count)
@@ -136,10 +143,6 @@ class Landscape:
         side = knot[-1] + 2
         knots = self._rng.random_array(side * side).reshape(side, side)
         return _interpolate(_interpolate(knots, knot, weight).T, knot, weight)
-
-    @property
-    def passable(self) -> Array:
-        return self.terrain < PASSABLE_TERRAINS
 
 
 def _quantiles(heights: Array, *shares: float) -> list[float]:

@@ -32,12 +32,9 @@ def journeys_in(path: Path, text: str) -> dict[str, World]:
     """The worlds of either kind of file, by case name: their number, from 0."""
     lines = _numbered_lines(text)
     with inside(f"{path}, "):
-        is_map = path.suffix.lower() == ".map"
-        return (
-            _sample_journeys(path.stem, _parse_scenario(lines))
-            if is_map
-            else _parse_journeys(path, lines)
-        )
+        if path.suffix.lower() == ".map":
+            return _sample_journeys(path.stem, _parse_scenario(lines))
+        return _parse_journeys(path, lines)
 
 
 def _numbered_lines(text: str) -> _Lines:
@@ -93,9 +90,8 @@ def _sample_journeys(stem: str, scenario: Scenario) -> dict[str, World]:
     """In the largest region, each from the farther half of the cells. The map alone fixes them."""
     terrain, cols = scenario.terrain, scenario.shape[1]
     region_ids = regions(terrain)[0].ravel()
-    cells = np.flatnonzero(
-        region_ids == np.bincount(region_ids[region_ids >= 0], minlength=1).argmax()
-    )
+    largest = np.bincount(region_ids[region_ids >= 0], minlength=1).argmax()
+    cells = np.flatnonzero(region_ids == largest)
     if len(cells) < 2:
         raise WorldError("map: no two passable cells touch, so there is no journey")
     rng, worlds = PortableRandom(hashlib.sha256("/".join(scenario.map).encode()).hexdigest()), {}
@@ -123,10 +119,9 @@ def _parse_journeys(path: Path, lines: _Lines) -> dict[str, World]:
             start, target = _parse_endpoints(texts, name, scenarios[name])
             if start == target:
                 skipped_lines.append(number)
-            else:
-                worlds[str(index)] = _facing_target(
-                    f"{path.stem}-{index}", scenarios[name], start, target
-                )
+                continue
+            world = _facing_target(f"{path.stem}-{index}", scenarios[name], start, target)
+            worlds[str(index)] = world
     if not worlds:
         raise WorldError("journeys: there is none whose start and goal differ")
     if skipped_lines:
@@ -163,14 +158,15 @@ def _load_map(path: Path, name: str) -> Scenario:
 
 def _parse_endpoints(texts: list[str], name: str, scenario: Scenario) -> tuple[Cell, Cell]:
     rows, cols = scenario.shape
-    width, height = (_parse_int(*each, 0, 10**9) for each in zip(_COLUMNS[:2], texts, strict=False))
+    width = _parse_int("width", texts[0], 0, 10**9)
+    height = _parse_int("height", texts[1], 0, 10**9)
     if (width, height) != (cols, rows):
         raise WorldError(
             f"found width {width} and height {height}; {short_repr(name)} has {cols} and {rows}"
         )
-    each = zip(_COLUMNS[2:], texts[2:], (cols, rows) * 2, strict=True)
+    fields = zip(_COLUMNS[2:], texts[2:], (cols, rows) * 2, strict=True)
     start_x, start_y, goal_x, goal_y = (
-        _parse_int(key, text, 0, side - 1) for key, text, side in each
+        _parse_int(key, text, 0, side - 1) for key, text, side in fields
     )
     return (start_y, start_x), (goal_y, goal_x)
 

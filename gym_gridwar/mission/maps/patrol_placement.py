@@ -13,13 +13,13 @@ from gym_gridwar.mission.solver.search import patrol_cycle, search
 from gym_gridwar.mission.tables.records import Tables
 from gym_gridwar.mission.world import Cell, Enemy, World, blocked_patrol_cell
 
-CELLS_OF_SIDE_PER_ENEMY = 4
+SIDE_PER_ENEMY = 4  # By default, a map has one enemy for this many cells of its side.
 _DAMAGE_RANGE = (5, 12)
 _MAX_TRIES = 30
 _LABELS_PER_CELL_OF_SIDE, _MIN_CAPACITY = 128, 2**13
 
 
-def default_leg_range(side: int) -> tuple[int, int]:
+def default_legs(side: int) -> tuple[int, int]:
     return 2, 3 if side < 30 else 4
 
 
@@ -39,9 +39,8 @@ def place_patrol(
         on_map = position[0] < len(rows) and position[1] >= 0
         if on_map and taken.isdisjoint(square) and not blocked_patrol_cell(rows, position, leg):
             taken.update(square)
-            return Enemy(
-                position, leg, (rng.randint(1, 2), rng.randint(1, 2)), rng.randint(*_DAMAGE_RANGE)
-            )
+            reach = rng.randint(1, 2), rng.randint(1, 2)
+            return Enemy(position, leg, reach, rng.randint(*_DAMAGE_RANGE))
     return None
 
 
@@ -66,9 +65,7 @@ def _sample_route_cell(route: list[Cell], crossings: list[Cell], rng: PortableRa
             if (row + down, col + across) in cells
         ]
         if crossing_cells:
-            index = route.index(
-                crossing_cells[rng.randint(0, len(crossing_cells) - 1)]
-            ) + rng.randint(-4, 4)
+            index = route.index(rng.choice(crossing_cells)) + rng.randint(-4, 4)
     return route[min(max(index, 0), len(route) - 1)]
 
 
@@ -76,5 +73,5 @@ def _square_through(cell: Cell, leg: int, rng: PortableRandom) -> list[Cell]:
     """The cells on the edge of a square that has `cell` among them."""
     edge = [(step, side) for step in range(leg + 1) for side in (0, leg)]
     edge += [(side, step) for step in range(1, leg) for side in (0, leg)]
-    down, across = edge[rng.randint(0, len(edge) - 1)]
+    down, across = rng.choice(edge)
     return [(cell[0] - down + row, cell[1] - across + col) for row, col in edge]

@@ -6,15 +6,10 @@ from dataclasses import replace
 from boltons.iterutils import bucketize
 
 from gym_gridwar.errors import SearchLimitError, WorldError
+from gym_gridwar.mission.maps import patrol_placement as placement
 from gym_gridwar.mission.maps.catalog import WorldSpec, load_worlds
 from gym_gridwar.mission.maps.generate import MAX_SEED
 from gym_gridwar.mission.maps.landscape import PortableRandom
-from gym_gridwar.mission.maps.patrol_placement import (
-    CELLS_OF_SIDE_PER_ENEMY,
-    default_leg_range,
-    is_solvable,
-    place_patrol,
-)
 from gym_gridwar.mission.maps.routes import routes_to
 from gym_gridwar.mission.tables.build import build_tables
 from gym_gridwar.mission.world import MAX_ENEMIES, Cell, Enemy, World
@@ -38,8 +33,8 @@ def add_patrols(world: WorldSpec, count: int | None = None, *, seed: int = 0) ->
     if count is not None:
         count = check_int("count", count, 0, MAX_ENEMIES, WorldError)
     patrolled = {}
-    for scenario, cases in bucketize(list(worlds), lambda each: each.scenario).items():
-        default_count = max(round(cases[0].size / CELLS_OF_SIDE_PER_ENEMY), 1)
+    for scenario, cases in bucketize(list(worlds), lambda case: case.scenario).items():
+        default_count = max(round(cases[0].size / placement.SIDE_PER_ENEMY), 1)
         added = _PatrolPlacer(cases, seed).fill(default_count if count is None else count)
         if len(added) < (1 if count is None else count):
             raise WorldError(
@@ -47,7 +42,7 @@ def add_patrols(world: WorldSpec, count: int | None = None, *, seed: int = 0) ->
                 "journeys of its map and leave them so"
             )
         patrolled[scenario] = replace(scenario, enemies=(*scenario.enemies, *added))
-    return WorldSet(replace(each, scenario=patrolled[each.scenario]) for each in worlds)
+    return WorldSet(replace(case, scenario=patrolled[case.scenario]) for case in worlds)
 
 
 class _PatrolPlacer:
@@ -55,11 +50,11 @@ class _PatrolPlacer:
 
     def __init__(self, worlds: list[World], seed: int) -> None:
         self._scenario, self._rng = worlds[0].scenario, PortableRandom(f"patrols/{seed}")
-        self._terrain, self._starts = self._scenario.terrain, {each.start for each in worlds}
+        self._terrain, self._starts = self._scenario.terrain, {case.start for case in worlds}
         self._added: list[Enemy] = []
         self._worlds = worlds
         self._rebuild()
-        self._worlds = [each for index, each in enumerate(worlds) if self._is_solvable(index)]
+        self._worlds = [case for index, case in enumerate(worlds) if self._is_solvable(index)]
 
     def fill(self, count: int) -> list[Enemy]:
         for _ in range(_ROUNDS if self._worlds else 0):
@@ -76,10 +71,11 @@ class _PatrolPlacer:
         return self._added
 
     def _sample(self, taken: set[Cell]) -> Enemy | None:
-        world = self._worlds[self._rng.randint(0, len(self._worlds) - 1)]
+        world = self._rng.choice(self._worlds)
         route = self._route(world)
-        for legs in (default_leg_range(world.size), (1, 1), (0, 0)):
-            if enemy := place_patrol(self._scenario.map, route, [], legs, taken, self._rng):
+        for legs in (placement.default_legs(world.size), (1, 1), (0, 0)):
+            enemy = placement.place_patrol(self._scenario.map, route, [], legs, taken, self._rng)
+            if enemy:
                 return None if enemy.position in self._starts else enemy
         return None
 
@@ -91,19 +87,19 @@ class _PatrolPlacer:
         return min(
             enemies,
             key=lambda enemy: min(
-                abs(row - down) + abs(col - across)
+                abs(row - route_row) + abs(col - route_col)
                 for row, col in enemy.corners
-                for down, across in route
+                for route_row, route_col in route
             ),
         )
 
     def _rebuild(self) -> None:
         scenario = replace(self._scenario, enemies=(*self._scenario.enemies, *self._added))
-        self._patrolled = [replace(each, scenario=scenario) for each in self._worlds]
+        self._patrolled = [replace(case, scenario=scenario) for case in self._worlds]
         self._tables = build_tables(self._patrolled)
 
     def _is_solvable(self, index: int) -> bool:
         time_to_go = routes_to(self._terrain, self._patrolled[index].target).time_to_go
         with suppress(SearchLimitError):
-            return is_solvable(self._patrolled[index], self._tables, index, time_to_go)
+            return placement.is_solvable(self._patrolled[index], self._tables, index, time_to_go)
         return False

@@ -26,14 +26,7 @@ _MAX_CELLS = 50_000_000
 def random_worlds(
     size: Sizes = None, split: str = "train", maps: int = DEFAULT_MAPS, difficulty: object = None
 ) -> WorldSet:
-    """The worlds of consecutive seeds.
-
-    Args:
-        size: The maps' side, or a list whose sides they take in turn. By default 15, 30 and 50.
-        split: "train", "validation" or "test". No map is in two of them, or in the benchmark.
-        maps: How many, of twelve worlds each.
-        difficulty: A `Difficulty`, or a dict of its fields.
-    """
+    """Return the worlds of consecutive seeds. `WorldOptions` describes the arguments."""
     if size is None:
         size = SIZES
     listed = as_list(size) or [size]
@@ -46,8 +39,9 @@ def random_worlds(
             f"use maps={max_maps} or fewer"
         )
     first_seed = _SPLITS[check_choice("split", split, _SPLITS, WorldError)]
-    given = {} if difficulty is None else difficulty
-    return _pool(sizes, first_seed, maps, to_dataclass("difficulty", Difficulty, given, WorldError))
+    factors = {} if difficulty is None else difficulty
+    difficulty = to_dataclass("difficulty", Difficulty, factors, WorldError)
+    return _pool(sizes, first_seed, maps, difficulty)
 
 
 def _bytes_of(pool: WorldSet) -> int:

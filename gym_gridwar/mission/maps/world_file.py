@@ -9,18 +9,8 @@ from typing import Any
 
 from gym_gridwar.errors import WorldError
 from gym_gridwar.mission.constants import SYMBOLS
-from gym_gridwar.mission.world import (
-    BUDGETS,
-    COST_NAMES,
-    MAX_AMOUNT,
-    Cost,
-    Costs,
-    Enemy,
-    Scenario,
-    World,
-    check_enemy_count,
-)
-from gym_gridwar.utils.checks import as_list, check_int, printable, short_repr, suggestion
+from gym_gridwar.mission.world import BUDGETS, COST_NAMES, Costs, Scenario, World
+from gym_gridwar.utils.checks import as_list, printable, short_repr, suggestion
 from gym_gridwar.utils.files import PathLike, check_format, read_text, write_text
 
 FORMAT = 1
@@ -59,7 +49,7 @@ def save_worlds(path: PathLike, worlds: Sequence[World], *, comment: str = "") -
 
 
 def worlds_text(worlds: Sequence[World], comment: str) -> str:
-    worlds = as_list(worlds) or [worlds] * isinstance(worlds, World)
+    worlds = [worlds] if isinstance(worlds, World) else as_list(worlds) or []
     if not 1 <= len(worlds) <= MAX_CASES:
         raise WorldError(f"found {len(worlds):,} worlds; a file holds 1 to {MAX_CASES:,}")
     if not all(isinstance(world, World) for world in worlds):
@@ -117,20 +107,9 @@ def _parse_toml(text: str) -> dict[str, Any]:
 def _parse_cases(document: dict[str, Any], stem: str) -> dict[str, World]:
     # The format goes first: a newer file may well have keys that are unknown here.
     check_format("", _lowercase_keys("top level", document).get("format"), FORMAT, WorldError)
-    top = _check_keys(
-        "top level", document, ("format", "map", "cases"), (*BUDGETS, "costs", "enemies")
-    )
-    budgets = {
-        name: check_int(name, top[name], 1, MAX_AMOUNT, WorldError)
-        for name in BUDGETS
-        if name in top
-    }
-    scenario = Scenario(
-        _rows(top["map"]),
-        _enemies(top.get("enemies", [])),
-        costs=_costs(top.get("costs", {})),
-        **budgets,
-    )
+    optional = (*BUDGETS, "costs", "enemies")
+    top = _check_keys("top level", document, ("format", "map", "cases"), optional)
+    scenario = _parse_scenario(top)
     cases = _lowercase_keys("cases", top["cases"])
     if not 1 <= len(cases) <= MAX_CASES:
         raise WorldError(f"cases: found {len(cases):,}; give 1 to {MAX_CASES:,}, as in [cases.a]")
@@ -146,32 +125,18 @@ def _parse_cases(document: dict[str, Any], stem: str) -> dict[str, World]:
     return worlds
 
 
-def _rows(value: object) -> tuple[str, ...]:
-    if not isinstance(value, str):
-        raise WorldError(f'map: found {short_repr(value)}; put rows of symbols between """ and """')
-    rows = (row.strip() for row in value.translate(_OTHER_CASE).split("\n"))
-    return tuple(filter(None, rows))
-
-
-def _enemies(value: object) -> tuple[Enemy, ...]:
-    if not isinstance(value, list):
-        raise WorldError(f"enemies: found {short_repr(value)}; begin each enemy with [[enemies]]")
-    check_enemy_count(len(value))
-    enemies = []
-    for index, entry in enumerate(value):
-        values = _check_keys(f"enemies[{index}]", entry, ("position", "leg", "reach", "damage"))
-        with inside(f"enemies[{index}]."):
-            enemies.append(Enemy(**values))
-    return tuple(enemies)
-
-
-def _costs(value: object) -> Costs:
-    costs = {}
-    for name, entry in _check_keys("costs", value, (), COST_NAMES).items():
-        values = _check_keys(f"costs.{name}", entry, ("time", "fuel"))
-        with inside(f"costs.{name}."):
-            costs[name] = Cost(**values)
-    return Costs(**costs)
+def _parse_scenario(top: dict[str, Any]) -> Scenario:
+    """Check the parts' TOML types. `Scenario` checks their keys and values."""
+    if not isinstance(text := top["map"], str):
+        raise WorldError(f'map: found {short_repr(text)}; put rows of symbols between """ and """')
+    rows = (row.strip() for row in text.translate(_OTHER_CASE).split("\n"))
+    if not isinstance(enemies := top.get("enemies", []), list):
+        raise WorldError(f"enemies: found {short_repr(enemies)}; begin each enemy with [[enemies]]")
+    costs = _check_keys("costs", top.get("costs", {}), (), COST_NAMES)
+    values = {name: top[name] for name in BUDGETS if name in top}
+    values["costs"] = {name: _lowercase_keys(f"costs.{name}", cost) for name, cost in costs.items()}
+    values["enemies"] = [_lowercase_keys(f"enemies[{i}]", enemy) for i, enemy in enumerate(enemies)]
+    return Scenario(tuple(filter(None, rows)), **values)
 
 
 def _check_keys(

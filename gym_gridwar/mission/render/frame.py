@@ -1,5 +1,6 @@
 """The `rgb_array` picture of a mission. Frames have one size, whatever the world."""
 
+import itertools
 from collections.abc import Sequence
 
 from gym_gridwar.compiled.records import Array
@@ -47,40 +48,39 @@ class _Board:
             self._tint(position, enemy.reach, _FIRE)
             if scene.firing is None:
                 self._path(enemy.corners, _ENEMY, self._line)
-        for (enemy, position), fires in zip(enemies, scene.firing or (), strict=False):
-            if fires:
+        if scene.firing:
+            for enemy, position in itertools.compress(enemies, scene.firing):
                 self._tint(position, enemy.reach, _FIRE)
-        for index in scene.shooters if scene.firing else ():
-            self._path([scene.enemies[index], scene.position], _TARGET, self._line + 2)
+            for index in scene.shooters:
+                self._path([scene.enemies[index], scene.position], _TARGET, self._line + 2)
         for cell in scene.sensed:
             self._tint(cell, (0, 0), _SENSED)
-        pygame.draw.aacircle(
-            self.surface, _VEHICLE, self._centre(scene.world.start), self._mark / 2
-        )
+        self._circle(scene.world.start, _VEHICLE, self._mark / 2)
         self._path(scene.best_route, _BEST, 2 * self._line + 3)
         self._path(scene.trail, _VEHICLE, self._line + 1)
         if self._cell < _SMALL_CELL:
-            for _, position in enemies:
-                pygame.draw.aacircle(self.surface, _ENEMY, self._centre(position), 3)
+            for position in scene.enemies:
+                self._circle(position, _ENEMY, 3)
             for cell in (scene.world.target, scene.position):
-                pygame.draw.aacircle(self.surface, _WHITE, self._centre(cell), 2 * self._mark)
-                pygame.draw.aacircle(self.surface, _BLACK, self._centre(cell), 2 * self._mark, 2)
+                self._circle(cell, _WHITE, 2 * self._mark)
+                self._circle(cell, _BLACK, 2 * self._mark, 2)
         if scene.lost_on:
-            centre, width = self._centre(scene.lost_on), self._line + 2
-            pygame.draw.aacircle(
-                self.surface, _LOST, centre, 1.2 * self._mark + 2 * width + 6, width
-            )
+            width = self._line + 2
+            self._circle(scene.lost_on, _LOST, 1.2 * self._mark + 2 * width + 6, width)
         for share, colour in ((1.1, _BLACK), (0.95, _TARGET), (0.6, _BLACK), (0.35, _TARGET)):
-            centre = self._centre(scene.world.target)
-            pygame.draw.aacircle(self.surface, colour, centre, self._mark * share)
-        for _, position in enemies if self._cell >= _SMALL_CELL else ():
-            self._piece(position, 0, [(0.9, 0), (0, 0.9), (-0.9, 0), (0, -0.9)], _ENEMY)
+            self._circle(scene.world.target, colour, self._mark * share)
+        if self._cell >= _SMALL_CELL:
+            for position in scene.enemies:
+                self._piece(position, 0, [(0.9, 0), (0, 0.9), (-0.9, 0), (0, -0.9)], _ENEMY)
         arrow = [(1.1, 0.0), (-0.9, 0.9), (-0.45, 0.0), (-0.9, -0.9)]
         wrecked = scene.outcome not in _TITLE_COLOURS
         self._piece(scene.position, scene.heading, arrow, _BLACK if wrecked else _VEHICLE)
 
     def _centre(self, cell: Cell) -> Point:
         return (cell[1] + 0.5) * self._cell, (cell[0] + 0.5) * self._cell
+
+    def _circle(self, cell: Cell, colour: Colour, radius: float, width: int = 0) -> None:
+        pygame.draw.aacircle(self.surface, colour, self._centre(cell), radius, width)
 
     def _tint(self, cell: Cell, reach: tuple[int, int], colour: Colour) -> None:
         (x, y), (width, height) = self._centre(cell), self.surface.size

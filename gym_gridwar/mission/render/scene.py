@@ -35,17 +35,13 @@ class Scene:
     @property
     def shooters(self) -> list[int]:
         """The enemies whose fire harms the vehicle where it is."""
-        return [
-            index
-            for index, (enemy, cell) in enumerate(
-                zip(self.world.scenario.enemies, self.enemies, strict=True)
-            )
-            if enemy.damage and (self.firing is None or self.firing[index])
-            if all(
-                abs(a - b) <= side
-                for a, b, side in zip(cell, self.position, enemy.reach, strict=True)
-            )
-        ]
+        shooters = []
+        for index, enemy in enumerate(self.world.scenario.enemies):
+            distance = np.abs(np.subtract(self.enemies[index], self.position))
+            fires = self.firing is None or self.firing[index]
+            if fires and enemy.damage and (distance <= enemy.reach).all():
+                shooters.append(index)
+        return shooters
 
 
 def scene_of(worlds: WorldSet, slot: MissionSlot) -> Scene:
@@ -75,9 +71,7 @@ def _scene(
 ) -> Scene:
     record, scenario = tables.worlds[index], world.scenario
     patrols = tables.patrols[record.first_enemy : record.first_enemy + record.enemy_count]
-    sensed = [
-        _int_cell(cell_from(vehicle, 1, side_index - 1)) for side_index in range(SENSED_CELLS)
-    ]
+    sensed = [_int_cell(cell_from(vehicle, 1, side - 1)) for side in range(SENSED_CELLS)]
     return Scene(
         world,
         _int_cell((vehicle.row, vehicle.col)),

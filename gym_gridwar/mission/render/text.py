@@ -1,6 +1,7 @@
 """The `ansi` picture of a mission. It needs no extra."""
 
 import itertools
+import math
 
 from gym_gridwar.mission.constants import SYMBOLS
 from gym_gridwar.mission.render.scene import Scene
@@ -25,7 +26,7 @@ _MAX_TERMINAL_SIDE = 50  # Of a side. The paper's largest maps are drawn whole.
 
 def terminal_text(scene: Scene) -> str:
     """Small enough for a terminal, whatever the map."""
-    return scene_text(scene, -(-scene.world.size // _MAX_TERMINAL_SIDE))
+    return scene_text(scene, math.ceil(scene.world.size / _MAX_TERMINAL_SIDE))
 
 
 def scene_text(scene: Scene, span: int = 1) -> str:
@@ -44,7 +45,7 @@ def scene_text(scene: Scene, span: int = 1) -> str:
     backgrounds = dict.fromkeys(_cells_under_fire(scene, span), _FIRE_BACKGROUND)
     backgrounds |= dict.fromkeys(scene.sensed if span == 1 else (), _SENSED_BACKGROUND)
 
-    lines = [title(scene) + f" (a character is {span} x {span} cells)" * (span > 1)]
+    lines = [title(scene) + (f" (a character is {span} x {span} cells)" if span > 1 else "")]
     rows, cols = (
         [min(index + span // 2, side - 1) for index in range(0, side, span)]
         for side in scenario.shape
@@ -63,9 +64,8 @@ def scene_text(scene: Scene, span: int = 1) -> str:
 
 
 def title(scene: Scene) -> str:
-    return f"{printable(scene.world.name)}: {scene.outcome.label}" + f", {scene.note}" * bool(
-        scene.note
-    )
+    text = f"{printable(scene.world.name)}: {scene.outcome.label}"
+    return f"{text}, {scene.note}" if scene.note else text
 
 
 def _cells_under_fire(scene: Scene, span: int) -> set[Cell]:

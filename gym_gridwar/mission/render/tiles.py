@@ -35,9 +35,8 @@ def _tile(terrain: Terrain, pixels: int) -> Array:
     tile.fill(_GROUND[terrain])
     if pixels >= _SMALLEST_WITH_MOTIF:
         _draw_motif(tile, terrain)
-    return pygame.surfarray.array3d(pygame.transform.smoothscale(tile, (pixels, pixels))).swapaxes(
-        0, 1
-    )
+    scaled = pygame.transform.smoothscale(tile, (pixels, pixels))
+    return pygame.surfarray.array3d(scaled).swapaxes(0, 1)
 
 
 def _draw_motif(tile: pygame.Surface, terrain: Terrain) -> None:
@@ -56,9 +55,8 @@ def _draw_motif(tile: pygame.Surface, terrain: Terrain) -> None:
     elif terrain == Terrain.HILL:
         draw.arc(tile, (150, 116, 68), (8, 20, 48, 52), 0.15, 3.0, 6)
     elif terrain == Terrain.RIVER:
-        draw.lines(
-            tile, (126, 174, 224), False, [(8, 36), (20, 26), (34, 36), (48, 26), (56, 32)], 4
-        )
+        wave = [(8, 36), (20, 26), (34, 36), (48, 26), (56, 32)]
+        draw.lines(tile, (126, 174, 224), False, wave, 4)
     elif terrain == Terrain.MOUNTAIN:
         draw.polygon(tile, (66, 62, 66), [(2, 60), (32, 4), (62, 60)])
         draw.polygon(tile, (238, 238, 242), [(22, 23), (32, 4), (42, 23)])

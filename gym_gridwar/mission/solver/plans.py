@@ -32,7 +32,7 @@ class Solver:
         """As `search`."""
         world, bounds = self._world, self._bounds
         attempt = partial(search, self._tables, 0, self._cycle, origin=origin, max_plans=max_plans)
-        for capacity in (min(_FIRST_CAPACITY, _QUICK_ROOM), _QUICK_CAPACITY):
+        for capacity in (min(_FIRST_CAPACITY, _QUICK_ROOM), _QUICK_ROOM):
             with suppress(SearchLimitError):
                 return attempt(bounds, capacity)
         if math.prod(timed_shape(world)) <= _MAX_TIMED_BOUNDS:

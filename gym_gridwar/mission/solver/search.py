@@ -148,9 +148,8 @@ def best_first(
         work[0] = interruptible(work[0] + LABEL_WORK * step_work(world) + goal_count)
         time_and_fuel, damage_and_label, heap_size = pop(heap, heap_size)
         index = _LOW_HALF - (damage_and_label & _LOW_HALF)
-        if labels[index].dominated or _is_dominated_by_goal(
-            world, labels, goals, goal_count, time_and_fuel & _LOW_HALF, damage_and_label >> 32
-        ):
+        fuel, damage = time_and_fuel & _LOW_HALF, damage_and_label >> 32
+        if labels[index].dominated or _goal_covers(world, labels, goals, goal_count, fuel, damage):
             continue
         if labels[index].vehicle.outcome == Outcome.SUCCESS:
             goals[goal_count] = index
@@ -166,9 +165,8 @@ def best_first(
             if time < UNREACHABLE and _insert_label(labels, buckets, used, cycle):
                 child.parent = index
                 # Among equals the newest goes first, which dives straight to the target.
-                heap_size = push(
-                    heap, heap_size, time << 32 | fuel, damage << 32 | _LOW_HALF - used
-                )
+                tie_break = damage << 32 | _LOW_HALF - used
+                heap_size = push(heap, heap_size, time << 32 | fuel, tie_break)
                 used += 1
     return goal_count
 
@@ -196,7 +194,7 @@ def _best_case(world: WorldRecord, bounds: Array, vehicle: rules.Vehicle) -> tup
 
 
 @inline
-def _is_dominated_by_goal(
+def _goal_covers(
     world: WorldRecord, labels: Array, goals: Array, count: int, fuel: int, damage: int
 ) -> bool:
     """Whether a success already found, and so no slower, uses no more fuel and takes no more."""

@@ -43,9 +43,7 @@ def build_tables(worlds: Sequence[World], patrolling: bool = True) -> Tables:
             before, after = shared[scenario]
         distance = abs(world.start[0] - world.target[0]) + abs(world.start[1] - world.target[1])
         records.append((*before, *world.start, world.heading, *world.target, distance, *after))
-    return Tables(
-        np.array(records, WORLD), _concatenate(cells), _concatenate(threats), _concatenate(patrols)
-    )
+    return Tables(np.array(records, WORLD), _concat(cells), _concat(threats), _concat(patrols))
 
 
 def _budgets_and_costs(scenario: Scenario) -> tuple[Any, ...]:
@@ -74,6 +72,6 @@ def _patrols(scenario: Scenario) -> Array:
     return np.array(rows, PATROL)
 
 
-def _concatenate(parts: list[Array]) -> Array:
+def _concat(parts: list[Array]) -> Array:
     # As bytes: NumPy joins records field by field, and gives them a new dtype.
     return np.frombuffer(bytearray().join(part.tobytes() for part in parts), parts[0].dtype)

@@ -145,9 +145,8 @@ def _allocate_tracks(
             for col in range(left + 1, right + 1):
                 period = periods[row, col]
                 if period < longest and period % patrol_period != 0:
-                    periods[row, col] = min(
-                        period * patrol_period // math.gcd(period, patrol_period), longest
-                    )
+                    lcm = period * patrol_period // math.gcd(period, patrol_period)
+                    periods[row, col] = min(lcm, longest)
                 enemy_counts[row, col] += 1
 
     length, budget = 1, _TABLE_BUDGET  # Track 0 serves every cell that no enemy reaches.

@@ -50,9 +50,8 @@ def _fill(tables: Tables, worlds: Array, cache: Array) -> None:
             for col in range(-1, world.cols + 1):
                 for axis in range(2):
                     first, position, _ = strip_line(world, row, col, axis)
-                    cache[first + position].strips[axis] = _strip(
-                        tables, world, row, col, axis, 1 - axis
-                    )
+                    strip = _strip(tables, world, row, col, axis, 1 - axis)
+                    cache[first + position].strips[axis] = strip
         for enemy in range(world.enemy_count):
             patrol = tables.patrols[world.first_enemy + enemy]
             top, bottom, left, right = reach_bounds(patrol, world.rows, world.cols, RADIUS)
