@@ -1,11 +1,11 @@
-"""The online game's vocabulary."""
+"""The online game's enums and constants."""
 
 from enum import IntEnum
 from types import MappingProxyType
 
 
 class EnemyAction(IntEnum):
-    """The paper's four. With primitive moves, 1 to 4 are north, east, south and west instead."""
+    """The paper's enemy actions. With primitive moves, 1 to 4 are north, east, south and west."""
 
     SHOT = 0
     ATTACK = 1

@@ -1,7 +1,7 @@
-"""Shortest ways for the enemies, by a flood that covers 64 cells of a row in one operation.
+"""Shortest paths for the enemies, by a flood fill that covers 64 cells of a row per operation.
 
-A board holds a bit for each cell. It is cut into strips 64 columns wide, and each strip has a word
-for each row, with an empty one above and enough below to make whole blocks of rows.
+A board holds one bit for each cell. It is cut into strips 64 columns wide. A strip has a word for
+each row, one empty word above, and enough empty words below to make whole blocks of rows.
 """
 
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ from gym_gridwar.mission.world import Scenario, World
 _ZERO, _ONE, _LAST = np.uint64(0), np.uint64(1), np.uint64(63)
 _ALL = ~_ZERO
 _BOARDS = 3
-_BLOCK = 8  # Rows. A loop of a fixed length compiles to a few vector instructions.
+_BLOCK = 8  # Rows per block. A loop of fixed length compiles to a few vector instructions.
 _ATTACK, _GUARD = EnemyAction.ATTACK.value, EnemyAction.MOVE_DESTINATION.value
 
 
@@ -59,7 +59,7 @@ def _stride(rows: int) -> int:
 
 @kernel
 def _flood_from_targets(terrains: Terrains, worlds: Array, scratch: Array) -> None:
-    """Also closes the target, on which no enemy may stand."""
+    """Flood each world from its target, and mark the target impassable for the enemies."""
     work = 0
     for world_index in range(len(worlds)):
         world, start = worlds[world_index], terrains.starts[world_index]
@@ -76,7 +76,7 @@ def _flood_from_targets(terrains: Terrains, worlds: Array, scratch: Array) -> No
 
 @noinline
 def guard(terrains: Terrains, world: WorldRecord, slot: MissionSlot, orders: Array) -> None:
-    """Move each enemy that has that order a cell toward the target, unless it is beside it."""
+    """Move each guarding enemy one cell toward the target, unless it is already beside it."""
     start, size = terrains.starts[slot.world], _size_of(world)
     reached, twos = terrains.words[start + size :], terrains.words[start + 2 * size :]
     for index in range(world.enemy_count):
@@ -87,7 +87,7 @@ def guard(terrains: Terrains, world: WorldRecord, slot: MissionSlot, orders: Arr
 
 @noinline
 def attack(terrains: Terrains, world: WorldRecord, slot: MissionSlot, orders: Array) -> None:
-    """Move each enemy that has that order a cell toward the vehicle."""
+    """Move each attacking enemy one cell toward the vehicle."""
     size, passable = _size_of(world), terrains.words[terrains.starts[slot.world] :]
     reached, buffer, twos = stack_words(size), stack_words(size), stack_words(size)
     for word in range(size):
@@ -129,7 +129,7 @@ def _spread_twice(
     buffer: Array,
     twos: Array,
 ) -> bool:
-    """There and back, rather than swap the boards: the compiler must see that they are apart."""
+    """Spread into `buffer` and back. Swapping the boards would hide that they never alias."""
     _spread(world, centre, distance - 1, passable, reached, buffer, twos)
     return _spread(world, centre, distance, passable, buffer, reached, twos)
 
@@ -144,7 +144,7 @@ def _spread(
     new: Array,
     twos: Array,
 ) -> bool:
-    """Add the cells at `distance`. `twos` keeps the bit of each cell's distance that is worth 2."""
+    """Add the cells at `distance`. `twos` records bit 1, worth 2, of each cell's distance."""
     top, bottom = max(centre - distance, 0) & -_BLOCK, min(centre + distance, world.rows - 1)
     stride, strips = unsigned(_stride(world.rows)), (world.cols + 63) >> 6
     mark, gained, one = _ALL if distance & 2 else _ZERO, _ZERO, unsigned(1)
@@ -170,14 +170,14 @@ def _spread(
 def _step_nearer(
     world: WorldRecord, hunter: Hunter, goal: tuple[int, int], reached: Array, twos: Array
 ) -> None:
-    """Neighbours' distances differ by exactly 1, so two bits tell the nearer from the farther."""
+    """Step toward `goal`. Neighbours' distances differ by 1, so their low two bits order them."""
     if not _is_set(world, reached, hunter.row, hunter.col):
         return
     rows, cols = goal[0] - hunter.row, goal[1] - hunter.col
     nearer_has_two = _is_set(world, twos, hunter.row, hunter.col) == ((rows + cols) & 1 == 1)
     down, across = 1 if rows > 0 else -1, 1 if cols > 0 else -1
     steps = (down, 0), (0, across), (0, -across), (-down, 0)
-    if abs(cols) > abs(rows):  # Of equal ways, the one that looks straightest.
+    if abs(cols) > abs(rows):  # Among equally short paths, prefer the straightest.
         steps = (0, across), (down, 0), (-down, 0), (0, -across)
     for step in steps:
         row, col = hunter.row + step[0], hunter.col + step[1]

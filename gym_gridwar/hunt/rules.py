@@ -1,4 +1,4 @@
-"""The rules of the online game. The vehicle's are the mission's; the enemies' are here."""
+"""The enemies' rules in the online game. The vehicle follows the mission's rules."""
 
 from gym_gridwar.compiled.jit import inline
 from gym_gridwar.compiled.records import Array
@@ -17,19 +17,19 @@ _SHOT, _WANDER = EnemyAction.SHOT.value, EnemyAction.RANDOM_MOVE.value
 
 @inline
 def moves_by(pace: int, steps: int) -> int:
-    """How often the enemies have been able to move in the first `steps` steps."""
+    """Return in how many of the first `steps` steps the enemies can move."""
     return steps * pace // PACE_UNITS
 
 
 @inline
 def can_move(pace: int, steps: int) -> bool:
-    """In the step that follows `steps` others."""
+    """Return whether the enemies can move in the step after the first `steps` steps."""
     return moves_by(pace, steps + 1) > moves_by(pace, steps)
 
 
 @inline
 def is_open(tables: Tables, world: WorldRecord, row: int, col: int) -> bool:
-    """To an enemy."""
+    """Return whether an enemy may stand on a cell."""
     passable = mission.is_passable(cell_at(tables, world, row, col).terrain)
     return passable and not mission.is_target(world, row, col)
 
@@ -44,7 +44,7 @@ def deploy(tables: Tables, world: WorldRecord, slot: MissionSlot) -> None:
 
 @inline
 def first_cell(tables: Tables, world: WorldRecord, row: int, col: int) -> tuple[int, int]:
-    """An enemy that would begin on the target begins beside it, if there is room."""
+    """Return an enemy's starting cell. One listed on the target starts beside it, if it can."""
     for heading in range(HEADINGS if mission.is_target(world, row, col) else 0):
         down, across = mission.forward_step(heading)
         is_start = row + down == world.start_row and col + across == world.start_col
@@ -104,7 +104,7 @@ def _walk(tables: Tables, world: WorldRecord, hunter: Hunter, heading: int) -> N
 
 @inline
 def _wander(tables: Tables, world: WorldRecord, hunter: Hunter, stream: Stream) -> None:
-    """To any open neighbour alike."""
+    """Move to an open neighbour, chosen uniformly at random."""
     choices = count = 0
     for heading in range(HEADINGS):
         if _can_walk(tables, world, hunter, heading):
@@ -115,7 +115,7 @@ def _wander(tables: Tables, world: WorldRecord, hunter: Hunter, stream: Stream) 
 
 @inline
 def _fire(tables: Tables, world: WorldRecord, slot: MissionSlot, orders: Array) -> int:
-    """The threat to the vehicle's cell."""
+    """Let the enemies shoot, and return the threat to the vehicle's cell."""
     threat, row, col = 0, slot.vehicle.row, slot.vehicle.col
     for index in range(world.enemy_count):
         hunter = hunter_at(slot, world, index)

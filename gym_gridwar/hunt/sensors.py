@@ -47,7 +47,7 @@ def state_layout(enemies: int) -> Layout:
 
 @inline
 def observe(setup: Setup, slot: MissionSlot, out: Array) -> None:
-    """`out` has a row for each agent, or one row in which they follow each other."""
+    """Write all agents' observations. `out` has a row for each, or one row that joins them."""
     is_packed = len(out) == 1
     first, size = setup.options.vehicle_size, setup.options.enemy_size
     for seat in range(out.shape[0]):
@@ -61,7 +61,7 @@ def observe(setup: Setup, slot: MissionSlot, out: Array) -> None:
 
 @inline
 def observe_as_enemy(setup: Setup, slot: MissionSlot, index: int, out: Array) -> None:
-    """Into zeros."""
+    """Write the observation of enemy `index` into `out`, which must be zeroed."""
     world = mission.world_of(setup.mission, slot)
     write_resources(world, slot.vehicle, out, RESOURCES_AT)
     if index < world.enemy_count:
@@ -75,7 +75,7 @@ def observe_as_enemy(setup: Setup, slot: MissionSlot, index: int, out: Array) ->
 
 @inline
 def _distance_class(world: WorldRecord, hunter: Hunter, row: int, col: int) -> int:
-    """Near is up to a sixth of the map's longer side, and medium up to a third."""
+    """Near is up to a sixth of the map's longer side, and medium is up to a third."""
     squared, side = (hunter.row - row) ** 2 + (hunter.col - col) ** 2, max(world.rows, world.cols)
     return NEAR if 36 * squared <= side * side else MEDIUM if 9 * squared <= side * side else FAR
 
@@ -83,7 +83,7 @@ def _distance_class(world: WorldRecord, hunter: Hunter, row: int, col: int) -> i
 @inline
 def observe_as_vehicle(setup: Setup, slot: MissionSlot, out: Array) -> None:
     world = mission.world_of(setup.mission, slot)
-    mission.observe_with(setup.mission, slot, out, 0)  # Its tables know of no threat.
+    mission.observe_with(setup.mission, slot, out, 0)  # A hunt's tables hold no threats.
     for index in range(world.enemy_count):
         hunter = hunter_at(slot, world, index)
         ahead, right = offset_of(slot.vehicle, hunter.row, hunter.col)
@@ -97,7 +97,7 @@ def observe_as_vehicle(setup: Setup, slot: MissionSlot, out: Array) -> None:
 def _add_to_vehicle_view(
     setup: Setup, world: WorldRecord, slot: MissionSlot, index: int, out: Array
 ) -> None:
-    """What an enemy will do is open, so the planes of the next step show all that it could."""
+    """An enemy's next action is unknown, so the next step's planes show all that it could do."""
     tables, view, vehicle = setup.mission.tables, setup.mission.scope, slot.vehicle
     hunter, enemy = hunter_at(slot, world, index), arms_of(tables, world, index)
     add_piece(view, vehicle, out, views.ENEMY, hunter.row, hunter.col)
@@ -114,7 +114,7 @@ def _add_to_vehicle_view(
 def _write_enemy_view(
     setup: Setup, world: WorldRecord, slot: MissionSlot, index: int, out: Array
 ) -> None:
-    """North is up, and the enemy is in the middle."""
+    """Write the cells around enemy `index`, with north up and the enemy in the middle."""
     hunter, radius = hunter_at(slot, world, index), setup.options.enemy_radius
     top, left, side = hunter.row - radius, hunter.col - radius, 2 * radius + 1
     plane, vehicle = side * side, slot.vehicle
@@ -135,7 +135,7 @@ def _write_enemy_view(
 
 @inline
 def write_state(setup: Setup, slot: MissionSlot, scale: int, out: Array) -> None:
-    """Into zeros. Rows, columns and reaches are over `scale`."""
+    """Write the global state into the zeroed `out`, dividing positions and reaches by `scale`."""
     world, vehicle = mission.world_of(setup.mission, slot), slot.vehicle
     at_vehicle, at_heading, at_resources, at_target, at_shape, at_can_move = _STATE_STARTS
     out[at_vehicle], out[at_vehicle + 1] = vehicle.row / scale, vehicle.col / scale

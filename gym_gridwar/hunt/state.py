@@ -1,4 +1,4 @@
-"""The state of one hunt: the mission's, with the enemies behind it in memory."""
+"""The state of one hunt: a mission's slot, followed in memory by the enemies' records."""
 
 from typing import NamedTuple, Protocol
 
@@ -12,7 +12,7 @@ from gym_gridwar.mission.tables.records import Patrol, Tables, WorldRecord
 class Hunter(Protocol):
     row: Int32
     col: Int32
-    fired: Flag  # In the latest step.
+    fired: Flag  # Whether it shot in the latest step.
 
 
 HUNTER = record_dtype(Hunter)
@@ -20,18 +20,18 @@ _HUNTERS_AT = mission.SLOT.itemsize
 
 
 class Terrains(NamedTuple):
-    """For each world three boards (see `pursuit`): the open cells, and a flood from the target."""
+    """Three boards per world (see `pursuit`): the open cells, and two for the target's flood."""
 
     words: Array
-    starts: Array  # By world.
+    starts: Array  # The index of each world's first word.
 
 
 class Options(NamedTuple):
     pace: int  # Out of `PACE_UNITS`.
     primitive: int
-    vehicle_size: int  # Of its observation.
+    vehicle_size: int  # The length of the vehicle's observation.
     enemy_size: int
-    enemy_radius: int  # Of their view; 0 for none.
+    enemy_radius: int  # The radius of the enemies' view, or 0 if they have none.
 
 
 class Setup(NamedTuple):
@@ -47,6 +47,6 @@ def hunter_at(slot: mission.MissionSlot, world: WorldRecord, index: int) -> Hunt
 
 @inline
 def arms_of(tables: Tables, world: WorldRecord, index: int) -> Patrol:
-    """An enemy as its world gives it: where it starts, its reach and its damage."""
+    """Return an enemy's fixed record, which holds its start, its reach and its damage."""
     patrol: Patrol = tables.patrols[world.first_enemy + index]
     return patrol

@@ -2,5 +2,5 @@
 
 import lazy_loader
 
-# The names are in `__init__.pyi`. Each is imported when it is used, since most bring in Numba.
+# `__init__.pyi` lists the names. They are imported on first use, because most of them load Numba.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,4 +1,4 @@
-"""The oracle: the optimum from wherever a vehicle is."""
+"""The oracle, which gives the optimal action from a vehicle's current state."""
 
 from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
@@ -26,12 +26,12 @@ LOST, _OFF_PLAN = -1, -2
 
 
 class Advice(NamedTuple):
-    """What `oracle` says. For a vector env, each is an array with an entry for each env.
+    """The result of `oracle`. For a vector env, each field is an array with one entry per env.
 
     Attributes:
-        action: The first of the best success from here, as `solve` ranks them. -1 if lost.
+        action: The next action of the best plan, as `solve` ranks plans, or -1 if there is none.
         solvable: Whether the mission can still be won.
-        time: The least total time still possible, with what is spent. -1 if lost.
+        time: The total time of the best plan, including time already spent, or -1 if there is none.
     """
 
     action: Any
@@ -40,10 +40,10 @@ class Advice(NamedTuple):
 
 
 def oracle(env: Any) -> Advice:
-    """The exact `Advice` for a mission `env` as it stands: single or vector, wrapped or not.
+    """Return the exact `Advice` for a mission `env`, which may be single or vector, and wrapped.
 
-    An episode that has failed is lost. One that has succeeded gives its time, and action 0, since
-    no action counts any more. A search that outgrows about 1 GB raises `SearchLimitError`.
+    A failed episode is not solvable. A successful one gives its time and action 0, since actions no
+    longer matter. A search that needs more than about 1 GB raises `SearchLimitError`.
     """
     base_env = getattr(env, "unwrapped", env)
     if not isinstance(base_env, BaseEnv) and hasattr(base_env, "envs"):  # It holds other envs.
@@ -69,11 +69,11 @@ def oracle(env: Any) -> Advice:
 
 
 class _PlanProgress(Protocol):
-    """A plan, or the proof that there is none, and how far an env has followed it."""
+    """How far an env has followed its plan, or the proof that it has none."""
 
     vehicle: rules.Vehicle
     world: Int32
-    time: Int32  # At its end, or `LOST`.
+    time: Int32  # The total time of the plan, or `LOST`.
     actions_played: Int32
     is_valid: Flag
 
@@ -82,8 +82,8 @@ _PLAN_PROGRESS = record_dtype(_PlanProgress)
 
 
 class _PlanCache:
-    """The latest plan of each env. The rest of a best plan is a best plan, so it searches only
-    where an env has strayed.
+    """Holds each env's latest plan. The remainder of an optimal plan is also optimal, so a new
+    search is needed only after an env leaves its plan.
     """
 
     def __init__(self, worlds: WorldSet, count: int, limit: int) -> None:
@@ -110,7 +110,7 @@ class _PlanCache:
         self._actions[index, : len(actions)] = actions
 
     def close(self) -> None:
-        """An env closes all that it holds for one process."""
+        """Do nothing. An env calls `close` on everything in its `_local`."""
 
 
 @lru_cached(256, lambda solver: solver.nbytes + 4096)
@@ -147,12 +147,12 @@ def _follow_plans(
 
 @inline
 def _is_on_plan(tables: Tables, slot: MissionSlot, progress: _PlanProgress, plan: Array) -> bool:
-    """Play `course` on to the step of `slot`, and say whether they then agree."""
+    """Advance `progress` to the step of `slot`, and return whether the two vehicles agree."""
     if progress.world != slot.world:
         return False
     planned, actual = progress.vehicle, slot.vehicle
     while planned.steps < actual.steps and planned.outcome == Outcome.RUNNING:
-        # Whatever follows a lost state is lost too.
+        # Every state that follows a lost state is lost too, so any action counts as on plan.
         action = actual.last_action if progress.time == LOST else plan[progress.actions_played]
         rules.step(tables, tables.worlds[slot.world], planned, action)
         progress.actions_played += 1

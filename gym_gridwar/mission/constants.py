@@ -1,10 +1,10 @@
-"""The mission's vocabulary, shared by Python and compiled code."""
+"""The mission's enums and constants, shared by Python and compiled code."""
 
 from enum import IntEnum
 
 
 class Action(IntEnum):
-    """The vehicle's."""
+    """The vehicle's actions."""
 
     FORWARD = 0
     LEFT = 1
@@ -30,7 +30,7 @@ class Zone(IntEnum):
 
 
 class Terrain(IntEnum):
-    """Passable terrain comes first."""
+    """The kinds of cell. The passable kinds come first."""
 
     FLAT = 0
     GRAVEL = 1
@@ -66,5 +66,5 @@ NO_ACTION = ACTIONS
 HEADINGS = len(Heading)
 TERRAINS = len(Terrain)
 PASSABLE_TERRAINS = int(Terrain.RIVER)
-SYMBOLS = ".:o*n~^T"  # By terrain.
+SYMBOLS = ".:o*n~^T"  # The map symbol of each `Terrain`.
 MAX_SIDE = 1_500

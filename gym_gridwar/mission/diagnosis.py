@@ -1,4 +1,4 @@
-"""Why a world cannot be solved."""
+"""Explains why a world cannot be solved."""
 
 from dataclasses import replace
 
@@ -11,7 +11,7 @@ _MEASURES = {"timeout": TIME, "fuel": FUEL, "max_steps": STEPS}
 
 
 def cause_of_failure(world: World) -> str:
-    """For a world with no success: the first of terrain, budgets and enemies that rules it out."""
+    """Return what makes `world` unsolvable. Terrain is checked first, then budgets and enemies."""
     region_ids = regions(world.scenario.terrain)[0]
     if region_ids[world.start] != region_ids[world.target]:
         return "terrain: no passable way leads from the start to the target"

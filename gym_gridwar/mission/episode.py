@@ -1,4 +1,4 @@
-"""An env's episode, compiled: draw a world, play by the rules, reward, observe."""
+"""The compiled episode: sample a world, apply the rules, and write rewards and observations."""
 
 from typing import Annotated, NamedTuple, Protocol
 
@@ -18,8 +18,8 @@ from gym_gridwar.mission.constants import NO_ACTION, Outcome
 from gym_gridwar.mission.tables.patrols import threat_index
 from gym_gridwar.mission.tables.records import Tables, WorldRecord, cell_at
 
-_TRAIL_WORDS, _WORD_SHIFT = 8, 5  # A word holds 2**5 actions.
-_PREFETCH_THRESHOLD = 2**18  # Cells and threats.
+_TRAIL_WORDS, _WORD_SHIFT = 8, 5  # Each word of the trail holds 2**5 actions.
+_PREFETCH_THRESHOLD = 2**18  # Fewer cells and threats than this fit in the CPU's cache.
 INFO_TYPES = {
     "outcome": int,
     "time": int,
@@ -32,12 +32,12 @@ Info = tuple[int, int, int, int, bool, int]
 
 
 class MissionSlot(Slot, Protocol):
-    world_chosen: Flag  # Whether the next episode keeps `world` rather than drawing one.
+    world_chosen: Flag  # Whether the next episode keeps `world` rather than sampling one.
     world: Int32
     potential: Float64
-    pay_per_cell: Float64
+    pay_per_cell: Float64  # The shaping potential of each cell of progress.
     vehicle: rules.Vehicle
-    trail: Annotated[Array, (np.int64, _TRAIL_WORDS)]  # The latest actions, shifted in 2 bits each.
+    trail: Annotated[Array, (np.int64, _TRAIL_WORDS)]  # The latest actions, at 2 bits each.
 
 
 SLOT = record_dtype(MissionSlot)
@@ -47,8 +47,8 @@ class Setup(NamedTuple):
     tables: Tables
     scope: views.View
     shaped: bool
-    world_table: Array  # By world. Empty for even draws.
-    view_cache: Array | None  # For the grid alone. With None, its code is not even compiled.
+    world_table: Array  # The alias table of the worlds' weights, or empty for uniform sampling.
+    view_cache: Array | None  # Only "grid" observations have one. None compiles their code away.
 
 
 @inline
@@ -80,7 +80,7 @@ def advance(setup: Setup, slot: MissionSlot, action: int) -> tuple[float, bool, 
 def account(
     world: WorldRecord, slot: MissionSlot, action: int, time_before: int, outcome: Outcome
 ) -> tuple[float, bool, bool]:
-    """The reward and both flags for an action that has just been played."""
+    """Record an action that was just played, and return (reward, terminated, truncated)."""
     vehicle = slot.vehicle
     potential_before = slot.potential
     slot.potential = slot.pay_per_cell * cells_gained(world, vehicle)
@@ -100,7 +100,7 @@ def observe(setup: Setup, slot: MissionSlot, out: Array) -> None:
 
 @inline
 def observe_with(setup: Setup, slot: MissionSlot, out: Array, patrols: int) -> None:
-    """`patrols` is 0 where the world's enemies are listed and do not patrol."""
+    """Observe with the world's first `patrols` enemies. A hunt passes 0 and adds its own."""
     world = world_of(setup, slot)
     write_sensors(setup.tables, world, slot.vehicle, out)
     if rarely(setup.scope.kind != views.SENSORS_ONLY):
@@ -114,7 +114,7 @@ def observe_with(setup: Setup, slot: MissionSlot, out: Array, patrols: int) -> N
 
 @inline
 def prefetch_ahead(setup: Setup, slots: Array, index: int) -> None:
-    """In three stages, since each address is read from what the stage before has fetched."""
+    """Prefetch for upcoming slots, in three stages: each reads an address that the last fetched."""
     tables = setup.tables
     if len(tables.cells) + len(tables.threats) < _PREFETCH_THRESHOLD:
         return
@@ -155,7 +155,7 @@ def _trail_word(action_number: int) -> int:
 
 
 def recent_actions(slot: MissionSlot) -> list[int]:
-    """The episode's latest actions, as many as the trail holds, the last one first."""
+    """Return as many of the episode's actions as the trail holds, newest first."""
     words, actions = slot.trail.tolist(), []
     for number in range(slot.elapsed)[::-1][: _TRAIL_WORDS << _WORD_SHIFT]:
         words[_trail_word(number)], action = divmod(words[_trail_word(number)], 4)
@@ -171,7 +171,7 @@ BEGIN = -1
 def play_one(
     setup: Setup, slots: Array, action: int, out: Array
 ) -> tuple[tuple[float, bool, bool], Info]:
-    """A single env's step, or its reset if `action` is `BEGIN`."""
+    """Step a single env, or reset it if `action` is `BEGIN`."""
     slot, result = slots[0], (0.0, False, False)
     if action == BEGIN:
         begin(setup, slot)

@@ -1,4 +1,4 @@
-"""The forms in which a map may be given, and its check."""
+"""Converts a map given as text, arrays or nested lists into checked rows of symbols."""
 
 import warnings
 from typing import Any
@@ -47,7 +47,6 @@ def parse_map(value: object) -> tuple[str, ...]:
 
 
 def _rows_from_cells(items: list[Any]) -> tuple[str, ...]:
-    """Rows of symbols, from rows of cells."""
     rows = [[*row] if isinstance(row, str) else as_list(row) for row in items]
     lines = []
     for index, row in enumerate(rows):

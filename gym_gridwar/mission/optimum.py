@@ -1,4 +1,4 @@
-"""What can be achieved in a world, exactly."""
+"""Exact optimal plans, and the best times of a set of worlds."""
 
 from dataclasses import replace
 
@@ -14,14 +14,14 @@ from gym_gridwar.mission.world import World
 from gym_gridwar.mission.world_set import WorldSet
 from gym_gridwar.utils.caching import lru_cached
 
-NO_SUCCESS, TOO_HARD, UNSOLVED = -1, -2, -3  # In place of a best time.
+NO_SUCCESS, TOO_HARD, UNSOLVED = -1, -2, -3  # Codes that stand in for a best time.
 
 
 def solve(world: WorldSpec) -> Plan | None:
-    """The best success in `world`: least time, then most fuel, then most resistance.
+    """Return the best plan for `world`: least time, then most fuel, then most resistance.
 
-    None proves that there is none. It raises `SearchLimitError`, and never guesses, if the search
-    outgrows about 1 GB.
+    None proves that the world is unsolvable. A search that needs more than about 1 GB raises
+    `SearchLimitError`; the result is never a guess.
     """
     loaded = load_world(world)
     if isinstance(solution := _cached_solution(loaded), str):
@@ -30,16 +30,16 @@ def solve(world: WorldSpec) -> Plan | None:
 
 
 def pareto_front(world: WorldSpec) -> list[Plan]:
-    """A plan for each result in `world` that no success beats in time, fuel and resistance at once.
+    """Return a plan for each Pareto-optimal result of time, fuel and resistance in `world`.
 
-    They come in the paper's order, so the first is `solve`'s. The limit is as for `solve`.
+    The plans are ranked as in the paper, so the first is `solve`'s. `solve`'s memory limit applies.
     """
     loaded = load_world(world)
     return [plan.with_world(loaded) for plan in best_plans(loaded, FULL_ROOM)]
 
 
 class Optima:
-    """The best time in each of `worlds`. It is found when first asked for, and stays with them."""
+    """The best time of each of `worlds`, solved on first use and then cached on the `WorldSet`."""
 
     def __init__(self, worlds: WorldSet) -> None:
         self._worlds = worlds
@@ -71,7 +71,7 @@ class Optima:
         self._times[index] = time
 
     def store(self) -> None:
-        """Keep those of a default pool for later processes."""
+        """Save the times of a default pool to disk, for later processes."""
         if self._cache_name and (self._times != self._stored).any():
             save_to_cache(self._cache_name, best_plans, self._times)
             self._stored = self._times.copy()
@@ -80,10 +80,10 @@ class Optima:
 @lru_cached(
     32,
     lambda solution: 1000 + 8 * len(getattr(solution, "actions", ())),
-    key=lambda world: (world.name, WorldSet([world]).fingerprint),  # A world would hold its map.
+    key=lambda world: (world.name, WorldSet([world]).fingerprint),  # Keeps no map alive.
 )
 def _cached_solution(world: World) -> Plan | str | None:
-    """Text if it gave up, which takes longest of all to find out."""
+    """A search that gives up is the slowest kind, so its error message is cached too."""
     try:
         return next(iter(best_plans(world, 1)), None)
     except SearchLimitError as error:

@@ -52,14 +52,14 @@ def effect(action: int, heading: int) -> tuple[int, int, int, int]:
 
 @inline
 def forward_step(heading: int) -> tuple[int, int]:
-    """The change of row and column for one cell along `heading`."""
+    """Return the change of row and column for one cell along `heading`."""
     down, across, _, _ = effect(Action.FORWARD.value, heading)
     return down, across
 
 
 @inline
 def undone(action: int, row: int, col: int, heading: int) -> tuple[int, int, int]:
-    """The position and heading from which `action` leads to these."""
+    """Return the position and heading from which `action` leads to the given ones."""
     down, across, after, _ = effect(action, heading)
     return row - down, col - across, (2 * heading - after) % HEADINGS
 

@@ -1,4 +1,4 @@
-"""Worlds as plain values. One that exists is valid, so the kernels need no checks of their own."""
+"""Worlds as immutable values. They are validated when built, so the kernels need no checks."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
@@ -32,7 +32,7 @@ _TERRAIN_OF_SYMBOL = bytes.maketrans(SYMBOLS.encode(), bytes(range(len(SYMBOLS))
 _HEADING_NAMES = [heading.name.lower() for heading in Heading]
 _check_int = partial(check_int, error=WorldError)
 _to_dataclass = partial(to_dataclass, error=WorldError)
-_set_field = object.__setattr__  # Lets a frozen value store the checked form of a field.
+_set_field = object.__setattr__  # Lets a frozen dataclass store the checked form of a field.
 
 
 @dataclass(frozen=True)
@@ -71,13 +71,13 @@ COST_NAMES = tuple(entry.name for entry in fields(Costs))
 
 @dataclass(frozen=True)
 class Enemy:
-    """It walks a square, north first, and fires on a rectangle around itself.
+    """An enemy, which patrols a square, north first, and fires on a rectangle around itself.
 
     Args:
         position: The row and column at which it starts.
-        leg: The square's side. With 0 it stands.
-        reach: The rows and the columns that its fire covers, each way.
-        damage: What each step under its fire takes from the vehicle's resistance.
+        leg: The side of the square. With 0, the enemy stands still.
+        reach: How many rows and how many columns its fire reaches in each direction.
+        damage: The resistance that the vehicle loses in each step under its fire.
     """
 
     position: Cell
@@ -94,7 +94,7 @@ class Enemy:
 
     @property
     def corners(self) -> list[Cell]:
-        """The square that it walks, from `position` round to `position` again."""
+        """The corners of the patrol's square, starting and ending at `position`."""
         (row, col), leg = self.position, self.leg
         return [(row, col), (row - leg, col), (row - leg, col + leg), (row, col + leg), (row, col)]
 
@@ -107,12 +107,12 @@ class Scenario:
         map: Rows of the symbols `.` flat, `:` gravel, `o` puddle, `*` bush, `n` hill, `~` river,
             `^` mountain and `T` tree. Or a 2-D array or nested lists: of those symbols, of
             `Terrain` codes, or of flags in which True is an obstacle.
-        enemies: Each an `Enemy`.
+        enemies: A sequence of `Enemy`.
         timeout: The time that the vehicle has.
-        fuel: By default the paper's: 250, 500 or 800, for a side up to 15, up to 30, and above.
+        fuel: The default is the paper's: 250 for a side up to 15, 500 up to 30, and 800 above.
         resistance: The damage that destroys the vehicle.
-        max_steps: Actions after which the mission is cut off.
-        costs: Of each terrain, and of a turn.
+        max_steps: The number of actions after which an episode is truncated.
+        costs: The time and fuel that it takes to enter each terrain, and to turn.
     """
 
     map: tuple[str, ...] = field(repr=False)
@@ -152,13 +152,13 @@ class Scenario:
 
     @property
     def most_actions(self) -> int:
-        """In any episode. Each takes time and fuel, so those limit them too."""
+        """An upper bound on an episode's length, from the limits on steps, time and fuel."""
         by_time = math.ceil(self.timeout / min(cost.time for cost in self.costs))
         by_fuel = math.ceil(self.fuel / min(cost.fuel for cost in self.costs))
         return min(self.max_steps, by_time, by_fuel)
 
     def static(self) -> "Scenario":
-        """The paper's static game: every enemy stays where it starts."""
+        """Return the paper's static game, in which every enemy stays where it starts."""
         return replace(self, enemies=tuple(replace(enemy, leg=0) for enemy in self.enemies))
 
     def _checked_enemy(self, place: str, value: object) -> Enemy:
@@ -175,8 +175,8 @@ class Scenario:
 
 @dataclass(frozen=True)
 class World:
-    """A `scenario` with one of its cases, called `name`: the vehicle's `start` and `heading`, and
-    its `target`. A cell is (row, column).
+    """A world called `name`, which is a `scenario` with one case: the vehicle's `start` cell, its
+    `heading` and its `target` cell. A cell is (row, column).
     """
 
     name: str
@@ -216,7 +216,7 @@ class World:
 
 
 def blocked_patrol_cell(rows: tuple[str, ...], position: Cell, leg: int) -> Cell | None:
-    """A cell that is off the map or impassable on the square that an enemy would walk."""
+    """Return a cell of the patrol's square that is off the map or impassable, if any is."""
     bottom, left = position
     top, right = bottom - leg, left + leg
     if top < 0:
@@ -231,7 +231,7 @@ def blocked_patrol_cell(rows: tuple[str, ...], position: Cell, leg: int) -> Cell
 
 
 def _obstruction(scenario: Scenario, cell: Cell) -> str:
-    """Why nothing can stand on `cell`; empty if something can."""
+    """Return why nothing can stand on `cell`, or an empty string if the cell is passable."""
     (row, col), (rows, cols) = cell, scenario.shape
     if not (0 <= row < rows and 0 <= col < cols):
         return f"off the map (rows 0 to {rows - 1}, columns 0 to {cols - 1})"

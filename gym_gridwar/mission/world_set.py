@@ -18,7 +18,7 @@ from gym_gridwar.utils.checks import check_choice, check_int, to_scalar
 class WorldSet(Sequence[World]):
     """An immutable sequence of worlds. Every env that plays it shares its compiled tables."""
 
-    _cache_name: str | None = None  # If what is learned of it is kept on disk.
+    _cache_name: str | None = None  # Set for the default pools, whose optima are cached on disk.
     _optima: Any = None  # See `Optima`.
 
     def __init__(self, worlds: Iterable[World]) -> None:
@@ -27,7 +27,7 @@ class WorldSet(Sequence[World]):
             raise WorldError("world: the list is empty; give at least one world")
 
     def find(self, world: object) -> int:
-        """The index of a world given by its index, its name or itself."""
+        """Return the index of a world that is given as an index, a name or a `World`."""
         if isinstance(world, World):
             index = self._indices.get(world.name)
             if index is not None and self[index] == world:
@@ -47,7 +47,7 @@ class WorldSet(Sequence[World]):
 
     @cached_property
     def labels(self) -> list[str]:
-        """What results call each world: its name, and from the second of one name `name#2`."""
+        """Each world's label in results: its name, or `name#2` and so on if the name repeats."""
         taken, counts, labels = {world.name for world in self._worlds}, Counter[str](), []
         for world in self._worlds:
             label = world.name
@@ -79,7 +79,7 @@ class WorldSet(Sequence[World]):
 
     @cached_property
     def fingerprint(self) -> str:
-        """A digest of the worlds, not of their names. Stored states and runs hold it."""
+        """A digest of the worlds that ignores their names. Saved states and runs store it."""
         digest, scenario, text = hashlib.sha256(), None, ""
         for world in self._worlds:
             if world.scenario is not scenario:

@@ -121,7 +121,7 @@ def sensors(world, state, last_action):
 
 
 def all_successes(world):
-    """(time, fuel, resistance) of every success, by trying every action in every state."""
+    """Return (time, fuel, resistance) of every success, by trying every action in every state."""
     frontier, successes = {start(world)}, set()
     while frontier:
         reached = {step(world, state, action) for state in frontier for action in range(3)}
@@ -131,6 +131,6 @@ def all_successes(world):
 
 
 def rank(result):
-    """The paper's order: lower is better."""
+    """Return a sort key for the paper's order, in which lower is better."""
     time, fuel, resistance = result
     return time, -fuel, -resistance

@@ -12,7 +12,7 @@ MISSION = "gym_gridwar:GridWar/Mission-v0"
 
 
 def drawn(picture, heading="east", enemies=(), **scenario):
-    """A world from a map in which S and X are the start and the target, both on flat ground."""
+    """Return a world from a map in which S and X mark the start and the target, on flat ground."""
     rows = picture.split()
     positions = {s: (r, c) for r, row in enumerate(rows) for c, s in enumerate(row)}
     terrain = [row.replace("S", ".").replace("X", ".") for row in rows]
@@ -32,12 +32,12 @@ def mission_on(world, **options):
 
 
 def after(env, letters):
-    """The last step's results, for actions written as F, L and R."""
+    """Play the actions written as F, L and R, and return the last step's results."""
     return [env.step("FLR".index(letter)) for letter in letters][-1]
 
 
 def tiny_world(seed, side=5, steps=(4, 40)):
-    """A crowded world in which any budget may bind, and which may well be unsolvable."""
+    """Return a crowded world in which any budget may bind, and which may be unsolvable."""
     rng = random.Random(seed)
     while True:
         rows, cols = rng.randint(2, side), rng.randint(2, side)

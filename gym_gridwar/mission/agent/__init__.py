@@ -1,1 +1,1 @@
-"""What the vehicle observes, and what it is paid."""
+"""The vehicle's observations and rewards."""

@@ -1,4 +1,4 @@
-"""The view in three planes of codes, and what writes enemies into either form."""
+"""The "grid" observation, and the functions that add enemies to any observation's planes."""
 
 from typing import Any, NamedTuple
 
@@ -19,7 +19,7 @@ from gym_gridwar.mission.tables.patrols import enemy_position
 from gym_gridwar.mission.tables.records import Patrol, Tables, WorldRecord, nearest_index
 from gym_gridwar.mission.tables.view_cache import BITS, RADIUS, SIDE, strip_line
 
-CODES = 8  # A plane holds its code over this, which is exact in floats.
+CODES = 8  # A plane holds each code divided by this, which is exact in float32.
 _PIECES, _DAMAGE = 1, 2
 _VALUE_OF_CODE = np.arange(CODES + 1, dtype=np.float32) / CODES
 _ROW_OF, _COL_OF = np.indices((SIDE, SIDE), np.int32).reshape(2, -1)
@@ -44,7 +44,7 @@ def write_grid(
     patrols: int,
     out: Array,
 ) -> None:
-    """Fill what follows the sensors in `out`, with the world's first `patrols` enemies."""
+    """Fill the part of `out` after the sensors, showing the world's first `patrols` enemies."""
     if view_cache is not None:
         if view.rows == SIDE:
             _write_default_size(tables, view_cache, world, vehicle, patrols, out)
@@ -90,7 +90,7 @@ def _write_default_size(
         strips[y] = view_cache[unsigned(entry)].strips[unsigned(axis)]
     backward = pose.heading >> 1  # A strip runs east or south.
     first, stride = 4 * (SIDE - 1) * backward, 4 - 8 * backward
-    for y in range(SIDE):  # The next line, or plane, overwrites the eighth value.
+    for y in range(SIDE):  # This writes 8 values. The next row or plane overwrites the last.
         write_nibbles(out, PLANES_AT + y * SIDE, as_int64(strips[y]), first, stride, 1 / CODES)
     _write_all_but_enemies(world, pose, view, out)
     while nearby_enemies:
@@ -139,7 +139,7 @@ def _add_patrol(
 
 @inline
 def add_piece(view: View, vehicle: Vehicle, out: Array, plane: int, row: int, col: int) -> None:
-    """Put a piece on a cell, if that is in view. `plane` is `TARGET`, `ENEMY` or `ENEMY_NEXT`."""
+    """Mark a cell if it is in view. `plane` is `TARGET`, `ENEMY` or `ENEMY_NEXT`."""
     y, x = _view_position(view, vehicle, row, col)
     is_visible = (unsigned(y) < unsigned(view.rows)) & (unsigned(x) < unsigned(view.cols))
     offset, size = PLANES_AT + (y * view.cols + x) * is_visible, view.rows * view.cols
@@ -164,7 +164,7 @@ def add_fire(
     left, right = min(corner[1], opposite[1]), max(corner[1], opposite[1])
     plane = _DAMAGE if view.kind == GRID else views.DAMAGE_NEXT
     origin = PLANES_AT + plane * view.rows * view.cols
-    if view.kind == GRID and view.rows == SIDE:  # All cells at once beat a few in turn.
+    if view.kind == GRID and view.rows == SIDE:  # A vectorised pass over all cells is faster.
         for offset in range(SIDE**2):
             is_hit = _within(_ROW_OF[offset], top, bottom) & _within(_COL_OF[offset], left, right)
             total = out[unsigned(origin + offset)] + np.float32(damage) * np.float32(is_hit)
@@ -183,7 +183,7 @@ def _within(value: np.int32, low: int, high: int) -> bool:
 
 @inline
 def _view_position(view: View, vehicle: Vehicle, row: int, col: int) -> tuple[int, int]:
-    """A cell's row and column in a plane, which may lie outside it."""
+    """Return the row and column of a map cell in a plane. They may lie outside the plane."""
     if view.kind == views.WHOLE_MAP:
         return int(row), int(col)
     ahead, right = offset_of(vehicle, row, col)

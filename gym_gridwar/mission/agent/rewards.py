@@ -11,7 +11,7 @@ _RESOLUTION = 2.0**-20
 
 @inline
 def success_reward(time: int, timeout: int) -> float:
-    """1, plus the share of the time that is left."""
+    """Return 1 plus the share of the time that is left."""
     return 2.0 - time / timeout
 
 
@@ -23,12 +23,12 @@ def sparse_reward(world: WorldRecord, vehicle: Vehicle) -> float:
 
 @inline
 def cells_gained(world: WorldRecord, vehicle: Vehicle) -> int:
-    """How much nearer the target is than at the start. Never negative, and 0 at any end."""
+    """Return the progress toward the target. It is never negative, and 0 once the episode ends."""
     remaining = abs(vehicle.row - world.target_row) + abs(vehicle.col - world.target_col)
     return max(world.distance - remaining, 0) if vehicle.outcome == Outcome.RUNNING else 0
 
 
 @inline
 def potential_per_cell(world: WorldRecord) -> float:
-    """The potential of one cell gained, such that the whole way is worth 1."""
+    """Return the potential of one cell of progress, such that the whole distance is worth 1."""
     return int(1 / (world.distance * _RESOLUTION)) * _RESOLUTION

@@ -30,14 +30,14 @@ ZONE_AT, TERRAIN_AT, TARGET_AT, ENEMY_AT, RESOURCES_AT, LAST_ACTION_AT = (
 
 @inline
 def cell_from(vehicle: Vehicle, ahead: int, right: int) -> tuple[int, int]:
-    """The cell so far ahead of the vehicle and so far to its right."""
+    """Return the cell that lies `ahead` cells in front of the vehicle and `right` to its right."""
     down, across = forward_step(vehicle.heading)
     return vehicle.row + ahead * down + right * across, vehicle.col + ahead * across - right * down
 
 
 @inline
 def offset_of(vehicle: Vehicle, row: int, col: int) -> tuple[int, int]:
-    """How far ahead of the vehicle a cell is, and how far to its right."""
+    """Return how far ahead of the vehicle a cell is, and how far to its right."""
     down, across = forward_step(vehicle.heading)
     rows, cols = row - vehicle.row, col - vehicle.col
     return rows * down + cols * across, rows * across - cols * down
@@ -45,9 +45,9 @@ def offset_of(vehicle: Vehicle, row: int, col: int) -> tuple[int, int]:
 
 @inline
 def sense(tables: Tables, world: WorldRecord, vehicle: Vehicle) -> tuple[int, int, int, int]:
-    """The position sensor's zone; then the proximate sensor's terrains, targets and enemies.
+    """Return the position sensor's zone, and the proximate sensor's terrains, targets and enemies.
 
-    Those hold the front-left cell in their lowest bits. Read them with `sensed`.
+    The last three are packed with the front-left cell in the lowest bits. `sensed` unpacks them.
     """
     ahead, right = offset_of(vehicle, world.target_row, world.target_col)
     targets = 1 << (right + 1) if rarely((ahead == 1) & (abs(right) <= 1)) else 0
@@ -68,14 +68,14 @@ def sense(tables: Tables, world: WorldRecord, vehicle: Vehicle) -> tuple[int, in
 
 @inline
 def sensed(terrains: int, targets: int, enemies: int, side: int) -> tuple[int, bool, bool]:
-    """One cell of the proximate sensor: its terrain, and whether it has the target or an enemy."""
+    """Return one sensed cell's terrain, and whether it holds the target and an enemy."""
     return terrains >> 4 * side & 15, targets >> side & 1 == 1, enemies >> side & 1 == 1
 
 
 @inline
 def _zone(ahead: int, right: int) -> int:
-    # The target's sides of the two diagonals are a Gray code of its zone: 00 ahead, 01 right,
-    # 11 behind, 10 left. Decoding that takes no branch, which a turning vehicle would defeat.
+    # The target's side of each diagonal gives a Gray code of its zone: 00 ahead, 01 right,
+    # 11 behind, 10 left. Decoding it avoids branches, which a turning vehicle makes unpredictable.
     sides = int(ahead < right) + 2 * int(ahead < -right)
     return sides ^ sides >> 1
 

@@ -47,7 +47,7 @@ def layout_of(view: View) -> Layout:
 def write_view(
     tables: Tables, world: WorldRecord, vehicle: Vehicle, view: View, out: Array
 ) -> None:
-    """Fill what follows the sensors in `out`."""
+    """Fill the part of `out` after the sensors."""
     for index in range(unsigned(SENSOR_SIZE), unsigned(len(out))):
         out[index] = 0
     out[SENSOR_SIZE + vehicle.heading] = 1
@@ -79,7 +79,7 @@ def write_view(
 
 @inline
 def _window(vehicle: Vehicle, view: View) -> tuple[int, int, int, int, int]:
-    """The first row and column in view, that cell's spot in a plane, and the stride of each."""
+    """Return the first row and column in view, that cell's offset in a plane, and both strides."""
     if view.kind == WHOLE_MAP:
         return 0, 0, 0, view.cols, 1
     radius, (rows, cols) = view.rows // 2, forward_step(vehicle.heading)

@@ -1,4 +1,4 @@
-"""The bundled benchmark: which seeds make it, and where its files are."""
+"""The bundled benchmark: the seeds that generate it, and the folder that holds its files."""
 
 from pathlib import Path
 
@@ -23,7 +23,7 @@ def scenario_names(size: int) -> list[str]:
 
 
 def files() -> dict[str, str]:
-    """The text of each file. No generated world is chosen by how anything does on it."""
+    """Return each file's text by name. No generated world is picked by how an algorithm does."""
     texts = {}
     for size in SIZES:
         for seed, name in enumerate(scenario_names(size)):

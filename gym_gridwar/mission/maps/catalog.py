@@ -1,4 +1,4 @@
-"""Turns what a user calls a world (a name, a set, a path, a list) into worlds."""
+"""Resolves a world's name, a set's name, a path or a list of these into worlds."""
 
 import functools
 import os
@@ -40,13 +40,13 @@ _GENERATED_NAME = re.compile(r"g([0-9]{1,9})-([0-9]{1,30})([a-z]?)")
 
 
 def load_worlds(world: WorldSpec = "paper", case: str | None = None) -> WorldSet:
-    """The worlds that a name or a path stands for.
+    """Return the worlds that a name or a path stands for.
 
     Args:
         world: A world ("m30-4e"), a scenario ("m30-4"), a set ("paper", "m15", "m30", "m50",
             "hard", "tight", "train", "test"), a generated map ("g20-7"), a `.toml` file, a Moving
             AI `.scen` or `.map` file, a folder, a `World`, or a list of those.
-        case: Only this case of each scenario.
+        case: Load only this case of each scenario.
     """
     if isinstance(world, WorldSet) and case is None:
         return world
@@ -56,7 +56,7 @@ def load_worlds(world: WorldSpec = "paper", case: str | None = None) -> WorldSet
 
 
 def load_world(world: WorldSpec, case: str | None = None) -> World:
-    """As `load_worlds`, where exactly one world is meant."""
+    """Return the one world that `world` and `case` stand for, as `load_worlds` reads them."""
     worlds = load_worlds(world, case)
     if len(worlds) != 1:
         raise WorldError(
@@ -87,7 +87,6 @@ def _collect(spec: WorldSpec, case: str | None) -> list[World]:
 
 
 def _scenarios(spec: PathLike) -> _Scenarios:
-    """Each scenario that a name or path stands for, with its worlds by case name."""
     if isinstance(spec, str) and (named := _lookup_name(spec.strip().lower())):
         return named
     path = expand_path(spec)
@@ -102,7 +101,7 @@ def _scenarios(spec: PathLike) -> _Scenarios:
 
 
 def _read_folder(folder: Path) -> _Scenarios:
-    """Its `.toml` files. With none, its `.scen` files and each map that those do not use."""
+    """Read the `.toml` files, or else the `.scen` files and the maps that they do not use."""
     # Editors and macOS leave hidden files beside the real ones.
     files = sorted(file for file in folder.iterdir() if not file.name.startswith("."))
 

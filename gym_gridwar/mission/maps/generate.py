@@ -20,9 +20,9 @@ MIN_SIZE, MAX_SIZE = 10, 500
 MAX_SEED = 2**64 - 1
 CASES = 12
 
-_TARGETS = 6  # Each serves two cases.
-_SHORTEST_JOURNEY = 0.6  # As the crow flies, in map sides.
-_BUDGET_SHARE = 0.75  # Of the fuel and the time; the rest is for turning and dodging.
+_TARGETS = 6  # Each target serves two cases.
+_SHORTEST_JOURNEY = 0.6  # The least straight-line distance, as a share of the map's side.
+_BUDGET_SHARE = 0.75  # A route may use this share of the budgets. Turns and dodges need the rest.
 _TARGET_TRIES = 30
 _MAP_TRIES = 300
 _RANGES = {"enemies": (0, 4), "damage": (0, 10), "woods": (0, 3), "budget": (0.7, 10)}
@@ -31,20 +31,20 @@ _HEADINGS = tuple(Heading)
 
 
 class _Journey(NamedTuple):
-    route: list[Cell]  # The fastest, if there were no enemies and turns were free.
+    route: list[Cell]  # The fastest route if there were no enemies and turns were free.
     heading: Heading
     time_to_go: Array
 
 
 @dataclass(frozen=True)
 class Difficulty:
-    """How hard generated worlds are. Each is a factor on the usual, and all stay solvable.
+    """Multipliers that set how hard generated worlds are. Every world stays solvable.
 
     Args:
-        enemies: Their number, from 0 to 4. A crowded map gets as many as fit.
-        damage: Of their fire, from 0 to 10.
-        woods: The share of the map under trees, from 0 to 3.
-        budget: The time, the fuel and the steps, from 0.7 to 10.
+        enemies: Scales the number of enemies, from 0 to 4. A crowded map gets as many as fit.
+        damage: Scales the enemies' damage, from 0 to 10.
+        woods: Scales the share of the map under trees, from 0 to 3.
+        budget: Scales the limits on time, fuel and steps, from 0.7 to 10.
     """
 
     enemies: float = 1.0
@@ -57,22 +57,22 @@ class Difficulty:
             object.__setattr__(self, name, check_float(name, getattr(self, name), *limits))
 
     def worlds(self, size: int, seed: int) -> list[World]:
-        """As `generate_worlds` with `size` and `seed`. The names say what is not as usual."""
+        """Do what `generate_worlds(size, seed)` does. The names list the changed multipliers."""
         size = check_int("size", size, MIN_SIZE, MAX_SIZE, WorldError)
         seed = check_int("seed", seed, 0, MAX_SEED, WorldError)
         suffixes = [f"-{name}{factor:g}" for name, factor in vars(self).items() if factor != 1]
         rng, stem = PortableRandom(f"{size}/{seed}"), f"g{size}-{seed}{''.join(suffixes)}"
         for _ in range(_MAP_TRIES):
-            # Nearly every map is accepted. The few others are drawn again from the same rng.
+            # Nearly every map is accepted. The few others are replaced by the next from `rng`.
             if worlds := _try_map(size, kind_of(seed), stem, self, rng):
                 return worlds
         raise WorldError(f"difficulty: none of {_MAP_TRIES} maps for {stem} is solvable; ease it")
 
 
 def generate_worlds(size: int, seed: int) -> list[World]:
-    """Twelve distinct, solvable worlds on a new square map, whose side is `size`.
+    """Return twelve distinct, solvable worlds on a new square map whose side is `size`.
 
-    The `seed` fixes them. They are named `g<size>-<seed>a` and so on. See also `Difficulty`.
+    The `seed` determines the worlds, which are named `g<size>-<seed>a` and so on. See `Difficulty`.
     """
     return Difficulty().worlds(size, seed)
 
@@ -85,7 +85,7 @@ def _try_map(
     size: int, kind: str, stem: str, difficulty: Difficulty, rng: PortableRandom
 ) -> list[World]:
     land = Landscape(size, kind, difficulty.woods, rng)
-    # Past the paper's largest map, its budgets grow with the side.
+    # On maps larger than the paper's, the budgets grow with the side.
     budgets = {"timeout": 6 * size, "fuel": 16 * size, "max_steps": 5 * size} if size > 50 else {}
     symbols = land.terrain.tobytes().translate(_SYMBOL_OF_TERRAIN).decode()
     rows = tuple(symbols[start : start + size] for start in range(0, len(symbols), size))
@@ -117,7 +117,7 @@ def _try_map(
 
 
 def _sample_journeys(land: Landscape, max_time: float, rng: PortableRandom) -> list[_Journey]:
-    """`CASES` journeys, the first `_TARGETS` of them with all ends distinct; or none."""
+    """Return `CASES` journeys, or none if that fails. The first `_TARGETS` share no endpoint."""
     size = len(land.terrain)
     line, margin = np.arange(size), max(size // 6, 2)
     outer = np.minimum(line, size - 1 - line) < margin

@@ -26,7 +26,7 @@ class _Sketch:
             self.box(symbol, corner, following, width - 1)
 
     def add_fringes(self) -> None:
-        """Scree, undergrowth or puddles on some of the flat cells beside each obstacle."""
+        """Put gravel, bushes or puddles on some of the flat cells beside each obstacle."""
         samples = PortableRandom("hard").random_array(self.cells.size).reshape(self.cells.shape)
         for obstacle, fringe in _FRINGES.items():
             near = np.pad(self.cells == obstacle, 1)

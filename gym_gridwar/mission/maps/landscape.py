@@ -19,13 +19,13 @@ T = TypeVar("T")
 FLAT, GRAVEL, PUDDLE, BUSH, HILL, RIVER, MOUNTAIN, TREE, _ = (kind.value for kind in Terrain)
 KINDS = ("river valley", "highlands", "forest", "borderland")
 
-_CROSSING_SPACING = 9  # Cells of river or range for each ford or pass.
+_CROSSING_SPACING = 9  # A river or a range gets one ford or pass for this many cells of length.
 _OPEN_COUNTRY, _WOODED_COUNTRY = 0.07, 0.17  # Shares of the map under trees.
 _UNDERGROWTH = 0.08
 
 
 class PortableRandom:
-    """Draws built on `random.random` alone, the one stream that Python promises to keep."""
+    """A generator built only on `random.random`, whose sequence Python promises never to change."""
 
     def __init__(self, seed: str) -> None:
         self.random = random.Random(seed).random
@@ -44,7 +44,7 @@ class PortableRandom:
 
 
 class Landscape:
-    """A square map. Rivers and ranges are drawn from top to bottom, and the map is then turned."""
+    """A square map. Rivers and ranges are laid from top to bottom, and the map is then rotated."""
 
     def __init__(self, size: int, kind: str, woods: float, rng: PortableRandom) -> None:
         self._size, self._rng = size, rng
@@ -79,7 +79,7 @@ class Landscape:
         self.terrain[canopy > dense] = TREE
 
     def _add_range(self, across: float, first: float, last: float) -> None:
-        """A ridge from row share `first` to `last`, with foothills and scree around it."""
+        """Add a ridge with foothills and scree. `first` and `last` are shares of the rows."""
         size, rows = self._size, np.arange(self._size)
         ridge = self._course(across, sway=0.16)
         along = ((rows + 0.5) / size - first) / (last - first)
@@ -111,7 +111,7 @@ class Landscape:
             self.crossings.append((row, int(course[row])))
 
     def _course(self, across: float, sway: float) -> Array:
-        """A column for each row: a slanting line with bends in it."""
+        """Return a column for each row, which together form a slanting line with bends."""
         size = self._size
         slant = self._rng.uniform(-0.25, 0.25) * (np.arange(size) - size / 2)
         bends = sway * size * (self._noise_1d(3.0 + size / 6) - 0.5)
@@ -133,12 +133,12 @@ class Landscape:
         self.terrain = np.ascontiguousarray(self.terrain)
 
     def _noise_1d(self, wavelength: float) -> Array:
-        """Smooth noise from 0 to 1 along a line."""
+        """Return smooth noise from 0 to 1 along a line."""
         knot, weight = _knot_weights(self._size, wavelength)
         return _interpolate(self._rng.random_array(knot[-1] + 2), knot, weight)
 
     def _noise_2d(self, wavelength: float) -> Array:
-        """Smooth noise from 0 to 1 over the map."""
+        """Return smooth noise from 0 to 1 over the map."""
         knot, weight = _knot_weights(self._size, wavelength)
         side = knot[-1] + 2
         knots = self._rng.random_array(side * side).reshape(side, side)
@@ -146,14 +146,13 @@ class Landscape:
 
 
 def _quantiles(heights: Array, *shares: float) -> list[float]:
-    """The heights that these shares of the map lie below."""
     ordered = np.sort(heights, axis=None)
     return [ordered[min(int(share * len(ordered)), len(ordered) - 1)] for share in shares]
 
 
 @lru_cached(1, lambda parts: 2 * parts[0].nbytes)
 def _knot_weights(size: int, wavelength: float) -> tuple[Array, Array]:
-    """For each cell, the knot before it and the eased share of the way to the next."""
+    """Return each cell's preceding knot, and its smoothstep weight toward the next knot."""
     position = (np.arange(size) + 0.5) / wavelength
     knot = position.astype(np.int64)
     share = position - knot

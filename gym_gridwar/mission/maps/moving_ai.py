@@ -29,7 +29,7 @@ _Lines = list[tuple[int, str]]
 
 
 def journeys_in(path: Path, text: str) -> dict[str, World]:
-    """The worlds of either kind of file, by case name: their number, from 0."""
+    """Return the worlds of a `.map` or a `.scen` file by case name, which is a number from 0."""
     lines = _numbered_lines(text)
     with inside(f"{path}, "):
         if path.suffix.lower() == ".map":
@@ -43,7 +43,7 @@ def _numbered_lines(text: str) -> _Lines:
 
 
 def _parse_scenario(lines: _Lines) -> Scenario:
-    """Its budgets cover the fastest way between any two cells, with a turn before each move."""
+    """The budgets cover the fastest route between any two cells, with a turn before each move."""
     bare = Scenario(_parse_rows(lines))
     time = max(2 * 2 * regions(bare.terrain)[1] + 2, bare.timeout)
     return Scenario(bare.map, timeout=time, fuel=Costs().flat.fuel * time, max_steps=time)
@@ -87,7 +87,7 @@ def _parse_int(place: str, text: str, low: int, high: int) -> int:
 
 
 def _sample_journeys(stem: str, scenario: Scenario) -> dict[str, World]:
-    """In the largest region, each from the farther half of the cells. The map alone fixes them."""
+    """Sample long journeys in the largest region. The map's content seeds the generator."""
     terrain, cols = scenario.terrain, scenario.shape[1]
     region_ids = regions(terrain)[0].ravel()
     largest = np.bincount(region_ids[region_ids >= 0], minlength=1).argmax()
@@ -98,6 +98,7 @@ def _sample_journeys(stem: str, scenario: Scenario) -> dict[str, World]:
     for index in range(CASES):
         target = divmod(int(cells[rng.randint(0, len(cells) - 1)]), cols)
         times = routes_to(terrain, target).time_to_go.take(cells)
+        # The start lies in the half of the region that is farther from the target.
         far = cells[(times >= np.median(times)) & (times > 0)]
         start = divmod(int(far[rng.randint(0, len(far) - 1)]), cols)
         worlds[str(index)] = _facing_target(f"{stem}-{index}", scenario, start, target)
@@ -131,7 +132,7 @@ def _parse_journeys(path: Path, lines: _Lines) -> dict[str, World]:
 
 
 def _split_fields(line: str) -> tuple[str, list[str]]:
-    """The map's name, which may hold spaces, and the values of `_COLUMNS`."""
+    """Return the map's name, which may contain spaces, and the values of `_COLUMNS`."""
     head, *values = line.rsplit(None, len(_COLUMNS) + 1)
     if len(bucket_and_name := head.split(None, 1)) < 2:
         expected = f"bucket, map, {', '.join(_COLUMNS)} and length"
@@ -140,8 +141,8 @@ def _split_fields(line: str) -> tuple[str, list[str]]:
 
 
 def _load_map(path: Path, name: str) -> Scenario:
-    """Files name their maps with the folders of whoever made them."""
-    parts = PureWindowsPath(name).parts  # It takes both kinds of slash.
+    """Try several places, because a `.scen` file names its map by a path on its author's disk."""
+    parts = PureWindowsPath(name).parts  # This accepts both kinds of slash.
     candidates = [
         folder.joinpath(*relative)
         for folder in (path.parent, path.absolute().parent.parent)

@@ -1,4 +1,4 @@
-"""Puts patrols across the routes of journeys, and checks that those can still be made."""
+"""Places patrols across routes, and checks that the worlds stay solvable."""
 
 from contextlib import suppress
 
@@ -31,7 +31,7 @@ def place_patrol(
     taken: set[Cell],
     rng: PortableRandom,
 ) -> Enemy | None:
-    """One that cuts `route`, often beside one of `crossings`. It adds its square to `taken`."""
+    """Return a patrol across `route`, often near a crossing, and add its square to `taken`."""
     for _ in range(_MAX_TRIES):
         leg = rng.randint(*leg_range)
         square = _square_through(_sample_route_cell(route, crossings, rng), leg, rng)
@@ -45,7 +45,7 @@ def place_patrol(
 
 
 def is_solvable(world: World, tables: Tables, index: int, time_to_go: Array) -> bool:
-    # Any success will do, and a search that overrates the way ahead finds one far sooner.
+    # Any success will do, and a search with an inflated heuristic finds one far sooner.
     inflated_bounds = cell_bounds(np.minimum(time_to_go * 3 // 2, UNREACHABLE))
     capacity = max(_MIN_CAPACITY, 1 << (_LABELS_PER_CELL_OF_SIDE * world.size).bit_length())
     with suppress(SearchLimitError):
@@ -70,7 +70,7 @@ def _sample_route_cell(route: list[Cell], crossings: list[Cell], rng: PortableRa
 
 
 def _square_through(cell: Cell, leg: int, rng: PortableRandom) -> list[Cell]:
-    """The cells on the edge of a square that has `cell` among them."""
+    """Return the cells on the edge of a random square that passes through `cell`."""
     edge = [(step, side) for step in range(leg + 1) for side in (0, leg)]
     edge += [(side, step) for step in range(1, leg) for side in (0, leg)]
     down, across = rng.choice(edge)

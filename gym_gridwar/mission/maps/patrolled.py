@@ -1,4 +1,4 @@
-"""Patrols for users' own maps."""
+"""Adds patrols to users' own maps."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -20,14 +20,14 @@ _ROUNDS = 20
 
 
 def add_patrols(world: WorldSpec, count: int | None = None, *, seed: int = 0) -> WorldSet:
-    """The same worlds, with patrols across their routes as the generator places them.
+    """Return the same worlds with patrols across their routes, placed as the generator does.
 
-    Each that was solvable stays so. Where the ground is too narrow, a patrol's square is smaller.
+    Every solvable world stays solvable. Where the ground is narrow, a patrol's square is smaller.
 
     Args:
         world: Anything that `load_worlds` takes.
-        count: For each map. By default one for every four cells of its side, or as many as fit.
-        seed: It fixes them.
+        count: Patrols per map. The default is a quarter of the map's side, or as many as fit.
+        seed: The seed that determines where the patrols go.
     """
     worlds, seed = load_worlds(world), check_int("seed", seed, 0, MAX_SEED, WorldError)
     if count is not None:
@@ -46,7 +46,7 @@ def add_patrols(world: WorldSpec, count: int | None = None, *, seed: int = 0) ->
 
 
 class _PatrolPlacer:
-    """For the worlds of one scenario."""
+    """Adds patrols to worlds that share a scenario, and removes any that make one unsolvable."""
 
     def __init__(self, worlds: list[World], seed: int) -> None:
         self._scenario, self._rng = worlds[0].scenario, PortableRandom(f"patrols/{seed}")
@@ -64,7 +64,7 @@ class _PatrolPlacer:
             self._added += filter(None, [self._sample(taken) for _ in range(count - accepted)])
             self._rebuild()
             for index in range(len(self._worlds) if len(self._added) > accepted else 0):
-                # To take an enemy away never makes an earlier journey harder.
+                # Removing an enemy never makes a world harder, so no earlier world is rechecked.
                 while len(self._added) > accepted and not self._is_solvable(index):
                     self._added.remove(self._nearest(self._worlds[index], self._added[accepted:]))
                     self._rebuild()

@@ -1,4 +1,4 @@
-"""Large sets of generated worlds, for training and for testing what was trained."""
+"""Large sets of generated worlds, for training, validation and testing."""
 
 import math
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ Sizes = int | Sequence[int] | None
 
 # The benchmark's seeds lie far below these.
 FIRST_SEEDS = {"train": 1_000_000, "test": 2_000_000}
-# It is no world's name, since users may have a folder that is so called.
+# "validation" is not a name for `load_worlds`, because users may have a folder of that name.
 _SPLITS = FIRST_SEEDS | {"validation": 3_000_000}
 
 _MAX_MAPS = 100_000
@@ -45,7 +45,7 @@ def random_worlds(
 
 
 def _bytes_of(pool: WorldSet) -> int:
-    """With its tables, as measured on the default pool."""
+    """Estimate the memory of a pool and its tables, at the rate measured on the default pool."""
     return 60 * sum(math.prod(world.scenario.shape) for world in pool[::CASES])
 
 
@@ -60,7 +60,7 @@ def _pool(sizes: tuple[int, ...], first_seed: int, maps: int, difficulty: Diffic
             for world in difficulty.worlds(sizes[index // 4 % len(sizes)], first_seed + index)
         )
 
-    # Only these, so that the cache cannot grow without bound.
+    # Only the default pools are cached on disk, so that the cache cannot grow without bound.
     if (sizes, maps, difficulty) != (SIZES, DEFAULT_MAPS, Difficulty()):
         return generate()
     pool = disk_cached(name := f"pool-{first_seed}", generate)

@@ -1,4 +1,4 @@
-"""The fastest ways over a terrain, if there were no enemies and turns were free."""
+"""The fastest routes over a terrain, if there were no enemies and turns were free."""
 
 from typing import NamedTuple
 

@@ -28,12 +28,12 @@ _DEEPLY_NESTED_KEY = re.compile(
 
 
 def world_name(stem: str, case: str) -> str:
-    """`m30-4e` for case `e` of `m30-4`. A longer case name is set off by a hyphen."""
+    """Return `m30-4e` for case `e` of `m30-4`. A longer case name follows a hyphen."""
     return stem + case if len(case) == 1 else f"{stem}-{case}"
 
 
 def read_cases(path: PathLike) -> dict[str, World]:
-    """The worlds of a file, by case name."""
+    """Return the worlds of a file by case name."""
     text = read_text(path, MAX_FILE_BYTES, WorldError)
     with inside(f"{path}, "):
         return _parse_cases(_parse_toml(text), Path(path).stem)
@@ -77,13 +77,13 @@ def worlds_text(worlds: Sequence[World], comment: str) -> str:
 
 
 def case_name(index: int) -> str:
-    """a to z, then aa, ab, ..."""
+    """Return the name at `index` in the series a to z, aa, ab and so on."""
     return (case_name(index // 26 - 1) if index >= 26 else "") + chr(ord("a") + index % 26)
 
 
 @contextmanager
 def inside(place: str) -> Iterator[None]:
-    """Put `place` before the place that an error from the block names."""
+    """Prefix the message of any `WorldError` from the block with `place`."""
     try:
         yield
     except WorldError as error:
@@ -153,7 +153,6 @@ def _check_keys(
 
 
 def _lowercase_keys(place: str, value: object) -> dict[str, Any]:
-    """A table with its keys in lower case."""
     if not isinstance(value, dict):
         raise WorldError(f"{place}: found {short_repr(value)}; expected a table of keys and values")
     table: dict[str, Any] = {}

@@ -21,8 +21,8 @@ _BARS = ((96, 165, 250), (245, 170, 50), (90, 200, 120))
 _TITLE_COLOURS = {Outcome.RUNNING: _WHITE, Outcome.SUCCESS: (120, 230, 140)}
 _FAILED = (255, 120, 110)
 _BEST, _LOST = (0, 150, 70), (215, 0, 190)
-_SMALLEST_MARK = 7.0  # Radius in pixels, so that the pieces show on the largest maps.
-_SMALL_CELL = 6  # Pixels. Below this, enemies are dots, and the vehicle and the target get halos.
+_SMALLEST_MARK = 7.0  # The least radius in pixels, so that pieces show on the largest maps.
+_SMALL_CELL = 6  # On cells of fewer pixels, enemies are dots, and the vehicle and target get halos.
 
 
 def scene_frame(scene: Scene) -> Array:
@@ -96,7 +96,7 @@ class _Board:
             pygame.draw.lines(self.surface, colour, False, [*map(self._centre, cells)], width)
 
     def _piece(self, cell: Cell, heading: int, outline: list[Point], colour: Colour) -> None:
-        """A polygon given as (ahead, right) in units of the mark's radius."""
+        """Draw a polygon whose points are (ahead, right) offsets, in units of a mark's radius."""
         (x, y), (down, across) = self._centre(cell), forward_step(heading)
         points = [
             (
@@ -109,7 +109,7 @@ class _Board:
         pygame.draw.aalines(self.surface, _WHITE, True, points)
 
 
-@lru_cached(32, lambda picture: 4 * _MAP_SIDE**2 + MAX_SIDE**2)  # With the largest map, its key.
+@lru_cached(32, lambda picture: 4 * _MAP_SIDE**2 + MAX_SIDE**2)  # The key holds the map too.
 def _terrain(scenario: Scenario) -> pygame.Surface:
     rows, cols = scenario.shape
     scale = _MAP_SIDE / max(rows, cols)

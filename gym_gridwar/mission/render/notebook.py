@@ -10,7 +10,7 @@ from gym_gridwar.mission.world import World
 
 
 def png_of(world: World | None, plan: Plan | None = None) -> bytes | None:
-    """None, for which a notebook shows the text, if the `render` extra is missing."""
+    """Return a PNG, or None if the `render` extra is missing. A notebook then shows the repr."""
     if world is None or not find_spec("pygame"):
         return None
     from gym_gridwar.display.drawing import pygame

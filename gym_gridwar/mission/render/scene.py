@@ -1,4 +1,4 @@
-"""What there is to draw of a mission, whatever draws it."""
+"""A description of a mission's state that the text and the frame renderers share."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,18 +23,18 @@ class Scene:
     position: Cell
     heading: Heading
     outcome: Outcome
-    resources: dict[str, tuple[int, int]]  # What is left, and what there was.
+    resources: dict[str, tuple[int, int]]  # The remaining and the initial amount of each.
     enemies: list[Cell]
     sensed: list[Cell]
-    trail: list[Cell]  # From the vehicle backward.
-    firing: list[bool] | None = None  # By enemy, where they do not patrol and choose when to fire.
+    trail: list[Cell]  # The cells visited, newest first.
+    firing: list[bool] | None = None  # Whether each enemy fired, in a hunt. Patrols always fire.
     best_route: Sequence[Cell] = ()
     lost_on: Cell | None = None  # Where the vehicle took the action that lost the mission.
     note: str = ""
 
     @property
     def shooters(self) -> list[int]:
-        """The enemies whose fire harms the vehicle where it is."""
+        """The indices of the enemies whose fire hits the vehicle."""
         shooters = []
         for index, enemy in enumerate(self.world.scenario.enemies):
             distance = np.abs(np.subtract(self.enemies[index], self.position))
@@ -57,7 +57,7 @@ def opening_scene(world: World) -> Scene:
 
 
 def route_of(world: World, actions: Sequence[int]) -> list[Cell]:
-    """The cells that a success passes."""
+    """Return the cells that a successful sequence of actions visits."""
     route, heading = [world.start], int(world.heading)
     for action in actions:
         down, across, heading, _ = map(int, rules.effect(action, heading))

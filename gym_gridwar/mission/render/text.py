@@ -21,16 +21,16 @@ _BEST, _LOST = 83, 201
 _FIRE_BACKGROUND, _SENSED_BACKGROUND = 52, 58
 _ARROWS = "▲▶▼◀"
 _BAR_WIDTH = 20
-_MAX_TERMINAL_SIDE = 50  # Of a side. The paper's largest maps are drawn whole.
+_MAX_TERMINAL_SIDE = 50  # The paper's largest maps are drawn at full size.
 
 
 def terminal_text(scene: Scene) -> str:
-    """Small enough for a terminal, whatever the map."""
+    """Draw `scene`, scaled down if the map is too large for a terminal."""
     return scene_text(scene, math.ceil(scene.world.size / _MAX_TERMINAL_SIDE))
 
 
 def scene_text(scene: Scene, span: int = 1) -> str:
-    """A character stands for `span` x `span` cells, and shows the middle one."""
+    """Draw `scene`. Each character stands for `span` x `span` cells, and shows the middle one."""
     scenario = scene.world.scenario
     layers = [
         (scene.best_route, "•", _BEST),

@@ -23,7 +23,7 @@ _SMALLEST_WITH_MOTIF = 6
 
 
 def terrain_picture(scenario: Scenario, cell_pixels: int) -> Array:
-    """RGB pixels of the map, `cell_pixels` to a cell."""
+    """Return the map as RGB pixels, in which each cell is `cell_pixels` wide."""
     tiles = np.stack([_tile(Terrain(kind), cell_pixels) for kind in range(len(SYMBOLS))])
     rows, cols = scenario.shape
     pixels: Array = tiles[scenario.terrain].swapaxes(1, 2)

@@ -1,4 +1,4 @@
-"""Lower bounds on what it still takes to reach the target, found by trying the rules backward.
+"""Lower bounds on the cost of reaching the target, found by searching backward with the rules.
 
 A table of bounds is indexed by [step, row, column, heading, measure]. Its step or heading axis may
 have length 1, and then holds for every step or heading.
@@ -22,12 +22,12 @@ from gym_gridwar.mission.world import MAX_AMOUNT, World
 MEASURES = 4
 TIME, FUEL, DAMAGE, STEPS = range(MEASURES)
 UNREACHABLE = MAX_AMOUNT + 1
-LABEL_WORK = 16  # What it takes to expand one state of a search, for `interruptible`.
+LABEL_WORK = 16  # The work of expanding one search state, in the units of `interruptible`.
 _FORWARD, _LEFT, _RIGHT = (action.value for action in Action)
 
 
 def untimed_bounds(world: World) -> Array:
-    """Bounds from the terrain and the enemies that stand still."""
+    """Return bounds that take account of the terrain and of the enemies that stand still."""
     standing = tuple(enemy for enemy in world.scenario.enemies if enemy.leg == 0)
     tables = build_tables([replace(world, scenario=replace(world.scenario, enemies=standing))])
     bounds = np.full((1, *world.scenario.shape, HEADINGS, MEASURES), UNREACHABLE, np.int32)
@@ -38,7 +38,7 @@ def untimed_bounds(world: World) -> Array:
 
 
 def timed_bounds(world: World, tables: Tables) -> Array:
-    """Much tighter bounds that know every patrol, at the price of a layer for each step."""
+    """Return much tighter bounds that account for every patrol, but need a layer for each step."""
     bounds = np.full(timed_shape(world), UNREACHABLE, np.int32)
     _sweep_back_in_time(tables, np.zeros(1, rules.VEHICLE), bounds)
     return bounds
@@ -49,7 +49,7 @@ def timed_shape(world: World) -> tuple[int, ...]:
 
 
 def cell_bounds(time_to_go: Array) -> Array:
-    """A table from a 2-D array of times, with no bound on the other measures."""
+    """Return a table that bounds only the time, from a 2-D array of times."""
     bounds = np.zeros((1, *time_to_go.shape, 1, MEASURES), np.int32)
     bounds[0, :, :, 0, TIME] = time_to_go
     return bounds
@@ -59,7 +59,7 @@ def cell_bounds(time_to_go: Array) -> Array:
 def _try_action(
     tables: Tables, probe: rules.Vehicle, row: int, col: int, heading: int, step: int, action: int
 ) -> tuple[int, int, int, int]:
-    """What an action costs by each measure. If it fails on full resources, it always does."""
+    """Return an action's cost in each measure. One that fails on full resources always fails."""
     world: WorldRecord = tables.worlds[0]
     rules.place(world, probe, row, col, heading)
     probe.steps = step
@@ -79,9 +79,9 @@ def _can_act_from(tables: Tables, world: WorldRecord, row: int, col: int) -> boo
 def _spread_from_target(
     tables: Tables, probes: Array, queue: Array, is_queued: Array, bounds: Array
 ) -> None:
-    """A cell whose bounds fall joins a queue, and passes them on in its turn.
+    """Propagate bounds through a queue, which a cell joins whenever one of its bounds improves.
 
-    That visits a cell once or twice for all measures, where Dijkstra's algorithm needs a heap and
+    This visits a cell once or twice for all measures, whereas Dijkstra's algorithm needs a heap and
     a pass for each measure.
     """
     world: WorldRecord = tables.worlds[0]
@@ -121,7 +121,7 @@ def _relax_turns(
 
 @inline
 def _relax(bounds: Array, before: int, after: int, cost: tuple[int, int, int, int]) -> bool:
-    """Bound the pose `before` an action by the one `after` it. Returns whether a bound fell."""
+    """Lower the bounds of pose `before` through pose `after`, and return whether any improved."""
     improved = False
     for measure in range(MEASURES):
         current = bounds[unsigned(before + measure)]
@@ -133,7 +133,7 @@ def _relax(bounds: Array, before: int, after: int, cost: tuple[int, int, int, in
 
 @inline
 def _pose_index(world: WorldRecord, row: int, col: int, heading: int) -> int:
-    """Where its bounds begin in a flat table."""
+    """Return the index of a pose's first bound in a flattened table."""
     return ((row * world.cols + col) * HEADINGS + heading) * MEASURES
 
 

@@ -1,4 +1,4 @@
-"""The exact optimum of a world."""
+"""Finds a world's exact optimum, with more memory and tighter bounds if a search needs them."""
 
 import math
 from contextlib import suppress
@@ -11,14 +11,14 @@ from gym_gridwar.mission.solver.search import Plan, patrol_cycle, search
 from gym_gridwar.mission.tables.build import build_tables
 from gym_gridwar.mission.world import World
 
-_FIRST_CAPACITY = 2**12  # Enough for most searches, which take less time than clearing the next.
+_FIRST_CAPACITY = 2**12  # Most searches fit, and end sooner than a larger table could be cleared.
 _QUICK_ROOM = 2**18
 FULL_ROOM = 2**24  # About 1 GB, touched only as far as it is used.
 _MAX_TIMED_BOUNDS = 2**26  # 256 MB.
 
 
 class Solver:
-    """Searches one world, as often as wanted, with bounds as good as each search needs."""
+    """Searches one world repeatedly, reusing its tables and its bounds."""
 
     def __init__(self, world: World) -> None:
         self._world, self._tables = world, build_tables([world])
@@ -29,7 +29,7 @@ class Solver:
         return sum(part.nbytes for part in (*self._tables, self._bounds))
 
     def plans(self, max_plans: int, origin: Array | None = None) -> list[Plan]:
-        """As `search`."""
+        """Return what `search` returns, retrying with more capacity until the search fits."""
         world, bounds = self._world, self._bounds
         attempt = partial(search, self._tables, 0, self._cycle, origin=origin, max_plans=max_plans)
         for capacity in (min(_FIRST_CAPACITY, _QUICK_ROOM), _QUICK_ROOM):

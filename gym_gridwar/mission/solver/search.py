@@ -1,9 +1,9 @@
 """Best-first search over position, heading, patrol phase and resources.
 
-A *label* is a vehicle as some sequence of actions leaves it. Of two labels with the same position,
-heading and phase, one is dropped only if the other is at least as well off in time, fuel,
-resistance and steps. So with true lower bounds, the first success is the best one, and running out
-of labels proves that there is none.
+A *label* is the vehicle's state after some sequence of actions. A label is dropped only if another
+with the same position, heading and phase *dominates* it, by being at least as good in time, fuel,
+resistance and steps. So with admissible bounds the first success is optimal, and running out of
+labels proves that the world is unsolvable.
 """
 
 import math
@@ -47,7 +47,7 @@ class Plan(LinkedToWorld):
 class _Label(Protocol):
     vehicle: rules.Vehicle
     parent: Int32
-    next_in_bucket: Int32  # The next label in its bucket. Label 0 is in none, and ends the chain.
+    next_in_bucket: Int32  # Label 0 is in no bucket, so 0 ends the chain.
     dominated: Flag
 
 
@@ -59,11 +59,11 @@ class Workspace(NamedTuple):
     buckets: Array
     heap: Array
     found: Array  # The labels of the successes.
-    work: Array  # One number, for `interruptible`. Many short searches add up.
+    work: Array  # A counter for `interruptible`, which adds up over many short searches.
 
 
 def new_workspace(capacity: int, max_plans: int) -> Workspace:
-    """For `capacity` labels, a power of two, and up to `max_plans` successes."""
+    """Allocate space for `capacity` labels, a power of two, and for `max_plans` successes."""
     return Workspace(
         np.empty(capacity, _LABEL),
         np.empty(capacity, np.int32),
@@ -74,7 +74,7 @@ def new_workspace(capacity: int, max_plans: int) -> Workspace:
 
 
 def patrol_cycle(scenario: Scenario) -> int:
-    """After how many steps all patrols repeat, or the longest episode if that is sooner."""
+    """Return the common period of all patrols, capped at the length of the longest episode."""
     cycle = math.lcm(*(4 * enemy.leg for enemy in scenario.enemies if enemy.leg))
     return min(cycle, scenario.most_actions)
 
@@ -89,10 +89,10 @@ def search(
     origin: Array | None = None,
     max_plans: int = 1,
 ) -> list[Plan]:
-    """Up to `max_plans` successes, best first, none of them as bad as another in every resource.
+    """Return up to `max_plans` Pareto-optimal plans, best first.
 
-    The search begins at the start, or from the one vehicle in `origin`. It raises
-    `SearchLimitError` if `capacity` labels, a power of two, are too few.
+    The search begins at the world's start, or from the one vehicle in `origin`. It raises
+    `SearchLimitError` if it needs more than `capacity` labels, which must be a power of two.
     """
     workspace = new_workspace(capacity, max_plans)
     if origin is not None:
@@ -136,7 +136,7 @@ def trace_back(labels: Array, goal: int, actions: Array) -> int:
 def best_first(
     tables: Tables, world_index: int, cycle: int, bounds: Array, workspace: Workspace
 ) -> int:
-    """Search from the first label. Returns the number of successes, or -1 if it ran out of room."""
+    """Search from label 0. Return the number of successes, or -1 if the workspace is too small."""
     labels, buckets, heap, goals, work = workspace
     world: WorldRecord = tables.worlds[world_index]
     for bucket in range(len(buckets)):
@@ -164,7 +164,7 @@ def best_first(
             time, fuel, damage = _best_case(world, bounds, child.vehicle)
             if time < UNREACHABLE and _insert_label(labels, buckets, used, cycle):
                 child.parent = index
-                # Among equals the newest goes first, which dives straight to the target.
+                # Ties go to the newest label, so the search dives straight to the target.
                 tie_break = damage << 32 | _LOW_HALF - used
                 heap_size = push(heap, heap_size, time << 32 | fuel, tie_break)
                 used += 1
@@ -173,7 +173,7 @@ def best_first(
 
 @inline
 def _best_case(world: WorldRecord, bounds: Array, vehicle: rules.Vehicle) -> tuple[int, int, int]:
-    """The least time, fuel and damage in all of any success from here."""
+    """Return lower bounds on the total time, fuel and damage of any success from `vehicle`."""
     time, fuel = as_int64(vehicle.time), world.fuel - vehicle.fuel
     damage = world.resistance - vehicle.resistance
     if vehicle.outcome == Outcome.SUCCESS:
@@ -197,7 +197,7 @@ def _best_case(world: WorldRecord, bounds: Array, vehicle: rules.Vehicle) -> tup
 def _goal_covers(
     world: WorldRecord, labels: Array, goals: Array, count: int, fuel: int, damage: int
 ) -> bool:
-    """Whether a success already found, and so no slower, uses no more fuel and takes no more."""
+    """Return whether an earlier success, which cannot be slower, costs no more fuel and damage."""
     for index in range(count):
         end: rules.Vehicle = labels[goals[index]].vehicle
         if world.fuel - end.fuel <= fuel and world.resistance - end.resistance <= damage:
@@ -207,7 +207,7 @@ def _goal_covers(
 
 @inline
 def _insert_label(labels: Array, buckets: Array, index: int, cycle: int) -> bool:
-    """File label `index` unless a rival is as well off, and strike the rivals that it beats."""
+    """Insert label `index` unless it is dominated, and remove the labels that it dominates."""
     new: rules.Vehicle = labels[index].vehicle
     if new.outcome == Outcome.SUCCESS:
         return True

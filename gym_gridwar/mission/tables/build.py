@@ -15,12 +15,12 @@ _CLOCKWISE = (0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0)
 
 
 def build_tables(worlds: Sequence[World], patrolling: bool = True) -> Tables:
-    """If the enemies are not `patrolling`, the tables list them but know of no threat."""
+    """Lay out `worlds`. Without `patrolling`, the tables list the enemies but hold no threats."""
     cells: list[Array] = []
     threats: list[Array] = []
     patrols: list[Array] = []
     cell_count = threat_count = patrol_count = 0
-    # What a world's record holds before and after its case, for each scenario.
+    # Each scenario's fields of a world's record: those before the case's fields, and those after.
     shared: dict[Scenario, tuple[tuple[int, ...], tuple[Any, ...]]] = {}
     records, scenario = [], None
     for world in worlds:
@@ -73,5 +73,5 @@ def _patrols(scenario: Scenario) -> Array:
 
 
 def _concat(parts: list[Array]) -> Array:
-    # As bytes: NumPy joins records field by field, and gives them a new dtype.
+    # Join the bytes, because NumPy would copy the records field by field into a new dtype.
     return np.frombuffer(bytearray().join(part.tobytes() for part in parts), parts[0].dtype)

@@ -16,13 +16,13 @@ from gym_gridwar.mission.tables.records import CellRecord, Patrol, Tables, World
 from gym_gridwar.mission.world import MAX_AMOUNT
 
 _MAX_PERIOD = 2**16 - 1
-# Enemy-cell-steps to tabulate for a scenario. Cells past it are worked out at each lookup.
+# The most (enemy, cell, step) triples to tabulate per scenario. Other cells compute each lookup.
 _TABLE_BUDGET = 2**25
 
 
 @inline
 def enemy_position(patrol: Patrol, step: int) -> tuple[int, int]:
-    """Where an enemy is after `step` moves: north, east, south, west, `leg` cells each."""
+    """Return an enemy's cell after `step` moves. It goes `leg` cells north, east, south, west."""
     leg = patrol.leg
     walked = int(np.int64(np.uint32(step) % np.uint32(_period(patrol))))
     north = min(walked, leg) - min(max(walked - 2 * leg, 0), leg)
@@ -44,7 +44,7 @@ def damage_of(threat: int) -> int:
 def threat_at(
     tables: Tables, world: WorldRecord, cell: CellRecord, row: int, col: int, step: int
 ) -> int:
-    """The threat to `cell`, which is the cell at `row` and `col`."""
+    """Return the threat to `cell`, which must be the cell at `row` and `col`."""
     if rarely(cell.period == 0):
         return _untabulated_threat(tables.patrols, world, row, col, step)
     threat: int = tables.threats[unsigned(threat_index(world, cell, step))]
@@ -71,7 +71,7 @@ def enemy_at(
 
 @inline
 def step_work(world: WorldRecord) -> int:
-    """For `interruptible`. A step past the tables loops over the enemies."""
+    """Return a step's work for `interruptible`. An untabulated step loops over the enemies."""
     return 1 + (world.enemy_count >> 4)
 
 
@@ -87,7 +87,7 @@ def _with_enemy(threat: int, patrol: Patrol, row: int, col: int, step: int) -> i
 
 @inline
 def with_shooter(threat: int, patrol: Patrol, position: tuple[int, int], row: int, col: int) -> int:
-    """`threat` with the share of one more enemy, which fires from `position`."""
+    """Return `threat` with the effect of one more enemy, which fires from `position`."""
     enemy_row, enemy_col = position
     rows_off, cols_off = abs(enemy_row - row), abs(enemy_col - col)
     if rows_off > patrol.reach_rows or cols_off > patrol.reach_cols:
@@ -105,7 +105,7 @@ def _untabulated_threat(patrols: Array, world: WorldRecord, row: int, col: int, 
 
 
 def tabulate_threats(cells: Array, patrols: Array, most_actions: int) -> Array:
-    """Give each of the 2-D `cells`, border included, its track in the array that is returned."""
+    """Return the threats array, and point each of the bordered 2-D `cells` at its track in it."""
     periods = np.ones(cells.shape, np.int64)
     enemy_counts = np.zeros(cells.shape, np.int64)
     # The sensors look one move past the last step.
@@ -117,7 +117,7 @@ def tabulate_threats(cells: Array, patrols: Array, most_actions: int) -> Array:
 
 @inline
 def reach_bounds(patrol: Patrol, rows: int, cols: int, margin: int) -> tuple[int, int, int, int]:
-    """The rows and the columns within `margin` of all that an enemy reaches, half-open."""
+    """Return half-open row and column ranges that cover an enemy's reach plus `margin`."""
     down, across = patrol.reach_rows + margin, patrol.reach_cols + margin
     return (
         max(patrol.row - patrol.leg - down, 0),

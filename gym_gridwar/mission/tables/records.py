@@ -18,7 +18,7 @@ from gym_gridwar.compiled.records import (
 )
 from gym_gridwar.mission.constants import PASSABLE_TERRAINS
 
-TURN = PASSABLE_TERRAINS  # Where a turn's cost follows the terrains' costs.
+TURN = PASSABLE_TERRAINS  # The index of a turn's cost, which follows the terrains' costs.
 CostTable = Annotated[Array, (np.int32, TURN + 1)]
 
 
@@ -31,13 +31,13 @@ class WorldRecord(Protocol):
     enemy_count: Int32
     rows: Int32
     cols: Int32
-    pitch: Int32  # From one row to the next, in `Tables.cells`.
+    pitch: Int32  # The stride from one row to the next in `Tables.cells`.
     start_row: Int32
     start_col: Int32
     start_heading: Int32
     target_row: Int32
     target_col: Int32
-    distance: Int32  # From the start to the target, in rows plus columns.
+    distance: Int32  # The Manhattan distance from the start to the target.
     timeout: Int32
     fuel: Int32
     resistance: Int32
@@ -79,14 +79,14 @@ PATROL = record_dtype(Patrol)
 
 @inline
 def cell_at(tables: Tables, world: WorldRecord, row: int, col: int) -> CellRecord:
-    """A cell on the grid or just beside it."""
+    """Return a cell of the grid or of its border."""
     cell: CellRecord = tables.cells[unsigned(world.origin + row * world.pitch + col)]
     return cell
 
 
 @inline
 def nearest_index(world: WorldRecord, row: int, col: int) -> int:
-    """In `Tables.cells`, of any cell. One that is far off the grid reads as the border."""
+    """Return any cell's index in `Tables.cells`. A cell far off the grid maps to the border."""
     row, col = min(max(row, -1), world.rows), min(max(col, -1), world.cols)
     return unsigned(world.origin + row * world.pitch + col)
 

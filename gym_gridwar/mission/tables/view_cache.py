@@ -1,4 +1,4 @@
-"""What a view of the usual size takes in from each cell, so that it needs no look at each."""
+"""Precomputed terrain and nearby enemies for each cell, which speed up a 7 x 7 "grid" view."""
 
 from typing import Annotated, Protocol
 
@@ -14,9 +14,9 @@ RADIUS, SIDE, BITS = 3, 7, 32
 
 
 class ViewCacheEntry(Protocol):
-    """There is one for each of `Tables.cells`. A strip has 4 bits for each cell's terrain."""
+    """There is one entry for each of `Tables.cells`. A strip packs 7 terrains, at 4 bits each."""
 
-    strips: Annotated[Array, (np.uint32, 2)]  # Along a row, and along a column. See `strip_line`.
+    strips: Annotated[Array, (np.uint32, 2)]  # A horizontal and a vertical strip; see `strip_line`.
     enemies: UInt32  # Bit `index % BITS` is set if that enemy or its fire ever comes into view.
 
 
@@ -25,9 +25,9 @@ _ENTRY = record_dtype(ViewCacheEntry)
 
 @inline
 def strip_line(world: WorldRecord, row: int, col: int, axis: int) -> tuple[int, int, int]:
-    """The strips of a view lie side by side in memory, so those along rows are kept by columns.
+    """Return the start of a cell's column (`axis` 0) or row (1), its place in it, and the length.
 
-    This gives where a cell's column (`axis` 0) or row (1) begins, its place there, and the length.
+    Horizontal strips are stored by columns, so that the strips of one view are adjacent in memory.
     """
     corner = world.origin - world.pitch - 1
     line, position, length = (row, col, world.cols) if axis else (col, row, world.rows)

@@ -9,7 +9,8 @@ from support import reference
 from support.worlds import FORWARD, LEFT, MISSION, after, drawn, mission_on, tiny_world
 
 from gym_gridwar import EpisodeOverError, SearchLimitError
-from gym_gridwar.mission import advice, oracle
+from gym_gridwar.mission import oracle
+from gym_gridwar.mission.advice import _solver
 from gym_gridwar.mission.solver import plans
 
 
@@ -123,15 +124,15 @@ def test_it_never_guesses_past_its_memory(monkeypatch):
     assert oracle(env).time == 8
 
 
-def test_the_bounds_that_it_keeps_are_weighed():
-    before = advice._solver.cache.currsize
+def test_cached_bounds_count_toward_the_memory_limit():
+    before = _solver.cache.currsize
     oracle(mission_on("g60-1a"))
-    assert 60 * 60 * 64 < advice._solver.cache.currsize - before < 2**20
+    assert 60 * 60 * 64 < _solver.cache.currsize - before < 2**20
 
 
 def test_it_refuses_other_games_and_an_env_that_has_not_begun():
     with pytest.raises(EpisodeOverError, match="reset"):
         oracle(gym.make(MISSION))
-    for name in ("baselines:GridWar/Escape-v0", "GridWar/Duel-v0"):
+    for name in ("baselines:GridWar/Escape-v0", "GridWar/Duel-v1"):
         with pytest.raises(ValueError, match="use a GridWar/Mission env"):
             oracle(gym.make(name))

@@ -49,7 +49,7 @@ def test_impassable_terrain_comes_before_lack_of_fuel(symbol):
     assert final_state(drawn(f"S{symbol}X", fuel=1), "F") == ("impassable", 0, 1, 100)
 
 
-def test_an_action_that_cannot_be_paid_costs_nothing_and_fuel_is_judged_first():
+def test_an_action_beyond_the_budget_costs_nothing_and_fuel_is_judged_first():
     assert final_state(drawn("SnX", fuel=11, timeout=3), "F") == ("withoutfuel", 0, 11, 100)
     assert final_state(drawn("SnX", fuel=12, timeout=3), "F") == ("timeout", 0, 12, 100)
 
@@ -135,7 +135,7 @@ def play_beside_the_reference(world, seed, episodes):
     return outcomes
 
 
-def test_random_play_matches_the_reference_through_every_ending():
+def test_random_play_matches_the_reference_through_every_outcome():
     outcome_sets = [play_beside_the_reference(tiny_world(seed, 7), seed, 5) for seed in range(300)]
     assert set().union(*outcome_sets) == set(reference.OUTCOMES[1:])
 

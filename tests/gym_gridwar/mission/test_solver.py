@@ -65,7 +65,7 @@ def test_a_slower_way_is_taken_when_fuel_rules_out_the_fastest():
     assert solve(drawn(picture, fuel=30)) is None
 
 
-def test_fire_is_braved_for_time_but_not_at_the_price_of_death():
+def test_the_best_plan_takes_damage_to_save_time_unless_that_is_fatal():
     picture, gun = "..... S...X .....", [sentry(0, 2, (1, 0), 60)]
     assert result_of(solve(drawn(picture, enemies=gun))) == (4, 234, 40)
     assert result_of(solve(drawn(picture, enemies=gun, resistance=60))) == (9, 223, 60)
