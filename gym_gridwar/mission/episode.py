@@ -35,7 +35,7 @@ class MissionSlot(Slot, Protocol):
     world_chosen: Flag  # Whether the next episode keeps `world` rather than sampling one.
     world: Int32
     potential: Float64
-    pay_per_cell: Float64  # The shaping potential of each cell of progress.
+    cell_potential: Float64  # The shaping potential of each cell of progress.
     vehicle: rules.Vehicle
     trail: Annotated[Array, (np.int64, _TRAIL_WORDS)]  # The latest actions, at 2 bits each.
 
@@ -45,7 +45,7 @@ SLOT = record_dtype(MissionSlot)
 
 class Setup(NamedTuple):
     tables: Tables
-    scope: views.View
+    scope: views.View  # Numba reserves the attribute name `view`.
     shaped: bool
     world_table: Array  # The alias table of the worlds' weights, or empty for uniform sampling.
     view_cache: Array | None  # Only "grid" observations have one. None compiles their code away.
@@ -65,7 +65,7 @@ def begin(setup: Setup, slot: MissionSlot) -> None:
             world = final_pick(setup.world_table[world], world, fraction)
         slot.world = world
     slot.world_chosen, slot.running, slot.elapsed, slot.potential = False, True, 0, 0.0
-    slot.pay_per_cell = potential_per_cell(world_of(setup, slot)) if setup.shaped else 0.0
+    slot.cell_potential = potential_per_cell(world_of(setup, slot)) if setup.shaped else 0.0
     rules.start(world_of(setup, slot), slot.vehicle)
 
 
@@ -83,7 +83,7 @@ def account(
     """Record an action that was just played, and return (reward, terminated, truncated)."""
     vehicle = slot.vehicle
     potential_before = slot.potential
-    slot.potential = slot.pay_per_cell * cells_gained(world, vehicle)
+    slot.potential = slot.cell_potential * cells_gained(world, vehicle)
     reward = sparse_reward(world, vehicle) + (slot.potential - potential_before)
     word = _trail_word(slot.elapsed)
     slot.trail[word] = slot.trail[word] << 2 | (action if vehicle.time > time_before else NO_ACTION)

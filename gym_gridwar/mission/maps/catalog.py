@@ -125,7 +125,7 @@ def _read_file(path: Path) -> dict[str, World]:
     if path.suffix.lower() in moving_ai.SUFFIXES:
         text = read_text(path, moving_ai.MAX_FILE_BYTES, WorldError)
         if not _OUR_FORMAT.search(text):
-            return moving_ai.journeys_in(path, text)
+            return moving_ai.parse_worlds(path, text)
     return read_cases(path)
 
 

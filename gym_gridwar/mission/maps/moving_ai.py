@@ -28,7 +28,7 @@ _COLUMNS = ("width", "height", "start x", "start y", "goal x", "goal y")
 _Lines = list[tuple[int, str]]
 
 
-def journeys_in(path: Path, text: str) -> dict[str, World]:
+def parse_worlds(path: Path, text: str) -> dict[str, World]:
     """Return the worlds of a `.map` or a `.scen` file by case name, which is a number from 0."""
     lines = _numbered_lines(text)
     with inside(f"{path}, "):
