@@ -18,20 +18,20 @@ _SB3: dict[str, Any] = {
 
 
 def _trainer(game: str) -> Any:
-    from baselines.training.games import make_games
+    from baselines.training.games import make_envs
     from baselines.training.ppo import PPO
     from baselines.training.recipes import RECIPES
 
     _, settings, env = RECIPES[game]
-    return PPO(make_games(game, settings.envs, env), settings, 0, "cpu")
+    return PPO(make_envs(game, settings.envs, env), settings, 0, "cpu")
 
 
-def _ours(game: str) -> Burst:
+def _our_ppo(game: str) -> Burst:
     ppo = _trainer(game)
     return _on_one_thread(ppo.update, ppo.settings.envs * ppo.settings.rollout)
 
 
-def _products(game: str) -> Burst:
+def _matrix_products(game: str) -> Burst:
     """Each layer's: one to act, and to learn one forward and two back; the first has one back."""
     ppo = _trainer(game)
     settings, pairs = ppo.settings, []
@@ -39,14 +39,18 @@ def _products(game: str) -> Burst:
     for index, layer in enumerate([*ppo.model.body, ppo.model.head]):
         weights = layer.weight.detach().to(ppo.precision)
         inputs = weights.new_ones(steps // settings.minibatches, layer.in_features)
-        errors = weights.new_ones(len(inputs), layer.out_features)
-        learning = [(inputs, weights.T), (errors.T, inputs), *[(errors, weights)] * bool(index)]
+        gradients = weights.new_ones(len(inputs), layer.out_features)
+        update_pairs = [
+            (inputs, weights.T),
+            (gradients.T, inputs),
+            *[(gradients, weights)] * bool(index),
+        ]
         pairs += [(inputs[: settings.envs], weights.T)] * settings.rollout
-        pairs += learning * settings.minibatches * settings.epochs
+        pairs += update_pairs * settings.minibatches * settings.epochs
     return _on_one_thread(lambda: [len(left @ right) for left, right in pairs], steps)
 
 
-def _sb3(game: str) -> Burst:
+def _sb3_ppo(game: str) -> Burst:
     import torch
     from stable_baselines3 import PPO
     from stable_baselines3.common.vec_env import VecNormalize
@@ -54,12 +58,12 @@ def _sb3(game: str) -> Burst:
     from baselines.training.recipes import RECIPES
     from gym_gridwar.sb3 import make_vec_env
 
-    env_id, count, settings = _SB3[game]
-    envs = VecNormalize(make_vec_env(env_id, count, **RECIPES[game].env), norm_obs=False)
+    env_id, num_envs, settings = _SB3[game]
+    envs = VecNormalize(make_vec_env(env_id, num_envs, **RECIPES[game].env), norm_obs=False)
     wide = {"net_arch": {"pi": [128, 64], "vf": [64, 64]}, "activation_fn": torch.nn.ReLU}
-    net = wide if game == "mission" else {"net_arch": [64, 64], "log_std_init": -1}
-    model = PPO("MlpPolicy", envs, policy_kwargs=net, seed=0, device="cpu", **settings)
-    steps = count * settings["n_steps"]
+    policy_kwargs = wide if game == "mission" else {"net_arch": [64, 64], "log_std_init": -1}
+    model = PPO("MlpPolicy", envs, policy_kwargs=policy_kwargs, seed=0, device="cpu", **settings)
+    steps = num_envs * settings["n_steps"]
     return _on_one_thread(partial(model.learn, steps, reset_num_timesteps=False), steps)
 
 
@@ -76,11 +80,11 @@ def _on_one_thread(work: Callable[[], object], steps: int) -> Burst:
 
 def _cases(game: str) -> list[Case]:
     peers = [
-        Case(f"SB3's PPO, {game}", partial(_sb3, game), needs="stable_baselines3"),
-        Case(f"Its matrix products alone, {game}", partial(_products, game), needs="torch"),
+        Case(f"SB3's PPO, {game}", partial(_sb3_ppo, game), needs="stable_baselines3"),
+        Case(f"Its matrix products alone, {game}", partial(_matrix_products, game), needs="torch"),
     ]
     names = tuple(peer.name for peer in peers)
-    return [Case(f"gridwar train {game}", partial(_ours, game), names, "torch"), *peers]
+    return [Case(f"gridwar train {game}", partial(_our_ppo, game), names, "torch"), *peers]
 
 
 CASES = (*_cases("mission"), *_cases("duel"))

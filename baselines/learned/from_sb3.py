@@ -27,7 +27,7 @@ from stable_baselines3.common.torch_layers import FlattenExtractor  # noqa: E402
 from torch import nn  # noqa: E402
 
 _ACTIVATIONS = {nn.Tanh: "tanh", nn.ReLU: "relu"}
-_MASKS_COMPARED = 500
+_MASK_CHECK_STEPS = 500
 
 
 def load_policy(path: PathLike) -> Any:
@@ -61,8 +61,8 @@ def network_of(model: Any, env: Any, **fields: Any) -> Network:
             f"the model observes shape {policy.observation_space.shape}, and not ({layout.size},)"
         )
     check_options(model.name, model.env_options, env)
-    for each in (env, getattr(model._agent, "env", None)) * model.masked:
-        _check_masks(first_env(each))
+    for masked_env in (env, getattr(model._agent, "env", None)) * model.masked:
+        _check_masks(first_env(masked_env))
     normalizer, scaling = model.scaling.normalizer or normalizer_in(env), None
     if model.scaling.is_by_wrapper or changes_observations(first_env(env)):
         raise ValueError("cannot translate a wrapper of observations; scale them with VecNormalize")
@@ -78,12 +78,14 @@ def network_of(model: Any, env: Any, **fields: Any) -> Network:
 
 def _check_masks(env: Any) -> None:
     """A wrapper may only pass the game's masks on, which a walk through a copy shows."""
-    if any(hasattr(each, "action_masks") for each in wrappers_of(env)):
+    if any(hasattr(wrapper, "action_masks") for wrapper in wrappers_of(env)):
         env, generator = copy.deepcopy(env), np.random.default_rng(0)
-        for step in range(_MASKS_COMPARED):
+        for step in range(_MASK_CHECK_STEPS):
             if step == 0 or any(env.step(generator.choice(np.flatnonzero(masks_of(env)())))[2:4]):
                 env.reset(seed=step)
-            if not (own := masks_of(env.unwrapped)) or not np.array_equal(masks_of(env)(), own()):
+            if not (game_masks := masks_of(env.unwrapped)) or not np.array_equal(
+                masks_of(env)(), game_masks()
+            ):
                 raise ValueError("cannot store action masks other than the vehicle's")
 
 
@@ -94,7 +96,7 @@ def _layers_of(policy: Any) -> tuple[Layer, ...]:
     if type(extractor) is not FlattenExtractor:
         raise ValueError(f"cannot translate the features extractor {type(extractor).__name__}")
     layers: list[Layer] = []
-    for module in (leaf for each in modules for leaf in _leaves(each)):
+    for module in (leaf for parent in modules for leaf in _leaf_modules(parent)):
         if type(module) is nn.Linear:
             weights = module.weight.detach().cpu().numpy().T.astype(np.float32, order="C")
             biases = (
@@ -106,7 +108,7 @@ def _layers_of(policy: Any) -> tuple[Layer, ...]:
         elif type(module) in _ACTIVATIONS and layers and layers[-1].activation == "identity":
             layers[-1] = layers[-1]._replace(activation=_ACTIVATIONS[type(module)])
         elif type(module) is nn.Hardtanh and layers and layers[-1].activation == "identity":
-            layers[-1:] = _clipped(layers[-1], module.min_val, module.max_val)
+            layers[-1:] = _clipping_layers(layers[-1], module.min_val, module.max_val)
         else:
             raise ValueError(
                 f"cannot translate the layer {type(module).__name__}; use Linear, Tanh and ReLU"
@@ -114,12 +116,12 @@ def _layers_of(policy: Any) -> tuple[Layer, ...]:
     return tuple(layers)
 
 
-def _clipped(layer: Layer, low: float, high: float) -> list[Layer]:
+def _clipping_layers(layer: Layer, low: float, high: float) -> list[Layer]:
     """Clipping x is low + relu(x - low) - relu(x - high). SAC with gSDE clips its mean."""
-    weights, biases, same = *layer[:2], np.eye(len(layer.biases), dtype=np.float32)
+    weights, biases, identity = *layer[:2], np.eye(len(layer.biases), dtype=np.float32)
     return [
         Layer(np.hstack([weights, weights]), np.hstack([biases - low, biases - high]), "relu"),
-        Layer(np.vstack([same, -same]), np.full_like(biases, low), "identity"),
+        Layer(np.vstack([identity, -identity]), np.full_like(biases, low), "identity"),
     ]
 
 
@@ -142,7 +144,7 @@ def _actor_of(policy: Any) -> tuple[Any, list[Any]]:
     raise ValueError(f"cannot translate a policy of the class {type(policy).__name__}")
 
 
-def _leaves(module: Any) -> list[Any]:
+def _leaf_modules(module: Any) -> list[Any]:
     if type(module) is nn.Sequential:
-        return [leaf for child in module for leaf in _leaves(child)]
+        return [leaf for child in module for leaf in _leaf_modules(child)]
     return [] if type(module) in (nn.Identity, nn.Dropout) else [module]

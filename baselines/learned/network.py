@@ -33,7 +33,7 @@ ACTIVATIONS: Mapping[str, Callable[[Array], Array]] = {
     "relu": lambda values: np.maximum(values, 0),
 }
 _MAX_BYTES = 256 << 20
-_TOO_FEW_TO_SPLIT = 2**16  # Multiplications, which no BLAS shares between threads.
+_SINGLE_THREAD_PRODUCTS = 2**16  # Multiplications, which no BLAS shares between threads.
 
 
 class Layer(NamedTuple):
@@ -97,9 +97,9 @@ class Network:
             raise ValueError(f"layers: only one may be a {GRU}")
         for index, (weights, biases, activation) in enumerate(self.layers):
             if activation not in (*ACTIVATIONS, GRU):
-                known = ", ".join([*ACTIVATIONS, GRU])
+                names = ", ".join([*ACTIVATIONS, GRU])
                 raise ValueError(
-                    f"layer {index}: unknown activation {short_repr(activation)}; use {known}"
+                    f"layer {index}: unknown activation {short_repr(activation)}; use {names}"
                 )
             units = biases.ndim and self.layers[index].units
             shape = (size + units, 3 * units) if activation == GRU else (size, units)
@@ -111,12 +111,12 @@ class Network:
             if not (np.isfinite(weights).all() and np.isfinite(biases).all()):
                 raise ValueError(f"layer {index}: it holds NaN or infinity")
             size = units
-        wanted = sum(self.choices) or size
-        if not self.layers or wanted != size:
-            raise ValueError(f"layers: they give {size} outputs for {wanted} choices")
+        expected = sum(self.choices) or size
+        if not self.layers or expected != size:
+            raise ValueError(f"layers: they give {size} outputs for {expected} choices")
 
     @functools.cached_property
-    def _widest(self) -> int:
+    def _max_weights(self) -> int:
         return max(layer.weights.size for layer in self.layers)
 
     @functools.cached_property
@@ -136,13 +136,15 @@ class Network:
         if self.scaling:
             means, spreads, clip = self.scaling
             values = np.clip((values - means) / spreads, -clip, clip).astype(np.float32)
-        with _blas_for(len(values) * self._widest):
+        with _single_blas_thread(len(values) * self._max_weights):
             for weights, biases, activation in self.layers:
                 inputs = values.shape[1]
                 values = product(values, weights[:inputs])
                 values += biases
                 if activation == GRU:
-                    memory[:] = values = _gated(values, product(memory, weights[inputs:]), memory)
+                    memory[:] = values = _gru_step(
+                        values, product(memory, weights[inputs:]), memory
+                    )
                 else:
                     values = ACTIVATIONS[activation](values)
         if self.masked:  # The sensors show all that the mask depends on.
@@ -168,18 +170,18 @@ class Network:
             np.savez_compressed(file, **arrays)
 
 
-def _gated(new: Array, old: Array, memory: Array) -> Array:
+def _gru_step(from_input: Array, from_state: Array, memory: Array) -> Array:
     """A GRU's next state, from what its inputs and its state give the gates."""
     units = memory.shape[1]
-    opened = 0.5 + 0.5 * np.tanh(0.5 * (new[:, : 2 * units] + old[:, : 2 * units]))
-    candidate = np.tanh(new[:, 2 * units :] + opened[:, :units] * old[:, 2 * units :])
-    state: Array = candidate + opened[:, units:] * (memory - candidate)
+    gates = 0.5 + 0.5 * np.tanh(0.5 * (from_input[:, : 2 * units] + from_state[:, : 2 * units]))
+    candidate = np.tanh(from_input[:, 2 * units :] + gates[:, :units] * from_state[:, 2 * units :])
+    state: Array = candidate + gates[:, units:] * (memory - candidate)
     return state
 
 
-def _blas_for(products: int) -> AbstractContextManager[object]:
+def _single_blas_thread(products: int) -> AbstractContextManager[object]:
     """One thread. Others would spin while the game steps, and stall it on a busy machine."""
-    return nullcontext() if products <= _TOO_FEW_TO_SPLIT else _blas().limit(limits=1)
+    return nullcontext() if products <= _SINGLE_THREAD_PRODUCTS else _blas().limit(limits=1)
 
 
 @functools.cache
@@ -203,22 +205,22 @@ def load_network(path: PathLike) -> Network:
             if sum(entry.file_size for entry in zipfile.ZipFile(file).infolist()) > _MAX_BYTES:
                 raise ValueError(f"it unpacks to more than {_MAX_BYTES >> 20} MiB")
             file.seek(0)
-            return _network_of(np.load(file, allow_pickle=False))
+            return _from_arrays(np.load(file, allow_pickle=False))
     except OSError as error:
         raise ValueError(f"{path}: cannot read the file: {error.strerror or error}") from None
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
-    except _DAMAGE as error:
+    except _LOAD_ERRORS as error:
         raise ValueError(f"{path}: damaged, or not a weight file ({short_repr(error)})") from None
 
 
-_DAMAGE = (
+_LOAD_ERRORS = (
     *(zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError),
     *(KeyError, TypeError, tokenize.TokenError, SyntaxError, AttributeError, MemoryError),
 )
 
 
-def _network_of(arrays: Any) -> Network:
+def _from_arrays(arrays: Any) -> Network:
     stored = parse_json("header", arrays["header"].tobytes().decode(), FORMAT)
     header, unread = vars(validate("header", _Header, stored)), {**arrays}
 
@@ -229,6 +231,6 @@ def _network_of(arrays: Any) -> Network:
         Layer(floats(f"weights_{index}"), floats(f"biases_{index}"), activation)
         for index, activation in enumerate(header.pop("activations"))
     )
-    if spare := unread.keys() - {"header"}:
-        raise ValueError(f"no layer in the header accounts for the array {short_repr(max(spare))}")
+    if unused := unread.keys() - {"header"}:
+        raise ValueError(f"no layer in the header accounts for the array {short_repr(max(unused))}")
     return Network(layers, Layout(dict(header.pop("layout"))), **header)

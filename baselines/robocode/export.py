@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from baselines.learned.network import Network
 from baselines.learned.policy import NetworkPolicy, shipped_network
 from baselines.robocode.engine import find_jdk
-from baselines.robocode.java_source import check_observation, java_source, qualified
+from baselines.robocode.java_source import check_observation, java_source, split_name
 from gym_gridwar.policies.registry import make
 from gym_gridwar.policies.signature import signature_of
 from gym_gridwar.tanks.agent.sensors import SENSOR_SIZE
@@ -45,26 +45,26 @@ def export(
         lock_radar: By default what the policy learned with, or False if it does not say.
         frame_skip: Likewise, or 1.
     """
-    package, own = qualified(name)
+    package, class_name = split_name(name)
     source = java_source(duel_network(policy, lock_radar, frame_skip), name)
     folder, jar = expand_path(out), None
     folder.mkdir(parents=True, exist_ok=True)
-    write_text(folder / f"{own}.java", source)
+    write_text(folder / f"{class_name}.java", source)
     if jdk := find_jdk():
-        jar = folder / f"{package}.{own}_{_VERSION}.jar"
+        jar = folder / f"{package}.{class_name}_{_VERSION}.jar"
         build_jar(jdk, source, name, jar)
-    return Exported(folder / f"{own}.java", jar)
+    return Exported(folder / f"{class_name}.java", jar)
 
 
 def duel_network(
     policy: Any, lock_radar: bool | None = None, frame_skip: int | None = None
 ) -> Network:
-    given = {"lock_radar": lock_radar, "frame_skip": frame_skip}
-    options: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
+    overrides = {"lock_radar": lock_radar, "frame_skip": frame_skip}
+    options: dict[str, Any] = {key: value for key, value in overrides.items() if value is not None}
     if isinstance(policy, Network):
         return replace(policy, **options)
     policy = make(make(policy), **options)
-    options = {key: value for key, value in policy.env_options.items() if key in given}
+    options = {key: value for key, value in policy.env_options.items() if key in overrides}
     if isinstance(policy, NetworkPolicy):
         return replace(policy.network or shipped_network("duel"), **options)
     if not hasattr(getattr(policy, "network", None), "modules"):
@@ -79,27 +79,27 @@ def duel_network(
         signature_of(policy.network).layout,
     )
     check_observation(size, layout.shapes if layout and layout.size == size else None)
-    seen = "sensors" if size == SENSOR_SIZE else "waves"
-    return network_of(policy, TankSeat(Field(2), observation=seen, **options))
+    observation = "sensors" if size == SENSOR_SIZE else "waves"
+    return network_of(policy, TankSeat(Field(2), observation=observation, **options))
 
 
 def build_jar(jdk: Path, source: str, name: str, path: Path) -> None:
-    package, own = qualified(name)
+    package, class_name = split_name(name)
     with tempfile.TemporaryDirectory() as scratch:
-        home = Path(scratch, *package.split("."))
-        home.mkdir(parents=True)
-        (home / f"{own}.java").write_text(source)
-        (home / f"{own}.properties").write_text(
-            f"robot.classname={package}.{own}\nrobot.version={_VERSION}\nrobocode.version=1.9\n"
+        package_dir = Path(scratch, *package.split("."))
+        package_dir.mkdir(parents=True)
+        (package_dir / f"{class_name}.java").write_text(source)
+        (package_dir / f"{class_name}.properties").write_text(
+            f"robot.classname={package}.{class_name}\nrobot.version={_VERSION}\nrobocode.version=1.9\n"
             "robot.description=Exported from gym_gridwar\nrobot.java.source.included=true\n"
         )
-        compile_java(jdk, [home / f"{own}.java"], Path(scratch), _OLDEST_JAVA)
+        compile_java(jdk, [package_dir / f"{class_name}.java"], Path(scratch), _OLDEST_JAVA)
         with (
-            atomic_write(path) as partial,
-            zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as jar,
+            atomic_write(path) as buffer,
+            zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as jar,
         ):
             jar.writestr(
-                "META-INF/MANIFEST.MF", f"Manifest-Version: 1.0\nrobots: {package}.{own}\n"
+                "META-INF/MANIFEST.MF", f"Manifest-Version: 1.0\nrobots: {package}.{class_name}\n"
             )
-            for file in sorted(home.iterdir()):
+            for file in sorted(package_dir.iterdir()):
                 jar.write(file, file.relative_to(scratch))

@@ -33,17 +33,17 @@ _LEVELS: dict[str, tuple[tuple[float, ...], ...]] = {
     "relative": RELATIVE_LEVELS,
 }
 _DEFAULT_PACKAGE = "gridwar"
-_LONGEST_NAME = 32  # Robocode's limit, for the package and for the class.
-_PIECE = 60_000  # A string constant may not pass 65,535 bytes.
+_MAX_NAME_LENGTH = 32  # Robocode's limit, for the package and for the class.
+_CHUNK_SIZE = 60_000  # A string constant may not pass 65,535 bytes.
 _KEYWORDS = """_ abstract assert boolean break byte case catch char class const continue default do
 double else enum extends false final finally float for goto if implements import instanceof int
 interface long native new null package permits private protected public record return sealed short
 static strictfp super switch synchronized this throw throws transient true try var void volatile
 while yield"""
-_TAKEN_PACKAGES = ("java", "javax", "jdk", "sun", "net", "sample")
+_RESERVED_PACKAGES = ("java", "javax", "jdk", "sun", "net", "sample")
 
 
-def qualified(name: object) -> tuple[str, str]:
+def split_name(name: object) -> tuple[str, str]:
     """The package and the class. Nothing but Java identifiers gets through."""
     if not isinstance(name, str) or not re.fullmatch(
         r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", name, re.ASCII
@@ -52,20 +52,22 @@ def qualified(name: object) -> tuple[str, str]:
             f"name: {short_repr(name)} is not a Java identifier; use letters, digits and _, "
             "as in MyTank or mine.MyTank"
         )
-    package, _, own = name.rpartition(".")
+    package, _, class_name = name.rpartition(".")
     package = package or _DEFAULT_PACKAGE
     for word in name.split("."):
         if word in _KEYWORDS.split():
             raise ValueError(f"name: {word} is a Java keyword; choose another")
-    if package.partition(".")[0] in _TAKEN_PACKAGES or _is_robocodes(package):
+    if package.partition(".")[0] in _RESERVED_PACKAGES or _is_robocode_package(package):
         raise ValueError(f"name: the package {package} is Java's or Robocode's; choose another")
-    _check_free(own, _template(with_aids=False))
-    if max(len(package), len(own)) > _LONGEST_NAME:
-        raise ValueError(f"name: Robocode allows {_LONGEST_NAME} characters in a package or class")
-    return package, own
+    _check_unused(class_name, _template(with_aids=False))
+    if max(len(package), len(class_name)) > _MAX_NAME_LENGTH:
+        raise ValueError(
+            f"name: Robocode allows {_MAX_NAME_LENGTH} characters in a package or class"
+        )
+    return package, class_name
 
 
-def _check_free(name: str, template: str) -> None:
+def _check_unused(name: str, template: str) -> None:
     if name in re.findall(r"\b[A-Z]\w*", re.sub(r"//.*|/\*.*", "", template)):
         raise ValueError(f"name: the robot's own code uses {name}; choose another")
 
@@ -75,13 +77,13 @@ def _template(with_aids: bool) -> str:
     return text.replace("$aids\n", f"{_AIDS.read_text()}\n" * with_aids)
 
 
-def _is_robocodes(package: str) -> bool:
+def _is_robocode_package(package: str) -> bool:
     """Its loader goes by how a name begins, and its list of robots ignores case."""
     return package.startswith("robocode") or package.lower().partition(".")[0] == "robocode"
 
 
 def java_source(network: Network, name: str) -> str:
-    package, own = qualified(name)
+    package, class_name = split_name(name)
     check_observation(network.layout.size, network.layout.shapes)
     if network.memory_size:
         raise ValueError("cannot translate a recurrent net; train one with memory=0")
@@ -89,15 +91,18 @@ def java_source(network: Network, name: str) -> str:
     if not kind or network.layers[-1].units != (sum(network.choices) or len(CONTROLS)):
         raise ValueError("cannot translate its actions; they are not those of a Duel env")
     template = _template(kind == "relative" or network.layout.size > sensors.SENSOR_SIZE)
-    _check_free(own, template)
+    _check_unused(class_name, template)
     flat = [part.ravel() for layer in network.layers for part in (layer.biases, layer.weights)]
     text = base64.b64encode(np.concatenate(flat).astype(">f4").tobytes()).decode()
-    pieces = (f'            "{text[at : at + _PIECE]}",' for at in range(0, len(text), _PIECE))
+    chunks = (
+        f'            "{text[start : start + _CHUNK_SIZE]}",'
+        for start in range(0, len(text), _CHUNK_SIZE)
+    )
     scaling: Any = network.scaling or ()
     return Template(template).substitute(
         {name: part.start for name, part in _WAVE_LAYOUT.items()},
         package=package,
-        name=own,
+        name=class_name,
         lock_radar=str(bool(network.lock_radar)).lower(),
         frame_skip=int(network.frame_skip),
         sizes=", ".join(
@@ -129,7 +134,7 @@ def java_source(network: Network, name: str) -> str:
         wall_range=sensors.WALL_RANGE,
         drop_memory=sensors.DROP_MEMORY,
         lock_overshoot=sensors.LOCK_OVERSHOOT,
-        parameters="\n".join(pieces),
+        parameters="\n".join(chunks),
     )
 
 

@@ -20,12 +20,12 @@ from gym_gridwar.utils.files import (
 )
 
 FORMAT = 1
-_PLAIN = (bool, int, float, str, bytes, type(None), np.ndarray, np.generic)
-_DAMAGE = (zipfile.BadZipFile, pickle.UnpicklingError, EOFError, KeyError, RuntimeError)
+_STORABLE = (bool, int, float, str, bytes, type(None), np.ndarray, np.generic)
+_LOAD_ERRORS = (zipfile.BadZipFile, pickle.UnpicklingError, EOFError, KeyError, RuntimeError)
 
 
 def save(path: PathLike, settings: Mapping[str, Any], state: Mapping[str, Any]) -> None:
-    content = {"format": FORMAT, "settings": json.dumps(settings), "state": _mapped(_packed, state)}
+    content = {"format": FORMAT, "settings": json.dumps(settings), "state": _map_tree(_pack, state)}
     with atomic_write(path) as file:
         torch.save(content, file)
 
@@ -45,30 +45,30 @@ def load(path: PathLike, settings: Mapping[str, Any]) -> Any:
             json.loads(content["settings"]),
             content["state"],
         )
-    except (*_DAMAGE, ValueError, TypeError, IndexError, NotImplementedError):
+    except (*_LOAD_ERRORS, ValueError, TypeError, IndexError, NotImplementedError):
         raise ValueError(
             f"{path}: damaged, or not a checkpoint. It is left as it is; move it to start afresh"
         ) from None
     check_format(f"{path}: ", version, FORMAT)
     check_settings(path, stored, json.loads(json.dumps(settings)))
-    return _mapped(_unpacked, state)
+    return _map_tree(_unpack, state)
 
 
 def can_hold(value: Any) -> bool:
     if isinstance(value, Mapping | list | tuple):
         return all(map(can_hold, value.values() if isinstance(value, Mapping) else value))
-    return isinstance(value, _PLAIN)
+    return isinstance(value, _STORABLE)
 
 
-def _mapped(change: Callable[[Any], Any], value: Any) -> Any:
-    if isinstance(value := change(value), Mapping):
-        return {key: _mapped(change, each) for key, each in value.items()}
+def _map_tree(convert: Callable[[Any], Any], value: Any) -> Any:
+    if isinstance(value := convert(value), Mapping):
+        return {key: _map_tree(convert, item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_mapped(change, each) for each in value]
+        return [_map_tree(convert, item) for item in value]
     return value
 
 
-def _packed(value: Any) -> Any:
+def _pack(value: Any) -> Any:
     if isinstance(value, bytes):
         return {"@bytes": torch.from_numpy(np.frombuffer(value, np.uint8).copy())}
     if isinstance(value, np.ndarray):
@@ -76,7 +76,7 @@ def _packed(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def _unpacked(value: Any) -> Any:
+def _unpack(value: Any) -> Any:
     if isinstance(value, dict) and "@bytes" in value:
         return value["@bytes"].numpy().tobytes()
     return value["@array"].numpy() if isinstance(value, dict) and "@array" in value else value

@@ -22,7 +22,7 @@ _IDS = {
 }
 TANK_GAMES = ("duel", "melee")
 POOL_OPTIONS = ("size", "split", "maps", "difficulty")
-_HELD_OUT_MAPS = 120
+_VALIDATION_MAPS = 120
 
 
 class Step(NamedTuple):
@@ -31,12 +31,12 @@ class Step(NamedTuple):
     observations: Array
     rewards: Array
     terminated: Array
-    ended: Array
+    dones: Array
     successes: Array
     infos: dict[str, Any]
 
 
-class Games:
+class LearnerEnvs:
     """`count` games with one learner in each."""
 
     seats = 1
@@ -56,8 +56,10 @@ class Games:
         return np.asarray(self.envs.reset(seed=seed)[0])
 
     def step(self, actions: Array) -> Step:
-        seen, paid, terminated, cut, infos = self.envs.step(actions.reshape(-1, *self.action_shape))
-        return Step(seen, paid, terminated, terminated | cut, infos["is_success"], infos)
+        obs, rewards, terminated, truncated, infos = self.envs.step(
+            actions.reshape(-1, *self.action_shape)
+        )
+        return Step(obs, rewards, terminated, terminated | truncated, infos["is_success"], infos)
 
     def present(self, observations: Array) -> Array:
         """The rows that have someone in them."""
@@ -71,7 +73,7 @@ class Games:
         self._driver.set_state(state)
 
 
-class _Enemies(Games):
+class _EnemyEnvs(LearnerEnvs):
     """All enemies of all hunts share the net."""
 
     def __init__(self, count: int, vehicle: object = "replan", **options: Any) -> None:
@@ -87,10 +89,10 @@ class _Enemies(Games):
         return self._own(observations)
 
     def step(self, actions: Array) -> Step:
-        seen, paid, terminated, cut, infos = self._driver.step(actions.ravel())
-        columns = paid, terminated, terminated | cut, infos["is_success"]
-        paid, terminated, ended, successes = (column[:, 1:].ravel() for column in columns)
-        return Step(self._own(seen), paid, terminated, ended, successes, infos)
+        obs, rewards, terminated, truncated, infos = self._driver.step(actions.ravel())
+        columns = rewards, terminated, terminated | truncated, infos["is_success"]
+        rewards, terminated, dones, successes = (column[:, 1:].ravel() for column in columns)
+        return Step(self._own(obs), rewards, terminated, dones, successes, infos)
 
     def present(self, observations: Array) -> Array:
         return observations[:, PRESENT_AT] > 0
@@ -99,21 +101,23 @@ class _Enemies(Games):
         return np.asarray(self._driver.own_observations(observations, remember=True))
 
 
-def make_games(game: str, count: int, given: Mapping[str, Any], held_out: bool = False) -> Games:
+def make_envs(
+    game: str, count: int, given: Mapping[str, Any], validation: bool = False
+) -> LearnerEnvs:
     """Unless a `world` is given, a vehicle's worlds are generated, and held out by their split."""
     options = dict(given)
     for key in sorted(options.keys() & {"autoreset_mode", "num_envs", "vectorization_mode"}):
         raise ValueError(f"env: the trainer sets {key} itself; leave it out")
     if game not in TANK_GAMES and "world" not in options:
         pool = {key: options.pop(key) for key in POOL_OPTIONS if key in options}
-        if held_out:
-            pool |= {"split": "validation", "maps": min(pool.get("maps", np.inf), _HELD_OUT_MAPS)}
+        if validation:
+            pool |= {"split": "validation", "maps": min(pool.get("maps", np.inf), _VALIDATION_MAPS)}
             options.pop("world_weights", None)
         options["world"] = random_worlds(**pool)
     try:
         if game == "enemies":
-            return _Enemies(count, **options)
-        return Games(gym.make_vec(_IDS[game], count, **options))
+            return _EnemyEnvs(count, **options)
+        return LearnerEnvs(gym.make_vec(_IDS[game], count, **options))
     except TypeError as error:
         if "keyword argument" not in str(error):
             raise

@@ -20,13 +20,13 @@ class Recipe(NamedTuple):
     env: Mapping[str, Any] = {}
 
 
-_SAMPLES = [
+_SAMPLE_ROBOTS = [
     *("walls", "walls", "walls", "corners", "fire"),
     *("spinbot", "crazy", "tracker", "trackfire", "ramfire"),
 ]
 _VEHICLE = TrainingSettings()
-_REMEMBERING = replace(_VEHICLE, memory=128, entropy=0.04, discount=0.995)
-_PATIENT = replace(_REMEMBERING, learning_rate=2e-3, entropy=0.07, gae_lambda=0.93)
+_RECURRENT = replace(_VEHICLE, memory=128, entropy=0.04, discount=0.995)
+_EXPLORING = replace(_RECURRENT, learning_rate=2e-3, entropy=0.07, gae_lambda=0.93)
 # The vehicle's planning is most of their cost, and their sensors tell little of a state's value.
 # They share a net and may see alike, so only chance can give them different parts to play.
 _ENEMIES = TrainingSettings(
@@ -58,23 +58,23 @@ RECIPES = {
     "mission": Recipe("mission", _VEHICLE),
     "escape": Recipe("escape", _VEHICLE),
     "enemies": Recipe("enemies", _ENEMIES),
-    "duel": Recipe("duel", _TANK, {"opponent": _SAMPLES}),
+    "duel": Recipe("duel", _TANK, {"opponent": _SAMPLE_ROBOTS}),
     "melee": Recipe("melee", _TANK),
     "ppo-sensors": Recipe(
         "mission",
         # Its memory is all that it has, and learns over no more than a rollout.
-        replace(_PATIENT, steps=90_000_000, envs=1024, rollout=64, discount=0.997, gae_lambda=0.9),
+        replace(
+            _EXPLORING, steps=90_000_000, envs=1024, rollout=64, discount=0.997, gae_lambda=0.9
+        ),
         {"maps": 8000},
     ),
     "ppo-view": Recipe(
         "mission",
-        replace(_PATIENT, steps=120_000_000, layers=(192, 128)),
+        replace(_EXPLORING, steps=120_000_000, layers=(192, 128)),
         # Most failures are deaths, and a step on a small, crowded map teaches most about those.
         _VIEW | {"size": [15, 15, 30, 15, 30, 50], "difficulty": {"enemies": 1.5}},
     ),
-    "ppo-escape": Recipe(
-        "escape", replace(_REMEMBERING, steps=20_000_000, layers=(192, 128)), _VIEW
-    ),
+    "ppo-escape": Recipe("escape", replace(_RECURRENT, steps=20_000_000, layers=(192, 128)), _VIEW),
     # "Near" is a share of the map's side. What the smallest maps teach is wrong on the others.
     "ppo-enemy": Recipe("enemies", _ENEMIES, {"size": 30, "maps": 300}),
     "ppo-duel": Recipe(
@@ -104,7 +104,7 @@ class Plan(NamedTuple):
     seed: int
 
     def identity(self) -> dict[str, Any]:
-        env = {f"env {key}": _described(key, value) for key, value in self.env.items()}
+        env = {f"env {key}": _describe_option(key, value) for key, value in self.env.items()}
         return {"game": self.game, "seed": self.seed, **asdict(self.settings), **env}
 
     def command(self) -> str:
@@ -117,7 +117,7 @@ class Plan(NamedTuple):
                 is_flag = isinstance(value, bool)
                 words += [f"--{'no-' * (not value)}{flag}"] if is_flag else [f"--{flag}", text]
         for key, value in self.env.items():
-            if (text := _text(value)) != _text(usual.env.get(key, ...)):
+            if (text := _to_text(value)) != _to_text(usual.env.get(key, ...)):
                 words += ["--env", f"{key}={text}"]
         return shlex.join([*words, "--seed", str(self.seed)])
 
@@ -135,23 +135,23 @@ def plan_of(name: str, env: object, seed: int, changes: Mapping[str, Any]) -> Pl
     return Plan(name, recipe.game, settings, {**kept, **env}, seed)
 
 
-def _text(value: object) -> str:
-    return str(value) if isinstance(value, str | PathLike) else json.dumps(value, default=_plain)
+def _to_text(value: object) -> str:
+    return str(value) if isinstance(value, str | PathLike) else json.dumps(value, default=_to_json)
 
 
-def _plain(value: Any) -> Any:
+def _to_json(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else getattr(value, "name", short_repr(value))
 
 
-def _described(key: str, value: Any) -> Any:
+def _describe_option(key: str, value: Any) -> Any:
     """By content, since a name may stand for a file that has changed."""
     if key == "world":
         return load_worlds(value).fingerprint
     if key not in ("opponent", "opponents", "enemy", "vehicle"):
-        return _text(value)
+        return _to_text(value)
     if is_policy_collection(value):
         each = value.values() if isinstance(value, Mapping) else value
-        return [_described(key, own) for own in each]
+        return [_describe_option(key, own) for own in each]
     return named_policy(value, "opponent" if "opponent" in key else "policy")[
         1
     ].identity_for_resume()

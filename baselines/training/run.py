@@ -12,12 +12,12 @@ import torch
 from baselines.learned.network import Network
 from baselines.runs.progress import progress_bar
 from baselines.training import checkpoint
-from baselines.training.games import TANK_GAMES, Games, Step, make_games
+from baselines.training.games import TANK_GAMES, LearnerEnvs, Step, make_envs
 from baselines.training.model import Model
 from baselines.training.ppo import PPO
-from baselines.training.progress import Tally, held_out_score
+from baselines.training.progress import EpisodeStats, validation_score
 from baselines.training.recipes import Plan
-from baselines.training.self_play import Pool
+from baselines.training.self_play import OpponentPool
 from gym_gridwar.policies.signature import DRIVING_OPTIONS
 from gym_gridwar.utils.checks import short_repr
 from gym_gridwar.utils.extras import require
@@ -25,7 +25,7 @@ from gym_gridwar.utils.files import PathLike, expand_path
 
 CHECKPOINT_SECONDS = 30.0
 _MOST_POINTS, _UPDATES_FOR_A_POINT = 25, 40  # Of the curve. Each costs a few updates' time.
-_HELD_OUT_GAMES = {"mission": 2048, "escape": 1024}  # Or 256, for the slower ones.
+_VALIDATION_ENVS = {"mission": 2048, "escape": 1024}  # Or 256, for the slower ones.
 _SNAPSHOTS = 20
 _MAX_VALUES = 2**32  # Of one rollout: 8 or 16 GB.
 
@@ -33,15 +33,15 @@ _MAX_VALUES = 2**32  # Of one rollout: 8 or 16 GB.
 class Run:
     def __init__(self, plan: Plan, device: str) -> None:
         self.plan, settings, options = plan, plan.settings, plan.env
-        count = min(_HELD_OUT_GAMES.get(plan.game, 256), 4 * settings.envs)
-        self._held_out = make_games(plan.game, count, options, held_out=True)
-        if settings.samples and not self._held_out.choices:
+        count = min(_VALIDATION_ENVS.get(plan.game, 256), 4 * settings.envs)
+        self._validation_envs = make_envs(plan.game, count, options, validation=True)
+        if settings.samples and not self._validation_envs.choices:
             raise ValueError("samples: only discrete actions can be drawn; change actions=")
         if (
             values := settings.envs
             * settings.rollout
-            * self._held_out.seats
-            * self._held_out.layout.size
+            * self._validation_envs.seats
+            * self._validation_envs.layout.size
         ) > _MAX_VALUES:
             raise ValueError(
                 f"envs and rollout: their observations make {values:,} values; "
@@ -51,11 +51,13 @@ class Run:
         if settings.self_play:
             if plan.game not in TANK_GAMES:
                 raise ValueError(f"self_play: only tanks can meet themselves, and not {plan.game}")
-            untrained = self._network_of(Model(self._held_out, settings, 0), self._held_out)
-            self.pool = Pool(untrained, settings.pool, settings.self_play)
-            options = self.pool.seated_in(plan.game, options)
-        games = make_games(plan.game, settings.envs, options)
-        self._tally = Tally(games)
+            untrained = self._to_network(
+                Model(self._validation_envs, settings, 0), self._validation_envs
+            )
+            self.pool = OpponentPool(untrained, settings.pool, settings.self_play)
+            options = self.pool.add_to_options(plan.game, options)
+        games = make_envs(plan.game, settings.envs, options)
+        self.stats = EpisodeStats(games)
         self.ppo = PPO(games, settings, plan.seed, _checked(device), self._watch)
         self.curve: list[dict[str, float]] = []
         self.seconds = 0.0
@@ -84,7 +86,7 @@ class Run:
         record = {"command": self.plan.command(), "seed": self.plan.seed}
         record |= {"seconds": round(self.seconds), "curve": self.curve}
         record |= {"settings": asdict(self.plan.settings), "precision": str(ppo.precision)}
-        return self._network_of(ppo.model, ppo.games, record)
+        return self._to_network(ppo.model, ppo.games, record)
 
     def _update(self, path: PathLike | None) -> dict[str, float]:
         ppo, began = self.ppo, time.perf_counter()
@@ -98,13 +100,13 @@ class Run:
             )
         if self.pool:
             if self._is_at_one_of(_SNAPSHOTS):
-                self.pool.add(self._network_of(ppo.model, ppo.games))
+                self.pool.add(self._to_network(ppo.model, ppo.games))
             ppo.games.envs.opponent_weights = self.pool.weights()
             figures["rating"] = self.pool.rating
         points = self.plan.settings.updates // _UPDATES_FOR_A_POINT
         if self._is_at_one_of(min(max(points, 2), _MOST_POINTS)):
-            figures |= {f"training_{key}": value for key, value in self._tally.take().items()}
-            figures |= held_out_score(ppo, self._held_out)
+            figures |= {f"training_{key}": value for key, value in self.stats.pop_means().items()}
+            figures |= validation_score(ppo, self._validation_envs)
             self.curve.append({"steps": self._steps, "seconds": round(self.seconds, 1), **figures})
         self.seconds += time.perf_counter() - began
         return figures
@@ -118,17 +120,19 @@ class Run:
         return self.ppo.updates * self.plan.settings.envs * self.plan.settings.rollout
 
     def _watch(self, step: Step) -> None:
-        self._tally.note(step)
+        self.stats.record(step)
         if self.pool:
-            self.pool.note(step)
+            self.pool.record(step)
 
-    def _network_of(self, model: Model, games: Games, record: Mapping[str, Any] = {}) -> Network:
+    def _to_network(
+        self, model: Model, games: LearnerEnvs, record: Mapping[str, Any] = {}
+    ) -> Network:
         driving = {key: games.options[key] for key in DRIVING_OPTIONS if key in games.options}
         own = {"training": record, "samples": self.plan.settings.samples, **driving}
         return Network(model.layers(), games.layout, games.choices, **own)
 
     def _get_state(self) -> dict[str, Any]:
-        own = [self.curve, self.seconds, self._tally.running, self._tally.sums]
+        own = [self.curve, self.seconds, self.stats.returns, self.stats.totals]
         if not checkpoint.can_hold((ppo := self.ppo.get_state())["games"]):
             ppo["games"] = None  # A user's opponent keeps its memory in an object.
         return {
@@ -138,7 +142,7 @@ class Run:
         }
 
     def _set_state(self, state: dict[str, Any]) -> None:
-        self.curve, self.seconds, self._tally.running, self._tally.sums = state["own"]
+        self.curve, self.seconds, self.stats.returns, self.stats.totals = state["own"]
         if self.pool:
             self.pool.set_state(state["pool"])
         self.ppo.set_state(state["ppo"])

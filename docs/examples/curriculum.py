@@ -32,7 +32,7 @@ class ByRegret(BaseCallback):
         self.training_env.set_attr("world_weights", self.regrets + 0.1)
 
 
-def trained(steps: int, seed: int, curriculum: BaseCallback | None) -> PPO:
+def train(steps: int, seed: int, curriculum: BaseCallback | None) -> PPO:
     envs = make_vec_env(ID, 64, regret=True, maps=200, **OPTIONS)
     settings = {"n_steps": 64, "batch_size": 1024, "n_epochs": 4, "ent_coef": 0.01}
     network = {"features_extractor_class": GridExtractor}
@@ -43,7 +43,7 @@ def trained(steps: int, seed: int, curriculum: BaseCallback | None) -> PPO:
 def main(steps: int = 2_000_000, test_maps: int = 200, seeds: int = 3) -> None:
     test = gym.make(ID, split="test", maps=test_maps, **OPTIONS)
     for seed in range(seeds):
-        pair = {"curriculum": trained(steps, seed, ByRegret()), "even": trained(steps, seed, None)}
+        pair = {"curriculum": train(steps, seed, ByRegret()), "even": train(steps, seed, None)}
         results = baselines.evaluate(pair, test)
         print(f"seed {seed}", results, results.compare(*pair), sep="\n", flush=True)
 

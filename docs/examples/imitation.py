@@ -11,7 +11,7 @@ from gym_gridwar.mission import oracle
 from gym_gridwar.sb3 import GridExtractor
 
 ID, OPTIONS = "GridWar/MissionRandom-v0", {"size": 15, "observation": "grid"}
-ENVS, MEMORY = 256, 100_000
+ENVS, BUFFER_SIZE = 256, 100_000
 
 
 def main(labels: int = 1_000_000) -> None:
@@ -20,17 +20,25 @@ def main(labels: int = 1_000_000) -> None:
     features = GridExtractor(envs.single_observation_space)
     network = torch.nn.Sequential(features, torch.nn.Linear(features.features_dim, 3))
     optimiser = torch.optim.Adam(network.parameters(), 2e-3)
-    seen, told = torch.zeros(MEMORY, envs.observation_layout.size), torch.full((MEMORY,), -1)
+    buffer_obs, buffer_actions = (
+        torch.zeros(BUFFER_SIZE, envs.observation_layout.size),
+        torch.full((BUFFER_SIZE,), -1),
+    )
     observations, _ = envs.reset(seed=0)
     for count in range(0, labels, ENVS):
-        rows = torch.arange(count, count + ENVS) % MEMORY
-        seen[rows], told[rows] = torch.as_tensor(observations), torch.as_tensor(oracle(envs).action)
+        rows = torch.arange(count, count + ENVS) % BUFFER_SIZE
+        buffer_obs[rows], buffer_actions[rows] = (
+            torch.as_tensor(observations),
+            torch.as_tensor(oracle(envs).action),
+        )
         with torch.no_grad():
-            actions = torch.distributions.Categorical(logits=network(seen[rows])).sample()
+            actions = torch.distributions.Categorical(logits=network(buffer_obs[rows])).sample()
         observations, *_ = envs.step(actions.numpy())
-        batch = torch.randint(min(count + ENVS, MEMORY), (512,))
+        batch = torch.randint(min(count + ENVS, BUFFER_SIZE), (512,))
         # A lost state has the label -1, and teaches nothing.
-        loss = torch.nn.functional.cross_entropy(network(seen[batch]), told[batch], ignore_index=-1)
+        loss = torch.nn.functional.cross_entropy(
+            network(buffer_obs[batch]), buffer_actions[batch], ignore_index=-1
+        )
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()

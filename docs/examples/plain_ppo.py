@@ -16,10 +16,10 @@ def network(inputs: int, outputs: int) -> nn.Module:
     return nn.Sequential(*hidden, nn.Linear(64, outputs))
 
 
-def advantages_of(errors: Tensor, ended: Tensor) -> Tensor:
-    advantages, ahead = torch.zeros_like(errors), torch.zeros(ENVS)
+def gae(deltas: Tensor, done: Tensor) -> Tensor:
+    advantages, last_gae = torch.zeros_like(deltas), torch.zeros(ENVS)
     for step in reversed(range(HORIZON)):
-        ahead = advantages[step] = errors[step] + GAMMA * LAMBDA * ahead * ~ended[step]
+        last_gae = advantages[step] = deltas[step] + GAMMA * LAMBDA * last_gae * ~done[step]
     return advantages
 
 
@@ -29,36 +29,40 @@ def main(steps: int = 2_000_000) -> None:
     size = envs.single_observation_space.shape[0]
     actor, critic = network(size, 3), network(size, 1)
     optimiser = torch.optim.Adam([*actor.parameters(), *critic.parameters()], 2e-3)
-    seen, ended = torch.from_numpy(envs.reset(seed=0)[0]), torch.zeros(ENVS, dtype=torch.bool)
+    obs, done = torch.from_numpy(envs.reset(seed=0)[0]), torch.zeros(ENVS, dtype=torch.bool)
     for update in range(max(steps // (ENVS * HORIZON), 1)):
-        rows, successes = [], 0
+        rollout, successes = [], 0
         with torch.no_grad():
             for _ in range(HORIZON):
-                played = ~ended  # The step after an ending only resets that env.
-                policy = Categorical(logits=actor(seen))
+                valid = ~done  # The step after an ending only resets that env.
+                policy = Categorical(logits=actor(obs))
                 action = policy.sample()
                 *results, info = envs.step(action.numpy())
-                after, reward, terminated, truncated = map(torch.from_numpy, results)
-                value, ended = critic(seen)[:, 0], terminated | truncated
-                error = reward.float() + GAMMA * critic(after)[:, 0] * ~terminated - value
-                rows.append((seen, action, policy.log_prob(action), value, error, ended, played))
-                seen, successes = after, successes + info["is_success"].sum()
-        *batch, errors, endings, played = map(torch.stack, zip(*rows, strict=True))
-        batch = [column[played] for column in (*batch, advantages_of(errors, endings))]
+                next_obs, reward, terminated, truncated = map(torch.from_numpy, results)
+                value, done = critic(obs)[:, 0], terminated | truncated
+                delta = reward.float() + GAMMA * critic(next_obs)[:, 0] * ~terminated - value
+                rollout.append((obs, action, policy.log_prob(action), value, delta, done, valid))
+                obs, successes = next_obs, successes + info["is_success"].sum()
+        *batch, deltas, dones, valid = map(torch.stack, zip(*rollout, strict=True))
+        batch = [column[valid] for column in (*batch, gae(deltas, dones))]
         for _ in range(EPOCHS):
-            for part in torch.randperm(len(batch[0])).chunk(MINIBATCHES):
-                states, actions, old, values, gains = (column[part] for column in batch)
-                policy, weights = (
-                    Categorical(logits=actor(states)),
-                    (gains - gains.mean()) / gains.std(),
+            for minibatch in torch.randperm(len(batch[0])).chunk(MINIBATCHES):
+                mb_obs, actions, old_log_probs, values, advantages = (
+                    column[minibatch] for column in batch
                 )
-                ratio = (policy.log_prob(actions) - old).exp()
-                gain = torch.min(ratio * weights, ratio.clamp(1 - CLIP, 1 + CLIP) * weights)
-                miss = (critic(states)[:, 0] - values - gains).square()
+                policy, normalised = (
+                    Categorical(logits=actor(mb_obs)),
+                    (advantages - advantages.mean()) / advantages.std(),
+                )
+                ratio = (policy.log_prob(actions) - old_log_probs).exp()
+                surrogate = torch.min(
+                    ratio * normalised, ratio.clamp(1 - CLIP, 1 + CLIP) * normalised
+                )
+                v_loss = (critic(mb_obs)[:, 0] - values - advantages).square()
                 optimiser.zero_grad()
-                (miss / 2 - gain - ENTROPY * policy.entropy()).mean().backward()
+                (v_loss / 2 - surrogate - ENTROPY * policy.entropy()).mean().backward()
                 optimiser.step()
-        print(f"update {update}: success {successes / max(int(endings.sum()), 1):.2f}")
+        print(f"update {update}: success {successes / max(int(dones.sum()), 1):.2f}")
 
 
 if __name__ == "__main__":

@@ -31,9 +31,12 @@ def config_for(game: str) -> PPOConfig:
 def main(game: str = "duel", iterations: str = "100", runners: str = "8") -> Any:
     algorithm = config_for(game).env_runners(num_env_runners=int(runners)).build_algo()
     for _ in range(int(iterations)):
-        played = algorithm.train()["env_runners"]
-        steps, paid = played["num_env_steps_sampled_lifetime"], played.get("episode_return_mean")
-        print(f"{steps:.0f} steps, return {paid}", flush=True)
+        metrics = algorithm.train()["env_runners"]
+        steps, mean_return = (
+            metrics["num_env_steps_sampled_lifetime"],
+            metrics.get("episode_return_mean"),
+        )
+        print(f"{steps:.0f} steps, return {mean_return}", flush=True)
     return algorithm
 
 

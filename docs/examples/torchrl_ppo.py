@@ -32,11 +32,11 @@ def main(steps: int = 500_000) -> None:
     total = max(steps // BATCH, 1) * BATCH
     for batch in Collector(env, actor, frames_per_batch=BATCH, total_frames=total):
         with torch.no_grad():
-            rows = advantage(batch).reshape(-1)
+            samples = advantage(batch).reshape(-1)
         for _ in range(12):
-            parts = loss(rows[torch.randint(len(rows), (1024,))])
+            losses = loss(samples[torch.randint(len(samples), (1024,))])
             optimiser.zero_grad()
-            (parts["loss_objective"] + parts["loss_critic"] + parts["loss_entropy"]).backward()
+            (losses["loss_objective"] + losses["loss_critic"] + losses["loss_entropy"]).backward()
             optimiser.step()
         mean = batch["next", "reward"].sum() / batch["next", "done"].sum()
         print(f"return {mean:.2f}")

@@ -18,7 +18,7 @@ from gym_gridwar.sb3 import make_vec_env
 IDS = [name for name in gym.registry if name.startswith("GridWar/")]
 NATIVE_IDS = [name for name in IDS if gym.spec(name).vector_entry_point]
 MULTI_IDS = [name for name in pettingzoo.parallel_registry if name.startswith("GridWar/")]
-BRIEF = {"GridWar/Battle-v0": {"tanks": 3, "field": (260, 260), "cooling": 1}}
+SHORT_GAMES = {"GridWar/Battle-v0": {"tanks": 3, "field": (260, 260), "cooling": 1}}
 pytestmark = pytest.mark.filterwarnings("ignore")  # The libraries' own.
 
 
@@ -66,7 +66,7 @@ def test_torchrl_rolls_the_vector_env_out_past_its_endings(env_id):
 
 @pytest.mark.parametrize("env_id", MULTI_IDS)
 def test_torchrl_groups_the_agents_by_team(env_id):
-    env = pettingzoo.make("parallel", env_id, **BRIEF.get(env_id, {}))
+    env = pettingzoo.make("parallel", env_id, **SHORT_GAMES.get(env_id, {}))
     wrapped = PettingZooWrapper(env, use_mask=True, done_on_any=False, seed=0)
     check_env_specs(wrapped)
     assert set(wrapped.group_map) == {agent.split("_")[0] for agent in env.possible_agents}
@@ -75,7 +75,7 @@ def test_torchrl_groups_the_agents_by_team(env_id):
 
 @pytest.mark.parametrize("env_id", ["GridWar/Battle-v0", "GridWar/Enemies-v0"])
 def test_supersuit_vectorises_an_id_with_one_team_through_its_deaths(env_id):
-    env = pettingzoo.make("parallel", env_id, **BRIEF.get(env_id, {}))
+    env = pettingzoo.make("parallel", env_id, **SHORT_GAMES.get(env_id, {}))
     envs = supersuit.pettingzoo_env_to_vec_env_v1(supersuit.black_death_v3(env))
     envs.reset(seed=0)
     envs.action_space.seed(0)
@@ -88,7 +88,7 @@ def test_supersuit_vectorises_an_id_with_one_team_through_its_deaths(env_id):
 
 @pytest.mark.parametrize("env_id", MULTI_IDS)
 def test_frame_skipping_wrappers_find_a_seeded_generator(env_id):
-    def played():
+    def final_state():
         env = supersuit.frame_skip_v0(pettingzoo.make("parallel", env_id), (1, 3))
         env.reset(seed=0)
         for _ in range(3):
@@ -96,7 +96,7 @@ def test_frame_skipping_wrappers_find_a_seeded_generator(env_id):
             env.step({agent: np.ones(s.shape, s.dtype) for agent, s in spaces.items()})
         return env.unwrapped.get_state()
 
-    assert played() == played()
+    assert final_state() == final_state()
 
 
 def test_supersuits_copies_of_an_env_that_was_reset_share_a_stream_until_they_are_seeded():

@@ -36,9 +36,9 @@ def test_every_example_is_covered():
 def output_of(name, size, folder):
     environment = {**os.environ, "MINARI_DATASETS_PATH": str(folder), "OMP_NUM_THREADS": "1"}
     command = [sys.executable, EXAMPLES / f"{name}.py", *str(size).split()]
-    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
+    process = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    assert process.returncode == 0, process.stderr
+    return process.stdout
 
 
 def rates_in(output):
@@ -47,9 +47,12 @@ def rates_in(output):
 
 def has_learned(weights):
     """Whether it acts otherwise than the same network before its first update."""
-    seen = np.random.default_rng(0).uniform(-1, 1, (50, 48)).astype(np.float32)
+    observations = np.random.default_rng(0).uniform(-1, 1, (50, 48)).astype(np.float32)
     untrained = PPO("MlpPolicy", "GridWar/Duel-v0", policy_kwargs={"log_std_init": -1}, seed=0)
-    gap = baselines.make(weights).predict(seen)[0] - untrained.predict(seen, deterministic=True)[0]
+    gap = (
+        baselines.make(weights).predict(observations)[0]
+        - untrained.predict(observations, deterministic=True)[0]
+    )
     return 0.005 < np.abs(gap).mean() < 0.3
 
 
@@ -97,11 +100,11 @@ def test_the_rllib_example_fits_rllibs_env_wrappers():
         example.config_for("battle").env_config | {"tanks": 3, "field": (300, 300)}
     )
     check_multiagent_environments(env)
-    seen, _ = env.reset(seed=0)
+    observations, _ = env.reset(seed=0)
     terminated = truncated = {"__all__": False}
     while not (terminated["__all__"] or truncated["__all__"]):
-        playing = [agent for agent in seen if not terminated.get(agent)]
-        seen, _, terminated, truncated, _ = env.step(
+        playing = [agent for agent in observations if not terminated.get(agent)]
+        observations, _, terminated, truncated, _ = env.step(
             {a: env.action_space[a].sample() for a in playing}
         )
     assert env.par_env.agents == [] and not ray.is_initialized()

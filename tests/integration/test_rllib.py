@@ -36,8 +36,8 @@ for game in ("duel", "battle"):
     assert algorithm.env_runner_group.num_healthy_remote_workers() == 2
 
     def weights(runner, is_duel=game == "duel"):
-        net = runner.module if is_duel else runner.module["tank"]
-        return np.concatenate([each.ravel() for each in net.get_state().values()])
+        module = runner.module if is_duel else runner.module["tank"]
+        return np.concatenate([array.ravel() for array in module.get_state().values()])
 
     before = algorithm.env_runner_group.foreach_env_runner(weights, local_env_runner=False)
     algorithm.train()
@@ -54,11 +54,15 @@ def test_rllib_trains_both_games_with_two_env_runners():
     with tempfile.TemporaryDirectory() as home:  # A short path, since sockets go in it.
         # Without this file Ray asks three clouds' metadata servers, even with statistics off.
         Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
-        environment = {key: own for key, own in os.environ.items() if not key.startswith("RAY_")}
+        environment = {
+            key: value for key, value in os.environ.items() if not key.startswith("RAY_")
+        }
         environment |= {"HOME": home, "PYTHONPATH": str(EXAMPLES), "OMP_NUM_THREADS": "1"}
         environment |= {"RAY_USAGE_STATS_ENABLED": "0", "RAY_worker_niceness": "0"}
         environment |= {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # No search for its own address.
         command = [*ISOLATED, sys.executable, "-c", DRIVER, home]
-        done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=900)
-    assert done.returncode == 0, done.stderr[-4000:]
-    assert len(re.findall(r"^4\d\d\d steps, return", done.stdout, re.MULTILINE)) == 2
+        process = subprocess.run(
+            command, env=environment, capture_output=True, text=True, timeout=900
+        )
+    assert process.returncode == 0, process.stderr[-4000:]
+    assert len(re.findall(r"^4\d\d\d steps, return", process.stdout, re.MULTILINE)) == 2

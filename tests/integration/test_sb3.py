@@ -37,24 +37,26 @@ def test_ppo_trains_on_each_id_with_no_wrapper_and_no_warning(env_id):
 def test_the_adapter_equals_sb3s_own_vec_env(env_id):
     ours = make_vec_env(f"gym_gridwar:{env_id}", 4, max_episode_steps=9)
     theirs = DummyVecEnv([lambda: gym.make(env_id, max_episode_steps=9)] * 4)
-    places = [
+    reset_options = [
         {"starts": [(100, y, 0), None]} if env_id == DUEL else {"world": y // 99} for y in (99, 300)
     ]
     for envs in (ours, theirs):
         envs.seed(5)
-        envs.set_options([places[0], {}, {}, places[1]])
+        envs.set_options([reset_options[0], {}, {}, reset_options[1]])
     assert (ours.reset() == theirs.reset()).all()
-    returns, endings = np.zeros(4), 0
+    returns, episodes = np.zeros(4), 0
     for _ in range(40):
         actions = np.array([ours.action_space.sample() for _ in range(4)])
-        (*own, infos), (*other, expected) = ours.step(actions), theirs.step(actions)
-        assert all((one == two).all() for one, two in zip(own, other, strict=True))
-        returns += own[1]
-        for index in np.flatnonzero(own[2]):
+        (*our_arrays, infos), (*their_arrays, expected) = ours.step(actions), theirs.step(actions)
+        assert all(
+            (left == right).all() for left, right in zip(our_arrays, their_arrays, strict=True)
+        )
+        returns += our_arrays[1]
+        for index in np.flatnonzero(our_arrays[2]):
             assert infos[index].pop("episode")["r"] == pytest.approx(returns[index], abs=1e-6)
             np.testing.assert_equal(infos[index], expected[index])
-            returns[index], endings = 0, endings + 1
-    assert endings >= 16
+            returns[index], episodes = 0, episodes + 1
+    assert episodes >= 16
 
 
 def test_every_seat_of_a_battle_is_an_env_and_the_dead_wait_for_the_round_to_end():
@@ -65,8 +67,8 @@ def test_every_seat_of_a_battle_is_an_env_and_the_dead_wait_for_the_round_to_end
     while single.agents:
         actions = generator.uniform(-1, 1, (6, 5)).astype(np.float32)
         _, _, dones, infos = envs.step(actions)
-        for agent, paid in single.step(dict(zip(returns, actions[3:], strict=True)))[1].items():
-            returns[agent] += paid
+        for agent, reward in single.step(dict(zip(returns, actions[3:], strict=True)))[1].items():
+            returns[agent] += reward
         assert dones[3:].tolist() == [not single.agents] * 3
         counts.add(len(single.agents))
     assert [info["episode"]["r"] for info in infos[3:]] == pytest.approx([*returns.values()])
@@ -117,12 +119,13 @@ def test_a_model_acts_the_same_as_a_weight_file_and_from_its_zip(
         parameter.data += 0.1 * torch.randn_like(parameter)
     baselines.save_weights(model, model.get_env(), path)
     model.save(tmp_path / "model.zip")
-    seen = np.random.default_rng(0).uniform(-1, 1, (50, 48)).astype(np.float32)
-    expected = model.predict(seen, deterministic=True)[0]
-    assert baselines.make(path).predict(seen)[0] == pytest.approx(expected, abs=1e-5)
+    observations = np.random.default_rng(0).uniform(-1, 1, (50, 48)).astype(np.float32)
+    expected = model.predict(observations, deterministic=True)[0]
+    assert baselines.make(path).predict(observations)[0] == pytest.approx(expected, abs=1e-5)
     assert load_network(path).lock_radar
     assert (
-        duel_network(tmp_path / "model.zip").outputs(seen) == load_network(path).outputs(seen)
+        duel_network(tmp_path / "model.zip").outputs(observations)
+        == load_network(path).outputs(observations)
     ).all()
 
 
@@ -186,7 +189,7 @@ def test_the_grid_extractor_reads_the_views_planes_trains_and_is_saved(radius, t
     model = PPO(
         "MlpPolicy", grid, n_steps=2, policy_kwargs={"features_extractor_class": GridExtractor}
     )
-    before = [each.clone() for each in model.policy.features_extractor.parameters()]
+    before = [parameter.clone() for parameter in model.policy.features_extractor.parameters()]
     model.learn(128).save(tmp_path / "cnn.zip")
     after = PPO.load(tmp_path / "cnn.zip").policy.features_extractor.parameters()
     assert not any(map(torch.equal, before, after))

@@ -17,7 +17,7 @@ from baselines.training import run
 from baselines.training.games import Step
 from baselines.training.ppo import PPO
 from baselines.training.recipes import plan_of
-from baselines.training.self_play import Pool
+from baselines.training.self_play import OpponentPool
 
 TINY = {"steps": 6 * 128, "envs": 8, "rollout": 16, "minibatches": 2, "layers": [16, 12]}
 TINY_FLAGS = "--steps", 256, "--envs", 8, "--rollout", 16, "--minibatches", 2, "--layers", "16,12"
@@ -69,27 +69,27 @@ def stop_after(monkeypatch, updates, spoil=None):
 @pytest.mark.parametrize("name", RUNS)
 def test_a_killed_run_resumes_to_the_very_weights_of_a_whole_one(name, tmp_path, monkeypatch):
     game, env, settings = RUNS[name]
-    whole = baselines.train(game, env=env, **TINY | settings)
+    unbroken = baselines.train(game, env=env, **TINY | settings)
     resumable = {"env": env, "checkpoint": tmp_path / "run"} | TINY | settings
     with monkeypatch.context() as patch, pytest.raises(Killed):
         stop_after(patch, 4)
         baselines.train(game, **resumable)
     stop_after(monkeypatch, 0)  # So it cannot begin afresh.
     resumed = baselines.train(game, **resumable)
-    assert np.array_equal(weights_of(resumed), weights_of(whole))
+    assert np.array_equal(weights_of(resumed), weights_of(unbroken))
     assert [point["steps"] for point in resumed.training["curve"]] == [384, 768]
 
 
 @pytest.mark.parametrize("name", ["mission", "recurrent", "duel", "self-play"])
 def test_the_weight_file_gives_what_pytorch_gives(name, tmp_path):
     game, env, settings = RUNS[name]
-    own = run_of(game, env, **settings | {"precision": "float32", "learning_rate": 0.03})
-    own.finish(None, None, False).save(tmp_path / "net.npz")
-    network, model = load_network(tmp_path / "net.npz"), own.ppo.model
-    seen, state = own.ppo.seen[:5], torch.zeros(8, model.memory_size)
-    expected = model(seen, state, torch.ones(5, 8))[0].T.detach().numpy().reshape(5, 8, -1)
+    training_run = run_of(game, env, **settings | {"precision": "float32", "learning_rate": 0.03})
+    training_run.finish(None, None, False).save(tmp_path / "net.npz")
+    network, model = load_network(tmp_path / "net.npz"), training_run.ppo.model
+    obs, state = training_run.ppo.obs[:5], torch.zeros(8, model.memory_size)
+    expected = model(obs, state, torch.ones(5, 8))[0].T.detach().numpy().reshape(5, 8, -1)
     memory = state.numpy()
-    for step, outputs in zip(seen.numpy(), expected, strict=True):
+    for step, outputs in zip(obs.numpy(), expected, strict=True):
         assert network.outputs(step, memory=memory) == pytest.approx(outputs, abs=1e-5)
 
 
@@ -97,8 +97,8 @@ def test_the_memory_is_a_gru_that_forgets_at_an_episodes_end():
     model, cell = run_of("mission", FEW, memory=8).ppo.model, torch.nn.GRUCell(16, 8)
     cell.weight_ih, cell.bias_ih = model.from_input.weight, model.from_input.bias
     cell.weight_hh, cell.bias_hh.data = model.from_state.weight, torch.zeros(24)
-    inputs, goes_on = torch.randn(3, 1, 16), torch.tensor([[1.0], [0.0], [1.0]])
-    states, _ = model._remember(inputs.flatten(0, 1), torch.zeros(1, 8), goes_on)
+    inputs, not_done = torch.randn(3, 1, 16), torch.tensor([[1.0], [0.0], [1.0]])
+    states, _ = model._gru(inputs.flatten(0, 1), torch.zeros(1, 8), not_done)
     expected = [cell(inputs[0]), cell(inputs[1], cell(inputs[0])), cell(inputs[2])]
     assert torch.allclose(states, torch.cat(expected), atol=1e-6)
 
@@ -106,8 +106,8 @@ def test_the_memory_is_a_gru_that_forgets_at_an_episodes_end():
 def test_advantages_stop_at_an_ending_and_look_past_a_truncation():
     ppo = run_of("mission", FEW, envs=3, rollout=3, discount=0.5, gae_lambda=0.5).ppo
     ppo.rewards[:] = 1
-    ppo.goes_on[2, 1:] = ppo.has_future[2, 1] = 0  # Row 1 terminates, and row 2 is truncated.
-    advantages = ppo._advantages(np.full((4, 3), 4, np.float32))
+    ppo.not_done[2, 1:] = ppo.not_terminated[2, 1] = 0  # Row 1 terminates, and row 2 is truncated.
+    advantages = ppo._compute_advantages(np.full((4, 3), 4, np.float32))
     # A step's error is 1 + 2 - 4, or 1 - 4 with no future. Each passes a quarter back.
     assert advantages[:2].T.tolist() == [[-1.3125, -1.25], [-1.75, -3], [-1.25, -1]]
 
@@ -126,32 +126,34 @@ def test_seeds_differ_and_the_users_pytorch_is_left_as_it_was():
 
 
 def test_runs_in_threads_as_on_a_dask_worker_equal_those_alone():
-    def one(seed):
+    def train_seed(seed):
         return weights_of(baselines.train("mission", env=FEW, seed=seed, **TINY))
 
     with ThreadPoolExecutor(4) as threads:
-        assert np.array_equal([*threads.map(one, range(4))], [*map(one, range(4))])
+        assert np.array_equal([*threads.map(train_seed, range(4))], [*map(train_seed, range(4))])
 
 
 def test_the_pool_meets_most_those_whom_the_learner_beats_least():
     learner = run_of("duel", SHORT)
-    pool = Pool(net := learner._network_of(learner.ppo.model, learner.ppo.games), 3, 0.25)
-    assert pool.seated_in("duel", {})["opponent_weights"] == [1, 0, 0, 0]
-    pool.add(net)
-    pool.add(net)
-    ends = {"opponent": np.tile([1, 2], 1000), "outcome": np.tile([1, 2], 1000)}
-    pool.note(Step(*[None] * 3, np.ones(2000, bool), None, ends))
+    pool = OpponentPool(
+        network := learner._to_network(learner.ppo.model, learner.ppo.games), 3, 0.25
+    )
+    assert pool.add_to_options("duel", {})["opponent_weights"] == [1, 0, 0, 0]
+    pool.add(network)
+    pool.add(network)
+    infos = {"opponent": np.tile([1, 2], 1000), "outcome": np.tile([1, 2], 1000)}
+    pool.record(Step(*[None] * 3, np.ones(2000, bool), None, infos))
     assert pool.weights() == pytest.approx([0.75, 0.25 / 12, 0.25 * 11 / 12, 0], abs=1e-4)
     # Three wins in four is a lead of 400 log10(3), or 191.
-    ends = {"opponent": np.zeros(8000, int), "outcome": np.tile([1, 1, 2, 1], 2000)}
-    pool.note(Step(*[None] * 3, np.ones(8000, bool), None, ends))
+    infos = {"opponent": np.zeros(8000, int), "outcome": np.tile([1, 1, 2, 1], 2000)}
+    pool.record(Step(*[None] * 3, np.ones(8000, bool), None, infos))
     assert pool.rating == pytest.approx(1191, abs=3)
 
 
 def test_a_past_net_plays_with_the_weights_that_it_was_given():
-    own = run_of("duel", WAVES | {"max_ticks": 6}, self_play=1.0, pool=1, samples=True)
-    network = own.finish(None, None, False)
-    (seated,) = own.ppo.games.envs._policy_seats.seated.values()
+    training_run = run_of("duel", WAVES | {"max_ticks": 6}, self_play=1.0, pool=1, samples=True)
+    network = training_run.finish(None, None, False)
+    (seated,) = training_run.ppo.games.envs._policy_seats.seated.values()
     assert len(seated.copies) == 8 and "rating" in network.training["curve"][0]
     for copy in seated.copies.values():
         np.testing.assert_equal(copy._network_for((180,)).layers, network.layers)
@@ -162,9 +164,9 @@ def test_a_nan_stops_the_run_and_the_checkpoint_is_the_last_good_one(tmp_path, m
     with monkeypatch.context() as patch, pytest.raises(ValueError, match=r"NaN.*last good"):
         stop_after(patch, 3, lambda ppo: ppo.model.head.bias.data[-1:].fill_(np.nan))
         baselines.train("mission", **options)
-    whole = baselines.train("mission", env=FEW, **TINY)
+    unbroken = baselines.train("mission", env=FEW, **TINY)
     stop_after(monkeypatch, 2)
-    assert np.array_equal(weights_of(baselines.train("mission", **options)), weights_of(whole))
+    assert np.array_equal(weights_of(baselines.train("mission", **options)), weights_of(unbroken))
 
 
 def test_a_checkpoint_of_another_run_or_a_damaged_one_is_refused_and_left(tmp_path):
@@ -226,7 +228,7 @@ def test_the_released_forms_make_files_for_the_default_envs(gridwar, tmp_path):
     path = tmp_path / "mine.npz"
     assert gridwar("train", "mission", "--steps", 140_000, "--seed", 3, "--out", path).code == 0
     assert load_network(path).training["command"] == "gridwar train mission --steps 140000 --seed 3"
-    assert sorted(each.name for each in tmp_path.iterdir()) == ["mine.npz", "mine.png"]
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["mine.npz", "mine.png"]
     assert "mine.npz" in gridwar("evaluate", path, "--world", "m15-1").out
     assert gridwar("train", "duel", "--steps", 1, "--out", path).code == 0
     assert baselines.score(path, "GridWar/Duel-v0", episodes=1).steps.mean > 30
@@ -234,18 +236,18 @@ def test_the_released_forms_make_files_for_the_default_envs(gridwar, tmp_path):
 
 @pytest.mark.filterwarnings("ignore")  # Dask's own.
 def test_seeds_on_a_cluster_equal_their_recorded_commands(gridwar, tmp_path, scheduler):
-    own = "--env", "size=[15]", "--env", "maps=2", "--memory", 4, "--samples", "--seeds", 2
+    flags = "--env", "size=[15]", "--env", "maps=2", "--memory", 4, "--samples", "--seeds", 2
     files = "--out", tmp_path / "a.npz", "--tensorboard", tmp_path / "logs"
     cluster = "--scheduler", scheduler.scheduler.address
-    assert gridwar("train", "mission", *TINY_FLAGS, *own, *files, *cluster).code == 0
+    assert gridwar("train", "mission", *TINY_FLAGS, *flags, *files, *cluster).code == 0
     second = baselines.make(tmp_path / "a-1.npz")
     command = shlex.split(second.network.training["command"])
     assert gridwar(*command[1:], "--out", tmp_path / "b.npz").code == 0
     assert np.array_equal(weights_of(baselines.make(tmp_path / "b.npz")), weights_of(second))
     logged = EventAccumulator(str(tmp_path / "logs" / "mission-1")).Reload().Scalars("success")
     curve = second.network.training["curve"]
-    assert [(each.step, each.value) for each in logged] == [
-        (p["steps"], p["success"]) for p in curve
+    assert [(event.step, event.value) for event in logged] == [
+        (point["steps"], point["success"]) for point in curve
     ]
 
 

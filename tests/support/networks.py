@@ -25,9 +25,9 @@ def random_network(outputs=5, choices=(), layout=SENSORS, seed=0, memory=0, **op
         shapes = ((16 + memory, 3 * memory), "gru"), ((memory, 16), "relu")
         layers[1:1] = [
             Layer(
-                *(generator.normal(0, 0.5, own).astype(np.float32) for own in (shape, shape[1])),
-                kind,
+                *(generator.normal(0, 0.5, size).astype(np.float32) for size in (shape, shape[1])),
+                activation,
             )
-            for shape, kind in shapes
+            for shape, activation in shapes
         ]
     return Network(tuple(layers), layout, choices, **options)

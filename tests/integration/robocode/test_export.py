@@ -33,10 +33,10 @@ PROBE = """package gridwar;
 import java.io.*;
 import java.util.Arrays;
 public class Probe extends Subject {
-    protected double[] decide(float[] seen) {
-        double[] action = super.decide(seen);
+    protected double[] decide(float[] observation) {
+        double[] action = super.decide(observation);
         String path = getDataFile("steps").getPath();
-        String text = "[" + Arrays.toString(seen) + "," + Arrays.toString(action) + "]\\n";
+        String text = "[" + Arrays.toString(observation) + "," + Arrays.toString(action) + "]\\n";
         try (Writer log = new robocode.RobocodeFileWriter(path, true)) {
             log.write(text.replace(" ", "").replace("0.0,", "0,"));
         } catch (IOException error) {
@@ -47,7 +47,7 @@ public class Probe extends Subject {
 }"""
 
 
-def unsampled():
+def greedy_duel_network():
     return replace(shipped_network("ppo-duel"), samples=False)
 
 
@@ -56,7 +56,7 @@ def steps_in_robocode(network, opponents, folder):
     (folder / "Subject.java").write_text(java_source(network, "Subject"))
     (folder / "Probe.java").write_text(PROBE)
     compile_java(find_jdk(), [*folder.glob("*.java")], folder)
-    files = {f"gridwar/{each.name}": each.read_bytes() for each in folder.glob("gridwar/*")}
+    files = {f"gridwar/{file.name}": file.read_bytes() for file in folder.glob("gridwar/*")}
     files["gridwar/Probe.properties"] = "robot.classname=gridwar.Probe\nrobocode.version=1.9"
     seats, field = [jar(folder / "probe.jar", more=files), *opponents], Field(1 + len(opponents))
     with closing(RobocodeRoster(seats, field, 1, warns=False)) as roster:
@@ -83,22 +83,24 @@ def test_the_robot_observes_and_acts_in_robocode_as_the_policy_does_here(
 ):
     network = make_network()
     network.save(tmp_path / "net.npz")
-    policy, real = (
+    policy, real_steps = (
         baselines.make(str(tmp_path / "net.npz")),
         steps_in_robocode(network, opponents, tmp_path),
     )
     options = {"lock_radar": network.lock_radar, "frame_skip": network.frame_skip}
     env = gym.make("GridWar/Melee-v0", opponents=opponents, observation="sensors", **options)
-    ours, _ = env.reset(seed=0, options={"starts": STARTS[: 1 + len(opponents)]})
+    observation, _ = env.reset(seed=0, options={"starts": STARTS[: 1 + len(opponents)]})
     compared = []
-    for seen, action in real:
-        assert ours == pytest.approx(seen, abs=1e-4)
-        own = Controls(actions).decode("action", policy.act(np.float32(seen)))
-        assert own == pytest.approx(action, abs=1e-4)
-        compared.append(ours)
-        ours, _, ended, *_ = env.step(action)  # Robocode's, so that rounding cannot add up.
+    for real_observation, action in real_steps:
+        assert observation == pytest.approx(real_observation, abs=1e-4)
+        expected = Controls(actions).decode("action", policy.act(np.float32(real_observation)))
+        assert expected == pytest.approx(action, abs=1e-4)
+        compared.append(observation)
+        observation, _, terminated, *_ = env.step(
+            action
+        )  # Robocode's, so that rounding cannot add up.
         # Who rams first is left to chance in each engine, so the two may part there.
-        if ended or ours[env.observation_layout["hit_robot"]][0]:
+        if terminated or observation[env.observation_layout["hit_robot"]][0]:
             break
     parts = env.observation_layout.split(compared)
     assert len(compared) > 40 and parts["scanned"].any() and parts["bullets_in_flight"].any()
@@ -108,9 +110,9 @@ def test_the_robot_observes_and_acts_in_robocode_as_the_policy_does_here(
 @pytest.mark.parametrize(
     ("make_network", "actions", "opponents"),
     [
-        (unsampled, "relative", ["Walls"]),
+        (greedy_duel_network, "relative", ["Walls"]),
         (lambda: shipped_network("ppo-duel"), "relative", ["SpinBot"]),
-        (unsampled, "relative", ["Walls", "SpinBot"]),
+        (greedy_duel_network, "relative", ["Walls", "SpinBot"]),
         (
             lambda: random_network(layout=WAVES, lock_radar=True, frame_skip=2),
             "continuous",
@@ -120,29 +122,30 @@ def test_the_robot_observes_and_acts_in_robocode_as_the_policy_does_here(
 )
 def test_the_robot_keeps_the_same_waves_and_counts(make_network, actions, opponents, tmp_path):
     network, controls = make_network(), Controls(actions)
-    real = steps_in_robocode(network, opponents, tmp_path)
+    real_steps = steps_in_robocode(network, opponents, tmp_path)
     options = {"lock_radar": network.lock_radar, "frame_skip": network.frame_skip}
     env = gym.make(
         "GridWar/Melee-v1", opponents=opponents, observation="waves", actions=actions, **options
     )
-    ours, _ = env.reset(seed=0, options={"starts": STARTS[: 1 + len(opponents)]})
-    policy, compared, best = Agent(replace(network, samples=False), "best"), [], []
-    for seen, action in real:
+    observation, _ = env.reset(seed=0, options={"starts": STARTS[: 1 + len(opponents)]})
+    policy, compared, is_greedy = Agent(replace(network, samples=False), "best"), [], []
+    for real_observation, action in real_steps:
         # Whether two bullets meet may depend on their order, which each engine shuffles.
-        if seen[WAVES["own_bullets"]][1] or ours[WAVES["own_bullets"]][1]:
+        if real_observation[WAVES["own_bullets"]][1] or observation[WAVES["own_bullets"]][1]:
             break
-        assert ours == pytest.approx(seen, abs=1e-4)
-        own = controls.decode("action", policy.act(np.float32(seen)))
-        best.append(own == pytest.approx(action, abs=1e-4))
-        compared.append(ours)
+        assert observation == pytest.approx(real_observation, abs=1e-4)
+        expected = controls.decode("action", policy.act(np.float32(real_observation)))
+        is_greedy.append(expected == pytest.approx(action, abs=1e-4))
+        compared.append(observation)
         if actions == "relative":
             action = [
-                levels.index(own) for levels, own in zip(RELATIVE_LEVELS, action[:4], strict=True)
+                levels.index(value)
+                for levels, value in zip(RELATIVE_LEVELS, action[:4], strict=True)
             ]
-        ours, _, ended, *_ = env.step(action)
-        if ended or ours[WAVES["hit_robot"]][0]:
+        observation, _, terminated, *_ = env.step(action)
+        if terminated or observation[WAVES["hit_robot"]][0]:
             break
-    assert all(best) != network.samples
+    assert all(is_greedy) != network.samples
     if not network.samples:  # Whose round is the same each time.
         assert len(compared) > 40
         assert all(WAVES.split(compared)[part].any() for part in WAVE_SHAPES)
@@ -150,12 +153,12 @@ def test_the_robot_keeps_the_same_waves_and_counts(make_network, actions, oppone
 
 @needs_robocode
 def test_the_exported_jar_beats_walls_in_the_real_engine(gridwar, tmp_path):
-    source, built = gridwar(
+    source, jar_path = gridwar(
         "export", "trained", "--name", "mine.Ace", "--out", tmp_path
     ).out.split()
-    assert "mine/Ace.class" in zipfile.ZipFile(built).namelist() and source.endswith("Ace.java")
+    assert "mine/Ace.class" in zipfile.ZipFile(jar_path).namelist() and source.endswith("Ace.java")
     arguments = "--engine", "robocode", "--battles", 2, "--rounds", 5, "--json"
-    report = json.loads(gridwar("battle", "walls", built, *arguments).out)
+    report = json.loads(gridwar("battle", "walls", jar_path, *arguments).out)
     assert (
         report["rounds"] == 10 and report["win_rate"][1] >= 0.8 and report["score_share"][1] > 0.6
     )
