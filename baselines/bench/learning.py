@@ -1,4 +1,4 @@
-"""Our trainer, beside SB3's PPO with nets of the same size, and beside its own matrix products."""
+"""The speed of our trainer, of its matrix products alone, and of SB3's PPO on equal networks."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,7 +6,7 @@ from typing import Any
 
 from baselines.bench.timing import Burst, Case
 
-# The settings that made `trained`.
+# For each game: the id, the number of envs, and settings with which SB3's PPO learns it.
 _SB3: dict[str, Any] = {
     "mission": (
         "GridWar/MissionRandom-v0",
@@ -32,7 +32,7 @@ def _our_ppo(game: str) -> Burst:
 
 
 def _matrix_products(game: str) -> Burst:
-    """Each layer's: one to act, and to learn one forward and two back; the first has one back."""
+    """Time only the matrix products of an update: to act, and in the forward and backward pass."""
     ppo = _trainer(game)
     settings, pairs = ppo.settings, []
     steps = settings.envs * settings.rollout
@@ -40,11 +40,9 @@ def _matrix_products(game: str) -> Burst:
         weights = layer.weight.detach().to(ppo.precision)
         inputs = weights.new_ones(steps // settings.minibatches, layer.in_features)
         gradients = weights.new_ones(len(inputs), layer.out_features)
-        update_pairs = [
-            (inputs, weights.T),
-            (gradients.T, inputs),
-            *[(gradients, weights)] * bool(index),
-        ]
+        update_pairs = [(inputs, weights.T), (gradients.T, inputs)]
+        if index > 0:  # The observations need no gradient.
+            update_pairs.append((gradients, weights))
         pairs += [(inputs[: settings.envs], weights.T)] * settings.rollout
         pairs += update_pairs * settings.minibatches * settings.epochs
     return _on_one_thread(lambda: [len(left @ right) for left, right in pairs], steps)

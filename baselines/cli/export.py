@@ -13,14 +13,17 @@ from gym_gridwar.utils.checks import printable
 
 def export(
     policy: Annotated[
-        str, typer.Argument(help="ppo-duel, trained, an .npz weight file, or an SB3 model's .zip.")
+        str, typer.Argument(help="The policy: ppo-duel, trained, an .npz file, or an SB3 .zip.")
     ],
-    name: Annotated[str, typer.Option(help="A Java class, or package.Class.")] = "Trained",
-    out: Annotated[Path, options.path_option("A folder.")] = Path(),
+    name: Annotated[str, typer.Option(help="The robot's Class or package.Class.")] = "Trained",
+    out: Annotated[Path, options.path_option("The folder to write to.")] = Path(),
     lock_radar: Annotated[
-        bool, typer.Option("--lock-radar", help="If the model does not say so.")
+        bool, typer.Option("--lock-radar", help="Lock the radar. By default it is as in training.")
     ] = False,
-    frame_skip: Annotated[int | None, options.int_option("If the model does not say it.")] = None,
+    frame_skip: Annotated[
+        int | None,
+        options.int_option("The ticks for each action. By default it is as in training."),
+    ] = None,
 ) -> None:
     """Turn a feed-forward duel policy into a robot for real Robocode."""
     source, jar = baselines.export(

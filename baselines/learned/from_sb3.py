@@ -31,11 +31,13 @@ _MASK_CHECK_STEPS = 500
 
 
 def load_policy(path: PathLike) -> Any:
-    """Of any algorithm. SB3's files hold pickles, so open only those that you trust."""
+    """Load the policy of any SB3 algorithm. The file holds pickles, so it must be trusted."""
     if not expand_path(path).is_file():
         raise ValueError(f"{path}: there is no such file")
     try:
-        with warnings.catch_warnings(action="ignore"):  # About schedules, which we do not need.
+        with warnings.catch_warnings(
+            action="ignore"
+        ):  # They concern schedules, which are not used.
             data: Any
             data, parameters, _ = load_from_zip_file(expand_path(path), device="cpu")
         spaces = data["observation_space"], data["action_space"]
@@ -44,12 +46,13 @@ def load_policy(path: PathLike) -> Any:
         policy.load_state_dict(parameters["policy"])
     except Exception as error:  # Unpickling can raise anything.
         raise ValueError(f"{path}: cannot load it as an SB3 model ({short_repr(error)})") from None
-    policy.name, policy._last_obs = str(path), data.get("_last_obs")
+    policy.name = str(path)
+    policy._last_obs = data.get("_last_obs")  # noqa: SLF001, RUF100 (the attribute is SB3's)
     return policy
 
 
-def network_of(model: Any, env: Any, **fields: Any) -> Network:
-    """With all that it learned with in `env`, or a ValueError that says what cannot be kept."""
+def network_of(model: Any, env: Any) -> Network:
+    """Convert `model`, with the scaling, masks and options that it was trained with in `env`."""
     model = make(model)
     if not isinstance(model, ModelPolicy) or not hasattr(model.network, "modules"):
         raise ValueError(f"cannot translate {model.name}; use an SB3 model, or its .zip file")
@@ -61,50 +64,48 @@ def network_of(model: Any, env: Any, **fields: Any) -> Network:
             f"the model observes shape {policy.observation_space.shape}, and not ({layout.size},)"
         )
     check_options(model.name, model.env_options, env)
-    for masked_env in (env, getattr(model._agent, "env", None)) * model.masked:
-        _check_masks(first_env(masked_env))
-    normalizer, scaling = model.scaling.normalizer or normalizer_in(env), None
+    if model.masked:
+        _check_masks(first_env(env))
+        _check_masks(first_env(getattr(model._agent, "env", None)))
     if model.scaling.is_by_wrapper or changes_observations(first_env(env)):
         raise ValueError("cannot translate a wrapper of observations; scale them with VecNormalize")
+    fields = {key: options[key] for key in DRIVING_OPTIONS if key in options}
+    fields["masked"] = model.masked
+    normalizer = model.scaling.normalizer or normalizer_in(env)
     if normalizer := normalizer or model.scaling.normalizer_for(model.name):
-        spreads = np.sqrt(normalizer.obs_rms.var + normalizer.epsilon).tolist()
-        scaling = InputScaling(
-            normalizer.obs_rms.mean.tolist(), spreads, float(normalizer.clip_obs)
-        )
-    fields |= {key: options[key] for key in DRIVING_OPTIONS if key in options}
-    fields |= {"scaling": scaling, "masked": model.masked}
+        means, stds = normalizer.obs_rms.mean, np.sqrt(normalizer.obs_rms.var + normalizer.epsilon)
+        fields["scaling"] = InputScaling(means.tolist(), stds.tolist(), float(normalizer.clip_obs))
     return Network(_layers_of(policy), layout, choices_in(policy.action_space), **fields)
 
 
 def _check_masks(env: Any) -> None:
-    """A wrapper may only pass the game's masks on, which a walk through a copy shows."""
-    if any(hasattr(wrapper, "action_masks") for wrapper in wrappers_of(env)):
-        env, generator = copy.deepcopy(env), np.random.default_rng(0)
-        for step in range(_MASK_CHECK_STEPS):
-            if step == 0 or any(env.step(generator.choice(np.flatnonzero(masks_of(env)())))[2:4]):
-                env.reset(seed=step)
-            if not (game_masks := masks_of(env.unwrapped)) or not np.array_equal(
-                masks_of(env)(), game_masks()
-            ):
-                raise ValueError("cannot store action masks other than the vehicle's")
+    """Check, by random play in a copy of `env`, that no wrapper changes the game's action masks."""
+    if not any(hasattr(wrapper, "action_masks") for wrapper in wrappers_of(env)):
+        return
+    env, generator, done = copy.deepcopy(env), np.random.default_rng(0), True
+    for step in range(_MASK_CHECK_STEPS):
+        if done:
+            env.reset(seed=step)
+        masks, game_masks = masks_of(env)(), masks_of(env.unwrapped)
+        if not (game_masks and np.array_equal(masks, game_masks())):
+            raise ValueError("cannot store action masks other than the vehicle's")
+        done = any(env.step(generator.choice(np.flatnonzero(masks)))[2:4])
 
 
 def _layers_of(policy: Any) -> tuple[Layer, ...]:
     if any(isinstance(module, nn.RNNBase) for module in policy.modules()):
-        raise ValueError("cannot translate a recurrent net; train a feed-forward MlpPolicy")
+        raise ValueError("cannot translate a recurrent network; train a feed-forward MlpPolicy")
     extractor, modules = _actor_of(policy)
     if type(extractor) is not FlattenExtractor:
         raise ValueError(f"cannot translate the features extractor {type(extractor).__name__}")
     layers: list[Layer] = []
-    for module in (leaf for parent in modules for leaf in _leaf_modules(parent)):
+    for module in _leaf_modules(nn.Sequential(*modules)):
         if type(module) is nn.Linear:
             weights = module.weight.detach().cpu().numpy().T.astype(np.float32, order="C")
-            biases = (
-                np.zeros(weights.shape[1])
-                if module.bias is None
-                else module.bias.detach().cpu().numpy()
-            )
-            layers.append(Layer(weights, biases.astype(np.float32), "identity"))
+            biases = np.zeros(module.out_features, np.float32)
+            if module.bias is not None:
+                biases[:] = module.bias.detach().cpu().numpy()
+            layers.append(Layer(weights, biases, "identity"))
         elif type(module) in _ACTIVATIONS and layers and layers[-1].activation == "identity":
             layers[-1] = layers[-1]._replace(activation=_ACTIVATIONS[type(module)])
         elif type(module) is nn.Hardtanh and layers and layers[-1].activation == "identity":
@@ -117,7 +118,7 @@ def _layers_of(policy: Any) -> tuple[Layer, ...]:
 
 
 def _clipping_layers(layer: Layer, low: float, high: float) -> list[Layer]:
-    """Clipping x is low + relu(x - low) - relu(x - high). SAC with gSDE clips its mean."""
+    """Express SAC's clipping of its gSDE mean x as low + relu(x - low) - relu(x - high)."""
     weights, biases, identity = *layer[:2], np.eye(len(layer.biases), dtype=np.float32)
     return [
         Layer(np.hstack([weights, weights]), np.hstack([biases - low, biases - high]), "relu"),
@@ -126,21 +127,18 @@ def _clipping_layers(layer: Layer, low: float, high: float) -> list[Layer]:
 
 
 def _actor_of(policy: Any) -> tuple[Any, list[Any]]:
-    squashing = [nn.Tanh()] * bool(policy.squash_output)
-    if hasattr(policy, "mlp_extractor"):  # PPO, A2C and their kin.
+    """Return the features extractor, and the modules that lead from it to the action."""
+    squashing = [nn.Tanh()] if policy.squash_output else []
+    if hasattr(policy, "mlp_extractor"):  # PPO, A2C and other actor-critics.
         modules = [policy.mlp_extractor.policy_net, policy.action_net, *squashing]
         return policy.pi_features_extractor, modules
     if hasattr(policy, "q_net"):
         return policy.q_net.features_extractor, [policy.q_net.q_net]
-    actor = getattr(policy, "actor", None)
+    actor: Any = getattr(policy, "actor", None)
     if hasattr(actor, "latent_pi"):  # SAC.
-        return policy.actor.features_extractor, [
-            policy.actor.latent_pi,
-            policy.actor.mu,
-            *squashing,
-        ]
+        return actor.features_extractor, [actor.latent_pi, actor.mu, *squashing]
     if hasattr(actor, "mu"):  # TD3, whose last layer squashes.
-        return policy.actor.features_extractor, [policy.actor.mu]
+        return actor.features_extractor, [actor.mu]
     raise ValueError(f"cannot translate a policy of the class {type(policy).__name__}")
 
 

@@ -1,4 +1,4 @@
-"""A policy as plain arrays, and its file: an .npz with no pickle in it."""
+"""A policy network as NumPy arrays, and its weight file, which is an .npz without pickles."""
 
 import functools
 import json
@@ -25,19 +25,23 @@ from gym_gridwar.utils.checks import check_bool, check_int, short_repr
 from gym_gridwar.utils.files import PathLike, atomic_write, expand_path, parse_json
 from gym_gridwar.utils.schema import BoundedFloat, BoundedInt, validate
 
-FORMAT = 2  # A network that needs nothing of it is written in format 1.
-GRU = "gru"  # In place of an activation, it marks the layer that is the memory.
+FORMAT = 2
+GRU = "gru"  # This takes the place of an activation to mark the recurrent layer.
 ACTIVATIONS: Mapping[str, Callable[[Array], Array]] = {
     "identity": lambda values: values,
     "tanh": np.tanh,
     "relu": lambda values: np.maximum(values, 0),
 }
 _MAX_BYTES = 256 << 20
-_SINGLE_THREAD_PRODUCTS = 2**16  # Multiplications, which no BLAS shares between threads.
+_SINGLE_THREAD_PRODUCTS = 2**16  # No BLAS uses threads for so few multiplications.
+_LOAD_ERRORS = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError),
+    *(KeyError, TypeError, tokenize.TokenError, SyntaxError, AttributeError, MemoryError),
+)
 
 
 class Layer(NamedTuple):
-    """A GRU has rows for its inputs and then its state, and columns for its three gates."""
+    """A dense layer, or a GRU with rows for its inputs and its state, and columns for 3 gates."""
 
     weights: Array  # Inputs by outputs.
     biases: Array
@@ -49,7 +53,7 @@ class Layer(NamedTuple):
 
 
 class InputScaling(NamedTuple):
-    """VecNormalize's: a value less its mean, over its spread, held within `clip` of 0."""
+    """VecNormalize's scaling: `(observation - means) / spreads`, clipped to within `clip` of 0."""
 
     means: list[BoundedFloat]
     spreads: list[Annotated[BoundedFloat, Field(gt=0)]]
@@ -64,6 +68,7 @@ class _Header:
     lock_radar: StrictBool
     frame_skip: BoundedInt
     training: dict[str, Any]
+    # Format 1 lacks the remaining keys.
     scaling: InputScaling | None = None
     masked: StrictBool = False
     samples: StrictBool = False
@@ -71,28 +76,28 @@ class _Header:
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """`choices` is how many values each discrete action has; empty for continuous actions."""
+    """A policy's layers, with what is needed to feed them observations and read their outputs."""
 
     layers: tuple[Layer, ...]
     layout: Layout
-    choices: tuple[int, ...] = ()
-    lock_radar: bool = False  # The options of the tank env in which it learned.
+    choices: tuple[int, ...] = ()  # The size of each discrete action; empty for continuous ones.
+    lock_radar: bool = False  # This and `frame_skip` are the tank env's options in training.
     frame_skip: int = 1
     training: Mapping[str, Any] = field(default_factory=dict)
     scaling: InputScaling | None = None
     masked: bool = False  # Whether the vehicle's action masks apply.
-    samples: bool = False  # Whether it draws its choices, rather than taking the best.
+    samples: bool = False  # Whether the policy samples its actions, rather than acting greedily.
 
     def __post_init__(self) -> None:
         check_bool("lock_radar", self.lock_radar)
         check_int("frame_skip", self.frame_skip, 1, 10**9)
         size = self.layout.size
         if self.scaling and not len(self.scaling.means) == len(self.scaling.spreads) == size:
-            raise ValueError(f"scaling: it is not for {size} inputs")
+            raise ValueError(f"scaling: the means and spreads are not for {size} inputs")
         if self.masked and not (begins_with(self.layout, SENSORS) and len(self.choices) == 1):
             raise ValueError("cannot store action masks other than the vehicle's")
         if self.samples and not self.choices:
-            raise ValueError("samples: only discrete actions can be drawn")
+            raise ValueError("samples: only discrete actions can be sampled")
         if sum(layer.activation == GRU for layer in self.layers) > 1:
             raise ValueError(f"layers: only one may be a {GRU}")
         for index, (weights, biases, activation) in enumerate(self.layers):
@@ -101,7 +106,7 @@ class Network:
                 raise ValueError(
                     f"layer {index}: unknown activation {short_repr(activation)}; use {names}"
                 )
-            units = biases.ndim and self.layers[index].units
+            units = self.layers[index].units if biases.ndim else 0
             shape = (size + units, 3 * units) if activation == GRU else (size, units)
             if weights.shape != shape or biases.shape != shape[1:]:
                 raise ValueError(
@@ -124,9 +129,11 @@ class Network:
         return sum(layer.units for layer in self.layers if layer.activation == GRU)
 
     def outputs(self, observations: Array, apart: bool = False, memory: Any = None) -> Array:
-        """BLAS rounds a row by the size of its batch. `apart` is slower, and gives each its own.
+        """Return the last layer's outputs for a batch of observations.
 
-        A recurrent net needs `memory`, with a row for each observation, and changes it.
+        BLAS's rounding depends on the batch size. `apart` multiplies row by row, which is slower,
+        so that a row's result is the same in any batch. A recurrent network needs `memory`, with
+        a row for each observation, and updates it in place.
         """
 
         def product(rows: Array, weights: Array) -> Any:
@@ -147,7 +154,7 @@ class Network:
                     )
                 else:
                     values = ACTIVATIONS[activation](values)
-        if self.masked:  # The sensors show all that the mask depends on.
+        if self.masked:  # The mask follows from the sensors alone.
             ahead = self.layout.split(observations)["terrain"][:, 1].argmax(axis=1)
             values[:, Action.FORWARD] = np.where(
                 is_passable(ahead), values[:, Action.FORWARD], -np.inf
@@ -155,14 +162,10 @@ class Network:
         return values
 
     def save(self, path: PathLike) -> None:
-        header: dict[str, Any] = {"format": FORMAT} | {
-            each.name: getattr(self, each.name) for each in fields(self)
-        }
+        header = {member.name: getattr(self, member.name) for member in fields(self)}
+        header["format"] = FORMAT
         header["layout"] = [*self.layout.shapes.items()]
         header["activations"] = [layer.activation for layer in header.pop("layers")]
-        if not (self.scaling or self.masked or self.samples or self.memory_size):
-            del header["scaling"], header["masked"], header["samples"]
-            header["format"] = 1
         arrays: dict[str, Any] = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
         for index, layer in enumerate(self.layers):
             arrays |= {f"weights_{index}": layer.weights, f"biases_{index}": layer.biases}
@@ -171,7 +174,7 @@ class Network:
 
 
 def _gru_step(from_input: Array, from_state: Array, memory: Array) -> Array:
-    """A GRU's next state, from what its inputs and its state give the gates."""
+    """Return a GRU's next state, given the projections of its input and its current state."""
     units = memory.shape[1]
     gates = 0.5 + 0.5 * np.tanh(0.5 * (from_input[:, : 2 * units] + from_state[:, : 2 * units]))
     candidate = np.tanh(from_input[:, 2 * units :] + gates[:, :units] * from_state[:, 2 * units :])
@@ -180,7 +183,7 @@ def _gru_step(from_input: Array, from_state: Array, memory: Array) -> Array:
 
 
 def _single_blas_thread(products: int) -> AbstractContextManager[object]:
-    """One thread. Others would spin while the game steps, and stall it on a busy machine."""
+    """Limit BLAS to one thread. Idle threads spin, which stalls the envs on a busy machine."""
     return nullcontext() if products <= _SINGLE_THREAD_PRODUCTS else _blas().limit(limits=1)
 
 
@@ -190,6 +193,7 @@ def _blas() -> Any:
 
 
 def choices_in(space: gym.Space[Any]) -> tuple[int, ...]:
+    """Return the size of each discrete action in `space`, or () for continuous actions."""
     if isinstance(space, gym.spaces.Discrete):
         return (int(space.n),)
     if isinstance(space, gym.spaces.MultiDiscrete):
@@ -212,12 +216,6 @@ def load_network(path: PathLike) -> Network:
         raise ValueError(f"{path}: {error}") from None
     except _LOAD_ERRORS as error:
         raise ValueError(f"{path}: damaged, or not a weight file ({short_repr(error)})") from None
-
-
-_LOAD_ERRORS = (
-    *(zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError),
-    *(KeyError, TypeError, tokenize.TokenError, SyntaxError, AttributeError, MemoryError),
-)
 
 
 def _from_arrays(arrays: Any) -> Network:

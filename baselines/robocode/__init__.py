@@ -1,1 +1,1 @@
-"""Export to real Robocode, and the figures of its league."""
+"""Export to real Robocode, and the rankings of its league."""

@@ -8,18 +8,21 @@ from typing import Any, NamedTuple
 
 from baselines.learned.network import Network
 from baselines.learned.policy import NetworkPolicy, shipped_network
-from baselines.robocode.engine import find_jdk
 from baselines.robocode.java_source import check_observation, java_source, split_name
 from gym_gridwar.policies.registry import make
 from gym_gridwar.policies.signature import signature_of
 from gym_gridwar.tanks.agent.sensors import SENSOR_SIZE
 from gym_gridwar.tanks.physics.field import Field
-from gym_gridwar.tanks.robocode.installation import compile_java
+from gym_gridwar.tanks.robocode.installation import (
+    NotInstalledError,
+    compile_java,
+    find_installation,
+)
 from gym_gridwar.tanks.seats.tank_seat import TankSeat
 from gym_gridwar.utils.checks import short_repr
 from gym_gridwar.utils.files import PathLike, atomic_write, expand_path, write_text
 
-_OLDEST_JAVA = 8  # That Robocode runs on.
+_OLDEST_JAVA = 8  # The oldest Java that Robocode runs on.
 _VERSION = "1.0"
 
 
@@ -36,14 +39,14 @@ def export(
     lock_radar: bool | None = None,
     frame_skip: int | None = None,
 ) -> Exported:
-    """Write a self-contained AdvancedRobot, and its jar if that can be built.
+    """Write a self-contained AdvancedRobot, and build its jar if Robocode is installed.
 
     Args:
         policy: "ppo-duel", "trained", a weight file, or a feed-forward SB3 model or its `.zip`.
-        out: The folder.
-        name: A Java class, or `package.Class`.
-        lock_radar: By default what the policy learned with, or False if it does not say.
-        frame_skip: Likewise, or 1.
+        out: The folder to write to.
+        name: The robot's Java class name, as `Class` or `package.Class`.
+        lock_radar: Whether the radar is locked. The default is the policy's record, or else False.
+        frame_skip: The ticks for each action. The default is the policy's record, or else 1.
     """
     package, class_name = split_name(name)
     source = java_source(duel_network(policy, lock_radar, frame_skip), name)
@@ -52,8 +55,16 @@ def export(
     write_text(folder / f"{class_name}.java", source)
     if jdk := find_jdk():
         jar = folder / f"{package}.{class_name}_{_VERSION}.jar"
-        build_jar(jdk, source, name, jar)
+        _build_jar(jdk, source, name, jar)
     return Exported(folder / f"{class_name}.java", jar)
+
+
+def find_jdk() -> Path | None:
+    """Return the JDK's `bin` folder, or None if Robocode cannot run here."""
+    try:
+        return find_installation().jdk
+    except NotInstalledError:
+        return None
 
 
 def duel_network(
@@ -74,16 +85,14 @@ def duel_network(
         )
     from baselines.learned.from_sb3 import network_of
 
-    size, layout = (
-        sum(policy.network.observation_space.shape or ()),
-        signature_of(policy.network).layout,
-    )
+    size = sum(policy.network.observation_space.shape or ())
+    layout = signature_of(policy.network).layout
     check_observation(size, layout.shapes if layout and layout.size == size else None)
     observation = "sensors" if size == SENSOR_SIZE else "waves"
     return network_of(policy, TankSeat(Field(2), observation=observation, **options))
 
 
-def build_jar(jdk: Path, source: str, name: str, path: Path) -> None:
+def _build_jar(jdk: Path, source: str, name: str, path: Path) -> None:
     package, class_name = split_name(name)
     with tempfile.TemporaryDirectory() as scratch:
         package_dir = Path(scratch, *package.split("."))
@@ -98,8 +107,7 @@ def build_jar(jdk: Path, source: str, name: str, path: Path) -> None:
             atomic_write(path) as buffer,
             zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as jar,
         ):
-            jar.writestr(
-                "META-INF/MANIFEST.MF", f"Manifest-Version: 1.0\nrobots: {package}.{class_name}\n"
-            )
+            manifest = f"Manifest-Version: 1.0\nrobots: {package}.{class_name}\n"
+            jar.writestr("META-INF/MANIFEST.MF", manifest)
             for file in sorted(package_dir.iterdir()):
                 jar.write(file, file.relative_to(scratch))

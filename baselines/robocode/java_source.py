@@ -1,6 +1,7 @@
-"""A network as the Java source of an AdvancedRobot."""
+"""Translates a network into the Java source of an AdvancedRobot."""
 
 import base64
+import json
 import re
 import sys
 from pathlib import Path
@@ -34,7 +35,7 @@ _LEVELS: dict[str, tuple[tuple[float, ...], ...]] = {
 }
 _DEFAULT_PACKAGE = "gridwar"
 _MAX_NAME_LENGTH = 32  # Robocode's limit, for the package and for the class.
-_CHUNK_SIZE = 60_000  # A string constant may not pass 65,535 bytes.
+_CHUNK_SIZE = 60_000  # A Java string constant may not exceed 65,535 bytes.
 _KEYWORDS = """_ abstract assert boolean break byte case catch char class const continue default do
 double else enum extends false final finally float for goto if implements import instanceof int
 interface long native new null package permits private protected public record return sealed short
@@ -44,7 +45,7 @@ _RESERVED_PACKAGES = ("java", "javax", "jdk", "sun", "net", "sample")
 
 
 def split_name(name: object) -> tuple[str, str]:
-    """The package and the class. Nothing but Java identifiers gets through."""
+    """Return the package and the class of a robot's name, which must be Java identifiers."""
     if not isinstance(name, str) or not re.fullmatch(
         r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", name, re.ASCII
     ):
@@ -73,12 +74,13 @@ def _check_unused(name: str, template: str) -> None:
 
 
 def _template(with_aids: bool) -> str:
-    text = re.sub(r"(.*) // With aids\.\n", r"\1\n" * with_aids, _TEMPLATE.read_text())
-    return text.replace("$aids\n", f"{_AIDS.read_text()}\n" * with_aids)
+    """Return the robot's template. Lines that end in `// With aids.` need the aids' code."""
+    text = re.sub(r"(.*) // With aids\.\n", r"\1\n" if with_aids else "", _TEMPLATE.read_text())
+    return text.replace("$aids\n", f"{_AIDS.read_text()}\n" if with_aids else "")
 
 
 def _is_robocode_package(package: str) -> bool:
-    """Its loader goes by how a name begins, and its list of robots ignores case."""
+    """Robocode's class loader matches by prefix, and its list of robots ignores letter case."""
     return package.startswith("robocode") or package.lower().partition(".")[0] == "robocode"
 
 
@@ -86,8 +88,8 @@ def java_source(network: Network, name: str) -> str:
     package, class_name = split_name(name)
     check_observation(network.layout.size, network.layout.shapes)
     if network.memory_size:
-        raise ValueError("cannot translate a recurrent net; train one with memory=0")
-    kind = {choices_in(Controls(each).space()): each for each in _LEVELS}.get(network.choices)
+        raise ValueError("cannot translate a recurrent network; train one with memory=0")
+    kind = {choices_in(Controls(kind).space()): kind for kind in _LEVELS}.get(network.choices)
     if not kind or network.layers[-1].units != (sum(network.choices) or len(CONTROLS)):
         raise ValueError("cannot translate its actions; they are not those of a Duel env")
     template = _template(kind == "relative" or network.layout.size > sensors.SENSOR_SIZE)
@@ -105,13 +107,11 @@ def java_source(network: Network, name: str) -> str:
         name=class_name,
         lock_radar=str(bool(network.lock_radar)).lower(),
         frame_skip=int(network.frame_skip),
-        sizes=", ".join(
-            map(str, [network.layout.size, *(len(each.biases) for each in network.layers)])
-        ),
-        activations=", ".join(f'"{layer.activation}"' for layer in network.layers),
-        scaling=", ".join(f"{{{', '.join(map(repr, row))}}}" for row in scaling[:2]),
+        sizes=_java_list([network.layout.size, *(layer.units for layer in network.layers)]),
+        activations=_java_list([layer.activation for layer in network.layers]),
+        scaling=_java_list(scaling[:2]),
         clip=min(scaling[2], sys.float_info.max) if scaling else 0,
-        levels=", ".join(f"{{{', '.join(map(repr, row))}}}" for row in _LEVELS[kind]),
+        levels=_java_list(_LEVELS[kind]),
         combined=str(kind == "discrete").lower(),
         relative=str(kind == "relative").lower(),
         samples=str(bool(network.samples)).lower(),
@@ -124,10 +124,10 @@ def java_source(network: Network, name: str) -> str:
         steers_every=wave_view.STEERS_EVERY,
         reserve=relative.RESERVE,
         aim_tolerance=relative.AIM_TOLERANCE,
-        news_places=", ".join(
+        event_offsets=", ".join(
             f"{key.upper()} = {part.start}" for key, part in sensors.NEWS.items()
         ),
-        news_size=sensors.NEWS.size,
+        events_size=sensors.NEWS.size,
         full_energy=sensors.FULL_ENERGY,
         start_heat=constants.START_HEAT,
         stale_after=float(sensors.STALE_AFTER),
@@ -138,8 +138,12 @@ def java_source(network: Network, name: str) -> str:
     )
 
 
+def _java_list(values: object) -> str:
+    return json.dumps(values).replace("[", "{").replace("]", "}")
+
+
 def check_observation(size: int, shapes: dict[str, tuple[int, ...]] | None = None) -> None:
-    """An SB3 model knows only its observation's size."""
+    """Refuse observations that a real robot lacks. `shapes` is None if only the size is known."""
     for layout in (sensors.SENSORS, _WAVE_LAYOUT):
         if size == layout.size and [*(shapes or layout.shapes).items()] == [*layout.shapes.items()]:
             return

@@ -1,13 +1,13 @@
 """RoboRumble, Robocode's league, as it stood on 2026-10-29 with 1,222 robots.
 
-The figures are from its rankings, as kept in the GitHub repository lgriffin/Hadur_Robot.
+The numbers are from its rankings, as kept in the GitHub repository lgriffin/Hadur_Robot.
 """
 
 from collections.abc import Iterable
 
 import numpy as np
 
-# From the middle of each 24th of the ranking, chosen by rank alone: each jar's name, and its rank.
+# Jar names and ranks. Each robot is from the middle of a 24th of the ranking, chosen by rank alone.
 SAMPLE = {
     "mue.Ascendant_1.2.27": 25,
     "simonton.mega.SniperFrog_1.0.fix2": 74,
@@ -43,7 +43,7 @@ _APS = (
 
 
 def approximate_rank(aps: float, robots: Iterable[str]) -> int | None:
-    """Where an APS against these `robots` would rank. None unless they are the whole sample."""
+    """Return the rank of an average percentage score, or None if `robots` is not the sample."""
     if set(robots) != set(SAMPLE):
         return None
     return round(float(np.interp(aps, _APS[::-1], _RANKS[::-1])))

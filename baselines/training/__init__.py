@@ -1,1 +1,1 @@
-"""PPO on the native batches. `ppo.py` is the algorithm, and `run.py` what surrounds it."""
+"""PPO on the native vector envs. Start at `train.py`; the algorithm itself is in `ppo.py`."""

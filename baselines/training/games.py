@@ -1,4 +1,4 @@
-"""Each game as the trainer sees it: a row for each learner, and a held-out twin."""
+"""The games as PPO sees them: a vector env with one row for each learner."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.learners import Learners
 from gym_gridwar.hunt.sensors import PRESENT_AT
 from gym_gridwar.mission.maps.pool import random_worlds
-from gym_gridwar.policies.signature import signature_of
+from gym_gridwar.policies.signature import DRIVING_OPTIONS, signature_of
 from gym_gridwar.registration import make_batch
 
 _IDS = {
@@ -21,14 +21,14 @@ _IDS = {
     "melee": "GridWar/Melee-v1",
 }
 TANK_GAMES = ("duel", "melee")
-POOL_OPTIONS = ("size", "split", "maps", "difficulty")
+GENERATOR_OPTIONS = ("size", "split", "maps", "difficulty")
 _VALIDATION_MAPS = 120
 
 
 class Step(NamedTuple):
-    """An episode's last observation comes with its flag. The next step only restarts it."""
+    """One step's results. Where `dones` is set, the next step only resets the env."""
 
-    observations: Array
+    obs: Array
     rewards: Array
     terminated: Array
     dones: Array
@@ -37,88 +37,104 @@ class Step(NamedTuple):
 
 
 class LearnerEnvs:
-    """`count` games with one learner in each."""
+    """A vector env with `seats` learners in each env. `agent` is the index of the first learner."""
 
-    seats = 1
-
-    def __init__(self, envs: Any) -> None:
-        self.envs = self._driver = envs
-        self._describe(envs, 0)
-
-    def _describe(self, envs: Any, agent: int) -> None:
-        _, actions, layout, self.options = signature_of(envs, agent)
+    def __init__(self, vector_env: Any, seats: int = 1, agent: int = 0) -> None:
+        self.vector_env = self._stepper = vector_env
+        self.num_envs: int = vector_env.num_envs
+        self.seats, self.rows = seats, self.num_envs * seats
+        _, action_space, layout, options = signature_of(vector_env, agent)
         assert layout is not None
-        self.layout, self.choices = layout, choices_in(actions)
-        self.action_shape: tuple[int, ...] = actions.shape
-        self.rows: int = envs.num_envs * self.seats
+        self.layout, self.choices = layout, choices_in(action_space)
+        self.action_shape: tuple[int, ...] = action_space.shape
+        self.tank_options = {key: options[key] for key in DRIVING_OPTIONS if key in options}
 
     def reset(self, seed: int) -> Array:
-        return np.asarray(self.envs.reset(seed=seed)[0])
+        return np.asarray(self.vector_env.reset(seed=seed)[0])
 
     def step(self, actions: Array) -> Step:
-        obs, rewards, terminated, truncated, infos = self.envs.step(
-            actions.reshape(-1, *self.action_shape)
-        )
+        actions = actions.reshape(-1, *self.action_shape)
+        obs, rewards, terminated, truncated, infos = self._stepper.step(actions)
         return Step(obs, rewards, terminated, terminated | truncated, infos["is_success"], infos)
 
-    def present(self, observations: Array) -> Array:
-        """The rows that have someone in them."""
-        return np.ones(len(observations), np.bool_)
+    def present(self, obs: Array) -> Array:
+        """Return a mask of the rows whose seat is occupied."""
+        return np.ones(len(obs), np.bool_)
 
     def get_state(self) -> Any:
-        """None for Gymnasium's own batch, which Escape is for an enemy with a memory."""
-        return self._driver.get_state() if hasattr(self._driver, "get_state") else None
+        """Return None for Gymnasium's own vector env, which Escape uses for a stateful enemy."""
+        return self._stepper.get_state() if hasattr(self._stepper, "get_state") else None
 
     def set_state(self, state: Any) -> None:
-        self._driver.set_state(state)
+        self._stepper.set_state(state)
 
 
 class _EnemyEnvs(LearnerEnvs):
-    """All enemies of all hunts share the net."""
+    """Hunts in which all the enemies share the network, and a fixed policy drives the vehicle."""
 
-    def __init__(self, count: int, vehicle: object = "replan", **options: Any) -> None:
-        self.envs = make_batch("GridWar/Hunt-v0", count, **options)
-        if (seats := len(self.envs.possible_agents) - 1) == 0:
+    def __init__(self, num_envs: int, vehicle: object = "replan", **options: Any) -> None:
+        hunts = make_batch("GridWar/Hunt-v0", num_envs, **options)
+        if (enemies := len(hunts.possible_agents) - 1) == 0:
             raise ValueError("world: there is no enemy in it, so there is nobody to train")
-        self.seats, self._driver = seats, Learners(self.envs, {"vehicle": vehicle})
-        self._describe(self.envs, 1)
+        super().__init__(hunts, seats=enemies, agent=1)
+        self._stepper = Learners(hunts, {"vehicle": vehicle})
 
     def reset(self, seed: int) -> Array:
-        observations = super().reset(seed)
-        self._driver.reset(seed)
-        return self._own(observations)
+        obs = super().reset(seed)
+        self._stepper.reset(seed)
+        return self._enemy_obs(obs)
 
     def step(self, actions: Array) -> Step:
-        obs, rewards, terminated, truncated, infos = self._driver.step(actions.ravel())
-        columns = rewards, terminated, terminated | truncated, infos["is_success"]
+        obs, *columns, infos = super().step(actions)
         rewards, terminated, dones, successes = (column[:, 1:].ravel() for column in columns)
-        return Step(self._own(obs), rewards, terminated, dones, successes, infos)
+        return Step(self._enemy_obs(obs), rewards, terminated, dones, successes, infos)
 
-    def present(self, observations: Array) -> Array:
-        return observations[:, PRESENT_AT] > 0
+    def present(self, obs: Array) -> Array:
+        return obs[:, PRESENT_AT] > 0
 
-    def _own(self, observations: Array) -> Array:
-        return np.asarray(self._driver.own_observations(observations, remember=True))
+    def _enemy_obs(self, obs: Array) -> Array:
+        return np.asarray(self._stepper.own_observations(obs, remember=True))
 
 
 def make_envs(
-    game: str, count: int, given: Mapping[str, Any], validation: bool = False
+    game: str, num_envs: int, options: Mapping[str, Any], validation: bool = False
 ) -> LearnerEnvs:
-    """Unless a `world` is given, a vehicle's worlds are generated, and held out by their split."""
-    options = dict(given)
-    for key in sorted(options.keys() & {"autoreset_mode", "num_envs", "vectorization_mode"}):
-        raise ValueError(f"env: the trainer sets {key} itself; leave it out")
+    """Unless `options` has a `world`, maps are generated, and validation has its own split."""
+    options = dict(options)
+    if reserved := options.keys() & {"autoreset_mode", "num_envs", "vectorization_mode"}:
+        raise ValueError(f"env: the trainer sets {min(reserved)} itself; leave it out")
     if game not in TANK_GAMES and "world" not in options:
-        pool = {key: options.pop(key) for key in POOL_OPTIONS if key in options}
+        pool = {key: options.pop(key) for key in GENERATOR_OPTIONS if key in options}
         if validation:
             pool |= {"split": "validation", "maps": min(pool.get("maps", np.inf), _VALIDATION_MAPS)}
             options.pop("world_weights", None)
         options["world"] = random_worlds(**pool)
     try:
         if game == "enemies":
-            return _EnemyEnvs(count, **options)
-        return LearnerEnvs(gym.make_vec(_IDS[game], count, **options))
+            return _EnemyEnvs(num_envs, **options)
+        return LearnerEnvs(gym.make_vec(_IDS[game], num_envs, **options))
     except TypeError as error:
         if "keyword argument" not in str(error):
             raise
-        raise ValueError(f"env: {game} {str(error).partition('() ')[2]}") from None
+        raise ValueError(f"env: {game} {str(error).rpartition('() ')[2]}") from None
+
+
+class EpisodeStats:
+    """The mean success and return of finished episodes, for the first learner of each env."""
+
+    def __init__(self, envs: LearnerEnvs) -> None:
+        self._rows = slice(None, None, envs.seats)
+        self.returns = np.zeros(envs.num_envs)  # Of the episodes in progress.
+        self.totals = np.zeros(3)  # The finished episodes' count, successes and returns.
+
+    def record(self, step: Step, mask: Array | bool = True) -> None:
+        self.returns += step.rewards[self._rows]
+        dones = step.dones[self._rows] & mask
+        self.totals += dones.sum(), step.successes[self._rows][dones].sum(), self.returns @ dones
+        self.returns[dones] = 0
+
+    def pop_means(self) -> dict[str, float]:
+        """Return the means over the episodes that have finished since the last call."""
+        episodes, successes, returns = self.totals.tolist()
+        self.totals = np.zeros(3)
+        return {"success": successes / episodes, "return": returns / episodes} if episodes else {}

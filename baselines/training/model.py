@@ -1,4 +1,8 @@
-"""The net in PyTorch: shared layers, perhaps a GRU, and one head for the policy and the value."""
+"""The actor-critic in PyTorch: shared layers, an optional GRU, and one head for both outputs.
+
+Logits and actions have a column for each sample, because a softmax over a few values is many times
+faster down columns than along rows. For continuous actions, the "logits" are the Gaussian's means.
+"""
 
 import math
 from typing import Any
@@ -7,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from baselines.learned.network import GRU, Layer
+from baselines.learned.network import GRU, Layer, Network
 from baselines.training.games import LearnerEnvs
 from baselines.training.settings import TrainingSettings
 
@@ -15,12 +19,14 @@ _INITIAL_LOG_STD = -0.7
 
 
 class Model(nn.Module):  # type: ignore[misc]
-    def __init__(self, games: LearnerEnvs, settings: TrainingSettings, seed: int) -> None:
+    """Checkpoints store the parameters under the names of these attributes."""
+
+    def __init__(self, envs: LearnerEnvs, settings: TrainingSettings, seed: int) -> None:
         super().__init__()
-        inputs, choices, controls = games.layout.size, games.choices, math.prod(games.action_shape)
-        layers, memory = settings.layers, settings.memory
-        self.choices, self.memory_size = choices, memory
-        # Not PyTorch's global generator: that is the user's, and runs in threads would share it.
+        self.layout, self.choices, self.env_options = envs.layout, envs.choices, envs.tank_options
+        self.memory_size, self.samples = settings.memory, settings.samples
+        layers, action_size = settings.layers, math.prod(envs.action_shape)
+        # PyTorch's global generator belongs to the user, and runs in threads would share it.
         generator = torch.Generator().manual_seed(seed)
 
         def linear(inputs: int, outputs: int, gain: float = math.sqrt(2), bias: bool = True) -> Any:
@@ -30,76 +36,75 @@ class Model(nn.Module):  # type: ignore[misc]
                 nn.init.zeros_(layer.bias)
             return layer
 
-        widths = [inputs, memory or layers[0], *layers[1:]]
+        widths = [self.layout.size, self.memory_size or layers[0], *layers[1:]]
         self.body = nn.ModuleList(map(linear, widths, layers))
-        self.head = linear(widths[-1], (sum(choices) or controls) + 1, 0.01)
-        if memory:
-            self.from_input = linear(layers[0], 3 * memory, 1)
-            self.from_state = linear(memory, 3 * memory, 1, bias=False)
-        if not choices:
-            self.log_spread = nn.Parameter(torch.full((controls, 1), _INITIAL_LOG_STD))
-
-    def forward(
-        self, obs: Tensor, state: Tensor, not_done: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """From `seen`, of (steps, rows, values): the policy's outputs, the values, the last state.
-
-        The outputs have a column for each step of each row: a softmax over a few values is many
-        times faster down columns than along rows. The state is cleared after a step where
-        `goes_on` is 0.
-        """
-        hidden = self.body[0](obs.flatten(0, 1)).relu_()
+        self.head = linear(widths[-1], (sum(self.choices) or action_size) + 1, gain=0.01)
         if self.memory_size:
-            hidden, state = self._gru(hidden, state, not_done)
+            self.from_input = linear(layers[0], 3 * self.memory_size, gain=1)
+            self.from_state = linear(self.memory_size, 3 * self.memory_size, gain=1, bias=False)
+        if not self.choices:  # The logarithm of the Gaussian's standard deviation.
+            self.log_spread = nn.Parameter(torch.full((action_size, 1), _INITIAL_LOG_STD))
+
+    def forward(self, obs: Tensor, hidden: Tensor, not_done: Tensor) -> tuple[Tensor, ...]:
+        """Return the logits, the values and the last hidden state, for `obs` of (steps, rows, n).
+
+        The hidden state is cleared after each step at which `not_done` is 0.
+        """
+        features = self.body[0](obs.flatten(0, 1)).relu_()
+        if self.memory_size:
+            features, hidden = self._gru(features, hidden, not_done)
         for layer in self.body[1:]:
-            hidden = layer(hidden).relu_()
-        outputs = (self.head.weight @ hidden.T).float() + self.head.bias[:, None]
-        policy, values = outputs.split([len(outputs) - 1, 1])
-        return policy, values[0], state
+            features = layer(features).relu_()
+        outputs = (self.head.weight @ features.T).float() + self.head.bias[:, None]
+        logits, values = outputs.split([len(outputs) - 1, 1])
+        return logits, values[0], hidden
 
-    def _gru(self, inputs: Tensor, state: Tensor, not_done: Tensor) -> tuple[Tensor, Tensor]:
-        """PyTorch's own GRU cannot clear its state in mid-sequence."""
-        sizes, states = [2 * self.memory_size, self.memory_size], []
-        gates = self.from_input(inputs).chunk(len(not_done))
-        state = state.to(inputs.dtype)
-        for new, mask in zip(gates, not_done[..., None].to(inputs.dtype), strict=True):
-            new_gates, new_value = new.split(sizes, 1)
-            old_gates, old_value = self.from_state(state).split(sizes, 1)
-            reset, keep = (new_gates + old_gates).sigmoid_().chunk(2, 1)
-            states.append(torch.addcmul(new_value, reset, old_value).tanh_().lerp(state, keep))
-            state = states[-1] * mask
-        return torch.cat(states), state
+    def _gru(self, inputs: Tensor, hidden: Tensor, not_done: Tensor) -> tuple[Tensor, Tensor]:
+        """Unroll the GRU here, since PyTorch's cannot clear its state in mid-sequence."""
+        sizes, outputs = [2 * self.memory_size, self.memory_size], []
+        projections = self.from_input(inputs).chunk(len(not_done))
+        hidden = hidden.to(inputs.dtype)
+        for projection, mask in zip(projections, not_done[..., None].to(inputs.dtype), strict=True):
+            input_gates, input_candidate = projection.split(sizes, 1)
+            hidden_gates, hidden_candidate = self.from_state(hidden).split(sizes, 1)
+            reset, update = (input_gates + hidden_gates).sigmoid_().chunk(2, 1)
+            candidate = torch.addcmul(input_candidate, reset, hidden_candidate).tanh_()
+            outputs.append(candidate.lerp(hidden, update))
+            hidden = outputs[-1] * mask
+        return torch.cat(outputs), hidden
 
-    def select_actions(self, policy: Tensor, generator: Any = None) -> Tensor:
-        """A column of actions for each of `policy`: drawn, or with no `generator` the best."""
-        how = {"generator": generator, "device": policy.device}
+    def select_actions(self, logits: Tensor, generator: Any = None) -> Tensor:
+        """Sample actions with `generator`, or return the greedy actions if there is none."""
+        random = {"generator": generator, "device": logits.device}
         if not self.choices:
-            noise = torch.randn(policy.shape, **how) if generator else 0
-            return policy + self.log_spread.exp() * noise
+            noise = torch.randn(logits.shape, **random) if generator else 0
+            return logits + self.log_spread.exp() * noise
         if not generator:
-            return torch.stack([part.argmax(0) for part in policy.split(self.choices)])
-        draws = torch.rand(len(self.choices), policy.shape[1], **how)
-        each = zip(policy.split(self.choices), draws, strict=True)
-        return torch.stack([(part.softmax(0)[:-1].cumsum(0) < draw).sum(0) for part, draw in each])
+            return torch.stack([part.argmax(0) for part in logits.split(self.choices)])
+        cdfs = [part.softmax(0)[:-1].cumsum(0) for part in logits.split(self.choices)]
+        uniforms = torch.rand(len(cdfs), logits.shape[1], **random)
+        return torch.stack([(cdf < u).sum(0) for cdf, u in zip(cdfs, uniforms, strict=True)])
 
-    def evaluate_actions(self, policy: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
-        """For each column: the log of the chance of its `actions`, and the policy's entropy."""
+    def evaluate_actions(self, logits: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the log-probabilities of `actions`, and the policy's entropies."""
         if not self.choices:
-            normal = torch.distributions.Normal(policy, self.log_spread.exp(), validate_args=False)
+            normal = torch.distributions.Normal(logits, self.log_spread.exp(), validate_args=False)
             return normal.log_prob(actions).sum(0), normal.entropy().sum(0)
-        log_probs = torch.cat([part.log_softmax(0) for part in policy.split(self.choices)])
+        log_probs = torch.cat([part.log_softmax(0) for part in logits.split(self.choices)])
         offsets = actions.new_tensor(np.cumsum([0, *self.choices[:-1]]))[:, None]
         return log_probs.gather(0, actions + offsets).sum(0), -(log_probs.exp() * log_probs).sum(0)
 
-    def layers(self) -> tuple[Layer, ...]:
-        """The policy alone, as a weight file holds it."""
+    def to_network(self, **training: Any) -> Network:
+        """Return a copy of the actor in NumPy, with `training` as the record of how it was made."""
 
-        def layer(weights: Tensor, biases: Tensor, activation: str) -> Layer:
-            weights, biases = (each.detach().cpu().numpy().copy() for each in (weights.T, biases))
+        def to_layer(weights: Tensor, biases: Tensor, activation: str) -> Layer:
+            weights, biases = (part.detach().cpu().numpy().copy() for part in (weights.T, biases))
             return Layer(weights, biases, activation)
 
-        layers = [layer(each.weight, each.bias, "relu") for each in self.body]
+        layers = [to_layer(linear.weight, linear.bias, "relu") for linear in self.body]
         if self.memory_size:
             weights = torch.cat([self.from_input.weight, self.from_state.weight], 1)
-            layers.insert(1, layer(weights, self.from_input.bias, GRU))
-        return *layers, layer(self.head.weight[:-1], self.head.bias[:-1], "identity")
+            layers.insert(1, to_layer(weights, self.from_input.bias, GRU))
+        layers.append(to_layer(self.head.weight[:-1], self.head.bias[:-1], "identity"))
+        fields = {"training": training, "samples": self.samples, **self.env_options}
+        return Network(tuple(layers), self.layout, self.choices, **fields)

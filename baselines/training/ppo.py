@@ -1,6 +1,10 @@
-"""Proximal policy optimisation: play a rollout, work out its advantages, and learn from it."""
+"""Proximal policy optimisation: collect a rollout, compute its advantages, and optimise.
 
-from collections.abc import Callable
+A row is one learner in one env. Buffers have the shape (steps, rows), and actions have the shape
+(action values, steps, rows). The envs reset on the step after an episode's final observation.
+"""
+
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import llvmlite.binding
@@ -12,139 +16,154 @@ from baselines.training.games import LearnerEnvs, Step
 from baselines.training.model import Model
 from baselines.training.settings import TrainingSettings
 from gym_gridwar.compiled.records import Array
+from gym_gridwar.utils.checks import short_repr
 
 _MAX_GRAD_NORM = 0.5
 
 
 class PPO:
-    """`watch` is shown every step of the games."""
-
     def __init__(
         self,
-        games: LearnerEnvs,
+        envs: LearnerEnvs,
         settings: TrainingSettings,
         seed: int,
         device: str,
-        on_step: Callable[[Step], None] = lambda step: None,
+        on_step: Sequence[Callable[[Step], None]] = (),
     ) -> None:
-        self.games, self.settings, self.on_step = games, settings, on_step
-        self.device, self.precision = torch.device(device), _precision(settings.precision, device)
+        self.envs, self.settings, self.on_step = envs, settings, on_step
+        self.device = _check_device(device)
+        self.precision = _precision(settings.precision, self.device)
         env_seed, model_seed, action_seed = np.random.SeedSequence(seed).generate_state(3).tolist()
-        self.model = Model(games, settings, model_seed).to(device)
+        self.model = Model(envs, settings, model_seed).to(device)
         self.optimizer = torch.optim.Adam(self.model.parameters(), eps=1e-6, fused=True)
         self.generator = torch.Generator(device).manual_seed(action_seed)
         self.updates, self.reward_scale = 0, 1.0
 
-        # A rollout. Where it has one more step, that is also the first of the next.
-        steps, rows = settings.rollout, games.rows
-        self.obs = self._zeros(steps + 1, rows, games.layout.size, dtype=self.precision)
-        self.not_done = np.ones(
-            (steps + 1, rows), np.float32
-        )  # 0 at an episode's last observation.
-        self.not_terminated = np.ones(
-            (steps + 1, rows), np.float32
-        )  # 0 there too, unless truncated.
-        self.valid = np.ones((steps + 1, rows), np.float32)  # 0 where the action does nothing.
-        self.rewards = np.zeros((steps, rows), np.float32)
-        self.state = self._zeros(rows, settings.memory)
-        # Far from the seeds that users evaluate on.
-        self._store_obs(-1, games.reset(2**40 + (env_seed << 20)))
+        # The rollout buffers. Their extra step is also the first step of the next rollout.
+        shape = settings.rollout + 1, envs.rows
+        self.obs = torch.zeros(*shape, envs.layout.size, dtype=self.precision, device=device)
+        self.not_done = np.ones(shape, np.float32)  # 0 at an episode's final observation.
+        self.not_terminated = np.ones(shape, np.float32)  # The same, but 1 after a truncation.
+        self.valid = np.ones(shape, np.float32)  # 0 where the env ignores the action.
+        self.rewards = np.zeros((settings.rollout, envs.rows), np.float32)
+        self.hidden = torch.zeros(envs.rows, settings.memory, device=device)  # The GRU's state.
+        # These seeds are far from the ones that users evaluate on.
+        self._store_obs(-1, envs.reset(2**40 + (env_seed << 20)))
+
+    @property
+    def steps(self) -> int:
+        return self.updates * self.settings.envs * self.settings.rollout
 
     def update(self) -> dict[str, float]:
-        """One round of all three parts. Returns its losses."""
-        first_state = self.state
+        """Run one iteration of PPO, and return its mean losses."""
+        initial_hidden = self.hidden
         actions, log_probs, values = self._collect_rollout()
         advantages = self._compute_advantages(values.cpu().numpy())
-        losses = self._optimize(first_state, actions, log_probs, values[:-1], advantages)
+        returns = values[:-1] + advantages
+        losses = self._optimize(initial_hidden, actions, log_probs, advantages, returns)
         self.updates += 1
         return losses
 
     @torch.no_grad()  # type: ignore[untyped-decorator]
     def _collect_rollout(self) -> tuple[Tensor, Tensor, Tensor]:
-        """The actions, the logs of their chances, and the values; each by step and row."""
+        """Fill the buffers. Return the actions, their log-probabilities and the values."""
         for buffer in (self.obs, self.not_done, self.not_terminated, self.valid):
             buffer[0] = buffer[-1]
-        actions, policies, values = [], [], []
+        actions, logits, values = [], [], []
         with self.autocast():
             for t in range(self.settings.rollout + 1):
-                not_done = self._tensor(self.not_done[t, None])
-                policy, value, state = self.model(self.obs[t, None], self.state, not_done)
+                not_done = self.to_tensor(self.not_done[t, None])
+                step_logits, value, hidden = self.model(self.obs[t, None], self.hidden, not_done)
                 values.append(value)
-                if t == self.settings.rollout:  # Only its value is needed.
+                if t == self.settings.rollout:  # The extra step only gives the bootstrap value.
                     break
-                self.state = state
-                policies.append(policy)
-                actions.append(self.model.select_actions(policy, self.generator))
-                self.on_step(step := self.games.step(actions[-1].T.cpu().numpy()))
-                self.rewards[t], self.not_done[t + 1] = step.rewards, ~step.dones
-                self.not_terminated[t + 1] = ~step.terminated
-                self._store_obs(t + 1, step.observations)
-        chosen = torch.stack(actions, 1)
-        log_probs, _ = self.model.evaluate_actions(torch.cat(policies, 1), chosen.flatten(1))
-        return chosen, log_probs.view(chosen.shape[1:]), torch.stack(values)
+                self.hidden = hidden
+                action = self.model.select_actions(step_logits, self.generator)
+                logits.append(step_logits)
+                actions.append(action)
 
-    def _store_obs(self, t: int, observations: Array) -> None:
-        self.obs[t] = torch.from_numpy(observations)
-        self.valid[t] = self.not_done[t] * self.games.present(observations)
+                step = self.envs.step(action.T.cpu().numpy())
+                self.rewards[t] = step.rewards
+                self.not_done[t + 1], self.not_terminated[t + 1] = ~step.dones, ~step.terminated
+                self._store_obs(t + 1, step.obs)
+                for callback in self.on_step:
+                    callback(step)
+        all_actions = torch.stack(actions, 1)
+        log_probs, _ = self.model.evaluate_actions(torch.cat(logits, 1), all_actions.flatten(1))
+        return all_actions, log_probs.view(self.rewards.shape), torch.stack(values)
+
+    def _store_obs(self, t: int, obs: Array) -> None:
+        self.obs[t] = torch.from_numpy(obs)
+        self.valid[t] = self.not_done[t] * self.envs.present(obs)
 
     def _compute_advantages(self, values: Array) -> Tensor:
-        """Generalised advantage estimation."""
-        # The value shares the policy's layers, so rewards in the hundreds would drown the policy.
+        """Return the advantages, by generalised advantage estimation (GAE)."""
+        gamma, gae_lambda = self.settings.discount, self.settings.gae_lambda
+        # The critic shares the actor's layers, so rewards in the hundreds would swamp the actor.
         self.reward_scale = max(self.reward_scale, float(np.abs(self.rewards).max()))
-        discount = self.settings.discount
-        future = discount * values[1:] * self.not_terminated[1:]
-        advantages = self.rewards / self.reward_scale + future - values[:-1]
-        carried = discount * self.settings.gae_lambda * self.not_done[1:]
+        rewards = self.rewards / self.reward_scale
+        # Start from the TD errors, and accumulate them backwards within each episode.
+        advantages = rewards + gamma * values[1:] * self.not_terminated[1:] - values[:-1]
+        decay = gamma * gae_lambda * self.not_done[1:]
         for t in reversed(range(len(advantages) - 1)):
-            advantages[t] += carried[t] * advantages[t + 1]
-        return self._tensor(advantages)
+            advantages[t] += decay[t] * advantages[t + 1]
+        return self.to_tensor(advantages)
 
     def _optimize(
-        self, state: Tensor, actions: Tensor, log_probs: Tensor, values: Tensor, advantages: Tensor
+        self,
+        hidden: Tensor,
+        actions: Tensor,
+        log_probs: Tensor,
+        advantages: Tensor,
+        returns: Tensor,
     ) -> dict[str, float]:
-        settings, anneal = self.settings, max(1 - self.updates / self.settings.updates, 0)
+        settings = self.settings
+        anneal = max(1 - self.updates / settings.updates, 0)
         self.optimizer.param_groups[0]["lr"] = settings.learning_rate * anneal
-        not_done, valid = self._tensor(self.not_done[:-1]), self._tensor(self.valid[:-1])
-        returns, weights = values + advantages, valid / valid.sum().clamp(min=1)
+        ent_coef = settings.entropy * anneal
+
+        # A sum with these weights is a mean over the valid steps.
+        not_done, valid = self.to_tensor(self.not_done[:-1]), self.to_tensor(self.valid[:-1])
+        weights = valid / valid.sum().clamp(min=1)
         advantages = advantages - (weights * advantages).sum()
         advantages = advantages / ((weights * advantages**2).sum().sqrt() + 1e-8)
-        by_step = torch.stack([log_probs, advantages, returns, weights * settings.minibatches])
-        totals = self._zeros(3)
-        # The games are independent, so shuffling them would buy nothing but a copy.
-        edges = np.linspace(0, len(state), settings.minibatches + 1, dtype=int).tolist()
+        batch = torch.stack([log_probs, advantages, returns, weights * settings.minibatches])
+
+        # A minibatch is a slice of rows. The envs are independent, so a shuffle would gain nothing.
+        edges = np.linspace(0, self.envs.rows, settings.minibatches + 1, dtype=int).tolist()
+        totals = torch.zeros(3, device=self.device)
         for _ in range(settings.epochs):
-            for rows in map(slice, edges, edges[1:]):
-                obs = self.obs[:-1, rows]
+            for mb in map(slice, edges, edges[1:]):
+                mb_log_probs, mb_advantages, mb_returns, mb_weights = batch[:, :, mb].flatten(1)
+                mb_actions = actions[:, :, mb].flatten(1)
                 with self.autocast():
-                    policy, value, _ = self.model(obs, state[rows], not_done[:, rows])
-                new_log_probs, entropy = self.model.evaluate_actions(
-                    policy, actions[:, :, rows].flatten(1)
-                )
-                old_log_probs, advantage, target, weight = by_step[:, :, rows].flatten(1)
-                ratio = (new_log_probs - old_log_probs).exp()
-                clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
-                surrogate = torch.minimum(ratio * advantage, clipped * advantage)
-                parts = torch.stack([-surrogate, (value - target) ** 2, entropy]) @ weight
-                loss = parts[0] + settings.value_weight * parts[1]
+                    logits, values, _ = self.model(self.obs[:-1, mb], hidden[mb], not_done[:, mb])
+                new_log_probs, entropy = self.model.evaluate_actions(logits, mb_actions)
+
+                ratio = (new_log_probs - mb_log_probs).exp()
+                clipped_ratio = ratio.clamp(1 - settings.clip, 1 + settings.clip)
+                surrogate = torch.minimum(ratio * mb_advantages, clipped_ratio * mb_advantages)
+                pg_loss = -(surrogate @ mb_weights)
+                v_loss = (values - mb_returns) ** 2 @ mb_weights
+                entropy_loss = entropy @ mb_weights
+                loss = pg_loss + settings.value_weight * v_loss - ent_coef * entropy_loss
+
                 self.optimizer.zero_grad()
-                (loss - settings.entropy * anneal * parts[2]).backward()
+                loss.backward()
                 torch.nn.utils.clip_grad_norm_(
                     self.model.parameters(), _MAX_GRAD_NORM, foreach=True
                 )
                 self.optimizer.step()
-                totals += parts.detach()
+                totals += torch.stack([pg_loss, v_loss, entropy_loss]).detach()
         means = (totals / (settings.epochs * settings.minibatches)).tolist()
         return dict(zip(("policy_loss", "value_loss", "entropy"), means, strict=True))
 
     def autocast(self) -> Any:
-        """Within this, the net's matrix products have the run's precision."""
+        """Return a context in which matrix products have the run's precision."""
         return torch.autocast(self.device.type, torch.bfloat16, self.precision == torch.bfloat16)
 
-    def _tensor(self, array: Array) -> Tensor:
+    def to_tensor(self, array: Array) -> Tensor:
         return torch.from_numpy(array).to(self.device)
-
-    def _zeros(self, *shape: int, dtype: Any = torch.float32) -> Tensor:
-        return torch.zeros(shape, dtype=dtype, device=self.device)
 
     def get_state(self) -> dict[str, Any]:
         return {
@@ -152,9 +171,9 @@ class PPO:
             "optimiser": self.optimizer.state_dict(),
             "generator": self.generator.get_state(),
             "counters": [self.updates, self.reward_scale],
-            "games": self.games.get_state(),
-            "latest": [self.state, self.obs[-1].clone()],
-            "flags": [buffer[-1] for buffer in (self.not_done, self.not_terminated, self.valid)],
+            "games": self.envs.get_state(),
+            "latest": [self.hidden, self.obs[-1].clone()],
+            "flags": [self.not_done[-1], self.not_terminated[-1], self.valid[-1]],
         }
 
     def set_state(self, state: dict[str, Any]) -> None:
@@ -162,17 +181,28 @@ class PPO:
         self.optimizer.load_state_dict(state["optimiser"])
         self.generator.set_state(state["generator"])
         self.updates, self.reward_scale = state["counters"]
-        if state["games"] is not None:  # Otherwise they start afresh.
-            self.games.set_state(state["games"])
-            self.state, self.obs[-1] = (tensor.to(self.device) for tensor in state["latest"])
+        if state["games"] is not None:  # Otherwise the envs begin new episodes.
+            self.envs.set_state(state["games"])
+            self.hidden, self.obs[-1] = (tensor.to(self.device) for tensor in state["latest"])
             self.not_done[-1], self.not_terminated[-1], self.valid[-1] = state["flags"]
 
 
-def _precision(name: str, device: str) -> Any:
-    if name == "auto":
-        native = {
-            "cpu": lambda: llvmlite.binding.get_host_cpu_features().get("avx512bf16"),
-            "cuda": lambda: torch.cuda.is_bf16_supported(including_emulation=False),
-        }
-        name = "bfloat16" if native.get(torch.device(device).type, bool)() else "float32"
-    return getattr(torch, name)
+def _check_device(name: str) -> Any:
+    try:
+        torch.zeros(1, device=name).cpu()
+    except (RuntimeError, AssertionError, TypeError, ImportError) as error:
+        cause = str(error).partition("\n")[0][:100]
+        raise ValueError(f"device: PyTorch cannot use {short_repr(name)} here ({cause})") from None
+    return torch.device(name)
+
+
+def _precision(name: str, device: Any) -> Any:
+    if name != "auto":
+        return getattr(torch, name)
+    if device.type == "cuda":
+        is_native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        is_native = device.type == "cpu" and llvmlite.binding.get_host_cpu_features().get(
+            "avx512bf16"
+        )
+    return torch.bfloat16 if is_native else torch.float32

@@ -1,4 +1,4 @@
-"""What `train` does by default for each game, and what made each reference agent."""
+"""Each game's default settings, and the settings that made each reference agent."""
 
 import json
 import shlex
@@ -7,7 +7,7 @@ from dataclasses import asdict, replace
 from os import PathLike
 from typing import Any, NamedTuple
 
-from baselines.training.games import POOL_OPTIONS
+from baselines.training.games import GENERATOR_OPTIONS
 from baselines.training.settings import TrainingSettings
 from gym_gridwar.mission import load_worlds
 from gym_gridwar.policies.registry import is_policy_collection, named_policy
@@ -27,8 +27,8 @@ _SAMPLE_ROBOTS = [
 _VEHICLE = TrainingSettings()
 _RECURRENT = replace(_VEHICLE, memory=128, entropy=0.04, discount=0.995)
 _EXPLORING = replace(_RECURRENT, learning_rate=2e-3, entropy=0.07, gae_lambda=0.93)
-# The vehicle's planning is most of their cost, and their sensors tell little of a state's value.
-# They share a net and may see alike, so only chance can give them different parts to play.
+# The enemies' steps are costly, since the vehicle plans, and their sensors say little about a
+# state's value. They share a network and may observe the same, so only sampling varies their roles.
 _ENEMIES = TrainingSettings(
     steps=3_000_000,
     envs=256,
@@ -62,7 +62,7 @@ RECIPES = {
     "melee": Recipe("melee", _TANK),
     "ppo-sensors": Recipe(
         "mission",
-        # Its memory is all that it has, and learns over no more than a rollout.
+        # This agent relies on its GRU, which learns only within a rollout, so rollouts are longer.
         replace(
             _EXPLORING, steps=90_000_000, envs=1024, rollout=64, discount=0.997, gae_lambda=0.9
         ),
@@ -71,11 +71,11 @@ RECIPES = {
     "ppo-view": Recipe(
         "mission",
         replace(_EXPLORING, steps=120_000_000, layers=(192, 128)),
-        # Most failures are deaths, and a step on a small, crowded map teaches most about those.
+        # Most failures are deaths, and small, crowded maps teach the most about avoiding them.
         _VIEW | {"size": [15, 15, 30, 15, 30, 50], "difficulty": {"enemies": 1.5}},
     ),
     "ppo-escape": Recipe("escape", replace(_RECURRENT, steps=20_000_000, layers=(192, 128)), _VIEW),
-    # "Near" is a share of the map's side. What the smallest maps teach is wrong on the others.
+    # "Near" is a fraction of the map's side, so what the smallest maps teach is wrong on others.
     "ppo-enemy": Recipe("enemies", _ENEMIES, {"size": 30, "maps": 300}),
     "ppo-duel": Recipe(
         "duel",
@@ -95,7 +95,7 @@ RECIPES = {
 
 
 class Plan(NamedTuple):
-    """A recipe with a user's changes: all that decides a run's result."""
+    """A recipe with the user's changes, which is everything that determines a run's result."""
 
     name: str
     game: str
@@ -104,20 +104,23 @@ class Plan(NamedTuple):
     seed: int
 
     def identity(self) -> dict[str, Any]:
+        """Return what must match for a checkpoint to resume."""
         env = {f"env {key}": _describe_option(key, value) for key, value in self.env.items()}
         return {"game": self.game, "seed": self.seed, **asdict(self.settings), **env}
 
     def command(self) -> str:
-        """What repeats it."""
-        usual, words = RECIPES[self.name], ["gridwar", "train", self.name]
+        """Return the command line that repeats this run."""
+        recipe, words = RECIPES[self.name], ["gridwar", "train", self.name]
         for key, value in asdict(self.settings).items():
+            if key != "steps" and value == getattr(recipe.settings, key):
+                continue
             flag = key.replace("_", "-")
-            if key == "steps" or value != getattr(usual.settings, key):
-                text = ",".join(map(str, value)) if key == "layers" else str(value)
-                is_flag = isinstance(value, bool)
-                words += [f"--{'no-' * (not value)}{flag}"] if is_flag else [f"--{flag}", text]
+            if isinstance(value, bool):
+                words.append(f"--{flag}" if value else f"--no-{flag}")
+            else:
+                words += [f"--{flag}", ",".join(map(str, value)) if key == "layers" else str(value)]
         for key, value in self.env.items():
-            if (text := _to_text(value)) != _to_text(usual.env.get(key, ...)):
+            if (text := _to_text(value)) != _to_text(recipe.env.get(key, ...)):
                 words += ["--env", f"{key}={text}"]
         return shlex.join([*words, "--seed", str(self.seed)])
 
@@ -126,13 +129,13 @@ def plan_of(name: str, env: object, seed: int, changes: Mapping[str, Any]) -> Pl
     recipe = RECIPES[name := check_choice("game or agent", name, RECIPES)]
     if not isinstance(env, Mapping):
         raise ValueError(f"env: found {short_repr(env)}; use a dict of the env's options")
-    usual = asdict(recipe.settings)
-    for key in sorted(changes.keys() - usual.keys()):
-        raise ValueError(f"unknown setting {key!r}; {suggestion(key, usual)}")
-    # A recipe's pool of generated worlds gives way to a user's own.
-    kept = {k: v for k, v in recipe.env.items() if not (k in POOL_OPTIONS and "world" in env)}
+    defaults = asdict(recipe.settings)
+    if unknown := changes.keys() - defaults.keys():
+        raise ValueError(f"unknown setting {min(unknown)!r}; {suggestion(min(unknown), defaults)}")
+    replaced = GENERATOR_OPTIONS if "world" in env else ()  # By the user's own worlds.
+    recipe_env = {key: value for key, value in recipe.env.items() if key not in replaced}
     settings, seed = replace(recipe.settings, **changes), check_int("seed", seed, 0, 2**32 - 1)
-    return Plan(name, recipe.game, settings, {**kept, **env}, seed)
+    return Plan(name, recipe.game, settings, {**recipe_env, **env}, seed)
 
 
 def _to_text(value: object) -> str:
@@ -144,14 +147,13 @@ def _to_json(value: Any) -> Any:
 
 
 def _describe_option(key: str, value: Any) -> Any:
-    """By content, since a name may stand for a file that has changed."""
+    """Describe worlds and policies by content, since a name may stand for a file that changed."""
     if key == "world":
         return load_worlds(value).fingerprint
     if key not in ("opponent", "opponents", "enemy", "vehicle"):
         return _to_text(value)
     if is_policy_collection(value):
-        each = value.values() if isinstance(value, Mapping) else value
-        return [_describe_option(key, own) for own in each]
-    return named_policy(value, "opponent" if "opponent" in key else "policy")[
-        1
-    ].identity_for_resume()
+        policies = value.values() if isinstance(value, Mapping) else value
+        return [_describe_option(key, policy) for policy in policies]
+    _, policy = named_policy(value, "opponent" if "opponent" in key else "policy")
+    return policy.identity_for_resume()

@@ -1,145 +1,148 @@
-"""One run of training, with what surrounds the algorithm: curve, logs, pool and checkpoints."""
+"""One training run: the loop of PPO updates, with validation, self-play, logs and checkpoints."""
 
 import math
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
 from baselines.learned.network import Network
+from baselines.learned.policy import Agent
 from baselines.runs.progress import progress_bar
 from baselines.training import checkpoint
-from baselines.training.games import TANK_GAMES, LearnerEnvs, Step, make_envs
+from baselines.training.games import EpisodeStats, make_envs
 from baselines.training.model import Model
 from baselines.training.ppo import PPO
-from baselines.training.progress import EpisodeStats, validation_score
 from baselines.training.recipes import Plan
 from baselines.training.self_play import OpponentPool
-from gym_gridwar.policies.signature import DRIVING_OPTIONS
-from gym_gridwar.utils.checks import short_repr
 from gym_gridwar.utils.extras import require
-from gym_gridwar.utils.files import PathLike, expand_path
 
 CHECKPOINT_SECONDS = 30.0
-_MOST_POINTS, _UPDATES_FOR_A_POINT = 25, 40  # Of the curve. Each costs a few updates' time.
-_VALIDATION_ENVS = {"mission": 2048, "escape": 1024}  # Or 256, for the slower ones.
+# Each validation takes as long as a few updates, so short runs have fewer of them.
+_MAX_VALIDATIONS, _UPDATES_PER_VALIDATION = 25, 40
+_VALIDATION_ENVS = {"mission": 2048, "escape": 1024}  # The slower games use 256.
+_VALIDATION_SEED = 2**39
 _SNAPSHOTS = 20
-_MAX_VALUES = 2**32  # Of one rollout: 8 or 16 GB.
+_MAX_ROLLOUT_VALUES = 2**32  # Observations of 8 or 16 GB.
+
+
+def run_job(
+    plan: Plan, device: str, progress: bool, job: tuple[int, Path | None, Path | None]
+) -> Agent:
+    seed, checkpoint_file, log_dir = job
+    network = Run(plan._replace(seed=seed), device).train(checkpoint_file, log_dir, progress)
+    return Agent(network, f"{plan.name}-{seed}")
 
 
 class Run:
     def __init__(self, plan: Plan, device: str) -> None:
         self.plan, settings, options = plan, plan.settings, plan.env
-        count = min(_VALIDATION_ENVS.get(plan.game, 256), 4 * settings.envs)
-        self._validation_envs = make_envs(plan.game, count, options, validation=True)
-        if settings.samples and not self._validation_envs.choices:
-            raise ValueError("samples: only discrete actions can be drawn; change actions=")
-        if (
-            values := settings.envs
-            * settings.rollout
-            * self._validation_envs.seats
-            * self._validation_envs.layout.size
-        ) > _MAX_VALUES:
+        num_envs = min(_VALIDATION_ENVS.get(plan.game, 256), 4 * settings.envs)
+        self.validation_envs = envs = make_envs(plan.game, num_envs, options, validation=True)
+        if settings.samples and not envs.choices:
+            raise ValueError("samples: only discrete actions can be sampled; change actions=")
+        size = settings.envs * settings.rollout * envs.seats * envs.layout.size
+        if size > _MAX_ROLLOUT_VALUES:
             raise ValueError(
-                f"envs and rollout: their observations make {values:,} values; "
-                f"lower them to make {_MAX_VALUES:,} at most"
+                f"envs and rollout: a rollout's observations would have {size:,} values; "
+                f"lower them so that it has at most {_MAX_ROLLOUT_VALUES:,}"
             )
         self.pool = None
         if settings.self_play:
-            if plan.game not in TANK_GAMES:
-                raise ValueError(f"self_play: only tanks can meet themselves, and not {plan.game}")
-            untrained = self._to_network(
-                Model(self._validation_envs, settings, 0), self._validation_envs
-            )
+            untrained = Model(envs, settings, seed=0).to_network()
             self.pool = OpponentPool(untrained, settings.pool, settings.self_play)
             options = self.pool.add_to_options(plan.game, options)
-        games = make_envs(plan.game, settings.envs, options)
-        self.stats = EpisodeStats(games)
-        self.ppo = PPO(games, settings, plan.seed, _checked(device), self._watch)
+        self.envs = make_envs(plan.game, settings.envs, options)
+        self.stats = EpisodeStats(self.envs)
+        on_step = [self.stats.record, self.pool.record] if self.pool else [self.stats.record]
+        self.ppo = PPO(self.envs, settings, plan.seed, device, on_step)
         self.curve: list[dict[str, float]] = []
         self.seconds = 0.0
 
-    def finish(self, path: PathLike | None, logs: PathLike | None, progress: bool) -> Network:
-        """Go on from the checkpoint at `path`, if there is one, to the end."""
-        ppo, updates, identity = self.ppo, self.plan.settings.updates, self.plan.identity()
-        if path is not None and (state := checkpoint.load(path, identity)):
+    def train(self, checkpoint_file: Path | None, log_dir: Path | None, progress: bool) -> Network:
+        """Train to the end, from `checkpoint_file` if that exists, and return the network."""
+        plan, ppo, identity = self.plan, self.ppo, self.plan.identity()
+        if checkpoint_file and (state := checkpoint.load(checkpoint_file, identity)):
             self._set_state(state)
-        with ExitStack() as stack:
-            stack.enter_context(one_thread())
-            count = stack.enter_context(progress_bar("updates", updates, progress, ppo.updates))
-            writer: Any = logs and stack.enter_context(_tensorboard(logs, self._steps))
-            saved = -math.inf
-            while True:
-                is_due = time.monotonic() - saved > CHECKPOINT_SECONDS or ppo.updates == updates
-                if path is not None and is_due:
-                    checkpoint.save(path, identity, self._get_state())
-                    saved = time.monotonic()
-                if ppo.updates == updates:
-                    break
-                figures = self._update(path)
-                for name, value in figures.items() if writer else ():
-                    writer.add_scalar(name, value, self._steps)
-                count(f"held-out success {self.curve[-1]['success']:.0%}" if self.curve else "")
-        record = {"command": self.plan.command(), "seed": self.plan.seed}
-        record |= {"seconds": round(self.seconds), "curve": self.curve}
-        record |= {"settings": asdict(self.plan.settings), "precision": str(ppo.precision)}
-        return self._to_network(ppo.model, ppo.games, record)
+        with (
+            one_thread(),
+            progress_bar("updates", plan.settings.updates, progress, ppo.updates) as advance,
+            _tensorboard_writer(log_dir, ppo.steps) if log_dir else nullcontext() as writer,
+        ):
+            last_save = -math.inf
+            while ppo.updates < plan.settings.updates:
+                if checkpoint_file and time.monotonic() - last_save > CHECKPOINT_SECONDS:
+                    checkpoint.save(checkpoint_file, identity, self._get_state())
+                    last_save = time.monotonic()
+                metrics = self._update(checkpoint_file)
+                if writer:
+                    for name, value in metrics.items():
+                        writer.add_scalar(name, value, ppo.steps)
+                advance(f"validation success {self.curve[-1]['success']:.0%}" if self.curve else "")
+        if checkpoint_file:
+            checkpoint.save(checkpoint_file, identity, self._get_state())
+        return ppo.model.to_network(
+            command=plan.command(),
+            seed=plan.seed,
+            seconds=round(self.seconds),
+            curve=self.curve,
+            settings=asdict(plan.settings),
+            precision=str(ppo.precision),
+        )
 
-    def _update(self, path: PathLike | None) -> dict[str, float]:
-        ppo, began = self.ppo, time.perf_counter()
-        figures = ppo.update()
-        is_sound = all(each.isfinite().all() for each in ppo.model.parameters())
-        if not (is_sound and all(map(math.isfinite, figures.values()))):
-            kept = "" if path is None else f"; {path} holds the last good checkpoint"
+    def _update(self, checkpoint_file: Path | None) -> dict[str, float]:
+        ppo, start = self.ppo, time.perf_counter()
+        metrics = ppo.update()
+        is_finite = all(parameter.isfinite().all() for parameter in ppo.model.parameters())
+        if not (is_finite and all(map(math.isfinite, metrics.values()))):
+            hint = f"; {checkpoint_file} holds the last good checkpoint" if checkpoint_file else ""
             raise ValueError(
-                f"the loss became NaN or infinite by step {self._steps:,}; "
-                f"lower learning_rate{kept}"
+                f"the loss became NaN or infinite by step {ppo.steps:,}; lower learning_rate{hint}"
             )
         if self.pool:
-            if self._is_at_one_of(_SNAPSHOTS):
-                self.pool.add(self._to_network(ppo.model, ppo.games))
-            ppo.games.envs.opponent_weights = self.pool.weights()
-            figures["rating"] = self.pool.rating
-        points = self.plan.settings.updates // _UPDATES_FOR_A_POINT
-        if self._is_at_one_of(min(max(points, 2), _MOST_POINTS)):
-            figures |= {f"training_{key}": value for key, value in self.stats.pop_means().items()}
-            figures |= validation_score(ppo, self._validation_envs)
-            self.curve.append({"steps": self._steps, "seconds": round(self.seconds, 1), **figures})
-        self.seconds += time.perf_counter() - began
-        return figures
+            if self._is_due(_SNAPSHOTS):
+                self.pool.add(ppo.model.to_network())
+            self.envs.vector_env.opponent_weights = self.pool.weights()
+            metrics["rating"] = self.pool.rating
+        validations = self.plan.settings.updates // _UPDATES_PER_VALIDATION
+        if self._is_due(min(max(validations, 2), _MAX_VALIDATIONS)):
+            metrics |= {f"training_{key}": mean for key, mean in self.stats.pop_means().items()}
+            metrics |= self._validate()
+            self.curve.append({"steps": ppo.steps, "seconds": round(self.seconds, 1), **metrics})
+        self.seconds += time.perf_counter() - start
+        return metrics
 
-    def _is_at_one_of(self, points: int) -> bool:
-        """They are evenly spread, and the last is at the end."""
-        return self.ppo.updates * points % self.plan.settings.updates < points
+    def _is_due(self, times: int) -> bool:
+        """Return True after `times` evenly spaced updates of the run, including the last one."""
+        return self.ppo.updates * times % self.plan.settings.updates < times
 
-    @property
-    def _steps(self) -> int:
-        return self.ppo.updates * self.plan.settings.envs * self.plan.settings.rollout
-
-    def _watch(self, step: Step) -> None:
-        self.stats.record(step)
-        if self.pool:
-            self.pool.record(step)
-
-    def _to_network(
-        self, model: Model, games: LearnerEnvs, record: Mapping[str, Any] = {}
-    ) -> Network:
-        driving = {key: games.options[key] for key in DRIVING_OPTIONS if key in games.options}
-        own = {"training": record, "samples": self.plan.settings.samples, **driving}
-        return Network(model.layers(), games.layout, games.choices, **own)
+    @torch.no_grad()  # type: ignore[untyped-decorator]
+    def _validate(self) -> dict[str, float]:
+        """Play the same episode in each validation env, acting as the finished agent would."""
+        ppo, envs = self.ppo, self.validation_envs
+        generator = torch.Generator(ppo.device).manual_seed(0) if ppo.settings.samples else None
+        obs, stats = envs.reset(_VALIDATION_SEED), EpisodeStats(envs)
+        hidden = torch.zeros(envs.rows, ppo.settings.memory, device=ppo.device)
+        not_done, playing = hidden.new_ones(1, envs.rows), np.ones(envs.num_envs, np.bool_)
+        with ppo.autocast():
+            while playing.any():
+                logits, _, hidden = ppo.model(ppo.to_tensor(obs)[None], hidden, not_done)
+                step = envs.step(ppo.model.select_actions(logits, generator).T.cpu().numpy())
+                stats.record(step, playing)
+                obs, playing = step.obs, playing & ~step.dones[:: envs.seats]
+        return stats.pop_means()
 
     def _get_state(self) -> dict[str, Any]:
-        own = [self.curve, self.seconds, self.stats.returns, self.stats.totals]
-        if not checkpoint.can_hold((ppo := self.ppo.get_state())["games"]):
-            ppo["games"] = None  # A user's opponent keeps its memory in an object.
-        return {
-            "own": own,
-            "ppo": ppo,
-            "pool": self.pool and self.pool.get_state(),
-        }
+        ppo_state = self.ppo.get_state()
+        if not checkpoint.can_store(ppo_state["games"]):
+            ppo_state["games"] = None  # A user's opponent keeps its state in an arbitrary object.
+        history = [self.curve, self.seconds, self.stats.returns, self.stats.totals]
+        return {"own": history, "ppo": ppo_state, "pool": self.pool and self.pool.get_state()}
 
     def _set_state(self, state: dict[str, Any]) -> None:
         self.curve, self.seconds, self.stats.returns, self.stats.totals = state["own"]
@@ -150,7 +153,7 @@ class Run:
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """A second gains little on nets this small, and changes the sums. Run several seeds instead."""
+    """Limit PyTorch to one thread. More gain little on such small networks, and change rounding."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
@@ -159,20 +162,9 @@ def one_thread() -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
-def _checked(device: str) -> str:
-    try:
-        torch.zeros(1, device=device).cpu()
-    except (RuntimeError, AssertionError, TypeError, ImportError) as error:
-        cause = str(error).partition("\n")[0][:100]
-        raise ValueError(
-            f"device: PyTorch cannot use {short_repr(device)} here ({cause})"
-        ) from None
-    return device
-
-
-def _tensorboard(folder: PathLike, first_step: int) -> Any:
+def _tensorboard_writer(log_dir: Path, first_step: int) -> Any:
     require("train", "tensorboard")
     from torch.utils.tensorboard import SummaryWriter
 
-    # What a killed run logged after its checkpoint is played again.
-    return SummaryWriter(str(expand_path(folder)), purge_step=first_step + 1)
+    # Purge what a killed run logged after its checkpoint, since those steps are played again.
+    return SummaryWriter(str(log_dir), purge_step=first_step + 1)

@@ -1,4 +1,4 @@
-"""A curriculum by true regret, beside even draws.
+"""A curriculum by true regret, compared with uniform sampling.
 
 Usage: python curriculum.py [STEPS] [TEST_MAPS] [SEEDS]
 """
@@ -17,7 +17,7 @@ ID, OPTIONS = "GridWar/MissionRandom-v0", {"size": 15, "observation": "grid"}
 
 
 class ByRegret(BaseCallback):
-    """Draws each world by its recent regret. The floor keeps the mastered ones in play."""
+    """Samples each world by its recent regret. A floor keeps the mastered worlds in play."""
 
     def _on_training_start(self) -> None:
         self.regrets = np.full(len(self.training_env.get_attr("worlds", 0)[0]), 2.0)

@@ -35,7 +35,7 @@ def main(labels: int = 1_000_000) -> None:
             actions = torch.distributions.Categorical(logits=network(buffer_obs[rows])).sample()
         observations, *_ = envs.step(actions.numpy())
         batch = torch.randint(min(count + ENVS, BUFFER_SIZE), (512,))
-        # A lost state has the label -1, and teaches nothing.
+        # A state from which the target cannot be reached has the label -1, which is ignored.
         loss = torch.nn.functional.cross_entropy(
             network(buffer_obs[batch]), buffer_actions[batch], ignore_index=-1
         )

@@ -34,7 +34,7 @@ def main(steps: int = 2_000_000) -> None:
         rollout, successes = [], 0
         with torch.no_grad():
             for _ in range(HORIZON):
-                valid = ~done  # The step after an ending only resets that env.
+                valid = ~done  # The step after an episode's end only resets that env.
                 policy = Categorical(logits=actor(obs))
                 action = policy.sample()
                 *results, info = envs.step(action.numpy())
@@ -50,17 +50,15 @@ def main(steps: int = 2_000_000) -> None:
                 mb_obs, actions, old_log_probs, values, advantages = (
                     column[minibatch] for column in batch
                 )
-                policy, normalised = (
-                    Categorical(logits=actor(mb_obs)),
-                    (advantages - advantages.mean()) / advantages.std(),
-                )
+                returns = values + advantages
+                advantages = (advantages - advantages.mean()) / advantages.std()
+                policy = Categorical(logits=actor(mb_obs))
                 ratio = (policy.log_prob(actions) - old_log_probs).exp()
-                surrogate = torch.min(
-                    ratio * normalised, ratio.clamp(1 - CLIP, 1 + CLIP) * normalised
-                )
-                v_loss = (critic(mb_obs)[:, 0] - values - advantages).square()
+                clipped_ratio = ratio.clamp(1 - CLIP, 1 + CLIP)
+                pg_loss = -torch.min(ratio * advantages, clipped_ratio * advantages)
+                v_loss = (critic(mb_obs)[:, 0] - returns).square() / 2
                 optimiser.zero_grad()
-                (v_loss / 2 - surrogate - ENTROPY * policy.entropy()).mean().backward()
+                (pg_loss + v_loss - ENTROPY * policy.entropy()).mean().backward()
                 optimiser.step()
         print(f"update {update}: success {successes / max(int(dones.sum()), 1):.2f}")
 

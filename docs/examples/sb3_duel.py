@@ -7,7 +7,7 @@ from stable_baselines3 import PPO
 import baselines
 from gym_gridwar.sb3 import make_vec_env
 
-# The last two come near, and so are easy to hit.
+# The last two approach the learner, and so are easy to hit.
 OPPONENTS = ["corners", "fire", "walls", "tracker", "ramfire"]
 
 

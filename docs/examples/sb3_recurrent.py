@@ -17,7 +17,7 @@ def main(steps: int = 1_000_000, test_maps: int = 40) -> None:
         "MlpLstmPolicy", envs, learning_rate=1e-3, policy_kwargs=network, seed=0, **settings
     )
     model.learn(steps)
-    # The evaluation carries the model's memory through each episode, and clears it between them.
+    # The evaluation carries the LSTM's state through each episode, and clears it in between.
     test = gym.make("GridWar/MissionRandom-v0", size=15, split="test", maps=test_maps)
     print(baselines.evaluate({"lstm": model, "rbp": "rbp"}, test))
 

@@ -18,12 +18,12 @@ from gym_gridwar.sb3 import make_vec_env
 IDS = [name for name in gym.registry if name.startswith("GridWar/")]
 NATIVE_IDS = [name for name in IDS if gym.spec(name).vector_entry_point]
 MULTI_IDS = [name for name in pettingzoo.parallel_registry if name.startswith("GridWar/")]
-SHORT_GAMES = {"GridWar/Battle-v0": {"tanks": 3, "field": (260, 260), "cooling": 1}}
-pytestmark = pytest.mark.filterwarnings("ignore")  # The libraries' own.
+SHORT_GAMES = {"GridWar/Battle-v1": {"tanks": 3, "field": (260, 260), "cooling": 1}}
+pytestmark = pytest.mark.filterwarnings("ignore")  # The libraries' warnings.
 
 
 def test_sb3s_worker_processes_find_an_id_by_its_prefix():
-    for env_id in ("gym_gridwar:GridWar/Duel-v0", "baselines:GridWar/Escape-v0"):
+    for env_id in ("gym_gridwar:GridWar/Duel-v1", "baselines:GridWar/Escape-v0"):
         workers = SubprocVecEnv([partial(gym.make, env_id)], "spawn")
         workers.seed(4)
         assert (workers.reset()[0] == gym.make(env_id).reset(seed=4)[0]).all()
@@ -32,9 +32,9 @@ def test_sb3s_worker_processes_find_an_id_by_its_prefix():
 
 @pytest.mark.parametrize(
     ("name", "env_id"),
-    [*((name, "Mission-v0") for name in ("random", "rbp", "trained")), ("trained", "Duel-v0")],
+    [*((name, "Mission-v0") for name in ("random", "rbp", "ppo-sensors")), ("trained", "Duel-v1")],
 )
-def test_a_reactive_baseline_works_in_sb3s_evaluate_policy(name, env_id):
+def test_a_baseline_works_in_sb3s_evaluate_policy(name, env_id):
     envs = VecMonitor(make_vec_env(f"GridWar/{env_id}", 4, seed=0))
     returns, _ = evaluate_policy(baselines.make(name), envs, 20, return_episode_rewards=True)
     assert len(returns) == 20 and (max(returns) > 1) == (name != "random")
@@ -55,7 +55,7 @@ def test_minari_records_an_episode_with_its_infos_and_recovers_the_env(
 
 
 @pytest.mark.parametrize("env_id", NATIVE_IDS)
-def test_torchrl_rolls_the_vector_env_out_past_its_endings(env_id):
+def test_torchrl_rolls_the_vector_env_out_past_episode_ends(env_id):
     envs = gym.make_vec(env_id, 3, autoreset_mode="same_step", max_episode_steps=5)
     rollout = GymWrapper(envs, categorical_action_encoding=True).rollout(
         12, break_when_any_done=False
@@ -73,7 +73,7 @@ def test_torchrl_groups_the_agents_by_team(env_id):
     assert wrapped.rollout(5000)["next", "done"][-1] and not env.agents
 
 
-@pytest.mark.parametrize("env_id", ["GridWar/Battle-v0", "GridWar/Enemies-v0"])
+@pytest.mark.parametrize("env_id", ["GridWar/Battle-v1", "GridWar/Enemies-v0"])
 def test_supersuit_vectorises_an_id_with_one_team_through_its_deaths(env_id):
     env = pettingzoo.make("parallel", env_id, **SHORT_GAMES.get(env_id, {}))
     envs = supersuit.pettingzoo_env_to_vec_env_v1(supersuit.black_death_v3(env))
@@ -100,7 +100,7 @@ def test_frame_skipping_wrappers_find_a_seeded_generator(env_id):
 
 
 def test_supersuits_copies_of_an_env_that_was_reset_share_a_stream_until_they_are_seeded():
-    env = pettingzoo.make("parallel", "GridWar/Battle-v0", observation="state")
+    env = pettingzoo.make("parallel", "GridWar/Battle-v1", observation="state")
 
     def different_starts(seed):
         envs = supersuit.concat_vec_envs_v1(supersuit.pettingzoo_env_to_vec_env_v1(env), 3)

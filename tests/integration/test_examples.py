@@ -46,9 +46,9 @@ def rates_in(output):
 
 
 def has_learned(weights):
-    """Whether it acts otherwise than the same network before its first update."""
+    """Return whether the policy acts differently from the same network before any update."""
     observations = np.random.default_rng(0).uniform(-1, 1, (50, 48)).astype(np.float32)
-    untrained = PPO("MlpPolicy", "GridWar/Duel-v0", policy_kwargs={"log_std_init": -1}, seed=0)
+    untrained = PPO("MlpPolicy", "GridWar/Duel-v1", policy_kwargs={"log_std_init": -1}, seed=0)
     gap = (
         baselines.make(weights).predict(observations)[0]
         - untrained.predict(observations, deterministic=True)[0]
@@ -65,7 +65,7 @@ def test_the_example_runs(name, tmp_path):
 def test_the_duel_example_saves_what_it_learned_in_both_forms_and_rates_it(tmp_path):
     rates = rates_in(output_of("sb3_duel", 1, tmp_path))
     assert list(rates) == ["corners", "fire", "walls", "tracker", "ramfire"]
-    assert max(rates.values()) < 0.2  # One update makes no fighter, so this is the right seat's.
+    assert max(rates.values()) < 0.2  # One update cannot win, so these are the learner's rates.
     model, weights = PPO.load(tmp_path / "duel.zip"), tmp_path / "duel.npz"
     assert model.num_timesteps == 256 * 128 and has_learned(weights)
     expected = model.predict(model._last_obs, deterministic=True)[0]
@@ -84,7 +84,7 @@ def test_the_enemies_example_finds_the_online_ea_harder_than_chance(tmp_path):
     assert escapes["online-ea"] < escapes["random"] and escapes["PPO"] > 0.5
 
 
-@pytest.mark.filterwarnings("ignore")  # Ray's own.
+@pytest.mark.filterwarnings("ignore")  # Ray's warnings.
 def test_the_rllib_example_fits_rllibs_env_wrappers():
     """Ray itself is started only by test_rllib.py, which cuts it off from the network."""
     import ray

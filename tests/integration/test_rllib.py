@@ -25,7 +25,7 @@ assert [name for _, name in socket.if_nameindex()] == ["lo"]
 import numpy as np, ray, rllib_ppo
 from ray._private.accelerators import get_all_accelerator_resource_names
 
-# A count that is given is not looked for.
+# Ray does not probe for accelerators whose counts it is given.
 accelerators = dict.fromkeys(get_all_accelerator_resource_names() - {"GPU"}, 0)
 ray.init(
     "local", num_cpus=3, num_gpus=0, resources=accelerators, include_dashboard=False,

@@ -14,13 +14,14 @@ from support.worlds import drawn
 import baselines
 from baselines.learned.network import load_network
 from baselines.robocode.export import duel_network
-from gym_gridwar import Layout, battle_v0
+from gym_gridwar import Layout, battle_v1
+from gym_gridwar.hunt import EnemyAction
 from gym_gridwar.mission import oracle
 from gym_gridwar.sb3 import GridExtractor, GridWarVecEnv, make_vec_env
 from gym_gridwar.sb3.extractor import planes_of
 
 IDS = [name for name in gym.registry if name.startswith("GridWar/")]
-DUEL, HUNT, BATTLE = (f"GridWar/{name}-v0" for name in ("Duel", "Hunt", "Battle"))
+DUEL, HUNT, BATTLE = "GridWar/Duel-v1", "GridWar/Hunt-v0", "GridWar/Battle-v1"
 torch.set_num_threads(1)
 
 
@@ -61,7 +62,7 @@ def test_the_adapter_equals_sb3s_own_vec_env(env_id):
 
 def test_every_seat_of_a_battle_is_an_env_and_the_dead_wait_for_the_round_to_end():
     options = {"tanks": 3, "field": (260, 260), "cooling": 1}
-    envs, single = make_vec_env(BATTLE, 2, seed=7, **options), battle_v0.parallel_env(**options)
+    envs, single = make_vec_env(BATTLE, 2, seed=7, **options), battle_v1.parallel_env(**options)
     assert envs.num_envs == 6 and (envs.reset()[3:] == [*single.reset(seed=8)[0].values()]).all()
     generator, returns, counts = np.random.default_rng(0), dict.fromkeys(single.agents, 0.0), set()
     while single.agents:
@@ -82,9 +83,25 @@ def test_every_seat_of_a_battle_is_an_env_and_the_dead_wait_for_the_round_to_end
 def test_one_side_of_a_hunt_learns_while_a_policy_plays_the_other(side, policy, seats, size):
     envs = make_vec_env(HUNT, 2, 0, world="m15-2", policies={side: baselines.make(policy)})
     assert (envs.num_envs, envs.observation_space.shape) == (2 * seats, (size,))
-    model = PPO("MlpPolicy", envs, n_steps=64, seed=0).learn(64 * envs.num_envs)
-    mean = evaluate_policy(model, envs, 6)[0]
-    assert mean < -0.5 if side == "vehicle" else mean >= 0
+    model = PPO("MlpPolicy", envs, n_steps=64, seed=0)
+    before = model.policy.action_net.weight.clone()
+    assert not model.learn(64 * envs.num_envs).policy.action_net.weight.equal(before)
+
+
+def test_the_learners_return_in_a_hunt_depends_on_the_policy_of_the_other_side():
+    def mean_return(learner, **policies):
+        envs = make_vec_env(HUNT, 8, 0, world="m15-2", policies=policies)
+        return evaluate_policy(learner, envs, 300)[0]
+
+    def stand_and_shoot(observation):
+        return EnemyAction.SHOT
+
+    # An arrival gives the vehicle from 1 to 2 and each enemy its negative. A failure gives 0.
+    vehicle = baselines.make("ppo-sensors")
+    hunted = mean_return(vehicle, enemy="online-ea")
+    assert 0.2 < hunted < mean_return(vehicle, enemy=stand_and_shoot) - 0.2
+    enemies = PPO("MlpPolicy", make_vec_env(HUNT, policies={"vehicle": "random"}), seed=0)
+    assert mean_return(enemies, vehicle="replan") < -0.5 < mean_return(enemies, vehicle="random")
 
 
 def test_the_adapter_says_what_it_cannot_take():
@@ -113,7 +130,7 @@ def test_the_adapter_says_what_it_cannot_take():
 def test_a_model_acts_the_same_as_a_weight_file_and_from_its_zip(
     algorithm, env_id, options, tmp_path
 ):
-    env = gym.make(f"GridWar/{env_id}-v0", lock_radar=True)
+    env = gym.make(f"GridWar/{env_id}-v1", lock_radar=True)
     model, path = algorithm("MlpPolicy", env, seed=0, **options), str(tmp_path / "net.npz")
     for parameter in model.policy.parameters():
         parameter.data += 0.1 * torch.randn_like(parameter)
@@ -133,7 +150,7 @@ def test_export_names_what_it_cannot_translate(tmp_path):
     (tmp_path / "broken.zip").write_text("PK")
     gelu = {"activation_fn": torch.nn.GELU}
     for model, message in (
-        (RecurrentPPO("MlpLstmPolicy", DUEL), "a recurrent net"),
+        (RecurrentPPO("MlpLstmPolicy", DUEL), "a recurrent network"),
         (PPO("MlpPolicy", gym.make(DUEL, observation="state")), "full state"),
         (PPO("MlpPolicy", DUEL, policy_kwargs=gelu), "the layer GELU"),
         (PPO("MlpPolicy", "GridWar/Mission-v0"), "not a Duel's"),
@@ -169,7 +186,7 @@ def test_regret_weights_and_the_oracle_reach_through_the_adapter():
     envs.step(np.array([0, 0, 0, 1]))
     infos = envs.step(np.array([0, 0, 1, 0]))[3]
     assert [info.get("regret") for info in infos] == [0, 0, None, pytest.approx(1.8)]
-    duels = make_vec_env("GridWar/Duel-v0", 4, 0, opponent=["walls", "fire"])
+    duels = make_vec_env(DUEL, 4, 0, opponent=["walls", "fire"])
     duels.set_attr("opponent_weights", [0, 1])
     duels.reset()
     assert {info["opponent"] for info in duels.reset_infos} == {1}

@@ -67,14 +67,14 @@ def stop_after(monkeypatch, updates, spoil=None):
 
 
 @pytest.mark.parametrize("name", RUNS)
-def test_a_killed_run_resumes_to_the_very_weights_of_a_whole_one(name, tmp_path, monkeypatch):
+def test_a_killed_run_resumes_to_the_same_weights_as_an_unbroken_run(name, tmp_path, monkeypatch):
     game, env, settings = RUNS[name]
     unbroken = baselines.train(game, env=env, **TINY | settings)
     resumable = {"env": env, "checkpoint": tmp_path / "run"} | TINY | settings
     with monkeypatch.context() as patch, pytest.raises(Killed):
         stop_after(patch, 4)
         baselines.train(game, **resumable)
-    stop_after(monkeypatch, 0)  # So it cannot begin afresh.
+    stop_after(monkeypatch, 0)  # A run that began afresh would be killed.
     resumed = baselines.train(game, **resumable)
     assert np.array_equal(weights_of(resumed), weights_of(unbroken))
     assert [point["steps"] for point in resumed.training["curve"]] == [384, 768]
@@ -84,7 +84,7 @@ def test_a_killed_run_resumes_to_the_very_weights_of_a_whole_one(name, tmp_path,
 def test_the_weight_file_gives_what_pytorch_gives(name, tmp_path):
     game, env, settings = RUNS[name]
     training_run = run_of(game, env, **settings | {"precision": "float32", "learning_rate": 0.03})
-    training_run.finish(None, None, False).save(tmp_path / "net.npz")
+    training_run.train(None, None, False).save(tmp_path / "net.npz")
     network, model = load_network(tmp_path / "net.npz"), training_run.ppo.model
     obs, state = training_run.ppo.obs[:5], torch.zeros(8, model.memory_size)
     expected = model(obs, state, torch.ones(5, 8))[0].T.detach().numpy().reshape(5, 8, -1)
@@ -103,12 +103,12 @@ def test_the_memory_is_a_gru_that_forgets_at_an_episodes_end():
     assert torch.allclose(states, torch.cat(expected), atol=1e-6)
 
 
-def test_advantages_stop_at_an_ending_and_look_past_a_truncation():
+def test_advantages_stop_at_a_termination_and_bootstrap_at_a_truncation():
     ppo = run_of("mission", FEW, envs=3, rollout=3, discount=0.5, gae_lambda=0.5).ppo
     ppo.rewards[:] = 1
     ppo.not_done[2, 1:] = ppo.not_terminated[2, 1] = 0  # Row 1 terminates, and row 2 is truncated.
     advantages = ppo._compute_advantages(np.full((4, 3), 4, np.float32))
-    # A step's error is 1 + 2 - 4, or 1 - 4 with no future. Each passes a quarter back.
+    # A TD error is 1 + 2 - 4, or 1 - 4 at a termination, and gamma times lambda is a quarter.
     assert advantages[:2].T.tolist() == [[-1.3125, -1.25], [-1.75, -3], [-1.25, -1]]
 
 
@@ -133,11 +133,9 @@ def test_runs_in_threads_as_on_a_dask_worker_equal_those_alone():
         assert np.array_equal([*threads.map(train_seed, range(4))], [*map(train_seed, range(4))])
 
 
-def test_the_pool_meets_most_those_whom_the_learner_beats_least():
+def test_the_pool_prefers_the_opponents_that_the_learner_beats_least():
     learner = run_of("duel", SHORT)
-    pool = OpponentPool(
-        network := learner._to_network(learner.ppo.model, learner.ppo.games), 3, 0.25
-    )
+    pool = OpponentPool(network := learner.ppo.model.to_network(), 3, 0.25)
     assert pool.add_to_options("duel", {})["opponent_weights"] == [1, 0, 0, 0]
     pool.add(network)
     pool.add(network)
@@ -150,10 +148,10 @@ def test_the_pool_meets_most_those_whom_the_learner_beats_least():
     assert pool.rating == pytest.approx(1191, abs=3)
 
 
-def test_a_past_net_plays_with_the_weights_that_it_was_given():
+def test_a_snapshot_plays_with_the_weights_that_it_was_given():
     training_run = run_of("duel", WAVES | {"max_ticks": 6}, self_play=1.0, pool=1, samples=True)
-    network = training_run.finish(None, None, False)
-    (seated,) = training_run.ppo.games.envs._policy_seats.seated.values()
+    network = training_run.train(None, None, False)
+    (seated,) = training_run.envs.vector_env._policy_seats.seated.values()
     assert len(seated.copies) == 8 and "rating" in network.training["curve"][0]
     for copy in seated.copies.values():
         np.testing.assert_equal(copy._network_for((180,)).layers, network.layers)
@@ -211,6 +209,9 @@ def test_against_a_users_object_it_resumes_with_new_games(game, env, tmp_path, m
     [
         ("mission", {"env": FEW, "self_play": 0.5}, "^self_play"),
         ("duel", {"samples": True}, "^samples"),
+        ("duel", {"seeds": 0}, "^seeds"),
+        ("duel", {"out": "mine.zip"}, "end the name in .npz"),
+        ("duel", {"plot": "curve.txt"}, "kind of plot"),
         ("duel", {"env": SHORT, "device": "cuda:99"}, "^device"),
         ("duel", {"env": SHORT, "device": "abacus"}, "^device"),
         ("duel", {"env": {"autoreset_mode": "same_step"}}, "autoreset_mode"),
@@ -231,10 +232,10 @@ def test_the_released_forms_make_files_for_the_default_envs(gridwar, tmp_path):
     assert sorted(file.name for file in tmp_path.iterdir()) == ["mine.npz", "mine.png"]
     assert "mine.npz" in gridwar("evaluate", path, "--world", "m15-1").out
     assert gridwar("train", "duel", "--steps", 1, "--out", path).code == 0
-    assert baselines.score(path, "GridWar/Duel-v0", episodes=1).steps.mean > 30
+    assert baselines.score(path, "GridWar/Duel-v1", episodes=1).steps.mean > 30
 
 
-@pytest.mark.filterwarnings("ignore")  # Dask's own.
+@pytest.mark.filterwarnings("ignore")  # Dask's warnings.
 def test_seeds_on_a_cluster_equal_their_recorded_commands(gridwar, tmp_path, scheduler):
     flags = "--env", "size=[15]", "--env", "maps=2", "--memory", 4, "--samples", "--seeds", 2
     files = "--out", tmp_path / "a.npz", "--tensorboard", tmp_path / "logs"
@@ -249,6 +250,29 @@ def test_seeds_on_a_cluster_equal_their_recorded_commands(gridwar, tmp_path, sch
     assert [(event.step, event.value) for event in logged] == [
         (point["steps"], point["success"]) for point in curve
     ]
+
+
+def test_python_trains_several_seeds_and_writes_their_files_and_the_plot(tmp_path):
+    files = {"out": tmp_path / "a.npz", "plot": tmp_path / "curves.svg"}
+    with ThreadPoolExecutor(2) as threads:
+        agents = baselines.train(
+            "mission", env=FEW, seed=3, seeds=2, executor=threads, **files, **TINY
+        )
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["a-3.npz", "a-4.npz", "curves.svg"]
+    alone = baselines.train("mission", env=FEW, seed=4, **TINY)
+    for agent in (agents[1], baselines.make(tmp_path / "a-4.npz")):
+        assert np.array_equal(weights_of(agent), weights_of(alone))
+
+
+def test_a_run_with_an_output_file_resumes_from_its_default_checkpoint(tmp_path, monkeypatch):
+    options = {"env": FEW, "out": tmp_path / "a.npz"} | TINY
+    with monkeypatch.context() as patch, pytest.raises(Killed):
+        stop_after(patch, 2)
+        baselines.train("mission", **options)
+    assert [file.suffix for file in tmp_path.iterdir()] == [".checkpoint"]
+    stop_after(monkeypatch, 0)
+    baselines.train("mission", **options)
+    assert [file.name for file in tmp_path.iterdir()] == ["a.npz"]
 
 
 def test_a_stored_checkpoint_resumes(tmp_path, monkeypatch):

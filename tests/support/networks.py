@@ -21,7 +21,7 @@ def random_network(outputs=5, choices=(), layout=SENSORS, seed=0, memory=0, **op
         )
     )
     layers = [*layers]
-    if memory:  # Between two layers that fit it in.
+    if memory:  # Insert a GRU, and a layer that restores the width.
         shapes = ((16 + memory, 3 * memory), "gru"), ((memory, 16), "relu")
         layers[1:1] = [
             Layer(

@@ -16,7 +16,7 @@ from support.robocode import jar, needs_robocode
 import baselines
 from baselines.learned.network import InputScaling
 from baselines.learned.policy import Agent, shipped_network
-from baselines.robocode.engine import find_jdk
+from baselines.robocode.export import find_jdk
 from baselines.robocode.java_source import java_source
 from gym_gridwar.tanks.agent.controls import RELATIVE_LEVELS, Controls
 from gym_gridwar.tanks.agent.views import WAVE_SHAPES, layout_of
@@ -52,7 +52,7 @@ def greedy_duel_network():
 
 
 def steps_in_robocode(network, opponents, folder):
-    """What the robot observed and did at each step of one round, as far as its 200 kB allow."""
+    """Return the robot's observations and actions in one round, up to its quota of 200 kB."""
     (folder / "Subject.java").write_text(java_source(network, "Subject"))
     (folder / "Probe.java").write_text(PROBE)
     compile_java(find_jdk(), [*folder.glob("*.java")], folder)
@@ -88,7 +88,7 @@ def test_the_robot_observes_and_acts_in_robocode_as_the_policy_does_here(
         steps_in_robocode(network, opponents, tmp_path),
     )
     options = {"lock_radar": network.lock_radar, "frame_skip": network.frame_skip}
-    env = gym.make("GridWar/Melee-v0", opponents=opponents, observation="sensors", **options)
+    env = gym.make("GridWar/Melee-v1", opponents=opponents, observation="sensors", **options)
     observation, _ = env.reset(seed=0, options={"starts": STARTS[: 1 + len(opponents)]})
     compared = []
     for real_observation, action in real_steps:
@@ -98,8 +98,8 @@ def test_the_robot_observes_and_acts_in_robocode_as_the_policy_does_here(
         compared.append(observation)
         observation, _, terminated, *_ = env.step(
             action
-        )  # Robocode's, so that rounding cannot add up.
-        # Who rams first is left to chance in each engine, so the two may part there.
+        )  # The real action, so that rounding cannot add up.
+        # Which tank rams first is random in each engine, so the two may diverge there.
         if terminated or observation[env.observation_layout["hit_robot"]][0]:
             break
     parts = env.observation_layout.split(compared)
@@ -146,7 +146,7 @@ def test_the_robot_keeps_the_same_waves_and_counts(make_network, actions, oppone
         if terminated or observation[WAVES["hit_robot"]][0]:
             break
     assert all(is_greedy) != network.samples
-    if not network.samples:  # Whose round is the same each time.
+    if not network.samples:  # Only a greedy policy plays the same round each time.
         assert len(compared) > 40
         assert all(WAVES.split(compared)[part].any() for part in WAVE_SHAPES)
 
@@ -218,10 +218,10 @@ def test_a_name_that_java_cannot_take_is_refused_before_anything_is_written(name
 
 
 def test_it_names_what_it_cannot_translate(tmp_path):
-    state = gym.make("GridWar/Duel-v0", observation="state").observation_layout
+    state = gym.make("GridWar/Duel-v1", observation="state").observation_layout
     for policy, message in (
         (random_network(layout=state), "full state"),
-        (shipped_network("mission"), "not a Duel's"),
+        (shipped_network("ppo-sensors"), "not a Duel's"),
         (random_network(4), "its actions"),
         (random_network(memory=4), "recurrent"),
         ("veteran", "'veteran' to Java"),
