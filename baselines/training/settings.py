@@ -52,7 +52,7 @@ class TrainingSettings(Options):
         0, "The size of a GRU after the first layer, or 0 for none.", integer(0, _MAX_UNITS)
     )
     samples: bool = option(
-        False, "Let the trained agent sample its discrete actions, not act greedily.", check_bool
+        False, "Let the agent sample its discrete actions. By default it is greedy.", check_bool
     )
     self_play: float = option(
         0.0, "The share of a tank's battles that it plays against its snapshots.", number(0, 1)
