@@ -113,8 +113,8 @@ def _mission_section(seeds: int, **run: Any) -> Iterator[str]:
     # An agent that needs a view cannot play the default env. It is ranked on the test split.
     policies = [n for n in names() if make(n).env_options.get("observation") != "view"]
     results = baselines.evaluate(policies, seeds=seeds, **run)
-    rows = []
-    for summary in sorted(map(results.summary, policies), key=lambda s: s.regret or (0,)):
+    rows, summaries = [], map(results.summary, policies)
+    for summary in sorted(summaries, key=lambda s: s.regret.mean if s.regret else 0):
         privileged = "yes" if make(summary.policy).privileged else "no"
         solved = summary.solved.text(1), _success_rate(summary).text(3)
         regret = summary.regret.text(3) if summary.regret else ""

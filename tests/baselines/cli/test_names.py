@@ -67,5 +67,5 @@ def test_names_stay_text_in_csv(name, cell):
     episode = baselines.Results.load(SAMPLES / "results.json")[0]
     text = baselines.Results([replace(episode, world=name, policy=name)]).to_csv()
     (row,) = csv.DictReader(io.StringIO(text))
-    assert (row["world"], row["policy"], row["format"]) == (cell, cell, "1")
+    assert (row["world"], row["policy"], row["format"]) == (cell, cell, "2")
     assert row["actions"] == "FFFFFFFLFFRFFLFF"
