@@ -55,10 +55,10 @@ def evaluate(
     as_json: options.Json = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV in place of tables.")] = False,
     game: Annotated[
-        str, typer.Option(help="Play mission, escape from live enemies, or drive the enemies.")
+        str, typer.Option(help="The game is mission, escape (from live enemies) or enemies.")
     ] = "mission",
     against: Annotated[
-        str | None, typer.Option(help="The hunt's other side. The default is online-ea or replan.")
+        str | None, typer.Option(help="A hunt's opponent. The default is online-ea, or replan.")
     ] = None,
     compare: Annotated[
         str | None, typer.Option(metavar="POLICY", help="Compare the other policies with this one.")

@@ -58,9 +58,7 @@ Scheduler = Annotated[
 ]
 Settings = Annotated[
     list[str] | None,
-    typer.Option(
-        "--set", metavar="NAME=VALUE", help="Set this in each policy that has the setting."
-    ),
+    typer.Option("--set", metavar="NAME=VALUE", help="Set this in each policy that takes it."),
 ]
 
 

@@ -125,7 +125,7 @@ def patrol(
 @app.command()
 def generate(
     out: Annotated[Path, path_option("The folder to write to, or a .toml file.")] = Path("worlds"),
-    size: Annotated[int | None, int_option("Make one scenario of this side.")] = None,
+    size: Annotated[int | None, int_option("Make one scenario of this side length.")] = None,
     seed: Annotated[int | None, int_option("The scenario's seed. The default is 0.")] = None,
     cases: Annotated[
         int | None, int_option("The number of cases, up to 12. The default is 5.")
@@ -133,7 +133,7 @@ def generate(
     force: Annotated[bool, typer.Option("--force", help="Replace files that differ.")] = False,
     difficulty: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME=FACTOR", help="Scale enemies, damage, woods or budget from 1."),
+        typer.Option(metavar="NAME=FACTOR", help="Multiply enemies, damage, woods or budget."),
     ] = None,
 ) -> None:
     """Write the bundled worlds again, byte for byte, or with --size write a new scenario."""

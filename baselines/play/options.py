@@ -13,7 +13,7 @@ class PlayOptions(Options):
     """The pace of a game at the keyboard."""
 
     speed: float | None = option(
-        None, "The steps a second. The default is 4 actions, or 30 ticks.", number(0.1, 1000)
+        None, "The number of steps a second. The default is 4, or 30 for tanks.", number(0.1, 1000)
     )
     fps: float = option(
         60, "The maximum frame rate. It does not change the speed.", number(1, 1000)
@@ -32,7 +32,7 @@ class DisplayOptions(Options):
     )
     terminal: bool = option(False, "Draw in the terminal, and open no window.", check_bool)
     fps: float | None = option(
-        None, "The steps a second. The default is 8 actions, or 30 ticks.", number(0.5, 1000)
+        None, "The number of steps a second. The default is 8, or 30 for tanks.", number(0.5, 1000)
     )
 
     def __post_init__(self) -> None:

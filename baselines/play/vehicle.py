@@ -37,9 +37,8 @@ def play_vehicle(world: Any = "m30", *, enemy: object = "online-ea", **options: 
         enemy: The enemies' policy, which may be anything that `make` takes.
     """
     pace = PlayOptions(**{name: options.pop(name) for name in options.keys() & vars(PlayOptions())})
-    play(
-        partial(VehiclePlay, pace.seed, world=world, enemy=enemy, **options), pace, default_speed=4
-    )
+    make_game = partial(VehiclePlay, pace.seed, world=world, enemy=enemy, **options)
+    play(make_game, pace, default_speed=4)
 
 
 class VehiclePlay(Playable):
