@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from baselines.robocode.engine import find_jdk
+from baselines.robocode.export import find_jdk
 from gym_gridwar.tanks.robocode.installation import compile_java
 
 needs_robocode = pytest.mark.skipif(find_jdk() is None, reason="needs Robocode and a JDK")

@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given, strategies as st
 
 import baselines
-from baselines.robocode.engine import find_jdk
+from baselines.robocode.export import find_jdk
 from gym_gridwar.tanks import check_trace
 from gym_gridwar.tanks.geometry import unit_vector
 from gym_gridwar.tanks.java_math import direction, length
