@@ -1,4 +1,5 @@
-from .delegation import WithPolicies as WithPolicies
+from .enemies_v0 import WithPolicies as WithPolicies
+
 from .evaluation.battles import (
     BattleResults as BattleResults,
     Standing as Standing,

@@ -2,20 +2,22 @@
 
 from typing import Any
 
-from baselines.delegation import WithPolicies
 from gym_gridwar.envs.aec import AECWrapper
+from gym_gridwar.envs.options import ParallelOptions
+from gym_gridwar.envs.with_policies import WithPolicies
 from gym_gridwar.hunt import HuntEnv
-from gym_gridwar.utils.docstrings import with_options_of
+from gym_gridwar.hunt.options import HuntOptions
+from gym_gridwar.utils.options import takes_options
 
-__all__ = ["env", "parallel_env"]
+__all__ = ["WithPolicies", "env", "parallel_env"]
 
 
-@with_options_of(HuntEnv)
+@takes_options(HuntOptions, ParallelOptions)
 def parallel_env(vehicle: object = "replan", **options: Any) -> WithPolicies:
-    """The enemies of a hunt, all acting at once.
+    """Return the enemies' side of a hunt, in which all agents act at once.
 
     Args:
-        vehicle: Its policy: anything that `baselines.make` takes. By default "replan".
+        vehicle: The vehicle's policy, which is anything that `baselines.make` takes.
     """
     hunt = HuntEnv(**options)
     if len(hunt.possible_agents) == 1:
@@ -25,7 +27,11 @@ def parallel_env(vehicle: object = "replan", **options: Any) -> WithPolicies:
     return enemies
 
 
-@with_options_of(parallel_env)
-def env(**options: Any) -> AECWrapper:
-    """The enemies of a hunt, taking turns (AEC)."""
-    return AECWrapper(parallel_env(**options))
+@takes_options(HuntOptions, ParallelOptions)
+def env(vehicle: object = "replan", **options: Any) -> AECWrapper:
+    """Return the enemies' side of a hunt, in which the agents take turns (AEC).
+
+    Args:
+        vehicle: The vehicle's policy, which is anything that `baselines.make` takes.
+    """
+    return AECWrapper(parallel_env(vehicle, **options))

@@ -1,4 +1,4 @@
-"""The simplest policy, and where a policy's chance comes from."""
+"""The random policy, and the random generator that a policy should use."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import gymnasium as gym
 import numpy as np
 
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.policies.policy import BatchPolicy, Env, Policy
+from gym_gridwar.policies.policy import Env, Policy, VectorizedPolicy
 from gym_gridwar.policies.signature import spaces_of
 from gym_gridwar.utils.checks import check_int
 from gym_gridwar.utils.settings import read_only_attributes
@@ -15,8 +15,11 @@ __all__ = ["Policy", "RandomPolicy", "policy_generator"]
 
 
 @read_only_attributes("seed")
-class RandomPolicy(BatchPolicy):
-    """Uniform draws from the env's actions; before any `reset`, from the mission's."""
+class RandomPolicy(VectorizedPolicy):
+    """Samples the env's actions uniformly. Before the first `reset`, it samples the mission's.
+
+    Saved env states may hold pickles of this class, so its attributes keep their names.
+    """
 
     name = "random"
 
@@ -38,7 +41,7 @@ class RandomPolicy(BatchPolicy):
     def set_memory(self, memory: Any) -> None:
         self._generator.bit_generator.state = memory
 
-    def _act_on_rows(self, observations: Array) -> Array:
+    def _act_on_array(self, observations: Array) -> Array:
         space, shape = self._space, (len(observations), *(self._space.shape or ()))
         if isinstance(space, gym.spaces.Discrete):
             return self._generator.integers(space.start, space.start + space.n, shape)
@@ -50,6 +53,6 @@ class RandomPolicy(BatchPolicy):
 
 
 def policy_generator(seed: int | None) -> np.random.Generator:
-    """A generator apart from that of an env with the same seed."""
+    """Return a generator that is independent of the generator of an env with the same seed."""
     entropy = None if seed is None else check_int("seed", seed, 0)
     return np.random.default_rng(np.random.SeedSequence(entropy, spawn_key=(1,)))

@@ -1,21 +1,15 @@
-"""The ids and the names of policies that this package adds. None is imported before it is used."""
-
-import sys
-from types import SimpleNamespace
-from typing import Any
-
-import gymnasium as gym
-from gymnasium.envs.registration import EnvSpec
+"""The ids and the policy names that this package adds. Each is imported only when it is used."""
 
 from baselines.evolution.gallery import NAMES, tank_of
+from gym_gridwar import registration
 from gym_gridwar.policies import registry
-from gym_gridwar.policies.objects import ObjectPolicy
 from gym_gridwar.policies.registry import make, setting_names
-from gym_gridwar.registration import register_multi_agent
+from gym_gridwar.policies.stored_states import register_moved_classes
 from gym_gridwar.utils.checks import check_choice
 
 __all__ = ["make", "names", "register", "setting_names"]
 
+_AGENTS = "baselines.learned.agents"
 _MISSION = {
     "random": "baselines.policy:RandomPolicy",
     "rbp": "baselines.mission.rbp:RuleBased",
@@ -24,66 +18,54 @@ _MISSION = {
     "ep+": "baselines.mission.evolution:EPPlus",
     "ep+astar": "baselines.mission.evolution:Hybrid",
     "optimal": "baselines.mission.optimal:Optimal",
-    "trained": "baselines.learned.policy:NetworkPolicy",
-    "ppo-sensors": "baselines.learned.agents:Sensors",
+    "ppo-sensors": f"{_AGENTS}:Sensors",
+    "ppo-view": f"{_AGENTS}:View",
 }
 _TANKS = {name: f"baselines.evolution.gallery:{name}" for name in NAMES} | {
-    "trained": _MISSION["trained"],
-    "ppo-duel": "baselines.learned.agents:Duel",
+    "trained": "baselines.learned.policy:Trained",
+    "ppo-duel": f"{_AGENTS}:Duel",
 }
 _ENEMIES = {
     "online-ea": "baselines.hunt.online_ea:OnlineEA",
     "exhaustive": "baselines.hunt.online_ea:Exhaustive",
-    "ppo-enemy": "baselines.learned.agents:Enemy",
+    "ppo-enemy": f"{_AGENTS}:Enemy",
 }
-# Programs play all of `names()` in a default env, so it has none that needs the view.
-_OTHERS = {
-    "replan": "baselines.hunt.replanner:Replanner",
-    "hybrid": _MISSION["ep+astar"],
-    "ppo-view": "baselines.learned.agents:View",
-    "ppo-escape": "baselines.learned.agents:Escape",
-}
+_ESCAPE = {"replan": "baselines.hunt.replanner:Replanner", "ppo-escape": f"{_AGENTS}:Escape"}
 
 
 def names(game: str = "mission") -> list[str]:
-    """The baselines that play a `game`: "mission", "tanks", "enemies" or "escape"."""
+    """Return the baselines that play a `game`: "mission", "tanks", "enemies" or "escape".
+
+    A policy's `env_options` say which options it needs, such as `observation="view"`.
+    """
     by_game = {
         "mission": [*_MISSION],
         "tanks": ["random", *_TANKS],
         "enemies": ["random", *_ENEMIES],
-        "escape": ["random", "rbp", "trained", "replan"],
+        "escape": ["random", "rbp", "ppo-sensors", *_ESCAPE],
     }
     return by_game[check_choice("game", game, by_game)]
 
 
-class _SyncIfWrapped(EnvSpec):
-    """Programs give Escape's `make_vec` wrappers, which Gymnasium refuses for a native vector env.
-
-    It lets an id have no say in that but through this field, which is therefore None for them.
-    """
-
-    def __getattribute__(self, name: str) -> Any:
-        if name == "vector_entry_point" and sys._getframe(1).f_code is gym.make_vec.__code__:
-            given = sys._getframe(1).f_locals
-            if given["wrappers"] or given["vector_kwargs"] or self.additional_wrappers:
-                return None
-        return super().__getattribute__(name)
-
-
 def register() -> None:
-    register_multi_agent("Enemies-v0", "baselines.enemies_v0")
-    gym.registry["GridWar/Escape-v0"] = _SyncIfWrapped(
-        "GridWar/Escape-v0",
-        "baselines.hunt.escape:EscapeEnv",
-        vector_entry_point="baselines.hunt.escape_batch:vector_env",
-        order_enforce=False,
-        disable_env_checker=True,
-    )
-    registry.POLICY_SOURCES.update(_MISSION | _TANKS | _ENEMIES | _OTHERS)
-    registry.OPPONENT_SOURCES.update(registry.OPPONENT_SOURCES | _TANKS | registry.OPPONENT_SOURCES)
+    registration.register("Escape-v0", "baselines.hunt.escape:Escape")
+    registration.register_multi_agent("Enemies-v0", "baselines.enemies_v0")
+    registry.POLICY_SOURCES.update(_MISSION | _TANKS | _ENEMIES | _ESCAPE)
+    registry.POLICY_SOURCES["hybrid"] = _MISSION["ep+astar"]
+    for name, source in _TANKS.items():
+        registry.OPPONENT_SOURCES.setdefault(name, source)
     registry.READERS.append(_from_file_or_genome)
-    # Pickled env states of format 1 name the class by this path.
-    sys.modules["baselines.adapters"] = SimpleNamespace(_DuckPolicy=ObjectPolicy)  # type: ignore[assignment]
+    _register_stored_classes()
+
+
+def _register_stored_classes() -> None:
+    """Env states that release 0.1.0 saved hold pickles of these classes, under their old paths."""
+    register_moved_classes(
+        "baselines.adapters", _DuckPolicy="gym_gridwar.policies.objects:ObjectPolicy"
+    )
+    register_moved_classes("baselines.tanks")
+    register_moved_classes("baselines.tanks.genome", Genome="baselines:Genome")
+    register_moved_classes("baselines.tanks.genome_tank", GenomeTank="baselines:GenomeTank")
 
 
 def _from_file_or_genome(name: str) -> object:
@@ -91,7 +73,7 @@ def _from_file_or_genome(name: str) -> object:
     if suffix == ".jar":
         raise ValueError(f"{name}: a robot's jar plays only as a tank, with the engine robocode")
     if suffix == ".npz":
-        return make("baselines.learned.policy:NetworkPolicy", weights=name)
+        return make(_TANKS["trained"], weights=name)
     if suffix == ".zip":
         from baselines.learned.from_sb3 import load_policy
 

@@ -1,24 +1,23 @@
-"""`GridWar/Battle-v1`, as a module of PettingZoo's kind."""
+"""`GridWar/Battle-v1`, as a module in PettingZoo's usual form."""
 
 from typing import Any
 
 from gym_gridwar.envs.aec import AECWrapper
-from gym_gridwar.registration import TANKS_V1
+from gym_gridwar.envs.options import ParallelOptions
 from gym_gridwar.tanks.battle.env import BattleEnv
-from gym_gridwar.utils.docstrings import with_options_of
+from gym_gridwar.tanks.options import BattleOptions
+from gym_gridwar.utils.options import takes_options
 
 __all__ = ["env", "parallel_env"]
 
 
-@with_options_of(BattleEnv)
+@takes_options(BattleOptions, ParallelOptions)
 def parallel_env(**options: Any) -> BattleEnv:
-    """A battle in which all agents act at once, and only a victory pays."""
-    battle = BattleEnv(**{**TANKS_V1, **options})
-    battle.metadata["name"] = "battle_v1"
-    return battle
+    """Return a battle in which all agents act at once."""
+    return BattleEnv(**options)
 
 
-@with_options_of(BattleEnv)
+@takes_options(BattleOptions, ParallelOptions)
 def env(**options: Any) -> AECWrapper:
-    """The same, with the agents taking turns (AEC)."""
+    """Return a battle in which the agents take turns (AEC)."""
     return AECWrapper(parallel_env(**options))

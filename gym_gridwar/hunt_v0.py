@@ -1,21 +1,23 @@
-"""`GridWar/Hunt-v0`, as a module of PettingZoo's kind."""
+"""`GridWar/Hunt-v0`, as a module in PettingZoo's usual form."""
 
 from typing import Any
 
 from gym_gridwar.envs.aec import AECWrapper
+from gym_gridwar.envs.options import ParallelOptions
 from gym_gridwar.hunt.env import HuntEnv
-from gym_gridwar.utils.docstrings import with_options_of
+from gym_gridwar.hunt.options import HuntOptions
+from gym_gridwar.utils.options import takes_options
 
 __all__ = ["env", "parallel_env"]
 
 
-@with_options_of(HuntEnv)
+@takes_options(HuntOptions, ParallelOptions)
 def parallel_env(**options: Any) -> HuntEnv:
-    """A hunt in which all agents act at once."""
+    """Return a hunt in which all agents act at once."""
     return HuntEnv(**options)
 
 
-@with_options_of(HuntEnv)
+@takes_options(HuntOptions, ParallelOptions)
 def env(**options: Any) -> AECWrapper:
-    """A hunt in which the agents take turns (AEC)."""
+    """Return a hunt in which the agents take turns (AEC)."""
     return AECWrapper(parallel_env(**options))

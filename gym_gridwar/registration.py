@@ -1,4 +1,4 @@
-"""The ids. Entry points are strings, so that registering imports no Numba."""
+"""Registers the ids. The entry points are strings, so that registering imports no Numba."""
 
 from pkgutil import resolve_name
 from typing import Any
@@ -8,28 +8,39 @@ import pettingzoo
 
 from gym_gridwar.utils.checks import check_choice
 
-TANKS_V1 = {"reward": "victory"}  # All that sets them apart from the -v0 ids.
-BATCHES: dict[str, tuple[str, dict[str, str]]] = {
-    "GridWar/Hunt-v0": ("gym_gridwar.hunt.env:HuntVectorEnv", {}),
-    "GridWar/Battle-v0": ("gym_gridwar.tanks.battle.env:BattleVectorEnv", {}),
-    "GridWar/Battle-v1": ("gym_gridwar.tanks.battle.env:BattleVectorEnv", TANKS_V1),
+BATCHES = {
+    "GridWar/Hunt-v0": "gym_gridwar.hunt.env:HuntVectorEnv",
+    "GridWar/Battle-v1": "gym_gridwar.tanks.battle.env:BattleVectorEnv",
 }
 
 
 def register_ids() -> None:
-    sets = {"": "paper", "15": "m15", "30": "m30", "50": "m50", "Hard": "hard"}
-    for name, world in sets.items():
-        _register(f"Mission{name}-v0", "mission.env", "make_mission", "make_missions", world=world)
-    _register("MissionRandom-v0", "mission.env", "RandomMissionEnv", "RandomMissionVectorEnv")
-    duel = "tanks.env", "DuelEnv", "DuelVectorEnv"
-    melee = "tanks.env", "MeleeEnv", "MeleeVectorEnv"
-    for version, own in enumerate([{}, TANKS_V1]):
-        _register(f"Duel-v{version}", *duel, **own)
-        _register(f"DuelDiscrete-v{version}", *duel, actions="discrete", **own)
-        _register(f"DuelMultiDiscrete-v{version}", *duel, actions="multidiscrete", **own)
-        _register(f"Melee-v{version}", *melee, observation="contacts", **own)
-        register_multi_agent(f"Battle-v{version}", f"gym_gridwar.battle_v{version}")
+    mission = "gym_gridwar.mission.env:Mission"
+    for name, world in {"": "paper", "15": "m15", "30": "m30", "50": "m50", "Hard": "hard"}.items():
+        register(f"Mission{name}-v0", mission, world=world)
+    register("MissionRandom-v0", mission, split="train")
+
+    duel = "gym_gridwar.tanks.env:Duel"
+    register("Duel-v1", duel)
+    register("DuelDiscrete-v1", duel, actions="discrete")
+    register("DuelMultiDiscrete-v1", duel, actions="multidiscrete")
+    register("Melee-v1", "gym_gridwar.tanks.env:Melee", observation="contacts")
+
     register_multi_agent("Hunt-v0", "gym_gridwar.hunt_v0")
+    register_multi_agent("Battle-v1", "gym_gridwar.battle_v1")
+
+
+def register(name: str, class_prefix: str, **kwargs: Any) -> None:
+    """Register the classes whose paths are `class_prefix` followed by "Env" and "VectorEnv"."""
+    gym.register(
+        f"GridWar/{name}",
+        entry_point=f"{class_prefix}Env",
+        vector_entry_point=f"{class_prefix}VectorEnv",
+        kwargs=kwargs,
+        # The envs check their own input and call order, at a fraction of these wrappers' cost.
+        order_enforce=False,
+        disable_env_checker=True,
+    )
 
 
 def register_multi_agent(name: str, module: str) -> None:
@@ -38,30 +49,14 @@ def register_multi_agent(name: str, module: str) -> None:
 
 
 def make_batch(env_id: str, num_envs: int = 1, **options: Any) -> Any:
-    """A multi-agent env in bulk, with arrays of (envs, agents, ...). See docs/multi-agent.md.
+    """Return a batch of a multi-agent env, with arrays of shape (envs, agents, ...).
+
+    See docs/multi-agent.md.
 
     Args:
-        env_id: "GridWar/Hunt-v0", "GridWar/Battle-v1" or "GridWar/Battle-v0".
-        num_envs: How many games there are.
-        **options: `autoreset_mode`, `max_cycles`, `num_threads`, `copy` and `render_mode`. A hunt
-            also takes `world`, `case`, `level`, `enemy_pace`, `enemy_actions`,
-            `enemy_observation`, `observation`, `view_radius`, `reward`, `can_wait` and
-            `world_weights`, as in `HuntVectorEnv`.
-            A battle takes `tanks`, `actions`, `observation`, `reward`,
-            `lock_radar`, `frame_skip`, `max_ticks`, `field`, `cooling` and `inactivity`,
-            as in `BattleVectorEnv`.
+        env_id: "GridWar/Hunt-v0" or "GridWar/Battle-v1".
+        num_envs: The number of envs.
+        **options: Those of `HuntVectorEnv` or `BattleVectorEnv`.
     """
-    source, defaults = BATCHES[check_choice("multi-agent id", env_id, BATCHES)]
-    return resolve_name(source)(num_envs, **defaults | options)
-
-
-def _register(name: str, module: str, single: str, batch: str, **kwargs: Any) -> None:
-    gym.register(
-        f"GridWar/{name}",
-        entry_point=f"gym_gridwar.{module}:{single}",
-        vector_entry_point=f"gym_gridwar.{module}:{batch}",
-        kwargs=kwargs,
-        # The envs check their own input and call order, at a fraction of these wrappers' cost.
-        order_enforce=False,
-        disable_env_checker=True,
-    )
+    entry_point = BATCHES[check_choice("multi-agent id", env_id, BATCHES)]
+    return resolve_name(entry_point)(num_envs, **options)

@@ -20,7 +20,7 @@ from promises.surface import MODULES
 import baselines
 import gym_gridwar
 from baselines.cli import app
-from gym_gridwar import battle_v0, hunt, hunt_v0, mission, tanks
+from gym_gridwar import battle_v1, hunt, hunt_v0, mission, tanks
 from gym_gridwar.tanks.robots import DONE, Robot
 
 
@@ -152,8 +152,8 @@ CASES = [
     (tanks.MeleeVectorEnv, MELEE | LIMITED, played),
     (tanks.BattleEnv, BATTLE, played),
     (tanks.BattleVectorEnv, BATTLE | VECTOR, played),
-    (battle_v0.env, BATTLE, played),
-    (gym_gridwar.make_batch, BATTLE | VECTOR | {"env_id": "GridWar/Battle-v0"}, played),
+    (battle_v1.env, BATTLE, played),
+    (gym_gridwar.make_batch, BATTLE | VECTOR | {"env_id": "GridWar/Battle-v1"}, played),
     (
         baselines.WithPolicies,
         {"env": hunt.HuntEnv("m15-1a"), "policies": {"enemy": "exhaustive"}},

@@ -41,7 +41,7 @@ PASSED_ON = {
     **dict.fromkeys(["hunt_v0.env", "hunt_v0.parallel_env"], HUNT),
     **dict.fromkeys(["baselines.enemies_v0.env", "baselines.enemies_v0.parallel_env"], HUNT),
     **dict.fromkeys(["tanks.BattleEnv", "tanks.BattleVectorEnv"], BATTLE),
-    **dict.fromkeys(["battle_v0.env", "battle_v0.parallel_env"], BATTLE),
+    **dict.fromkeys(["battle_v1.env", "battle_v1.parallel_env"], BATTLE),
     **dict.fromkeys(["tanks.MeleeEnv", "tanks.MeleeVectorEnv"], options(TankGame)),
     "tanks.DuelEnv": options(MeleeEnv, TankGame, but="opponents"),
     "tanks.DuelVectorEnv": options(MeleeVectorEnv, TankGame, but="opponents"),

@@ -1,24 +1,171 @@
-"""One episode of a policy in a Gymnasium env, for every command that plays one."""
+"""The one evaluation loop, behind `evaluate`, `score` and `watch`.
 
-from collections.abc import Iterator
+It plays a batch of episodes to their ends. An env that has no exact vector form, such as a wrapped
+one, is a batch of one.
+"""
+
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from gym_gridwar.policies.policy import Env, Policy
-from gym_gridwar.policies.seating import claim
+import numpy as np
+from pettingzoo import ParallelEnv
+
+from baselines.hunt.escape import EscapeEnv
+from baselines.hunt.online_ea import Exhaustive, OnlineEA
+from baselines.policy import RandomPolicy
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.envs.assignments import SINGLE_ROW, PolicyAssignments
+from gym_gridwar.mission.env import MissionEnv
+from gym_gridwar.policies.driver import borrow
+from gym_gridwar.policies.policy import Policy
+from gym_gridwar.policies.seating import SeatedPolicy
 from gym_gridwar.policies.user_errors import call_policy
+from gym_gridwar.tanks.env import DuelEnv, MeleeEnv
+from gym_gridwar.tanks.seats.policy_seats import python_players
+
+_MAX_EPISODES = 1024
+_MAX_EPISODES_PER_WORKER = 64  # Smaller batches, so that every worker of an executor gets some.
+_MAX_OBSERVATION_VALUES = 2**24  # In one step of a batch.
+_NO_ROWS = SINGLE_ROW[:0]
 
 
-def rollout(
-    policy: Policy, env: Env, seed: int, options: dict[str, Any] | None = None
-) -> Iterator[tuple[float, dict[str, Any]]]:
-    """Yield each step's reward and info, after 0 and the info of the reset."""
-    policy.check_env(env)
-    claim(policy, _while_playing := set[None]())  # If it is its own opponent, that gets a copy.
-    observation, info = env.reset(seed=seed, options=options)
-    call_policy(policy.reset, env, seed=seed)
-    yield 0.0, info
-    terminated = truncated = False
-    while not (terminated or truncated):
-        action = call_policy(policy.act, observation)
-        observation, reward, terminated, truncated, info = env.step(action)
-        yield float(reward), info
+def batch_size(policy: Policy, env: Any, has_executor: bool) -> int:
+    """Return how many episodes of `policy` can be played at once without changing any result."""
+    if not (policy.evaluates_in_batches and _has_exact_vector_form(env)):
+        return 1
+    limit = _MAX_EPISODES_PER_WORKER if has_executor else _MAX_EPISODES
+    return max(1, min(limit, _MAX_OBSERVATION_VALUES // env.observation_layout.size))
+
+
+def _has_exact_vector_form(env: Any) -> bool:
+    """A wrapper, a subclass or a patch may do anything, and a network rounds by its batch size."""
+    is_patched = not {"reset", "step"}.isdisjoint(vars(env))
+    if is_patched or getattr(env, "render_mode", None) == "human":
+        return False
+    if type(env) is EscapeEnv:
+        return type(env.game.enemy) in (OnlineEA, Exhaustive, RandomPolicy)  # type: ignore[attr-defined]
+    if type(env) in (DuelEnv, MeleeEnv):
+        return not (python_players(env.game.roster) or env.game.uses_robocode)
+    return type(env) is MissionEnv
+
+
+def check_policy(policy: Policy, env: Any) -> None:
+    """Raise a ValueError if `policy` cannot play in `env`."""
+    if isinstance(env, ParallelEnv):
+        PolicyAssignments(env, {"enemy": policy})
+    else:
+        policy.check_env(env)
+
+
+class Rollout:
+    """One episode of `policy` in `env` for each of `seeds`, and each of `worlds` if they are given.
+
+    Iterating plays them. It yields the indices of all episodes after the reset, and then those of
+    the episodes that made each step. In a parallel env the policy drives the enemies.
+
+    Attributes:
+        unwrapped: The env that holds the episodes' state, with one slot for each.
+    """
+
+    def __init__(
+        self, policy: Policy, env: Any, seeds: Sequence[int], worlds: Sequence[int] | None = None
+    ) -> None:
+        check_policy(policy, env)
+        self._seeds, self._worlds = seeds, worlds
+        batch_class = _EnemyTeam if isinstance(env, ParallelEnv) else _BatchOfOne
+        self._batch = (
+            batch_class(policy, env) if len(seeds) == 1 else _Batch(policy, env, len(seeds))
+        )
+        self.unwrapped = self._batch.env.unwrapped
+
+    def __iter__(self) -> Iterator[Array]:
+        batch, rows = self._batch, np.arange(len(self._seeds))
+        observations = batch.reset(self._seeds, self._worlds)
+        yield rows
+        while len(rows):
+            actions = batch.act(rows, observations)
+            still_running, observations = batch.step(rows, actions)
+            yield rows
+            rows = still_running
+
+    def scores(self) -> list[tuple[float, float, float]]:
+        """Play the episodes of a Gymnasium env, and return their successes, returns and lengths."""
+        lengths = np.bincount(np.concatenate(list(self))) - 1
+        columns = self._batch.successes, self._batch.returns, lengths
+        return list(
+            zip(*(np.array(column, float, ndmin=1).tolist() for column in columns), strict=True)
+        )
+
+
+class _Batch:
+    """The episodes in the env's vector form, whose envs stay finished."""
+
+    def __init__(self, policy: Policy, env: Any, num_envs: int) -> None:
+        self.env = env.vectorize(num_envs, autoreset_mode="stay_finished", copy=False)
+        self.returns, self.successes = np.zeros(num_envs), np.zeros(num_envs)
+        self._policy = SeatedPolicy(policy, self.env, num_envs)
+        self._policy.driver.batch_invariant = True
+        self.act = self._policy.act
+
+    def reset(self, seeds: Sequence[int], worlds: Sequence[int] | None) -> Any:
+        observations, _ = self.env.reset(seed=seeds, options=worlds and {"world": worlds})
+        self._policy.begin(np.arange(len(seeds)), seeds)
+        return observations.copy()
+
+    def step(self, rows: Array, actions: Any) -> tuple[Array, Any]:
+        if (actions := np.asarray(actions)).shape[:1] != rows.shape:
+            raise ValueError(
+                f"{self._policy.policy.name}: act_batch gave shape {actions.shape} "
+                f"for {len(rows)} observations; give an action for each"
+            )
+        indices = np.zeros(self.env.num_envs, np.intp)  # A finished env ignores a valid action.
+        indices[rows] = np.arange(len(rows))
+        observations, rewards, terminated, truncated, infos = self.env.step(actions[indices])
+        self.returns += rewards
+        self.successes = infos["is_success"]
+        rows = np.flatnonzero(~(terminated | truncated))
+        return rows, observations[rows]
+
+
+class _BatchOfOne:
+    """One episode in the caller's own env, played by the caller's own policy object."""
+
+    def __init__(self, policy: Policy, env: Any) -> None:
+        self.env, self._policy = env, policy
+        self.returns, self.successes = 0.0, False
+
+    def reset(self, seeds: Sequence[int], worlds: Sequence[int] | None) -> Any:
+        borrow(self._policy, self)  # If the policy is its own opponent, the opponent gets a copy.
+        observation, _ = self.env.reset(seed=seeds[0], options=worlds and {"world": worlds[0]})
+        call_policy(self._policy.reset, self.env, seed=seeds[0])
+        return observation
+
+    def act(self, rows: Array, observation: Any) -> Any:
+        return call_policy(self._policy.act, observation)
+
+    def step(self, rows: Array, action: Any) -> tuple[Array, Any]:
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        self.returns += float(reward)
+        self.successes = info.get("is_success", False)
+        return _NO_ROWS if terminated or truncated else rows, observation
+
+
+class _EnemyTeam(_BatchOfOne):
+    """One episode in the Enemies env, where observations and actions are dicts by agent."""
+
+    def reset(self, seeds: Sequence[int], worlds: Sequence[int] | None) -> Any:
+        observations, _ = self.env.reset(seed=seeds[0], options=worlds and {"world": worlds[0]})
+        self._team = PolicyAssignments(self.env, {"enemy": self._policy})
+        self._team.begin(SINGLE_ROW, seeds)
+        return observations
+
+    def act(self, rows: Array, observation: Any) -> Any:
+        return self._team.act(self.env, observation)
+
+    def step(self, rows: Array, action: Any) -> tuple[Array, Any]:
+        observations = self.env.step(action)[0]
+        return rows if self.env.agents else _NO_ROWS, observations
+
+
+def rollout(policy: Policy, env: Any, seed: int, options: Any) -> Any:  # TEMPORARY
+    return iter(Rollout(policy, env, [seed], [options["world"]]))

@@ -6,11 +6,9 @@ from dataclasses import dataclass
 from functools import partial
 
 import gymnasium as gym
-import numpy as np
 from boltons.iterutils import chunked
 
-from baselines.evaluation.rollout import rollout
-from baselines.evaluation.side_by_side import SideBySide, batch_size
+from baselines.evaluation.rollout import Rollout, batch_size
 from baselines.runs.jobs import run_groups
 from baselines.stats import Estimate, estimate, rate
 from gym_gridwar.policies.policy import Env, Policy
@@ -20,7 +18,7 @@ from gym_gridwar.utils.checks import check_int, short_repr
 
 @dataclass(frozen=True)
 class Score:
-    """Means over episodes: of `success`, of the whole `reward`, and of the number of `steps`."""
+    """The means over episodes of `success`, of the return (`reward`), and of the `steps`."""
 
     success: Estimate
     reward: Estimate
@@ -36,42 +34,28 @@ def score(
     executor: Executor | None = None,
     progress: bool = False,
 ) -> Score:
-    """Play a policy in any Gymnasium env.
+    """Play a policy in any Gymnasium env, and return its mean success, return and episode length.
 
     Args:
         policy: Anything that `make` takes.
-        env: A single env, or its id. It must have the options that the policy learned with.
-        episodes: How many, each on a seed of its own.
-        seed: The first seed.
+        env: A single env, or its id. It must have the options that the policy was trained with.
+        episodes: The number of episodes. Each has a seed of its own.
+        seed: The seed of the first episode.
         executor: A `concurrent.futures.Executor` that shares the work out. It changes no result.
-        progress: Show a bar, if standard error is a terminal.
+        progress: Show a progress bar, if standard error is a terminal.
     """
     first = check_int("seed", seed, 0)
     seeds = range(first, first + check_int("episodes", episodes, 1))
     env = gym.make(env) if isinstance(env, str) else env
     if not isinstance(env, gym.Env):
         raise ValueError(f"env: found {short_repr(env)}; use a single Gymnasium env, or its id")
-    play = partial(_episodes, player := named_policy(policy)[1], env)
-    size = batch_size(player, env, executor is not None)
-    grouped = partial(chunked, size=size)
-    ends = run_groups(play, seeds, grouped, executor, progress=progress, unit="episodes")
-    successes, rewards, steps = zip(*ends, strict=True)
-    return Score(rate(successes, 1), estimate(rewards), estimate(steps, least=1))
+    _, player = named_policy(policy)
+    batches = partial(chunked, size=batch_size(player, env, executor is not None))
+    play = partial(_play, player, env)
+    scores = run_groups(play, seeds, batches, executor, progress=progress, unit="episodes")
+    successes, returns, lengths = zip(*scores, strict=True)
+    return Score(rate(successes, 1), estimate(returns), estimate(lengths, least=1))
 
 
-def _episodes(policy: Policy, env: Env, seeds: Sequence[int]) -> list[tuple[float, float, float]]:
-    if len(seeds) == 1:
-        return [_episode(policy, env, seeds[0])]
-    totals, steps = np.zeros(len(seeds)), np.zeros(len(seeds), int)
-    for going, rewards in (batch := SideBySide(policy, env, seeds)):
-        totals[going] += rewards
-        steps[going] += 1
-    successes = batch.infos["is_success"].astype(float)
-    return [*zip(successes.tolist(), totals.tolist(), steps.tolist(), strict=True)]
-
-
-def _episode(policy: Policy, env: Env, seed: int) -> tuple[float, float, float]:
-    total, steps = 0.0, -1
-    for reward, info in rollout(policy, env, seed):  # noqa: B007
-        total, steps = total + reward, steps + 1
-    return float(info.get("is_success", False)), total, steps
+def _play(policy: Policy, env: Env, seeds: Sequence[int]) -> list[tuple[float, float, float]]:
+    return Rollout(policy, env, seeds).scores()

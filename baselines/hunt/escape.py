@@ -1,99 +1,242 @@
-"""`GridWar/Escape-v0`."""
+"""`GridWar/Escape-v0`: a hunt in which the caller drives the vehicle, and a policy the enemies."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
-import gymnasium as gym
+import numpy as np
 
-from baselines.delegation import WithPolicies
+from gym_gridwar.compiled.batch import NO_LIMIT, RESTART, BatchKernels, Report, batch_kernels
+from gym_gridwar.compiled.jit import inline
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.envs.base import RENDER_MODES, checked_generator
-from gym_gridwar.hunt import HuntEnv
-from gym_gridwar.mission import World
-from gym_gridwar.mission.inspection import VehicleState
-from gym_gridwar.mission.world import Cell
-from gym_gridwar.mission.world_set import WorldSet
-from gym_gridwar.utils.checks import check_int
-from gym_gridwar.utils.settings import forwarded, refuse_slip, with_fixed_options
+from gym_gridwar.compiled.rng import random_bits
+from gym_gridwar.envs.assignments import SINGLE_ROW, Seat, share_groups
+from gym_gridwar.envs.base import BOOL, FLOAT32, SINGLE_MASK
+from gym_gridwar.envs.options import ParallelOptions, VectorOptions, check_limit, env_options
+from gym_gridwar.envs.single import SingleEnv
+from gym_gridwar.envs.vector import NativeVectorEnv
+from gym_gridwar.hunt import episode, sensors
+from gym_gridwar.hunt.env import HasHunts, HasOneHunt
+from gym_gridwar.hunt.game import HuntGame
+from gym_gridwar.hunt.options import HuntOptions
+from gym_gridwar.hunt.state import Setup
+from gym_gridwar.layout import Layout
+from gym_gridwar.mission import episode as mission
+from gym_gridwar.mission.game import VehicleGame
+from gym_gridwar.policies.registry import named_policy
+from gym_gridwar.policies.seating import SeatedPolicy, get_policy_states, set_policy_states
+from gym_gridwar.policies.stored_states import upgrade_escape_state
+from gym_gridwar.utils.checks import check_int_actions
+from gym_gridwar.utils.options import split_options
 
-_VEHICLE = "vehicle_0"
+
+@inline
+def _begin(setup: Setup, slot: mission.MissionSlot) -> None:
+    episode.begin(setup, slot)
+    random_bits(slot.stream)  # The stream seeds the enemies, so it must differ in each episode.
 
 
-@with_fixed_options(HuntEnv)
-class EscapeEnv(gym.Env[Array, Any]):
+@inline
+def _advance(setup: Setup, slot: mission.MissionSlot, actions: Array) -> tuple[float, bool, bool]:
+    """Kernels are named after the module of their `advance`, so this game needs its own."""
+    return episode.advance(setup, slot, actions)
+
+
+@inline
+def _write_info(
+    setup: Setup, slot: mission.MissionSlot, infos: tuple[Array, ...], row: int
+) -> None:
+    mission.write_info(setup.mission, slot, infos, row)
+
+
+class EscapeGame(HuntGame):
+    """The hunt's rules and state, with the mission's spaces and infos."""
+
+    kernels = batch_kernels(
+        _begin, _advance, sensors.observe_as_vehicle, _write_info, episode.prefetch_ahead
+    )
+    info_types = mission.INFO_TYPES
+    new_infos = VehicleGame.new_infos
+    info_columns = VehicleGame.info_columns
+    observation_space = VehicleGame.observation_space
+    action_space = VehicleGame.action_space
+    check_actions = VehicleGame.check_actions
+
+    def __init__(self, enemy: object, options: HuntOptions) -> None:
+        super().__init__(options)
+        self.layout, self.agent_shape = self.layouts[0], ()
+        self.enemy = named_policy(enemy)[1]
+        self._enemy_name = self.enemy.name if len(self.agents) > 1 else None
+
+    def new_opponents(self, env: Any) -> "_Enemies":
+        return _Enemies(self, env)
+
+    def save(self, slots: Array) -> dict[str, Any]:
+        return super().save(slots) | {"enemy": self._enemy_name}
+
+    def check_state(self, state: Mapping[str, Any], slots: Array) -> None:
+        if state.get("enemy", "") != self._enemy_name:
+            raise ValueError("state: use one from get_state(), of an env with the same enemy")
+
+
+class _Enemies:
+    """Asks the enemies' policy for its actions. Its episode begins at the env's first step."""
+
+    def __init__(self, game: EscapeGame, env: Any) -> None:
+        self._game, num_envs = game, len(env.slots)
+        self.actions = np.zeros((num_envs, len(game.agents)), np.int64)
+        self._seated: dict[int, SeatedPolicy] = {}  # By the index of the first enemy it drives.
+        self._presence: dict[int, Array] = {}  # Whether each world has each of those enemies.
+        enemy_counts = game.setup.mission.tables.worlds["enemy_count"]
+        for agents in filter(None, share_groups(game.enemy, game.agents[1:])):
+            first = game.agents.index(agents[0]) - 1
+            seat = Seat(agents[0], env, *game.agent_spaces(1), game.layouts[1])
+            game.enemy.check_env(seat)
+            self._seated[first] = SeatedPolicy(game.enemy, seat, num_envs)
+            self._presence[first] = first + np.arange(len(agents)) < enemy_counts[:, None]
+
+    def act(self, slots: Array, actions: Array) -> Array:
+        game, headers = self._game, self._game.headers(slots)
+        self.actions[:, 0] = actions
+        running = headers["running"]
+        starting = np.flatnonzero(running & (headers["elapsed"] == 0))
+        for first, policy in self._seated.items():
+            if len(starting):
+                policy.begin(
+                    starting, ((headers["stream"]["counter"][starting] >> 32) + first).tolist()
+                )
+            present = self._presence[first].take(headers["world"], 0) & running[:, None]
+            rows, enemies = np.divmod(np.flatnonzero(present), present.shape[1])
+            if len(rows):
+                enemies += first
+                chosen = policy.act(rows, game.observe_enemies(slots, rows, enemies))
+                chosen = check_int_actions(chosen, rows.shape)
+                largest = chosen.view(np.uint64).argmax()  # A negative action counts as huge.
+                game.check_action(1 + enemies[largest], chosen[largest])
+                self.actions[rows, 1 + enemies] = chosen
+        return self.actions
+
+    def get_state(self) -> dict[str, Any]:
+        return get_policy_states(self._seated)
+
+    def set_state(self, state: Mapping[str, Any]) -> None:
+        set_policy_states(self._seated, state)
+
+
+class _HasEnemies(HasHunts):
+    """What the single and the vector env share."""
+
+    _opponents: _Enemies
+
+    @property
+    def observation_layouts(self) -> dict[str, Layout]:
+        """The named parts of each agent's observation, the enemies included."""
+        return dict(zip(self.game.agents, self.game.layouts, strict=True))
+
+    @property
+    def last_actions(self) -> Array:
+        """The actions of the latest step, with a row for each env and the vehicle's first."""
+        return self._opponents.actions
+
+    def set_state(self, state: dict[str, Any]) -> None:
+        super().set_state(upgrade_escape_state(state))
+
+
+class _EscapeBatch(_HasEnemies, NativeVectorEnv[HuntGame]):
+    pass
+
+
+@env_options(HuntOptions, ParallelOptions)
+class EscapeEnv(_HasEnemies, HasOneHunt, SingleEnv[HuntGame]):
     """A hunt with the vehicle alone, while a policy drives the enemies. See docs/escape.md.
 
     Args:
-        enemy: Their policy: anything that `baselines.make` takes.
+        enemy: The enemies' policy, which is anything that `baselines.make` takes.
     """
 
-    metadata: dict[str, Any] = {"render_modes": list(RENDER_MODES)}  # noqa: RUF012
-    render_mode, max_cycles = forwarded("render_mode", "hunt"), forwarded("max_cycles", "hunt")
-    world_weights = forwarded("world_weights", "hunt")
+    _vector_class = _EscapeBatch
 
     def __init__(self, enemy: object = "online-ea", **options: Any) -> None:
-        self.hunt = HuntEnv(**options)
-        has_enemies = len(self.hunt.possible_agents) > 1
-        self.game = WithPolicies(self.hunt, {"enemy": enemy} if has_enemies else {})
-        self.metadata = {key: self.hunt.metadata[key] for key in ("render_modes", "render_fps")}
-        self.observation_space = self.hunt.observation_space(_VEHICLE)
-        self.action_space = self.hunt.action_space(_VEHICLE)
-        self.observation_layout = self.hunt.observation_layouts[_VEHICLE]
-        self._seed_source: object = None
+        hunt, common = split_options(options, HuntOptions, ParallelOptions)
+        super().__init__(EscapeGame(enemy, hunt), common)
+        self.max_cycles = common.max_cycles
 
     @property
-    def worlds(self) -> WorldSet:
-        return self.hunt.worlds
+    def max_cycles(self) -> int | None:
+        """The number of steps after which an episode is truncated, or None for no limit."""
+        return None if self._step_limit == NO_LIMIT else self._step_limit
 
-    @property
-    def world(self) -> World:
-        return self.hunt.world
+    @max_cycles.setter
+    def max_cycles(self, limit: int | None) -> None:
+        self._step_limit = check_limit("max_cycles", limit) or NO_LIMIT
 
-    @property
-    def vehicle(self) -> VehicleState:
-        return self.hunt.vehicle
+    def vectorize(self, num_envs: int, **options: Any) -> NativeVectorEnv[HuntGame]:
+        return super().vectorize(num_envs, **{"max_episode_steps": self.max_cycles, **options})
 
-    @property
-    def enemies(self) -> list[Cell]:
-        return self.hunt.enemies
+    def state(self) -> Array:
+        """Return the true state of the hunt, as `HuntEnv.state` does."""
+        self._need_reset("state()")
+        state: Array = self.game.states(self.slots)[0]
+        return state
+
+    def _bind_kernel(self) -> None:
+        self._results = np.empty(1), np.empty(1, BOOL), np.empty(1, BOOL)
+        self._infos = self.game.new_infos(1, np.zeros)
+        state, report, kernels = (self._setup, self.headers), self._new_report(), self.game.kernels
+        actions = self.game.new_actions()[None]
+        self._kernel = BatchKernels(
+            self._specialise(kernels.reset, *state, SINGLE_MASK, SINGLE_ROW, report, self._infos),
+            self._specialise(kernels.step, *state, actions, 0, 0, self._results, report, 0, 1),
+        )
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
-        super().reset(seed=None if seed is None else check_int("seed", seed, 0))
-        # A new generator, from a seed or assigned by the user, seeds the hunt anew.
-        fresh = self._seed_source is not self.np_random
-        own_seed = int(checked_generator(self.np_random).integers(2**63)) if fresh else None
-        observations, infos = self.game.reset(own_seed, options)
-        self._seed_source = self.np_random
-        return observations[_VEHICLE], _own(infos)
+        """Start an episode. `options={"world": name or index}` picks its world."""
+        self._prepare_reset(seed, options)
+        report = self._new_report()
+        self._kernel.reset(self._setup, self.headers, SINGLE_MASK, SINGLE_ROW, report, self._infos)
+        return report.observations[0], self._finish_step()
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        seen, paid, ended, cut, infos = self.game.step({_VEHICLE: action})
-        return seen[_VEHICLE], paid[_VEHICLE], ended[_VEHICLE], cut[_VEHICLE], _own(infos)
+        """Play the vehicle's `action`, and the actions that the enemies' policy chooses."""
+        if not self._running:
+            raise self._episode_over_error()
+        actions = self._opponents.act(self.slots, np.array(self.game.check_action(0, action)))
+        report, results, limit = self._new_report(), self._results, self._step_limit
+        self._kernel.step(self._setup, self.headers, actions, limit, RESTART, results, report, 0, 1)
+        reward, terminated, truncated = (result.item() for result in results)
+        self._running = not (terminated or truncated)
+        return report.observations[0], reward, terminated, truncated, self._finish_step()
 
-    def action_masks(self) -> Array:
-        return self.hunt.action_masks()
+    def _new_report(self) -> Report:
+        return Report(np.empty((1, self._observation_size), FLOAT32), self._infos)
 
-    def get_state(self) -> dict[str, Any]:
-        return self.game.get_state()
-
-    def set_state(self, state: dict[str, Any]) -> None:
-        self.game.set_state(state)
-        self._seed_source = self.np_random
-
-    def set_wrapper_attr(self, name: str, value: Any, **how: Any) -> bool:
-        """Gymnasium's, but an option does not end up on a wrapper, where nothing would read it."""
-        refuse_slip(self, name)
-        return super().set_wrapper_attr(name, value, **how)
-
-    def render(self) -> Any:
-        return self.hunt.render()
-
-    def close(self) -> None:
-        self.hunt.close()
+    def _finish_step(self) -> dict[str, Any]:
+        """Render to the window if there is one, and return the info."""
+        if self.render_mode == "human":
+            self.render()
+        columns = zip(self.game.info_types, self._infos, strict=True)
+        return {key: column.item() for key, column in columns}
 
 
-def _own(infos: dict[str, dict[str, Any]]) -> dict[str, Any]:
-    """The mission's keys."""
-    del infos[_VEHICLE]["active"]
-    return infos[_VEHICLE]
+@dataclass(frozen=True)
+class EscapeVectorOptions(VectorOptions, ParallelOptions):
+    """Escape takes both Gymnasium's and PettingZoo's name for a limit on an episode's steps."""
+
+
+@env_options(HuntOptions, EscapeVectorOptions)
+class EscapeVectorEnv(_EscapeBatch):
+    """A batch of escapes. See docs/escape.md.
+
+    Args:
+        num_envs: The number of envs.
+        enemy: The enemies' policy, which is anything that `baselines.make` takes.
+    """
+
+    def __init__(self, num_envs: int = 1, enemy: object = "online-ea", **options: Any) -> None:
+        hunt, vector = split_options(options, HuntOptions, EscapeVectorOptions)
+        limit = min(filter(None, (vector.max_episode_steps, vector.max_cycles)), default=None)
+        super().__init__(
+            EscapeGame(enemy, hunt), num_envs, replace(vector, max_episode_steps=limit)
+        )

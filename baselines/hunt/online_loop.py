@@ -12,11 +12,10 @@ from gym_gridwar.compiled.interrupts import interruptible
 from gym_gridwar.compiled.jit import gil_kernel, hooked_kernel, inline
 from gym_gridwar.compiled.pointers import read_only
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.compiled.rng import Stream, after, below, uniform, uniform_at
+from gym_gridwar.compiled.rng import Stream, below, uniform
 from gym_gridwar.hunt import EnemyAction
 from gym_gridwar.hunt.constants import MEDIUM, NEAR
 from gym_gridwar.hunt.sensors import (
-    PRESENT_AT,
     RESOURCES_AT,
     TO_TARGET_AT,
     TO_VEHICLE_AT,
@@ -24,7 +23,8 @@ from gym_gridwar.hunt.sensors import (
 
 _SHOT, _ATTACK, _GUARD, _WANDER = (action.value for action in EnemyAction)
 _CHOICES = len(EnemyAction)
-# The paper gives no weights. By degree to the vehicle, then to the target, then by action.
+# The paper gives no weights. Ours are indexed by the distance to the vehicle (near, medium or far),
+# then by the distance to the target, and then by the action.
 _WEIGHTS = np.array(
     [
         [(1, 3, 5, 8), (3, 1, 6, 8), (3, 1, 7, 8)],
@@ -33,10 +33,10 @@ _WEIGHTS = np.array(
     ],
     np.float64,
 )
-_FINISH_OFF = 5.0  # Taken from a near shot's weight, as the vehicle's resistance runs out.
-_WAIT_OUT = 4.0  # Taken from guarding's, as its time or fuel does.
-_SEEN = numba.types.Array(numba.float32, 1, "C", readonly=True)
-FITNESS = Form("fitness", {"seen": _SEEN, "action": numba.int64}, ["a number"])
+_FINISH_OFF = 5.0  # Subtracted from a near shot's weight as the vehicle's resistance runs out.
+_WAIT_OUT = 4.0  # Subtracted from the weight of guarding as its time or fuel runs out.
+_OBSERVATION = numba.types.Array(numba.float32, 1, "C", readonly=True)
+FITNESS = Form("fitness", {"seen": _OBSERVATION, "action": numba.int64}, ["a number"])
 
 
 class Kernels(NamedTuple):
@@ -45,10 +45,14 @@ class Kernels(NamedTuple):
 
 
 @inline
-def fitness(seen: Array, action: int) -> float:
-    """The lowest is best."""
-    to_vehicle, to_target = _degree(seen, TO_VEHICLE_AT), _degree(seen, TO_TARGET_AT)
-    time, fuel, resistance = seen[RESOURCES_AT], seen[RESOURCES_AT + 1], seen[RESOURCES_AT + 2]
+def fitness(observation: Array, action: int) -> float:
+    """Return the fitness of `action`, of which the lowest is best."""
+    to_vehicle, to_target = _degree(observation, TO_VEHICLE_AT), _degree(observation, TO_TARGET_AT)
+    time, fuel, resistance = (
+        observation[RESOURCES_AT],
+        observation[RESOURCES_AT + 1],
+        observation[RESOURCES_AT + 2],
+    )
     weight: float = _WEIGHTS[to_vehicle, to_target, action]
     if action == _SHOT:
         weight -= _FINISH_OFF * (1 - resistance) * (to_vehicle == NEAR)
@@ -58,9 +62,9 @@ def fitness(seen: Array, action: int) -> float:
 
 
 @inline
-def _degree(seen: Array, at: int) -> int:
-    beyond_near = seen[at + NEAR] == 0
-    return NEAR + beyond_near + (beyond_near & (seen[at + MEDIUM] == 0))  # type: ignore[no-any-return]
+def _degree(observation: Array, start: int) -> int:
+    beyond_near = observation[start + NEAR] == 0
+    return NEAR + beyond_near + (beyond_near & (observation[start + MEDIUM] == 0))  # type: ignore[no-any-return]
 
 
 @inline
@@ -75,20 +79,22 @@ def _fitter(ranks: int, holder: int, rival: int) -> int:
 
 @functools.cache
 def kernels(hook: CompiledHook | None) -> Kernels:
-    """With our fitness, or with a user's."""
-    weigh = fitness
+    """Return the kernels, compiled around our fitness or around a user's `hook`."""
+    score_of = fitness
     if hook:
         call = hook.piece()
-        weigh = inline(lambda seen, action: call((read_only(seen), action)))
+        score_of = inline(lambda observation, action: call((read_only(observation), action)))
 
     @inline
-    def ranks_of(seen: Array) -> int:
-        """For each action, in two bits, how many are fitter. These compare with no branch."""
-        shot, attack = weigh(seen, _SHOT), weigh(seen, _ATTACK)
-        guard, wander = weigh(seen, _GUARD), weigh(seen, _WANDER)
+    def ranks_of(observation: Array) -> int:
+        """Return each action's rank in two bits. Ranks can be compared without branches."""
+        shot, attack = score_of(observation, _SHOT), score_of(observation, _ATTACK)
+        guard, wander = score_of(observation, _GUARD), score_of(observation, _WANDER)
         ranks = 0
-        for own in (wander, guard, attack, shot):
-            ranks = ranks << 2 | (shot < own) + (attack < own) + (guard < own) + (wander < own)
+        for score in (wander, guard, attack, shot):
+            ranks = ranks << 2 | (shot < score) + (attack < score) + (guard < score) + (
+                wander < score
+            )
         return ranks
 
     def choose_best(observations: Array, actions: Array) -> None:
@@ -100,25 +106,18 @@ def kernels(hook: CompiledHook | None) -> Kernels:
 
     def evolve_each(
         observations: Array,
-        counters: Array,
+        rows: Array,
         streams: Array,
         population: Array,
         rates: tuple[int, float, float],
         actions: Array,
     ) -> None:
-        """Each game has a stream in `counters`, from which its enemies draw in turn.
-
-        Among several games, an enemy that only looks on gets no action, but passes its draws.
-        """
-        stream, work = streams[0], 0
-        for enemy in range(observations.shape[1]):
-            for game in range(len(counters)):
-                if observations[game, enemy, PRESENT_AT] or len(counters) == 1:
-                    stream.counter = counters[game]
-                    ranks = ranks_of(observations[game, enemy])
-                    actions[game, enemy] = _evolve(ranks, stream, population, rates)
-                work = interruptible(work + rates[0] * len(population))
-            _pass_one_evolution(counters, len(population), rates[0], rates[1])
+        """Evolve an action for each observation, with the random stream of its row."""
+        work = 0
+        for index in range(len(actions)):
+            ranks = ranks_of(observations[index])
+            actions[index] = _evolve(ranks, streams[rows[index]], population, rates)
+            work = interruptible(work + rates[0] * len(population))
 
     compiled = hooked_kernel if hook else gil_kernel
     return Kernels(compiled(choose_best), compiled(evolve_each))
@@ -128,43 +127,25 @@ def kernels(hook: CompiledHook | None) -> Kernels:
 def _evolve(ranks: int, stream: Stream, population: Array, rates: tuple[int, float, float]) -> int:
     generations, crossover_rate, mutation_rate = rates
     best, work = _WANDER, 0
-    for place in range(len(population)):
-        population[place] = below(stream, _CHOICES)
+    for index in range(len(population)):
+        population[index] = below(stream, _CHOICES)
     for _ in range(generations):
         work = interruptible(work + len(population))
-        for place in range(len(population)):
-            best = _fitter(ranks, best, population[place])
+        for index in range(len(population)):
+            best = _fitter(ranks, best, population[index])
         if _rank(ranks, best) == 0:  # Later generations could change nothing.
             break
-        for place in range(len(population)):  # Figure 7 has no selection.
+        for index in range(len(population)):  # Figure 7 has no selection.
             if len(population) > 1 and uniform(stream) < crossover_rate:
-                one_point_crossover(population, place, _other_than(place, len(population), stream))
+                one_point_crossover(population, index, _other_than(index, len(population), stream))
             if uniform(stream) < mutation_rate:
-                population[place] = swap_mutation(population[place])
+                population[index] = swap_mutation(population[index])
     return best
 
 
 @inline
-def _pass_one_evolution(
-    counters: Array, size: int, generations: int, crossover_rate: float
-) -> None:
-    """Move each stream past the draws of all generations, so that stopping early changes no game.
-
-    Only a crossover's draw decides how many those are, and the games' go side by side.
-    """
-    work = 0
-    for game in range(len(counters)):
-        counters[game] = after(counters[game], size + generations * (size == 1))
-    for _ in range(generations * size * (size > 1)):
-        work = interruptible(work + len(counters))
-        for game in range(len(counters)):
-            crosses = uniform_at(after(counters[game], 1)) < crossover_rate
-            counters[game] = after(counters[game], 3) if crosses else after(counters[game], 2)
-
-
-@inline
-def _other_than(place: int, size: int, stream: Stream) -> int:
-    mate = place + 1 + below(stream, size - 1)
+def _other_than(index: int, size: int, stream: Stream) -> int:
+    mate = index + 1 + below(stream, size - 1)
     return mate - size * (mate >= size)
 
 

@@ -1,17 +1,17 @@
-"""A vehicle that searches for a new route at every step, round where the enemies now are."""
+"""A vehicle that searches for a new route at every step, around the enemies' current cells."""
 
 import math
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from gym_gridwar.compiled.heap import pop, push
 from gym_gridwar.compiled.interrupts import interruptible
-from gym_gridwar.compiled.jit import inline, kernel
+from gym_gridwar.compiled.jit import inline, kernel, specialised
 from gym_gridwar.compiled.pointers import copy_record
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.hunt import HuntEnv, HuntVectorEnv
+from gym_gridwar.hunt.game import HuntGame
 from gym_gridwar.hunt.rules import moves_by
 from gym_gridwar.hunt.state import Setup, arms_of, hunter_at
 from gym_gridwar.mission import Action, Outcome, World, rules
@@ -21,12 +21,13 @@ from gym_gridwar.mission.rules import VEHICLE, Vehicle
 from gym_gridwar.mission.solver.bounds import FUEL, LABEL_WORK, STEPS, TIME, untimed_bounds
 from gym_gridwar.mission.tables.patrols import damage_of, with_shooter
 from gym_gridwar.mission.tables.records import WorldRecord
+from gym_gridwar.policies.driver import Driver
 from gym_gridwar.policies.policy import BatchPolicy, Env
 from gym_gridwar.utils.caching import lru_cached, weakly_cached
 
 # Prices, in units of fuel.
 _TIME_PRICE = 4
-_CAPTURE_PRICE = 4000  # For a cell that an enemy can reach at once; less, the later that is.
+_CAPTURE_PRICE = 4000  # For a cell that an enemy can reach at once; it falls with the delay.
 _WRECK_PRICE = 200  # For shots that would take all the resistance that is left.
 _HORIZON = 12
 _COST, _VISIT, _FIRST_ACTION = range(3)
@@ -38,48 +39,58 @@ class Replanner(BatchPolicy):
 
     name = "replan"
     privileged = True
-
-    def __init__(self) -> None:
-        self._env: HuntEnv | HuntVectorEnv | None = None
-        self._search: Any = None
-        self._in_play: dict[int, tuple[World, Array]] = {}  # By game: its world, with the bounds.
-
-    def reset(self, env: Env, seed: int | None = None) -> None:
-        self.check_env(env)
-        if (hunt := getattr(env.unwrapped, "hunt", env.unwrapped)) is not self._env:
-            self._env, self._search, self._in_play = cast(HuntEnv, hunt), None, {}
+    has_memory = False
 
     def check_env(self, env: Env) -> None:
-        is_hunt = isinstance(getattr(env.unwrapped, "hunt", env.unwrapped), HuntEnv | HuntVectorEnv)
+        is_hunt = isinstance(getattr(env.unwrapped, "game", None), HuntGame)
         if not is_hunt or getattr(env, "agent", "vehicle_0") != "vehicle_0":
             raise ValueError("replan drives the vehicle of GridWar/Hunt-v0 or GridWar/Escape-v0")
 
-    def _act_on_rows(self, observations: Array) -> Array:
-        return np.array([self._plan(game) for game in range(len(observations))])
-
-    def _plan(self, game: int) -> int:
-        env = self._env
+    def make_driver(self, env: Any, num_rows: int) -> Driver:
         if env is None:
             raise ValueError("replan: call reset(env) before act()")
-        slot = env.headers[game]
-        if not slot["running"]:
+        if self._driver is not None and self._driver.env is env.unwrapped:
+            return self._driver  # type: ignore[no-any-return]  # It keeps its scratch arrays.
+        return _ReplanDriver(env.unwrapped)
+
+    def _act_on_array(self, observations: Array) -> Any:
+        """After a reset with a batch of hunts, there is one observation for each of its envs."""
+        driver = self._driver or self.make_driver(None, 1)
+        return driver.act(np.arange(len(observations)), observations)
+
+
+class _ReplanDriver(Driver):
+    """Plans from the env's true state, and ignores the observations."""
+
+    def __init__(self, env: Any) -> None:
+        self.env = env
+        self._search: Any = None
+        self._bounds: dict[int, tuple[World, Array]] = {}  # For each row, its world and its bounds.
+
+    def act(self, rows: Array, observations: Any) -> Array:
+        return np.array([self._plan(row) for row in rows.tolist()])
+
+    def _plan(self, row: int) -> int:
+        game, headers = self.env.game, self.env.headers
+        if not (slot := headers[row])["running"]:
             return Action.LEFT
-        world = env.game.worlds[int(slot["world"])]
-        if game not in self._in_play or self._in_play[game][0] is not world:
-            self._in_play[game] = world, _bounds(world)
-        state = env.game.setup, env.headers, game, self._in_play[game][1]
+        world = game.worlds[int(slot["world"])]
+        if row not in self._bounds or self._bounds[row][0] is not world:
+            self._bounds[row] = world, _bounds(world)
+        bounds = self._bounds[row][1]
         if self._search is None:
-            poses = HEADINGS * max(math.prod(each.scenario.shape) for each in env.game.worlds)
-            vehicles, notes = np.zeros(poses + 1, VEHICLE), np.zeros((poses, 3), np.int64)
+            poses = HEADINGS * max(math.prod(world.scenario.shape) for world in game.worlds)
+            vehicles, nodes = np.zeros(poses + 1, VEHICLE), np.zeros((poses, 3), np.int64)
             heap = np.empty((ACTIONS * poses + 1, 2), np.int64)
-            self._visit, self._scratch = 0, (vehicles, notes, heap)
-            self._search = env._bound(_first_action, *state, *self._scratch, 0)
+            self._visit, self._scratch = 0, (vehicles, nodes, heap)
+            examples = game.setup, game.example_headers(headers), row, bounds, *self._scratch, 0
+            self._search = specialised(_first_action, *examples)
         self._visit += 1
-        action: int = self._search(*state, *self._scratch, self._visit)
+        action: int = self._search(game.setup, headers, row, bounds, *self._scratch, self._visit)
         return action
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"_env": self._env, "_search": None, "_in_play": {}}
+        return {"env": self.env, "_search": None, "_bounds": {}}
 
 
 @weakly_cached
@@ -93,28 +104,28 @@ def _bounds(world: World) -> Array:
 def _first_action(
     setup: Setup,
     slots: Array,
-    game: int,
+    row: int,
     bounds: Array,
     vehicles: Array,
-    notes: Array,
+    nodes: Array,
     heap: Array,
     visit: int,
 ) -> int:
-    """A pose's entries in `vehicles` and `notes` hold only if it is marked with this `visit`."""
-    slot: MissionSlot = slots[game]
+    """A pose's entries in `vehicles` and `nodes` are valid only if it has this `visit` mark."""
+    slot: MissionSlot = slots[row]
     world, probe = world_of(setup.mission, slot), vehicles[len(vehicles) - 1]
-    origin, fallback, least = _pose_of(world, slot.vehicle), Action.LEFT.value, np.inf
+    origin, fallback, best_estimate = _pose_of(world, slot.vehicle), Action.LEFT.value, np.inf
     copy_record(vehicles[origin], slot.vehicle)
-    notes[origin, _COST], notes[origin, _VISIT] = 0, visit
+    nodes[origin, _COST], nodes[origin, _VISIT] = 0, visit
     size, work = push(heap, 0, 0, origin), 0
     while size > 0:
         work = interruptible(work + LABEL_WORK + world.enemy_count)
         _, pose, size = pop(heap, size)
-        cost, notes[pose, _COST] = notes[pose, _COST], _DONE
+        cost, nodes[pose, _COST] = nodes[pose, _COST], _DONE
         if cost == _DONE:
             continue
         if rules.is_target(world, vehicles[pose].row, vehicles[pose].col):
-            return int(notes[pose, _FIRST_ACTION])
+            return int(nodes[pose, _FIRST_ACTION])
         for action in range(ACTIONS):
             copy_record(probe, vehicles[pose])
             if rules.drive(setup.mission.tables, world, probe, action) != Outcome.RUNNING:
@@ -123,17 +134,21 @@ def _first_action(
             to_go, before = bounds[probe.row, probe.col, probe.heading], vehicles[pose]
             total = cost + _price(probe.time - before.time, before.fuel - probe.fuel)
             total += _danger(setup, world, slot, probe)
-            hope, first = total + _price(to_go[TIME], to_go[FUEL]), notes[pose, _FIRST_ACTION]
+            estimate, first = total + _price(to_go[TIME], to_go[FUEL]), nodes[pose, _FIRST_ACTION]
             if pose == origin:
                 first = action
-                fallback, least = (action, float(hope)) if hope < least else (fallback, least)
+                fallback, best_estimate = (
+                    (action, float(estimate))
+                    if estimate < best_estimate
+                    else (fallback, best_estimate)
+                )
             after = _pose_of(world, probe)
-            better = notes[after, _VISIT] != visit or total < notes[after, _COST]
+            better = nodes[after, _VISIT] != visit or total < nodes[after, _COST]
             if better and _can_afford(world, probe, to_go):
                 copy_record(vehicles[after], probe)
-                notes[after, _COST], notes[after, _VISIT] = total, visit
-                notes[after, _FIRST_ACTION] = first
-                size = push(heap, size, hope, after)
+                nodes[after, _COST], nodes[after, _VISIT] = total, visit
+                nodes[after, _FIRST_ACTION] = first
+                size = push(heap, size, estimate, after)
     return fallback
 
 
@@ -157,7 +172,7 @@ def _can_afford(world: WorldRecord, vehicle: Vehicle, to_go: Array) -> bool:
 
 @inline
 def _danger(setup: Setup, world: WorldRecord, slot: MissionSlot, probe: Vehicle) -> int:
-    """The price of being where `probe` is, when it is."""
+    """Return the price of the danger at the cell of `probe`, at the step when it gets there."""
     now, pace = slot.vehicle.steps, setup.options.pace
     ahead, moves = probe.steps - now, moves_by(pace, probe.steps) - moves_by(pace, now)
     if rules.is_target(world, probe.row, probe.col):

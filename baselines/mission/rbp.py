@@ -1,7 +1,5 @@
 """The rule-based prototype (section 3.1 of the paper)."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from baselines.mission.rule_table import load_table, situation, table_digest, with_sight
@@ -9,7 +7,7 @@ from gym_gridwar.compiled.jit import inline, kernel
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission.agent import sensors
 from gym_gridwar.mission.constants import ACTIONS, NO_ACTION, TERRAINS, Zone
-from gym_gridwar.policies.policy import BatchPolicy, Env
+from gym_gridwar.policies.policy import Env, VectorizedPolicy
 from gym_gridwar.policies.signature import begins_with, mismatch_error, signature_of
 from gym_gridwar.utils.files import PathLike
 from gym_gridwar.utils.settings import read_only_attributes
@@ -18,8 +16,8 @@ _ZONES = len(Zone)
 
 
 @read_only_attributes("rules")
-class RuleBased(BatchPolicy):
-    """Looks its action up by the sensors' readings. `rules`: a file from `gridwar learn-rules`."""
+class RuleBased(VectorizedPolicy):
+    """Looks up its action in a rule table. `rules` may name a file from `gridwar learn-rules`."""
 
     name = "rbp"
 
@@ -31,10 +29,7 @@ class RuleBased(BatchPolicy):
         if (layout := signature_of(env).layout) and not begins_with(layout, sensors.SENSORS):
             raise mismatch_error(self.name, "observation", sensors.SENSORS, layout)
 
-    def _for_many_episodes(self) -> Callable[[Array], Array] | None:
-        return self.act_batch if type(self) is RuleBased else None  # A subclass may change `act`.
-
-    def _act_on_rows(self, observations: Array) -> Array:
+    def _act_on_array(self, observations: Array) -> Array:
         if observations.ndim != 2 or observations.shape[1] < sensors.SENSOR_SIZE:
             raise ValueError(
                 f"observation: found shape {observations.shape[1:]}; rbp needs a mission's, "
@@ -47,7 +42,7 @@ class RuleBased(BatchPolicy):
 
 
 @inline
-def _hot(reading: Array, first: int, count: int, if_none: int) -> int:
+def _one_hot_index(reading: Array, first: int, count: int, if_none: int) -> int:
     for index in range(count):
         if reading[first + index] > 0.5:
             return index
@@ -58,10 +53,10 @@ def _hot(reading: Array, first: int, count: int, if_none: int) -> int:
 def _look_up(table: Array, readings: Array, actions: Array) -> None:
     for index in range(len(readings)):
         reading = readings[index]
-        zone = _hot(reading, sensors.ZONE_AT, _ZONES, 0)
-        rule = situation(zone, _hot(reading, sensors.LAST_ACTION_AT, ACTIONS, NO_ACTION))
+        zone = _one_hot_index(reading, sensors.ZONE_AT, _ZONES, 0)
+        rule = situation(zone, _one_hot_index(reading, sensors.LAST_ACTION_AT, ACTIONS, NO_ACTION))
         for which in range(sensors.SENSED_CELLS):
-            terrain = _hot(reading, sensors.TERRAIN_AT + which * TERRAINS, TERRAINS, 0)
+            terrain = _one_hot_index(reading, sensors.TERRAIN_AT + which * TERRAINS, TERRAINS, 0)
             target, enemy = reading[sensors.TARGET_AT + which], reading[sensors.ENEMY_AT + which]
             rule = with_sight(rule, terrain, target > 0.5, enemy > 0.5)
         actions[index] = table[rule]

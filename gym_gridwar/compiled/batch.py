@@ -11,12 +11,15 @@ from gym_gridwar.compiled.records import Array, Flag, Int32
 from gym_gridwar.compiled.rng import Stream
 from gym_gridwar.utils.checks import check_int, is_integer
 
-LEAD = 12
+LEAD = 12  # How many slots ahead of the one in play a game may prefetch.
 NO_LIMIT = 2**62
+# What a step does with an env whose episode has ended. It restarts the env, or lets it stay
+# finished, or does that without writing its observation and info, which the arrays already hold.
+RESTART, STAY, KEEP_ROW = range(3)
 
 
 def step_limit(place: str, limit: object) -> int:
-    """None and -1 mean no limit."""
+    """Return a checked limit on the steps of an episode. None and -1 mean no limit."""
     unlimited = limit is None or (is_integer(limit) and limit == -1)
     return NO_LIMIT if unlimited else check_int(place, limit, 1, NO_LIMIT)
 
@@ -25,7 +28,7 @@ class Slot(Protocol):
     """The state of one env. Each game adds its own fields."""
 
     stream: Stream
-    elapsed: Int32  # Steps of this episode.
+    elapsed: Int32  # The number of steps in this episode.
     running: Flag
 
 
@@ -46,9 +49,9 @@ StepResults = tuple[Array, Array, Array]  # Rewards, terminations and truncation
 
 @inline
 def _write_one_result(
-    slot: Any, result: tuple[float, bool, bool], stepped: bool, results: StepResults, at: int
+    slot: Any, result: tuple[float, bool, bool], stepped: bool, results: StepResults, row: int
 ) -> None:
-    results[0][at], results[1][at], results[2][at] = result
+    results[0][row], results[1][row], results[2][row] = result
 
 
 def batch_kernels(
@@ -63,8 +66,8 @@ def batch_kernels(
 ) -> BatchKernels:
     """Compile the loops around a game's `inline` pieces. Each takes `(setup, slot)` first.
 
-    `begin` starts an episode, and `advance` takes an action and gives the reward and both flags;
-    they keep the `Slot` fields up to date. `observe` and `write_info` write one env's row.
+    `begin` starts an episode. `advance` takes an action, and returns the reward and both flags.
+    Both keep the `Slot` fields up to date. `observe` and `write_info` write one env's row.
     `prefetch_ahead` gets all the slots and the index of the next to step, and may prefetch for the
     `LEAD` after that. `write_results` writes one env's results, before any restart; with several
     agents, a row of them.
@@ -73,18 +76,18 @@ def batch_kernels(
     def reset(
         setup: Any,
         slots: Array,
-        chosen: Array,
+        mask: Array,
         rows: Array,
         report: Report,
         final_infos: tuple[Array, ...],
     ) -> None:
-        """Restart those of `rows` that are `chosen`, and observe all of `rows`.
+        """Restart those of `rows` that `mask` selects, and observe all of `rows`.
 
-        `final_infos` get those of the episodes that are left. Give the report's own to drop them.
+        `final_infos` get the old episodes' last infos. Pass the report's infos to discard them.
         """
         for index in rows:
             slot = slots[index]
-            if chosen[index]:
+            if mask[index]:
                 if slot.elapsed:
                     write_info(setup, slot, final_infos, index)
                 begin(setup, slot)
@@ -96,22 +99,23 @@ def batch_kernels(
         slots: Array,
         actions: Array,
         limit: int,
-        restarts: bool,
+        when_finished: int,
         results: StepResults,
         report: Report,
         first: int,
         stop: int,
     ) -> None:
-        """Step the envs that are running. The others begin again if it `restarts`."""
+        """Step the envs from `first` to `stop`, and truncate episodes at `limit` steps."""
         for index in range(unsigned(first), unsigned(stop)):
             if index + unsigned(LEAD) < unsigned(stop):
                 prefetch_ahead(setup, slots, np.int64(index))
             slot: Slot = slots[index]
             if rarely(not slot.running):
-                if not restarts:
+                write_results(slot, (0.0, when_finished != RESTART, False), False, results, index)
+                if when_finished == KEEP_ROW:
                     continue
-                write_results(slot, (0.0, False, False), False, results, index)
-                begin(setup, slot)
+                if when_finished == RESTART:
+                    begin(setup, slot)
             else:
                 reward, terminated, truncated = advance(setup, slot, actions[index])
                 if rarely(slot.elapsed >= limit):
@@ -120,7 +124,7 @@ def batch_kernels(
             write_info(setup, slot, report.infos, index)
             observe(setup, slot, report.observations[index])
 
-    # Each game needs names of its own, in the cache and in the linker.
+    # Each game's kernels need distinct names, in the cache and in the linker.
     reset.__qualname__ = f"{advance.__module__}.reset"
     step.__qualname__ = f"{advance.__module__}.step"
     return BatchKernels(kernel(reset), kernel(step))

@@ -11,24 +11,24 @@ from gym_gridwar.envs.parallel import ParallelEnvHolder
 from gym_gridwar.errors import EpisodeOverError
 from gym_gridwar.utils.checks import short_repr
 
-_TURN = (
+_CYCLE_ATTRIBUTES = (
     *("agents", "agent_selection", "rewards", "_cumulative_rewards", "terminations"),
     *("truncations", "infos", "_observations", "_actions", "_skip_agent_selection"),
 )
 
 
 class AECWrapper(ParallelEnvHolder, parallel_to_aec_wrapper[str, Any, Any]):  # type: ignore[misc]
-    """Each action is checked as it is given, and all are played after the last agent's."""
+    """Checks each action as it is given, and plays all of them after the last agent's."""
 
     def __init__(self, env: Any) -> None:
         super().__init__(env)
-        self._options = env._options
+        self.reserved_names = env.reserved_names
         self.agents: list[str] = []
         self._skip_agent_selection = None
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         super().reset(seed, options)
-        self._skip_agent_selection = None  # Left over, if the dead were still taking their turns.
+        self._skip_agent_selection = None  # It is set if dead agents were still taking turns.
 
     def step(self, action: Any) -> None:
         if not self.agents:
@@ -44,13 +44,13 @@ class AECWrapper(ParallelEnvHolder, parallel_to_aec_wrapper[str, Any, Any]):  # 
         super().step(action)
 
     def get_state(self) -> dict[str, Any]:
-        """The parallel env's state, with the actions given so far in this cycle."""
+        """Return the parallel env's state, with the actions given so far in this cycle."""
         state = self.env.get_state()
-        turn = copy.deepcopy({name: getattr(self, name) for name in _TURN})
+        turn = copy.deepcopy({name: getattr(self, name) for name in _CYCLE_ATTRIBUTES})
         return {**state, "turn": turn}
 
     def set_state(self, state: dict[str, Any]) -> None:
-        if not isinstance(state, Mapping) or set(state.get("turn", ())) != set(_TURN):
+        if not isinstance(state, Mapping) or set(state.get("turn", ())) != set(_CYCLE_ATTRIBUTES):
             raise ValueError("state: use a value from the get_state() of an AEC env")
         self.env.set_state(state)
         self.__dict__.update(copy.deepcopy(state["turn"]))

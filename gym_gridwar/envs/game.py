@@ -1,9 +1,9 @@
-"""What the single and the vector env need to know about a game."""
+"""What the single, the vector and the multi-agent envs need to know about a game."""
 
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 from gymnasium import spaces
@@ -11,24 +11,42 @@ from gymnasium import spaces
 from gym_gridwar.compiled.batch import BatchKernels
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.layout import Layout
+from gym_gridwar.policies.policy import Policy
 from gym_gridwar.policies.signature import label_space
 from gym_gridwar.utils.checks import short_repr
 
 STATE_FORMAT = 1
 
 
-class Game(ABC):
-    """A game with its options settled. All state is in an array of slots, but for its `weights`."""
+class Opponents(Protocol):
+    """The Python policies that act inside each step of an env."""
 
-    name: ClassVar[str]
+    def act(self, slots: Array, actions: Array) -> Array:
+        """Given the caller's `actions`, return the actions of all agents for the step kernel."""
+
+    def get_state(self) -> dict[str, Any]:
+        """Return the entries that the policies add to the env's saved state."""
+
+    def set_state(self, state: Mapping[str, Any]) -> None: ...
+
+
+class Game(ABC):
+    """A game with its options applied: read-only tables, spaces and kernels.
+
+    Apart from its sampling `weights`, all that changes is in an array of slots, one for each env.
+    """
+
+    name: ClassVar[str]  # Saved states hold it.
     render_fps: ClassVar[int]
     reset_options: ClassVar[tuple[str, ...]]
-    info_types: ClassVar[Mapping[str, Any]]
+    info_types: Mapping[str, Any]
     kernels: ClassVar[BatchKernels]
+
     layout: Layout
-    agent_shape: tuple[int, ...] = ()  # What follows the batch's axis, in rewards for example.
-    seat_options: Mapping[str, Any] = {}  # Those that a policy takes along when it leaves the env.
-    weights: Array | None = None  # Of what each episode draws.
+    agent_shape: tuple[int, ...] = ()  # The axes that follow the batch axis, as in the rewards.
+    seat_options: Mapping[str, Any] = {}  # The options that a policy trained here takes along.
+    unused_options: frozenset[str] = frozenset()  # Wrappers may use these names.
+    weights: Array | None = None  # The weights of the worlds or opponents that episodes sample.
 
     @property
     @abstractmethod
@@ -38,7 +56,7 @@ class Game(ABC):
     @property
     @abstractmethod
     def fingerprint(self) -> str:
-        """Equal for two games exactly when a state of one means the same in the other."""
+        """A text that two games share exactly if a state of one means the same in the other."""
 
     @abstractmethod
     def observation_space(self) -> spaces.Box: ...
@@ -47,59 +65,79 @@ class Game(ABC):
     def action_space(self) -> spaces.Space[Any]: ...
 
     @abstractmethod
-    def checked_actions(self, actions: object, count: int) -> Array:
-        """A batch of actions as the kernels take them, or a ValueError."""
+    def check_actions(self, actions: object, num_envs: int) -> Array:
+        """Return a batch of actions as the kernels take them, or raise a ValueError."""
 
     @abstractmethod
-    def apply_options(self, slots: Array, chosen: Array, options: Mapping[str, Any]) -> None:
-        """Note reset options in the `chosen` slots, or raise and change nothing."""
+    def apply_reset_options(self, slots: Array, mask: Array, options: Mapping[str, Any]) -> None:
+        """Write reset options into the slots that `mask` selects, or raise and change nothing."""
 
     @abstractmethod
-    def new_slots(self, count: int) -> Array: ...
+    def set_weights(self, weights: object) -> None:
+        """Check and adopt new `weights`, or raise and change nothing. This replaces `setup`."""
 
-    def labelled(self, *own: spaces.Space[Any], layout: Layout | None = None) -> list[Any]:
-        return [label_space(space, layout or self.layout, self.seat_options) for space in own]
+    @abstractmethod
+    def new_slots(self, num_envs: int) -> Array: ...
 
-    def blank_infos(self, count: int, new_column: Callable[..., Array]) -> tuple[Array, ...]:
-        return tuple([new_column(count, kind) for kind in self.info_types.values()])
+    @abstractmethod
+    def render_text(self, slot: Any) -> str: ...
+
+    @abstractmethod
+    def render_frame(self, slot: Any) -> Array: ...
+
+    def labelled_spaces(self) -> list[Any]:
+        """Return the observation and action space, labelled with the layout and seat options."""
+        both = self.observation_space(), self.action_space()
+        return [label_space(space, self.layout, self.seat_options) for space in both]
+
+    def new_infos(self, num_envs: int, allocate: Callable[..., Array]) -> tuple[Array, ...]:
+        """Return the arrays into which the kernels write infos."""
+        return tuple([allocate(num_envs, dtype) for dtype in self.info_types.values()])
 
     def info_columns(self, infos: tuple[Array, ...]) -> Iterable[Array]:
-        """One for each of `info_types`."""
+        """Return one array for each of `info_types`."""
         return infos
 
     def headers(self, slots: Array) -> Array:
-        """The part of each slot that is a `Slot`, and that the kernels get."""
+        """Return the `Slot` record at the start of each slot, which is what the kernels get."""
         return slots
 
-    def typical(self, headers: Array) -> Array:
-        """An array like these `headers`, of the one type for which the kernels compile."""
+    def example_headers(self, headers: Array) -> Array:
+        """Return an array like `headers`, of the one type for which the kernels are compiled."""
         return headers
 
-    def clear_battle(self, slots: Array, seeded: Array) -> None:  # noqa: B027
-        """Clear what outlasts an episode in the slots that a reset gives a seed."""
+    def on_seed(self, slots: Array, mask: Array) -> None:  # noqa: B027
+        """Clear whatever outlasts an episode, in the slots that were just seeded."""
 
-    def weigh(self, weights: object) -> None:
-        """Check and take new `weights`, or raise and change nothing. `setup` then has them."""
-        raise ValueError("state: it has weights, and this game draws nothing by weights")
+    def new_opponents(self, env: Any) -> Opponents | None:
+        """Return the policies that play inside `env`, if the game has any."""
+        return None
 
-    @abstractmethod
-    def text(self, slot: Any) -> str: ...
+    def seat_for(self, policy: Policy, seat: Any) -> Any:
+        """Return the seat in which `policy` plays in place of `seat`, or raise a ValueError."""
+        policy.check_env(seat)
+        return seat
 
-    @abstractmethod
-    def frame(self, slot: Any) -> Array: ...
+    def guard(self, kernel: Any, on_failure: Callable[[], None]) -> Any:
+        """Return `kernel`, made to call `on_failure` and raise if a user's compiled code fails."""
+        return kernel
+
+    def close(self) -> None:  # noqa: B027
+        """End any other process that plays the game."""
 
     def save(self, slots: Array) -> dict[str, Any]:
-        weights = b"" if self.weights is None else self.weights.tobytes()
-        return {
+        data, weights = slots.view(np.uint8).tobytes(), self._weight_bytes()
+        state = {
             "format": STATE_FORMAT,
             "game": self.name,
             "setup": self.fingerprint,
-            "slots": (data := slots.view(np.uint8).tobytes()),
+            "slots": data,
             "checksum": zlib.crc32(weights, zlib.crc32(data)),
-        } | ({"weights": weights} if weights else {})
+        }
+        return state | {"weights": weights} if weights else state
 
     def restore(self, slots: Array, state: object) -> None:
-        """Overwrite `slots` with what `save` gave, or raise and change nothing."""
+        """Overwrite `slots` with a state from `save`, or raise and change nothing."""
         if not isinstance(state, Mapping) or not isinstance(state.get("slots"), bytes):
             raise ValueError(f"state: found {short_repr(state)}; use a value from get_state()")
         if state.get("format") != STATE_FORMAT:
@@ -111,22 +149,25 @@ class Game(ABC):
             raise ValueError("state: it comes from an env with other worlds or rules")
         self.check_state(state, slots)
         if len(state["slots"]) != slots.nbytes:
-            found = len(state["slots"]) / slots.itemsize
-            raise ValueError(f"state: it holds {found:g} envs, and this env has {len(slots)}")
-        # Kernels check no bounds, so a changed byte could send them anywhere.
+            num_envs = len(state["slots"]) / slots.itemsize
+            raise ValueError(f"state: it holds {num_envs:g} envs, and this env has {len(slots)}")
+        # Kernels check no bounds, so a changed byte could make them write anywhere.
         weights, checksum = state.get("weights", b""), zlib.crc32(state["slots"])
         if not isinstance(weights, bytes) or zlib.crc32(weights, checksum) != state.get("checksum"):
             raise ValueError("state: it is damaged; its checksum does not match")
-        if weights != (b"" if self.weights is None else self.weights.tobytes()):
-            self.weigh(np.frombuffer(weights) if weights else None)
-        # As bytes, since a copy by fields would leave out the padding.
+        if weights != self._weight_bytes():
+            self.set_weights(np.frombuffer(weights) if weights else None)
+        # Copy the bytes, since a copy by fields would leave out the padding.
         slots.view(np.uint8)[:] = np.frombuffer(state["slots"], np.uint8)
 
     def check_state(self, state: Mapping[str, Any], slots: Array) -> None:  # noqa: B027
-        """Raise for a state that is not this game's, although its fingerprint is."""
+        """Raise if `state` does not fit this game although its fingerprint does."""
+
+    def _weight_bytes(self) -> bytes:
+        return b"" if self.weights is None else self.weights.tobytes()
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        """It shares the tables. `weigh` replaces what it changes, so each copy has its own."""
-        twin = object.__new__(type(self))
-        vars(twin).update(vars(self))
-        return twin
+        """Share the tables. `set_weights` replaces what it changes, so copies stay independent."""
+        clone = type(self).__new__(type(self))
+        vars(clone).update(vars(self))
+        return clone

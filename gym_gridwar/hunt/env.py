@@ -1,55 +1,48 @@
-"""`GridWar/Hunt-v0`. The envs check input and translate; they decide no rule."""
+"""`GridWar/Hunt-v0`. The envs check input and call the kernels, which hold the rules."""
 
 from typing import Any
 
-from gymnasium.vector import AutoresetMode
-
-from gym_gridwar.envs.multi_base import MultiAgentEnv
-from gym_gridwar.envs.multi_vector import MultiVectorEnv
+from gym_gridwar.envs.multi_agent import MultiVectorEnv
+from gym_gridwar.envs.options import MultiVectorOptions, ParallelOptions, env_options
 from gym_gridwar.envs.parallel import ParallelGameEnv
-from gym_gridwar.envs.vector import NativeVectorEnv
-from gym_gridwar.hunt.constants import PACE_UNITS
 from gym_gridwar.hunt.game import HuntGame
-from gym_gridwar.mission.inspection import ManyVehicles, OneVehicle
+from gym_gridwar.hunt.options import HuntOptions
 from gym_gridwar.mission.maps.catalog import WorldSpec
+from gym_gridwar.mission.vehicle_env import HasOneVehicle, HasVehicles
 from gym_gridwar.mission.world import Cell
-from gym_gridwar.utils.settings import with_fixed_options
+from gym_gridwar.utils.options import split_options
 
 
-def _weighted_game(world: WorldSpec, world_weights: object = None, **options: Any) -> HuntGame:
-    game = HuntGame(world, **options)
-    game.weigh(world_weights)
-    return game
+class HasHunts(HasVehicles[HuntGame]):
+    """A mixin for every env whose game is a hunt."""
 
-
-class _HuntEnv(MultiAgentEnv[HuntGame]):
     @property
     def enemy_pace(self) -> float:
-        return self.game.options.pace / PACE_UNITS
+        """The share of steps in which the enemies can move."""
+        return self.game.enemy_pace
 
 
-@with_fixed_options(HuntGame, _weighted_game, ParallelGameEnv)
-class HuntEnv(_HuntEnv, OneVehicle[HuntGame], ParallelGameEnv[HuntGame]):
-    """The vehicle mission, against enemies that are agents too. See docs/hunt.md."""
-
-    def __init__(
-        self,
-        world: WorldSpec = "paper",
-        *,
-        max_cycles: int | None = None,
-        render_mode: str | None = None,
-        **options: Any,
-    ) -> None:
-        super().__init__(_weighted_game(world, **options), max_cycles, render_mode)
+class HasOneHunt(HasHunts, HasOneVehicle[HuntGame]):
+    """A mixin for an env that plays one hunt at a time."""
 
     @property
     def enemies(self) -> list[Cell]:
-        """Where each enemy of the present world is."""
+        """The cell of each enemy in the current world."""
         self._need_reset("reading enemies")
         return self.game.enemy_cells(self.slots[0])
 
-    def _info(self, row: tuple[Any, ...]) -> dict[str, Any]:
-        outcome, time, fuel, resistance, is_success, world, active = row
+
+@env_options(HuntOptions, ParallelOptions)
+class HuntEnv(HasOneHunt, ParallelGameEnv[HuntGame]):
+    """The vehicle mission, against enemies that are agents too. See docs/hunt.md."""
+
+    def __init__(self, world: WorldSpec | None = None, **options: Any) -> None:
+        hunt, parallel = split_options({"world": world, **options}, HuntOptions, ParallelOptions)
+        super().__init__(HuntGame(hunt), parallel)
+        self.metadata["name"] = "hunt_v0"
+
+    def _info_dict(self, record: tuple[Any, ...]) -> dict[str, Any]:
+        outcome, time, fuel, resistance, is_success, world, active = record
         return {
             "outcome": outcome,
             "time": time,
@@ -61,25 +54,14 @@ class HuntEnv(_HuntEnv, OneVehicle[HuntGame], ParallelGameEnv[HuntGame]):
         }
 
 
-@with_fixed_options(HuntGame, _weighted_game, NativeVectorEnv)
-class HuntVectorEnv(_HuntEnv, ManyVehicles[HuntGame], MultiVectorEnv[HuntGame]):
-    """A batch of hunts, with arrays of (envs, agents, ...).
+@env_options(HuntOptions, MultiVectorOptions)
+class HuntVectorEnv(HasHunts, MultiVectorEnv[HuntGame]):
+    """A batch of hunts, with arrays of shape (envs, agents, ...).
 
     Args:
-        max_cycles: Steps after which an episode is truncated. None is no limit.
+        num_envs: The number of envs.
     """
 
-    def __init__(
-        self,
-        num_envs: int = 1,
-        world: WorldSpec = "paper",
-        *,
-        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
-        max_cycles: int | None = None,
-        num_threads: int = 1,
-        render_mode: str | None = None,
-        **options: Any,
-    ) -> None:
-        copy = options.pop("copy", True)
-        game = _weighted_game(world, **options)
-        super().__init__(game, num_envs, autoreset_mode, max_cycles, num_threads, render_mode, copy)
+    def __init__(self, num_envs: int = 1, world: WorldSpec | None = None, **options: Any) -> None:
+        hunt, vector = split_options({"world": world, **options}, HuntOptions, MultiVectorOptions)
+        super().__init__(HuntGame(hunt), num_envs, vector)

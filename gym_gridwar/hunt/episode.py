@@ -1,4 +1,4 @@
-"""A hunt's episode, compiled: the mission's, with the enemies paid what the vehicle loses."""
+"""A hunt's episode, compiled: the mission's, as a zero-sum game with the enemies."""
 
 from typing import Protocol
 
@@ -45,28 +45,32 @@ def write_results(
     result: tuple[float, bool, bool],
     stepped: bool,
     results: StepResults,
-    at: int,
+    row: int,
 ) -> None:
     rewards, terminations, truncations = results
     for seat in range(rewards.shape[1]):
-        rewards[at, seat] = 0.0 - result[0] if seat else result[0]
-        terminations[at, seat], truncations[at, seat] = result[1], result[2]
+        rewards[row, seat] = 0.0 - result[0] if seat else result[0]
+        terminations[row, seat], truncations[row, seat] = result[1], result[2]
 
 
 @inline
-def write_info(setup: Setup, slot: MissionSlot, infos: tuple[Array, ...], at: int) -> None:
+def write_info(setup: Setup, slot: MissionSlot, infos: tuple[Array, ...], row: int) -> None:
     outcome, time, fuel, resistance, arrived, world = mission.info_of(slot)
     stopped = slot.vehicle.outcome != Outcome.RUNNING and not arrived
     enemies = mission.world_of(setup.mission, slot).enemy_count
     for seat in range(infos[0].shape[1]):
-        own: Info = infos[0][at, seat]
-        own.outcome, own.time, own.fuel, own.resistance = outcome, time, fuel, resistance
-        own.is_success, own.world, own.active = stopped if seat else arrived, world, seat <= enemies
+        info: Info = infos[0][row, seat]
+        info.outcome, info.time, info.fuel, info.resistance = outcome, time, fuel, resistance
+        info.is_success, info.world, info.active = (
+            stopped if seat else arrived,
+            world,
+            seat <= enemies,
+        )
 
 
 @inline
-def prefetch_ahead(setup: Setup, slots: Array, at: int) -> None:
-    mission.prefetch_ahead(setup.mission, slots, at)
+def prefetch_ahead(setup: Setup, slots: Array, row: int) -> None:
+    mission.prefetch_ahead(setup.mission, slots, row)
 
 
 BATCH_KERNELS = batch_kernels(begin, advance, observe, write_info, prefetch_ahead, write_results)
@@ -79,8 +83,7 @@ def write_states(setup: Setup, slots: Array, scale: int, out: Array) -> None:
 
 
 @kernel
-def observe_enemies(setup: Setup, slots: Array, games: Array, out: Array) -> None:
-    """Into zeros of (games, enemies, values)."""
-    for row in range(len(games)):
-        for index in range(out.shape[1]):
-            observe_as_enemy(setup, slots[games[row]], index, out[row, index])
+def observe_enemies(setup: Setup, slots: Array, envs: Array, enemies: Array, out: Array) -> None:
+    """Write the observation of `enemies[row]` in `envs[row]` into each zeroed row of `out`."""
+    for row in range(len(envs)):
+        observe_as_enemy(setup, slots[envs[row]], enemies[row], out[row])

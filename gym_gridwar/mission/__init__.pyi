@@ -8,13 +8,13 @@ from .constants import (
     Zone as Zone,
 )
 from .env import MissionEnv as MissionEnv, MissionVectorEnv as MissionVectorEnv
-from .inspection import VehicleState as VehicleState
 from .maps.catalog import load_world as load_world, load_worlds as load_worlds
 from .maps.generate import Difficulty as Difficulty, generate_worlds as generate_worlds
 from .maps.patrolled import add_patrols as add_patrols
 from .maps.world_file import save_worlds as save_worlds
 from .optimum import pareto_front as pareto_front, solve as solve
 from .solver.search import Plan as Plan
+from .vehicle_env import VehicleState as VehicleState
 from .world import (
     Cost as Cost,
     Costs as Costs,

@@ -1,109 +1,148 @@
-"""The mission with its options settled, as the single and the vector env see it."""
+"""The mission with its options applied, and what it shares with the hunt."""
 
+from abc import abstractmethod
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
+from gym_gridwar.compiled.alias_sampling import UNIFORM, alias_table, check_weights
 from gym_gridwar.compiled.records import Array
+from gym_gridwar.envs.game import Game
+from gym_gridwar.errors import WorldError
 from gym_gridwar.mission import episode
 from gym_gridwar.mission.agent.views import AROUND, GRID, WHOLE_MAP, View, layout_of
 from gym_gridwar.mission.constants import ACTIONS
-from gym_gridwar.mission.inspection import VehicleGame
-from gym_gridwar.mission.options import MAX_VIEW_RADIUS, OBSERVATIONS, REWARDS
-from gym_gridwar.mission.render.scene import scene_of
+from gym_gridwar.mission.maps.catalog import load_worlds
+from gym_gridwar.mission.maps.pool import random_worlds
+from gym_gridwar.mission.options import (
+    GENERATOR_OPTIONS,
+    OBSERVATIONS,
+    MissionOptions,
+    VehicleOptions,
+    WorldOptions,
+)
+from gym_gridwar.mission.render.scene import Scene, scene_of
 from gym_gridwar.mission.render.text import scene_text
 from gym_gridwar.mission.tables.records import Tables
 from gym_gridwar.mission.world_set import WorldSet
-from gym_gridwar.utils.checks import as_list, check_bool, check_choice, check_int, check_int_actions
-
-ACTION_HINT = "use 0 (forward), 1 (turn left) or 2 (turn right)"
+from gym_gridwar.utils.checks import as_list, check_int_actions
 
 
-class MissionGame(VehicleGame):
-    """A mission's rules and tables.
+def worlds_for(options: WorldOptions) -> WorldSet:
+    """Load or generate the worlds that `options` ask for."""
+    if not (generator_options := options.generator_options):
+        return load_worlds("paper" if options.world is None else options.world, options.case)
+    for name in ("world", "case"):
+        if getattr(options, name) is not None:
+            raise WorldError(
+                f"{next(iter(generator_options))}: it asks for generated worlds, and {name} asks "
+                f"for named ones; leave {name} out, as GridWar/MissionRandom-v0 does"
+            )
+    return random_worlds(**generator_options)
 
-    Args:
-        reward: "shaped" pays progress as it is made; "sparse" pays only a success.
-        observation: "sensors" (43 values); "view" adds the cells around the vehicle, "grid" the
-            same in three planes, and "map" the whole map.
-        view_radius: Cells each way, for "view" and "grid"; up to 100.
-    """
 
-    name = "mission-v0"
+class VehicleGame(Game):
+    """A game in which a vehicle crosses one of `worlds`. The spaces are the vehicle's."""
+
     render_fps = 8
     reset_options = ("world",)
-    info_types = episode.INFO_TYPES
-    kernels = episode.BATCH_KERNELS
+    info_types: Any = episode.INFO_TYPES
+    num_actions = ACTIONS
+    action_hint = "use 0 (forward), 1 (turn left) or 2 (turn right)"
 
-    def __init__(
-        self, worlds: WorldSet, static: bool, reward: str, observation: str, view_radius: int
-    ) -> None:
-        self.worlds = worlds.static if check_bool("static", static) else worlds
-        self._shaped = check_choice("reward", reward, REWARDS) == "shaped"
-        kind = OBSERVATIONS.index(check_choice("observation", observation, OBSERVATIONS))
-        side = 2 * check_int("view_radius", view_radius, 1, MAX_VIEW_RADIUS) + 1
-        shape = (side, side) if kind in (AROUND, GRID) else (0, 0)
-        if kind == WHOLE_MAP:
+    def __init__(self, options: VehicleOptions, worlds: WorldSet) -> None:
+        self.options, self.worlds = options, worlds
+        if not options.generator_options:
+            self.unused_options = frozenset(GENERATOR_OPTIONS)
+        kind = OBSERVATIONS.index(options.observation)
+        shape = [0, 0]
+        if kind in (AROUND, GRID):
+            shape = [2 * options.view_radius + 1] * 2
+        elif kind == WHOLE_MAP:
             shape = np.max([world.scenario.shape for world in worlds], axis=0).tolist()
         self._view = View(kind, *shape)
         self.layout = layout_of(self._view)
+        self.set_weights(options.world_weights)
 
-    @property
-    def setup(self) -> episode.Setup:
-        return self.setup_on(self.worlds.tables, self.world_table)
+    @abstractmethod
+    def action_masks(self, slots: Array) -> Array: ...
 
-    def setup_on(self, tables: Tables, world_table: Array) -> episode.Setup:
+    @abstractmethod
+    def scene(self, slot: Any) -> Scene: ...
+
+    def mission_setup(self, tables: Tables) -> episode.Setup:
         view_cache = self.worlds.view_cache if self._view.kind == GRID else None
-        return episode.Setup(tables, self._view, self._shaped, world_table, view_cache)
+        is_shaped = self.options.reward == "shaped"
+        return episode.Setup(tables, self._view, is_shaped, self._world_table, view_cache)
 
-    @property
-    def fingerprint(self) -> str:
-        return self.worlds.fingerprint
-
-    def new_slots(self, count: int) -> Array:
-        return np.zeros(count, episode.SLOT)
+    def set_weights(self, weights: object) -> None:
+        self.weights = check_weights("world_weights", weights, len(self.worlds), "worlds")
+        self._world_table = UNIFORM if self.weights is None else alias_table(self.weights)
 
     def observation_space(self) -> spaces.Box:
         return spaces.Box(0.0, 1.0, (self.layout.size,), np.float32)
 
     def action_space(self) -> spaces.Space[Any]:
-        return spaces.Discrete(ACTIONS)
+        return spaces.Discrete(self.num_actions)
 
-    def checked_actions(self, actions: object, count: int) -> Array:
-        return checked_choices(actions, count, ACTIONS, ACTION_HINT)
+    def check_actions(self, actions: object, num_envs: int) -> Array:
+        checked = check_int_actions(actions, (num_envs,))
+        unsigned = checked.view(np.uint64)  # A negative action becomes a huge one.
+        if unsigned[unsigned.argmax()] >= self.num_actions:  # This is faster than `max`.
+            env = int(np.argmax(unsigned >= self.num_actions))
+            raise ValueError(
+                f"actions: found {np.asarray(actions)[env]} for env {env}; {self.action_hint}"
+            )
+        return checked
 
-    def apply_options(self, slots: Array, chosen: Array, options: Mapping[str, Any]) -> None:
-        wanted = options.get("world")
-        if wanted is None:
+    def apply_reset_options(self, slots: Array, mask: Array, options: Mapping[str, Any]) -> None:
+        if (world := options.get("world")) is None:
             return
-        if (each := as_list(wanted)) is None:
-            slots["world"][chosen] = self.worlds.find(wanted)
-        elif len(each) == len(slots):
-            slots["world"][chosen] = np.array([*map(self.worlds.find, each)])[chosen]
+        headers = self.headers(slots)
+        if (worlds := as_list(world)) is None:
+            headers["world"][mask] = self.worlds.find(world)
+        elif len(worlds) == len(slots):
+            headers["world"][mask] = np.array([*map(self.worlds.find, worlds)])[mask]
         else:
-            raise ValueError(f"world: found {len(each)} worlds for {len(slots)} envs")
-        slots["world_chosen"][chosen] = True
+            raise ValueError(f"world: found {len(worlds)} worlds for {len(slots)} envs")
+        headers["world_chosen"][mask] = True
+
+    def render_text(self, slot: Any) -> str:
+        return scene_text(self.scene(slot))
+
+    def render_frame(self, slot: Any) -> Array:
+        from gym_gridwar.mission.render.frame import scene_frame
+
+        return scene_frame(self.scene(slot))
+
+
+class MissionGame(VehicleGame):
+    """The vehicle against enemies that patrol."""
+
+    name = "mission-v0"
+    kernels = episode.BATCH_KERNELS
+
+    def __init__(self, options: MissionOptions) -> None:
+        worlds = worlds_for(options)
+        super().__init__(options, worlds.static if options.static else worlds)
+
+    @property
+    def setup(self) -> episode.Setup:
+        return self.mission_setup(self.worlds.tables)
+
+    @property
+    def fingerprint(self) -> str:
+        return self.worlds.fingerprint
+
+    def new_slots(self, num_envs: int) -> Array:
+        return np.zeros(num_envs, episode.SLOT)
 
     def action_masks(self, slots: Array) -> Array:
         masks = np.ones((len(slots), ACTIONS), np.bool_)
         episode.mask_forward(self.worlds.tables, slots, masks)
         return masks
 
-    def text(self, slot: episode.MissionSlot) -> str:
-        return scene_text(scene_of(self.worlds, slot))
-
-    def frame(self, slot: episode.MissionSlot) -> Array:
-        from gym_gridwar.mission.render.frame import scene_frame
-
-        return scene_frame(scene_of(self.worlds, slot))
-
-
-def checked_choices(actions: object, count: int, choices: int, hint: str) -> Array:
-    checked = check_int_actions(actions, (count,))
-    unsigned = checked.view(np.uint64)
-    if unsigned[unsigned.argmax()] >= choices:  # `max` takes longer to start.
-        env = int(np.argmax(unsigned >= choices))
-        raise ValueError(f"actions: found {np.asarray(actions)[env]} for env {env}; {hint}")
-    return checked
+    def scene(self, slot: Any) -> Scene:
+        return scene_of(self.worlds, slot)

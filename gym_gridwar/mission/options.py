@@ -8,7 +8,7 @@ from gym_gridwar.utils.options import Options, choice, integer, option
 
 REWARDS = ("shaped", "sparse")
 OBSERVATIONS = ("sensors", "view", "map", "grid")
-SPLITS = ("train", "validation", "test")
+GENERATOR_OPTIONS = ("size", "split", "maps", "difficulty")
 MAX_VIEW_RADIUS = 100
 DEFAULT_MAPS = 840  # With twelve cases each, these make 10,080 worlds.
 
@@ -33,7 +33,6 @@ class WorldOptions(Options):
         None,
         'The split of the generated maps: "train" (the default), "validation" or "test". No map is '
         "in two splits, or in the benchmark.",
-        choice(SPLITS),
     )
     maps: int | None = option(
         None,
@@ -51,8 +50,8 @@ class WorldOptions(Options):
     @property
     def generator_options(self) -> dict[str, Any]:
         """The options of the world generator that were given."""
-        names = ("size", "split", "maps", "difficulty")
-        return {name: value for name in names if (value := getattr(self, name)) is not None}
+        values = {name: getattr(self, name) for name in GENERATOR_OPTIONS}
+        return {name: value for name, value in values.items() if value is not None}
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""How far an episode's return falls short of the optimum's."""
+"""How far an episode's return falls short of the optimal return."""
 
 import math
 import warnings
@@ -13,55 +13,56 @@ from gym_gridwar.mission.agent.rewards import success_reward
 from gym_gridwar.mission.optimum import NO_SUCCESS, TOO_HARD, UNSOLVED, Optima
 from gym_gridwar.mission.world_set import WorldSet
 
-_UNKNOWN = -1
+_NEEDS_SOLVING = -1
 
 
 @inline
-def regret_of(best: int, timeout: int, is_success: bool, time: int) -> float:
-    """`best` is the world's best time, as `Optima` gives it. NaN if that is not known."""
-    if best < 0:
-        return 0.0 if best == NO_SUCCESS else math.nan
-    return success_reward(best, timeout) - (success_reward(time, timeout) if is_success else 0.0)
+def regret_of(best_time: int, timeout: int, is_success: bool, time: int) -> float:
+    """Return the regret given a `best_time` from `Optima`, or NaN if the optimum is unknown."""
+    if best_time < 0:
+        return 0.0 if best_time == NO_SUCCESS else math.nan
+    achieved = success_reward(time, timeout) if is_success else 0.0
+    return success_reward(best_time, timeout) - achieved
 
 
 class Regrets:
-    """Puts the regret of an env's episodes into their last infos."""
+    """Computes each episode's regret. A world is solved when an episode first ends in it."""
 
     def __init__(self, worlds: WorldSet) -> None:
         self._worlds, self._optima = worlds, Optima(worlds)
-        # Each world's best time and timeout, side by side. A timeout of 0 means not yet solved.
+        # Each row has a world's best time and its timeout. A timeout of 0 means not solved yet.
         times, timeouts = self._optima.found_so_far, worlds.tables.worlds["timeout"]
-        self._known = np.column_stack((times, timeouts * (times != UNSOLVED))).astype(np.int32)
-        self._write: Any = None
+        self._table = np.column_stack((times, timeouts * (times != UNSOLVED))).astype(np.int32)
+        self._kernel: Any = None
 
     def of(self, world: int, is_success: bool, time: int) -> float:
-        best, timeout = self._known[world].tolist()
+        best_time, timeout = self._table[world].tolist()
         if not timeout:
-            best, timeout = self._learn(world)
-        return regret_of(best, timeout, is_success, time)
+            best_time, timeout = self._solve(world)
+        return regret_of(best_time, timeout, is_success, time)
 
-    def __call__(self, terminated: Array, truncated: Array, infos: dict[str, Any]) -> None:
-        """For a batch."""
-        regrets, ended = np.empty(len(terminated)), np.empty(len(terminated), BOOL)
-        worlds, won, times = infos["world"], infos["is_success"], infos["time"]
-        columns = self._known, terminated, truncated, worlds, won, times, regrets, ended
-        if self._write is None:
-            self._write = specialised(_write_regrets, *columns)
-        if (count := self._write(*columns)) == _UNKNOWN:
-            met = np.unique(worlds[terminated | truncated])
-            for world in met[self._known[met, 1] == 0].tolist():
-                self._learn(world)
-            count = self._write(*columns)
-        if count:
-            infos["regret"], infos["_regret"] = regrets, ended
+    def add_to_infos(self, terminated: Array, truncated: Array, infos: dict[str, Any]) -> None:
+        """Add "regret" and its mask to the infos of a vector env's step, if any episode ended."""
+        regrets, done = np.empty(len(terminated)), np.empty(len(terminated), BOOL)
+        worlds, successes, times = infos["world"], infos["is_success"], infos["time"]
+        arguments = self._table, terminated, truncated, worlds, successes, times, regrets, done
+        if self._kernel is None:
+            self._kernel = specialised(_write_regrets, *arguments)
+        if (num_done := self._kernel(*arguments)) == _NEEDS_SOLVING:
+            finished = np.unique(worlds[terminated | truncated])
+            for world in finished[self._table[finished, 1] == 0].tolist():
+                self._solve(world)
+            num_done = self._kernel(*arguments)
+        if num_done:
+            infos["regret"], infos["_regret"] = regrets, done
 
-    def _learn(self, index: int) -> tuple[int, int]:
-        world, best = self._worlds[index], self._optima[index]
-        self._known[index] = best, world.scenario.timeout
-        if best == TOO_HARD:
+    def _solve(self, index: int) -> tuple[int, int]:
+        world, best_time = self._worlds[index], self._optima[index]
+        self._table[index] = best_time, world.scenario.timeout
+        if best_time == TOO_HARD:
             text = f"{world.name} is too hard to solve exactly, so its regret is NaN"
             warnings.warn(text, RuntimeWarning, stacklevel=5)
-        return best, world.scenario.timeout
+        return best_time, world.scenario.timeout
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Regrets, (self._worlds,)
@@ -69,23 +70,24 @@ class Regrets:
 
 @gil_kernel
 def _write_regrets(
-    known: Array,
+    table: Array,
     terminated: Array,
     truncated: Array,
     worlds: Array,
-    won: Array,
+    successes: Array,
     times: Array,
     regrets: Array,
-    ended: Array,
+    done: Array,
 ) -> int:
-    """Returns how many have ended, or `_UNKNOWN` if one's world is not solved yet."""
-    count = 0
-    for at in range(len(ended)):
-        regrets[at], ended[at] = 0.0, terminated[at] | truncated[at]
-    for at in range(len(ended)):
-        if ended[at]:
-            best, timeout = known[worlds[at], 0], known[worlds[at], 1]
+    """Return how many episodes ended, or `_NEEDS_SOLVING` if one of their worlds is unsolved."""
+    num_done = 0
+    for env in range(len(done)):
+        regrets[env], done[env] = 0.0, terminated[env] | truncated[env]
+    for env in range(len(done)):
+        if done[env]:
+            best_time, timeout = table[worlds[env], 0], table[worlds[env], 1]
             if timeout == 0:
-                return _UNKNOWN
-            regrets[at], count = regret_of(best, timeout, won[at], times[at]), count + 1
-    return count
+                return _NEEDS_SOLVING
+            regrets[env] = regret_of(best_time, timeout, successes[env], times[env])
+            num_done += 1
+    return num_done

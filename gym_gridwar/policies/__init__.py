@@ -1,1 +1,1 @@
-"""What a policy is, what names one, and how it sits in the seats of any env."""
+"""The policy interface, the names that stand for policies, and how a policy plays in a batch."""

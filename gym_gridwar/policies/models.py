@@ -1,158 +1,191 @@
-"""A model with Stable-Baselines3's `predict` as a policy, with its state, masks and scaling."""
+"""Adapts a model with Stable-Baselines3's `predict`, with its state, action masks and scaling."""
 
 import hashlib
 import warnings
-from collections.abc import Sequence
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
-from gym_gridwar.policies import signature
-from gym_gridwar.policies.objects import ObjectPolicy, parameters_of
+from gym_gridwar.policies.driver import CopyDriver, Driver, Rows
+from gym_gridwar.policies.objects import ObjectPolicy, parameter_names
 from gym_gridwar.policies.policy import SB3_PACKAGES, Env
 from gym_gridwar.policies.scaling import Scaling
-from gym_gridwar.policies.signature import DRIVING_OPTIONS, masks_of, mismatch_error, signature_of
+from gym_gridwar.policies.signature import (
+    DRIVING_OPTIONS,
+    EnvSignature,
+    can_read,
+    masks_of,
+    mismatch_error,
+    signature_of,
+)
 from gym_gridwar.utils.checks import check_bool
 
 MODEL_SETTINGS = ("deterministic", "scaling")
-_CAN_WAIT = gym.spaces.Discrete(3), gym.spaces.Discrete(4)  # It may leave the last action unused.
+# A vehicle that learned without the action "wait" also plays in an env that has it.
+_WITHOUT_WAIT, _WITH_WAIT = gym.spaces.Discrete(3), gym.spaces.Discrete(4)
 
 
 class ModelPolicy(ObjectPolicy):
-    _state: Any
-    _at_start: bool
+    """Saved env states may hold pickles of this class, so its attributes keep their names."""
+
+    _state: Any = None  # The model's recurrent state.
+    _at_start = True
 
     def __init__(self, model: Any, deterministic: bool = True, scaling: Any = None) -> None:
         super().__init__(model)
-        self.network, self._takes = getattr(model, "policy", model), parameters_of(model.predict)
-        predicts = model.predict, getattr(self.network, "predict", model.predict)
-        self._is_sb3 = all(str(each.__module__).startswith(SB3_PACKAGES) for each in predicts)
-        # Whether any other model has a state shows only once it has acted.
+        self.network = getattr(model, "policy", model)
+        self._takes = parameter_names(model.predict)
+        methods = model.predict, getattr(self.network, "predict", model.predict)
+        self._is_sb3 = all(str(method.__module__).startswith(SB3_PACKAGES) for method in methods)
+        # Whether another library's model is recurrent shows only once it has returned a state.
         recurrent = hasattr(self.network, "lstm_actor") if self._is_sb3 else "state" in self._takes
         self.has_memory |= recurrent
-        self._deterministic = check_bool("deterministic", deterministic)
-        envs = model.get_env() if hasattr(model, "get_env") else None
-        self.learned, self.scaling = signature_of(envs or model), Scaling(model, envs, scaling)
-        driving = {key: own for key, own in self.learned.options.items() if key in DRIVING_OPTIONS}
-        self.env_options, self.settings = {**driving, **self.env_options}, self._digest()
         self.masked = "action_masks" in self._takes
+        self._deterministic = check_bool("deterministic", deterministic)
+
+        envs = model.get_env() if hasattr(model, "get_env") else None
+        self.learned = signature_of(envs or model)
+        self.scaling = Scaling(model, envs, scaling)
+        options = self.learned.options
+        driving = {key: options[key] for key in DRIVING_OPTIONS if key in options}
+        self.env_options = {**driving, **self.env_options}
+        self.settings = self._digest()
         self._size, self._normalizer, self._masks = None, self.scaling.normalizer, None
-        self.set_memory(None)
+
+    @property
+    def env_signature(self) -> EnvSignature:  # type: ignore[override]
+        return self.learned
 
     def reset(self, env: Env, seed: int | None = None) -> None:
-        self._size, self._normalizer, self._masks = self._way_to_read(env)
+        self._size, self._normalizer, self._masks = self._preprocessing_for(env)
         super().reset(env, seed)
-        self.set_memory(None)
+        self.set_memory((None, True))
 
     def act(self, observation: Any) -> Any:
-        return self._advance(observation, self._masks and self._masks())
+        return self.step(observation, self._masks and self._masks())
 
     def act_batch(self, observations: Any) -> Any:
-        if self.has_memory or not self._takes_rows(observations):
+        if self.has_memory or not self.takes_batch(observations):
             return super().act_batch(observations)
         starts = np.zeros(len(observations), np.bool_)
-        return self._predict(np.asarray(observations), None, starts, self._mask_rows())[0]
+        return self.call_model(np.asarray(observations), None, starts, self.batch_masks())[0]
 
-    def _act_in_seats(self, copies: Sequence["ModelPolicy"], observations: Any) -> Any:
-        if not self._takes_rows(observations):
-            return super()._act_in_seats(copies, observations)
-        rows, masks = np.asarray(observations), self._mask_rows()
-        known = next((own._state for own in copies if own._state is not None), None)
-        # One call serves all if there is no state, or one whose axes we know.
-        if self._is_sb3 or (known is None and len(copies) > 1 and not self._resets):
-            # `episode_start` clears the state that a newcomer borrows.
-            parts = zip(*(own._state or known or () for own in copies), strict=True)
-            joined = tuple(np.concatenate(part, axis=1) for part in parts) or None
-            actions, state = self._predict(rows, joined, [own._at_start for own in copies], masks)
-            if self._is_sb3 or state is None:
-                for at, own in enumerate(copies):
-                    own.set_memory((state and tuple(part[:, at : at + 1] for part in state), False))
-                return actions
-        return [
-            own._advance(rows[[at]], None if masks is None else masks[[at]])[0]
-            for at, own in enumerate(copies)
-        ]
+    def make_driver(self, env: Any, num_rows: int) -> Driver:
+        if self.has_memory and not self._resets:
+            return RecurrentModelDriver(self, env, self._is_sb3)
+        return super().make_driver(env, num_rows)
 
-    def _takes_rows(self, observations: Any) -> bool:
-        """Any model takes the array of a vector env, but only SB3's are known to take a team's."""
+    def takes_batch(self, observations: Any) -> bool:
+        """Any model takes a vector env's array, but only SB3's are known to take a team's list."""
         return isinstance(observations[0] if self._is_sb3 else observations, np.ndarray)
 
-    def _mask_rows(self) -> Any:
+    def batch_masks(self) -> Any:
         return self._masks and np.atleast_2d(self._masks())
 
-    def _advance(self, seen: Any, masks: Any) -> Any:
-        action, state = self._predict(seen, self._state, [self._at_start], masks)
+    def step(self, observation: Any, masks: Any) -> Any:
+        """Return the model's action, and keep its next recurrent state."""
+        action, state = self.call_model(observation, self._state, [self._at_start], masks)
         self.set_memory((state, False))
         return action
 
-    def _predict(self, seen: Any, state: Any, starts: Any, masks: Any) -> Any:
-        seen = np.asarray(seen)[..., : self._size] if self._size else seen
-        seen = self._normalizer.normalize_obs(seen) if self._normalizer else seen
-        if masks is not None and self.learned.action_space == _CAN_WAIT[0]:
-            masks = np.asarray(masks)[..., : _CAN_WAIT[0].n]
-        offered = {"state": state, "episode_start": np.array(starts), "action_masks": masks}
-        extras = {key: value for key, value in offered.items() if key in self._takes}
+    def call_model(self, observations: Any, state: Any, episode_starts: Any, masks: Any) -> Any:
+        """Call the model's `predict`, with those of the arguments that it takes."""
+        if self._size:
+            observations = np.asarray(observations)[..., : self._size]
+        if self._normalizer:
+            observations = self._normalizer.normalize_obs(observations)
+        if masks is not None and self.learned.action_space == _WITHOUT_WAIT:
+            masks = np.asarray(masks)[..., : _WITHOUT_WAIT.n]
+        offered = {"state": state, "episode_start": np.array(episode_starts), "action_masks": masks}
+        keywords = {key: value for key, value in offered.items() if key in self._takes}
         if {"deterministic", "**"}.intersection(self._takes):
-            extras["deterministic"] = self._deterministic
-        return self._agent.predict(seen, **extras)
+            keywords["deterministic"] = self._deterministic
+        return self._agent.predict(observations, **keywords)
 
     def check_env(self, env: Any) -> None:
-        self._way_to_read(env)
+        self._preprocessing_for(env)
 
-    def _way_to_read(self, env: Any) -> tuple[Any, Any, Any]:
-        """How much of `env`'s observation it reads, what scales that, and what gives its masks."""
+    def _preprocessing_for(self, env: Any) -> tuple[Any, Any, Any]:
+        """Return how many values the model reads in `env`, its normaliser, and its masks."""
         super().check_env(env)
-        (own, actions, layout, _), given = self.learned, signature_of(env)
-        masks, here = masks_of(env) if self.masked else None, given.observation_space
-        if given.layout is None or not isinstance(own, gym.spaces.Box):
+        learned, offered = self.learned, signature_of(env)
+        masks = masks_of(env) if self.masked else None
+        if offered.layout is None or not isinstance(learned.observation_space, gym.spaces.Box):
             return None, self.scaling.normalizer, masks
-        # A model that reads the first parts of an observation plays on a wider one.
-        is_plain = here.shape == (given.layout.size,) and (
-            not layout or own.shape == (layout.size,)
-        )
-        starts = [(part.stop,) for part in given.layout.values() if is_plain]
-        same_game = not layout or signature.begins_with(given.layout, layout)
-        if not (same_game and own.shape in (here.shape, *starts)):
-            learned = layout if layout and is_plain else f"of shape {own.shape}"
-            raise mismatch_error(self.name, "observation", learned, given.layout)
-        if actions not in (None, given.action_space) and (actions, given.action_space) != _CAN_WAIT:
-            raise mismatch_error(self.name, "actions", actions, given.action_space)
+
+        shape = learned.observation_space.shape
+        if not can_read(learned, offered):
+            is_flat = learned.layout and shape == (learned.layout.size,)
+            needed = learned.layout if is_flat else f"of shape {shape}"
+            raise mismatch_error(self.name, "observation", needed, offered.layout)
+        spaces = learned.action_space, offered.action_space
+        if spaces[0] not in (None, spaces[1]) and spaces != (_WITHOUT_WAIT, _WITH_WAIT):
+            raise mismatch_error(self.name, "actions", *spaces)
         if self.masked and not masks:
             warnings.warn(f"{self.name} takes action masks, and this seat has none", stacklevel=2)
-        if self._is_sb3 and given.options and not self.env_options:
-            hint = "give baselines.make those that it learned with"
+        if self._is_sb3 and offered.options and not self.env_options:
+            hint = "pass baselines.make the values that it was trained with"
             warnings.warn(f"{self.name} holds no lock_radar or frame_skip; {hint}", stacklevel=2)
-        size = None if own.shape == here.shape else own.shape[0]
+        size = None if shape == offered.observation_space.shape else shape[0]
         return size, self.scaling.normalizer_for(self.name, env), masks
 
     def shared_parts(self) -> tuple[object, ...]:
         weights = () if self._resets else (self.network,)
-        return (
-            *super().shared_parts(),
-            *weights,
-            self.learned,
-            self.scaling,
-            self.scaling.normalizer,
-        )
+        constants = self.learned, self.scaling, self.scaling.normalizer
+        return *super().shared_parts(), *weights, *constants
 
     def get_memory(self) -> Any:
-        return ... if self._resets else (self._state, self._at_start) if self.has_memory else None
+        if self.has_memory and not self._resets:
+            return self._state, self._at_start
+        return super().get_memory()
 
     def set_memory(self, memory: Any) -> None:
-        self._state, self._at_start = memory or (None, True)
+        self._state, self._at_start = memory
 
     def _digest(self) -> str | None:
         if not hasattr(self.network, "state_dict"):
             return None
-        parts = [tensor.cpu().numpy() for tensor in self.network.state_dict().values()]
+        arrays = [tensor.cpu().numpy() for tensor in self.network.state_dict().values()]
         if statistics := getattr(self.scaling.normalizer, "obs_rms", None):
-            every = statistics.values() if isinstance(statistics, dict) else [statistics]
-            parts += [np.stack([each.mean, each.var]) for each in every]
-        digest = hashlib.sha256(b"".join(part.tobytes() for part in parts)).hexdigest()[:16]
-        return digest + " sampled" * (not self._deterministic)
+            parts = statistics.values() if isinstance(statistics, dict) else [statistics]
+            arrays += [np.stack([part.mean, part.var]) for part in parts]
+        digest = hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()[:16]
+        return digest if self._deterministic else f"{digest} sampled"
 
     def __getstate__(self) -> dict[str, Any]:
-        # An algorithm holds its envs and log files, which cannot go to a worker.
-        alone = self._is_sb3 and self._deterministic
-        return vars(self) | {"_agent": self.network if alone else self._agent}
+        # An SB3 algorithm holds its envs and log files, which cannot be sent to a worker.
+        network_suffices = self._is_sb3 and self._deterministic
+        return vars(self) | {"_agent": self.network if network_suffices else self._agent}
+
+
+class RecurrentModelDriver(CopyDriver):
+    """Each row's copy holds its recurrent state, and the rows share one call where they can."""
+
+    def __init__(self, policy: ModelPolicy, env: Any, is_sb3: bool) -> None:
+        super().__init__(policy, env)
+        self._is_sb3 = is_sb3
+
+    def act(self, rows: Rows, observations: Any) -> Any:
+        if not self._policy.takes_batch(observations):
+            return super().act(rows, observations)
+        copies: list[ModelPolicy] = [self._copy_in(row) for row in rows.tolist()]
+        states, starts = zip(*(policy.get_memory() for policy in copies), strict=True)
+        observations, masks = np.asarray(observations), copies[0].batch_masks()
+        example = next((state for state in states if state is not None), None)
+
+        # One call serves all rows if there is no state, or if we know the state's axes.
+        if self._is_sb3 or (example is None and len(copies) > 1):
+            # A row without a state borrows the example, which `episode_start` then clears.
+            parts = zip(*(state or example or () for state in states), strict=True)
+            joined = tuple(np.concatenate(part, axis=1) for part in parts) or None
+            actions, state = copies[0].call_model(observations, joined, starts, masks)
+            if self._is_sb3 or state is None:
+                for index, policy in enumerate(copies):
+                    row_state = state and tuple(part[:, index : index + 1] for part in state)
+                    policy.set_memory((row_state, False))
+                return actions
+        return [
+            policy.step(observations[[index]], None if masks is None else masks[[index]])[0]
+            for index, policy in enumerate(copies)
+        ]

@@ -1,4 +1,4 @@
-"""The one place where a name, a function, a model or an object becomes a policy."""
+"""The one place where a name, a file, a function, a model or an object becomes a policy."""
 
 import copy
 import functools
@@ -12,17 +12,17 @@ from operator import attrgetter
 from typing import Any
 
 from gym_gridwar.policies.models import MODEL_SETTINGS, ModelPolicy
-from gym_gridwar.policies.objects import ObjectPolicy, parameters_of
+from gym_gridwar.policies.objects import ObjectPolicy, parameter_names
 from gym_gridwar.policies.policy import Policy
 from gym_gridwar.policies.signature import TANK_OPTIONS
 from gym_gridwar.policies.user_errors import call_policy
 from gym_gridwar.utils.checks import as_list, check_choice, short_repr, to_scalar
 from gym_gridwar.utils.files import expand_path
 
-# Names, each with its "module:attribute". In a tank's seat an opponent goes before a namesake.
+# These map each name to its "module:attribute". In a tank's seat, an opponent's name goes first.
 POLICY_SOURCES: dict[str, str] = {}
 OPPONENT_SOURCES: dict[str, str] = {}
-# Each gives what a file's name or a code stands for, or None if it is not of its kind.
+# A reader loads a policy from a file's name or a genome. It returns None for any other text.
 READERS: list[Callable[[str], object]] = []
 
 
@@ -34,86 +34,84 @@ def register_opponent(name: str, source: str) -> None:
         )
     if not (isinstance(source, str) and ":" in source):
         raise ValueError(f"source: found {short_repr(source)}; use 'module:attribute'")
-    if (taker := OPPONENT_SOURCES.setdefault(name.lower(), source)) != source:
-        raise ValueError(f"name: {name} is taken by {taker}; choose another")
+    if (registered := OPPONENT_SOURCES.setdefault(name.lower(), source)) != source:
+        raise ValueError(f"name: {name} is taken by {registered}; choose another")
 
 
 def make(name: Any, /, **settings: Any) -> Policy:
-    """The policy for a name, or for anything else that stands for one. See docs/policies.md.
+    """Return the policy that a name or any other spec stands for. See docs/policies.md.
 
     Args:
         name: One of `names()`, a built-in tank, a genome, an `.npz` weight file, an SB3 `.zip` file
-            or `"module:attribute"`. Or a `Policy`, a function of the observation, an object with
-            `act`, or a model with SB3's `predict`.
+            or `"module:attribute"`. It may also be a `Policy`, a function of the observation, an
+            object with `act`, or a model with SB3's `predict`.
         **settings: Any policy takes the `observation`, `actions`, `lock_radar` and `frame_skip`
-            that it needs as a tank. A model takes `deterministic` (True) and `scaling`: its
-            VecNormalize, the file of that, or False for none; by default that of the model's env. A
-            class takes its own arguments. For "random" that is `seed`, for "rbp" `rules`, and for
-            "trained" `weights`. "ep", "ep+" and "ep+astar" take `seed`, and `settings` or any field
-            of `EvolutionSettings`; the first two also `rules`. "online-ea" takes `seed`,
-            `population`, `generations`, `crossover_rate` and `mutation_rate`. As hooks, the three
-            planners take `mutation`, `completion` and `comparison`, and "online-ea" and
-            "exhaustive" take `fitness`: see docs/hooks.md.
+            that it needs as a tank. A model takes `deterministic` (True by default) and `scaling`,
+            which is its VecNormalize, the file of one, or False for none; the default is that of
+            the model's env. A class takes the arguments of its constructor. "random" takes `seed`,
+            "rbp" takes `rules`, and "trained" takes `weights`. "ep", "ep+" and "ep+astar" take
+            `seed`, and `settings` or any field of `EvolutionSettings`; the first two also take
+            `rules`. "online-ea" takes `seed`, `population`, `generations`, `crossover_rate` and
+            `mutation_rate`. The three planners take the hooks `mutation`, `completion` and
+            `comparison`, and "online-ea" and "exhaustive" take `fitness`; see docs/hooks.md.
     """
-    return _made(name, "policy", settings)
+    return _make(name, "policy", settings)
 
 
 def named_policy(spec: Any, role: str = "policy") -> tuple[str, Policy]:
-    """A dict of one entry gives the name. An opponent that has no listed name goes by its text."""
+    """Return the name that results give to `spec`, and its policy.
+
+    A dict of one entry names its policy. An opponent that is not registered is named by its text.
+    """
     if isinstance(spec := to_scalar(spec), Mapping) and len(spec) == 1:
         ((name, inner),) = spec.items()
-        return str(name), _made(inner, role, {})
-    policy = _made(spec, role, {})
+        return str(name), _make(inner, role, {})
+    policy = _make(spec, role, {})
     text = spec.strip() if role == "opponent" and isinstance(spec, str) else ""
-    is_a_name = text and "\n" not in text and text.lower() not in _sources(role)
-    return text if is_a_name else policy.name, policy
+    if text and "\n" not in text and text.lower() not in _sources(role):
+        return text, policy
+    return policy.name, policy
 
 
 def as_policy_list(specs: Any) -> list[Any]:
-    """Each of a list or a dict of policies, or the only one, as `named_policy` takes it."""
+    """Return a list or dict of policies, or a single one, as a list for `named_policy`."""
     if isinstance(specs, Mapping):
         return [{name: spec} for name, spec in specs.items()]
     return (as_list(specs) or []) if is_policy_collection(specs) else [specs]
 
 
 def is_policy_collection(specs: Any) -> bool:
-    """Whether it is a list or a dict of policies. A model may be a sequence of its layers."""
+    """Return whether `specs` is a list or a dict of policies, and not a sequential model."""
     is_policy = callable(specs) or hasattr(type(specs), "act") or hasattr(type(specs), "predict")
     return isinstance(specs, Mapping) or (not is_policy and as_list(specs) is not None)
 
 
 def setting_names(name: Any) -> list[str] | None:
-    """Those that are the policy's own. None if it takes any."""
-    source = _source(name, "policy")
+    """Return the names of the settings that a policy takes, or None if it takes any keyword."""
+    source = _resolve(name, "policy")
     if not isinstance(source, type):
-        return [*MODEL_SETTINGS] * _is_model(source)
-    names = list(getattr(source, "setting_names", None) or parameters_of(source))
-    return None if "**" in names else [name for name in names if name not in _hooks_of(source)]
+        return list(MODEL_SETTINGS) if _is_model(source) else []
+    names = parameter_names(source)
+    return None if "**" in names else names
 
 
-def keywords_of(name: Any) -> list[str] | None:
-    """Its settings, and then its hooks."""
-    known = setting_names(name)
-    return None if known is None else [*known, *_hooks_of(_source(name, "policy"))]
-
-
-def _hooks_of(source: object) -> tuple[str, ...]:
-    return getattr(source, "_hook_names", ()) if isinstance(source, type) else ()
-
-
-def _made(spec: Any, role: str, settings: dict[str, Any]) -> Policy:
+def _make(spec: Any, role: str, settings: dict[str, Any]) -> Policy:
     if isinstance(spec, type):
         raise ValueError(f"{role}: found the class {spec.__name__}; pass an instance of it")
-    source = _source(to_scalar(spec), role)
-    known = keywords_of(source) if settings else None
-    needs = {} if known is None else {key: settings.pop(key) for key in settings.keys() - known}
-    for key in sorted(needs.keys() - TANK_OPTIONS):
-        takes, owner = ", ".join(known or ["no settings"]), role if source is spec else spec
-        raise ValueError(f"unknown setting {key!r} for {owner}; it takes {takes}")
+    source = _resolve(to_scalar(spec), role)
+    known = setting_names(source) if settings else None
+    others = [] if known is None else sorted(settings.keys() - known)
+    env_options = {key: settings.pop(key) for key in others}
+    for key in others:
+        if key not in TANK_OPTIONS:
+            owner = role if source is spec else spec
+            takes = ", ".join(known or ["no settings"])
+            raise ValueError(f"unknown setting {key!r} for {owner}; it takes {takes}")
+
     if isinstance(source, type):
         source, settings = call_policy(source, **settings), {}
     if isinstance(source, Policy):
-        policy = copy.copy(source) if needs else source
+        policy = copy.copy(source) if env_options else source
     elif _is_model(source):
         policy = ModelPolicy(source, **settings)
     elif hasattr(source, "act") or callable(source):
@@ -123,8 +121,8 @@ def _made(spec: Any, role: str, settings: dict[str, Any]) -> Policy:
             f"{role}: found {short_repr(source)}; use a name, 'module:attribute', "
             "a function of the observation, or an object with act() or predict()"
         )
-    if needs:
-        policy.env_options = {**policy.env_options, **needs}
+    if env_options:
+        policy.env_options = {**policy.env_options, **env_options}
     return policy
 
 
@@ -132,18 +130,18 @@ def _is_model(source: object) -> bool:
     return hasattr(source, "predict") and not hasattr(source, "act")
 
 
-def _source(spec: Any, role: str) -> Any:
-    """What `spec` stands for. That may be a class."""
+def _resolve(spec: Any, role: str) -> Any:
+    """Return the object or class that a name or a path stands for, or else `spec` itself."""
     if not isinstance(spec, str | os.PathLike):
         return spec
-    name = spec if isinstance(spec, str) else str(spec)  # A reader may know more of a subclass.
+    name = spec if isinstance(spec, str) else str(spec)  # Readers need a subclass of str as it is.
     key = name.strip().lower()
     is_import = ":" in name and "\n" not in key and not os.path.isfile(expand_path(name))  # noqa: PTH113
     if key not in _sources(role) and not is_import:
         _load_plugins()
         for read in () if key in _sources(role) else READERS:
-            if (found := read(name)) is not None:
-                return found
+            if (policy := read(name)) is not None:
+                return policy
         check_choice(role, name, _sources(role))
     module, _, attribute = _sources(role).get(key, name).partition(":")
     try:
@@ -153,13 +151,17 @@ def _source(spec: Any, role: str) -> Any:
 
 
 def _sources(role: str) -> dict[str, str]:
-    first = OPPONENT_SOURCES if role == "opponent" else POLICY_SOURCES
-    return first | POLICY_SOURCES | OPPONENT_SOURCES | first
+    """Return all names. Those of `role` are listed first, and win over namesakes."""
+    preferred = OPPONENT_SOURCES if role == "opponent" else POLICY_SOURCES
+    return preferred | POLICY_SOURCES | OPPONENT_SOURCES | preferred
 
 
 @functools.cache
 def _load_plugins() -> None:
-    """Packages add their names when they are imported, so a saved spec loads in a new process."""
+    """Import the packages that register policies, so that a saved spec loads in a new process."""
     for plugin in entry_points(group="gym_gridwar.policies"):
         with suppress(ImportError):
             plugin.load()
+
+
+keywords_of = setting_names  # TEMPORARY

@@ -1,73 +1,67 @@
-"""A policy in its seat, in one game or in many: the one place that copies, resets and asks it."""
+"""A policy in its seat: what an env holds for each policy that plays inside it."""
 
 import copy
-import weakref
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from gym_gridwar.policies.driver import CopyDriver, Driver, Rows
 from gym_gridwar.policies.policy import Policy
-from gym_gridwar.policies.registry import make
+from gym_gridwar.policies.stored_states import upgrade_memory
 from gym_gridwar.policies.user_errors import call_policy
 
-# Who plays with a user's object itself, by its id. Envs made from one spec share the object.
-_HOLDERS: "weakref.WeakValueDictionary[int, Any]" = weakref.WeakValueDictionary()
 
+class SeatedPolicy(Driver):
+    """The driver of `policy` in `seat`, which is the env or a stand-in with one agent's spaces.
 
-def claim(policy: Policy, holder: object) -> bool:
-    """Whether no one had the object. It is `holder`'s for as long as that lives."""
-    key = id(getattr(policy, "_agent", policy))
-    return key not in _HOLDERS and _HOLDERS.setdefault(key, holder) is holder
-
-
-class SeatedPolicy:
-    """`seat` is what the policy's `reset` gets.
-
-    If it plays `apart`, each game has a copy; otherwise one serves all. If it `is_opponent`, the
-    first copy is the user's own object, unless another seat has that.
+    With `may_borrow`, a user's stateful object plays the first env itself.
     """
 
-    def __init__(self, policy: Policy, seat: Any, apart: bool, is_opponent: bool = False) -> None:
-        self.policy, self.seat, self.apart, self.is_opponent = policy, seat, apart, is_opponent
-        self.copies: dict[int, Policy] = {}
+    def __init__(self, policy: Policy, seat: Any, num_envs: int, may_borrow: bool = False) -> None:
+        self.policy = policy
+        self.seat = seat
+        self._num_envs = num_envs
+        self.restart()
+        if isinstance(self.driver, CopyDriver):
+            self.driver.may_borrow = may_borrow and policy.get_memory() is policy
 
-    def begin(self, game: int, seed: int | None) -> None:
-        if (game := game * self.apart) not in self.copies:
-            itself = (
-                self.is_opponent and self.policy.get_memory() is ... and claim(self.policy, self)
-            )
-            self.copies[game] = self.policy if itself else self._cloned(self.policy)
-        call_policy(self.copies[game].reset, self.seat, seed=seed)
+    def restart(self) -> None:
+        """Make a new driver, which has played no episode."""
+        self.driver: Driver = call_policy(self.policy.make_driver, self.seat, self._num_envs)
 
-    def act(self, games: Iterable[int], observations: Any) -> Any:
-        if not self.apart:
-            return call_policy(self._copy_in(0).act_batch, observations)
-        copies = [*map(self._copy_in, games)]
-        return call_policy(copies[0]._act_in_seats, copies, observations)
+    def begin(self, rows: Rows, seeds: Sequence[int]) -> None:
+        call_policy(self.driver.begin, rows, seeds)
 
-    def memory(self, game: int) -> Any:
-        """Plain values if the policy can give them, or else a copy of it."""
-        own = self._copy_in(game)
-        return self._cloned(own if (memory := own.get_memory()) is ... else memory)
+    def act(self, rows: Rows, observations: Any) -> Any:
+        return call_policy(self.driver.act, rows, observations)
 
-    def recall(self, game: int, memory: Any) -> None:
-        if hasattr(memory := self._cloned(memory), "reset"):
-            self.copies[game] = make(memory)
-        else:
-            self._copy_in(game).set_memory(memory)
+    def get_state(self) -> dict[int, Any]:
+        return dict(self.driver.get_state())
 
-    def _copy_in(self, game: int) -> Policy:
-        if game not in self.copies:
-            self.begin(game, None)
-        return self.copies[game]
-
-    def _cloned(self, value: Any) -> Any:
-        # A policy that holds on to its env must not take that along.
-        kept = *self.policy.shared_parts(), self.seat, self.seat.unwrapped
-        return copy.deepcopy(value, {id(each): each for each in kept})
+    def set_state(self, states: Mapping[int, Any]) -> None:
+        self.driver.set_state(
+            {row: upgrade_memory(state) for row, state in states.items() if state is not None}
+        )
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "SeatedPolicy":
-        # The env's spec holds the user's model too, and is copied after this.
+        # The memo outlives this call, so the env's spec, which is copied later, shares them too.
         memo.update((id(part), part) for part in self.policy.shared_parts())
-        twin = memo[id(self)] = copy.copy(self)
-        twin.seat, twin.copies = copy.deepcopy((self.seat, self.copies), memo)
-        return twin
+        clone = memo[id(self)] = copy.copy(self)
+        clone.seat, clone.driver = copy.deepcopy((self.seat, self.driver), memo)
+        return clone
+
+
+def get_policy_states(seated: Mapping[int, SeatedPolicy]) -> dict[str, Any]:
+    """Return the part of an env's saved state that holds its `seated` policies' states."""
+    states = {
+        (row, index): state
+        for index, policy in seated.items()
+        for row, state in policy.get_state().items()
+    }
+    return {"policies": states} if states else {}
+
+
+def set_policy_states(seated: Mapping[int, SeatedPolicy], env_state: Mapping[str, Any]) -> None:
+    """Restore what `get_policy_states` put into `env_state`."""
+    states = env_state.get("policies", {})
+    for index, policy in seated.items():
+        policy.set_state({row: state for (row, owner), state in states.items() if owner == index})

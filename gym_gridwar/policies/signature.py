@@ -1,7 +1,7 @@
-"""What an env gives a policy, and whether that is what the policy learned with.
+"""What an env offers a policy, and whether that is what the policy was trained with.
 
-Each env writes its conditions on its spaces. A trainer keeps those spaces with its model, in saved
-files too, so a model can tell later what it learned with.
+Each env writes its observation layout and options on its spaces. A trainer keeps those spaces with
+its model, also in saved files, so the model can tell later what it was trained with.
 """
 
 from collections.abc import Iterator, Mapping
@@ -16,6 +16,8 @@ TANK_OPTIONS = ("observation", "actions", *DRIVING_OPTIONS)
 
 
 class EnvSignature(NamedTuple):
+    """One agent's spaces. `layout` and `options` are known only for a GridWar env."""
+
     observation_space: Any
     action_space: Any
     layout: Layout | None = None
@@ -23,13 +25,13 @@ class EnvSignature(NamedTuple):
 
 
 def label_space(space: Any, layout: Layout, options: Mapping[str, Any]) -> Any:
-    """The label is plain values, since users' files hold it and may be read without us."""
+    """Write `layout` and `options` on `space`, as plain values that load without this package."""
     space.gridwar = {"layout": layout.shapes, "options": dict(options)}
     return space
 
 
 def signature_of(env: Any, agent: int = 0) -> EnvSignature:
-    """Of any kind of env, a seat or a model. `layout` is None unless it has one of our games."""
+    """Return the signature of any kind of env, of a seat, or of a model."""
     spaces = spaces_of(env, agent)
     # A wrapper may have replaced either space.
     for space in (*spaces, *spaces_of(getattr(env, "unwrapped", None), agent)):
@@ -39,15 +41,15 @@ def signature_of(env: Any, agent: int = 0) -> EnvSignature:
 
 
 def spaces_of(env: Any, agent: int = 0) -> tuple[Any, Any]:
-    """The observation space and the action space of one agent, in one game."""
-    if not hasattr(env, "possible_agents"):
-        own = "single_" * hasattr(env, "single_action_space")
-        seen = getattr(env, f"{own}observation_space", None)
-        return seen, getattr(env, f"{own}action_space", None)
-    name = env.possible_agents[agent]
-    if callable(env.action_space):
-        return env.observation_space(name), env.action_space(name)
-    return env.observation_spaces[name], env.action_spaces[name]
+    """Return the observation space and the action space of one agent in one env."""
+    if hasattr(env, "possible_agents"):
+        name = env.possible_agents[agent]
+        if callable(env.action_space):
+            return env.observation_space(name), env.action_space(name)
+        return env.observation_spaces[name], env.action_spaces[name]
+    if hasattr(env, "single_action_space"):
+        return env.single_observation_space, env.single_action_space
+    return getattr(env, "observation_space", None), getattr(env, "action_space", None)
 
 
 def wrappers_of(env: Any) -> Iterator[Any]:
@@ -57,31 +59,54 @@ def wrappers_of(env: Any) -> Iterator[Any]:
 
 
 def masks_of(env: Any) -> Any:
-    """Its function `action_masks`, or None."""
+    """Return the outermost `action_masks` method of `env` and its wrappers, or None."""
     layers = [*wrappers_of(env), env.unwrapped if isinstance(env, gym.Wrapper) else env]
-    return next(filter(callable, (getattr(each, "action_masks", None) for each in layers)), None)
+    return next(filter(callable, (getattr(layer, "action_masks", None) for layer in layers)), None)
 
 
-def check_options(name: str, learned: Mapping[str, Any], env: Any) -> None:
-    given = signature_of(env).options if learned else {}
-    if differing := [key for key, own in learned.items() if given.get(key, own) != own]:
-        own, here = (", ".join(f"{k}={each[k]!r}" for k in differing) for each in (learned, given))
-        raise ValueError(f"{name} learned with {own}, and this env has {here}; make the env alike")
+def check_options(name: str, needed: Mapping[str, Any], env: Any) -> None:
+    """Raise a ValueError if `env` has other options than the policy `name` needs."""
+    offered = signature_of(env).options if needed else {}
+    if differing := [key for key, value in needed.items() if offered.get(key, value) != value]:
+        learned = ", ".join(f"{key}={needed[key]!r}" for key in differing)
+        actual = ", ".join(f"{key}={offered[key]!r}" for key in differing)
+        raise ValueError(
+            f"{name} learned with {learned}, and this env has {actual}; "
+            "make the env with the same options"
+        )
+
+
+def can_read(learned: EnvSignature, offered: EnvSignature) -> bool:
+    """Return whether a policy that was trained with `learned` can read `offered` observations.
+
+    A policy that was trained on the first parts of an observation also plays on a wider one.
+    """
+    shape, offered_shape = learned.observation_space.shape, offered.observation_space.shape
+    if learned.layout and not begins_with(offered.layout, learned.layout):
+        return False
+    if shape == offered_shape:
+        return True
+    if offered.layout is None or offered_shape != (offered.layout.size,):  # A wrapper reshaped it.
+        return False
+    if learned.layout:
+        return bool(shape == (learned.layout.size,))
+    return any(shape == (part.stop,) for part in offered.layout.values())
 
 
 def begins_with(layout: Layout | None, start: Layout) -> bool:
     return layout is not None and [*layout.shapes.items()][: len(start)] == [*start.shapes.items()]
 
 
-def mismatch_error(name: str, option: str, own: object, given: object) -> ValueError:
+def mismatch_error(name: str, option: str, needed: object, offered: object) -> ValueError:
     kind = "action space" if option == "actions" else "observation layout"
     return ValueError(
-        f"{option}: {name} needs the {kind} {_brief(own)}, and this env's is "
-        f"{_brief(given or 'unknown')}; use its own game, with the {option}= that it is made for"
+        f"{option}: {name} needs the {kind} {_summary(needed)}, and this env's is "
+        f"{_summary(offered or 'unknown')}; use the game and the {option}= that it was made for"
     )
 
 
-def _brief(form: object) -> str:
-    if isinstance(form, Layout) and form:
-        return f"{next(iter(form))} ... {[*form][-1]} ({form.size} values)"
-    return str(form)
+def _summary(description: object) -> str:
+    if isinstance(description, Layout) and description:
+        names = list(description)
+        return f"{names[0]} ... {names[-1]} ({description.size} values)"
+    return str(description)

@@ -1,8 +1,8 @@
-"""The tank game with its options settled, as the single and the vector env see it."""
+"""The tank game with its options applied."""
 
 import copy
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,115 +11,112 @@ from gymnasium import spaces
 from gym_gridwar.compiled.alias_sampling import check_weights
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.game import Game
+from gym_gridwar.policies.policy import Policy
 from gym_gridwar.policies.registry import as_policy_list, is_policy_collection
 from gym_gridwar.policies.seating import SeatedPolicy
+from gym_gridwar.policies.signature import TANK_OPTIONS
 from gym_gridwar.tanks import episode
-from gym_gridwar.tanks.options import ENGINES, MAX_TICKS, REWARDS
+from gym_gridwar.tanks.options import REWARDS, DuelOptions
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.render.scene import scene_of
 from gym_gridwar.tanks.render.text import scene_text
-from gym_gridwar.tanks.robocode.roster import roster_in, uses_robocode
-from gym_gridwar.tanks.seats.policy_seats import PolicySeats, new_states
+from gym_gridwar.tanks.robocode.roster import roster_in
+from gym_gridwar.tanks.seats.policy_seats import EnvPolicySeats, new_states, seat_opponents
 from gym_gridwar.tanks.seats.roster import ExternalSeat
 from gym_gridwar.tanks.seats.tank_seat import TankSeat
-from gym_gridwar.utils.checks import check_choice, check_int, short_repr
+from gym_gridwar.utils.checks import short_repr
 
 
 class TankGame(Game):
-    """A tank game's rules and players.
-
-    Args:
-        actions: "continuous" (the default), "discrete" or "multidiscrete"; or "relative" to move
-            and aim relative to the foe.
-        observation: "sensors" (48 values, the default); "contacts" adds the last scan of each
-            opponent, "waves" both sides' shots and a battle's counts, and "state" all that is on
-            the field.
-        reward: "victory" (the default of the -v1 ids), "damage" (of the -v0 ids), "energy",
-            "score", "margin" or "win".
-        lock_radar: If True, the radar searches and then follows by itself.
-        frame_skip: Ticks for which each action is repeated; 1 by default.
-        max_ticks: Ticks after which a round is truncated; 5,000 by default.
-        field: Its width and height; (800, 600) by default.
-        cooling: The heat that a gun loses each tick; 0.1 by default.
-        inactivity: Idle ticks before all tanks begin to drain; 450 by default.
-    """
+    """The field, the rules and the players. The caller drives the first tank."""
 
     name = "tanks-v0"
     render_fps = 30
     reset_options = ("starts",)
-    info_types = episode.INFO_TYPES
+    info_types: Any = episode.INFO_TYPES
     kernels = episode.BATCH_KERNELS
-    ends_with_first_tank, _first_name = True, "agent"
-    uses_robocode = False  # Whether its engine is Robocode.
+    ends_with_first_tank = True
+    _first_name = "agent"
 
-    def __init__(
-        self,
-        opponents: Sequence[Any],
-        *,
-        actions: str = "continuous",
-        observation: str = "sensors",
-        reward: str = "damage",
-        lock_radar: bool = False,
-        frame_skip: int = 1,
-        max_ticks: int = 5000,
-        rounds: int = 1,
-        field: tuple[int, int] = (800, 600),
-        cooling: float = 0.1,
-        inactivity: int = 450,
-    ) -> None:
+    def __init__(self, opponents: Sequence[Any], options: DuelOptions) -> None:
         if not is_policy_collection(opponents):
             raise ValueError(f"opponents: found {short_repr(opponents)}; use a list of 1 to 9")
-        self.field = Field(len(opponents) + 1, field, cooling, inactivity)
-        rounds = check_int("rounds", rounds, 1, MAX_TICKS)
+        self.options = options
+        self.uses_robocode = options.engine == "robocode"
+        self.field = Field(len(opponents) + 1, options.field, options.cooling, options.inactivity)
         seats = [ExternalSeat(self._first_name), *as_policy_list(opponents)]
-        self.roster = roster_in(ENGINES[self.uses_robocode], seats, self.field, rounds)
-        driving = {"lock_radar": lock_radar, "frame_skip": frame_skip}
-        self.seat = seat = TankSeat(self.field, observation=observation, actions=actions, **driving)
+        self.roster = roster_in(options.engine, seats, self.field, options.rounds)
+        self.seat = seat = TankSeat(self.field, **{key: vars(options)[key] for key in TANK_OPTIONS})
         self.controls, self.layout = seat.controls, seat.observation_layout
         self.seat_options = seat.options
-        self._options = episode.Options(
-            REWARDS.index(check_choice("reward", reward, REWARDS)),
+        self._rules = episode.Options(
+            REWARDS.index(options.reward),
             seat.observation,
-            seat.way,
+            seat.flags,
             seat.frame_skip,
-            check_int("max_ticks", max_ticks, 1, MAX_TICKS),
-            rounds,
+            options.max_ticks,
+            options.rounds,
         )
+        if options.opponent_weights is not None:
+            self.set_weights(options.opponent_weights)
 
     @property
     def setup(self) -> episode.Setup:
-        return episode.Setup(self.roster.lineup["head"], self._options)
+        return episode.Setup(self.roster.lineup["head"], self._rules)
 
     @property
     def fingerprint(self) -> str:
-        roster, options = self.roster, self._options
-        rules = [*vars(self.field).values()], roster.names, roster.first_player, options.reward
+        roster = self.roster
+        rules = [*vars(self.field).values()], roster.names, roster.first_player, self._rules.reward
         return hashlib.sha256(repr(rules).encode()).hexdigest()[:16]
 
-    def weigh(self, weights: object) -> None:
-        count = len(self.roster.players) - 1
-        self.roster.weigh(weights := check_weights("opponent_weights", weights, count, "opponents"))
-        self.weights = weights
+    def set_weights(self, weights: object) -> None:
+        num_opponents = len(self.roster.players) - 1
+        checked = check_weights("opponent_weights", weights, num_opponents, "opponents")
+        self.roster.weigh(checked)
+        self.weights = checked
 
     def save(self, slots: Array) -> dict[str, Any]:
+        self._require_own_engine("get_state()")
         return super().save(slots) | {"players": self.roster.fingerprint}
+
+    def restore(self, slots: Array, state: object) -> None:
+        self._require_own_engine("set_state()")
+        super().restore(slots, state)
+
+    def _require_own_engine(self, call: str) -> None:
+        if self.uses_robocode:
+            raise ValueError(f"{call}: the engine robocode has no saved states")
 
     def check_state(self, state: Mapping[str, Any], slots: Array) -> None:
         if "players" in state:
             fits = state["players"] == self.roster.fingerprint
-        else:  # It was saved by version 0.1.0.
+        else:  # The first states had no such entry.
             fits = self.roster.fits(state["slots"], slots[:1])
         if not fits:
             raise ValueError("state: it comes from an env with other opponents of the same names")
 
-    def new_slots(self, count: int) -> Array:
-        return new_states(count, self.roster, self.seat, self.field)
+    def new_slots(self, num_envs: int) -> Array:
+        return new_states(num_envs, self.roster, self.seat, self.field)
 
     def headers(self, slots: Array) -> Array:
         return slots["arena"]
 
-    def new_policy_seats(self, seated: dict[int, SeatedPolicy], env: Any) -> PolicySeats | None:
-        return PolicySeats(self.roster, self.seat, seated, env.slots) if seated else None
+    def new_opponents(self, env: Any) -> EnvPolicySeats | None:
+        seated = seat_opponents(self.roster, self.seat, env, len(env.slots))
+        return self.new_policy_seats(seated, env) if seated else None
+
+    def new_policy_seats(self, seated: dict[int, SeatedPolicy], env: Any) -> EnvPolicySeats:
+        return EnvPolicySeats(self, seated, env.slots)
+
+    def seat_for(self, policy: Policy, seat: Any) -> Any:
+        return self.seat.seat_for(policy, seat)
+
+    def guard(self, kernel: Any, on_failure: Callable[[], None]) -> Any:
+        return self.roster.watching(kernel, on_failure)
+
+    def close(self) -> None:
+        self.roster.close()
 
     def observation_space(self) -> spaces.Box:
         return spaces.Box(-1.0, 1.0, (self.layout.size,), np.float32)
@@ -127,46 +124,25 @@ class TankGame(Game):
     def action_space(self) -> spaces.Space[Any]:
         return self.controls.space()
 
-    def checked_actions(self, actions: object, count: int) -> Array:
-        return self.controls.decode("actions", actions, (count,)).reshape(count, 1, -1)
+    def check_actions(self, actions: object, num_envs: int) -> Array:
+        return self.controls.decode("actions", actions, (num_envs,)).reshape(num_envs, 1, -1)
 
-    def apply_options(self, slots: Array, chosen: Array, options: Mapping[str, Any]) -> None:
+    def apply_reset_options(self, slots: Array, mask: Array, options: Mapping[str, Any]) -> None:
         if options.get("starts") is not None:
-            self.field.choose_starts(slots, chosen, options["starts"])
+            self.field.choose_starts(slots, mask, options["starts"])
 
-    def clear_battle(self, slots: Array, seeded: Array) -> None:
-        slots["arena"]["round"][seeded] = 0
+    def on_seed(self, slots: Array, mask: Array) -> None:
+        slots["arena"]["round"][mask] = 0  # The next round begins a new battle.
 
-    def text(self, slot: Any) -> str:
+    def render_text(self, slot: Any) -> str:
         return scene_text(scene_of(slot, self.roster.names))
 
-    def frame(self, slot: Any) -> Array:
+    def render_frame(self, slot: Any) -> Array:
         from gym_gridwar.tanks.render.frame import scene_frame
 
         return scene_frame(scene_of(slot, self.roster.names))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "TankGame":
-        twin = super().__deepcopy__(memo)
-        twin.roster = copy.copy(self.roster)  # It holds one env's weights and failures.
-        return twin
-
-
-class _RealTankGame(TankGame):
-    uses_robocode = True
-
-
-def game_in_engine(
-    opponents: Sequence[Any],
-    engine: str = "gridwar",
-    opponent_weights: object = None,
-    **options: Any,
-) -> TankGame:
-    """
-    Args:
-        opponent_weights: One for each name in the env's `opponents`. Where a seat has a list,
-            each battle draws from it in proportion. It may be assigned at any time.
-    """
-    game = (_RealTankGame if uses_robocode(engine) else TankGame)(opponents, **options)
-    if opponent_weights is not None:
-        game.weigh(opponent_weights)
-    return game
+        clone = super().__deepcopy__(memo)
+        clone.roster = copy.copy(self.roster)  # It holds one env's weights and failures.
+        return clone

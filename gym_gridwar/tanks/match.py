@@ -1,4 +1,4 @@
-"""One arena outside any env, stepped a tick at a time or played through."""
+"""One arena outside any env, which is stepped tick by tick or played a round at a time."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -14,7 +14,7 @@ from gym_gridwar.tanks.episode import begin_round, drive_own_ways
 from gym_gridwar.tanks.physics import engine
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.render.scene import Scene, scene_of
-from gym_gridwar.tanks.seats.policy_seats import PolicySeats, new_states, seated_opponents
+from gym_gridwar.tanks.seats.policy_seats import PolicySeats, new_states, seat_opponents
 from gym_gridwar.tanks.seats.roster import Roster
 from gym_gridwar.tanks.seats.tank_seat import TankSeat
 
@@ -30,9 +30,9 @@ class RoundResult(NamedTuple):
 
 
 class Match:
-    """Battles of `rounds` rounds. A policy that has no options of its own gets the Duel's.
+    """Plays battles of `rounds` rounds. A policy with no options of its own gets the Duel's.
 
-    If it is `watched`, `stats` holds what the first tank has done in the present round.
+    If the match is `watched`, `stats` holds what the first tank has done in the current round.
     """
 
     def __init__(
@@ -40,21 +40,21 @@ class Match:
     ) -> None:
         self.roster, self.field, self._rounds = roster, field, rounds
         self.stats = np.zeros(int(watched), STATS)
-        self.states = new_states(1, roster, usual := TankSeat(field), field)
+        self.states = new_states(1, roster, default_seat := TankSeat(field), field)
         self.arena, self._tanks = self.states["arena"], self.states["tanks"][0]
         self.restart(seed)
-        seated = seated_opponents(roster, usual, usual)
-        self._seats = PolicySeats(roster, usual, seated, self.states)
+        seated = seat_opponents(roster, default_seat, default_seat, 1)
+        self._seats = PolicySeats(roster, default_seat, seated, self.states)
         self._driven = self._seats.actions[0, : field.tanks * bool(seated)], self._seats.driving
         self._kernel: Callable[..., bool] = roster.watching(_advance)
 
     def restart(self, seed: int | None) -> None:
-        """The next round begins a battle, as that of an env does after `reset(seed=seed)`."""
+        """Make the next round begin a new battle, as `reset(seed=seed)` does in an env."""
         self.arena["stream"]["counter"] = counter_from(np.random.default_rng(seed))
         self.arena["round"] = 0
 
     def compile(self) -> None:
-        """Compile now what the first round would."""
+        """Compile the kernels now, and not in the first round."""
         self._advance(False, 0)
 
     def next_round(self, starts: Any = None) -> None:
@@ -62,12 +62,12 @@ class Match:
             self.field.choose_starts(self.states, np.ones(1, np.bool_), starts)
         self._advance(True, 0)
 
-    def tick(self, most: int = 1) -> bool:
-        """Play up to `most` ticks, or just one if a policy plays. Returns `is_decided`."""
+    def tick(self, max_ticks: int = 1) -> bool:
+        """Play up to `max_ticks` ticks, or one if a Python policy plays. Return `is_decided`."""
         if self._seats.seated:
             self._seats.decide(self.states, self.arena["running"])
-            most = 1
-        return self._advance(False, most)
+            max_ticks = 1
+        return self._advance(False, max_ticks)
 
     def _advance(self, new_round: bool, ticks: int) -> bool:
         lineups, driven = self.roster.lineup["head"], self._driven

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from gym_gridwar.tanks.constants import MAX_TANKS
 from gym_gridwar.utils.checks import as_list, check_bool, check_int, short_repr
 from gym_gridwar.utils.options import Options, choice, integer, number, option
 
@@ -102,3 +103,10 @@ class DuelOptions(TankOptions):
         "a robot's jar.",
         choice(ENGINES),
     )
+
+
+@dataclass(frozen=True)
+class BattleOptions(TankOptions):
+    """The options of the Battle env, in which every tank is an agent."""
+
+    tanks: int = option(2, f"The number of tanks, from 2 to {MAX_TANKS}.", integer(2, MAX_TANKS))

@@ -45,8 +45,7 @@ def same(one, other):
 @pytest.mark.parametrize("env_id", IDS)
 def test_the_checker_is_silent(env_id, recwarn):
     check_env(gym.make(env_id).unwrapped)
-    # Gymnasium says this of any id that has a later version.
-    assert not [each for each in recwarn if f"{env_id} is out of date" not in str(each.message)]
+    assert not recwarn
 
 
 @pytest.mark.parametrize("env_id", IDS)
@@ -115,7 +114,7 @@ def test_the_native_vector_env_equals_the_sync_one(env_id, mode, threads):
     native.close()
 
 
-@pytest.mark.parametrize("env_id", [*NATIVE_IDS, "GridWar/Hunt-v0", "GridWar/Battle-v0"])
+@pytest.mark.parametrize("env_id", [*NATIVE_IDS, "GridWar/Hunt-v0", "GridWar/Battle-v1"])
 @pytest.mark.parametrize("mode", ["next_step", "same_step"])
 def test_without_copies_the_arrays_are_reused_and_hold_the_same_values(env_id, mode):
     make, limit = (
@@ -202,8 +201,8 @@ def test_frames_suit_a_video_and_closing_twice_is_safe(env_id):
     [
         ("Mission-v0", {"world": ["m15-1", "hard-2a"], "observation": "map", "reward": "sparse"}),
         ("MissionRandom-v0", {"size": [10, 12], "maps": 2, "observation": "view"}),
-        ("Duel-v0", {"opponent": ["fire", "baselines.policy:RandomPolicy"], "reward": "win"}),
-        ("Melee-v0", {"opponents": ["fire", "rambo"], "observation": "state", "field": [500, 500]}),
+        ("Duel-v1", {"opponent": ["fire", "baselines.policy:RandomPolicy"], "reward": "win"}),
+        ("Melee-v1", {"opponents": ["fire", "rambo"], "observation": "state", "field": [500, 500]}),
         ("Escape-v0", {"enemy": "exhaustive", "level": "hard", "world": "g20-1"}),
     ],
 )
@@ -255,8 +254,8 @@ def test_the_envs_work_when_another_package_has_the_name_baselines(tmp_path):
         import gymnasium, pettingzoo
         for name in {[name for name in IDS if "Escape" not in name]}:
             gymnasium.make("gym_gridwar:" + name).reset()
-        for name in "Hunt", "Battle":
-            pettingzoo.make("parallel", f"GridWar/{{name}}-v0").reset()"""
+        for name in "Hunt-v0", "Battle-v1":
+            pettingzoo.make("parallel", f"GridWar/{{name}}").reset()"""
     assert subprocess.run([sys.executable, "-c", code], cwd=tmp_path).returncode == 0
 
 

@@ -80,7 +80,7 @@ def test_a_hunt_is_zero_sum_and_enemies_keep_to_open_ground(seed, sight, pace, a
 )
 def test_tanks_keep_to_the_field_and_to_robocodes_limits(seed, opponents, field, cooling):
     options = {"field": field, "cooling": cooling, "observation": "state", "reward": "score"}
-    envs = gym.make_vec("GridWar/Melee-v0", 4, opponents=opponents, **options)
+    envs = gym.make_vec("GridWar/Melee-v1", 4, opponents=opponents, **options)
     generator = np.random.default_rng(seed)
     steps = [(envs.reset(seed=seed)[0], np.zeros(4), np.zeros(4))]
     for _ in range(15):

@@ -15,7 +15,7 @@ from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 import baselines
 from gym_gridwar.sb3 import make_vec_env
 
-DUEL, MISSION = "GridWar/Duel-v0", "GridWar/Mission15-v0"
+DUEL, MISSION = "GridWar/Duel-v1", "GridWar/Mission15-v0"
 SEEN = np.random.default_rng(0).uniform(-1, 1, (50, 48)).astype(np.float32)
 
 
@@ -82,7 +82,7 @@ def test_a_model_is_refused_by_the_option_that_differs(tmp_path):
         with pytest.raises(ValueError, match=named):
             baselines.score(model, gym.make(DUEL, **options))
     with pytest.raises(ValueError, match=r"^observation: "):
-        gym.make("GridWar/Melee-v0", opponents=[model, "walls"])  # It has met only one opponent.
+        gym.make("GridWar/Melee-v1", opponents=[model, "walls"])  # It has met only one opponent.
     with pytest.raises(ValueError, match="lock_radar=True"):
         baselines.save_weights(model, gym.make(DUEL, observation="contacts"), tmp_path / "net.npz")
 

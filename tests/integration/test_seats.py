@@ -21,7 +21,7 @@ from gym_gridwar.sb3 import make_vec_env
 from gym_gridwar.tanks import BattleEnv
 from gym_gridwar.tanks.match import Match
 
-DUEL, SEED, TICKS = "GridWar/Duel-v0", 3, 96
+DUEL, SEED, TICKS = "GridWar/Duel-v1", 3, 96
 WORLD, STEPS = "m15-2b", 40
 CIRCLING = np.array([1, 0.5, 0.1, 1, 0.5], np.float32)
 TANKS = "function", "object", "ppo", "recurrent", "scaled", "weights", "zip", "genome", "name"
@@ -216,7 +216,7 @@ def test_a_tank_plays_alike_beside_a_learner_with_other_options(name, skip, tank
     single = gym.make(DUEL, opponent=policy.spec, **learner).unwrapped
     vector = gym.make_vec(DUEL, 2, opponent={"mine": policy.spec}, **learner)
     battle = baselines.WithPolicies(BattleEnv(**learner), {"tank_1": policy.spec})
-    batch = make_vec_env("GridWar/Battle-v0", 2, policies={"tank_1": policy.spec}, **learner)
+    batch = make_vec_env("GridWar/Battle-v1", 2, policies={"tank_1": policy.spec}, **learner)
     for _ in range(2):  # The second time shows a memory that outlasts its episode.
         for env in (single, vector, battle):
             env.reset(seed=SEED)

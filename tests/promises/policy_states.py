@@ -27,14 +27,16 @@ class Model:
 
 def battle(**policies):
     return baselines.WithPolicies(
-        pettingzoo.make("parallel", "GridWar/Battle-v0", tanks=6), policies
+        pettingzoo.make("parallel", "GridWar/Battle-v1", tanks=6, reward="damage"), policies
     )
 
 
 MAKERS = {
-    "duels": lambda: gym.make_vec("GridWar/Duel-v0", 2, opponent=Counting()),
+    "duels": lambda: gym.make_vec("GridWar/Duel-v1", 2, opponent=Counting(), reward="damage"),
     "melee": lambda: gym.make(
-        "GridWar/Melee-v0", opponents=[baselines.make("random"), CountingPolicy(), Model()]
+        "GridWar/Melee-v1",
+        opponents=[baselines.make("random"), CountingPolicy(), Model()],
+        reward="damage",
     ),
     "battle": lambda: battle(
         tank_1=Counting(), tank_2=CountingPolicy(), tank_3=Model(), tank_4="rambo", tank_5="random"

@@ -7,15 +7,18 @@ import pettingzoo
 import baselines  # noqa: F401
 from gym_gridwar import make_batch
 
+V0 = {"reward": "damage"}  # This was all that set the tanks' -v0 ids apart.
 MAKERS = {
     "mission": lambda: gym.make("GridWar/Mission-v0"),
     "mission vector": lambda: gym.make_vec("GridWar/Mission-v0", 2),
-    "duel": lambda: gym.make("GridWar/Duel-v0"),
-    "duel with a genome": lambda: gym.make("GridWar/Duel-v0", opponent="rambo"),
-    "melee": lambda: gym.make("GridWar/Melee-v0", opponents=["corners", "veteran", "champion"]),
+    "duel": lambda: gym.make("GridWar/Duel-v1", **V0),
+    "duel with a genome": lambda: gym.make("GridWar/Duel-v1", opponent="rambo", **V0),
+    "melee": lambda: gym.make(
+        "GridWar/Melee-v1", opponents=["corners", "veteran", "champion"], **V0
+    ),
     "escape": lambda: gym.make("GridWar/Escape-v0"),
     "hunt batch": lambda: make_batch("GridWar/Hunt-v0", 2),
-    "battle": lambda: pettingzoo.make("parallel", "GridWar/Battle-v0"),
+    "battle": lambda: pettingzoo.make("parallel", "GridWar/Battle-v1", **V0),
     "enemies": lambda: pettingzoo.make("parallel", "GridWar/Enemies-v0"),
 }
 

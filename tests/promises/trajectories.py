@@ -28,7 +28,7 @@ _OPTIONS = {
         {"observation": "map", "world": "m15", "static": True},
     ],
     "GridWar/MissionRandom-v0": [{"size": 70, "split": "test", "maps": 4}],
-    "GridWar/Duel-v0": [
+    "GridWar/Duel-v1": [
         *({"opponent": name, "rounds": 3} for name in _ROBOTS.split()),
         *({"opponent": name, **options} for name, options in _TOUCHY.items()),
         *({"opponent": name} for name in ("rambo", "mastershot", "runaway", "upsetdriver")),
@@ -46,7 +46,7 @@ _OPTIONS = {
         {"level": "hard", "enemy_actions": "primitive", "enemy_observation": "view"},
         {"level": "easy", "can_wait": True},
     ],
-    "GridWar/Battle-v0": [{"tanks": 4, "field": (300, 300), "observation": "contacts"}],
+    "GridWar/Battle-v1": [{"tanks": 4, "field": (300, 300), "observation": "contacts"}],
 }
 
 

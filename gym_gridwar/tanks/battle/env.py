@@ -1,48 +1,40 @@
-"""The Battle ids: the tank game with every seat an agent."""
+"""`GridWar/Battle-v1`: the tank game in which every tank is an agent."""
 
 from typing import Any
 
 import numpy as np
-from gymnasium.vector import AutoresetMode
 
-from gym_gridwar.envs.multi_base import MultiAgentEnv
-from gym_gridwar.envs.multi_vector import MultiVectorEnv
+from gym_gridwar.envs.multi_agent import MultiAgentEnv, MultiVectorEnv
+from gym_gridwar.envs.options import MultiVectorOptions, ParallelOptions, env_options
 from gym_gridwar.envs.parallel import ParallelGameEnv
-from gym_gridwar.envs.vector import NativeVectorEnv
 from gym_gridwar.tanks.battle.game import BattleGame
-from gym_gridwar.tanks.game import TankGame
-from gym_gridwar.utils.settings import with_fixed_options
+from gym_gridwar.tanks.options import BattleOptions
+from gym_gridwar.utils.options import split_options
 
 
-class _BattleEnv(MultiAgentEnv[BattleGame]):
+class _HasField(MultiAgentEnv[BattleGame]):
     @property
     def field_size(self) -> tuple[int, int]:
+        """The width and height of the field."""
         return self.game.field.size
 
 
-@with_fixed_options(TankGame, ParallelGameEnv)
-class BattleEnv(_BattleEnv, ParallelGameEnv[BattleGame]):
-    """Two to ten tanks, each with the Duel's observations and actions. See docs/battle.md.
+@env_options(BattleOptions, ParallelOptions)
+class BattleEnv(_HasField, ParallelGameEnv[BattleGame]):
+    """Two to ten tanks, each with the Duel's observations and actions. See docs/battle.md."""
 
-    Args:
-        tanks: How many, from 2 (the default) to 10.
-    """
+    def __init__(self, tanks: int = BattleOptions.tanks, **options: Any) -> None:
+        battle, parallel = split_options(
+            {"tanks": tanks, **options}, BattleOptions, ParallelOptions
+        )
+        super().__init__(BattleGame(battle), parallel)
+        self.metadata["name"] = "battle_v1"
 
-    def __init__(
-        self,
-        tanks: int = 2,
-        *,
-        max_cycles: int | None = None,
-        render_mode: str | None = None,
-        **options: Any,
-    ) -> None:
-        super().__init__(BattleGame(tanks, **options), max_cycles, render_mode)
-
-    def _seats_in_play(self) -> list[int]:
+    def _playing_seats(self) -> list[int]:
         return [int(seat) for seat in np.flatnonzero(self.slots["tanks"]["alive"][0])]
 
-    def _info(self, row: tuple[Any, ...]) -> dict[str, Any]:
-        outcome, tick, energy, score, opponent_score, is_success, active = row
+    def _info_dict(self, record: tuple[Any, ...]) -> dict[str, Any]:
+        outcome, tick, energy, score, opponent_score, is_success, active = record
         return {
             "outcome": outcome,
             "tick": tick,
@@ -54,26 +46,16 @@ class BattleEnv(_BattleEnv, ParallelGameEnv[BattleGame]):
         }
 
 
-@with_fixed_options(TankGame, NativeVectorEnv)
-class BattleVectorEnv(_BattleEnv, MultiVectorEnv[BattleGame]):
-    """A batch of battles, with arrays of (envs, agents, ...).
+@env_options(BattleOptions, MultiVectorOptions)
+class BattleVectorEnv(_HasField, MultiVectorEnv[BattleGame]):
+    """A batch of battles, with arrays of shape (envs, agents, ...).
 
     Args:
-        tanks: How many, from 2 (the default) to 10.
-        max_cycles: Steps after which an episode is truncated. None is no limit.
+        num_envs: The number of envs.
     """
 
-    def __init__(
-        self,
-        num_envs: int = 1,
-        tanks: int = 2,
-        *,
-        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
-        max_cycles: int | None = None,
-        num_threads: int = 1,
-        render_mode: str | None = None,
-        **options: Any,
-    ) -> None:
-        copy = options.pop("copy", True)
-        game = BattleGame(tanks, **options)
-        super().__init__(game, num_envs, autoreset_mode, max_cycles, num_threads, render_mode, copy)
+    def __init__(self, num_envs: int = 1, tanks: int = BattleOptions.tanks, **options: Any) -> None:
+        battle, vector = split_options(
+            {"tanks": tanks, **options}, BattleOptions, MultiVectorOptions
+        )
+        super().__init__(BattleGame(battle), num_envs, vector)

@@ -45,14 +45,14 @@ def advance(setup: Setup, arena: Arena, actions: Array) -> tuple[float, bool, bo
 
 @inline
 def write_results(
-    arena: Arena, result: tuple[float, bool, bool], stepped: bool, results: StepResults, at: int
+    arena: Arena, result: tuple[float, bool, bool], stepped: bool, results: StepResults, row: int
 ) -> None:
     rewards, terminations, truncations = results
     for seat in range(arena.tank_count):
         tank = tank_at(arena, seat)
-        rewards[at, seat] = tank.status.reward if stepped else 0.0
-        terminations[at, seat] = stepped and (result[1] or not tank.alive)
-        truncations[at, seat] = result[2]
+        rewards[row, seat] = tank.status.reward if stepped else 0.0
+        terminations[row, seat] = result[1] or (stepped and not tank.alive)
+        truncations[row, seat] = result[2]
 
 
 @inline
@@ -66,17 +66,17 @@ def observe(setup: Setup, arena: Arena, out: Array) -> None:
 
 
 @inline
-def write_info(setup: Setup, arena: Arena, infos: tuple[Array, ...], at: int) -> None:
+def write_info(setup: Setup, arena: Arena, infos: tuple[Array, ...], row: int) -> None:
     total = 0.0
     for seat in range(arena.tank_count):
         tank = tank_at(arena, seat)
-        own: Info = infos[0][at, seat]
-        own.outcome, own.is_success = tank.status.outcome, tank.status.outcome == Outcome.WIN
-        own.energy, own.score = energy_of(tank), score_of(tank)
-        own.tick, own.active = arena.time, tank.alive
-        total += own.score
+        info: Info = infos[0][row, seat]
+        info.outcome, info.is_success = tank.status.outcome, tank.status.outcome == Outcome.WIN
+        info.energy, info.score = energy_of(tank), score_of(tank)
+        info.tick, info.active = arena.time, tank.alive
+        total += info.score
     for seat in range(arena.tank_count):
-        infos[0][at, seat].opponent_score = total - infos[0][at, seat].score
+        infos[0][row, seat].opponent_score = total - infos[0][row, seat].score
 
 
 BATCH_KERNELS = batch_kernels(

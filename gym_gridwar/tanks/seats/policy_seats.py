@@ -1,13 +1,14 @@
-"""Python policies in the seats of tanks, each with its own observation, actions and pace."""
+"""Python policies in the seats of tanks, each with its own observation, actions and frame skip."""
 
 import copy
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.policies.seating import SeatedPolicy
+from gym_gridwar.policies.seating import SeatedPolicy, get_policy_states, set_policy_states
 from gym_gridwar.tanks.agent.controls import CONTROLS
 from gym_gridwar.tanks.aids.lookout import LOOKOUT
 from gym_gridwar.tanks.episode import observe_seats, play_ticks
@@ -16,82 +17,116 @@ from gym_gridwar.tanks.robot import Robot
 from gym_gridwar.tanks.seats.roster import ExternalSeat, Roster
 from gym_gridwar.tanks.seats.tank_seat import TankSeat
 
-Seated = dict[int, SeatedPolicy]
+
+def python_players(roster: Roster) -> dict[int, Any]:
+    """Return the players that are neither compiled nor driven from outside, by their index."""
+    players = enumerate(roster.players)
+    return {index: p for index, p in players if not isinstance(p, Robot | ExternalSeat)}
 
 
-def new_states(count: int, roster: Roster, usual: TankSeat, field: Field) -> Array:
-    """With room for a lookout only if a seat keeps one, since that is most of a state."""
-    seats = [usual, *(each.seat for each in seated_opponents(roster, usual, usual).values())]
-    least = LOOKOUT.itemsize * any(seat.keeps_watch for seat in seats)
-    return field.new_states(count, roster.state_dtype(field, least))
+def new_states(num_envs: int, roster: Roster, env_seat: TankSeat, field: Field) -> Array:
+    """Allocate the arenas. They have room to track waves only if a seat does, since it is large."""
+    seats = [env_seat.seat_for(policy, env_seat) for policy in python_players(roster).values()]
+    tracks_waves = any(seat.tracks_waves for seat in (env_seat, *seats))
+    dtype = roster.state_dtype(field, LOOKOUT.itemsize if tracks_waves else 0)
+    return field.new_states(num_envs, dtype)
 
 
-def seated_opponents(roster: Roster, usual: TankSeat, env: Any) -> Seated:
-    """By player. One that draws on chance plays apart too, so that a batch equals single envs."""
-    seated = {}
-    for player, policy in enumerate(roster.players):
-        if not isinstance(policy, Robot | ExternalSeat):
-            seat, apart = usual.suited_to(policy, env), policy.get_memory() is not None
-            seated[player] = SeatedPolicy(policy, seat, apart, is_opponent=True)
-    return seated
+def seat_opponents(
+    roster: Roster, env_seat: TankSeat, env: Any, num_envs: int
+) -> dict[int, SeatedPolicy]:
+    return {
+        player: SeatedPolicy(policy, env_seat.seat_for(policy, env), num_envs, may_borrow=True)
+        for player, policy in python_players(roster).items()
+    }
+
+
+def new_actions(num_envs: int, num_seats: int) -> Array:
+    return np.zeros((num_envs, num_seats, len(CONTROLS)))
 
 
 class PolicySeats:
-    """The policies of the games in `states`. An opponent's episode begins at its first tick."""
+    """Asks the `seated` policies for their actions in the arenas of `states`.
 
-    def __init__(self, roster: Roster, usual: TankSeat, seated: Seated, states: Array) -> None:
-        self.seated, self._names = seated, roster.names
-        own = {at: each.seat for at, each in seated.items() if isinstance(each.seat, TankSeat)}
-        # Copies, since a policy's `reset` gets its seat and could change it.
-        self._ways = [copy.copy(own.get(player, usual)) for player in range(len(roster.players))]
-        for player, seat in own.items():
-            if seat.keeps_watch and states["memory"][0, 0].nbytes < LOOKOUT.itemsize:
+    Attributes:
+        driving: The flags and the frame skip of each player.
+        actions: The action of each seat in each arena, which holds until its next decision.
+    """
+
+    def __init__(
+        self, roster: Roster, env_seat: TankSeat, seated: dict[int, SeatedPolicy], states: Array
+    ) -> None:
+        self.seated, self._roster_names = seated, roster.names
+        self._opponents = set(python_players(roster))  # Their episodes begin at their first tick.
+        own_seats = {
+            p: policy.seat for p, policy in seated.items() if type(policy.seat) is TankSeat
+        }
+        for player, seat in own_seats.items():
+            if seat.tracks_waves and states["memory"][0, 0].nbytes < LOOKOUT.itemsize:
                 raise ValueError(
-                    f"{self._names[player]} keeps counts over a battle, for which this env has no "
+                    f"{roster.names[player]} keeps counts over a battle, for which this env has no "
                     "room; make the env with observation='waves'"
                 )
-        self.driving = np.array([(own.way, own.frame_skip) for own in self._ways], np.int64)
-        self.in_step = (self.driving == (usual.way, usual.frame_skip)).all()
-        self._stride = math.gcd(*self.driving[:, 1].tolist())
-        self.actions = blank_actions(*states["tanks"].shape)  # Each holds until its next decision.
+        # These are copies, since a policy's `reset` gets its seat and could change it.
+        players = range(len(roster.players))
+        self._seats = [copy.copy(own_seats.get(player, env_seat)) for player in players]
+        self.driving = np.array([(seat.flags, seat.frame_skip) for seat in self._seats], np.int64)
+        self._all_alike = (self.driving == (env_seat.flags, env_seat.frame_skip)).all()
+        self.actions = new_actions(*states["tanks"].shape)
 
-    def decide(self, states: Array, going: Array) -> None:
-        """Ask each policy whose turn it is, in the games that are `going`."""
+    def decide(self, states: Array, running: Array) -> None:
+        """Ask each policy whose turn it is for its actions, in the arenas that are `running`."""
         arenas, tanks = states["arena"], states["tanks"]
-        for player, seated in self.seated.items():
-            way = self._ways[player]
-            due = going if self.in_step else going & (arenas["time"] % way.frame_skip == 0)
+        for player, policy in self.seated.items():
+            seat = self._seats[player]
+            due = running if self._all_alike else running & (arenas["time"] % seat.frame_skip == 0)
             asked = (tanks["player"] == player) & tanks["alive"] & due[:, None]
-            games, seats = np.divmod(np.flatnonzero(asked), asked.shape[1])
-            if not len(games):
+            rows, places = np.divmod(np.flatnonzero(asked), asked.shape[1])
+            if not len(rows):
                 continue
-            seen: Any = np.empty((len(games), way.observation_layout.size), np.float32)
-            observe_seats(arenas, games, seats, way.observation, seen)
-            if seated.is_opponent and seated.apart:
-                for game in games[arenas["time"][games] == 0].tolist():
-                    seated.begin(game, int(tanks["stream"]["counter"][game, seats[0]]) >> 32)
-                seen = [*seen] if seated.policy.get_memory() is ... else seen  # One at a time.
-            chosen = seated.act(games.tolist(), seen)
-            place = f"the actions of {self._names[player]}"
-            self.actions[games, seats] = way.controls.decode(place, chosen, (len(games),))
+            observations = np.empty((len(rows), seat.observation_layout.size), np.float32)
+            observe_seats(arenas, rows, places, seat.observation, observations)
+            if player in self._opponents and not (times := arenas["time"][rows]).all():
+                starting = rows[times == 0]
+                seeds = tanks["stream"]["counter"][starting, places[0]] >> 32
+                policy.begin(starting, seeds.tolist())
+            actions = policy.act(rows, observations)
+            name = f"the actions of {self._roster_names[player]}"
+            self.actions[rows, places] = seat.controls.decode(name, actions, (len(rows),))
 
-    def play(self, game: Any, states: Array, own: Array) -> Array:
-        """The actions for a step's kernel, given the caller's. It may play the ticks itself."""
-        for seat in range(own.shape[1]):
+
+class EnvPolicySeats(PolicySeats):
+    """The policies that act inside each step of a tank env."""
+
+    def __init__(self, game: Any, seated: dict[int, SeatedPolicy], states: Array) -> None:
+        super().__init__(game.roster, game.seat, seated, states)
+        self._game = game
+        self._stride = math.gcd(*self.driving[:, 1].tolist())
+
+    def act(self, slots: Array, actions: Array) -> Array:
+        """Return all actions for the step kernel, given the caller's `actions`.
+
+        If the seats decide at different ticks, this plays the step itself, and returns empty rows.
+        """
+        for seat in range(actions.shape[1]):
             if seat not in self.seated:
-                self.actions[:, seat] = own[:, seat]
-        going = states["arena"]["running"].copy()
-        if self.in_step:
-            self.decide(states, going)
+                self.actions[:, seat] = actions[:, seat]
+        running, game = slots["arena"]["running"].copy(), self._game
+        if self._all_alike:
+            self.decide(slots, running)
             return self.actions
         for _ in range(game.seat.frame_skip // self._stride):
-            self.decide(states, going)
-            rest = self.driving, self._stride, game.ends_with_first_tank
-            play_ticks(game.setup, states["arena"], going, self.actions, *rest)
-            if not going.any():
+            self.decide(slots, running)
+            schedule = self.driving, self._stride, game.ends_with_first_tank
+            play_ticks(game.setup, slots["arena"], running, self.actions, *schedule)
+            if not running.any():
                 break
         return np.empty((*self.actions.shape[:2], 0))
 
+    def get_state(self) -> dict[str, Any]:
+        held_actions = {} if self._all_alike else {"actions": self.actions.tolist()}
+        return get_policy_states(self.seated) | held_actions
 
-def blank_actions(envs: int, seats: int) -> Array:
-    return np.zeros((envs, seats, len(CONTROLS)))
+    def set_state(self, state: Mapping[str, Any]) -> None:
+        self.actions[:] = state.get("actions", 0)
+        set_policy_states(self.seated, state)

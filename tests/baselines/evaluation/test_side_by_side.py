@@ -5,11 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 import gymnasium as gym
 import numpy as np
 import pytest
+from baselines.evaluation.side_by_side import batch_size
 from support.networks import random_network
 from support.worlds import MISSION
 
 import baselines
-from baselines.evaluation.side_by_side import batch_size
 from baselines.mission.rbp import RuleBased
 from gym_gridwar.mission import optimum
 from gym_gridwar.mission.maps.pool import random_worlds

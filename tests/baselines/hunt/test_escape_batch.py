@@ -3,14 +3,14 @@
 import gymnasium as gym
 import numpy as np
 import pytest
+from baselines.delegation import next_seed
+from baselines.hunt.first_counters import first_counters
 from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector import SyncVectorEnv
 from gymnasium.wrappers import TimeLimit
 from support.worlds import drawn
 
 import baselines
-from baselines.delegation import next_seed
-from baselines.hunt.first_counters import first_counters
 
 ESCAPE = "GridWar/Escape-v0"
 

@@ -34,8 +34,8 @@ def test_the_duel_agent_wins_as_often_as_the_manual_says(opponent, rate):
 
 
 def test_it_plays_through_env_step_and_as_an_opponent_of_a_batch():
-    assert baselines.score("trained", "GridWar/Duel-v0", episodes=20).success.mean >= 0.95
-    envs, outcomes = gym.make_vec("GridWar/Duel-v0", 8, opponent="trained"), np.zeros(8, int)
+    assert baselines.score("trained", "GridWar/Duel-v1", episodes=20).success.mean >= 0.95
+    envs, outcomes = gym.make_vec("GridWar/Duel-v1", 8, opponent="trained"), np.zeros(8, int)
     envs.reset(seed=0)
     while not outcomes.all():
         info = envs.step(np.zeros((8, 5)))[4]
@@ -72,19 +72,19 @@ def test_a_weight_file_reads_back_and_plays(tmp_path):
         baselines.make(path).predict(seen)[0][:, 2].tolist()
         == network.outputs(seen)[:, 10:19].argmax(1).tolist()
     )
-    own = gym.make("GridWar/DuelMultiDiscrete-v0", max_ticks=6, frame_skip=2)
+    own = gym.make("GridWar/DuelMultiDiscrete-v1", max_ticks=6, frame_skip=2)
     assert baselines.score(path, own, episodes=1).steps.mean == 3
     with pytest.raises(ValueError, match="action space"):
-        baselines.score(path, "GridWar/Duel-v0")
+        baselines.score(path, "GridWar/Duel-v1")
     with pytest.raises(ValueError, match="frame_skip=2, and this env has frame_skip=1"):
-        baselines.score(path, "GridWar/DuelMultiDiscrete-v0")
+        baselines.score(path, "GridWar/DuelMultiDiscrete-v1")
 
 
 def test_weights_for_another_layout_are_refused(tmp_path):
     path, shuffled = str(tmp_path / "net.npz"), Layout(dict(reversed(SENSORS.shapes.items())))
     random_network(layout=shuffled).save(path)
     for use in (
-        lambda: baselines.score(path, "GridWar/Duel-v0"),
+        lambda: baselines.score(path, "GridWar/Duel-v1"),
         lambda: baselines.evaluate(path),
         lambda: baselines.battle([path, "walls"]),
         lambda: baselines.export(path, tmp_path),

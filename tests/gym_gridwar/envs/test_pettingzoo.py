@@ -23,8 +23,8 @@ with warnings.catch_warnings(action="ignore"):  # About PettingZoo's own example
     from pettingzoo.test.state_test import state_test
 
 IDS = [name for name in pettingzoo.parallel_registry if name.startswith("GridWar/")]
-MODULES = {"Hunt": "gym_gridwar.hunt_v0", "Battle": "gym_gridwar.battle_v0"}
-HUNT, BATTLE = "GridWar/Hunt-v0", "GridWar/Battle-v0"
+MODULES = {"Hunt": "gym_gridwar.hunt_v0", "Battle": "gym_gridwar.battle_v1"}
+HUNT, BATTLE = "GridWar/Hunt-v0", "GridWar/Battle-v1"
 parallel, aec = partial(pettingzoo.make, "parallel"), partial(pettingzoo.make, "aec")
 # Three tanks on a small field soon begin to die.
 BRIEF = {BATTLE: {"tanks": 3, "field": (260, 260), "cooling": 1}}
@@ -69,7 +69,7 @@ def test_pettingzoos_own_tests_pass(env_id):
 
 @pytest.mark.parametrize("env_id", IDS)
 def test_pettingzoos_max_cycles_test_passes(env_id):
-    name = env_id.removeprefix("GridWar/").removesuffix("-v0")
+    name = env_id.removeprefix("GridWar/").rpartition("-")[0]
     module = importlib.import_module(MODULES.get(name, "baselines.enemies_v0"))
     options = {}
     if env_id == HUNT:  # It needs four random actions to be survived, so give them room.

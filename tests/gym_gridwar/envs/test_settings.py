@@ -13,16 +13,16 @@ import gym_gridwar
 KINDS = {
     "Mission": lambda: gym.make("GridWar/Mission-v0"),
     "Mission vector": lambda: gym.make_vec("GridWar/Mission-v0", 3),
-    "Duel": lambda: gym.make("GridWar/Duel-v0"),
-    "Duel vector": lambda: gym.make_vec("GridWar/Duel-v0", 3),
+    "Duel": lambda: gym.make("GridWar/Duel-v1"),
+    "Duel vector": lambda: gym.make_vec("GridWar/Duel-v1", 3),
     "Escape": lambda: gym.make("GridWar/Escape-v0", enemy="random"),
     "Hunt batch": lambda: gym_gridwar.make_batch("GridWar/Hunt-v0", 3),
-    "Battle batch": lambda: gym_gridwar.make_batch("GridWar/Battle-v0", 3),
+    "Battle batch": lambda: gym_gridwar.make_batch("GridWar/Battle-v1", 3),
     **{
         f"{name} {form}": lambda name=name, form=form, own=own: pettingzoo.make(
-            form, f"GridWar/{name}-v0", **own
+            form, f"GridWar/{name}", **own
         )
-        for name, own in {"Hunt": {}, "Battle": {}, "Enemies": {"vehicle": "random"}}.items()
+        for name, own in {"Hunt-v0": {}, "Battle-v1": {}, "Enemies-v0": {"vehicle": "random"}}.items()
         for form in ("parallel", "aec")
     },
 }
@@ -87,7 +87,7 @@ def test_an_assigned_generator_settles_what_follows(kind):
 
 
 def test_a_parallel_envs_generator_follows_its_seed():
-    env = pettingzoo.make("parallel", "GridWar/Battle-v0")
+    env = pettingzoo.make("parallel", "GridWar/Battle-v1")
     draws = [(env.reset(seed=seed), env.unwrapped.np_random.random())[1] for seed in (1, 1, 2)]
     assert draws[0] == draws[1] != draws[2]
     with pytest.raises(ValueError, match="np_random: found 3"):
@@ -96,7 +96,7 @@ def test_a_parallel_envs_generator_follows_its_seed():
 
 @pytest.mark.parametrize("name", ["opponent", "oponent", "opponents", "frame_skip"])
 def test_set_attr_leaves_no_option_on_a_wrapper(name):
-    envs = gym.make_vec("GridWar/Duel-v0", 2, "sync", wrappers=[gym.wrappers.ClipAction])
+    envs = gym.make_vec("GridWar/Duel-v1", 2, "sync", wrappers=[gym.wrappers.ClipAction])
     with pytest.raises(AttributeError, match=name):
         envs.set_attr(name, 4)
     envs.set_attr("my_note", 4)
@@ -158,11 +158,13 @@ def test_an_assigned_setting_of_a_policy_is_refused(name, setting):
 
 
 @pytest.mark.parametrize("wrapper", ["RecordEpisodeStatistics", "NormalizeReward"])
-def test_a_wrapper_that_needs_one_reward_is_refused_by_a_batch(wrapper):
-    batch = gym.wrappers.vector.NormalizeObservation(KINDS["Battle batch"]())
-    with pytest.raises(TypeError, match=f"{wrapper} needs one reward for each env"):
-        getattr(gym.wrappers.vector, wrapper)(batch)
-    assert batch.reset(seed=0)[0].shape == (3, 2, 48)
+@pytest.mark.parametrize("num_envs", [1, 2, 3])
+def test_a_wrapper_that_needs_one_reward_fails_at_a_batchs_first_step(wrapper, num_envs):
+    batch = gym_gridwar.make_batch("GridWar/Battle-v1", num_envs)
+    wrapped = getattr(gym.wrappers.vector, wrapper)(batch)
+    wrapped.reset(seed=0)
+    with pytest.raises((ValueError, TypeError, IndexError), match=r"broadcast|dimension"):
+        wrapped.step(batch.action_space.sample())
 
 
 def test_copies_of_an_env_that_was_never_reset_play_apart(kind):

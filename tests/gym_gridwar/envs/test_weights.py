@@ -24,8 +24,8 @@ ENVS = {
         lambda **o: pettingzoo.make("parallel", "GridWar/Enemies-v0", **FOUR, **o),
         "world",
     ),
-    "duel": (lambda **o: gym.make("GridWar/Duel-v0", **TANKS, **o), "opponent"),
-    "duels": (lambda **o: gym.make_vec("GridWar/Duel-v0", 8, **TANKS, **o), "opponent"),
+    "duel": (lambda **o: gym.make("GridWar/Duel-v1", **TANKS, **o), "opponent"),
+    "duels": (lambda **o: gym.make_vec("GridWar/Duel-v1", 8, **TANKS, **o), "opponent"),
 }
 every_env = pytest.mark.parametrize(("make", "key"), ENVS.values(), ids=ENVS)
 
@@ -118,7 +118,7 @@ def test_the_table_of_odds_gives_each_its_share_and_none_to_a_zero(seed):
 
 
 def test_each_seat_of_a_melee_draws_by_its_own_weights():
-    env = gym.make("GridWar/Melee-v0", opponents=[["walls", "fire"], ["corners", "crazy"]])
+    env = gym.make("GridWar/Melee-v1", opponents=[["walls", "fire"], ["corners", "crazy"]])
     env.opponent_weights = [0, 1, 100, 0]
     with pytest.raises(ValueError, match="all are 0 for the seat of corners, crazy"):
         env.opponent_weights = [1, 0, 0, 0]

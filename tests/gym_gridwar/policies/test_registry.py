@@ -10,7 +10,7 @@ import gym_gridwar
 from gym_gridwar.policies import registry
 from gym_gridwar.tanks import BattleEnv, register_opponent
 
-DUEL = "GridWar/Duel-v0"
+DUEL = "GridWar/Duel-v1"
 
 
 def still(observation):
@@ -60,7 +60,7 @@ def test_a_dict_gives_the_names():
     standings = baselines.round_robin(tanks, battles=1, rounds=1)
     assert standings[-1].name == "idle" and [*standings[-1].against] == ["old", "new"]
     assert gym.make(DUEL, opponent=tanks).opponents == [*tanks]
-    assert gym.make("GridWar/Melee-v0", opponents=tanks).opponents == [*tanks]
+    assert gym.make("GridWar/Melee-v1", opponents=tanks).opponents == [*tanks]
     settings = baselines.GeneticSettings(2, 1)
     assert [*baselines.evolve({"w": "walls"}, settings=settings, fresh_rounds=1).win_rates] == ["w"]
 

@@ -13,7 +13,7 @@ import baselines
 from gym_gridwar.hunt import HuntEnv
 from gym_gridwar.tanks import BattleEnv
 
-DUEL, STILL = "GridWar/Duel-v0", np.zeros(5)
+DUEL, STILL = "GridWar/Duel-v1", np.zeros(5)
 
 
 class Noting(baselines.Policy):
@@ -55,7 +55,7 @@ def test_the_learner_sees_the_same_whatever_the_opponents_options(skip):
 
 def test_a_seat_has_its_own_kind_of_observation_and_action():
     policy = Noting(observation="contacts", actions="continuous")
-    env = gym.make("GridWar/DuelDiscrete-v0", opponent=policy)
+    env = gym.make("GridWar/DuelDiscrete-v1", opponent=policy)
     env.reset(seed=0)
     assert env.step(0)[0].shape == (48,)
     assert (policy.seen[0].shape, policy.space.shape) == ((48 + 8,), (5,))
@@ -143,7 +143,7 @@ def test_a_policy_that_does_not_fit_the_callers_env_is_refused_unplayed(options,
 @pytest.mark.parametrize(
     "seat",
     [
-        lambda: gym.make("GridWar/DuelDiscrete-v0", opponent="rbp"),
+        lambda: gym.make("GridWar/DuelDiscrete-v1", opponent="rbp"),
         lambda: gym.make(DUEL, opponent="optimal"),
         lambda: baselines.battle(["online-ea", "walls"]),
         lambda: baselines.WithPolicies(HuntEnv(), {"enemy": "rbp"}),

@@ -1,14 +1,15 @@
-"""What the mission's and the hunt's envs tell of their worlds and vehicles."""
+"""What the envs of the mission and the hunt tell about their worlds and vehicles."""
 
-from abc import abstractmethod
 from typing import NamedTuple, TypeVar
 
-from gym_gridwar.compiled.alias_sampling import UNIFORM, alias_table, check_weights
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.base import BaseEnv
-from gym_gridwar.envs.game import Game
+from gym_gridwar.envs.vector import NativeVectorEnv
+from gym_gridwar.mission.game import VehicleGame
 from gym_gridwar.mission.world import World
 from gym_gridwar.mission.world_set import WorldSet
+
+V = TypeVar("V", bound=VehicleGame)
 
 
 class VehicleState(NamedTuple):
@@ -29,47 +30,35 @@ class VehicleState(NamedTuple):
     outcome: int
 
 
-class VehicleGame(Game):
-    worlds: WorldSet
-    world_table = UNIFORM
+class HasVehicles(BaseEnv[V]):
+    """A mixin for every env whose game has a vehicle."""
 
-    def weigh(self, weights: object) -> None:
-        self.weights = check_weights("world_weights", weights, len(self.worlds), "worlds")
-        self.world_table = UNIFORM if self.weights is None else alias_table(self.weights)
-
-    @abstractmethod
-    def action_masks(self, slots: Array) -> Array: ...
-
-
-V = TypeVar("V", bound=VehicleGame)
-
-
-class ManyVehicles(BaseEnv[V]):
     @property
     def worlds(self) -> WorldSet:
+        """The worlds that episodes sample from."""
         return self.game.worlds
 
     @property
     def world_weights(self) -> Array | None:
-        """In proportion to these, one for each of `worlds`, episodes draw their worlds. With None
-        they draw evenly. It may be assigned at any time.
-        """
-        return self._weights()
+        """The sampling weight of each of `worlds`, or None for uniform. It may be assigned."""
+        return self._get_weights()
 
     @world_weights.setter
     def world_weights(self, weights: object) -> None:
-        self._weigh(weights)
+        self._set_weights(weights)
 
     def action_masks(self) -> Array:
-        """Which of its actions are open to each env's vehicle. Only forward is ever closed."""
+        """Return which actions each env's vehicle may take. Only forward is ever masked."""
         self._need_reset("action_masks()")
         return self.game.action_masks(self.slots)
 
 
-class OneVehicle(ManyVehicles[V]):
+class HasOneVehicle(HasVehicles[V]):
+    """A mixin for an env that plays one game at a time."""
+
     @property
     def world(self) -> World:
-        """The world of the present episode."""
+        """The world of the current episode."""
         self._need_reset("reading world")
         return self.worlds[int(self.headers["world"][0])]
 
@@ -80,6 +69,10 @@ class OneVehicle(ManyVehicles[V]):
         return VehicleState(*self.headers["vehicle"].item(0))
 
     def action_masks(self) -> Array:
-        """Which actions are open. Only forward is ever closed: off the grid, or impassable."""
+        """Return which actions are allowed. Forward is masked before an edge or an obstacle."""
         mask: Array = super().action_masks()[0]
         return mask
+
+
+class VehicleVectorEnv(HasVehicles[V], NativeVectorEnv[V]):
+    """A vector env with a vehicle in each env."""
