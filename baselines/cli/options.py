@@ -12,8 +12,7 @@ from typing import Annotated, Any
 import typer
 
 from baselines.policy import Policy
-from baselines.registry import make, names
-from gym_gridwar.policies.registry import keywords_of
+from baselines.registry import make, names, setting_names
 from gym_gridwar.tanks import OPPONENTS
 from gym_gridwar.utils.checks import short_repr
 from gym_gridwar.utils.files import expand_path
@@ -89,7 +88,7 @@ def make_policies(names: list[str], assignments: list[str] | None) -> dict[str, 
     settings = dict(parse_assignment("--set", text) for text in assignments or [])
     unused, policies = set(settings), {}
     for name in names:
-        known = keywords_of(name)
+        known = setting_names(name)
         accepted = {key: value for key, value in settings.items() if known is None or key in known}
         unused -= accepted.keys()
         policy = make(name, **accepted)

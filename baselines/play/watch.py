@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from baselines.evaluation.rollout import rollout
+from baselines.evaluation.rollout import Rollout
 from baselines.play.options import DisplayOptions, ReplayOptions
 from baselines.results.episode import Episode, HuntEpisode
 from baselines.results.replay import Replay
@@ -49,8 +49,7 @@ def watch_mission(policy: object, env: Any, *, seed: int = 0, **options: Any) ->
     if not isinstance(mission := getattr(env, "unwrapped", None), MissionEnv):
         raise ValueError(f"env: found {short_repr(env)}; use a single GridWar/Mission env")
     name, player = named_policy(policy)
-    player.check_env(env)
-    steps = rollout(player, env, seed, {"world": env.reset(seed=seed)[1]["world"]})
+    steps = Rollout(player, env, [seed], [env.reset(seed=seed)[1]["world"]])
     _show_mission((scene_of(mission.worlds, mission.slots[0]) for _ in steps), display)
     vehicle = mission.vehicle
     print(

@@ -23,9 +23,18 @@ def lane(tmp_path):
 def test_evaluate_prints_a_row_for_each_baseline_that_fits_the_env(gridwar):
     run = gridwar("evaluate", "--world", "m15-1", "--seeds", 2)
     rows = {line.split()[0]: line.split()[1:] for line in run.out.splitlines()[:13] if line.strip()}
-    assert set(baselines.names()) - {name.rstrip("*") for name in rows} <= {"ppo-view"}
-    assert "ppo-view" not in run.out
+    assert set(baselines.names()) - {name.rstrip("*") for name in rows} == {"ppo-view"}
     assert rows["optimal*"] == ["5.0", "5.0", "(2.8", "to", "5.0)", "5.0", "1.000", "0.000"]
+
+
+@pytest.mark.parametrize(("game", "agent"), [("mission", "ppo-view"), ("escape", "ppo-escape")])
+def test_evaluate_adds_the_agents_that_need_a_view_when_it_has_one(gridwar, game, agent):
+    def policies(*flags):
+        run = gridwar("evaluate", "--game", game, "--world", "m15-1a", "--json", *flags)
+        return [episode["policy"] for episode in json.loads(run.out)]
+
+    assert policies("--observation", "view") == baselines.names(game)
+    assert policies() == [name for name in baselines.names(game) if name != agent]
 
 
 def test_evaluate_json_holds_one_object_an_episode(gridwar, lane, tmp_path):
