@@ -13,7 +13,7 @@ from gym_gridwar import mission
 
 MISSION, RANDOM_MISSION, DUEL = "GridWar/Mission-v0", "GridWar/MissionRandom-v0", "GridWar/Duel-v1"
 CARTPOLE, _MINIGRID = "CartPole-v1", "MiniGrid-FourRooms-v0"
-_SAME_STEP = {"autoreset_mode": "same_step"}
+_SAME_STEP: dict[str, Any] = {"autoreset_mode": "same_step"}
 _SMALL_BATCH = 256
 _JOURNEYS, _MAX_PATROL_LEG = 256, 4
 

@@ -85,7 +85,7 @@ def reproduce_tanks(
 ) -> dict[str, Any]:
     """Run the GA to `generations` for Table 4. Compare the methods at Table 3's 100, or fewer."""
     names = list(dict.fromkeys(check_choice("opponent", name, TABLE_4) for name in opponents))
-    settings = {
+    settings: dict[str, Any] = {
         "generations": check_int("generations", generations, 1, 1_000_000),
         "fresh_rounds": check_int("fresh_rounds", fresh_rounds, 1),
     }
