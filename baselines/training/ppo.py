@@ -34,7 +34,7 @@ class PPO:
         self.device = _check_device(device)
         self.precision = _precision(settings.precision, self.device)
         env_seed, model_seed, action_seed = np.random.SeedSequence(seed).generate_state(3).tolist()
-        self.model = Model(envs, settings, model_seed).to(device)
+        self.model: Model = Model(envs, settings, model_seed).to(device)
         self.optimizer = torch.optim.Adam(self.model.parameters(), eps=1e-6, fused=True)
         self.generator = torch.Generator(device).manual_seed(action_seed)
         self.updates, self.reward_scale = 0, 1.0
