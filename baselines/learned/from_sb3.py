@@ -66,7 +66,7 @@ def network_of(model: Any, env: Any) -> Network:
     check_options(model.name, model.env_options, env)
     if model.masked:
         _check_masks(first_env(env))
-        _check_masks(first_env(getattr(model._agent, "env", None)))
+        _check_masks(first_env(getattr(model.agent_object, "env", None)))
     if model.scaling.is_by_wrapper or changes_observations(first_env(env)):
         raise ValueError("cannot translate a wrapper of observations; scale them with VecNormalize")
     fields = {key: options[key] for key in DRIVING_OPTIONS if key in options}

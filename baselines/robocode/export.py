@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from baselines.learned.network import Network
-from baselines.learned.policy import NetworkPolicy, shipped_network
+from baselines.learned.policy import NetworkPolicy
 from baselines.robocode.java_source import check_observation, java_source, split_name
 from gym_gridwar.policies.registry import make
 from gym_gridwar.policies.signature import signature_of
@@ -77,7 +77,7 @@ def duel_network(
     policy = make(make(policy), **options)
     options = {key: value for key, value in policy.env_options.items() if key in overrides}
     if isinstance(policy, NetworkPolicy):
-        return replace(policy.network or shipped_network("duel"), **options)
+        return replace(policy.network, **options)
     if not hasattr(getattr(policy, "network", None), "modules"):
         raise ValueError(
             f"cannot translate {short_repr(policy.name)} to Java; use trained, an SB3 model, "

@@ -8,11 +8,11 @@ import numpy as np
 
 from baselines.learned.network import choices_in
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.envs.learners import Learners
+from gym_gridwar.envs.learner_batch import LearnerBatch
 from gym_gridwar.hunt.sensors import PRESENT_AT
-from gym_gridwar.mission.maps.pool import random_worlds
 from gym_gridwar.policies.signature import DRIVING_OPTIONS, signature_of
 from gym_gridwar.registration import make_batch
+from gym_gridwar.utils.checks import check_int
 
 _IDS = {
     "mission": "GridWar/Mission-v0",
@@ -21,7 +21,6 @@ _IDS = {
     "melee": "GridWar/Melee-v1",
 }
 TANK_GAMES = ("duel", "melee")
-GENERATOR_OPTIONS = ("size", "split", "maps", "difficulty")
 _VALIDATION_MAPS = 120
 
 
@@ -62,8 +61,7 @@ class LearnerEnvs:
         return np.ones(len(obs), np.bool_)
 
     def get_state(self) -> Any:
-        """Return None for Gymnasium's own vector env, which Escape uses for a stateful enemy."""
-        return self._stepper.get_state() if hasattr(self._stepper, "get_state") else None
+        return self._stepper.get_state()
 
     def set_state(self, state: Any) -> None:
         self._stepper.set_state(state)
@@ -77,38 +75,33 @@ class _EnemyEnvs(LearnerEnvs):
         if (enemies := len(hunts.possible_agents) - 1) == 0:
             raise ValueError("world: there is no enemy in it, so there is nobody to train")
         super().__init__(hunts, seats=enemies, agent=1)
-        self._stepper = Learners(hunts, {"vehicle": vehicle})
+        self._stepper = LearnerBatch(hunts, {"vehicle": vehicle})
 
     def reset(self, seed: int) -> Array:
-        obs = super().reset(seed)
-        self._stepper.reset(seed)
-        return self._enemy_obs(obs)
+        return np.asarray(self._stepper.begin(super().reset(seed), seed))
 
     def step(self, actions: Array) -> Step:
         obs, *columns, infos = super().step(actions)
         rewards, terminated, dones, successes = (column[:, 1:].ravel() for column in columns)
-        return Step(self._enemy_obs(obs), rewards, terminated, dones, successes, infos)
+        return Step(obs, rewards, terminated, dones, successes, infos)
 
     def present(self, obs: Array) -> Array:
         return obs[:, PRESENT_AT] > 0
-
-    def _enemy_obs(self, obs: Array) -> Array:
-        return np.asarray(self._stepper.own_observations(obs, remember=True))
 
 
 def make_envs(
     game: str, num_envs: int, options: Mapping[str, Any], validation: bool = False
 ) -> LearnerEnvs:
     """Unless `options` has a `world`, maps are generated, and validation has its own split."""
-    options = dict(options)
     if reserved := options.keys() & {"autoreset_mode", "num_envs", "vectorization_mode"}:
         raise ValueError(f"env: the trainer sets {min(reserved)} itself; leave it out")
     if game not in TANK_GAMES and "world" not in options:
-        pool = {key: options.pop(key) for key in GENERATOR_OPTIONS if key in options}
+        options = {"world": None, "split": "train", **options}
         if validation:
-            pool |= {"split": "validation", "maps": min(pool.get("maps", np.inf), _VALIDATION_MAPS)}
-            options.pop("world_weights", None)
-        options["world"] = random_worlds(**pool)
+            maps = min(
+                check_int("maps", options.get("maps", _VALIDATION_MAPS), 1), _VALIDATION_MAPS
+            )
+            options |= {"split": "validation", "maps": maps, "world_weights": None}
     try:
         if game == "enemies":
             return _EnemyEnvs(num_envs, **options)
@@ -116,7 +109,7 @@ def make_envs(
     except TypeError as error:
         if "keyword argument" not in str(error):
             raise
-        raise ValueError(f"env: {game} {str(error).rpartition('() ')[2]}") from None
+        raise ValueError(f"env: {error}") from None
 
 
 class EpisodeStats:

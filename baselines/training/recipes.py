@@ -7,9 +7,9 @@ from dataclasses import asdict, replace
 from os import PathLike
 from typing import Any, NamedTuple
 
-from baselines.training.games import GENERATOR_OPTIONS
 from baselines.training.settings import TrainingSettings
 from gym_gridwar.mission import load_worlds
+from gym_gridwar.mission.options import GENERATOR_OPTIONS
 from gym_gridwar.policies.registry import is_policy_collection, named_policy
 from gym_gridwar.utils.checks import check_choice, check_int, short_repr, suggestion
 

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 
 from baselines.learned.network import Network
-from baselines.learned.policy import Agent
+from baselines.learned.policy import NetworkPolicy
 from baselines.runs.progress import progress_bar
 from baselines.training import checkpoint
 from baselines.training.games import EpisodeStats, make_envs
@@ -33,10 +33,10 @@ _MAX_ROLLOUT_VALUES = 2**32  # Observations of 8 or 16 GB.
 
 def run_job(
     plan: Plan, device: str, progress: bool, job: tuple[int, Path | None, Path | None]
-) -> Agent:
+) -> NetworkPolicy:
     seed, checkpoint_file, log_dir = job
     network = Run(plan._replace(seed=seed), device).train(checkpoint_file, log_dir, progress)
-    return Agent(network, f"{plan.name}-{seed}")
+    return NetworkPolicy(network, f"{plan.name}-{seed}")
 
 
 class Run:

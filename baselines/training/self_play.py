@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from baselines.learned.network import Layer, Network
-from baselines.learned.policy import Agent
+from baselines.learned.policy import NetworkPolicy
 from baselines.training.games import TANK_GAMES, Step
 from gym_gridwar.policies.registry import as_policy_list
 from gym_gridwar.tanks.constants import Outcome
@@ -27,7 +27,7 @@ class OpponentPool:
     """
 
     def __init__(self, untrained: Network, size: int, share: float) -> None:
-        self._snapshots = [Agent(untrained, f"past-{slot}") for slot in range(size)]
+        self._snapshots = [NetworkPolicy(untrained, f"past-{slot}") for slot in range(size)]
         self._share, self.added, self.rating = share, 0, _INITIAL_RATING
 
     def add_to_options(self, game: str, options: Mapping[str, Any]) -> dict[str, Any]:
@@ -66,20 +66,16 @@ class OpponentPool:
     def add(self, network: Network) -> None:
         """Replace the oldest snapshot by `network`, which gets the learner's current rating."""
         slot = self.added % len(self._snapshots)
-        self._put(slot, network.layers)
+        self._snapshots[slot].network = network  # This takes effect in the envs at once.
         self._ratings[self._num_fixed + slot] = self.rating
         self._scores[self._num_fixed + slot] = 0.5
         self.added += 1
 
-    def _put(self, slot: int, layers: tuple[Layer, ...]) -> None:
-        shared = self._snapshots[slot]._candidates  # With each copy that is in play.
-        shared[0] = replace(shared[0], layers=layers)
-
     def get_state(self) -> dict[str, Any]:
-        layers = [snapshot._candidates[0].layers for snapshot in self._snapshots]
+        layers = [snapshot.network.layers for snapshot in self._snapshots]
         return {"nets": layers, "figures": [self.added, self.rating, self._ratings, self._scores]}
 
     def set_state(self, state: dict[str, Any]) -> None:
         self.added, self.rating, self._ratings, self._scores = state["figures"]
-        for slot, layers in enumerate(state["nets"]):
-            self._put(slot, tuple(Layer(*layer) for layer in layers))
+        for snapshot, layers in zip(self._snapshots, state["nets"], strict=True):
+            snapshot.network = replace(snapshot.network, layers=tuple(map(Layer._make, layers)))

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, overload
 
 from baselines.figures import check_plot_path
-from baselines.learned.policy import Agent
+from baselines.learned.policy import NetworkPolicy
 from baselines.runs.jobs import run_jobs
 from baselines.training.learning_curves import plot_curves
 from baselines.training.recipes import Plan, plan_of
@@ -22,9 +22,9 @@ from gym_gridwar.utils.options import takes_options
 
 
 @overload
-def train(game: str, *, seeds: None = None, **options: Any) -> Agent: ...
+def train(game: str, *, seeds: None = None, **options: Any) -> NetworkPolicy: ...
 @overload
-def train(game: str, *, seeds: int, **options: Any) -> list[Agent]: ...
+def train(game: str, *, seeds: int, **options: Any) -> list[NetworkPolicy]: ...
 @takes_options(TrainingSettings)
 def train(
     game: str,
@@ -40,7 +40,7 @@ def train(
     executor: Executor | None = None,
     progress: bool = False,
     **settings: Any,
-) -> Agent | list[Agent]:
+) -> NetworkPolicy | list[NetworkPolicy]:
     """Train a policy with PPO, and return it. See docs/training.md.
 
     The defaults shown for PPO's settings are the mission's. Other games and agents change some.

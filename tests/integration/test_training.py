@@ -149,12 +149,25 @@ def test_the_pool_prefers_the_opponents_that_the_learner_beats_least():
 
 
 def test_a_snapshot_plays_with_the_weights_that_it_was_given():
-    training_run = run_of("duel", WAVES | {"max_ticks": 6}, self_play=1.0, pool=1, samples=True)
-    network = training_run.train(None, None, False)
-    (seated,) = training_run.envs.vector_env._policy_seats.seated.values()
-    assert len(seated.copies) == 8 and "rating" in network.training["curve"][0]
-    for copy in seated.copies.values():
-        np.testing.assert_equal(copy._network_for((180,)).layers, network.layers)
+    def observations_against(network):
+        learner = run_of("duel", WAVES, self_play=1.0, pool=1)
+        learner.pool.add(network)
+        learner.envs.vector_env.opponent_weights = learner.pool.weights()
+        learner.envs.reset(0)
+        actions = np.zeros((8, *learner.envs.action_shape), int)
+        return [learner.envs.step(actions).obs.copy() for _ in range(20)]
+
+    first, second = (baselines.train("duel", env=WAVES, seed=seed, **TINY) for seed in (0, 1))
+    expected = observations_against(first.network)
+    assert np.array_equal(observations_against(first.network), expected)
+    assert not np.array_equal(observations_against(second.network), expected)
+
+
+def test_self_play_adds_a_snapshot_of_the_learner_and_rates_it():
+    learner = run_of("duel", WAVES | {"max_ticks": 6}, self_play=1.0, pool=1, samples=True)
+    network = learner.train(None, None, False)
+    np.testing.assert_equal(learner.pool.get_state()["nets"], [network.layers])
+    assert "rating" in network.training["curve"][0]
 
 
 def test_a_nan_stops_the_run_and_the_checkpoint_is_the_last_good_one(tmp_path, monkeypatch):

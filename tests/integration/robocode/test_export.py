@@ -15,7 +15,7 @@ from support.robocode import jar, needs_robocode
 
 import baselines
 from baselines.learned.network import InputScaling
-from baselines.learned.policy import Agent, shipped_network
+from baselines.learned.policy import NetworkPolicy, shipped_network
 from baselines.robocode.export import find_jdk
 from baselines.robocode.java_source import java_source
 from gym_gridwar.tanks.agent.controls import RELATIVE_LEVELS, Controls
@@ -128,7 +128,7 @@ def test_the_robot_keeps_the_same_waves_and_counts(make_network, actions, oppone
         "GridWar/Melee-v1", opponents=opponents, observation="waves", actions=actions, **options
     )
     observation, _ = env.reset(seed=0, options={"starts": STARTS[: 1 + len(opponents)]})
-    policy, compared, is_greedy = Agent(replace(network, samples=False), "best"), [], []
+    policy, compared, is_greedy = NetworkPolicy(replace(network, samples=False), "best"), [], []
     for real_observation, action in real_steps:
         # Whether two bullets meet may depend on their order, which each engine shuffles.
         if real_observation[WAVES["own_bullets"]][1] or observation[WAVES["own_bullets"]][1]:
