@@ -66,8 +66,8 @@ def evolve(
     as_json: options.Json = False,
 ) -> None:
     """Evolve a tank from Hong and Cho's basic actions, or as a program."""
-    from baselines.evolution.breeding.operators import METHODS
     from baselines.evolution.evolution import evolve_in, matchups_for, run_identity
+    from baselines.evolution.operators.base import METHODS
 
     hooks: dict[str, Any] = {"fitness": fitness, "selection": selection, "crossover": crossover}
     hooks |= {"mutation": mutation, "actions": actions}
@@ -112,7 +112,7 @@ def _save(run: "baselines.EvolvedTanks", settings: dict[str, Any], folder: Path)
     if isinstance(run.best, Program):
         run.best.save(folder / _PROGRAM_FILE)
     if can_plot("matplotlib"):
-        from baselines.plots.evolution import plot_archive, plot_history
+        from baselines.evolution.plots import plot_archive, plot_history
 
         against = printable(", ".join(run.win_rates))[:80]
         title = f"{settings['method']} against {against}, seed {settings['seed']}"

@@ -3,10 +3,10 @@
 import itertools
 from typing import Any
 
-from baselines.hooks.hook import loaded
 from baselines.evolution.genome import GENES, Genome, Table, genome_at, genome_in
-from gym_gridwar.utils.checks import as_list, short_repr
+from baselines.hooks.hook import loaded
 from gym_gridwar.errors import HookError
+from gym_gridwar.utils.checks import as_list, short_repr
 
 _DIGITS = 10
 
@@ -35,8 +35,8 @@ class BasicActions:
         radar: Any = (),
         target: Any = (),
     ) -> None:
+        from baselines.evolution.genomes.user_actions import FORMS
         from baselines.hooks.compiled import CompiledHook
-        from baselines.evolution.actions.added import FORMS
 
         given = move, bullet_avoid, shoot, bullet_power, radar, target
         self._hooks = tuple(

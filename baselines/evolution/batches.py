@@ -9,14 +9,14 @@ from typing import Any
 
 from baselines.evaluation.matchups import Matchups
 from baselines.evaluation.profiles import Profile, pooled
-from baselines.runs.jobs import run_jobs
-from baselines.evolution.archive import Individual
 from baselines.evolution.basic_actions import actions_in
 from baselines.evolution.evaluator import play_genome
 from baselines.evolution.gallery import evolved
 from baselines.evolution.genome import Genome, genome_at, genome_in, is_meant_as_genome
 from baselines.evolution.gp.program import Program
-from gym_gridwar.utils.checks import as_list, to_scalar, short_repr, check_int
+from baselines.evolution.population import Individual
+from baselines.runs.jobs import run_jobs
+from gym_gridwar.utils.checks import as_list, check_int, short_repr, to_scalar
 
 
 def profile_batch(
@@ -69,7 +69,9 @@ def profile_batch(
     profiles: dict[int, list[Profile]] = {}
     for indices in by_robot.values():
         own = [tanks[index] for index in indices]
-        with closing(Matchups(opponents, melee, field, cooling, own[0], engine, rounds)) as matchups:
+        with closing(
+            Matchups(opponents, melee, field, cooling, own[0], engine, rounds)
+        ) as matchups:
             played = run_jobs(partial(play_genome, matchups, seed, battles * rounds), own, executor)
         profiles |= dict(zip(indices, played, strict=True))
     return [pooled(*profiles[index]) for index in range(len(tanks))]

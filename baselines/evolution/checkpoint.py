@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from baselines.evaluation.profiles import Profile
-from baselines.runs.journal import check_settings
-from baselines.evolution.archive import Individual, Specimen
+from baselines.evolution.population import Individual, Specimen
 from baselines.evolution.search import Generation, Search
+from baselines.runs.journal import check_settings
 from gym_gridwar.utils.files import (
     PathLike,
     check_resumable,

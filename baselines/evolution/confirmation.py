@@ -3,8 +3,8 @@
 import numpy as np
 
 from baselines.evaluation.profiles import Profile, pooled
-from baselines.evolution.archive import Individual, Specimen, fittest_by_cell, fittest_first
 from baselines.evolution.evaluator import Evaluator
+from baselines.evolution.population import Individual, Specimen, fittest_by_cell, fittest_first
 from baselines.evolution.search import Search
 
 WINNING_RATE = 2 / 3

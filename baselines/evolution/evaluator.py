@@ -9,9 +9,9 @@ import numpy as np
 
 from baselines.evaluation.matchups import Matchups
 from baselines.evaluation.profiles import Profile, pooled
+from baselines.evolution.population import Individual, Specimen
 from baselines.hooks.hook import Hook
 from baselines.runs.jobs import run_jobs
-from baselines.evolution.archive import Individual, Specimen
 
 
 class Evaluator(NamedTuple):

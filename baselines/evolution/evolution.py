@@ -10,14 +10,14 @@ import numpy as np
 
 from baselines.evaluation.matchups import Matchups
 from baselines.evaluation.profiles import STYLES, Profile, pooled
-from baselines.runs.progress import progress_bar
 from baselines.evolution import checkpoint as checkpoints
-from baselines.evolution.archive import Individual, Specimen
-from baselines.evolution.breeding.operators import METHODS, Operators
 from baselines.evolution.confirmation import best_genome, discoveries
 from baselines.evolution.evaluator import Evaluator
+from baselines.evolution.operators.base import METHODS, Operators
+from baselines.evolution.population import Individual, Specimen
 from baselines.evolution.search import Generation, Search, run_generations
 from baselines.evolution.settings import GeneticSettings, SearchSettings, search_settings
+from baselines.runs.progress import progress_bar
 from gym_gridwar.utils.checks import check_choice, check_int
 from gym_gridwar.utils.files import PathLike
 
@@ -156,13 +156,19 @@ def run_identity(
     matchups: Matchups, method: str, settings: SearchSettings, seed: int
 ) -> dict[str, Any]:
     """What a checkpoint must share with a run that resumes it."""
-    rates = {name: value for name, value in settings.identity_for_resume().items() if name != "generations"}
+    rates = {
+        name: value
+        for name, value in settings.identity_for_resume().items()
+        if name != "generations"
+    }
     place: dict[str, Any] = {
         "melee": matchups.melee,
         "field": matchups.field.size,
         "cooling": matchups.field.cooling,
     }
     if matchups.uses_robocode:  # A jar may change under the same name.
-        robots = [each.identity_for_resume() for roster in matchups.rosters for each in roster.players[1:]]
+        robots = [
+            each.identity_for_resume() for roster in matchups.rosters for each in roster.players[1:]
+        ]
         place |= {"engine": "robocode", "robots": robots}
     return {"opponents": matchups.opponents, **place, "method": method, "seed": seed, **rates}

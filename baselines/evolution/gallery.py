@@ -35,7 +35,7 @@ def tank_of(name: str) -> object:
         return GenomeTank(found, name=label)
     if found is None:
         return None
-    from baselines.evolution.playing.program_tank import ProgramTank
+    from baselines.evolution.gp.tank import ProgramTank
 
     return ProgramTank(found, label or (None if is_text(name) else Path(name).stem))
 

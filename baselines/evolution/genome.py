@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from baselines.evolution.loadout import Loadout, setting_for
-from gym_gridwar.utils.checks import to_scalar, check_floats, short_repr
+from gym_gridwar.utils.checks import check_floats, short_repr, to_scalar
 
 BEHAVIOURS = ("main loop", "scanned robot", "hit by bullet", "hit robot", "hit wall")
 Table = dict[str, tuple[str, ...]]  # Each gene's values.
@@ -72,7 +72,9 @@ class Genome(str):
 
 class _WithAdded(Genome):
     def _loadout(self) -> Loadout:
-        return Loadout(setting_for(f"{self}{self._added.identity_for_resume()}"), bytes([*self.genes, 0, 0]))
+        return Loadout(
+            setting_for(f"{self}{self._added.identity_for_resume()}"), bytes([*self.genes, 0, 0])
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         return genome_of, (self.genes, self._added)

@@ -5,12 +5,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from baselines.evolution.actions import added
-from baselines.evolution.actions.behaviours import decide, wake
-from baselines.evolution.actions.mind import MIND
+from baselines.evolution.evolved_tank import EvolvedTank
 from baselines.evolution.genome import Genome
-from baselines.evolution.playing.evolved_tank import EvolvedTank
-from baselines.evolution.playing.genome_robot import robot_of
+from baselines.evolution.genome_robot import robot_of
+from baselines.evolution.genomes import user_actions
+from baselines.evolution.genomes.behaviours import decide, wake
+from baselines.evolution.genomes.state import MIND
 from gym_gridwar.compiled.jit import gil_kernel, hooked_kernel
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.policies.policy import Policy
@@ -23,7 +23,9 @@ class GenomeTank(EvolvedTank):
     and the field's size.
     """
 
-    _hooks: added.Hooks | None = None  # Its added actions, whose `Added` lies behind its mind.
+    _hooks: user_actions.Hooks | None = (
+        None  # Its added actions, whose `Added` lies behind its mind.
+    )
 
     def __init__(self, genome: str, *, name: str | None = None) -> None:
         self.genome = self.settings = Genome(genome)
@@ -33,7 +35,9 @@ class GenomeTank(EvolvedTank):
     def _wake(self, seed: int, size: tuple[int, int], contacts: int) -> None:
         genome = Genome(self.genome)
         self._hooks = None if genome._added is None else genome._added._hooks
-        self._minds = np.zeros(MIND.itemsize + added.ADDED.itemsize * bool(self._hooks), np.uint8)
+        self._minds = np.zeros(
+            MIND.itemsize + user_actions.ADDED.itemsize * bool(self._hooks), np.uint8
+        )
         minds = self._minds[: MIND.itemsize].view(MIND)
         minds["genes"] = genome.genes
         _wake(minds, seed, *size, contacts)
@@ -48,7 +52,9 @@ class GenomeTank(EvolvedTank):
 
     def identity_for_resume(self) -> str:
         actions = Genome(self.genome)._added
-        return super().identity_for_resume() + ("" if actions is None else f" with {actions.identity_for_resume()}")
+        return super().identity_for_resume() + (
+            "" if actions is None else f" with {actions.identity_for_resume()}"
+        )
 
     def __repr__(self) -> str:
         return f"GenomeTank({str(self.genome)!r})"
@@ -65,6 +71,6 @@ def _decide(minds: Array, seen: Array, action: Array) -> None:
 
 
 @functools.cache
-def _decide_with(hooks: added.Hooks) -> Callable[[Array, Array, Array], None]:
-    decide = added.decide_with(hooks)
+def _decide_with(hooks: user_actions.Hooks) -> Callable[[Array, Array, Array], None]:
+    decide = user_actions.decide_with(hooks)
     return hooked_kernel(lambda minds, seen, action: decide(minds[0], seen, action))

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from baselines.evolution.archive import Specimen, fittest_by_cell, fittest_first
-from baselines.evolution.breeding.operators import Operators
 from baselines.evolution.evaluator import Evaluator
+from baselines.evolution.operators.base import Operators
+from baselines.evolution.population import Specimen, fittest_by_cell, fittest_first
 from baselines.evolution.settings import GeneticSettings, search_settings
 
 _LEADERS = 16

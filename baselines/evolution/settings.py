@@ -3,10 +3,10 @@
 from dataclasses import KW_ONLY, dataclass, fields
 from typing import Any
 
-from baselines.hooks.hook import Hook
 from baselines.evolution.basic_actions import actions_in
 from baselines.evolution.gp.language import CONTROLS, MAX_NODES
-from gym_gridwar.utils.checks import as_list, to_dataclass, check_float, check_int
+from baselines.hooks.hook import Hook
+from gym_gridwar.utils.checks import as_list, check_float, check_int, to_dataclass
 from gym_gridwar.utils.docstrings import with_options_of
 
 HOOKS = ("fitness", "selection", "crossover", "mutation")

@@ -6,7 +6,7 @@ from typing import Any
 from baselines.evolution.gp.language import MAX_CONSTANT, Tree
 from baselines.evolution.gp.text import text_of, trees_in
 from baselines.evolution.loadout import Loadout, setting_for
-from gym_gridwar.utils.checks import to_scalar, check_floats, short_repr
+from gym_gridwar.utils.checks import check_floats, short_repr, to_scalar
 from gym_gridwar.utils.files import PathLike, read_text, write_text
 
 SUFFIX = ".gp"

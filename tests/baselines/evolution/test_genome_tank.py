@@ -9,10 +9,10 @@ from hypothesis import given, strategies as st
 import baselines
 from baselines import Genome
 from baselines.evaluation.matchups import Matchups
-from baselines.evolution.breeding.genomes import random_genes
 from baselines.evolution.evaluator import play_genome
 from baselines.evolution.gallery import GALLERY
 from baselines.evolution.genome import genome_of, number_of
+from baselines.evolution.operators.genomes import random_genes
 from gym_gridwar.tanks import register_opponent
 
 PAPER_CODES = (

@@ -17,10 +17,10 @@ from hypothesis import given, strategies as st
 import baselines
 from baselines import Program, SearchSettings
 from baselines.evaluation.matchups import Matchups
-from baselines.evolution.archive import Specimen
-from baselines.evolution.breeding.programs import ProgramOperators
 from baselines.evolution.gp import interpreter
 from baselines.evolution.gp.language import CONTROLS, SENSORS
+from baselines.evolution.operators.programs import ProgramOperators
+from baselines.evolution.population import Specimen
 from gym_gridwar.compiled.jit import hooked_kernel
 
 SMALL = SearchSettings(population=8, generations=3, battles=1, mutation_rate=0.5)

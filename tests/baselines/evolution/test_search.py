@@ -10,10 +10,10 @@ import pytest
 import baselines
 from baselines import GeneticSettings, Genome, Profile
 from baselines.evaluation.matchups import Matchups
-from baselines.evolution.archive import Specimen, cell_of, fittest_by_cell
-from baselines.evolution.breeding import genomes as breeding
 from baselines.evolution.confirmation import discoveries
 from baselines.evolution.evaluator import Evaluator
+from baselines.evolution.operators import genomes as breeding
+from baselines.evolution.population import Specimen, cell_of, fittest_by_cell
 from baselines.evolution.search import Search, run_generations
 
 LOW, HIGH = Genome("000000"), Genome("612423")

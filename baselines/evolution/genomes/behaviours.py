@@ -1,8 +1,8 @@
 """One tick of a genome tank: events choose a behaviour, and its genes choose the basic actions."""
 
-from baselines.evolution.actions import mind as at, moves, shooting, tracking
-from baselines.evolution.actions.mind import Mind, Piece
 from baselines.evolution.genome import BEHAVIOURS, CODE_LENGTH, VALUE_COUNTS
+from baselines.evolution.genomes import moves, shooting, state as at, tracking
+from baselines.evolution.genomes.state import Mind, Piece
 from gym_gridwar.compiled.hints import unsigned
 from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.records import Array

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from baselines.hooks.hook import Hook
-from baselines.evolution.archive import Specimen
 from baselines.evolution.genome import VALUE_COUNTS, Genome, genome_in, genome_of, value_counts
+from baselines.evolution.population import Specimen
 from baselines.evolution.settings import SearchSettings
+from baselines.hooks.hook import Hook
 from gym_gridwar.compiled.records import Array
 
 _GENES = len(VALUE_COUNTS)

@@ -4,17 +4,17 @@ import functools
 from collections.abc import Callable
 from typing import Any, Protocol
 
-from baselines.evolution.actions import added
-from baselines.evolution.actions.behaviours import decide, read_genes, wake
-from baselines.evolution.actions.mind import Mind
-from baselines.evolution.genome import Genome
-from baselines.evolution.playing.evolved_tank import (
+from baselines.evolution.evolved_tank import (
     Action,
     EvolvedRobot,
     Observation,
     begin_round,
     carry_out,
 )
+from baselines.evolution.genome import Genome
+from baselines.evolution.genomes import user_actions
+from baselines.evolution.genomes.behaviours import decide, read_genes, wake
+from baselines.evolution.genomes.state import Mind
 from gym_gridwar.compiled.jit import inline
 from gym_gridwar.compiled.records import Array, record_dtype
 from gym_gridwar.tanks.agent import sensors
@@ -32,7 +32,7 @@ class _Memory(Protocol):
 
 class _MemoryWithAdded(Protocol):
     mind: Mind
-    added: added.Added
+    added: user_actions.Added
     observation: Observation
     action: Action
 
@@ -57,15 +57,15 @@ def _main_with(begin: Callable[..., None], decide: Callable[[Mind, Array, Array]
 @inline
 def _forget(mind: Mind, setting: int) -> None:
     """Its genes are too many for a setting, and have come as its first memory."""
-    added.forget(mind)
+    user_actions.forget(mind)
 
 
 _main = _main_with(read_genes, decide)
 
 
 @functools.cache
-def _main_for(hooks: added.Hooks) -> Any:
-    return _main_with(_forget, added.decide_with(hooks))
+def _main_for(hooks: user_actions.Hooks) -> Any:
+    return _main_with(_forget, user_actions.decide_with(hooks))
 
 
 def robot_of(genome: Genome, name: str) -> EvolvedRobot:
@@ -79,7 +79,7 @@ class _AddedActionsRobot(EvolvedRobot):
 
     _has_hooks = True
 
-    def __init__(self, genome: Genome, name: str, hooks: added.Hooks) -> None:
+    def __init__(self, genome: Genome, name: str, hooks: user_actions.Hooks) -> None:
         super().__init__(name, _main, _MemoryWithAdded, genome)
         self._hooks = hooks
 

@@ -7,11 +7,11 @@ from typing import Annotated, Any, Protocol
 import numba
 import numpy as np
 
-from baselines.hooks.compiled import CompiledHook, Form
-from baselines.evolution.actions import mind as at, moves, shooting, tracking
-from baselines.evolution.actions.behaviours import deciding_with
-from baselines.evolution.actions.mind import MIND, Mind, Piece, pair, place_of, reading, turned_by
 from baselines.evolution.genome import GENES
+from baselines.evolution.genomes import moves, shooting, state as at, tracking
+from baselines.evolution.genomes.behaviours import deciding_with
+from baselines.evolution.genomes.state import MIND, Mind, Piece, pair, place_of, reading, turned_by
+from baselines.hooks.compiled import CompiledHook, Form
 from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.pointers import element
 from gym_gridwar.compiled.records import Array, Flag, Float64, record_dtype

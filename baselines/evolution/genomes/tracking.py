@@ -2,8 +2,8 @@
 
 import math
 
-from baselines.evolution.actions import mind as at
-from baselines.evolution.actions.mind import Mind, angle_of, pair, reading, turned_by
+from baselines.evolution.genomes import state as at
+from baselines.evolution.genomes.state import Mind, angle_of, pair, reading, turned_by
 from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.tanks.agent.sensors import SENSOR_SIZE, STALE_AFTER, turned_from

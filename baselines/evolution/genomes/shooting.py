@@ -2,8 +2,16 @@
 
 import math
 
-from baselines.evolution.actions import mind as at
-from baselines.evolution.actions.mind import Mind, Piece, angle_of, pair, place_of, reading, turned_by
+from baselines.evolution.genomes import state as at
+from baselines.evolution.genomes.state import (
+    Mind,
+    Piece,
+    angle_of,
+    pair,
+    place_of,
+    reading,
+    turned_by,
+)
 from gym_gridwar.compiled.jit import inline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.tanks.agent.sensors import FULL_ENERGY, turned_from

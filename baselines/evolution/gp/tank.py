@@ -4,10 +4,10 @@ from typing import Protocol
 
 import numpy as np
 
-from baselines.evolution.gp.pilot import PILOT, Pilot, decide, wake
+from baselines.evolution import evolved_tank
+from baselines.evolution.evolved_tank import Action, EvolvedRobot, EvolvedTank, Observation
+from baselines.evolution.gp.controller import PILOT, Pilot, decide, wake
 from baselines.evolution.gp.program import Program
-from baselines.evolution.playing import evolved_tank
-from baselines.evolution.playing.evolved_tank import Action, EvolvedRobot, EvolvedTank, Observation
 from gym_gridwar.compiled.jit import gil_kernel
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.policies.policy import Policy

@@ -5,12 +5,12 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from baselines.hooks.hook import Hook
-from baselines.evolution.archive import Specimen
-from baselines.evolution.breeding.genomes import GenomeOperators
+from baselines.evolution.operators.genomes import GenomeOperators
+from baselines.evolution.population import Specimen
 from baselines.evolution.settings import SearchSettings
-from gym_gridwar.utils.checks import as_list, short_repr
+from baselines.hooks.hook import Hook
 from gym_gridwar.compiled.records import Array
+from gym_gridwar.utils.checks import as_list, short_repr
 
 Generator = np.random.Generator
 # What each method has no use for.
@@ -44,7 +44,7 @@ class Operators:
                 raise ValueError(f"{name}: the method {method} has no use for it")
         self.species: Species = GenomeOperators(settings)
         if method == "gp":
-            from baselines.evolution.breeding.programs import ProgramOperators
+            from baselines.evolution.operators.programs import ProgramOperators
 
             self.species = ProgramOperators(settings)
         self._method, self._settings = method, settings

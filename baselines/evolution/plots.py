@@ -7,8 +7,8 @@ import numpy as np
 
 from baselines import figures as plotting
 from baselines.evaluation.profiles import EDGES, STYLES
-from baselines.evolution.archive import Cell, cell_of
 from baselines.evolution.evolution import EvolvedTanks
+from baselines.evolution.population import Cell, cell_of
 from gym_gridwar.utils.files import PathLike
 
 _BLUE, _ORANGE = "#0072B2", "#E69F00"

@@ -7,12 +7,11 @@ from typing import Annotated, Any
 import gymnasium as gym
 import numpy as np
 
-from gym_gridwar.utils.checks import check_int
 from gym_gridwar.compiled.hints import unsigned
 from gym_gridwar.compiled.jit import inline
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.policies.signature import spaces_of
 from gym_gridwar.policies.policy import Env, Policy
+from gym_gridwar.policies.signature import spaces_of
 from gym_gridwar.tanks import constants
 from gym_gridwar.tanks.agent import sensors
 from gym_gridwar.tanks.agent.controls import CONTROLS, give_orders
@@ -22,6 +21,7 @@ from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.programs.blocking import DONE
 from gym_gridwar.tanks.robot import Robot
 from gym_gridwar.tanks.state import Event, Tank
+from gym_gridwar.utils.checks import check_int
 
 _SEEDS = 2**63
 _LARGEST_OBSERVATION = SENSOR_SIZE + (constants.MAX_TANKS - 1) * CONTACT_SIZE

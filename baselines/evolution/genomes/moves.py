@@ -2,8 +2,8 @@
 
 import math
 
-from baselines.evolution.actions import mind as at
-from baselines.evolution.actions.mind import (
+from baselines.evolution.genomes import state as at
+from baselines.evolution.genomes.state import (
     Leg,
     Mind,
     Piece,
@@ -13,7 +13,7 @@ from baselines.evolution.actions.mind import (
     place_of,
     reading,
 )
-from baselines.evolution.actions.tracking import BEARING, DISTANCE, row_at
+from baselines.evolution.genomes.tracking import BEARING, DISTANCE, row_at
 from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import Stream, uniform

@@ -3,8 +3,8 @@
 import math
 from typing import Protocol
 
-from baselines.evolution.actions import mind as at
-from baselines.evolution.actions.mind import angle_of, pair, place_of, reading, turned_by
+from baselines.evolution.genomes import state as at
+from baselines.evolution.genomes.state import angle_of, pair, place_of, reading, turned_by
 from baselines.evolution.gp.interpreter import Machine, output, run
 from baselines.evolution.gp.language import CONTROLS, MAX_CONSTANT
 from gym_gridwar.compiled.hints import unsigned

@@ -13,12 +13,12 @@ import numpy as np
 from deap import gp
 from deap.tools import selection
 
-from baselines.hooks.hook import Hook
-from baselines.evolution.archive import Specimen
 from baselines.evolution.gp.language import ARITIES, CONTROLS, MAX_CONSTANT, SENSORS, Tree
 from baselines.evolution.gp.program import Program
 from baselines.evolution.gp.text import text_of
+from baselines.evolution.population import Specimen
 from baselines.evolution.settings import SearchSettings
+from baselines.hooks.hook import Hook
 from gym_gridwar.compiled.records import Array
 
 _MAX_HEIGHT = 17

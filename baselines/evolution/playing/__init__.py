@@ -1,1 +1,0 @@
-"""How genomes and programs play, through an env and inside the engine."""
