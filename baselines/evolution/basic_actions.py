@@ -3,7 +3,7 @@
 import itertools
 from typing import Any
 
-from baselines.evolution.genome import GENES, Genome, Table, genome_at, genome_in
+from baselines.evolution.genome import GENES, Genome, Table, decode_vector, parse_genome
 from baselines.hooks.hook import loaded
 from gym_gridwar.errors import HookError
 from gym_gridwar.utils.checks import as_list, short_repr
@@ -54,7 +54,9 @@ class BasicActions:
 
     def genome(self, source: Any) -> Genome:
         """From a text or a vector, with the added values too. It carries these actions with it."""
-        return genome_in(self, source) if isinstance(source, str) else genome_at(self, source)
+        return (
+            parse_genome(self, source) if isinstance(source, str) else decode_vector(self, source)
+        )
 
     def _compile(self) -> None:
         """Now, so that a mistake shows before a run has made its folder or started its workers."""

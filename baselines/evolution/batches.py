@@ -12,7 +12,7 @@ from baselines.evaluation.profiles import Profile, pooled
 from baselines.evolution.basic_actions import actions_in
 from baselines.evolution.evaluator import play_genome
 from baselines.evolution.gallery import evolved
-from baselines.evolution.genome import Genome, genome_at, genome_in, is_meant_as_genome
+from baselines.evolution.genome import Genome, decode_vector, looks_like_genome, parse_genome
 from baselines.evolution.gp.program import Program
 from baselines.evolution.population import Individual
 from baselines.runs.jobs import run_jobs
@@ -79,10 +79,10 @@ def profile_batch(
 
 def _individual(item: Any, template: Program | None, actions: Any) -> Individual:
     if not isinstance(item := str(item) if isinstance(item, PurePath) else item, str):
-        return genome_at(actions, item) if template is None else template.with_constants(item)
-    if isinstance(item, Genome) or not is_meant_as_genome(item):
+        return decode_vector(actions, item) if template is None else template.with_constants(item)
+    if isinstance(item, Genome) or not looks_like_genome(item):
         return evolved(item) or Genome(item)
-    return genome_in(actions, item)
+    return parse_genome(actions, item)
 
 
 def _template(spec: Any) -> Program:

@@ -41,10 +41,10 @@ class EvolvedTank(Policy):
         self._size = 0  # Of an observation. 0 until the first round begins.
 
     @abstractmethod
-    def _wake(self, seed: int, size: tuple[int, int], contacts: int) -> None: ...
+    def _reset_state(self, seed: int, size: tuple[int, int], contacts: int) -> None: ...
 
     @abstractmethod
-    def _decide(self, seen: Array, action: Array) -> None: ...
+    def _decide(self, obs: Array, action: Array) -> None: ...
 
     def check_env(self, env: Env) -> None:
         # It can drive in a caller's env that has a radar lock or a frame skip, if less well.
@@ -66,20 +66,20 @@ class EvolvedTank(Policy):
     def _begin(self, seed: int | None, size: tuple[int, int], contacts: int) -> None:
         seed = int(self._generator.integers(_SEEDS) if seed is None else seed) % _SEEDS
         contacts = check_int("the env's contacts", contacts, 0, constants.MAX_TANKS - 1)
-        self._wake(seed, size, contacts)
+        self._reset_state(seed, size, contacts)
         self._size = SENSOR_SIZE + contacts * CONTACT_SIZE
 
     def act(self, observation: Array) -> Array:
         if not self._size:
             self._begin(None, Field.size, 0)
-        seen = np.array(observation, np.float32)
-        if seen.ndim != 1 or len(seen) < self._size:
+        obs = np.array(observation, np.float32)
+        if obs.ndim != 1 or len(obs) < self._size:
             raise ValueError(
-                f"observation: found shape {seen.shape}; "
+                f"observation: found shape {obs.shape}; "
                 f"a {self._kind} tank takes one observation, of at least {self._size} values"
             )
         action = np.empty(len(CONTROLS), np.float32)
-        self._decide(seen, action)
+        self._decide(obs, action)
         return action
 
 
@@ -107,6 +107,6 @@ def begin_round(me: Tank) -> int:
 
 
 @inline
-def carry_out(me: Tank, action: Array) -> None:
+def apply_action(me: Tank, action: Array) -> None:
     give_orders(me, action, False)
     sensors.forget_news(me)

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from baselines.evolution.genome import Genome, is_meant_as_genome
-from baselines.evolution.gp.program import SUFFIX, Program, is_meant_as_program, is_text
+from baselines.evolution.genome import Genome, looks_like_genome
+from baselines.evolution.gp.program import SUFFIX, Program, is_program_text, looks_like_program
 
 # They evolved against Walls, and are one of each style.
 GALLERY = {
@@ -21,9 +21,9 @@ def evolved(name: str) -> Genome | Program | None:
     """What a name here, a genome, a program or its file stands for. None for anything else."""
     if (key := name.strip().lower()) in NAMES:
         return Genome(GALLERY[key]) if key in GALLERY else Program.load(_PROGRAMS[key])
-    if is_meant_as_program(name):
-        return Program(name) if is_text(name) else Program.load(name)
-    return Genome(name) if is_meant_as_genome(name) else None
+    if looks_like_program(name):
+        return Program(name) if is_program_text(name) else Program.load(name)
+    return Genome(name) if looks_like_genome(name) else None
 
 
 def tank_of(name: str) -> object:
@@ -37,7 +37,7 @@ def tank_of(name: str) -> object:
         return None
     from baselines.evolution.gp.tank import ProgramTank
 
-    return ProgramTank(found, label or (None if is_text(name) else Path(name).stem))
+    return ProgramTank(found, label or (None if is_program_text(name) else Path(name).stem))
 
 
 def __getattr__(name: str) -> object:

@@ -44,7 +44,7 @@ class Genome(str):
 
         A number beyond that span counts as its end.
         """
-        return genome_at(None, vector)
+        return decode_vector(None, vector)
 
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: object) -> dict[str, Any]:
@@ -62,12 +62,12 @@ class Genome(str):
     def describe(self) -> str:
         """In words, a line for each behaviour."""
         return "\n".join(
-            f"{behaviour}: {_in_words(code, table_of(self._added))}"
+            f"{behaviour}: {_in_words(code, gene_table(self._added))}"
             for behaviour, code in zip(BEHAVIOURS, self.codes, strict=True)
         )
 
     def _loadout(self) -> Loadout:
-        return Loadout(number_of(self))
+        return Loadout(genome_index(self))
 
 
 class _WithAdded(Genome):
@@ -80,20 +80,20 @@ class _WithAdded(Genome):
         return genome_of, (self.genes, self._added)
 
 
-def table_of(actions: Any) -> Table:
+def gene_table(actions: Any) -> Table:
     return GENES if actions is None else actions._table
 
 
 def value_counts(actions: Any) -> tuple[int, ...]:
-    return tuple(map(len, table_of(actions).values())) * len(BEHAVIOURS)
+    return tuple(map(len, gene_table(actions).values())) * len(BEHAVIOURS)
 
 
-def genome_in(actions: Any, text: str) -> Genome:
+def parse_genome(actions: Any, text: str) -> Genome:
     """`actions` is a `BasicActions`, or None."""
-    return genome_of(_checked(text, table_of(actions)).replace("-", ""), actions)
+    return genome_of(_checked(text, gene_table(actions)).replace("-", ""), actions)
 
 
-def genome_at(actions: Any, vector: Any) -> Genome:
+def decode_vector(actions: Any, vector: Any) -> Genome:
     counts = value_counts(actions)
     pairs = zip(check_floats("vector", vector, len(counts), math.inf), counts, strict=True)
     return genome_of((int(min(max(at * count, 0), count - 1)) for at, count in pairs), actions)
@@ -110,12 +110,12 @@ def genome_of(genes: Iterable[Any], actions: Any = None) -> Genome:
     return genome
 
 
-def number_of(genome: Genome) -> int:
+def genome_index(genome: Genome) -> int:
     """Its place among all genomes, which fits in 57 bits. The first gene counts least."""
     return sum(gene * value for gene, value in zip(genome.genes, _PLACE_VALUES, strict=True))
 
 
-def is_meant_as_genome(name: str) -> bool:
+def looks_like_genome(name: str) -> bool:
     """Digits and dashes. One slip in a code is let pass, so that the error can name the place."""
     codes = name.strip().split("-")
     slips = [len(re.findall(r"\D", code)) for code in codes]

@@ -8,13 +8,13 @@ from baselines.evolution.evolved_tank import (
     Action,
     EvolvedRobot,
     Observation,
+    apply_action,
     begin_round,
-    carry_out,
 )
 from baselines.evolution.genome import Genome
 from baselines.evolution.genomes import user_actions
-from baselines.evolution.genomes.behaviours import decide, read_genes, wake
-from baselines.evolution.genomes.state import Mind
+from baselines.evolution.genomes.behaviours import decide, read_genes, reset_state
+from baselines.evolution.genomes.state import GenomeState
 from gym_gridwar.compiled.jit import inline
 from gym_gridwar.compiled.records import Array, record_dtype
 from gym_gridwar.tanks.agent import sensors
@@ -25,29 +25,31 @@ from gym_gridwar.tanks.state import Event, Tank
 
 
 class _Memory(Protocol):
-    mind: Mind
+    state: GenomeState
     observation: Observation
     action: Action
 
 
-class _MemoryWithAdded(Protocol):
-    mind: Mind
-    added: user_actions.Added
+class _MemoryWithActions(Protocol):
+    state: GenomeState
+    user_state: user_actions.UserState
     observation: Observation
     action: Action
 
 
-def _main_with(begin: Callable[..., None], decide: Callable[[Mind, Array, Array], None]) -> Any:
+def _make_main(
+    begin: Callable[..., None], decide: Callable[[GenomeState, Array, Array], None]
+) -> Any:
     def main(me: Tank, memory: _Memory, event: Event, step: int) -> int:
         if step == 0:
-            begin(memory.mind, me.setting)
-            wake(memory.mind, begin_round(me), me.width, me.height, me.opponents)
+            begin(memory.state, me.setting)
+            reset_state(memory.state, begin_round(me), me.width, me.height, me.opponents)
         if me.alive:
             sensors.write_sensors(me, memory.observation)
-            if memory.mind.contacts:
+            if memory.state.contacts:
                 write_contacts(me, memory.observation)
-            decide(memory.mind, memory.observation, memory.action)
-            carry_out(me, memory.action)
+            decide(memory.state, memory.observation, memory.action)
+            apply_action(me, memory.action)
         execute(me)
         return 1
 
@@ -55,17 +57,17 @@ def _main_with(begin: Callable[..., None], decide: Callable[[Mind, Array, Array]
 
 
 @inline
-def _forget(mind: Mind, setting: int) -> None:
+def _clear_memory(state: GenomeState, setting: int) -> None:
     """Its genes are too many for a setting, and have come as its first memory."""
-    user_actions.forget(mind)
+    user_actions.clear_memory(state)
 
 
-_main = _main_with(read_genes, decide)
+_main = _make_main(read_genes, decide)
 
 
 @functools.cache
 def _main_for(hooks: user_actions.Hooks) -> Any:
-    return _main_with(_forget, user_actions.decide_with(hooks))
+    return _make_main(_clear_memory, user_actions.decide_with(hooks))
 
 
 def robot_of(genome: Genome, name: str) -> EvolvedRobot:
@@ -80,7 +82,7 @@ class _AddedActionsRobot(EvolvedRobot):
     _has_hooks = True
 
     def __init__(self, genome: Genome, name: str, hooks: user_actions.Hooks) -> None:
-        super().__init__(name, _main, _MemoryWithAdded, genome)
+        super().__init__(name, _main, _MemoryWithActions, genome)
         self._hooks = hooks
 
     @property

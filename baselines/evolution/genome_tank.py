@@ -9,8 +9,8 @@ from baselines.evolution.evolved_tank import EvolvedTank
 from baselines.evolution.genome import Genome
 from baselines.evolution.genome_robot import robot_of
 from baselines.evolution.genomes import user_actions
-from baselines.evolution.genomes.behaviours import decide, wake
-from baselines.evolution.genomes.state import MIND
+from baselines.evolution.genomes.behaviours import decide, reset_state
+from baselines.evolution.genomes.state import GENOME_STATE
 from gym_gridwar.compiled.jit import gil_kernel, hooked_kernel
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.policies.policy import Policy
@@ -30,21 +30,21 @@ class GenomeTank(EvolvedTank):
     def __init__(self, genome: str, *, name: str | None = None) -> None:
         self.genome = self.settings = Genome(genome)
         super().__init__(name or str(self.genome))
-        self._minds = np.zeros(MIND.itemsize, np.uint8)  # Bytes, which survive pickling.
+        self._minds = np.zeros(GENOME_STATE.itemsize, np.uint8)  # Bytes, which survive pickling.
 
-    def _wake(self, seed: int, size: tuple[int, int], contacts: int) -> None:
+    def _reset_state(self, seed: int, size: tuple[int, int], contacts: int) -> None:
         genome = Genome(self.genome)
         self._hooks = None if genome._added is None else genome._added._hooks
         self._minds = np.zeros(
-            MIND.itemsize + user_actions.ADDED.itemsize * bool(self._hooks), np.uint8
+            GENOME_STATE.itemsize + user_actions.USER_STATE.itemsize * bool(self._hooks), np.uint8
         )
-        minds = self._minds[: MIND.itemsize].view(MIND)
-        minds["genes"] = genome.genes
-        _wake(minds, seed, *size, contacts)
+        states = self._minds[: GENOME_STATE.itemsize].view(GENOME_STATE)
+        states["genes"] = genome.genes
+        _reset_state(states, seed, *size, contacts)
 
-    def _decide(self, seen: Array, action: Array) -> None:
+    def _decide(self, obs: Array, action: Array) -> None:
         kernel = _decide if self._hooks is None else _decide_with(self._hooks)
-        kernel(self._minds[: MIND.itemsize].view(MIND), seen, action)
+        kernel(self._minds[: GENOME_STATE.itemsize].view(GENOME_STATE), obs, action)
 
     def as_robot(self) -> Policy:
         is_plain = type(self) is GenomeTank and self.env_options == GenomeTank.env_options
@@ -61,16 +61,16 @@ class GenomeTank(EvolvedTank):
 
 
 @gil_kernel
-def _wake(minds: Array, seed: int, width: int, height: int, contacts: int) -> None:
-    wake(minds[0], seed, width, height, contacts)
+def _reset_state(states: Array, seed: int, width: int, height: int, contacts: int) -> None:
+    reset_state(states[0], seed, width, height, contacts)
 
 
 @gil_kernel
-def _decide(minds: Array, seen: Array, action: Array) -> None:
-    decide(minds[0], seen, action)
+def _decide(states: Array, obs: Array, action: Array) -> None:
+    decide(states[0], obs, action)
 
 
 @functools.cache
 def _decide_with(hooks: user_actions.Hooks) -> Callable[[Array, Array, Array], None]:
     decide = user_actions.decide_with(hooks)
-    return hooked_kernel(lambda minds, seen, action: decide(minds[0], seen, action))
+    return hooked_kernel(lambda states, obs, action: decide(states[0], obs, action))

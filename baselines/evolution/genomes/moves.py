@@ -4,16 +4,16 @@ import math
 
 from baselines.evolution.genomes import state as at
 from baselines.evolution.genomes.state import (
+    GenomeState,
     Leg,
-    Mind,
     Piece,
     Sighting,
     angle_of,
-    pair,
-    place_of,
-    reading,
+    read,
+    read_pair,
+    read_position,
 )
-from baselines.evolution.genomes.tracking import BEARING, DISTANCE, row_at
+from baselines.evolution.genomes.tracking import BEARING, DISTANCE, contact_start
 from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import Stream, uniform
@@ -35,34 +35,34 @@ _CIRCULAR_DISTANCE, _CIRCULAR_TURN, _CIRCULAR_SPEED = 5000.0, 5000 * DEGREE, 5.0
 _SLOWEST_ARC, _WIDEST_ARC = 3.0, 2 * DEGREE  # A tick's distance and turn.
 _TANK_CHARGE = 8.0  # A wall's is 1.
 _DODGE_TICKS, _DODGE_ROOM = 16, 110.0
-_SPENT = 1e-3
+_LEG_TOLERANCE = 1e-3
 
 
-def driving_with(travel: Piece) -> Piece:
+def make_drive(travel: Piece) -> Piece:
     @inline
-    def drive(mind: Mind, seen: Array, move: int, avoid: int) -> tuple[float, float]:
-        velocity, leg = reading(seen, at.VELOCITY) * MAX_SPEED, mind.leg
-        crashed = (seen[at.HIT_WALL] != 0) | (seen[at.HIT_ROBOT + 3] != 0)
+    def drive(state: GenomeState, obs: Array, move: int, avoid: int) -> tuple[float, float]:
+        velocity, leg = read(obs, at.VELOCITY) * MAX_SPEED, state.leg
+        crashed = (obs[at.HIT_WALL] != 0) | (obs[at.HIT_ROBOT + 3] != 0)
         if crashed:
-            leg.distance, leg.turn, mind.dodge_ticks = 0.0, 0.0, 0
-        if (avoid == ON) & (seen[at.ENERGY_DROP] != 0) & (seen[at.ENERGY_DROP + 1] == 0):
-            _begin_dodge(mind, seen, velocity)
-        if mind.dodge_ticks > 0:
-            mind.dodge_ticks -= 1
-            right, ahead = pair(seen, at.TARGET_BEARING)
-            return _steer(mind.dodge_side * ahead, -mind.dodge_side * right)
-        return travel(mind, seen, move)  # type: ignore[no-any-return]
+            leg.distance, leg.turn, state.dodge_ticks = 0.0, 0.0, 0
+        if (avoid == ON) & (obs[at.ENERGY_DROP] != 0) & (obs[at.ENERGY_DROP + 1] == 0):
+            _begin_dodge(state, obs, velocity)
+        if state.dodge_ticks > 0:
+            state.dodge_ticks -= 1
+            right, ahead = read_pair(obs, at.TARGET_BEARING)
+            return _steer(state.dodge_side * ahead, -state.dodge_side * right)
+        return travel(state, obs, move)  # type: ignore[no-any-return]
 
     return drive
 
 
 @inline
-def travel(mind: Mind, seen: Array, move: int) -> tuple[float, float]:
-    velocity, leg = reading(seen, at.VELOCITY) * MAX_SPEED, mind.leg
-    if leg.move != move or abs(leg.distance) + abs(leg.turn) < _SPENT:
-        _begin_leg(mind, move)
+def travel(state: GenomeState, obs: Array, move: int) -> tuple[float, float]:
+    velocity, leg = read(obs, at.VELOCITY) * MAX_SPEED, state.leg
+    if leg.move != move or abs(leg.distance) + abs(leg.turn) < _LEG_TOLERANCE:
+        _begin_leg(state, move)
     if move == ANTI_GRAVITY:
-        return _steer(*_repulsion(mind, seen))
+        return _steer(*_repulsion(state, obs))
     limit = clamp(turn_limit(velocity), 0.0, leg.top_turn)
     turn = clamp(leg.turn, -limit, limit)
     velocity = next_velocity(velocity, leg.distance, leg.top_speed)
@@ -70,26 +70,26 @@ def travel(mind: Mind, seen: Array, move: int) -> tuple[float, float]:
     return velocity, turn
 
 
-drive = driving_with(travel)
+drive = make_drive(travel)
 
 
 @inline
-def _begin_leg(mind: Mind, move: int) -> None:
-    leg, stream = mind.leg, mind.stream
+def _begin_leg(state: GenomeState, move: int) -> None:
+    leg, stream = state.leg, state.stream
     leg.move, leg.distance, leg.turn = move, 0.0, 0.0
     leg.top_speed, leg.top_turn = MAX_SPEED, MAX_BODY_TURN
     if move == RANDOM:
-        leg.distance = _RANDOM_DISTANCE * _either_way(stream)
-        leg.turn = _RANDOM_TURN * _either_way(stream)
+        leg.distance = _RANDOM_DISTANCE * _signed_uniform(stream)
+        leg.turn = _RANDOM_TURN * _signed_uniform(stream)
     elif move == SIMPLE_LINEAR:
         leg.backward = not leg.backward
         leg.distance = -_LINEAR_DISTANCE if leg.backward else _LINEAR_DISTANCE
     elif move == RANDOM_LINEAR:
-        leg.distance = _RANDOM_DISTANCE * _either_way(stream)
+        leg.distance = _RANDOM_DISTANCE * _signed_uniform(stream)
     elif move == SIMPLE_CIRCULAR:
         leg.distance, leg.turn, leg.top_speed = _CIRCULAR_DISTANCE, _CIRCULAR_TURN, _CIRCULAR_SPEED
     elif move == RANDOM_CIRCULAR:
-        _begin_arc(leg, stream, mind.target)
+        _begin_arc(leg, stream, state.target)
 
 
 @inline
@@ -97,27 +97,27 @@ def _begin_arc(leg: Leg, stream: Stream, target: Sighting) -> None:
     """It bends toward the target: the only way in which a tank comes to close in, and to ram."""
     leg.top_speed = _SLOWEST_ARC + (MAX_SPEED - _SLOWEST_ARC) * uniform(stream)
     leg.top_turn = _WIDEST_ARC + (turn_limit(leg.top_speed) - _WIDEST_ARC) * uniform(stream)
-    gear = math.copysign(1, target.ahead if target.known else _either_way(stream))
-    side = math.copysign(1, target.right if target.known else _either_way(stream))
+    gear = math.copysign(1, target.ahead if target.known else _signed_uniform(stream))
+    side = math.copysign(1, target.right if target.known else _signed_uniform(stream))
     ticks = math.pi * uniform(stream) / leg.top_turn
     leg.distance, leg.turn = gear * ticks * leg.top_speed, gear * side * ticks * leg.top_turn
 
 
 @inline
-def _either_way(stream: Stream) -> float:
+def _signed_uniform(stream: Stream) -> float:
     return 2 * uniform(stream) - 1
 
 
 @noinline
-def _begin_dodge(mind: Mind, seen: Array, velocity: float) -> None:
+def _begin_dodge(state: GenomeState, obs: Array, velocity: float) -> None:
     """Cross the shooter's line of sight: on in the way that it is going, unless a wall is there."""
-    ahead, behind = pair(seen, at.WALLS)
+    ahead, behind = read_pair(obs, at.WALLS)
     gear = math.copysign(1, velocity) if velocity != 0 else math.copysign(1, ahead - behind)
     room, other_room = (ahead, behind) if gear > 0 else (behind, ahead)
     if room * WALL_RANGE < _DODGE_ROOM and other_room > room:
         gear = -gear
-    mind.dodge_side = -gear * math.copysign(1, reading(seen, at.TARGET_BEARING))
-    mind.dodge_ticks = _DODGE_TICKS
+    state.dodge_side = -gear * math.copysign(1, read(obs, at.TARGET_BEARING))
+    state.dodge_ticks = _DODGE_TICKS
 
 
 @inline
@@ -128,15 +128,15 @@ def _steer(right: float, ahead: float) -> tuple[float, float]:
 
 
 @inline
-def _repulsion(mind: Mind, seen: Array) -> tuple[float, float]:
+def _repulsion(state: GenomeState, obs: Array) -> tuple[float, float]:
     """The walls and every known tank push by the inverse square of their distance."""
-    x, y = place_of(mind, seen)
-    east, north = 1 / x**2 - 1 / (mind.width - x) ** 2, 1 / y**2 - 1 / (mind.height - y) ** 2
-    right, ahead = turned_from(east, north, *pair(seen, at.HEADING))
-    for row in range(max(mind.contacts, 1)):
-        start = row_at(row) if mind.contacts else at.SCAN_AGE
-        push = _TANK_CHARGE / (reading(seen, start + DISTANCE) * RADAR_RANGE + 1) ** 2
-        toward_right, toward_ahead = pair(seen, start + BEARING)  # 0 for a tank that is unseen.
+    x, y = read_position(state, obs)
+    east, north = 1 / x**2 - 1 / (state.width - x) ** 2, 1 / y**2 - 1 / (state.height - y) ** 2
+    right, ahead = turned_from(east, north, *read_pair(obs, at.HEADING))
+    for row in range(max(state.contacts, 1)):
+        start = contact_start(row) if state.contacts else at.SCAN_AGE
+        push = _TANK_CHARGE / (read(obs, start + DISTANCE) * RADAR_RANGE + 1) ** 2
+        toward_right, toward_ahead = read_pair(obs, start + BEARING)  # 0 for a tank that is unseen.
         right, ahead = right - push * toward_right, ahead - push * toward_ahead
     _, right, ahead = polar(right, ahead)
     return right, ahead

@@ -53,7 +53,7 @@ class Leg(Protocol):
     backward: Flag  # Whether the last simple linear leg was.
 
 
-class Mind(Protocol):
+class GenomeState(Protocol):
     genes: Annotated[Array, (np.uint8, len(VALUE_COUNTS))]
     stream: Stream
     width: Float64
@@ -74,20 +74,20 @@ class Mind(Protocol):
     aim_plan: Int32
     aiming_ticks: Int32
     hits: Int32
-    results: Int32
+    bullets_ended: Int32
 
 
-MIND = record_dtype(Mind)
-
-
-@inline
-def pair(seen: Array, at: int) -> tuple[float, float]:
-    return reading(seen, at), reading(seen, at + 1)
+GENOME_STATE = record_dtype(GenomeState)
 
 
 @inline
-def reading(seen: Array, at: int) -> float:
-    return float(np.float64(seen[at]))
+def read_pair(obs: Array, at: int) -> tuple[float, float]:
+    return read(obs, at), read(obs, at + 1)
+
+
+@inline
+def read(obs: Array, at: int) -> float:
+    return float(np.float64(obs[at]))
 
 
 @inline
@@ -105,6 +105,6 @@ def angle_of(sine: float, cosine: float) -> float:
 
 
 @inline
-def place_of(mind: Any, seen: Array) -> tuple[float, float]:
-    x, y = pair(seen, POSITION)
-    return (x + 1) * mind.width / 2, (y + 1) * mind.height / 2
+def read_position(state: Any, obs: Array) -> tuple[float, float]:
+    x, y = read_pair(obs, POSITION)
+    return (x + 1) * state.width / 2, (y + 1) * state.height / 2

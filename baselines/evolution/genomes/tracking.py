@@ -3,7 +3,7 @@
 import math
 
 from baselines.evolution.genomes import state as at
-from baselines.evolution.genomes.state import Mind, angle_of, pair, reading, turned_by
+from baselines.evolution.genomes.state import GenomeState, angle_of, read, read_pair, turned_by
 from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.tanks.agent.sensors import SENSOR_SIZE, STALE_AFTER, turned_from
@@ -22,81 +22,83 @@ _LOST_AFTER = 4.5  # Ticks without a scan.
 
 
 @inline
-def row_at(row: int) -> int:
+def contact_start(row: int) -> int:
     return SENSOR_SIZE + row * CONTACT_SIZE
 
 
 @inline
-def choose_target(mind: Mind, seen: Array, choice: int) -> None:
+def choose_target(state: GenomeState, obs: Array, choice: int) -> None:
     """Without contacts there is no choice: the target is the tank last scanned."""
-    if mind.contacts > 1:
-        _choose_contact(mind, seen, choice)
-    sight_chosen(mind, seen)
+    if state.contacts > 1:
+        _choose_contact(state, obs, choice)
+    read_target(state, obs)
 
 
 @inline
-def sight_chosen(mind: Mind, seen: Array) -> None:
+def read_target(state: GenomeState, obs: Array) -> None:
     start, motion = at.SCAN_AGE, at.TARGET_MOTION
-    if mind.chosen != NOBODY:
-        start, motion = row_at(mind.chosen), row_at(mind.chosen) + _MOTION
-    target = mind.target
-    target.known, target.age = seen[start] != 0, reading(seen, start + AGE) * STALE_AFTER
-    target.distance = reading(seen, start + DISTANCE) * RADAR_RANGE
-    target.right, target.ahead = pair(seen, start + BEARING)
-    across, away = pair(seen, motion)
+    if state.chosen != NOBODY:
+        start, motion = contact_start(state.chosen), contact_start(state.chosen) + _MOTION
+    target = state.target
+    target.known, target.age = obs[start] != 0, read(obs, start + AGE) * STALE_AFTER
+    target.distance = read(obs, start + DISTANCE) * RADAR_RANGE
+    target.right, target.ahead = read_pair(obs, start + BEARING)
+    across, away = read_pair(obs, motion)
     target.across, target.away = across * MAX_SPEED, away * MAX_SPEED
 
 
 @noinline
-def _choose_contact(mind: Mind, seen: Array, choice: int) -> None:
+def _choose_contact(state: GenomeState, obs: Array, choice: int) -> None:
     for event in (at.HIT_BY_BULLET, at.HIT_ROBOT):
-        if seen[event]:
-            mind.attacker = _nearest_in_bearing(mind, seen, event + 1)
-    held = mind.chosen if choice == FOCUS_ATTACK else mind.attacker if choice == DEFENSE else NOBODY
-    if held != NOBODY and seen[row_at(held)]:
-        mind.chosen = held
+        if obs[event]:
+            state.attacker = _nearest_in_bearing(state, obs, event + 1)
+    preferred = (
+        state.chosen if choice == FOCUS_ATTACK else state.attacker if choice == DEFENSE else NOBODY
+    )
+    if preferred != NOBODY and obs[contact_start(preferred)]:
+        state.chosen = preferred
         return
-    mind.chosen, least = NOBODY, (math.inf, math.inf)
-    for row in range(mind.contacts):
-        start = row_at(row)
-        energy = reading(seen, start + ENERGY) if choice == WEAK_ROBOT else 0.0
-        if seen[start] and (energy, reading(seen, start + DISTANCE)) < least:
-            mind.chosen, least = row, (energy, reading(seen, start + DISTANCE))
+    state.chosen, best_rank = NOBODY, (math.inf, math.inf)
+    for row in range(state.contacts):
+        start = contact_start(row)
+        energy = read(obs, start + ENERGY) if choice == WEAK_ROBOT else 0.0
+        if obs[start] and (energy, read(obs, start + DISTANCE)) < best_rank:
+            state.chosen, best_rank = row, (energy, read(obs, start + DISTANCE))
 
 
 @inline
-def _nearest_in_bearing(mind: Mind, seen: Array, bearing: int) -> int:
+def _nearest_in_bearing(state: GenomeState, obs: Array, bearing: int) -> int:
     best, closeness = NOBODY, -math.inf
-    for row in range(mind.contacts):
-        start = row_at(row)
-        cosine = turned_from(*pair(seen, start + BEARING), *pair(seen, bearing))[1]
-        if seen[start] and cosine > closeness:
+    for row in range(state.contacts):
+        start = contact_start(row)
+        cosine = turned_from(*read_pair(obs, start + BEARING), *read_pair(obs, bearing))[1]
+        if obs[start] and cosine > closeness:
             best, closeness = row, cosine
     return best
 
 
 @inline
-def radar_turn(mind: Mind, seen: Array, radar: int) -> float:
+def radar_turn(state: GenomeState, obs: Array, radar: int) -> float:
     """Every radar spins until it has a target, and in a melee until it has seen every tank."""
-    target = mind.target
-    if radar == ALWAYS_TURN or not target.known or _some_are_unseen(mind, seen):
+    target = state.target
+    if radar == ALWAYS_TURN or not target.known or _has_unseen_tanks(state, obs):
         return MAX_RADAR_TURN
-    beam_right, beam_ahead = turned_by(*pair(seen, at.RADAR), *pair(seen, at.GUN))
+    beam_right, beam_ahead = turned_by(*read_pair(obs, at.RADAR), *read_pair(obs, at.GUN))
     sine, cosine = turned_from(target.right, target.ahead, beam_right, beam_ahead)
     if target.age > _LOST_AFTER:
-        return mind.sweep * MAX_RADAR_TURN
-    off = angle_of(sine, cosine)
+        return state.sweep * MAX_RADAR_TURN
+    offset = angle_of(sine, cosine)
     if radar == TARGET_FOCUS:
-        mind.sweep = math.copysign(1, off)
-        return off + mind.sweep * _FOCUS_OVERSHOOT
-    if -mind.sweep * off > 0.8 * _SCOPE:
-        mind.sweep = -mind.sweep
-    return off + mind.sweep * _SCOPE
+        state.sweep = math.copysign(1, offset)
+        return offset + state.sweep * _FOCUS_OVERSHOOT
+    if -state.sweep * offset > 0.8 * _SCOPE:
+        state.sweep = -state.sweep
+    return offset + state.sweep * _SCOPE
 
 
 @inline
-def _some_are_unseen(mind: Mind, seen: Array) -> bool:
-    unseen = reading(seen, at.OTHERS) * mind.contacts
-    for row in range(mind.contacts):
-        unseen -= seen[row_at(row)]
+def _has_unseen_tanks(state: GenomeState, obs: Array) -> bool:
+    unseen = read(obs, at.OTHERS) * state.contacts
+    for row in range(state.contacts):
+        unseen -= obs[contact_start(row)]
     return unseen > 0.5

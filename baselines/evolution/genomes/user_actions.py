@@ -9,8 +9,16 @@ import numpy as np
 
 from baselines.evolution.genome import GENES
 from baselines.evolution.genomes import moves, shooting, state as at, tracking
-from baselines.evolution.genomes.behaviours import deciding_with
-from baselines.evolution.genomes.state import MIND, Mind, Piece, pair, place_of, reading, turned_by
+from baselines.evolution.genomes.behaviours import make_decide
+from baselines.evolution.genomes.state import (
+    GENOME_STATE,
+    GenomeState,
+    Piece,
+    read,
+    read_pair,
+    read_position,
+    turned_by,
+)
 from baselines.hooks.compiled import CompiledHook, Form
 from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.pointers import element
@@ -49,22 +57,22 @@ class Situation(Protocol):
     target_energy: Float64
 
 
-class Added(Protocol):
+class UserState(Protocol):
     """It lies behind the mind."""
 
     now: Situation
     memory: Annotated[Array, (np.float64, 16)]
 
 
-SITUATION, ADDED = record_dtype(Situation), record_dtype(Added)
-_MIND_BYTES = MIND.itemsize
+SITUATION, USER_STATE = record_dtype(Situation), record_dtype(UserState)
+_STATE_BYTES = GENOME_STATE.itemsize
 _MOVES, _AVOIDS, _AIMS, _POWERS, _RADARS, _TARGETS = map(len, GENES.values())
 
 
-def _form(gene: str, returns: list[str], *more: str) -> Form:
-    memory = numba.from_dtype(ADDED).typeof("memory")
-    first = {"now": numba.from_dtype(SITUATION), "memory": memory}
-    return Form(gene, first | dict.fromkeys(more, numba.float64), returns, [SITUATION])
+def _form(gene: str, returns: list[str], *arguments: str) -> Form:
+    memory = numba.from_dtype(USER_STATE).typeof("memory")
+    common = {"now": numba.from_dtype(SITUATION), "memory": memory}
+    return Form(gene, common | dict.fromkeys(arguments, numba.float64), returns, [SITUATION])
 
 
 FORMS = (
@@ -78,63 +86,74 @@ FORMS = (
 
 
 @inline
-def forget(mind: Mind) -> None:
-    memory = _added_to(mind).memory
+def clear_memory(state: GenomeState) -> None:
+    memory = _user_state(state).memory
     for index in range(len(memory)):
         memory[index] = 0.0
 
 
 @inline
-def _added_to(mind: Mind) -> Added:
-    return element(mind, _MIND_BYTES, 1, 0, ADDED)
+def _user_state(state: GenomeState) -> UserState:
+    return element(state, _STATE_BYTES, 1, 0, USER_STATE)
 
 
 @noinline
-def _situation(mind: Mind, seen: Array) -> Situation:
-    now, target = _added_to(mind).now, mind.target
-    (now.x, now.y), now.width, now.height = place_of(mind, seen), mind.width, mind.height
-    now.heading, now.gun = math.atan2(*pair(seen, at.HEADING)), math.atan2(*pair(seen, at.GUN))
-    now.radar = math.atan2(*turned_by(*pair(seen, at.RADAR), *pair(seen, at.GUN)))
-    now.velocity = reading(seen, at.VELOCITY) * constants.MAX_SPEED
-    now.energy = reading(seen, at.ENERGY) * sensors.FULL_ENERGY
-    now.gun_heat = reading(seen, at.GUN_HEAT) * constants.START_HEAT
-    now.room_ahead = reading(seen, at.WALLS) * sensors.WALL_RANGE
-    now.room_behind = reading(seen, at.WALLS + 1) * sensors.WALL_RANGE
-    since = reading(seen, at.ENERGY_DROP + 1) if seen[at.SCAN_AGE] else 1.0
-    now.shot_age, now.random = since * sensors.DROP_MEMORY, uniform(mind.stream)
+def _situation(state: GenomeState, obs: Array) -> Situation:
+    now, target = _user_state(state).now, state.target
+    (now.x, now.y), now.width, now.height = read_position(state, obs), state.width, state.height
+    now.heading, now.gun = (
+        math.atan2(*read_pair(obs, at.HEADING)),
+        math.atan2(*read_pair(obs, at.GUN)),
+    )
+    now.radar = math.atan2(*turned_by(*read_pair(obs, at.RADAR), *read_pair(obs, at.GUN)))
+    now.velocity = read(obs, at.VELOCITY) * constants.MAX_SPEED
+    now.energy = read(obs, at.ENERGY) * sensors.FULL_ENERGY
+    now.gun_heat = read(obs, at.GUN_HEAT) * constants.START_HEAT
+    now.room_ahead = read(obs, at.WALLS) * sensors.WALL_RANGE
+    now.room_behind = read(obs, at.WALLS + 1) * sensors.WALL_RANGE
+    shot_age = read(obs, at.ENERGY_DROP + 1) if obs[at.SCAN_AGE] else 1.0
+    now.shot_age, now.random = shot_age * sensors.DROP_MEMORY, uniform(state.stream)
     now.has_target, now.target_age, now.target_distance = target.known, target.age, target.distance
     now.target_bearing = math.atan2(target.right, target.ahead)
     now.target_across, now.target_away = target.across, target.away
-    is_contact = mind.chosen != constants.NOBODY
-    energy = tracking.row_at(mind.chosen) + tracking.ENERGY if is_contact else at.TARGET_ENERGY
-    now.target_energy = reading(seen, energy) * sensors.FULL_ENERGY
+    is_contact = state.chosen != constants.NOBODY
+    energy = (
+        tracking.contact_start(state.chosen) + tracking.ENERGY if is_contact else at.TARGET_ENERGY
+    )
+    now.target_energy = read(obs, energy) * sensors.FULL_ENERGY
     return now
 
 
-def _one_of(hooks: tuple[CompiledHook, ...]) -> Piece:
+def _dispatcher(hooks: tuple[CompiledHook, ...]) -> Piece:
     """`(index, mind, seen, more)` calls the hook of that index, with the tuple of `more` last."""
-    first, rest = hooks[0].piece(), hooks[1:] and _one_of(hooks[1:])
+    hook, call_other = hooks[0].piece(), hooks[1:] and _dispatcher(hooks[1:])
 
-    def only(index: int, mind: Mind, seen: Array, more: tuple[float, ...]) -> Any:
-        return first((_situation(mind, seen), _added_to(mind).memory) + more)  # noqa: RUF005
+    def call_first(index: int, state: GenomeState, obs: Array, arguments: tuple[float, ...]) -> Any:
+        return hook((_situation(state, obs), _user_state(state).memory) + arguments)  # noqa: RUF005
 
-    def either(index: int, mind: Mind, seen: Array, more: tuple[float, ...]) -> Any:
-        return only(index, mind, seen, more) if index == 0 else rest(index - 1, mind, seen, more)  # type: ignore[operator]
+    def call_any(index: int, state: GenomeState, obs: Array, arguments: tuple[float, ...]) -> Any:
+        return (
+            call_first(index, state, obs, arguments)
+            if index == 0
+            else call_other(index - 1, state, obs, arguments)
+        )  # type: ignore[operator]
 
-    inline(only)
-    return inline(either) if rest else only
+    inline(call_first)
+    return inline(call_any) if call_other else call_first
 
 
 @functools.cache
 def decide_with(hooks: Hooks) -> Piece:
     """A genome's `decide`. A gene to which nothing is added keeps its own code."""
-    move, avoid, aim, power, radar, target = (_one_of(own) if own else None for own in hooks)
-    drive = moves.driving_with(_travel(move) if move else moves.travel)
-    return deciding_with(
+    move, avoid, aim, power, radar, target = (
+        _dispatcher(gene_hooks) if gene_hooks else None for gene_hooks in hooks
+    )
+    drive = moves.make_drive(_travel(move) if move else moves.travel)
+    return make_decide(
         _choose_target(target) if target else tracking.choose_target,
         _avoid(avoid, drive) if avoid else drive,
-        shooting.shooting_with(
-            _power_by(power) if power else shooting.power_by,
+        shooting.make_shoot(
+            _bullet_power(power) if power else shooting.bullet_power,
             _aim_point(aim) if aim else shooting.aim_point,
         ),
         _radar_turn(radar) if radar else tracking.radar_turn,
@@ -142,68 +161,68 @@ def decide_with(hooks: Hooks) -> Piece:
 
 
 def _travel(call: Piece) -> Piece:
-    def travel(mind: Mind, seen: Array, move: int) -> Any:
+    def travel(state: GenomeState, obs: Array, move: int) -> Any:
         if move < _MOVES:
-            return moves.travel(mind, seen, move)
-        mind.leg.move = move
-        return call(move - _MOVES, mind, seen, ())
+            return moves.travel(state, obs, move)
+        state.leg.move = move
+        return call(move - _MOVES, state, obs, ())
 
     return inline(travel)
 
 
 def _avoid(call: Piece, inner: Piece) -> Piece:
-    def drive(mind: Mind, seen: Array, move: int, avoid: int) -> Any:
-        planned = inner(mind, seen, move, avoid)
-        return planned if avoid < _AVOIDS else call(avoid - _AVOIDS, mind, seen, planned)
+    def drive(state: GenomeState, obs: Array, move: int, avoid: int) -> Any:
+        planned = inner(state, obs, move, avoid)
+        return planned if avoid < _AVOIDS else call(avoid - _AVOIDS, state, obs, planned)
 
     return inline(drive)
 
 
 def _aim_point(call: Piece) -> Piece:
-    def aim_point(mind: Mind, seen: Array, aim: int, speed: float) -> tuple[float, float]:
+    def aim_point(state: GenomeState, obs: Array, aim: int, speed: float) -> tuple[float, float]:
         if aim < _AIMS:
-            return shooting.aim_point(mind, seen, aim, speed)
-        lead = clamp(call(aim - _AIMS, mind, seen, (speed,)), -math.pi, math.pi)
-        target = mind.target
+            return shooting.aim_point(state, obs, aim, speed)
+        lead = clamp(call(aim - _AIMS, state, obs, (speed,)), -math.pi, math.pi)
+        target = state.target
         right, ahead = turned_by(math.sin(lead), math.cos(lead), target.right, target.ahead)
         return target.distance * right, target.distance * ahead
 
     return inline(aim_point)
 
 
-def _power_by(call: Piece) -> Piece:
-    def power_by(mind: Mind, seen: Array, rule: int) -> float:
+def _bullet_power(call: Piece) -> Piece:
+    def bullet_power(state: GenomeState, obs: Array, rule: int) -> float:
         if rule < _POWERS:
-            return shooting.power_by(mind, seen, rule)
-        return clamp(call(rule - _POWERS, mind, seen, ()), 0.0, constants.MAX_POWER)
+            return shooting.bullet_power(state, obs, rule)
+        return clamp(call(rule - _POWERS, state, obs, ()), 0.0, constants.MAX_POWER)
 
-    return inline(power_by)
+    return inline(bullet_power)
 
 
 def _radar_turn(call: Piece) -> Piece:
-    def radar_turn(mind: Mind, seen: Array, radar: int) -> Any:
+    def radar_turn(state: GenomeState, obs: Array, radar: int) -> Any:
         if radar < _RADARS:
-            return tracking.radar_turn(mind, seen, radar)
-        return call(radar - _RADARS, mind, seen, ())
+            return tracking.radar_turn(state, obs, radar)
+        return call(radar - _RADARS, state, obs, ())
 
     return inline(radar_turn)
 
 
 def _choose_target(call: Piece) -> Piece:
-    def choose_target(mind: Mind, seen: Array, choice: int) -> None:
+    def choose_target(state: GenomeState, obs: Array, choice: int) -> None:
         # Also for an added choice, so that the mind goes on noting who attacks it.
-        tracking.choose_target(mind, seen, choice)
+        tracking.choose_target(state, obs, choice)
         if choice < _TARGETS:
             return
-        best, highest = mind.chosen, -math.inf
-        for row in range(mind.contacts):
-            if seen[tracking.row_at(row)]:
-                mind.chosen = row
-                tracking.sight_chosen(mind, seen)
-                score = call(choice - _TARGETS, mind, seen, ())
+        best, highest = state.chosen, -math.inf
+        for row in range(state.contacts):
+            if obs[tracking.contact_start(row)]:
+                state.chosen = row
+                tracking.read_target(state, obs)
+                score = call(choice - _TARGETS, state, obs, ())
                 if score > highest:
                     best, highest = row, score
-        mind.chosen = best
-        tracking.sight_chosen(mind, seen)
+        state.chosen = best
+        tracking.read_target(state, obs)
 
     return inline(choose_target)

@@ -32,7 +32,7 @@ class Machine(Protocol):
 MACHINE = record_dtype(Machine)
 
 
-def assembled(trees: Sequence[Tree]) -> bytes:
+def assemble(trees: Sequence[Tree]) -> bytes:
     """A `Machine`. Leaves cost no instruction, and a subtree that repeats is computed once."""
     machine = np.zeros(1, MACHINE)
     values = machine["values"][0]
@@ -58,8 +58,12 @@ def assembled(trees: Sequence[Tree]) -> bytes:
 def run(machine: Machine) -> None:
     """From the sensors, which are the first of its values."""
     values, instructions = machine.values, machine.instructions
-    for at in range(unsigned(machine.length)):
-        code, a, b = instructions[at, 0], values[instructions[at, 1]], values[instructions[at, 2]]
+    for index in range(unsigned(machine.length)):
+        code, a, b = (
+            instructions[index, 0],
+            values[instructions[index, 1]],
+            values[instructions[index, 2]],
+        )
         if code == _ADD:
             result = a + b
         elif code == _SUBTRACT:
@@ -81,9 +85,9 @@ def run(machine: Machine) -> None:
         elif code == _WAVE:  # A triangle: as good as a sine for evolution, and far cheaper.
             result = 4 * abs(a - np.floor(a + 0.75) + 0.25) - 1
         else:
-            otherwise = values[instructions[at, 3]]
+            otherwise = values[instructions[index, 3]]
             result = b if a > 0 else otherwise
-        values[unsigned(_FIRST_RESULT) + at] = result
+        values[unsigned(_FIRST_RESULT) + index] = result
 
 
 @inline

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from baselines.evolution.gp.language import MAX_CONSTANT, Tree
-from baselines.evolution.gp.text import text_of, trees_in
+from baselines.evolution.gp.text import format_trees, parse_trees
 from baselines.evolution.loadout import Loadout, setting_for
 from gym_gridwar.utils.checks import check_floats, short_repr, to_scalar
 from gym_gridwar.utils.files import PathLike, read_text, write_text
@@ -26,12 +26,12 @@ class Program(str):
             return text
         if not isinstance(text := to_scalar(text), str):
             raise ValueError(f"program: found {short_repr(text)}; use its text")
-        return _program_of(trees_in("program", text))
+        return _program_of(parse_trees("program", text))
 
     @classmethod
     def load(cls, path: PathLike) -> "Program":
         """From a `.gp` file."""
-        return _program_of(trees_in(str(path), read_text(path, _MAX_BYTES)))
+        return _program_of(parse_trees(str(path), read_text(path, _MAX_BYTES)))
 
     def save(self, path: PathLike) -> None:
         """To a file, whose name stands for the program if it ends in `.gp`."""
@@ -62,25 +62,25 @@ class Program(str):
         return self.partition("\n")[2].rstrip()
 
     def _loadout(self) -> Loadout:
-        from baselines.evolution.gp.interpreter import assembled
+        from baselines.evolution.gp.interpreter import assemble
 
-        return Loadout(setting_for(self), assembled(self._trees))
+        return Loadout(setting_for(self), assemble(self._trees))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _restored, (str(self), self._trees)
 
 
-def is_meant_as_program(name: str) -> bool:
-    return is_text(name) or name.lower().endswith(SUFFIX)
+def looks_like_program(name: str) -> bool:
+    return is_program_text(name) or name.lower().endswith(SUFFIX)
 
 
-def is_text(name: str) -> bool:
+def is_program_text(name: str) -> bool:
     """A program has several lines, and no other name has."""
     return "\n" in name.strip()
 
 
 def _program_of(trees: Sequence[Tree]) -> Program:
-    return _restored(text_of(trees), tuple(trees))
+    return _restored(format_trees(trees), tuple(trees))
 
 
 def _restored(text: str, trees: tuple[Tree, ...]) -> Program:

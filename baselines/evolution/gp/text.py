@@ -14,10 +14,10 @@ from gym_gridwar.utils.files import check_format
 FORMAT = 1
 _TOO_DEEP = f"a tree is deeper than the limit of {language.MAX_DEPTH}"
 _OPERATORS = {"+": ast.Add, "-": ast.Sub, "*": ast.Mult, "/": ast.Div}
-_SYMBOLS: dict[type, str] = {kind: symbol for symbol, kind in _OPERATORS.items()}
+_SYMBOLS: dict[type, str] = {operator: symbol for symbol, operator in _OPERATORS.items()}
 
 
-def text_of(trees: Sequence[Tree]) -> str:
+def format_trees(trees: Sequence[Tree]) -> str:
     pairs = zip(CONTROLS, trees, strict=True)
     lines = (f"{name} = {ast.unparse(_expression(iter(tree)))}" for name, tree in pairs)
     return "\n".join([f"format = {FORMAT}", *lines, ""])
@@ -28,19 +28,19 @@ def _expression(nodes: Iterator[Node]) -> ast.expr:
         return ast.Constant(node)
     if node not in ARITIES:
         return ast.Name(node)
-    first, *rest = parts = [_expression(nodes) for _ in range(ARITIES[node])]
+    first, *others = arguments = [_expression(nodes) for _ in range(ARITIES[node])]
     if node in CALLS:
-        return ast.Call(ast.Name(node), parts, [])
+        return ast.Call(ast.Name(node), arguments, [])
     if node in _OPERATORS:
-        return ast.BinOp(first, _OPERATORS[node](), *rest)
+        return ast.BinOp(first, _OPERATORS[node](), *others)
     if node == "negative":
         return ast.UnaryOp(ast.USub(), first)
     if isinstance(first, ast.BinOp) and isinstance(first.op, ast.Sub):
-        return ast.IfExp(ast.Compare(first.left, [ast.Gt()], [first.right]), *rest)
-    return ast.IfExp(ast.Compare(first, [ast.Gt()], [ast.Constant(0)]), *rest)
+        return ast.IfExp(ast.Compare(first.left, [ast.Gt()], [first.right]), *others)
+    return ast.IfExp(ast.Compare(first, [ast.Gt()], [ast.Constant(0)]), *others)
 
 
-def trees_in(source: str, text: str) -> tuple[Tree, ...]:
+def parse_trees(source: str, text: str) -> tuple[Tree, ...]:
     """A tree for each control. An error begins with `source`, and names the line."""
     lines = _assignments(source, text)
     version = lines.pop("format", None)
@@ -52,8 +52,8 @@ def trees_in(source: str, text: str) -> tuple[Tree, ...]:
             raise ValueError(
                 f"{source}: there is no line for {name}; to leave it idle write {name} = 0"
             )
-    reader = _Reader(source)
-    return tuple(reader.tree(lines[name], 1) for name in CONTROLS)
+    parser = _TreeParser(source)
+    return tuple(parser.tree(lines[name], 1) for name in CONTROLS)
 
 
 def _assignments(source: str, text: str) -> dict[str, ast.expr]:
@@ -72,78 +72,80 @@ def _assignments(source: str, text: str) -> dict[str, ast.expr]:
         match statement:
             case ast.Assign(targets=[ast.Name(id=name)], value=value):
                 if name in lines:
-                    _refuse(source, statement, f"{name} is given twice")
+                    _raise_error(source, statement, f"{name} is given twice")
                 if name == "format" and isinstance(value, ast.Constant):
                     check_format(f"{source}, ", value.value, FORMAT)  # A newer one has new names.
                 elif name not in ("format", *CONTROLS):
-                    _refuse(
+                    _raise_error(
                         source,
                         statement,
                         f"unknown control {short_repr(name)}; {suggestion(name, CONTROLS)}",
                     )
                 lines[name] = value
             case _:
-                _refuse(source, statement, "write each line as control = expression")
+                _raise_error(source, statement, "write each line as control = expression")
     return lines
 
 
-def _refuse(source: str, part: ast.stmt | ast.expr, fault: str) -> NoReturn:
-    raise ValueError(f"{source}, line {part.lineno}, column {part.col_offset + 1}: {fault}")
+def _raise_error(source: str, syntax: ast.stmt | ast.expr, problem: str) -> NoReturn:
+    raise ValueError(f"{source}, line {syntax.lineno}, column {syntax.col_offset + 1}: {problem}")
 
 
-class _Reader:
+class _TreeParser:
     def __init__(self, source: str) -> None:
         self._source, self._nodes = source, 0
 
-    def tree(self, part: ast.expr, depth: int) -> Tree:
-        node, arguments = self._split(part)
+    def tree(self, syntax: ast.expr, depth: int) -> Tree:
+        node, arguments = self._split(syntax)
         self._nodes += 1
         if depth > language.MAX_DEPTH:
-            _refuse(self._source, part, _TOO_DEEP)
+            _raise_error(self._source, syntax, _TOO_DEEP)
         if self._nodes > language.MAX_NODES:
-            _refuse(
-                self._source, part, f"the program passes its limit of {language.MAX_NODES} nodes"
+            _raise_error(
+                self._source, syntax, f"the program passes its limit of {language.MAX_NODES} nodes"
             )
-        below = [each for argument in arguments for each in self.tree(argument, depth + 1)]
-        if node == "negative" and isinstance(below[0], float):
-            return (0.0 - below[0],)
-        return node, *below
+        descendants = [child for argument in arguments for child in self.tree(argument, depth + 1)]
+        if node == "negative" and isinstance(descendants[0], float):
+            return (0.0 - descendants[0],)
+        return node, *descendants
 
-    def _split(self, part: ast.expr) -> tuple[Node, Sequence[ast.expr]]:
-        match part:
+    def _split(self, syntax: ast.expr) -> tuple[Node, Sequence[ast.expr]]:
+        match syntax:
             case ast.Constant(value=int() | float() as number) if not isinstance(number, bool):
-                return self._constant(part, number), ()
+                return self._constant(syntax, number), ()
             case ast.UnaryOp(ast.USub(), ast.Constant(int() | float() as number)) if not isinstance(
                 number, bool
             ):
-                return self._constant(part, -number), ()
+                return self._constant(syntax, -number), ()
             case ast.Name(id=name):
                 if name in SENSORS:
                     return name, ()
-                fault = f"unknown sensor {short_repr(name)}; {suggestion(name, SENSORS)}"
+                problem = f"unknown sensor {short_repr(name)}; {suggestion(name, SENSORS)}"
             case ast.UnaryOp(ast.USub(), operand):
                 return "negative", [operand]
             case ast.BinOp(left, operator, right) if type(operator) in _SYMBOLS:
                 return _SYMBOLS[type(operator)], [left, right]
-            case ast.IfExp(ast.Compare(left, [ast.Gt() | ast.Lt() as test], [right]), yes, no):
-                more, less = (left, right) if isinstance(test, ast.Gt) else (right, left)
+            case ast.IfExp(
+                ast.Compare(left, [ast.Gt() | ast.Lt() as test], [right]), if_true, if_false
+            ):
+                larger, smaller = (left, right) if isinstance(test, ast.Gt) else (right, left)
                 # The 0 of a bare test is no constant of the program's, as 0.0 is.
-                if not (isinstance(less, ast.Constant) and repr(less.value) == "0"):
-                    more = ast.copy_location(ast.BinOp(more, ast.Sub(), less), left)
-                return "if", [more, yes, no]
+                if not (isinstance(smaller, ast.Constant) and repr(smaller.value) == "0"):
+                    larger = ast.copy_location(ast.BinOp(larger, ast.Sub(), smaller), left)
+                return "if", [larger, if_true, if_false]
             case ast.Call(ast.Name(id=name), arguments, []):
                 if name in CALLS and len(arguments) == ARITIES[name]:
                     return name, arguments
-                fault = (
+                problem = (
                     f"{name} takes {ARITIES[name]}, and has {len(arguments)} arguments"
                     if name in CALLS
                     else f"unknown function {short_repr(name)}; {suggestion(name, CALLS)}"
                 )
             case _:
-                fault = f"use numbers, sensors, + - * /, {', '.join(CALLS)}, or a if b > c else d"
-        _refuse(self._source, part, fault)
+                problem = f"use numbers, sensors, + - * /, {', '.join(CALLS)}, or a if b > c else d"
+        _raise_error(self._source, syntax, problem)
 
-    def _constant(self, part: ast.expr, number: float) -> float:
+    def _constant(self, syntax: ast.expr, number: float) -> float:
         if abs(number) > language.MAX_CONSTANT:
-            _refuse(self._source, part, f"use a number within ±{language.MAX_CONSTANT:,.0f}")
+            _raise_error(self._source, syntax, f"use a number within ±{language.MAX_CONSTANT:,.0f}")
         return number + 0.0  # A float, and never -0.0.

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from baselines.evolution.genome import VALUE_COUNTS, Genome, genome_in, genome_of, value_counts
+from baselines.evolution.genome import VALUE_COUNTS, Genome, genome_of, parse_genome, value_counts
 from baselines.evolution.population import Specimen
 from baselines.evolution.settings import SearchSettings
 from baselines.hooks.hook import Hook
@@ -21,7 +21,7 @@ class GenomeOperators:
         self._settings, self._counts = settings, np.array(value_counts(settings.actions))
 
     def read(self, text: str) -> Genome:
-        return genome_in(self._settings.actions, text)
+        return parse_genome(self._settings.actions, text)
 
     def unpack(self, genome: Any) -> Array:
         return np.array(genome.genes)

@@ -15,7 +15,7 @@ from deap.tools import selection
 
 from baselines.evolution.gp.language import ARITIES, CONTROLS, MAX_CONSTANT, SENSORS, Tree
 from baselines.evolution.gp.program import Program
-from baselines.evolution.gp.text import text_of
+from baselines.evolution.gp.text import format_trees
 from baselines.evolution.population import Specimen
 from baselines.evolution.settings import SearchSettings
 from baselines.hooks.hook import Hook
@@ -97,7 +97,7 @@ class ProgramOperators:
                     tree = _plain(gp.genHalfAndHalf(_SET, 0, 3), chance)
                     room = self._settings.max_nodes - sum(map(len, trees))
                     trees += [tree] * (len(tree) + len(CONTROLS) - len(trees) - 1 <= room)
-                programs.append(Program(text_of(trees)))
+                programs.append(Program(format_trees(trees)))
         return programs
 
     def select(self, pool: list[Specimen], count: int, generator: np.random.Generator) -> Array:
@@ -136,7 +136,9 @@ class ProgramOperators:
             return parent
         if any(_deap(tree).height > _MAX_HEIGHT for tree in trees):
             return parent
-        return Program(text_of(trees))  # By way of its text, as it would come from a checkpoint.
+        return Program(
+            format_trees(trees)
+        )  # By way of its text, as it would come from a checkpoint.
 
 
 def _crossed(mother: Program, father: Program, chance: random.Random) -> list[Sequence[Tree]]:

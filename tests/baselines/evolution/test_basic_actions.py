@@ -15,11 +15,11 @@ CENTRE = (2000, 2000, 0)
 HOLD = [0, 0, 0, 0, 0]
 
 
-def watch(genome, starts, others=lambda tick, seen: HOLD, ticks=200, field=BIG, seed=0):
+def watch(genome, starts, others=lambda tick, obs: HOLD, ticks=200, field=BIG, seed=0):
     """`others` is a script, or a list with one for each opponent."""
     scripts, clock = others if isinstance(others, list) else [others], SimpleNamespace(tick=0)
     opponents = [
-        functools.partial(lambda script, seen: script(clock.tick, split(seen)), script)
+        functools.partial(lambda script, obs: script(clock.tick, split(obs)), script)
         for script in scripts
     ]
     env = gym.make("GridWar/Melee-v0", opponents=opponents, field=field, inactivity=100_000)
@@ -52,12 +52,12 @@ def stretches(me):
     return [part.sum() for part in np.split(me.velocity, ends)[:-1] if abs(part.sum()) > 0.01]
 
 
-def straight_on(tick, seen):
+def straight_on(tick, obs):
     return [1, 0, 0, 0, 0]
 
 
-def sniper(tick, seen):
-    return [0, 0, seen["gun_error"][2], seen["radar_error"][2] + 0.1, tick == 60]
+def sniper(tick, obs):
+    return [0, 0, obs["gun_error"][2], obs["radar_error"][2] + 0.1, tick == 60]
 
 
 def test_simple_linear_goes_100_ahead_and_100_back():
@@ -102,9 +102,9 @@ def test_random_circular_drives_arcs_of_many_radii_both_ways():
 
 
 def test_anti_gravity_flees_tanks_and_walls_without_touching_one():
-    seen = watch("500010", [(450, 300, 1), (380, 280, 0)], field=(800, 600))
-    assert math.dist((seen.me.x[-1], seen.me.y[-1]), (380, 280)) > 250
-    assert min(seen.me.x.min(), seen.me.y.min(), 800 - seen.me.x.max(), 600 - seen.me.y.max()) > 25
+    obs = watch("500010", [(450, 300, 1), (380, 280, 0)], field=(800, 600))
+    assert math.dist((obs.me.x[-1], obs.me.y[-1]), (380, 280)) > 250
+    assert min(obs.me.x.min(), obs.me.y.min(), 800 - obs.me.x.max(), 600 - obs.me.y.max()) > 25
     far = watch("500010", [(40, 40, 1), (3900, 3900, 0)], ticks=60).me
     assert min(far.x[-1], far.y[-1]) > 200
 
@@ -125,8 +125,8 @@ def test_bullet_avoid_steps_aside_when_the_target_loses_energy(heading):
 
 def aim_errors(aim, target_start, field=BIG, start=CENTRE):
     """Degrees from the first shot's heading to the target, and whether that shot hit."""
-    seen = watch(f"60{aim}310", [start, target_start], straight_on, 130, field)
-    shot, target = seen.shots[0], seen.others[:, 0]
+    obs = watch(f"60{aim}310", [start, target_start], straight_on, 130, field)
+    shot, target = obs.shots[0], obs.others[:, 0]
     at = target[shot.fired - 2]
     lead = math.remainder(shot.heading - math.atan2(at.x - start[0], at.y - start[1]), math.tau)
     return math.degrees(lead), at, target.energy.min() < 100 - 3.01  # A wall costs 3.
@@ -157,7 +157,7 @@ def test_complex_linear_aim_knows_that_the_target_stops_at_a_wall():
     assert shot.heading == pytest.approx(math.atan2(782 - 500, 550 - 100), abs=0.01)
 
 
-def powers(rule, distance, others=lambda tick, seen: HOLD, ticks=130):
+def powers(rule, distance, others=lambda tick, obs: HOLD, ticks=130):
     starts = [CENTRE, (2000, 2000 + distance, math.pi / 2)]
     return [shot.power for shot in watch(f"600{rule}10", starts, others, ticks).shots]
 
@@ -174,18 +174,18 @@ def test_distance_based_power_falls_with_distance_and_holds_fire_out_of_range():
 
 def test_hit_rate_based_power_rises_with_hits_and_gives_up_after_misses():
     assert powers(4, 100)[:3] == pytest.approx([3 * 1 / 2, 3 * 2 / 3, 3 * 3 / 4])
-    seen = watch("600410", [(200, 300, 0), (30, 580, math.pi / 2)], straight_on, 80, (4000, 600))
-    assert seen.shots[-1].power < seen.shots[0].power
+    obs = watch("600410", [(200, 300, 0), (30, 580, math.pi / 2)], straight_on, 80, (4000, 600))
+    assert obs.shots[-1].power < obs.shots[0].power
     long = watch("600410", [(400, 300, 0), (30, 580, math.pi / 2)], straight_on, 250, (4000, 600))
     assert len(long.shots) >= 4 and long.shots[-1].fired < 120
 
 
 def radar_offsets(radar):
     """Degrees from the radar to a circling target, once that has been found."""
-    seen = watch(f"6000{radar}0", [CENTRE, (2600, 2000, 0)], lambda tick, seen: [1, 1, 0, 0, 0])
-    target = seen.others[:, 0]
-    off = np.arctan2(target.x - 2000, target.y - 2000) - seen.me.radar
-    return seen.me.radar[20:], np.degrees((off + math.pi) % math.tau - math.pi)[20:]
+    obs = watch(f"6000{radar}0", [CENTRE, (2600, 2000, 0)], lambda tick, obs: [1, 1, 0, 0, 0])
+    target = obs.others[:, 0]
+    off = np.arctan2(target.x - 2000, target.y - 2000) - obs.me.radar
+    return obs.me.radar[20:], np.degrees((off + math.pi) % math.tau - math.pi)[20:]
 
 
 def test_always_turn_spins_at_the_full_rate():
@@ -210,15 +210,15 @@ def victims(choice, scripts, ticks=150):
     return [round(shot.heading / (math.pi / 2)) for shot in shots]
 
 
-def idle(tick, seen):
+def idle(tick, obs):
     return HOLD
 
 
-def wasteful(tick, seen):
+def wasteful(tick, obs):
     return [0, 0, 0, 0, 1]
 
 
-def leaving(tick, seen):
+def leaving(tick, obs):
     return [tick > 50, 0, 0, 0, 0]
 
 
@@ -233,7 +233,7 @@ def test_nearest_robot_changes_target_and_focus_attack_does_not():
 
 
 def test_defense_turns_on_whoever_hit_it():
-    aimed = victims(2, [idle, idle, lambda tick, seen: [0, 0, 0, 0, 0.1 * (tick == 50)]])
+    aimed = victims(2, [idle, idle, lambda tick, obs: [0, 0, 0, 0, 0.1 * (tick == 50)]])
     assert (aimed[0], aimed[-1]) == (1, 3)
 
 
@@ -241,7 +241,7 @@ def test_defense_turns_on_whoever_hit_it():
     ("behaviour", "starts", "script"),
     [
         (1, [CENTRE, (2000, 2600, 0)], idle),
-        (2, [(2000, 2000, 0), (2000, 3300, math.pi)], lambda tick, seen: [0, 0, 0, 0, tick == 40]),
+        (2, [(2000, 2000, 0), (2000, 3300, math.pi)], lambda tick, obs: [0, 0, 0, 0, tick == 40]),
         (3, [CENTRE, (2000, 2200, math.pi)], straight_on),
         (4, [(2000, 3900, 0), (30, 30, 0)], idle),
     ],

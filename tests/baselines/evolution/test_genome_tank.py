@@ -11,7 +11,7 @@ from baselines import Genome
 from baselines.evaluation.matchups import Matchups
 from baselines.evolution.evaluator import play_genome
 from baselines.evolution.gallery import GALLERY
-from baselines.evolution.genome import genome_of, number_of
+from baselines.evolution.genome import genome_index, genome_of
 from baselines.evolution.operators.genomes import random_genes
 from gym_gridwar.tanks import register_opponent
 
@@ -26,7 +26,7 @@ def test_the_papers_codes_parse_and_one_code_serves_all_five_behaviours():
         assert Genome(f" {code}\n").codes == [code] * 5
     text = "000310-001003-400302-412223-612423"
     assert str(Genome(text)) == pickle.loads(pickle.dumps(Genome(text))) == text
-    assert number_of(Genome("612423")) == 2520**5 - 1
+    assert genome_index(Genome("612423")) == 2520**5 - 1
 
 
 def test_a_genome_describes_itself_in_the_papers_words():
