@@ -1,4 +1,4 @@
-"""Programs and hooks, each beside the built-in thing whose place it takes."""
+"""Times programs and hooks, each beside the built-in code that it replaces."""
 
 import itertools
 from typing import Any
@@ -16,7 +16,7 @@ _ROUNDS = 20
 
 
 def hundred_nodes() -> str:
-    """A tree of that size, beside four small ones. It has every function, and no subtree twice."""
+    """Return a program with a tree of 100 nodes, which has every function and no subtree twice."""
     terms = [
         *("({} + {}) * {}", "min({}, {}) / {}", "max({}, wave({}))", "abs({} - {})", "sign(-{})"),
         "({} if {} > 0 else {})",
@@ -38,13 +38,16 @@ def _ticks(tank: Any) -> Burst:
 
 def _search(**hooks: Any) -> Burst:
     from baselines.evaluation.matchups import Matchups
-    from baselines.evolution.evaluator import Evaluator
-    from baselines.evolution.search import Search, run_generations
+    from baselines.evolution.confirmation import Evaluator
+    from baselines.evolution.evolution import run_generations
+    from baselines.evolution.operators.genomes import GenomeOperators
+    from baselines.evolution.population import Search
 
     settings = baselines.SearchSettings(generations=2, **hooks)
-    evaluator = Evaluator(Matchups("walls"), None, settings._hook("fitness"))
+    evaluator = Evaluator(Matchups("walls"), None, settings.hook("fitness"))
+    arguments = "ga", settings, 0, GenomeOperators(settings), evaluator
     rounds = settings.population * settings.battles
-    return lambda: rounds * len([*run_generations(Search(), "ga", settings, 0, evaluator)])
+    return lambda: rounds * len([*run_generations(Search(), *arguments)])
 
 
 def _planning(**hooks: Any) -> Burst:
@@ -62,13 +65,13 @@ def _deciding(**hooks: Any) -> Burst:
     from gym_gridwar.hunt.sensors import ENEMY_SENSORS
 
     policy = baselines.make("online-ea", seed=0, **hooks)
-    seen = np.random.default_rng(0).integers(2, size=(4096, ENEMY_SENSORS.size)).astype(np.float32)
-    return lambda: len(policy.act_batch(seen))
+    obs = np.random.default_rng(0).integers(2, size=(4096, ENEMY_SENSORS.size)).astype(np.float32)
+    return lambda: len(policy.act_batch(obs))
 
 
-def _usual_fitness(seen: Profile) -> float:
-    """So that both runs play the very same rounds."""
-    return seen.fitness
+def _default_fitness(profile: Profile) -> float:
+    """Return the built-in fitness, so that both searches play the same rounds."""
+    return profile.fitness
 
 
 def _orbit(now: Any, memory: Any) -> tuple[float, float]:
@@ -79,8 +82,8 @@ def _sooner(world: Any, one: Any, other: Any) -> bool:
     return bool((one.outcome != 1, one.time) < (other.outcome != 1, other.time))
 
 
-def _by_sensor(seen: Any, action: int) -> float:
-    return float(seen[action] + 0.1 * action)
+def _by_sensor(obs: Any, action: int) -> float:
+    return float(obs[action] + 0.1 * action)
 
 
 CASES = [
@@ -92,7 +95,7 @@ CASES = [
         (_GENOME,),
     ),
     Case(_GA, _search),
-    Case("The GA with a user's fitness", lambda: _search(fitness=_usual_fitness), (_GA,)),
+    Case("The GA with a user's fitness", lambda: _search(fitness=_default_fitness), (_GA,)),
     Case(_EP, _planning),
     Case("ep+ with a user's comparison", lambda: _planning(comparison=_sooner), (_EP,)),
     Case(_EA, _deciding),

@@ -1,9 +1,8 @@
 """Plays a tank against its opponents, and measures what it does."""
 
 import functools
-import itertools
 import statistics
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import closing
 from typing import Any
 
@@ -15,14 +14,15 @@ from gym_gridwar.policies.registry import as_policy_list, is_policy_collection
 from gym_gridwar.tanks.behaviour_stats import STATS, irregularities, mean_distances
 from gym_gridwar.tanks.constants import BULLET_DAMAGE, RAM_POINTS
 from gym_gridwar.tanks.match import Match, RoundResult
-from gym_gridwar.tanks.options import ENGINES
 from gym_gridwar.tanks.physics.collisions import DAMAGE_PER_RAM_POINT
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.robocode.robots import is_jar
 from gym_gridwar.tanks.robocode.roster import roster_in, uses_robocode
 from gym_gridwar.utils.checks import check_bool, check_int, short_repr
 
-_BATCH = 1000  # Rounds whose records are held at once.
+_BATCH = 1000  # The number of rounds whose results are held in memory at once.
+# Hashing a seed takes microseconds, and every candidate of a generation has the same seeds.
+_seed_sequence = functools.lru_cache(maxsize=64)(np.random.SeedSequence)
 
 
 class Matchups:
@@ -38,46 +38,53 @@ class Matchups:
         engine: str | None = None,
         rounds: int = 1,
     ) -> None:
-        """With no `engine`, it is Robocode if a tank is a jar."""
+        """If `engine` is None, the tanks play in Robocode only if one of them is a jar."""
         seats = as_policy_list(opponents)
-        engine = ENGINES[any(map(is_jar, [tank, *seats]))] if engine is None else engine
-        if not seats or any(
-            is_policy_collection(seat) and not isinstance(seat, Mapping) for seat in seats
-        ):
+        if engine is None:
+            engine = "robocode" if any(map(is_jar, [tank, *seats])) else "gridwar"
+        is_nested = any(is_policy_collection(s) and not isinstance(s, Mapping) for s in seats)
+        if not seats or is_nested:
             raise ValueError(
                 f"opponents: found {short_repr(opponents)}; use one, or a list of some"
             )
         self.melee, self.rounds = check_bool("melee", melee), rounds
         groups = [seats] if melee else [[seat] for seat in seats]
-        self.field, self.uses_robocode = (
-            Field(1 + len(groups[0]), field, cooling),
-            uses_robocode(engine),
-        )
+        self.field = Field(1 + len(groups[0]), field, cooling)
+        self.uses_robocode = uses_robocode(engine)
         self.rosters = [roster_in(engine, [tank, *group], self.field, rounds) for group in groups]
         self.opponents = [name for roster in self.rosters for name in roster.names[1:]]
         self.labels = [" + ".join(roster.names[1:]) for roster in self.rosters]
 
     @functools.cached_property
-    def _matches(self) -> list[Match]:
+    def matches(self) -> list[Match]:
         return [Match(roster, self.field, self.rounds, 0, watched=True) for roster in self.rosters]
 
     def compile(self) -> None:
-        for match in self._matches:
+        for match in self.matches:
             match.compile()
 
     def play(self, seed: int, rounds: int) -> list[Profile]:
-        """A profile for each label."""
-        return [
-            _play(match, seed + index, rounds, self.rounds)
-            for index, match in enumerate(self._matches)
-        ]
+        """Return a profile for each label. With one seed, every tank gets the same starts."""
+        return [self._play(match, seed + index, rounds) for index, match in enumerate(self.matches)]
+
+    def _play(self, match: Match, seed: int, rounds: int) -> Profile:
+        # Play consumes the arena's random stream, so each battle restarts it from this generator.
+        rng, profiles = np.random.default_rng(_seed_sequence(seed)), []
+        for first in range(0, rounds, _BATCH):
+            results = []
+            for index in range(first, min(first + _BATCH, rounds)):
+                if index % self.rounds == 0:
+                    match.restart(rng)
+                results.append(match.play_round())
+            profiles.append(_profile_of(results))
+        return pooled(*profiles)
 
     def close(self) -> None:
         for roster in self.rosters:
             roster.close()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_matches"}
+        return {name: value for name, value in vars(self).items() if name != "matches"}
 
 
 def profile(
@@ -91,68 +98,45 @@ def profile(
     cooling: float = 0.1,
     engine: str | None = None,
 ) -> Profile:
-    """Measure what a tank does. If any tank is a robot's jar, they play in real Robocode.
+    """Measure how a tank plays against its opponents.
 
     Args:
         tank: Anything that `make` takes.
-        opponents: Likewise; or a list of those, or a dict that names them.
-        melee: Fight them all at once, and not one by one.
-        rounds: Against each.
-        seed: Fixes the starts and the shuffles.
-        field: Its width and height.
+        opponents: Anything that `make` takes, a list of those, or a dict that names them.
+        melee: Fight all the opponents at once instead of one by one.
+        rounds: The number of rounds against each opponent.
+        seed: The seed of the rounds.
+        field: The width and height of the field.
         cooling: The heat that a gun loses each tick.
-        engine: "gridwar", or "robocode" for the real game. By default it is "robocode" if any tank
-            is a robot's jar.
+        engine: "gridwar" or "robocode". The default is "robocode" only if a tank is a jar.
     """
-    return profile_in(Matchups(opponents, melee, field, cooling, tank, engine), seed, rounds)
-
-
-def profile_in(matchups: Matchups, seed: int, rounds: int) -> Profile:
     seed, rounds = check_int("seed", seed, 0), check_int("rounds", rounds, 1)
-    with closing(matchups):
+    with closing(Matchups(opponents, melee, field, cooling, tank, engine)) as matchups:
         return pooled(*matchups.play(seed, rounds))
-
-
-def _play(match: Match, seed: int, rounds: int, in_battle: int) -> Profile:
-    results = _results(match, seed, in_battle)
-    sizes = (min(_BATCH, rounds - done) for done in range(0, rounds, _BATCH))
-    return pooled(*(_profile_of([*itertools.islice(results, size)]) for size in sizes))
-
-
-def _results(match: Match, seed: int, in_battle: int) -> Iterator[RoundResult]:
-    """Each battle of several rounds has a seed of its own, so any tank meets the same opponents.
-
-    Single rounds go on in one stream, as released runs need.
-    """
-    for battle in itertools.count():
-        if in_battle > 1 or battle == 0:
-            match.restart(seed + (battle << 64))
-        for _ in range(in_battle):
-            yield match.play_round()
 
 
 def _profile_of(results: list[RoundResult]) -> Profile:
     rounds = len(results)
-    wins = sum(each.winner == 0 for each in results)
-    scores = np.array([each.score_parts for each in results])
-    seen = np.frombuffer(b"".join(each.stats for each in results), STATS)
+    wins = sum(result.winner == 0 for result in results)
+    scores = np.array([result.score_parts for result in results])
+    stats = np.frombuffer(b"".join(result.stats for result in results), STATS)
     share = _mean_share(scores[:, 0].sum(axis=1), scores.sum(axis=(1, 2)), 1 / scores.shape[1])
     rammed = scores[:, 0, RAM_POINTS] * DAMAGE_PER_RAM_POINT
-    shots = int(seen["shots"].sum())
+    shots = int(stats["shots"].sum())
     return Profile(
         rounds,
         win_rate=wins / rounds,
         fitness=(wins / rounds + share) / 2,
         shots=shots / rounds,
-        accuracy=int(seen["hits"].sum()) / max(shots, 1),
+        accuracy=int(stats["hits"].sum()) / max(shots, 1),
         ram_share=_mean_share(rammed, rammed + scores[:, 0, BULLET_DAMAGE], 0.0),
-        distance=_mean(mean_distances(seen)),
-        irregularity=_mean(irregularities(seen)),
+        distance=_mean(mean_distances(stats)),
+        irregularity=_mean(irregularities(stats)),
     )
 
 
-def _mean_share(parts: Array, wholes: Array, otherwise: float) -> float:
-    return _mean(np.divide(parts, wholes, out=np.full(len(parts), otherwise), where=wholes > 0))
+def _mean_share(parts: Array, wholes: Array, default: float) -> float:
+    return _mean(np.divide(parts, wholes, out=np.full(len(parts), default), where=wholes > 0))
 
 
 def _mean(values: Array) -> float:

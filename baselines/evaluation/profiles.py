@@ -1,9 +1,9 @@
-"""What a tank does, in figures, and the paper's five styles as thresholds on them."""
+"""The statistics of a tank's play, and the paper's five styles as thresholds on them."""
 
 from typing import NamedTuple
 
 STYLES = ("Bumping king", "Runaway", "Master shot", "Rambo", "Upset driver")
-# Where each figure is cut, for the archive and for the styles. So a cell has one style.
+# The bin edges of each statistic. The archive and the styles share them, so a cell has one style.
 EDGES = {
     "shots": (2, 10, 40),
     "accuracy": (0.25, 0.6),
@@ -14,16 +14,16 @@ EDGES = {
 
 
 class Profile(NamedTuple):
-    """What a tank does, as means over rounds. See docs/evolution.md.
+    """A tank's statistics, as means over rounds. See docs/evolution.md.
 
     Attributes:
-        rounds: How many.
-        win_rate: The share that it alone survived.
-        fitness: The mean of that and its share of the points.
-        shots: In a round.
-        accuracy: All hits over all shots.
-        ram_share: Of the damage that it dealt. A round without any counts as 0.
-        distance: To the nearest opponent.
+        rounds: The number of rounds.
+        win_rate: The share of the rounds in which the tank was the only survivor.
+        fitness: The mean of the win rate and the tank's share of the points.
+        shots: The bullets fired in a round.
+        accuracy: All hits divided by all shots.
+        ram_share: The share of its damage that it dealt by ramming, or 0 in a round without damage.
+        distance: The distance to the nearest opponent.
         irregularity: How little its motion repeats itself. Standing and circling give about 0.
     """
 
@@ -38,27 +38,26 @@ class Profile(NamedTuple):
 
     @property
     def style(self) -> str | None:
-        """The first that fits, or None."""
+        """The first of the paper's styles that fits, or None."""
         none, few, many = EDGES["shots"]
-        wild, sure = EDGES["accuracy"]
+        inaccurate, accurate = EDGES["accuracy"]
         fits = (
             self.shots < few and self.ram_share >= EDGES["ram_share"][-1],
             self.shots < none,
-            self.shots >= few and self.accuracy >= sure,
-            self.shots >= many and self.accuracy < wild,
+            self.shots >= few and self.accuracy >= accurate,
+            self.shots >= many and self.accuracy < inaccurate,
             self.irregularity >= EDGES["irregularity"][-1],
         )
         return STYLES[fits.index(True)] if any(fits) else None
 
 
 def pooled(*parts: Profile) -> Profile:
-    """The profile of all their rounds together."""
+    """Return the profile of all the rounds of `parts` together."""
     if len(parts) == 1:
         return parts[0]
     rounds = sum(part.rounds for part in parts)
-    means = [
-        sum(part.rounds * part[at] for part in parts) / rounds for at in range(1, len(parts[0]))
-    ]
+    columns = range(1, len(Profile._fields))
+    means = [sum(part.rounds * part[column] for part in parts) / rounds for column in columns]
     shots = sum(part.rounds * part.shots for part in parts)
     hits = sum(part.rounds * part.shots * part.accuracy for part in parts)
     return Profile(rounds, *means)._replace(accuracy=hits / shots if shots else 0.0)

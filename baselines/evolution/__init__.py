@@ -1,1 +1,1 @@
-"""Battles between tanks, here and in real Robocode."""
+"""Evolves tanks: Hong and Cho's genetic algorithm, MAP-Elites and genetic programming."""

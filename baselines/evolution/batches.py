@@ -1,4 +1,4 @@
-"""Scores what an outside optimiser asks for."""
+"""Evaluates a batch of candidates for an outside optimiser."""
 
 from collections import defaultdict
 from concurrent.futures import Executor
@@ -9,8 +9,8 @@ from typing import Any
 
 from baselines.evaluation.matchups import Matchups
 from baselines.evaluation.profiles import Profile, pooled
-from baselines.evolution.basic_actions import actions_in
-from baselines.evolution.evaluator import play_genome
+from baselines.evolution.basic_actions import check_actions
+from baselines.evolution.confirmation import play_individual
 from baselines.evolution.gallery import evolved
 from baselines.evolution.genome import Genome, decode_vector, looks_like_genome, parse_genome
 from baselines.evolution.gp.program import Program
@@ -34,26 +34,25 @@ def profile_batch(
     engine: str | None = None,
     executor: Executor | None = None,
 ) -> list[Profile]:
-    """A `Profile` for each candidate, whatever else is in the batch. See docs/hooks.md.
+    """Return a `Profile` for each candidate, independent of the others. See docs/hooks.md.
 
     Args:
         candidates: A list of genomes, programs or vectors, or an array with a row for each.
-        opponents: Anything that `make` takes; or a list of those, or a dict that names them.
-        template: A program, whose constants a vector then gives. With none, a vector is the 30
+        opponents: Anything that `make` takes, a list of those, or a dict that names them.
+        template: A program whose constants each vector gives. Without it, a vector is the 30
             numbers of `Genome.from_vector`.
         actions: A `BasicActions`, which the genomes may use.
-        battles: Against each opponent.
-        rounds: In each battle.
-        melee: Fight them all at once, and not one by one.
-        seed: Fixes the starts and the shuffles. Give each batch its own.
-        field: Its width and height.
+        battles: The number of battles against each opponent.
+        rounds: The number of rounds in a battle.
+        melee: Fight all the opponents at once instead of one by one.
+        seed: The seed of the battles, which all candidates share. Give each batch a new one.
+        field: The width and height of the field.
         cooling: The heat that a gun loses each tick.
-        engine: "gridwar", or "robocode" for the real game. By default it is "robocode" if any tank
-            is a robot's jar.
+        engine: "gridwar" or "robocode". The default is "robocode" only if an opponent is a jar.
         executor: A `concurrent.futures.Executor` that shares the work out. It changes no result.
     """
     seed, rounds = check_int("seed", seed, 0), check_int("rounds", rounds, 1)
-    battles, actions = check_int("battles", battles, 1), actions_in(actions)
+    battles, actions = check_int("battles", battles, 1), check_actions("actions", actions)
     program = None if template is None else _template(template)
     if (items := as_list(candidates)) is None:
         raise ValueError(f"candidates: found {short_repr(candidates)}; use a list or an array")
@@ -63,17 +62,16 @@ def profile_batch(
             tanks.append(_individual(to_scalar(item), program, actions))
         except ValueError as error:
             raise ValueError(f"candidates[{index}]: {error}") from None
-    by_robot = defaultdict(list)
+    by_robot = defaultdict(list)  # Tanks that share a compiled robot also share their matchups.
     for index, tank in enumerate(tanks):
-        by_robot[tank._added if isinstance(tank, Genome) else Program].append(index)
+        by_robot[tank.actions if isinstance(tank, Genome) else Program].append(index)
     profiles: dict[int, list[Profile]] = {}
     for indices in by_robot.values():
-        own = [tanks[index] for index in indices]
-        with closing(
-            Matchups(opponents, melee, field, cooling, own[0], engine, rounds)
-        ) as matchups:
-            played = run_jobs(partial(play_genome, matchups, seed, battles * rounds), own, executor)
-        profiles |= dict(zip(indices, played, strict=True))
+        group = [tanks[index] for index in indices]
+        matchups = Matchups(opponents, melee, field, cooling, group[0], engine, rounds)
+        with closing(matchups):
+            play = partial(play_individual, matchups, seed, battles * rounds)
+            profiles.update(zip(indices, run_jobs(play, group, executor), strict=True))
     return [pooled(*profiles[index]) for index in range(len(tanks))]
 
 
@@ -86,6 +84,6 @@ def _individual(item: Any, template: Program | None, actions: Any) -> Individual
 
 
 def _template(spec: Any) -> Program:
-    if not isinstance(found := evolved(str(spec)), Program):
+    if not isinstance(program := evolved(str(spec)), Program):
         raise ValueError(f"template: found {short_repr(spec)}; use a program, or its .gp file")
-    return found
+    return program

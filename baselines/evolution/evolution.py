@@ -1,60 +1,35 @@
-"""Evolves a tank: the search, its checkpoints, and the confirmation of what it found."""
+"""The search for tanks: the paper's genetic algorithm, MAP-Elites, GP, or random search."""
 
+import sys
 import time
+from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor
 from contextlib import closing
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from baselines.evaluation.matchups import Matchups
-from baselines.evaluation.profiles import STYLES, Profile, pooled
-from baselines.evolution import checkpoint as checkpoints
-from baselines.evolution.confirmation import best_genome, discoveries
-from baselines.evolution.evaluator import Evaluator
-from baselines.evolution.operators.base import METHODS, Operators
-from baselines.evolution.population import Individual, Specimen
-from baselines.evolution.search import Generation, Search, run_generations
-from baselines.evolution.settings import GeneticSettings, SearchSettings, search_settings
+from baselines.evaluation.profiles import pooled
+from baselines.evolution.checkpoint import load_search, run_identity, save_search
+from baselines.evolution.confirmation import Evaluator, confirm_winners, race
+from baselines.evolution.operators.base import Operators
+from baselines.evolution.operators.genomes import GenomeOperators
+from baselines.evolution.operators.programs import ProgramOperators
+from baselines.evolution.population import Generation, Search, fittest_first
+from baselines.evolution.report import EvolvedTanks, make_run_folder, save_report
+from baselines.evolution.settings import GeneticSettings, SearchSettings
 from baselines.runs.progress import progress_bar
-from gym_gridwar.utils.checks import check_choice, check_int
+from gym_gridwar.utils.checks import check_choice, check_int, printable, to_dataclass
 from gym_gridwar.utils.files import PathLike
 
-_FRESH_ROUNDS = 500
-
-
-@dataclass(frozen=True)
-class EvolvedTanks:
-    """What `evolve` found.
-
-    Attributes:
-        best: The `Genome` that won the final race, or with the method "gp" the `Program`.
-        profile: The best one's, in fresh rounds that had no part in choosing it.
-        win_rates: In those rounds, by opponent.
-        discoveries: Confirmed winners, no two in one cell of the archive.
-        archive: Each cell's fittest, as the search measured it.
-        history: The figures of each generation.
-        seconds: Those before a resumption too. Compiling here is left out.
-    """
-
-    best: Individual
-    profile: Profile
-    win_rates: dict[str, float]
-    discoveries: list[Specimen]
-    archive: list[Specimen]
-    history: list[Generation]
-    seconds: float
-
-    @property
-    def win_rate(self) -> float:
-        return self.profile.win_rate
-
-    @property
-    def styles(self) -> dict[str, Specimen]:
-        """The fittest discovery of each style that was found."""
-        found = {each.profile.style: each for each in reversed(self.discoveries)}
-        return {style: found[style] for style in STYLES if style in found}
+# Each method, with the settings that it would ignore and therefore refuses.
+_METHODS = {
+    "ga": ["max_nodes"],
+    "map-elites": ["max_nodes"],
+    "random": ["max_nodes", "selection", "crossover", "mutation"],
+    "gp": ["actions"],
+}
 
 
 def evolve(
@@ -62,113 +37,119 @@ def evolve(
     *,
     melee: bool = False,
     method: str = "ga",
-    settings: GeneticSettings | None = None,
+    settings: Any = None,
     seed: int = 0,
     field: tuple[int, int] = (800, 600),
     cooling: float = 0.1,
     engine: str | None = None,
-    fresh_rounds: int = _FRESH_ROUNDS,
+    fresh_rounds: int = 500,
     executor: Executor | None = None,
     checkpoint: PathLike | None = None,
+    out: PathLike | None = None,
+    out_parent: PathLike | None = None,
     progress: bool = False,
 ) -> EvolvedTanks:
     """Search for tanks that win. See docs/evolution.md.
 
     Args:
-        opponents: Anything that `make` takes; or a list of those, or a dict that names them. With a
-            robot's jar among them, each fitness is taken from real Robocode.
-        melee: Fight them all at once, and not one by one.
-        method: "ga", "map-elites" or "random", which find genomes; or "gp", which finds programs.
-        settings: A `GeneticSettings`, a `SearchSettings` with hooks, or a dict of their fields. By
-            default the paper's.
-        seed: Fixes the whole run.
-        field: Its width and height.
+        opponents: Anything that `make` takes, a list of those, or a dict that names them.
+        melee: Fight all the opponents at once instead of one by one.
+        method: "ga", "map-elites" or "random" to find genomes, or "gp" to find programs.
+        settings: A `GeneticSettings`, a `SearchSettings`, or a dict of their fields. The default is
+            the paper's settings.
+        seed: The seed of the whole run.
+        field: The width and height of the field.
         cooling: The heat that a gun loses each tick.
-        engine: "gridwar", or "robocode" for the real game. By default it is "robocode" if any tank
-            is a robot's jar.
-        fresh_rounds: Against each opponent, for the best one's win rate.
+        engine: "gridwar" or "robocode". The default is "robocode" only if an opponent is a jar.
+        fresh_rounds: The number of rounds against each opponent that give the reported win rate.
         executor: A `concurrent.futures.Executor` that shares the work out. It changes no result.
-        checkpoint: A file that saves each generation and resumes the run, to more generations too.
-        progress: Show a bar, if standard error is a terminal.
+        checkpoint: A file that saves each generation. A run resumes from it, and may go on to more
+            generations. The default is `checkpoint.json` in the run's folder, if it has one.
+        out: The run's folder, for the checkpoint, the report and the plots.
+        out_parent: If `out` is None, the run's folder is made here and named by its settings.
+        progress: Report a resumption on standard error, and show a bar if that is a terminal.
     """
-    method, seed = check_choice("method", method, METHODS), check_int("seed", seed, 0)
+    method, seed = check_choice("method", method, _METHODS), check_int("seed", seed, 0)
     fresh_rounds = check_int("fresh_rounds", fresh_rounds, 1)
-    own = search_settings(settings)
-    matchups = matchups_for(method, own, opponents, melee, field, cooling, engine=engine)
-    return evolve_in(matchups, method, own, seed, fresh_rounds, executor, checkpoint, progress)
-
-
-def matchups_for(method: str, settings: SearchSettings, *where: Any, **engine: Any) -> Matchups:
-    tank = Operators(method, settings).example()
+    kind = SearchSettings if isinstance(settings, Mapping) else GeneticSettings
+    settings = kind() if settings is None else to_dataclass("settings", kind, settings)
+    for name in _METHODS[method]:
+        if getattr(settings, name) != getattr(SearchSettings, name):
+            raise ValueError(f"{name}: the method {method} has no use for it")
     if settings.actions:
-        settings.actions._compile()
-    return Matchups(*where, tank=tank, rounds=settings.rounds, **engine)  # type: ignore[misc]
+        settings.actions.compile()
+    operators = ProgramOperators(settings) if method == "gp" else GenomeOperators(settings)
+    (example,) = operators.create(1, np.random.default_rng(0))  # Its robot can play any other.
+    matchups = Matchups(opponents, melee, field, cooling, example, engine, settings.rounds)
+    evaluator = Evaluator(matchups, executor, settings.hook("fitness"))
 
-
-def evolve_in(
-    matchups: Matchups,
-    method: str,
-    settings: SearchSettings,
-    seed: int,
-    fresh_rounds: int,
-    executor: Executor | None,
-    checkpoint: PathLike | None,
-    progress: bool,
-) -> EvolvedTanks:
-    identity = run_identity(matchups, method, settings, seed)
-    read = Operators(method, settings).species.read
-    search = Search() if checkpoint is None else checkpoints.load(checkpoint, identity, read)
-    done, total = len(search.history), settings.generations
-    if done > total:
+    identity, generations = run_identity(matchups, method, settings, seed), settings.generations
+    folder = make_run_folder(out, out_parent, identity, generations)
+    if checkpoint is None and folder is not None:
+        checkpoint = folder / "checkpoint.json"
+    search = Search() if checkpoint is None else load_search(checkpoint, identity, operators.parse)
+    if (done := len(search.history)) > generations:
         raise ValueError(f"{checkpoint}: it has {done} generations already; ask for that or more")
-    evaluator = Evaluator(matchups, executor, settings._hook("fitness"))
-    with progress_bar("generations", total, progress, done) as count, closing(matchups):
+    if done and progress:
+        print(f"Resuming from {printable(str(checkpoint))}", file=sys.stderr)
+
+    with progress_bar("generations", generations, progress, done) as advance, closing(matchups):
         if executor is None:
             matchups.compile()
-        began = time.perf_counter() - search.seconds
-        for latest in run_generations(search, method, settings, seed, evaluator):
-            search.seconds = time.perf_counter() - began
+        start = time.perf_counter() - search.seconds
+        for latest in run_generations(search, method, settings, seed, operators, evaluator):
+            search.seconds = time.perf_counter() - start
             if checkpoint is not None:
-                checkpoints.save(checkpoint, identity, search)
-            count(f"best {latest.best_fitness:.3f}, mean {latest.mean_fitness:.3f}")
-        return concluded(search, evaluator, seed, fresh_rounds)
+                save_search(checkpoint, identity, search)
+            advance(f"best {latest.best_fitness:.3f}, mean {latest.mean_fitness:.3f}")
+        rng = np.random.default_rng([seed, 1, generations])
+        discoveries = confirm_winners(search, evaluator, rng)
+        best = race(search, discoveries, evaluator, rng)
+        (profiles,) = evaluator.play([best], fresh_rounds, rng)
 
-
-def concluded(search: Search, evaluator: Evaluator, seed: int, fresh_rounds: int) -> EvolvedTanks:
-    """What `search` has found so far, by rounds that had no part in it."""
-    began, generator = time.perf_counter(), np.random.default_rng([seed, 1, len(search.history)])
-    confirmed = discoveries(search, evaluator, generator)
-    best = best_genome(search, confirmed, evaluator, generator)
-    (fresh,) = evaluator.profiles([best], fresh_rounds, generator)
-    labels = evaluator.matchups.labels
-    return EvolvedTanks(
-        best,
-        evaluator.judged(pooled(*fresh)),
-        {label: own.win_rate for label, own in zip(labels, fresh, strict=True)},
-        confirmed,
-        search.archive,
-        search.history,
-        search.seconds + time.perf_counter() - began,
+    run = EvolvedTanks(
+        best=best,
+        profile=evaluator.with_fitness(pooled(*profiles)),
+        win_rates={name: p.win_rate for name, p in zip(matchups.labels, profiles, strict=True)},
+        discoveries=discoveries,
+        archive=search.archive,
+        history=search.history,
+        seconds=time.perf_counter() - start,
+        folder=folder,
     )
+    if folder is not None:
+        save_report(run, identity | {"generations": generations}, folder)
+    return run
 
 
-def run_identity(
-    matchups: Matchups, method: str, settings: SearchSettings, seed: int
-) -> dict[str, Any]:
-    """What a checkpoint must share with a run that resumes it."""
-    rates = {
-        name: value
-        for name, value in settings.identity_for_resume().items()
-        if name != "generations"
-    }
-    place: dict[str, Any] = {
-        "melee": matchups.melee,
-        "field": matchups.field.size,
-        "cooling": matchups.field.cooling,
-    }
-    if matchups.uses_robocode:  # A jar may change under the same name.
-        robots = [
-            each.identity_for_resume() for roster in matchups.rosters for each in roster.players[1:]
-        ]
-        place |= {"engine": "robocode", "robots": robots}
-    return {"opponents": matchups.opponents, **place, "method": method, "seed": seed, **rates}
+def run_generations(
+    search: Search,
+    method: str,
+    settings: GeneticSettings,
+    seed: int,
+    operators: Operators,
+    evaluator: Evaluator,
+) -> Iterator[Generation]:
+    """Run the paper's five steps from where `search` stands. Random search only repeats 1 and 2."""
+    # 5. Repeat until the last generation.
+    while len(search.history) < settings.generations:
+        rng = np.random.default_rng([seed, 0, len(search.history)])
+        if method == "random" or not search.history:
+            # 1. Initialise the population.
+            population = operators.create(settings.population, rng)
+        else:
+            # 3. Select pairs of parents, by fitness or uniformly from MAP-Elites' archive.
+            if method == "map-elites":
+                pool, elites = search.archive, []
+            else:
+                ranked = fittest_first(search.population)
+                pool = ranked[: max(round(settings.selection_rate * len(ranked)), 1)]
+                elites = [specimen.genome for specimen in ranked[: settings.elites]]
+            count = settings.population - len(elites)
+            parents = operators.select(pool, count + count % 2, method == "map-elites", rng)
+            # 4. Cross the parents over, and mutate the children.
+            population = elites + operators.mutate(operators.cross(parents, rng), rng)[:count]
+        # 2. Evaluate each individual by battles.
+        specimens = evaluator.evaluate(population, settings.battles, rng)
+        search.add(specimens, operators.diversity(population))
+        yield search.history[-1]

@@ -1,4 +1,4 @@
-"""What a genome's tank and a program's share: each is one compiled function of the observation."""
+"""The base classes of genome and program tanks, which are compiled functions of an observation."""
 
 from abc import abstractmethod
 from collections.abc import Callable
@@ -30,7 +30,7 @@ Action = Annotated[Array, (np.float32, len(CONTROLS))]
 
 
 class EvolvedTank(Policy):
-    """Through an env. A subclass also gives the robot that plays alike inside the engine."""
+    """Plays through an env. A subclass's `as_robot` plays the same way inside the engine."""
 
     env_options = {"actions": "continuous", "lock_radar": False, "frame_skip": 1}  # noqa: RUF012
     _kind = "genome"
@@ -38,7 +38,7 @@ class EvolvedTank(Policy):
     def __init__(self, name: str) -> None:
         self.name = name
         self._generator = np.random.default_rng()
-        self._size = 0  # Of an observation. 0 until the first round begins.
+        self._size = 0  # The length of an observation, or 0 until the first round begins.
 
     @abstractmethod
     def _reset_state(self, seed: int, size: tuple[int, int], contacts: int) -> None: ...
@@ -47,11 +47,11 @@ class EvolvedTank(Policy):
     def _decide(self, obs: Array, action: Array) -> None: ...
 
     def check_env(self, env: Env) -> None:
-        # It can drive in a caller's env that has a radar lock or a frame skip, if less well.
+        # A radar lock or a frame skip is allowed, although the tank then plays less well.
         layout: Any = getattr(env.unwrapped, "observation_layout", {})
         if list(layout)[: len(SENSORS)] != list(SENSORS):
             raise ValueError(
-                f"a {self._kind} tank plays the tank game; use an env such as GridWar/Duel-v0"
+                f"a {self._kind} tank plays the tank game; use an env such as GridWar/Duel-v1"
             )
         if not isinstance(spaces_of(env)[1], gym.spaces.Box):
             raise ValueError(f"a {self._kind} tank needs an env with actions='continuous'")
@@ -84,14 +84,13 @@ class EvolvedTank(Policy):
 
 
 class EvolvedRobot(Robot):
-    """Inside the engine: the same observation and orders, with no Python."""
+    """Plays inside the engine, with the same observations and orders but no Python."""
 
-    def __init__(self, name: str, main: Callable[..., int], memory: type, evolved: Any) -> None:
-        handlers = [f"on_{name}" for name in constants.ROUTINES[constants.SCAN : constants.WIN]]
-        super().__init__(
-            name, main, memory=memory, advanced=True, **dict.fromkeys(handlers, _sense)
-        )
-        self._setting, self._first_memory = evolved._loadout()
+    def __init__(self, name: str, main: Callable[..., int], memory: type, individual: Any) -> None:
+        events = constants.ROUTINES[constants.SCAN : constants.WIN]
+        handlers = {f"on_{event}": _sense for event in events}
+        super().__init__(name, main, memory=memory, advanced=True, **handlers)
+        self._setting, self._first_memory = individual._loadout()
 
 
 def _sense(me: Tank, memory: Any, event: Event, step: int) -> int:
@@ -101,7 +100,7 @@ def _sense(me: Tank, memory: Any, event: Event, step: int) -> int:
 
 @inline
 def begin_round(me: Tank) -> int:
-    """Returns the seed that an env gives to a policy in this seat."""
+    """Clear the sensors, and return the seed that an env would give to a policy in this seat."""
     sensors.forget_all(me)
     return int(me.stream.counter >> unsigned(32))
 

@@ -1,11 +1,11 @@
-"""Evolved tanks by name. docs/evolution.md and docs/programs.md have their commands."""
+"""Evolved tanks by name. docs/evolution.md and docs/programs.md say how each was found."""
 
 from pathlib import Path
 
 from baselines.evolution.genome import Genome, looks_like_genome
-from baselines.evolution.gp.program import SUFFIX, Program, is_program_text, looks_like_program
+from baselines.evolution.gp.program import SUFFIX, Program
 
-# They evolved against Walls, and are one of each style.
+# These genomes evolved against Walls. There is one for each of the paper's styles.
 GALLERY = {
     "rambo": "601210-610110-512022-310312-002320",
     "mastershot": "100120-612122-310310-010122-501302",
@@ -18,26 +18,26 @@ NAMES = (*GALLERY, *_PROGRAMS)
 
 
 def evolved(name: str) -> Genome | Program | None:
-    """What a name here, a genome, a program or its file stands for. None for anything else."""
+    """Return the genome or program for a gallery name, a text or a `.gp` file, or else None."""
     if (key := name.strip().lower()) in NAMES:
         return Genome(GALLERY[key]) if key in GALLERY else Program.load(_PROGRAMS[key])
-    if looks_like_program(name):
-        return Program(name) if is_program_text(name) else Program.load(name)
+    if "\n" in key:  # Only a program's text has several lines.
+        return Program(name)
+    if name.lower().endswith(SUFFIX):
+        return Program.load(name)
     return Genome(name) if looks_like_genome(name) else None
 
 
 def tank_of(name: str) -> object:
-    """The policy for what `evolved` takes. It is imported only now, since that imports Numba."""
-    label = name if name in NAMES else None
-    if isinstance(found := evolved(name), Genome):
-        from baselines.evolution.genome_tank import GenomeTank
-
-        return GenomeTank(found, name=label)
-    if found is None:
+    """Return the policy for `evolved(name)`, or None. It imports Numba only if it needs to."""
+    if (individual := evolved(name)) is None:
         return None
+    from baselines.evolution.genome_tank import GenomeTank
     from baselines.evolution.gp.tank import ProgramTank
 
-    return ProgramTank(found, label or (None if is_program_text(name) else Path(name).stem))
+    if isinstance(individual, Genome):
+        return GenomeTank(individual, name=name if name in NAMES else None)
+    return ProgramTank(individual, None if "\n" in name.strip() else Path(name).stem)
 
 
 def __getattr__(name: str) -> object:

@@ -1,15 +1,15 @@
 """Hong and Cho's genome: five behaviours, each a code of six digits."""
 
+import hashlib
 import math
 import re
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
-from baselines.evolution.loadout import Loadout, setting_for
 from gym_gridwar.utils.checks import check_floats, short_repr, to_scalar
 
 BEHAVIOURS = ("main loop", "scanned robot", "hit by bullet", "hit robot", "hit wall")
-Table = dict[str, tuple[str, ...]]  # Each gene's values.
+Table = dict[str, tuple[str, ...]]  # The names of each gene's values.
 GENES: Table = {
     "move": (
         *("random", "simple linear", "random linear", "simple circular", "random circular"),
@@ -26,23 +26,30 @@ VALUE_COUNTS = tuple(len(values) for values in GENES.values()) * len(BEHAVIOURS)
 _PLACE_VALUES = [math.prod(VALUE_COUNTS[:place]) for place in range(len(VALUE_COUNTS))]
 
 
-class Genome(str):
-    """Made from a `text` of five codes joined by `-`, or of one that serves all five.
+class Loadout(NamedTuple):
+    """The data that make one compiled robot play a particular genome or program."""
 
-    It is a string, of all five.
+    setting: int
+    first_memory: bytes = b""
+
+
+class Genome(str):
+    """A genome, from a `text` of five codes joined by `-`, or of one code that serves all five.
+
+    It is a string that holds all five codes.
     """
 
     __slots__ = ()
-    _added: Any = None  # Its `BasicActions`.
+    actions: Any = None  # The `BasicActions` that extend its genes, if any.
 
     def __new__(cls, text: str) -> "Genome":
-        return text if isinstance(text, Genome) else super().__new__(cls, _checked(text, GENES))
+        return text if isinstance(text, Genome) else super().__new__(cls, _normalised(text, GENES))
 
     @classmethod
     def from_vector(cls, vector: Any) -> "Genome":
-        """From an optimiser's 30 numbers. A gene's values share the span from 0 to 1 evenly.
+        """Decode an optimiser's 30 numbers. A gene's values split the interval [0, 1] evenly.
 
-        A number beyond that span counts as its end.
+        A number outside that interval is clipped.
         """
         return decode_vector(None, vector)
 
@@ -52,7 +59,7 @@ class Genome(str):
 
     @property
     def codes(self) -> list[str]:
-        """For the main loop, a scan, a bullet's hit, a collision with a tank, and a wall."""
+        """The codes for the main loop, a scan, a bullet hit, a tank collision and a wall hit."""
         return self.split("-")
 
     @property
@@ -60,9 +67,9 @@ class Genome(str):
         return [*map(int, self.replace("-", ""))]
 
     def describe(self) -> str:
-        """In words, a line for each behaviour."""
+        """Return the genome in words, with a line for each behaviour."""
         return "\n".join(
-            f"{behaviour}: {_in_words(code, gene_table(self._added))}"
+            f"{behaviour}: {_describe_code(code, _gene_table(self.actions))}"
             for behaviour, code in zip(BEHAVIOURS, self.codes, strict=True)
         )
 
@@ -70,71 +77,77 @@ class Genome(str):
         return Loadout(genome_index(self))
 
 
-class _WithAdded(Genome):
+class _ExtendedGenome(Genome):
+    """A genome that carries a user's `BasicActions`."""
+
     def _loadout(self) -> Loadout:
-        return Loadout(
-            setting_for(f"{self}{self._added.identity_for_resume()}"), bytes([*self.genes, 0, 0])
-        )
+        setting = hashed_setting(f"{self}{self.actions.identity_for_resume()}")
+        return Loadout(setting, bytes([*self.genes, 0, 0]))  # Padded to whole words.
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return genome_of, (self.genes, self._added)
+        return genome_of, (self.genes, self.actions)
 
 
-def gene_table(actions: Any) -> Table:
-    return GENES if actions is None else actions._table
+def hashed_setting(text: str) -> int:
+    """Return the setting by which a saved state identifies a tank that does not fit in one."""
+    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8]) >> 1
+
+
+def _gene_table(actions: Any) -> Table:
+    return GENES if actions is None else actions.table
 
 
 def value_counts(actions: Any) -> tuple[int, ...]:
-    return tuple(map(len, gene_table(actions).values())) * len(BEHAVIOURS)
+    return tuple(map(len, _gene_table(actions).values())) * len(BEHAVIOURS)
 
 
 def parse_genome(actions: Any, text: str) -> Genome:
-    """`actions` is a `BasicActions`, or None."""
-    return genome_of(_checked(text, gene_table(actions)).replace("-", ""), actions)
+    """Parse a genome whose genes may use `actions`, which is a `BasicActions` or None."""
+    return genome_of(_normalised(text, _gene_table(actions)).replace("-", ""), actions)
 
 
 def decode_vector(actions: Any, vector: Any) -> Genome:
     counts = value_counts(actions)
     pairs = zip(check_floats("vector", vector, len(counts), math.inf), counts, strict=True)
-    return genome_of((int(min(max(at * count, 0), count - 1)) for at, count in pairs), actions)
+    genes = (int(min(max(value * count, 0), count - 1)) for value, count in pairs)
+    return genome_of(genes, actions)
 
 
 def genome_of(genes: Iterable[Any], actions: Any = None) -> Genome:
-    """From values that are known to be in range."""
+    """Return the genome of `genes`, without checking them. Stored pickles name this function."""
     digits = "".join(map(str, genes))
-    codes = (digits[at : at + CODE_LENGTH] for at in range(0, len(digits), CODE_LENGTH))
+    codes = (digits[start : start + CODE_LENGTH] for start in range(0, len(digits), CODE_LENGTH))
     if actions is None:
         return str.__new__(Genome, "-".join(codes))
-    genome = str.__new__(_WithAdded, "-".join(codes))
-    genome._added = actions
+    genome = str.__new__(_ExtendedGenome, "-".join(codes))
+    genome.actions = actions
     return genome
 
 
 def genome_index(genome: Genome) -> int:
-    """Its place among all genomes, which fits in 57 bits. The first gene counts least."""
+    """Return the genes as one number of up to 57 bits. The first gene is the least significant."""
     return sum(gene * value for gene, value in zip(genome.genes, _PLACE_VALUES, strict=True))
 
 
 def looks_like_genome(name: str) -> bool:
-    """Digits and dashes. One slip in a code is let pass, so that the error can name the place."""
+    """Return whether `name` is digits and dashes. One typo passes, so that an error can name it."""
     codes = name.strip().split("-")
-    slips = [len(re.findall(r"\D", code)) for code in codes]
-    has_one_slip = sum(slips) == 1 and {*map(len, codes)} == {CODE_LENGTH}
-    return any(codes) and (not any(slips) or has_one_slip)
+    typos = len(re.findall(r"\D", "".join(codes)))
+    has_one_typo = typos == 1 and {*map(len, codes)} == {CODE_LENGTH}
+    return any(codes) and (typos == 0 or has_one_typo)
 
 
-def _checked(text: str, table: Table) -> str:
-    """All five codes."""
+def _normalised(text: str, table: Table) -> str:
+    """Check a genome's text, and return it with all five codes."""
     if not isinstance(text := to_scalar(text), str):
         raise ValueError(f"genome: found {short_repr(text)}; use text, such as '012312'")
-    codes = text.strip().split("-")
+    codes, place = text.strip().split("-"), f"genome {short_repr(text)}"
     if len(codes) not in (1, len(BEHAVIOURS)):
         raise ValueError(
-            f"genome {short_repr(text)}: found {len(codes)} codes; "
-            f"give one, or {len(BEHAVIOURS)} joined by '-'"
+            f"{place}: found {len(codes)} codes; give one, or {len(BEHAVIOURS)} joined by '-'"
         )
     for behaviour, code in zip(BEHAVIOURS, codes, strict=False):
-        _check_code(f"genome {short_repr(text)}" + f", {behaviour}" * (len(codes) > 1), code, table)
+        _check_code(f"{place}, {behaviour}" if len(codes) > 1 else place, code, table)
     return "-".join(codes * (len(BEHAVIOURS) // len(codes)))
 
 
@@ -149,7 +162,7 @@ def _check_code(place: str, code: str, table: Table) -> None:
             )
 
 
-def _in_words(code: str, table: Table) -> str:
+def _describe_code(code: str, table: Table) -> str:
     move, avoid, aim, power, radar, target = (
         values[int(digit)] for digit, values in zip(code, table.values(), strict=True)
     )

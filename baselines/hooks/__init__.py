@@ -1,1 +1,1 @@
-"""Users' functions inside the algorithms: how they are loaded, told apart, compiled and blamed."""
+"""Loads, identifies and compiles the functions that users plug into the algorithms."""

@@ -21,25 +21,26 @@ from gym_gridwar.utils.checks import short_repr
 from gym_gridwar.utils.error_messages import describe_exception, summarize_numba_error
 
 _NUMBER = types.Integer | types.Float | types.Boolean
+_compiled: dict[Hook, Callable[..., Any]] = {}
 
 
 class Form(NamedTuple):
-    """How the hooks of one role are called."""
+    """The signature of the hooks of one role."""
 
     role: str
-    arguments: dict[str, Any]  # Numba's type of each.
-    returns: Sequence[str]  # A number for each of these.
+    arguments: dict[str, Any]  # The Numba type of each argument, by name.
+    returns: Sequence[str]  # A description of each number that the hook returns.
     read_only: Collection[np.dtype[Any]] = ()
 
 
 class _Settled(NamedTuple):
-    copy: Callable[..., Any]  # It keeps the values that its constants had.
+    copy: Callable[..., Any]  # A copy whose constants are frozen.
     identity: str
     digest: str
 
 
 class CompiledHook(Hook):
-    """Two are equal if they compile alike, so a kernel around one can be kept for the other."""
+    """A compiled hook. Two hooks are equal if they compile alike, so that they share kernels."""
 
     def __init__(self, form: Form, spec: Any) -> None:
         super().__init__(form.role, spec)
@@ -55,12 +56,12 @@ class CompiledHook(Hook):
 
     @functools.cached_property
     def _settled(self) -> _Settled:
-        """At its first use, by when its module has defined all that it reads."""
-        own = self.function
+        """Freeze the function at its first use, when its module has defined all that it reads."""
+        hook = self.function
         root = FunctionType(
-            own.__code__, own.__globals__, own.__name__, own.__defaults__, own.__closure__
+            hook.__code__, hook.__globals__, hook.__name__, hook.__defaults__, hook.__closure__
         )
-        # A snapshot would neither copy nor guard a function of ours, or of a library.
+        # A snapshot neither copies nor guards a function from this package or from a library.
         root.__module__ = "hook"
         (copy,) = Snapshot([root]).copies
         return _Settled(copy, super().identity, digest_of(copy))
@@ -70,14 +71,16 @@ class CompiledHook(Hook):
         return self._settled.identity
 
     def piece(self) -> Callable[..., Any]:
-        """Compiled code calls it with one tuple. It gives a float or several, and never a NaN."""
-        return _piece_of(self)
+        """Return the compiled hook. It takes one tuple, and returns floats that are never NaN."""
+        if self not in _compiled:
+            _compiled[self] = _compile(self, self._settled.copy)
+        return _compiled[self]
 
     def blaming(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        """Compiles `function`, whose errors are then this hook's."""
+        """Compile `function` so that its errors are reported as this hook's."""
 
         def blame(cause: BaseException) -> NoReturn:
-            if isinstance(cause, HookError) or not isinstance(cause, Exception):  # Or Ctrl-C.
+            if isinstance(cause, HookError) or not isinstance(cause, Exception):
                 raise cause
             raise self.error(describe_exception(cause)) from cause
 
@@ -93,7 +96,7 @@ class CompiledHook(Hook):
         return hash(self._key())
 
     def __getstate__(self) -> dict[str, Any]:
-        # By value: a worker that imported the function would not see this process's constants.
+        # Pickle by value: a worker that imported the function would miss this process's constants.
         return vars(self) | {"function": None, "_settled": cloudpickle.dumps(self._settled)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -103,14 +106,16 @@ class CompiledHook(Hook):
         return self
 
 
-@functools.cache
-def _piece_of(hook: CompiledHook) -> Callable[..., Any]:
-    function, form = hook._settled.copy, hook.form
+def _compile(hook: CompiledHook, function: Callable[..., Any]) -> Callable[..., Any]:
+    form = hook.form
     guards.guard_copies([function], form.read_only)
     defaults = [*inspect.signature(function).parameters.values()][len(form.arguments) :]
-    kinds = *form.arguments.values(), *(types.Omitted(each.default) for each in defaults)
+    signature = (
+        *form.arguments.values(),
+        *(types.Omitted(parameter.default) for parameter in defaults),
+    )
     try:
-        returned = PIECES[function](kinds).signature.return_type
+        returned = PIECES[function](signature).signature.return_type
     except guards.RefusedError as error:
         raise hook.error(str(error)) from None
     except Exception as error:  # The compiler raises many kinds.
@@ -119,27 +124,27 @@ def _piece_of(hook: CompiledHook) -> Callable[..., Any]:
     parts = [*returned] if isinstance(returned, types.BaseTuple) and count > 1 else [returned]
     if len(parts) != count or not all(isinstance(part, _NUMBER) for part in parts):
         raise hook.error(f"it returns {returned}; always return {' and '.join(form.returns)}")
-    checked = (_one, _two, _three)[count - 1]
+    check = (_check_one, _check_two, _check_three)[count - 1]
 
     def call(arguments: tuple[Any, ...]) -> Any:
         guards.allow_loops_afresh()
-        return checked(function(*arguments))
+        return check(function(*arguments))
 
     return hook.blaming(call)
 
 
 @inline
-def _one(value: float) -> float:
+def _check_one(value: float) -> float:
     if value != value:
         raise ValueError("it returned NaN")
     return np.float64(value)
 
 
 @inline
-def _two(values: tuple[float, float]) -> tuple[float, float]:
-    return _one(values[0]), _one(values[1])
+def _check_two(values: tuple[float, float]) -> tuple[float, float]:
+    return _check_one(values[0]), _check_one(values[1])
 
 
 @inline
-def _three(values: tuple[float, float, float]) -> tuple[float, float, float]:
-    return _one(values[0]), _one(values[1]), _one(values[2])
+def _check_three(values: tuple[float, float, float]) -> tuple[float, float, float]:
+    return _check_one(values[0]), _check_one(values[1]), _check_one(values[2])

@@ -1,6 +1,6 @@
-"""Tells one hook from another, by its code and by the values and helpers that it reads.
+"""Digests a hook's code, and the values and helpers that it reads.
 
-The compiler's digest would also change when the hook moves down a line, or a library is upgraded.
+Unlike the compiler's digest, this one survives a change of line numbers or a library's upgrade.
 """
 
 import dis
@@ -17,31 +17,32 @@ from gym_gridwar.compiled.snapshot import is_ours
 def lasting_digest(hook: Any) -> str:
     inner = getattr(hook, "func", hook)
     home, digest = package_of(inner) if hasattr(inner, "__module__") else "", hashlib.sha256()
-    queue = [lambda: hook]  # So that any callable is described as a value is.
+    queue = [lambda: hook]  # The closure lets any callable be described as a value.
     for function in queue:
-        own = _Lasting(function, home)
-        queue += [each for each in dict.fromkeys(own.used) if each not in queue]
-        digest.update(f"{own.text}{[*map(queue.index, own.used)]}".encode(errors="replace"))
+        description = _Lasting(function, home)
+        queue += [used for used in dict.fromkeys(description.used) if used not in queue]
+        indices = [*map(queue.index, description.used)]
+        digest.update(f"{description.text}{indices}".encode(errors="replace"))
     return digest.hexdigest()[:12]
 
 
 class _Lasting(Description):
     def __init__(self, function: Any, home: str) -> None:
-        self._home, self._seen = home, dict[int, Any]()
+        self._home, self._visited = home, dict[int, Any]()
         self._function = function
         super().__init__(function)
 
     def _named_in(self, namespace: Mapping[str, Any]) -> list[tuple[str, Any]]:
-        """Not a global that only shares its name with an attribute, as `rounds` well may."""
+        """Leave out a global that only shares its name with an attribute, such as `rounds`."""
         named = super()._named_in(namespace)
         if namespace is not getattr(self._function, "__globals__", None):
             return named
         codes = map(dis.get_instructions, codes_in(self._function.__code__))
-        read = {each.argval for code in codes for each in code if each.opname == "LOAD_GLOBAL"}
+        read = {op.argval for code in codes for op in code if op.opname == "LOAD_GLOBAL"}
         return [(name, value) for name, value in named if name in read]
 
     def _is_installed(self, thing: Any) -> bool:
-        """Such code counts by its name alone, unless it is of the hook's own package."""
+        """Installed code is identified by name alone, unless it is in the hook's own package."""
         file = str(getattr(sys.modules.get(package_of(thing)), "__file__", ""))
         is_elsewhere = "-packages" in file and package_of(thing) != self._home
         return is_elsewhere or is_ours(thing) or is_library(thing)
@@ -56,9 +57,9 @@ class _Lasting(Description):
         if isinstance(value, MethodType):
             return self._of((value.__func__, value.__self__))
         is_users_object = hasattr(value, "__dict__") and not self._is_installed(type(value))
-        if is_users_object or isinstance(value, list | dict):  # These can hold themselves.
-            if id(value) in self._seen:
+        if is_users_object or isinstance(value, list | dict):  # These may contain themselves.
+            if id(value) in self._visited:
                 return "again"
-            self._seen[id(value)] = value
+            self._visited[id(value)] = value
         parts = self._of((type(value), vars(value))) if is_users_object else ""
         return parts + super()._of(value)

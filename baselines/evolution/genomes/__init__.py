@@ -1,1 +1,1 @@
-"""The basic actions of Hong and Cho's Table 1, compiled. They read the observation alone."""
+"""Tanks whose genes choose among the compiled basic actions of Hong and Cho's Table 1."""

@@ -1,7 +1,8 @@
 """One tick of a genome tank: events choose a behaviour, and its genes choose the basic actions."""
 
+from baselines.evolution import observation as at
 from baselines.evolution.genome import BEHAVIOURS, CODE_LENGTH, VALUE_COUNTS
-from baselines.evolution.genomes import moves, shooting, state as at, tracking
+from baselines.evolution.genomes import moves, shooting, tracking
 from baselines.evolution.genomes.state import GenomeState, Piece
 from gym_gridwar.compiled.hints import unsigned
 from gym_gridwar.compiled.jit import inline, noinline
@@ -23,10 +24,10 @@ _SCAN_TICKS, _HIT_TICKS = 4, 20
 
 
 @noinline
-def read_genes(state: GenomeState, genome: int) -> None:
-    """`genome` is its number."""
+def read_genes(state: GenomeState, index: int) -> None:
+    """Decode the genes from a genome's index. See `genome_index`."""
     for position in range(len(state.genes)):
-        genome, state.genes[position] = divmod(genome, VALUE_COUNTS[position])
+        index, state.genes[position] = divmod(index, VALUE_COUNTS[position])
 
 
 @noinline
@@ -64,7 +65,7 @@ decide = make_decide(tracking.choose_target, moves.drive, shooting.shoot, tracki
 
 @inline
 def _follow_events(state: GenomeState, obs: Array) -> None:
-    """As in Robocode, an event interrupts any behaviour that does not outrank it."""
+    """As in Robocode, an event interrupts any behaviour of the same or a lower priority."""
     state.behaviour_ticks -= 1
     if state.behaviour_ticks <= 0:
         state.behaviour, state.behaviour_ticks = MAIN, 0

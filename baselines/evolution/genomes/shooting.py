@@ -2,16 +2,9 @@
 
 import math
 
-from baselines.evolution.genomes import state as at
-from baselines.evolution.genomes.state import (
-    GenomeState,
-    Piece,
-    angle_of,
-    read,
-    read_pair,
-    read_position,
-    turned_by,
-)
+from baselines.evolution import observation as at
+from baselines.evolution.genomes.state import GenomeState, Piece
+from baselines.evolution.observation import angle_of, read, read_pair, read_position, turned_by
 from gym_gridwar.compiled.jit import inline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.tanks.agent.sensors import FULL_ENERGY, turned_from
@@ -22,7 +15,7 @@ from gym_gridwar.tanks.physics.energy import bullet_speed
 CONSTANT, LINEAR, COMPLEX_LINEAR = range(3)
 DISTANCE_BASED, LIGHT_FAST, POWERFUL_SLOW, MEDIUM, HIT_RATE_BASED = range(5)
 
-_RULES = HIT_RATE_BASED + 1  # Saved states hold the plans that these give.
+_RULES = HIT_RATE_BASED + 1  # Saved states hold aim plans that depend on this number.
 _LIGHT, _MEDIUM = 0.5, 1.5
 _FULL_POWER_WITHIN, _OUT_OF_RANGE = 100.0, 400.0
 _MIN_HIT_RATE = 0.2
@@ -33,12 +26,9 @@ _OLDEST_SCAN = 8.5  # A spinning radar comes round in 8 ticks.
 def make_shoot(bullet_power: Piece, aim_point: Piece) -> Piece:
     @inline
     def shoot(state: GenomeState, obs: Array, aim: int, rule: int) -> tuple[float, float]:
-        """The gun's turn, and the power to fire, or 0."""
-        hit, parried, missed = (
-            obs[at.OWN_BULLETS],
-            obs[at.OWN_BULLETS + 1],
-            obs[at.OWN_BULLETS + 2],
-        )
+        """Return the gun's turn, and the power to fire with or 0."""
+        first = at.OWN_BULLETS
+        hit, parried, missed = obs[first], obs[first + 1], obs[first + 2]
         state.hits += hit != 0
         state.bullets_ended += (hit != 0) + (parried != 0) + (missed != 0)
         # Behaviours that keep taking the gun from each other never get a shot off.
@@ -50,11 +40,11 @@ def make_shoot(bullet_power: Piece, aim_point: Piece) -> Piece:
 
         power = bullet_power(state, obs, rule)
         right, ahead = aim_point(state, obs, aim, bullet_speed(power))
-        aside, along = turned_from(right, ahead, *read_pair(obs, at.GUN))
+        across, along = turned_from(right, ahead, *read_pair(obs, at.GUN))
         ready = (state.aiming_ticks >= _TICKS_TO_AIM) & (target.age < _OLDEST_SCAN)
-        on_target = (abs(aside) < HALF_SIDE) & (along > 0)
+        on_target = (abs(across) < HALF_SIDE) & (along > 0)
         affordable = read(obs, at.ENERGY) * FULL_ENERGY > power + MIN_POWER
-        turn = angle_of(aside / math.sqrt(aside**2 + along**2 + 1e-12), along)
+        turn = angle_of(across / math.sqrt(across**2 + along**2 + 1e-12), along)
         return turn, power if ready & on_target & affordable & (power >= MIN_POWER) else 0.0
 
     return shoot
@@ -73,7 +63,7 @@ def bullet_power(state: GenomeState, obs: Array, rule: int) -> float:
 
 @inline
 def aim_point(state: GenomeState, obs: Array, aim: int, speed: float) -> tuple[float, float]:
-    """From here, in the body's frame."""
+    """Return the point to aim at, relative to this tank and in its body's frame."""
     target = state.target
     right, ahead = target.distance * target.right, target.distance * target.ahead
     if aim == CONSTANT:
@@ -83,20 +73,18 @@ def aim_point(state: GenomeState, obs: Array, aim: int, speed: float) -> tuple[f
     if aim == LINEAR:
         ticks = target.distance / speed
         return right + ticks * step_right, ahead + ticks * step_ahead
-    # When the bullet has flown as far as the target is then away: a quadratic.
-    edge = speed**2 - step_right**2 - step_ahead**2
+    # Solve the quadratic for the time at which the bullet meets the target.
+    margin = speed**2 - step_right**2 - step_ahead**2
     receding = right * step_right + ahead * step_ahead
-    ticks = (receding + math.sqrt(receding**2 + edge * (right**2 + ahead**2))) / edge
-    return _inside_walls(state, obs, right + ticks * step_right, ahead + ticks * step_ahead)
+    ticks = (receding + math.sqrt(receding**2 + margin * (right**2 + ahead**2))) / margin
+    return _in_field(state, obs, right + ticks * step_right, ahead + ticks * step_ahead)
 
 
 shoot = make_shoot(bullet_power, aim_point)
 
 
 @inline
-def _inside_walls(
-    state: GenomeState, obs: Array, right: float, ahead: float
-) -> tuple[float, float]:
+def _in_field(state: GenomeState, obs: Array, right: float, ahead: float) -> tuple[float, float]:
     x, y = read_position(state, obs)
     east, north = turned_by(right, ahead, *read_pair(obs, at.HEADING))
     east = clamp(east, HALF_SIDE - x, state.width - HALF_SIDE - x)

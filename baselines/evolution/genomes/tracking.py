@@ -2,8 +2,9 @@
 
 import math
 
-from baselines.evolution.genomes import state as at
-from baselines.evolution.genomes.state import GenomeState, angle_of, read, read_pair, turned_by
+from baselines.evolution import observation as at
+from baselines.evolution.genomes.state import GenomeState
+from baselines.evolution.observation import angle_of, read, read_pair, turned_by
 from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.tanks.agent.sensors import SENSOR_SIZE, STALE_AFTER, turned_from
@@ -13,12 +14,12 @@ from gym_gridwar.tanks.constants import DEGREE, MAX_RADAR_TURN, MAX_SPEED, NOBOD
 WEAK_ROBOT, FOCUS_ATTACK, DEFENSE, NEAREST_ROBOT = range(4)
 ALWAYS_TURN, TARGET_FOCUS, SCOPE_FOCUS = range(3)
 
-# Within a row of the contacts. The sensors' target begins with the same five.
+# Offsets within a row of the contacts. The sensors' target begins with the same five values.
 AGE, DISTANCE, BEARING, _MOTION, ENERGY = 1, 2, 3, 5, 7
 
 _FOCUS_OVERSHOOT = 6 * DEGREE
-_SCOPE = 50 * DEGREE  # To each side.
-_LOST_AFTER = 4.5  # Ticks without a scan.
+_SCOPE = 50 * DEGREE  # The radar sweeps this far to each side of the target.
+_LOST_AFTER = 4.5  # The target is lost after this many ticks without a scan.
 
 
 @inline
@@ -28,7 +29,7 @@ def contact_start(row: int) -> int:
 
 @inline
 def choose_target(state: GenomeState, obs: Array, choice: int) -> None:
-    """Without contacts there is no choice: the target is the tank last scanned."""
+    """Set `state.target`. Without contacts there is no choice, so it is the tank last scanned."""
     if state.contacts > 1:
         _choose_contact(state, obs, choice)
     read_target(state, obs)
@@ -52,9 +53,9 @@ def _choose_contact(state: GenomeState, obs: Array, choice: int) -> None:
     for event in (at.HIT_BY_BULLET, at.HIT_ROBOT):
         if obs[event]:
             state.attacker = _nearest_in_bearing(state, obs, event + 1)
-    preferred = (
-        state.chosen if choice == FOCUS_ATTACK else state.attacker if choice == DEFENSE else NOBODY
-    )
+    preferred = state.attacker if choice == DEFENSE else NOBODY
+    if choice == FOCUS_ATTACK:
+        preferred = state.chosen
     if preferred != NOBODY and obs[contact_start(preferred)]:
         state.chosen = preferred
         return

@@ -1,4 +1,4 @@
-"""A user's basic actions, as values of the genes after ours. See docs/hooks.md."""
+"""A user's basic actions, which extend the values of the genes. See docs/hooks.md."""
 
 import functools
 import math
@@ -7,18 +7,12 @@ from typing import Annotated, Any, Protocol
 import numba
 import numpy as np
 
+from baselines.evolution import observation as at
 from baselines.evolution.genome import GENES
-from baselines.evolution.genomes import moves, shooting, state as at, tracking
+from baselines.evolution.genomes import moves, shooting, tracking
 from baselines.evolution.genomes.behaviours import make_decide
-from baselines.evolution.genomes.state import (
-    GENOME_STATE,
-    GenomeState,
-    Piece,
-    read,
-    read_pair,
-    read_position,
-    turned_by,
-)
+from baselines.evolution.genomes.state import GENOME_STATE, GenomeState, Piece
+from baselines.evolution.observation import read, read_pair, read_position, turned_by
 from baselines.hooks.compiled import CompiledHook, Form
 from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.pointers import element
@@ -28,17 +22,17 @@ from gym_gridwar.tanks import constants
 from gym_gridwar.tanks.agent import sensors
 from gym_gridwar.tanks.geometry import clamp
 
-Hooks = tuple[tuple[CompiledHook, ...], ...]  # By gene.
+Hooks = tuple[tuple[CompiledHook, ...], ...]  # The user's actions for each gene.
 
 
 class Situation(Protocol):
-    """In Robocode's units. Angles are radians, clockwise, and from the body unless it is said."""
+    """A hook's `now`, in Robocode's units. Angles are radians, clockwise from the body."""
 
     x: Float64
     y: Float64
     width: Float64
     height: Float64
-    heading: Float64  # From north.
+    heading: Float64  # This angle alone is measured from north.
     gun: Float64
     radar: Float64
     velocity: Float64
@@ -58,7 +52,7 @@ class Situation(Protocol):
 
 
 class UserState(Protocol):
-    """It lies behind the mind."""
+    """The state of a user's actions. In memory it directly follows the `GenomeState`."""
 
     now: Situation
     memory: Annotated[Array, (np.float64, 16)]
@@ -86,7 +80,8 @@ FORMS = (
 
 
 @inline
-def clear_memory(state: GenomeState) -> None:
+def clear_memory(state: GenomeState, setting: int) -> None:
+    """Replaces `read_genes`: these genes do not fit in a setting, so they come as first memory."""
     memory = _user_state(state).memory
     for index in range(len(memory)):
         memory[index] = 0.0
@@ -101,10 +96,8 @@ def _user_state(state: GenomeState) -> UserState:
 def _situation(state: GenomeState, obs: Array) -> Situation:
     now, target = _user_state(state).now, state.target
     (now.x, now.y), now.width, now.height = read_position(state, obs), state.width, state.height
-    now.heading, now.gun = (
-        math.atan2(*read_pair(obs, at.HEADING)),
-        math.atan2(*read_pair(obs, at.GUN)),
-    )
+    now.heading = math.atan2(*read_pair(obs, at.HEADING))
+    now.gun = math.atan2(*read_pair(obs, at.GUN))
     now.radar = math.atan2(*turned_by(*read_pair(obs, at.RADAR), *read_pair(obs, at.GUN)))
     now.velocity = read(obs, at.VELOCITY) * constants.MAX_SPEED
     now.energy = read(obs, at.ENERGY) * sensors.FULL_ENERGY
@@ -116,38 +109,35 @@ def _situation(state: GenomeState, obs: Array) -> Situation:
     now.has_target, now.target_age, now.target_distance = target.known, target.age, target.distance
     now.target_bearing = math.atan2(target.right, target.ahead)
     now.target_across, now.target_away = target.across, target.away
-    is_contact = state.chosen != constants.NOBODY
-    energy = (
-        tracking.contact_start(state.chosen) + tracking.ENERGY if is_contact else at.TARGET_ENERGY
-    )
-    now.target_energy = read(obs, energy) * sensors.FULL_ENERGY
+    energy_index = at.TARGET_ENERGY
+    if state.chosen != constants.NOBODY:
+        energy_index = tracking.contact_start(state.chosen) + tracking.ENERGY
+    now.target_energy = read(obs, energy_index) * sensors.FULL_ENERGY
     return now
 
 
-def _dispatcher(hooks: tuple[CompiledHook, ...]) -> Piece:
-    """`(index, mind, seen, more)` calls the hook of that index, with the tuple of `more` last."""
-    hook, call_other = hooks[0].piece(), hooks[1:] and _dispatcher(hooks[1:])
+def _dispatcher(hooks: tuple[CompiledHook, ...]) -> Any:
+    """Return a function that calls `hooks[index]` with `extra` arguments, or None for no hooks."""
+    if not hooks:
+        return None
+    hook, call_later = hooks[0].piece(), _dispatcher(hooks[1:])
 
-    def call_first(index: int, state: GenomeState, obs: Array, arguments: tuple[float, ...]) -> Any:
-        return hook((_situation(state, obs), _user_state(state).memory) + arguments)  # noqa: RUF005
+    @inline
+    def call_first(index: int, state: GenomeState, obs: Array, extra: tuple[float, ...]) -> Any:
+        return hook((_situation(state, obs), _user_state(state).memory) + extra)  # noqa: RUF005
 
-    def call_any(index: int, state: GenomeState, obs: Array, arguments: tuple[float, ...]) -> Any:
-        return (
-            call_first(index, state, obs, arguments)
-            if index == 0
-            else call_other(index - 1, state, obs, arguments)
-        )  # type: ignore[operator]
+    def call_any(index: int, state: GenomeState, obs: Array, extra: tuple[float, ...]) -> Any:
+        if index == 0:
+            return call_first(index, state, obs, extra)
+        return call_later(index - 1, state, obs, extra)
 
-    inline(call_first)
-    return inline(call_any) if call_other else call_first
+    return inline(call_any) if call_later else call_first
 
 
 @functools.cache
 def decide_with(hooks: Hooks) -> Piece:
-    """A genome's `decide`. A gene to which nothing is added keeps its own code."""
-    move, avoid, aim, power, radar, target = (
-        _dispatcher(gene_hooks) if gene_hooks else None for gene_hooks in hooks
-    )
+    """Return a `decide` that calls the user's actions. Other genes keep the built-in code."""
+    move, avoid, aim, power, radar, target = map(_dispatcher, hooks)
     drive = moves.make_drive(_travel(move) if move else moves.travel)
     return make_decide(
         _choose_target(target) if target else tracking.choose_target,
@@ -210,7 +200,7 @@ def _radar_turn(call: Piece) -> Piece:
 
 def _choose_target(call: Piece) -> Piece:
     def choose_target(state: GenomeState, obs: Array, choice: int) -> None:
-        # Also for an added choice, so that the mind goes on noting who attacks it.
+        # This also runs for a user's choice, so that the state keeps track of the attacker.
         tracking.choose_target(state, obs, choice)
         if choice < _TARGETS:
             return

@@ -3,10 +3,10 @@
 import math
 from typing import Protocol
 
-from baselines.evolution.genomes import state as at
-from baselines.evolution.genomes.state import angle_of, read, read_pair, read_position, turned_by
+from baselines.evolution import observation as at
 from baselines.evolution.gp.interpreter import Machine, output, run
 from baselines.evolution.gp.language import CONTROLS, MAX_CONSTANT
+from baselines.evolution.observation import angle_of, read, read_pair, read_position, turned_by
 from gym_gridwar.compiled.hints import unsigned
 from gym_gridwar.compiled.jit import inline
 from gym_gridwar.compiled.records import Array, Flag, Float64, Int32, record_dtype
@@ -19,14 +19,13 @@ from gym_gridwar.tanks.geometry import clamp
 from gym_gridwar.tanks.physics.energy import bullet_speed
 
 _CIRCLE, _RETREAT, _AIM, _POWER, _REMEMBER = range(len(CONTROLS))
-_RADAR_ERROR = sensors.SENSORS["radar_error"].start
 _LOOKAHEAD, _WALL_MARGIN = 120.0, 24.0
-_NORMALS = (0.0, 1.0), (1.0, 0.0), (0.0, -1.0), (-1.0, 0.0)  # Of the walls, clockwise.
+_NORMALS = (0.0, 1.0), (1.0, 0.0), (0.0, -1.0), (-1.0, 0.0)  # The walls, clockwise from north.
 _FRESH_SCAN_AGE = 1.5 / sensors.STALE_AFTER  # The age of a scan from this tick or the last.
 
 
 class ProgramState(Protocol):
-    machine: Machine  # First, since a battle begins by copying it there.
+    machine: Machine  # This comes first, since a battle begins by copying the machine there.
     stream: Stream
     width: Float64
     height: Float64
@@ -50,7 +49,7 @@ def reset_state(state: ProgramState, seed: int, width: float, height: float) -> 
 
 @inline
 def decide(state: ProgramState, obs: Array, action: Array) -> None:
-    """Write the continuous action for an observation. With no foe, it stands and searches."""
+    """Write the continuous action for an observation. With no foe, stand and search."""
     state.ticks += 1
     state.wounds += obs[at.HIT_BY_BULLET] != 0
     if not obs[at.SCAN_AGE]:
@@ -72,21 +71,15 @@ def decide(state: ProgramState, obs: Array, action: Array) -> None:
 
 @inline
 def _sense(state: ProgramState, obs: Array, x: float, y: float, east: float, north: float) -> None:
-    """`east` and `north` point at the foe, so the clockwise way round it is (-north, east)."""
+    """Write the sensors. (east, north) points at the foe, so (-north, east) is clockwise."""
     velocity, (right, ahead) = read(obs, at.VELOCITY), read_pair(obs, at.TARGET_BEARING)
-    (shot, shot_age), (across, away) = (
-        read_pair(obs, at.ENERGY_DROP),
-        read_pair(obs, at.TARGET_MOTION),
-    )
+    shot, shot_age = read_pair(obs, at.ENERGY_DROP)
+    across, away = read_pair(obs, at.TARGET_MOTION)
     distance = read(obs, at.TARGET_DISTANCE) * constants.RADAR_RANGE
     side = math.copysign(1.0, across)
+    foe_room = _room(state, x + distance * east, y + distance * north, side * north, -side * east)
     values = (
-        distance * (1 / 400),
-        *(
-            across,
-            away,
-            _room(state, x + distance * east, y + distance * north, side * north, -side * east),
-        ),
+        *(distance * (1 / 400), across, away, foe_room),
         read(obs, at.TARGET_ENERGY) * (sensors.FULL_ENERGY / 100),
         *(shot * MAX_POWER, shot_age * (sensors.DROP_MEMORY / 16)),
         *(velocity * right, -velocity * ahead, state.way),
@@ -110,16 +103,16 @@ def _room(state: ProgramState, x: float, y: float, east: float, north: float) ->
 def _drive(
     state: ProgramState, obs: Array, x: float, y: float, east: float, north: float
 ) -> tuple[float, float]:
-    """Its velocity as a share of the greatest, and its turn. It reverses if that is quicker."""
+    """Return the velocity, as a share of top speed, and the turn. Reverse if that is quicker."""
     circle = clamp(output(state.machine, _CIRCLE), -1.0, 1.0)
     retreat = clamp(output(state.machine, _RETREAT), -1.0, 1.0)
     state.way = math.copysign(1.0, circle) if circle != 0 else state.way
     speed, circle, retreat = polar(circle, retreat)
-    if speed < 1e-6:  # It stands side-on, ready to go.
+    if speed < 1e-6:  # A standing tank turns side-on to the foe, ready to circle.
         circle, retreat = state.way, 0.0
     course = -circle * north - retreat * east, circle * east - retreat * north
     distance = read(obs, at.TARGET_DISTANCE) * constants.RADAR_RANGE
-    # On its way to a foe at a wall, it must not swerve from that wall.
+    # A tank that approaches a foe at a wall must not swerve from that wall.
     lookahead = clamp(distance, 1.0, _LOOKAHEAD) if retreat < 0 else _LOOKAHEAD
     course = _along_walls(state, x, y, *course, min(lookahead, min(state.width, state.height) / 4))
     right, ahead = turned_from(*course, *read_pair(obs, at.HEADING))
@@ -131,7 +124,7 @@ def _drive(
 def _along_walls(
     state: ProgramState, x: float, y: float, east: float, north: float, lookahead: float
 ) -> tuple[float, float]:
-    """Each wall in the way turns the course, in the way that it circles, until it slides along."""
+    """Turn the course in the direction of circling until it slides along any wall ahead."""
     rooms = state.height - y, state.width - x, y, x
     if min(rooms) - _WALL_MARGIN >= lookahead:
         return east, north
@@ -149,7 +142,7 @@ def _along_walls(
 
 @inline
 def _shoot(state: ProgramState, obs: Array) -> tuple[float, float]:
-    """A shot leaves before the gun turns. So it aims for the next tick, and fires the last aim."""
+    """Return the gun's turn and power. Shots leave before the gun turns, so aim a tick ahead."""
     spare_energy = read(obs, at.ENERGY) * sensors.FULL_ENERGY - MIN_POWER
     power = clamp(output(state.machine, _POWER), 0.0, clamp(spare_energy, 0.0, MAX_POWER))
     distance = read(obs, at.TARGET_DISTANCE) * constants.RADAR_RANGE
@@ -166,5 +159,5 @@ def _shoot(state: ProgramState, obs: Array) -> tuple[float, float]:
 
 @inline
 def _radar_lock(obs: Array) -> float:
-    offset = read(obs, _RADAR_ERROR + 2)
+    offset = read(obs, at.RADAR_ERROR + 2)
     return offset + math.copysign(1.5 * sensors.LOCK_OVERSHOOT / constants.MAX_RADAR_TURN, offset)

@@ -1,4 +1,4 @@
-"""The one interpreter. Trees become a flat list of instructions, which are data to it."""
+"""Runs any program without compiling it: the trees become a flat list of instructions."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -20,11 +20,10 @@ _FIRST_RESULT = len(SENSORS)
 
 
 class Machine(Protocol):
-    # The sensors, then each instruction's result. The constants fill it from the end.
+    # The sensors, then each instruction's result. The constants fill the array from its end.
     values: Annotated[Array, (np.float64, len(SENSORS) + MAX_NODES)]
-    instructions: Annotated[
-        Array, (np.uint16, (MAX_NODES, 4))
-    ]  # A function, and its arguments' slots.
+    # Each instruction is a function's code and the slots of its arguments.
+    instructions: Annotated[Array, (np.uint16, (MAX_NODES, 4))]
     outputs: Annotated[Array, (np.uint16, len(CONTROLS))]  # The slot of each tree's root.
     length: Int32
 
@@ -33,7 +32,7 @@ MACHINE = record_dtype(Machine)
 
 
 def assemble(trees: Sequence[Tree]) -> bytes:
-    """A `Machine`. Leaves cost no instruction, and a subtree that repeats is computed once."""
+    """Return a `Machine`. Leaves need no instruction, and a repeated subtree is computed once."""
     machine = np.zeros(1, MACHINE)
     values = machine["values"][0]
     constants: dict[float, int] = {}
@@ -56,14 +55,11 @@ def assemble(trees: Sequence[Tree]) -> bytes:
 
 @inline
 def run(machine: Machine) -> None:
-    """From the sensors, which are the first of its values."""
+    """Evaluate all trees. The caller has written the sensors to the start of `values`."""
     values, instructions = machine.values, machine.instructions
     for index in range(unsigned(machine.length)):
-        code, a, b = (
-            instructions[index, 0],
-            values[instructions[index, 1]],
-            values[instructions[index, 2]],
-        )
+        code = instructions[index, 0]
+        a, b = values[instructions[index, 1]], values[instructions[index, 2]]
         if code == _ADD:
             result = a + b
         elif code == _SUBTRACT:
@@ -82,7 +78,7 @@ def run(machine: Machine) -> None:
             result = abs(a)
         elif code == _SIGN:
             result = math.copysign(1.0, a) if abs(a) > 0 else 0.0
-        elif code == _WAVE:  # A triangle: as good as a sine for evolution, and far cheaper.
+        elif code == _WAVE:  # A triangle wave serves evolution as well as a sine, and is cheaper.
             result = 4 * abs(a - np.floor(a + 0.75) + 0.25) - 1
         else:
             otherwise = values[instructions[index, 3]]
@@ -92,6 +88,6 @@ def run(machine: Machine) -> None:
 
 @inline
 def output(machine: Machine, control: int) -> float:
-    """A tree may overflow, and what is then no number counts as 0."""
+    """Return a tree's value. A NaN, which an overflow can cause, counts as 0."""
     value: float = machine.values[machine.outputs[control]]
     return value if value == value else 0.0

@@ -1,4 +1,4 @@
-"""A program as a policy, and inside the engine."""
+"""Plays a program, as a policy in an env or as a robot inside the engine."""
 
 from typing import Protocol
 
@@ -20,10 +20,10 @@ class ProgramTank(EvolvedTank):
     _kind = "program"
 
     def __init__(self, program: Program, name: str | None = None) -> None:
-        number, machine = program._loadout()
-        super().__init__(name or f"program-{number:016x}"[:16])
+        setting, machine = program._loadout()
+        super().__init__(name or f"program-{setting:016x}"[:16])
         self._program = self.settings = program
-        # Bytes, which survive pickling.
+        # The `ProgramState` is kept as bytes, which survive pickling.
         self._pilots = np.frombuffer(machine.ljust(PROGRAM_STATE.itemsize, b"\0"), np.uint8).copy()
 
     @property

@@ -4,7 +4,7 @@ import ast
 import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from baselines.evolution.gp import language
 from baselines.evolution.gp.language import ARITIES, CALLS, CONTROLS, SENSORS, Node, Tree
@@ -13,6 +13,7 @@ from gym_gridwar.utils.files import check_format
 
 FORMAT = 1
 _TOO_DEEP = f"a tree is deeper than the limit of {language.MAX_DEPTH}"
+_TOO_LARGE = f"the program passes its limit of {language.MAX_NODES} nodes"
 _OPERATORS = {"+": ast.Add, "-": ast.Sub, "*": ast.Mult, "/": ast.Div}
 _SYMBOLS: dict[type, str] = {operator: symbol for symbol, operator in _OPERATORS.items()}
 
@@ -41,12 +42,10 @@ def _expression(nodes: Iterator[Node]) -> ast.expr:
 
 
 def parse_trees(source: str, text: str) -> tuple[Tree, ...]:
-    """A tree for each control. An error begins with `source`, and names the line."""
+    """Return a tree for each control. An error begins with `source`, and names the line."""
     lines = _assignments(source, text)
-    version = lines.pop("format", None)
-    check_format(
-        f"{source}, ", version.value if isinstance(version, ast.Constant) else None, FORMAT
-    )
+    if not isinstance(lines.get("format"), ast.Constant):  # `_assignments` has checked a constant.
+        check_format(f"{source}, ", None, FORMAT)
     for name in CONTROLS:
         if name not in lines:
             raise ValueError(
@@ -61,7 +60,7 @@ def _assignments(source: str, text: str) -> dict[str, ast.expr]:
         with warnings.catch_warnings(action="ignore"):
             statements = ast.parse(textwrap.dedent(text)).body
     except SyntaxError as error:
-        place = f", line {error.lineno}, column {error.offset or 1}" * bool(error.lineno)
+        place = f", line {error.lineno}, column {error.offset or 1}" if error.lineno else ""
         raise ValueError(f"{source}{place}: {printable(error.msg)}") from None
     except (RecursionError, MemoryError):
         raise ValueError(f"{source}: {_TOO_DEEP}") from None
@@ -74,13 +73,9 @@ def _assignments(source: str, text: str) -> dict[str, ast.expr]:
                 if name in lines:
                     _raise_error(source, statement, f"{name} is given twice")
                 if name == "format" and isinstance(value, ast.Constant):
-                    check_format(f"{source}, ", value.value, FORMAT)  # A newer one has new names.
+                    check_format(f"{source}, ", value.value, FORMAT)  # Later names may be unknown.
                 elif name not in ("format", *CONTROLS):
-                    _raise_error(
-                        source,
-                        statement,
-                        f"unknown control {short_repr(name)}; {suggestion(name, CONTROLS)}",
-                    )
+                    _raise_error(source, statement, _unknown("control", name, CONTROLS))
                 lines[name] = value
             case _:
                 _raise_error(source, statement, "write each line as control = expression")
@@ -89,6 +84,10 @@ def _assignments(source: str, text: str) -> dict[str, ast.expr]:
 
 def _raise_error(source: str, syntax: ast.stmt | ast.expr, problem: str) -> NoReturn:
     raise ValueError(f"{source}, line {syntax.lineno}, column {syntax.col_offset + 1}: {problem}")
+
+
+def _unknown(kind: str, name: str, choices: Sequence[str]) -> str:
+    return f"unknown {kind} {short_repr(name)}; {suggestion(name, choices)}"
 
 
 class _TreeParser:
@@ -101,9 +100,7 @@ class _TreeParser:
         if depth > language.MAX_DEPTH:
             _raise_error(self._source, syntax, _TOO_DEEP)
         if self._nodes > language.MAX_NODES:
-            _raise_error(
-                self._source, syntax, f"the program passes its limit of {language.MAX_NODES} nodes"
-            )
+            _raise_error(self._source, syntax, _TOO_LARGE)
         descendants = [child for argument in arguments for child in self.tree(argument, depth + 1)]
         if node == "negative" and isinstance(descendants[0], float):
             return (0.0 - descendants[0],)
@@ -111,41 +108,35 @@ class _TreeParser:
 
     def _split(self, syntax: ast.expr) -> tuple[Node, Sequence[ast.expr]]:
         match syntax:
-            case ast.Constant(value=int() | float() as number) if not isinstance(number, bool):
-                return self._constant(syntax, number), ()
-            case ast.UnaryOp(ast.USub(), ast.Constant(int() | float() as number)) if not isinstance(
-                number, bool
-            ):
-                return self._constant(syntax, -number), ()
+            case ast.Constant(number) if type(number) in (int, float):
+                return self._constant(syntax, number, 1), ()
+            case ast.UnaryOp(ast.USub(), ast.Constant(number)) if type(number) in (int, float):
+                return self._constant(syntax, number, -1), ()
             case ast.Name(id=name):
                 if name in SENSORS:
                     return name, ()
-                problem = f"unknown sensor {short_repr(name)}; {suggestion(name, SENSORS)}"
+                problem = _unknown("sensor", name, SENSORS)
             case ast.UnaryOp(ast.USub(), operand):
                 return "negative", [operand]
             case ast.BinOp(left, operator, right) if type(operator) in _SYMBOLS:
                 return _SYMBOLS[type(operator)], [left, right]
-            case ast.IfExp(
-                ast.Compare(left, [ast.Gt() | ast.Lt() as test], [right]), if_true, if_false
-            ):
+            case ast.IfExp(ast.Compare(left, [ast.Gt() | ast.Lt() as test], [right])):
                 larger, smaller = (left, right) if isinstance(test, ast.Gt) else (right, left)
-                # The 0 of a bare test is no constant of the program's, as 0.0 is.
+                # In `a > 0` the 0 is only syntax, whereas in `a > 0.0` it is a constant node.
                 if not (isinstance(smaller, ast.Constant) and repr(smaller.value) == "0"):
                     larger = ast.copy_location(ast.BinOp(larger, ast.Sub(), smaller), left)
-                return "if", [larger, if_true, if_false]
+                return "if", [larger, syntax.body, syntax.orelse]
+            case ast.Call(ast.Name(id=name), _, []) if name not in CALLS:
+                problem = _unknown("function", name, CALLS)
             case ast.Call(ast.Name(id=name), arguments, []):
-                if name in CALLS and len(arguments) == ARITIES[name]:
+                if len(arguments) == ARITIES[name]:
                     return name, arguments
-                problem = (
-                    f"{name} takes {ARITIES[name]}, and has {len(arguments)} arguments"
-                    if name in CALLS
-                    else f"unknown function {short_repr(name)}; {suggestion(name, CALLS)}"
-                )
+                problem = f"{name} takes {ARITIES[name]}, and has {len(arguments)} arguments"
             case _:
                 problem = f"use numbers, sensors, + - * /, {', '.join(CALLS)}, or a if b > c else d"
         _raise_error(self._source, syntax, problem)
 
-    def _constant(self, syntax: ast.expr, number: float) -> float:
+    def _constant(self, syntax: ast.expr, number: Any, sign: int) -> float:
         if abs(number) > language.MAX_CONSTANT:
             _raise_error(self._source, syntax, f"use a number within ±{language.MAX_CONSTANT:,.0f}")
-        return number + 0.0  # A float, and never -0.0.
+        return sign * float(number) + 0.0  # Adding 0.0 turns -0.0 into 0.0.

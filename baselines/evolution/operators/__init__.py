@@ -1,1 +1,1 @@
-"""Selection, crossover and mutation: of genomes, of programs, and by a user's hooks."""
+"""Selection, crossover and mutation of genomes and programs."""

@@ -1,91 +1,81 @@
-"""The steps of breeding for one run: its method's own, or the user's hooks in their place."""
+"""The steps of breeding. Each runs the user's hook if there is one, or else a built-in operator."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 
-from baselines.evolution.operators.genomes import GenomeOperators
 from baselines.evolution.population import Specimen
-from baselines.evolution.settings import SearchSettings
+from baselines.evolution.settings import GeneticSettings
 from baselines.hooks.hook import Hook
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.utils.checks import as_list, short_repr
 
-Generator = np.random.Generator
-# What each method has no use for.
-_UNUSED = {
-    "ga": ["max_nodes"],
-    "map-elites": ["max_nodes"],
-    "random": ["max_nodes", "selection", "crossover", "mutation"],
-    "gp": ["actions"],
-}
-METHODS = tuple(_UNUSED)
 
+class Operators(ABC):
+    """A subclass has the built-in operators for genomes or for programs.
 
-class Species(Protocol):
-    """Genomes or programs. Between `unpack` and `pack` one is in the form that hooks get."""
+    Between `_unpack` and `_pack`, an individual has the form that hooks receive. A list of parents
+    holds all the mothers, and then all the fathers.
+    """
 
-    def read(self, text: str) -> Any: ...
-    def unpack(self, individual: Any, /) -> Any: ...
-    def pack(self, unpacked: Any, /) -> Any: ...
-    def from_hook(self, hook: Hook, value: Any) -> Any: ...
-    def create(self, count: int, generator: Generator) -> Sequence[Any]: ...
-    def select(self, pool: list[Specimen], count: int, generator: Generator) -> Array: ...
-    def cross(self, parents: Sequence[Any], generator: Generator) -> Sequence[Any]: ...
-    def mutate(self, children: Sequence[Any], generator: Generator) -> Sequence[Any]: ...
-    def diversity(self, individuals: Sequence[Any], /) -> float: ...
+    def __init__(self, settings: GeneticSettings) -> None:
+        self._settings = settings
 
-
-class Operators:
-    def __init__(self, method: str, settings: SearchSettings) -> None:
-        for name in _UNUSED[method]:
-            if getattr(settings, name) != getattr(SearchSettings, name):
-                raise ValueError(f"{name}: the method {method} has no use for it")
-        self.species: Species = GenomeOperators(settings)
-        if method == "gp":
-            from baselines.evolution.operators.programs import ProgramOperators
-
-            self.species = ProgramOperators(settings)
-        self._method, self._settings = method, settings
-
-    def example(self) -> Any:
-        """One whose robot can play any other."""
-        return self.create(1, np.random.default_rng(0))[0]
-
-    def create(self, count: int, generator: Generator) -> list[Any]:
-        return [*map(self.species.pack, self.species.create(count, generator))]
-
-    def select(self, pool: list[Specimen], pairs: int, generator: Generator) -> list[Any]:
-        """The mothers and then the fathers, unpacked."""
-        count = 2 * pairs
-        if hook := self._settings._hook("selection"):
-            given = hook(np.array([each.profile.fitness for each in pool]), count, generator)
-            chosen = hook.whole_numbers(given, np.full(count, len(pool)), f"{count} indices")
-        elif self._method == "map-elites":
-            chosen = generator.choice(len(pool), count, p=np.full(len(pool), 1 / len(pool)))
+    def select(self, pool: list[Specimen], count: int, uniform: bool, rng: Generator) -> list[Any]:
+        """Return `count` unpacked parents. Built-in selection ignores fitness if `uniform`."""
+        if hook := self._settings.hook("selection"):
+            result = hook(np.array([specimen.profile.fitness for specimen in pool]), count, rng)
+            indices = hook.check_integers(result, np.full(count, len(pool)), f"{count} indices")
+        elif uniform:
+            indices = rng.integers(len(pool), size=count)
         else:
-            chosen = self.species.select(pool, count, generator)
-        return [self.species.unpack(pool[index].genome) for index in chosen.tolist()]
+            indices = self._select(pool, count, rng)
+        return [self._unpack(pool[index].genome) for index in indices.tolist()]
 
-    def cross(self, parents: list[Any], generator: Generator) -> Sequence[Any]:
-        if not (hook := self._settings._hook("crossover")):
-            return self.species.cross(parents, generator)
-        pairs = len(parents) // 2
-        for first in np.flatnonzero(generator.random(pairs) < self._settings.crossover_rate):
-            given = hook(parents[first], parents[first + pairs], generator)
-            if len(children := as_list(given) or ()) != 2:
-                raise hook.error(f"it returned {short_repr(given)}; return two children")
-            parents[first::pairs] = [self.species.from_hook(hook, each) for each in children]
-        return parents
+    def cross(self, parents: list[Any], rng: Generator) -> Sequence[Any]:
+        """Return two unpacked children for each pair. A pair that does not cross is copied."""
+        children, pairs = [*parents], len(parents) // 2
+        hook = self._settings.hook("crossover")
+        for first in np.flatnonzero(rng.random(pairs) < self._settings.crossover_rate).tolist():
+            mother, father = parents[first::pairs]
+            if hook is None:
+                children[first::pairs] = self._cross(mother, father, rng)
+                continue
+            result = hook(mother, father, rng)
+            if len(siblings := as_list(result) or ()) != 2:
+                raise hook.error(f"it returned {short_repr(result)}; return two children")
+            children[first::pairs] = [self._from_hook(hook, child) for child in siblings]
+        return children
 
-    def mutate(self, children: Sequence[Any], generator: Generator) -> list[Any]:
-        """The children, packed."""
-        if hook := self._settings._hook("mutation"):
+    def mutate(self, children: Sequence[Any], rng: Generator) -> list[Any]:
+        """Return the mutated children, packed."""
+        if hook := self._settings.hook("mutation"):
             rate = self._settings.mutation_rate
-            mutants = [
-                self.species.from_hook(hook, hook(each, rate, generator)) for each in children
-            ]
+            children = [self._from_hook(hook, hook(child, rate, rng)) for child in children]
         else:
-            mutants = [*self.species.mutate(children, generator)]
-        return [*map(self.species.pack, mutants)]
+            children = self._mutate(children, rng)
+        return [*map(self._pack, children)]
+
+    def _unpack(self, individual: Any) -> Any:
+        return individual
+
+    def _pack(self, unpacked: Any, /) -> Any:
+        return unpacked
+
+    @abstractmethod
+    def parse(self, text: str) -> Any: ...
+    @abstractmethod
+    def create(self, count: int, rng: Generator) -> list[Any]: ...
+    @abstractmethod
+    def diversity(self, population: Sequence[Any]) -> float: ...
+    @abstractmethod
+    def _select(self, pool: list[Specimen], count: int, rng: Generator) -> Array: ...
+    @abstractmethod
+    def _cross(self, mother: Any, father: Any, rng: Generator) -> Sequence[Any]: ...
+    @abstractmethod
+    def _mutate(self, children: Sequence[Any], rng: Generator) -> Sequence[Any]: ...
+    @abstractmethod
+    def _from_hook(self, hook: Hook, value: Any) -> Any: ...

@@ -4,86 +4,60 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 
 from baselines.evolution.genome import VALUE_COUNTS, Genome, genome_of, parse_genome, value_counts
+from baselines.evolution.operators.base import Operators
 from baselines.evolution.population import Specimen
-from baselines.evolution.settings import SearchSettings
+from baselines.evolution.settings import GeneticSettings
 from baselines.hooks.hook import Hook
 from gym_gridwar.compiled.records import Array
 
 _GENES = len(VALUE_COUNTS)
 
 
-class GenomeOperators:
-    """They take and give a row of genes for each genome."""
+class GenomeOperators(Operators):
+    """An unpacked genome is an array of its genes."""
 
-    def __init__(self, settings: SearchSettings) -> None:
-        self._settings, self._counts = settings, np.array(value_counts(settings.actions))
+    def __init__(self, settings: GeneticSettings) -> None:
+        super().__init__(settings)
+        self._counts = np.array(value_counts(settings.actions))
 
-    def read(self, text: str) -> Genome:
+    def parse(self, text: str) -> Genome:
         return parse_genome(self._settings.actions, text)
 
-    def unpack(self, genome: Any) -> Array:
-        return np.array(genome.genes)
+    def create(self, count: int, rng: Generator) -> list[Genome]:
+        return [*map(self._pack, rng.integers(self._counts, size=(count, _GENES)))]
 
-    def pack(self, genes: Any) -> Genome:
+    def diversity(self, population: Sequence[Genome]) -> float:
+        """Return the mean share of genes in which two genomes differ."""
+        genes, size = np.array([genome.genes for genome in population]), len(population)
+        counts = (genes[..., None] == np.arange(genes.max() + 1)).sum(axis=0)
+        return 1 - float((counts * (counts - 1)).sum()) / (size * (size - 1) * _GENES)
+
+    def _select(self, pool: list[Specimen], count: int, rng: Generator) -> Array:
+        """Roulette-wheel selection. If a fitness is negative, all count up from the lowest."""
+        weights = np.array([specimen.profile.fitness for specimen in pool])
+        weights = weights - min(weights.min(), 0.0)
+        return rng.choice(len(pool), count, p=weights / weights.sum() if weights.any() else None)
+
+    def _cross(self, mother: Array, father: Array, rng: Generator) -> Sequence[Array]:
+        """One-point crossover."""
+        is_tail = np.arange(_GENES) >= rng.integers(1, _GENES)
+        return np.where(is_tail, father, mother), np.where(is_tail, mother, father)
+
+    def _mutate(self, children: Sequence[Array], rng: Generator) -> Sequence[Array]:
+        """A mutated gene takes any other value uniformly. Flipping bits would favour some."""
+        genes = np.array(children)
+        mutates = rng.random(genes.shape) < self._settings.mutation_rate
+        steps = rng.integers(1, self._counts, genes.shape)
+        return [*np.where(mutates, (genes + steps) % self._counts, genes)]
+
+    def _from_hook(self, hook: Hook, value: Any) -> Array:
+        return hook.check_integers(value, self._counts, f"{_GENES} genes for a child")
+
+    def _unpack(self, individual: Genome) -> Array:
+        return np.array(individual.genes)
+
+    def _pack(self, genes: Array, /) -> Genome:
         return genome_of(genes.tolist(), self._settings.actions)
-
-    def from_hook(self, hook: Hook, value: Any) -> Array:
-        genes: Array = hook.whole_numbers(value, self._counts, f"{_GENES} genes for a child")
-        return genes
-
-    def create(self, count: int, generator: np.random.Generator) -> Sequence[Any]:
-        return [*random_genes(count, generator, self._counts)]
-
-    def select(self, pool: list[Specimen], count: int, generator: np.random.Generator) -> Array:
-        return roulette_selection([each.profile.fitness for each in pool], count, generator)
-
-    def cross(self, parents: Sequence[Any], generator: np.random.Generator) -> Sequence[Any]:
-        pairs = np.reshape(parents, (2, -1, _GENES))
-        return [*one_point_crossover(pairs, self._settings.crossover_rate, generator)]
-
-    def mutate(self, children: Sequence[Any], generator: np.random.Generator) -> Sequence[Any]:
-        rate = self._settings.mutation_rate
-        return [*flip_mutation(np.array(children), rate, generator, self._counts)]
-
-    def diversity(self, genomes: Sequence[Any]) -> float:
-        return diversity(genomes)
-
-
-def random_genes(count: int, generator: np.random.Generator, counts: Any = VALUE_COUNTS) -> Array:
-    genes: Array = generator.integers(np.array(counts), size=(count, _GENES))
-    return genes
-
-
-def roulette_selection(
-    weights: Sequence[float], count: int, generator: np.random.Generator
-) -> Array:
-    """Each is drawn in proportion to its weight. If one is below 0, all count up from that."""
-    least = min(*weights, 0.0)
-    weights = [weight - least for weight in weights]
-    odds = np.divide(weights, sum(weights)) if any(weights) else None
-    return generator.choice(len(weights), count, p=odds)
-
-
-def one_point_crossover(parents: Array, rate: float, generator: np.random.Generator) -> Array:
-    """Two children for each pair. One that does not cross passes its genes on as they are."""
-    cuts = generator.integers(1, _GENES, (parents.shape[1], 1))
-    swapped = (generator.random(cuts.shape) < rate) & (np.arange(_GENES) >= cuts)
-    return np.where(swapped, parents[::-1], parents).reshape(-1, _GENES)
-
-
-def flip_mutation(
-    genes: Array, rate: float, generator: np.random.Generator, counts: Array
-) -> Array:
-    """A flip moves a gene to any other of its values alike; flipping its bits would favour some."""
-    flips = generator.random(genes.shape) < rate
-    steps = generator.integers(1, counts, genes.shape)
-    return np.where(flips, (genes + steps) % counts, genes)
-
-
-def diversity(genomes: Sequence[Genome]) -> float:
-    """The mean share of genes in which two of them differ."""
-    genes, count = np.array([genome.genes for genome in genomes]), len(genomes)
-    alike = (genes[..., None] == np.arange(genes.max() + 1)).sum(axis=0)
-    return 1 - float((alike * (alike - 1)).sum()) / (count * (count - 1) * _GENES)

@@ -1,4 +1,6 @@
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -23,6 +25,15 @@ def test_evolve_prints_the_best_plots_and_resumes(gridwar, tmp_path):
     assert f"Best genome: {summary['best']}\n\nmain loop: " in first.out
     assert f"{summary['win_rate']:.1%} of 10 fresh rounds against fire" in first.out
     assert "Resuming" in again.err and "Resuming" not in first.err
+
+
+def test_a_run_of_version_0_1_resumes_from_its_folder(gridwar, tmp_path):
+    folder = tmp_path / "evolution" / "sittingduck-ga-0-b66103"
+    folder.mkdir(parents=True)
+    shutil.copy(Path(__file__).parents[2] / "promises/formats/1/checkpoint.json", folder)
+    arguments = "--population", 4, "--generations", 3, "--fresh-rounds", 2
+    assert "Resuming" in gridwar("evolve", "sittingduck", *arguments).err
+    assert [*folder.parent.iterdir()] == [folder]
 
 
 def test_evolve_gives_the_same_on_worker_processes(gridwar):

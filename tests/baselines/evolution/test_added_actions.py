@@ -100,7 +100,7 @@ def test_inside_the_engine(tmp_path):
         )
     match = Matchups(
         "sittingduck", tank=pickle.loads(pickle.dumps(ACTIONS.genome("800310")))
-    )._matches[0]
+    ).matches[0]
     for _ in range(2):
         match.next_round([(400, 100, 0), (700, 500, 0)])
         match.tick(30)

@@ -22,17 +22,19 @@ def watch(genome, starts, others=lambda tick, obs: HOLD, ticks=200, field=BIG, s
         functools.partial(lambda script, obs: script(clock.tick, split(obs)), script)
         for script in scripts
     ]
-    env = gym.make("GridWar/Melee-v0", opponents=opponents, field=field, inactivity=100_000)
+    env = gym.make("GridWar/Melee-v1", opponents=opponents, field=field, inactivity=100_000)
     split, tank = env.observation_layout.split, baselines.make(genome)
     observation, _ = env.reset(seed=seed, options={"starts": starts})
     tank.reset(env, seed=seed)
     rows, shots, state = [], [], env.unwrapped.slots[0]
     for clock.tick in range(ticks):
-        observation, _, ended, _, _ = env.step(tank.act(observation))
+        observation, _, terminated, _, _ = env.step(tank.act(observation))
         rows.append(state["tanks"].copy())
         fresh = state["bullets"][: state["arena"]["bullet_count"]]
-        shots += [each.copy() for each in fresh if (each.owner, each.fired) == (0, clock.tick + 1)]
-        if ended:
+        shots += [
+            bullet.copy() for bullet in fresh if (bullet.owner, bullet.fired) == (0, clock.tick + 1)
+        ]
+        if terminated:
             break
     tanks = np.array(rows).view(np.recarray)
     return SimpleNamespace(me=tanks[:, 0], others=tanks[:, 1:], shots=shots)
@@ -102,9 +104,12 @@ def test_random_circular_drives_arcs_of_many_radii_both_ways():
 
 
 def test_anti_gravity_flees_tanks_and_walls_without_touching_one():
-    obs = watch("500010", [(450, 300, 1), (380, 280, 0)], field=(800, 600))
-    assert math.dist((obs.me.x[-1], obs.me.y[-1]), (380, 280)) > 250
-    assert min(obs.me.x.min(), obs.me.y.min(), 800 - obs.me.x.max(), 600 - obs.me.y.max()) > 25
+    battle = watch("500010", [(450, 300, 1), (380, 280, 0)], field=(800, 600))
+    assert math.dist((battle.me.x[-1], battle.me.y[-1]), (380, 280)) > 250
+    assert (
+        min(battle.me.x.min(), battle.me.y.min(), 800 - battle.me.x.max(), 600 - battle.me.y.max())
+        > 25
+    )
     far = watch("500010", [(40, 40, 1), (3900, 3900, 0)], ticks=60).me
     assert min(far.x[-1], far.y[-1]) > 200
 
@@ -125,8 +130,8 @@ def test_bullet_avoid_steps_aside_when_the_target_loses_energy(heading):
 
 def aim_errors(aim, target_start, field=BIG, start=CENTRE):
     """Degrees from the first shot's heading to the target, and whether that shot hit."""
-    obs = watch(f"60{aim}310", [start, target_start], straight_on, 130, field)
-    shot, target = obs.shots[0], obs.others[:, 0]
+    battle = watch(f"60{aim}310", [start, target_start], straight_on, 130, field)
+    shot, target = battle.shots[0], battle.others[:, 0]
     at = target[shot.fired - 2]
     lead = math.remainder(shot.heading - math.atan2(at.x - start[0], at.y - start[1]), math.tau)
     return math.degrees(lead), at, target.energy.min() < 100 - 3.01  # A wall costs 3.
@@ -174,18 +179,18 @@ def test_distance_based_power_falls_with_distance_and_holds_fire_out_of_range():
 
 def test_hit_rate_based_power_rises_with_hits_and_gives_up_after_misses():
     assert powers(4, 100)[:3] == pytest.approx([3 * 1 / 2, 3 * 2 / 3, 3 * 3 / 4])
-    obs = watch("600410", [(200, 300, 0), (30, 580, math.pi / 2)], straight_on, 80, (4000, 600))
-    assert obs.shots[-1].power < obs.shots[0].power
+    battle = watch("600410", [(200, 300, 0), (30, 580, math.pi / 2)], straight_on, 80, (4000, 600))
+    assert battle.shots[-1].power < battle.shots[0].power
     long = watch("600410", [(400, 300, 0), (30, 580, math.pi / 2)], straight_on, 250, (4000, 600))
     assert len(long.shots) >= 4 and long.shots[-1].fired < 120
 
 
 def radar_offsets(radar):
     """Degrees from the radar to a circling target, once that has been found."""
-    obs = watch(f"6000{radar}0", [CENTRE, (2600, 2000, 0)], lambda tick, obs: [1, 1, 0, 0, 0])
-    target = obs.others[:, 0]
-    off = np.arctan2(target.x - 2000, target.y - 2000) - obs.me.radar
-    return obs.me.radar[20:], np.degrees((off + math.pi) % math.tau - math.pi)[20:]
+    battle = watch(f"6000{radar}0", [CENTRE, (2600, 2000, 0)], lambda tick, obs: [1, 1, 0, 0, 0])
+    target = battle.others[:, 0]
+    offsets = np.arctan2(target.x - 2000, target.y - 2000) - battle.me.radar
+    return battle.me.radar[20:], np.degrees((offsets + math.pi) % math.tau - math.pi)[20:]
 
 
 def test_always_turn_spins_at_the_full_rate():
@@ -194,13 +199,13 @@ def test_always_turn_spins_at_the_full_rate():
 
 
 def test_target_focus_crosses_the_target_in_every_tick():
-    off = radar_offsets(1)[1]
-    assert np.abs(off).max() < 8 and (off[1:] * off[:-1] < 0).all()
+    offsets = radar_offsets(1)[1]
+    assert np.abs(offsets).max() < 8 and (offsets[1:] * offsets[:-1] < 0).all()
 
 
 def test_target_scope_focus_sweeps_a_sector_round_the_target():
-    off = radar_offsets(2)[1]
-    assert -55 < off.min() < -40 and 40 < off.max() < 55
+    offsets = radar_offsets(2)[1]
+    assert -55 < offsets.min() < -40 and 40 < offsets.max() < 55
 
 
 def victims(choice, scripts, ticks=150):

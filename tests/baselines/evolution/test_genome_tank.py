@@ -9,16 +9,16 @@ from hypothesis import given, strategies as st
 import baselines
 from baselines import Genome
 from baselines.evaluation.matchups import Matchups
-from baselines.evolution.evaluator import play_genome
+from baselines.evolution.confirmation import play_individual
 from baselines.evolution.gallery import GALLERY
-from baselines.evolution.genome import genome_index, genome_of
-from baselines.evolution.operators.genomes import random_genes
+from baselines.evolution.genome import genome_index
+from baselines.evolution.operators.genomes import GenomeOperators
 from gym_gridwar.tanks import register_opponent
 
 PAPER_CODES = (
     "000310 001003 000200 012413 400302 412223 000313 011112 012312 412422 401022 210003 012112"
 )
-GENOMES = [*map(genome_of, random_genes(12, np.random.default_rng(5)))]
+GENOMES = GenomeOperators(baselines.GeneticSettings()).create(6, np.random.default_rng(5))
 
 
 def test_the_papers_codes_parse_and_one_code_serves_all_five_behaviours():
@@ -74,21 +74,21 @@ def play(env, tank, seed, tank_seed):
     while True:
         action = tank.act(observation)
         assert action in env.action_space
-        observation, _, ended, _, info = env.step(action)
-        if ended:
+        observation, _, terminated, _, info = env.step(action)
+        if terminated:
             return info
 
 
 @pytest.mark.parametrize("opponents", [["walls"], ["crazy", "fire", "ramfire"]], ids="+".join)
 def test_the_fast_path_and_env_step_give_the_same_battle(opponents):
-    env = gym.make("GridWar/Melee-v0", opponents=opponents, max_ticks=10**6)
+    env = gym.make("GridWar/Melee-v1", opponents=opponents, max_ticks=10**6)
     matchups = Matchups(opponents, melee=True)
-    for seed, genome in enumerate(GENOMES[:6]):
+    for seed, genome in enumerate(GENOMES):
         info = play(
             env, baselines.make(genome), seed, lambda tanks: int(tanks[0].stream.counter) >> 32
         )
-        (fast,) = play_genome(matchups, seed, 1, genome)
-        match = matchups._matches[0]
+        (fast,) = play_individual(matchups, seed, 1, genome)
+        match = matchups.matches[0]
         match.restart(seed)  # Again, but only as far as the env went: it stops at a loss.
         match.next_round()
         match.tick(info["tick"])
@@ -107,15 +107,15 @@ def test_as_an_opponent_it_plays_as_it_would_from_python_whatever_the_learners_a
         (baselines.GenomeTank, "Duel", [0, 0, 0, 1, 0]),
         (baselines.GenomeTank, "DuelMultiDiscrete", [2, 2, 4, 4, 0]),
     ):
-        env = gym.make(f"GridWar/{env_id}-v0", opponent=kind("012312-412422-210003-500010-100200"))
+        env = gym.make(f"GridWar/{env_id}-v1", opponent=kind("012312-412422-210003-500010-100200"))
         env.reset(seed=3)
         ends.append([env.step(action)[0].tolist() for _ in range(120)])
     assert ends[0] == ends[1] == ends[2]
     assert ends[0][-1] != ends[0][-9]
 
 
-def test_a_seed_fixes_its_chance_and_a_copy_plays_on_alike():
-    env = gym.make("GridWar/Duel-v0")
+def test_a_seed_fixes_its_randomness_and_a_copy_continues_the_same():
+    env = gym.make("GridWar/Duel-v1")
     observation, _ = env.reset(seed=0)
     tank = baselines.make("000000")
 
@@ -131,11 +131,11 @@ def test_a_seed_fixes_its_chance_and_a_copy_plays_on_alike():
 
 
 @pytest.mark.parametrize(
-    ("env_id", "message"), [("Mission", "the tank game"), ("DuelDiscrete", "continuous")]
+    ("env_id", "message"), [("Mission-v0", "the tank game"), ("DuelDiscrete-v1", "continuous")]
 )
 def test_it_refuses_an_env_that_it_cannot_play(env_id, message):
     with pytest.raises(ValueError, match=message):
-        baselines.make("012312").reset(gym.make(f"GridWar/{env_id}-v0"))
+        baselines.make("012312").reset(gym.make(f"GridWar/{env_id}"))
 
 
 def test_it_refuses_a_batch_or_a_short_observation():
@@ -146,9 +146,9 @@ def test_it_refuses_a_batch_or_a_short_observation():
 
 @pytest.mark.parametrize("name", GALLERY)
 def test_each_tank_of_the_gallery_beats_walls_in_its_style_and_is_an_opponent_by_name(name):
-    seen = baselines.profile(name, "walls", rounds=300, seed=77)
-    assert seen.style.lower().replace(" ", "") == name and seen.win_rate > 0.5
-    envs = gym.make_vec("GridWar/Duel-v0", 2, opponent=name.upper())
+    profile = baselines.profile(name, "walls", rounds=300, seed=77)
+    assert profile.style.lower().replace(" ", "") == name and profile.win_rate > 0.5
+    envs = gym.make_vec("GridWar/Duel-v1", 2, opponent=name.upper())
     assert envs.opponents == [name] == [baselines.make(name).name]
 
 

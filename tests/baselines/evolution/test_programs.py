@@ -51,8 +51,8 @@ class Protected(float):
 
 
 for _name in ("add", "sub", "mul", "neg", "abs"):
-    _plain = getattr(float, f"__{_name}__")
-    setattr(Protected, f"__{_name}__", lambda *given, plain=_plain: Protected(plain(*given)))
+    _method = getattr(float, f"__{_name}__")
+    setattr(Protected, f"__{_name}__", lambda *args, method=_method: Protected(method(*args)))
 
 
 def by_python(expression, sensors):
@@ -159,7 +159,7 @@ def test_constants_are_a_vector():
             program.with_constants(wrong)
 
 
-def drive(ticks=100, foe=lambda seen: [0] * 5, start=(2000, 1600, 1), field=(4000, 4000), **lines):
+def drive(ticks=100, foe=lambda obs: [0] * 5, start=(2000, 1600, 1), field=(4000, 4000), **lines):
     """Against a foe in the middle. Gives both tanks' true states, and the bullets fired."""
     env = gym.make("GridWar/Duel-v1", opponent=foe, field=field, inactivity=10_000)
     middle = field[0] / 2, field[1] / 2, math.pi / 2
@@ -169,11 +169,11 @@ def drive(ticks=100, foe=lambda seen: [0] * 5, start=(2000, 1600, 1), field=(400
     for tick in range(1, ticks + 1):
         action = tank.act(observation)
         assert action in env.action_space
-        observation, _, ended, *_ = env.step(action)
+        observation, _, terminated, *_ = env.step(action)
         rows.append(state["tanks"].copy())
         bullets = state["bullets"][: state["arena"]["bullet_count"]]
-        shots += [each.copy() for each in bullets if (each.owner, each.fired) == (0, tick)]
-        if ended:
+        shots += [shot.copy() for shot in bullets if (shot.owner, shot.fired) == (0, tick)]
+        if terminated:
             break
     tanks = np.array(rows).view(np.recarray)
     return tanks[:, 0], tanks[:, 1], shots
@@ -198,7 +198,7 @@ def test_it_slides_along_the_walls_and_round_the_corners(way):
 
 
 def test_an_aim_of_the_foes_circling_is_the_linear_lead_and_the_last_energy_is_kept():
-    def straight_on(seen):
+    def straight_on(obs):
         return [1, 0, 0, 0, 0]
 
     for aim, hits in (("foe_circling", True), (0, False)):
@@ -236,7 +236,7 @@ def test_the_engine_and_env_step_give_the_same_battle():
         tank.reset(env, seed=int(tanks["stream"]["counter"][0, 0]) >> 32)
         for _ in range(150):
             observation, *_ = env.step(tank.act(observation))
-        match = Matchups("crazy", tank=program)._matches[0]
+        match = Matchups("crazy", tank=program).matches[0]
         match.restart(seed)
         match.next_round()
         match.tick(150)
@@ -280,8 +280,9 @@ def test_no_child_passes_the_limit_of_size(limit):
 def test_of_two_that_are_as_fit_the_smaller_breeds_more():
     equal = baselines.Profile(1, *[0.5] * 7)
     pool = [Specimen(Program(text(aim=aim)), equal) for aim in (0, "way + way")]
-    chosen = ProgramOperators(SMALL).select(pool, 20_000, np.random.default_rng(0))
-    assert chosen.mean() == pytest.approx(0.25 + 0.5 * 0.45, abs=0.01)  # Half of the pairs differ.
+    expected = 0.25 + 0.5 * 0.45  # Half of the pairs of winners differ.
+    parents = ProgramOperators(SMALL).select(pool, 20_000, False, np.random.default_rng(0))
+    assert parents.count(pool[1].genome) / 20_000 == pytest.approx(expected, abs=0.01)
 
 
 def test_gp_best_beats_the_papers_robots_and_is_the_one_that_the_manual_prints():

@@ -1,4 +1,5 @@
 import json
+import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
@@ -8,32 +9,35 @@ import numpy as np
 import pytest
 
 import baselines
-from baselines import GeneticSettings, Genome, Profile
+from baselines import GeneticSettings, Genome, Profile, SearchSettings
 from baselines.evaluation.matchups import Matchups
-from baselines.evolution.confirmation import discoveries
-from baselines.evolution.evaluator import Evaluator
-from baselines.evolution.operators import genomes as breeding
-from baselines.evolution.population import Specimen, cell_of, fittest_by_cell
-from baselines.evolution.search import Search, run_generations
+from baselines.evolution.confirmation import Evaluator, confirm_winners
+from baselines.evolution.evolution import run_generations
+from baselines.evolution.operators.genomes import GenomeOperators
+from baselines.evolution.population import Search, Specimen, cell_of, fittest_by_cell
+from gym_gridwar.tanks.match import Match
 
 LOW, HIGH = Genome("000000"), Genome("612423")
 SMALL = GeneticSettings(population=4, generations=3)
 PLAIN = Profile(3, 1.0, 0.9, shots=20, accuracy=0.4, ram_share=0, distance=400, irregularity=0.3)
 
 
-def bred(genomes, fitness, **settings):
-    """The generation after `genomes`. No battle is played."""
+def next_generation(genomes, fitness, **settings):
+    """Return the generation after `genomes`, without playing a battle."""
     parents = [
         Specimen(g, PLAIN._replace(fitness=f)) for g, f in zip(genomes, fitness, strict=True)
     ]
     search = Search(history=[None], population=parents)
-    unplayed = SimpleNamespace(specimens=lambda genomes, *_: [Specimen(g, PLAIN) for g in genomes])
-    next(run_generations(search, "ga", GeneticSettings(**settings), 0, unplayed))
+    unplayed = SimpleNamespace(evaluate=lambda genomes, *_: [Specimen(g, PLAIN) for g in genomes])
+    settings = GeneticSettings(**settings)
+    next(run_generations(search, "ga", settings, 0, GenomeOperators(settings), unplayed))
     return [specimen.genome for specimen in search.population]
 
 
 def children(parents, weights, count=6000, **settings):
-    return bred(parents, weights, population=count, elites=0, selection_rate=1, **settings)
+    return next_generation(
+        parents, weights, population=count, elites=0, selection_rate=1, **settings
+    )
 
 
 def evolve(opponents="fire", settings=SMALL, **options):
@@ -55,25 +59,29 @@ def test_mutation_flips_a_tenth_of_the_genes_and_favours_no_value():
 
 
 def test_crossover_cuts_once_in_six_pairs_of_ten():
-    brood = children([LOW, HIGH], [1, 1], mutation_rate=0)
-    cuts = Counter(np.count_nonzero(np.diff(np.array(child.genes) > 0)) for child in brood)
+    offspring = children([LOW, HIGH], [1, 1], mutation_rate=0)
+    cuts = Counter(np.count_nonzero(np.diff(np.array(child.genes) > 0)) for child in offspring)
     assert set(cuts) == {0, 1}
-    assert cuts[1] / len(brood) == pytest.approx(0.6 / 2, abs=0.025)  # Half of all pairs differ.
+    assert cuts[1] / len(offspring) == pytest.approx(
+        0.6 / 2, abs=0.025
+    )  # Half of all pairs differ.
 
 
 def test_the_elite_survives_and_the_fittest_six_tenths_breed_by_roulette():
     genomes = [Genome(f"{move}00000") for move in range(5)]
     fitness = [0.15, 0.4, 0.1, 0.3, 0.2]
-    elite, *rest = bred(genomes, fitness, population=9001, crossover_rate=0, mutation_rate=0)
+    elite, *offspring = next_generation(
+        genomes, fitness, population=9001, crossover_rate=0, mutation_rate=0
+    )
     assert elite == genomes[1]
-    counts = [rest.count(genome) for genome in genomes]
+    counts = [offspring.count(genome) for genome in genomes]
     assert counts == pytest.approx([0, 4000, 0, 3000, 2000], rel=0.06)
     assert len(children([LOW, HIGH], [0, 0], 5)) == 5
 
 
 def test_diversity_is_the_share_of_genes_in_which_two_differ():
-    assert breeding.diversity([LOW, LOW]) == 0
-    assert breeding.diversity([LOW, LOW, HIGH]) == pytest.approx(2 / 3)
+    assert GenomeOperators(SMALL).diversity([LOW, LOW]) == 0
+    assert GenomeOperators(SMALL).diversity([LOW, LOW, HIGH]) == pytest.approx(2 / 3)
 
 
 @pytest.mark.parametrize(
@@ -111,21 +119,27 @@ def test_a_profile_tells_what_the_sample_robots_are_known_for():
 
 def test_the_archive_keeps_the_fittest_of_each_cell():
     better, elsewhere = PLAIN._replace(fitness=0.95, shots=25), PLAIN._replace(fitness=0.1, shots=1)
-    kept = fittest_by_cell(Specimen(LOW, each) for each in (PLAIN, elsewhere, better))
-    assert [each.profile for each in kept] == [better, elsewhere]
+    archive = fittest_by_cell(Specimen(LOW, profile) for profile in (PLAIN, elsewhere, better))
+    assert [specimen.profile for specimen in archive] == [better, elsewhere]
 
 
 def test_a_lucky_loser_is_not_a_discovery():
     search = Search(archive=[Specimen(Genome(code), PLAIN) for code in ("600000", "412422")])
-    found = discoveries(search, Evaluator(Matchups("walls"), None), np.random.default_rng(0))
-    assert [(each.genome[:6], each.profile.rounds) for each in found] == [("412422", 30)]
+    discoveries = confirm_winners(
+        search, Evaluator(Matchups("walls"), None), np.random.default_rng(0)
+    )
+    assert [(specimen.genome[:6], specimen.profile.rounds) for specimen in discoveries] == [
+        ("412422", 30)
+    ]
 
 
 def test_the_ga_raises_fitness_and_its_best_wins_through_the_battle_command():
     run = baselines.evolve("walls", settings=GeneticSettings(generations=15), fresh_rounds=50)
     assert run.history[-1].mean_fitness > run.history[0].mean_fitness + 0.1
     assert baselines.battle([run.best, "walls"], seed=9).win_rate[0].mean >= 0.9
-    assert len({cell_of(each.profile) for each in run.discoveries}) == len(run.discoveries) > 5
+    assert (
+        len({cell_of(specimen.profile) for specimen in run.discoveries}) == len(run.discoveries) > 5
+    )
 
 
 @pytest.mark.parametrize("method", ["ga", "map-elites", "random"])
@@ -144,6 +158,52 @@ def test_neither_an_executor_nor_an_interruption_changes_the_result(method, tmp_
         evolve(method=method, checkpoint=path)
     assert len(json.loads(path.read_text())["history"]) == 2
     assert evolve(method=method, checkpoint=path) == whole != evolve(method=method, seed=1)
+
+
+@pytest.mark.parametrize("rounds", [1, 3])
+def test_every_candidate_of_a_generation_gets_the_same_start_in_every_battle(rounds, monkeypatch):
+    starts = []
+
+    def play_and_record(match):
+        match.next_round()
+        if match.arena["round"] == 1:
+            tanks = match.states["tanks"][0]
+            opponent = match.roster.names_in(match.states[0])[1]
+            starts.append((opponent, *tanks[["x", "y", "body"]].tolist()))
+        while not match.tick(1000):
+            pass
+        return match.result
+
+    monkeypatch.setattr(Match, "play_round", play_and_record)
+    evaluator, rng = Evaluator(Matchups("sparring", rounds=rounds)), np.random.default_rng(0)
+    for _ in range(2):
+        evaluator.evaluate([LOW, HIGH, Genome("412422")], 4, rng)
+    by_candidate = [starts[first : first + 4] for first in range(0, len(starts), 4)]
+    assert by_candidate == [starts[:4]] * 3 + [starts[-4:]] * 3
+    assert len({*starts}) == 8  # No two battles, or generations, share a start.
+
+
+def test_settings_may_be_either_class_a_dict_or_a_sequence():
+    fields = asdict(SMALL)
+    for settings in (SearchSettings(**fields), fields, [*fields.values()]):
+        assert evolve(settings=settings) == evolve(settings=SMALL)
+    with pytest.raises(ValueError, match="unknown key 'round'; did you mean rounds"):
+        evolve(settings={"round": 2})
+
+
+def test_a_run_folder_gets_the_checkpoint_the_report_and_the_plots(tmp_path):
+    run = evolve(out=tmp_path / "new" / "run")
+    names = ["archive.png", "checkpoint.json", "history.png", "report.json"]
+    assert sorted(path.name for path in run.folder.iterdir()) == names
+    assert json.loads((run.folder / "report.json").read_text())["best"]["genome"] == run.best
+    assert evolve() == replace(run, folder=None)
+
+
+def test_without_matplotlib_a_run_warns_and_keeps_its_report(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    with pytest.warns(UserWarning, match="no plots.*'plots' extra"):
+        evolve(out=tmp_path)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["checkpoint.json", "report.json"]
 
 
 def test_several_opponents_are_fought_one_by_one_or_in_a_melee():
