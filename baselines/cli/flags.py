@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import Field, fields
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Annotated, Any, get_args
 
 import typer
 
-from baselines.cli.options import field_size, parse_int
+from baselines.cli.options import parse_int
 from gym_gridwar.utils.files import expand_path
 from gym_gridwar.utils.options import Options
 
@@ -39,7 +40,7 @@ def with_flags(
             options = {}
             for field in declared:
                 if (value := arguments.pop(field.name)) is not None:
-                    options[field.name] = field_size(value) if field.type == _SIZE else value
+                    options[field.name] = _parse_size(value) if field.type == _SIZE else value
             command(**arguments, **{into: options})
 
         parameters: list[inspect.Parameter] = []
@@ -73,3 +74,9 @@ def _flag(field: Field[Any]) -> inspect.Parameter:
     return inspect.Parameter(
         field.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
     )
+
+
+def _parse_size(text: str) -> tuple[int, int]:
+    if match := re.fullmatch(r"([0-9]{1,9})[xX]([0-9]{1,9})", text.strip()):
+        return int(match[1]), int(match[2])
+    raise ValueError(f"--field: found {text!r}; write WIDTHxHEIGHT, as in 800x600")

@@ -46,8 +46,6 @@ RandomSeed = Annotated[int, int_option("The seed of all random generators.")]
 Seed = Annotated[int, int_option("The first of the seeds.")]
 Seeds = Annotated[int, int_option("The number of seeds.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON in place of the tables.")]
-FieldSize = Annotated[str, typer.Option(metavar="WxH", help="The width and height of the field.")]
-Cooling = Annotated[float, typer.Option(help="The heat that a gun loses each tick.")]
 Engine = Annotated[
     str, typer.Option(help="The engine is gridwar, or robocode, where a tank may be a robot's jar.")
 ]
@@ -74,12 +72,6 @@ def run_folder(parent: str | Path, label: str, settings: object) -> Path:
 
 def slug(text: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", text.lower())
-
-
-def field_size(text: str) -> tuple[int, int]:
-    if match := re.fullmatch(r"([0-9]{1,9})[xX]([0-9]{1,9})", text.strip()):
-        return int(match[1]), int(match[2])
-    raise ValueError(f"--field: found {text!r}; write WIDTHxHEIGHT, as in 800x600")
 
 
 def make_policies(names: list[str], assignments: list[str] | None) -> dict[str, Policy]:

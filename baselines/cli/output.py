@@ -4,7 +4,6 @@ import sys
 from concurrent.futures import BrokenExecutor
 from contextlib import AbstractContextManager, redirect_stdout
 
-from baselines.tables import print_table as print_table
 from gym_gridwar.errors import MissingExtraError, SearchLimitError
 from gym_gridwar.utils.checks import printable
 from gym_gridwar.utils.extras import require

@@ -1,1 +1,0 @@
-"""Plots. They need the `plots` extra."""
