@@ -63,7 +63,13 @@ def _register_stored_classes() -> None:
     register_moved_classes(
         "baselines.adapters", _DuckPolicy="gym_gridwar.policies.objects:ObjectPolicy"
     )
-    register_moved_classes("baselines.tanks")
+    for package in ("baselines.tanks", "baselines.tanks.gp", "baselines.tanks.playing"):
+        register_moved_classes(package)
+    register_moved_classes("baselines.tanks.gp.program", Program="baselines:Program")
+    register_moved_classes(
+        "baselines.tanks.playing.program_tank",
+        ProgramTank="baselines.evolution.playing.program_tank:ProgramTank",
+    )
     register_moved_classes("baselines.tanks.genome", Genome="baselines:Genome")
     register_moved_classes("baselines.tanks.genome_tank", GenomeTank="baselines:GenomeTank")
 

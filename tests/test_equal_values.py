@@ -15,7 +15,7 @@ import pytest
 import typer
 from hypothesis import given, settings, strategies as st
 from omegaconf import OmegaConf
-from promises.surface import MODULES
+from support.public import MODULES
 
 import baselines
 import gym_gridwar
@@ -24,25 +24,27 @@ from gym_gridwar import battle_v1, hunt, hunt_v0, mission, tanks
 from gym_gridwar.tanks.robots import DONE, Robot
 
 
-def disguised(value, dice):
+def disguised(value, generator):
     """An equal value, of a type drawn at random; likewise all that it holds."""
     if isinstance(value, bool):
-        return dice.choice([np.bool_, np.array])(value)
+        return generator.choice([np.bool_, np.array])(value)
     if isinstance(value, int):
-        return dice.choice([float, np.int64, np.uint16, np.float32, np.array, int])(value)
+        return generator.choice([float, np.int64, np.uint16, np.float32, np.array, int])(value)
     if isinstance(value, float):
-        return dice.choice([np.float64, np.array, float])(value)
+        return generator.choice([np.float64, np.array, float])(value)
     if isinstance(value, str):
-        return dice.choice([np.str_, str])(value)
-    if isinstance(value, dict | list) and dice.random() < 0.25:
+        return generator.choice([np.str_, str])(value)
+    if isinstance(value, dict | list) and generator.random() < 0.25:
         return OmegaConf.create(value)
     if isinstance(value, dict):
-        inner = {key: disguised(each, dice) for key, each in value.items()}
-        return dice.choice([UserDict, MappingProxyType, dict])(inner)
+        inner = {key: disguised(each, generator) for key, each in value.items()}
+        return generator.choice([UserDict, MappingProxyType, dict])(inner)
     if isinstance(value, list):
-        if {*map(type, value)} in ({int}, {str}) and dice.random() < 0.3:
+        if {*map(type, value)} in ({int}, {str}) and generator.random() < 0.3:
             return np.array(value)
-        return dice.choice([tuple, UserList, deque, list])([disguised(v, dice) for v in value])
+        return generator.choice([tuple, UserList, deque, list])(
+            [disguised(v, generator) for v in value]
+        )
     return value
 
 
@@ -82,7 +84,7 @@ VEHICLE = {"observation": "view", "view_radius": 2, "reward": "sparse", "render_
 WORLDS = {"world": ["m15-1", "m15-2"], "case": "b"}
 VECTOR = {"num_envs": 2, "autoreset_mode": "same_step", "num_threads": 1, "copy": True}
 LIMITED = VECTOR | {"max_episode_steps": 3}
-WITHOUT_COPY = {key: value for key, value in LIMITED.items() if key != "copy"}
+MISSION = VEHICLE | WORLDS | {"static": True, "regret": True, "world_weights": [1, 3]}
 HUNT = VEHICLE | WORLDS | {"level": "easy", "enemy_pace": 0.25, "can_wait": True, "max_cycles": 9}
 HUNT |= {"enemy_actions": "paper", "enemy_observation": "view", "world_weights": [1, 3]}
 GROUND = {"field": [1000, 700], "cooling": 0.5}
@@ -129,10 +131,10 @@ CASES = [
     (mission.Difficulty, DIFFICULTY, repr),
     (mission.add_patrols, {"world": "m15-1a", "count": 2, "seed": 3}, lambda w: w.fingerprint),
     (mission.load_worlds, WORLDS, repr),
-    (mission.MissionEnv, VEHICLE | WORLDS | {"static": True}, played),
-    (mission.MissionVectorEnv, VEHICLE | WORLDS | WITHOUT_COPY | {"static": True}, played),
-    (mission.env.RandomMissionEnv, RANDOM, played),
-    (mission.env.RandomMissionVectorEnv, RANDOM | LIMITED, played),
+    (mission.MissionEnv, MISSION, played),
+    (mission.MissionVectorEnv, MISSION | LIMITED, played),
+    (mission.MissionEnv, RANDOM, played),
+    (mission.MissionVectorEnv, RANDOM | LIMITED, played),
     (hunt.HuntEnv, HUNT, played),
     (hunt.HuntVectorEnv, HUNT | VECTOR, played),
     (hunt_v0.env, HUNT, played),
@@ -235,6 +237,7 @@ NOT_MADE_BY_USERS = {
     "EvolvedTanks",
 }
 NOT_MADE_BY_USERS |= {"Profile", "Results", "Score", "Standing", "Summary", "Policy"}
+NOT_MADE_BY_USERS |= {"BatchPolicy", "Driver"}
 NOT_MADE_BY_USERS |= {"Advice", "Comparison", "HuntEpisode"}
 
 
@@ -245,8 +248,8 @@ def test_every_form_of_an_argument_gives_the_same(make, plain, view):
     @settings(max_examples=settings.default.max_examples // (30 if make is baselines.evolve else 8))
     @given(st.integers(0, 2**32))
     def check(seed):
-        dice = random.Random(seed)
-        assert view(make(**{k: disguised(v, dice) for k, v in plain.items()})) == expected
+        generator = random.Random(seed)
+        assert view(make(**{k: disguised(v, generator) for k, v in plain.items()})) == expected
 
     check()
 
@@ -257,30 +260,25 @@ def test_no_public_class_or_env_option_is_left_out():
     classes = {c for c in public if inspect.isclass(c) and not issubclass(c, Enum | Exception)}
     assert {kind.__name__ for kind in classes - {case[0] for case in CASES}} == NOT_MADE_BY_USERS
     for make, plain, _ in CASES:
-        others = {"rounds", "engine"} if "tanks" in plain else set()
-        others |= {"world", "case"} if "maps" in plain else set()
-        others |= {"max_episode_steps"} if "max_cycles" in plain else set()
-        others |= {"opponents"} if {"opponent", "tanks"} & set(plain) else set()
-        if make.__name__ in ("MissionEnv", "MissionVectorEnv"):  # They take these through an id.
-            others |= {"copy", "regret", "world_weights"}
-        assert set(getattr(make, "_options", ())) - others <= set(plain), make
+        others = {"world", "case"} if "maps" in plain else {"size", "split", "maps", "difficulty"}
+        assert set(getattr(make, "option_names", ())) - others <= set(plain), make
 
 
 @pytest.mark.parametrize(
     ("name", "count", "plain"),
     [
-        ("Mission", 0, {"seed": 7, "options": {"world": 3}}),
-        ("Mission", 2, {"seed": [7, 9], "options": {"world": ["m15-1a", "m30-1b"]}}),
-        ("Duel", 0, {"seed": 7, "options": {"starts": [[100, 200, 1], None]}}),
-        ("Duel", 2, {"seed": 7, "options": {"reset_mask": [True, True]}}),
-        ("Escape", 0, {"seed": 7, "options": {"world": "m15-1a"}}),
+        ("Mission-v0", 0, {"seed": 7, "options": {"world": 3}}),
+        ("Mission-v0", 2, {"seed": [7, 9], "options": {"world": ["m15-1a", "m30-1b"]}}),
+        ("Duel-v1", 0, {"seed": 7, "options": {"starts": [[100, 200, 1], None]}}),
+        ("Duel-v1", 2, {"seed": 7, "options": {"reset_mask": [True, True]}}),
+        ("Escape-v0", 0, {"seed": 7, "options": {"world": "m15-1a"}}),
     ],
 )
 def test_every_form_of_a_resets_arguments_gives_the_same(name, count, plain):
-    env = gym.make_vec(f"GridWar/{name}-v0", count) if count else gym.make(f"GridWar/{name}-v0")
-    expected, dice = repr(env.reset(**plain)), random.Random(0)
+    env = gym.make_vec(f"GridWar/{name}", count) if count else gym.make(f"GridWar/{name}")
+    expected, generator = repr(env.reset(**plain)), random.Random(0)
     for _ in range(30):
-        assert repr(env.reset(**{k: disguised(v, dice) for k, v in plain.items()})) == expected
+        assert repr(env.reset(**{k: disguised(v, generator) for k, v in plain.items()})) == expected
 
 
 @pytest.mark.parametrize("value", [1.5, np.inf, np.nan, "3", True, [3], np.array([3])])

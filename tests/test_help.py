@@ -1,64 +1,40 @@
-"""`help()` on a public class or function tells of every option, those behind `**options` too."""
+"""`help()` on a public class or function, and the manual's tables, describe every option."""
 
 import enum
 import importlib
 import importlib.util
 import inspect
+import os
 import re
+from dataclasses import fields
+from pathlib import Path
+from pkgutil import resolve_name
 
 import pytest
-from promises import surface
+from support.public import MODULES
 
 import baselines
-from baselines.hunt.escape import EscapeEnv
+from baselines.hunt.escape import EscapeEnv, EscapeVectorEnv
 from baselines.registry import setting_names
-from baselines.studies import mission, online, tanks
-from gym_gridwar import hunt
-from gym_gridwar.hunt.game import HuntGame
-from gym_gridwar.mission.env import MissionEnv, RandomMissionEnv
-from gym_gridwar.tanks import BattleEnv, BattleVectorEnv, MeleeEnv, MeleeVectorEnv
-from gym_gridwar.tanks.game import TankGame
 
 HAS_SB3 = importlib.util.find_spec("stable_baselines3")
-PUBLIC = {"EscapeEnv": EscapeEnv, "RandomMissionEnv": RandomMissionEnv} | {
+PUBLIC = {"EscapeEnv": EscapeEnv, "EscapeVectorEnv": EscapeVectorEnv} | {
     f"{module.__name__}.{name}".rpartition("gym_gridwar.")[2]: value
-    for module in (importlib.import_module(m) for m in surface.MODULES if HAS_SB3 or "sb3" not in m)
+    for module in (importlib.import_module(m) for m in MODULES if HAS_SB3 or "sb3" not in m)
     for name in module.__all__
     if callable(value := getattr(module, name))
 }
+DOCS = Path(__file__).parents[1] / "docs"
+TABLE = re.compile(r"(<!-- options: (.*?) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
-def options(*takers, but=""):
-    every = (each for taker in takers for each in inspect.signature(taker).parameters.values())
-    return {each.name for each in every if each.kind is not each.VAR_KEYWORD} - {*but.split()}
+def parameters(function):
+    declared = inspect.signature(function).parameters.values()
+    return {entry.name for entry in declared if entry.kind is not entry.VAR_KEYWORD}
 
 
-HUNT = options(hunt.HuntEnv, HuntGame)
-BATTLE = options(BattleEnv, TankGame, but="opponents rounds engine")
-GAMES = "mission", "tanks", "enemies", "escape"
-PASSED_ON = {
-    **dict.fromkeys(["hunt.HuntEnv", "hunt.HuntVectorEnv", "EscapeEnv"], HUNT),
-    **dict.fromkeys(["hunt_v0.env", "hunt_v0.parallel_env"], HUNT),
-    **dict.fromkeys(["baselines.enemies_v0.env", "baselines.enemies_v0.parallel_env"], HUNT),
-    **dict.fromkeys(["tanks.BattleEnv", "tanks.BattleVectorEnv"], BATTLE),
-    **dict.fromkeys(["battle_v1.env", "battle_v1.parallel_env"], BATTLE),
-    **dict.fromkeys(["tanks.MeleeEnv", "tanks.MeleeVectorEnv"], options(TankGame)),
-    "tanks.DuelEnv": options(MeleeEnv, TankGame, but="opponents"),
-    "tanks.DuelVectorEnv": options(MeleeVectorEnv, TankGame, but="opponents"),
-    "RandomMissionEnv": options(MissionEnv, but="world case"),
-    "make_batch": HUNT | BATTLE | options(hunt.HuntVectorEnv, BattleVectorEnv),
-    "baselines.round_robin": options(baselines.battle) | {"executor"},
-    "baselines.reproduce": options(
-        mission.reproduce_mission, online.reproduce_online, tanks.reproduce_tanks, but="run"
-    ),
-    "baselines.make": {
-        setting
-        for game in GAMES
-        for name in baselines.names(game)
-        for setting in setting_names(name)
-    }
-    - options(baselines.EvolutionSettings),
-}
+def described(value):
+    return set(re.findall(r"(?m)(?:`|^ +)(\w+)[`:]", value.__doc__))
 
 
 @pytest.mark.parametrize("name", PUBLIC)
@@ -66,9 +42,42 @@ def test_the_docstring_names_every_option(name):
     value = PUBLIC[name]
     assert value.__doc__ and not value.__doc__.startswith(f"{value.__name__}(")
     if not (isinstance(value, type) and issubclass(value, enum.Enum | Exception)):
-        described = set(re.findall(r"(?m)(?:`|^ +)(\w+)[`:]", value.__doc__))
-        assert options(value, but="me") | PASSED_ON.get(name, set()) <= described
+        assert parameters(value) - {"me"} <= described(value)
 
 
-def test_the_table_of_options_passed_on_names_only_public_things():
-    assert PASSED_ON.keys() <= PUBLIC.keys()
+@pytest.mark.parametrize(
+    "name", [name for name in PUBLIC if re.search(r"(?<!Vec)Env$|_v\d\.\w*env$", name)]
+)
+def test_an_envs_signature_lists_its_options_in_place_of_keywords(name):
+    signature = inspect.signature(PUBLIC[name])
+    assert {"observation", "reward", "render_mode"} <= signature.parameters.keys()
+    assert parameters(PUBLIC[name]) == signature.parameters.keys()
+
+
+def test_make_names_every_baselines_settings():
+    names = [name for game in ("mission", "tanks", "enemies") for name in baselines.names(game)]
+    settings = {setting for name in names for setting in setting_names(name)}
+    assert settings - parameters(baselines.EvolutionSettings) <= described(baselines.make)
+
+
+def option_table(spec):
+    """Return the table for "module:Class", without the options of any class after a minus."""
+    listed, *left_out = (fields(resolve_name(path)) for path in spec.split(" - "))
+    skipped = {field.name for group in left_out for field in group}
+    lines = ["| Option | Default | Meaning |", "|---|---|---|"]
+    for field in listed:
+        if field.name not in skipped:
+            default = repr(field.default).replace("'", '"')
+            meaning = re.sub(r'(?<!`)"[^"]+"', r"`\g<0>`", field.metadata["description"])
+            lines.append(f"| `{field.name}` | `{default}` | {meaning} |")
+    return "\n".join(lines) + "\n"
+
+
+@pytest.mark.parametrize("page", ["mission", "hunt", "tanks"])
+def test_the_manuals_option_tables_come_from_the_options_classes(page):
+    """Set WRITE_OPTION_TABLES=1 to write the tables again."""
+    text = (path := DOCS / f"{page}.md").read_text(encoding="utf-8")
+    expected, count = TABLE.subn(lambda match: match[1] + option_table(match[2]) + match[3], text)
+    if os.environ.get("WRITE_OPTION_TABLES"):
+        path.write_text(expected, encoding="utf-8")
+    assert count and text == expected

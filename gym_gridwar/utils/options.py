@@ -82,7 +82,7 @@ def takes_options(*classes: type[Options]) -> Callable[[T], T]:
     declared = {field.name: field for options_class in classes for field in fields(options_class)}
 
     def document(target: Any) -> Any:
-        function = target.__init__ if isinstance(target, type) else target
+        function = vars(target)["__init__"] if isinstance(target, type) else target
         signature = inspect.signature(function)
         *explicit, _ = signature.parameters.values()
         keywords = [

@@ -94,7 +94,7 @@ def test_a_zip_from_before_spaces_had_labels_is_warned_of_until_its_options_are_
     with pytest.warns(UserWarning, match="holds no lock_radar or frame_skip"):
         gym.make(DUEL, opponent=path)
     env = gym.make(DUEL, opponent=baselines.make(path, lock_radar=True, frame_skip=4))
-    assert env.unwrapped._policy_seats.driving.tolist() == [[0, 1], [1, 4]]
+    assert env.unwrapped._opponents.driving.tolist() == [[0, 1], [1, 4]]
     source = baselines.export(path, tmp_path, frame_skip=4).source.read_text()
     assert "FRAME_SKIP = 4;" in source
 

@@ -5,7 +5,7 @@ import pickle
 from pathlib import Path
 
 import pytest
-from promises import policy_states, states
+from promises import hunt_states, policy_states, states
 from support.worlds import drawn, mission_on
 
 import baselines
@@ -19,6 +19,26 @@ def test_a_state_with_the_memories_of_policies(kind):
     (state, future), env = pickle.loads(stored)[kind], policy_states.MAKERS[kind]()
     (env if kind == "battle" else env.unwrapped).set_state(state)
     assert states.play(env, len(future)) == pytest.approx(future, abs=1e-4)
+
+
+@pytest.mark.parametrize("kind", hunt_states.MAKERS)
+def test_a_state_of_the_second_release_with_policies_inside(kind):
+    stored = gzip.decompress((SAMPLES / "2" / "hunt-states.pickle.gz").read_bytes())
+    (state, future), env = pickle.loads(stored)[kind], hunt_states.MAKERS[kind]()
+    env.set_state(state)
+    restored = env.get_state()
+    assert restored["slots"] == state["slots"]
+    if kind in ("escape", "escapes"):  # The online EA now uses its random numbers differently.
+        counters = state.get("policies", state.get("enemies"))["memories"]
+        assert [*restored["policies"].values()] == counters
+        future = future[:1]
+    assert states.play(env, len(future)) == pytest.approx(future, abs=1e-4)
+
+
+def test_an_escape_refuses_a_stored_state_with_another_enemy():
+    stored = gzip.decompress((SAMPLES / "2" / "hunt-states.pickle.gz").read_bytes())
+    with pytest.raises(ValueError, match="the same enemy"):
+        hunt_states.MAKERS["escape, random"]().set_state(pickle.loads(stored)["escape"][0])
 
 
 def test_weights_with_scaling_and_masks():

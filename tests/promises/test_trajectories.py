@@ -1,4 +1,4 @@
-"""An id behaves for ever as it did. These only detect change; other tests say what is right."""
+"""An id plays as it did. These tests only detect change, and other tests say what is right."""
 
 import json
 

@@ -22,6 +22,8 @@ _ROBOTS = "sittingduck corners fire spinbot crazy ramfire veteran champion"
 # stopped. So the learner stays parked, and Tracker's rounds end early. Recordings pin the rest.
 _TOUCHY = {"trackfire": {}, "tracker": {"max_ticks": 40}}
 _SPARRING = "sparring", "sparring-test", "sparring-53"
+_GALLERY = "rambo", "mastershot", "runaway", "upsetdriver"
+_DAMAGE = {"reward": "damage"}
 _OPTIONS = {
     "GridWar/Mission-v0": [
         {"observation": "view", "reward": "sparse"},
@@ -29,24 +31,29 @@ _OPTIONS = {
     ],
     "GridWar/MissionRandom-v0": [{"size": 70, "split": "test", "maps": 4}],
     "GridWar/Duel-v1": [
-        *({"opponent": name, "rounds": 3} for name in _ROBOTS.split()),
-        *({"opponent": name, **options} for name, options in _TOUCHY.items()),
-        *({"opponent": name} for name in ("rambo", "mastershot", "runaway", "upsetdriver")),
-        *({"opponent": name, "max_ticks": 200, "rounds": 2} for name in _SPARRING),
+        _DAMAGE,
+        *({"opponent": name, "rounds": 3} | _DAMAGE for name in _ROBOTS.split()),
+        *({"opponent": name, **options} | _DAMAGE for name, options in _TOUCHY.items()),
+        *({"opponent": name} | _DAMAGE for name in _GALLERY),
+        *({"opponent": name, "max_ticks": 200, "rounds": 2} | _DAMAGE for name in _SPARRING),
         {"reward": "energy", "observation": "state", "lock_radar": True},
         {"reward": "score", "frame_skip": 3, "field": (300, 400), "cooling": 0.3},
         {"reward": "win", "max_ticks": 700, "inactivity": 50},
-    ],
-    "GridWar/Duel-v1": [
         {"actions": "relative", "observation": "waves", "opponent": "spinbot", "rounds": 3},
         {"reward": "margin"},
         *({"opponent": name, "max_ticks": 200} for name in ("bumpingking", "gp-best")),
     ],
+    "GridWar/DuelDiscrete-v1": [_DAMAGE],
+    "GridWar/DuelMultiDiscrete-v1": [_DAMAGE],
+    "GridWar/Melee-v1": [_DAMAGE],
     "GridWar/Hunt-v0": [
         {"level": "hard", "enemy_actions": "primitive", "enemy_observation": "view"},
         {"level": "easy", "can_wait": True},
     ],
-    "GridWar/Battle-v1": [{"tanks": 4, "field": (300, 300), "observation": "contacts"}],
+    "GridWar/Battle-v1": [
+        _DAMAGE,
+        {"tanks": 4, "field": (300, 300), "observation": "contacts"} | _DAMAGE,
+    ],
 }
 
 
@@ -69,50 +76,53 @@ def digest(env_id, options):
     return {"sums": sums.round(6).tolist(), "worlds": worlds and worlds.fingerprint}
 
 
-def _single_play(env, dice):
-    (seen, info), action = env.reset(seed=0), None
+def _single_play(env, generator):
+    (observation, info), action = env.reset(seed=0), None
     while True:
-        action = _action(env.action_space, dice, action, seen)
+        action = _action(env.action_space, generator, action, observation)
         if env.spec.kwargs.get("opponent") in _TOUCHY:
             action[0] = 0
-        seen, reward, terminated, truncated, info = env.step(action)
-        yield seen, [reward], [terminated, truncated], [*info.values()]
+        observation, reward, terminated, truncated, info = env.step(action)
+        yield observation, [reward], [terminated, truncated], [*info.values()]
         if terminated or truncated:
-            seen, info = env.reset()
+            observation, info = env.reset()
 
 
-def _parallel_play(env, dice):
-    seen, actions = env.reset(seed=0)[0], {}
+def _parallel_play(env, generator):
+    observation, actions = env.reset(seed=0)[0], {}
     while True:
         actions = {
-            a: _action(env.action_space(a), dice, actions.get(a), seen[a]) for a in env.agents
+            a: _action(env.action_space(a), generator, actions.get(a), observation[a])
+            for a in env.agents
         }
-        seen, rewards, ended, cut, infos = env.step(actions)
+        observation, rewards, terminated, truncated, infos = env.step(actions)
         yield (
-            np.concatenate([*seen.values(), env.state()]),
+            np.concatenate([*observation.values(), env.state()]),
             [*rewards.values()],
-            [*ended.values(), *cut.values()],
+            [*terminated.values(), *truncated.values()],
             [value for info in infos.values() for value in info.values()],
         )
         if not env.agents:
-            seen = env.reset()[0]
+            observation = env.reset()[0]
 
 
-def _action(space, dice, last, seen):
+def _action(space, generator, last, observation):
     """From `random.random` alone, the one stream that no version of Python or NumPy changes."""
     if isinstance(space, gym.spaces.Discrete) and space.n <= 5:
         # A vehicle mostly heads for the target, so that some missions succeed.
-        if space.n == 3 and dice.random() < 0.8:
-            blocked = seen[18:22].any()
-            return 1 if blocked or seen[3] else 0 if seen[0] else 2
-        return int(dice.random() * space.n)
-    if last is not None and dice.random() < 0.9:  # A tank holds its course, and gets somewhere.
+        if space.n == 3 and generator.random() < 0.8:
+            blocked = observation[18:22].any()
+            return 1 if blocked or observation[3] else 0 if observation[0] else 2
+        return int(generator.random() * space.n)
+    if (
+        last is not None and generator.random() < 0.9
+    ):  # A tank holds its course, and gets somewhere.
         return last
     if isinstance(space, gym.spaces.Box):
-        return np.array([2 * dice.random() - 1 for _ in space.low], np.float32)
+        return np.array([2 * generator.random() - 1 for _ in space.low], np.float32)
     if isinstance(space, gym.spaces.MultiDiscrete):
-        return np.array([int(dice.random() * count) for count in space.nvec])
-    return int(dice.random() * space.n)
+        return np.array([int(generator.random() * count) for count in space.nvec])
+    return int(generator.random() * space.n)
 
 
 def _weighted(values):
@@ -122,5 +132,5 @@ def _weighted(values):
 if __name__ == "__main__":
     stored = json.loads(GOLDEN.read_text()) if GOLDEN.exists() else {}
     stored |= {name: digest(*play) for name, play in plays().items() if name not in stored}
-    lines = (f"{json.dumps(name)}: {json.dumps(own)}" for name, own in stored.items())
+    lines = (f"{json.dumps(name)}: {json.dumps(sums)}" for name, sums in stored.items())
     GOLDEN.write_text("{\n" + ",\n".join(lines) + "\n}\n")

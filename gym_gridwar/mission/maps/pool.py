@@ -54,10 +54,13 @@ def _bytes_of(pool: WorldSet) -> int:
 def _pool(sizes: tuple[int, ...], first_seed: int, maps: int, difficulty: Difficulty) -> WorldSet:
     def generate() -> WorldSet:
         # The seed's remainder by 4 sets the kind of country, so each size takes four in a row.
+        # The method is named through its class, so that the disk cache's digest covers it.
         return WorldSet(
             world
             for index in range(maps)
-            for world in difficulty.worlds(sizes[index // 4 % len(sizes)], first_seed + index)
+            for world in Difficulty.worlds(
+                difficulty, sizes[index // 4 % len(sizes)], first_seed + index
+            )
         )
 
     # Only the default pools are cached on disk, so that the cache cannot grow without bound.

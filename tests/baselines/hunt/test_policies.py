@@ -21,9 +21,11 @@ def sight(to_vehicle, to_target, resources=(1, 1, 1)):
     return np.array([1, 1, *np.eye(3)[to_vehicle], *np.eye(3)[to_target], *resources], np.float32)
 
 
-def error_rate(seen, **settings):
-    chosen = baselines.make("online-ea", seed=0, **settings).predict(np.tile(seen, (20_000, 1)))[0]
-    return (chosen != baselines.make("exhaustive").act(seen)).mean()
+def error_rate(observation, **settings):
+    chosen = baselines.make("online-ea", seed=0, **settings).predict(
+        np.tile(observation, (20_000, 1))
+    )[0]
+    return (chosen != baselines.make("exhaustive").act(observation)).mean()
 
 
 def drive(world, **options):
@@ -31,8 +33,8 @@ def drive(world, **options):
     observation, _ = env.reset(seed=0)
     policy.reset(env)
     while True:
-        observation, _, ended, cut, info = env.step(policy.act(observation))
-        if ended or cut:
+        observation, _, terminated, truncated, info = env.step(policy.act(observation))
+        if terminated or truncated:
             return info
 
 
@@ -71,8 +73,10 @@ def test_an_enemy_policy_takes_a_whole_hunt_and_a_batch_as_they_come():
     envs, policy = make_batch("GridWar/Hunt-v0", 5, world="m15-2"), baselines.make("exhaustive")
     policy.reset(HuntEnv())
     policy.reset(envs)
-    seen = envs.reset(seed=0)[0][:, 1:]
-    assert policy.predict(seen)[0].tolist() == [[*map(policy.act, game)] for game in seen]
+    observation = envs.reset(seed=0)[0][:, 1:]
+    assert policy.predict(observation)[0].tolist() == [
+        [*map(policy.act, game)] for game in observation
+    ]
 
 
 def test_the_replanner_takes_the_fastest_way_when_nothing_threatens():
@@ -82,9 +86,9 @@ def test_the_replanner_takes_the_fastest_way_when_nothing_threatens():
 def test_the_replanner_goes_round_a_shooting_area_and_outruns_a_pursuer():
     rows = " ".join(["." * 12] * 3 + ["S" + "." * 10 + "X"] + ["." * 12] * 3)
     world = drawn(rows, enemies=[sentry(3, 6, (1, 1), 40)])
-    info = drive(world, enemy=lambda seen: SHOT)
+    info = drive(world, enemy=lambda observation: SHOT)
     assert (info["outcome"], info["resistance"]) == (Outcome.SUCCESS, 100)
-    assert drive(world, enemy=lambda seen: ATTACK, enemy_pace=0.3)["is_success"]
+    assert drive(world, enemy=lambda observation: ATTACK, enemy_pace=0.3)["is_success"]
 
 
 def test_the_replanner_ends_an_impossible_mission_by_the_rules():
@@ -126,7 +130,7 @@ class Counter:
 def test_each_agent_gets_its_own_memory_and_an_agents_entry_goes_before_its_teams():
     world = drawn("S..X .... ....", enemies=[sentry(2, 0), sentry(2, 1), sentry(2, 2)])
     hunt = HuntEnv(world, enemy_pace=1, enemy_actions="primitive")
-    env = baselines.WithPolicies(hunt, {"enemy": Counter(), "enemy_2": lambda seen: SHOT})
+    env = baselines.WithPolicies(hunt, {"enemy": Counter(), "enemy_2": lambda observation: SHOT})
     assert [*env.reset(seed=0)[0]] == env.possible_agents == ["vehicle_0"]
     state = env.get_state()
     for _ in range(2):
@@ -139,7 +143,7 @@ def test_each_agent_gets_its_own_memory_and_an_agents_entry_goes_before_its_team
 def test_envs_that_were_given_one_policy_object_do_not_share_its_memory():
     world = drawn("S..X .... ....", enemies=[sentry(2, 0)])
     options = {"world": world, "enemy": Counter(), "enemy_pace": 1, "enemy_actions": "primitive"}
-    envs = gym.make_vec("GridWar/Escape-v0", 2, **options)
+    envs = gym.make_vec("GridWar/Escape-v0", 2, "sync", **options)
     envs.reset(seed=0)
     envs.step([LEFT, LEFT])
     assert envs.get_attr("enemies") == ([(1, 0)], [(1, 0)])

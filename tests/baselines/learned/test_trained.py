@@ -13,24 +13,29 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import baselines
 from baselines.learned.network import ACTIVATIONS, load_network
-from baselines.learned.policy import GAMES, shipped_network, shipped_path
+from baselines.learned.policy import shipped_network, shipped_path
 from gym_gridwar import Layout
 from gym_gridwar.tanks import Outcome
 from gym_gridwar.tanks.agent.sensors import SENSORS
 
 
-def test_the_mission_agent_solves_34_of_the_60_and_the_rule_table_27_as_the_readme_says():
-    results = baselines.evaluate(["trained", "rbp"])
-    assert [results.summary(name).solved.mean for name in ("trained", "rbp")] == [34, 27]
-    assert not baselines.make("trained").privileged
+def test_the_sensors_agent_solves_45_of_the_60_and_the_rule_table_27_as_the_readme_says():
+    results = baselines.evaluate(["ppo-sensors", "rbp"])
+    assert [results.summary(name).solved.mean for name in ("ppo-sensors", "rbp")] == [45, 27]
+    assert not baselines.make("ppo-sensors").privileged
+
+
+def test_trained_is_only_a_tank():
+    with pytest.raises(ValueError, match="trained needs the observation layout"):
+        baselines.evaluate("trained")
 
 
 @pytest.mark.parametrize(
     ("opponent", "rate"), [("corners", 0.984), ("fire", 0.932), ("walls", 0.994)]
 )
 def test_the_duel_agent_wins_as_often_as_the_manual_says(opponent, rate):
-    chance = 3 * math.sqrt(rate * (1 - rate) / 100)  # Three standard errors, in 100 rounds.
-    assert baselines.battle(["trained", opponent], seed=11).win_rate[0].mean >= rate - chance
+    tolerance = 3 * math.sqrt(rate * (1 - rate) / 100)  # Three standard errors, in 100 rounds.
+    assert baselines.battle(["trained", opponent], seed=11).win_rate[0].mean >= rate - tolerance
 
 
 def test_it_plays_through_env_step_and_as_an_opponent_of_a_batch():
@@ -45,15 +50,12 @@ def test_it_plays_through_env_step_and_as_an_opponent_of_a_batch():
     assert (outcomes == Outcome.LOSS).all()
 
 
-@pytest.mark.parametrize("game", GAMES)
-def test_each_comes_with_its_command_seed_and_curve(game):
-    training = shipped_network(game).training
+def test_it_comes_with_its_command_seed_and_curve():
+    training = baselines.make("trained").training
     page = (Path(__file__).parents[3] / "docs" / "agents.md").read_text(encoding="utf-8")
     minutes = round(training["seconds"] / 60)
     millions = int(re.search(r"--steps (\d+)", training["command"])[1]) // 10**6
-    assert re.search(
-        rf"^\| `trained`, {game} \|.*\| {millions} \| {minutes} \|$", page, re.MULTILINE
-    )
+    assert re.search(rf"^\| `trained`[^|]*\|.*\| {millions} \| {minutes} \|$", page, re.MULTILINE)
     assert training["curve"][-1]["success"] > training["curve"][0]["success"] + 0.2
 
 
@@ -66,11 +68,11 @@ def test_it_needs_no_pytorch():
 def test_a_weight_file_reads_back_and_plays(tmp_path):
     network, path = random_network(29, (5, 5, 9, 5, 5), frame_skip=2), str(tmp_path / "net.npz")
     network.save(path)
-    seen = np.random.default_rng(0).uniform(-1, 1, (6, 48)).astype(np.float32)
-    assert (load_network(path).outputs(seen) == network.outputs(seen)).all()
+    observations = np.random.default_rng(0).uniform(-1, 1, (6, 48)).astype(np.float32)
+    assert (load_network(path).outputs(observations) == network.outputs(observations)).all()
     assert (
-        baselines.make(path).predict(seen)[0][:, 2].tolist()
-        == network.outputs(seen)[:, 10:19].argmax(1).tolist()
+        baselines.make(path).predict(observations)[0][:, 2].tolist()
+        == network.outputs(observations)[:, 10:19].argmax(1).tolist()
     )
     own = gym.make("GridWar/DuelMultiDiscrete-v1", max_ticks=6, frame_skip=2)
     assert baselines.score(path, own, episodes=1).steps.mean == 3

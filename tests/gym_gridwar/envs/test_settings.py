@@ -22,7 +22,11 @@ KINDS = {
         f"{name} {form}": lambda name=name, form=form, own=own: pettingzoo.make(
             form, f"GridWar/{name}", **own
         )
-        for name, own in {"Hunt-v0": {}, "Battle-v1": {}, "Enemies-v0": {"vehicle": "random"}}.items()
+        for name, own in {
+            "Hunt-v0": {},
+            "Battle-v1": {},
+            "Enemies-v0": {"vehicle": "random"},
+        }.items()
         for form in ("parallel", "aec")
     },
 }

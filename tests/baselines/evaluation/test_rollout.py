@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import gymnasium as gym
 import numpy as np
 import pytest
-from baselines.evaluation.side_by_side import batch_size
+from baselines.evaluation.rollout import batch_size
 from support.networks import random_network
 from support.worlds import MISSION
 
@@ -26,7 +26,7 @@ class Wandering(baselines.Policy):
         return [*map(self.act, observations)]
 
 
-@pytest.mark.parametrize("policy", ["rbp", "trained", Wandering()])
+@pytest.mark.parametrize("policy", ["rbp", "ppo-sensors", "random", Wandering()])
 @pytest.mark.parametrize("options", [{}, {"static": True, "observation": "view"}])
 def test_evaluate_gives_the_same_episodes(policy, options):
     env = gym.make(MISSION, world=["m15", "m30-1"], **options)
@@ -40,16 +40,17 @@ def test_evaluate_gives_the_same_episodes(policy, options):
 @pytest.mark.parametrize(
     ("policy", "env_id", "options"),
     [
-        ("rbp", "MissionRandom", {"maps": 2, "size": 12}),
-        ("trained", "Escape", {"max_cycles": 25}),
-        ("rbp", "Escape", {"enemy": "random"}),
-        ("rbp", "Escape", {"enemy": "exhaustive"}),
-        ("trained", "Duel", {"opponent": ["corners", "veteran"], "rounds": 3}),
-        ("trained", "Melee", {"max_ticks": 300}),
+        ("rbp", "MissionRandom-v0", {"maps": 2, "size": 12}),
+        ("replan", "Escape-v0", {"level": "hard"}),
+        ("ppo-sensors", "Escape-v0", {"max_cycles": 25}),
+        ("rbp", "Escape-v0", {"enemy": "random"}),
+        ("rbp", "Escape-v0", {"enemy": "exhaustive"}),
+        ("trained", "Duel-v1", {"opponent": ["corners", "veteran"], "rounds": 3}),
+        ("trained", "Melee-v1", {"max_ticks": 300}),
     ],
 )
 def test_score_gives_the_same_figures(policy, env_id, options):
-    env = gym.make(f"GridWar/{env_id}-v0", **options)
+    env = gym.make(f"GridWar/{env_id}", **options)
     assert batch_size(baselines.make(policy), env, False) > 1
     together, alone = (
         baselines.score(policy, each, episodes=9, seed=4) for each in (env, gym.Wrapper(env))
