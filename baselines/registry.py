@@ -65,10 +65,12 @@ def _register_stored_classes() -> None:
     )
     for package in ("baselines.tanks", "baselines.tanks.gp", "baselines.tanks.playing"):
         register_moved_classes(package)
-    register_moved_classes("baselines.tanks.gp.program", Program="baselines:Program")
+    register_moved_classes(
+        "baselines.tanks.gp.program", _restored="baselines.evolution.gp.program:_restored"
+    )
     register_moved_classes(
         "baselines.tanks.playing.program_tank",
-        ProgramTank="baselines.evolution.playing.program_tank:ProgramTank",
+        ProgramTank="baselines.evolution.gp.tank:ProgramTank",
     )
     register_moved_classes("baselines.tanks.genome", Genome="baselines:Genome")
     register_moved_classes("baselines.tanks.genome_tank", GenomeTank="baselines:GenomeTank")

@@ -85,10 +85,10 @@ def _lines(entries: list[Any]) -> str:
 def episodes_in(path: PathLike, text: str) -> list[Episode]:
     document = upgrade_results(parse_json(str(path), text, FORMAT))
     entries = validate(f"{path}, episodes", list[dict[str, Any]], document.get("episodes"))
-    worlds, episodes = _worlds_in(path, document), []
-    for index, entry in enumerate(entries):
-        episode = episode_from(f"{path}, episodes[{index}]", entry)
-        episodes.append(episode.with_world(worlds.get(str(entry.get("world_key", episode.world)))))
+    episodes = [episode_from(f"{path}, episodes[{i}]", entry) for i, entry in enumerate(entries)]
+    worlds = _worlds_in(path, document)
+    for episode, entry in zip(episodes, entries, strict=True):
+        episode.with_world(worlds.get(str(entry.get("world_key", episode.world))))
     return episodes
 
 

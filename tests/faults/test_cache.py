@@ -162,7 +162,7 @@ def test_a_patched_process_leaves_no_code_for_later_ones(tmp_path):
 
 POOL = """
 import sys
-from gym_gridwar.mission.maps import pool, posting
+from gym_gridwar.mission.maps import pool, patrol_placement
 pool.DEFAULT_MAPS = 3
 exec(sys.argv[1])
 print(max(enemy.damage for w in pool.random_worlds(maps=3) for enemy in w.scenario.enemies))
@@ -175,7 +175,9 @@ def test_a_patched_generator_leaves_no_worlds_for_later_processes(tmp_path):
         command = [sys.executable, "-c", POOL, patch]
         return int(output_of(start(command, tmp_path, NUMBA_CACHE_DIR=tmp_path)))
 
-    sweep = [worst_damage(f"posting._DAMAGE = {value}, {value}") for value in range(50, 53)]
+    sweep = [
+        worst_damage(f"patrol_placement._DAMAGE = {value}, {value}") for value in range(50, 53)
+    ]
     count = len(files_in(tmp_path))
     assert sweep == [50, 51, 52] and worst_damage("") <= 12
     assert len(files_in(tmp_path)) == count  # The oldest has made room.
@@ -205,7 +207,7 @@ def test_the_optima_of_a_default_pool_outlast_the_process(tmp_path):
         import sys, gymnasium, baselines
         from gym_gridwar.mission import optimum
         if sys.argv[1:]:
-            del optimum._answer
+            del optimum._cached_solution
         for static in False, True:
             env = gymnasium.make("GridWar/MissionRandom-v0", split="test", static=static)
             print([run.optimal_time for run in baselines.evaluate("rbp", env, worlds=range(60))])

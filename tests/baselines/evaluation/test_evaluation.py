@@ -70,7 +70,7 @@ def test_wrappers_take_part():
 def test_intervals_match_the_table_of_students_t(count, critical):
     samples = np.arange(count, dtype=float)
     margin = critical * samples.std(ddof=1) / count**0.5
-    assert estimate(samples.tolist()) == pytest.approx((samples.mean(), margin), rel=3e-4)
+    assert tuple(estimate(samples.tolist())) == pytest.approx((samples.mean(), margin), rel=3e-4)
 
 
 def test_results_load_back_whole(tmp_path):

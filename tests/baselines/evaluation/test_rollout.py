@@ -89,5 +89,5 @@ def test_optima_stay_with_their_worlds(workers, monkeypatch):
     env = gym.make(MISSION, world=random_worlds(10, maps=2 + workers))
     with ThreadPoolExecutor(2) as executor:
         first = baselines.evaluate("rbp", env, executor=executor if workers else None)
-    monkeypatch.delattr(optimum, "_answer")
+    monkeypatch.delattr(optimum, "_cached_solution")
     assert [*baselines.evaluate("rbp", env)] == [*first]

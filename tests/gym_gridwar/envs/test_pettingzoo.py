@@ -53,7 +53,7 @@ def rollout(env, steps=250):
 
 
 def test_these_are_the_ids():
-    assert sorted(IDS) == [BATTLE, "GridWar/Battle-v1", "GridWar/Enemies-v0", HUNT]
+    assert sorted(IDS) == [BATTLE, "GridWar/Enemies-v0", HUNT]
     assert set(IDS) <= set(pettingzoo.aec_registry)
 
 
