@@ -1,5 +1,4 @@
 from .enemies_v0 import WithPolicies as WithPolicies
-
 from .evaluation.battles import (
     BattleResults as BattleResults,
     Standing as Standing,
@@ -11,12 +10,13 @@ from .evaluation.ladder import LadderResults as LadderResults, ladder as ladder
 from .evaluation.matchups import profile as profile
 from .evaluation.profiles import Profile as Profile
 from .evaluation.scoring import Score as Score, score as score
-from .evolution.basic_actions import BasicActions as BasicActions
 from .evolution.batches import profile_batch as profile_batch
-from .evolution.evolution import EvolvedTanks as EvolvedTanks, evolve as evolve
-from .evolution.genome import Genome as Genome
-from .evolution.genome_tank import GenomeTank as GenomeTank
+from .evolution.genomes.basic_actions import BasicActions as BasicActions
+from .evolution.genomes.genome import Genome as Genome
+from .evolution.genomes.tank import GenomeTank as GenomeTank
 from .evolution.gp.program import Program as Program
+from .evolution.report import EvolvedTanks as EvolvedTanks
+from .evolution.search import evolve as evolve
 from .evolution.settings import GeneticSettings as GeneticSettings, SearchSettings as SearchSettings
 from .learned.policy import save_weights as save_weights
 from .mission.evolution import EvolutionSettings as EvolutionSettings

@@ -43,7 +43,7 @@ class Estimate:
         if not self.margin:
             return mean
         # The interval is rounded so that it never seems to have no width.
-        low, high = ends_of(self)
+        low, high = interval_of(self)
         if math.isclose(low + self.margin, self.mean, abs_tol=_ROUNDING):
             return f"{mean} ±{max(self.margin, unit):.{digits}f}"
         low = math.floor(round(low / unit, 9)) * unit
@@ -51,7 +51,7 @@ class Estimate:
         return f"{mean} ({low:.{digits}f} to {high:.{digits}f})"
 
 
-def ends_of(value: Estimate) -> tuple[float, float]:
+def interval_of(value: Estimate) -> tuple[float, float]:
     """Return the interval's ends, which are both the mean if there is no interval."""
     if value.low is None or value.high is None:
         return value.mean, value.mean
@@ -111,7 +111,7 @@ def mean_of(estimates: Sequence[Estimate]) -> Estimate:
     if all(value.margin is None for value in estimates):
         return Estimate(mean, None)
     down, up = (
-        math.hypot(*(ends_of(value)[side] - value.mean for value in estimates)) / len(estimates)
+        math.hypot(*(interval_of(value)[side] - value.mean for value in estimates)) / len(estimates)
         for side in (0, 1)
     )
     return between(mean, mean - down, mean + up)

@@ -164,7 +164,7 @@ CASES = [
     (
         Robot,
         {"name": "idle", "main": idle, "advanced": False},
-        lambda robot: repr((robot, robot._form)),
+        lambda robot: repr((robot, robot.state_signature)),
     ),
     (baselines.EvolutionSettings, EVOLUTION, repr),
     (baselines.GeneticSettings, GENETIC, repr),

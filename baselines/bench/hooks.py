@@ -38,10 +38,10 @@ def _ticks(tank: Any) -> Burst:
 
 def _search(**hooks: Any) -> Burst:
     from baselines.evaluation.matchups import Matchups
-    from baselines.evolution.confirmation import Evaluator
-    from baselines.evolution.evolution import run_generations
+    from baselines.evolution.evaluator import Evaluator
     from baselines.evolution.operators.genomes import GenomeOperators
     from baselines.evolution.population import Search
+    from baselines.evolution.search import run_generations
 
     settings = baselines.SearchSettings(generations=2, **hooks)
     evaluator = Evaluator(Matchups("walls"), None, settings.hook("fitness"))

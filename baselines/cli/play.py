@@ -7,7 +7,7 @@ import typer
 
 from baselines.cli import options
 from baselines.cli.flags import with_flags
-from baselines.evolution.gallery import evolved
+from baselines.evolution.gallery import find_individual
 from baselines.play.options import DisplayOptions, PlayOptions, ReplayOptions
 from gym_gridwar.hunt.options import HuntOptions
 from gym_gridwar.mission.options import MissionOptions
@@ -43,7 +43,7 @@ def watch(
         watch_battle(players, seed=seed, **rules, **display)
         return
     (name,) = players
-    if name.lower() in OPPONENTS or evolved(name) or is_sparring(name):
+    if name.lower() in OPPONENTS or find_individual(name) or is_sparring(name):
         raise ValueError(f"{name} is a tank; name its opponent too, as in: {name} walls")
     policy = options.make_policies(players, settings)
     env = gym.make("GridWar/Mission-v0", world=world or "m30-4e", **mission)

@@ -9,7 +9,7 @@ import typer
 import baselines
 from baselines.cli import options
 from baselines.cli.output import stdout_to_stderr
-from baselines.evolution.gallery import evolved
+from baselines.evolution.gallery import find_individual
 from baselines.tables import PROFILE_COLUMNS, print_table, profile_cells
 from gym_gridwar.tanks.opponents import is_sparring
 from gym_gridwar.utils.checks import printable
@@ -42,7 +42,7 @@ def profile(
         print(json.dumps(rows))
         return
     for tank in tanks:
-        if individual := evolved(tank):
+        if individual := find_individual(tank):
             print(f"{printable(tank.strip())}\n{individual.describe()}\n")
         elif is_sparring(tank) and isinstance(member := baselines.make(tank), Sparring):
             print(f"{member.name}\n{textwrap.fill(member.describe(), 100)}\n")

@@ -57,7 +57,7 @@ def ladder(
     if not (out or results.failed):
         journal.unlink()  # A journal cannot detect a change in a policy's code.
     if can_plot("matplotlib"):
-        from baselines.studies.outside import plot_ladder
+        from baselines.studies.real_robots import plot_ladder
 
         plot_ladder(results, folder / "ladder.png")
     for reason in results.failed.values():

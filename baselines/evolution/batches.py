@@ -9,10 +9,15 @@ from typing import Any
 
 from baselines.evaluation.matchups import Matchups
 from baselines.evaluation.profiles import Profile, pooled
-from baselines.evolution.basic_actions import check_actions
-from baselines.evolution.confirmation import play_individual
-from baselines.evolution.gallery import evolved
-from baselines.evolution.genome import Genome, decode_vector, looks_like_genome, parse_genome
+from baselines.evolution.evaluator import play_individual
+from baselines.evolution.gallery import find_individual
+from baselines.evolution.genomes.basic_actions import check_actions
+from baselines.evolution.genomes.genome import (
+    Genome,
+    decode_vector,
+    looks_like_genome,
+    parse_genome,
+)
 from baselines.evolution.gp.program import Program
 from baselines.evolution.population import Individual
 from baselines.runs.jobs import run_jobs
@@ -79,11 +84,11 @@ def _individual(item: Any, template: Program | None, actions: Any) -> Individual
     if not isinstance(item := str(item) if isinstance(item, PurePath) else item, str):
         return decode_vector(actions, item) if template is None else template.with_constants(item)
     if isinstance(item, Genome) or not looks_like_genome(item):
-        return evolved(item) or Genome(item)
+        return find_individual(item) or Genome(item)
     return parse_genome(actions, item)
 
 
 def _template(spec: Any) -> Program:
-    if not isinstance(program := evolved(str(spec)), Program):
+    if not isinstance(program := find_individual(str(spec)), Program):
         raise ValueError(f"template: found {short_repr(spec)}; use a program, or its .gp file")
     return program

@@ -90,7 +90,7 @@ class EvolvedRobot(Robot):
         events = constants.ROUTINES[constants.SCAN : constants.WIN]
         handlers = {f"on_{event}": _sense for event in events}
         super().__init__(name, main, memory=memory, advanced=True, **handlers)
-        self._setting, self._first_memory = individual._loadout()
+        self.program_setting, self.initial_memory = individual.loadout()
 
 
 def _sense(me: Tank, memory: Any, event: Event, step: int) -> int:
@@ -101,11 +101,11 @@ def _sense(me: Tank, memory: Any, event: Event, step: int) -> int:
 @inline
 def begin_round(me: Tank) -> int:
     """Clear the sensors, and return the seed that an env would give to a policy in this seat."""
-    sensors.forget_all(me)
+    sensors.reset_senses(me)
     return int(me.stream.counter >> unsigned(32))
 
 
 @inline
 def apply_action(me: Tank, action: Array) -> None:
     give_orders(me, action, False)
-    sensors.forget_news(me)
+    sensors.clear_step_events(me)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from baselines.evolution.genome import Genome, looks_like_genome
+from baselines.evolution.genomes.genome import Genome, looks_like_genome
 from baselines.evolution.gp.program import SUFFIX, Program
 
 # These genomes evolved against Walls. There is one for each of the paper's styles.
@@ -17,7 +17,7 @@ _PROGRAMS = {"gp-best": Path(__file__).with_name("gp") / f"best{SUFFIX}"}
 NAMES = (*GALLERY, *_PROGRAMS)
 
 
-def evolved(name: str) -> Genome | Program | None:
+def find_individual(name: str) -> Genome | Program | None:
     """Return the genome or program for a gallery name, a text or a `.gp` file, or else None."""
     if (key := name.strip().lower()) in NAMES:
         return Genome(GALLERY[key]) if key in GALLERY else Program.load(_PROGRAMS[key])
@@ -30,9 +30,9 @@ def evolved(name: str) -> Genome | Program | None:
 
 def tank_of(name: str) -> object:
     """Return the policy for `evolved(name)`, or None. It imports Numba only if it needs to."""
-    if (individual := evolved(name)) is None:
+    if (individual := find_individual(name)) is None:
         return None
-    from baselines.evolution.genome_tank import GenomeTank
+    from baselines.evolution.genomes.tank import GenomeTank
     from baselines.evolution.gp.tank import ProgramTank
 
     if isinstance(individual, Genome):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from baselines.evaluation.profiles import EDGES, Profile
-from baselines.evolution.genome import Genome
+from baselines.evolution.genomes.genome import Genome
 from baselines.evolution.gp.program import Program
 
 Individual = Genome | Program

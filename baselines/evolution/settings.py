@@ -3,7 +3,7 @@
 from dataclasses import KW_ONLY, dataclass, fields
 from typing import Any
 
-from baselines.evolution.basic_actions import check_actions
+from baselines.evolution.genomes.basic_actions import check_actions
 from baselines.evolution.gp.language import CONTROLS, MAX_NODES
 from baselines.hooks.hook import Hook
 from gym_gridwar.utils.checks import check_int

@@ -127,7 +127,7 @@ def _compile(hook: CompiledHook, function: Callable[..., Any]) -> Callable[..., 
     check = (_check_one, _check_two, _check_three)[count - 1]
 
     def call(arguments: tuple[Any, ...]) -> Any:
-        guards.allow_loops_afresh()
+        guards.reset_loop_limit()
         return check(function(*arguments))
 
     return hook.blaming(call)

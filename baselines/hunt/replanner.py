@@ -13,7 +13,7 @@ from gym_gridwar.compiled.pointers import copy_record
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.hunt.game import HuntGame
 from gym_gridwar.hunt.rules import moves_by
-from gym_gridwar.hunt.state import Setup, arms_of, hunter_at
+from gym_gridwar.hunt.state import Setup, enemy_record, hunter_at
 from gym_gridwar.mission import Action, Outcome, World, rules
 from gym_gridwar.mission.constants import ACTIONS, HEADINGS
 from gym_gridwar.mission.episode import MissionSlot, world_of
@@ -180,7 +180,7 @@ def _danger(setup: Setup, world: WorldRecord, slot: MissionSlot, probe: Vehicle)
     price = threat = 0
     for index in range(world.enemy_count):
         hunter = hunter_at(slot, world, index)
-        arms, place = arms_of(setup.mission.tables, world, index), (hunter.row, hunter.col)
+        arms, place = enemy_record(setup.mission.tables, world, index), (hunter.row, hunter.col)
         threat = with_shooter(threat, arms, place, probe.row, probe.col)
         slack = moves - abs(hunter.row - probe.row) - abs(hunter.col - probe.col)
         if slack >= 0 and ahead <= _HORIZON:

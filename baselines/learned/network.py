@@ -128,16 +128,18 @@ class Network:
     def memory_size(self) -> int:
         return sum(layer.units for layer in self.layers if layer.activation == GRU)
 
-    def outputs(self, observations: Array, apart: bool = False, memory: Any = None) -> Array:
+    def outputs(
+        self, observations: Array, batch_invariant: bool = False, memory: Any = None
+    ) -> Array:
         """Return the last layer's outputs for a batch of observations.
 
-        BLAS's rounding depends on the batch size. `apart` multiplies row by row, which is slower,
+        BLAS's rounding depends on the batch size. `batch_invariant` multiplies row by row, which is slower,
         so that a row's result is the same in any batch. A recurrent network needs `memory`, with
         a row for each observation, and updates it in place.
         """
 
         def product(rows: Array, weights: Array) -> Any:
-            return (rows[:, None] @ weights)[:, 0] if apart else rows @ weights
+            return (rows[:, None] @ weights)[:, 0] if batch_invariant else rows @ weights
 
         values = observations
         if self.scaling:

@@ -104,7 +104,7 @@ def _route_from(book: RouteBook, vehicle: rules.Vehicle) -> _Route:
         )
         route.steps, route.fuel, route.damage = _search(book, game), 0, 0
         if route.steps:
-            end: rules.Vehicle = book.workspace.labels[book.workspace.found[0]].vehicle
+            end: rules.Vehicle = book.workspace.labels[book.workspace.goals[0]].vehicle
             route.fuel, route.damage = world.fuel - end.fuel, world.resistance - end.resistance
             break
     book.stored[0] += route.steps
@@ -117,5 +117,5 @@ def _search(book: RouteBook, game: int) -> int:
     if best_first(book.tables, game, 1, book.bounds[game], book.workspace) < 1:
         return 0
     return trace_back(
-        book.workspace.labels, book.workspace.found[0], book.actions[book.stored[0] :]
+        book.workspace.labels, book.workspace.goals[0], book.actions[book.stored[0] :]
     )

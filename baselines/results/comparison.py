@@ -7,7 +7,7 @@ from boltons.iterutils import bucketize
 
 from baselines.results.bootstrap import Bootstrap, Metric, margin_of
 from baselines.results.episode import Episode
-from baselines.stats import Estimate, between, ends_of, estimate, on_scale
+from baselines.stats import Estimate, between, estimate, interval_of, on_scale
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,7 +47,7 @@ def comparison_of(ours: list[Episode], theirs: list[Episode]) -> Comparison:
     # Keep the interval within the possible differences, and give it a nonzero width.
     if units > 1 and (solved.mean or solved.margin):
         shifted = Estimate(solved.mean + len(ranks), solved.margin)
-        low, high = ends_of(on_scale(shifted, units, 2 * len(ranks)))
+        low, high = interval_of(on_scale(shifted, units, 2 * len(ranks)))
         solved = between(solved.mean, low - len(ranks), high - len(ranks))
     has_regret = all(any(episode.regret is not None for episode in run) for run in (ours, theirs))
     return Comparison(

@@ -8,7 +8,7 @@ import numpy as np
 from baselines.figures import colours_of, escape_math, new_figure
 from baselines.results.episode import Episode, time_ratio
 from baselines.results.summary import Summary
-from baselines.stats import ends_of, scaled
+from baselines.stats import interval_of, scaled
 from gym_gridwar.utils.checks import printable
 
 
@@ -21,7 +21,9 @@ def results_figure(episodes: Sequence[Episode], summaries: Sequence[Summary]) ->
     names = [escape_math(printable(summary.policy)) for summary in summaries]
     for row, summary in enumerate(summaries):
         percent = scaled(summary.solved, 100 / summary.worlds)
-        panels[0].plot(ends_of(percent), [row, row], color=colours[row], linewidth=2, clip_on=False)
+        panels[0].plot(
+            interval_of(percent), [row, row], color=colours[row], linewidth=2, clip_on=False
+        )
         panels[0].plot(percent.mean, row, "o", color=colours[row], clip_on=False)
     panels[0].set_yticks(range(len(names)), names)
     panels[0].set(

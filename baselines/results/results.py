@@ -8,7 +8,7 @@ from typing import Any, overload
 from baselines.results import files
 from baselines.results.comparison import Comparison, comparison_of
 from baselines.results.episode import Episode, time_ratio
-from baselines.results.summary import Summary, summary_of
+from baselines.results.summary import Summary, summarise_episodes
 from gym_gridwar import mission
 from gym_gridwar.utils.checks import check_choice
 from gym_gridwar.utils.extras import require
@@ -29,7 +29,7 @@ class Results(Sequence[Episode]):
         """Return the statistics of `policy`, which may be omitted if there is only one policy."""
         if policy is None and len(self.policies) == 1:
             policy = self.policies[0]
-        return summary_of(self._episodes_of(policy))
+        return summarise_episodes(self._episodes_of(policy))
 
     def compare(self, policy: str, other: str) -> Comparison:
         """Return `policy` minus `other`, which must have played the same worlds and seeds."""
@@ -117,6 +117,6 @@ def _html_row(tag: str, cells: Iterable[object]) -> str:
     return "<tr>" + "".join(f"<{tag}>{html.escape(str(cell))}</{tag}>" for cell in cells) + "</tr>"
 
 
-def only(results: Results, world_set: str) -> Results:
+def in_world_set(results: Results, world_set: str) -> Results:
     names = {world.name for world in mission.load_worlds(world_set)}
     return Results(episode for episode in results if episode.world in names)

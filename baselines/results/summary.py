@@ -49,7 +49,7 @@ class Summary:
     seconds: float
 
 
-def summary_of(episodes: list[Episode], for_these_worlds: bool = False) -> Summary:
+def summarise_episodes(episodes: list[Episode], for_these_worlds: bool = False) -> Summary:
     """Summarise one policy's episodes. With `for_these_worlds`, intervals cover only the seeds."""
     runs = list(bucketize(episodes, "seed").values())
     # If every seed plays the same episodes, the counts for these worlds are exact.

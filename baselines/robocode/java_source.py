@@ -21,7 +21,7 @@ from gym_gridwar.tanks.agent.controls import (
     Controls,
 )
 from gym_gridwar.tanks.agent.views import WAVES, layout_of
-from gym_gridwar.tanks.aids import lookout, relative, wave_view
+from gym_gridwar.tanks.aids import relative, wave_tracker, wave_view
 from gym_gridwar.tanks.combat.waves import BINS
 from gym_gridwar.utils.checks import short_repr
 
@@ -117,17 +117,17 @@ def java_source(network: Network, name: str) -> str:
         samples=str(bool(network.samples)).lower(),
         sensor_size=sensors.SENSOR_SIZE,
         bins=BINS,
-        shots_kept=lookout.SHOTS_KEPT,
-        first_power=lookout.FIRST_POWER,
+        shots_kept=wave_tracker.SHOTS_KEPT,
+        first_power=wave_tracker.FIRST_POWER,
         long_flight=wave_view.LONG_FLIGHT,
         look_ahead=wave_view.LOOK_AHEAD,
         steers_every=wave_view.STEERS_EVERY,
         reserve=relative.RESERVE,
         aim_tolerance=relative.AIM_TOLERANCE,
         event_offsets=", ".join(
-            f"{key.upper()} = {part.start}" for key, part in sensors.NEWS.items()
+            f"{key.upper()} = {part.start}" for key, part in sensors.STEP_EVENTS_LAYOUT.items()
         ),
-        events_size=sensors.NEWS.size,
+        events_size=sensors.STEP_EVENTS_LAYOUT.size,
         full_energy=sensors.FULL_ENERGY,
         start_heat=constants.START_HEAT,
         stale_after=float(sensors.STALE_AFTER),

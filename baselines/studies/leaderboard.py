@@ -129,7 +129,7 @@ def _mission_section(seeds: int, **run: Any) -> Iterator[str]:
 
 
 def _tank_section(settings: LeaderboardOptions, **run: Any) -> Iterator[str]:
-    from baselines.studies import outside
+    from baselines.studies import real_robots
 
     kinds = dict.fromkeys(OPPONENTS, "built in") | dict.fromkeys(names("tanks"), "evolved")
     kinds |= {"random": "random", "trained": "trained"}
@@ -140,9 +140,11 @@ def _tank_section(settings: LeaderboardOptions, **run: Any) -> Iterator[str]:
     if jars := settings.ladder:
         header += ["Sparring", "Ladder", "About rank"]
         for tank in kinds:
-            transfer[tank] = outside.measure_transfer(tank, jars, members, settings.journals, **run)
+            transfer[tank] = real_robots.measure_transfer(
+                tank, jars, members, settings.journals, **run
+            )
     if settings.plot:
-        outside.plot_transfer(transfer, settings.plot)
+        real_robots.plot_transfer(transfer, settings.plot)
     rows, battles, rounds = [], settings.battles, settings.rounds
     for entry in baselines.round_robin([*kinds], battles=battles, rounds=rounds, **run):
         row = [f"`{entry.name}`", kinds[entry.name], entry.aps.text(1), entry.win_rate.text(3)]
@@ -163,7 +165,7 @@ def _tank_section(settings: LeaderboardOptions, **run: Any) -> Iterator[str]:
             "(opponents.md#sparring)'s test split,\nwith intervals over members. Ladder is the APS "
             "against [real robots](robocode.md#the-ladder) in\nreal Robocode. Both have one battle "
             "of 35 rounds for each opponent. Over these tanks their rank\n"
-            f"correlation is {outside.rank_correlation([*transfer.values()]):.2f}.\n\n"
+            f"correlation is {real_robots.rank_correlation([*transfer.values()]):.2f}.\n\n"
             f"Of the ladders' {sum(len(ladder.against) for ladder in ladders)} battles, "
             f"{sum(len(ladder.troubles) for ladder in ladders)} had a round in which a robot "
             "skipped a turn or failed.\n"
@@ -191,7 +193,7 @@ def _track_section(steps: int, **run: Any) -> Iterator[str]:
 
 def _train_and_score(name: str, steps: int, seed: int) -> float:
     """Train the agent `name`, and return its success rate or its APS, in per cent."""
-    from baselines.studies.outside import score_against_member
+    from baselines.studies.real_robots import score_against_member
     from gym_gridwar.tanks.opponents.sparring.traits import TEST
 
     agent = baselines.train(name, steps=steps, seed=seed)

@@ -12,9 +12,9 @@ import baselines
 from baselines.figures import colour_of, new_figure, save
 from baselines.mission.planner import rehearse
 from baselines.results.episode import Episode
-from baselines.results.results import Results, only
-from baselines.results.summary import Summary, summary_of
-from baselines.stats import Estimate, ends_of, estimate, estimate_to_json, rate
+from baselines.results.results import Results, in_world_set
+from baselines.results.summary import Summary, summarise_episodes
+from baselines.stats import Estimate, estimate, estimate_to_json, interval_of, rate
 from baselines.studies.reproduction import Run
 from baselines.tables import estimate_text, print_table
 from gym_gridwar.compiled.records import Array
@@ -48,7 +48,7 @@ def reproduce_mission(run: Run, plots: bool = True) -> dict[str, Any]:
         progress=run.progress,
     )
     results.save(run.folder / "mission-episodes.json")
-    paper, hard = only(results, "paper"), only(results, "hard")
+    paper, hard = in_world_set(results, "paper"), in_world_set(results, "hard")
     if plots:
         for number, pair in _PAPER_FIGURES.items():
             save(_plot_times(paper, number, pair), run.folder / f"mission-figure-{number}.png")
@@ -81,7 +81,7 @@ def _policy_report(paper: Results, hard: Results, policy: str) -> dict[str, Any]
 
 def _summary(results: Results, policy: str) -> Summary:
     """The paper counts on fixed worlds, so these intervals are over seeds and not over worlds."""
-    return summary_of([e for e in results if e.policy == policy], for_these_worlds=True)
+    return summarise_episodes([e for e in results if e.policy == policy], for_these_worlds=True)
 
 
 def _solved(results: Results, policy: str) -> dict[str, Any]:
@@ -184,7 +184,7 @@ def _intervals_by_world(results: Results, policy: str, measure: str) -> Array:
 
 def _intervals(estimates: list[Estimate]) -> Array:
     """Return three rows: the means, the intervals' lower ends and their upper ends."""
-    return np.array([(value.mean, *ends_of(value)) for value in estimates]).T
+    return np.array([(value.mean, *interval_of(value)) for value in estimates]).T
 
 
 def _plot_convergence(results: Results) -> Any:

@@ -10,7 +10,7 @@ import baselines
 from baselines.evolution.settings import SearchSettings
 from baselines.runs.journal import Journal
 from baselines.stats import estimate, estimate_to_json
-from baselines.studies.outside import score_against_member
+from baselines.studies.real_robots import score_against_member
 from baselines.studies.reproduction import Run
 from baselines.tables import estimate_text, print_table
 from gym_gridwar.tanks.opponents.sparring.traits import TEST

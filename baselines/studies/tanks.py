@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 import baselines
 from baselines.evaluation.matchups import Matchups
 from baselines.evaluation.profiles import STYLES
-from baselines.evolution.confirmation import WINNING_RATE
-from baselines.evolution.genome import Genome
+from baselines.evolution.evaluator import WINNING_RATE
+from baselines.evolution.genomes.genome import Genome
 from baselines.runs.journal import Journal
 from baselines.stats import estimate, estimate_to_json, rate
 from baselines.studies.reproduction import Run

@@ -83,14 +83,14 @@ def catching(function: Callable[..., int]) -> Callable[..., int]:
     return function
 
 
-def caught(returned: int) -> BaseException:
+def caught_exception(returned: int) -> BaseException:
     """Return the exception that a `catching` function encoded as `returned`."""
     error: BaseException = ctypes.cast(-returned, ctypes.py_object).value
     return error
 
 
 @inline
-def allow_loops_afresh() -> None:
+def reset_loop_limit() -> None:
     """Reset the count of loop iterations, so that the limit applies to each call separately."""
     if rarely(_counts()[_CHECKS] != 0):
         _counts()[_CHECKS] = 0

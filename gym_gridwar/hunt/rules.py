@@ -5,7 +5,7 @@ from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import Stream, below
 from gym_gridwar.hunt.constants import PACE_UNITS, EnemyAction
 from gym_gridwar.hunt.pursuit import attack, guard
-from gym_gridwar.hunt.state import Hunter, Setup, arms_of, hunter_at
+from gym_gridwar.hunt.state import Hunter, Setup, enemy_record, hunter_at
 from gym_gridwar.mission import rules as mission
 from gym_gridwar.mission.constants import HEADINGS, Outcome
 from gym_gridwar.mission.episode import MissionSlot
@@ -37,7 +37,7 @@ def is_open(tables: Tables, world: WorldRecord, row: int, col: int) -> bool:
 @inline
 def deploy(tables: Tables, world: WorldRecord, slot: MissionSlot) -> None:
     for index in range(world.enemy_count):
-        hunter, enemy = hunter_at(slot, world, index), arms_of(tables, world, index)
+        hunter, enemy = hunter_at(slot, world, index), enemy_record(tables, world, index)
         hunter.row, hunter.col = first_cell(tables, world, enemy.row, enemy.col)
         hunter.fired = False
 
@@ -123,5 +123,5 @@ def _fire(tables: Tables, world: WorldRecord, slot: MissionSlot, orders: Array) 
         threat |= (hunter.row == row) & (hunter.col == col)
         if hunter.fired:
             position = hunter.row, hunter.col
-            threat = with_shooter(threat, arms_of(tables, world, index), position, row, col)
+            threat = with_shooter(threat, enemy_record(tables, world, index), position, row, col)
     return threat

@@ -4,7 +4,7 @@ from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.hunt.constants import FAR, MEDIUM, NEAR
 from gym_gridwar.hunt.rules import can_move, is_open
-from gym_gridwar.hunt.state import Hunter, Setup, arms_of, hunter_at
+from gym_gridwar.hunt.state import Hunter, Setup, enemy_record, hunter_at
 from gym_gridwar.layout import Layout
 from gym_gridwar.mission import episode as mission
 from gym_gridwar.mission.agent import views
@@ -99,7 +99,7 @@ def _add_to_vehicle_view(
 ) -> None:
     """An enemy's next action is unknown, so the next step's planes show all that it could do."""
     tables, view, vehicle = setup.mission.tables, setup.mission.scope, slot.vehicle
-    hunter, enemy = hunter_at(slot, world, index), arms_of(tables, world, index)
+    hunter, enemy = hunter_at(slot, world, index), enemy_record(tables, world, index)
     add_piece(view, vehicle, out, views.ENEMY, hunter.row, hunter.col)
     add_piece(view, vehicle, out, views.ENEMY_NEXT, hunter.row, hunter.col)
     for heading in range(HEADINGS if can_move(setup.options.pace, vehicle.steps) else 0):
@@ -145,7 +145,10 @@ def write_state(setup: Setup, slot: MissionSlot, scale: int, out: Array) -> None
     out[at_can_move] = can_move(setup.options.pace, vehicle.steps)
     write_resources(world, vehicle, out, at_resources)
     for index in range(world.enemy_count):
-        hunter, enemy = hunter_at(slot, world, index), arms_of(setup.mission.tables, world, index)
+        hunter, enemy = (
+            hunter_at(slot, world, index),
+            enemy_record(setup.mission.tables, world, index),
+        )
         values = (
             *(1.0, hunter.row / scale, hunter.col / scale),
             *(enemy.reach_rows / scale, enemy.reach_cols / scale, enemy.damage / world.resistance),

@@ -46,7 +46,7 @@ def hunter_at(slot: mission.MissionSlot, world: WorldRecord, index: int) -> Hunt
 
 
 @inline
-def arms_of(tables: Tables, world: WorldRecord, index: int) -> Patrol:
+def enemy_record(tables: Tables, world: WorldRecord, index: int) -> Patrol:
     """Return an enemy's fixed record, which holds its start, its reach and its damage."""
     patrol: Patrol = tables.patrols[world.first_enemy + index]
     return patrol

@@ -8,7 +8,7 @@ from gym_gridwar.compiled.cache import load_from_cache, save_to_cache
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.errors import SearchLimitError
 from gym_gridwar.mission.maps.catalog import WorldSpec, load_world
-from gym_gridwar.mission.solver.plans import FULL_ROOM, best_plans
+from gym_gridwar.mission.solver.plans import FULL_CAPACITY, best_plans
 from gym_gridwar.mission.solver.search import Plan
 from gym_gridwar.mission.world import World
 from gym_gridwar.mission.world_set import WorldSet
@@ -35,7 +35,7 @@ def pareto_front(world: WorldSpec) -> list[Plan]:
     The plans are ranked as in the paper, so the first is `solve`'s. `solve`'s memory limit applies.
     """
     loaded = load_world(world)
-    return [plan.with_world(loaded) for plan in best_plans(loaded, FULL_ROOM)]
+    return [plan.with_world(loaded) for plan in best_plans(loaded, FULL_CAPACITY)]
 
 
 class Optima:
@@ -52,7 +52,7 @@ class Optima:
         self._stored = self._times.copy()
 
     @property
-    def found_so_far(self) -> Array:
+    def best_times(self) -> Array:
         return np.array(self._times)
 
     def knows(self, index: int) -> bool:

@@ -31,7 +31,7 @@ class Regrets:
     def __init__(self, worlds: WorldSet) -> None:
         self._worlds, self._optima = worlds, Optima(worlds)
         # Each row has a world's best time and its timeout. A timeout of 0 means not solved yet.
-        times, timeouts = self._optima.found_so_far, worlds.tables.worlds["timeout"]
+        times, timeouts = self._optima.best_times, worlds.tables.worlds["timeout"]
         self._table = np.column_stack((times, timeouts * (times != UNSOLVED))).astype(np.int32)
         self._kernel: Any = None
 

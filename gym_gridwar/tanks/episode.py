@@ -11,7 +11,7 @@ from gym_gridwar.tanks.agent import sensors
 from gym_gridwar.tanks.agent.controls import give_orders
 from gym_gridwar.tanks.agent.rewards import energy_of, others_score, return_so_far, score_of
 from gym_gridwar.tanks.agent.views import SENSORS_ONLY, WAVES, write_view
-from gym_gridwar.tanks.aids import lookout
+from gym_gridwar.tanks.aids import wave_tracker
 from gym_gridwar.tanks.aids.relative import give_relative_orders
 from gym_gridwar.tanks.aids.wave_view import write_waves
 from gym_gridwar.tanks.constants import MAX_TANKS, Outcome
@@ -42,7 +42,7 @@ Info = tuple[int, int, float, float, float, int, bool]
 
 
 # A seat's control mode is a sum of these flags. `control_modes` packs `_MODE_BITS` for each seat.
-LOCKS_RADAR, IS_RELATIVE, KEEPS_WATCH, _MODE_BITS = 1, 2, 4, 3
+LOCKS_RADAR, IS_RELATIVE, TRACKS_WAVES, _MODE_BITS = 1, 2, 4, 3
 _EVERY_SEAT = sum(1 << _MODE_BITS * seat for seat in range(MAX_TANKS))
 
 
@@ -71,7 +71,7 @@ def begin_round(arena: Arena, lineup: Lineup, rounds: int) -> None:
     arena.running, arena.elapsed = True, 0
     for seat in range(arena.tank_count):
         tank = tank_at(arena, seat)
-        sensors.forget_all(tank)
+        sensors.reset_senses(tank)
         status = tank.status
         status.episode_return, status.outcome, status.retired = 0.0, Outcome.RUNNING, False
 
@@ -80,7 +80,7 @@ def begin_round(arena: Arena, lineup: Lineup, rounds: int) -> None:
 def advance(setup: Setup, arena: Arena, actions: Array) -> tuple[float, bool, bool]:
     options, me = setup.options, tank_at(arena, 0)
     drive_one_step(setup, arena, actions, True)
-    judge(arena, me, options)
+    update_status(arena, me, options)
     arena.elapsed += 1
     arena.running = me.status.outcome == Outcome.RUNNING
     truncated = me.status.outcome == Outcome.OUT_OF_TICKS
@@ -107,7 +107,9 @@ def _step_must_end(arena: Arena, options: Options, ends_with_first: bool) -> boo
 
 
 @inline
-def drive_own_ways(arena: Arena, lineup: Lineup, actions: Array, player_modes: Array) -> None:
+def drive_by_player_modes(
+    arena: Arena, lineup: Lineup, actions: Array, player_modes: Array
+) -> None:
     """Play one tick. `player_modes` has each player's control mode and frame skip."""
     control_modes = decision_mask = 0
     for seat in range(len(actions)):
@@ -126,31 +128,31 @@ def drive_one_tick(
         tank = tank_at(arena, seat)
         if tank.alive and not tank.handler_mask:
             control_mode = control_modes >> _MODE_BITS * seat
-            if rarely(control_mode & KEEPS_WATCH != 0):
+            if rarely(control_mode & TRACKS_WAVES != 0):
                 _order_with_aids(tank, actions[seat], control_mode)
             else:
                 give_orders(tank, actions[seat], control_mode & LOCKS_RADAR != 0)
             if decision_mask >> seat & 1:
-                sensors.forget_news(tank)
+                sensors.clear_step_events(tank)
     call_tick(arena, lineup)
     for seat in range(len(actions)):
         tank = tank_at(arena, seat)
         if tank.queue_length > 0 and not tank.handler_mask:
             sensors.read_events(tank)
-            if rarely(control_modes >> _MODE_BITS * seat & KEEPS_WATCH != 0):
-                lookout.update_from_events(tank)
+            if rarely(control_modes >> _MODE_BITS * seat & TRACKS_WAVES != 0):
+                wave_tracker.update_from_events(tank)
 
 
 @noinline
 def _order_with_aids(me: Tank, action: Array, control_mode: int) -> None:
     if me.time == 0:
-        lookout.begin_round(me)
+        wave_tracker.begin_round(me)
     if control_mode & IS_RELATIVE:
         give_relative_orders(me, action)
     else:
         give_orders(me, action, control_mode & LOCKS_RADAR != 0)
     if me.shot != 0:
-        lookout.note_shot(me)
+        wave_tracker.note_shot(me)
 
 
 @inline
@@ -159,7 +161,7 @@ def is_over(arena: Arena, options: Options) -> bool:
 
 
 @inline
-def judge(arena: Arena, me: Tank, options: Options) -> None:
+def update_status(arena: Arena, me: Tank, options: Options) -> None:
     """Update a tank's outcome and reward after a step."""
     status = me.status
     status.outcome = _outcome(arena, me, options)
@@ -222,7 +224,7 @@ def prefetch_ahead(setup: Setup, arenas: Array, index: int) -> None:
     prefetch(tank_at(later, 1), HOT_BYTES)
     # The offsets of these records are in the records that were prefetched a few envs ago.
     me, opponent = tank_at(soon, 0), tank_at(soon, 1)
-    for bullet_index in range(min(soon.bullet_room, 3)):
+    for bullet_index in range(min(soon.bullet_capacity, 3)):
         prefetch(bullet_at(soon, bullet_index))
     prefetch(bullet_order(soon, 0))
     prefetch(contact_of(me, 1))
@@ -276,5 +278,5 @@ def play_ticks(
         for _ in range(ticks):
             if not running[index]:
                 break
-            drive_own_ways(arenas[index], setup.lineups[0], actions[index], player_modes)
+            drive_by_player_modes(arenas[index], setup.lineups[0], actions[index], player_modes)
             running[index] = not _step_must_end(arenas[index], setup.options, ends_with_first)

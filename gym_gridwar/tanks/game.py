@@ -113,7 +113,7 @@ class TankGame(Game):
         return self.seat.seat_for(policy, seat)
 
     def guard(self, kernel: Any, on_failure: Callable[[], None]) -> Any:
-        return self.roster.watching(kernel, on_failure)
+        return self.roster.checking_faults(kernel, on_failure)
 
     def close(self) -> None:
         self.roster.close()

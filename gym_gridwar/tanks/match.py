@@ -10,7 +10,7 @@ from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import counter_from
 from gym_gridwar.tanks.behaviour_stats import STATS, start_watching, watch
 from gym_gridwar.tanks.constants import NOBODY
-from gym_gridwar.tanks.episode import begin_round, drive_own_ways
+from gym_gridwar.tanks.episode import begin_round, drive_by_player_modes
 from gym_gridwar.tanks.physics import engine
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.render.scene import Scene, scene_of
@@ -46,7 +46,7 @@ class Match:
         seated = seat_opponents(roster, default_seat, default_seat, 1)
         self._seats = PolicySeats(roster, default_seat, seated, self.states)
         self._driven = self._seats.actions[0, : field.tanks * bool(seated)], self._seats.driving
-        self._kernel: Callable[..., bool] = roster.watching(_advance)
+        self._kernel: Callable[..., bool] = roster.checking_faults(_advance)
 
     def restart(self, seed: int | None) -> None:
         """Make the next round begin a new battle, as `reset(seed=seed)` does in an env."""
@@ -121,7 +121,7 @@ def _advance(
     for _ in range(ticks):
         if engine.is_decided(arena):
             break
-        drive_own_ways(arena, lineup, actions, driving)
+        drive_by_player_modes(arena, lineup, actions, driving)
         if len(stats):
             watch(arena, stats[0])
     return engine.is_decided(arena)

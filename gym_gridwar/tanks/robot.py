@@ -52,9 +52,9 @@ class Robot(Policy):
             `on_bullet_hit_bullet`, `on_bullet_missed`, `on_robot_death`, `on_win` and `on_death`.
     """
 
-    _setting = 0  # The program reads this as `me.setting`.
-    _has_hooks = False  # Whether a built-in program calls a user's functions.
-    _first_memory = b""  # For data that does not fit in a setting. The length is a multiple of 4.
+    program_setting = 0  # The program reads this as `me.setting`.
+    calls_user_code = False  # Whether a built-in program calls a user's functions.
+    initial_memory = b""  # For data that does not fit in a setting. The length is a multiple of 4.
 
     def __init__(
         self,
@@ -74,16 +74,16 @@ class Robot(Policy):
                     "use a plain function (me, memory, event, step)"
                 )
         self.name, self.advanced = name, check_bool("advanced", advanced)
-        self._routines = (main, *(handlers.get(key, _ignore) for key in _HANDLERS))
-        self._handles = sum(
-            1 << kind for kind, routine in enumerate(self._routines) if routine is not _ignore
+        self.routines = (main, *(handlers.get(key, _ignore) for key in _HANDLERS))
+        self.handler_mask = sum(
+            1 << kind for kind, routine in enumerate(self.routines) if routine is not _ignore
         )
-        self._memory_type = memory
-        self._memory_bytes = _memory_dtype(name, memory).itemsize
-        self._is_guarded = not all(map(is_ours, self._routines))
-        if self._is_guarded:
-            self._build_snapshot = Snapshot(self._routines)
-            _build_counts[self._routines] += 1
+        self.memory_type = memory
+        self.memory_bytes = _memory_dtype(name, memory).itemsize
+        self.is_guarded = not all(map(is_ours, self.routines))
+        if self.is_guarded:
+            self._build_snapshot = Snapshot(self.routines)
+            _build_counts[self.routines] += 1
 
     @functools.cached_property
     def _copies(self) -> tuple[Routine, ...]:
@@ -92,25 +92,25 @@ class Robot(Policy):
         A script may set a constant after it builds its only robot. But several robots that are
         built from the same routines each keep the values from the time of their construction.
         """
-        use_build_snapshot = _build_counts[self._routines] > 1 and self._build_snapshot.is_complete
-        return (self._build_snapshot if use_build_snapshot else Snapshot(self._routines)).copies
+        use_build_snapshot = _build_counts[self.routines] > 1 and self._build_snapshot.is_complete
+        return (self._build_snapshot if use_build_snapshot else Snapshot(self.routines)).copies
 
     @property
-    def _address(self) -> int:
+    def program_address(self) -> int:
         """Return the program's address. The first call compiles the program."""
-        memory = record_dtype(self._memory_type)
-        if self._is_guarded:
+        memory = record_dtype(self.memory_type)
+        if self.is_guarded:
             return int(guarded_program(self.name, self._copies, memory).address)
-        return int(trusted_program(self._routines, memory).address)
+        return int(trusted_program(self.routines, memory).address)
 
     @property
-    def _form(self) -> tuple[object, ...]:
+    def state_signature(self) -> tuple[object, ...]:
         """Return a value that is equal for robots with compatible state. Saved states hash it."""
-        dtype = record_dtype(self._memory_type)
+        dtype = record_dtype(self.memory_type)
         fields = [(name, dtype[name].itemsize, dtype[name].base.kind) for name in dtype.names or ()]
         name = self.name if type(self) is Robot else ""  # A family's members share one layout.
-        memory = fields if self._is_guarded else name
-        return self._handles, self._setting, self.advanced, self._memory_bytes, memory
+        memory = fields if self.is_guarded else name
+        return self.handler_mask, self.program_setting, self.advanced, self.memory_bytes, memory
 
     def act(self, observation: Any) -> Any:
         """A robot runs inside the engine, and is never asked for an action."""
@@ -119,27 +119,27 @@ class Robot(Policy):
     def check_env(self, env: Any) -> None:
         raise ValueError(f"{self.name} is a compiled tank: use it as opponent=, or in a battle")
 
-    def _name_with(self, memory: Array) -> str | None:
+    def sampled_member_name(self, memory: Array) -> str | None:
         """Return the name of the member that a battle has sampled, if this robot is a family."""
         return None
 
     def identity_for_resume(self) -> str:
-        code = digest_of(*self._copies)[:16] if self._is_guarded else ""
-        return f"{self.name}({code}{self._setting or ''})"
+        code = digest_of(*self._copies)[:16] if self.is_guarded else ""
+        return f"{self.name}({code}{self.program_setting or ''})"
 
     def __repr__(self) -> str:
         return f"<Robot {self.name}>"
 
     def __getstate__(self) -> dict[str, Any]:
-        if not self._is_guarded:
+        if not self.is_guarded:
             return vars(self)
         # The routines are pickled by value, so that workers see the constants of this process.
         copies = {"_copies": cloudpickle.dumps(self._copies)}
-        return vars(self) | copies | {"_routines": (), "_build_snapshot": None}
+        return vars(self) | copies | {"routines": (), "_build_snapshot": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        if self._is_guarded:
+        if self.is_guarded:
             self._copies = cloudpickle.loads(state["_copies"])
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Robot":

@@ -195,7 +195,7 @@ class Arena(Slot, Protocol):
     death_count: Int32  # The number of tanks that died in this tick.
     deaths: Annotated[Array, (np.int8, MAX_TANKS)]
     move_order: Annotated[Array, (np.int8, MAX_TANKS)]
-    bullet_room: Int32
+    bullet_capacity: Int32
     bullets_at: Int32
     order_at: Int32
 
@@ -214,12 +214,12 @@ def tank_at(arena: Arena, seat: int) -> Tank:
 @inline
 def bullet_at(arena: Arena, index: int) -> Bullet:
     """Return a bullet. Bullets are stored oldest first."""
-    return element(arena, arena.bullets_at, arena.bullet_room, index, BULLET)
+    return element(arena, arena.bullets_at, arena.bullet_capacity, index, BULLET)
 
 
 @inline
 def bullet_order(arena: Arena, index: int) -> Word:
-    return element(arena, arena.order_at, arena.bullet_room, index, WORD)
+    return element(arena, arena.order_at, arena.bullet_capacity, index, WORD)
 
 
 @inline

@@ -176,7 +176,8 @@ def test_a_patched_generator_leaves_no_worlds_for_later_processes(tmp_path):
         return int(output_of(start(command, tmp_path, NUMBA_CACHE_DIR=tmp_path)))
 
     sweep = [
-        worst_damage(f"patrol_placement._DAMAGE_RANGE = {value}, {value}") for value in range(50, 53)
+        worst_damage(f"patrol_placement._DAMAGE_RANGE = {value}, {value}")
+        for value in range(50, 53)
     ]
     count = len(files_in(tmp_path))
     assert sweep == [50, 51, 52] and worst_damage("") <= 12

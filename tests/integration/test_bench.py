@@ -10,7 +10,7 @@ import baselines
 from baselines.bench import envs, hooks, learning, multi_agent, processes, timing
 from baselines.evolution.gp.interpreter import MACHINE
 from baselines.evolution.gp.language import ARITIES
-from baselines.robocode.engine import find_jdk
+from baselines.robocode.export import find_jdk
 from gym_gridwar.hunt import HuntEnv
 
 PARTS = "envs", "training", "scaling", "multi-agent", "battles", "evolution", "planners"
@@ -50,8 +50,8 @@ def test_bench_sets_programs_and_hooks_beside_what_they_replace(gridwar):
     rows = json.loads(gridwar("bench", "hooks", "--seconds", 0, "--json").out)["hooks"]
     assert [len(row["ratios"]) for row in rows] == [0, 1, 1, 0, 1, 0, 1, 0, 1]
     program = baselines.Program(hooks.hundred_nodes())
-    tree = program._trees[-1]
-    machine = np.frombuffer(program._loadout().first_memory, MACHINE)
+    tree = program.trees[-1]
+    machine = np.frombuffer(program.loadout().first_memory, MACHINE)
     assert len(tree) == 100 and machine["length"] > sum(node in ARITIES for node in tree)
 
 

@@ -1,8 +1,8 @@
 """One tick of a genome tank: events choose a behaviour, and its genes choose the basic actions."""
 
 from baselines.evolution import observation as at
-from baselines.evolution.genome import BEHAVIOURS, CODE_LENGTH, VALUE_COUNTS
 from baselines.evolution.genomes import moves, shooting, tracking
+from baselines.evolution.genomes.genome import BEHAVIOURS, CODE_LENGTH, VALUE_COUNTS
 from baselines.evolution.genomes.state import GenomeState, Piece
 from gym_gridwar.compiled.hints import unsigned
 from gym_gridwar.compiled.jit import inline, noinline

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Protocol
 
 import numpy as np
 
-from baselines.evolution.genome import VALUE_COUNTS
+from baselines.evolution.genomes.genome import VALUE_COUNTS
 from gym_gridwar.compiled.records import Array, Flag, Float64, Int32, record_dtype
 from gym_gridwar.compiled.rng import Stream
 

@@ -8,9 +8,9 @@ import numba
 import numpy as np
 
 from baselines.evolution import observation as at
-from baselines.evolution.genome import GENES
 from baselines.evolution.genomes import moves, shooting, tracking
 from baselines.evolution.genomes.behaviours import make_decide
+from baselines.evolution.genomes.genome import GENES
 from baselines.evolution.genomes.state import GENOME_STATE, GenomeState, Piece
 from baselines.evolution.observation import read, read_pair, read_position, turned_by
 from baselines.hooks.compiled import CompiledHook, Form

@@ -96,7 +96,7 @@ def _sense(state: ProgramState, obs: Array, x: float, y: float, east: float, nor
 
 @inline
 def _room(state: ProgramState, x: float, y: float, east: float, north: float) -> float:
-    return clamp(sensors.room_along(state, x, y, east, north), 0.0, 1.0)
+    return clamp(sensors.wall_distance(state, x, y, east, north), 0.0, 1.0)
 
 
 @inline

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from baselines.evolution.genome import Loadout, hashed_setting
+from baselines.evolution.genomes.genome import Loadout, hashed_setting
 from baselines.evolution.gp.language import MAX_CONSTANT, Tree
 from baselines.evolution.gp.text import format_trees, parse_trees
 from gym_gridwar.utils.checks import check_floats, short_repr, to_scalar
@@ -19,7 +19,7 @@ class Program(str):
     It is a string that holds the normalised text, and names a policy wherever a genome does.
     """
 
-    _trees: tuple[Tree, ...]
+    trees: tuple[Tree, ...]
 
     def __new__(cls, text: str) -> "Program":
         if isinstance(text, Program):
@@ -40,19 +40,19 @@ class Program(str):
     @property
     def nodes(self) -> int:
         """The number of functions, sensors and constants in all trees."""
-        return sum(map(len, self._trees))
+        return sum(map(len, self.trees))
 
     @property
     def constants(self) -> list[float]:
         """The constants in prefix order, so a condition's come before those of its branches."""
-        return [node for tree in self._trees for node in tree if isinstance(node, float)]
+        return [node for tree in self.trees for node in tree if isinstance(node, float)]
 
     def with_constants(self, vector: Any) -> "Program":
         """Return the same trees with the numbers of `vector` in place of `constants`."""
         values = iter(check_floats("constants", vector, len(self.constants), MAX_CONSTANT))
         trees = [
             tuple(next(values) + 0.0 if isinstance(node, float) else node for node in tree)
-            for tree in self._trees
+            for tree in self.trees
         ]
         return _program_of(trees)
 
@@ -60,13 +60,13 @@ class Program(str):
         """Return the text without its format line."""
         return self.partition("\n")[2].rstrip()
 
-    def _loadout(self) -> Loadout:
+    def loadout(self) -> Loadout:
         from baselines.evolution.gp.interpreter import assemble
 
-        return Loadout(hashed_setting(self), assemble(self._trees))
+        return Loadout(hashed_setting(self), assemble(self.trees))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restored, (str(self), self._trees)
+        return _restored, (str(self), self.trees)
 
 
 def _program_of(trees: Sequence[Tree]) -> Program:
@@ -76,5 +76,5 @@ def _program_of(trees: Sequence[Tree]) -> Program:
 def _restored(text: str, trees: tuple[Tree, ...]) -> Program:
     """Return a program without parsing its text. Stored pickles name this function."""
     program = str.__new__(Program, text)
-    program._trees = trees
+    program.trees = trees
     return program

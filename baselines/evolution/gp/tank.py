@@ -20,7 +20,7 @@ class ProgramTank(EvolvedTank):
     _kind = "program"
 
     def __init__(self, program: Program, name: str | None = None) -> None:
-        setting, machine = program._loadout()
+        setting, machine = program.loadout()
         super().__init__(name or f"program-{setting:016x}"[:16])
         self._program = self.settings = program
         # The `ProgramState` is kept as bytes, which survive pickling.

@@ -6,7 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from baselines.evolution.genome import VALUE_COUNTS, Genome, genome_of, parse_genome, value_counts
+from baselines.evolution.genomes.genome import (
+    VALUE_COUNTS,
+    Genome,
+    genome_of,
+    parse_genome,
+    value_counts,
+)
 from baselines.evolution.operators.base import Operators
 from baselines.evolution.population import Specimen
 from baselines.evolution.settings import GeneticSettings

@@ -40,7 +40,7 @@ class ProgramOperators(Operators):
 
     def diversity(self, population: Sequence[Program]) -> float:
         """Return the mean share of trees in which two programs differ."""
-        counts = Counter(entry for program in population for entry in enumerate(program._trees))
+        counts = Counter(entry for program in population for entry in enumerate(program.trees))
         pairs = len(population) * (len(population) - 1) * len(CONTROLS)
         return 1 - sum(count * (count - 1) for count in counts.values()) / pairs
 
@@ -57,7 +57,7 @@ class ProgramOperators(Operators):
         """Uniform crossover of whole trees. Half of the time, one pair also swaps subtrees."""
         pairs = [
             (first, second) if rng.random() < 1 / 2 else (second, first)
-            for first, second in zip(mother._trees, father._trees, strict=True)
+            for first, second in zip(mother.trees, father.trees, strict=True)
         ]
         if rng.random() < 1 / 2:
             control = rng.integers(len(pairs))
@@ -68,12 +68,12 @@ class ProgramOperators(Operators):
     def _mutate(self, children: Sequence[Program], rng: Generator) -> Sequence[Program]:
         rate, mutants = self._settings.mutation_rate, []
         for child in children:
-            trees = (mutate_tree(t, rng) if rng.random() < rate else t for t in child._trees)
+            trees = (mutate_tree(t, rng) if rng.random() < rate else t for t in child.trees)
             mutants.append(self._child(tuple(trees), child))
         return mutants
 
     def _child(self, trees: tuple[Tree, ...], parent: Program) -> Program:
-        if trees == parent._trees or sum(map(len, trees)) > self._settings.max_nodes:
+        if trees == parent.trees or sum(map(len, trees)) > self._settings.max_nodes:
             return parent
         if max(map(height, trees)) > _MAX_HEIGHT:
             return parent

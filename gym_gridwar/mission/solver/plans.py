@@ -12,8 +12,8 @@ from gym_gridwar.mission.tables.build import build_tables
 from gym_gridwar.mission.world import World
 
 _FIRST_CAPACITY = 2**12  # Most searches fit, and end sooner than a larger table could be cleared.
-_QUICK_ROOM = 2**18
-FULL_ROOM = 2**24  # About 1 GB, touched only as far as it is used.
+_QUICK_CAPACITY = 2**18
+FULL_CAPACITY = 2**24  # About 1 GB, touched only as far as it is used.
 _MAX_TIMED_BOUNDS = 2**26  # 256 MB.
 
 
@@ -32,13 +32,13 @@ class Solver:
         """Return what `search` returns, retrying with more capacity until the search fits."""
         world, bounds = self._world, self._bounds
         attempt = partial(search, self._tables, 0, self._cycle, origin=origin, max_plans=max_plans)
-        for capacity in (min(_FIRST_CAPACITY, _QUICK_ROOM), _QUICK_ROOM):
+        for capacity in (min(_FIRST_CAPACITY, _QUICK_CAPACITY), _QUICK_CAPACITY):
             with suppress(SearchLimitError):
                 return attempt(bounds, capacity)
         if math.prod(timed_shape(world)) <= _MAX_TIMED_BOUNDS:
             bounds = timed_bounds(world, self._tables)
         try:
-            return attempt(bounds, FULL_ROOM)
+            return attempt(bounds, FULL_CAPACITY)
         except SearchLimitError as error:
             raise SearchLimitError(f"{world.name} is too hard to solve exactly: {error}") from None
 

@@ -58,7 +58,7 @@ class Workspace(NamedTuple):
     labels: Array
     buckets: Array
     heap: Array
-    found: Array  # The labels of the successes.
+    goals: Array  # The labels of the successes.
     work: Array  # A counter for `interruptible`, which adds up over many short searches.
 
 
@@ -102,7 +102,7 @@ def search(
         raise SearchLimitError(f"the search needs more than {capacity:,} states")
     actions = np.empty(capacity, np.uint8)
     plans = []
-    for goal in workspace.found[:count].tolist():
+    for goal in workspace.goals[:count].tolist():
         length, *resources = _read_plan(workspace.labels, goal, actions)
         plans.append(Plan(tuple(actions[:length].tobytes()), *resources))
     return plans

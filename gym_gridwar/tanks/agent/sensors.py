@@ -43,10 +43,12 @@ _STEP_EVENTS = {
     "hit_wall": (3,),
     "own_bullets": (3,),
 }
-SENSORS, NEWS = Layout(_OWN_STATE | _TARGET | _STEP_EVENTS), Layout(_STEP_EVENTS)
+SENSORS, STEP_EVENTS_LAYOUT = Layout(_OWN_STATE | _TARGET | _STEP_EVENTS), Layout(_STEP_EVENTS)
 SENSOR_SIZE = SENSORS.size
 _TARGET_AT, _EVENTS_AT = SENSORS["scan_age"].start, SENSORS["scanned"].start
-_SCANNED, _HIT_BY_BULLET, _HIT_ROBOT, _HIT_WALL, _BULLETS = (part.start for part in NEWS.values())
+_SCANNED, _HIT_BY_BULLET, _HIT_ROBOT, _HIT_WALL, _BULLETS = (
+    part.start for part in STEP_EVENTS_LAYOUT.values()
+)
 
 FULL_ENERGY = 200.0  # Landing hits can raise a tank's energy above its starting value.
 STALE_AFTER = 16
@@ -57,15 +59,15 @@ _ROUNDING = 1e-6
 
 
 @inline
-def forget_all(me: Tank) -> None:
+def reset_senses(me: Tank) -> None:
     me.senses.target, me.senses.in_flight = NOBODY, 0
-    forget_news(me)
+    clear_step_events(me)
     for seat in range(me.opponents + 1):
         contact_of(me, seat).is_known = False
 
 
 @inline
-def forget_news(me: Tank) -> None:
+def clear_step_events(me: Tank) -> None:
     for index in range(len(me.senses.step_events)):
         me.senses.step_events[index] = 0
 
@@ -165,7 +167,7 @@ def write_sensors(me: Tank, out: Array) -> None:
         *turned_from(gun_east, gun_north, east, north),
         *turned_from(me.radar_east, me.radar_north, gun_east, gun_north),
         *(me.velocity / MAX_SPEED, me.energy / FULL_ENERGY, me.heat / constants.START_HEAT),
-        *(room_along(me, me.x, me.y, east, north), room_along(me, me.x, me.y, -east, -north)),
+        *(wall_distance(me, me.x, me.y, east, north), wall_distance(me, me.x, me.y, -east, -north)),
         *(me.others / me.opponents, me.senses.in_flight / 10),
     )
     write_clipped(out, 0, values)
@@ -222,7 +224,7 @@ def turned_from(
 
 
 @inline
-def room_along(field: Any, x: float, y: float, east: float, north: float) -> float:
+def wall_distance(field: Any, x: float, y: float, east: float, north: float) -> float:
     """Return the distance to the wall / `WALL_RANGE`. `field` is a record with width and height."""
     # The 1e-6 keeps a tank that slides along a wall from reading that wall as just ahead.
     across = field.width / 2 - HALF_SIDE + 1e-6 - math.copysign(1, east) * (x - field.width / 2)

@@ -4,7 +4,7 @@ import math
 
 from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.tanks.aids.lookout import WaveTracker, wave_tracker_of
+from gym_gridwar.tanks.aids.wave_tracker import WaveTracker, wave_tracker_of
 from gym_gridwar.tanks.combat import tactics, waves
 from gym_gridwar.tanks.constants import MIN_POWER
 from gym_gridwar.tanks.geometry import relative_angle, unit_vector

@@ -8,7 +8,12 @@ from gym_gridwar.compiled.records import Array
 from gym_gridwar.tanks.agent.controls import AIMS
 from gym_gridwar.tanks.agent.sensors import SENSOR_SIZE, write_clipped
 from gym_gridwar.tanks.agent.views import WAVE_SHAPES, WAVES, layout_of
-from gym_gridwar.tanks.aids.lookout import SHOTS_KEPT, WaveTracker, current_rows, wave_tracker_of
+from gym_gridwar.tanks.aids.wave_tracker import (
+    SHOTS_KEPT,
+    WaveTracker,
+    current_rows,
+    wave_tracker_of,
+)
 from gym_gridwar.tanks.combat import surfing, tactics, waves
 from gym_gridwar.tanks.combat.waves import BINS, Wave
 from gym_gridwar.tanks.constants import HALF_SIDE, MAX_BODY_TURN, MAX_SPEED, NOBODY

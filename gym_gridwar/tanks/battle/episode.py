@@ -36,7 +36,7 @@ def advance(setup: Setup, arena: Arena, actions: Array) -> tuple[float, bool, bo
         status = tank.status
         status.retired, status.reward = status.outcome != Outcome.RUNNING, 0.0
         if not status.retired:
-            episode.judge(arena, tank, options)
+            episode.update_status(arena, tank, options)
         truncated |= status.outcome == Outcome.OUT_OF_TICKS
     arena.elapsed += 1
     arena.running = not episode.is_over(arena, options)

@@ -37,7 +37,7 @@ class BattleGame(MultiGame, TankGame):
         rules = {name: value for name, value in vars(options).items() if name != "tanks"}
         super().__init__([*map(ExternalSeat, self.agents[1:])], DuelOptions(**rules))
         self.layouts = (self.layout,) * options.tanks
-        self.state_layout = Layout(true_state_shapes(options.tanks, self.field.bullet_room))
+        self.state_layout = Layout(true_state_shapes(options.tanks, self.field.bullet_capacity))
         self._is_continuous = options.actions == "continuous"
 
     def agent_action_space(self, seat: int) -> spaces.Space[Any]:

@@ -42,14 +42,14 @@ class Field:
             )
 
     @property
-    def bullet_room(self) -> int:
+    def bullet_capacity(self) -> int:
         # The slowest bullet's longest flight, plus the tick in which it ends, at the top fire rate.
         flight = math.hypot(*self.size) / bullet_speed(MAX_POWER) + 2
         reload = max(math.ceil(gun_heat(MIN_POWER) / self.cooling - 1e-6), 1)
         return self.tanks * math.ceil(flight / reload)
 
     def state_dtype(self, frames: int, memory_bytes: int) -> np.dtype[Any]:
-        tanks, bullets = self.tanks, self.bullet_room
+        tanks, bullets = self.tanks, self.bullet_capacity
         # A queue holds two ticks of events. Each bullet adds at most one event. Each tank can add a
         # scan and a ram in each tick, and its death.
         events = bullets + tanks + 2 * (2 * tanks) + tanks
@@ -72,7 +72,7 @@ class Field:
         arena, tanks, seats = states["arena"], states["tanks"], np.arange(self.tanks)
         arena["tank_count"], arena["inactivity"] = self.tanks, self.inactivity
         arena["bullets_at"], arena["order_at"] = offsets["bullets"], offsets["order"]
-        arena["bullet_room"] = dtype["bullets"].shape[0]
+        arena["bullet_capacity"] = dtype["bullets"].shape[0]
         tanks["seat"], tanks["opponents"], tanks["cooling"] = seats, self.tanks - 1, self.cooling
         tanks["width"], tanks["height"] = self.size
         tank_offsets = offsets["tanks"] + seats * TANK.itemsize

@@ -60,7 +60,7 @@ def hooked_program(routines: tuple[Routine, ...], memory: np.dtype[Any]) -> Any:
 
 def failure(robot: str, kind: int, returned: int) -> BaseException:
     """Return the exception to raise for a program that has failed in the routine of this `kind`."""
-    cause = guards.caught(returned)
+    cause = guards.caught_exception(returned)
     if isinstance(cause, HookError) or not isinstance(cause, Exception):  # The latter is Ctrl-C.
         return cause
     error = RobotError(f"robot {robot}, {ROUTINE_NAMES[kind]}: {describe_exception(cause)}")
@@ -92,7 +92,7 @@ def _with_checks(dispatch: Program) -> Program:
 
     @guards.catching
     def checked(me: Tank, event: Event, kind: int, step: int) -> int:
-        guards.allow_loops_afresh()
+        guards.reset_loop_limit()
         next_step = dispatch(me, event, kind, step)
         if next_step is None:
             raise ValueError("a step returned nothing; return NEXT, DONE or a step's number")

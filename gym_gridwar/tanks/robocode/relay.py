@@ -118,7 +118,7 @@ def _read_tank(mailbox: Mailbox, tank: Tank) -> None:
 def _read_bullets(mailbox: Mailbox, arena: Arena) -> None:
     arena.bullet_count = 0
     while _has_more(mailbox):
-        arena.bullet_count = min(arena.bullet_count + 1, arena.bullet_room)
+        arena.bullet_count = min(arena.bullet_count + 1, arena.bullet_capacity)
         bullet = bullet_at(arena, arena.bullet_count - 1)
         bullet.owner, bullet.fired = int(_next(mailbox)), int(_next(mailbox))
         bullet.fate, bullet.victim = int(_next(mailbox)), int(_next(mailbox))

@@ -73,10 +73,10 @@ class RobocodeRoster(Roster):
         self._link.attach(lineup["mailbox"], self._seats)
         return lineup
 
-    def watching(
+    def checking_faults(
         self, kernel: Callable[..., Any], stop: Callable[[], object] = lambda: None
     ) -> Any:
-        link, inner = self._link, super().watching(kernel, stop)
+        link, inner = self._link, super().checking_faults(kernel, stop)
 
         def checked_kernel(*arguments: Any) -> Any:
             try:

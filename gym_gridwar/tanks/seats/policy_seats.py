@@ -10,7 +10,7 @@ import numpy as np
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.policies.seating import SeatedPolicy, get_policy_states, set_policy_states
 from gym_gridwar.tanks.agent.controls import CONTROLS
-from gym_gridwar.tanks.aids.lookout import LOOKOUT
+from gym_gridwar.tanks.aids.wave_tracker import WAVE_TRACKER
 from gym_gridwar.tanks.episode import observe_seats, play_ticks
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.robot import Robot
@@ -28,7 +28,7 @@ def new_states(num_envs: int, roster: Roster, env_seat: TankSeat, field: Field) 
     """Allocate the arenas. They have room to track waves only if a seat does, since it is large."""
     seats = [env_seat.seat_for(policy, env_seat) for policy in python_players(roster).values()]
     tracks_waves = any(seat.tracks_waves for seat in (env_seat, *seats))
-    dtype = roster.state_dtype(field, LOOKOUT.itemsize if tracks_waves else 0)
+    dtype = roster.state_dtype(field, WAVE_TRACKER.itemsize if tracks_waves else 0)
     return field.new_states(num_envs, dtype)
 
 
@@ -62,7 +62,7 @@ class PolicySeats:
             p: policy.seat for p, policy in seated.items() if type(policy.seat) is TankSeat
         }
         for player, seat in own_seats.items():
-            if seat.tracks_waves and states["memory"][0, 0].nbytes < LOOKOUT.itemsize:
+            if seat.tracks_waves and states["memory"][0, 0].nbytes < WAVE_TRACKER.itemsize:
                 raise ValueError(
                     f"{roster.names[player]} keeps counts over a battle, for which this env has no "
                     "room; make the env with observation='waves'"

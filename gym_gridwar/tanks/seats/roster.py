@@ -73,14 +73,14 @@ class Roster:
         names = []
         for index, memory in zip(state["tanks"]["player"], state["memory"], strict=True):
             player = self.players[index]
-            member_name = player._name_with(memory) if isinstance(player, Robot) else None
+            member_name = player.sampled_member_name(memory) if isinstance(player, Robot) else None
             names.append(member_name or self.names[index])
         return names
 
     def state_dtype(self, field: Field, min_memory_bytes: int) -> np.dtype[Any]:
         robots = [player for player in self.players if isinstance(player, Robot)]
-        frames = max((robot._handles.bit_count() for robot in robots), default=0)
-        memory_bytes = max((robot._memory_bytes for robot in robots), default=0)
+        frames = max((robot.handler_mask.bit_count() for robot in robots), default=0)
+        memory_bytes = max((robot.memory_bytes for robot in robots), default=0)
         return field.state_dtype(frames, max(memory_bytes, min_memory_bytes))
 
     @functools.cached_property
@@ -97,12 +97,12 @@ class Roster:
         for record, player in zip(lineup["players"][0], self.players, strict=True):
             record.advanced = player.advanced if isinstance(player, Robot) else True
             if isinstance(player, Robot):
-                record.program, record.handler_mask = player._address, player._handles
-                _load(record, player._setting, player._first_memory)
+                record.program, record.handler_mask = player.program_address, player.handler_mask
+                _load(record, player.program_setting, player.initial_memory)
         lineup["players"]["alias"][0] = self._aliases
         return lineup
 
-    def reload_first(self, setting: int, initial_memory: bytes) -> None:
+    def set_first_player(self, setting: int, initial_memory: bytes) -> None:
         """Make the first player another member of its family, from the next battle on."""
         self._loaded_memory = initial_memory  # The lineup holds only its address.
         _load(self.lineup["players"][0, 0], setting, initial_memory)
@@ -110,7 +110,9 @@ class Roster:
     @functools.cached_property
     def fingerprint(self) -> str:
         """Return a hash that is equal for rosters whose players have compatible state."""
-        forms = [player._form if isinstance(player, Robot) else None for player in self.players]
+        forms = [
+            player.state_signature if isinstance(player, Robot) else None for player in self.players
+        ]
         return hashlib.sha256(repr(forms).encode()).hexdigest()[:16]
 
     def fits(self, saved: bytes, template: Array) -> bool:
@@ -127,9 +129,9 @@ class Roster:
     @property
     def can_fail(self) -> bool:
         robots = (player for player in self.players if isinstance(player, Robot))
-        return any(robot._is_guarded or robot._has_hooks for robot in robots)
+        return any(robot.is_guarded or robot.calls_user_code for robot in robots)
 
-    def watching(
+    def checking_faults(
         self, kernel: Callable[..., Any], stop: Callable[[], object] = lambda: None
     ) -> Any:
         """Wrap `kernel` so that it calls `stop` and raises an error if a user's robot fails."""

@@ -15,7 +15,7 @@ from gym_gridwar.policies.signature import (
 )
 from gym_gridwar.tanks.agent.controls import Controls
 from gym_gridwar.tanks.agent.views import layout_of
-from gym_gridwar.tanks.episode import IS_RELATIVE, KEEPS_WATCH, LOCKS_RADAR
+from gym_gridwar.tanks.episode import IS_RELATIVE, LOCKS_RADAR, TRACKS_WAVES
 from gym_gridwar.tanks.options import ACTION_KINDS, OBSERVATIONS, SeatOptions
 from gym_gridwar.tanks.physics.field import Field
 
@@ -39,9 +39,9 @@ class TankSeat:
         is_relative = checked.actions == "relative"
         self.tracks_waves = is_relative or checked.observation == "waves"
         self.flags = LOCKS_RADAR * checked.lock_radar + IS_RELATIVE * is_relative
-        self.flags += KEEPS_WATCH * self.tracks_waves
+        self.flags += TRACKS_WAVES * self.tracks_waves
         self.observation_layout = layout = layout_of(
-            self.observation, field.tanks, field.bullet_room
+            self.observation, field.tanks, field.bullet_capacity
         )
         self.observation_space = spaces.Box(-1.0, 1.0, (layout.size,), np.float32)
         self.action_space = label_space(self.controls.space(), layout, self.options)

@@ -55,8 +55,8 @@ def test_regret_and_time_are_measured_against_the_optimum():
 
 
 def test_a_world_too_hard_to_solve_is_still_scored(monkeypatch):
-    monkeypatch.setattr(solver, "_QUICK_ROOM", 8)
-    monkeypatch.setattr(solver, "FULL_ROOM", 8)
+    monkeypatch.setattr(solver, "_QUICK_CAPACITY", 8)
+    monkeypatch.setattr(solver, "FULL_CAPACITY", 8)
     (episode,) = baselines.evaluate(lambda _: 0, mission_on(drawn("S.:.:.:.:.:.X")))
     assert (episode.is_success, episode.optimal_time, episode.regret) == (True, None, None)
 

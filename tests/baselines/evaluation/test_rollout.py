@@ -5,11 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 import gymnasium as gym
 import numpy as np
 import pytest
-from baselines.evaluation.rollout import batch_size
 from support.networks import random_network
 from support.worlds import MISSION
 
 import baselines
+from baselines.evaluation.rollout import batch_size
 from baselines.mission.rbp import RuleBased
 from gym_gridwar.mission import optimum
 from gym_gridwar.mission.maps.pool import random_worlds
@@ -62,7 +62,7 @@ def test_a_network_can_round_each_row_as_it_does_alone():
     network = random_network()
     rows = np.random.default_rng(0).uniform(-1, 1, (333, network.layout.size)).astype(np.float32)
     alone = [network.outputs(row[None])[0] for row in rows]
-    assert np.array_equal(network.outputs(rows, apart=True), alone)
+    assert np.array_equal(network.outputs(rows, batch_invariant=True), alone)
 
 
 def test_a_users_batch_gets_all_episodes_and_must_answer_for_each():

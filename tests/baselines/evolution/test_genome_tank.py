@@ -9,9 +9,9 @@ from hypothesis import given, strategies as st
 import baselines
 from baselines import Genome
 from baselines.evaluation.matchups import Matchups
-from baselines.evolution.confirmation import play_individual
+from baselines.evolution.evaluator import play_individual
 from baselines.evolution.gallery import GALLERY
-from baselines.evolution.genome import genome_index
+from baselines.evolution.genomes.genome import genome_index
 from baselines.evolution.operators.genomes import GenomeOperators
 from gym_gridwar.tanks import register_opponent
 

@@ -72,7 +72,7 @@ def test_the_interpreter_computes_what_python_does_with_the_printed_text():
     run = hooked_kernel(lambda machines: interpreter.run(machines[0]))
     generator = np.random.default_rng(0)
     for program in some_programs(200):
-        machines = np.frombuffer(program._loadout().first_memory, interpreter.MACHINE).copy()
+        machines = np.frombuffer(program.loadout().first_memory, interpreter.MACHINE).copy()
         sensors = generator.normal(size=len(SENSORS)) * (generator.random(len(SENSORS)) < 0.8)
         machines["values"][0, : len(SENSORS)] = sensors
         run(machines)
@@ -90,7 +90,7 @@ def test_a_program_reads_back_from_its_text_its_file_and_a_pickle(tmp_path):
             Program.load(tmp_path / "a.gp"),
             copy.deepcopy(program),
         ):
-            assert (again, again._trees) == (program, program._trees)
+            assert (again, again.trees) == (program, program.trees)
     assert pickle.loads(pickle.dumps(program)).nodes == program.nodes
 
 

@@ -11,10 +11,10 @@ import pytest
 import baselines
 from baselines import GeneticSettings, Genome, Profile, SearchSettings
 from baselines.evaluation.matchups import Matchups
-from baselines.evolution.confirmation import Evaluator, confirm_winners
-from baselines.evolution.evolution import run_generations
+from baselines.evolution.evaluator import Evaluator, confirm_winners
 from baselines.evolution.operators.genomes import GenomeOperators
 from baselines.evolution.population import Search, Specimen, cell_of, fittest_by_cell
+from baselines.evolution.search import run_generations
 from gym_gridwar.tanks.match import Match
 
 LOW, HIGH = Genome("000000"), Genome("612423")

@@ -51,7 +51,7 @@ def test_a_full_tree_has_all_its_leaves_on_one_of_four_levels(rng):
 
 def test_first_programs_mix_full_and_grown_trees_and_three_leaves_in_ten_are_constants(rng):
     programs = ProgramOperators(SearchSettings(max_nodes=500)).create(300, rng)
-    first_trees = [tree for individual in programs for tree in individual._trees]
+    first_trees = [tree for individual in programs for tree in individual.trees]
     depths = [leaf_depths(tree) for tree in first_trees]
     assert [*map(trees.height, first_trees)] == [*map(max, depths)]
     assert max(map(max, depths)) == 3 and any(len({*levels}) > 1 for levels in depths)
@@ -144,5 +144,5 @@ def test_no_child_has_more_than_17_levels_below_a_root(rng):
     tallest = program(*["abs(" * 17 + "way" + ")" * 17] * 5)
     operators = ProgramOperators(SearchSettings(mutation_rate=0.3, crossover_rate=1, max_nodes=500))
     children = operators.mutate(operators.cross([tallest] * 200, rng), rng)
-    assert max(max(leaf_depths(tree)) for child in children for tree in child._trees) == 17
+    assert max(max(leaf_depths(tree)) for child in children for tree in child.trees) == 17
     assert 0 < children.count(tallest) < 200

@@ -5,12 +5,12 @@ import random
 import gymnasium as gym
 import numpy as np
 import pytest
+from gym_gridwar.mission.optimal_actions import _solver
 from support import reference
 from support.worlds import FORWARD, LEFT, MISSION, after, drawn, mission_on, tiny_world
 
 from gym_gridwar import EpisodeOverError, SearchLimitError
 from gym_gridwar.mission import oracle
-from gym_gridwar.mission.advice import _solver
 from gym_gridwar.mission.solver import plans
 
 
@@ -117,8 +117,8 @@ def test_it_reads_gymnasiums_own_vector_env():
 def test_it_never_guesses_past_its_memory(monkeypatch):
     env = mission_on(drawn("S.......X"))
     with monkeypatch.context() as patch:
-        patch.setattr(plans, "_QUICK_ROOM", 8)
-        patch.setattr(plans, "FULL_ROOM", 8)
+        patch.setattr(plans, "_QUICK_CAPACITY", 8)
+        patch.setattr(plans, "FULL_CAPACITY", 8)
         with pytest.raises(SearchLimitError, match="drawn is too hard"):
             oracle(env)
     assert oracle(env).time == 8

@@ -18,7 +18,7 @@ def assert_plays_out(world, plan):
 
 @pytest.mark.parametrize("quick_capacity", [2**18, 2], ids=["untimed bounds", "timed bounds"])
 def test_the_optimum_equals_brute_force(quick_capacity, monkeypatch):
-    monkeypatch.setattr(solver, "_QUICK_ROOM", quick_capacity)
+    monkeypatch.setattr(solver, "_QUICK_CAPACITY", quick_capacity)
     solvable = 0
     for seed in range(400):
         world = tiny_world(seed, 5, steps=(3, 13))
@@ -34,7 +34,7 @@ def test_the_optimum_equals_brute_force(quick_capacity, monkeypatch):
 @pytest.mark.parametrize("quick_capacity", [2**18, 2], ids=["untimed bounds", "timed bounds"])
 @pytest.mark.exhaustive
 def test_the_pareto_front_equals_brute_force(quick_capacity, monkeypatch):
-    monkeypatch.setattr(solver, "_QUICK_ROOM", quick_capacity)
+    monkeypatch.setattr(solver, "_QUICK_CAPACITY", quick_capacity)
     trade_offs = 0
     for seed in range(1000, 1400):
         world = tiny_world(seed, 6, steps=(10, 14))
@@ -78,8 +78,8 @@ def test_a_large_map_with_deadly_patrols_around_the_target_is_proved_unsolvable(
 
 
 def test_a_search_without_capacity_raises_rather_than_guesses(monkeypatch):
-    monkeypatch.setattr(solver, "_QUICK_ROOM", 8)
-    monkeypatch.setattr(solver, "FULL_ROOM", 8)
+    monkeypatch.setattr(solver, "_QUICK_CAPACITY", 8)
+    monkeypatch.setattr(solver, "FULL_CAPACITY", 8)
     with pytest.raises(SearchLimitError, match="drawn is too hard"):
         solver.best_plans(drawn("S.......X"), 1)
 

@@ -32,7 +32,7 @@ def test_the_bullet_array_holds_the_heaviest_fire_along_the_longest_flights(cool
         env.step(shooter(None))
         (arena,), _ = records_of(env, 2)
         max_bullets = max(max_bullets, arena["bullet_count"])
-    assert 8 <= max_bullets <= arena["bullet_room"]
+    assert 8 <= max_bullets <= arena["bullet_capacity"]
 
 
 def test_a_crowded_melee_keeps_its_invariants():
@@ -46,5 +46,5 @@ def test_a_crowded_melee_keeps_its_invariants():
         arenas, tanks = records_of(envs, 10, 8)
         assert (tanks["queue_length"] < tanks["queue_capacity"]).all()
         assert (tanks["depth"] <= tanks["frame_capacity"]).all()
-        assert (arenas["bullet_count"] <= arenas["bullet_room"]).all()
+        assert (arenas["bullet_count"] <= arenas["bullet_capacity"]).all()
         assert (tanks["alive"].sum(axis=1) == arenas["alive_count"]).all()

@@ -4,9 +4,9 @@ import statistics
 import gymnasium as gym
 import numpy as np
 import pytest
+from baselines.studies.real_robots import TransferScores, rank_correlation
 
 import baselines
-from baselines.studies.outside import Outside, rank_correlation
 from gym_gridwar.tanks.opponents.sparring import traits as kinds
 from gym_gridwar.tanks.opponents.sparring.family import traits_of
 
@@ -48,7 +48,7 @@ def test_every_movement_meets_every_gun_and_all_share_one_program():
     pairs = collections.Counter((traits.movement, traits.gun) for traits in sampled)
     assert len(pairs) == 8 * 7
     names = "sparring", "sparring-test", "sparring-0", "sparring-1099999"
-    assert len({baselines.make(name)._address for name in names}) == 1
+    assert len({baselines.make(name).program_address for name in names}) == 1
 
 
 def test_movements_do_what_their_names_say():
@@ -112,7 +112,7 @@ def test_a_name_that_is_no_member_is_refused(name):
 def test_the_rank_correlation_is_spearmans():
     def tank(here, real):
         aps = baselines.Estimate(real, None)
-        return Outside(
+        return TransferScores(
             baselines.Estimate(here, None), baselines.LadderResults("", aps, {}, 0, {}, {})
         )
 

@@ -215,7 +215,7 @@ def test_the_guards_change_nothing_for_a_robot_that_is_right(tmp_path, monkeypat
             baselines.battle([player, "crazy", "ramfire"], battles=2)
             for player in (user_copy, name)
         )
-        assert user_copy._is_guarded and guarded.score_share == built_in.score_share
+        assert user_copy.is_guarded and guarded.score_share == built_in.score_share
 
 
 SWEEP = """

@@ -61,14 +61,14 @@ class Sparring(Robot):
                 f"{name!r} is no member; use sparring, sparring-test, "
                 f"or one of sparring-0 to sparring-{TEST[-1]}"
             )
-        self._setting = int(number[1]) if number else _POOLS[name]
+        self.program_setting = int(number[1]) if number else _POOLS[name]
 
     def describe(self) -> str:
         """Return a description of how this member fights."""
-        if self._setting < 0:
-            split = TRAINING if self._setting == program.ANY_OF_TRAINING else TEST
+        if self.program_setting < 0:
+            split = TRAINING if self.program_setting == program.ANY_OF_TRAINING else TEST
             return f"Each battle draws one of sparring-{split[0]} to sparring-{split[-1]}."
-        member = traits_of(self._setting)
+        member = traits_of(self.program_setting)
         driving = [_MOVEMENTS[member.movement]]
         if member.distance_rule != traits.ANY_DISTANCE:
             driving.append(_DISTANCES[member.distance_rule])
@@ -86,7 +86,7 @@ class Sparring(Robot):
         text += "locks on to its enemy." if member.locks_radar else "only spins."
         return text.format_map(member)
 
-    def _name_with(self, memory: Array) -> str:
+    def sampled_member_name(self, memory: Array) -> str:
         return f"sparring-{np.frombuffer(memory.tobytes(), TRAITS, 1)[0].number}"
 
 

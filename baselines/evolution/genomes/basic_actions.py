@@ -3,7 +3,7 @@
 import itertools
 from typing import Any
 
-from baselines.evolution.genome import GENES, Genome, Table, decode_vector, parse_genome
+from baselines.evolution.genomes.genome import GENES, Genome, Table, decode_vector, parse_genome
 from baselines.hooks.hook import resolve
 from gym_gridwar.errors import HookError
 from gym_gridwar.utils.checks import as_list, short_repr

@@ -13,7 +13,7 @@ from baselines.evaluation.ladder import ROUNDS, LadderResults, ladder
 from baselines.figures import escape_math, new_figure, save
 from baselines.robocode.rumble import SAMPLE
 from baselines.runs.jobs import run_jobs
-from baselines.stats import Estimate, ends_of, rate
+from baselines.stats import Estimate, interval_of, rate
 from gym_gridwar.tanks.opponents.sparring.traits import TEST
 from gym_gridwar.utils.checks import printable
 from gym_gridwar.utils.files import PathLike
@@ -22,7 +22,7 @@ _MAX_LABELLED_ROBOTS = 80
 _LABEL_HEIGHT = 2.6  # In points of APS.
 
 
-class Outside(NamedTuple):
+class TransferScores(NamedTuple):
     """A tank's scores against opponents that it was not made for."""
 
     sparring: Estimate  # The APS against members of the test split.
@@ -36,13 +36,13 @@ def measure_transfer(
     journals: Path | None,
     executor: Executor | None,
     progress: bool,
-) -> Outside:
+) -> TransferScores:
     """Play `tank` against the robots in `jars`, and the first `members` of the test split."""
     journal = journals / f"{tank}.journal" if journals else None
     results = ladder(tank, jars, executor=executor, journal=journal, progress=progress)
     play = partial(score_against_member, tank)
     shares = run_jobs(play, TEST[:members], executor, progress=progress, unit="members")
-    return Outside(rate(shares, ROUNDS, 100), results)
+    return TransferScores(rate(shares, ROUNDS, 100), results)
 
 
 def score_against_member(tank: object, member: int) -> float:
@@ -51,7 +51,7 @@ def score_against_member(tank: object, member: int) -> float:
     return 100 * results.score_share[0].mean
 
 
-def rank_correlation(tanks: Sequence[Outside]) -> float:
+def rank_correlation(tanks: Sequence[TransferScores]) -> float:
     """Return Spearman's correlation of the two scores, or NaN if either is the same for all."""
     scores = np.array([(tank.sparring.mean, tank.ladder.aps.mean) for tank in tanks])
     ranks = np.sign(scores[:, None] - scores[None]).sum(axis=1)  # Ties share a rank.
@@ -59,7 +59,7 @@ def rank_correlation(tanks: Sequence[Outside]) -> float:
         return float(np.corrcoef(ranks.T)[0, 1])
 
 
-def plot_transfer(tanks: Mapping[str, Outside], path: PathLike) -> None:
+def plot_transfer(tanks: Mapping[str, TransferScores], path: PathLike) -> None:
     points = {name: (tank.sparring.mean, tank.ladder.aps.mean) for name, tank in tanks.items()}
     figure = new_figure(6, 5)
     axes = figure.subplots()
@@ -86,7 +86,7 @@ def plot_ladder(results: LadderResults, path: PathLike) -> None:
     rows, shares = range(len(results.against)), results.against.values()
     figure = new_figure(7.5, 1.4 + 0.22 * min(len(rows), _MAX_LABELLED_ROBOTS))
     axes = figure.subplots()
-    errors = [[abs(ends_of(share)[side] - share.mean) for share in shares] for side in (0, 1)]
+    errors = [[abs(interval_of(share)[side] - share.mean) for share in shares] for side in (0, 1)]
     colours = ["#E69F00" if name in results.troubles else "#0072B2" for name in results.against]
     axes.barh(rows, [share.mean for share in shares], xerr=errors, color=colours, ecolor="0.3")
     axes.axvline(50, color="0.6", linewidth=1, zorder=0)

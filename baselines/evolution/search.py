@@ -12,7 +12,7 @@ import numpy as np
 from baselines.evaluation.matchups import Matchups
 from baselines.evaluation.profiles import pooled
 from baselines.evolution.checkpoint import load_search, run_identity, save_search
-from baselines.evolution.confirmation import Evaluator, confirm_winners, race
+from baselines.evolution.evaluator import Evaluator, confirm_winners, race
 from baselines.evolution.operators.base import Operators
 from baselines.evolution.operators.genomes import GenomeOperators
 from baselines.evolution.operators.programs import ProgramOperators

@@ -62,9 +62,9 @@ class Evaluator(NamedTuple):
 
 
 def play_individual(matchups: Matchups, seed: int, rounds: int, tank: Individual) -> list[Profile]:
-    loadout = tank._loadout()
+    loadout = tank.loadout()
     for roster in matchups.rosters:
-        roster.reload_first(*loadout)
+        roster.set_first_player(*loadout)
     return matchups.play(seed, rounds)
 
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from baselines.evolution import evolved_tank
 from baselines.evolution.evolved_tank import Action, EvolvedRobot, EvolvedTank, Observation
-from baselines.evolution.genome import Genome
 from baselines.evolution.genomes import user_actions
 from baselines.evolution.genomes.behaviours import decide, read_genes, reset_state
+from baselines.evolution.genomes.genome import Genome
 from baselines.evolution.genomes.state import GENOME_STATE, GenomeState, Piece
 from gym_gridwar.compiled.jit import gil_kernel, hooked_kernel
 from gym_gridwar.compiled.records import Array, record_dtype
@@ -123,13 +123,13 @@ def _main_with(hooks: user_actions.Hooks) -> Any:
 class _UserActionsRobot(EvolvedRobot):
     """A genome's robot whose program is compiled around the user's actions."""
 
-    _has_hooks = True
+    calls_user_code = True
 
     def __init__(self, name: str, genome: Genome) -> None:
         super().__init__(name, _main, _MemoryWithActions, genome)
         self._hooks = genome.actions.hooks
 
     @property
-    def _address(self) -> int:
-        routines = _main_with(self._hooks), *self._routines[1:]
-        return int(hooked_program(routines, record_dtype(self._memory_type)).address)
+    def program_address(self) -> int:
+        routines = _main_with(self._hooks), *self.routines[1:]
+        return int(hooked_program(routines, record_dtype(self.memory_type)).address)

@@ -35,14 +35,14 @@ class WaveTracker(Protocol):
     gunner: gunnery.Gunner
 
 
-LOOKOUT = record_dtype(WaveTracker)
-_BYTES = LOOKOUT.itemsize
+WAVE_TRACKER = record_dtype(WaveTracker)
+_BYTES = WAVE_TRACKER.itemsize
 
 
 @inline
 def wave_tracker_of(me: Tank) -> WaveTracker:
     """Return the tracker, which is stored as a robot's memory, so that each battle clears it."""
-    return element(me, me.memory_at, 4 * me.memory_words // _BYTES, 0, LOOKOUT)
+    return element(me, me.memory_at, 4 * me.memory_words // _BYTES, 0, WAVE_TRACKER)
 
 
 @noinline

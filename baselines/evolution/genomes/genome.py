@@ -73,14 +73,14 @@ class Genome(str):
             for behaviour, code in zip(BEHAVIOURS, self.codes, strict=True)
         )
 
-    def _loadout(self) -> Loadout:
+    def loadout(self) -> Loadout:
         return Loadout(genome_index(self))
 
 
 class _ExtendedGenome(Genome):
     """A genome that carries a user's `BasicActions`."""
 
-    def _loadout(self) -> Loadout:
+    def loadout(self) -> Loadout:
         setting = hashed_setting(f"{self}{self.actions.identity_for_resume()}")
         return Loadout(setting, bytes([*self.genes, 0, 0]))  # Padded to whole words.
 

@@ -1,1 +1,0 @@
-from baselines.robocode.export import find_jdk as find_jdk
