@@ -1,3 +1,4 @@
+from .bench.suite import benchmark as benchmark
 from .enemies_v0 import WithPolicies as WithPolicies
 from .evaluation.battles import (
     BattleResults as BattleResults,
@@ -20,6 +21,13 @@ from .evolution.search import evolve as evolve
 from .evolution.settings import GeneticSettings as GeneticSettings, SearchSettings as SearchSettings
 from .learned.policy import save_weights as save_weights
 from .mission.evolution import EvolutionSettings as EvolutionSettings
+from .play.tank import play_tank as play_tank
+from .play.vehicle import play_vehicle as play_vehicle
+from .play.watch import (
+    replay as replay,
+    watch_battle as watch_battle,
+    watch_mission as watch_mission,
+)
 from .policy import Policy as Policy
 from .registry import make as make, names as names
 from .results.comparison import Comparison as Comparison
@@ -28,6 +36,10 @@ from .results.results import Results as Results
 from .results.summary import Summary as Summary
 from .robocode.export import export as export
 from .stats import Estimate as Estimate
+from .studies.leaderboard import leaderboard as leaderboard
+from .studies.pareto import pareto as pareto
+from .studies.real_robots import plot_ladder as plot_ladder
 from .studies.reproduction import reproduce as reproduce
+from .studies.rules import learn_rules as learn_rules
 from .training.settings import TrainingSettings as TrainingSettings
 from .training.train import train as train

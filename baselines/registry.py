@@ -31,6 +31,16 @@ _ENEMIES = {
     "ppo-enemy": f"{_AGENTS}:Enemy",
 }
 _ESCAPE = {"replan": "baselines.hunt.replanner:Replanner", "ppo-escape": f"{_AGENTS}:Escape"}
+# Env states from release 0.1.0 hold pickles of these objects, under their old paths.
+_MOVED_CLASSES = {
+    "baselines.adapters:_DuckPolicy": "gym_gridwar.policies.objects:ObjectPolicy",
+    "baselines.tanks.basic_actions:BasicActions": "baselines:BasicActions",
+    "baselines.tanks.genome:Genome": "baselines:Genome",
+    "baselines.tanks.genome:genome_of": "baselines.evolution.genomes.genome:genome_of",
+    "baselines.tanks.genome_tank:GenomeTank": "baselines:GenomeTank",
+    "baselines.tanks.gp.program:_restored": "baselines.evolution.gp.program:_restored",
+    "baselines.tanks.playing.program_tank:ProgramTank": "baselines.evolution.gp.tank:ProgramTank",
+}
 
 
 def names(game: str = "mission") -> list[str]:
@@ -55,25 +65,7 @@ def register() -> None:
     for name, source in _TANKS.items():
         registry.OPPONENT_SOURCES.setdefault(name, source)
     registry.READERS.append(_from_file_or_genome)
-    _register_stored_classes()
-
-
-def _register_stored_classes() -> None:
-    """Env states that release 0.1.0 saved hold pickles of these classes, under their old paths."""
-    register_moved_classes(
-        "baselines.adapters", _DuckPolicy="gym_gridwar.policies.objects:ObjectPolicy"
-    )
-    for package in ("baselines.tanks", "baselines.tanks.gp", "baselines.tanks.playing"):
-        register_moved_classes(package)
-    register_moved_classes(
-        "baselines.tanks.gp.program", _restored="baselines.evolution.gp.program:_restored"
-    )
-    register_moved_classes(
-        "baselines.tanks.playing.program_tank",
-        ProgramTank="baselines.evolution.gp.tank:ProgramTank",
-    )
-    register_moved_classes("baselines.tanks.genome", Genome="baselines:Genome")
-    register_moved_classes("baselines.tanks.genome_tank", GenomeTank="baselines:GenomeTank")
+    register_moved_classes(_MOVED_CLASSES)
 
 
 def _from_file_or_genome(name: str) -> object:

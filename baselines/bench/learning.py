@@ -85,4 +85,4 @@ def _cases(game: str) -> list[Case]:
     return [Case(f"gridwar train {game}", partial(_our_ppo, game), names, "torch"), *peers]
 
 
-CASES = (*_cases("mission"), *_cases("duel"))
+CASES: tuple[Case, ...] = (*_cases("mission"), *_cases("duel"))

@@ -165,7 +165,3 @@ class _EnemyTeam(_BatchOfOne):
     def step(self, rows: Array, action: Any) -> tuple[Array, Any]:
         observations = self.env.step(action)[0]
         return rows if self.env.agents else _NO_ROWS, observations
-
-
-def rollout(policy: Policy, env: Any, seed: int, options: Any) -> Any:  # TEMPORARY
-    return iter(Rollout(policy, env, [seed], [options["world"]]))

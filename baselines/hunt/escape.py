@@ -1,18 +1,19 @@
 """`GridWar/Escape-v0`: a hunt in which the caller drives the vehicle, and a policy the enemies."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from gym_gridwar.compiled.batch import NO_LIMIT, RESTART, BatchKernels, Report, batch_kernels
+from gym_gridwar.compiled.batch import RESTART, BatchKernels, Report, batch_kernels
 from gym_gridwar.compiled.jit import inline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import random_bits
 from gym_gridwar.envs.assignments import SINGLE_ROW, Seat, share_groups
 from gym_gridwar.envs.base import BOOL, FLOAT32, SINGLE_MASK
-from gym_gridwar.envs.options import ParallelOptions, VectorOptions, check_limit, env_options
+from gym_gridwar.envs.options import ParallelOptions, VectorOptions, env_options
+from gym_gridwar.envs.parallel import HasMaxCycles
 from gym_gridwar.envs.single import SingleEnv
 from gym_gridwar.envs.vector import NativeVectorEnv
 from gym_gridwar.hunt import episode, sensors
@@ -147,7 +148,7 @@ class _EscapeBatch(_HasEnemies, NativeVectorEnv[HuntGame]):
 
 
 @env_options(HuntOptions, ParallelOptions)
-class EscapeEnv(_HasEnemies, HasOneHunt, SingleEnv[HuntGame]):
+class EscapeEnv(_HasEnemies, HasMaxCycles, HasOneHunt, SingleEnv[HuntGame]):
     """A hunt with the vehicle alone, while a policy drives the enemies. See docs/escape.md.
 
     Args:
@@ -161,15 +162,6 @@ class EscapeEnv(_HasEnemies, HasOneHunt, SingleEnv[HuntGame]):
         super().__init__(EscapeGame(enemy, hunt), common)
         self.max_cycles = common.max_cycles
 
-    @property
-    def max_cycles(self) -> int | None:
-        """The number of steps after which an episode is truncated, or None for no limit."""
-        return None if self._step_limit == NO_LIMIT else self._step_limit
-
-    @max_cycles.setter
-    def max_cycles(self, limit: int | None) -> None:
-        self._step_limit = check_limit("max_cycles", limit) or NO_LIMIT
-
     def vectorize(self, num_envs: int, **options: Any) -> NativeVectorEnv[HuntGame]:
         return super().vectorize(num_envs, **{"max_episode_steps": self.max_cycles, **options})
 
@@ -180,7 +172,7 @@ class EscapeEnv(_HasEnemies, HasOneHunt, SingleEnv[HuntGame]):
         return state
 
     def _bind_kernel(self) -> None:
-        self._results = np.empty(1), np.empty(1, BOOL), np.empty(1, BOOL)
+        self._results: Any = np.empty(1), np.empty(1, BOOL), np.empty(1, BOOL)
         self._infos = self.game.new_infos(1, np.zeros)
         state, report, kernels = (self._setup, self.headers), self._new_report(), self.game.kernels
         actions = self.game.new_actions()[None]
@@ -236,7 +228,4 @@ class EscapeVectorEnv(_EscapeBatch):
 
     def __init__(self, num_envs: int = 1, enemy: object = "online-ea", **options: Any) -> None:
         hunt, vector = split_options(options, HuntOptions, EscapeVectorOptions)
-        limit = min(filter(None, (vector.max_episode_steps, vector.max_cycles)), default=None)
-        super().__init__(
-            EscapeGame(enemy, hunt), num_envs, replace(vector, max_episode_steps=limit)
-        )
+        super().__init__(EscapeGame(enemy, hunt), num_envs, vector)

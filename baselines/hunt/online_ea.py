@@ -107,4 +107,4 @@ def _sensors_in(observations: Array) -> Array:
             f"observation: found shape {observations.shape[1:]}; "
             f"an enemy's has at least {ENEMY_SENSORS.size} values"
         )
-    return np.require(observations[:, : ENEMY_SENSORS.size], np.float32, "CW")
+    return np.require(observations[:, : ENEMY_SENSORS.size], np.float32, ["C", "W"])

@@ -47,7 +47,7 @@ def load_policy(path: PathLike) -> Any:
     except Exception as error:  # Unpickling can raise anything.
         raise ValueError(f"{path}: cannot load it as an SB3 model ({short_repr(error)})") from None
     policy.name = str(path)
-    policy._last_obs = data.get("_last_obs")  # noqa: SLF001, RUF100 (the attribute is SB3's)
+    policy._last_obs = data.get("_last_obs")  # noqa: SLF001 (the attribute is SB3's)
     return policy
 
 

@@ -133,9 +133,9 @@ class Network:
     ) -> Array:
         """Return the last layer's outputs for a batch of observations.
 
-        BLAS's rounding depends on the batch size. `batch_invariant` multiplies row by row, which is slower,
-        so that a row's result is the same in any batch. A recurrent network needs `memory`, with
-        a row for each observation, and updates it in place.
+        BLAS rounds by the size of the batch. `batch_invariant` multiplies row by row, which is
+        slower, so that a row's result is the same in any batch. A recurrent network needs `memory`,
+        with a row for each observation, and updates it in place.
         """
 
         def product(rows: Array, weights: Array) -> Any:

@@ -203,6 +203,3 @@ def save_weights(model: Any, env: Any, path: PathLike) -> None:
     from baselines.learned.from_sb3 import network_of
 
     network_of(model, env).save(path)
-
-
-Agent = NetworkPolicy  # TEMPORARY

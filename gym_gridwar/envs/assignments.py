@@ -85,7 +85,8 @@ class PolicyAssignments:
 
     def act(self, env: Any, observations: Mapping[str, Any]) -> dict[str, Any]:
         """Return the actions of the assigned agents that are playing in the parallel `env`."""
-        actions, playing = {}, set(env.agents)
+        actions: dict[str, Any] = {}
+        playing = set(env.agents)
         for seated, team in self:
             agents = [agent for agent in team if agent in playing]
             if not isinstance(seated.seat, Seat):  # The step ignores these placeholders.

@@ -126,7 +126,7 @@ class BaseEnv(Generic[G]):
         self.game.close()
 
     def __getstate__(self) -> dict[str, Any]:
-        rebuilt = {"headers": None, "_setup": None, "_local": {}}
+        rebuilt: dict[str, Any] = {"headers": None, "_setup": None, "_local": {}}
         return {**self.__dict__, "slots": self.slots.view(np.uint8), **rebuilt}
 
     def __setstate__(self, state: dict[str, Any]) -> None:

@@ -52,11 +52,13 @@ class MultiGame(Game):
     def observation_space(self) -> spaces.Box:
         return self.box(len(self.agents), self.layout.size)
 
-    def agent_spaces(self, seat: int) -> list[Any]:
+    def agent_spaces(self, seat: int) -> tuple[Any, Any]:
         """Return one agent's observation and action space, labelled with its layout."""
         layout = self.layouts[seat]
-        both = self.box(layout.size), self.agent_action_space(seat)
-        return [label_space(space, layout, self.seat_options) for space in both]
+        return (
+            label_space(self.box(layout.size), layout, self.seat_options),
+            label_space(self.agent_action_space(seat), layout, self.seat_options),
+        )
 
     def new_infos(self, num_envs: int, allocate: Callable[..., Array]) -> tuple[Array, ...]:
         """Return one table of records, since each array that a kernel takes adds to its call."""

@@ -46,6 +46,12 @@ class EnvOptions(Options):
         choice(RENDER_MODES),
     )
 
+    @property
+    def step_limit(self) -> int:
+        """The limit on an episode's steps, under Gymnasium's name for it or PettingZoo's."""
+        limits = (getattr(self, name, None) for name in ("max_episode_steps", "max_cycles"))
+        return min(limit or NO_LIMIT for limit in limits)
+
 
 @dataclass(frozen=True)
 class ParallelOptions(EnvOptions):

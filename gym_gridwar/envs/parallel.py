@@ -36,7 +36,20 @@ def check_agents(actions: object, playing: Collection[str], possible: Collection
             raise ValueError(f"actions: there is none for {agent}; give one for each of env.agents")
 
 
-class ParallelGameEnv(MultiAgentEnv[M], ParallelEnv[str, Array, Any]):  # type: ignore[misc]
+class HasMaxCycles:
+    """A mixin for an env whose limit on steps may be assigned."""
+
+    @property
+    def max_cycles(self) -> int | None:
+        """The number of steps after which an episode is truncated, or None for no limit."""
+        return None if self._step_limit == NO_LIMIT else self._step_limit
+
+    @max_cycles.setter
+    def max_cycles(self, limit: int | None) -> None:
+        self._step_limit = check_limit("max_cycles", limit) or NO_LIMIT
+
+
+class ParallelGameEnv(HasMaxCycles, MultiAgentEnv[M], ParallelEnv[str, Array, Any]):  # type: ignore[misc]
     """Runs the batch's kernels on a batch of one.
 
     Attributes:
@@ -78,15 +91,6 @@ class ParallelGameEnv(MultiAgentEnv[M], ParallelEnv[str, Array, Any]):  # type: 
         self._step_kernel = self._specialise(
             game.kernels.step, *state, self.last_actions, 0, RESTART, self._results, report, 0, 1
         )
-
-    @property
-    def max_cycles(self) -> int | None:
-        """The number of steps after which an episode is truncated, or None for no limit."""
-        return None if self._step_limit == NO_LIMIT else self._step_limit
-
-    @max_cycles.setter
-    def max_cycles(self, limit: int | None) -> None:
-        self._step_limit = check_limit("max_cycles", limit) or NO_LIMIT
 
     @property
     def np_random(self) -> np.random.Generator:

@@ -9,14 +9,13 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.lib.stride_tricks import as_strided
 
-from gym_gridwar.compiled.batch import KEEP_ROW, NO_LIMIT, RESTART, STAY, Report, StepResults
+from gym_gridwar.compiled.batch import KEEP_ROW, RESTART, STAY, Report, StepResults
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import counter_from
 from gym_gridwar.envs.base import BOOL, FLOAT32, BaseEnv, G, check_generator
 from gym_gridwar.envs.options import (
     STAY_FINISHED,
-    MultiVectorOptions,
-    VectorOptions,
+    BatchingOptions,
     check_autoreset_mode,
 )
 from gym_gridwar.envs.threads import ThreadSplitter
@@ -35,7 +34,7 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
 
     _add_final_infos: Any = None  # Called with (terminated, truncated, infos) after each step.
 
-    def __init__(self, game: G, num_envs: int, options: VectorOptions | MultiVectorOptions) -> None:
+    def __init__(self, game: G, num_envs: int, options: BatchingOptions) -> None:
         vars(self)["num_envs"] = check_int("num_envs", num_envs, 1)
         super().__init__(game, self.num_envs, options.render_mode)
         self.autoreset_mode = options.autoreset_mode
@@ -44,9 +43,7 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
         self.observation_space = _batched_box(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
-        is_single_agent = isinstance(options, VectorOptions)
-        limit = options.max_episode_steps if is_single_agent else options.max_cycles
-        self._step_limit = limit or NO_LIMIT
+        self._step_limit = options.step_limit
         self._num_threads = min(options.num_threads, self.num_envs)
         self._has_streams = False
         self._all_envs = np.ones(self.num_envs, BOOL)

@@ -162,6 +162,3 @@ def _load_plugins() -> None:
     for plugin in entry_points(group="gym_gridwar.policies"):
         with suppress(ImportError):
             plugin.load()
-
-
-keywords_of = setting_names  # TEMPORARY

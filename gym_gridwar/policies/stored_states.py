@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping
+from functools import partial
 from pkgutil import resolve_name
 from types import ModuleType
 from typing import Any
@@ -30,18 +31,22 @@ def upgrade_escape_state(state: Any) -> Any:
     return {**state, "enemy": name, "policies": policies}
 
 
-def register_moved_classes(old_module: str, **new_paths: str) -> None:
-    """Let pickled states find classes in `old_module`, each given as its "module:attribute"."""
+def register_moved_classes(new_paths: Mapping[str, str]) -> None:
+    """Let pickles find each old "module:attribute" at its new path, which is imported on use."""
 
-    def find(name: str) -> Any:
-        if name not in new_paths:
-            raise AttributeError(f"module {old_module!r} has no attribute {name!r}")
-        return resolve_name(new_paths[name])
+    def find(module: str, name: str) -> Any:
+        if f"{module}:{name}" not in new_paths:
+            raise AttributeError(f"module {module!r} has no attribute {name!r}")
+        return resolve_name(new_paths[f"{module}:{name}"])
 
-    module = sys.modules[old_module] = ModuleType(old_module)
-    vars(module).update(__getattr__=find, __path__=[])
+    for old_path in new_paths:
+        module = old_path.partition(":")[0]
+        while module not in sys.modules:
+            sys.modules[module] = ModuleType(module)
+            vars(sys.modules[module]).update(__getattr__=partial(find, module), __path__=[])
+            module = module.rpartition(".")[0]
 
 
 register_moved_classes(
-    "gym_gridwar.policies.conditions", Conditions="gym_gridwar.policies.signature:EnvSignature"
+    {"gym_gridwar.policies.conditions:Conditions": "gym_gridwar.policies.signature:EnvSignature"}
 )

@@ -48,7 +48,7 @@ class Match:
         self._driven = self._seats.actions[0, : field.tanks * bool(seated)], self._seats.driving
         self._kernel: Callable[..., bool] = roster.checking_faults(_advance)
 
-    def restart(self, seed: int | None) -> None:
+    def restart(self, seed: int | np.random.Generator | None) -> None:
         """Make the next round begin a new battle, as `reset(seed=seed)` does in an env."""
         self.arena["stream"]["counter"] = counter_from(np.random.default_rng(seed))
         self.arena["round"] = 0

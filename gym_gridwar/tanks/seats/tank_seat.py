@@ -61,7 +61,7 @@ class TankSeat:
         policy.check_env(seat)
         return seat
 
-    def _options_for(self, learned: EnvSignature | None, offered: EnvSignature) -> dict[str, str]:
+    def _options_for(self, learned: EnvSignature | None, offered: EnvSignature) -> dict[str, Any]:
         """Return the kinds of observation and action that `learned` has and `offered` lacks."""
         if learned is None or not isinstance(learned.observation_space, spaces.Box):
             return {}

@@ -5,12 +5,12 @@ import random
 import gymnasium as gym
 import numpy as np
 import pytest
-from gym_gridwar.mission.optimal_actions import _solver
 from support import reference
 from support.worlds import FORWARD, LEFT, MISSION, after, drawn, mission_on, tiny_world
 
 from gym_gridwar import EpisodeOverError, SearchLimitError
 from gym_gridwar.mission import oracle
+from gym_gridwar.mission.optimal_actions import _solver
 from gym_gridwar.mission.solver import plans
 
 

@@ -4,9 +4,9 @@ import statistics
 import gymnasium as gym
 import numpy as np
 import pytest
-from baselines.studies.real_robots import TransferScores, rank_correlation
 
 import baselines
+from baselines.studies.real_robots import TransferScores, rank_correlation
 from gym_gridwar.tanks.opponents.sparring import traits as kinds
 from gym_gridwar.tanks.opponents.sparring.family import traits_of
 
