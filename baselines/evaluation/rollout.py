@@ -14,7 +14,8 @@ from baselines.hunt.escape import EscapeEnv
 from baselines.hunt.online_ea import Exhaustive, OnlineEA
 from baselines.policy import RandomPolicy
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.envs.assignments import SINGLE_ROW, PolicyAssignments
+from gym_gridwar.envs.assignments import PolicyAssignments
+from gym_gridwar.envs.base import SINGLE_ROW
 from gym_gridwar.mission.env import MissionEnv
 from gym_gridwar.policies.driver import borrow
 from gym_gridwar.policies.policy import Policy

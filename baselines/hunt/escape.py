@@ -10,8 +10,8 @@ from gym_gridwar.compiled.batch import RESTART, BatchKernels, Report, batch_kern
 from gym_gridwar.compiled.jit import inline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import random_bits
-from gym_gridwar.envs.assignments import SINGLE_ROW, Seat, share_groups
-from gym_gridwar.envs.base import BOOL, FLOAT32, SINGLE_MASK
+from gym_gridwar.envs.assignments import Seat, share_groups
+from gym_gridwar.envs.base import BOOL, FLOAT32, SINGLE_MASK, SINGLE_ROW
 from gym_gridwar.envs.options import ParallelOptions, VectorOptions, env_options
 from gym_gridwar.envs.parallel import HasMaxCycles
 from gym_gridwar.envs.single import SingleEnv

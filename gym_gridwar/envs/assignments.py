@@ -15,8 +15,6 @@ from gym_gridwar.policies.seating import SeatedPolicy
 from gym_gridwar.policies.signature import masks_of, spaces_of
 from gym_gridwar.utils.checks import check_choice, short_repr
 
-SINGLE_ROW = np.zeros(1, np.intp)
-
 
 @dataclass(eq=False)
 class Seat:

@@ -16,7 +16,8 @@ from gym_gridwar.utils.checks import check_choice, short_repr
 G = TypeVar("G", bound=Game)
 
 FLOAT32, BOOL = np.dtype(np.float32), np.dtype(np.bool_)  # NumPy takes these faster than types.
-SINGLE_MASK = np.ones(1, np.bool_)  # Selects the only slot of a single env.
+# These select the only slot of a single env.
+SINGLE_MASK, SINGLE_ROW = np.ones(1, np.bool_), np.zeros(1, np.intp)
 
 
 def check_generator(value: object) -> np.random.Generator:

@@ -11,7 +11,7 @@ from pettingzoo import ParallelEnv
 from gym_gridwar.compiled.batch import NO_LIMIT, RESTART, Report
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import counter_from
-from gym_gridwar.envs.base import FLOAT32, SINGLE_MASK, check_generator
+from gym_gridwar.envs.base import FLOAT32, SINGLE_MASK, SINGLE_ROW, check_generator
 from gym_gridwar.envs.multi_agent import M, MultiAgentEnv
 from gym_gridwar.envs.options import ParallelOptions, check_limit
 from gym_gridwar.errors import EpisodeOverError
@@ -19,7 +19,6 @@ from gym_gridwar.utils.checks import check_int, short_repr, suggestion
 
 Infos = dict[str, dict[str, Any]]
 Step = tuple[dict[str, Array], dict[str, float], dict[str, bool], dict[str, bool], Infos]
-_SINGLE_ROW = np.arange(1)
 
 
 def check_agents(actions: object, playing: Collection[str], possible: Collection[str]) -> None:
@@ -86,7 +85,7 @@ class ParallelGameEnv(HasMaxCycles, MultiAgentEnv[M], ParallelEnv[str, Array, An
             Report(np.empty(self._shape, FLOAT32), self._infos),
         )
         self._reset_kernel = self._specialise(
-            game.kernels.reset, *state, SINGLE_MASK, _SINGLE_ROW, report, self._infos
+            game.kernels.reset, *state, SINGLE_MASK, SINGLE_ROW, report, self._infos
         )
         self._step_kernel = self._specialise(
             game.kernels.step, *state, self.last_actions, 0, RESTART, self._results, report, 0, 1
@@ -123,7 +122,7 @@ class ParallelGameEnv(HasMaxCycles, MultiAgentEnv[M], ParallelEnv[str, Array, An
             self.headers["stream"]["counter"] = counter_from(self.np_random)
         self._started = True
         report = Report(np.empty(self._shape, FLOAT32), self._infos)
-        self._reset_kernel(self._setup, self.headers, SINGLE_MASK, _SINGLE_ROW, report, self._infos)
+        self._reset_kernel(self._setup, self.headers, SINGLE_MASK, SINGLE_ROW, report, self._infos)
         self._set_playing(self._playing_seats())
         if self.render_mode == "human":
             self.render()

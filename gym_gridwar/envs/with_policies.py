@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from pettingzoo import ParallelEnv
 
-from gym_gridwar.envs.assignments import SINGLE_ROW, PolicyAssignments, unassigned_agents
-from gym_gridwar.envs.base import BaseEnv
+from gym_gridwar.envs.assignments import PolicyAssignments, unassigned_agents
+from gym_gridwar.envs.base import SINGLE_ROW, BaseEnv
 from gym_gridwar.envs.options import check_reset_options
 from gym_gridwar.envs.parallel import ParallelEnvHolder, check_agents
 from gym_gridwar.errors import EpisodeOverError

@@ -14,7 +14,7 @@ from support.processes import wait_until
 from support.robocode import jar
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 # What is added to a command, so that it takes seconds or changes nothing. The last value counts.
 ADDED = {
     "gridwar train": "--steps 1",
@@ -31,14 +31,67 @@ ADDED = {
 }
 
 
+def stated(page, pattern):
+    """Return what the one group of `pattern` matches on a page of the manual."""
+    text = next(path for path in PAGES if path.name == page).read_text(encoding="utf-8")
+    return re.search(pattern, text, re.MULTILINE | re.DOTALL)[1]
+
+
+def check_readme(output, names):
+    solved = stated("README.md", r"the rule table solves (\d+),")
+    assert output.startswith(f"Estimate(mean={solved}.0,")
+
+
+def check_agents(output, names):
+    millions = stated("agents.md", r"^\| `ppo-duel` \|[^\n]*\| (\d+) \| \d+ \|$")
+    assert f"gridwar train ppo-duel --steps {millions}000000 --seed 0" in output
+
+
+def check_aids(output, names):
+    rows, columns = stated("aids.md", r"^\| `aim_counts` \| (\d+ x \d+) \|").split(" x ")
+    assert f"({rows}, {columns})" in output
+
+
+def check_baselines(output, names):
+    assert names["info"]["is_success"]  # `optimal` solves every world of the benchmark.
+
+
+def check_evaluation(output, names):
+    command = stated("evaluation.md", r"^(gridwar replay saved.json .*?) +#")
+    assert stated("evaluation.md", r"^```text\n(rbp on .*?)```") in run(f"{command} --terminal")
+
+
+def check_multi_agent(output, names):
+    assert output == "['tank_0']\n"  # The caller gets the agents that no policy drives.
+
+
+def check_study(output, names):
+    results = names["results"]
+    solved = [results.summary(name).solved.mean for name in ("2 maps", "200 maps", "optimal")]
+    assert solved[0] < solved[1] < solved[2] == 40 * 12
+    assert re.search(r"It died .* enemy \d+.*It became unwinnable at step \d+", output, re.DOTALL)
+
+
+# What the text of a page says about the output of its snippets.
+CHECKS = {
+    "README.md": check_readme,
+    "agents.md": check_agents,
+    "aids.md": check_aids,
+    "baselines.md": check_baselines,
+    "evaluation.md": check_evaluation,
+    "multi-agent.md": check_multi_agent,
+    "study.md": check_study,
+}
+
+
 @pytest.mark.filterwarnings("ignore")  # Dask's own.
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_every_snippet_runs(page, tmp_path, monkeypatch, request):
+def test_every_snippet_runs(page, tmp_path, monkeypatch, request, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     Path("tests").symlink_to(ROOT / "tests")
-    Path("my_module.py").write_text("my_policy, my_tank = lambda seen: 0, lambda seen: [1] * 5")
+    Path("my_module.py").write_text("my_policy, my_tank = lambda obs: 0, lambda obs: [1] * 5")
     if page.name == "robocode.md":
         Path("robots").mkdir()
         jar("robots/some.jar", "Idle")
@@ -54,22 +107,26 @@ def test_every_snippet_runs(page, tmp_path, monkeypatch, request):
             exec(code, names)
         elif language == "console":
             for line in code.strip().splitlines():
-                run(shlex.join(shlex.split(line, comments=True)).replace("'", ""), request)
+                command = shlex.join(shlex.split(line, comments=True)).replace("'", "")
+                print(run(command, request), end="")
         else:  # .ci/run and .ci/installs run the README's two commands.
             assert language in ("toml", "text") or (language, page.name) == ("sh", "README.md")
+    if page.name in CHECKS:
+        CHECKS[page.name](capsys.readouterr().out, names)
 
 
-def run(line, request):
+def run(line, request=None):
     line += "".join(f" {more}" for start, more in ADDED.items() if line.startswith(start))
     line = line.replace("--world test", "--world m15-1").removeprefix("sudo ")
     if "--scheduler" in line:
         line = re.sub(r"tcp://\S+", request.getfixturevalue("scheduler").scheduler.address, line)
     if re.match("gridwar (play|watch|replay(?!.*--(out|terminal)))", line):
         run_in_window(line, request.getfixturevalue("display"))
-        return
+        return ""
     folder = ROOT if line.startswith("pip") else None
     done = subprocess.run(line, shell=True, cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0 and done.stdout, (line, done.stderr)
+    return done.stdout
 
 
 def run_in_window(line, display):
