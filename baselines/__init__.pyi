@@ -30,10 +30,9 @@ from .play.watch import (
 )
 from .policy import Policy as Policy
 from .registry import make as make, names as names
-from .results.comparison import Comparison as Comparison
 from .results.episode import Episode as Episode, HuntEpisode as HuntEpisode
 from .results.results import Results as Results
-from .results.summary import Summary as Summary
+from .results.summary import Comparison as Comparison, Summary as Summary
 from .robocode.export import export as export
 from .stats import Estimate as Estimate
 from .studies.leaderboard import leaderboard as leaderboard

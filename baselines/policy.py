@@ -9,7 +9,7 @@ from gym_gridwar.compiled.records import Array
 from gym_gridwar.policies.policy import Env, Policy, VectorizedPolicy
 from gym_gridwar.policies.signature import spaces_of
 from gym_gridwar.utils.checks import check_int
-from gym_gridwar.utils.settings import read_only_attributes
+from gym_gridwar.utils.options import read_only_attributes
 
 __all__ = ["Policy", "RandomPolicy", "policy_generator"]
 

@@ -23,7 +23,7 @@ from gym_gridwar.utils.options import choice, integer, option, split_options, ta
 
 
 @dataclass(frozen=True)
-class BattleOptions(FieldOptions):
+class ContestOptions(FieldOptions):
     """The options of `battle` and `round_robin`."""
 
     battles: int = option(10, "The number of battles. Two or more give intervals.", integer(1))
@@ -77,7 +77,7 @@ class Standing:
     against: dict[str, float]
 
 
-@takes_options(BattleOptions)
+@takes_options(ContestOptions)
 def battle(
     players: Sequence[Any] | Mapping[str, Any], *, progress: bool = False, **options: Any
 ) -> BattleResults:
@@ -87,7 +87,7 @@ def battle(
         players: A list of anything that `make` takes, or a dict that names the players.
         progress: Show a progress bar, if standard error is a terminal.
     """
-    (settings,) = split_options(options, BattleOptions)
+    (settings,) = split_options(options, ContestOptions)
     players, battles, rounds = _player_list(players), settings.battles, settings.rounds
     arena = Field(len(players), settings.field, settings.cooling, settings.inactivity)
     roster = roster_in(settings.engine, players, arena, rounds, watched=False)
@@ -116,7 +116,7 @@ def battle(
     )
 
 
-@takes_options(BattleOptions)
+@takes_options(ContestOptions)
 def round_robin(
     players: Sequence[Any] | Mapping[str, Any],
     *,
@@ -131,7 +131,7 @@ def round_robin(
         executor: A `concurrent.futures.Executor` that plays pairs in parallel, with equal results.
         progress: Show a progress bar, if standard error is a terminal.
     """
-    (settings,) = split_options(options, BattleOptions)
+    (settings,) = split_options(options, ContestOptions)
     players = _player_list(players)
     names = roster_in(settings.engine, players, Field(2), 1).seat_names
     if len(set(names)) != len(players) or len(players) < 2:

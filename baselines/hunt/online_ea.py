@@ -16,8 +16,14 @@ from gym_gridwar.policies.driver import Driver
 from gym_gridwar.policies.policy import BatchPolicy, Env, VectorizedPolicy
 from gym_gridwar.policies.signature import spaces_of
 from gym_gridwar.utils.checks import check_int, to_dataclass
-from gym_gridwar.utils.options import Options, integer, number, option, takes_options
-from gym_gridwar.utils.settings import read_only_attributes
+from gym_gridwar.utils.options import (
+    Options,
+    integer,
+    number,
+    option,
+    read_only_attributes,
+    takes_options,
+)
 
 
 @dataclass(frozen=True)

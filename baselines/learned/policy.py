@@ -23,7 +23,7 @@ from gym_gridwar.policies.signature import (
     signature_of,
 )
 from gym_gridwar.utils.files import PathLike
-from gym_gridwar.utils.settings import read_only_attributes
+from gym_gridwar.utils.options import read_only_attributes
 
 
 def shipped_path(name: str) -> Path:

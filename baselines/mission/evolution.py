@@ -23,8 +23,15 @@ from gym_gridwar.mission.tables.build import build_tables
 from gym_gridwar.policies.policy import Env
 from gym_gridwar.utils.checks import to_dataclass
 from gym_gridwar.utils.files import PathLike
-from gym_gridwar.utils.options import Options, choice, integer, number, option, takes_options
-from gym_gridwar.utils.settings import read_only_attributes
+from gym_gridwar.utils.options import (
+    Options,
+    choice,
+    integer,
+    number,
+    option,
+    read_only_attributes,
+    takes_options,
+)
 
 _MAX_PATH_LENGTH = 10_000
 

@@ -10,7 +10,7 @@ from gym_gridwar.mission.constants import ACTIONS, NO_ACTION, TERRAINS, Zone
 from gym_gridwar.policies.policy import Env, VectorizedPolicy
 from gym_gridwar.policies.signature import begins_with, mismatch_error, signature_of
 from gym_gridwar.utils.files import PathLike
-from gym_gridwar.utils.settings import read_only_attributes
+from gym_gridwar.utils.options import read_only_attributes
 
 _ZONES = len(Zone)
 

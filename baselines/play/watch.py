@@ -15,8 +15,8 @@ from rich.text import Text
 from baselines.evaluation.rollout import Rollout
 from baselines.play.options import DisplayOptions, ReplayOptions
 from baselines.results.episode import Episode, HuntEpisode
+from baselines.results.files import saved_episodes
 from baselines.results.replay import Replay
-from baselines.results.saved import saved_episodes
 from gym_gridwar.display.video import write_picture, write_video
 from gym_gridwar.errors import WorldError
 from gym_gridwar.mission import MissionEnv, Outcome, load_worlds

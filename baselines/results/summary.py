@@ -1,19 +1,35 @@
-"""One policy's statistics over its episodes."""
+"""Summaries and paired comparisons of episodes, with intervals from a bootstrap."""
 
+import math
 import statistics
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
 from operator import attrgetter
 
+import numpy as np
 from boltons.iterutils import bucketize
 
-from baselines.results.bootstrap import Bootstrap, Metric, margin_of
 from baselines.results.episode import Episode, time_ratio
-from baselines.stats import Estimate, at_least, estimate, on_scale, rate
+from baselines.results.old_formats import map_name
+from baselines.stats import (
+    Estimate,
+    at_least,
+    between,
+    estimate,
+    interval_of,
+    on_scale,
+    rate,
+    t_critical,
+)
+from gym_gridwar.compiled.records import Array
+from gym_gridwar.utils.caching import lru_cached
 
 _is_success = attrgetter("is_success")
 _trajectory = attrgetter("world", "actions", "outcome")
+Metric = Callable[[Episode], float | None]
+
+_RESAMPLES, _MIN_RESAMPLES, _MAX_COUNTS = 2000, 200, 4_000_000
 
 
 @dataclass(frozen=True)
@@ -94,3 +110,163 @@ def summarise_episodes(episodes: list[Episode], for_these_worlds: bool = False) 
 
 def _of_size(episodes: list[Episode], size: int | None) -> list[Episode]:
     return [episode for episode in episodes if size in (None, episode.size)]
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    """The paired differences between two policies. The maps' effect on both policies cancels out.
+
+    Attributes:
+        policy: The first policy's name.
+        other: The name of the policy whose results are subtracted.
+        worlds: The number of worlds.
+        solved: How many more worlds `policy` solves.
+        regret: How much more regret `policy` has, so negative is better. None if unknown.
+        better: The worlds that `policy` solves more often, or as often and with less regret.
+        worse: The worlds where `other` is better in that sense.
+    """
+
+    policy: str
+    other: str
+    worlds: int
+    solved: Estimate
+    regret: Estimate | None
+    better: tuple[str, ...] = field(repr=False)
+    worse: tuple[str, ...] = field(repr=False)
+
+    def __repr__(self) -> str:
+        regret = f", regret {self.regret.text(3)}" if self.regret else ""
+        return (
+            f"<{self.policy} less {self.other}: solved {self.solved.text(1)} of {self.worlds}"
+            f"{regret}; better in {len(self.better)} worlds, worse in {len(self.worse)}>"
+        )
+
+
+def comparison_of(ours: list[Episode], theirs: list[Episode]) -> Comparison:
+    _check_paired(ours, theirs)
+    ranks, other_ranks = _ranks(ours), _ranks(theirs)
+    solved, units = _difference(ours, theirs, lambda episode: episode.is_success, len(ranks))
+    # Keep the interval within the possible differences, and give it a nonzero width.
+    if units > 1 and (solved.mean or solved.margin):
+        shifted = Estimate(solved.mean + len(ranks), solved.margin)
+        low, high = interval_of(on_scale(shifted, units, 2 * len(ranks)))
+        solved = between(solved.mean, low - len(ranks), high - len(ranks))
+    has_regret = all(any(episode.regret is not None for episode in run) for run in (ours, theirs))
+    return Comparison(
+        ours[0].policy,
+        theirs[0].policy,
+        len(ranks),
+        solved,
+        _difference(ours, theirs, lambda episode: episode.regret, 1)[0] if has_regret else None,
+        tuple(world for world, rank in ranks.items() if rank > other_ranks[world]),
+        tuple(world for world, rank in ranks.items() if rank < other_ranks[world]),
+    )
+
+
+def _check_paired(ours: list[Episode], theirs: list[Episode]) -> None:
+    names = f"{ours[0].policy!r} and {theirs[0].policy!r}"
+    our_runs, their_runs = _by_world_and_seed(ours), _by_world_and_seed(theirs)
+    if unpaired := our_runs.keys() ^ their_runs.keys():
+        world, seed = min(unpaired)
+        raise ValueError(
+            f"only one of {names} played {world!r} on seed {seed}; pair their episodes"
+        )
+    if len(our_runs) < max(len(ours), len(theirs)):
+        raise ValueError(f"one of {names} played a world twice on one seed; name the runs apart")
+    for key, episode in our_runs.items():
+        other = their_runs[key]
+        world, other_world = episode.source_world, other.source_world
+        same_world = world is None or other_world is None or world == other_world
+        if not same_world or getattr(episode, "side", None) != getattr(other, "side", None):
+            raise ValueError(f"{names} played different games under the name {episode.world!r}")
+
+
+def _by_world_and_seed(episodes: list[Episode]) -> dict[tuple[str, int], Episode]:
+    return {(episode.world, episode.seed): episode for episode in episodes}
+
+
+def _ranks(episodes: list[Episode]) -> dict[str, tuple[float, float]]:
+    return {
+        world: (
+            statistics.fmean(episode.is_success for episode in world_episodes),
+            -statistics.fmean(episode.regret or 0 for episode in world_episodes),
+        )
+        for world, world_episodes in bucketize(episodes, lambda episode: episode.world).items()
+    }
+
+
+def _difference(
+    ours: list[Episode], theirs: list[Episode], metric: Metric, scale: int
+) -> tuple[Estimate, int]:
+    """Return the metric's mean paired difference, and how many bootstrap units have the metric."""
+    their_runs = _by_world_and_seed(theirs)
+
+    def lead(episode: Episode) -> float | None:
+        value, other = metric(episode), metric(their_runs[episode.world, episode.seed])
+        return None if value is None or other is None else scale * (value - other)
+
+    leads, bootstrap = [value for value in map(lead, ours) if value is not None], Bootstrap(ours)
+    mean, units = statistics.fmean(leads), bootstrap.units_with(lead)
+    if units == 1:
+        return (estimate(leads) if bootstrap.units == 1 else Estimate(mean, None)), units
+    return Estimate(mean, margin_of(bootstrap.means(lead), units)), units
+
+
+class Bootstrap:
+    """Resamples maps and seeds with replacement.
+
+    The unit of resampling is a map, since its worlds share their terrain and enemies. If there is
+    only one map, the unit is a world.
+    """
+
+    def __init__(self, episodes: Sequence[Episode]) -> None:
+        self._episodes = episodes
+        self._units = _numbered(episodes, [_map_of(episode) for episode in episodes])
+        if not self._units.any():
+            self._units = _numbered(episodes, [episode.world for episode in episodes])
+        self._seeds = np.unique([str(episode.seed) for episode in episodes], return_inverse=True)[1]
+        self.units = int(self._units.max()) + 1
+
+    def means(self, metric: Metric) -> Array:
+        """Return the metric's mean in each resample, or NaN if no episode in it has the metric."""
+        values = np.array([*map(metric, self._episodes)], float)
+        shape, known = (self.units, int(self._seeds.max()) + 1), ~np.isnan(values)
+        sums, counts = np.zeros(shape), np.zeros(shape)
+        np.add.at(sums, (self._units[known], self._seeds[known]), values[known])
+        np.add.at(counts, (self._units[known], self._seeds[known]), 1)
+        units, seeds = _resample_counts(*shape)
+        with np.errstate(invalid="ignore"):
+            means: Array = (units @ sums * seeds).sum(1) / (units @ counts * seeds).sum(1)
+        return means
+
+    def units_with(self, metric: Metric) -> int:
+        has_metric = [metric(episode) is not None for episode in self._episodes]
+        return len(np.unique(self._units[has_metric]))
+
+
+def margin_of(resampled_means: Array, units: int) -> float:
+    """Return Student's t margin. Percentile intervals are too narrow for a dozen maps."""
+    standard_error = float(np.nanstd(resampled_means)) * math.sqrt(units / (units - 1))
+    return t_critical(units - 1) * round(standard_error, 12)
+
+
+def _map_of(episode: Episode) -> Hashable:
+    if episode.source_world is None:
+        return map_name(episode.world)
+    return tuple(episode.source_world.scenario.map)
+
+
+def _numbered(episodes: Sequence[Episode], units: Sequence[Hashable]) -> Array:
+    """Number the units in the order of their worlds' names, whatever the episodes' order."""
+    numbers: dict[Hashable, int] = {}
+    for index in sorted(range(len(units)), key=lambda index: episodes[index].world):
+        numbers.setdefault(units[index], len(numbers))
+    return np.array([numbers[unit] for unit in units])
+
+
+@lru_cached(64, lambda arrays: sum(array.nbytes for array in arrays))
+def _resample_counts(*sizes: int) -> tuple[Array, ...]:
+    generator = np.random.default_rng(0)
+    resamples = max(min(_RESAMPLES, _MAX_COUNTS // max(sizes)), _MIN_RESAMPLES)
+    counts = (generator.multinomial(size, np.full(size, 1 / size), resamples) for size in sizes)
+    return tuple(array.astype(float) for array in counts)

@@ -1,14 +1,29 @@
-"""Runs the jobs of a long run, with a progress bar and a journal."""
+"""Runs jobs on any `concurrent.futures.Executor`, with a progress bar and a journal."""
 
+import hashlib
+import itertools
+import pickle
+import queue
+import threading
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Executor
-from contextlib import nullcontext
+from concurrent.futures import Executor, Future
+from contextlib import nullcontext, suppress
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
+
+import cloudpickle
+from boltons.iterutils import chunked_iter
 
 from baselines.runs.journal import Journal
 from baselines.runs.progress import progress_bar
-from baselines.runs.workers import Job, Result, share_out
+from gym_gridwar.utils.checks import short_repr
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+_MAX_IN_FLIGHT = 512
+_PAYLOAD_BYTES_PER_JOB = 200_000  # A larger payload is sent with several jobs, to spread its cost.
+_worker_cache = threading.local()
 
 
 def run_jobs(
@@ -53,3 +68,66 @@ def run_groups(
 
             share_out(work, make_groups(pending), executor, finish)
     return [done[job] for job in jobs]
+
+
+def share_out(
+    work: Callable[[Job], Result],
+    jobs: Iterable[Job],
+    executor: Executor | None,
+    finish: Callable[[Job, Result], None],
+) -> None:
+    """Call `finish(job, work(job))` for each job. Each worker gets its own copy of `work`."""
+    if executor is None:
+        for job in jobs:
+            finish(job, work(job))
+        return
+    if not isinstance(executor, Executor):
+        raise ValueError(
+            f"executor: found {short_repr(executor)}; use a concurrent.futures.Executor"
+        )
+    payload = _pickle_work(work)
+    key = hashlib.sha256(payload).digest()
+    batches = chunked_iter(jobs, 1 + len(payload) // _PAYLOAD_BYTES_PER_JOB)
+    running: dict[Future[list[Result]], list[Job]] = {}
+    # `futures.wait` is avoided, since Ctrl-C can leave it holding a lock that blocks the pool.
+    finished: queue.SimpleQueue[Future[list[Result]]] = queue.SimpleQueue()
+
+    def collect(future: Future[list[Result]]) -> None:
+        results = future.result()
+        for job, result in zip(running.pop(future), results, strict=True):
+            finish(job, result)
+
+    try:
+        while True:
+            for batch in itertools.islice(batches, _MAX_IN_FLIGHT - len(running)):
+                future = executor.submit(_run_batch, key, payload, batch)
+                running[future] = batch
+                future.add_done_callback(finished.put)
+            if not running:
+                return
+            collect(_wait_for_next(finished))
+    finally:
+        # After an error or Ctrl-C: start nothing more, and keep what has finished.
+        for future in [future for future in running if not future.cancel()]:
+            if future.done() and future.exception() is None:
+                collect(future)
+
+
+def _wait_for_next(finished: "queue.SimpleQueue[Result]") -> Result:
+    while True:
+        with suppress(queue.Empty):  # On Windows, Ctrl-C cannot break a wait that has no limit.
+            return finished.get(timeout=0.2)
+
+
+def _pickle_work(work: object) -> bytes:
+    try:
+        payload: bytes = cloudpickle.dumps(work)
+    except (TypeError, pickle.PicklingError) as error:
+        raise ValueError(f"executor: the policy and env must be picklable: {error}") from error
+    return payload
+
+
+def _run_batch(key: bytes, payload: bytes, batch: list[Any]) -> list[Any]:
+    if getattr(_worker_cache, "key", None) != key:
+        _worker_cache.work, _worker_cache.key = pickle.loads(payload), key
+    return [_worker_cache.work(job) for job in batch]

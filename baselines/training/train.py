@@ -3,22 +3,25 @@
 import hashlib
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from functools import partial
 from pathlib import Path
 from typing import Any, overload
 
+from baselines import figures
 from baselines.figures import check_plot_path
+from baselines.learned.network import Network
 from baselines.learned.policy import NetworkPolicy
 from baselines.runs.jobs import run_jobs
-from baselines.training.learning_curves import plot_curves
 from baselines.training.recipes import Plan, plan_of
 from baselines.training.settings import TrainingSettings
 from gym_gridwar.utils.checks import check_int, printable
 from gym_gridwar.utils.extras import require
 from gym_gridwar.utils.files import PathLike, check_writable, expand_path
 from gym_gridwar.utils.options import takes_options
+
+_COLUMNS = 3
 
 
 @overload
@@ -118,3 +121,25 @@ def _check_weight_file(weight_file: Path, checkpoint_file: Path) -> None:
     check_writable(weight_file)
     if checkpoint_file.resolve() == weight_file.resolve():
         raise ValueError(f"checkpoint: {checkpoint_file} is the weight file; name another")
+
+
+def plot_curves(panels: Sequence[Sequence[Network]], path: PathLike) -> None:
+    """Draw one panel for each group of runs that differ only in their seeds."""
+    columns, rows = min(len(panels), _COLUMNS), -(-len(panels) // _COLUMNS)
+    figure = figures.new_figure(1 + 3.2 * columns, 0.4 + 2.4 * rows)
+    for index, networks in enumerate(panels):
+        axes = figure.add_subplot(rows, columns, index + 1)
+        ratings = axes.twinx() if "rating" in networks[0].training["curve"][0] else None
+        for network in networks:
+            curve = network.training["curve"]
+            millions = [point["steps"] / 1e6 for point in curve]
+            rates = [point["success"] for point in curve]
+            axes.plot(millions, rates, color=figures.colour_of("trained"), marker=".")
+            if ratings:
+                ratings.plot(millions, [point["rating"] for point in curve], ":", color="grey")
+                ratings.set(ylabel="rating (dotted)")
+                ratings.grid(False)
+        axes.set(xlabel="million steps", ylabel="validation success", ylim=(0, 1), xlim=(0, None))
+        name = networks[0].training["command"].split()[2]
+        axes.set_title(figures.escape_math(name), fontsize=10)
+    figures.save(figure, path)

@@ -11,8 +11,14 @@ from gymnasium.vector import AutoresetMode
 
 from gym_gridwar.compiled.batch import NO_LIMIT, step_limit
 from gym_gridwar.utils.checks import check_bool, check_choice, short_repr
-from gym_gridwar.utils.options import Options, choice, integer, option, takes_options
-from gym_gridwar.utils.settings import read_only_attributes
+from gym_gridwar.utils.options import (
+    Options,
+    choice,
+    integer,
+    option,
+    read_only_attributes,
+    takes_options,
+)
 
 Class = TypeVar("Class", bound=type)
 

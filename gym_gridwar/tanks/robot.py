@@ -21,7 +21,7 @@ from gym_gridwar.tanks.programs.compiling import (
 )
 from gym_gridwar.tanks.state import Event, Tank
 from gym_gridwar.utils.checks import check_bool, short_repr, suggestion
-from gym_gridwar.utils.settings import read_only_attributes
+from gym_gridwar.utils.options import read_only_attributes
 
 _HANDLERS = ROUTINE_NAMES[1:]
 _MAX_MEMORY_BYTES = 128 << 20  # Ten such memories keep a battle's offsets within 32 bits.

@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 from gym_gridwar.utils.checks import check_choice, check_float, check_int, suggestion
 
 T = TypeVar("T")
+Class = TypeVar("Class", bound=type)
 # A check takes an option's name and value. It returns the normalised value or raises a ValueError.
 Check = Callable[[str, Any], Any]
 
@@ -52,7 +53,7 @@ class Options:
 
     def __init_subclass__(cls) -> None:
         declared: dict[str, Field[Any]] = {}
-        for base in (*reversed(cls.__mro__[1:]), cls):
+        for base in reversed(cls.__mro__):
             declared |= vars(base).get("__dataclass_fields__", {})
         declared |= {name: value for name, value in vars(cls).items() if isinstance(value, Field)}
         cls.__doc__ = _with_args(cls.__doc__, declared)
@@ -107,3 +108,33 @@ def _with_args(docstring: str | None, declared: Mapping[str, Field[Any]]) -> str
         entry = f"{name}: {field.metadata['description']}"
         lines.append(textwrap.fill(entry, 96, initial_indent=" " * 4, subsequent_indent=" " * 8))
     return "\n".join(lines)
+
+
+class _ReadOnlyAttribute:
+    """An attribute that only the constructor sets, through `vars(self)`."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __get__(self, instance: object, cls: type) -> Any:
+        if instance is None or self._name not in vars(instance):
+            raise AttributeError(f"{cls.__name__!r} object has no attribute {self._name!r}")
+        return vars(instance)[self._name]
+
+    def __set__(self, instance: object, value: object) -> None:
+        # A user's subclass may use the name for an attribute of its own.
+        if type(instance).__module__.startswith(("gym_gridwar.", "baselines.")):
+            class_name = type(instance).__name__
+            raise AttributeError(f"{self._name} is fixed when a {class_name} is made; make another")
+        vars(instance)[self._name] = value
+
+
+def read_only_attributes(*names: str) -> Callable[[Class], Class]:
+    """Refuse assignments to `names`, which would have no effect, unless the class defines them."""
+
+    def decorate(cls: Class) -> Class:
+        for name in set(names) - set(dir(cls)):
+            setattr(cls, name, _ReadOnlyAttribute(name))
+        return cls
+
+    return decorate

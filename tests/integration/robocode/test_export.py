@@ -16,8 +16,7 @@ from support.robocode import jar, needs_robocode
 import baselines
 from baselines.learned.network import InputScaling
 from baselines.learned.policy import NetworkPolicy, shipped_network
-from baselines.robocode.export import find_jdk
-from baselines.robocode.java_source import java_source
+from baselines.robocode.export import find_jdk, java_source
 from gym_gridwar.tanks.agent.controls import RELATIVE_LEVELS, Controls
 from gym_gridwar.tanks.agent.views import WAVE_SHAPES, layout_of
 from gym_gridwar.tanks.match import Match
