@@ -13,8 +13,7 @@ from numba import types
 from baselines.hooks.hook import Hook
 from gym_gridwar.compiled import guards
 from gym_gridwar.compiled.code_digest import digest_of
-from gym_gridwar.compiled.jit import inline
-from gym_gridwar.compiled.pieces import PIECES
+from gym_gridwar.compiled.jit import PIECES, inline
 from gym_gridwar.compiled.snapshot import Snapshot
 from gym_gridwar.errors import HookError
 from gym_gridwar.utils.checks import short_repr

@@ -38,7 +38,9 @@ def check_weights(place: str, value: Any, count: int, noun: str) -> Array | None
     if len(array) != count:
         raise ValueError(f"{place}: found {len(array):,} weights; {wanted}")
     weights = np.frombuffer(array.astype(np.float64).tobytes())
-    for index in np.flatnonzero(~np.isfinite(weights) | (weights < 0))[:1]:
+    invalid = ~np.isfinite(weights) | (weights < 0)
+    if invalid.any():
+        index = invalid.argmax()
         raise ValueError(f"{place}[{index}]: found {weights[index]}; use a finite number from 0")
     if not weights.any():
         raise ValueError(f"{place}: all are 0, so nothing could be drawn")

@@ -18,8 +18,7 @@ from numba.extending import lower_builtin, type_callable
 from gym_gridwar.compiled.code_digest import reached_from
 from gym_gridwar.compiled.hints import rarely
 from gym_gridwar.compiled.interrupts import check_signals
-from gym_gridwar.compiled.jit import OPTIONS, inline
-from gym_gridwar.compiled.pieces import PIECES, register_piece
+from gym_gridwar.compiled.jit import OPTIONS, PIECES, inline, register_piece
 from gym_gridwar.compiled.snapshot import is_copy
 
 _ITERATIONS_PER_CHECK, _MAX_CHECKS = 2**18, 2**9
@@ -32,10 +31,11 @@ class RefusedError(Exception):
     """A user's function makes a forbidden access. Numba lets this class pass unwrapped."""
 
 
-def guard(function: Callable[..., Any], read_only: Collection[np.dtype[Any]]) -> None:
-    """Let compiled code call `function`, with its indices, loops and integer divisions checked.
+def guard_copies(copies: Collection[Any], read_only: Collection[np.dtype[Any]]) -> None:
+    """Let compiled code call a `Snapshot`'s copies and their helpers, with checks added.
 
-    Compiling fails if the function writes to a record whose dtype is in `read_only`.
+    Indices, loops and integer divisions are checked. Compiling fails if a function writes to a
+    record whose dtype is in `read_only`.
     """
 
     class Pipeline(compiler.CompilerBase):  # type: ignore[misc]
@@ -48,16 +48,9 @@ def guard(function: Callable[..., Any], read_only: Collection[np.dtype[Any]]) ->
             return [passes]
 
     checks = {"boundscheck": True, "error_model": "as_in_java", "forceinline": False}
-    register_piece(function, OPTIONS | checks, Pipeline)
-
-
-def guard_copies(
-    copies: Collection[Callable[..., Any]], read_only: Collection[np.dtype[Any]]
-) -> None:
-    """Guard a `Snapshot`'s copies, and the helpers that they call."""
     for function in filter(is_copy, reached_from(*copies)):
         if function not in PIECES:
-            guard(function, read_only)
+            register_piece(function, OPTIONS | checks, Pipeline)
 
 
 def blaming(

@@ -4,21 +4,30 @@ That lets Numba leave out reference counting, which would otherwise cost more th
 """
 
 import contextlib
+import functools
 import gc
-from collections.abc import Callable, Iterator
+import inspect
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NoReturn, TypeVar, cast
 
 import numba
 import numpy as np
+from numba import TypingError, types
+from numba.core import codegen, compiler
 from numba.core.ccallback import CFunc
+from numba.core.registry import cpu_target
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import lower_builtin
 
 from gym_gridwar.compiled.cache import CodeCache
 from gym_gridwar.compiled.code_digest import package_of
-from gym_gridwar.compiled.pieces import register_piece
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+# A piece is a function that only compiled code calls. This maps each piece to the function that
+# compiles it for a tuple of argument types.
+PIECES: dict[Callable[..., Any], Callable[[tuple[Any, ...]], Any]] = {}
 
 
 def inline(function: Function) -> Function:
@@ -33,20 +42,19 @@ def noinline(function: Function) -> Function:
     return function
 
 
-def kernel(function: Function, *, nogil: bool = True) -> Function:
-    """Compile `function` for calls from Python, and cache it on disk."""
+def kernel(function: Function, *, nogil: bool = True, cache: bool = True) -> Function:
+    """Compile `function` for calls from Python. By default the code is cached on disk."""
     if numba.config.DISABLE_JIT:
         return cast(Function, _refuse_to_run)
     compiled = numba.njit(nogil=nogil, **OPTIONS)(function)
-    compiled._cache = CodeCache(function, package_of(function))
+    if cache:
+        compiled._cache = CodeCache(function, package_of(function))
     return cast(Function, compiled)
 
 
 def hooked_kernel(function: Function) -> Function:
     """Compile a kernel that calls a user's code. It is not cached, as its guards hold addresses."""
-    if numba.config.DISABLE_JIT:
-        return cast(Function, _refuse_to_run)
-    return cast(Function, numba.njit(nogil=True, **OPTIONS)(function))
+    return kernel(function, cache=False)
 
 
 def gil_kernel(function: Function) -> Function:
@@ -73,6 +81,65 @@ def specialised(compiled: Function, *examples: object) -> Function:
         _refuse_to_run()
     with _collector_paused():
         return cast(Function, cast(Any, compiled).compile(tuple(map(_type_of, examples))))
+
+
+class _ForLinkingOnly(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """A library that emits no machine code. If Numba renames the method, compiling only slows."""
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+def _call(context: Any, *call: Any) -> Any:
+    return context.call_internal(*call)
+
+
+def register_piece(
+    function: Callable[..., Any],
+    options: Mapping[str, Any],
+    pipeline: type = compiler.Compiler,
+    call: Callable[..., Any] = _call,
+) -> None:
+    """Let compiled code call `function`. `options` are those of `numba.njit`.
+
+    Numba's `register_jitable` emits machine code for each piece, which never runs, and compiles the
+    piece again for each kind of caller. Doing neither takes a third off the time to compile a game.
+    """
+
+    @functools.cache
+    def compiled(arg_types: tuple[Any, ...]) -> Any:
+        flags, target = compiler.Flags(), cpu_target.target_context
+        cpu_target.options.parse_as_flags(flags, {"nopython": True, **options})
+        flags.no_compile = flags.no_cpython_wrapper = True
+        library = _ForLinkingOnly(target.codegen(), function.__name__)
+        contexts = cpu_target.typing_context, target
+        return compiler.compile_extra(
+            *contexts, function, arg_types, None, flags, {}, library, pipeline
+        )
+
+    class Typing(AbstractTemplate):  # type: ignore[misc]
+        key = function
+
+        def generic(self, arg_types: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+            signature = inspect.signature(function)
+            try:
+                arguments = signature.bind(*arg_types, **keywords).arguments
+            except TypeError as error:
+                raise TypingError(str(error)) from None
+            all_types = (
+                arguments.get(parameter.name, types.Omitted(parameter.default))
+                for parameter in signature.parameters.values()
+            )
+            return compiled(tuple(all_types)).signature.replace(pysig=signature)
+
+    def emit_call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        piece = compiled(signature.args)
+        context.add_linking_libs([piece.library])
+        return call(context, builder, piece.fndesc, signature, arguments)
+
+    PIECES[function] = compiled
+    infer_global(function, types.Function(Typing))
+    lower_builtin(function, types.VarArg(types.Any))(emit_call)
 
 
 def _refuse_to_run(*_: object) -> NoReturn:

@@ -1,4 +1,4 @@
-"""Pointer arithmetic on records, and calls by address. For compiled code only.
+"""Raw memory access and calls by address, which Numba does not offer. For compiled code only.
 
 A record's dtype is fixed when a kernel compiles. Arrays whose size depends on options therefore
 follow a fixed header in memory, so that one compiled engine serves every size.
@@ -15,7 +15,9 @@ from numba.extending import lower_builtin, type_callable
 Record = TypeVar("Record")
 
 _BYTES = ir.IntType(8).as_pointer()
-_WORD = ir.IntType(64)
+_INT64 = ir.IntType(64)
+_INT32 = ir.IntType(32)
+_LANES = 8  # The number of floats that one vector instruction writes.
 
 
 def element(header: object, offset: int, count: int, index: int, dtype: np.dtype[Any]) -> Record:  # type: ignore[type-var]
@@ -47,6 +49,14 @@ def stack_words(count: int) -> Any:
     raise NotImplementedError("only compiled code can call this")
 
 
+def write_nibbles(out: object, at: int, word: int, first: int, stride: int, scale: float) -> None:
+    """Write eight floats from `out[at]` on, each of them `scale` times a 4-bit field of `word`.
+
+    The fields start at bits `first`, `first + stride` and so on, modulo 32.
+    """
+    raise NotImplementedError("only compiled code can call this")
+
+
 def _words(context: Any, builder: Any, values: Any, numba_types: Any) -> list[Any]:
     pairs = zip(values, numba_types, strict=True)
     return [context.cast(builder, value, numba_type, numba.int64) for value, numba_type in pairs]
@@ -56,19 +66,19 @@ def _emit_element(context: Any, builder: Any, signature: Any, arguments: Any) ->
     offset, count, index = _words(context, builder, arguments[1:4], signature.args[1:4])
     if context.enable_boundscheck:
         cgutils.do_boundscheck(context, builder, index, count)
-    distance = builder.add(offset, builder.mul(index, _WORD(signature.return_type.size)))
+    distance = builder.add(offset, builder.mul(index, _INT64(signature.return_type.size)))
     address = builder.gep(builder.bitcast(arguments[0], _BYTES), [distance])
     return builder.bitcast(address, context.get_value_type(signature.return_type))
 
 
 def _emit_copy(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     target, source = (builder.bitcast(argument, _BYTES) for argument in arguments)
-    cgutils.raw_memmove(builder, target, source, _WORD(signature.args[0].size), 1)
+    cgutils.raw_memmove(builder, target, source, _INT64(signature.args[0].size), 1)
     return context.get_dummy_value()
 
 
 def _emit_call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    function_type = ir.FunctionType(_WORD, [_BYTES, _BYTES, _WORD, _WORD])
+    function_type = ir.FunctionType(_INT64, [_BYTES, _BYTES, _INT64, _INT64])
     records = [builder.bitcast(argument, _BYTES) for argument in arguments[1:3]]
     numbers = _words(context, builder, arguments[3:], signature.args[3:])
     function = builder.inttoptr(arguments[0], function_type.as_pointer())
@@ -77,12 +87,30 @@ def _emit_call(context: Any, builder: Any, signature: Any, arguments: Any) -> An
 
 def _emit_word(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     address, index = _words(context, builder, arguments, signature.args)
-    words = builder.inttoptr(address, ir.IntType(32).as_pointer())
+    words = builder.inttoptr(address, _INT32.as_pointer())
     return builder.load(builder.gep(words, [index]), align=1)
 
 
 def _emit_stack(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    return builder.alloca(_WORD, *_words(context, builder, arguments, signature.args))
+    return builder.alloca(_INT64, *_words(context, builder, arguments, signature.args))
+
+
+def _emit_nibbles(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    out, at, *numbers, scale = arguments
+    words, floats = ir.VectorType(_INT32, _LANES), ir.VectorType(ir.FloatType(), _LANES)
+
+    def broadcast(vector_type: Any, value: Any) -> Any:
+        first_lane = builder.insert_element(vector_type(ir.Undefined), value, _INT32(0))
+        return builder.shuffle_vector(first_lane, first_lane, words([0] * _LANES))
+
+    word, first, stride = (broadcast(words, builder.trunc(number, _INT32)) for number in numbers)
+    shifts = builder.add(first, builder.mul(stride, words([*range(_LANES)])))
+    shifted = builder.lshr(word, builder.and_(shifts, words([31] * _LANES)))
+    values = builder.sitofp(builder.and_(shifted, words([15] * _LANES)), floats)
+    values = builder.fmul(values, broadcast(floats, builder.fptrunc(scale, ir.FloatType())))
+    start = builder.gep(context.make_array(signature.args[0])(context, builder, out).data, [at])
+    builder.store(values, builder.bitcast(start, floats.as_pointer()), align=4)
+    return context.get_dummy_value()
 
 
 _INT, _RECORD = numba.types.Integer, numba.types.Record
@@ -100,3 +128,8 @@ type_callable(read_only)(lambda _: lambda array: array.copy(readonly=True))
 lower_builtin(read_only, numba.types.Array)(lambda context, builder, signature, args: args[0])
 type_callable(stack_words)(lambda _: lambda count: numba.types.CPointer(numba.uint64))
 lower_builtin(stack_words, _INT)(_emit_stack)
+_NIBBLE_TYPES = numba.float32[::1], *[numba.int64] * 4, numba.float64
+type_callable(write_nibbles)(
+    lambda _: lambda out, at, word, first, stride, scale: numba.none(*_NIBBLE_TYPES)
+)
+lower_builtin(write_nibbles, *_NIBBLE_TYPES)(_emit_nibbles)

@@ -9,7 +9,7 @@ import numpy as np
 from numba.core.dispatcher import Dispatcher
 
 from gym_gridwar.compiled.code_digest import codes_in, is_library, package_of
-from gym_gridwar.compiled.pieces import PIECES
+from gym_gridwar.compiled.jit import PIECES
 
 _OURS = ("gym_gridwar", "baselines")
 

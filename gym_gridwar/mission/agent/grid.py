@@ -7,8 +7,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from gym_gridwar.compiled.hints import as_int64, prefetch_item, unsigned
 from gym_gridwar.compiled.jit import inline, noinline
-from gym_gridwar.compiled.lanes import write_nibbles
-from gym_gridwar.compiled.pointers import stack_words
+from gym_gridwar.compiled.pointers import stack_words, write_nibbles
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission.agent import views
 from gym_gridwar.mission.agent.sensors import SENSOR_SIZE, cell_from, offset_of

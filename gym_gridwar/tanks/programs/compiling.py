@@ -10,8 +10,7 @@ from numba import types
 
 from gym_gridwar.compiled import guards
 from gym_gridwar.compiled.code_digest import digest_of, package_of
-from gym_gridwar.compiled.jit import c_function, inline, noinline
-from gym_gridwar.compiled.pieces import PIECES
+from gym_gridwar.compiled.jit import PIECES, c_function, inline, noinline
 from gym_gridwar.compiled.pointers import element
 from gym_gridwar.errors import HookError, RobotError
 from gym_gridwar.tanks import constants
