@@ -69,8 +69,8 @@ def _time_robocode(rounds: int) -> list[dict[str, float]]:
     """
     from gym_gridwar.tanks.match import Match
     from gym_gridwar.tanks.opponents.walls import ROBOT
+    from gym_gridwar.tanks.physics.engine import AFTERMATH_TICKS
     from gym_gridwar.tanks.physics.field import Field
-    from gym_gridwar.tanks.physics.rounds import AFTERMATH_TICKS
     from gym_gridwar.tanks.robocode.roster import RobocodeRoster
 
     length = min(rounds, _ROUNDS_PER_BATTLE)

@@ -11,10 +11,8 @@ import numpy as np
 from baselines.evaluation.profiles import Profile, pooled
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.policies.registry import as_policy_list, is_policy_collection
-from gym_gridwar.tanks.behaviour_stats import STATS, irregularities, mean_distances
-from gym_gridwar.tanks.constants import BULLET_DAMAGE, RAM_POINTS
-from gym_gridwar.tanks.match import Match, RoundResult
-from gym_gridwar.tanks.physics.collisions import DAMAGE_PER_RAM_POINT
+from gym_gridwar.tanks.constants import BULLET_DAMAGE, DAMAGE_PER_RAM_POINT, RAM_POINTS
+from gym_gridwar.tanks.match import STATS, Match, RoundResult, irregularities, mean_distances
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.robocode.robots import is_jar
 from gym_gridwar.tanks.robocode.roster import roster_in, uses_robocode

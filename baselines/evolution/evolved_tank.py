@@ -18,7 +18,7 @@ from gym_gridwar.tanks.agent.controls import CONTROLS, give_orders
 from gym_gridwar.tanks.agent.sensors import SENSOR_SIZE, SENSORS
 from gym_gridwar.tanks.agent.views import CONTACT_SIZE
 from gym_gridwar.tanks.physics.field import Field
-from gym_gridwar.tanks.programs.blocking import DONE
+from gym_gridwar.tanks.programs.orders import DONE
 from gym_gridwar.tanks.robot import Robot
 from gym_gridwar.tanks.state import Event, Tank
 from gym_gridwar.utils.checks import check_int

@@ -26,7 +26,7 @@ from gym_gridwar.policies.registry import named_policy
 from gym_gridwar.tanks.match import Match
 from gym_gridwar.tanks.options import FieldOptions
 from gym_gridwar.tanks.physics.field import Field
-from gym_gridwar.tanks.render.text import scene_text
+from gym_gridwar.tanks.render.scene import scene_text
 from gym_gridwar.tanks.seats.roster import Roster
 from gym_gridwar.utils.checks import check_choice, check_int, printable, short_repr
 from gym_gridwar.utils.files import PathLike

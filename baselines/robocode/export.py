@@ -17,7 +17,7 @@ from baselines.learned.network import Network, choices_in
 from baselines.learned.policy import NetworkPolicy
 from gym_gridwar.policies.registry import make
 from gym_gridwar.policies.signature import signature_of
-from gym_gridwar.tanks import constants
+from gym_gridwar.tanks import aids as relative, aids as wave_tracker, aids as wave_view, constants
 from gym_gridwar.tanks.agent import sensors
 from gym_gridwar.tanks.agent.controls import (
     CONTROLS,
@@ -28,7 +28,6 @@ from gym_gridwar.tanks.agent.controls import (
 )
 from gym_gridwar.tanks.agent.sensors import SENSOR_SIZE
 from gym_gridwar.tanks.agent.views import WAVES, layout_of
-from gym_gridwar.tanks.aids import relative, wave_tracker, wave_view
 from gym_gridwar.tanks.combat.waves import BINS
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.robocode.installation import (
@@ -36,7 +35,7 @@ from gym_gridwar.tanks.robocode.installation import (
     compile_java,
     find_installation,
 )
-from gym_gridwar.tanks.seats.tank_seat import TankSeat
+from gym_gridwar.tanks.seats.policy_seats import TankSeat
 from gym_gridwar.utils.checks import short_repr
 from gym_gridwar.utils.files import PathLike, atomic_write, expand_path, write_text
 

@@ -14,7 +14,6 @@ from gym_gridwar.tanks.agent.controls import ACTION_SHAPE, FLOATS
 from gym_gridwar.tanks.episode import REFUSED, play_one
 from gym_gridwar.tanks.game import TankGame
 from gym_gridwar.tanks.options import DuelOptions
-from gym_gridwar.tanks.seats.policy_seats import new_actions
 from gym_gridwar.utils.options import split_options
 
 MELEE = ("corners", "fire", "walls")
@@ -68,7 +67,7 @@ class MeleeEnv(_HasOpponents, SingleEnv[TankGame]):
         self.game.roster.open()
 
     def _bind_kernel(self) -> None:
-        self._actions = new_actions(1, 1)[0]
+        self._actions = np.zeros((1, *ACTION_SHAPE))
         self._action_row = self._actions[0]
         observation = np.empty(self._observation_size, FLOAT32)
         arguments = self._setup, self.headers, True, self._actions, observation

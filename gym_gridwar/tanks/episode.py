@@ -7,13 +7,11 @@ from gym_gridwar.compiled.batch import LEAD, batch_kernels
 from gym_gridwar.compiled.hints import prefetch, rarely, unsigned
 from gym_gridwar.compiled.jit import gil_kernel, inline, kernel, noinline
 from gym_gridwar.compiled.records import Array
+from gym_gridwar.tanks import aids
 from gym_gridwar.tanks.agent import sensors
 from gym_gridwar.tanks.agent.controls import give_orders
 from gym_gridwar.tanks.agent.rewards import energy_of, others_score, return_so_far, score_of
 from gym_gridwar.tanks.agent.views import SENSORS_ONLY, WAVES, write_view
-from gym_gridwar.tanks.aids import wave_tracker
-from gym_gridwar.tanks.aids.relative import give_relative_orders
-from gym_gridwar.tanks.aids.wave_view import write_waves
 from gym_gridwar.tanks.constants import MAX_TANKS, Outcome
 from gym_gridwar.tanks.physics import engine
 from gym_gridwar.tanks.physics.lineup import Lineup, call_next_round, call_tick
@@ -140,19 +138,19 @@ def drive_one_tick(
         if tank.queue_length > 0 and not tank.handler_mask:
             sensors.read_events(tank)
             if rarely(control_modes >> _MODE_BITS * seat & TRACKS_WAVES != 0):
-                wave_tracker.update_from_events(tank)
+                aids.update_from_events(tank)
 
 
 @noinline
 def _order_with_aids(me: Tank, action: Array, control_mode: int) -> None:
     if me.time == 0:
-        wave_tracker.begin_round(me)
+        aids.begin_round(me)
     if control_mode & IS_RELATIVE:
-        give_relative_orders(me, action)
+        aids.give_relative_orders(me, action)
     else:
         give_orders(me, action, control_mode & LOCKS_RADAR != 0)
     if me.shot != 0:
-        wave_tracker.note_shot(me)
+        aids.note_shot(me)
 
 
 @inline
@@ -185,7 +183,7 @@ def observe_seat(arena: Arena, seat: int, kind: int, out: Array) -> None:
     sensors.write_sensors(me, out)
     if rarely(kind != SENSORS_ONLY):
         if kind == WAVES:
-            write_waves(me, out)
+            aids.write_waves(me, out)
         else:
             write_view(arena, me, kind, out)
 

@@ -18,12 +18,10 @@ from gym_gridwar.policies.signature import TANK_OPTIONS
 from gym_gridwar.tanks import episode
 from gym_gridwar.tanks.options import REWARDS, DuelOptions
 from gym_gridwar.tanks.physics.field import Field
-from gym_gridwar.tanks.render.scene import scene_of
-from gym_gridwar.tanks.render.text import scene_text
+from gym_gridwar.tanks.render.scene import scene_of, scene_text
 from gym_gridwar.tanks.robocode.roster import roster_in
-from gym_gridwar.tanks.seats.policy_seats import EnvPolicySeats, new_states, seat_opponents
+from gym_gridwar.tanks.seats.policy_seats import EnvPolicySeats, TankSeat
 from gym_gridwar.tanks.seats.roster import ExternalSeat
-from gym_gridwar.tanks.seats.tank_seat import TankSeat
 from gym_gridwar.utils.checks import short_repr
 
 
@@ -97,13 +95,13 @@ class TankGame(Game):
             raise ValueError("state: it comes from an env with other opponents of the same names")
 
     def new_slots(self, num_envs: int) -> Array:
-        return new_states(num_envs, self.roster, self.seat, self.field)
+        return self.seat.new_states(num_envs, self.roster)
 
     def headers(self, slots: Array) -> Array:
         return slots["arena"]
 
     def new_opponents(self, env: Any) -> EnvPolicySeats | None:
-        seated = seat_opponents(self.roster, self.seat, env, len(env.slots))
+        seated = self.seat.seat_opponents(self.roster, env, len(env.slots))
         return self.new_policy_seats(seated, env) if seated else None
 
     def new_policy_seats(self, seated: dict[int, SeatedPolicy], env: Any) -> EnvPolicySeats:

@@ -12,13 +12,13 @@ from gym_gridwar.compiled.code_digest import digest_of
 from gym_gridwar.compiled.records import Array, Int32, record_dtype
 from gym_gridwar.compiled.snapshot import Snapshot, is_ours
 from gym_gridwar.policies.policy import Policy
-from gym_gridwar.tanks.programs.blocking import DONE
 from gym_gridwar.tanks.programs.compiling import (
     ROUTINE_NAMES,
     Routine,
     guarded_program,
     trusted_program,
 )
+from gym_gridwar.tanks.programs.orders import DONE
 from gym_gridwar.tanks.state import Event, Tank
 from gym_gridwar.utils.checks import check_bool, short_repr, suggestion
 from gym_gridwar.utils.options import read_only_attributes

@@ -3,7 +3,7 @@
 from gym_gridwar.compiled.jit import noinline as helper
 from gym_gridwar.compiled.rng import uniform
 from gym_gridwar.tanks.geometry import relative_angle
-from gym_gridwar.tanks.programs.blocking import (
+from gym_gridwar.tanks.programs.orders import (
     DONE,
     NEXT,
     drive,
@@ -11,12 +11,6 @@ from gym_gridwar.tanks.programs.blocking import (
     fire,
     rescan,
     resume,
-    stop,
-    turn,
-    turn_gun,
-    turn_radar,
-)
-from gym_gridwar.tanks.programs.orders import (
     set_adjust,
     set_drive,
     set_fire,
@@ -25,6 +19,10 @@ from gym_gridwar.tanks.programs.orders import (
     set_turn,
     set_turn_gun,
     set_turn_radar,
+    stop,
+    turn,
+    turn_gun,
+    turn_radar,
 )
 from gym_gridwar.tanks.robot import Robot
 

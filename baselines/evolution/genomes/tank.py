@@ -17,8 +17,8 @@ from gym_gridwar.compiled.records import Array, record_dtype
 from gym_gridwar.policies.policy import Policy
 from gym_gridwar.tanks.agent import sensors
 from gym_gridwar.tanks.agent.views import write_contacts
-from gym_gridwar.tanks.programs.blocking import execute
 from gym_gridwar.tanks.programs.compiling import hooked_program
+from gym_gridwar.tanks.programs.orders import execute
 from gym_gridwar.tanks.state import Event, Tank
 
 

@@ -12,7 +12,7 @@ from gym_gridwar.compiled.jit import gil_kernel
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.policies.policy import Policy
 from gym_gridwar.tanks.agent import sensors
-from gym_gridwar.tanks.programs.blocking import execute
+from gym_gridwar.tanks.programs.orders import execute
 from gym_gridwar.tanks.state import Event, Tank
 
 

@@ -11,10 +11,9 @@ from gym_gridwar.compiled.records import Array
 from gym_gridwar.tanks import constants
 from gym_gridwar.tanks.agent.sensors import radar_lock_turn
 from gym_gridwar.tanks.geometry import clamp
-from gym_gridwar.tanks.options import ACTION_KINDS
 from gym_gridwar.tanks.programs import orders
 from gym_gridwar.tanks.state import Tank, contact_of
-from gym_gridwar.utils.checks import check_choice, short_repr
+from gym_gridwar.utils.checks import short_repr
 
 CONTROLS = ("velocity", "body", "gun", "radar", "fire")
 ACTION_SHAPE, FLOATS = (len(CONTROLS),), (np.dtype(np.float32), np.dtype(np.float64))
@@ -43,7 +42,7 @@ _FAR = 1000.0
 
 class Controls:
     def __init__(self, kind: str) -> None:
-        self.kind = check_choice("actions", kind, ACTION_KINDS)
+        self.kind = kind
         levels = RELATIVE_LEVELS if self.kind == "relative" else MULTIDISCRETE_LEVELS
         self._shape = () if self.kind == "discrete" else (len(levels),)
         self._levels, self._counts = np.concatenate(levels), np.array([*map(len, levels)])

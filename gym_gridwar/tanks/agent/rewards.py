@@ -5,10 +5,9 @@ import math
 from gym_gridwar.compiled.jit import inline
 from gym_gridwar.tanks import constants
 from gym_gridwar.tanks.agent.sensors import STALE_AFTER, polar
-from gym_gridwar.tanks.constants import START_ENERGY, Outcome
+from gym_gridwar.tanks.constants import DAMAGE_PER_RAM_POINT, START_ENERGY, Outcome
 from gym_gridwar.tanks.geometry import unit_vector
 from gym_gridwar.tanks.options import REWARDS
-from gym_gridwar.tanks.physics.collisions import DAMAGE_PER_RAM_POINT
 from gym_gridwar.tanks.state import Arena, Tank, contact_of, tank_at
 
 _DAMAGE, _ENERGY, _SCORE, _WIN, _VICTORY, _MARGIN = range(len(REWARDS))

@@ -11,7 +11,7 @@ from gym_gridwar.tanks.geometry import clamp, relative_angle
 from gym_gridwar.tanks.java_math import direction
 from gym_gridwar.tanks.physics.energy import bullet_damage, bullet_speed
 from gym_gridwar.tanks.programs import orders
-from gym_gridwar.tanks.programs.blocking import DONE
+from gym_gridwar.tanks.programs.orders import DONE
 from gym_gridwar.tanks.state import Event, Tank
 
 _WALL_STICK = 130.0  # Wall smoothing keeps this much of the course ahead clear of the walls.

@@ -3,8 +3,7 @@
 from typing import Any, Protocol
 
 from gym_gridwar.tanks.combat import gunnery, surfing, tactics, waves
-from gym_gridwar.tanks.programs.blocking import DONE, execute
-from gym_gridwar.tanks.robot import Robot
+from gym_gridwar.tanks.robots import DONE, Robot, execute
 from gym_gridwar.tanks.state import Event, Tank
 
 _GAP = 480.0

@@ -4,17 +4,8 @@ from typing import Protocol
 
 from gym_gridwar.compiled.records import Flag, Float64
 from gym_gridwar.tanks.geometry import heading_of, radians, relative_angle
-from gym_gridwar.tanks.programs.blocking import (
-    DONE,
-    drive,
-    fire,
-    rescan,
-    resume,
-    stop,
-    turn,
-    turn_gun,
-)
 from gym_gridwar.tanks.robot import Robot
+from gym_gridwar.tanks.robots import DONE, drive, fire, rescan, resume, stop, turn, turn_gun
 from gym_gridwar.tanks.state import Event, Tank
 
 _FIRST_SWEEP_STEP, _SWEEP_LENGTH = 5, 30

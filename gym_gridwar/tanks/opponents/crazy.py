@@ -5,9 +5,8 @@ from typing import Protocol
 from gym_gridwar.compiled.records import Flag
 from gym_gridwar.tanks.constants import NOBODY
 from gym_gridwar.tanks.geometry import radians
-from gym_gridwar.tanks.programs.blocking import DONE, fire, turn_by_condition
-from gym_gridwar.tanks.programs.orders import set_drive
-from gym_gridwar.tanks.robot import Robot
+from gym_gridwar.tanks.programs.orders import turn_by_condition
+from gym_gridwar.tanks.robots import DONE, Robot, fire, set_drive
 from gym_gridwar.tanks.state import Event, Tank
 
 _FAR = 40_000

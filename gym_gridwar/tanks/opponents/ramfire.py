@@ -5,8 +5,7 @@ from typing import Protocol
 from gym_gridwar.compiled.jit import inline
 from gym_gridwar.compiled.records import Int32
 from gym_gridwar.tanks.geometry import degrees, radians
-from gym_gridwar.tanks.programs.blocking import DONE, drive, fire, rescan, turn
-from gym_gridwar.tanks.robot import Robot
+from gym_gridwar.tanks.robots import DONE, Robot, drive, fire, rescan, turn
 from gym_gridwar.tanks.state import Event, Tank
 
 _POWER_ABOVE_ENERGY = (16.0, 3.0), (10.0, 2.0), (4.0, 1.0), (2.0, 0.5), (0.4, 0.1)

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from gym_gridwar.tanks.programs.blocking import DONE, execute
-from gym_gridwar.tanks.robot import Robot
+from gym_gridwar.tanks.robots import DONE, Robot, execute
 from gym_gridwar.tanks.state import Event, Tank
 
 

@@ -3,9 +3,8 @@
 from typing import Any
 
 from gym_gridwar.tanks.geometry import degrees, radians
-from gym_gridwar.tanks.programs.blocking import DONE, NEXT, drive, fire, turn
-from gym_gridwar.tanks.programs.orders import set_max_velocity, set_turn
 from gym_gridwar.tanks.robot import Robot
+from gym_gridwar.tanks.robots import DONE, NEXT, drive, fire, set_max_velocity, set_turn, turn
 from gym_gridwar.tanks.state import Event, Tank
 
 

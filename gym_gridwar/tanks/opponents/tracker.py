@@ -6,9 +6,8 @@ from gym_gridwar.compiled.jit import inline
 from gym_gridwar.compiled.records import Float64, Int32
 from gym_gridwar.tanks.constants import NOBODY
 from gym_gridwar.tanks.geometry import degrees, heading_of, radians, relative_angle
-from gym_gridwar.tanks.programs.blocking import DONE, drive, execute, fire, rescan, turn, turn_gun
-from gym_gridwar.tanks.programs.orders import set_adjust
 from gym_gridwar.tanks.robot import Robot
+from gym_gridwar.tanks.robots import DONE, drive, execute, fire, rescan, set_adjust, turn, turn_gun
 from gym_gridwar.tanks.state import Event, Tank
 
 

@@ -5,8 +5,7 @@ from typing import Protocol
 
 from gym_gridwar.compiled.records import Float64
 from gym_gridwar.tanks.geometry import degrees, heading_of, radians, relative_angle
-from gym_gridwar.tanks.programs.blocking import DONE, fire, rescan, turn, turn_gun
-from gym_gridwar.tanks.robot import Robot
+from gym_gridwar.tanks.robots import DONE, Robot, fire, rescan, turn, turn_gun
 from gym_gridwar.tanks.state import Event, Tank
 
 

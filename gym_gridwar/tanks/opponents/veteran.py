@@ -4,10 +4,8 @@ from typing import Protocol
 
 from gym_gridwar.compiled.hints import as_int64
 from gym_gridwar.compiled.records import Int32
-from gym_gridwar.compiled.rng import uniform
 from gym_gridwar.tanks.combat import tactics
-from gym_gridwar.tanks.programs.blocking import execute
-from gym_gridwar.tanks.robot import Robot
+from gym_gridwar.tanks.robots import Robot, execute, uniform
 from gym_gridwar.tanks.state import Event, Tank
 
 _GAP = 300.0

@@ -6,8 +6,7 @@ import numpy as np
 
 from gym_gridwar.compiled.records import Flag
 from gym_gridwar.tanks.geometry import degrees, heading_of, radians
-from gym_gridwar.tanks.programs.blocking import DONE, drive, fire, rescan, turn, turn_gun
-from gym_gridwar.tanks.robot import Robot
+from gym_gridwar.tanks.robots import DONE, Robot, drive, fire, rescan, turn, turn_gun
 from gym_gridwar.tanks.state import Event, Tank
 
 

@@ -15,7 +15,7 @@ from gym_gridwar.compiled.jit import c_function, inline
 from gym_gridwar.compiled.pointers import call_at, element
 from gym_gridwar.compiled.records import Array, Int32, Int64, record_dtype
 from gym_gridwar.tanks.constants import MAX_TANKS
-from gym_gridwar.tanks.programs.runtime import Player
+from gym_gridwar.tanks.programs.events import Player
 from gym_gridwar.tanks.state import ARENA, Arena
 
 
@@ -53,6 +53,6 @@ def call_next_round(arena: Arena, lineup: Lineup, rounds_in_battle: int) -> None
 
 @functools.cache  # The cache also keeps the compiled code alive.
 def entry_point(entry: Callable[[Arena, Lineup, int, int], int]) -> Any:
-    """Compile a tick function, or `rounds.next_round`, with the signature that `call_at` uses."""
+    """Compile a tick function, or `engine.next_round`, with the signature that `call_at` uses."""
     records = map(numba.from_dtype, (ARENA, LINEUP))
     return c_function(entry, numba.int64(*records, numba.int64, numba.int64), "gym_gridwar")

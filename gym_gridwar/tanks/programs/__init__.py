@@ -1,1 +1,1 @@
-"""How a compiled robot runs: its orders, its events and its blocking calls."""
+"""How a compiled robot runs: its orders, its events, and the compiling of its routines."""

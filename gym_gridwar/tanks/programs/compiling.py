@@ -14,7 +14,7 @@ from gym_gridwar.compiled.jit import PIECES, c_function, inline, noinline
 from gym_gridwar.compiled.pointers import element
 from gym_gridwar.errors import HookError, RobotError
 from gym_gridwar.tanks import constants
-from gym_gridwar.tanks.programs.blocking import DONE
+from gym_gridwar.tanks.programs.orders import DONE
 from gym_gridwar.tanks.state import EVENT, TANK, Event, Tank
 from gym_gridwar.utils.error_messages import describe_exception, summarize_numba_error
 

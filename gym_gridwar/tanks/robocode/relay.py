@@ -139,9 +139,6 @@ def _read_events(mailbox: Mailbox, arena: Arena) -> None:
         kind, other = int(_next(mailbox)), int(_next(mailbox))
         at_fault, distance = _next(mailbox) != 0, _next(mailbox)
         event = post(tank, as_int64(kind), as_int64(other), distance, at_fault)
-        event.bearing, event.energy, event.heading = (
-            _next(mailbox),
-            _next(mailbox),
-            _next(mailbox),
-        )
-        event.velocity, event.power = _next(mailbox), _next(mailbox)
+        event.bearing, event.energy = _next(mailbox), _next(mailbox)
+        event.heading, event.velocity = _next(mailbox), _next(mailbox)
+        event.power = _next(mailbox)

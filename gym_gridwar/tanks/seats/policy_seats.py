@@ -1,48 +1,105 @@
-"""Python policies in the seats of tanks, each with its own observation, actions and frame skip."""
+"""Each seat's own observation, actions and frame skip, and the Python policies in the seats."""
 
 import copy
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from gymnasium import spaces
 
 from gym_gridwar.compiled.records import Array
+from gym_gridwar.policies.policy import Policy
 from gym_gridwar.policies.seating import SeatedPolicy, get_policy_states, set_policy_states
-from gym_gridwar.tanks.agent.controls import CONTROLS
-from gym_gridwar.tanks.aids.wave_tracker import WAVE_TRACKER
-from gym_gridwar.tanks.episode import observe_seats, play_ticks
+from gym_gridwar.policies.signature import EnvSignature, can_read, label_space, signature_of
+from gym_gridwar.tanks import episode
+from gym_gridwar.tanks.agent.controls import ACTION_SHAPE, Controls
+from gym_gridwar.tanks.agent.views import layout_of
+from gym_gridwar.tanks.aids import WAVE_TRACKER
+from gym_gridwar.tanks.options import ACTION_KINDS, OBSERVATIONS, SeatOptions
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.robot import Robot
 from gym_gridwar.tanks.seats.roster import ExternalSeat, Roster
-from gym_gridwar.tanks.seats.tank_seat import TankSeat
+
+
+class TankSeat:
+    """How one tank observes and acts.
+
+    A policy's `reset` gets its seat in place of an env whose options are not the policy's.
+
+    Attributes:
+        observation: The index of its kind of observation, as the kernels take it.
+        flags: The kernels' flags for how its actions become orders.
+        tracks_waves: Whether its aids follow waves, which needs room in the tank's memory.
+    """
+
+    def __init__(self, field: Field, **options: Any) -> None:
+        self._field, self.field_size, self.unwrapped = field, field.size, self
+        self._options = checked = SeatOptions(**options)
+        self.options = vars(checked).copy()
+        self.controls = Controls(checked.actions)
+        self.observation = OBSERVATIONS.index(checked.observation)
+        self.frame_skip = checked.frame_skip
+        is_relative = checked.actions == "relative"
+        self.tracks_waves = is_relative or checked.observation == "waves"
+        self.flags = episode.LOCKS_RADAR * checked.lock_radar + episode.IS_RELATIVE * is_relative
+        self.flags += episode.TRACKS_WAVES * self.tracks_waves
+        self.observation_layout = layout = layout_of(
+            self.observation, field.tanks, field.bullet_capacity
+        )
+        self.observation_space = spaces.Box(-1.0, 1.0, (layout.size,), np.float32)
+        self.action_space = label_space(self.controls.space(), layout, self.options)
+
+    def new_states(self, num_envs: int, roster: Roster) -> Array:
+        """Allocate the arenas. The wave tracker is large, so it gets room only if it is used."""
+        seats = [self.seat_for(policy, self) for policy in python_players(roster).values()]
+        tracks_waves = any(seat.tracks_waves for seat in (self, *seats))
+        dtype = roster.state_dtype(self._field, WAVE_TRACKER.itemsize if tracks_waves else 0)
+        return self._field.new_states(num_envs, dtype)
+
+    def seat_opponents(self, roster: Roster, env: Any, num_envs: int) -> dict[int, SeatedPolicy]:
+        return {
+            player: SeatedPolicy(policy, self.seat_for(policy, env), num_envs, may_borrow=True)
+            for player, policy in python_players(roster).items()
+        }
+
+    def seat_for(self, policy: Policy, env: Any) -> Any:
+        """Return `env`, which this seat belongs to, if `policy` fits it, and otherwise a new seat.
+
+        The policy's `env_options` and `env_signature` say what it needs.
+        """
+        if "view_radius" in policy.env_options:  # A mission's policy, which the check refuses.
+            policy.check_env(env)
+        needed = self._options_for(policy.env_signature, signature_of(env))
+        declared = {key: value for key, value in policy.env_options.items() if key in self.options}
+        options = replace(self._options, **needed | declared)
+        fits = not needed and options == self._options
+        seat = env if fits else TankSeat(self._field, **vars(options))
+        policy.check_env(seat)
+        return seat
+
+    def _options_for(self, learned: EnvSignature | None, offered: EnvSignature) -> dict[str, Any]:
+        """Return the kinds of observation and action that `learned` has and `offered` lacks."""
+        if learned is None or not isinstance(learned.observation_space, spaces.Box):
+            return {}
+        options = {}
+        if learned.action_space not in (None, offered.action_space):
+            kinds = (
+                kind for kind in ACTION_KINDS if Controls(kind).space() == learned.action_space
+            )
+            options["actions"] = next(kinds, self._options.actions)
+        if not can_read(learned, offered):
+            seats = (TankSeat(self._field, observation=kind) for kind in OBSERVATIONS)
+            seat = next((seat for seat in seats if can_read(learned, signature_of(seat))), self)
+            options["observation"] = seat.options["observation"]
+        return options
 
 
 def python_players(roster: Roster) -> dict[int, Any]:
     """Return the players that are neither compiled nor driven from outside, by their index."""
     players = enumerate(roster.players)
     return {index: p for index, p in players if not isinstance(p, Robot | ExternalSeat)}
-
-
-def new_states(num_envs: int, roster: Roster, env_seat: TankSeat, field: Field) -> Array:
-    """Allocate the arenas. They have room to track waves only if a seat does, since it is large."""
-    seats = [env_seat.seat_for(policy, env_seat) for policy in python_players(roster).values()]
-    tracks_waves = any(seat.tracks_waves for seat in (env_seat, *seats))
-    dtype = roster.state_dtype(field, WAVE_TRACKER.itemsize if tracks_waves else 0)
-    return field.new_states(num_envs, dtype)
-
-
-def seat_opponents(
-    roster: Roster, env_seat: TankSeat, env: Any, num_envs: int
-) -> dict[int, SeatedPolicy]:
-    return {
-        player: SeatedPolicy(policy, env_seat.seat_for(policy, env), num_envs, may_borrow=True)
-        for player, policy in python_players(roster).items()
-    }
-
-
-def new_actions(num_envs: int, num_seats: int) -> Array:
-    return np.zeros((num_envs, num_seats, len(CONTROLS)))
 
 
 class PolicySeats:
@@ -72,7 +129,7 @@ class PolicySeats:
         self._seats = [copy.copy(own_seats.get(player, env_seat)) for player in players]
         self.driving = np.array([(seat.flags, seat.frame_skip) for seat in self._seats], np.int64)
         self._all_alike = (self.driving == (env_seat.flags, env_seat.frame_skip)).all()
-        self.actions = new_actions(*states["tanks"].shape)
+        self.actions = np.zeros(states["tanks"].shape + ACTION_SHAPE)
 
     def decide(self, states: Array, running: Array) -> None:
         """Ask each policy whose turn it is for its actions, in the arenas that are `running`."""
@@ -85,7 +142,7 @@ class PolicySeats:
             if not len(rows):
                 continue
             observations = np.empty((len(rows), seat.observation_layout.size), np.float32)
-            observe_seats(arenas, rows, places, seat.observation, observations)
+            episode.observe_seats(arenas, rows, places, seat.observation, observations)
             if player in self._opponents and not (times := arenas["time"][rows]).all():
                 starting = rows[times == 0]
                 seeds = tanks["stream"]["counter"][starting, places[0]] >> 32
@@ -118,7 +175,7 @@ class EnvPolicySeats(PolicySeats):
         for _ in range(game.seat.frame_skip // self._stride):
             self.decide(slots, running)
             schedule = self.driving, self._stride, game.ends_with_first_tank
-            play_ticks(game.setup, slots["arena"], running, self.actions, *schedule)
+            episode.play_ticks(game.setup, slots["arena"], running, self.actions, *schedule)
             if not running.any():
                 break
         return np.empty((*self.actions.shape[:2], 0))

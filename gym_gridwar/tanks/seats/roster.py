@@ -11,11 +11,11 @@ import numpy as np
 from gym_gridwar.compiled.alias_sampling import ALIAS_ENTRY, alias_table
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.policies.registry import as_policy_list, named_policy
-from gym_gridwar.tanks.physics import engine, rounds
+from gym_gridwar.tanks.physics import engine
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.physics.lineup import LINEUP, PLAYER, entry_point
 from gym_gridwar.tanks.programs.compiling import failure
-from gym_gridwar.tanks.programs.runtime import Player, decode_fault
+from gym_gridwar.tanks.programs.events import Player, decode_fault
 from gym_gridwar.tanks.robot import Robot
 
 _STORES = ["queue_at", "frames_at", "contacts_at", "memory_at", "frame_capacity", "memory_words"]
@@ -91,7 +91,7 @@ class Roster:
         lineup = np.zeros(1, [("head", LINEUP), ("players", PLAYER, (len(self.players),)), *extra])
         head = lineup["head"]
         head["tick"] = entry_point(tick).address
-        head["next_round"] = entry_point(rounds.next_round).address
+        head["next_round"] = entry_point(engine.next_round).address
         head["player_count"] = len(self.players)
         head["first_player"][0, : len(self.first_player)] = self.first_player
         for record, player in zip(lineup["players"][0], self.players, strict=True):

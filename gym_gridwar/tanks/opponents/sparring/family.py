@@ -1,19 +1,27 @@
-"""The sparring family's members as robots, with their names and descriptions."""
+"""The program that every member runs, and the members as robots with names and descriptions."""
 
 import math
 import re
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from gym_gridwar.compiled.jit import gil_kernel
-from gym_gridwar.compiled.records import Array
+from gym_gridwar.compiled.records import Array, Flag
+from gym_gridwar.compiled.rng import below
 from gym_gridwar.tanks.combat import tactics
-from gym_gridwar.tanks.opponents.sparring import program, traits
-from gym_gridwar.tanks.opponents.sparring.traits import TEST, TRAINING, TRAITS, draw_traits
+from gym_gridwar.tanks.constants import MAX_RADAR_TURN, NOBODY
+from gym_gridwar.tanks.opponents.sparring import guns, movements, traits as kinds
+from gym_gridwar.tanks.opponents.sparring.traits import TEST, TRAINING, TRAITS, Traits, draw_traits
+from gym_gridwar.tanks.programs import orders
+from gym_gridwar.tanks.programs.orders import DONE, execute
 from gym_gridwar.tanks.robot import Robot
+from gym_gridwar.tanks.state import Event, Tank
 
-_POOLS = {"sparring": program.ANY_OF_TRAINING, "sparring-test": program.ANY_OF_TEST}
+ANY_OF_TRAINING, ANY_OF_TEST = -1, -2  # Any other `setting` is a member's number.
+_TRAINING_SIZE, _TEST_START, _TEST_SIZE = len(TRAINING), TEST.start, len(TEST)
+
+_POOLS = {"sparring": ANY_OF_TRAINING, "sparring-test": ANY_OF_TEST}
 _MOVEMENTS = (
     "circles its enemy",
     "oscillates across its enemy's line of fire, reversing every {period} ticks",
@@ -43,18 +51,58 @@ _POWERS = (
 )
 
 
+class Memory(Protocol):
+    traits: Traits  # This field is first, so that Python can read which member is playing.
+    is_drawn: Flag
+    enemy: tactics.Enemy
+    driver: movements.Driver
+    gun: guns.Gun
+
+
+def main(me: Tank, memory: Memory, event: Event, step: int) -> int:
+    enemy, traits = memory.enemy, memory.traits
+    if step == 0:
+        if not memory.is_drawn:
+            number = me.setting
+            if number == ANY_OF_TRAINING:
+                number = below(me.stream, _TRAINING_SIZE)
+            elif number == ANY_OF_TEST:
+                number = _TEST_START + below(me.stream, _TEST_SIZE)
+            draw_traits(traits, number)
+            memory.is_drawn = True
+        tactics.begin_round(me, enemy)
+        movements.begin_round(me, memory.driver, traits)
+        guns.begin_round(memory.gun)
+    if traits.locks_radar:
+        tactics.control_radar(me, enemy)
+    else:
+        orders.set_turn_radar(me, MAX_RADAR_TURN)
+    if enemy.seat != NOBODY:
+        if enemy.time == me.time:
+            guns.shoot(me, memory.gun, traits, enemy)
+        movements.drive(me, memory.driver, traits, enemy)
+    execute(me)
+    return 1
+
+
+def on_hit_by_bullet(me: Tank, memory: Memory, event: Event, step: int) -> int:
+    tactics.track_energy(memory.enemy, event)
+    movements.note_hit_taken(me, memory.driver, memory.traits, event)
+    return DONE
+
+
+def on_hit_wall(me: Tank, memory: Memory, event: Event, step: int) -> int:
+    if memory.traits.wall_rule == kinds.CRASHES and me.time > memory.driver.reversed_at + 2:
+        movements.turn_back(me, memory.driver)
+    return DONE
+
+
 class Sparring(Robot):
     """One member, or a split from which each battle samples a member. See docs/opponents.md."""
 
     def __init__(self, name: str) -> None:
-        super().__init__(
-            name,
-            program.main,
-            memory=program.Memory,
-            advanced=True,
-            on_hit_wall=program.on_hit_wall,
-            **tactics.HANDLERS | {"on_hit_by_bullet": program.on_hit_by_bullet},
-        )
+        handlers = tactics.HANDLERS | {"on_hit_by_bullet": on_hit_by_bullet}
+        super().__init__(name, main, memory=Memory, on_hit_wall=on_hit_wall, **handlers)
         number = re.fullmatch(r"sparring-([0-9]{1,9})", name)
         if not (name in _POOLS or (number and int(number[1]) < TEST.stop)):
             raise ValueError(
@@ -66,13 +114,13 @@ class Sparring(Robot):
     def describe(self) -> str:
         """Return a description of how this member fights."""
         if self.program_setting < 0:
-            split = TRAINING if self.program_setting == program.ANY_OF_TRAINING else TEST
+            split = TRAINING if self.program_setting == ANY_OF_TRAINING else TEST
             return f"Each battle draws one of sparring-{split[0]} to sparring-{split[-1]}."
         member = traits_of(self.program_setting)
         driving = [_MOVEMENTS[member.movement]]
-        if member.distance_rule != traits.ANY_DISTANCE:
+        if member.distance_rule != kinds.ANY_DISTANCE:
             driving.append(_DISTANCES[member.distance_rule])
-        if member.movement < traits.WALL_HUGGER:
+        if member.movement < kinds.WALL_HUGGER:
             driving.append(_WALLS[member.wall_rule])
         if member.speed < 8:
             driving.append("goes no faster than {speed:.1f}")

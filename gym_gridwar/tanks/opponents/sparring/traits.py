@@ -16,9 +16,8 @@ FIXED_POWER, BY_DISTANCE, THRIFTY = range(3)
 ANY_DISTANCE, KEEPS_GAP, CLOSES_IN = range(3)
 CRASHES, TURNS_BACK, SLIDES = range(3)
 
-# A member has one of four skill levels, from novice to expert. Each row holds a level's
-# percentages.
-_CLASSES = np.array([[25, 30, 30, 15]])
+# There are four skill levels, from novice to expert. The later tables have a row for each level.
+_LEVELS = np.array([[25, 30, 30, 15]])
 _MOVEMENTS = np.array(
     [
         [25, 25, 3, 12, 15, 12, 8, 0],
@@ -69,7 +68,7 @@ def draw_traits(traits: Traits, number: int) -> None:
     stream, traits.number = traits.stream, number
     stream.counter = np.uint64(number)
     stream.counter = random_bits(stream)
-    level = _sample_index(stream, _CLASSES, 0)
+    level = _sample_index(stream, _LEVELS, 0)
     traits.movement = _sample_index(stream, _MOVEMENTS, level)
     traits.gun = _sample_index(stream, _GUNS, level)
     traits.power_rule = _sample_index(stream, _POWER_RULES, level)

@@ -1,26 +1,37 @@
-"""The wave tracker as an observation. docs/aids.md describes each value."""
+"""`actions="relative"` and `observation="waves"`, and the wave tracker that both of them read.
+
+The tracker keeps waves and statistics over a battle, from the tank's own events alone. docs/aids.md
+describes each value. Exported robots have a Java port of each part.
+"""
 
 import math
+from typing import Annotated, Protocol
+
+import numpy as np
 
 from gym_gridwar.compiled.hints import unsigned
 from gym_gridwar.compiled.jit import inline, noinline
-from gym_gridwar.compiled.records import Array
+from gym_gridwar.compiled.pointers import element
+from gym_gridwar.compiled.records import Array, Float64, Int32, record_dtype
+from gym_gridwar.tanks import constants
 from gym_gridwar.tanks.agent.controls import AIMS
 from gym_gridwar.tanks.agent.sensors import SENSOR_SIZE, write_clipped
 from gym_gridwar.tanks.agent.views import WAVE_SHAPES, WAVES, layout_of
-from gym_gridwar.tanks.aids.wave_tracker import (
-    SHOTS_KEPT,
-    WaveTracker,
-    current_rows,
-    wave_tracker_of,
-)
-from gym_gridwar.tanks.combat import surfing, tactics, waves
+from gym_gridwar.tanks.combat import gunnery, surfing, tactics, waves
 from gym_gridwar.tanks.combat.waves import BINS, Wave
-from gym_gridwar.tanks.constants import HALF_SIDE, MAX_BODY_TURN, MAX_SPEED, NOBODY
+from gym_gridwar.tanks.constants import HALF_SIDE, MAX_BODY_TURN, MAX_SPEED, MIN_POWER, NOBODY
 from gym_gridwar.tanks.geometry import clamp, relative_angle, unit_vector
 from gym_gridwar.tanks.java_math import direction
+from gym_gridwar.tanks.physics.energy import bullet_speed
 from gym_gridwar.tanks.physics.movement import next_velocity
-from gym_gridwar.tanks.state import Tank
+from gym_gridwar.tanks.programs import orders
+from gym_gridwar.tanks.state import Tank, event_at
+
+SHOTS_KEPT = 3
+FIRST_POWER = 2.0
+
+AIM_TOLERANCE = 12.0  # In field units, at the enemy's distance.
+RESERVE = 0.1  # The energy that is never fired, since a tank with no energy is disabled.
 
 _LAYOUT = layout_of(WAVES, 2, 0)
 _ORBIT, _ENEMY_MOTION, _ENEMY_WAVES, _OWN_WAVES, _AIMS, _PEAKS, _BATTLE, _END = (
@@ -32,9 +43,124 @@ LOOK_AHEAD, STEERS_EVERY, LONG_FLIGHT = 60, 5, 40.0
 _MIDDLE = (BINS - 1) / 2
 
 
+class Shots(Protocol):
+    """The tank's latest real bullets, each as a wave whose direction is the bullet's heading."""
+
+    waves: Annotated[Array, (np.uint8, SHOTS_KEPT * waves.WAVE.itemsize)]
+    aim_counts: Annotated[Array, (np.float64, SHOTS_KEPT)]  # The visit count at each shot's aim.
+    launched: Int32
+
+
+class WaveTracker(Protocol):
+    enemy: tactics.Enemy
+    power: Float64  # The latest bullet power, which sets the speed of the gun's waves.
+    circular: Float64  # The bin of the latest circular aim.
+    hits: Int32
+    hits_taken: Int32
+    shots: Shots
+    surfer: surfing.Surfer
+    gunner: gunnery.Gunner
+
+
+WAVE_TRACKER = record_dtype(WaveTracker)
+_BYTES = WAVE_TRACKER.itemsize
+
+
+@inline
+def wave_tracker_of(me: Tank) -> WaveTracker:
+    """Return the tracker, which is stored as a robot's memory, so that each battle clears it."""
+    return element(me, me.memory_at, 4 * me.memory_words // _BYTES, 0, WAVE_TRACKER)
+
+
+@noinline
+def begin_round(me: Tank) -> None:
+    tracker = wave_tracker_of(me)
+    tactics.begin_round(me, tracker.enemy)
+    waves.clear(tracker.shots)
+    waves.clear(tracker.surfer)
+    waves.clear(tracker.gunner)
+    tracker.power = FIRST_POWER
+
+
+@noinline
+def update_from_events(me: Tank) -> None:
+    """Update the enemy, the waves and the statistics from this tick's events."""
+    tracker = wave_tracker_of(me)
+    for index in range(me.queue_length):
+        event = event_at(me, index)
+        if event.kind == constants.SCAN:
+            tactics.follow(me, tracker.enemy, event)
+            continue
+        tactics.track_energy(tracker.enemy, event)
+        tracker.hits += event.kind == constants.BULLET_HIT
+        if event.kind == constants.HIT_BY_BULLET:
+            tracker.hits_taken += 1
+            surfing.learn_from_hit(me, tracker.surfer, event)
+    if tracker.enemy.seat != NOBODY and tracker.enemy.time == me.time:
+        surfing.watch(me, tracker.surfer, tracker.enemy)
+        gunnery.record_arrivals(me, tracker.gunner, tracker.enemy)
+        wave = waves.next_wave(tracker.gunner)
+        tracker.circular = gunnery.launch(me, tracker.gunner, wave, tracker.enemy, tracker.power)
+
+
+@inline
+def current_rows(tracker: WaveTracker) -> tuple[int, int]:
+    """Return the rows of the gun's visit counts that apply to the current situation."""
+    return gunnery.rows_of(waves.wave_by_number(tracker.gunner, tracker.gunner.launched))
+
+
+@noinline
+def note_shot(me: Tank) -> None:
+    """Record the shot that the tank has just ordered."""
+    tracker = wave_tracker_of(me)
+    if tracker.enemy.seat == NOBODY:
+        return
+    gunner, shots = tracker.gunner, tracker.shots
+    aim_bin = round(waves.bin_along(waves.wave_by_number(gunner, gunner.launched), me.gun))
+    shot = waves.next_wave(shots)
+    shot.active, shot.fired, shot.speed = True, me.time, bullet_speed(me.shot)
+    shot.x, shot.y, shot.direction = me.x, me.y, me.gun
+    coarse = current_rows(tracker)[1]
+    shots.aim_counts[shots.launched % SHOTS_KEPT] = gunner.visits[coarse, aim_bin]
+
+
+@noinline
+def give_relative_orders(me: Tank, action: Array) -> None:
+    """Give orders for an action of orbit direction, retreat angle, GuessFactor and power."""
+    tracker = wave_tracker_of(me)
+    if not tactics.control_radar(me, tracker.enemy):
+        orders.set_drive(me, 0.0)
+        return
+    orientation = int(action[0])
+    bearing = direction(tracker.enemy.x - me.x, tracker.enemy.y - me.y)  # An absolute bearing.
+    if orientation:
+        course = bearing + math.pi + orientation * (math.pi / 2 - action[1])
+        tactics.drive_along(me, tactics.wall_smooth(me, me.x, me.y, course, orientation), 100.0)
+    else:
+        tactics.drive_along(me, bearing + math.pi / 2, 0.0)
+    _control_gun(me, tracker, bearing, action[2], min(action[3], me.energy - RESERVE))
+
+
+@inline
+def _control_gun(me: Tank, tracker: WaveTracker, bearing: float, aim: float, power: float) -> None:
+    """Fire if on target, and aim one tick ahead, since a bullet leaves before the gun turns."""
+    enemy, fires = tracker.enemy, power >= MIN_POWER
+    tracker.power = power if fires else tracker.power
+    escape_angle = waves.max_escape_angle(bullet_speed(tracker.power))
+    lead = aim * math.copysign(escape_angle, tracker.gunner.side)
+    is_on_target = abs(relative_angle(bearing + lead - me.gun)) * enemy.distance < AIM_TOLERANCE
+    if fires and is_on_target and me.time - enemy.time <= 1:
+        orders.set_fire(me, power)
+        me.senses.in_flight += me.shot != 0
+    east, north = unit_vector(enemy.heading)
+    east = enemy.x + enemy.velocity * east - me.x - me.velocity * me.body_east
+    north = enemy.y + enemy.velocity * north - me.y - me.velocity * me.body_north
+    orders.set_turn_gun(me, relative_angle(direction(east, north) + lead - me.gun))
+
+
 @noinline
 def write_waves(me: Tank, out: Array) -> None:
-    """Write the values after the sensors."""
+    """Write the values of `observation="waves"` that follow the sensors."""
     for index in range(unsigned(SENSOR_SIZE), unsigned(_END)):
         out[index] = 0
     tracker = wave_tracker_of(me)
