@@ -7,7 +7,11 @@ from .evaluation.battles import (
     round_robin as round_robin,
 )
 from .evaluation.evaluating import evaluate as evaluate
-from .evaluation.ladder import LadderResults as LadderResults, ladder as ladder
+from .evaluation.ladder import (
+    LadderResults as LadderResults,
+    ladder as ladder,
+    plot_ladder as plot_ladder,
+)
 from .evaluation.matchups import profile as profile
 from .evaluation.profiles import Profile as Profile
 from .evaluation.scoring import Score as Score, score as score
@@ -21,10 +25,10 @@ from .evolution.search import evolve as evolve
 from .evolution.settings import GeneticSettings as GeneticSettings, SearchSettings as SearchSettings
 from .learned.policy import save_weights as save_weights
 from .mission.evolution import EvolutionSettings as EvolutionSettings
-from .play.tank import play_tank as play_tank
-from .play.vehicle import play_vehicle as play_vehicle
+from .play.keyboard import play_tank as play_tank, play_vehicle as play_vehicle
 from .play.watch import (
     replay as replay,
+    show_world as show_world,
     watch_battle as watch_battle,
     watch_mission as watch_mission,
 )
@@ -36,9 +40,12 @@ from .results.summary import Comparison as Comparison, Summary as Summary
 from .robocode.export import export as export
 from .stats import Estimate as Estimate
 from .studies.leaderboard import leaderboard as leaderboard
-from .studies.pareto import pareto as pareto
-from .studies.real_robots import plot_ladder as plot_ladder
+from .studies.mission import learn_rules as learn_rules
 from .studies.reproduction import reproduce as reproduce
-from .studies.rules import learn_rules as learn_rules
+from .studies.worlds import (
+    check_world as check_world,
+    pareto as pareto,
+    write_worlds as write_worlds,
+)
 from .training.settings import TrainingSettings as TrainingSettings
 from .training.train import train as train

@@ -1,5 +1,9 @@
-"""The rows that step Gymnasium envs: beside their peers, as trainers set them up, and at scale."""
+"""The rows that step envs: beside their peers, as trainers set them up, and at scale.
 
+The actions are sampled beforehand, since sampling one costs more than a step does.
+"""
+
+import importlib
 import itertools
 import random
 from functools import partial
@@ -7,22 +11,25 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
+import pettingzoo
 
 from baselines.bench.timing import Burst, Case
-from gym_gridwar import mission
+from gym_gridwar import make_batch, mission
 
 MISSION, RANDOM_MISSION, DUEL = "GridWar/Mission-v0", "GridWar/MissionRandom-v0", "GridWar/Duel-v1"
 CARTPOLE, _MINIGRID = "CartPole-v1", "MiniGrid-FourRooms-v0"
 _SAME_STEP: dict[str, Any] = {"autoreset_mode": "same_step"}
 _SMALL_BATCH = 256
 _JOURNEYS, _MAX_PATROL_LEG = 256, 4
+_HUNT, _BATTLE = "GridWar/Hunt-v0", "GridWar/Battle-v1"
+_TAG, _MAGENT = "mpe2 simple_tag", "MAgent2 battle"
+_STEPS_PER_BURST = 50
 
 
 def single(env_id: str) -> Burst:
     env: Any = gym.make(env_id)
     env.reset(seed=0)
     env.action_space.seed(0)
-    # The actions are sampled beforehand, since sampling one costs more than a step does.
     actions = [env.action_space.sample() for _ in range(20_000)]
     actions = [action if np.ndim(action) else int(action) for action in actions]
     chunks = itertools.cycle([actions[start : start + 200] for start in range(0, 20_000, 200)])
@@ -130,6 +137,56 @@ def _on_open_ground(side: int, num_enemies: int) -> Burst:
     return vector(MISSION, 4096, world=worlds)
 
 
+def _parallel(env: Any) -> Burst:
+    """Step a PettingZoo env. Only an agent that is in play counts as a step."""
+    spaces = {agent: env.action_space(agent) for agent in env.possible_agents}
+    for seed, space in enumerate(spaces.values()):
+        space.seed(seed)
+    samples = itertools.cycle(
+        [{agent: space.sample() for agent, space in spaces.items()} for _ in range(500)]
+    )
+    inactive = _count_inactive(env.reset(seed=0)[1])
+
+    def burst() -> int:
+        nonlocal inactive
+        steps = 0
+        for actions in itertools.islice(samples, _STEPS_PER_BURST):
+            if not env.agents:
+                inactive = _count_inactive(env.reset()[1])
+            agents = env.agents
+            steps += len(agents) - inactive
+            env.step(actions if len(agents) == len(actions) else {a: actions[a] for a in agents})
+        return steps
+
+    return burst
+
+
+def _count_inactive(infos: dict[str, dict[str, Any]]) -> int:
+    return sum(not info.get("active", True) for info in infos.values())
+
+
+def _our_parallel(env_id: str) -> Burst:
+    return _parallel(pettingzoo.make("parallel", env_id))
+
+
+def _peer_parallel(module: str) -> Burst:
+    return _parallel(importlib.import_module(module).parallel_env())
+
+
+def _multi_agent_batch(env_id: str, num_envs: int) -> Burst:
+    envs = make_batch(env_id, num_envs)
+    envs.action_space.seed(0)
+    samples = itertools.cycle([envs.action_space.sample() for _ in range(2**17 // num_envs)])
+    envs.reset(seed=0)
+
+    def burst() -> int:
+        # Count the agents that act in the next step. After an episode ends, that step only resets.
+        *_, terminated, truncated, infos = envs.step(next(samples))
+        return int(np.count_nonzero(infos["active"] & ~(terminated | truncated)))
+
+    return burst
+
+
 def _batch(
     prepare: Any, env_id: str, num_envs: int, note: str, *peers: Case, kind: str = "", **kwargs: Any
 ) -> Case:
@@ -198,8 +255,11 @@ SCALING_CASES = (
     Case("500x500, 200 enemies", partial(_on_open_ground, 500, 200), (_small.name,)),
 )
 
-
-def state_bytes(env_id: str) -> int:
-    env: Any = gym.make(env_id)
-    env.reset(seed=0)
-    return len(env.get_state()["slots"])
+MULTI_AGENT_CASES = (
+    Case("Hunt-v0, parallel", partial(_our_parallel, _HUNT), (_TAG,)),
+    Case("Battle-v1, parallel", partial(_our_parallel, _BATTLE), (_TAG,)),
+    Case(_TAG, partial(_peer_parallel, "mpe2.simple_tag.simple_tag"), needs="mpe2"),
+    Case("Hunt-v0, 1,024 envs", partial(_multi_agent_batch, _HUNT, 1024), (_MAGENT,)),
+    Case("Battle-v1, 1,024 envs", partial(_multi_agent_batch, _BATTLE, 1024), (_MAGENT,)),
+    Case(_MAGENT, partial(_peer_parallel, "magent2.environments.battle_v4"), needs="magent2"),
+)

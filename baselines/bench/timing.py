@@ -5,12 +5,15 @@ each ratio is the median of the rounds' ratios.
 """
 
 import importlib
-import statistics
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from statistics import median
+from typing import Any
 
 import numpy as np
+
+from baselines.runs.progress import progress_bar
 
 Burst = Callable[[], int]  # Runs briefly, and returns the number of steps that it took.
 
@@ -25,40 +28,28 @@ class Case:
     needs: str = "gymnasium"
 
 
-@dataclass(frozen=True)
-class Row:
-    name: str
-    steps_per_second: float
-    ratios: dict[str, float]  # The ratio to each of the row's peers that is installed.
-
-
 def missing_peers(cases: Sequence[Case]) -> list[str]:
     return [case.needs for case in cases if not _is_installed(case.needs)]
 
 
-def measure(cases: Sequence[Case], seconds: float, after_round: Callable[[], None]) -> list[Row]:
-    """Time each row for `seconds` in all."""
+def measure(cases: Sequence[Case], seconds: float) -> list[dict[str, Any]]:
+    """Time each row for `seconds` in all. A row has a ratio to each of its installed peers."""
     cases = [case for case in cases if _is_installed(case.needs)]
-    bursts = {case.name: case.prepare() for case in cases}
-    for burst in bursts.values():
-        burst()  # The first call compiles.
-    rates: dict[str, list[float]] = {name: [] for name in bursts}
-    for _ in range(ROUNDS):
-        for name, burst in bursts.items():
-            rates[name].append(rate(burst, seconds / ROUNDS))
-        after_round()
-    return [
-        Row(
-            case.name,
-            statistics.median(rates[case.name]),
-            {
-                peer: float(np.median(np.divide(rates[case.name], rates[peer])))
-                for peer in case.peers
-                if peer in rates
-            },
-        )
-        for case in cases
-    ]
+    with progress_bar("rounds", ROUNDS) as advance:
+        bursts = {case.name: case.prepare() for case in cases}
+        for burst in bursts.values():
+            burst()  # The first call compiles.
+        rates: dict[str, list[float]] = {name: [] for name in bursts}
+        for _ in range(ROUNDS):
+            for name, burst in bursts.items():
+                rates[name].append(rate(burst, seconds / ROUNDS))
+            advance("envs")
+    rows = []
+    for case in cases:
+        ours, peers = rates[case.name], [peer for peer in case.peers if peer in rates]
+        ratios = {peer: float(np.median(np.divide(ours, rates[peer]))) for peer in peers}
+        rows.append({"name": case.name, "steps_per_second": median(ours), "ratios": ratios})
+    return rows
 
 
 def rate(burst: Burst, seconds: float, clock: Callable[[], float] = time.perf_counter) -> float:

@@ -11,18 +11,7 @@ from typing import Any
 
 import typer
 
-from baselines.cli import (
-    battle,
-    evaluate,
-    evolve,
-    export,
-    play,
-    profile,
-    robocode,
-    studies,
-    train,
-    worlds,
-)
+from baselines.cli import evaluate, play, robocode, studies, tanks, train, worlds
 from baselines.cli.output import USER_ERRORS, print_error
 from gym_gridwar.policies.user_errors import is_from_a_policy
 from gym_gridwar.utils.checks import printable
@@ -37,8 +26,8 @@ app = typer.Typer(
     rich_markup_mode="rich",
 )
 for _command in (
-    *(evaluate.evaluate, battle.battle, robocode.ladder, evolve.evolve, profile.profile),
-    *(train.train, export.export, studies.leaderboard, play.watch, play.replay, play.play),
+    *(evaluate.evaluate, tanks.battle, robocode.ladder, tanks.evolve, tanks.profile),
+    *(train.train, robocode.export, studies.leaderboard, play.watch, play.replay, play.play),
     *(studies.pareto, studies.learn_rules, robocode.check_trace, studies.bench),
 ):
     app.command()(_command)

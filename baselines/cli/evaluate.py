@@ -10,9 +10,8 @@ import pettingzoo
 import typer
 
 import baselines
-from baselines.cli import options
-from baselines.cli.flags import with_flags
-from baselines.cli.options import path_option
+from baselines.cli import flags
+from baselines.cli.flags import path_option, with_flags
 from baselines.cli.output import stdout_to_stderr
 from baselines.figures import check_plot_path
 from baselines.results.files import check_results_path, columns_of
@@ -28,7 +27,7 @@ _JSON_KEYS = (
     *("policy", "world", "seed", "outcome"),
     *("time", "fuel", "resistance", "actions", "seconds"),
 )
-_WORLD_HELP = f"{options.WORLD_HELP} The flag may repeat. The default is paper."
+_WORLD_HELP = f"{flags.WORLD_HELP} The flag may repeat. The default is paper."
 _POLICY_HELP = (
     f"A policy is one of {', '.join(baselines.names())}, or a file, or module:attribute. The "
     "default is every baseline that can play with the observation."
@@ -43,16 +42,16 @@ def evaluate(
     *,
     world: Annotated[list[str] | None, typer.Option(help=_WORLD_HELP)] = None,
     env_options: dict[str, Any],
-    seed: options.Seed = 0,
-    seeds: options.Seeds = 1,
-    settings: options.Settings = None,
+    seed: flags.Seed = 0,
+    seeds: flags.Seeds = 1,
+    settings: flags.Settings = None,
     out: Annotated[Path | None, path_option("Save the episodes in a .json or .csv file.")] = None,
-    jobs: options.Jobs = 1,
-    scheduler: options.Scheduler = None,
+    jobs: flags.Jobs = 1,
+    scheduler: flags.Scheduler = None,
     journal: Annotated[
         Path | None, path_option("Save each episode here as it ends, and resume from this file.")
     ] = None,
-    as_json: options.Json = False,
+    as_json: flags.Json = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV in place of tables.")] = False,
     game: Annotated[
         str, typer.Option(help="The game is mission, escape (from live enemies) or enemies.")
@@ -76,7 +75,7 @@ def evaluate(
         if journal and out.resolve() == journal.resolve():
             raise ValueError("--out would replace the --journal; give each a file of its own")
     with stdout_to_stderr():
-        policies = options.make_policies(names or _default_names(game, env_options), settings)
+        policies = flags.make_policies(names or _default_names(game, env_options), settings)
     if compare is not None:
         if as_json or as_csv:
             raise ValueError("--compare prints a table; leave out --json and --csv")
@@ -118,7 +117,7 @@ def _make_env(game: str, against: str | None, static: bool = False, **kwargs: An
         return gym.make("GridWar/Mission-v0", static=static, **kwargs)
     if static:
         raise ValueError("--static is for the mission; in a hunt the enemies choose their moves")
-    options.allow_local_modules([against or ""])
+    flags.allow_local_modules([against or ""])
     if game == "escape":
         return gym.make("GridWar/Escape-v0", enemy=against or "online-ea", **kwargs)
     return pettingzoo.make("parallel", "GridWar/Enemies-v0", vehicle=against or "replan", **kwargs)
@@ -154,7 +153,7 @@ def _print_tables(results: Results, game: str, privileged: set[str]) -> None:
 def _print_comparison(results: Results, other: str) -> None:
     gaps = [results.compare(policy, other) for policy in results.policies if policy != other]
     print_table(
-        f"Less {other}, world by world (95% interval)",
+        f"The difference from {other}, world by world (95% interval)",
         ["policy", "solved", "regret", "better in", "worse in"],
         [[g.policy, g.solved.text(1), _text(g.regret), len(g.better), len(g.worse)] for g in gaps],
     )

@@ -1,36 +1,81 @@
-"""Turns the fields of an options class into the flags of a command."""
+"""The flags that several subcommands share, and the flags that come from options classes."""
 
 import functools
 import inspect
+import json
 import re
-from collections.abc import Callable, Iterable
+import sys
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import Field, fields
+from decimal import Decimal
 from pathlib import Path
 from types import UnionType
 from typing import Annotated, Any, get_args
 
 import typer
 
-from baselines.cli.options import parse_int
+from baselines.policy import Policy
+from baselines.registry import make, names, setting_names
+from gym_gridwar.tanks import OPPONENTS
+from gym_gridwar.utils.checks import short_repr
 from gym_gridwar.utils.files import expand_path
 from gym_gridwar.utils.options import Options
 
+WORLD_HELP = "Name a world (m30-4e), a scenario (m30-4), a set (paper, hard, test) or a path."
+TANK_HELP = (
+    f"A tank is one of {', '.join([*OPPONENTS, *names('tanks')])}, sparring or sparring-N, or a "
+    "genome, a .gp, .npz or .zip file, or module:attribute."
+)
+_MAX_DIGITS = 1000
 Command = Callable[..., None]
 _SIZE, _SIZES = tuple[int, int], tuple[int, ...]
+
+
+def int_option(help: str) -> Any:
+    """Return an option that takes a whole number in any notation, such as 1e4."""
+    return typer.Option(help=help, **_PARSING[int])
+
+
+def path_option(help: str) -> Any:
+    """Return an option that takes a path. It expands the `~` of `--out=~/x`, as no shell does."""
+    return typer.Option(help=help, **_PARSING[Path])
+
+
+def parse_int(text: str | int) -> int:
+    with suppress(ArithmeticError):
+        if (number := Decimal(text)).adjusted() < _MAX_DIGITS and number == number.to_integral():
+            return int(number)
+    raise typer.BadParameter(f"found {short_repr(text)}; use a whole number, such as 10000 or 1e4")
+
+
 _PARSING: dict[Any, dict[str, Any]] = {
     int: {"parser": parse_int, "metavar": "INTEGER"},
     Path: {"parser": expand_path, "metavar": "PATH"},
     _SIZE: {"metavar": "WxH"},
     _SIZES: {"parser": lambda text: [*map(parse_int, text.split(","))], "metavar": "N,N,..."},
 }
+RandomSeed = Annotated[int, int_option("The seed of all random generators.")]
+Seed = Annotated[int, int_option("The first of the seeds.")]
+Seeds = Annotated[int, int_option("The number of seeds.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON in place of the tables.")]
+Jobs = Annotated[int, int_option("The number of worker processes.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster of this scheduler.")
+]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="Set this in each policy that takes it."),
+]
 
 
 def with_flags(
-    options_class: type[Options], into: str, *names: str
+    options_class: type[Options], into: str, *names: str, **spellings: str
 ) -> Callable[[Command], Command]:
     """Replace a command's parameter `into` by a flag for each option, or for each of `names`.
 
-    The command receives a dict of the flags that the user gave.
+    The command receives a dict of the flags that the user gave. `spellings` names the flags that
+    differ from their options.
     """
     declared = [field for field in fields(options_class) if field.name in names or not names]
 
@@ -45,21 +90,18 @@ def with_flags(
 
         parameters: list[inspect.Parameter] = []
         for parameter in inspect.signature(command).parameters.values():
-            parameters += map(_flag, declared) if parameter.name == into else [parameter]
-        return with_parameters(run, parameters)
+            if parameter.name == into:
+                parameters += [_flag(field, spellings.get(field.name)) for field in declared]
+            else:
+                parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return run
 
     return decorate
 
 
-def with_parameters(command: Command, parameters: Iterable[inspect.Parameter]) -> Command:
-    """Give `command` the signature from which Typer makes its flags."""
-    keywords = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters]
-    command.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
-    command.__annotations__ = {parameter.name: parameter.annotation for parameter in keywords}
-    return command
-
-
-def _flag(field: Field[Any]) -> inspect.Parameter:
+def _flag(field: Field[Any], spelling: str | None) -> inspect.Parameter:
     """Return a flag whose value is None unless it is given. Its help shows the field's default."""
     kind: Any = get_args(field.type)[0] if isinstance(field.type, UnionType) else field.type
     description = field.metadata["description"]
@@ -67,7 +109,8 @@ def _flag(field: Field[Any]) -> inspect.Parameter:
         if isinstance(default, tuple):
             default = ("x" if kind == _SIZE else ",").join(map(str, default))
         description += f" \\[default: {default}]"  # The backslash keeps it from Rich's markup.
-    flag = typer.Option(help=description, show_default=False, **_PARSING.get(kind, {}))
+    custom = [spelling] if spelling else []
+    flag = typer.Option(*custom, help=description, show_default=False, **_PARSING.get(kind, {}))
     if kind not in (int, float, bool, Path, list[str]):
         kind = str
     annotation = Annotated[kind | None, flag]
@@ -80,3 +123,34 @@ def _parse_size(text: str) -> tuple[int, int]:
     if match := re.fullmatch(r"([0-9]{1,9})[xX]([0-9]{1,9})", text.strip()):
         return int(match[1]), int(match[2])
     raise ValueError(f"--field: found {text!r}; write WIDTHxHEIGHT, as in 800x600")
+
+
+def allow_local_modules(names: list[str]) -> None:
+    if any(":" in name for name in names):
+        sys.path.append(str(Path.cwd()))  # A console script does not look there by itself.
+
+
+def make_policies(names: list[str], assignments: list[str] | None) -> dict[str, Policy]:
+    """Return the policies by name, each with the settings from `--set` that it takes."""
+    allow_local_modules(names + (assignments or []))
+    settings = dict(parse_assignment("--set", text) for text in assignments or [])
+    unused, policies = set(settings), {}
+    for name in names:
+        known = setting_names(name)
+        accepted = {key: value for key, value in settings.items() if known is None or key in known}
+        unused -= accepted.keys()
+        policy = make(name, **accepted)
+        policies[name if ":" in name else policy.name] = policy
+    if unused:
+        raise ValueError(f"--set: none of {', '.join(names)} has the setting {min(unused)!r}")
+    return policies
+
+
+def parse_assignment(option: str, text: str) -> tuple[str, Any]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise ValueError(f"{option}: found {text!r}; write NAME=VALUE")
+    try:
+        return name, json.loads(value)
+    except ValueError:
+        return name, value

@@ -5,7 +5,8 @@ from typing import Annotated, Any
 import gymnasium as gym
 import typer
 
-from baselines.cli import options
+import baselines
+from baselines.cli import flags
 from baselines.cli.flags import with_flags
 from baselines.evolution.gallery import find_individual
 from baselines.play.options import DisplayOptions, PlayOptions, ReplayOptions
@@ -28,26 +29,24 @@ def watch(
         str | None, typer.Option(help="The name or file of the world. The default is m30-4e.")
     ] = None,
     mission: dict[str, Any],
-    settings: options.Settings = None,
+    settings: flags.Settings = None,
     rules: dict[str, Any],
-    seed: options.RandomSeed = 0,
+    seed: flags.RandomSeed = 0,
     display: dict[str, Any],
 ) -> None:
     """Watch a policy play one mission, or tanks fight one round."""
-    from baselines.play.watch import watch_battle, watch_mission
-
     if len(players) > 1:
         if world or settings or mission.get("case") or mission.get("static"):
             raise ValueError("--world, --case, --static and --set are for one mission policy")
-        options.allow_local_modules(players)
-        watch_battle(players, seed=seed, **rules, **display)
+        flags.allow_local_modules(players)
+        baselines.watch_battle(players, seed=seed, **rules, **display)
         return
     (name,) = players
     if name.lower() in OPPONENTS or find_individual(name) or is_sparring(name):
         raise ValueError(f"{name} is a tank; name its opponent too, as in: {name} walls")
-    policy = options.make_policies(players, settings)
+    policy = flags.make_policies(players, settings)
     env = gym.make("GridWar/Mission-v0", world=world or "m30-4e", **mission)
-    watch_mission(policy, env, seed=seed, **display)
+    baselines.watch_mission(policy, env, seed=seed, **display)
 
 
 @with_flags(ReplayOptions, "choice")
@@ -58,9 +57,7 @@ def replay(
     display: dict[str, Any],
 ) -> None:
     """Replay a saved episode beside the optimal route, and say at which step it was lost."""
-    from baselines.play.watch import replay
-
-    replay(file, **choice, **display)
+    baselines.replay(file, **choice, **display)
 
 
 @with_flags(HuntOptions, "hunt", "case", "level")
@@ -69,11 +66,11 @@ def replay(
 def play(
     opponents: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[TANK]...", help=f"Fight these as a tank. {options.TANK_HELP}"),
+        typer.Argument(metavar="[TANK]...", help=f"Fight these as a tank. {flags.TANK_HELP}"),
     ] = None,
     *,
     world: Annotated[
-        str | None, typer.Option(help=f"{options.WORLD_HELP} The default is m30.")
+        str | None, typer.Option(help=f"{flags.WORLD_HELP} The default is m30.")
     ] = None,
     hunt: dict[str, Any],
     enemy: Annotated[
@@ -84,13 +81,10 @@ def play(
     pace: dict[str, Any],
 ) -> None:
     """Drive the vehicle past evolving enemies, or name opponents and fight them as a tank."""
-    from baselines.play.tank import play_tank
-    from baselines.play.vehicle import play_vehicle
-
-    options.allow_local_modules([*(opponents or []), enemy or ""])
+    flags.allow_local_modules([*(opponents or []), enemy or ""])
     if not opponents:
-        play_vehicle(world or "m30", enemy=enemy or "online-ea", **hunt, **pace)
+        baselines.play_vehicle(world or "m30", enemy=enemy or "online-ea", **hunt, **pace)
     elif world or hunt or enemy:
         raise ValueError("--world, --case, --level and --enemy are for the vehicle; name no tank")
     else:
-        play_tank(opponents, **rules, **pace)
+        baselines.play_tank(opponents, **rules, **pace)

@@ -6,9 +6,8 @@ from typing import Annotated, Any
 import typer
 
 import baselines
-from baselines.cli import options
-from baselines.cli.flags import with_flags
-from baselines.cli.options import int_option, path_option
+from baselines.cli import flags
+from baselines.cli.flags import int_option, path_option, with_flags
 from baselines.cli.output import can_plot, stdout_to_stderr
 from baselines.runs.executors import executor_for
 from baselines.training.settings import TrainingSettings
@@ -18,12 +17,8 @@ _GAME = "The game: mission, escape, enemies, duel or melee; or a reference agent
 _OUT = "The weight file to write. By default it is GAME.npz."
 _ENV = "An option of the game's env. Repeat the flag for each option; by default none is changed."
 _SEED = "The random seed. On one kind of machine, the same seed gives the same weights."
-_SEEDS = (
-    "The number of runs, with consecutive seeds. With several, each file name ends in its seed."
-)
-_CHECKPOINT = (
-    "A checkpoint to keep and resume from. By default a temporary one is kept beside --out."
-)
+_SEEDS = "The number of runs, with consecutive seeds. With several, each file name has its seed."
+_CHECKPOINT = "A checkpoint to keep and resume from. By default a temporary one is beside --out."
 _TENSORBOARD = "A folder for TensorBoard's logs. By default nothing is logged."
 
 
@@ -41,14 +36,14 @@ def train(
     ] = "cpu",
     checkpoint: Annotated[Path | None, path_option(_CHECKPOINT)] = None,
     tensorboard: Annotated[Path | None, path_option(_TENSORBOARD)] = None,
-    jobs: options.Jobs = 1,
-    scheduler: options.Scheduler = None,
+    jobs: flags.Jobs = 1,
+    scheduler: flags.Scheduler = None,
 ) -> None:
     """Train an agent with PPO. The defaults shown are the mission's; other games change some."""
     from baselines.training.train import path_for_seed
 
-    env_options = dict(options.parse_assignment("--env", text) for text in env or [])
-    options.allow_local_modules(env or [])
+    env_options = dict(flags.parse_assignment("--env", text) for text in env or [])
+    flags.allow_local_modules(env or [])
     out = out or Path(f"{game.strip().lower()}.npz")
     plot = out.parent / f"{out.stem}.png" if can_plot("matplotlib") else None
     with stdout_to_stderr(), executor_for(jobs, scheduler) as executor:

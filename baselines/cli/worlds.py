@@ -6,23 +6,21 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.console import Console
-from rich.text import Text
 
-from baselines.cli import options
-from baselines.cli.options import int_option, path_option
+import baselines
+from baselines.cli import flags
+from baselines.cli.flags import int_option, path_option
 from baselines.cli.output import USER_ERRORS, print_error
 from baselines.tables import print_table
 from gym_gridwar import mission
-from gym_gridwar.display.video import write_picture
-from gym_gridwar.utils.checks import check_int, printable, to_dataclass
-from gym_gridwar.utils.files import check_writable, write_text
+from gym_gridwar.utils.checks import printable
+from gym_gridwar.utils.files import check_writable
 
 app = typer.Typer(help="List, show, check, patrol and generate mission worlds.")
 
 Worlds = Annotated[
     list[str] | None,
-    typer.Argument(metavar="[WORLD]...", help=f"{options.WORLD_HELP} The default is paper."),
+    typer.Argument(metavar="[WORLD]...", help=f"{flags.WORLD_HELP} The default is paper."),
 ]
 
 
@@ -33,7 +31,7 @@ def _default(context: typer.Context) -> None:
 
 
 @app.command("list")
-def list_worlds(worlds: Worlds = None, as_json: options.Json = False) -> None:
+def list_worlds(worlds: Worlds = None, as_json: flags.Json = False) -> None:
     """List worlds with their sizes, enemies and journeys."""
     rows = [
         {
@@ -61,21 +59,7 @@ def show(
     out: Annotated[Path | None, path_option("Write a .png file in place of the text.")] = None,
 ) -> None:
     """Draw a world, or each case of a scenario, at its start."""
-    from gym_gridwar.mission.render.scene import opening_scene
-    from gym_gridwar.mission.render.text import LEGEND, terminal_text
-
-    if out is None:
-        console = Console()
-        for member in mission.load_worlds(world, case):
-            console.print(Text.from_ansi(terminal_text(opening_scene(member))), soft_wrap=True)
-        print(LEGEND)
-        return
-    if out.suffix.lower() != ".png":
-        raise ValueError(f"{out}: pictures are PNG; end the name in .png")
-    scene = opening_scene(mission.load_world(world, case))
-    from gym_gridwar.mission.render.frame import scene_frame
-
-    write_picture(out, scene_frame(scene))
+    baselines.show_world(world, case, out=out)
 
 
 @app.command()
@@ -85,23 +69,14 @@ def check(worlds: Worlds = None) -> None:
     for spec in worlds or ["paper"]:
         try:
             for world in mission.load_worlds(spec):
-                all_solvable &= _report_optimum(world)
+                is_solvable, verdict = baselines.check_world(world)
+                print(f"{printable(world.name)}: {verdict}")
+                all_solvable &= is_solvable
         except USER_ERRORS as error:
             print_error(error)
             all_solvable = False
     if not all_solvable:
         sys.exit(1)
-
-
-def _report_optimum(world: mission.World) -> bool:
-    from gym_gridwar.mission.diagnosis import cause_of_failure
-
-    if plan := mission.solve(world):
-        verdict = f"solvable: time {plan.time}, fuel left {plan.fuel}, resistance {plan.resistance}"
-    else:
-        verdict = f"unsolvable for its {cause_of_failure(world)}"
-    print(f"{printable(world.name)}: {verdict}")
-    return plan is not None
 
 
 @app.command()
@@ -111,7 +86,7 @@ def patrol(
     count: Annotated[
         int | None, int_option("The number of patrols. The default is a quarter of the map's side.")
     ] = None,
-    seed: options.RandomSeed = 0,
+    seed: flags.RandomSeed = 0,
     force: Annotated[bool, typer.Option("--force", help="Replace an existing file.")] = False,
 ) -> None:
     """Add patrols across a map's journeys, which stay solvable."""
@@ -137,23 +112,9 @@ def generate(
     ] = None,
 ) -> None:
     """Write the bundled worlds again, byte for byte, or with --size write a new scenario."""
-    from gym_gridwar.mission.maps import benchmark
-    from gym_gridwar.mission.maps.generate import CASES
-
-    if size is None:
-        if seed is not None or cases is not None or difficulty or out.suffix.lower() == ".toml":
-            raise ValueError("--seed, --cases, --difficulty and a .toml file need --size")
-        texts = {out / name: text for name, text in benchmark.files().items()}
-    else:
-        count = benchmark.CASES if cases is None else check_int("--cases", cases, 1, CASES)
-        path = out if out.suffix.lower() == ".toml" else out / f"g{size}-{seed or 0}.toml"
-        factors = dict(options.parse_assignment("--difficulty", text) for text in difficulty or ())
-        scales = to_dataclass("--difficulty", mission.Difficulty, factors)
-        texts = {path: benchmark.generated_text(size, seed or 0, count, scales)}
-    for path, text in texts.items():
-        if not force and path.exists() and path.read_bytes() != text.encode():
-            raise ValueError(f"{path}: it exists with other content; add --force to replace it")
-    for path, text in texts.items():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_text(path, text)
+    factors = dict(flags.parse_assignment("--difficulty", text) for text in difficulty or ())
+    paths = baselines.write_worlds(
+        out, size, seed=seed, cases=cases, difficulty=factors, force=force
+    )
+    for path in paths:
         print(printable(str(path)))

@@ -1,4 +1,4 @@
-"""Shows a policy's mission, a round between tanks, or a saved episode."""
+"""Shows a world, a policy's mission, a round between tanks, or a saved episode."""
 
 import sys
 import time
@@ -19,21 +19,33 @@ from baselines.results.files import saved_episodes
 from baselines.results.replay import Replay
 from gym_gridwar.display.video import write_picture, write_video
 from gym_gridwar.errors import WorldError
-from gym_gridwar.mission import MissionEnv, Outcome, load_worlds
-from gym_gridwar.mission.render.scene import scene_of
-from gym_gridwar.mission.render.text import REPLAY_LEGEND, terminal_text
-from gym_gridwar.policies.registry import named_policy
+from gym_gridwar.mission import MissionEnv, Outcome, load_world, load_worlds
+from gym_gridwar.mission.render.scene import opening_scene, scene_of
+from gym_gridwar.mission.render.text import LEGEND, REPLAY_LEGEND, terminal_text
+from gym_gridwar.policies.registry import as_policy_list, named_policy
 from gym_gridwar.tanks.match import Match
 from gym_gridwar.tanks.options import FieldOptions
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.render.scene import scene_text
 from gym_gridwar.tanks.seats.roster import Roster
 from gym_gridwar.utils.checks import check_choice, check_int, printable, short_repr
-from gym_gridwar.utils.files import PathLike
+from gym_gridwar.utils.files import PathLike, expand_path
 from gym_gridwar.utils.options import split_options, takes_options
 
 _TICKS_PER_GIF_FRAME = 3  # Skipping ticks keeps the file small.
 _TICKS_AFTER_THE_END = 20
+
+
+def show_world(world: Any, case: str | None = None, *, out: PathLike | None = None) -> None:
+    """Print each `world` or `case` at its start, or draw one of them in the `.png` file `out`."""
+    if out is None:
+        for member in load_worlds(world, case):
+            Console().print(Text.from_ansi(terminal_text(opening_scene(member))), soft_wrap=True)
+        print(LEGEND)
+    elif (path := expand_path(out)).suffix.lower() == ".png":
+        _show_mission([opening_scene(load_world(world, case))], DisplayOptions(path))
+    else:
+        raise ValueError(f"{out}: pictures are PNG; end the name in .png")
 
 
 @takes_options(DisplayOptions)
@@ -67,6 +79,7 @@ def watch_battle(tanks: Sequence[Any], *, seed: int = 0, **options: Any) -> None
         seed: The seed of the start positions and of the tanks.
     """
     display, rules = split_options(options, DisplayOptions, FieldOptions)
+    tanks = as_policy_list(tanks)
     field = Field(len(tanks), rules.field, rules.cooling, rules.inactivity)
     match = Match(Roster(tanks), field, 1, check_int("seed", seed, 0))
     draw: Any = scene_text

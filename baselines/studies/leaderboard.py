@@ -1,49 +1,41 @@
 """Every baseline and trained agent, ranked on one page of Markdown."""
 
 import statistics
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium as gym
+import numpy as np
 import pettingzoo
 
 import baselines
-from baselines.figures import check_plot_path
+from baselines.evaluation.ladder import ROUNDS, LadderResults, ladder
+from baselines.figures import check_plot_path, new_figure, save
 from baselines.registry import make, names
 from baselines.results.summary import Summary
 from baselines.runs.jobs import run_jobs
-from baselines.stats import Estimate, estimate, scaled
+from baselines.stats import Estimate, estimate, rate, scaled
+from baselines.studies.options import LeaderboardOptions
+from baselines.studies.sparring import score_against_member
 from gym_gridwar.tanks import OPPONENTS
-from gym_gridwar.utils.checks import check_bool
+from gym_gridwar.tanks.opponents.sparring.traits import TEST
 from gym_gridwar.utils.extras import require
-from gym_gridwar.utils.files import expand_path
-from gym_gridwar.utils.options import Options, integer, option, split_options, takes_options
+from gym_gridwar.utils.files import PathLike
+from gym_gridwar.utils.options import split_options, takes_options
 
 _MEMBERS_PER_BATTLE = 20
 _FEWER_MAPS = 120  # Used where a planner drives, or where many runs are scored.
 _TRACK_AGENTS, _TRACK_MEMBERS = ("ppo-sensors", "ppo-view", "ppo-duel"), 30
+_LABEL_HEIGHT = 2.6  # In points of APS.
 
 
-def _path(name: str, value: Any) -> Path:
-    return expand_path(value)
+class TransferScores(NamedTuple):
+    """A tank's scores against opponents that it was not made for."""
 
-
-@dataclass(frozen=True)
-class LeaderboardOptions(Options):
-    """What the leaderboard measures."""
-
-    seeds: int = option(10, "The number of seeds for the mission's policies.", integer(1))
-    battles: int = option(10, "The number of battles for each pair of tanks.", integer(1))
-    rounds: int = option(10, "The number of rounds in each battle.", integer(1))
-    held_out: bool = option(False, "Add the reference agents on the test split.", check_bool)
-    track: int | None = option(None, "Add agents trained for this many steps.", integer(1))
-    ladder: Path | None = option(None, "Add each tank's APS against this folder of jars.", _path)
-    journals: Path | None = option(None, "Let the ladders resume from this folder.", _path)
-    plot: Path | None = option(None, "Plot sparring against the ladder in this file.", _path)
+    sparring: Estimate  # The APS against members of the test split.
+    ladder: LadderResults
 
 
 @takes_options(LeaderboardOptions)
@@ -129,28 +121,28 @@ def _mission_section(seeds: int, **run: Any) -> Iterator[str]:
 
 
 def _tank_section(settings: LeaderboardOptions, **run: Any) -> Iterator[str]:
-    from baselines.studies import real_robots
-
     kinds = dict.fromkeys(OPPONENTS, "built in") | dict.fromkeys(names("tanks"), "evolved")
     kinds |= {"random": "random", "trained": "trained"}
     if "ppo-duel" in kinds:
         kinds["ppo-duel"] = "trained"
     header = ["Tank", "Kind", "APS", "Win rate"]
     members, transfer = _MEMBERS_PER_BATTLE * settings.battles, {}
-    if jars := settings.ladder:
+    if settings.ladder:
         header += ["Sparring", "Ladder", "About rank"]
         for tank in kinds:
-            transfer[tank] = real_robots.measure_transfer(
-                tank, jars, members, settings.journals, **run
-            )
+            journal = settings.journals / f"{tank}.journal" if settings.journals else None
+            results = ladder(tank, settings.ladder, journal=journal, **run)
+            play = partial(score_against_member, tank)
+            shares = run_jobs(play, TEST[:members], unit="members", **run)
+            transfer[tank] = TransferScores(rate(shares, ROUNDS, 100), results)
     if settings.plot:
-        real_robots.plot_transfer(transfer, settings.plot)
+        _plot_transfer(transfer, settings.plot)
     rows, battles, rounds = [], settings.battles, settings.rounds
     for entry in baselines.round_robin([*kinds], battles=battles, rounds=rounds, **run):
         row = [f"`{entry.name}`", kinds[entry.name], entry.aps.text(1), entry.win_rate.text(3)]
         if transfer:
-            sparring, ladder = transfer[entry.name]
-            row += [sparring.text(1), ladder.aps.text(1), str(ladder.rank or "")]
+            sparring, results = transfer[entry.name]
+            row += [sparring.text(1), results.aps.text(1), str(results.rank or "")]
         rows.append(row)
     yield "## The tanks"
     yield (
@@ -165,11 +157,11 @@ def _tank_section(settings: LeaderboardOptions, **run: Any) -> Iterator[str]:
             "(opponents.md#sparring)'s test split,\nwith intervals over members. Ladder is the APS "
             "against [real robots](robocode.md#the-ladder) in\nreal Robocode. Both have one battle "
             "of 35 rounds for each opponent. Over these tanks their rank\n"
-            f"correlation is {real_robots.rank_correlation([*transfer.values()]):.2f}.\n\n"
-            f"Of the ladders' {sum(len(ladder.against) for ladder in ladders)} battles, "
-            f"{sum(len(ladder.troubles) for ladder in ladders)} had a round in which a robot "
+            f"correlation is {rank_correlation([*transfer.values()]):.2f}.\n\n"
+            f"Of the ladders' {sum(len(results.against) for results in ladders)} battles, "
+            f"{sum(len(results.troubles) for results in ladders)} had a round in which a robot "
             "skipped a turn or failed.\n"
-            f"{sum(len(ladder.failed) for ladder in ladders)} could not be played."
+            f"{sum(len(results.failed) for results in ladders)} could not be played."
         )
 
 
@@ -193,9 +185,6 @@ def _track_section(steps: int, **run: Any) -> Iterator[str]:
 
 def _train_and_score(name: str, steps: int, seed: int) -> float:
     """Train the agent `name`, and return its success rate or its APS, in per cent."""
-    from baselines.studies.real_robots import score_against_member
-    from gym_gridwar.tanks.opponents.sparring.traits import TEST
-
     agent = baselines.train(name, steps=steps, seed=seed)
     if name == "ppo-duel":
         return statistics.fmean(score_against_member(agent, m) for m in TEST[:_TRACK_MEMBERS])
@@ -215,3 +204,28 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     lines = [f"| {' | '.join(row)} |" for row in (header, *rows)]
     lines.insert(1, "|---|---|" + "--:|" * (len(header) - 2))
     return "\n".join(lines)
+
+
+def rank_correlation(tanks: Sequence[TransferScores]) -> float:
+    """Return Spearman's correlation of the two scores, or NaN if either is the same for all."""
+    scores = np.array([(tank.sparring.mean, tank.ladder.aps.mean) for tank in tanks])
+    ranks = np.sign(scores[:, None] - scores[None]).sum(axis=1)  # Ties share a rank.
+    with np.errstate(invalid="ignore"):
+        return float(np.corrcoef(ranks.T)[0, 1])
+
+
+def _plot_transfer(tanks: Mapping[str, TransferScores], path: PathLike) -> None:
+    points = {name: (tank.sparring.mean, tank.ladder.aps.mean) for name, tank in tanks.items()}
+    figure = new_figure(6, 5)
+    axes = figure.subplots()
+    axes.plot([0, 100], [0, 100], color="0.8", linewidth=1)
+    axes.plot(*zip(*points.values(), strict=True), "o", color="#0072B2", markersize=4.5)
+    label_y, line = -_LABEL_HEIGHT, {"arrowstyle": "-", "color": "0.7"}
+    for name, (x, y) in sorted(points.items(), key=lambda item: item[1][1]):
+        label_y = max(y - 3, label_y + _LABEL_HEIGHT)
+        position = max(x, label_y) + 8, label_y
+        axes.annotate(name, (x, y), position, fontsize=8, va="center", arrowprops=line)
+    correlation = rank_correlation([*tanks.values()])
+    axes.set(xlim=(0, 100), ylim=(-3, 100), title=f"Rank correlation {correlation:.2f}")
+    axes.set(xlabel="APS against sparring's test split", ylabel="APS on the ladder, in Robocode")
+    save(figure, path)

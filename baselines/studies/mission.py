@@ -1,4 +1,4 @@
-"""The mission paper's section 3: its counts and contests, and the counterparts of its figures."""
+"""The mission paper: its counts, contests and figures, and the run that learns RBP's rules."""
 
 import math
 import statistics
@@ -10,18 +10,23 @@ import numpy as np
 
 import baselines
 from baselines.figures import colour_of, new_figure, save
+from baselines.mission import rule_learning
 from baselines.mission.planner import rehearse
+from baselines.mission.rule_table import save_table
 from baselines.results.episode import Episode
 from baselines.results.results import Results, in_world_set
 from baselines.results.summary import Summary, summarise_episodes
+from baselines.runs.progress import progress_bar
 from baselines.stats import Estimate, estimate, estimate_to_json, interval_of, rate
+from baselines.studies.options import MissionStudy
 from baselines.studies.reproduction import Run
 from baselines.tables import estimate_text, print_table
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission import MissionEnv, World, load_worlds
 from gym_gridwar.mission.maps.benchmark import CASES, SIZES
 from gym_gridwar.mission.render.tiles import terrain_picture
-from gym_gridwar.utils.extras import require
+from gym_gridwar.utils.files import PathLike, check_writable
+from gym_gridwar.utils.options import takes_options
 
 POLICIES = ("rbp", "astar", "ep", "ep+", "ep+astar", "optimal")
 # The paper gives no count for EP+, only how EP+ did against EP.
@@ -33,10 +38,8 @@ _MEASURES = {"game time": "time", "computing time": "seconds"}
 _ROUTE_WORLDS = ("m30-4e", "hard-1a")  # The only world that the paper names, and a hard world.
 
 
-def reproduce_mission(run: Run, plots: bool = True) -> dict[str, Any]:
+def run_study(run: Run, options: MissionStudy) -> dict[str, Any]:
     """Return the report, in which each estimate is a mean over seeds with its interval."""
-    if plots:
-        require("plots", "matplotlib", "pygame")
     env = gym.make("GridWar/Mission-v0", world=["paper", "hard"])
     journal = run.folder / "mission.journal"
     results = baselines.evaluate(
@@ -49,7 +52,7 @@ def reproduce_mission(run: Run, plots: bool = True) -> dict[str, Any]:
     )
     results.save(run.folder / "mission-episodes.json")
     paper, hard = in_world_set(results, "paper"), in_world_set(results, "hard")
-    if plots:
+    if run.plots:
         for number, pair in _PAPER_FIGURES.items():
             save(_plot_times(paper, number, pair), run.folder / f"mission-figure-{number}.png")
         save(_plot_convergence(paper), run.folder / "mission-convergence.png")
@@ -248,3 +251,21 @@ def _draw_world(axes: Any, world: World) -> None:
     for (row, col), marker in ((world.start, "o"), (world.target, "*")):
         axes.plot(col, row, marker, color="gold", markeredgecolor="black", markersize=12, zorder=3)
     axes.set(title=f"{world.name} (dotted: patrols)", xticks=[], yticks=[])
+
+
+@takes_options(rule_learning.LearningSettings)
+def learn_rules(out: PathLike, *, progress: bool = False, **options: Any) -> float:
+    """Learn RBP's rules, save them, and return the share of their training worlds that they solve.
+
+    Args:
+        out: The file for the rules. `make("rbp", rules=out)` plays them.
+        progress: Show a progress bar, if standard error is a terminal.
+    """
+    settings = rule_learning.LearningSettings(**options)
+    check_writable(out)
+    with progress_bar("stages", rule_learning.STAGES, progress) as advance:
+        table, solved = rule_learning.learn_rules(
+            settings, lambda share: advance(f"{share:.1%} of the worlds solved")
+        )
+    save_table(out, table, vars(settings))
+    return solved

@@ -15,11 +15,11 @@ from pydantic import NonNegativeInt
 import baselines
 from baselines.runs.journal import Journal
 from baselines.stats import estimate, estimate_to_json, rate
+from baselines.studies.options import OnlineStudy
 from baselines.studies.reproduction import Run
 from baselines.tables import estimate_text, print_table
 from gym_gridwar.hunt import LEVELS, HuntEnv
 from gym_gridwar.mission import Outcome, load_worlds
-from gym_gridwar.mission.maps.catalog import WorldSpec
 from gym_gridwar.mission.world_set import WorldSet
 
 _VEHICLES = ("replan", "rbp")
@@ -51,8 +51,8 @@ class _Tour:
         return is_complete and self.decisions >= max(self.departures, 1)
 
 
-def reproduce_online(run: Run, world: WorldSpec = "paper") -> dict[str, Any]:
-    worlds = load_worlds(world)
+def run_study(run: Run, options: OnlineStudy) -> dict[str, Any]:
+    worlds = load_worlds(options.world)
     if not any(member.scenario.enemies for member in worlds):
         raise ValueError("world: there is no enemy in it")
     rows = list(itertools.product(_VEHICLES, _ENEMIES, LEVELS))

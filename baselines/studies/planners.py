@@ -12,11 +12,11 @@ import baselines
 from baselines.figures import colour_of, new_figure, save
 from baselines.runs.journal import Journal
 from baselines.stats import estimate, estimate_to_json, rate
+from baselines.studies.options import PlannersStudy
 from baselines.studies.reproduction import Run
 from baselines.tables import estimate_text, print_table
 from gym_gridwar.mission import load_worlds
-from gym_gridwar.utils.checks import check_choice, check_int
-from gym_gridwar.utils.extras import require
+from gym_gridwar.utils.checks import check_choice
 from gym_gridwar.utils.schema import BoundedFloat, BoundedInt
 
 PLANNERS = ("ep", "ep+", "ep+astar")
@@ -42,14 +42,10 @@ class _Result:
     job = property(attrgetter("run"))
 
 
-def reproduce_planners(
-    run: Run, worlds: tuple[str, ...] = SETS, generations: int = _BUDGETS[-1], plots: bool = True
-) -> dict[str, Any]:
-    if plots:
-        require("plots", "matplotlib")
-    generations = check_int("generations", generations, 1, 1_000_000)
-    sets = list(dict.fromkeys(check_choice("set of worlds", name, SETS) for name in worlds))
-    budgets = [*(budget for budget in _BUDGETS if budget < generations), generations]
+def run_study(run: Run, options: PlannersStudy) -> dict[str, Any]:
+    names = SETS if options.worlds is None else options.worlds
+    sets = list(dict.fromkeys(check_choice("set of worlds", name, SETS) for name in names))
+    budgets = [*(count for count in _BUDGETS if count < options.generations), options.generations]
     results = run.map(
         _plan,
         [_Job(*job) for job in itertools.product(sets, PLANNERS, budgets, run.seeds)],
@@ -60,7 +56,7 @@ def reproduce_planners(
     curves: dict[str, Any] = {name: {planner: [] for planner in PLANNERS} for name in sets}
     for (name, planner, _), by_seed in itertools.groupby(results, lambda result: result.job[:3]):
         curves[name][planner].append(_point([*by_seed]))
-    if plots:
+    if run.plots:
         save(_plot_curves(curves), run.folder / "planners.png")
     return {"curves": curves}
 

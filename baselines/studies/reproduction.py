@@ -1,6 +1,5 @@
 """Runs one of the papers' experiments, or one of our comparisons, and writes its report."""
 
-import inspect
 import json
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
@@ -9,12 +8,12 @@ from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 from baselines.runs.jobs import run_jobs
+from baselines.studies.options import PLOT_MODULES, STUDIES
 from gym_gridwar.utils.checks import check_choice, check_int
+from gym_gridwar.utils.extras import require
 from gym_gridwar.utils.files import PathLike, expand_path, write_text
 
 _FORMAT = 1
-# Each is a module here, with the functions `reproduce_<name>` and `print_report`.
-_STUDIES = ("mission", "tanks", "online", "planners", "sparring")
 
 
 class Run(NamedTuple):
@@ -24,6 +23,7 @@ class Run(NamedTuple):
     seeds: list[int]
     executor: Executor | None
     progress: bool
+    plots: bool
 
     def map(self, work: Callable[[Any], Any], jobs: Sequence[Any], **options: Any) -> list[Any]:
         """Return `work(job)` for each job. The `options` are those of `run_jobs`."""
@@ -38,6 +38,7 @@ def reproduce(
     seeds: int = 10,
     executor: Executor | None = None,
     progress: bool = False,
+    plots: bool = True,
     **options: Any,
 ) -> dict[str, Any]:
     """Run a paper's experiments, and return the report.
@@ -49,22 +50,22 @@ def reproduce(
         seeds: The number of seeds.
         executor: A `concurrent.futures.Executor` that runs the jobs. It changes no result.
         progress: Show a progress bar, if standard error is a terminal.
-        **options: "mission" takes `plots` (True). "online" takes `world` ("paper"). "tanks" takes
-            `opponents` (the rows of Table 4), `generations` (150), `fresh_rounds` (500) and
-            `robot`, a jar that the discoveries against `veteran` then fight in real Robocode.
-            "planners" takes `worlds` ("paper" and "tight"), the maximum `generations` (500) and
-            `plots`. "sparring" takes `population` (50), `generations` (30) and `members` (200).
+        plots: Draw the study's plots, if it has any. They need the `plots` extra.
+        **options: The study's own options, which `gridwar reproduce PAPER --help` describes. Its
+            flags `--opponent` and, for "planners", `--world` are `opponents` and `worlds`.
     """
-    paper = check_choice("paper", paper, _STUDIES)
+    paper = check_choice("paper", paper, STUDIES)
     first = check_int("seed", seed, 0)
     all_seeds = list(range(first, first + check_int("seeds", seeds, 1, 1_000_000)))
-    study = resolve_name(f"baselines.studies.{paper}:reproduce_{paper}")
-    _, *option_names = inspect.signature(study).parameters
     for name in options:
-        check_choice(f"option of {paper}:", name, option_names)
+        check_choice(f"option of {paper}:", name, vars(STUDIES[paper]()))
+    settings = STUDIES[paper](**options)
+    if plots:
+        require("plots", *PLOT_MODULES.get(paper, ()))
+    run_study = resolve_name(f"baselines.studies.{paper}:run_study")
     folder = expand_path(out)
     folder.mkdir(parents=True, exist_ok=True)
     report: dict[str, Any] = {"format": _FORMAT, "seeds": all_seeds}
-    report |= study(Run(folder, all_seeds, executor, progress), **options)
+    report |= run_study(Run(folder, all_seeds, executor, progress, plots), settings)
     write_text(folder / f"{paper}-report.json", json.dumps(report, indent=1) + "\n")
     return report

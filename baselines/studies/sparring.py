@@ -7,10 +7,11 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 import baselines
+from baselines.evaluation.ladder import ROUNDS
 from baselines.evolution.settings import SearchSettings
 from baselines.runs.journal import Journal
 from baselines.stats import estimate, estimate_to_json
-from baselines.studies.real_robots import score_against_member
+from baselines.studies.options import SparringStudy
 from baselines.studies.reproduction import Run
 from baselines.tables import estimate_text, print_table
 from gym_gridwar.tanks.opponents.sparring.traits import TEST
@@ -39,14 +40,12 @@ class _Result:
     job = property(attrgetter("run"))
 
 
-def reproduce_sparring(
-    run: Run, population: int = 50, generations: int = 30, members: int = 200
-) -> dict[str, Any]:
+def run_study(run: Run, options: SparringStudy) -> dict[str, Any]:
     """Evolve against the training split, and score the best tank on `members` of the test split."""
-    search = SearchSettings(population=population, generations=generations, battles=8, rounds=3)
+    search = SearchSettings(options.population, options.generations, battles=8, rounds=3)
     # A control samples its whole budget as one generation, so its tanks meet the same opponents.
     control = replace(search, population=search.population * search.generations, generations=1)
-    members = check_int("members", members, 1, len(TEST))
+    members = check_int("members", options.members, 1, len(TEST))
     settings = search.identity_for_resume() | {"members": members}
     results = run.map(
         partial(_evolve_and_test, search, control, members),
@@ -81,6 +80,12 @@ def _evolve_and_test(
     )
     aps = statistics.fmean(score_against_member(best, member) for member in TEST[:members])
     return _Result(job, best, profile.fitness, aps)
+
+
+def score_against_member(tank: object, member: int) -> float:
+    """Return the tank's percentage of the points in one league battle against a sparring member."""
+    results = baselines.battle([tank, f"sparring-{member}"], battles=1, rounds=ROUNDS, seed=member)
+    return 100 * results.score_share[0].mean
 
 
 def print_report(report: dict[str, Any]) -> None:

@@ -2,7 +2,6 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -13,14 +12,14 @@ from typing import Any, NamedTuple
 import baselines
 from baselines.evaluation.matchups import Matchups
 from baselines.evaluation.profiles import STYLES
-from baselines.evolution.evaluator import WINNING_RATE
+from baselines.evolution.evaluator import WINNING_RATE, play_individual
 from baselines.evolution.genomes.genome import Genome
 from baselines.runs.journal import Journal
 from baselines.stats import estimate, estimate_to_json, rate
+from baselines.studies.options import TanksStudy
 from baselines.studies.reproduction import Run
 from baselines.tables import PROFILE_COLUMNS, estimate_text, print_table, profile_cells
-from gym_gridwar.utils.checks import check_choice, check_int, printable
-from gym_gridwar.utils.files import PathLike
+from gym_gridwar.utils.checks import check_choice, printable
 from gym_gridwar.utils.schema import BoundedFloat
 
 # The number of behaviours discovered, and the most frequent codes for the main loop and for a scan.
@@ -76,23 +75,15 @@ class _RobotResult:
     job = property(attrgetter("genome"))
 
 
-def reproduce_tanks(
-    run: Run,
-    opponents: Sequence[str] = tuple(TABLE_4),
-    generations: int = 150,
-    fresh_rounds: int = 500,
-    robot: PathLike | None = None,
-) -> dict[str, Any]:
+def run_study(run: Run, options: TanksStudy) -> dict[str, Any]:
     """Run the GA to `generations` for Table 4. Compare the methods at Table 3's 100, or fewer."""
+    opponents = TABLE_4 if options.opponents is None else options.opponents
     names = list(dict.fromkeys(check_choice("opponent", name, TABLE_4) for name in opponents))
-    settings: dict[str, Any] = {
-        "generations": check_int("generations", generations, 1, 1_000_000),
-        "fresh_rounds": check_int("fresh_rounds", fresh_rounds, 1),
-    }
-    if robot is not None:
+    settings = {"generations": options.generations, "fresh_rounds": options.fresh_rounds}
+    if options.robot:
         if "veteran" not in names:
-            raise ValueError("robot: it meets the discoveries against veteran; add that opponent")
-        with closing(Matchups([robot], engine="robocode")) as matchups:
+            raise ValueError("robot: it fights what beats veteran; add that opponent")
+        with closing(Matchups([options.robot], engine="robocode")) as matchups:
             matchups.rosters[0].open()  # A robot that cannot play fails now, before the evolution.
     jobs = [
         _Job(name, method, seed)
@@ -107,7 +98,7 @@ def reproduce_tanks(
         unit="runs",
         label=lambda job: f"{job.method} against {job.opponent}",
     )
-    rounds, table_4, methods = settings["fresh_rounds"], {}, {}
+    rounds, table_4, methods = options.fresh_rounds, {}, {}
     for name in names:
         by_method = {m: [r for r in results if r.job[:2] == (name, m)] for m in METHODS}
         final = [result.at_end for result in by_method["ga"]]
@@ -116,9 +107,10 @@ def reproduce_tanks(
             methods[name] = {m: _summary([r.at_100 for r in by_method[m]], rounds) for m in METHODS}
     codes = _paper_codes(names, run.seeds[0], rounds)
     report = {**settings, "table_4": table_4, "methods": methods, "codes": codes}
-    if robot is not None:
+    if options.robot:
         final = [result.at_end for result in results if result.job[:2] == ("veteran", "ga")]
-        report["robot"] = _against_robot(run, robot, matchups, final)
+        with closing(matchups):
+            report["robot"] = _against_robot(run, matchups, final)
     return report
 
 
@@ -183,16 +175,14 @@ def _paper_codes(opponents: list[str], seed: int, rounds: int) -> list[dict[str,
     return rows
 
 
-def _against_robot(
-    run: Run, robot: PathLike, matchups: Matchups, by_seed: list[_Snapshot]
-) -> dict[str, Any]:
+def _against_robot(run: Run, matchups: Matchups, by_seed: list[_Snapshot]) -> dict[str, Any]:
     """Measure the tanks that evolved against `veteran` against a real robot, in BigBear's place."""
     best = [snapshot.best for snapshot in by_seed]
     discoveries = [genome for snapshot in by_seed for genome in snapshot.discoveries]
     identity = matchups.rosters[0].players[1].identity_for_resume()
     settings = {"robot": identity, "rounds": _ROBOT_ROUNDS}
     results = run.map(
-        partial(_fight_robot, robot),
+        partial(_fight_robot, matchups),
         best + discoveries,
         journal=Journal(run.folder / "robot.journal", settings, _RobotResult),
         unit="genomes in Robocode",
@@ -209,9 +199,9 @@ def _against_robot(
     }
 
 
-def _fight_robot(robot: PathLike, genome: Genome) -> _RobotResult:
-    """Each round is a separate battle, as in the evolution."""
-    profile = baselines.profile(genome, [robot], rounds=_ROBOT_ROUNDS, engine="robocode")
+def _fight_robot(matchups: Matchups, genome: Genome) -> _RobotResult:
+    """Each round is a separate battle, as in the evolution. The genomes share one JVM."""
+    (profile,) = play_individual(matchups, 0, _ROBOT_ROUNDS, genome)
     return _RobotResult(genome, profile.win_rate)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import baselines
-from baselines.bench import envs, hooks, learning, multi_agent, processes, timing
+from baselines.bench import algorithms, envs, suite, timing
 from baselines.evolution.gp.interpreter import MACHINE
 from baselines.evolution.gp.language import ARITIES
 from baselines.robocode.export import find_jdk
@@ -49,7 +49,7 @@ def test_bench_reports_rates_with_ratios_to_peers(gridwar):
 def test_bench_sets_programs_and_hooks_beside_what_they_replace(gridwar):
     rows = json.loads(gridwar("bench", "hooks", "--seconds", 0, "--json").out)["hooks"]
     assert [len(row["ratios"]) for row in rows] == [0, 1, 1, 0, 1, 0, 1, 0, 1]
-    program = baselines.Program(hooks.hundred_nodes())
+    program = baselines.Program(algorithms.hundred_nodes())
     tree = program.trees[-1]
     machine = np.frombuffer(program.loadout().first_memory, MACHINE)
     assert len(tree) == 100 and machine["length"] > sum(node in ARITIES for node in tree)
@@ -68,8 +68,11 @@ def test_a_ratio_is_the_median_of_the_rounds_ratios_and_a_missing_peer_is_left_o
         timing.Case("peer", lambda: peer.__next__),
         timing.Case("absent", None, needs="no_such_module"),
     ]
-    rows = timing.measure(cases, 0, lambda: None)
-    assert rows == [timing.Row("ours", 40, {"peer": 10}), timing.Row("peer", 9, {})]
+    rows = timing.measure(cases, 0)
+    assert rows == [
+        {"name": "ours", "steps_per_second": 40, "ratios": {"peer": 10}},
+        {"name": "peer", "steps_per_second": 9, "ratios": {}},
+    ]
     assert timing.missing_peers(cases) == ["no_such_module"]
 
 
@@ -84,19 +87,19 @@ def test_a_burst_counts_the_steps_that_were_taken(monkeypatch):
     hunt, acting = HuntEnv(["m15-1a", "m50-1a"]), []  # The first has fewer enemies than agents.
     step = hunt.step
     hunt.step = lambda actions: acting.append(1 + len(hunt.enemies)) or step(actions)
-    assert multi_agent._parallel(hunt)() == sum(acting) < len(acting) * len(hunt.possible_agents)
+    assert envs._parallel(hunt)() == sum(acting) < len(acting) * len(hunt.possible_agents)
 
 
 def test_bench_starts_an_env_from_an_empty_cache_and_again(gridwar, monkeypatch):
-    has_files, start = [], processes._seconds_to_first_step
+    has_files, start = [], suite._seconds_to_first_step
 
     def watched(env_id, cache):
         has_files.append(any(path.is_file() for path in Path(cache).rglob("*")))
         start(env_id, cache)
         return [9, 3, 1, 2][len(has_files) - 1]
 
-    monkeypatch.setattr(processes, "IDS", ["GridWar/Mission-v0"])
-    monkeypatch.setattr(processes, "_seconds_to_first_step", watched)
+    monkeypatch.setattr(suite, "_STARTING_IDS", ["GridWar/Mission-v0"])
+    monkeypatch.setattr(suite, "_seconds_to_first_step", watched)
     (seconds,) = json.loads(gridwar("bench", "starting", "--json").out)["starting"].values()
     assert (has_files, seconds) == ([False, True, True, True], {"cold": 9, "warm": 2})
 
@@ -109,5 +112,5 @@ def test_training_is_measured_beside_sb3_with_a_network_no_smaller(gridwar, monk
     # SB3's networks are 43-128-64-3 with 43-64-64-1 for the mission. For the duel they are
     # 48-64-64-5 with 48-64-64-1, and five standard deviations.
     for game, sb3_size in (("mission", 14_083 + 7_041), ("duel", 7_621 + 7_361 + 5)):
-        ours = sum(tensor.numel() for tensor in learning._trainer(game).model.parameters())
+        ours = sum(tensor.numel() for tensor in algorithms._trainer(game).model.parameters())
         assert sb3_size <= ours < 1.2 * sb3_size

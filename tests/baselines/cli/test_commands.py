@@ -90,10 +90,16 @@ def test_evaluate_takes_a_policy_from_the_working_folder(gridwar, lane, monkeypa
         ("bench env", "unknown part 'env'"),
         ("watch rbp", "there is no display"),
         ("worlds generate --size 2", "size: found 2"),
+        ("reproduce tanks --opponent wals", "unknown opponent 'wals'"),
+        ("reproduce planners --generations 0", "generations: found 0"),
+        ("worlds show m15-1a --out x.gif", "end the name in .png"),
         ("learn-rules --maps 0", "maps: found 0"),
     ],
 )
-def test_bad_input_gives_one_line_and_a_failing_exit(gridwar, arguments, complaint):
+def test_bad_input_gives_one_line_and_a_failing_exit(
+    gridwar, arguments, complaint, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
     run = gridwar(*arguments.split())
     assert (run.code, run.out, run.err.count("\n")) == (1, "", 1)
     assert complaint in run.err
@@ -166,3 +172,16 @@ def test_learn_rules_has_the_defaults_of_the_table_that_ships():
     flags = typer.main.get_command(app).commands["learn-rules"].params
     shipped = json.loads(SHIPPED.read_text())["learned_with"]
     assert {flag.name: flag.default for flag in flags if flag.name != "out"} == shipped
+
+
+def test_the_functions_behind_the_worlds_command_take_python_values(tmp_path):
+    (path,) = baselines.write_worlds(str(tmp_path), 12, seed=3, cases=1, difficulty={"enemies": 0})
+    assert path == tmp_path / "g12-3.toml" and not load_worlds(path)[0].scenario.enemies
+    assert baselines.check_world(path)[0]
+    is_solvable, verdict = baselines.check_world(drawn("S~X"))
+    assert not is_solvable and verdict.startswith("unsolvable for its terrain")
+
+
+def test_one_name_is_one_tank_and_not_a_list_of_letters():
+    with pytest.raises(ValueError, match="number of tanks: found 1"):
+        baselines.watch_battle("walls", terminal=True)

@@ -4,9 +4,8 @@ from types import SimpleNamespace
 import pytest
 from support.worlds import drawn, sentry
 
-from baselines.play import loop
-from baselines.play.tank import TankPlay
-from baselines.play.vehicle import VehiclePlay
+from baselines.play import keyboard
+from baselines.play.keyboard import TankPlay, VehiclePlay
 from gym_gridwar.tanks.physics.field import Field
 
 ROAD = drawn("S" + "." * 38 + "X " + "." * 40, enemies=[sentry(1, 20)])
@@ -23,7 +22,7 @@ def run(game, fps, seconds, speed=4, keys=None, held=()):
         window.dismissed = window.now > seconds
 
     window.show = show
-    loop.run(game, window, speed, fps, verdicts.append, lambda: window.now)
+    keyboard.run(game, window, speed, fps, verdicts.append, lambda: window.now)
     return verdicts
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import baselines
-from baselines.studies.real_robots import TransferScores, rank_correlation
+from baselines.studies.leaderboard import TransferScores, rank_correlation
 from gym_gridwar.tanks.opponents.sparring import traits as kinds
 from gym_gridwar.tanks.opponents.sparring.family import traits_of
 

@@ -148,8 +148,8 @@ def test_a_rank_is_given_only_against_the_whole_sample():
 def test_the_leaderboard_shows_sparring_beside_the_ladder(gridwar, tmp_path, monkeypatch):
     monkeypatch.setattr("baselines.studies.leaderboard.OPPONENTS", ("sittingduck", "veteran"))
     monkeypatch.setattr("baselines.studies.leaderboard.names", lambda game=0: ["random"])
-    monkeypatch.setattr("baselines.studies.real_robots.ROUNDS", 2)
-    monkeypatch.setattr("baselines.studies.real_robots.ladder", partial(baselines.ladder, rounds=2))
+    monkeypatch.setattr("baselines.studies.sparring.ROUNDS", 2)
+    monkeypatch.setattr("baselines.studies.leaderboard.ladder", partial(baselines.ladder, rounds=2))
     jar(tmp_path / "x.jar", "Crasher")
     sizes = "--seeds", 1, "--battles", 1, "--rounds", 1
     page = gridwar("leaderboard", *sizes, "--ladder", tmp_path, "--plot", tmp_path / "p.png").out

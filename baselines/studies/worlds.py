@@ -1,15 +1,66 @@
-"""A world's exact Pareto front, with policies placed against it."""
+"""Writes mission worlds, checks them, and finds their exact Pareto fronts."""
 
 import itertools
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import baselines
 from baselines.figures import check_plot_path, colour_of, escape_math, new_figure, save
 from baselines.results.episode import Episode
-from gym_gridwar.mission import MissionEnv, Plan, load_world, pareto_front
-from gym_gridwar.utils.checks import printable
-from gym_gridwar.utils.files import PathLike
+from gym_gridwar.mission import Difficulty, MissionEnv, Plan, load_world, pareto_front, solve
+from gym_gridwar.mission.diagnosis import cause_of_failure
+from gym_gridwar.mission.maps import benchmark
+from gym_gridwar.mission.maps.generate import CASES
+from gym_gridwar.utils.checks import check_int, printable, to_dataclass
+from gym_gridwar.utils.files import PathLike, expand_path, write_text
+
+
+def write_worlds(
+    out: PathLike,
+    size: int | None = None,
+    *,
+    seed: int | None = None,
+    cases: int | None = None,
+    difficulty: Any = None,
+    force: bool = False,
+) -> list[Path]:
+    """Write the bundled worlds again, or one new scenario, and return the paths of the files.
+
+    Args:
+        out: The folder to write to. For a new scenario, it may be a `.toml` file.
+        size: The side length of a new scenario.
+        seed: The scenario's seed. The default is 0.
+        cases: The scenario's number of cases, up to 12. The default is 5.
+        difficulty: The scenario's `Difficulty`, or a dict of its factors.
+        force: Replace files that exist with other content.
+    """
+    out = expand_path(out)
+    is_file = out.suffix.lower() == ".toml"
+    if size is None:
+        if seed is not None or cases is not None or difficulty or is_file:
+            raise ValueError("--seed, --cases, --difficulty and a .toml file need --size")
+        texts = {out / name: text for name, text in benchmark.files().items()}
+    else:
+        count = benchmark.CASES if cases is None else check_int("--cases", cases, 1, CASES)
+        path = out if is_file else out / f"g{size}-{seed or 0}.toml"
+        factors = to_dataclass("--difficulty", Difficulty, difficulty or {})
+        texts = {path: benchmark.generated_text(size, seed or 0, count, factors)}
+    for path, text in texts.items():
+        if not force and path.exists() and path.read_bytes() != text.encode():
+            raise ValueError(f"{path}: it exists with other content; add --force to replace it")
+    for path, text in texts.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_text(path, text)
+    return list(texts)
+
+
+def check_world(world: Any) -> tuple[bool, str]:
+    """Return whether one `world` is solvable, and a text with its optimum or the cause."""
+    world = load_world(world)
+    if not (plan := solve(world)):
+        return False, f"unsolvable for its {cause_of_failure(world)}"
+    return True, f"solvable: time {plan.time}, fuel left {plan.fuel}, resistance {plan.resistance}"
 
 
 def pareto(
