@@ -24,7 +24,6 @@ from baselines.tables import estimate_text, print_table
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission import MissionEnv, World, load_worlds
 from gym_gridwar.mission.maps.benchmark import CASES, SIZES
-from gym_gridwar.mission.render.tiles import terrain_picture
 from gym_gridwar.utils.files import PathLike, check_writable
 from gym_gridwar.utils.options import takes_options
 
@@ -242,6 +241,8 @@ def _plot_routes(results: Results) -> Any:
 
 
 def _draw_world(axes: Any, world: World) -> None:
+    from gym_gridwar.mission.render.tiles import terrain_picture  # This needs pygame.
+
     rows, cols = world.scenario.shape
     extent = -0.5, cols - 0.5, rows - 0.5, -0.5
     axes.imshow(terrain_picture(world.scenario, 1), extent=extent, alpha=0.75)

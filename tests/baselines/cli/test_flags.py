@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 
 from baselines.cli import app
 from baselines.cli.flags import with_flags
+from baselines.studies.options import STUDIES
 from gym_gridwar.tanks.options import DuelOptions
 
 
@@ -51,3 +52,10 @@ def test_the_command_imports_neither_numba_nor_matplotlib_before_it_runs():
     code = "import sys, baselines.cli; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numba", "matplotlib", "pygame", "torch"} & set(modules)
+
+
+def test_a_study_needs_no_extra_until_it_plots():
+    studies = ", ".join(f"baselines.studies.{name}" for name in [*STUDIES, "leaderboard", "worlds"])
+    code = f"import sys, {studies}; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"matplotlib", "pygame", "torch"} & set(modules)
