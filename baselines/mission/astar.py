@@ -10,8 +10,7 @@ from gym_gridwar.errors import SearchLimitError
 from gym_gridwar.mission import World
 from gym_gridwar.mission.constants import PASSABLE_TERRAINS
 from gym_gridwar.mission.solver.bounds import UNREACHABLE, cell_bounds
-from gym_gridwar.mission.solver.plans import best_plans
-from gym_gridwar.mission.solver.search import search
+from gym_gridwar.mission.solver.search import best_plans, search
 from gym_gridwar.mission.tables.build import build_tables
 
 _MAX_LABELS = 2**20

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from baselines.mission.planner import Planner
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission import World
-from gym_gridwar.mission.solver.plans import best_plans
+from gym_gridwar.mission.solver.search import best_plans
 
 
 class Optimal(Planner):

@@ -19,7 +19,7 @@ from gym_gridwar.compiled.rng import Stream, below, new_streams, uniform
 from gym_gridwar.mission import Action, Outcome, rules
 from gym_gridwar.mission.agent.sensors import SENSED_CELLS
 from gym_gridwar.mission.constants import ACTIONS, HEADINGS, NO_ACTION
-from gym_gridwar.mission.maps.pool import random_worlds
+from gym_gridwar.mission.maps.catalog import random_worlds
 from gym_gridwar.mission.solver.bounds import TIME, untimed_bounds
 from gym_gridwar.mission.tables.records import Tables, WorldRecord, cell_at
 from gym_gridwar.mission.world_set import WorldSet

@@ -241,7 +241,7 @@ def _plot_routes(results: Results) -> Any:
 
 
 def _draw_world(axes: Any, world: World) -> None:
-    from gym_gridwar.mission.render.tiles import terrain_picture  # This needs pygame.
+    from gym_gridwar.mission.render.frame import terrain_picture  # This needs pygame.
 
     rows, cols = world.scenario.shape
     extent = -0.5, cols - 0.5, rows - 0.5, -0.5

@@ -9,9 +9,9 @@ import baselines
 from baselines.figures import check_plot_path, colour_of, escape_math, new_figure, save
 from baselines.results.episode import Episode
 from gym_gridwar.mission import Difficulty, MissionEnv, Plan, load_world, pareto_front, solve
-from gym_gridwar.mission.diagnosis import cause_of_failure
 from gym_gridwar.mission.maps import benchmark
 from gym_gridwar.mission.maps.generate import CASES
+from gym_gridwar.mission.optimum import cause_of_failure
 from gym_gridwar.utils.checks import check_int, printable, to_dataclass
 from gym_gridwar.utils.files import PathLike, expand_path, write_text
 

@@ -7,8 +7,8 @@ from gym_gridwar.envs.options import MultiVectorOptions, ParallelOptions, env_op
 from gym_gridwar.envs.parallel import ParallelGameEnv
 from gym_gridwar.hunt.game import HuntGame
 from gym_gridwar.hunt.options import HuntOptions
+from gym_gridwar.mission.env import HasOneVehicle, HasVehicles
 from gym_gridwar.mission.maps.catalog import WorldSpec
-from gym_gridwar.mission.vehicle_env import HasOneVehicle, HasVehicles
 from gym_gridwar.mission.world import Cell
 from gym_gridwar.utils.options import split_options
 

@@ -21,7 +21,7 @@ from gym_gridwar.hunt.state import HUNTER, Options, Setup, Terrains
 from gym_gridwar.mission.constants import HEADINGS
 from gym_gridwar.mission.episode import SLOT, mask_forward
 from gym_gridwar.mission.game import VehicleGame, worlds_for
-from gym_gridwar.mission.render.scene import Scene, scene_of
+from gym_gridwar.mission.render.scene import Scene
 from gym_gridwar.mission.tables.build import build_tables
 from gym_gridwar.mission.tables.records import Tables
 from gym_gridwar.mission.world import Cell, World
@@ -179,7 +179,7 @@ class HuntGame(MultiGame, VehicleGame):
         return [(row, col) for row, col, _ in slot["hunters"][:num_enemies].tolist()]
 
     def scene(self, slot: Any) -> Scene:
-        cells, scene = self.enemy_cells(slot), scene_of(self.worlds, slot["head"])
+        cells, scene = self.enemy_cells(slot), super().scene(slot["head"])
         return replace(scene, enemies=cells, firing=slot["hunters"]["fired"][: len(cells)].tolist())
 
     def __getstate__(self) -> dict[str, Any]:

@@ -8,7 +8,6 @@ from gym_gridwar.hunt.state import Hunter, Setup, enemy_record, hunter_at
 from gym_gridwar.layout import Layout
 from gym_gridwar.mission import episode as mission
 from gym_gridwar.mission.agent import views
-from gym_gridwar.mission.agent.grid import add_fire, add_piece
 from gym_gridwar.mission.agent.sensors import ENEMY_AT, offset_of, write_resources
 from gym_gridwar.mission.constants import HEADINGS
 from gym_gridwar.mission.episode import MissionSlot
@@ -100,14 +99,14 @@ def _add_to_vehicle_view(
     """An enemy's next action is unknown, so the next step's planes show all that it could do."""
     tables, view, vehicle = setup.mission.tables, setup.mission.scope, slot.vehicle
     hunter, enemy = hunter_at(slot, world, index), enemy_record(tables, world, index)
-    add_piece(view, vehicle, out, views.ENEMY, hunter.row, hunter.col)
-    add_piece(view, vehicle, out, views.ENEMY_NEXT, hunter.row, hunter.col)
+    views.add_piece(view, vehicle, out, views.ENEMY, hunter.row, hunter.col)
+    views.add_piece(view, vehicle, out, views.ENEMY_NEXT, hunter.row, hunter.col)
     for heading in range(HEADINGS if can_move(setup.options.pace, vehicle.steps) else 0):
         down, across = forward_step(heading)
         row, col = hunter.row + down, hunter.col + across
         if is_open(tables, world, row, col):
-            add_piece(view, vehicle, out, views.ENEMY_NEXT, row, col)
-    add_fire(view, world, vehicle, out, enemy, hunter.row, hunter.col)
+            views.add_piece(view, vehicle, out, views.ENEMY_NEXT, row, col)
+    views.add_fire(view, world, vehicle, out, enemy, hunter.row, hunter.col)
 
 
 @noinline

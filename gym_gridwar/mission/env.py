@@ -1,26 +1,99 @@
-"""The mission's Gymnasium envs. They check input and call the kernels, which hold the rules."""
+"""The mission's Gymnasium envs, and the mixins that they share with the hunt's envs.
 
-from typing import Any
+The envs check input and call the kernels, which hold the rules.
+"""
+
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.envs.base import FLOAT32
+from gym_gridwar.envs.base import FLOAT32, BaseEnv
 from gym_gridwar.envs.options import EnvOptions, VectorOptions, env_options
 from gym_gridwar.envs.single import SingleEnv
+from gym_gridwar.envs.vector import NativeVectorEnv
 from gym_gridwar.mission.constants import ACTIONS
 from gym_gridwar.mission.episode import BEGIN, play_one
-from gym_gridwar.mission.game import MissionGame
+from gym_gridwar.mission.game import MissionGame, VehicleGame
 from gym_gridwar.mission.maps.catalog import WorldSpec
 from gym_gridwar.mission.options import MissionOptions
 from gym_gridwar.mission.regret import Regrets
-from gym_gridwar.mission.vehicle_env import HasOneVehicle, VehicleVectorEnv
+from gym_gridwar.mission.world import World
+from gym_gridwar.mission.world_set import WorldSet
 from gym_gridwar.utils.checks import check_discrete_action
 from gym_gridwar.utils.options import split_options
 
 # One lookup by type and one by value are the cheapest complete check of an action.
 _INT_TYPES = frozenset({int, np.int64, np.int32})
 _ACTIONS = {action: action for action in range(ACTIONS)}
+
+V = TypeVar("V", bound=VehicleGame)
+
+
+class VehicleState(NamedTuple):
+    """The vehicle as a planner sees it.
+
+    It has its `row`, `col` and `heading`; the `time` and the `steps` spent; the `fuel` and the
+    `resistance` left; its `last_action`, and its `outcome`. The order is that of the rules' record.
+    """
+
+    row: int
+    col: int
+    time: int
+    fuel: int
+    resistance: int
+    steps: int
+    heading: int
+    last_action: int
+    outcome: int
+
+
+class HasVehicles(BaseEnv[V]):
+    """A mixin for every env whose game has a vehicle."""
+
+    @property
+    def worlds(self) -> WorldSet:
+        """The worlds that episodes sample from."""
+        return self.game.worlds
+
+    @property
+    def world_weights(self) -> Array | None:
+        """The sampling weight of each of `worlds`, or None for uniform. It may be assigned."""
+        return self._get_weights()
+
+    @world_weights.setter
+    def world_weights(self, weights: object) -> None:
+        self._set_weights(weights)
+
+    def action_masks(self) -> Array:
+        """Return which actions each env's vehicle may take. Only forward is ever masked."""
+        self._need_reset("action_masks()")
+        return self.game.action_masks(self.slots)
+
+
+class HasOneVehicle(HasVehicles[V]):
+    """A mixin for an env that plays one game at a time."""
+
+    @property
+    def world(self) -> World:
+        """The world of the current episode."""
+        self._need_reset("reading world")
+        return self.worlds[int(self.headers["world"][0])]
+
+    @property
+    def vehicle(self) -> VehicleState:
+        """The true state of the vehicle, which is more than its sensors tell."""
+        self._need_reset("reading vehicle")
+        return VehicleState(*self.headers["vehicle"].item(0))
+
+    def action_masks(self) -> Array:
+        """Return which actions are allowed. Forward is masked before an edge or an obstacle."""
+        mask: Array = super().action_masks()[0]
+        return mask
+
+
+class VehicleVectorEnv(HasVehicles[V], NativeVectorEnv[V]):
+    """A vector env with a vehicle in each env."""
 
 
 @env_options(MissionOptions, EnvOptions)

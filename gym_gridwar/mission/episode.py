@@ -1,4 +1,7 @@
-"""The compiled episode: sample a world, apply the rules, and write rewards and observations."""
+"""The compiled episode: sample a world, apply the rules, and write rewards and observations.
+
+The paper has no rewards; docs/mission.md says why the ones here are safe to maximise.
+"""
 
 from typing import Annotated, NamedTuple, Protocol
 
@@ -11,8 +14,6 @@ from gym_gridwar.compiled.jit import gil_kernel, inline, kernel
 from gym_gridwar.compiled.records import Array, Flag, Float64, Int32, record_dtype
 from gym_gridwar.mission import rules
 from gym_gridwar.mission.agent import views
-from gym_gridwar.mission.agent.grid import prefetch_grid, write_grid
-from gym_gridwar.mission.agent.rewards import cells_gained, potential_per_cell, sparse_reward
 from gym_gridwar.mission.agent.sensors import cell_from, write_sensors
 from gym_gridwar.mission.constants import NO_ACTION, Outcome
 from gym_gridwar.mission.tables.patrols import threat_index
@@ -20,6 +21,8 @@ from gym_gridwar.mission.tables.records import Tables, WorldRecord, cell_at
 
 _TRAIL_WORDS, _WORD_SHIFT = 8, 5  # Each word of the trail holds 2**5 actions.
 _PREFETCH_THRESHOLD = 2**18  # Fewer cells and threats than this fit in the CPU's cache.
+# Potentials are multiples of this, so that their differences add up with no rounding.
+_RESOLUTION = 2.0**-20
 INFO_TYPES = {
     "outcome": int,
     "time": int,
@@ -65,7 +68,7 @@ def begin(setup: Setup, slot: MissionSlot) -> None:
             world = final_pick(setup.world_table[world], world, fraction)
         slot.world = world
     slot.world_chosen, slot.running, slot.elapsed, slot.potential = False, True, 0, 0.0
-    slot.cell_potential = potential_per_cell(world_of(setup, slot)) if setup.shaped else 0.0
+    slot.cell_potential = _potential_per_cell(world_of(setup, slot)) if setup.shaped else 0.0
     rules.start(world_of(setup, slot), slot.vehicle)
 
 
@@ -83,14 +86,35 @@ def account(
     """Record an action that was just played, and return (reward, terminated, truncated)."""
     vehicle = slot.vehicle
     potential_before = slot.potential
-    slot.potential = slot.cell_potential * cells_gained(world, vehicle)
-    reward = sparse_reward(world, vehicle) + (slot.potential - potential_before)
+    slot.potential = slot.cell_potential * _cells_gained(world, vehicle)
+    succeeded = vehicle.outcome == Outcome.SUCCESS
+    sparse_reward = success_reward(vehicle.time, world.timeout) if succeeded else 0.0
+    reward = sparse_reward + (slot.potential - potential_before)
     word = _trail_word(slot.elapsed)
     slot.trail[word] = slot.trail[word] << 2 | (action if vehicle.time > time_before else NO_ACTION)
     slot.elapsed += 1
     slot.running = outcome == Outcome.RUNNING
     truncated = outcome == Outcome.ABORT
     return reward, not (slot.running or truncated), truncated
+
+
+@inline
+def success_reward(time: int, timeout: int) -> float:
+    """Return 1 plus the share of the time that is left."""
+    return 2.0 - time / timeout
+
+
+@inline
+def _cells_gained(world: WorldRecord, vehicle: rules.Vehicle) -> int:
+    """Return the progress toward the target. It is never negative, and 0 once the episode ends."""
+    remaining = abs(vehicle.row - world.target_row) + abs(vehicle.col - world.target_col)
+    return max(world.distance - remaining, 0) if vehicle.outcome == Outcome.RUNNING else 0
+
+
+@inline
+def _potential_per_cell(world: WorldRecord) -> float:
+    """Return the potential of one cell of progress, such that the whole distance is worth 1."""
+    return int(1 / (world.distance * _RESOLUTION)) * _RESOLUTION
 
 
 @inline
@@ -105,7 +129,7 @@ def observe_with(setup: Setup, slot: MissionSlot, out: Array, patrols: int) -> N
     write_sensors(setup.tables, world, slot.vehicle, out)
     if rarely(setup.scope.kind != views.SENSORS_ONLY):
         if setup.scope.kind == views.GRID:
-            write_grid(
+            views.write_grid(
                 setup.tables, setup.view_cache, world, slot.vehicle, setup.scope, patrols, out
             )
         else:
@@ -123,7 +147,7 @@ def prefetch_ahead(setup: Setup, slots: Array, index: int) -> None:
         upcoming: MissionSlot = slots[unsigned(index + 2)]
         views.prefetch_view(tables, world_of(setup, upcoming), upcoming.vehicle, setup.scope)
     upcoming = slots[unsigned(index + LEAD // 2)]
-    prefetch_grid(tables, setup.view_cache, world_of(setup, upcoming), upcoming.vehicle)
+    views.prefetch_grid(tables, setup.view_cache, world_of(setup, upcoming), upcoming.vehicle)
     for stage in (2, 1):
         slot: MissionSlot = slots[unsigned(index + LEAD * stage // 3)]
         world, vehicle = world_of(setup, slot), slot.vehicle

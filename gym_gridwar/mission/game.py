@@ -14,8 +14,7 @@ from gym_gridwar.errors import WorldError
 from gym_gridwar.mission import episode
 from gym_gridwar.mission.agent.views import AROUND, GRID, WHOLE_MAP, View, layout_of
 from gym_gridwar.mission.constants import ACTIONS
-from gym_gridwar.mission.maps.catalog import load_worlds
-from gym_gridwar.mission.maps.pool import random_worlds
+from gym_gridwar.mission.maps.catalog import load_worlds, random_worlds
 from gym_gridwar.mission.options import (
     GENERATOR_OPTIONS,
     OBSERVATIONS,
@@ -69,9 +68,6 @@ class VehicleGame(Game):
     @abstractmethod
     def action_masks(self, slots: Array) -> Array: ...
 
-    @abstractmethod
-    def scene(self, slot: Any) -> Scene: ...
-
     def mission_setup(self, tables: Tables) -> episode.Setup:
         view_cache = self.worlds.view_cache if self._view.kind == GRID else None
         is_shaped = self.options.reward == "shaped"
@@ -109,6 +105,9 @@ class VehicleGame(Game):
             raise ValueError(f"world: found {len(worlds)} worlds for {len(slots)} envs")
         headers["world_chosen"][mask] = True
 
+    def scene(self, slot: Any) -> Scene:
+        return scene_of(self.worlds, slot)
+
     def render_text(self, slot: Any) -> str:
         return scene_text(self.scene(slot))
 
@@ -143,6 +142,3 @@ class MissionGame(VehicleGame):
         masks = np.ones((len(slots), ACTIONS), np.bool_)
         episode.mask_forward(self.worlds.tables, slots, masks)
         return masks
-
-    def scene(self, slot: Any) -> Scene:
-        return scene_of(self.worlds, slot)

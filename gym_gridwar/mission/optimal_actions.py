@@ -15,7 +15,7 @@ from gym_gridwar.mission import rules
 from gym_gridwar.mission.constants import Outcome
 from gym_gridwar.mission.episode import MissionSlot
 from gym_gridwar.mission.game import MissionGame
-from gym_gridwar.mission.solver.plans import Solver
+from gym_gridwar.mission.solver.search import Solver
 from gym_gridwar.mission.tables.records import Tables
 from gym_gridwar.mission.world import World
 from gym_gridwar.mission.world_set import WorldSet
@@ -99,15 +99,13 @@ class _PlanCache:
             world, origin = int(slots["world"][index]), slots["vehicle"][index : index + 1]
             actions[index] = times[index] = LOST
             for plan in _solver(self._worlds[world], self.limit).plans(1, origin):
-                self._store(index, plan.actions)
+                length = len(plan.actions)
+                if length > self._actions.shape[1]:
+                    self._actions = np.pad(self._actions, ((0, 0), (0, length)))
+                self._actions[index, :length] = plan.actions
                 actions[index], times[index] = plan.actions[0], plan.time
             self._progress[index] = origin.item(), world, times[index], 0, True
         return actions, times
-
-    def _store(self, index: int, actions: tuple[int, ...]) -> None:
-        if len(actions) > self._actions.shape[1]:
-            self._actions = np.pad(self._actions, ((0, 0), (0, len(actions))))
-        self._actions[index, : len(actions)] = actions
 
     def close(self) -> None:
         """Do nothing. An env calls `close` on everything in its `_local`."""

@@ -1,4 +1,4 @@
-"""Exact optimal plans, and the best times of a set of worlds."""
+"""Exact optimal plans, why a world has none, and the best times of a set of worlds."""
 
 from dataclasses import replace
 
@@ -8,13 +8,16 @@ from gym_gridwar.compiled.cache import load_from_cache, save_to_cache
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.errors import SearchLimitError
 from gym_gridwar.mission.maps.catalog import WorldSpec, load_world
-from gym_gridwar.mission.solver.plans import FULL_CAPACITY, best_plans
-from gym_gridwar.mission.solver.search import Plan
-from gym_gridwar.mission.world import World
+from gym_gridwar.mission.maps.routes import regions
+from gym_gridwar.mission.solver.bounds import FUEL, STEPS, TIME, UNREACHABLE, untimed_bounds
+from gym_gridwar.mission.solver.search import FULL_CAPACITY, Plan, best_plans
+from gym_gridwar.mission.world import BUDGETS, MAX_AMOUNT, World
 from gym_gridwar.mission.world_set import WorldSet
 from gym_gridwar.utils.caching import lru_cached
 
 NO_SUCCESS, TOO_HARD, UNSOLVED = -1, -2, -3  # Codes that stand in for a best time.
+
+_MEASURES = {"timeout": TIME, "fuel": FUEL, "max_steps": STEPS}
 
 
 def solve(world: WorldSpec) -> Plan | None:
@@ -36,6 +39,24 @@ def pareto_front(world: WorldSpec) -> list[Plan]:
     """
     loaded = load_world(world)
     return [plan.with_world(loaded) for plan in best_plans(loaded, FULL_CAPACITY)]
+
+
+def cause_of_failure(world: World) -> str:
+    """Return what makes `world` unsolvable. Terrain is checked first, then budgets and enemies."""
+    region_ids = regions(world.scenario.terrain)[0]
+    if region_ids[world.start] != region_ids[world.target]:
+        return "terrain: no passable way leads from the start to the target"
+    no_enemies = replace(world.scenario, enemies=())
+    if plan := solve(replace(world, scenario=no_enemies)):
+        return f"enemies: with none, it takes time {plan.time}"
+    unlimited = replace(no_enemies, **dict.fromkeys(BUDGETS, MAX_AMOUNT))  # type: ignore[arg-type]
+    needed = untimed_bounds(replace(world, scenario=unlimited))[(0, *world.start, world.heading)]
+    shortfalls = []
+    for name, measure in _MEASURES.items():
+        if needed[measure] > (budget := getattr(no_enemies, name)):
+            or_more = " or more" if needed[measure] == UNREACHABLE else ""
+            shortfalls.append(f"{name} is {budget} and it needs {needed[measure]}{or_more}")
+    return f"budgets: {'; '.join(shortfalls) or 'each covers some way, but no way fits them all'}"
 
 
 class Optima:

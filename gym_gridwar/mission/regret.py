@@ -9,7 +9,7 @@ import numpy as np
 from gym_gridwar.compiled.jit import gil_kernel, inline, specialised
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.base import BOOL
-from gym_gridwar.mission.agent.rewards import success_reward
+from gym_gridwar.mission.episode import success_reward
 from gym_gridwar.mission.optimum import NO_SUCCESS, TOO_HARD, UNSOLVED, Optima
 from gym_gridwar.mission.world_set import WorldSet
 

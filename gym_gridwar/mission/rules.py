@@ -36,8 +36,8 @@ class Vehicle(Protocol):
 VEHICLE = record_dtype(Vehicle)
 
 _COMPASS = (-1, 0), (0, 1), (1, 0), (0, -1)
-# By action (and for none), then heading: the change of row and of column, the new heading, and the
-# least index into the costs. Trainers' actions are too random for a branch to guess.
+# One row for each action (including `NO_ACTION`) and heading: the change of row and of column, the
+# new heading, and the least index into the costs. A lookup beats branches on random actions.
 _EFFECTS = np.array(
     [(*_COMPASS[heading], heading, 0) for heading in range(HEADINGS)]
     + [(0, 0, (heading + by) % HEADINGS, TURN) for by in (-1, 1, 0) for heading in range(HEADINGS)]

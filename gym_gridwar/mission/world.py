@@ -1,6 +1,7 @@
 """Worlds as immutable values. They are validated when built, so the kernels need no checks."""
 
 import math
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
@@ -11,7 +12,6 @@ import numpy as np
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.errors import WorldError
 from gym_gridwar.mission.constants import MAX_SIDE, PASSABLE_TERRAINS, SYMBOLS, Heading, Terrain
-from gym_gridwar.mission.map_parsing import parse_map
 from gym_gridwar.utils.checks import (
     as_list,
     check_choice,
@@ -19,6 +19,7 @@ from gym_gridwar.utils.checks import (
     is_integer,
     short_repr,
     to_dataclass,
+    to_scalar,
 )
 
 Cell = tuple[int, int]
@@ -33,6 +34,13 @@ _HEADING_NAMES = [heading.name.lower() for heading in Heading]
 _check_int = partial(check_int, error=WorldError)
 _to_dataclass = partial(to_dataclass, error=WorldError)
 _set_field = object.__setattr__  # Lets a frozen dataclass store the checked form of a field.
+
+_SYMBOL_OF: dict[object, str] = {
+    key: symbol for code, symbol in enumerate(SYMBOLS) for key in (code, symbol)
+}
+_MAP_HINT = (
+    f"use rows of terrain symbols, of codes from 0 to {len(SYMBOLS) - 1}, or of obstacle flags"
+)
 
 
 @dataclass(frozen=True)
@@ -124,7 +132,7 @@ class Scenario:
     costs: Costs = field(default_factory=Costs)
 
     def __post_init__(self) -> None:
-        _set_field(self, "map", parse_map(self.map))
+        _set_field(self, "map", _parse_map(self.map))
         if self.fuel is None:
             side = max(self.shape)
             _set_field(self, "fuel", 250 if side <= 15 else 500 if side <= 30 else 800)
@@ -256,6 +264,58 @@ def _parse_pair(place: str, value: object) -> Cell:
         if is_integer(row) and is_integer(col) and max(abs(row), abs(col)) < 2**63:
             return int(row), int(col)
     raise WorldError(f"{place}: found {short_repr(value)}; use two whole numbers, [row, column]")
+
+
+def _parse_map(value: object) -> tuple[str, ...]:
+    """Convert a map given as text, arrays or nested lists into checked rows of symbols."""
+    items = value.split() if isinstance(value := to_scalar(value), str) else as_list(value)
+    if items is None and hasattr(value, "__array__"):  # A tensor, a table or an image.
+        items = as_list(np.asarray(value))
+    if items is None:
+        raise WorldError(f"map: found {short_repr(value)}; {_MAP_HINT}")
+    is_text = all(isinstance(row, str) for row in items)
+    rows = tuple(map(str, items)) if is_text else _rows_from_cells(items)
+    if not rows or not rows[0]:
+        raise WorldError("map: it is empty; give at least one row of terrain symbols")
+    if max(len(rows), len(rows[0])) > MAX_SIDE:
+        raise WorldError(
+            f"map: found {len(rows):,} rows by {len(rows[0]):,} columns; "
+            f"the limit is {MAX_SIDE:,} each way"
+        )
+    for index, row in enumerate(rows):
+        if invalid := row.lstrip(SYMBOLS):
+            raise WorldError(
+                f"map row {index}, column {len(row) - len(invalid)}: unknown terrain symbol "
+                f"{invalid[0]!r}; use one of {' '.join(SYMBOLS)}"
+            )
+        if len(row) != len(rows[0]):
+            raise WorldError(
+                f"map row {index}: it has {len(row)} cells and row 0 has {len(rows[0])}; "
+                "rows must be of equal length"
+            )
+    return rows
+
+
+def _rows_from_cells(items: list[Any]) -> tuple[str, ...]:
+    rows = [[*row] if isinstance(row, str) else as_list(row) for row in items]
+    lines = []
+    for index, row in enumerate(rows):
+        if row is None:
+            raise WorldError(f"map row {index}: found {short_repr(items[index])}; {_MAP_HINT}")
+        lines.append("".join([_symbol(index, col, cell) for col, cell in enumerate(row)]))
+    cells = (cell for row in rows for cell in row or ())
+    if {*"".join(lines)} == {".", ":"} and not any(isinstance(c, str | Terrain) for c in cells):
+        message = "map: 0 and 1 are flat and gravel; if 1 is an obstacle, give True and False"
+        warnings.warn(message, stacklevel=5)
+    return tuple(lines)
+
+
+def _symbol(row: int, col: int, cell: object) -> str:
+    if isinstance(cell, bool | np.bool_):
+        return SYMBOLS[Terrain.MOUNTAIN if cell else Terrain.FLAT]
+    if isinstance(cell, int | float | str | np.generic) and cell in _SYMBOL_OF:
+        return _SYMBOL_OF[cell]
+    raise WorldError(f"map row {row}, column {col}: found {short_repr(cell)}; {_MAP_HINT}")
 
 
 class LinkedToWorld:

@@ -6,7 +6,7 @@ import torch
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
 from gym_gridwar.layout import Layout
-from gym_gridwar.mission.agent.grid import CODES
+from gym_gridwar.mission.agent.views import CODES
 from gym_gridwar.mission.constants import TERRAINS
 from gym_gridwar.utils.checks import check_int
 

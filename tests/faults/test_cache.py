@@ -134,7 +134,7 @@ def test_a_cache_on_a_full_disk_is_done_without(tmp_path):
 
 
 PATCHABLE = """
-import sys, gymnasium, gym_gridwar.mission.agent.rewards as rewards
+import sys, gymnasium, gym_gridwar.mission.episode as episode
 from gym_gridwar.compiled.jit import inline
 exec(sys.argv[1])
 env = gymnasium.make("gym_gridwar:GridWar/Mission-v0", world="m15-1a")
@@ -152,9 +152,9 @@ def test_a_patched_process_leaves_no_code_for_later_ones(tmp_path):
         command = [sys.executable, "-c", PATCHABLE, first, then, best.actions]
         return float(output_of(start(command, tmp_path, NUMBA_CACHE_DIR=tmp_path)))
 
-    patch = "stock, rewards.success_reward = rewards.success_reward, inline(lambda a, b: 7.0)"
+    patch = "stock, episode.success_reward = episode.success_reward, inline(lambda a, b: 7.0)"
     episode_return(
-        patch, "rewards.success_reward = stock"
+        patch, "episode.success_reward = stock"
     )  # Its pieces were compiled under the patch.
     assert episode_return(patch) == 7
     assert episode_return() == pytest.approx(2 - best.time / 300)
@@ -162,10 +162,10 @@ def test_a_patched_process_leaves_no_code_for_later_ones(tmp_path):
 
 POOL = """
 import sys
-from gym_gridwar.mission.maps import pool, patrol_placement
-pool.DEFAULT_MAPS = 3
+from gym_gridwar.mission.maps import catalog, generate
+catalog.DEFAULT_MAPS = 3
 exec(sys.argv[1])
-print(max(enemy.damage for w in pool.random_worlds(maps=3) for enemy in w.scenario.enemies))
+print(max(enemy.damage for w in catalog.random_worlds(maps=3) for enemy in w.scenario.enemies))
 """
 
 
@@ -175,10 +175,7 @@ def test_a_patched_generator_leaves_no_worlds_for_later_processes(tmp_path):
         command = [sys.executable, "-c", POOL, patch]
         return int(output_of(start(command, tmp_path, NUMBA_CACHE_DIR=tmp_path)))
 
-    sweep = [
-        worst_damage(f"patrol_placement._DAMAGE_RANGE = {value}, {value}")
-        for value in range(50, 53)
-    ]
+    sweep = [worst_damage(f"generate._DAMAGE_RANGE = {value}, {value}") for value in range(50, 53)]
     count = len(files_in(tmp_path))
     assert sweep == [50, 51, 52] and worst_damage("") <= 12
     assert len(files_in(tmp_path)) == count  # The oldest has made room.

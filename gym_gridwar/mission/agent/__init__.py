@@ -1,1 +1,1 @@
-"""The vehicle's observations and rewards."""
+"""The vehicle's observations."""

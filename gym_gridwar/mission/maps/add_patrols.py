@@ -6,9 +6,8 @@ from dataclasses import replace
 from boltons.iterutils import bucketize
 
 from gym_gridwar.errors import SearchLimitError, WorldError
-from gym_gridwar.mission.maps import patrol_placement as placement
+from gym_gridwar.mission.maps import generate
 from gym_gridwar.mission.maps.catalog import WorldSpec, load_worlds
-from gym_gridwar.mission.maps.generate import MAX_SEED
 from gym_gridwar.mission.maps.landscape import PortableRandom
 from gym_gridwar.mission.maps.routes import routes_to
 from gym_gridwar.mission.tables.build import build_tables
@@ -29,17 +28,17 @@ def add_patrols(world: WorldSpec, count: int | None = None, *, seed: int = 0) ->
         count: Patrols per map. The default is a quarter of the map's side, or as many as fit.
         seed: The seed that determines where the patrols go.
     """
-    worlds, seed = load_worlds(world), check_int("seed", seed, 0, MAX_SEED, WorldError)
+    worlds, seed = load_worlds(world), check_int("seed", seed, 0, generate.MAX_SEED, WorldError)
     if count is not None:
         count = check_int("count", count, 0, MAX_ENEMIES, WorldError)
     patrolled = {}
     for scenario, cases in bucketize(list(worlds), lambda case: case.scenario).items():
-        default_count = max(round(cases[0].size / placement.SIDE_PER_ENEMY), 1)
+        default_count = max(round(cases[0].size / generate.SIDE_PER_ENEMY), 1)
         added = _PatrolPlacer(cases, seed).fill(default_count if count is None else count)
         if len(added) < (1 if count is None else count):
             raise WorldError(
                 f"{cases[0].name}: only {len(added)} patrols could be put across the solvable "
-                "journeys of its map and leave them so"
+                "journeys of its map without making one unsolvable"
             )
         patrolled[scenario] = replace(scenario, enemies=(*scenario.enemies, *added))
     return WorldSet(replace(case, scenario=patrolled[case.scenario]) for case in worlds)
@@ -73,8 +72,8 @@ class _PatrolPlacer:
     def _sample(self, taken: set[Cell]) -> Enemy | None:
         world = self._rng.choice(self._worlds)
         route = self._route(world)
-        for legs in (placement.default_legs(world.size), (1, 1), (0, 0)):
-            enemy = placement.place_patrol(self._scenario.map, route, [], legs, taken, self._rng)
+        for legs in (generate.default_legs(world.size), (1, 1), (0, 0)):
+            enemy = generate.place_patrol(self._scenario.map, route, [], legs, taken, self._rng)
             if enemy:
                 return None if enemy.position in self._starts else enemy
         return None
@@ -101,5 +100,5 @@ class _PatrolPlacer:
     def _is_solvable(self, index: int) -> bool:
         time_to_go = routes_to(self._terrain, self._patrolled[index].target).time_to_go
         with suppress(SearchLimitError):
-            return placement.is_solvable(self._patrolled[index], self._tables, index, time_to_go)
+            return generate.is_solvable(self._patrolled[index], self._tables, index, time_to_go)
         return False

@@ -1,26 +1,30 @@
-"""Resolves a world's name, a set's name, a path or a list of these into worlds."""
+"""Resolves names, paths and lists of these into worlds, and generates the pools of worlds."""
 
 import functools
+import math
 import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from gym_gridwar.compiled.cache import disk_cached
 from gym_gridwar.errors import WorldError
 from gym_gridwar.mission.maps import benchmark, moving_ai
-from gym_gridwar.mission.maps.generate import generate_worlds
-from gym_gridwar.mission.maps.pool import FIRST_SEEDS, random_worlds
+from gym_gridwar.mission.maps.generate import CASES, MAX_SIZE, MIN_SIZE, Difficulty, generate_worlds
 from gym_gridwar.mission.maps.world_file import case_name, read_cases
+from gym_gridwar.mission.options import DEFAULT_MAPS
 from gym_gridwar.mission.world import World
 from gym_gridwar.mission.world_set import WorldSet
-from gym_gridwar.utils.caching import weakly_cached
+from gym_gridwar.utils.caching import lru_cached, weakly_cached
 from gym_gridwar.utils.checks import (
     as_list,
     check_choice,
+    check_int,
     is_integer,
     short_repr,
     suggestion,
+    to_dataclass,
     to_scalar,
 )
 from gym_gridwar.utils.files import PathLike, expand_path, read_text
@@ -38,6 +42,14 @@ _BUNDLED = list(dict.fromkeys(stem for stems in _SETS.values() for stem in stems
 _OUR_FORMAT = re.compile(r"""^[ \t"']*format[ \t"']*=""", re.IGNORECASE | re.MULTILINE)
 _GENERATED_NAME = re.compile(r"g([0-9]{1,9})-([0-9]{1,30})([a-z]?)")
 
+# The benchmark's seeds lie far below these.
+_FIRST_SEEDS = {"train": 1_000_000, "test": 2_000_000}
+# "validation" is not a name for `load_worlds`, because users may have a folder of that name.
+_SPLITS = _FIRST_SEEDS | {"validation": 3_000_000}
+
+_MAX_MAPS = 100_000
+_MAX_CELLS = 50_000_000
+
 
 def load_worlds(world: WorldSpec = "paper", case: str | None = None) -> WorldSet:
     """Return the worlds that a name or a path stands for.
@@ -50,7 +62,7 @@ def load_worlds(world: WorldSpec = "paper", case: str | None = None) -> WorldSet
     """
     if isinstance(world, WorldSet) and case is None:
         return world
-    if isinstance(world, str) and world.lower() in FIRST_SEEDS and case is None:
+    if isinstance(world, str) and world.lower() in _FIRST_SEEDS and case is None:
         return random_worlds(split=world)
     return _shared_set(tuple(_collect(world, case)))
 
@@ -96,7 +108,7 @@ def _scenarios(spec: PathLike) -> _Scenarios:
     if looks_like_path or (spec and os.path.exists(path)):  # noqa: PTH110
         return [(str(path), _read_file(path))]
     names = [world.name for stem in _BUNDLED for world in _read_bundled(stem).values()]
-    known = [*_SETS, *FIRST_SEEDS, *_BUNDLED, *names]
+    known = [*_SETS, *_FIRST_SEEDS, *_BUNDLED, *names]
     raise WorldError(f"unknown world {short_repr(spec)}; {suggestion(str(spec), known)}")
 
 
@@ -134,7 +146,7 @@ def _lookup_name(name: str) -> _Scenarios:
         return [(stem, _read_bundled(stem)) for stem in _SETS[name]]
     if name in _BUNDLED:
         return [(name, _read_bundled(name))]
-    if name in FIRST_SEEDS:
+    if name in _FIRST_SEEDS:
         return [(name, {world.name: world for world in random_worlds(split=name)})]
     if name[:-1] in _BUNDLED:
         cases, case = _read_bundled(name[:-1]), name[-1]
@@ -158,3 +170,51 @@ def _select(place: str, cases: dict[str, World], case: str | None) -> list[World
         return [cases[check_choice("case", str(int(case)) if is_integer(case) else case, cases)]]
     except ValueError as error:
         raise WorldError(f"{place}: {error}") from None
+
+
+def random_worlds(
+    size: object = None, split: str = "train", maps: int = DEFAULT_MAPS, difficulty: object = None
+) -> WorldSet:
+    """Return a pool of worlds from consecutive seeds. `WorldOptions` describes the arguments."""
+    if size is None:
+        size = benchmark.SIZES
+    listed = as_list(size) or [size]
+    sizes = tuple(check_int("size", side, MIN_SIZE, MAX_SIZE, WorldError) for side in listed)
+    maps = check_int("maps", maps, 1, _MAX_MAPS, WorldError)
+    max_maps = _MAX_CELLS * len(sizes) // sum(side * side for side in sizes)
+    if maps > max_maps:
+        raise WorldError(
+            f"maps: {maps:,} of size {short_repr(size)} pass the limit of {_MAX_CELLS:,} cells; "
+            f"use maps={max_maps} or fewer"
+        )
+    first_seed = _SPLITS[check_choice("split", split, _SPLITS, WorldError)]
+    factors = {} if difficulty is None else difficulty
+    difficulty = to_dataclass("difficulty", Difficulty, factors, WorldError)
+    return _pool(sizes, first_seed, maps, difficulty)
+
+
+def _bytes_of(pool: WorldSet) -> int:
+    """Estimate the memory of a pool and its tables, at the rate measured on the default pool."""
+    return 60 * sum(math.prod(world.scenario.shape) for world in pool[::CASES])
+
+
+@weakly_cached
+@lru_cached(256, _bytes_of)
+def _pool(sizes: tuple[int, ...], first_seed: int, maps: int, difficulty: Difficulty) -> WorldSet:
+    def generate() -> WorldSet:
+        # The seed's remainder by 4 sets the kind of country, so each size takes four in a row.
+        # The method is named through its class, so that the disk cache's digest covers it.
+        return WorldSet(
+            world
+            for index in range(maps)
+            for world in Difficulty.worlds(
+                difficulty, sizes[index // 4 % len(sizes)], first_seed + index
+            )
+        )
+
+    # Only the default pools are cached on disk, so that the cache cannot grow without bound.
+    if (sizes, maps, difficulty) != (benchmark.SIZES, DEFAULT_MAPS, Difficulty()):
+        return generate()
+    pool = disk_cached(name := f"pool-{first_seed}", generate)
+    pool._cache_name = name
+    return pool

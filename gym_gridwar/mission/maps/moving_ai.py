@@ -60,8 +60,8 @@ def _parse_rows(lines: _Lines) -> tuple[str, ...]:
         elif key != "type":
             hint = "a map begins with the lines type, height, width and map"
             raise WorldError(f"line {number}: found {short_repr(line)}; {hint}")
-    for key in sorted({"height", "width"} - sizes.keys()):
-        raise WorldError(f"header: the line '{key} N' is missing")
+    if missing := {"height", "width"} - sizes.keys():
+        raise WorldError(f"header: the line '{min(missing)} N' is missing")
     rows = [*remaining]
     for number, row in rows:
         if unknown := _UNKNOWN.search(row):

@@ -7,7 +7,9 @@ labels proves that the world is unsolvable.
 """
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -20,13 +22,29 @@ from gym_gridwar.compiled.records import Array, Flag, Int32, record_dtype
 from gym_gridwar.errors import SearchLimitError
 from gym_gridwar.mission import rules
 from gym_gridwar.mission.constants import ACTIONS, Outcome
-from gym_gridwar.mission.solver.bounds import DAMAGE, FUEL, LABEL_WORK, STEPS, TIME, UNREACHABLE
+from gym_gridwar.mission.solver.bounds import (
+    DAMAGE,
+    FUEL,
+    LABEL_WORK,
+    STEPS,
+    TIME,
+    UNREACHABLE,
+    timed_bounds,
+    timed_shape,
+    untimed_bounds,
+)
+from gym_gridwar.mission.tables.build import build_tables
 from gym_gridwar.mission.tables.patrols import step_work
 from gym_gridwar.mission.tables.records import Tables, WorldRecord
-from gym_gridwar.mission.world import LinkedToWorld, Scenario
+from gym_gridwar.mission.world import LinkedToWorld, Scenario, World
 
 _OUT_OF_CAPACITY = -1
 _LOW_HALF = 2**32 - 1
+
+_FIRST_CAPACITY = 2**12  # Most searches fit, and end sooner than a larger table could be cleared.
+_QUICK_CAPACITY = 2**18
+FULL_CAPACITY = 2**24  # About 1 GB, touched only as far as it is used.
+_MAX_TIMED_BOUNDS = 2**26  # 256 MB.
 
 
 @dataclass(frozen=True)
@@ -77,6 +95,36 @@ def patrol_cycle(scenario: Scenario) -> int:
     """Return the common period of all patrols, capped at the length of the longest episode."""
     cycle = math.lcm(*(4 * enemy.leg for enemy in scenario.enemies if enemy.leg))
     return min(cycle, scenario.most_actions)
+
+
+class Solver:
+    """Finds one world's exact optimum from any state, reusing its tables and its bounds."""
+
+    def __init__(self, world: World) -> None:
+        self._world, self._tables = world, build_tables([world])
+        self._cycle, self._bounds = patrol_cycle(world.scenario), untimed_bounds(world)
+
+    @property
+    def nbytes(self) -> int:
+        return sum(part.nbytes for part in (*self._tables, self._bounds))
+
+    def plans(self, max_plans: int, origin: Array | None = None) -> list[Plan]:
+        """Return what `search` returns, retrying with more capacity and then tighter bounds."""
+        world, bounds = self._world, self._bounds
+        attempt = partial(search, self._tables, 0, self._cycle, origin=origin, max_plans=max_plans)
+        for capacity in (min(_FIRST_CAPACITY, _QUICK_CAPACITY), _QUICK_CAPACITY):
+            with suppress(SearchLimitError):
+                return attempt(bounds, capacity)
+        if math.prod(timed_shape(world)) <= _MAX_TIMED_BOUNDS:
+            bounds = timed_bounds(world, self._tables)
+        try:
+            return attempt(bounds, FULL_CAPACITY)
+        except SearchLimitError as error:
+            raise SearchLimitError(f"{world.name} is too hard to solve exactly: {error}") from None
+
+
+def best_plans(world: World, max_plans: int, origin: Array | None = None) -> list[Plan]:
+    return Solver(world).plans(max_plans, origin)
 
 
 def search(

@@ -7,7 +7,7 @@ from support.worlds import MISSION, drawn, mission_on
 import baselines
 from baselines.stats import estimate
 from gym_gridwar.mission import load_world
-from gym_gridwar.mission.solver import plans as solver
+from gym_gridwar.mission.solver import search as solver
 
 
 def test_episodes_report_what_the_rules_give_for_their_actions():

@@ -12,7 +12,7 @@ import baselines
 from baselines.evaluation.rollout import batch_size
 from baselines.mission.rbp import RuleBased
 from gym_gridwar.mission import optimum
-from gym_gridwar.mission.maps.pool import random_worlds
+from gym_gridwar.mission.maps.catalog import random_worlds
 
 
 class Wandering(baselines.Policy):

@@ -12,7 +12,7 @@ import pytest
 import baselines
 from baselines import enemies_v0
 from baselines.training.recipes import RECIPES, plan_of
-from gym_gridwar.mission.maps.pool import random_worlds
+from gym_gridwar.mission.maps.catalog import random_worlds
 
 AGENTS = [name for name in RECIPES if name.startswith("ppo-")]
 

@@ -11,7 +11,7 @@ from support.worlds import FORWARD, LEFT, MISSION, after, drawn, mission_on, tin
 from gym_gridwar import EpisodeOverError, SearchLimitError
 from gym_gridwar.mission import oracle
 from gym_gridwar.mission.optimal_actions import _solver
-from gym_gridwar.mission.solver import plans
+from gym_gridwar.mission.solver import search as solver
 
 
 def brute_force(world):
@@ -75,8 +75,8 @@ def test_following_it_ends_in_the_time_that_it_promised(limit):
 
 
 def test_it_searches_only_where_the_env_has_strayed(monkeypatch):
-    searches, search = [], plans.Solver.plans
-    monkeypatch.setattr(plans.Solver, "plans", lambda *args: searches.append(1) or search(*args))
+    searches, search = [], solver.Solver.plans
+    monkeypatch.setattr(solver.Solver, "plans", lambda *args: searches.append(1) or search(*args))
     env = mission_on(drawn("S....X", timeout=7))
     for action, time in [(FORWARD, 5), (LEFT, 5), (LEFT, 7), (LEFT, -1), (LEFT, -1), (LEFT, -1)]:
         assert oracle(env).time == time
@@ -117,8 +117,8 @@ def test_it_reads_gymnasiums_own_vector_env():
 def test_it_never_guesses_past_its_memory(monkeypatch):
     env = mission_on(drawn("S.......X"))
     with monkeypatch.context() as patch:
-        patch.setattr(plans, "_QUICK_CAPACITY", 8)
-        patch.setattr(plans, "FULL_CAPACITY", 8)
+        patch.setattr(solver, "_QUICK_CAPACITY", 8)
+        patch.setattr(solver, "FULL_CAPACITY", 8)
         with pytest.raises(SearchLimitError, match="drawn is too hard"):
             oracle(env)
     assert oracle(env).time == 8

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from support.worlds import MISSION, after, drawn, mission_on
 
-from gym_gridwar.mission.solver import plans
+from gym_gridwar.mission.solver import search
 
 LANE = drawn("S..X", timeout=20)  # The best time is 3, which returns 2 - 3/20.
 
@@ -44,8 +44,8 @@ def test_a_batchs_own_limit_is_an_ending():
 
 
 def test_past_the_limit_of_the_search_it_says_so_and_does_not_guess(monkeypatch):
-    monkeypatch.setattr(plans, "_QUICK_CAPACITY", 8)
-    monkeypatch.setattr(plans, "FULL_CAPACITY", 8)
+    monkeypatch.setattr(search, "_QUICK_CAPACITY", 8)
+    monkeypatch.setattr(search, "FULL_CAPACITY", 8)
     env = mission_on(drawn("S..........:o.X"), regret=True)
     with pytest.warns(RuntimeWarning, match="drawn is too hard to solve exactly"):
         assert math.isnan(after(env, "LF")[4]["regret"])

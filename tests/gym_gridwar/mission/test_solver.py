@@ -4,7 +4,7 @@ from support.worlds import drawn, sentry, tiny_world
 
 from gym_gridwar import SearchLimitError, WorldError
 from gym_gridwar.mission import Enemy, Scenario, World, load_worlds, pareto_front, solve
-from gym_gridwar.mission.solver import plans as solver
+from gym_gridwar.mission.solver import search as solver
 
 
 def result_of(plan):
