@@ -15,7 +15,7 @@ from .evaluation.ladder import (
 from .evaluation.matchups import profile as profile
 from .evaluation.profiles import Profile as Profile
 from .evaluation.scoring import Score as Score, score as score
-from .evolution.batches import profile_batch as profile_batch
+from .evolution.evaluator import profile_batch as profile_batch
 from .evolution.genomes.basic_actions import BasicActions as BasicActions
 from .evolution.genomes.genome import Genome as Genome
 from .evolution.genomes.tank import GenomeTank as GenomeTank

@@ -13,11 +13,11 @@ _AGENTS = "baselines.learned.agents"
 _MISSION = {
     "random": "baselines.policy:RandomPolicy",
     "rbp": "baselines.mission.rbp:RuleBased",
-    "astar": "baselines.mission.astar:AStar",
+    "astar": "baselines.mission.planner:AStar",
     "ep": "baselines.mission.evolution:EP",
     "ep+": "baselines.mission.evolution:EPPlus",
     "ep+astar": "baselines.mission.evolution:Hybrid",
-    "optimal": "baselines.mission.optimal:Optimal",
+    "optimal": "baselines.mission.planner:Optimal",
     "ppo-sensors": f"{_AGENTS}:Sensors",
     "ppo-view": f"{_AGENTS}:View",
 }

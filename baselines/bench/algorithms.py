@@ -125,7 +125,7 @@ def _ticks(tank: Any) -> Burst:
 def _search(**hooks: Any) -> Burst:
     from baselines.evaluation.matchups import Matchups
     from baselines.evolution.evaluator import Evaluator
-    from baselines.evolution.operators.genomes import GenomeOperators
+    from baselines.evolution.operators import GenomeOperators
     from baselines.evolution.population import Search
     from baselines.evolution.search import run_generations
 

@@ -57,10 +57,6 @@ class Matchups:
     def matches(self) -> list[Match]:
         return [Match(roster, self.field, self.rounds, 0, watched=True) for roster in self.rosters]
 
-    def compile(self) -> None:
-        for match in self.matches:
-            match.compile()
-
     def play(self, seed: int, rounds: int) -> list[Profile]:
         """Return a profile for each label. With one seed, every tank gets the same starts."""
         return [self._play(match, seed + index, rounds) for index, match in enumerate(self.matches)]

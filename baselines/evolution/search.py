@@ -1,28 +1,35 @@
-"""The search for tanks: the paper's genetic algorithm, MAP-Elites, GP, or random search."""
+"""The search for tanks, and its checkpoint: one JSON file that each generation replaces."""
 
+import json
 import sys
 import time
-from collections.abc import Iterator, Mapping
+import zlib
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor
-from contextlib import closing
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from baselines.evaluation.matchups import Matchups
-from baselines.evaluation.profiles import pooled
-from baselines.evolution.checkpoint import load_search, run_identity, save_search
+from baselines.evaluation.profiles import Profile, pooled
 from baselines.evolution.evaluator import Evaluator, confirm_winners, race
-from baselines.evolution.operators.base import Operators
-from baselines.evolution.operators.genomes import GenomeOperators
-from baselines.evolution.operators.programs import ProgramOperators
-from baselines.evolution.population import Generation, Search, fittest_first
+from baselines.evolution.genomes.genome import parse_genome
+from baselines.evolution.gp.program import Program
+from baselines.evolution.operators import GenomeOperators, Operators, ProgramOperators
+from baselines.evolution.population import Generation, Search, Specimen, fittest_first
 from baselines.evolution.report import EvolvedTanks, make_run_folder, save_report
 from baselines.evolution.settings import GeneticSettings, SearchSettings
+from baselines.runs.journal import check_settings
 from baselines.runs.progress import progress_bar
 from gym_gridwar.utils.checks import check_choice, check_int, printable, to_dataclass
-from gym_gridwar.utils.files import PathLike
+from gym_gridwar.utils.files import PathLike, check_resumable, expand_path, read_json, write_text
+from gym_gridwar.utils.schema import validate
 
+_CHECKPOINT_FORMAT = 1
+_MAX_CHECKPOINT_BYTES = 256 << 20
 # Each method, with the settings that it would ignore and therefore refuses.
 _METHODS = {
     "ga": ["max_nodes"],
@@ -83,11 +90,12 @@ def evolve(
     matchups = Matchups(opponents, melee, field, cooling, example, engine, settings.rounds)
     evaluator = Evaluator(matchups, executor, settings.hook("fitness"))
 
-    identity, generations = run_identity(matchups, method, settings, seed), settings.generations
+    identity, generations = _run_identity(matchups, method, settings, seed), settings.generations
     folder = make_run_folder(out, out_parent, identity, generations)
     if checkpoint is None and folder is not None:
         checkpoint = folder / "checkpoint.json"
-    search = Search() if checkpoint is None else load_search(checkpoint, identity, operators.parse)
+    parse = Program if method == "gp" else partial(parse_genome, settings.actions)
+    search = Search() if checkpoint is None else _load_search(checkpoint, identity, parse)
     if (done := len(search.history)) > generations:
         raise ValueError(f"{checkpoint}: it has {done} generations already; ask for that or more")
     if done and progress:
@@ -95,12 +103,13 @@ def evolve(
 
     with progress_bar("generations", generations, progress, done) as advance, closing(matchups):
         if executor is None:
-            matchups.compile()
+            for match in matchups.matches:  # Compile before the clock starts.
+                match.compile()
         start = time.perf_counter() - search.seconds
         for latest in run_generations(search, method, settings, seed, operators, evaluator):
             search.seconds = time.perf_counter() - start
             if checkpoint is not None:
-                save_search(checkpoint, identity, search)
+                _save_search(checkpoint, identity, search)
             advance(f"best {latest.best_fitness:.3f}, mean {latest.mean_fitness:.3f}")
         rng = np.random.default_rng([seed, 1, generations])
         discoveries = confirm_winners(search, evaluator, rng)
@@ -153,3 +162,62 @@ def run_generations(
         specimens = evaluator.evaluate(population, settings.battles, rng)
         search.add(specimens, operators.diversity(population))
         yield search.history[-1]
+
+
+def _run_identity(
+    matchups: Matchups, method: str, settings: GeneticSettings, seed: int
+) -> dict[str, Any]:
+    """Return the settings that a checkpoint must share with a run that resumes it."""
+    identity: dict[str, Any] = {"opponents": matchups.opponents, "melee": matchups.melee}
+    identity |= {"field": matchups.field.size, "cooling": matchups.field.cooling}
+    if matchups.uses_robocode:  # A jar may change under the same name.
+        robots = [player for roster in matchups.rosters for player in roster.players[1:]]
+        identity |= {"engine": "robocode", "robots": [r.identity_for_resume() for r in robots]}
+    identity |= {"method": method, "seed": seed, **settings.identity_for_resume()}
+    del identity["generations"]
+    return identity
+
+
+@dataclass
+class _Checkpoint:
+    history: list[Generation]
+    population: list[tuple[str, Profile]]
+    archive: list[tuple[str, Profile]]
+    leaders: list[tuple[str, Profile]]
+    seconds: float
+
+
+def _save_search(path: PathLike, identity: dict[str, Any], search: Search) -> None:
+    content = {"settings": identity, **vars(search)}
+    document = {"format": _CHECKPOINT_FORMAT, "checksum": _checksum(content), **content}
+    write_text(path, json.dumps(document) + "\n")
+
+
+def _load_search(path: PathLike, identity: dict[str, Any], parse: Callable[[str], Any]) -> Search:
+    """Return the stored search, or a new one. A damaged file, or another run's, is refused."""
+    check_resumable(path)
+    if not expand_path(path).exists():
+        return Search()
+    try:
+        content = read_json(path, _CHECKPOINT_FORMAT, _MAX_CHECKPOINT_BYTES)
+    except ValueError as error:
+        raise ValueError(f"{error}. The checkpoint is left as it is") from None
+    del content["format"]
+    with suppress(OverflowError, RecursionError):
+        if content.pop("checksum", None) == _checksum(content):
+            check_settings(path, content.get("settings"), json.loads(json.dumps(identity)))
+            stored = validate(str(path), _Checkpoint, content)
+            population, archive, leaders = (
+                [Specimen(parse(text), profile) for text, profile in group]
+                for group in (stored.population, stored.archive, stored.leaders)
+            )
+            return Search(stored.history, population, archive, leaders, stored.seconds)
+    raise ValueError(
+        f"{path}: damaged, or not a checkpoint. It is left as it is; move it to start afresh"
+    )
+
+
+def _checksum(content: object) -> int:
+    """Return a checksum of the values, which survives a change of layout or encoding."""
+    values = json.loads(json.dumps(content), parse_int=float)
+    return zlib.crc32(json.dumps(values, sort_keys=True).encode())

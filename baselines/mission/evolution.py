@@ -1,7 +1,7 @@
 """EP, EP+ and (EP+)-A* as policies (sections 3.2 to 3.4 of the paper)."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -9,11 +9,10 @@ import numpy as np
 
 from baselines.hooks.compiled import CompiledHook
 from baselines.mission import evolution_loop
-from baselines.mission.astar import static_route
-from baselines.mission.evolution_hooks import FORMS, compiled_loop, map_of
-from baselines.mission.planner import Planner
-from baselines.mission.repair import route_book
-from baselines.mission.rule_table import load_table, table_digest
+from baselines.mission.evolution_loop import FORMS, compiled_loop
+from baselines.mission.paths import route_book
+from baselines.mission.planner import Planner, static_route
+from baselines.mission.rbp import load_table, table_digest
 from baselines.policy import policy_generator
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import new_streams
@@ -77,7 +76,6 @@ class EvolutionaryPlanner(Planner):
     """
 
     _has_late_bias = True
-    _hooks: Mapping[str, CompiledHook] = {}  # A planner that version 0.1.0 pickled has none.
 
     def __init__(
         self,
@@ -143,9 +141,10 @@ class EvolutionaryPlanner(Planner):
         )
         successors, streams = np.empty(len(Action), VEHICLE), new_streams(self._generator)
         tables = build_tables([world])
-        task = evolution_loop.Task(tables, completion_data, map_of(world), successors, streams)
+        world_map = evolution_loop.Map(*world.scenario.shape, *world.target, world.scenario.terrain)
+        task = evolution_loop.Task(tables, completion_data, world_map, successors, streams)
         best_ends = np.zeros(settings.generations_for(world), VEHICLE)
-        loop = compiled_loop(complete, **self._hooks)
+        loop = compiled_loop(complete, *map(self._hooks.get, FORMS))
         self.evaluations = loop(task, np.array(opening, np.int64), population, mutation, best_ends)
         self.history = [
             Generation(Outcome(outcome), math.dist((row, col), world.target), *resources)

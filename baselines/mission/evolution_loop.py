@@ -1,13 +1,23 @@
-"""The evolutionary loop of the paper's Figure 3, and its mutation."""
+"""The evolutionary loop of the paper's Figure 3, with its own steps or with a user's hooks."""
 
+import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from baselines.mission import paths
-from baselines.mission.paths import extend, follow, is_open
-from baselines.mission.repair import complete_by_astar, complete_by_rules
+import numba
+
+from baselines.hooks.compiled import CompiledHook, Form
+from baselines.mission.paths import (
+    complete_by_astar,
+    complete_by_rules,
+    extend,
+    follow,
+    is_open,
+    sort_key,
+)
 from gym_gridwar.compiled.interrupts import interruptible
-from gym_gridwar.compiled.jit import inline, noinline
+from gym_gridwar.compiled.jit import hooked_kernel, inline, kernel, noinline
+from gym_gridwar.compiled.pointers import read_only
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import Stream, below, uniform
 from gym_gridwar.mission import Action, Heading, Outcome, rules
@@ -53,8 +63,17 @@ class Task(NamedTuple):
 Step = Callable[..., Any]
 
 
-def build_loop(complete: Step, mutate: Step, is_better: Step) -> Callable[..., int]:
-    """Return the uncompiled loop, which returns the number of paths that it evaluated."""
+@functools.cache
+def compiled_loop(
+    default_completion: Step,
+    mutation_hook: CompiledHook | None,
+    completion_hook: CompiledHook | None,
+    comparison_hook: CompiledHook | None,
+) -> Callable[..., int]:
+    """Return the loop's kernel, which returns the number of paths that it evaluated."""
+    complete = _completion_step(completion_hook) if completion_hook else default_completion
+    mutate = _mutation_step(mutation_hook) if mutation_hook else mutate_to_neighbour
+    is_better = _comparison_step(comparison_hook) if comparison_hook else better_chromo
 
     def evolve(
         task: Task, opening: Array, population: Population, mutation: Mutation, history: Array
@@ -87,12 +106,14 @@ def build_loop(complete: Step, mutate: Step, is_better: Step) -> Callable[..., i
         return evaluations
 
     evolve.__qualname__ = f"evolve.{complete.__name__}"
-    return evolve
+    has_hooks = mutation_hook or completion_hook or comparison_hook
+    return hooked_kernel(evolve) if has_hooks else kernel(evolve)
 
 
 @inline
 def better_chromo(task: Task, one: rules.Vehicle, other: rules.Vehicle) -> bool:
-    return paths.is_better(task.tables.worlds[0], one, other)
+    """The paper's comparison of two paths, by their last genes."""
+    return sort_key(task.tables.worlds[0], one) < sort_key(task.tables.worlds[0], other)
 
 
 @inline
@@ -195,3 +216,81 @@ def link_to(tables: Tables, link: Array, row: int, col: int, rows_first: bool) -
         )
         length = extend(tables, link, length, action.value)
     return length if link[length - 1].outcome == Outcome.SUCCESS else 0
+
+
+# A user's mutation, completion and comparison replace steps of the loop. See docs/hooks.md.
+_VEHICLE = numba.from_dtype(rules.VEHICLE)
+_VEHICLES = numba.types.Array(_VEHICLE, 1, "C", readonly=True)
+_TERRAIN = numba.types.Array(numba.uint8, 2, "C", readonly=True)
+_MAP = numba.types.NamedTuple([*[numba.int64] * 4, _TERRAIN], Map)
+_SAMPLES = numba.types.UniTuple(numba.float64, 3)
+
+FORMS = {
+    role: Form(role, {"world": _MAP, **arguments}, returns, [rules.VEHICLE])
+    for role, arguments, returns in (
+        (
+            "mutation",
+            {"path": _VEHICLES, "remaining": numba.float64, "draws": _SAMPLES},
+            ["a gene", "a row", "a column"],
+        ),
+        ("completion", {"vehicle": _VEHICLE, "after": _VEHICLES, "draws": _SAMPLES}, ["an action"]),
+        ("comparison", {"one": _VEHICLE, "other": _VEHICLE}, ["True or False"]),
+    )
+}
+
+
+@inline
+def _samples(task: Task) -> tuple[float, float, float]:
+    return uniform(task.streams[0]), uniform(task.streams[0]), uniform(task.streams[0])
+
+
+def _mutation_step(hook: CompiledHook) -> Step:
+    propose = hook.piece()
+
+    def mutate(task: Task, population: Population, index: int, _: float, remaining: float) -> bool:
+        path = read_only(population.genes[index][: population.lengths[index]])
+        for _attempt in range(MUTATION_ATTEMPTS):
+            gene, row, col = propose((task.world, path, remaining, _samples(task)))
+            if not 1 <= gene < len(path):
+                raise ValueError("it returned a gene that is not from 1 to len(path) - 1")
+            if gene % 1 != 0 or row % 1 != 0 or col % 1 != 0:
+                raise ValueError("it returned a gene, a row or a column that is not whole")
+            is_inside = 0 <= row < task.world.rows and 0 <= col < task.world.cols
+            if is_inside and move_gene(
+                task.tables, population, index, int(gene), int(row), int(col), task.streams[0]
+            ):
+                return True
+        return False
+
+    return hook.blaming(mutate)
+
+
+def _completion_step(hook: CompiledHook) -> Step:
+    choose = hook.piece()
+
+    def complete(task: Task, path: Array, length: int) -> int:
+        successors = task.successors
+        while is_open(path, length):
+            for action in range(len(successors)):
+                successors[action] = path[length - 1]
+                rules.step(task.tables, task.tables.worlds[0], successors[action], action)
+            chosen = choose((task.world, path[length - 1], read_only(successors), _samples(task)))
+            if not (0 <= chosen < len(successors) and chosen % 1 == 0):
+                raise ValueError("it returned an action that is not 0, 1 or 2")
+            path[length] = successors[int(chosen)]
+            length += 1
+        return length
+
+    return hook.blaming(complete)
+
+
+def _comparison_step(hook: CompiledHook) -> Step:
+    compare = hook.piece()
+
+    def is_better(task: Task, one: rules.Vehicle, other: rules.Vehicle) -> bool:
+        result = compare((task.world, one, other))
+        if result != 0 and result != 1:
+            raise ValueError("it returned a number; return True if the first path is the better")
+        return bool(result)
+
+    return hook.blaming(is_better)

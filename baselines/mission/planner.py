@@ -1,26 +1,24 @@
-"""The base of the planning policies, which read the world, make a plan and play it in the env."""
+"""The base of the policies that read the world and play a plan, with A* and the exact optimum."""
 
 from abc import abstractmethod
 from collections import deque
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
 from gym_gridwar.compiled.jit import kernel
 from gym_gridwar.compiled.records import Array
+from gym_gridwar.errors import SearchLimitError
 from gym_gridwar.mission import Action, MissionEnv, Outcome, World, rules
+from gym_gridwar.mission.constants import PASSABLE_TERRAINS
+from gym_gridwar.mission.solver.bounds import UNREACHABLE, cell_bounds
+from gym_gridwar.mission.solver.search import best_plans, search
 from gym_gridwar.mission.tables.build import build_tables
 from gym_gridwar.mission.tables.records import Tables
 from gym_gridwar.policies.policy import Env, Policy
 
-
-def _mission_of(env: Env, policy_name: str) -> MissionEnv:
-    mission = getattr(env, "unwrapped", env)
-    if not isinstance(mission, MissionEnv):
-        raise ValueError(
-            f"{policy_name} needs a single GridWar/Mission env, not {type(mission).__name__}"
-        )
-    return mission
+_MAX_LABELS = 2**20
 
 
 class Planner(Policy):
@@ -41,11 +39,15 @@ class Planner(Policy):
         return ()
 
     def reset(self, env: Env, seed: int | None = None) -> None:
-        self._env = _mission_of(env, self.name)
+        self.check_env(env)
+        self._env = cast(MissionEnv, env.unwrapped)
         self._replan(self._env)
 
     def check_env(self, env: Env) -> None:
-        _mission_of(env, self.name)
+        if not isinstance(game := getattr(env, "unwrapped", env), MissionEnv):
+            raise ValueError(
+                f"{self.name} needs a single GridWar/Mission env, not {type(game).__name__}"
+            )
 
     def act(self, observation: Array) -> int:
         if self._env is None:
@@ -84,3 +86,40 @@ def _rehearse(tables: Tables, actions: Array, vehicles: Array) -> None:
         vehicles[index + 1] = vehicles[index]
         if vehicles[index].outcome == Outcome.RUNNING:
             rules.step(tables, tables.worlds[0], vehicles[index + 1], actions[index])
+
+
+class Optimal(Planner):
+    """Plays the optimal plan. `plan` is empty if the search proved the world unsolvable."""
+
+    name = "optimal"
+
+    def _make_plan(self, world: World, origin: Array) -> Sequence[int]:
+        plans = best_plans(world, 1, origin)
+        return plans[0].actions if plans else ()
+
+
+class AStar(Planner):
+    """The paper's section 3.4. It plans as if the enemies never moved, and plays that plan."""
+
+    name = "astar"
+
+    def _make_plan(self, world: World, origin: Array) -> Sequence[int]:
+        return static_route(world, origin)
+
+
+def static_route(world: World, origin: Array) -> tuple[int, ...]:
+    """Return the static game's fastest route, or () if there is none. Ties go to less fuel."""
+    static = world.static()
+    try:
+        plans = search(build_tables([static]), 0, 1, _euclidean(world), _MAX_LABELS, origin=origin)
+    except SearchLimitError:
+        # On a huge map the Euclidean heuristic is too weak. A tighter one finds the same optimum.
+        plans = best_plans(static, 1, origin)
+    return plans[0].actions if plans else ()
+
+
+def _euclidean(world: World) -> Array:
+    rows, cols = np.indices(world.scenario.shape)
+    distance = np.sqrt((rows - world.target[0]) ** 2 + (cols - world.target[1]) ** 2)
+    cheapest = min(cost.time for cost in list(world.scenario.costs)[:PASSABLE_TERRAINS])
+    return cell_bounds(np.minimum(distance.astype(np.int64) * cheapest, UNREACHABLE))

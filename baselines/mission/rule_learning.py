@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from baselines.mission.rule_table import SHAPE, SIGHTS, Sight, rule_for
+from baselines.mission.rbp import SHAPE, SIGHTS, Sight, rule_for
 from gym_gridwar.compiled.interrupts import interruptible
 from gym_gridwar.compiled.jit import inline, kernel, noinline
 from gym_gridwar.compiled.records import Array
@@ -152,9 +152,8 @@ def _play(training: _TrainingSet, table: Array, world_index: int) -> tuple[int, 
         nearest = min(nearest, _time_to_go(training, world_index, vehicle))
         length, turns = length + 1, (turns + 1 if action else 0)
     if vehicle.outcome == Outcome.SUCCESS:
-        return _SUCCESS + _PROGRESS + _SPEED * min(
-            start_time_to_go, vehicle.time
-        ) // vehicle.time, length
+        speed_bonus = _SPEED * min(start_time_to_go, vehicle.time) // vehicle.time
+        return _SUCCESS + _PROGRESS + speed_bonus, length
     return _PROGRESS * (start_time_to_go - nearest) // start_time_to_go, length
 
 

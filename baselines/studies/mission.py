@@ -12,7 +12,7 @@ import baselines
 from baselines.figures import colour_of, new_figure, save
 from baselines.mission import rule_learning
 from baselines.mission.planner import rehearse
-from baselines.mission.rule_table import save_table
+from baselines.mission.rbp import save_table
 from baselines.results.episode import Episode
 from baselines.results.results import Results, in_world_set
 from baselines.results.summary import Summary, summarise_episodes

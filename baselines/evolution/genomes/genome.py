@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import operator
 import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -74,7 +75,8 @@ class Genome(str):
         )
 
     def loadout(self) -> Loadout:
-        return Loadout(genome_index(self))
+        """Return the genes as one setting of up to 57 bits, with the first gene lowest."""
+        return Loadout(sum(map(operator.mul, self.genes, _PLACE_VALUES)))
 
 
 class _ExtendedGenome(Genome):
@@ -122,11 +124,6 @@ def genome_of(genes: Iterable[Any], actions: Any = None) -> Genome:
     genome = str.__new__(_ExtendedGenome, "-".join(codes))
     genome.actions = actions
     return genome
-
-
-def genome_index(genome: Genome) -> int:
-    """Return the genes as one number of up to 57 bits. The first gene is the least significant."""
-    return sum(gene * value for gene, value in zip(genome.genes, _PLACE_VALUES, strict=True))
 
 
 def looks_like_genome(name: str) -> bool:

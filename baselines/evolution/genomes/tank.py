@@ -6,20 +6,35 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from baselines.evolution import evolved_tank
+from baselines.evolution import evolved_tank, observation as at
 from baselines.evolution.evolved_tank import Action, EvolvedRobot, EvolvedTank, Observation
 from baselines.evolution.genomes import user_actions
-from baselines.evolution.genomes.behaviours import decide, read_genes, reset_state
-from baselines.evolution.genomes.genome import Genome
+from baselines.evolution.genomes.genome import BEHAVIOURS, CODE_LENGTH, VALUE_COUNTS, Genome
 from baselines.evolution.genomes.state import GENOME_STATE, GenomeState, Piece
-from gym_gridwar.compiled.jit import gil_kernel, hooked_kernel
+from gym_gridwar.compiled.hints import unsigned
+from gym_gridwar.compiled.jit import gil_kernel, hooked_kernel, inline, noinline
 from gym_gridwar.compiled.records import Array, record_dtype
 from gym_gridwar.policies.policy import Policy
+from gym_gridwar.tanks import constants
 from gym_gridwar.tanks.agent import sensors
 from gym_gridwar.tanks.agent.views import write_contacts
+from gym_gridwar.tanks.constants import NOBODY
+from gym_gridwar.tanks.geometry import clamp
 from gym_gridwar.tanks.programs.compiling import hooked_program
 from gym_gridwar.tanks.programs.orders import execute
 from gym_gridwar.tanks.state import Event, Tank
+
+MAIN, ON_SCAN, ON_BULLET, ON_ROBOT, ON_WALL = range(len(BEHAVIOURS))
+
+_PRIORITIES = (
+    constants.MAIN,
+    constants.SCAN,
+    constants.HIT_BY_BULLET,
+    constants.HIT_ROBOT,
+    constants.HIT_WALL,
+)
+_SCAN_TICKS, _HIT_TICKS = 4, 20
+_NO_HOOKS: user_actions.Hooks = ((),) * CODE_LENGTH
 
 
 class GenomeTank(EvolvedTank):
@@ -34,7 +49,7 @@ class GenomeTank(EvolvedTank):
     def __init__(self, genome: str, *, name: str | None = None) -> None:
         self.genome = self.settings = Genome(genome)
         super().__init__(name or str(self.genome))
-        # The `GenomeState`, and any `UserState`, are kept as bytes, which survive pickling.
+        # The `GenomeState` and any `UserState` are kept as bytes. Stored pickles fix the name.
         self._minds = np.zeros(GENOME_STATE.itemsize, np.uint8)
 
     def _reset_state(self, seed: int, size: tuple[int, int], contacts: int) -> None:
@@ -65,6 +80,67 @@ class GenomeTank(EvolvedTank):
         return f"GenomeTank({str(self.genome)!r})"
 
 
+@noinline
+def read_genes(state: GenomeState, index: int) -> None:
+    """Decode the genes from the robot's setting. See `Genome.loadout`."""
+    for position in range(len(state.genes)):
+        index, state.genes[position] = divmod(index, VALUE_COUNTS[position])
+
+
+@noinline
+def reset_state(state: GenomeState, seed: int, width: float, height: float, contacts: int) -> None:
+    """Begin a round."""
+    state.stream.counter = unsigned(seed)  # type: ignore[assignment]
+    state.width, state.height, state.contacts = width, height, contacts if contacts > 1 else 0
+    state.behaviour, state.behaviour_ticks, state.dodge_ticks = MAIN, 0, 0
+    state.leg.move, state.leg.backward, state.sweep = NOBODY, True, 1.0
+    state.chosen = state.attacker = state.aim_plan = NOBODY
+    state.hits = state.bullets_ended = 0
+
+
+@functools.cache
+def _make_decide(hooks: user_actions.Hooks) -> Piece:
+    choose_target, drive, shoot, radar_turn = user_actions.steps_with(hooks)
+
+    @inline
+    def decide(state: GenomeState, obs: Array, action: Array) -> None:
+        """Write an action. Events choose a behaviour, and its genes choose the basic actions."""
+        _follow_events(state, obs)
+        genes, first = state.genes, state.behaviour * CODE_LENGTH
+        choose_target(state, obs, genes[first + 5])
+        velocity, turn = drive(state, obs, genes[first], genes[first + 1])
+        gun, power = shoot(state, obs, genes[first + 2], genes[first + 3])
+        radar = radar_turn(state, obs, genes[first + 4])
+        action[0] = clamp(velocity * (1 / constants.MAX_SPEED), -1.0, 1.0)
+        action[1] = clamp(turn * (1 / constants.MAX_BODY_TURN), -1.0, 1.0)
+        action[2] = clamp(gun * (1 / constants.MAX_GUN_TURN), -1.0, 1.0)
+        action[3] = clamp(radar * (1 / constants.MAX_RADAR_TURN), -1.0, 1.0)
+        action[4] = clamp(power * (1 / constants.MAX_POWER), 0.0, 1.0)
+
+    return decide
+
+
+decide = _make_decide(_NO_HOOKS)
+
+
+@inline
+def _follow_events(state: GenomeState, obs: Array) -> None:
+    """As in Robocode, an event interrupts any behaviour of the same or a lower priority."""
+    state.behaviour_ticks -= 1
+    if state.behaviour_ticks <= 0:
+        state.behaviour, state.behaviour_ticks = MAIN, 0
+    _interrupt(state, obs[at.SCANNED] != 0, ON_SCAN, _SCAN_TICKS)
+    _interrupt(state, obs[at.HIT_BY_BULLET] != 0, ON_BULLET, _HIT_TICKS)
+    _interrupt(state, obs[at.HIT_WALL] != 0, ON_WALL, _HIT_TICKS)
+    _interrupt(state, obs[at.HIT_ROBOT] != 0, ON_ROBOT, _HIT_TICKS)
+
+
+@inline
+def _interrupt(state: GenomeState, happened: bool, behaviour: int, ticks: int) -> None:
+    if happened and _PRIORITIES[behaviour] >= _PRIORITIES[state.behaviour]:
+        state.behaviour, state.behaviour_ticks = behaviour, ticks
+
+
 @gil_kernel
 def _reset_state(states: Array, seed: int, width: int, height: int, contacts: int) -> None:
     reset_state(states[0], seed, width, height, contacts)
@@ -77,7 +153,7 @@ def _decide(states: Array, obs: Array, action: Array) -> None:
 
 @functools.cache
 def _decide_with(hooks: user_actions.Hooks) -> Callable[[Array, Array, Array], None]:
-    decide = user_actions.decide_with(hooks)
+    decide = _make_decide(hooks)
     return hooked_kernel(lambda states, obs, action: decide(states[0], obs, action))
 
 
@@ -94,7 +170,11 @@ class _MemoryWithActions(Protocol):
     action: Action
 
 
-def _make_main(begin: Piece, decide: Piece) -> Any:
+@functools.cache
+def _make_main(hooks: user_actions.Hooks | None) -> Any:
+    begin = read_genes if hooks is None else user_actions.clear_memory
+    decide = _make_decide(hooks or _NO_HOOKS)
+
     def main(me: Tank, memory: _Memory, event: Event, step: int) -> int:
         if step == 0:
             begin(memory.state, me.setting)
@@ -112,12 +192,7 @@ def _make_main(begin: Piece, decide: Piece) -> Any:
     return main
 
 
-_main = _make_main(read_genes, decide)
-
-
-@functools.cache
-def _main_with(hooks: user_actions.Hooks) -> Any:
-    return _make_main(user_actions.clear_memory, user_actions.decide_with(hooks))
+_main = _make_main(None)
 
 
 class _UserActionsRobot(EvolvedRobot):
@@ -131,5 +206,5 @@ class _UserActionsRobot(EvolvedRobot):
 
     @property
     def program_address(self) -> int:
-        routines = _main_with(self._hooks), *self.routines[1:]
+        routines = _make_main(self._hooks), *self.routines[1:]
         return int(hooked_program(routines, record_dtype(self.memory_type)).address)

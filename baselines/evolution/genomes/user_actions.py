@@ -1,6 +1,5 @@
 """A user's basic actions, which extend the values of the genes. See docs/hooks.md."""
 
-import functools
 import math
 from typing import Annotated, Any, Protocol
 
@@ -8,8 +7,7 @@ import numba
 import numpy as np
 
 from baselines.evolution import observation as at
-from baselines.evolution.genomes import moves, shooting, tracking
-from baselines.evolution.genomes.behaviours import make_decide
+from baselines.evolution.genomes import built_in_actions as built_in
 from baselines.evolution.genomes.genome import GENES
 from baselines.evolution.genomes.state import GENOME_STATE, GenomeState, Piece
 from baselines.evolution.observation import read, read_pair, read_position, turned_by
@@ -81,7 +79,7 @@ FORMS = (
 
 @inline
 def clear_memory(state: GenomeState, setting: int) -> None:
-    """Replaces `read_genes`: these genes do not fit in a setting, so they come as first memory."""
+    """Run in place of `read_genes`, since these genes come in the robot's initial memory."""
     memory = _user_state(state).memory
     for index in range(len(memory)):
         memory[index] = 0.0
@@ -111,7 +109,7 @@ def _situation(state: GenomeState, obs: Array) -> Situation:
     now.target_across, now.target_away = target.across, target.away
     energy_index = at.TARGET_ENERGY
     if state.chosen != constants.NOBODY:
-        energy_index = tracking.contact_start(state.chosen) + tracking.ENERGY
+        energy_index = built_in.contact_start(state.chosen) + built_in.ENERGY
     now.target_energy = read(obs, energy_index) * sensors.FULL_ENERGY
     return now
 
@@ -134,26 +132,25 @@ def _dispatcher(hooks: tuple[CompiledHook, ...]) -> Any:
     return inline(call_any) if call_later else call_first
 
 
-@functools.cache
-def decide_with(hooks: Hooks) -> Piece:
-    """Return a `decide` that calls the user's actions. Other genes keep the built-in code."""
+def steps_with(hooks: Hooks) -> tuple[Piece, Piece, Piece, Piece]:
+    """Return the steps of a tick, with the user's actions. Other genes keep the built-in code."""
     move, avoid, aim, power, radar, target = map(_dispatcher, hooks)
-    drive = moves.make_drive(_travel(move) if move else moves.travel)
-    return make_decide(
-        _choose_target(target) if target else tracking.choose_target,
+    drive = built_in.make_drive(_travel(move) if move else built_in.travel)
+    return (
+        _choose_target(target) if target else built_in.choose_target,
         _avoid(avoid, drive) if avoid else drive,
-        shooting.make_shoot(
-            _bullet_power(power) if power else shooting.bullet_power,
-            _aim_point(aim) if aim else shooting.aim_point,
+        built_in.make_shoot(
+            _bullet_power(power) if power else built_in.bullet_power,
+            _aim_point(aim) if aim else built_in.aim_point,
         ),
-        _radar_turn(radar) if radar else tracking.radar_turn,
+        _radar_turn(radar) if radar else built_in.radar_turn,
     )
 
 
 def _travel(call: Piece) -> Piece:
     def travel(state: GenomeState, obs: Array, move: int) -> Any:
         if move < _MOVES:
-            return moves.travel(state, obs, move)
+            return built_in.travel(state, obs, move)
         state.leg.move = move
         return call(move - _MOVES, state, obs, ())
 
@@ -171,7 +168,7 @@ def _avoid(call: Piece, inner: Piece) -> Piece:
 def _aim_point(call: Piece) -> Piece:
     def aim_point(state: GenomeState, obs: Array, aim: int, speed: float) -> tuple[float, float]:
         if aim < _AIMS:
-            return shooting.aim_point(state, obs, aim, speed)
+            return built_in.aim_point(state, obs, aim, speed)
         lead = clamp(call(aim - _AIMS, state, obs, (speed,)), -math.pi, math.pi)
         target = state.target
         right, ahead = turned_by(math.sin(lead), math.cos(lead), target.right, target.ahead)
@@ -183,7 +180,7 @@ def _aim_point(call: Piece) -> Piece:
 def _bullet_power(call: Piece) -> Piece:
     def bullet_power(state: GenomeState, obs: Array, rule: int) -> float:
         if rule < _POWERS:
-            return shooting.bullet_power(state, obs, rule)
+            return built_in.bullet_power(state, obs, rule)
         return clamp(call(rule - _POWERS, state, obs, ()), 0.0, constants.MAX_POWER)
 
     return inline(bullet_power)
@@ -192,7 +189,7 @@ def _bullet_power(call: Piece) -> Piece:
 def _radar_turn(call: Piece) -> Piece:
     def radar_turn(state: GenomeState, obs: Array, radar: int) -> Any:
         if radar < _RADARS:
-            return tracking.radar_turn(state, obs, radar)
+            return built_in.radar_turn(state, obs, radar)
         return call(radar - _RADARS, state, obs, ())
 
     return inline(radar_turn)
@@ -201,18 +198,18 @@ def _radar_turn(call: Piece) -> Piece:
 def _choose_target(call: Piece) -> Piece:
     def choose_target(state: GenomeState, obs: Array, choice: int) -> None:
         # This also runs for a user's choice, so that the state keeps track of the attacker.
-        tracking.choose_target(state, obs, choice)
+        built_in.choose_target(state, obs, choice)
         if choice < _TARGETS:
             return
         best, highest = state.chosen, -math.inf
         for row in range(state.contacts):
-            if obs[tracking.contact_start(row)]:
+            if obs[built_in.contact_start(row)]:
                 state.chosen = row
-                tracking.read_target(state, obs)
+                built_in.read_target(state, obs)
                 score = call(choice - _TARGETS, state, obs, ())
                 if score > highest:
                     best, highest = row, score
         state.chosen = best
-        tracking.read_target(state, obs)
+        built_in.read_target(state, obs)
 
     return inline(choose_target)

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from baselines.evolution.genomes.genome import Loadout, hashed_setting
-from baselines.evolution.gp.language import MAX_CONSTANT, Tree
-from baselines.evolution.gp.text import format_trees, parse_trees
+from baselines.evolution.gp.language import MAX_CONSTANT, Tree, format_trees, parse_trees
 from gym_gridwar.utils.checks import check_floats, short_repr, to_scalar
 from gym_gridwar.utils.files import PathLike, read_text, write_text
 

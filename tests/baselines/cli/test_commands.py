@@ -9,7 +9,7 @@ from support.worlds import drawn
 
 import baselines
 from baselines.cli import app
-from baselines.mission.rule_table import SHIPPED
+from baselines.mission.rbp import SHIPPED
 from gym_gridwar.mission import load_worlds, save_worlds
 from gym_gridwar.mission.maps import benchmark
 

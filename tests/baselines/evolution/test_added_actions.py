@@ -155,3 +155,8 @@ def cheats(now, memory):
 def test_an_action_that_cannot_compile_is_named(move, message):
     with pytest.raises(HookError, match=message):
         baselines.evolve(settings={"actions": BasicActions(move=move)})
+
+
+def test_a_genome_of_empty_actions_plays_as_the_plain_genome_does():
+    genome = baselines.BasicActions().genome("412422")
+    assert baselines.profile(genome, rounds=5) == baselines.profile("412422", rounds=5)

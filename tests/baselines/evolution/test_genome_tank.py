@@ -11,8 +11,7 @@ from baselines import Genome
 from baselines.evaluation.matchups import Matchups
 from baselines.evolution.evaluator import play_individual
 from baselines.evolution.gallery import GALLERY
-from baselines.evolution.genomes.genome import genome_index
-from baselines.evolution.operators.genomes import GenomeOperators
+from baselines.evolution.operators import GenomeOperators
 from gym_gridwar.tanks import register_opponent
 
 PAPER_CODES = (
@@ -26,7 +25,7 @@ def test_the_papers_codes_parse_and_one_code_serves_all_five_behaviours():
         assert Genome(f" {code}\n").codes == [code] * 5
     text = "000310-001003-400302-412223-612423"
     assert str(Genome(text)) == pickle.loads(pickle.dumps(Genome(text))) == text
-    assert genome_index(Genome("612423")) == 2520**5 - 1
+    assert Genome("612423").loadout().setting == 2520**5 - 1
 
 
 def test_a_genome_describes_itself_in_the_papers_words():

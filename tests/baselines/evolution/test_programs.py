@@ -19,7 +19,7 @@ from baselines import Program, SearchSettings
 from baselines.evaluation.matchups import Matchups
 from baselines.evolution.gp import interpreter
 from baselines.evolution.gp.language import CONTROLS, SENSORS
-from baselines.evolution.operators.programs import ProgramOperators
+from baselines.evolution.operators import ProgramOperators
 from baselines.evolution.population import Specimen
 from gym_gridwar.compiled.jit import hooked_kernel
 

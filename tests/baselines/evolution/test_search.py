@@ -12,7 +12,7 @@ import baselines
 from baselines import GeneticSettings, Genome, Profile, SearchSettings
 from baselines.evaluation.matchups import Matchups
 from baselines.evolution.evaluator import Evaluator, confirm_winners
-from baselines.evolution.operators.genomes import GenomeOperators
+from baselines.evolution.operators import GenomeOperators
 from baselines.evolution.population import Search, Specimen, cell_of, fittest_by_cell
 from baselines.evolution.search import run_generations
 from gym_gridwar.tanks.match import Match

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from baselines import Profile, Program, SearchSettings
+from baselines.evolution.gp import trees
 from baselines.evolution.gp.language import ARITIES, CONTROLS, MAX_CONSTANT, SENSORS
-from baselines.evolution.operators import trees
-from baselines.evolution.operators.programs import ProgramOperators
+from baselines.evolution.operators import ProgramOperators
 from baselines.evolution.population import Specimen
 
 TREE = "+", "abs", "clock", "*", "way", 2.0  # abs(clock) + way * 2.0

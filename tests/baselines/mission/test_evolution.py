@@ -9,7 +9,7 @@ from support import reference
 from support.worlds import MISSION, drawn, mission_on, sentry, tiny_world
 
 import baselines
-from baselines.mission import evolution_loop, paths
+from baselines.mission import evolution_loop
 from baselines.mission.planner import rehearse
 from gym_gridwar.compiled.rng import new_streams
 from gym_gridwar.mission import Enemy, Outcome, load_world, load_worlds, rules, solve
@@ -117,7 +117,7 @@ def test_a_mutation_keeps_a_prefix_and_ends_beside_the_old_gene_by_legal_actions
 
 
 def test_paths_are_compared_by_success_then_distance_time_fuel_and_resistance():
-    world = mission_on(drawn("S..X")).worlds.tables.worlds[0]
+    task = evolution_loop.Task(mission_on(drawn("S..X")).worlds.tables, None, None, None, None)
     best_first = [
         (3, 9, 9, 9, Outcome.SUCCESS),
         (3, 1, 99, 99, Outcome.DEATH),
@@ -129,7 +129,7 @@ def test_paths_are_compared_by_success_then_distance_time_fuel_and_resistance():
     ]
     ends = np.array([(0, *values, 0, 0, 0, end) for *values, end in best_first], rules.VEHICLE)
     for (one, first), (other, second) in itertools.product(enumerate(ends), repeat=2):
-        assert paths.is_better(world, first, second) == (one < other)
+        assert evolution_loop.better_chromo(task, first, second) == (one < other)
 
 
 def test_the_hybrid_passes_a_patrol_that_begins_in_the_only_gap():

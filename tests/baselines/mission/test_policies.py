@@ -5,8 +5,8 @@ from support import reference
 from support.worlds import MISSION, drawn, mission_on, tiny_world
 
 import baselines
+from baselines.mission.rbp import SHIPPED, load_table, save_table
 from baselines.mission.rule_learning import LearningSettings, learn_rules
-from baselines.mission.rule_table import SHIPPED, load_table, save_table
 from gym_gridwar.mission import Enemy
 
 

@@ -1,14 +1,13 @@
 """Random trees, subtree crossover and mutation. A tree is a tuple of its nodes in prefix order."""
 
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from numpy.random import Generator
 
 from baselines.evolution.gp.language import ARITIES, MAX_CONSTANT, SENSORS, Node, Tree
 
 T = TypeVar("T")
-_ARITIES: dict[Any, int] = ARITIES  # Sensors and constants are missing: they are leaves.
 _CONSTANT_SHARE = 0.3  # The share of new leaves that are constants.
 _EARLY_LEAF_SHARE = 2 / 3  # The probability that a branch ends early, in a tree that is not full.
 _LEAF_CROSSOVER_SHARE = 0.1  # The share of crossover points that are leaves.
@@ -30,7 +29,7 @@ def height(tree: Tree) -> int:
     """Return the number of levels below the root."""
     heights: list[int] = []  # A stack of the finished subtrees.
     for node in reversed(tree):
-        arguments = [heights.pop() for _ in range(_ARITIES.get(node, 0))]
+        arguments = [heights.pop() for _ in range(ARITIES.get(node, 0))]
         heights.append(max(arguments, default=-1) + 1)
     return heights[0]
 
@@ -79,7 +78,7 @@ def replace_subtree(tree: Tree, rng: Generator) -> Tree:
 def replace_node(tree: Tree, rng: Generator) -> Tree:
     """Replace one node by a node that takes the same number of arguments."""
     index = _choose(range(len(tree)), rng)
-    functions = [name for name, arity in ARITIES.items() if arity == _ARITIES.get(tree[index])]
+    functions = [name for name, arity in ARITIES.items() if arity == ARITIES.get(tree[index])]
     node = _choose(functions, rng) if functions else _random_leaf(rng)
     return *tree[:index], node, *tree[index + 1 :]
 
@@ -97,7 +96,7 @@ def drop_node(tree: Tree, rng: Generator) -> Tree:
     """Replace a function by one of its arguments."""
     index = _choose([index for index, node in enumerate(tree) if node in ARITIES], rng)
     argument = index + 1
-    for _ in range(rng.integers(_ARITIES[tree[index]])):
+    for _ in range(rng.integers(ARITIES[tree[index]])):
         argument += len(_subtree(tree, argument))
     return _replace(tree, index, _subtree(tree, argument))
 
@@ -112,7 +111,7 @@ def _crossover_point(tree: Tree, rng: Generator) -> int:
 def _subtree(tree: Tree, start: int) -> Tree:
     stop, open_arguments = start, 1
     while open_arguments:
-        open_arguments += _ARITIES.get(tree[stop], 0) - 1
+        open_arguments += ARITIES.get(tree[stop], 0) - 1
         stop += 1
     return tree[start:stop]
 

@@ -1,1 +1,0 @@
-"""Selection, crossover and mutation of genomes and programs."""
