@@ -6,24 +6,19 @@ from baselines.learned.policy import NetworkPolicy, shipped_network
 class _ReferenceAgent(NetworkPolicy):
     def __init__(self) -> None:
         super().__init__(shipped_network(self.name), self.name)
-
-
-class _ViewAgent(_ReferenceAgent):
-    def __init__(self) -> None:
-        super().__init__()
-        side = self.network.layout.shapes["view"][-1]
-        self.env_options = {"observation": "view", "view_radius": side // 2}
+        if view := self.network.layout.shapes.get("view"):
+            self.env_options = {"observation": "view", "view_radius": view[-1] // 2}
 
 
 class Sensors(_ReferenceAgent):
     name = "ppo-sensors"
 
 
-class View(_ViewAgent):
+class View(_ReferenceAgent):
     name = "ppo-view"
 
 
-class Escape(_ViewAgent):
+class Escape(_ReferenceAgent):
     name = "ppo-escape"
 
 

@@ -35,9 +35,7 @@ def load_policy(path: PathLike) -> Any:
     if not expand_path(path).is_file():
         raise ValueError(f"{path}: there is no such file")
     try:
-        with warnings.catch_warnings(
-            action="ignore"
-        ):  # They concern schedules, which are not used.
+        with warnings.catch_warnings(action="ignore"):  # They concern unused schedules.
             data: Any
             data, parameters, _ = load_from_zip_file(expand_path(path), device="cpu")
         spaces = data["observation_space"], data["action_space"]

@@ -151,16 +151,13 @@ class Network:
                 values = product(values, weights[:inputs])
                 values += biases
                 if activation == GRU:
-                    memory[:] = values = _gru_step(
-                        values, product(memory, weights[inputs:]), memory
-                    )
+                    from_state = product(memory, weights[inputs:])
+                    memory[:] = values = _gru_step(values, from_state, memory)
                 else:
                     values = ACTIVATIONS[activation](values)
         if self.masked:  # The mask follows from the sensors alone.
             ahead = self.layout.split(observations)["terrain"][:, 1].argmax(axis=1)
-            values[:, Action.FORWARD] = np.where(
-                is_passable(ahead), values[:, Action.FORWARD], -np.inf
-            )
+            values[~is_passable(ahead), Action.FORWARD] = -np.inf
         return values
 
     def save(self, path: PathLike) -> None:

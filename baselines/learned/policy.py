@@ -25,14 +25,12 @@ from gym_gridwar.policies.signature import (
 from gym_gridwar.utils.files import PathLike
 from gym_gridwar.utils.options import read_only_attributes
 
-
-def shipped_path(name: str) -> Path:
-    return Path(__file__).with_name("weights") / f"{name}.npz"
+WEIGHTS_FOLDER = Path(__file__).with_name("weights")
 
 
 @functools.cache
 def shipped_network(name: str) -> Network:
-    return load_network(shipped_path(name))
+    return load_network(WEIGHTS_FOLDER / f"{name}.npz")
 
 
 class NetworkPolicy(BatchPolicy):
@@ -109,10 +107,8 @@ class NetworkDriver(Driver):
 
     def __init__(self, policy: NetworkPolicy, env: Any, num_rows: int) -> None:
         self._policy, network = policy, policy.network
-        self._shapes = {
-            (network.layout.size,),
-            ((signature_of(env).layout or network.layout).size,),
-        }
+        env_layout = signature_of(env).layout or network.layout
+        self._shapes = {(network.layout.size,), (env_layout.size,)}
         self._hidden = np.zeros((num_rows, network.memory_size), np.float32)
         self._generators: dict[int, np.random.Generator] = {}
 

@@ -147,8 +147,8 @@ def _parse_row(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def _journal_entries(text: str) -> list[Any]:
-    *complete_lines, last = [line for line in text.split("\n") if line.strip()]
-    entries = [*map(json.loads, complete_lines[1:])]
+    _header, *lines = [line for line in text.split("\n") if line.strip()]
+    entries = [json.loads(line) for line in lines[:-1]]
     with suppress(ValueError):  # The last write may have been interrupted.
-        entries += [json.loads(last)] if complete_lines else []
+        entries += [json.loads(line) for line in lines[-1:]]
     return entries

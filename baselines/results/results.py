@@ -50,7 +50,7 @@ class Results(Sequence[Episode]):
         """
         if not self:
             raise ValueError("plot: there are no episodes")
-        figure = results_figure(self, [*map(self.summary, self.policies)])
+        figure = _results_figure(self, [*map(self.summary, self.policies)])
         if path is not None:
             save(figure, path)
         return figure
@@ -122,7 +122,7 @@ def in_world_set(results: Results, world_set: str) -> Results:
     return Results(episode for episode in results if episode.world in names)
 
 
-def results_figure(episodes: Sequence[Episode], summaries: Sequence[Summary]) -> Any:
+def _results_figure(episodes: Sequence[Episode], summaries: Sequence[Summary]) -> Any:
     has_optima = any(map(time_ratio, episodes))
     columns = 2 if has_optima else 1
     figure = new_figure(4.6 * columns, max(3.2, 1.2 + 0.3 * len(summaries)))

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
+from typing import Any
 
 import numpy as np
 from boltons.iterutils import bucketize
@@ -26,6 +27,8 @@ from gym_gridwar.compiled.records import Array
 from gym_gridwar.utils.caching import lru_cached
 
 _is_success = attrgetter("is_success")
+_regret = attrgetter("regret")
+_world_and_seed = attrgetter("world", "seed")
 _trajectory = attrgetter("world", "actions", "outcome")
 Metric = Callable[[Episode], float | None]
 
@@ -71,14 +74,14 @@ def summarise_episodes(episodes: list[Episode], for_these_worlds: bool = False) 
     # If every seed plays the same episodes, the counts for these worlds are exact.
     is_deterministic = len({tuple(map(_trajectory, run)) for run in runs}) == 1
     sizes = dict(sorted(Counter(episode.size for episode in runs[0]).items()))
-    bootstraps = {size: Bootstrap(_of_size(episodes, size)) for size in (None, *sizes)}
+    bootstraps = {size: _Bootstrap(_of_size(episodes, size)) for size in (None, *sizes)}
 
-    def count(holds: Callable[[Episode], bool], size: int | None = None) -> Estimate:
+    def count(predicate: Callable[[Episode], bool], size: int | None = None) -> Estimate:
         selected, bootstrap = [_of_size(run, size) for run in runs], bootstraps[size]
-        counts, worlds = [sum(map(holds, run)) for run in selected], max(map(len, selected))
+        counts, worlds = [sum(map(predicate, run)) for run in selected], max(map(len, selected))
         if for_these_worlds or bootstrap.units == 1:
             return estimate(counts) if is_deterministic else rate(counts, worlds, most=worlds)
-        margin = worlds * margin_of(bootstrap.means(holds), bootstrap.units)
+        margin = worlds * _t_margin(bootstrap.means(predicate), bootstrap.units)
         return on_scale(Estimate(statistics.fmean(counts), margin), bootstrap.units, worlds)
 
     def mean(metric: Metric, least: float) -> Estimate | None:
@@ -91,7 +94,7 @@ def summarise_episodes(episodes: list[Episode], for_these_worlds: bool = False) 
             return over_seeds
         if (units := bootstrap.units_with(metric)) == 1:
             return Estimate(over_seeds.mean, None)
-        return at_least(least, over_seeds.mean, margin_of(bootstrap.means(metric), units))
+        return at_least(least, over_seeds.mean, _t_margin(bootstrap.means(metric), units))
 
     return Summary(
         policy=episodes[0].policy,
@@ -103,7 +106,7 @@ def summarise_episodes(episodes: list[Episode], for_these_worlds: bool = False) 
         outcomes=dict(Counter(episode.outcome for episode in episodes).most_common()),
         time_ratio=mean(time_ratio, least=1),
         at_optimal_time=count(lambda episode: time_ratio(episode) == 1),
-        regret=mean(lambda episode: episode.regret, least=0),
+        regret=mean(_regret, least=0),
         seconds=statistics.fmean(episode.seconds for episode in episodes),
     )
 
@@ -143,9 +146,9 @@ class Comparison:
 
 
 def comparison_of(ours: list[Episode], theirs: list[Episode]) -> Comparison:
-    _check_paired(ours, theirs)
+    partners = _pair_episodes(ours, theirs)
     ranks, other_ranks = _ranks(ours), _ranks(theirs)
-    solved, units = _difference(ours, theirs, lambda episode: episode.is_success, len(ranks))
+    solved, units = _difference(ours, partners, _is_success, len(ranks))
     # Keep the interval within the possible differences, and give it a nonzero width.
     if units > 1 and (solved.mean or solved.margin):
         shifted = Estimate(solved.mean + len(ranks), solved.margin)
@@ -157,15 +160,17 @@ def comparison_of(ours: list[Episode], theirs: list[Episode]) -> Comparison:
         theirs[0].policy,
         len(ranks),
         solved,
-        _difference(ours, theirs, lambda episode: episode.regret, 1)[0] if has_regret else None,
+        _difference(ours, partners, _regret, 1)[0] if has_regret else None,
         tuple(world for world, rank in ranks.items() if rank > other_ranks[world]),
         tuple(world for world, rank in ranks.items() if rank < other_ranks[world]),
     )
 
 
-def _check_paired(ours: list[Episode], theirs: list[Episode]) -> None:
+def _pair_episodes(ours: list[Episode], theirs: list[Episode]) -> dict[Any, Episode]:
+    """Return `theirs` by world and seed, after checking that `ours` played the same games."""
     names = f"{ours[0].policy!r} and {theirs[0].policy!r}"
-    our_runs, their_runs = _by_world_and_seed(ours), _by_world_and_seed(theirs)
+    our_runs = {_world_and_seed(episode): episode for episode in ours}
+    their_runs = {_world_and_seed(episode): episode for episode in theirs}
     if unpaired := our_runs.keys() ^ their_runs.keys():
         world, seed = min(unpaired)
         raise ValueError(
@@ -179,40 +184,38 @@ def _check_paired(ours: list[Episode], theirs: list[Episode]) -> None:
         same_world = world is None or other_world is None or world == other_world
         if not same_world or getattr(episode, "side", None) != getattr(other, "side", None):
             raise ValueError(f"{names} played different games under the name {episode.world!r}")
-
-
-def _by_world_and_seed(episodes: list[Episode]) -> dict[tuple[str, int], Episode]:
-    return {(episode.world, episode.seed): episode for episode in episodes}
+    return their_runs
 
 
 def _ranks(episodes: list[Episode]) -> dict[str, tuple[float, float]]:
+    """Return each world's success rate and negated regret, so that a greater pair is better."""
     return {
         world: (
             statistics.fmean(episode.is_success for episode in world_episodes),
             -statistics.fmean(episode.regret or 0 for episode in world_episodes),
         )
-        for world, world_episodes in bucketize(episodes, lambda episode: episode.world).items()
+        for world, world_episodes in bucketize(episodes, "world").items()
     }
 
 
 def _difference(
-    ours: list[Episode], theirs: list[Episode], metric: Metric, scale: int
+    ours: list[Episode], partners: dict[Any, Episode], metric: Metric, scale: int
 ) -> tuple[Estimate, int]:
     """Return the metric's mean paired difference, and how many bootstrap units have the metric."""
-    their_runs = _by_world_and_seed(theirs)
 
-    def lead(episode: Episode) -> float | None:
-        value, other = metric(episode), metric(their_runs[episode.world, episode.seed])
+    def difference(episode: Episode) -> float | None:
+        value, other = metric(episode), metric(partners[_world_and_seed(episode)])
         return None if value is None or other is None else scale * (value - other)
 
-    leads, bootstrap = [value for value in map(lead, ours) if value is not None], Bootstrap(ours)
-    mean, units = statistics.fmean(leads), bootstrap.units_with(lead)
+    differences = [value for value in map(difference, ours) if value is not None]
+    bootstrap = _Bootstrap(ours)
+    mean, units = statistics.fmean(differences), bootstrap.units_with(difference)
     if units == 1:
-        return (estimate(leads) if bootstrap.units == 1 else Estimate(mean, None)), units
-    return Estimate(mean, margin_of(bootstrap.means(lead), units)), units
+        return (estimate(differences) if bootstrap.units == 1 else Estimate(mean, None)), units
+    return Estimate(mean, _t_margin(bootstrap.means(difference), units)), units
 
 
-class Bootstrap:
+class _Bootstrap:
     """Resamples maps and seeds with replacement.
 
     The unit of resampling is a map, since its worlds share their terrain and enemies. If there is
@@ -244,7 +247,7 @@ class Bootstrap:
         return len(np.unique(self._units[has_metric]))
 
 
-def margin_of(resampled_means: Array, units: int) -> float:
+def _t_margin(resampled_means: Array, units: int) -> float:
     """Return Student's t margin. Percentile intervals are too narrow for a dozen maps."""
     standard_error = float(np.nanstd(resampled_means)) * math.sqrt(units / (units - 1))
     return t_critical(units - 1) * round(standard_error, 12)

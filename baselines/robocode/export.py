@@ -12,6 +12,7 @@ from string import Template
 from typing import Any, NamedTuple
 
 import numpy as np
+from boltons.iterutils import chunked
 
 from baselines.learned.network import Network, choices_in
 from baselines.learned.policy import NetworkPolicy
@@ -26,7 +27,6 @@ from gym_gridwar.tanks.agent.controls import (
     RELATIVE_LEVELS,
     Controls,
 )
-from gym_gridwar.tanks.agent.sensors import SENSOR_SIZE
 from gym_gridwar.tanks.agent.views import WAVES, layout_of
 from gym_gridwar.tanks.combat.waves import BINS
 from gym_gridwar.tanks.physics.field import Field
@@ -82,14 +82,14 @@ def export(
         lock_radar: Whether the radar is locked. The default is the policy's record, or else False.
         frame_skip: The ticks for each action. The default is the policy's record, or else 1.
     """
-    package, class_name = split_name(name)
-    source = java_source(duel_network(policy, lock_radar, frame_skip), name)
+    package, class_name = _split_name(name)
+    source = java_source(duel_network(policy, lock_radar, frame_skip), package, class_name)
     folder, jar = expand_path(out), None
     folder.mkdir(parents=True, exist_ok=True)
     write_text(folder / f"{class_name}.java", source)
     if jdk := find_jdk():
         jar = folder / f"{package}.{class_name}_{_VERSION}.jar"
-        _build_jar(jdk, source, name, jar)
+        _build_jar(jdk, source, package, class_name, jar)
     return Exported(folder / f"{class_name}.java", jar)
 
 
@@ -106,8 +106,6 @@ def duel_network(
 ) -> Network:
     overrides = {"lock_radar": lock_radar, "frame_skip": frame_skip}
     options: dict[str, Any] = {key: value for key, value in overrides.items() if value is not None}
-    if isinstance(policy, Network):
-        return replace(policy, **options)
     policy = make(make(policy), **options)
     options = {key: value for key, value in policy.env_options.items() if key in overrides}
     if isinstance(policy, NetworkPolicy):
@@ -121,13 +119,12 @@ def duel_network(
 
     size = sum(policy.network.observation_space.shape or ())
     layout = signature_of(policy.network).layout
-    check_observation(size, layout.shapes if layout and layout.size == size else None)
-    observation = "sensors" if size == SENSOR_SIZE else "waves"
+    _check_observation(size, layout.shapes if layout and layout.size == size else None)
+    observation = "sensors" if size == sensors.SENSOR_SIZE else "waves"
     return network_of(policy, TankSeat(Field(2), observation=observation, **options))
 
 
-def _build_jar(jdk: Path, source: str, name: str, path: Path) -> None:
-    package, class_name = split_name(name)
+def _build_jar(jdk: Path, source: str, package: str, class_name: str, path: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         package_dir = Path(scratch, *package.split("."))
         package_dir.mkdir(parents=True)
@@ -147,33 +144,27 @@ def _build_jar(jdk: Path, source: str, name: str, path: Path) -> None:
                 jar.write(file, file.relative_to(scratch))
 
 
-def split_name(name: object) -> tuple[str, str]:
+def _split_name(name: object) -> tuple[str, str]:
     """Return the package and the class of a robot's name, which must be Java identifiers."""
-    if not isinstance(name, str) or not re.fullmatch(
-        r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", name, re.ASCII
-    ):
+    words = name.split(".") if isinstance(name, str) else [""]
+    if not all(word.isascii() and word.isidentifier() for word in words):
         raise ValueError(
             f"name: {short_repr(name)} is not a Java identifier; use letters, digits and _, "
             "as in MyTank or mine.MyTank"
         )
-    package, _, class_name = name.rpartition(".")
-    package = package or _DEFAULT_PACKAGE
-    for word in name.split("."):
+    package, class_name = ".".join(words[:-1]) or _DEFAULT_PACKAGE, words[-1]
+    for word in words:
         if word in _KEYWORDS.split():
             raise ValueError(f"name: {word} is a Java keyword; choose another")
-    if package.partition(".")[0] in _RESERVED_PACKAGES or _is_robocode_package(package):
+    # Robocode's class loader matches by prefix, and its list of robots ignores letter case.
+    root = package.partition(".")[0]
+    if root in _RESERVED_PACKAGES or root.startswith("robocode") or root.lower() == "robocode":
         raise ValueError(f"name: the package {package} is Java's or Robocode's; choose another")
-    _check_unused(class_name, _template(with_aids=False))
     if max(len(package), len(class_name)) > _MAX_NAME_LENGTH:
         raise ValueError(
             f"name: Robocode allows {_MAX_NAME_LENGTH} characters in a package or class"
         )
     return package, class_name
-
-
-def _check_unused(name: str, template: str) -> None:
-    if name in re.findall(r"\b[A-Z]\w*", re.sub(r"//.*|/\*.*", "", template)):
-        raise ValueError(f"name: the robot's own code uses {name}; choose another")
 
 
 def _template(with_aids: bool) -> str:
@@ -182,27 +173,19 @@ def _template(with_aids: bool) -> str:
     return text.replace("$aids\n", f"{_AIDS.read_text()}\n" if with_aids else "")
 
 
-def _is_robocode_package(package: str) -> bool:
-    """Robocode's class loader matches by prefix, and its list of robots ignores letter case."""
-    return package.startswith("robocode") or package.lower().partition(".")[0] == "robocode"
-
-
-def java_source(network: Network, name: str) -> str:
-    package, class_name = split_name(name)
-    check_observation(network.layout.size, network.layout.shapes)
+def java_source(network: Network, package: str, class_name: str) -> str:
+    _check_observation(network.layout.size, network.layout.shapes)
     if network.memory_size:
         raise ValueError("cannot translate a recurrent network; train one with memory=0")
     kind = {choices_in(Controls(kind).space()): kind for kind in _LEVELS}.get(network.choices)
     if not kind or network.layers[-1].units != (sum(network.choices) or len(CONTROLS)):
         raise ValueError("cannot translate its actions; they are not those of a Duel env")
     template = _template(kind == "relative" or network.layout.size > sensors.SENSOR_SIZE)
-    _check_unused(class_name, template)
+    if class_name in re.findall(r"\b[A-Z]\w*", re.sub(r"//.*|/\*.*", "", template)):
+        raise ValueError(f"name: the robot's own code uses {class_name}; choose another")
     flat = [part.ravel() for layer in network.layers for part in (layer.biases, layer.weights)]
     text = base64.b64encode(np.concatenate(flat).astype(">f4").tobytes()).decode()
-    chunks = (
-        f'            "{text[start : start + _CHUNK_SIZE]}",'
-        for start in range(0, len(text), _CHUNK_SIZE)
-    )
+    chunks = [f'            "{chunk}",' for chunk in chunked(text, _CHUNK_SIZE)]
     scaling: Any = network.scaling or ()
     return Template(template).substitute(
         {name: part.start for name, part in _WAVE_LAYOUT.items()},
@@ -245,7 +228,7 @@ def _java_list(values: object) -> str:
     return json.dumps(values).replace("[", "{").replace("]", "}")
 
 
-def check_observation(size: int, shapes: dict[str, tuple[int, ...]] | None = None) -> None:
+def _check_observation(size: int, shapes: dict[str, tuple[int, ...]] | None = None) -> None:
     """Refuse observations that a real robot lacks. `shapes` is None if only the size is known."""
     for layout in (sensors.SENSORS, _WAVE_LAYOUT):
         if size == layout.size and [*(shapes or layout.shapes).items()] == [*layout.shapes.items()]:

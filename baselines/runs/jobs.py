@@ -7,7 +7,7 @@ import queue
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor, Future
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from functools import partial
 from typing import Any, TypeVar
 
@@ -30,11 +30,8 @@ def run_jobs(
     work: Callable[[Job], Result], jobs: Sequence[Job], executor: Executor | None, **options: Any
 ) -> list[Result]:
     """Return `work(job)` for each job, in order. The `options` are those of `run_groups`."""
-    return run_groups(partial(_run_each, work), jobs, zip, executor, **options)
-
-
-def _run_each(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
-    return [*map(work, jobs)]
+    groups_of_one = partial(chunked_iter, size=1)
+    return run_groups(lambda group: [work(group[0])], jobs, groups_of_one, executor, **options)
 
 
 def run_groups(
@@ -66,11 +63,11 @@ def run_groups(
                     done[job] = result
                     advance(label(job))
 
-            share_out(work, make_groups(pending), executor, finish)
+            _distribute(work, make_groups(pending), executor, finish)
     return [done[job] for job in jobs]
 
 
-def share_out(
+def _distribute(
     work: Callable[[Job], Result],
     jobs: Iterable[Job],
     executor: Executor | None,
@@ -85,7 +82,10 @@ def share_out(
         raise ValueError(
             f"executor: found {short_repr(executor)}; use a concurrent.futures.Executor"
         )
-    payload = _pickle_work(work)
+    try:
+        payload = cloudpickle.dumps(work)
+    except (TypeError, pickle.PicklingError) as error:
+        raise ValueError(f"executor: the policy and env must be picklable: {error}") from error
     key = hashlib.sha256(payload).digest()
     batches = chunked_iter(jobs, 1 + len(payload) // _PAYLOAD_BYTES_PER_JOB)
     running: dict[Future[list[Result]], list[Job]] = {}
@@ -105,26 +105,17 @@ def share_out(
                 future.add_done_callback(finished.put)
             if not running:
                 return
-            collect(_wait_for_next(finished))
+            try:
+                # On Windows, Ctrl-C cannot break a wait that has no time limit.
+                future = finished.get(timeout=0.2)
+            except queue.Empty:
+                continue
+            collect(future)
     finally:
         # After an error or Ctrl-C: start nothing more, and keep what has finished.
         for future in [future for future in running if not future.cancel()]:
             if future.done() and future.exception() is None:
                 collect(future)
-
-
-def _wait_for_next(finished: "queue.SimpleQueue[Result]") -> Result:
-    while True:
-        with suppress(queue.Empty):  # On Windows, Ctrl-C cannot break a wait that has no limit.
-            return finished.get(timeout=0.2)
-
-
-def _pickle_work(work: object) -> bytes:
-    try:
-        payload: bytes = cloudpickle.dumps(work)
-    except (TypeError, pickle.PicklingError) as error:
-        raise ValueError(f"executor: the policy and env must be picklable: {error}") from error
-    return payload
 
 
 def _run_batch(key: bytes, payload: bytes, batch: list[Any]) -> list[Any]:

@@ -98,10 +98,9 @@ def make_envs(
     if game not in TANK_GAMES and "world" not in options:
         options = {"world": None, "split": "train", **options}
         if validation:
-            maps = min(
-                check_int("maps", options.get("maps", _VALIDATION_MAPS), 1), _VALIDATION_MAPS
-            )
-            options |= {"split": "validation", "maps": maps, "world_weights": None}
+            maps = check_int("maps", options.get("maps", _VALIDATION_MAPS), 1)
+            options |= {"split": "validation", "world_weights": None}
+            options["maps"] = min(maps, _VALIDATION_MAPS)
     try:
         if game == "enemies":
             return _EnemyEnvs(num_envs, **options)

@@ -199,10 +199,9 @@ def _check_device(name: str) -> Any:
 def _precision(name: str, device: Any) -> Any:
     if name != "auto":
         return getattr(torch, name)
+    is_native = False
     if device.type == "cuda":
         is_native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        is_native = device.type == "cpu" and llvmlite.binding.get_host_cpu_features().get(
-            "avx512bf16"
-        )
+    elif device.type == "cpu":
+        is_native = llvmlite.binding.get_host_cpu_features().get("avx512bf16")
     return torch.bfloat16 if is_native else torch.float32

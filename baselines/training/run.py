@@ -12,7 +12,6 @@ import numpy as np
 import torch
 
 from baselines.learned.network import Network
-from baselines.learned.policy import NetworkPolicy
 from baselines.runs.progress import progress_bar
 from baselines.training import checkpoint
 from baselines.training.games import EpisodeStats, make_envs
@@ -31,14 +30,6 @@ _SNAPSHOTS = 20
 _MAX_ROLLOUT_VALUES = 2**32  # Observations of 8 or 16 GB.
 
 
-def run_job(
-    plan: Plan, device: str, progress: bool, job: tuple[int, Path | None, Path | None]
-) -> NetworkPolicy:
-    seed, checkpoint_file, log_dir = job
-    network = Run(plan._replace(seed=seed), device).train(checkpoint_file, log_dir, progress)
-    return NetworkPolicy(network, f"{plan.name}-{seed}")
-
-
 class Run:
     def __init__(self, plan: Plan, device: str) -> None:
         self.plan, settings, options = plan, plan.settings, plan.env
@@ -55,8 +46,8 @@ class Run:
         self.pool = None
         if settings.self_play:
             untrained = Model(envs, settings, seed=0).to_network()
-            self.pool = OpponentPool(untrained, settings.pool, settings.self_play)
-            options = self.pool.add_to_options(plan.game, options)
+            self.pool = OpponentPool(plan, untrained)
+            options = self.pool.env_options
         self.envs = make_envs(plan.game, settings.envs, options)
         self.stats = EpisodeStats(self.envs)
         on_step = [self.stats.record, self.pool.record] if self.pool else [self.stats.record]

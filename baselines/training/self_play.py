@@ -1,6 +1,5 @@
 """Self-play: snapshots of the learner join the env's own opponents."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +8,7 @@ import numpy as np
 from baselines.learned.network import Layer, Network
 from baselines.learned.policy import NetworkPolicy
 from baselines.training.games import TANK_GAMES, Step
+from baselines.training.recipes import Plan
 from gym_gridwar.policies.registry import as_policy_list
 from gym_gridwar.tanks.constants import Outcome
 from gym_gridwar.tanks.env import MELEE
@@ -20,18 +20,14 @@ _SCORES = {Outcome.WIN: 1.0, Outcome.LOSS: 0.0}
 
 
 class OpponentPool:
-    """The candidates for the first opponent's seat: the fixed opponents, then `size` snapshots.
+    """The candidates for the first opponent's seat: the fixed opponents, then the snapshots.
 
-    The snapshots get `share` of the battles. Within each of the two groups, an opponent's priority
-    grows with how often the learner has recently failed to beat it.
+    The snapshots get the `self_play` share of the battles. Within each of the two groups, an
+    opponent's priority grows with how often the learner has recently failed to beat it.
     """
 
-    def __init__(self, untrained: Network, size: int, share: float) -> None:
-        self._snapshots = [NetworkPolicy(untrained, f"past-{slot}") for slot in range(size)]
-        self._share, self.added, self.rating = share, 0, _INITIAL_RATING
-
-    def add_to_options(self, game: str, options: Mapping[str, Any]) -> dict[str, Any]:
-        """Return the env's `options`, with the snapshots among the opponents."""
+    def __init__(self, plan: Plan, untrained: Network) -> None:
+        game, options, size = plan.game, plan.env, plan.settings.pool
         if game not in TANK_GAMES:
             raise ValueError(f"self_play: {game} has no self-play; use {' or '.join(TANK_GAMES)}")
         if "opponent_weights" in options:
@@ -40,12 +36,14 @@ class OpponentPool:
             first, others = options.get("opponent", "sparring"), []
         else:
             first, *others = as_policy_list(options.get("opponents", MELEE))
+        self._snapshots = [NetworkPolicy(untrained, f"past-{slot}") for slot in range(size)]
+        self._share, self.added, self.rating = plan.settings.self_play, 0, _INITIAL_RATING
         self._num_fixed = len(as_policy_list(first))
         self._num_others = sum(len(as_policy_list(other)) for other in others)
         seat = as_policy_list(first) + self._snapshots
         self._ratings, self._scores = np.full(len(seat), _INITIAL_RATING), np.full(len(seat), 0.5)
         opponents = {"opponent": seat} if game == "duel" else {"opponents": [seat, *others]}
-        return {**options, **opponents, "opponent_weights": self.weights()}
+        self.env_options = {**options, **opponents, "opponent_weights": self.weights()}
 
     def weights(self) -> list[float]:
         fixed, snapshots = np.split(1 - self._scores + _MIN_PRIORITY, [self._num_fixed])

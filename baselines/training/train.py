@@ -3,15 +3,12 @@
 import hashlib
 import json
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from concurrent.futures import Executor
-from functools import partial
 from pathlib import Path
 from typing import Any, overload
 
 from baselines import figures
-from baselines.figures import check_plot_path
-from baselines.learned.network import Network
 from baselines.learned.policy import NetworkPolicy
 from baselines.runs.jobs import run_jobs
 from baselines.training.recipes import Plan, plan_of
@@ -20,8 +17,6 @@ from gym_gridwar.utils.checks import check_int, printable
 from gym_gridwar.utils.extras import require
 from gym_gridwar.utils.files import PathLike, check_writable, expand_path
 from gym_gridwar.utils.options import takes_options
-
-_COLUMNS = 3
 
 
 @overload
@@ -66,12 +61,11 @@ def train(
     """
     plan = plan_of(game, {} if env is None else env, seed, settings)
     count = 1 if seeds is None else check_int("seeds", seeds, 1, 1000)
-    run_seeds = range(plan.seed, plan.seed + count)
     if plot is not None:
-        check_plot_path(plot)
+        figures.check_plot_path(plot)
 
     weight_files, jobs = [], []
-    for run_seed in run_seeds:
+    for run_seed in range(plan.seed, plan.seed + count):
         run_plan = plan_of(game, plan.env, run_seed, settings)
         weight_file = None if out is None else path_for_seed(out, run_seed, count)
         checkpoint_file = None if checkpoint is None else path_for_seed(checkpoint, run_seed, count)
@@ -87,11 +81,19 @@ def train(
         jobs.append((run_seed, checkpoint_file, log_dir))
 
     require("train", "torch")
-    from baselines.training.run import run_job
+    from baselines.training.run import Run
 
     # Without an executor the progress bar counts updates, and with one it counts runs.
-    work = partial(run_job, plan, device, progress and executor is None)
-    agents = run_jobs(work, jobs, executor, progress=progress and bool(executor), unit="seeds")
+    counts_updates = progress and executor is None
+    counts_runs = progress and executor is not None
+
+    def train_seed(job: tuple[int, Path | None, Path | None]) -> NetworkPolicy:
+        run_seed, checkpoint_file, log_dir = job
+        run = Run(plan._replace(seed=run_seed), device)
+        network = run.train(checkpoint_file, log_dir, counts_updates)
+        return NetworkPolicy(network, f"{plan.name}-{run_seed}")
+
+    agents = run_jobs(train_seed, jobs, executor, progress=counts_runs, unit="seeds")
 
     for agent, weight_file, (_, checkpoint_file, _) in zip(agents, weight_files, jobs, strict=True):
         if weight_file:
@@ -99,7 +101,7 @@ def train(
         if checkpoint_file and checkpoint is None:
             checkpoint_file.unlink(missing_ok=True)
     if plot is not None:
-        plot_curves([[agent.network for agent in agents]], plot)
+        _plot_curves([agent.training["curve"] for agent in agents], plan.name, plot)
     return agents[0] if seeds is None else agents
 
 
@@ -123,23 +125,18 @@ def _check_weight_file(weight_file: Path, checkpoint_file: Path) -> None:
         raise ValueError(f"checkpoint: {checkpoint_file} is the weight file; name another")
 
 
-def plot_curves(panels: Sequence[Sequence[Network]], path: PathLike) -> None:
-    """Draw one panel for each group of runs that differ only in their seeds."""
-    columns, rows = min(len(panels), _COLUMNS), -(-len(panels) // _COLUMNS)
-    figure = figures.new_figure(1 + 3.2 * columns, 0.4 + 2.4 * rows)
-    for index, networks in enumerate(panels):
-        axes = figure.add_subplot(rows, columns, index + 1)
-        ratings = axes.twinx() if "rating" in networks[0].training["curve"][0] else None
-        for network in networks:
-            curve = network.training["curve"]
-            millions = [point["steps"] / 1e6 for point in curve]
-            rates = [point["success"] for point in curve]
-            axes.plot(millions, rates, color=figures.colour_of("trained"), marker=".")
-            if ratings:
-                ratings.plot(millions, [point["rating"] for point in curve], ":", color="grey")
-                ratings.set(ylabel="rating (dotted)")
-                ratings.grid(False)
-        axes.set(xlabel="million steps", ylabel="validation success", ylim=(0, 1), xlim=(0, None))
-        name = networks[0].training["command"].split()[2]
-        axes.set_title(figures.escape_math(name), fontsize=10)
+def _plot_curves(curves: list[list[dict[str, float]]], title: str, path: PathLike) -> None:
+    figure = figures.new_figure(4.2, 2.8)
+    axes = figure.add_subplot()
+    ratings = axes.twinx() if "rating" in curves[0][0] else None
+    for curve in curves:
+        millions = [point["steps"] / 1e6 for point in curve]
+        rates = [point["success"] for point in curve]
+        axes.plot(millions, rates, color=figures.colour_of("trained"), marker=".")
+        if ratings:
+            ratings.plot(millions, [point["rating"] for point in curve], ":", color="grey")
+            ratings.set(ylabel="rating (dotted)")
+            ratings.grid(False)
+    axes.set(xlabel="million steps", ylabel="validation success", ylim=(0, 1), xlim=(0, None))
+    axes.set_title(title, fontsize=10)
     figures.save(figure, path)

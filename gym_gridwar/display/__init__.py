@@ -1,1 +1,1 @@
-"""Windows, drawing aids and videos. These need the `render` extra."""
+"""Windows, drawing helpers and videos. These need the `render` extra."""

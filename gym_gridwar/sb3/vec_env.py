@@ -80,18 +80,15 @@ class GridWarVecEnv(VecEnv):  # type: ignore[misc]
             raise ValueError("envs: SB3 needs them made with autoreset_mode='same_step'")
         if envs.reuses_arrays:
             raise ValueError("envs: SB3 keeps each observation for a step, so it needs copy=True")
-        if policies and not isinstance(envs, MultiVectorEnv):
-            raise ValueError("policies: these envs have only one agent")
         self.envs = envs
-        self._learners = (
-            LearnerBatch(envs, policies or {}) if isinstance(envs, MultiVectorEnv) else None
-        )
-        self._seats = self._learners.seats if self._learners else [0]
-        spaces = (
-            self._learners.spaces
-            if self._learners
-            else (envs.single_observation_space, envs.single_action_space)
-        )
+        self._learners: LearnerBatch | None = None
+        self._seats = [0]
+        spaces = envs.single_observation_space, envs.single_action_space
+        if isinstance(envs, MultiVectorEnv):
+            self._learners = LearnerBatch(envs, policies or {})
+            self._seats, spaces = self._learners.seats, self._learners.spaces
+        elif policies:
+            raise ValueError("policies: these envs have only one agent")
         super().__init__(envs.num_envs * len(self._seats), *spaces)
         self.metadata = envs.metadata
         self._returns = np.zeros(self.num_envs)

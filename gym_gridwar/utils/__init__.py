@@ -1,1 +1,1 @@
-"""Checks of input, files and optional dependencies, for both packages."""
+"""Input checks, options, files, caches and optional dependencies, for both packages."""

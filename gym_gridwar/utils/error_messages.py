@@ -21,7 +21,7 @@ def summarize_numba_error(error: Exception) -> str:
     if isinstance(error, KeyError):
         return f"there is no field {error}"
     if "NRT required" in str(error) or "Only accept returning of array" in str(error):
-        return "compiled code may not allocate, so it cannot make an array, a list or a text"
+        return "compiled code may not allocate, so it cannot make an array, a list or a string"
     text = re.sub(r"\x1b\[\d*m|Failed in \w+ mode pipeline.*", "", str(error))
     text = re.sub(r"Record\(.*?;\d+;(True|False)\)", "record", text)
     root_cause = text.rpartition("raised a specific error:")[2].strip().removeprefix("TypingError:")

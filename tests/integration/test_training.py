@@ -134,9 +134,10 @@ def test_runs_in_threads_as_on_a_dask_worker_equal_those_alone():
 
 
 def test_the_pool_prefers_the_opponents_that_the_learner_beats_least():
-    learner = run_of("duel", SHORT)
-    pool = OpponentPool(network := learner.ppo.model.to_network(), 3, 0.25)
-    assert pool.add_to_options("duel", {})["opponent_weights"] == [1, 0, 0, 0]
+    network = run_of("duel", SHORT).ppo.model.to_network()
+    plan = plan_of("duel", {"opponent": "sparring"}, 0, {"pool": 3, "self_play": 0.25})
+    pool = OpponentPool(plan, network)
+    assert pool.env_options["opponent_weights"] == [1, 0, 0, 0]
     pool.add(network)
     pool.add(network)
     infos = {"opponent": np.tile([1, 2], 1000), "outcome": np.tile([1, 2], 1000)}

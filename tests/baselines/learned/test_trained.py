@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import baselines
 from baselines.learned.network import ACTIVATIONS, load_network
-from baselines.learned.policy import shipped_network, shipped_path
+from baselines.learned.policy import WEIGHTS_FOLDER, shipped_network
 from gym_gridwar import Layout
 from gym_gridwar.tanks import Outcome
 from gym_gridwar.tanks.agent.sensors import SENSORS
@@ -129,7 +129,7 @@ def test_a_bad_weight_file_is_refused_by_name(spoil, message, tmp_path):
 
 
 def test_a_weight_file_with_a_byte_changed_is_refused_by_name(tmp_path):
-    data, path = shipped_path("duel").read_bytes(), tmp_path / "net.npz"
+    data, path = (WEIGHTS_FOLDER / "duel.npz").read_bytes(), tmp_path / "net.npz"
     for at in range(120, 3000, 7):
         path.write_bytes(data[:at] + bytes([data[at] ^ 0x55]) + data[at + 1 :])
         try:

@@ -52,7 +52,7 @@ def greedy_duel_network():
 
 def steps_in_robocode(network, opponents, folder):
     """Return the robot's observations and actions in one round, up to its quota of 200 kB."""
-    (folder / "Subject.java").write_text(java_source(network, "Subject"))
+    (folder / "Subject.java").write_text(java_source(network, "gridwar", "Subject"))
     (folder / "Probe.java").write_text(PROBE)
     compile_java(find_jdk(), [*folder.glob("*.java")], folder)
     files = {f"gridwar/{file.name}": file.read_bytes() for file in folder.glob("gridwar/*")}
@@ -219,10 +219,10 @@ def test_a_name_that_java_cannot_take_is_refused_before_anything_is_written(name
 def test_it_names_what_it_cannot_translate(tmp_path):
     state = gym.make("GridWar/Duel-v1", observation="state").observation_layout
     for policy, message in (
-        (random_network(layout=state), "full state"),
-        (shipped_network("ppo-sensors"), "not a Duel's"),
-        (random_network(4), "its actions"),
-        (random_network(memory=4), "recurrent"),
+        (NetworkPolicy(random_network(layout=state), "state"), "full state"),
+        ("ppo-sensors", "not a Duel's"),
+        (NetworkPolicy(random_network(4), "four outputs"), "its actions"),
+        (NetworkPolicy(random_network(memory=4), "gru"), "recurrent"),
         ("veteran", "'veteran' to Java"),
     ):
         with pytest.raises(ValueError, match=message):
