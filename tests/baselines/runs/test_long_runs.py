@@ -29,7 +29,8 @@ def test_a_dask_cluster_gives_the_same_results(gridwar, scheduler):
     shared = gridwar(*run, "--scheduler", scheduler.scheduler.address)
     assert untimed(shared.out) == untimed(gridwar(*run).out)
     done = scheduler.run(lambda dask_worker: dask_worker.state.executed_count)
-    assert len(done) == 2 and sum(done.values()) == 80
+    # The 40 episodes of ep+ are a task each, and those of random are one batch.
+    assert len(done) == 2 and sum(done.values()) == 40 + 1
 
 
 class Fragile(baselines.Policy):

@@ -165,7 +165,9 @@ def test_the_exported_jar_beats_walls_in_the_real_engine(gridwar, tmp_path):
 
 @needs_robocode
 @pytest.mark.skipif(not shutil.which("ecj"), reason="needs Eclipse's compiler")
-@pytest.mark.parametrize("policy", [random_network(scaling=SCALING), "ppo-duel"])
+@pytest.mark.parametrize(
+    "policy", [NetworkPolicy(random_network(scaling=SCALING), "scaled"), "ppo-duel"]
+)
 def test_the_source_passes_the_compiler_of_newer_robocodes(policy, tmp_path):
     source = baselines.export(policy, tmp_path).source
     command = [
