@@ -157,6 +157,10 @@ class BatchPolicy(VectorizedPolicy):
     _driver: Any = None  # The driver of one row behind `reset` and `act`.
     _seeds: np.random.Generator | None = None  # Seeds the episodes that `reset` gets no seed for.
 
+    def __init_subclass__(cls) -> None:
+        if cls.act is not VectorizedPolicy.act:
+            raise TypeError(f"{cls.__name__}: envs would ignore its act(); put that in its driver")
+
     @abstractmethod
     def make_driver(self, env: Any, num_rows: int) -> Driver:
         """Return a `Driver` that plays this policy in `env`, a batch of `num_rows` envs."""

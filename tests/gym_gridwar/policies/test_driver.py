@@ -128,3 +128,8 @@ def test_each_agent_of_a_team_has_its_own_state():
         learners.step(np.ones(3, int))
     assert env.enemies == [(1, 1), (1, 3)]
     assert [envs.game.enemy_cells(slot) for slot in envs.slots] == [env.enemies] * 3
+
+
+def test_an_act_that_envs_would_ignore_is_refused():
+    with pytest.raises(TypeError, match="Lazy: envs would ignore its act"):
+        type("Lazy", (Counter,), {"act": lambda self, observation: 0})
