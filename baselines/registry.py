@@ -65,7 +65,8 @@ def register() -> None:
     for name, source in _TANKS.items():
         registry.OPPONENT_SOURCES.setdefault(name, source)
     registry.READERS.append(_from_file_or_genome)
-    register_moved_classes(_MOVED_CLASSES)
+    old_packages = "baselines.tanks", "baselines.tanks.gp", "baselines.tanks.playing"
+    register_moved_classes(_MOVED_CLASSES, *old_packages)
 
 
 def _from_file_or_genome(name: str) -> object:

@@ -31,7 +31,7 @@ def upgrade_escape_state(state: Any) -> Any:
     return {**state, "enemy": name, "policies": policies}
 
 
-def register_moved_classes(new_paths: Mapping[str, str]) -> None:
+def register_moved_classes(new_paths: Mapping[str, str], *old_packages: str) -> None:
     """Let pickles find each old "module:attribute" at its new path, which is imported on use."""
 
     def find(module: str, name: str) -> Any:
@@ -39,14 +39,14 @@ def register_moved_classes(new_paths: Mapping[str, str]) -> None:
             raise AttributeError(f"module {module!r} has no attribute {name!r}")
         return resolve_name(new_paths[f"{module}:{name}"])
 
-    for old_path in new_paths:
-        module = old_path.partition(":")[0]
-        while module not in sys.modules:
-            sys.modules[module] = ModuleType(module)
-            vars(sys.modules[module]).update(__getattr__=partial(find, module), __path__=[])
-            module = module.rpartition(".")[0]
+    for module in (*old_packages, *(old_path.partition(":")[0] for old_path in new_paths)):
+        sys.modules[module] = ModuleType(module)
+        vars(sys.modules[module]).update(__getattr__=partial(find, module), __path__=[])
 
 
 register_moved_classes(
-    {"gym_gridwar.policies.conditions:Conditions": "gym_gridwar.policies.signature:EnvSignature"}
+    {
+        "gym_gridwar.policies.conditions:Conditions": "gym_gridwar.policies.signature:EnvSignature",
+        "gym_gridwar.mission.inspection:VehicleState": "gym_gridwar.mission:VehicleState",
+    }
 )

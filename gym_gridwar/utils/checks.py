@@ -1,6 +1,7 @@
 """Checks of user input. Each error says where, what was found and what would work."""
 
 import difflib
+import functools
 import inspect
 import re
 import reprlib
@@ -12,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 T = TypeVar("T")
+_signature = functools.cache(inspect.signature)  # A world file builds thousands of enemies.
 
 _MAX_LISTED_CHOICES = 12
 
@@ -126,7 +128,7 @@ def to_dataclass(place: str, kind: type[T], value: Any, error: type[ValueError] 
     """Convert `value` to the dataclass `kind`, from a mapping or a sequence of its fields."""
     if isinstance(value, kind):
         return value
-    parameters = inspect.signature(kind).parameters
+    parameters = _signature(kind).parameters
     if (items := as_list(value)) and len(items) == len(parameters):
         value = dict(zip(parameters, items, strict=True))
     if not isinstance(value, Mapping):

@@ -2,6 +2,8 @@
 
 import gzip
 import pickle
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -49,3 +51,15 @@ def test_weights_with_scaling_and_masks():
     seen[env.observation_layout["resources"]] = 0.9
     assert policy.act(seen) == 1
     assert policy.act(mission_on(drawn("ST.X ....")).reset()[0]) == 1
+
+
+def test_the_old_paths_of_pickled_classes_load_in_a_process_that_has_imported_nothing():
+    code = """if True:
+        import pickle
+        for module, name in (
+            ("baselines.tanks.playing.program_tank", "ProgramTank"),
+            ("gym_gridwar.mission.inspection", "VehicleState"),
+        ):
+            print(pickle.loads(f"c{module}\\n{name}\\n.".encode()).__name__)"""
+    output = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert output.split() == ["ProgramTank", "VehicleState"]
