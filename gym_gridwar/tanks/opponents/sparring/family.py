@@ -101,7 +101,7 @@ class Sparring(Robot):
     """One member, or a split from which each battle samples a member. See docs/opponents.md."""
 
     def __init__(self, name: str) -> None:
-        handlers = tactics.HANDLERS | {"on_hit_by_bullet": on_hit_by_bullet}
+        handlers: dict[str, Any] = tactics.HANDLERS | {"on_hit_by_bullet": on_hit_by_bullet}
         super().__init__(name, main, memory=Memory, on_hit_wall=on_hit_wall, **handlers)
         number = re.fullmatch(r"sparring-([0-9]{1,9})", name)
         if not (name in _POOLS or (number and int(number[1]) < TEST.stop)):
