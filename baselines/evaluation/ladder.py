@@ -126,7 +126,7 @@ def ladder(
         progress: Report a resumption on standard error, and show a bar if that is a terminal.
     """
     roster = RobocodeRoster([tank], _DUEL, 1)
-    sizes = {
+    sizes: dict[str, Any] = {
         "battles": check_int("battles", battles, 1),
         "rounds": check_int("rounds", rounds, 1, 10**9),
         "seed": check_int("seed", seed, 0),

@@ -82,7 +82,7 @@ def run_study(run: Run, options: TanksStudy) -> dict[str, Any]:
     settings = {"generations": options.generations, "fresh_rounds": options.fresh_rounds}
     if options.robot:
         if "veteran" not in names:
-            raise ValueError("robot: it fights what beats veteran; add that opponent")
+            raise ValueError("robot: the discoveries against veteran fight it; add that opponent")
         with closing(Matchups([options.robot], engine="robocode")) as matchups:
             matchups.rosters[0].open()  # A robot that cannot play fails now, before the evolution.
     jobs = [
@@ -92,7 +92,7 @@ def run_study(run: Run, options: TanksStudy) -> dict[str, Any]:
         for seed in run.seeds
     ]
     results = run.map(
-        partial(_evolve, **settings),
+        partial(_evolve, options),
         jobs,
         journal=Journal(run.folder / "tanks.journal", settings, _Result),
         unit="runs",
@@ -114,12 +114,12 @@ def run_study(run: Run, options: TanksStudy) -> dict[str, Any]:
     return report
 
 
-def _evolve(job: _Job, generations: int, fresh_rounds: int) -> _Result:
+def _evolve(options: TanksStudy, job: _Job) -> _Result:
     stops = set()
     if TABLE_4[job.opponent]:
-        stops.add(min(generations, _TABLE_3_GENERATIONS))
+        stops.add(min(options.generations, _TABLE_3_GENERATIONS))
     if job.method == "ga":
-        stops.add(generations)
+        stops.add(options.generations)
     snapshots = []
     with tempfile.TemporaryDirectory() as folder:
         for stop in sorted(stops):  # The longer run resumes from the shorter run's checkpoint.
@@ -128,7 +128,7 @@ def _evolve(job: _Job, generations: int, fresh_rounds: int) -> _Result:
                 method=job.method,
                 settings=baselines.GeneticSettings(generations=stop),
                 seed=job.seed,
-                fresh_rounds=fresh_rounds,
+                fresh_rounds=options.fresh_rounds,
                 checkpoint=Path(folder, "checkpoint.json") if len(stops) > 1 else None,
             )
             genomes = [Genome(specimen.genome) for specimen in evolved.discoveries]
