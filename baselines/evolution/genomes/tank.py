@@ -193,6 +193,8 @@ def _make_main(hooks: user_actions.Hooks | None) -> Any:
 
 
 _main = _make_main(None)
+# This makes it pickle by name. A worker cannot compile a copy, whose pieces are not registered.
+_main.__qualname__ = "_main"
 
 
 class _UserActionsRobot(EvolvedRobot):

@@ -1,6 +1,7 @@
 import copy
 import pickle
 
+import cloudpickle
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -154,3 +155,8 @@ def test_each_tank_of_the_gallery_beats_walls_in_its_style_and_is_an_opponent_by
 def test_an_opponents_name_cannot_be_taken_twice():
     with pytest.raises(ValueError, match="Walls is taken"):
         register_opponent("Walls", "mine:tank")
+
+
+def test_a_worker_gets_the_robots_own_routines_so_it_needs_no_warm_cache():
+    robot = GenomeTank("412422").as_robot()
+    assert pickle.loads(cloudpickle.dumps(robot)).routines == robot.routines

@@ -39,7 +39,8 @@ def test_astar_drives_into_a_patrol_that_optimal_dodges():
 
 @pytest.mark.parametrize("name", baselines.names())
 def test_an_unsolvable_world_ends_in_a_plain_failure(name):
-    (episode,) = baselines.evaluate(name, mission_on(drawn("S.~X ..~.")))
+    env = mission_on(drawn("S.~X ..~."), **baselines.make(name).env_options)
+    (episode,) = baselines.evaluate(name, env)
     assert (episode.is_success, episode.optimal_time, episode.regret) == (False, None, 0)
 
 
@@ -55,13 +56,13 @@ def test_a_planner_plans_again_when_the_env_departs_from_its_plan():
 
 
 def test_only_planners_are_privileged_and_the_others_predict_batches():
-    observations = gym.make_vec(MISSION, 50).reset(seed=0)[0]
     for name in baselines.names():
         policy = baselines.make(name)
-        assert policy.privileged == (name not in ("random", "rbp", "trained", "ppo-sensors"))
+        assert policy.privileged == (name not in ("random", "rbp", "ppo-sensors", "ppo-view"))
         if not policy.privileged:
+            observations = gym.make_vec(MISSION, 50, **policy.env_options).reset(seed=0)[0]
             actions, state = policy.predict(observations, None, None, True)
-            assert actions.shape == (50,) and (state is not None) == (name == "ppo-sensors")
+            assert actions.shape == (50,) and (state is not None) == name.startswith("ppo")
             assert set(actions) == {0, 1, 2}
 
 
