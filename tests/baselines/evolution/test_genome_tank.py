@@ -158,5 +158,5 @@ def test_an_opponents_name_cannot_be_taken_twice():
 
 
 def test_a_worker_gets_the_robots_own_routines_so_it_needs_no_warm_cache():
-    robot = GenomeTank("412422").as_robot()
+    robot = baselines.GenomeTank("412422").as_robot()
     assert pickle.loads(cloudpickle.dumps(robot)).routines == robot.routines

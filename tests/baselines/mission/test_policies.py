@@ -9,6 +9,8 @@ from baselines.mission.rbp import SHIPPED, load_table, save_table
 from baselines.mission.rule_learning import LearningSettings, learn_rules
 from gym_gridwar.mission import Enemy
 
+OPTIONS = {"ppo-view": {"observation": "view"}}
+
 
 def solved(policy, **options):
     return baselines.evaluate(policy, gym.make(MISSION, **options)).summary().solved.mean
@@ -39,7 +41,7 @@ def test_astar_drives_into_a_patrol_that_optimal_dodges():
 
 @pytest.mark.parametrize("name", baselines.names())
 def test_an_unsolvable_world_ends_in_a_plain_failure(name):
-    env = mission_on(drawn("S.~X ..~."), **baselines.make(name).env_options)
+    env = mission_on(drawn("S.~X ..~."), **OPTIONS.get(name, {}))
     (episode,) = baselines.evaluate(name, env)
     assert (episode.is_success, episode.optimal_time, episode.regret) == (False, None, 0)
 
@@ -60,7 +62,7 @@ def test_only_planners_are_privileged_and_the_others_predict_batches():
         policy = baselines.make(name)
         assert policy.privileged == (name not in ("random", "rbp", "ppo-sensors", "ppo-view"))
         if not policy.privileged:
-            observations = gym.make_vec(MISSION, 50, **policy.env_options).reset(seed=0)[0]
+            observations = gym.make_vec(MISSION, 50, **OPTIONS.get(name, {})).reset(seed=0)[0]
             actions, state = policy.predict(observations, None, None, True)
             assert actions.shape == (50,) and (state is not None) == name.startswith("ppo")
             assert set(actions) == {0, 1, 2}
