@@ -35,7 +35,7 @@ def test_an_observation_of_the_map_holds_one_map():
     env.reset(seed=0)
     env.step(1)
     assert peak_bytes(lambda: [env.step(1)[0] for _ in range(10)]) < 14 * one_map
-    enemies = baselines.WithPolicies(env.hunt, {"vehicle": "random"})
+    enemies = baselines.WithPolicies(HuntEnv(env.worlds, observation="map"), {"vehicle": "random"})
     assert enemies.reset(seed=0)[0]["enemy_0"].base is None
 
 

@@ -64,7 +64,7 @@ def resume_evolution(path):
 
 def resume_ladder(path):
     zipfile.ZipFile(jar := path.with_name("empty.jar"), "w").close()
-    unplayed = mock.patch("baselines.evaluation.ladder._climb", side_effect=InterruptedError)
+    unplayed = mock.patch("baselines.evaluation.ladder._play_against", side_effect=InterruptedError)
     with unplayed, contextlib.suppress(InterruptedError):  # A changed name is another robot's.
         repr(baselines.ladder("walls", jar, rounds=2, journal=path))
 

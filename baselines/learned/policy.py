@@ -44,7 +44,8 @@ class NetworkPolicy(BatchPolicy):
         self.network, self.name = network, name
         self.has_memory = network.memory_size > 0
         self.settings = _digest(network)
-        self.env_options = {key: getattr(network, key) for key in DRIVING_OPTIONS}
+        if "gun_heat" in network.layout:  # Only a tank has these options.
+            self.env_options = {key: getattr(network, key) for key in DRIVING_OPTIONS}
         inputs = spaces.Box(-1, 1, (network.layout.size,))
         self.env_signature = EnvSignature(inputs, _action_space(network), network.layout)
 

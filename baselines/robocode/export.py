@@ -18,7 +18,7 @@ from baselines.learned.network import Network, choices_in
 from baselines.learned.policy import NetworkPolicy
 from gym_gridwar.policies.registry import make
 from gym_gridwar.policies.signature import signature_of
-from gym_gridwar.tanks import aids as relative, aids as wave_tracker, aids as wave_view, constants
+from gym_gridwar.tanks import aids, constants
 from gym_gridwar.tanks.agent import sensors
 from gym_gridwar.tanks.agent.controls import (
     CONTROLS,
@@ -203,13 +203,13 @@ def java_source(network: Network, package: str, class_name: str) -> str:
         samples=str(bool(network.samples)).lower(),
         sensor_size=sensors.SENSOR_SIZE,
         bins=BINS,
-        shots_kept=wave_tracker.SHOTS_KEPT,
-        first_power=wave_tracker.FIRST_POWER,
-        long_flight=wave_view.LONG_FLIGHT,
-        look_ahead=wave_view.LOOK_AHEAD,
-        steers_every=wave_view.STEERS_EVERY,
-        reserve=relative.RESERVE,
-        aim_tolerance=relative.AIM_TOLERANCE,
+        shots_kept=aids.SHOTS_KEPT,
+        first_power=aids.FIRST_POWER,
+        long_flight=aids.LONG_FLIGHT,
+        look_ahead=aids.LOOK_AHEAD,
+        steers_every=aids.STEERS_EVERY,
+        reserve=aids.RESERVE,
+        aim_tolerance=aids.AIM_TOLERANCE,
         event_offsets=", ".join(
             f"{key.upper()} = {part.start}" for key, part in sensors.STEP_EVENTS_LAYOUT.items()
         ),

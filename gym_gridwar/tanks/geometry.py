@@ -47,7 +47,7 @@ def absolute_angle(angle: float) -> float:
 
 @inline
 def relative_angle(angle: float, half_turn: float = math.pi) -> float:
-    """Return `angle` normalised to [-pi, pi). For degrees, pass `half_turn=180`."""
+    """Return `angle` normalised to [-pi, pi). For degrees, pass 180 as `half_turn`."""
     full_turn = 2.0 * half_turn
     angle = _fmod(angle, full_turn)
     excess = full_turn if angle >= half_turn else 0.0

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 T = TypeVar("T")
-_signature = functools.cache(inspect.signature)  # A world file builds thousands of enemies.
+_signature: Any = functools.cache(inspect.signature)  # A world file builds thousands of enemies.
 
 _MAX_LISTED_CHOICES = 12
 

@@ -83,8 +83,5 @@ def test_every_listed_baseline_plays_with_the_options_that_it_declares():
     assert "trained" not in [*baselines.names(), *baselines.names("escape")]
     for name in baselines.names("escape"):
         policy = baselines.make(name)
-        needed = {
-            key: value for key, value in policy.env_options.items() if "view" in f"{key}{value}"
-        }
-        env = gym.make("GridWar/Escape-v0", world="m15-1a", max_cycles=2, **needed)
+        env = gym.make("GridWar/Escape-v0", world="m15-1a", max_cycles=2, **policy.env_options)
         assert baselines.score(policy, env, episodes=2).steps.mean == 2
