@@ -44,9 +44,9 @@ def test_replan_works_a_world_out_once_however_many_are_in_play(monkeypatch):
     monkeypatch.setattr(replanner, "_bounds", lambda world: calls.append(0) or usual(world))
     worlds = [drawn("S..X ....", fuel=100 + index) for index in range(1100)]
     envs = gym_gridwar.make_batch("GridWar/Hunt-v0", 1100, world=worlds)
-    seen, _ = envs.reset(seed=0, options={"world": range(1100)})
+    observation, _ = envs.reset(seed=0, options={"world": range(1100)})
     (policy := baselines.make("replan")).reset(envs)
-    assert [policy.predict(seen[:, 0])[0].sum() for _ in range(3)] == [0] * 3
+    assert [policy.predict(observation[:, 0])[0].sum() for _ in range(3)] == [0] * 3
     assert len(calls) == 1100
 
 

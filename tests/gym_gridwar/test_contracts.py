@@ -145,9 +145,11 @@ def test_steps_give_plain_fresh_values_of_one_type_a_key(env_id):
     assert set(kinds.values()) <= {int, float, bool} and kinds["is_success"] is bool
     assert not LIBRARIES_KEYS & kinds.keys()
     results = [first, *rollout(env)]
-    for before, (seen, *middle, info) in itertools.pairwise(results):
+    for before, (observation, *middle, info) in itertools.pairwise(results):
         assert (
-            seen in spaces[0] and not np.shares_memory(seen, before[0]) and info is not before[-1]
+            observation in spaces[0]
+            and not np.shares_memory(observation, before[0])
+            and info is not before[-1]
         )
         assert [*map(type, middle)] in ([], [float, bool, bool])
         assert {key: type(value) for key, value in info.items()} == kinds
@@ -159,9 +161,13 @@ def test_steps_give_plain_fresh_values_of_one_type_a_key(env_id):
 @pytest.mark.parametrize("env_id", IDS)
 def test_the_spaces_suit_every_trainer_and_the_layout_is_published(env_id):
     env = gym.make(env_id)
-    seen, actions, layout = env.observation_space, env.action_space, env.observation_layout
-    assert type(seen) is gym.spaces.Box and seen.dtype == np.float32 and seen.is_bounded()
-    assert (seen.low < seen.high).all() and seen.shape == (layout.size,)
+    observation, actions, layout = env.observation_space, env.action_space, env.observation_layout
+    assert (
+        type(observation) is gym.spaces.Box
+        and observation.dtype == np.float32
+        and observation.is_bounded()
+    )
+    assert (observation.low < observation.high).all() and observation.shape == (layout.size,)
     assert [at for part in layout.values() for at in range(layout.size)[part]] == [
         *range(layout.size)
     ]
@@ -179,7 +185,7 @@ def test_the_spaces_suit_every_trainer_and_the_layout_is_published(env_id):
 def test_an_unseeded_reset_continues_the_stream(env_id):
     def starts(env):
         resets = [env.reset(seed=5), *(env.reset() for _ in range(9))]
-        return [(seen.tobytes(), *info.values()) for seen, info in resets]
+        return [(observation.tobytes(), *info.values()) for observation, info in resets]
 
     first, again = starts(gym.make(env_id)), starts(gym.make(env_id))
     assert first == again and len(set(first)) > 3

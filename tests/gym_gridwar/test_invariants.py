@@ -33,17 +33,19 @@ def test_a_mission_only_spends_and_never_beats_the_optimum(seed, sight, reward, 
     best = solve(world)
     # Part of the best plan first, so that successes and near misses are common.
     plan = list(best.actions[: dice.randint(0, 2 * len(best.actions))]) if best else []
-    info, paid = env.reset(seed=0)[1], 0.0
+    info, rewards = env.reset(seed=0)[1], 0.0
     while not info["outcome"]:
         before = env.vehicle
-        seen, pay, terminated, truncated, info = env.step(
+        observation, pay, terminated, truncated, info = env.step(
             plan.pop(0) if plan else dice.randint(0, 2)
         )
         check_step(world, before, env.vehicle)
-        assert seen in env.observation_space and terminated + truncated == bool(info["outcome"])
-        paid += pay
+        assert observation in env.observation_space and terminated + truncated == bool(
+            info["outcome"]
+        )
+        rewards += pay
     returned = 2 - info["time"] / world.scenario.timeout if info["is_success"] else 0
-    assert abs(paid - returned) < ROUNDING
+    assert abs(rewards - returned) < ROUNDING
     assert not info["is_success"] or (info["time"], -info["fuel"]) >= (best.time, -best.fuel)
 
 
@@ -63,9 +65,9 @@ def test_a_hunt_is_zero_sum_and_enemies_keep_to_open_ground(seed, sight, pace, a
         while env.agents:
             vehicle, enemies = env.vehicle, env.enemies
             chosen = {agent: generator.integers(env.action_space(agent).n) for agent in env.agents}
-            seen, rewards, *_ = env.step(chosen)
+            observation, rewards, *_ = env.step(chosen)
             check_step(world, vehicle, env.vehicle)
-            assert all(own in env.observation_space(agent) for agent, own in seen.items())
+            assert all(own in env.observation_space(agent) for agent, own in observation.items())
             assert all(pay == -rewards["vehicle_0"] for pay in [*rewards.values()][1:])
             for (row, col), (old_row, old_col) in zip(env.enemies, enemies, strict=True):
                 assert world.scenario.map[row][col] in ".:o*n" and min(row, col) >= 0
@@ -86,12 +88,12 @@ def test_tanks_keep_to_the_field_and_to_robocodes_limits(seed, opponents, field,
     for _ in range(15):
         action = generator.uniform(-1.5, 1.5, (4, 5))
         for _ in range(20):
-            seen, rewards, _, _, infos = envs.step(action)
-            steps.append((seen, rewards, infos["tick"]))
-    seen, rewards, ticks = map(np.array, zip(*steps, strict=True))
-    assert np.abs(seen).max() <= 1 and rewards.min() >= 0
+            observation, rewards, _, _, infos = envs.step(action)
+            steps.append((observation, rewards, infos["tick"]))
+    observation, rewards, ticks = map(np.array, zip(*steps, strict=True))
+    assert np.abs(observation).max() <= 1 and rewards.min() >= 0
 
-    tanks = envs.observation_layout.split(seen)["tanks"].astype(float)
+    tanks = envs.observation_layout.split(observation)["tanks"].astype(float)
     alive, places = tanks[..., 0] == 1, (tanks[..., 1:3] + 1) / 2 * field
     assert (places[alive] > 18 - 1e-3).all() and (field - places[alive] > 18 - 1e-3).all()
     assert (tanks[..., 10:12] >= 0).all()  # Energy and heat.

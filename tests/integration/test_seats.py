@@ -86,8 +86,8 @@ def kind(spec, begin, **options):
 
 
 def plain_kinds(choose, name):
-    def function(seen):
-        return choose(seen, 0)
+    def function(observation):
+        return choose(observation, 0)
 
     return {
         "function": kind(function, lambda env: function),
@@ -111,7 +111,9 @@ def tanks(tmp_path_factory):
         model = trained(algorithm, make_vec_env(DUEL, 2, **options), scaled)
         return kind(model, by_hand(model), **options)
 
-    kinds = plain_kinds(lambda seen, count: np.sin(9 * seen[:5] + count / 7), "trained") | {
+    kinds = plain_kinds(
+        lambda observation, count: np.sin(9 * observation[:5] + count / 7), "trained"
+    ) | {
         "ppo": model(PPO, lock_radar=True, frame_skip=4),
         "recurrent": model(RecurrentPPO, actions="discrete", observation="contacts", frame_skip=2),
         "scaled": model(PPO, True, actions="multidiscrete", lock_radar=True, frame_skip=3),
@@ -126,8 +128,8 @@ def vehicles(tmp_path_factory):
         model = trained(algorithm, make_vec_env("GridWar/Mission15-v0", 2), scaled)
         return kind(model, by_hand(model))
 
-    def choose(seen, count):
-        return int(np.arange(43) @ seen[:43] + count // 3) % 3
+    def choose(observation, count):
+        return int(np.arange(43) @ observation[:43] + count // 3) % 3
 
     kinds = plain_kinds(choose, "rbp") | {
         "ppo": model(PPO),
@@ -169,10 +171,10 @@ def ending(states, game=0):
 def test_a_tank_plays_alike_in_the_first_seat(name, tanks, gridwar, typed, monkeypatch):
     spec, begin, options = vars(tanks[name]).values()
     env = gym.make(DUEL, opponent="trackfire", **options).unwrapped
-    seen, over = env.reset(seed=SEED)[0], False
+    observation, over = env.reset(seed=SEED)[0], False
     act = begin(env)
     while not over:
-        seen, _, over, _, _ = env.step(act(seen))
+        observation, _, over, _, _ = env.step(act(observation))
     expected, pair = ending(env.slots), {"mine": spec, "theirs": "trackfire"}
 
     baselines.score(spec, env, episodes=1, seed=SEED)
@@ -195,10 +197,10 @@ def against_circling(policy, seed):
     env = BattleEnv(**policy.options)
     # The first tank's orders never change, so neither frame skip nor radar lock shows in its path.
     own = {"discrete": 0, "multidiscrete": np.zeros(5, int)}.get(policy.options.get("actions"))
-    seen, act = env.reset(seed)[0], policy.begin(env)
+    observation, act = env.reset(seed)[0], policy.begin(env)
     for _ in range(TICKS // policy.options.get("frame_skip", 1)):
         first = CIRCLING if own is None else own
-        seen = env.step({"tank_0": first, "tank_1": act(seen["tank_1"])})[0]
+        observation = env.step({"tank_0": first, "tank_1": act(observation["tank_1"])})[0]
     return ending(env.slots)
 
 
@@ -243,11 +245,11 @@ def test_a_tank_plays_alike_beside_a_learner_with_other_options(name, skip, tank
 def test_a_vehicle_plays_alike_alone(name, observation, vehicles, gridwar, typed, monkeypatch):
     spec, begin, _ = vars(vehicles[name]).values()
     env, expected = MissionEnv(WORLD), []
-    seen, over = env.reset(seed=0)[0], False
+    obs, over = env.reset(seed=0)[0], False
     act = begin(env)
     while not over:
-        expected.append(int(act(seen)))
-        seen, _, terminated, truncated, _ = env.step(expected[-1])
+        expected.append(int(act(obs)))
+        obs, _, terminated, truncated, _ = env.step(expected[-1])
         over = terminated or truncated
 
     taken, step = [], MissionEnv.step
@@ -270,8 +272,10 @@ def test_a_vehicle_plays_alike_in_a_hunt_over_several_episodes(name, vehicles):
     env = HuntEnv(**options)
     for _ in range(STEPS):
         if not env.agents:
-            seen, act = env.reset(0)[0], begin(env)
-        seen = env.step(dict.fromkeys(env.agents, 0) | {"vehicle_0": act(seen["vehicle_0"])})[0]
+            observation, act = env.reset(0)[0], begin(env)
+        observation = env.step(
+            dict.fromkeys(env.agents, 0) | {"vehicle_0": act(observation["vehicle_0"])}
+        )[0]
         expected.append(env.vehicle.last_action if env.agents else None)
 
     env, taken = baselines.WithPolicies(HuntEnv(**options), {"vehicle": spec}), []

@@ -29,10 +29,10 @@ def play(env, steps):
     for _ in range(steps):
         if isinstance(env, pettingzoo.ParallelEnv):
             actions = {agent: _ones(env.action_space(agent)) for agent in env.agents}
-            seen = [*env.step(actions)[0].values()]
+            observation = [*env.step(actions)[0].values()]
         else:
-            seen = env.step(_ones(env.action_space))[0]
-        sums.append(round(float(np.sum(seen, dtype=float)), 6))
+            observation = env.step(_ones(env.action_space))[0]
+        sums.append(round(float(np.sum(observation, dtype=float)), 6))
     return sums
 
 

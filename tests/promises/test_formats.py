@@ -128,8 +128,8 @@ def test_a_state_with_weights():
 
 def test_weights_with_a_memory():
     network = load_network(SAMPLES.with_name("2") / "recurrent.npz")
-    seen, memory = np.full((1, 48), 0.25, np.float32), np.zeros((1, 4), np.float32)
-    sums = [network.outputs(seen, memory=memory).sum() for _ in range(2)]
+    observation, memory = np.full((1, 48), 0.25, np.float32), np.zeros((1, 4), np.float32)
+    sums = [network.outputs(observation, memory=memory).sum() for _ in range(2)]
     assert network.samples and sums == pytest.approx([15.3667, 15.4283], abs=1e-3)
 
 
@@ -148,5 +148,5 @@ def test_a_checkpoint_with_its_programs(tmp_path):
     run = baselines.evolve(
         "sittingduck", method="gp", settings=size, fresh_rounds=1, checkpoint=path
     )
-    assert [[text, [*seen]] for text, seen in run.archive] == written["archive"]
+    assert [[text, [*observation]] for text, observation in run.archive] == written["archive"]
     assert run.seconds > written["seconds"]

@@ -46,10 +46,10 @@ def test_an_escape_refuses_a_stored_state_with_another_enemy():
 def test_weights_with_scaling_and_masks():
     # Forward is worth (fuel share - 0.9) / 0.1, and left 0.5. Unscaled, forward would always win.
     policy, env = baselines.make(SAMPLES / "2" / "weights.npz"), mission_on(drawn("S......X"))
-    seen = env.reset()[0]
-    assert policy.act(seen) == 0
-    seen[env.observation_layout["resources"]] = 0.9
-    assert policy.act(seen) == 1
+    observation = env.reset()[0]
+    assert policy.act(observation) == 0
+    observation[env.observation_layout["resources"]] = 0.9
+    assert policy.act(observation) == 1
     assert policy.act(mission_on(drawn("ST.X ....")).reset()[0]) == 1
 
 

@@ -11,11 +11,11 @@ import baselines
 LANE = {"world": drawn("S...X .....", enemies=[sentry(1, 2, (1, 9), 50)]), "enemy_pace": 0}
 
 
-def forward(seen):
+def forward(observation):
     return 0
 
 
-def idle(seen):
+def idle(observation):
     return 1
 
 
@@ -37,7 +37,7 @@ def test_the_enemies_succeed_when_they_stop_the_vehicle(kind):
 
 def test_an_escape_may_wait_and_is_saved_whole(tmp_path):
     env = gym.make("GridWar/Escape-v0", enemy=idle, can_wait=True, max_cycles=3, **LANE)
-    results = baselines.evaluate({"goes": forward, "waits": lambda seen: 3}, env)
+    results = baselines.evaluate({"goes": forward, "waits": lambda observation: 3}, env)
     assert [(each.outcome, each.side) for each in results] == [("running", "vehicle")] * 2
     results.save(tmp_path / "r.json")
     assert baselines.Results.load(tmp_path / "r.json") == results and ",WWW," in results.to_csv()

@@ -92,7 +92,7 @@ def test_an_escape_is_a_hunt_in_which_the_enemies_actions_are_given():
 
 
 def test_an_enemys_wrong_action_is_named():
-    envs = gym.make_vec(ESCAPE, 2, enemy=lambda seen: -1)
+    envs = gym.make_vec(ESCAPE, 2, enemy=lambda observation: -1)
     envs.reset(seed=0)
     with pytest.raises(ValueError, match=r"enemy_0.*-1"):
         envs.step([1, 1])

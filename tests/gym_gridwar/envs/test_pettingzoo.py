@@ -157,15 +157,17 @@ def test_whole_episodes_give_fresh_dicts_of_plain_values_and_the_dead_leave(env_
         dicts += env.reset(seed=seed, options={"options": 1})
         while playing := list(env.agents):
             step = env.step({agent: env.action_space(agent).sample() for agent in playing})
-            seen, rewards, ended, cut, infos = step
+            observation, rewards, ended, truncated, infos = step
             assert all(list(each) == playing for each in step)
-            assert env.agents == [agent for agent in playing if not (ended[agent] or cut[agent])]
-            assert all(seen[agent] in env.observation_space(agent) for agent in playing)
+            assert env.agents == [
+                agent for agent in playing if not (ended[agent] or truncated[agent])
+            ]
+            assert all(observation[agent] in env.observation_space(agent) for agent in playing)
             assert {*map(type, rewards.values())} == {float}
-            assert {*map(type, [*ended.values(), *cut.values()])} == {bool}
+            assert {*map(type, [*ended.values(), *truncated.values()])} == {bool}
             kinds |= {tuple((k, type(v)) for k, v in info.items()) for info in infos.values()}
             dicts += [*step, *infos.values()]
-        assert all(ended.values()) or all(cut.values())
+        assert all(ended.values()) or all(truncated.values())
         assert env.state() in env.state_space
     (only,) = kinds
     assert {kind for _, kind in only} <= {int, float, bool}
@@ -179,9 +181,9 @@ def test_the_batch_equals_as_many_parallel_envs(env_id, mode):
     batch = make_batch(env_id, 4, autoreset_mode=mode, num_threads=2, **options)
     envs, agents = [parallel(env_id, **options) for _ in range(4)], batch.possible_agents
 
-    def check(index, seen, infos, table, columns):
+    def check(index, observation, infos, table, columns):
         for seat, agent in enumerate(agents):
-            own = seen.get(agent, np.zeros(0))
+            own = observation.get(agent, np.zeros(0))
             assert table[seat].tolist() == np.pad(own, (0, table.shape[1] - len(own))).tolist()
             for key, value in infos.get(agent, {}).items():
                 assert np.broadcast_to(columns[key][index], len(agents))[seat] == value
@@ -193,23 +195,25 @@ def test_the_batch_equals_as_many_parallel_envs(env_id, mode):
     endings = early = 0
     for _ in range(220):
         actions = batch.action_space.sample()
-        observations, rewards, ended, cut, infos = batch.step(actions)
+        observations, rewards, ended, truncated, infos = batch.step(actions)
         assert observations in batch.observation_space
-        over = (ended | cut).all(axis=1)
+        over = (ended | truncated).all(axis=1)
         endings, early = endings + over.sum(), early + (ended.any(axis=1) & ~over).sum()
         for index, env in enumerate(envs):
             if not env.agents:
-                assert not (rewards[index].any() or ended[index].any() or cut[index].any())
+                assert not (rewards[index].any() or ended[index].any() or truncated[index].any())
                 check(index, *env.reset(), observations[index], infos)
                 continue
-            seen, paid, dead, _, told = env.step(dict(zip(agents, actions[index], strict=True)))
-            assert rewards[index].tolist() == [paid.get(agent, 0) for agent in agents]
+            observation, reward, dead, _, told = env.step(
+                dict(zip(agents, actions[index], strict=True))
+            )
+            assert rewards[index].tolist() == [reward.get(agent, 0) for agent in agents]
             assert ended[index].tolist() == [dead.get(agent, True) for agent in agents]
             assert over[index] == (not env.agents)
             if over[index] and mode is AutoresetMode.SAME_STEP:
-                check(index, seen, told, infos["final_obs"][index], infos["final_info"])
-                seen, told = env.reset()
-            check(index, seen, told, observations[index], infos)
+                check(index, observation, told, infos["final_obs"][index], infos["final_info"])
+                observation, told = env.reset()
+            check(index, observation, told, observations[index], infos)
         if over.any() and mode is AutoresetMode.DISABLED:
             batch.reset(options={"reset_mask": over})
             [env.reset() for env in envs if not env.agents]

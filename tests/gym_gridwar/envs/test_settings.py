@@ -80,12 +80,12 @@ def test_an_assigned_generator_settles_what_follows(kind):
         if earlier_seed:
             env.reset(seed=earlier_seed)
         env.np_random = np.random.default_rng(generator)
-        seen = []
+        observation = []
         for _ in range(3):
             first = env.reset()
             state = env.get_state().get("policies")  # With the seeds of any policies.
-            seen.append((first or (env.last(), env.infos), state))
-        return repr(seen)
+            observation.append((first or (env.last(), env.infos), state))
+        return repr(observation)
 
     assert states(1, None) == states(1, 5) == states(1, 6) != states(2, 5)
 

@@ -106,9 +106,9 @@ def test_even_weights_draw_just_as_none_do():
 
 @pytest.mark.parametrize("seed", range(20))
 def test_the_table_of_odds_gives_each_its_share_and_none_to_a_zero(seed):
-    dice = np.random.default_rng(seed)
+    generator = np.random.default_rng(seed)
     weights = np.append(
-        dice.random(count := dice.integers(500)) ** 9 * (dice.random(count) < 0.5), 1
+        generator.random(count := generator.integers(500)) ** 9 * (generator.random(count) < 0.5), 1
     )
     odds = alias_table(weights)
     shares = 1 - odds["passes"]

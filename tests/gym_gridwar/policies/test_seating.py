@@ -42,12 +42,12 @@ def test_each_seat_decides_at_its_own_frame_skip(own, learners):
 def test_the_learner_sees_the_same_whatever_the_opponents_options(skip):
     games = []
     for options in ({}, {"frame_skip": 5, "lock_radar": True}):
-        opponent = baselines.make(lambda seen: [1, 0.3, 0, 0, 1], **options)
+        opponent = baselines.make(lambda observation: [1, 0.3, 0, 0, 1], **options)
         env, over = gym.make(DUEL, opponent=opponent, frame_skip=skip, max_ticks=301), False
         games.append([env.reset(seed=2)[0]])
         while not over:
-            seen, reward, terminated, truncated, info = env.step([0.5, -0.2, 1, 1, 0.2])
-            games[-1].append([*seen, reward, terminated, truncated, info["tick"]])
+            observation, reward, terminated, truncated, info = env.step([0.5, -0.2, 1, 1, 0.2])
+            games[-1].append([*observation, reward, terminated, truncated, info["tick"]])
             over = terminated or truncated
     np.testing.assert_equal(*games)
     assert any(row[env.observation_layout["scanned"]][0] for row in games[0])
@@ -104,9 +104,9 @@ def test_a_policy_without_memory_gets_the_whole_batch():
 
 def test_a_model_of_another_library_keeps_a_state_for_each_env():
     class Counting:
-        def predict(self, seen, state=None, episode_start=None, deterministic=False):
+        def predict(self, observation, state=None, episode_start=None, deterministic=False):
             counts.append(state or 0)
-            return np.zeros((len(seen), 5)), (state or 0) + 1
+            return np.zeros((len(observation), 5)), (state or 0) + 1
 
     envs, counts = gym.make_vec(DUEL, 2, opponent=Counting()), []
     envs.reset(seed=0)
@@ -148,7 +148,7 @@ def test_a_policy_that_does_not_fit_the_callers_env_is_refused_unplayed(options,
         lambda: baselines.battle(["online-ea", "walls"]),
         lambda: baselines.WithPolicies(HuntEnv(), {"enemy": "rbp"}),
         lambda: baselines.WithPolicies(HuntEnv(), {"enemy": "trained"}),
-        lambda: baselines.evaluate([lambda seen: 1 / 0, "rambo"]),
+        lambda: baselines.evaluate([lambda observation: 1 / 0, "rambo"]),
     ],
 )
 def test_a_policy_of_another_game_is_refused_before_anything_plays(seat):
