@@ -1,9 +1,7 @@
 """A tank against real robots, one by one, as in Robocode's league."""
 
-import hashlib
 import json
 import os
-import re
 import sys
 import warnings
 import zlib
@@ -21,6 +19,7 @@ import numpy as np
 from baselines.evaluation.battles import share_of
 from baselines.figures import escape_math, new_figure, save
 from baselines.robocode.rumble import SAMPLE, approximate_rank
+from baselines.runs.folders import make_run_folder, run_name, slug
 from baselines.runs.jobs import run_jobs
 from baselines.runs.journal import Journal
 from baselines.stats import Estimate, interval_of, mean_of, scaled
@@ -134,7 +133,8 @@ def ladder(
     settings = {"tank": [player.identity_for_resume() for player in roster.players], **sizes}
     opponents, failed = _load_opponents(jars)
     name = roster.seat_names[0]
-    folder = _make_folder(out, out_parent, tank if isinstance(tank, str) else name, settings)
+    label = slug(Path(tank if isinstance(tank, str) else name).name)
+    folder = make_run_folder(out, out_parent, run_name(label, settings))
     if folder and not journal:
         journal = folder / _JOURNAL_FILE
     if progress and journal and expand_path(journal).exists():
@@ -178,22 +178,6 @@ def ladder(
         except MissingExtraError as error:
             warnings.warn(f"no plots: {error}", stacklevel=2)
     return results
-
-
-def _make_folder(
-    out: PathLike | None, parent: PathLike | None, tank: str, settings: dict[str, Any]
-) -> Path | None:
-    """Make `out`, or a folder in `parent` named by the settings, so that the same run resumes."""
-    if out is not None:
-        folder = expand_path(out)
-    elif parent is not None:
-        label = re.sub(r"[^a-z0-9]+", "-", Path(tank).name.lower())
-        digest = hashlib.sha256(json.dumps(settings).encode()).hexdigest()
-        folder = expand_path(parent) / f"{label[:40]}-{digest[:6]}"
-    else:
-        return None
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
 
 
 def _load_opponents(jars: Any) -> tuple[list[_Opponent], dict[str, str]]:

@@ -1,10 +1,8 @@
 """The result of a search, and the run's folder with its report and plots."""
 
-import hashlib
 import itertools
 import json
 import math
-import re
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +16,7 @@ from baselines.evolution.gp.program import SUFFIX, Program
 from baselines.evolution.population import Cell, Generation, Individual, Specimen, cell_of
 from gym_gridwar.errors import MissingExtraError
 from gym_gridwar.utils.checks import printable
-from gym_gridwar.utils.files import PathLike, expand_path, write_text
+from gym_gridwar.utils.files import PathLike, write_text
 
 PROGRAM_FILE = f"best{SUFFIX}"
 _REPORT_FORMAT = 1
@@ -62,23 +60,6 @@ class EvolvedTanks:
         """The fittest discovery of each style that was found."""
         fittest = {specimen.profile.style: specimen for specimen in reversed(self.discoveries)}
         return {style: fittest[style] for style in STYLES if style in fittest}
-
-
-def make_run_folder(
-    out: PathLike | None, parent: PathLike | None, identity: dict[str, Any], generations: int
-) -> Path | None:
-    """Make `out`, or a folder in `parent` named by the settings, so that the same run resumes."""
-    if out is not None:
-        folder = expand_path(out)
-    elif parent is not None:
-        opponents = re.sub(r"[^a-z0-9]+", "-", "-".join(identity["opponents"]).lower())
-        label = f"{opponents[:40]}-{identity['method']}-{str(identity['seed'])[:20]}"
-        digest = hashlib.sha256(json.dumps([identity, generations]).encode()).hexdigest()
-        folder = expand_path(parent) / f"{label}-{digest[:6]}"
-    else:
-        return None
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
 
 
 def save_report(run: EvolvedTanks, settings: dict[str, Any], folder: Path) -> None:

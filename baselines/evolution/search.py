@@ -20,8 +20,9 @@ from baselines.evolution.genomes.genome import parse_genome
 from baselines.evolution.gp.program import Program
 from baselines.evolution.operators import GenomeOperators, Operators, ProgramOperators
 from baselines.evolution.population import Generation, Search, Specimen, fittest_first
-from baselines.evolution.report import EvolvedTanks, make_run_folder, save_report
+from baselines.evolution.report import EvolvedTanks, save_report
 from baselines.evolution.settings import GeneticSettings, SearchSettings
+from baselines.runs.folders import make_run_folder, run_name, slug
 from baselines.runs.journal import check_settings
 from baselines.runs.progress import progress_bar
 from gym_gridwar.utils.checks import check_choice, check_int, printable, to_dataclass
@@ -91,7 +92,8 @@ def evolve(
     evaluator = Evaluator(matchups, executor, settings.hook("fitness"))
 
     identity, generations = _run_identity(matchups, method, settings, seed), settings.generations
-    folder = make_run_folder(out, out_parent, identity, generations)
+    label = f"{slug('-'.join(matchups.opponents))}-{method}-{str(seed)[:20]}"
+    folder = make_run_folder(out, out_parent, run_name(label, [identity, generations]))
     if checkpoint is None and folder is not None:
         checkpoint = folder / "checkpoint.json"
     parse = Program if method == "gp" else partial(parse_genome, settings.actions)

@@ -40,6 +40,7 @@ class Replanner(BatchPolicy):
     name = "replan"
     privileged = True
     has_memory = False
+    evaluates_in_batches = False  # It would hold the bounds of a thousand worlds at once.
 
     def check_env(self, env: Env) -> None:
         is_hunt = isinstance(getattr(env.unwrapped, "game", None), HuntGame)

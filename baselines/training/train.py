@@ -1,7 +1,5 @@
 """`baselines.train`: plan the runs, carry them out, and write their files."""
 
-import hashlib
-import json
 import sys
 from collections.abc import Mapping
 from concurrent.futures import Executor
@@ -10,6 +8,7 @@ from typing import Any, overload
 
 from baselines import figures
 from baselines.learned.policy import NetworkPolicy
+from baselines.runs.folders import run_name
 from baselines.runs.jobs import run_jobs
 from baselines.training.recipes import Plan, plan_of
 from baselines.training.settings import TrainingSettings
@@ -112,9 +111,7 @@ def path_for_seed(path: PathLike, seed: int, runs: int) -> Path:
 
 
 def _default_checkpoint(weight_file: Path, plan: Plan) -> Path:
-    """Name the checkpoint by the plan, so the same call resumes and any other starts afresh."""
-    digest = hashlib.sha256(json.dumps(plan.identity()).encode()).hexdigest()[:6]
-    return weight_file.parent / f"{weight_file.stem}-{digest}.checkpoint"
+    return weight_file.parent / f"{run_name(weight_file.stem, plan.identity())}.checkpoint"
 
 
 def _check_weight_file(weight_file: Path, checkpoint_file: Path) -> None:

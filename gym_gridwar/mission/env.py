@@ -107,6 +107,12 @@ class MissionEnv(HasOneVehicle[MissionGame], SingleEnv[MissionGame]):
         super().__init__(MissionGame(mission), common)
         self._regrets = Regrets(self.worlds) if mission.regret else None
 
+    def vectorize(self, num_envs: int, **options: Any) -> NativeVectorEnv[MissionGame]:
+        envs = super().vectorize(num_envs, **options)
+        if self._regrets:
+            envs._add_final_infos = self._regrets.add_to_infos
+        return envs
+
     def _bind_kernel(self) -> None:
         observation = np.empty(self._observation_size, FLOAT32)
         self._kernel = self._specialise(play_one, self._setup, self.slots, BEGIN, observation)

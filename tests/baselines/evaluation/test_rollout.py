@@ -41,7 +41,6 @@ def test_evaluate_gives_the_same_episodes(policy, options):
     ("policy", "env_id", "options"),
     [
         ("rbp", "MissionRandom-v0", {"maps": 2, "size": 12}),
-        ("replan", "Escape-v0", {"level": "hard"}),
         ("ppo-sensors", "Escape-v0", {"max_cycles": 25}),
         ("rbp", "Escape-v0", {"enemy": "random"}),
         ("rbp", "Escape-v0", {"enemy": "exhaustive"}),

@@ -85,3 +85,14 @@ def test_every_listed_baseline_plays_with_the_options_that_it_declares():
         policy = baselines.make(name)
         env = gym.make("GridWar/Escape-v0", world="m15-1a", max_cycles=2, **policy.env_options)
         assert baselines.score(policy, env, episodes=2).steps.mean == 2
+
+
+def test_a_single_env_gives_a_vector_env_with_its_options_and_weights():
+    env = MissionEnv([drawn("S.X"), drawn("SX")], regret=True, reward="sparse")
+    env.world_weights = [0, 1]
+    envs = env.vectorize(9, autoreset_mode="same_step")
+    envs.reset(seed=0)
+    infos = envs.step(np.zeros(9, int))[4]["final_info"]
+    assert infos["is_success"].all() and infos["regret"].tolist() == [0] * 9
+    envs.world_weights = None
+    assert env.world_weights.tolist() == [0, 1]
