@@ -141,7 +141,8 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
         return tuple(map(self._render_slot, range(len(self.slots))))
 
     def close_extras(self, **kwargs: Any) -> None:
-        self._release()
+        if hasattr(self, "_local"):  # Gymnasium also closes an env whose constructor raised.
+            self._release()
 
     def __getstate__(self) -> dict[str, Any]:
         rebuilt = "_reset_kernel", "_step_kernel", "_outputs"

@@ -62,9 +62,10 @@ WORK = {
     "solve": lambda long: solve(guarded(1000 if long else 10)),
     "tables": crowded_tables,
     "flood": lambda long: HuntEnv(maze(1000 if long else 10)),
-    "online-ea": lambda long: baselines.make(
-        "online-ea", population=10_000, generations=10_000 if long else 1
-    ).predict(np.zeros((99, 11))),
+    # A single chromosome seldom finds the best action, so it runs through all its generations.
+    "online-ea": lambda long: baselines.make("online-ea", population=1, generations=10_000).predict(
+        np.zeros((10**6 if long else 1, 11), np.float32)
+    ),
     "learn-rules": lambda long: learn_rules(LearningSettings(4, 10**10 if long else 1)),
     "battle": lambda long: baselines.battle(
         ["champion"] * 10, battles=10**6 if long else 1, rounds=1

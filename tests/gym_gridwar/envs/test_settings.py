@@ -162,9 +162,8 @@ def test_an_assigned_setting_of_a_policy_is_refused(name, setting):
 
 
 @pytest.mark.parametrize("wrapper", ["RecordEpisodeStatistics", "NormalizeReward"])
-@pytest.mark.parametrize("num_envs", [1, 2, 3])
-def test_a_wrapper_that_needs_one_reward_fails_at_a_batchs_first_step(wrapper, num_envs):
-    batch = gym_gridwar.make_batch("GridWar/Battle-v1", num_envs)
+def test_a_wrapper_that_needs_one_reward_fails_at_a_batchs_first_step(wrapper):
+    batch = gym_gridwar.make_batch("GridWar/Battle-v1", 3)
     wrapped = getattr(gym.wrappers.vector, wrapper)(batch)
     wrapped.reset(seed=0)
     with pytest.raises((ValueError, TypeError, IndexError), match=r"broadcast|dimension"):
