@@ -24,6 +24,8 @@ from gym_gridwar.utils.checks import as_list, check_int, is_integer, short_repr
 
 Seeds = int | Sequence[int | None] | None
 _OBJECT = np.dtype(object)
+# Each step compares with these, and looking up an enum's member is slow.
+_DISABLED, _SAME_STEP = AutoresetMode.DISABLED, AutoresetMode.SAME_STEP
 
 
 class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
@@ -105,7 +107,7 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
         self._need_reset("step()")
         actions = self.game.check_actions(actions, len(self.slots))
-        if self._autoreset_mode is AutoresetMode.DISABLED and not self.headers["running"].all():
+        if self._autoreset_mode is _DISABLED and not self.headers["running"].all():
             ended = np.flatnonzero(~self.headers["running"]).tolist()
             raise EpisodeOverError(
                 f"envs {short_repr(ended)} have ended; "
@@ -122,7 +124,7 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
 
         rewards, terminated, truncated = results
         infos = self._info_dict(report.infos, self._all_envs)
-        if self._autoreset_mode is AutoresetMode.SAME_STEP:
+        if self._autoreset_mode is _SAME_STEP:
             done: Any = terminated | truncated
             self._reset_finished(done if done.ndim == 1 else done.all(axis=1), report, infos)
         if self._add_final_infos:
