@@ -112,6 +112,7 @@ class NetworkDriver(Driver):
         self._shapes = {(network.layout.size,), (env_layout.size,)}
         self._hidden = np.zeros((num_rows, network.memory_size), np.float32)
         self._generators: dict[int, np.random.Generator] = {}
+        self.needs_begin = policy.has_memory or network.samples
 
     def begin(self, rows: Array, seeds: Sequence[int]) -> None:
         self._hidden[rows] = 0

@@ -24,9 +24,12 @@ class Driver(ABC):
     Attributes:
         batch_invariant: Evaluations set this to True, to ask that no action depend on which other
             rows are in the same call. Matrix products, for example, round by the size of the batch.
+        needs_begin: A driver with no state may set this to False, which saves an env the work of
+            finding the episodes that begin.
     """
 
     batch_invariant = False
+    needs_begin = True
 
     def begin(self, rows: Rows, seeds: Sequence[int]) -> None:  # noqa: B027
         """Start a new episode in each of `rows`. Take all of its randomness from its seed."""

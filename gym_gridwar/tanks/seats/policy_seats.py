@@ -143,7 +143,8 @@ class PolicySeats:
                 continue
             observations = np.empty((len(rows), seat.observation_layout.size), np.float32)
             episode.observe_seats(arenas, rows, places, seat.observation, observations)
-            if player in self._opponents and not (times := arenas["time"][rows]).all():
+            needs_begin = player in self._opponents and policy.driver.needs_begin
+            if needs_begin and not (times := arenas["time"][rows]).all():
                 starting = rows[times == 0]
                 seeds = tanks["stream"]["counter"][starting, places[0]] >> 32
                 policy.begin(starting, seeds.tolist())
