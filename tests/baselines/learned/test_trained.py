@@ -74,8 +74,8 @@ def test_a_weight_file_reads_back_and_plays(tmp_path):
         baselines.make(path).predict(observations)[0][:, 2].tolist()
         == network.outputs(observations)[:, 10:19].argmax(1).tolist()
     )
-    own = gym.make("GridWar/DuelMultiDiscrete-v1", max_ticks=6, frame_skip=2)
-    assert baselines.score(path, own, episodes=1).steps.mean == 3
+    env = gym.make("GridWar/DuelMultiDiscrete-v1", max_ticks=6, frame_skip=2)
+    assert baselines.score(path, env, episodes=1).steps.mean == 3
     with pytest.raises(ValueError, match="action space"):
         baselines.score(path, "GridWar/Duel-v1")
     with pytest.raises(ValueError, match="frame_skip=2, and this env has frame_skip=1"):

@@ -183,8 +183,8 @@ def test_the_batch_equals_as_many_parallel_envs(env_id, mode):
 
     def check(index, observation, infos, table, columns):
         for seat, agent in enumerate(agents):
-            own = observation.get(agent, np.zeros(0))
-            assert table[seat].tolist() == np.pad(own, (0, table.shape[1] - len(own))).tolist()
+            row = observation.get(agent, np.zeros(0))
+            assert table[seat].tolist() == np.pad(row, (0, table.shape[1] - len(row))).tolist()
             for key, value in infos.get(agent, {}).items():
                 assert np.broadcast_to(columns[key][index], len(agents))[seat] == value
 

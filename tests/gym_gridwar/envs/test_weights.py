@@ -110,10 +110,10 @@ def test_the_table_of_odds_gives_each_its_share_and_none_to_a_zero(seed):
     weights = np.append(
         generator.random(count := generator.integers(500)) ** 9 * (generator.random(count) < 0.5), 1
     )
-    odds = alias_table(weights)
-    shares = 1 - odds["passes"]
-    np.add.at(shares, np.arange(len(odds)) + odds["shift"], odds["passes"])
-    assert shares / len(odds) == pytest.approx(weights / weights.sum(), abs=1e-12)
+    table = alias_table(weights)
+    shares = 1 - table["passes"]
+    np.add.at(shares, np.arange(len(table)) + table["shift"], table["passes"])
+    assert shares / len(table) == pytest.approx(weights / weights.sum(), abs=1e-12)
     assert not shares[weights == 0].any()
 
 
