@@ -71,11 +71,18 @@ final class Housekeeping {
         }).start();
     }
 
-    static void leave() {
-        try {
-            empty(HOME, Set.of());
-        } catch (IOException | RuntimeException ignored) {
-            // Python, or the other thread, is deleting it too.
+    /**
+     * Deletes the home folder and ends the JVM. Several threads may notice that Python has gone, and
+     * only one may come in here, or it would halt the JVM while the other is still deleting.
+     */
+    static synchronized void leave() {
+        // The engine's threads still run, so a file may appear or vanish during an attempt.
+        for (int attempt = 0; attempt < 10 && Files.exists(HOME); attempt++) {
+            try {
+                empty(HOME, Set.of());
+            } catch (IOException | RuntimeException ignored) {
+                // Try again.
+            }
         }
         Runtime.getRuntime().halt(1);
     }
