@@ -11,7 +11,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-import charset_normalizer
 from boltons.fileutils import atomic_save
 
 from gym_gridwar.utils.checks import check_int, short_repr, to_scalar
@@ -19,7 +18,8 @@ from gym_gridwar.utils.checks import check_int, short_repr, to_scalar
 PathLike = str | os.PathLike[str]
 
 _BUFFER_BYTES = 4 << 20
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", "cp1252"]
+# Latin-1 decodes any bytes. It is listed so that the library never goes on to guess an encoding.
+_ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
 
 
 def expand_path(path: PathLike) -> Path:
@@ -42,14 +42,18 @@ def read_text(path: PathLike, max_bytes: int, error: type[ValueError] = ValueErr
 
 
 def decode_text(path: PathLike, data: bytes, error: type[ValueError] = ValueError) -> str:
-    # The detector takes a map's symbols for noise, so the noise threshold is set out of reach.
-    text = charset_normalizer.from_bytes(
-        data, threshold=99, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-    ).best()
-    if text is None:
+    """Decode `data` as its byte-order mark says, or else as UTF-8, or else as Windows-1252."""
+    from bs4.dammit import EncodingDetector, UnicodeDammit  # The import is slow.
+
+    if not EncodingDetector.strip_byte_order_mark(data)[0]:
+        return ""  # The library logs an empty text as a failure.
+    decoded = UnicodeDammit(data, user_encodings=_ENCODINGS)
+    text = decoded.unicode_markup or ""
+    # Binary files, and UTF-16 without its mark, have zero bytes near their start.
+    if decoded.original_encoding == "latin-1" or "\0" in text[:64]:
         raise error(f"{path}: not valid text; save it as UTF-8")
-    # Editors leave byte-order marks at the start, and DOS's end-of-file mark at the end.
-    return io.StringIO(str(text).strip("\ufeff\x1a"), newline=None).read()
+    # Some editors double the byte-order mark, and DOS ends a file with a mark of its own.
+    return io.StringIO(text.strip("\ufeff\x1a"), newline=None).read()
 
 
 def read_json(path: PathLike, newest: int, max_bytes: int) -> dict[str, Any]:

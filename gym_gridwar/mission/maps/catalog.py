@@ -12,7 +12,7 @@ from gym_gridwar.compiled.cache import disk_cached
 from gym_gridwar.errors import WorldError
 from gym_gridwar.mission.maps import benchmark, moving_ai
 from gym_gridwar.mission.maps.generate import CASES, MAX_SIZE, MIN_SIZE, Difficulty, generate_worlds
-from gym_gridwar.mission.maps.world_file import case_name, read_cases
+from gym_gridwar.mission.maps.world_file import case_name, parse_cases, read_cases
 from gym_gridwar.mission.options import DEFAULT_MAPS
 from gym_gridwar.mission.world import World
 from gym_gridwar.mission.world_set import WorldSet
@@ -160,7 +160,9 @@ def _lookup_name(name: str) -> _Scenarios:
 
 @functools.cache
 def _read_bundled(stem: str) -> dict[str, World]:
-    return read_cases(benchmark.FOLDER / f"{stem}.toml")
+    # Our own files are known to be UTF-8, which spares `gymnasium.make` the decoder's import.
+    path = benchmark.FOLDER / f"{stem}.toml"
+    return parse_cases(path, path.read_text(encoding="utf-8"))
 
 
 def _select(place: str, cases: dict[str, World], case: str | None) -> list[World]:

@@ -34,9 +34,12 @@ def world_name(stem: str, case: str) -> str:
 
 def read_cases(path: PathLike) -> dict[str, World]:
     """Return the worlds of a file by case name."""
-    text = read_text(path, MAX_FILE_BYTES, WorldError)
+    return parse_cases(path, read_text(path, MAX_FILE_BYTES, WorldError))
+
+
+def parse_cases(path: PathLike, text: str) -> dict[str, World]:
     with inside(f"{path}, "):
-        return _parse_cases(_parse_toml(text), Path(path).stem)
+        return _build_cases(_parse_toml(text), Path(path).stem)
 
 
 def save_worlds(path: PathLike, worlds: Sequence[World], *, comment: str = "") -> None:
@@ -104,7 +107,7 @@ def _parse_toml(text: str) -> dict[str, Any]:
         raise WorldError(f"TOML syntax: {str(error)[:200]}") from None
 
 
-def _parse_cases(document: dict[str, Any], stem: str) -> dict[str, World]:
+def _build_cases(document: dict[str, Any], stem: str) -> dict[str, World]:
     # The format goes first: a newer file may well have keys that are unknown here.
     check_format("", _lowercase_keys("top level", document).get("format"), FORMAT, WorldError)
     optional = (*BUDGETS, "costs", "enemies")

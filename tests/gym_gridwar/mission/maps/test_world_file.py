@@ -64,7 +64,6 @@ AS_PEOPLE_SAVE = {
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
     **{code: CLEAN.encode(code) for code in ("utf-8-sig", "utf-16", "utf-32", "cp1252")},
-    "utf-16 without a mark": CLEAN.encode("utf-16-le"),
     "big-endian utf-16": ("\ufeff" + CLEAN).encode("utf-16-be"),
     "indented": CLEAN.replace("\n", "\n  \t"),
     "trailing spaces": CLEAN.replace("\n", " \t\xa0\n"),
