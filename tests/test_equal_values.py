@@ -5,7 +5,9 @@ import importlib
 import inspect
 import random
 from collections import UserDict, UserList, deque
+from decimal import Decimal
 from enum import Enum
+from fractions import Fraction
 from pathlib import Path
 from types import MappingProxyType
 
@@ -29,9 +31,12 @@ def disguised(value, generator):
     if isinstance(value, bool):
         return generator.choice([np.bool_, np.array])(value)
     if isinstance(value, int):
-        return generator.choice([float, np.int64, np.uint16, np.float32, np.array, int])(value)
+        kinds = [float, np.int64, np.uint16, np.float32, np.array, int, Fraction, Decimal]
+        return generator.choice(kinds)(value)
     if isinstance(value, float):
-        return generator.choice([np.float64, np.array, float])(value)
+        return generator.choice([np.float64, np.longdouble, np.array, float, Fraction, Decimal])(
+            value
+        )
     if isinstance(value, str):
         return generator.choice([np.str_, str])(value)
     if isinstance(value, dict | list) and generator.random() < 0.25:
@@ -281,7 +286,13 @@ def test_every_form_of_a_resets_arguments_gives_the_same(name, count, plain):
         assert repr(env.reset(**{k: disguised(v, generator) for k, v in plain.items()})) == expected
 
 
-@pytest.mark.parametrize("value", [1.5, np.inf, np.nan, "3", True, [3], np.array([3])])
+@pytest.mark.parametrize(
+    "value",
+    [
+        *(1.5, np.inf, np.nan, "3", True, [3], np.array([3]), 3j, Fraction(3, 2)),
+        *(Fraction(10**400, 3), *map(Decimal, ["1.5", "inf", "nan", "snan", "1e999999"])),
+    ],
+)
 def test_what_is_not_a_whole_number_stays_refused(value):
     with pytest.raises(ValueError, match="frame_skip: found"):
         tanks.DuelEnv(frame_skip=value)

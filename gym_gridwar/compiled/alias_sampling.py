@@ -7,7 +7,7 @@ import numpy as np
 from gym_gridwar.compiled.jit import inline, kernel
 from gym_gridwar.compiled.records import Array, Float64, Int64, record_dtype
 from gym_gridwar.compiled.rng import Stream, uniform
-from gym_gridwar.utils.checks import short_repr
+from gym_gridwar.utils.checks import short_repr, to_array
 
 
 class AliasEntry(Protocol):
@@ -29,10 +29,7 @@ def check_weights(place: str, value: Any, count: int, noun: str) -> Array | None
     if value is None:
         return None
     wanted = f"use None, or a number for each of the env's {count:,} {noun}"
-    try:
-        array = np.asarray(value)
-    except (ValueError, TypeError, RuntimeError):  # Ragged, or a tensor with a gradient.
-        array = np.array(None)
+    array = to_array(value)
     if array.dtype.kind not in "biuf" or array.ndim != 1:
         raise ValueError(f"{place}: found {short_repr(value)}; {wanted}")
     if len(array) != count:

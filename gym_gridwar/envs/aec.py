@@ -9,7 +9,7 @@ from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 
 from gym_gridwar.envs.parallel import ParallelEnvHolder
 from gym_gridwar.errors import EpisodeOverError
-from gym_gridwar.utils.checks import short_repr
+from gym_gridwar.utils.checks import short_repr, to_array
 
 _CYCLE_ATTRIBUTES = (
     *("agents", "agent_selection", "rewards", "_cumulative_rewards", "terminations"),
@@ -36,7 +36,8 @@ class AECWrapper(ParallelEnvHolder, parallel_to_aec_wrapper[str, Any, Any]):  # 
         agent = self.agent_selection
         if not (self.terminations[agent] or self.truncations[agent]):
             self.env._check_action(agent, action)
-            action = copy.deepcopy(action)  # The caller may reuse its array for the next agent.
+            # The caller may reuse its array for the next agent.
+            action = to_array(action).copy()[()]
         elif action is not None:
             raise ValueError(
                 f"the action of {agent}: found {short_repr(action)}; it is done, so use None"

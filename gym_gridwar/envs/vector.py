@@ -20,7 +20,7 @@ from gym_gridwar.envs.options import (
 )
 from gym_gridwar.envs.threads import ThreadSplitter
 from gym_gridwar.errors import EpisodeOverError
-from gym_gridwar.utils.checks import as_list, check_int, is_integer, short_repr
+from gym_gridwar.utils.checks import as_list, check_int, is_integer, short_repr, to_array
 
 Seeds = int | Sequence[int | None] | None
 _OBJECT = np.dtype(object)
@@ -191,7 +191,7 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
         # The key stays in `options`, because wrappers read it after this env has.
         if "reset_mask" not in options:
             return np.ones(len(self.slots), BOOL)
-        mask = np.array(options["reset_mask"])
+        mask = to_array(options["reset_mask"]).copy()
         if mask.shape != (len(self.slots),) or mask.dtype != BOOL:
             raise ValueError(
                 f"reset_mask: found {mask.dtype} of shape {mask.shape}; "

@@ -25,7 +25,7 @@ from gym_gridwar.mission.render.scene import Scene
 from gym_gridwar.mission.tables.build import build_tables
 from gym_gridwar.mission.tables.records import Tables
 from gym_gridwar.mission.world import Cell, World
-from gym_gridwar.utils.checks import check_discrete_action, check_int_actions
+from gym_gridwar.utils.checks import check_discrete_action, check_int_actions, to_array
 
 # A hunt without enemies has contiguous headers, for which Numba would compile the kernels again.
 _STRIDED_HEADERS = np.zeros(3, SLOT)[::2]
@@ -134,7 +134,7 @@ class HuntGame(MultiGame, VehicleGame):
         if invalid.any():
             env, seat = np.argwhere(invalid)[0]
             raise ValueError(
-                f"actions: found {np.asarray(actions)[env, seat]} for {self.agents[seat]} "
+                f"actions: found {to_array(actions)[env, seat]} for {self.agents[seat]} "
                 f"in env {env}; {self._hints[seat]}"
             )
         return checked

@@ -1,7 +1,6 @@
 """Worlds as immutable values. They are validated when built, so the kernels need no checks."""
 
 import math
-import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
@@ -260,7 +259,7 @@ def _parse_heading(value: object) -> Heading:
 
 def _parse_pair(place: str, value: object) -> Cell:
     if len(items := as_list(value) or []) == 2:
-        row, col = items
+        row, col = map(to_scalar, items)
         if is_integer(row) and is_integer(col) and max(abs(row), abs(col)) < 2**63:
             return int(row), int(col)
     raise WorldError(f"{place}: found {short_repr(value)}; use two whole numbers, [row, column]")
@@ -269,7 +268,7 @@ def _parse_pair(place: str, value: object) -> Cell:
 def _parse_map(value: object) -> tuple[str, ...]:
     """Convert a map given as text, arrays or nested lists into checked rows of symbols."""
     items = value.split() if isinstance(value := to_scalar(value), str) else as_list(value)
-    if items is None and hasattr(value, "__array__"):  # A tensor, a table or an image.
+    if items is None and hasattr(value, "__array__"):  # A table or an image.
         items = as_list(np.asarray(value))
     if items is None:
         raise WorldError(f"map: found {short_repr(value)}; {_MAP_HINT}")
@@ -305,15 +304,17 @@ def _rows_from_cells(items: list[Any]) -> tuple[str, ...]:
         lines.append("".join([_symbol(index, col, cell) for col, cell in enumerate(row)]))
     cells = (cell for row in rows for cell in row or ())
     if {*"".join(lines)} == {".", ":"} and not any(isinstance(c, str | Terrain) for c in cells):
-        message = "map: 0 and 1 are flat and gravel; if 1 is an obstacle, give True and False"
-        warnings.warn(message, stacklevel=5)
+        raise WorldError(
+            "map: found only 0 and 1, so 1 could be an obstacle or gravel; "
+            "use True and False for obstacles, or the symbols . and : for flat ground and gravel"
+        )
     return tuple(lines)
 
 
 def _symbol(row: int, col: int, cell: object) -> str:
-    if isinstance(cell, bool | np.bool_):
+    if isinstance(cell := to_scalar(cell), bool):
         return SYMBOLS[Terrain.MOUNTAIN if cell else Terrain.FLAT]
-    if isinstance(cell, int | float | str | np.generic) and cell in _SYMBOL_OF:
+    if isinstance(cell, int | float | str) and cell in _SYMBOL_OF:
         return _SYMBOL_OF[cell]
     raise WorldError(f"map row {row}, column {col}: found {short_repr(cell)}; {_MAP_HINT}")
 

@@ -6,7 +6,8 @@ import inspect
 import re
 import reprlib
 from collections.abc import Collection, Mapping, Sequence
-from numbers import Integral, Real
+from contextlib import suppress
+from numbers import Number
 from typing import Any, TypeVar
 
 import numpy as np
@@ -38,15 +39,46 @@ def printable(text: str) -> str:
 
 
 def to_scalar(value: Any) -> Any:
-    """Convert a NumPy scalar, or a 0-dimensional array or tensor, to a Python value."""
-    return value.item() if getattr(value, "ndim", None) == 0 else value
+    """Convert a 0-dimensional array or tensor, or any real number, to a built-in value.
+
+    Any other value is returned unchanged.
+    """
+    if getattr(value, "ndim", None) == 0:
+        value = value.item()
+    if not isinstance(value, int | float | complex) and isinstance(value, Number):
+        real: Any = value  # Such as a Fraction or a Decimal.
+        with suppress(ArithmeticError, ValueError):  # The number has no float.
+            return int(real) if float(real).is_integer() and real == int(real) else float(real)
+    return value
 
 
-def as_list(value: object) -> list[Any] | None:
-    """Return the items of a sequence or an array, or None for a string or any other value."""
-    if isinstance(value, np.ndarray):
+def as_list(value: Any) -> list[Any] | None:
+    """Return the items of a sequence, an array or a tensor, or None for any other value."""
+    if hasattr(value, "ndim") and hasattr(value, "tolist"):
         return value.tolist() if value.ndim else None
     return [*value] if isinstance(value, Sequence) and not isinstance(value, str | bytes) else None
+
+
+def to_array(value: object) -> NDArray[Any]:
+    """Like `np.asarray`, but take any library's arrays and any real numbers, in nested lists too.
+
+    A value that is no array, such as a ragged list, gives an array that holds None.
+    """
+    try:
+        array = np.asarray(value)
+        if array.dtype.kind not in "OV":  # NumPy keeps a Fraction or a bfloat16 as it is.
+            return array
+    except (ValueError, TypeError, RuntimeError):  # A tensor may have a gradient, or be on a GPU.
+        pass
+    try:
+        return np.asarray(_to_builtins(value))
+    except (ValueError, TypeError, RuntimeError):
+        return np.array(None)
+
+
+def _to_builtins(value: object) -> Any:
+    items = as_list(value)
+    return to_scalar(value) if items is None else [*map(_to_builtins, items)]
 
 
 def is_integer(value: Any) -> bool:
@@ -55,7 +87,7 @@ def is_integer(value: Any) -> bool:
 
 
 def _is_number(value: object) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool)
+    return isinstance(value, int | float) and not isinstance(value, bool)
 
 
 def check_int(
@@ -66,7 +98,7 @@ def check_int(
     error: type[ValueError] = ValueError,
 ) -> int:
     if is_integer(value):
-        number: int = int(value)  # type: ignore[call-overload]
+        number = int(to_scalar(value))
         if low <= number and (high is None or number <= high):
             return number
     span = f"of at least {low:,}" if high is None else f"from {low:,} to {high:,}"
@@ -76,14 +108,14 @@ def check_int(
 def check_discrete_action(place: str, action: Any, count: int, hint: str) -> int:
     # A float such as 1.0 is refused, because it comes from a policy for continuous actions.
     number = to_scalar(action)
-    if is_integer(number) and 0 <= number < count and isinstance(number, Integral):
+    if is_integer(number) and 0 <= number < count and isinstance(number, int):
         return int(number)
     raise ValueError(f"{place}: found {short_repr(action)}; {hint}")
 
 
 def check_int_actions(actions: object, shape: tuple[int, ...]) -> NDArray[np.int64]:
     """Return a checked copy of the actions, which no other thread can change afterwards."""
-    batch = np.asarray(actions)
+    batch = to_array(actions)
     if batch.shape != shape or batch.dtype.kind not in "iu":
         raise ValueError(
             f"actions: found {batch.dtype} of shape {batch.shape}; "

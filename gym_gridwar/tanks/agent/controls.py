@@ -13,7 +13,7 @@ from gym_gridwar.tanks.agent.sensors import radar_lock_turn
 from gym_gridwar.tanks.geometry import clamp
 from gym_gridwar.tanks.programs import orders
 from gym_gridwar.tanks.state import Tank, contact_of
-from gym_gridwar.utils.checks import short_repr
+from gym_gridwar.utils.checks import short_repr, to_array
 
 CONTROLS = ("velocity", "body", "gun", "radar", "fire")
 ACTION_SHAPE, FLOATS = (len(CONTROLS),), (np.dtype(np.float32), np.dtype(np.float64))
@@ -57,10 +57,7 @@ class Controls:
 
     def decode(self, where: str, actions: object, batch: tuple[int, ...] = ()) -> Array:
         """Validate `actions`, and return a new array with a row of five floats for each action."""
-        try:
-            array = np.asarray(actions)
-        except (ValueError, TypeError):
-            array = np.array(None)
+        array = to_array(actions)
         continuous = self.kind == "continuous"
         dtype_kinds = "fiu" if continuous else "iu"
         if array.shape != batch + self._shape or array.dtype.kind not in dtype_kinds:

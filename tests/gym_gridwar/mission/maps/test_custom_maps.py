@@ -154,9 +154,10 @@ def test_a_wrong_cell_is_named(cells, complaint):
         Scenario(cells)
 
 
-def test_zeros_and_ones_may_have_been_meant_as_obstacles():
-    with pytest.warns(UserWarning, match="if 1 is an obstacle, give True and False"):
-        assert Scenario(np.eye(2, dtype=int)).map == (":.", ".:")
+def test_zeros_and_ones_are_refused_because_they_could_be_obstacles_or_gravel():
+    with pytest.raises(WorldError, match=r"only 0 and 1.*use True and False for obstacles"):
+        Scenario(np.eye(2, dtype=int))
+    assert Scenario([[Terrain.FLAT, Terrain.GRAVEL]]).map == (".:",)
 
 
 @pytest.mark.parametrize(
