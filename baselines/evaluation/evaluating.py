@@ -17,7 +17,7 @@ from baselines.evaluation.rollout import check_policy
 from baselines.hunt.escape import EscapeEnv
 from baselines.results.results import Results
 from baselines.runs.jobs import run_groups
-from baselines.runs.journal import Journal
+from baselines.runs.journal import Journal, square_root_sample
 from gym_gridwar.envs.aec import AECWrapper
 from gym_gridwar.hunt import HuntEnv
 from gym_gridwar.mission import MissionEnv
@@ -62,7 +62,14 @@ def evaluate(
     log = None
     if journal is not None:
         settings, job_set = runner.settings(indices, all_seeds), set(jobs)
-        log = Journal(journal, settings, runner.entry_class, lambda entry: entry.job in job_set)
+        log = Journal(
+            journal,
+            settings,
+            runner.entry_class,
+            is_valid=lambda entry: entry.job in job_set,
+            player_of=itemgetter(0),
+            sample_size=square_root_sample,
+        )
     groups = partial(runner.groups, has_executor=executor is not None)
     display: Any = {"progress": progress, "unit": "episodes", "label": itemgetter(0)}
     entries = []

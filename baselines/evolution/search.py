@@ -23,8 +23,8 @@ from baselines.evolution.population import Generation, Search, Specimen, fittest
 from baselines.evolution.report import EvolvedTanks, save_report
 from baselines.evolution.settings import GeneticSettings, SearchSettings
 from baselines.runs.folders import make_run_folder, run_name, slug
-from baselines.runs.journal import check_settings
 from baselines.runs.progress import progress_bar
+from baselines.runs.resume import check_settings
 from gym_gridwar.utils.checks import check_choice, check_int, printable, to_dataclass
 from gym_gridwar.utils.files import PathLike, check_resumable, expand_path, read_json, write_text
 from gym_gridwar.utils.schema import validate

@@ -1,11 +1,20 @@
-"""Names a run's files by its settings, so that the same run resumes and any other starts afresh."""
+"""Chooses where a run writes, so that it replaces no file that the user did not name."""
 
 import hashlib
+import itertools
 import json
+import os
 import re
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
+from baselines.runs.locks import InUseError, locked
+from baselines.runs.resume import StaleRunError
 from gym_gridwar.utils.files import PathLike, expand_path
+
+Result = TypeVar("Result")
 
 
 def run_name(label: str, settings: object) -> str:
@@ -26,3 +35,86 @@ def make_run_folder(out: PathLike | None, parent: PathLike | None, name: str) ->
         return None
     folder.mkdir(parents=True, exist_ok=True)
     return folder
+
+
+def numbered_paths(path: Path) -> Iterator[Path]:
+    """Yield `duel.npz`, `duel-2.npz`, `duel-3.npz` and so on, without end."""
+    yield path
+    for number in itertools.count(2):
+        yield path.with_stem(f"{path.stem}-{number}")
+
+
+@contextmanager
+def unused_path(path: Path, *siblings: Callable[[Path], Path]) -> Iterator[Path]:
+    """Yield the first free one of `numbered_paths`, and keep other runs from it during the block.
+
+    Each of `siblings` maps a candidate to the path of a side file, which must be free too.
+    """
+    for candidate in numbered_paths(path):
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(locked(candidate))
+            except InUseError:
+                continue
+            paths = [candidate, *(sibling(candidate) for sibling in siblings)]
+            if not any(map(os.path.lexists, paths)):
+                yield candidate
+                return
+
+
+def run_in_folder(
+    run: Callable[[Path | None], Result], out: PathLike | None, default: Path | None, report: str
+) -> Result:
+    """Return `run(folder)`. The folder is `out`, or else a numbered form of `default`, or None.
+
+    A default folder is passed over if it holds a finished run, which the file `report` shows, or if
+    `run` raises a StaleRunError there.
+    """
+    if out is not None:
+        return _run_in(run, expand_path(out), report)
+    if default is None:
+        return run(None)
+
+    def run_if_unfinished(folder: Path) -> Result:
+        if os.path.lexists(folder / report):
+            raise InUseError(f"{folder}: it holds a finished run")
+        return run(folder)
+
+    folders = numbered_paths(default)
+    while True:
+        folder = next(folders)
+        if (is_new := not os.path.lexists(folder)) or folder.is_dir():
+            try:
+                return _run_in(run_if_unfinished, folder, report)
+            except StaleRunError:
+                # In a new folder, only a journal or checkpoint that the user named can be at fault.
+                if is_new and not os.path.lexists(folder):
+                    raise
+
+
+def _run_in(run: Callable[[Path], Result], folder: Path, report: str) -> Result:
+    is_new = not folder.exists()
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with locked(folder / report):
+            return run(folder)
+    except StaleRunError:
+        if is_new:
+            with suppress(OSError):  # Another run may have taken the folder at the same moment.
+                folder.rmdir()
+        raise
+
+
+def check_replaceable(report: Path, key: str, *others: str) -> None:
+    """Refuse to replace `report` or the `others` beside it, unless an earlier run wrote them.
+
+    A run writes its report first, as a JSON object that has the keys "format" and `key`.
+    """
+    with suppress(OSError, ValueError, AttributeError, RecursionError):
+        if json.loads(report.read_bytes()).keys() >= {"format", key}:
+            return
+    for path in filter(os.path.lexists, [report, *map(report.with_name, others)]):
+        raise StaleRunError(
+            f"{path}: the run would replace this file, which it did not write; "
+            "move the file, or name another folder"
+        )

@@ -16,6 +16,7 @@ from boltons.iterutils import chunked_iter
 
 from baselines.runs.journal import Journal
 from baselines.runs.progress import progress_bar
+from baselines.runs.resume import copy_for_replay
 from gym_gridwar.utils.checks import short_repr
 
 Job = TypeVar("Job")
@@ -50,10 +51,26 @@ def run_groups(
     `work` receives one of the groups that `make_groups` forms from the remaining jobs. `unit` and
     `label` are shown on the progress bar.
     """
-    done: dict[Job, Result] = {}
-    store: Any
-    with journal.opened(done) if journal else nullcontext() as store:
-        pending = [job for job in dict.fromkeys(jobs) if job not in done]
+
+    def replay(sample: list[Job]) -> list[Result]:
+        results: list[Result] = []
+        if sample:
+            # The reverse order exposes a policy whose play depends on its earlier episodes.
+            groups = [*make_groups(sample)][::-1]
+            with progress_bar(f"{unit} checked", len(sample), progress) as advance:
+
+                def collect(group: Sequence[Job], replayed: Sequence[Result]) -> None:
+                    results.extend(replayed)
+                    for job in group:
+                        advance(label(job))
+
+                _distribute(copy_for_replay(work), groups, executor, collect)
+        return results
+
+    distinct = list(dict.fromkeys(jobs))
+    opened: Any = journal.opened(distinct, replay) if journal else nullcontext(({}, None))
+    with opened as (done, store):
+        pending = [job for job in distinct if job not in done]
         with progress_bar(unit, len(jobs), progress, len(jobs) - len(pending)) as advance:
 
             def finish(group: Sequence[Job], results: Sequence[Result]) -> None:

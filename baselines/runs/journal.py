@@ -1,16 +1,20 @@
 """A file of finished work, one JSON line each, from which an interrupted run resumes."""
 
-import itertools
 import json
+import math
 import os
-import sys
-from collections.abc import Callable, Iterator, Mapping
+import random
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import partial
+from itertools import pairwise, starmap
 from typing import Any, BinaryIO
 
-from gym_gridwar.utils.checks import printable
+from boltons.iterutils import bucketize
+
+from baselines.runs.locks import locked
+from baselines.runs.resume import StaleRunError, check_replay, check_settings, copy_for_replay
 from gym_gridwar.utils.files import (
     PathLike,
     check_resumable,
@@ -24,12 +28,22 @@ from gym_gridwar.utils.schema import validate
 FORMAT = 1
 
 
+def square_root_sample(entries: int) -> int:
+    """Return three times the square root of `entries`, which is a shrinking share of a long run."""
+    return min(entries, math.ceil(3 * math.sqrt(entries)))
+
+
 @dataclass(frozen=True)
 class Journal:
     """Stores results of the dataclass `entry`, whose `job` attribute identifies the job.
 
-    A stored entry that fails `is_valid` counts as damage. A result that fails `should_store` is
-    left out, so its job runs again when the run resumes.
+    Attributes:
+        is_valid: A stored entry that fails this counts as damage.
+        should_store: A result that fails this is left out, so its job runs again on resuming.
+        player_of: Maps a job to what plays in it. Some jobs of every player are replayed.
+        sample_size: Maps the number of a player's stored jobs to the number that are replayed.
+        probe: For jobs that are not deterministic, and so cannot be replayed: a function that plays
+            something that is. The journal stores its JSON-like result, and compares that instead.
     """
 
     path: PathLike
@@ -37,31 +51,59 @@ class Journal:
     entry: type[Any]
     is_valid: Callable[[Any], bool] = bool
     should_store: Callable[[Any], bool] = bool
+    player_of: Callable[[Any], Hashable] | None = None
+    sample_size: Callable[[int], int] = lambda entries: 1
+    probe: Callable[[], object] | None = None
 
     @contextmanager
-    def opened(self, done: dict[Any, Any]) -> Iterator[Callable[..., None]]:
-        """Put the stored entries into `done`, by job, then yield a function that stores more.
+    def opened(
+        self, jobs: Sequence[Any], replay: Callable[[list[Any]], Iterable[Any]]
+    ) -> Iterator[tuple[dict[Any, Any], Callable[..., None]]]:
+        """Yield the stored entries by job, and a function that stores more.
 
-        A file that is damaged, or was begun under other settings, is refused and left as it is.
+        `replay` returns new entries for some of `jobs`. A journal that is damaged, in use or stale
+        raises a StaleRunError, and is left as it is.
         """
         check_resumable(path := self.path)
-        header = json.loads(json.dumps({"format": FORMAT, "settings": self.settings}))
-        with _locked(path) as file:
-            file.seek(0)
-            lines = _read(path, data := file.read(), header)
-            for place, line in lines:
-                entry = validate(place, self.entry, line)
-                if not self.is_valid(entry):
-                    raise ValueError(f"{place}: its policy or seed is not this run's, or damaged")
-                done[entry.job] = entry
+        with locked(path):
+            file_path = expand_path(path)
+            data = file_path.read_bytes() if file_path.exists() else b""
+            try:
+                header, lines = _read(path, data, self.settings)
+                entries = {entry.job: entry for entry in starmap(self._parse, lines)}
+            except ValueError as error:
+                raise StaleRunError(str(error)) from None
+            if self.probe:
+                probe = copy_for_replay(self.probe)()
+                check_replay(path, "the test battles", header.setdefault("probe", probe), probe)
+            elif self.player_of:
+                for entry in replay(self._sample([job for job in jobs if job in entries])):
+                    stored = _compared_fields(entries[entry.job])
+                    check_replay(path, f"the job {entry.job}", stored, _compared_fields(entry))
             normalised = "".join(map(_line, [header, *(line for _, line in lines)]))
-            if normalised.encode() == data:
-                yield partial(_append, path, file)
-                return
-        # The file is new, ends in mid-line, or was saved by an editor, so rewrite it first.
-        write_text(path, normalised)
-        with _locked(path) as file:
-            yield partial(_append, path, file)
+            if normalised.encode() != data:  # It is new, ends in mid-line, or was edited.
+                write_text(path, normalised)
+            with file_path.open("ab", buffering=0) as file:
+                yield entries, partial(_append, path, file)
+
+    def _parse(self, place: str, line: object) -> Any:
+        if not self.is_valid(entry := validate(place, self.entry, line)):
+            raise ValueError(f"{place}: its policy or seed is not this run's, or damaged")
+        return entry
+
+    def _sample(self, jobs: list[Any]) -> list[Any]:
+        """Split each player's jobs into equal stretches, and return a random job from each."""
+        rng, sample = random.Random(0), []
+        for player_jobs in bucketize(jobs, self.player_of).values():
+            count, size = len(player_jobs), self.sample_size(len(player_jobs))
+            edges = [count * index // size for index in range(size + 1)]
+            sample += [player_jobs[rng.randrange(*stretch)] for stretch in pairwise(edges)]
+        return sample
+
+
+def _compared_fields(entry: Any) -> dict[str, Any]:
+    """Leave out the fields that equality ignores, such as timings."""
+    return {field.name: getattr(entry, field.name) for field in fields(entry) if field.compare}
 
 
 def _line(entry: object) -> str:
@@ -80,27 +122,16 @@ def _append(path: PathLike, file: BinaryIO, *entries: object) -> None:
         raise OSError(cause.errno, cause.strerror, str(path)) from None
 
 
-@contextmanager
-def _locked(path: PathLike) -> Iterator[BinaryIO]:
-    with expand_path(path).open("ab+", buffering=0) as file:
-        if sys.platform != "win32":
-            import fcntl
-
-            try:
-                # Unlike `flock`, this lock does not pass to a worker that is forked meanwhile.
-                fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except (BlockingIOError, PermissionError):
-                raise ValueError(f"{path}: another run is writing to it") from None
-        yield file
-
-
-def _read(path: PathLike, data: bytes, header: dict[str, Any]) -> list[tuple[str, Any]]:
+def _read(
+    path: PathLike, data: bytes, settings: Mapping[str, Any]
+) -> tuple[dict[str, Any], list[tuple[str, Any]]]:
+    """Return the header, and the place and content of each later line."""
     lines = decode_text(path, data).split("\n")
     nonblank = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
     if not nonblank:
-        return []
-    stored = parse_json(f"{path}, line {nonblank[0][0]}", nonblank[0][1], FORMAT).get("settings")
-    check_settings(path, stored, header["settings"])
+        return {"format": FORMAT, "settings": settings}, []
+    header = parse_json(f"{path}, line {nonblank[0][0]}", nonblank[0][1], FORMAT)
+    check_settings(path, header.get("settings"), settings)
     entries = []
     for number, line in nonblank[1:]:
         try:
@@ -108,20 +139,4 @@ def _read(path: PathLike, data: bytes, header: dict[str, Any]) -> list[tuple[str
         except (ValueError, RecursionError):
             if number < len(lines):  # An unterminated last line is an interrupted write.
                 raise ValueError(f"{path}, line {number}: damaged; delete it to resume") from None
-    return entries
-
-
-def check_settings(path: PathLike, stored: object, settings: dict[str, Any]) -> None:
-    if not isinstance(stored, dict):
-        raise ValueError(f"{path}: this file is not a journal; name another")
-    for key in {**settings, **stored}:
-        old, new = stored.get(key), settings.get(key)
-        if old != new:
-            if isinstance(old, list) and isinstance(new, list):
-                old, new = next(
-                    pair for pair in itertools.zip_longest(old, new) if pair[0] != pair[1]
-                )
-            raise ValueError(
-                f"{path}: it was begun with other {key} ({printable(str(old))[:200]}, "
-                f"and now {printable(str(new))[:200]}); repeat its settings, or name another file"
-            )
+    return header, entries

@@ -51,7 +51,8 @@ def test_a_resumed_run_plays_only_what_is_missing(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         baselines.evaluate(Fragile(25), journal=journal)
     assert baselines.evaluate(Fragile(35), journal=journal) == baselines.evaluate(Fragile(60))
-    assert len(baselines.evaluate(Fragile(0), journal=journal)) == 60
+    # The check replays 3 * sqrt(60) of the episodes, rounded up.
+    assert len(baselines.evaluate(Fragile(24), journal=journal)) == 60
 
 
 @pytest.mark.parametrize("lost_bytes", [1, 2, 40])
