@@ -26,8 +26,8 @@ from baselines.stats import Estimate, interval_of, mean_of, scaled
 from gym_gridwar.errors import JarError, MissingExtraError, RobocodeError
 from gym_gridwar.tanks.match import Match
 from gym_gridwar.tanks.physics.field import Field
-from gym_gridwar.tanks.robocode.robots import JarRobot
-from gym_gridwar.tanks.robocode.roster import RobocodeRoster
+from gym_gridwar.tanks.robocode.robots import PACKING_ADVICE, JarRobot
+from gym_gridwar.tanks.robocode.roster import RobocodeRoster, breakdown
 from gym_gridwar.utils.checks import as_list, check_int, printable, short_repr, to_scalar
 from gym_gridwar.utils.files import PathLike, expand_path, write_text
 from gym_gridwar.utils.schema import BoundedFloat
@@ -51,7 +51,8 @@ class LadderResults:
             docs/robocode.md.
         troubles: Messages on how a robot skipped turns, hung, crashed or was disabled. Those rounds
             count.
-        failed: The reason for each robot that could not play. Those robots do not count.
+        failed: The reason for each robot that could not load, or that crashed, hung or was disabled
+            in most of its rounds. Those robots do not count.
         folder: The folder with the run's report, if it has one.
     """
 
@@ -153,8 +154,12 @@ def ladder(
         unit="robots",
         label=attrgetter("name"),
     )
-    failed |= {entry.name: entry.failure for entry in entries if entry.failure}
-    if not (played := [entry for entry in entries if not entry.failure]):
+    for entry in entries:
+        if entry.failure:
+            failed[entry.name] = entry.failure
+        elif trouble := breakdown(entry.troubles[1], total_rounds):
+            failed[entry.name] = f"{entry.name}: it {trouble}"
+    if not (played := [entry for entry in entries if entry.name not in failed]):
         raise ValueError(next(iter(failed.values())))
     against = {
         entry.name: scaled(share_of(np.array(entry.scores), 0, total_rounds), 100)
@@ -204,7 +209,7 @@ def _jars_at(location: PathLike) -> list[Path]:
     if not path.is_dir():
         return [path]
     if not (jars := sorted(path.glob("[!.]*.[jJ][aA][rR]"))):
-        raise ValueError(f"{location}: this folder has no .jar file")
+        raise ValueError(f"{location}: this folder has no .jar file, and {PACKING_ADVICE}")
     return jars
 
 

@@ -32,20 +32,29 @@ _BODIES = {
     "if (getRoundNum() == 0 && file.length() > 0) throw new Error();"
     "try (var saved = new robocode.RobocodeFileOutputStream(file)) { saved.write(1); }"
     "catch (java.io.IOException error) { throw new Error(); }" + _IDLE,
+    "Quitter": 'throw new IllegalStateException("at once");',
+    "Stumbler": 'if (getRoundNum() == 1) throw new IllegalStateException("once");' + _IDLE,
     "Gambler": "while (true) { ahead(200 * Math.random()); turnRight(90 * Math.random()); }",
 }
 
 
+_SOURCES = {
+    name: f"public class {name} extends robocode.AdvancedRobot {{ public void run() {{ {body} }} }}"
+    for name, body in _BODIES.items()
+} | {
+    "Abstract": "public abstract class Abstract extends robocode.Robot { }",
+    "Hidden": "class Hidden extends robocode.Robot { }",
+    "Unborn": 'public class Unborn extends robocode.Robot { int size = Integer.parseInt("big"); }',
+}
+
+
 @functools.cache
-def _classes():
+def classes():
     with tempfile.TemporaryDirectory() as folder:
-        for name, body in _BODIES.items():
-            Path(folder, f"{name}.java").write_text(
-                f"package mine; public class {name} extends robocode.AdvancedRobot "
-                f"{{ public void run() {{ {body} }} }}"
-            )
+        for name, source in _SOURCES.items():
+            Path(folder, f"{name}.java").write_text(f"package mine; {source}")
         compile_java(find_jdk(), [*Path(folder).glob("*.java")], Path(folder))
-        return {name: Path(folder, "mine", f"{name}.class").read_bytes() for name in _BODIES}
+        return {name: Path(folder, "mine", f"{name}.class").read_bytes() for name in _SOURCES}
 
 
 def jar(path, *robots, version="1.0", indent="", more=None):
@@ -56,7 +65,7 @@ def jar(path, *robots, version="1.0", indent="", more=None):
                 f"robot.version={version}",
                 "robocode.version=1.9",
             )
-            archive.writestr(f"mine/{name}.class", _classes()[name])
+            archive.writestr(f"mine/{name}.class", classes()[name])
             archive.writestr(f"mine/{name}.properties", "".join(f"{indent}{x}\n" for x in lines))
         for name, content in (more or {}).items():
             archive.writestr(name, content)

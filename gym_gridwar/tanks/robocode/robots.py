@@ -3,6 +3,7 @@
 import hashlib
 import io
 import os
+import re
 import zipfile
 import zlib
 from collections.abc import Mapping, Sequence
@@ -11,10 +12,15 @@ from typing import Any, NamedTuple
 
 from gym_gridwar.errors import JarError
 from gym_gridwar.tanks.opponents import SAMPLE_ROBOTS
+from gym_gridwar.tanks.robocode.installation import find_installation
 from gym_gridwar.tanks.seats.roster import ExternalSeat
 from gym_gridwar.utils.checks import to_scalar
 from gym_gridwar.utils.files import expand_path
 
+PACKING_ADVICE = (
+    "a Java robot must be in a jar; pack its classes and its .properties file with "
+    "`jar cf robot.jar -C FOLDER .`, or with Robocode's packager"
+)
 _MAX_JAR_BYTES, _MAX_UNPACKED_BYTES = 64 << 20, 1 << 30
 
 
@@ -70,7 +76,7 @@ class JarRobot(ExternalSeat):
                 f"name the file after the one to play, as in {names[0]}_1.0.jar"
             )
         elif not candidates or candidates[0].kind == "broken":
-            problem = f"Robocode finds no robot in it that it can load: {errors[:300]}".rstrip(": ")
+            problem = f"Robocode cannot load a robot from it: {_diagnose(self.data, errors)}"
         elif candidates[0].kind == "sentry":
             problem = "it is a border sentry, which takes no part in a battle's result"
         else:
@@ -92,6 +98,43 @@ def is_jar(spec: Any) -> bool:
     if isinstance(spec := to_scalar(spec), Mapping):
         return any(map(is_jar, spec.values()))
     return isinstance(spec, str | os.PathLike) and str(spec).lower().endswith(".jar")
+
+
+def is_unpacked_robot(spec: Any) -> bool:
+    """Return whether `spec` is the path of a folder, a class file or a Java source."""
+    if not isinstance(spec := to_scalar(spec), str | os.PathLike) or not str(spec):
+        return False
+    return str(spec).endswith((".class", ".java")) or os.path.isdir(expand_path(spec))  # noqa: PTH112
+
+
+def _diagnose(data: bytes, errors: str) -> str:
+    """Return what to change in a jar that gave no robot. Robocode's `errors` seldom say."""
+    with zipfile.ZipFile(io.BytesIO(data)) as jar:
+        files = {name: jar.read(name) for name in jar.namelist() if "META-INF" not in name}
+    classes = [name.removesuffix(".class") for name in files if name.endswith(".class")]
+    if not classes:
+        return "it holds no .class file; compile the robot first"
+    compiled_for = max(_java_version_of(files[f"{name}.class"]) for name in classes)
+    if compiled_for > (java := find_installation().java):
+        return (
+            f"it is compiled for Java {compiled_for}, and Robocode runs on Java {java} here; "
+            f"compile it with javac --release {java}"
+        )
+    if not (robots := [name for name in classes if f"{name}.properties" in files]):
+        name = min(classes, key=len)
+        return (
+            f"the robot's class needs a .properties file beside it, such as {name}.properties "
+            f"with the line robot.classname={name.replace('/', '.')}"
+        )
+    declared = re.search(rb"robot\.classname\s*=\s*([\w.]+)", files[f"{robots[0]}.properties"])
+    if declared and (expected := declared[1].decode().replace(".", "/")) != robots[0]:
+        return f"{robots[0]}.class must be at {expected}.class, in the folder of its package"
+    return errors[:300] or f"{robots[0]}.class must extend a robot class, and not be abstract"
+
+
+def _java_version_of(class_file: bytes) -> int:
+    """Return the Java version in a class file's header, or 0 if it has no such header."""
+    return class_file[7] - 44 if class_file[7:] and class_file[:4] == b"\xca\xfe\xba\xbe" else 0
 
 
 def _read_jar(path: str | os.PathLike[str]) -> bytes:

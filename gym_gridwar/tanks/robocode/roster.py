@@ -3,19 +3,20 @@
 import ctypes
 import functools
 import os
+import re
 import warnings
 import weakref
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.errors import EpisodeOverError
+from gym_gridwar.errors import EpisodeOverError, JarError
 from gym_gridwar.tanks.options import ENGINES
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.robocode import relay
 from gym_gridwar.tanks.robocode.referee import Referee
-from gym_gridwar.tanks.robocode.robots import real_robot
+from gym_gridwar.tanks.robocode.robots import PACKING_ADVICE, is_unpacked_robot, real_robot
 from gym_gridwar.tanks.seats.roster import Roster
 from gym_gridwar.utils.checks import check_choice, check_float, check_int, printable
 
@@ -23,7 +24,8 @@ from gym_gridwar.utils.checks import check_choice, check_float, check_int, print
 class Notes:
     """The referees' reports of robots' failures and of their own CPU time."""
 
-    def __init__(self) -> None:
+    def __init__(self, players: Sequence[Any]) -> None:
+        self._players = players
         self.cpu_seconds = 0.0  # The current JVM's CPU time when a round was last decided.
         self.new_warnings: list[str] = []  # One for the first trouble of each kind and player.
         self._rounds = Counter[tuple[int, str]]()
@@ -33,6 +35,12 @@ class Notes:
         if note[0] == "cpu":
             self.cpu_seconds = float(note[1])
             return
+        if note[0] == "unloadable":
+            jar, cause = self._players[int(note[1])].name, note[2].removeprefix("Caused by: ")
+            raise JarError(
+                f"{jar}: Robocode cannot create the robot: {printable(cause[:200])}. Its class "
+                "must be public, with a public constructor that has no arguments and does not fail"
+            )
         _, player, robot, kind, cause = note
         if cause.startswith((f"{robot}: Exception: ", f"{robot}: Throwable: ")):
             kind, cause = "crashed", cause.removeprefix(robot).split(": ", 2)[2]
@@ -49,11 +57,24 @@ class Notes:
         ]
 
 
+def breakdown(troubles: Iterable[str], rounds: int) -> str:
+    """Return the trouble that stopped a robot in most of its rounds, or "" if there is none.
+
+    Such a robot has not played, so a score against it measures nothing. `troubles` are the messages
+    of `Notes.troubles_of`, as results and journals keep them.
+    """
+    for trouble in troubles:
+        count = re.match(r"(?:crashed|hung|was disabled) in (\d+)", trouble)
+        if count and 2 * int(count[1]) > rounds:
+            return trouble
+    return ""
+
+
 class Link:
     """The connection to a referee. After `close` or an `error`, the next round starts a new one."""
 
     def __init__(self, players: Sequence[Any], settings: Mapping[str, float]) -> None:
-        self.notes = Notes()
+        self.notes = Notes(players)
         self.error: BaseException | None = None
         self._arguments = players, settings, self.notes.record
         self._referee: Referee | None = None
@@ -141,9 +162,15 @@ class RobocodeRoster(Roster):
 
     def _player(self, spec: Any) -> tuple[str, Any]:
         is_named = isinstance(spec, Mapping) and len(spec) == 1
-        if robot := real_robot(next(iter(spec.values())) if is_named else spec):
+        source = next(iter(spec.values())) if is_named else spec
+        if robot := real_robot(source):
             return str(next(iter(spec))) if is_named else robot.name, robot
-        return super()._player(spec)
+        try:
+            return super()._player(spec)
+        except ValueError:
+            if is_unpacked_robot(source):
+                raise JarError(f"{source}: {PACKING_ADVICE}") from None
+            raise
 
     @functools.cached_property
     def _link(self) -> Link:

@@ -7,7 +7,7 @@ from zipfile import ZipFile
 
 import pytest
 from PIL import Image
-from support.robocode import jar, needs_robocode
+from support.robocode import classes, jar, needs_robocode
 
 import baselines
 from baselines.robocode.rumble import SAMPLE, approximate_rank
@@ -40,6 +40,7 @@ def test_ordinary_jars_play_with_no_trouble(tmp_path):
     ("robot", "trouble"),
     [
         ("Crasher", "crashed in 2 rounds: java.lang.IllegalStateException: boom"),
+        ("Quitter", "crashed in 2 rounds: java.lang.IllegalStateException: at once"),
         ("Greedy", "was disabled in 2 rounds"),
         ("Writer", "was disabled in 2 rounds: Preventing mine.Writer 1.0 from access"),
         ("Napper", "skipped turns in 2 rounds"),
@@ -69,13 +70,69 @@ def test_a_jar_that_cannot_play_gives_one_line_with_the_cause(gridwar, tmp_path)
         (tmp_path / "absent.jar", "No such file"),
         (tmp_path / "cut.jar", "damaged"),
         (tmp_path / "changed.jar", "damaged"),
-        (jar(tmp_path / "junk.jar", more=junk), "no robot in it that it can load"),
+        (jar(tmp_path / "junk.jar", more=junk), "cannot load a robot from it"),
         (jar(tmp_path / "two.jar", "Idle", "Other"), "2 robots (mine.Idle, mine.Other); name the"),
         (jar(tmp_path / "mine.Pair_1.0.jar", "Idle", more=TEAM), "it is a team"),
     ):
         run = gridwar("battle", "walls", path, "--engine", "robocode")
         assert (run.code, run.out, run.err.count("\n")) == (1, "", 1)
         assert path.name in run.err and cause in run.err
+
+
+def test_a_robot_that_cannot_load_is_told_what_to_change(tmp_path):
+    code, properties = classes()["Idle"], "robot.classname=mine.Idle"
+    for_java_25 = code[:7] + bytes([69]) + code[8:]  # Java 8's class files have version 52.
+    contents = {
+        "newer": {"mine/Idle.class": for_java_25, "mine/Idle.properties": properties},
+        "bare": {"mine/Idle.class": code},
+        "nested": {"bin/mine/Idle.class": code, "bin/mine/Idle.properties": properties},
+        "source": {"mine/Idle.java": "", "mine/Idle.properties": properties},
+    }
+    for name, files in contents.items():
+        jar(tmp_path / f"{name}.jar", more=files)
+    for robot in ("Abstract", "Hidden", "Unborn"):
+        jar(tmp_path / f"{robot}.jar", robot)
+    causes = {
+        "newer": f"compiled for Java 25, and Robocode runs on Java {find_installation().java}",
+        "bare": "mine/Idle.properties with the line robot.classname=mine.Idle",
+        "nested": "bin/mine/Idle.class must be at mine/Idle.class",
+        "source": "no .class file",
+        "Abstract": "must extend a robot class, and not be abstract",
+        "Hidden": "class must be public",
+        "Unborn": 'NumberFormatException: For input string: "big"',
+    }
+    jar(tmp_path / "sound.jar", "Idle")
+    results = baselines.ladder("veteran", tmp_path, rounds=1)
+    assert [*results.against] == ["sound"] and results.failed.keys() == causes.keys()
+    for name, cause in causes.items():
+        assert cause in results.failed[name]
+
+
+def test_a_robot_that_is_not_packed_is_told_to_use_a_jar(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for folder in ("bin", "veteran"):
+        Path(folder).mkdir()
+    for robot in ("bin", "Idle.class", {"mine": Path("Idle.java")}):
+        with pytest.raises(ValueError, match="must be in a jar"):
+            fight("veteran", robot)
+    with pytest.raises(ValueError, match="must be in a jar"):
+        baselines.ladder("veteran", "bin")
+
+
+def test_a_robot_that_breaks_down_in_most_rounds_is_left_out_of_the_aps(tmp_path):
+    for robot in ("Idle", "Quitter", "Spinner", "Stumbler", "Writer"):
+        jar(tmp_path / f"{robot}.jar", robot)
+    results = baselines.ladder("sittingduck", tmp_path, rounds=2)
+    # Two idle tanks drain at the same tick and tie. The duck outlasts only a robot that fails.
+    assert results.against["Idle"].mean == 50 < results.against["Stumbler"].mean
+    assert results.aps.mean == pytest.approx((50 + results.against["Stumbler"].mean) / 2)
+    assert results.troubles == {
+        "Stumbler": ["crashed in 1 round: java.lang.IllegalStateException: once"]
+    }
+    assert [*results.failed] == ["Quitter", "Spinner", "Writer"]
+    assert "Quitter: it crashed in 2 rounds" in results.failed["Quitter"]
+    with pytest.raises(ValueError, match="Quitter: it crashed"):
+        baselines.ladder("sittingduck", tmp_path / "Quitter.jar", rounds=2)
 
 
 def test_an_installation_is_taken_from_robocode_home(tmp_path, monkeypatch):
@@ -112,28 +169,29 @@ def test_a_jdk_that_cannot_run_it_is_named(version, cause, gridwar, tmp_path, mo
 
 def test_a_ladder_keeps_its_other_results_and_resumes(gridwar, tmp_path):
     (jars := tmp_path / "jars").mkdir()
-    for robot in ("Idle", "Crasher", "Greedy"):
+    for robot in ("Idle", "Crasher", "Stumbler"):
         jar(jars / f"{robot}.jar", robot)
     jar(jars / "$x_[b]team.jar", "Idle", more=TEAM)
     (jars / "cut.jar").write_text("PK")
     (jars / "._Idle.jar").write_text("")
     command = "ladder", "sittingduck", jars, "--rounds", 2, "--out", tmp_path / "out"
     report = json.loads((run := gridwar(*command, "--json", "--jobs", 2)).out)
-    # The duck outlasts only robots that fail. Two that idle drain at the same tick.
-    assert report["against"] == {"Crasher": 100, "Greedy": 100, "Idle": 50}
+    assert report["against"].keys() == {"Idle", "Stumbler"} and report["against"]["Idle"] == 50
     low, high = report["aps_interval"]
-    assert report["aps"] == pytest.approx(250 / 3) and low < report["aps"] <= high
+    stumbler = report["against"]["Stumbler"]
+    assert report["aps"] == pytest.approx((50 + stumbler) / 2) and low < report["aps"] <= high
     assert report["rank"] is None
-    assert [*report["troubles"]] == ["Crasher", "Greedy"]
-    assert {*report["failed"]} == {"cut", "$x_[b]team"}
-    assert run.code == 0 and run.err.count("left out") == 2
+    assert [*report["troubles"]] == ["Stumbler"]
+    assert {*report["failed"]} == {"cut", "$x_[b]team", "Crasher"}
+    assert run.code == 0 and run.err.count("left out") == 3
     with Image.open(tmp_path / "out" / "ladder.png") as plot:
         assert plot.width > 600
 
     journal = (tmp_path / "out" / "ladder.journal").read_text()
     jar(jars / "cut.jar", "Other")
     table = gridwar(*command).out
-    assert "APS 75.0" in table and "against 4 robots, with 1 left out" in table and "boom" in table
+    assert f"APS {(50 + 50 + stumbler) / 3:.1f}" in table and "once" in table
+    assert "against 3 robots, with 2 left out" in table
     added = (tmp_path / "out" / "ladder.journal").read_text().removeprefix(journal).splitlines()
     assert [json.loads(line)["name"] for line in added] == ["cut"]
     assert "other tank" in gridwar("ladder", "walls", *command[2:]).err
@@ -150,7 +208,7 @@ def test_the_leaderboard_shows_sparring_beside_the_ladder(gridwar, tmp_path, mon
     monkeypatch.setattr("baselines.studies.leaderboard.names", lambda game=0: ["random"])
     monkeypatch.setattr("baselines.studies.sparring.ROUNDS", 2)
     monkeypatch.setattr("baselines.studies.leaderboard.ladder", partial(baselines.ladder, rounds=2))
-    jar(tmp_path / "x.jar", "Crasher")
+    jar(tmp_path / "x.jar", "Stumbler")
     sizes = "--seeds", 1, "--battles", 1, "--rounds", 1
     page = gridwar("leaderboard", *sizes, "--ladder", tmp_path, "--plot", tmp_path / "p.png").out
     rows = {row[1]: row for line in page.splitlines() if len(row := line.split("|")) == 9}

@@ -9,7 +9,7 @@ import net.sf.robocode.io.Logger;
 import net.sf.robocode.security.HiddenAccess;
 import robocode.control.*;
 import robocode.control.events.*;
-import robocode.control.snapshot.IRobotSnapshot;
+import robocode.control.snapshot.*;
 
 /**
  * Runs real Robocode, headless, a turn for each request. It talks to Python between turns, where no
@@ -29,6 +29,7 @@ public class Referee extends BattleAdaptor {
     private Request request;
     private Report report;
     private Object battle;
+    private volatile String lastError = "";
     private boolean isFollowed, isLeaving, reportsEachTurn, wasDecided;
 
     private interface Step {
@@ -164,7 +165,7 @@ public class Referee extends BattleAdaptor {
             if (isFollowed) {
                 awaitRelays();
             }
-            noteTroubles(event.getTurnSnapshot().getTurn());
+            noteTroubles(event.getTurnSnapshot());
             boolean isDecided = Hidden.<Integer>get(battle, "endTimer") > 0;
             if (!isFollowed || !(reportsEachTurn || isDecided)) {
                 return;
@@ -214,12 +215,15 @@ public class Referee extends BattleAdaptor {
         }
     }
 
-    private void noteTroubles(int time) throws IOException {
+    private void noteTroubles(ITurnSnapshot turn) throws IOException {
         for (int seat = 0; seat < SEATS; seat++) {
-            String trouble = seats.get(seat).trouble(time);
+            String trouble = seats.get(seat).trouble(turn.getTurn());
             if (trouble != null && isFollowed && !wasDecided && noted.add(seat + trouble)) {
                 String name = Hidden.call(seats.get(seat).peer, "getName");
                 String cause = trouble.equals("was disabled") ? causeFor(name) : "";
+                if (turn.getRound() == 0 && cause.contains("could not be started or loaded")) {
+                    pipe.note("unloadable", request.player(seat), lastError);
+                }
                 pipe.note("trouble", request.player(seat), name, trouble, cause);
             }
         }
@@ -236,7 +240,10 @@ public class Referee extends BattleAdaptor {
 
     @Override
     public void onBattleError(BattleErrorEvent event) {
-        addToLog(event.getError().lines().limit(2).reduce("", (text, line) -> text + " " + line));
+        String error = event.getError();
+        addToLog(error.lines().limit(2).reduce("", (text, line) -> text + " " + line));
+        // The root cause of a stack trace comes last.
+        lastError = error.lines().filter(line -> !line.isBlank() && !line.startsWith("\t")).reduce("", (a, b) -> b);
     }
 
     @Override
@@ -251,7 +258,8 @@ public class Referee extends BattleAdaptor {
 
     private void addToLog(String line) {
         synchronized (log) {
-            log.add(line.substring(0, Math.min(line.length(), 500)).strip());
+            // The engine's progress dots end up in front of the next message.
+            log.add(line.substring(0, Math.min(line.length(), 500)).replaceFirst("^[\\s.]+", "").strip());
             if (log.size() > 20) {
                 log.remove();
             }
