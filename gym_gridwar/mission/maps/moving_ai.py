@@ -4,10 +4,13 @@ import hashlib
 import os
 import re
 import warnings
+from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
+from typing import NamedTuple
 
 import numpy as np
 
+from gym_gridwar.compiled.records import Array
 from gym_gridwar.errors import WorldError
 from gym_gridwar.mission.constants import MAX_SIDE, Heading
 from gym_gridwar.mission.maps.generate import CASES
@@ -21,11 +24,20 @@ from gym_gridwar.utils.files import read_text
 SUFFIXES = (".scen", ".map")
 MAX_FILE_BYTES = 16 << 20
 
-_MOVING_AI_SYMBOLS, _TERRAIN_SYMBOLS = ".G@OTSW", "..^^To~"
-_TRANSLATION = str.maketrans(_MOVING_AI_SYMBOLS + _MOVING_AI_SYMBOLS.lower(), _TERRAIN_SYMBOLS * 2)
-_UNKNOWN = re.compile(f"[^{_MOVING_AI_SYMBOLS}{_MOVING_AI_SYMBOLS.lower()}]")
+_TERRAIN_OF = {".": ".", "G": ".", "@": "^", "O": "^", "T": "T", "S": "o", "W": "~"}
+# Only the League of Robot Runners' warehouses have E. There, E and S are stations on the floor.
+_WAREHOUSE_TERRAIN_OF = _TERRAIN_OF | {"E": ".", "S": "."}
+_UNKNOWN = re.compile(f"[^{''.join(_WAREHOUSE_TERRAIN_OF)}]", re.IGNORECASE | re.ASCII)
+_SCENARIO_FOLDER = re.compile(r"(.*[-_ ]|)scen(?:ario)?s?(?:[-_ ].*)?", re.IGNORECASE)
 _COLUMNS = ("width", "height", "start x", "start y", "goal x", "goal y")
+_POSSIBLE = "a journey needs a start and a different goal that a path over passable cells joins"
 _Lines = list[tuple[int, str]]
+_Size = tuple[int, int]  # The width and the height.
+
+
+class _Map(NamedTuple):
+    scenario: Scenario
+    region_ids: Array  # A path joins two cells if their ids are equal. A blocked cell has -1.
 
 
 def parse_worlds(path: Path, text: str) -> dict[str, World]:
@@ -33,7 +45,7 @@ def parse_worlds(path: Path, text: str) -> dict[str, World]:
     lines = _numbered_lines(text)
     with inside(f"{path}, "):
         if path.suffix.lower() == ".map":
-            return _sample_journeys(path.stem, _parse_scenario(lines))
+            return _sample_journeys(path.stem, *_parse_map(lines))
         return _parse_journeys(path, lines)
 
 
@@ -42,14 +54,17 @@ def _numbered_lines(text: str) -> _Lines:
     return [(number, line.strip()) for number, line in numbered if line.strip()]
 
 
-def _parse_scenario(lines: _Lines) -> Scenario:
+def _parse_map(lines: _Lines) -> _Map:
     """The budgets cover the fastest route between any two cells, with a turn before each move."""
     bare = Scenario(_parse_rows(lines))
-    time = max(2 * 2 * regions(bare.terrain)[1] + 2, bare.timeout)
-    return Scenario(bare.map, timeout=time, fuel=Costs().flat.fuel * time, max_steps=time)
+    region_ids, longest = regions(bare.terrain)
+    time = max(2 * 2 * longest + 2, bare.timeout)
+    scenario = Scenario(bare.map, timeout=time, fuel=Costs().flat.fuel * time, max_steps=time)
+    return _Map(scenario, region_ids)
 
 
-def _parse_rows(lines: _Lines) -> tuple[str, ...]:
+def _parse_header(lines: _Lines) -> tuple[_Size, _Lines]:
+    """Return the size that a map's header states, and the rows that follow the header."""
     sizes, remaining = {}, iter(lines)
     for number, line in remaining:
         key, *values = line.lower().split()
@@ -62,23 +77,27 @@ def _parse_rows(lines: _Lines) -> tuple[str, ...]:
             raise WorldError(f"line {number}: found {short_repr(line)}; {hint}")
     if missing := {"height", "width"} - sizes.keys():
         raise WorldError(f"header: the line '{min(missing)} N' is missing")
-    rows = [*remaining]
-    for number, row in rows:
-        if unknown := _UNKNOWN.search(row):
-            raise WorldError(
-                f"line {number}, column {unknown.start() + 1}: unknown symbol {unknown[0]!r}; "
-                f"use one of {' '.join(_MOVING_AI_SYMBOLS)}"
-            )
-        if len(row) != sizes["width"]:
-            raise WorldError(
-                f"line {number}: it has {len(row)} cells, and the width is {sizes['width']}"
-            )
-    if len(rows) != sizes["height"]:
+    if len(rows := [*remaining]) != sizes["height"]:
         raise WorldError(
             f"line {lines[-1][0]}: the map ends after {len(rows)} rows, "
             f"and the height is {sizes['height']}"
         )
-    return tuple(row.translate(_TRANSLATION) for _, row in rows)
+    return (sizes["width"], sizes["height"]), rows
+
+
+def _parse_rows(lines: _Lines) -> tuple[str, ...]:
+    (width, _), rows = _parse_header(lines)
+    for number, row in rows:
+        if unknown := _UNKNOWN.search(row):
+            raise WorldError(
+                f"line {number}, column {unknown.start() + 1}: unknown symbol {unknown[0]!r}; "
+                f"use one of {' '.join(_WAREHOUSE_TERRAIN_OF)}"
+            )
+        if len(row) != width:
+            raise WorldError(f"line {number}: it has {len(row)} cells, and the width is {width}")
+    text = "\n".join(row for _, row in rows).upper()
+    terrain_of = _WAREHOUSE_TERRAIN_OF if "E" in text else _TERRAIN_OF
+    return tuple(text.translate(str.maketrans(terrain_of)).split())
 
 
 def _parse_int(place: str, text: str, low: int, high: int) -> int:
@@ -86,10 +105,9 @@ def _parse_int(place: str, text: str, low: int, high: int) -> int:
     return check_int(place, value, low, high, WorldError)
 
 
-def _sample_journeys(stem: str, scenario: Scenario) -> dict[str, World]:
+def _sample_journeys(stem: str, scenario: Scenario, region_ids: Array) -> dict[str, World]:
     """Sample long journeys in the largest region. The map's content seeds the generator."""
     terrain, cols = scenario.terrain, scenario.shape[1]
-    region_ids = regions(terrain)[0].ravel()
     largest = np.bincount(region_ids[region_ids >= 0], minlength=1).argmax()
     cells = np.flatnonzero(region_ids == largest)
     if len(cells) < 2:
@@ -110,24 +128,28 @@ def _parse_journeys(path: Path, lines: _Lines) -> dict[str, World]:
         raise WorldError(
             f"line {lines[0][0]}: found {short_repr(lines[0][1])}; expected 'version 1'"
         )
-    scenarios: dict[str, Scenario] = {}
+    maps: dict[tuple[str, _Size], _Map] = {}
     worlds, skipped_lines = {}, []
     for index, (number, line) in enumerate(lines[1:]):
         with inside(f"line {number}: "):
-            name, texts = _split_fields(line)
-            if name not in scenarios:
-                scenarios[name] = _load_map(path, name)
-            start, target = _parse_endpoints(texts, name, scenarios[name])
-            if start == target:
-                skipped_lines.append(number)
-                continue
-            world = _facing_target(f"{path.stem}-{index}", scenarios[name], start, target)
-            worlds[str(index)] = world
+            name, (width, height, *coordinates) = _split_fields(line)
+            size = _parse_int("width", width, 0, 10**9), _parse_int("height", height, 0, 10**9)
+            if (name, size) not in maps:
+                maps[name, size] = _load_map(path, name, size)
+            start, target = _parse_endpoints(coordinates, size)
+        scenario, region_ids = maps[name, size]
+        if start != target and region_ids[start] == region_ids[target] >= 0:
+            worlds[str(index)] = _facing_target(f"{path.stem}-{index}", scenario, start, target)
+        else:
+            skipped_lines.append(number)
     if not worlds:
-        raise WorldError("journeys: there is none whose start and goal differ")
+        raise WorldError(f"journeys: there is none that the vehicle can make; {_POSSIBLE}")
     if skipped_lines:
-        message = f"{path}: left out lines {short_repr(skipped_lines)}, whose start is their goal"
-        warnings.warn(message, stacklevel=2)
+        warnings.warn(
+            f"{path}: left out lines {short_repr(skipped_lines)}, because the vehicle cannot make "
+            f"{len(skipped_lines)} of the {len(lines) - 1} journeys; {_POSSIBLE}",
+            stacklevel=2,
+        )
     return worlds
 
 
@@ -140,32 +162,40 @@ def _split_fields(line: str) -> tuple[str, list[str]]:
     return bucket_and_name[1], values[:-1]
 
 
-def _load_map(path: Path, name: str) -> Scenario:
-    """Try several places, because a `.scen` file names its map by a path on its author's disk."""
-    parts = PureWindowsPath(name).parts  # This accepts both kinds of slash.
-    candidates = [
-        folder.joinpath(*relative)
-        for folder in (path.parent, path.absolute().parent.parent)
-        for relative in (parts, parts[-1:])
-    ]
-    if (map_path := next(filter(os.path.isfile, candidates), None)) is None:
-        raise WorldError(
-            f"the map {short_repr(name)} is missing; put it in {path.absolute().parent}"
+def _load_map(path: Path, name: str, size: _Size) -> _Map:
+    """Load the first map of that name and size, since a game's maps are published in two sizes."""
+    folder, mismatch = Path(os.path.abspath(path)).parent, ""  # noqa: PTH100 (it removes "..")
+    for map_path in filter(os.path.isfile, _map_locations(folder, name)):
+        lines = _numbered_lines(read_text(map_path, MAX_FILE_BYTES, WorldError))
+        with inside(f"{map_path}, "):
+            (width, height), _ = _parse_header(lines)
+            if (width, height) == size:
+                return _parse_map(lines)
+        mismatch = mismatch or (
+            f"found width {size[0]} and height {size[1]}; "
+            f"{short_repr(name)} has {width} and {height} in {map_path.parent}"
         )
-    lines = _numbered_lines(read_text(map_path, MAX_FILE_BYTES, WorldError))
-    with inside(f"{map_path}, "):
-        return _parse_scenario(lines)
+    raise WorldError(mismatch or f"the map {short_repr(name)} is missing; put it in {folder}")
 
 
-def _parse_endpoints(texts: list[str], name: str, scenario: Scenario) -> tuple[Cell, Cell]:
-    rows, cols = scenario.shape
-    width = _parse_int("width", texts[0], 0, 10**9)
-    height = _parse_int("height", texts[1], 0, 10**9)
-    if (width, height) != (cols, rows):
-        raise WorldError(
-            f"found width {width} and height {height}; {short_repr(name)} has {cols} and {rows}"
-        )
-    fields = zip(_COLUMNS[2:], texts[2:], (cols, rows) * 2, strict=True)
+def _map_locations(folder: Path, name: str) -> Iterator[Path]:
+    """Yield where a `.scen` file in `folder` may have its map, from the likeliest place on."""
+    named, file_name = name.replace("\\", "/"), PureWindowsPath(name).name
+    yield from (folder / named, folder / file_name)
+    if named != file_name:  # A bare name in a distant folder could be any map.
+        yield from (parent / named for parent in folder.parents)
+    for parent in (folder, *folder.parents):
+        # For example, dao-scen has its maps in dao-map, and scenarios/dao in maps/dao.
+        if match := _SCENARIO_FOLDER.fullmatch(parent.name):
+            below, prefix = folder.relative_to(parent), match[1]
+            for twin in f"{prefix}map", f"{prefix}maps", f"{prefix or 'mapf-'}map":
+                for subfolder in (below, *below.parents):
+                    yield parent.with_name(twin) / subfolder / file_name
+    yield folder.parent / file_name
+
+
+def _parse_endpoints(texts: list[str], size: _Size) -> tuple[Cell, Cell]:
+    fields = zip(_COLUMNS[2:], texts, size * 2, strict=True)
     start_x, start_y, goal_x, goal_y = (
         _parse_int(key, text, 0, side - 1) for key, text, side in fields
     )

@@ -82,7 +82,6 @@ def test_files_load_as_people_save_them(yard, encode):
             "line 3: found width 3 and height 5; 'yard.map' has 5 and 3",
         ),
         ("scen", "4\t0\t6.8", "5\t0\t6.8", "line 2: goal x: found 5; .* 0 to 4"),
-        ("scen", "4\t0\t6.8", "2\t0\t6.8", r"line 2: target: \[0, 2\] is impassable"),
         ("scen", "\t6.8", "", "line 2: found 8 fields"),
         ("scen", "version 1", "version 2", "line 1: found 'version 2'"),
         ("scen", SCEN, "", "there is none"),
@@ -95,10 +94,89 @@ def test_a_wrong_file_names_the_place(yard, name, old, new, complaint):
         load_worlds(yard / "yard.scen")
 
 
-def test_a_journey_to_its_own_start_is_left_out_with_a_warning(yard):
-    (yard / "yard.scen").write_text(SCEN.replace("4\t0\t6.8", "0\t0\t0"))
-    with pytest.warns(UserWarning, match=r"left out lines \[2\]"):
-        assert [world.name for world in load_worlds(yard / "yard.scen")] == ["yard-1"]
+def write_map(path, *rows):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(
+        f"type octile\nheight {len(rows)}\nwidth {len(rows[0])}\nmap\n" + "\n".join(rows)
+    )
+
+
+def write_scen(path, map_name, *journeys):
+    """Write journeys of the form "start x, start y, goal x, goal y" on a map of 4 by 3 cells."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("version 1\n" + "".join(f"0 {map_name} 4 3 {ends} 2.5\n" for ends in journeys))
+
+
+IMPOSSIBLE_JOURNEYS = {
+    "to its own start": "0 0 0 0",
+    "from water": "0 2 0 0",
+    "on water alone": "0 2 1 2",
+    "to a tree": "0 0 2 0",
+    "across a corner": "1 1 2 2",
+}
+
+
+@pytest.mark.parametrize("kind", IMPOSSIBLE_JOURNEYS)
+def test_a_journey_that_the_vehicle_cannot_make_is_left_out_and_counted(tmp_path, kind):
+    write_map(tmp_path / "pond.map", "..T.", "S.@.", "WW..")
+    path, impossible = tmp_path / "pond.scen", IMPOSSIBLE_JOURNEYS[kind]
+    write_scen(path, "pond.map", impossible, "0 1 1 0", impossible, "3 0 2 2", impossible)
+    with pytest.warns(UserWarning, match=r"lines \[2, 4, 6\].* 3 of the 5 journeys") as caught:
+        worlds = load_worlds(path)
+    assert [world.name for world in worlds] == ["pond-1", "pond-3"] and len(caught) == 1
+    assert all(map(solve, worlds))
+
+    write_scen(path, "pond.map", impossible)
+    with pytest.raises(WorldError, match="there is none that the vehicle can make"):
+        load_worlds(path)
+
+
+@pytest.mark.parametrize(
+    ("scen_folder", "map_name", "map_folder", "other_folder"),
+    [
+        ("scenarios/caves", "maps/caves/pit.map", "maps/caves", "scenarios"),
+        ("a/b/c", "maps\\caves\\pit.map", "maps/caves", "maps/mines"),
+        ("scenarios/caves", "pit.map", "maps/caves", "maps"),
+        ("scenarios/mapf/scen-even", "pit.map", "maps/mapf", "maps/caves"),
+        ("caves-scen", "maps/caves/pit.map", "caves-map", "mines-map"),
+        ("caves-scen", "pit.map", "caves-map", "."),
+        ("mapf-scen-random/scen-random", "pit.map", "mapf-map", "caves-map"),
+        ("scen-random", "pit.map", "mapf-map", "caves-map"),
+        ("caves-scen", "maps/caves/pit.map", "caves-scen", "caves-map"),
+    ],
+)
+def test_the_map_is_found_in_its_publishers_layout(
+    tmp_path, monkeypatch, scen_folder, map_name, map_folder, other_folder
+):
+    write_map(tmp_path / map_folder / "pit.map", "....", "..T.", "....")
+    write_map(tmp_path / other_folder / "pit.map", "....", "....", "....")
+    write_scen(tmp_path / scen_folder / "pit.scen", map_name, "0 0 3 2")
+    monkeypatch.chdir(tmp_path / scen_folder)
+    assert load_world("pit.scen").scenario.map[1] == "..T."
+
+
+def test_a_map_of_the_same_name_and_another_size_is_passed_over(tmp_path):
+    # The scaled Warcraft and Baldur's Gate files name the folder of the original maps.
+    write_scen(path := tmp_path / "scenarios/caves512/pit.scen", "maps/caves/pit.map", "0 0 3 2")
+    write_map(tmp_path / "maps/caves/pit.map", "27", "5g")
+    with pytest.raises(WorldError, match=r"found width 4 and height 3; .* has 2 and 2 in .*caves"):
+        load_worlds(path)
+    write_map(tmp_path / "maps/caves512/pit.map", "....", "..T.", "....")
+    assert load_world(path).scenario.map[1] == "..T."
+
+
+def test_a_map_of_the_same_name_in_an_unrelated_folder_is_not_used(tmp_path):
+    write_scen(path := tmp_path / "work/caves-scen/pit.scen", "pit.map", "0 0 3 2")
+    for folder in ".", "work/mines-map", "work/mapf-map":
+        write_map(tmp_path / folder / "pit.map", "....", "....", "....")
+    with pytest.raises(WorldError, match=r"the map 'pit\.map' is missing"):
+        load_worlds(path)
+
+
+@pytest.mark.parametrize(("row", "terrain"), [("E.S@", "...^"), ("..S@", "..o^")])
+def test_s_is_a_station_in_a_map_that_has_e_and_otherwise_a_swamp(tmp_path, row, terrain):
+    write_map(tmp_path / "depot.map", row)
+    assert load_worlds(tmp_path / "depot.map")[0].scenario.map == (terrain,)
 
 
 def test_a_map_alone_gets_journeys_in_its_largest_region_and_budgets_for_the_longest(tmp_path):
