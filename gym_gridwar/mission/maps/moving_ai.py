@@ -64,7 +64,7 @@ def _parse_map(lines: _Lines) -> _Map:
 
 
 def _parse_header(lines: _Lines) -> tuple[_Size, _Lines]:
-    """Return the size that a map's header states, and the rows that follow the header."""
+    """Return the size that a map's header states, and the lines that follow the header."""
     sizes, remaining = {}, iter(lines)
     for number, line in remaining:
         key, *values = line.lower().split()
@@ -77,16 +77,11 @@ def _parse_header(lines: _Lines) -> tuple[_Size, _Lines]:
             raise WorldError(f"line {number}: found {short_repr(line)}; {hint}")
     if missing := {"height", "width"} - sizes.keys():
         raise WorldError(f"header: the line '{min(missing)} N' is missing")
-    if len(rows := [*remaining]) != sizes["height"]:
-        raise WorldError(
-            f"line {lines[-1][0]}: the map ends after {len(rows)} rows, "
-            f"and the height is {sizes['height']}"
-        )
-    return (sizes["width"], sizes["height"]), rows
+    return (sizes["width"], sizes["height"]), [*remaining]
 
 
 def _parse_rows(lines: _Lines) -> tuple[str, ...]:
-    (width, _), rows = _parse_header(lines)
+    (width, height), rows = _parse_header(lines)
     for number, row in rows:
         if unknown := _UNKNOWN.search(row):
             raise WorldError(
@@ -95,6 +90,10 @@ def _parse_rows(lines: _Lines) -> tuple[str, ...]:
             )
         if len(row) != width:
             raise WorldError(f"line {number}: it has {len(row)} cells, and the width is {width}")
+    if len(rows) != height:
+        raise WorldError(
+            f"line {lines[-1][0]}: the map ends after {len(rows)} rows, and the height is {height}"
+        )
     text = "\n".join(row for _, row in rows).upper()
     terrain_of = _WAREHOUSE_TERRAIN_OF if "E" in text else _TERRAIN_OF
     return tuple(text.translate(str.maketrans(terrain_of)).split())

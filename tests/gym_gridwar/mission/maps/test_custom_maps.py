@@ -69,7 +69,7 @@ def test_files_load_as_people_save_them(yard, encode):
         ("map", ".SOT.", ".SxT.", r"line 2: .*yard.map, line 6, column 3: unknown symbol 'x'"),
         ("map", ".SOT.", ".SOT", "line 6: it has 4 cells, and the width is 5"),
         ("map", "W....\n", "", "line 6: the map ends after 2 rows, and the height is 3"),
-        ("map", "height 3", "height 2", "line 7: the map ends after 3 rows, and the height is 2"),
+        ("map", "W....", "W....\n.....", "line 8: the map ends after 4 rows, and the height is 3"),
         ("map", "height 3", "height x", "line 2, height: found 'x'"),
         ("map", "width 5", "width 5000", "line 3, width: found 5000; .* to 1,500"),
         ("map", "width 5\n", "", "the line 'width N' is missing"),
@@ -158,7 +158,8 @@ def test_the_map_is_found_in_its_publishers_layout(
 def test_a_map_of_the_same_name_and_another_size_is_passed_over(tmp_path):
     # The scaled Warcraft and Baldur's Gate files name the folder of the original maps.
     write_scen(path := tmp_path / "scenarios/caves512/pit.scen", "maps/caves/pit.map", "0 0 3 2")
-    write_map(tmp_path / "maps/caves/pit.map", "27", "5g")
+    write_map(original := tmp_path / "maps/caves/pit.map", "27", "52")
+    original.write_text(original.read_text() + "\ngg\ngt")  # Heights, and then kinds of ground.
     with pytest.raises(WorldError, match=r"found width 4 and height 3; .* has 2 and 2 in .*caves"):
         load_worlds(path)
     write_map(tmp_path / "maps/caves512/pit.map", "....", "..T.", "....")
