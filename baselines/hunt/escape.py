@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from gymnasium import Env
+from gymnasium.vector import VectorEnv
 
 from gym_gridwar.compiled.batch import RESTART, BatchKernels, Report, batch_kernels
 from gym_gridwar.compiled.jit import inline
@@ -143,12 +145,12 @@ class _HasEnemies(HasHunts):
         super().set_state(upgrade_escape_state(state))
 
 
-class _EscapeBatch(_HasEnemies, NativeVectorEnv[HuntGame]):
+class _EscapeBatch(_HasEnemies, NativeVectorEnv[HuntGame], VectorEnv[Array, Any, Array]):
     pass
 
 
 @env_options(HuntOptions, ParallelOptions)
-class EscapeEnv(_HasEnemies, HasMaxCycles, HasOneHunt, SingleEnv[HuntGame]):
+class EscapeEnv(_HasEnemies, HasMaxCycles, HasOneHunt, SingleEnv[HuntGame], Env[Array, Any]):
     """A hunt with the vehicle alone, while a policy drives the enemies. See docs/escape.md.
 
     Args:
@@ -218,7 +220,7 @@ class EscapeVectorOptions(VectorOptions, ParallelOptions):
 
 
 @env_options(HuntOptions, EscapeVectorOptions)
-class EscapeVectorEnv(_EscapeBatch):
+class EscapeVectorEnv(_EscapeBatch, VectorEnv[Array, Any, Array]):
     """A batch of escapes. See docs/escape.md.
 
     Args:

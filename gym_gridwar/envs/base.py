@@ -28,8 +28,17 @@ def check_generator(value: object) -> np.random.Generator:
     return value
 
 
+def full_env_of(env: Any) -> Any:
+    """Return the env beneath all wrappers, with the agents that `WithPolicies` hides."""
+    inner = getattr(env, "unwrapped", env)
+    return getattr(inner, "full_env", inner)
+
+
 class BaseEnv(Generic[G]):
     """The base of the envs of every game.
+
+    Each concrete env also names Gymnasium's or PettingZoo's class among its own bases, because
+    skrl tells the kind of an env from its direct bases alone.
 
     Attributes:
         game: The rules, tables and spaces.

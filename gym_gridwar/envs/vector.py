@@ -20,7 +20,14 @@ from gym_gridwar.envs.options import (
 )
 from gym_gridwar.envs.threads import ThreadSplitter
 from gym_gridwar.errors import EpisodeOverError
-from gym_gridwar.utils.checks import as_list, check_int, is_integer, short_repr, to_array
+from gym_gridwar.utils.checks import (
+    as_list,
+    check_choice,
+    check_int,
+    is_integer,
+    short_repr,
+    to_array,
+)
 
 Seeds = int | Sequence[int | None] | None
 _OBJECT = np.dtype(object)
@@ -141,6 +148,11 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
         if self.render_mode == "human":
             return (self._render_slot(0),) * len(self.slots)
         return tuple(map(self._render_slot, range(len(self.slots))))
+
+    def call(self, name: str) -> tuple[Any, ...]:
+        """Return each env's result of the method `name`, which is how skrl renders a vector env."""
+        methods = [method for method in ("render", "action_masks") if hasattr(self, method)]
+        return tuple(getattr(self, check_choice("method", name, methods))())
 
     def close_extras(self, **kwargs: Any) -> None:
         if hasattr(self, "_local"):  # Gymnasium also closes an env whose constructor raised.

@@ -2,6 +2,9 @@
 
 from typing import Any
 
+from pettingzoo import ParallelEnv
+
+from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.multi_agent import MultiVectorEnv
 from gym_gridwar.envs.options import MultiVectorOptions, ParallelOptions, env_options
 from gym_gridwar.envs.parallel import ParallelGameEnv
@@ -33,7 +36,7 @@ class HasOneHunt(HasHunts, HasOneVehicle[HuntGame]):
 
 
 @env_options(HuntOptions, ParallelOptions)
-class HuntEnv(HasOneHunt, ParallelGameEnv[HuntGame]):
+class HuntEnv(HasOneHunt, ParallelGameEnv[HuntGame], ParallelEnv[str, Array, Any]):  # type: ignore[misc]
     """The vehicle mission, against enemies that are agents too. See docs/hunt.md."""
 
     def __init__(self, world: WorldSpec | None = None, **options: Any) -> None:

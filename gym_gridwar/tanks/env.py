@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from gymnasium import Env
+from gymnasium.vector import VectorEnv
 
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.base import FLOAT32, BaseEnv
@@ -40,7 +42,7 @@ class _HasOpponents(BaseEnv[TankGame]):
         return self.game.field.size
 
 
-class _TankVectorEnv(_HasOpponents, NativeVectorEnv[TankGame]):
+class _TankVectorEnv(_HasOpponents, NativeVectorEnv[TankGame], VectorEnv[Array, Any, Array]):
     def __init__(self, game: TankGame, num_envs: int, options: VectorOptions) -> None:
         if game.uses_robocode:
             raise ValueError(
@@ -50,7 +52,7 @@ class _TankVectorEnv(_HasOpponents, NativeVectorEnv[TankGame]):
 
 
 @env_options(DuelOptions, EnvOptions)
-class MeleeEnv(_HasOpponents, SingleEnv[TankGame]):
+class MeleeEnv(_HasOpponents, SingleEnv[TankGame], Env[Array, Any]):
     """One tank against one to nine others, by Robocode's physics. See docs/tanks.md.
 
     Args:
@@ -131,7 +133,7 @@ class MeleeEnv(_HasOpponents, SingleEnv[TankGame]):
 
 
 @env_options(DuelOptions, EnvOptions)
-class DuelEnv(MeleeEnv):
+class DuelEnv(MeleeEnv, Env[Array, Any]):
     """One tank against another, by Robocode's physics. See docs/tanks.md.
 
     Args:
@@ -144,7 +146,7 @@ class DuelEnv(MeleeEnv):
 
 
 @env_options(DuelOptions, VectorOptions)
-class MeleeVectorEnv(_TankVectorEnv):
+class MeleeVectorEnv(_TankVectorEnv, VectorEnv[Array, Any, Array]):
     """A batch of melees. Real Robocode needs `vectorization_mode="async"` instead.
 
     Args:
@@ -158,7 +160,7 @@ class MeleeVectorEnv(_TankVectorEnv):
 
 
 @env_options(DuelOptions, VectorOptions)
-class DuelVectorEnv(MeleeVectorEnv):
+class DuelVectorEnv(MeleeVectorEnv, VectorEnv[Array, Any, Array]):
     """A batch of duels. Real Robocode needs `vectorization_mode="async"` instead.
 
     Args:

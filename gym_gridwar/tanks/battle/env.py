@@ -3,7 +3,9 @@
 from typing import Any
 
 import numpy as np
+from pettingzoo import ParallelEnv
 
+from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.multi_agent import MultiAgentEnv, MultiVectorEnv
 from gym_gridwar.envs.options import MultiVectorOptions, ParallelOptions, env_options
 from gym_gridwar.envs.parallel import ParallelGameEnv
@@ -20,7 +22,7 @@ class _HasField(MultiAgentEnv[BattleGame]):
 
 
 @env_options(BattleOptions, ParallelOptions)
-class BattleEnv(_HasField, ParallelGameEnv[BattleGame]):
+class BattleEnv(_HasField, ParallelGameEnv[BattleGame], ParallelEnv[str, Array, Any]):  # type: ignore[misc]
     """Two to ten tanks, each with the Duel's observations and actions. See docs/battle.md."""
 
     def __init__(self, tanks: int = BattleOptions.tanks, **options: Any) -> None:
