@@ -48,15 +48,7 @@ class WorldSet(Sequence[World]):
     @cached_property
     def labels(self) -> list[str]:
         """Each world's label in results: its name, or `name#2` and so on if the name repeats."""
-        taken, counts, labels = {world.name for world in self._worlds}, Counter[str](), []
-        for world in self._worlds:
-            label = world.name
-            counts[world.name] += 1
-            if counts[world.name] > 1:
-                while (label := f"{world.name}#{counts[world.name]}") in taken:
-                    counts[world.name] += 1
-            labels.append(label)
-        return labels
+        return unique_labels([world.name for world in self._worlds])
 
     @cached_property
     def tables(self) -> Tables:
@@ -112,6 +104,19 @@ class WorldSet(Sequence[World]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return WorldSet, (self._worlds,)
+
+
+def unique_labels(names: Sequence[str]) -> list[str]:
+    """Return `names`, with `#2`, `#3` and so on added to the repeats of a name."""
+    taken, counts, labels = set(names), Counter[str](), []
+    for name in names:
+        label = name
+        counts[name] += 1
+        if counts[name] > 1:
+            while (label := f"{name}#{counts[name]}") in taken:
+                counts[name] += 1
+        labels.append(label)
+    return labels
 
 
 def _scenario_text(scenario: Scenario) -> str:
