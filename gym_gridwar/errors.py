@@ -12,7 +12,7 @@ class EpisodeOverError(ResetNeeded, RuntimeError):
 
 
 class SearchLimitError(RuntimeError):
-    """An exact search outgrew its memory before it had an answer."""
+    """An exact search reached its limit of work or memory before it had an answer."""
 
 
 class RobotError(RuntimeError, ValueError):

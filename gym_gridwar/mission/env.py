@@ -6,6 +6,8 @@ The envs check input and call the kernels, which hold the rules.
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from gymnasium import Env
+from gymnasium.vector import VectorEnv
 
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.base import FLOAT32, BaseEnv
@@ -92,12 +94,12 @@ class HasOneVehicle(HasVehicles[V]):
         return mask
 
 
-class VehicleVectorEnv(HasVehicles[V], NativeVectorEnv[V]):
+class VehicleVectorEnv(HasVehicles[V], NativeVectorEnv[V], VectorEnv[Array, Any, Array]):
     """A vector env with a vehicle in each env."""
 
 
 @env_options(MissionOptions, EnvOptions)
-class MissionEnv(HasOneVehicle[MissionGame], SingleEnv[MissionGame]):
+class MissionEnv(HasOneVehicle[MissionGame], SingleEnv[MissionGame], Env[Array, Any]):
     """Drive a vehicle to its target on limited time, fuel and resistance. See docs/mission.md."""
 
     _vector_class = VehicleVectorEnv
@@ -110,7 +112,7 @@ class MissionEnv(HasOneVehicle[MissionGame], SingleEnv[MissionGame]):
     def vectorize(self, num_envs: int, **options: Any) -> NativeVectorEnv[MissionGame]:
         envs = super().vectorize(num_envs, **options)
         if self._regrets:
-            envs._add_final_infos = self._regrets.add_to_infos
+            envs._add_final_infos = Regrets(self.worlds, envs._step_limit).add_to_infos
         return envs
 
     def _bind_kernel(self) -> None:
@@ -157,7 +159,7 @@ class MissionEnv(HasOneVehicle[MissionGame], SingleEnv[MissionGame]):
 
 
 @env_options(MissionOptions, VectorOptions)
-class MissionVectorEnv(VehicleVectorEnv[MissionGame]):
+class MissionVectorEnv(VehicleVectorEnv[MissionGame], VectorEnv[Array, Any, Array]):
     """A batch of missions, each in a world of its own.
 
     Args:
@@ -168,4 +170,4 @@ class MissionVectorEnv(VehicleVectorEnv[MissionGame]):
         mission, vector = split_options({"world": world, **options}, MissionOptions, VectorOptions)
         super().__init__(MissionGame(mission), num_envs, vector)
         if mission.regret:
-            self._add_final_infos = Regrets(self.worlds).add_to_infos
+            self._add_final_infos = Regrets(self.worlds, vector.step_limit).add_to_infos

@@ -1,6 +1,5 @@
 """The oracle, which gives the optimal action from a vehicle's current state."""
 
-from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -15,6 +14,7 @@ from gym_gridwar.mission import rules
 from gym_gridwar.mission.constants import Outcome
 from gym_gridwar.mission.episode import MissionSlot
 from gym_gridwar.mission.game import MissionGame
+from gym_gridwar.mission.optimum import with_step_limit
 from gym_gridwar.mission.solver.search import Solver
 from gym_gridwar.mission.tables.records import Tables
 from gym_gridwar.mission.world import World
@@ -43,7 +43,7 @@ def oracle(env: Any) -> Advice:
     """Return the exact `Advice` for a mission `env`, which may be single or vector, and wrapped.
 
     A failed episode is not solvable. A successful one gives its time and action 0, since actions no
-    longer matter. A search that needs more than about 1 GB raises `SearchLimitError`.
+    longer matter. A search that reaches the limits of `solve` raises `SearchLimitError`.
     """
     base_env = getattr(env, "unwrapped", env)
     if not isinstance(base_env, BaseEnv) and hasattr(base_env, "envs"):  # It holds other envs.
@@ -56,16 +56,36 @@ def oracle(env: Any) -> Advice:
             "The enemies' moves are known only in that game"
         )
     base_env._need_reset("oracle(env)")
-    limit = getattr(base_env, "_step_limit", NO_LIMIT)
-    for wrapper in wrappers_of(env):
-        if isinstance(wrapper, TimeLimit):
-            limit = min(limit, wrapper._max_episode_steps)
     cache, slots = base_env._local.get("oracle"), base_env.slots
+    limit = current_step_limit(env)
     if cache is None or cache.limit != limit:
         cache = base_env._local["oracle"] = _PlanCache(base_env.game.worlds, len(slots), limit)
     actions, times = cache.advise(slots)
     advice = Advice(actions, times != LOST, times)
     return Advice(*(part.item() for part in advice)) if isinstance(base_env, SingleEnv) else advice
+
+
+def step_limit_of(env: Any) -> int:
+    """Return the number of steps after which `env` or a `TimeLimit` truncates a new episode."""
+    limits = [wrapper._max_episode_steps for wrapper in _time_limits(env)]
+    return min([getattr(env.unwrapped, "_step_limit", NO_LIMIT), *limits])
+
+
+def current_step_limit(env: Any) -> int:
+    """Return the step at which the episode in progress will be truncated.
+
+    A `TimeLimit` counts steps itself, and `set_state` does not restore that count.
+    """
+    base_env = getattr(env, "unwrapped", env)
+    limit: int = getattr(base_env, "_step_limit", NO_LIMIT)
+    for wrapper in _time_limits(env):
+        steps_left = wrapper._max_episode_steps - (wrapper._elapsed_steps or 0)
+        limit = min(limit, int(base_env.slots["elapsed"][0]) + steps_left)
+    return limit
+
+
+def _time_limits(env: Any) -> list[Any]:
+    return [wrapper for wrapper in wrappers_of(env) if isinstance(wrapper, TimeLimit)]
 
 
 class _PlanProgress(Protocol):
@@ -113,9 +133,7 @@ class _PlanCache:
 
 @lru_cached(256, lambda solver: solver.nbytes + 4096)
 def _solver(world: World, limit: int) -> Solver:
-    if limit < world.scenario.max_steps:
-        world = replace(world, scenario=replace(world.scenario, max_steps=limit))
-    return Solver(world)
+    return Solver(with_step_limit(world, limit))
 
 
 @kernel

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from gym_gridwar.compiled.batch import NO_LIMIT
 from gym_gridwar.compiled.cache import load_from_cache, save_to_cache
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.errors import SearchLimitError
@@ -23,8 +24,8 @@ _MEASURES = {"timeout": TIME, "fuel": FUEL, "max_steps": STEPS}
 def solve(world: WorldSpec) -> Plan | None:
     """Return the best plan for `world`: least time, then most fuel, then most resistance.
 
-    None proves that the world is unsolvable. A search that needs more than about 1 GB raises
-    `SearchLimitError`; the result is never a guess.
+    None proves that the world is unsolvable. A search that reaches its limit of work or memory
+    raises `SearchLimitError`; the result is never a guess.
     """
     loaded = load_world(world)
     if isinstance(solution := _cached_solution(loaded), str):
@@ -35,10 +36,17 @@ def solve(world: WorldSpec) -> Plan | None:
 def pareto_front(world: WorldSpec) -> list[Plan]:
     """Return a plan for each Pareto-optimal result of time, fuel and resistance in `world`.
 
-    The plans are ranked as in the paper, so the first is `solve`'s. `solve`'s memory limit applies.
+    The plans are ranked as in the paper, so the first is `solve`'s. `solve`'s limits apply.
     """
     loaded = load_world(world)
     return [plan.with_world(loaded) for plan in best_plans(loaded, FULL_CAPACITY)]
+
+
+def with_step_limit(world: World, limit: int) -> World:
+    """Return `world` as it is played in an env that truncates episodes after `limit` steps."""
+    if limit >= world.scenario.max_steps:
+        return world
+    return replace(world, scenario=replace(world.scenario, max_steps=limit))
 
 
 def cause_of_failure(world: World) -> str:
@@ -60,10 +68,15 @@ def cause_of_failure(world: World) -> str:
 
 
 class Optima:
-    """The best time of each of `worlds`, solved on first use and then cached on the `WorldSet`."""
+    """The best time of each of `worlds` within `limit` steps, solved on first use.
 
-    def __init__(self, worlds: WorldSet) -> None:
-        self._worlds = worlds
+    The times are cached on the `WorldSet`, unless the limit cuts some world's episodes short.
+    """
+
+    def __init__(self, worlds: WorldSet, limit: int = NO_LIMIT) -> None:
+        if limit < worlds.tables.worlds["max_steps"].max():
+            worlds = WorldSet(worlds)  # A new set has no cached times.
+        self._worlds, self._limit = worlds, limit
         self._cache_name = f"{worlds._cache_name}-optima" if worlds._cache_name else None
         if worlds._optima is None and self._cache_name:
             worlds._optima = load_from_cache(self._cache_name, best_plans)
@@ -81,7 +94,7 @@ class Optima:
 
     def __getitem__(self, index: int) -> int:
         if not self.knows(index):
-            solution = _cached_solution(self._worlds[index])
+            solution = _cached_solution(with_step_limit(self._worlds[index], self._limit))
             if isinstance(solution, Plan):
                 self._times[index] = solution.time
             else:

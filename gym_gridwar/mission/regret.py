@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from gym_gridwar.compiled.batch import NO_LIMIT
 from gym_gridwar.compiled.jit import gil_kernel, inline, specialised
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.base import BOOL
@@ -26,10 +27,13 @@ def regret_of(best_time: int, timeout: int, is_success: bool, time: int) -> floa
 
 
 class Regrets:
-    """Computes each episode's regret. A world is solved when an episode first ends in it."""
+    """Computes each episode's regret against the best plan of at most `limit` steps.
 
-    def __init__(self, worlds: WorldSet) -> None:
-        self._worlds, self._optima = worlds, Optima(worlds)
+    A world is solved when an episode first ends in it. If the solver gives up, the regret is NaN.
+    """
+
+    def __init__(self, worlds: WorldSet, limit: int = NO_LIMIT) -> None:
+        self._worlds, self._limit, self._optima = worlds, limit, Optima(worlds, limit)
         # Each row has a world's best time and its timeout. A timeout of 0 means not solved yet.
         times, timeouts = self._optima.best_times, worlds.tables.worlds["timeout"]
         self._table = np.column_stack((times, timeouts * (times != UNSOLVED))).astype(np.int32)
@@ -65,7 +69,7 @@ class Regrets:
         return best_time, world.scenario.timeout
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Regrets, (self._worlds,)
+        return Regrets, (self._worlds, self._limit)
 
 
 @gil_kernel

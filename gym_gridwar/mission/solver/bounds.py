@@ -2,16 +2,21 @@
 
 A table of bounds is indexed by [step, row, column, heading, measure]. Its step or heading axis may
 have length 1, and then holds for every step or heading.
+
+The solver limits its *work*, which it counts in the units of `interruptible`. Unlike a limit on
+time, that gives the same answer on every machine.
 """
 
 from dataclasses import replace
 
 import numpy as np
 
+from gym_gridwar.compiled.batch import NO_LIMIT
 from gym_gridwar.compiled.hints import as_int64, unsigned
 from gym_gridwar.compiled.interrupts import interruptible
 from gym_gridwar.compiled.jit import inline, kernel
 from gym_gridwar.compiled.records import Array
+from gym_gridwar.errors import SearchLimitError
 from gym_gridwar.mission import rules
 from gym_gridwar.mission.constants import ACTIONS, HEADINGS, Action, Outcome
 from gym_gridwar.mission.tables.build import build_tables
@@ -22,30 +27,41 @@ from gym_gridwar.mission.world import MAX_AMOUNT, World
 MEASURES = 4
 TIME, FUEL, DAMAGE, STEPS = range(MEASURES)
 UNREACHABLE = MAX_AMOUNT + 1
-LABEL_WORK = 16  # The work of expanding one search state, in the units of `interruptible`.
+LABEL_WORK = 16  # The work of expanding one search state.
 _FORWARD, _LEFT, _RIGHT = (action.value for action in Action)
 
 
-def untimed_bounds(world: World) -> Array:
+def untimed_bounds(world: World, max_work: int = NO_LIMIT) -> Array:
     """Return bounds that take account of the terrain and of the enemies that stand still."""
     standing = tuple(enemy for enemy in world.scenario.enemies if enemy.leg == 0)
     tables = build_tables([replace(world, scenario=replace(world.scenario, enemies=standing))])
     bounds = np.full((1, *world.scenario.shape, HEADINGS, MEASURES), UNREACHABLE, np.int32)
     cells = bounds[..., 0, 0].size
     queue, is_queued = np.empty((cells + 1, 2), np.int32), np.zeros(cells, np.bool_)
-    _spread_from_target(tables, np.zeros(1, rules.VEHICLE), queue, is_queued, bounds.reshape(-1))
+    probes = np.zeros(1, rules.VEHICLE)
+    if not _spread_from_target(tables, probes, queue, is_queued, bounds.reshape(-1), max_work):
+        raise too_hard(world)
     return bounds
 
 
-def timed_bounds(world: World, tables: Tables) -> Array:
-    """Return much tighter bounds that account for every patrol, but need a layer for each step."""
-    bounds = np.full(timed_shape(world), UNREACHABLE, np.int32)
-    _sweep_back_in_time(tables, np.zeros(1, rules.VEHICLE), bounds)
-    return bounds
+def timed_bounds(world: World, tables: Tables, max_work: int) -> Array | None:
+    """Return much tighter bounds that account for every patrol, but need a layer for each step.
+
+    Return None if they would take more than `max_work`.
+    """
+    bounds, probes = np.full(timed_shape(world), UNREACHABLE, np.int32), np.zeros(1, rules.VEHICLE)
+    return bounds if _sweep_back_in_time(tables, probes, bounds, max_work) else None
 
 
 def timed_shape(world: World) -> tuple[int, ...]:
     return world.scenario.most_actions, *world.scenario.shape, HEADINGS, MEASURES
+
+
+def too_hard(world: World) -> SearchLimitError:
+    return SearchLimitError(
+        f"{world.name} is too hard to solve exactly: the solver reached its limit of work or "
+        "memory. A smaller map, fewer enemies or a lower max_steps makes the search shorter"
+    )
 
 
 def cell_bounds(time_to_go: Array) -> Array:
@@ -53,6 +69,12 @@ def cell_bounds(time_to_go: Array) -> Array:
     bounds = np.zeros((1, *time_to_go.shape, 1, MEASURES), np.int32)
     bounds[0, :, :, 0, TIME] = time_to_go
     return bounds
+
+
+@inline
+def work_in_cell(tables: Tables, world: WorldRecord, row: int, col: int) -> int:
+    """Return the work of a step in a cell, which is more if its threats are not tabulated."""
+    return step_work(world) if cell_at(tables, world, row, col).period == 0 else 1
 
 
 @inline
@@ -77,21 +99,22 @@ def _can_act_from(tables: Tables, world: WorldRecord, row: int, col: int) -> boo
 
 @kernel
 def _spread_from_target(
-    tables: Tables, probes: Array, queue: Array, is_queued: Array, bounds: Array
-) -> None:
+    tables: Tables, probes: Array, queue: Array, is_queued: Array, bounds: Array, max_work: int
+) -> bool:
     """Propagate bounds through a queue, which a cell joins whenever one of its bounds improves.
 
     This visits a cell once or twice for all measures, whereas Dijkstra's algorithm needs a heap and
-    a pass for each measure.
+    a pass for each measure. Return whether the bounds were completed within `max_work`.
     """
     world: WorldRecord = tables.worlds[0]
     for item in range(HEADINGS * MEASURES):
         bounds[_pose_index(world, world.target_row, world.target_col, 0) + item] = 0
     queue[0, 0], queue[0, 1] = world.target_row, world.target_col
-    head, tail, work = 0, 1, 0
-    while head != tail:
-        work = interruptible(work + LABEL_WORK * step_work(world))
+    head, tail, unchecked_work, work_left = 0, 1, 0, max_work
+    while head != tail and work_left > 0:
         row, col = as_int64(queue[head, 0]), as_int64(queue[head, 1])
+        work = (HEADINGS + 1) * work_in_cell(tables, world, row, col)
+        unchecked_work, work_left = interruptible(unchecked_work + work), work_left - work
         head, is_queued[row * world.cols + col] = _next_in_queue(head, queue), False
         if not rules.is_target(world, row, col):
             cost = _try_action(tables, probes[0], row, col, 0, 0, _LEFT)
@@ -106,6 +129,7 @@ def _spread_from_target(
                     is_queued[from_row * world.cols + from_col] = True
                     queue[tail, 0], queue[tail, 1] = from_row, from_col
                     tail = _next_in_queue(tail, queue)
+    return head == tail
 
 
 @inline
@@ -143,16 +167,32 @@ def _next_in_queue(index: int, queue: Array) -> int:
 
 
 @kernel
-def _sweep_back_in_time(tables: Tables, probes: Array, bounds: Array) -> None:
+def _sweep_back_in_time(tables: Tables, probes: Array, bounds: Array, max_work: int) -> bool:
+    """Fill in `bounds` from the last step, and return whether that took at most `max_work`."""
     world: WorldRecord = tables.worlds[0]
-    work = 0
+    unchecked_work, work_left = 0, max_work
     for step in range(len(bounds) - 1, -1, -1):
         for row in range(world.rows):
-            work = interruptible(work + world.cols * HEADINGS * ACTIONS * step_work(world))
             for col in range(world.cols):
-                if _can_act_from(tables, world, row, col):
+                if _may_be_on_route(tables, world, row, col, step, len(bounds)):
+                    work = HEADINGS * ACTIONS * work_in_cell(tables, world, row, col)
+                    unchecked_work = interruptible(unchecked_work + work)
+                    work_left -= work
+                    if work_left < 0:
+                        return False
                     for heading in range(HEADINGS):
                         _back_up(tables, probes[0], bounds, step, row, col, heading)
+    return True
+
+
+@inline
+def _may_be_on_route(
+    tables: Tables, world: WorldRecord, row: int, col: int, step: int, most_actions: int
+) -> bool:
+    """Return whether a cell is near enough to both ends for a success to act there at `step`."""
+    from_start = abs(row - world.start_row) + abs(col - world.start_col)
+    to_target = abs(row - world.target_row) + abs(col - world.target_col)
+    return from_start <= step <= most_actions - to_target and _can_act_from(tables, world, row, col)
 
 
 @inline

@@ -31,20 +31,23 @@ from gym_gridwar.mission.solver.bounds import (
     UNREACHABLE,
     timed_bounds,
     timed_shape,
+    too_hard,
     untimed_bounds,
+    work_in_cell,
 )
 from gym_gridwar.mission.tables.build import build_tables
-from gym_gridwar.mission.tables.patrols import step_work
 from gym_gridwar.mission.tables.records import Tables, WorldRecord
 from gym_gridwar.mission.world import LinkedToWorld, Scenario, World
 
-_OUT_OF_CAPACITY = -1
+_GAVE_UP = -1
 _LOW_HALF = 2**32 - 1
 
 _FIRST_CAPACITY = 2**12  # Most searches fit, and end sooner than a larger table could be cleared.
 _QUICK_CAPACITY = 2**18
 FULL_CAPACITY = 2**24  # About 1 GB, touched only as far as it is used.
 _MAX_TIMED_BOUNDS = 2**26  # 256 MB.
+# The work of the full search. Each earlier stage gets a share of this, so the total is bounded too.
+MAX_WORK = 2**28
 
 
 @dataclass(frozen=True)
@@ -78,9 +81,10 @@ class Workspace(NamedTuple):
     heap: Array
     goals: Array  # The labels of the successes.
     work: Array  # A counter for `interruptible`, which adds up over many short searches.
+    max_work: int  # The limit of each search.
 
 
-def new_workspace(capacity: int, max_plans: int) -> Workspace:
+def new_workspace(capacity: int, max_plans: int, max_work: int = MAX_WORK) -> Workspace:
     """Allocate space for `capacity` labels, a power of two, and for `max_plans` successes."""
     return Workspace(
         np.empty(capacity, _LABEL),
@@ -88,6 +92,7 @@ def new_workspace(capacity: int, max_plans: int) -> Workspace:
         np.empty((capacity, 2), np.int64),
         np.empty(max_plans, np.int64),
         np.zeros(1, np.int64),
+        max_work,
     )
 
 
@@ -102,7 +107,8 @@ class Solver:
 
     def __init__(self, world: World) -> None:
         self._world, self._tables = world, build_tables([world])
-        self._cycle, self._bounds = patrol_cycle(world.scenario), untimed_bounds(world)
+        self._cycle = patrol_cycle(world.scenario)
+        self._bounds = untimed_bounds(world, MAX_WORK // 4)
 
     @property
     def nbytes(self) -> int:
@@ -110,17 +116,19 @@ class Solver:
 
     def plans(self, max_plans: int, origin: Array | None = None) -> list[Plan]:
         """Return what `search` returns, retrying with more capacity and then tighter bounds."""
-        world, bounds = self._world, self._bounds
-        attempt = partial(search, self._tables, 0, self._cycle, origin=origin, max_plans=max_plans)
+        world, tables, bounds = self._world, self._tables, self._bounds
+        attempt = partial(search, world=0, cycle=self._cycle, origin=origin, max_plans=max_plans)
         for capacity in (min(_FIRST_CAPACITY, _QUICK_CAPACITY), _QUICK_CAPACITY):
             with suppress(SearchLimitError):
-                return attempt(bounds, capacity)
+                return attempt(tables, bounds=bounds, capacity=capacity, max_work=MAX_WORK // 8)
         if math.prod(timed_shape(world)) <= _MAX_TIMED_BOUNDS:
-            bounds = timed_bounds(world, self._tables)
-        try:
-            return attempt(bounds, FULL_CAPACITY)
-        except SearchLimitError as error:
-            raise SearchLimitError(f"{world.name} is too hard to solve exactly: {error}") from None
+            # The sweep looks each threat up many times, so a larger table of threats pays off.
+            tables = build_tables([world], budget=4 * MAX_WORK)
+            if (tighter := timed_bounds(world, tables, MAX_WORK // 2)) is not None:
+                bounds = tighter
+        with suppress(SearchLimitError):
+            return attempt(tables, bounds=bounds, capacity=FULL_CAPACITY, max_work=MAX_WORK)
+        raise too_hard(world)
 
 
 def best_plans(world: World, max_plans: int, origin: Array | None = None) -> list[Plan]:
@@ -136,18 +144,20 @@ def search(
     *,
     origin: Array | None = None,
     max_plans: int = 1,
+    max_work: int = MAX_WORK,
 ) -> list[Plan]:
     """Return up to `max_plans` Pareto-optimal plans, best first.
 
     The search begins at the world's start, or from the one vehicle in `origin`. It raises
-    `SearchLimitError` if it needs more than `capacity` labels, which must be a power of two.
+    `SearchLimitError` if it needs more than `max_work`, or more than `capacity` labels, which must
+    be a power of two.
     """
-    workspace = new_workspace(capacity, max_plans)
+    workspace = new_workspace(capacity, max_plans, max_work)
     if origin is not None:
         workspace.labels["vehicle"][:1] = origin
     count = _search(tables, world, cycle, bounds, origin is None, workspace)
-    if count == _OUT_OF_CAPACITY:
-        raise SearchLimitError(f"the search needs more than {capacity:,} states")
+    if count == _GAVE_UP:
+        raise SearchLimitError("the search reached its limit of work or memory")
     actions = np.empty(capacity, np.uint8)
     plans = []
     for goal in workspace.goals[:count].tolist():
@@ -184,16 +194,18 @@ def trace_back(labels: Array, goal: int, actions: Array) -> int:
 def best_first(
     tables: Tables, world_index: int, cycle: int, bounds: Array, workspace: Workspace
 ) -> int:
-    """Search from label 0. Return the number of successes, or -1 if the workspace is too small."""
-    labels, buckets, heap, goals, work = workspace
+    """Search from label 0. Return the number of successes, or -1 at a limit of the workspace."""
+    labels, buckets, heap, goals, unchecked_work, max_work = workspace
     world: WorldRecord = tables.worlds[world_index]
     for bucket in range(len(buckets)):
         buckets[bucket] = 0
-    work[0] += len(buckets) >> 5
+    unchecked_work[0] += len(buckets) >> 5
     labels[0].dominated = False
     used, goal_count, heap_size = 1, 0, push(heap, 0, 0, _LOW_HALF)
+    work, work_left = 0, max_work
     while heap_size > 0 and goal_count < len(goals):
-        work[0] = interruptible(work[0] + LABEL_WORK * step_work(world) + goal_count)
+        unchecked_work[0], work_left = interruptible(unchecked_work[0] + work), work_left - work
+        work = LABEL_WORK + (goal_count >> 3)
         time_and_fuel, damage_and_label, heap_size = pop(heap, heap_size)
         index = _LOW_HALF - (damage_and_label & _LOW_HALF)
         fuel, damage = time_and_fuel & _LOW_HALF, damage_and_label >> 32
@@ -203,14 +215,19 @@ def best_first(
             goals[goal_count] = index
             goal_count += 1
             continue
-        if used + ACTIONS > len(labels):
-            return _OUT_OF_CAPACITY
+        if used + ACTIONS > len(labels) or work_left < 0:
+            return _GAVE_UP
         for action in range(ACTIONS):
             labels[used] = labels[index]
             child: _Label = labels[used]
             rules.step(tables, world, child.vehicle, action)
             time, fuel, damage = _best_case(world, bounds, child.vehicle)
-            if time < UNREACHABLE and _insert_label(labels, buckets, used, cycle):
+            work += work_in_cell(tables, world, child.vehicle.row, child.vehicle.col)
+            if time >= UNREACHABLE:
+                continue
+            is_inserted, comparisons = _insert_label(labels, buckets, used, cycle)
+            work += comparisons
+            if is_inserted:
                 child.parent = index
                 # Ties go to the newest label, so the search dives straight to the target.
                 tie_break = damage << 32 | _LOW_HALF - used
@@ -254,19 +271,23 @@ def _goal_covers(
 
 
 @inline
-def _insert_label(labels: Array, buckets: Array, index: int, cycle: int) -> bool:
-    """Insert label `index` unless it is dominated, and remove the labels that it dominates."""
+def _insert_label(labels: Array, buckets: Array, index: int, cycle: int) -> tuple[bool, int]:
+    """Insert label `index` unless it is dominated, and remove the labels that it dominates.
+
+    Return whether the label was inserted, and with how many labels it was compared.
+    """
     new: rules.Vehicle = labels[index].vehicle
     if new.outcome == Outcome.SUCCESS:
-        return True
+        return True, 0
     key = _state_key(new, cycle)
     bucket = (key * 0x2545F4914F6CDD1D >> 32) & (len(buckets) - 1)
-    previous, current = 0, buckets[bucket]
+    previous, current, comparisons = 0, buckets[bucket], 0
     while current != 0:
+        comparisons += 1
         other: _Label = labels[current]
         if _state_key(other.vehicle, cycle) == key:
             if _dominates(other.vehicle, new):
-                return False
+                return False, comparisons
             other.dominated = _dominates(new, other.vehicle)
         if not other.dominated:
             previous = current
@@ -276,7 +297,7 @@ def _insert_label(labels: Array, buckets: Array, index: int, cycle: int) -> bool
             labels[previous].next_in_bucket = other.next_in_bucket
         current = other.next_in_bucket
     labels[index].next_in_bucket, buckets[bucket] = buckets[bucket], index
-    return True
+    return True, comparisons
 
 
 @inline

@@ -7,14 +7,16 @@ import numpy as np
 
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.mission.constants import Terrain
-from gym_gridwar.mission.tables.patrols import tabulate_threats
+from gym_gridwar.mission.tables.patrols import TABLE_BUDGET, tabulate_threats
 from gym_gridwar.mission.tables.records import CELL, PATROL, WORLD, Tables
 from gym_gridwar.mission.world import BUDGETS, Scenario, World
 
 _CLOCKWISE = (0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0)
 
 
-def build_tables(worlds: Sequence[World], patrolling: bool = True) -> Tables:
+def build_tables(
+    worlds: Sequence[World], patrolling: bool = True, budget: int = TABLE_BUDGET
+) -> Tables:
     """Lay out `worlds`. Without `patrolling`, the tables list the enemies but hold no threats."""
     cells: list[Array] = []
     threats: list[Array] = []
@@ -35,7 +37,7 @@ def build_tables(worlds: Sequence[World], patrolling: bool = True) -> Tables:
                 grid = _bordered_cells(scenario)
                 patrols.append(_patrols(scenario))
                 walking = patrols[-1] if patrolling else patrols[-1][:0]
-                threats.append(tabulate_threats(grid, walking, scenario.most_actions))
+                threats.append(tabulate_threats(grid, walking, scenario.most_actions, budget))
                 cells.append(grid.ravel())
                 cell_count += grid.size
                 threat_count += len(threats[-1])

@@ -17,7 +17,7 @@ from gym_gridwar.mission.world import MAX_AMOUNT
 
 _MAX_PERIOD = 2**16 - 1
 # The most (enemy, cell, step) triples to tabulate per scenario. Other cells compute each lookup.
-_TABLE_BUDGET = 2**25
+TABLE_BUDGET = 2**25
 
 
 @inline
@@ -72,7 +72,7 @@ def enemy_at(
 @inline
 def step_work(world: WorldRecord) -> int:
     """Return a step's work for `interruptible`. An untabulated step loops over the enemies."""
-    return 1 + (world.enemy_count >> 4)
+    return 1 + (world.enemy_count >> 2)
 
 
 @inline
@@ -104,12 +104,12 @@ def _untabulated_threat(patrols: Array, world: WorldRecord, row: int, col: int, 
     return threat
 
 
-def tabulate_threats(cells: Array, patrols: Array, most_actions: int) -> Array:
+def tabulate_threats(cells: Array, patrols: Array, most_actions: int, budget: int) -> Array:
     """Return the threats array, and point each of the bordered 2-D `cells` at its track in it."""
     periods = np.ones(cells.shape, np.int64)
     enemy_counts = np.zeros(cells.shape, np.int64)
     # The sensors look one move past the last step.
-    length = _allocate_tracks(cells, patrols, most_actions + 2, periods, enemy_counts)
+    length = _allocate_tracks(cells, patrols, most_actions + 2, budget, periods, enemy_counts)
     threats = np.zeros(length, np.int32)
     _fill_tracks(cells, patrols, threats)
     return threats
@@ -129,7 +129,7 @@ def reach_bounds(patrol: Patrol, rows: int, cols: int, margin: int) -> tuple[int
 
 @kernel
 def _allocate_tracks(
-    cells: Array, patrols: Array, horizon: int, periods: Array, enemy_counts: Array
+    cells: Array, patrols: Array, horizon: int, budget: int, periods: Array, enemy_counts: Array
 ) -> int:
     longest, progress = min(horizon, _MAX_PERIOD + 1), 0
     for index in range(len(patrols)):
@@ -149,7 +149,7 @@ def _allocate_tracks(
                     periods[row, col] = min(lcm, longest)
                 enemy_counts[row, col] += 1
 
-    length, budget = 1, _TABLE_BUDGET  # Track 0 serves every cell that no enemy reaches.
+    length = 1  # Track 0 serves every cell that no enemy reaches.
     for row in range(cells.shape[0]):
         for col in range(cells.shape[1]):
             cell: CellRecord = cells[row, col]

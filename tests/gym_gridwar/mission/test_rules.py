@@ -157,5 +157,5 @@ def test_patrols_too_irregular_to_tabulate_play_the_same():
 def test_threat_tables_stay_within_their_budget():
     scenario = Scenario(["." * 600] * 600, [Enemy((400, 0), 300, (600, 600), 1)], resistance=500)
     world = World("vast", scenario, (599, 300), "north", (0, 0))
-    assert len(load_worlds(world).tables.threats) <= patrols._TABLE_BUDGET + 1
+    assert len(load_worlds(world).tables.threats) <= patrols.TABLE_BUDGET + 1
     assert final_state(world, "FFF")[3] == 497
