@@ -26,7 +26,7 @@ from gym_gridwar.mission.render.scene import Scene, scene_of
 from gym_gridwar.mission.render.text import scene_text
 from gym_gridwar.mission.tables.records import Tables
 from gym_gridwar.mission.world_set import WorldSet
-from gym_gridwar.utils.checks import as_list, check_int_actions
+from gym_gridwar.utils.checks import as_list, check_int_actions, to_array
 
 
 def worlds_for(options: WorldOptions) -> WorldSet:
@@ -89,7 +89,7 @@ class VehicleGame(Game):
         if unsigned[unsigned.argmax()] >= self.num_actions:  # This is faster than `max`.
             env = int(np.argmax(unsigned >= self.num_actions))
             raise ValueError(
-                f"actions: found {np.asarray(actions)[env]} for env {env}; {self.action_hint}"
+                f"actions: found {to_array(actions)[env]} for env {env}; {self.action_hint}"
             )
         return checked
 

@@ -84,6 +84,21 @@ def test_a_search_without_capacity_raises_rather_than_guesses(monkeypatch):
         solver.best_plans(drawn("S.......X"), 1)
 
 
+def siege(name):
+    """Return an unsolvable world. The proof must try every cell in every phase of the patrols."""
+    enemies = [Enemy((19, 18), 1, (4, 4), 100), Enemy((9, 3), 3, (0, 0), 0)]
+    return World(name, Scenario(["." * 20] * 20, enemies), (0, 0), "south", (17, 16))
+
+
+@pytest.mark.parametrize("entry", [solve, pareto_front])
+@pytest.mark.parametrize("max_work", [2**8, 2**15], ids=["in the bounds", "in the search"])
+def test_the_solver_gives_up_at_its_limit_of_work(entry, max_work, monkeypatch):
+    assert not entry(siege("easy"))
+    monkeypatch.setattr(solver, "MAX_WORK", max_work)
+    with pytest.raises(SearchLimitError, match=f"siege{max_work} is too hard"):
+        entry(siege(f"siege{max_work}"))
+
+
 def test_solve_wants_one_world():
     with pytest.raises(WorldError, match="5 worlds"):
         solve("m15-1")
