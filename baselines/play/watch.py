@@ -28,7 +28,7 @@ from gym_gridwar.tanks.options import FieldOptions
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.render.scene import scene_text
 from gym_gridwar.tanks.seats.roster import Roster
-from gym_gridwar.utils.checks import check_choice, check_int, printable, short_repr
+from gym_gridwar.utils.checks import check_choice, check_int, encodable, printable, short_repr
 from gym_gridwar.utils.files import PathLike, expand_path
 from gym_gridwar.utils.options import split_options, takes_options
 
@@ -40,8 +40,9 @@ def show_world(world: Any, case: str | None = None, *, out: PathLike | None = No
     """Print each `world` or `case` at its start, or draw one of them in the `.png` file `out`."""
     if out is None:
         for member in load_worlds(world, case):
-            Console().print(Text.from_ansi(terminal_text(opening_scene(member))), soft_wrap=True)
-        print(LEGEND)
+            picture = encodable(terminal_text(opening_scene(member)))
+            Console().print(Text.from_ansi(picture), soft_wrap=True)
+        print(encodable(LEGEND))
     elif (path := expand_path(out)).suffix.lower() == ".png":
         _show_mission([opening_scene(load_world(world, case))], DisplayOptions(path))
     else:
@@ -65,7 +66,7 @@ def watch_mission(policy: object, env: Any, *, seed: int = 0, **options: Any) ->
     _show_mission((scene_of(mission.worlds, mission.slots[0]) for _ in steps), display)
     vehicle = mission.vehicle
     print(
-        printable(f"{name} on {mission.world.name}: {Outcome(vehicle.outcome).label}"),
+        encodable(printable(f"{name} on {mission.world.name}: {Outcome(vehicle.outcome).label}")),
         f"(time {vehicle.time}, fuel left {vehicle.fuel}, resistance {vehicle.resistance})",
     )
 
@@ -97,7 +98,7 @@ def watch_battle(tanks: Sequence[Any], *, seed: int = 0, **options: Any) -> None
             yield replace(match.scene, afterglow=ticks)
 
     _show(scenes(), draw, display, (display.fps or 30) / stride)
-    print(match.scene.caption)
+    print(encodable(match.scene.caption))
 
 
 @takes_options(ReplayOptions, DisplayOptions)
@@ -117,8 +118,8 @@ def replay(file: PathLike, **options: Any) -> None:
         _show_mission(replayed.scenes(), display)
     finally:
         if display.terminal:
-            print(REPLAY_LEGEND)
-        print(*map(printable, replayed.report()), sep="\n")
+            print(encodable(REPLAY_LEGEND))
+        print(encodable("\n".join(map(printable, replayed.report()))))
 
 
 def _matching_episodes(file: PathLike, choice: ReplayOptions) -> list[Episode]:
@@ -164,7 +165,7 @@ def _show_mission(scenes: Iterable[Any], display: DisplayOptions) -> None:
 def _show(scenes: Iterable[Any], draw: Any, display: DisplayOptions, fps: float) -> None:
     if display.terminal:
         with Live(console=Console(), auto_refresh=False) as live:
-            for text in map(draw, scenes):
+            for text in map(encodable, map(draw, scenes)):
                 live.update(Text.from_ansi(text, no_wrap=True, overflow="crop"), refresh=True)
                 if sys.stdout.isatty():
                     time.sleep(1 / fps)

@@ -5,6 +5,7 @@ import functools
 import inspect
 import re
 import reprlib
+import sys
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from numbers import Number
@@ -36,6 +37,12 @@ def short_repr(value: object) -> str:
 def printable(text: str) -> str:
     """Replace the control characters, line breaks and direction marks in `text` by "?"."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]", "?", text)
+
+
+def encodable(text: str) -> str:
+    """Replace by "?" each character of `text` that the encoding of standard output lacks."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    return text.encode(encoding, "replace").decode(encoding)
 
 
 def to_scalar(value: Any) -> Any:
