@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gym_gridwar.envs.base import BaseEnv
+from gym_gridwar.envs.base import BaseEnv, full_env_of
 from gym_gridwar.layout import Layout
 from gym_gridwar.policies.driver import Rows
 from gym_gridwar.policies.policy import Policy
@@ -32,7 +32,7 @@ class Seat:
 
 
 def seat_of(env: Any, agent: str) -> Seat:
-    inner = env.unwrapped
+    inner = full_env_of(env)
     spaces = spaces_of(env, env.possible_agents.index(agent))
     layout = getattr(inner, "observation_layouts", {}).get(agent)
     # An env's action masks are those of its first agent, which in a hunt is the vehicle.
@@ -53,7 +53,7 @@ class PolicyAssignments:
     """
 
     def __init__(self, env: Any, policies: Mapping[str, Any], num_envs: int = 1) -> None:
-        inner = env.unwrapped
+        inner = full_env_of(env)
         game: Any = inner.game if isinstance(inner, BaseEnv) else None
         self._assignments: list[tuple[SeatedPolicy, list[str]]] = []
         own_seats: dict[int, SeatedPolicy] = {}
@@ -100,13 +100,13 @@ class PolicyAssignments:
         """Step `env`, with the policies that act inside its step."""
         if not self.inside_step:
             return env.step(actions)
-        if env.unwrapped._opponents:
+        if (inner := full_env_of(env))._opponents:
             raise ValueError("policies: give those that have options of their own in one dict")
-        env.unwrapped._opponents = self.inside_step  # For this step only: the env is the caller's.
+        inner._opponents = self.inside_step  # For this step only: the env is the caller's.
         try:
             return env.step(actions)
         finally:
-            env.unwrapped._opponents = None
+            inner._opponents = None
 
 
 def _match_agents(agents: Sequence[str], policies: object) -> list[tuple[Any, list[str]]]:
