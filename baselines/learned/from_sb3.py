@@ -1,22 +1,23 @@
-"""Reads the deterministic policy out of a Stable-Baselines3 model."""
+"""Reads the policy out of a Stable-Baselines3 model."""
 
-import copy
 import warnings
 from typing import Any
 
 import numpy as np
 
+from baselines.learned.env_record import env_record
 from baselines.learned.network import InputScaling, Layer, Network, choices_in
-from gym_gridwar.policies.models import ModelPolicy
+from gym_gridwar.policies.models import LAST_ARRAYS, ModelPolicy
 from gym_gridwar.policies.registry import make
-from gym_gridwar.policies.scaling import changes_observations, first_env, normalizer_in
+from gym_gridwar.policies.scaling import normalizer_in
 from gym_gridwar.policies.signature import (
     DRIVING_OPTIONS,
     check_options,
-    masks_of,
+    mismatch_error,
+    refusal,
     signature_of,
-    wrappers_of,
 )
+from gym_gridwar.policies.wrappers import altering_wrappers
 from gym_gridwar.utils.checks import short_repr
 from gym_gridwar.utils.extras import require
 from gym_gridwar.utils.files import PathLike, expand_path
@@ -27,7 +28,8 @@ from stable_baselines3.common.torch_layers import FlattenExtractor  # noqa: E402
 from torch import nn  # noqa: E402
 
 _ACTIVATIONS = {nn.Tanh: "tanh", nn.ReLU: "relu"}
-_MASK_CHECK_STEPS = 500
+# `ModelPolicy` reads these attributes of an algorithm, so a policy from a file gets them.
+_ALGORITHM_ATTRIBUTES = (*LAST_ARRAYS, "exploration_rate", "gae_lambda")
 
 
 def load_policy(path: PathLike) -> Any:
@@ -45,7 +47,7 @@ def load_policy(path: PathLike) -> Any:
     except Exception as error:  # Unpickling can raise anything.
         raise ValueError(f"{path}: cannot load it as an SB3 model ({short_repr(error)})") from None
     policy.name = str(path)
-    policy._last_obs = data.get("_last_obs")  # noqa: SLF001 (the attribute is SB3's)
+    vars(policy).update({key: data[key] for key in _ALGORITHM_ATTRIBUTES if key in data})
     return policy
 
 
@@ -54,40 +56,46 @@ def network_of(model: Any, env: Any) -> Network:
     model = make(model)
     if not isinstance(model, ModelPolicy) or not hasattr(model.network, "modules"):
         raise ValueError(f"cannot translate {model.name}; use an SB3 model, or its .zip file")
-    policy, (_, _, layout, options) = model.network, signature_of(env)
+    policy, (_, action_space, layout, options) = model.network, signature_of(env)
     if layout is None:
         raise ValueError("env: this is not a GridWar env, so its observation layout is unknown")
-    if policy.observation_space.shape != (layout.size,):
-        raise ValueError(
-            f"the model observes shape {policy.observation_space.shape}, and not ({layout.size},)"
-        )
+    _check_wrappers(model, env)
+    if (shape := policy.observation_space.shape) != (layout.size,):
+        raise mismatch_error(model.name, "observation", f"of shape {shape}", layout)
+    if (model.learned.layout or layout).shapes != layout.shapes:
+        raise mismatch_error(model.name, "observation", model.learned.layout, layout)
+    if policy.action_space != action_space:
+        raise mismatch_error(model.name, "actions", policy.action_space, action_space)
     check_options(model.name, model.env_options, env)
-    if model.masked:
-        _check_masks(first_env(env))
-        _check_masks(first_env(getattr(model.agent_object, "env", None)))
-    if model.scaling.is_by_wrapper or changes_observations(first_env(env)):
-        raise ValueError("cannot translate a wrapper of observations; scale them with VecNormalize")
-    fields = {key: options[key] for key in DRIVING_OPTIONS if key in options}
-    fields["masked"] = model.masked
-    normalizer = model.scaling.normalizer or normalizer_in(env)
-    if normalizer := normalizer or model.scaling.normalizer_for(model.name):
+
+    layers, choices = _layers_of(policy), choices_in(action_space)
+    if model.samples and not (choices and hasattr(policy, "mlp_extractor")):
+        raise ValueError(
+            f"cannot translate how {model.name} samples: only the discrete actions of an "
+            "actor-critic, such as PPO, can be sampled; leave out deterministic=False"
+        )
+    if model.masked and options:
+        problem = "cannot store action masks other than the vehicle's"
+        raise refusal(problem, "masks=False if it needs none")
+    header = {key: options[key] for key in DRIVING_OPTIONS if key in options}
+    header |= {"masked": model.masked, "samples": model.samples}
+    if normalizer := model.scaling.normalizer_for(model.name, env, normalizer_in(env)):
         means, stds = normalizer.obs_rms.mean, np.sqrt(normalizer.obs_rms.var + normalizer.epsilon)
-        fields["scaling"] = InputScaling(means.tolist(), stds.tolist(), float(normalizer.clip_obs))
-    return Network(_layers_of(policy), layout, choices_in(policy.action_space), **fields)
+        header["scaling"] = InputScaling(means.tolist(), stds.tolist(), float(normalizer.clip_obs))
+    return Network(layers, layout, choices, training={"env": env_record(env)}, **header)
 
 
-def _check_masks(env: Any) -> None:
-    """Check, by random play in a copy of `env`, that no wrapper changes the game's action masks."""
-    if not any(hasattr(wrapper, "action_masks") for wrapper in wrappers_of(env)):
-        return
-    env, generator, done = copy.deepcopy(env), np.random.default_rng(0), True
-    for step in range(_MASK_CHECK_STEPS):
-        if done:
-            env.reset(seed=step)
-        masks, game_masks = masks_of(env)(), masks_of(env.unwrapped)
-        if not (game_masks and np.array_equal(masks, game_masks())):
-            raise ValueError("cannot store action masks other than the vehicle's")
-        done = any(env.step(generator.choice(np.flatnonzero(masks)))[2:4])
+def _check_wrappers(model: ModelPolicy, env: Any) -> None:
+    problem = "cannot translate the wrapper {}, which changes observations, actions or masks"
+    if model.wrappers:
+        raise refusal(
+            problem.format(model.wrappers[0].__name__),
+            "wrappers=False if it plays the same without",
+            "train with the env's own options and VecNormalize in its place",
+        )
+    if wrappers := altering_wrappers(env, model.masked):
+        hint = "pass the env without it if the model plays the same there"
+        raise ValueError(f"env: {problem.format(wrappers[0].__name__)}; {hint}")
 
 
 def _layers_of(policy: Any) -> tuple[Layer, ...]:

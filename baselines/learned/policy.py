@@ -22,6 +22,7 @@ from gym_gridwar.policies.signature import (
     mismatch_error,
     signature_of,
 )
+from gym_gridwar.utils.checks import to_array
 from gym_gridwar.utils.files import PathLike
 from gym_gridwar.utils.options import read_only_attributes
 
@@ -80,7 +81,7 @@ class NetworkPolicy(BatchPolicy):
         """Stable-Baselines3's interface. `state` is the hidden state of a recurrent network."""
         if self._driver is None:
             self.reset(None)
-        observations = np.asarray(observation)
+        observations = to_array(observation)
         batch = observations.reshape(-1, observations.shape[-1])
         if self.has_memory and state is None:
             state = np.zeros((len(batch), self.network.memory_size), np.float32)
@@ -98,7 +99,6 @@ class Trained(NetworkPolicy):
     def __init__(self, *, weights: PathLike | None = None) -> None:
         if weights is None:
             super().__init__(shipped_network("duel"), "trained")
-            self.settings = "516486ccdd72b3c9"  # Stored journals know this tank by this digest.
         else:
             super().__init__(load_network(weights), str(weights))
 
@@ -121,9 +121,9 @@ class NetworkDriver(Driver):
 
     def act(self, rows: Array, observations: Any) -> Array:
         if not self._policy.has_memory:
-            return self.choose(rows, np.asarray(observations), None)
+            return self.choose(rows, to_array(observations), None)
         hidden = self._hidden[rows]
-        actions = self.choose(rows, np.asarray(observations), hidden)
+        actions = self.choose(rows, to_array(observations), hidden)
         self._hidden[rows] = hidden
         return actions
 
@@ -194,9 +194,10 @@ def save_weights(model: Any, env: Any, path: PathLike) -> None:
     """Store a feed-forward SB3 `model` as the weight file `path`, which plays without PyTorch.
 
     `env` is an env like the one that the model was trained in. The file gets its observation
-    layout, radar lock and frame skip, the scaling of its VecNormalize or the model's, and the
-    vehicle's action masks if the model uses masks. `model` may also be a `.zip` file, or the policy
-    that `make` returns for a model.
+    layout and its options, the scaling of its VecNormalize or the model's, and the vehicle's action
+    masks if the model uses masks. `model` may also be a `.zip` file, or the policy that `make`
+    returns for a model; if that policy samples its actions, so does the file. A wrapper that
+    changes observations, actions or masks cannot be stored, and is refused.
     """
     from baselines.learned.from_sb3 import network_of
 

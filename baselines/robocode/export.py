@@ -4,8 +4,6 @@ import base64
 import json
 import re
 import sys
-import tempfile
-import zipfile
 from dataclasses import replace
 from pathlib import Path
 from string import Template
@@ -16,8 +14,9 @@ from boltons.iterutils import chunked
 
 from baselines.learned.network import Network, choices_in
 from baselines.learned.policy import NetworkPolicy
+from baselines.robocode.robot_files import write_robot
 from gym_gridwar.policies.registry import make
-from gym_gridwar.policies.signature import signature_of
+from gym_gridwar.policies.signature import DRIVING_OPTIONS
 from gym_gridwar.tanks import aids, constants
 from gym_gridwar.tanks.agent import sensors
 from gym_gridwar.tanks.agent.controls import (
@@ -30,17 +29,11 @@ from gym_gridwar.tanks.agent.controls import (
 from gym_gridwar.tanks.agent.views import WAVES, layout_of
 from gym_gridwar.tanks.combat.waves import BINS
 from gym_gridwar.tanks.physics.field import Field
-from gym_gridwar.tanks.robocode.installation import (
-    NotInstalledError,
-    compile_java,
-    find_installation,
-)
+from gym_gridwar.tanks.robocode.installation import NotInstalledError, find_installation
 from gym_gridwar.tanks.seats.policy_seats import TankSeat
 from gym_gridwar.utils.checks import short_repr
-from gym_gridwar.utils.files import PathLike, atomic_write, expand_path, write_text
+from gym_gridwar.utils.files import PathLike, expand_path
 
-_OLDEST_JAVA = 8  # The oldest Java that Robocode runs on.
-_VERSION = "1.0"
 _TEMPLATE, _AIDS = (Path(__file__).with_name(f"{name}.java.in") for name in ("Tank", "Aids"))
 _WAVE_LAYOUT = layout_of(WAVES, 2, 0)
 _LEVELS: dict[str, tuple[tuple[float, ...], ...]] = {
@@ -49,7 +42,7 @@ _LEVELS: dict[str, tuple[tuple[float, ...], ...]] = {
     "multidiscrete": MULTIDISCRETE_LEVELS,
     "relative": RELATIVE_LEVELS,
 }
-_DEFAULT_PACKAGE = "gridwar"
+_DEFAULT_PACKAGE, _DEFAULT_CLASS = "gridwar", "Trained"
 _MAX_NAME_LENGTH = 32  # Robocode's limit, for the package and for the class.
 _CHUNK_SIZE = 60_000  # A Java string constant may not exceed 65,535 bytes.
 _KEYWORDS = """_ abstract assert boolean break byte case catch char class const continue default do
@@ -69,28 +62,26 @@ def export(
     policy: object,
     out: PathLike = ".",
     *,
-    name: str = "Trained",
+    name: str | None = None,
     lock_radar: bool | None = None,
     frame_skip: int | None = None,
 ) -> Exported:
     """Write a self-contained AdvancedRobot, and build its jar if Robocode is installed.
 
+    The only files that this replaces are those of an unedited export with the same `name`.
+
     Args:
         policy: "ppo-duel", "trained", a weight file, or a feed-forward SB3 model or its `.zip`.
         out: The folder to write to.
-        name: The robot's Java class name, as `Class` or `package.Class`.
+        name: The robot's Java class name, as `Class` or `package.Class`. The default is Trained.
         lock_radar: Whether the radar is locked. The default is the policy's record, or else False.
-        frame_skip: The ticks for each action. The default is the policy's record, or else 1.
+        frame_skip: The ticks for each action. The default is the policy's record, or else 1. A
+            model that has no record needs this option or `lock_radar`.
     """
-    package, class_name = _split_name(name)
+    package, class_name = _split_name(_DEFAULT_CLASS if name is None else name)
     source = java_source(duel_network(policy, lock_radar, frame_skip), package, class_name)
-    folder, jar = expand_path(out), None
-    folder.mkdir(parents=True, exist_ok=True)
-    write_text(folder / f"{class_name}.java", source)
-    if jdk := find_jdk():
-        jar = folder / f"{package}.{class_name}_{_VERSION}.jar"
-        _build_jar(jdk, source, package, class_name, jar)
-    return Exported(folder / f"{class_name}.java", jar)
+    folder, is_named = expand_path(out), name is not None
+    return Exported(*write_robot(folder, source, package, class_name, find_jdk(), is_named))
 
 
 def find_jdk() -> Path | None:
@@ -106,8 +97,8 @@ def duel_network(
 ) -> Network:
     overrides = {"lock_radar": lock_radar, "frame_skip": frame_skip}
     options: dict[str, Any] = {key: value for key, value in overrides.items() if value is not None}
-    policy = make(make(policy), **options)
-    options = {key: value for key, value in policy.env_options.items() if key in overrides}
+    policy = make(policy, **options)
+    options = {key: value for key, value in policy.env_options.items() if key in DRIVING_OPTIONS}
     if isinstance(policy, NetworkPolicy):
         return replace(policy.network, **options)
     if not hasattr(getattr(policy, "network", None), "modules"):
@@ -118,30 +109,16 @@ def duel_network(
     from baselines.learned.from_sb3 import network_of
 
     size = sum(policy.network.observation_space.shape or ())
-    layout = signature_of(policy.network).layout
+    _, action_space, layout, _ = policy.env_signature
     _check_observation(size, layout.shapes if layout and layout.size == size else None)
-    observation = "sensors" if size == sensors.SENSOR_SIZE else "waves"
-    return network_of(policy, TankSeat(Field(2), observation=observation, **options))
-
-
-def _build_jar(jdk: Path, source: str, package: str, class_name: str, path: Path) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        package_dir = Path(scratch, *package.split("."))
-        package_dir.mkdir(parents=True)
-        (package_dir / f"{class_name}.java").write_text(source)
-        (package_dir / f"{class_name}.properties").write_text(
-            f"robot.classname={package}.{class_name}\nrobot.version={_VERSION}\nrobocode.version=1.9\n"
-            "robot.description=Exported from gym_gridwar\nrobot.java.source.included=true\n"
+    if not options:
+        raise ValueError(
+            f"{policy.name} holds no record of its env's options; pass the frame_skip= and "
+            "lock_radar= with which it last learned, or --frame-skip and --lock-radar"
         )
-        compile_java(jdk, [package_dir / f"{class_name}.java"], Path(scratch), _OLDEST_JAVA)
-        with (
-            atomic_write(path) as buffer,
-            zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as jar,
-        ):
-            manifest = f"Manifest-Version: 1.0\nrobots: {package}.{class_name}\n"
-            jar.writestr("META-INF/MANIFEST.MF", manifest)
-            for file in sorted(package_dir.iterdir()):
-                jar.write(file, file.relative_to(scratch))
+    options["observation"] = "sensors" if size == sensors.SENSOR_SIZE else "waves"
+    options["actions"] = _action_kind(choices_in(action_space))
+    return network_of(policy, TankSeat(Field(2), **options))
 
 
 def _split_name(name: object) -> tuple[str, str]:
@@ -169,17 +146,16 @@ def _split_name(name: object) -> tuple[str, str]:
 
 def _template(with_aids: bool) -> str:
     """Return the robot's template. Lines that end in `// With aids.` need the aids' code."""
-    text = re.sub(r"(.*) // With aids\.\n", r"\1\n" if with_aids else "", _TEMPLATE.read_text())
-    return text.replace("$aids\n", f"{_AIDS.read_text()}\n" if with_aids else "")
+    robot, aids_code = (path.read_text(encoding="utf-8") for path in (_TEMPLATE, _AIDS))
+    text = re.sub(r"(.*) // With aids\.\n", r"\1\n" if with_aids else "", robot)
+    return text.replace("$aids\n", f"{aids_code}\n" if with_aids else "")
 
 
 def java_source(network: Network, package: str, class_name: str) -> str:
     _check_observation(network.layout.size, network.layout.shapes)
     if network.memory_size:
         raise ValueError("cannot translate a recurrent network; train one with memory=0")
-    kind = {choices_in(Controls(kind).space()): kind for kind in _LEVELS}.get(network.choices)
-    if not kind or network.layers[-1].units != (sum(network.choices) or len(CONTROLS)):
-        raise ValueError("cannot translate its actions; they are not those of a Duel env")
+    kind = _action_kind(network.choices, network.layers[-1].units)
     template = _template(kind == "relative" or network.layout.size > sensors.SENSOR_SIZE)
     if class_name in re.findall(r"\b[A-Z]\w*", re.sub(r"//.*|/\*.*", "", template)):
         raise ValueError(f"name: the robot's own code uses {class_name}; choose another")
@@ -222,6 +198,13 @@ def java_source(network: Network, package: str, class_name: str) -> str:
         lock_overshoot=sensors.LOCK_OVERSHOOT,
         parameters="\n".join(chunks),
     )
+
+
+def _action_kind(choices: tuple[int, ...], outputs: int = len(CONTROLS)) -> str:
+    kind = {choices_in(Controls(kind).space()): kind for kind in _LEVELS}.get(choices)
+    if not kind or not (choices or outputs == len(CONTROLS)):
+        raise ValueError("cannot translate its actions; they are not those of a Duel env")
+    return kind
 
 
 def _java_list(values: object) -> str:

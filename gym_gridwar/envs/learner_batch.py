@@ -7,6 +7,7 @@ import numpy as np
 
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.assignments import PolicyAssignments, Seat, seat_of, unassigned_agents
+from gym_gridwar.utils.checks import to_array
 
 
 class LearnerBatch:
@@ -52,14 +53,14 @@ class LearnerBatch:
 
     def step(self, learner_actions: Array) -> tuple[Any, ...]:
         """Step the envs. The observations are the learner's, and all else is for every agent."""
-        envs, learner_actions = self._envs, np.asarray(learner_actions)
+        envs, learner_actions = self._envs, to_array(learner_actions)
         parts = [(self.seats, learner_actions)]
         for seated, agents in self._assignments:
             if isinstance(seated.seat, Seat):
                 seats = [envs.possible_agents.index(agent) for agent in agents]
                 rows = np.arange(envs.num_envs).repeat(len(seats))
                 observations = _rows(self._observations, seats, seated.seat.observation_space)
-                parts.append((seats, np.asarray(seated.act(rows, observations))))
+                parts.append((seats, to_array(seated.act(rows, observations))))
         action_shape = learner_actions.shape[1:]
         dtype = np.result_type(*(part for _, part in parts))
         actions = np.zeros((envs.num_envs, len(envs.possible_agents), *action_shape), dtype)

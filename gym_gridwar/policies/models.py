@@ -1,7 +1,7 @@
 """Adapts a model with Stable-Baselines3's `predict`, with its state, action masks and scaling."""
 
 import hashlib
-import warnings
+from collections.abc import Mapping
 from typing import Any
 
 import gymnasium as gym
@@ -10,18 +10,25 @@ import numpy as np
 from gym_gridwar.policies.driver import CopyDriver, Driver, Rows
 from gym_gridwar.policies.objects import ObjectPolicy, parameter_names
 from gym_gridwar.policies.policy import SB3_PACKAGES, Env
+from gym_gridwar.policies.sampling import sample_actions
 from gym_gridwar.policies.scaling import Scaling
 from gym_gridwar.policies.signature import (
     DRIVING_OPTIONS,
     EnvSignature,
     can_read,
+    label_of,
     masks_of,
     mismatch_error,
+    refusal,
     signature_of,
 )
-from gym_gridwar.utils.checks import check_bool
+from gym_gridwar.policies.wrappers import altering_wrappers, layers_of
+from gym_gridwar.utils.checks import check_bool, to_array
 
-MODEL_SETTINGS = ("deterministic", "scaling")
+MODEL_SETTINGS = ("deterministic", "scaling", "masks", "wrappers")
+# What an SB3 model keeps of the env in which it last learned. A later `learn` replaces these.
+LAST_ARRAYS = ("_last_obs", "_last_episode_starts", "_last_original_obs")
+DRIVING_SETTINGS = "the lock_radar= and frame_skip= with which it last learned"
 # A vehicle that learned without the action "wait" also plays in an env that has it.
 _WITHOUT_WAIT, _WITH_WAIT = gym.spaces.Discrete(3), gym.spaces.Discrete(4)
 
@@ -31,8 +38,19 @@ class ModelPolicy(ObjectPolicy):
 
     _state: Any = None  # The model's recurrent state.
     _at_start = True
+    _seed: int | None = None  # The seed of the next sample.
+    _epsilon = 0.0
+    wrappers: tuple[type, ...] = ()  # The classes of the wrappers that it cannot play without.
 
-    def __init__(self, model: Any, deterministic: bool = True, scaling: Any = None) -> None:
+    def __init__(
+        self,
+        model: Any,
+        env_options: Mapping[str, Any],
+        deterministic: bool = True,
+        scaling: Any = None,
+        masks: bool = True,
+        wrappers: bool = True,
+    ) -> None:
         super().__init__(model)
         self.network = getattr(model, "policy", model)
         self._takes = parameter_names(model.predict)
@@ -41,17 +59,47 @@ class ModelPolicy(ObjectPolicy):
         # Whether another library's model is recurrent shows only once it has returned a state.
         recurrent = hasattr(self.network, "lstm_actor") if self._is_sb3 else "state" in self._takes
         self.has_memory |= recurrent
-        self.masked = "action_masks" in self._takes
+        self.masked = check_bool("masks", masks) and "action_masks" in self._takes
         self._deterministic = check_bool("deterministic", deterministic)
+        self._epsilon = getattr(model, "exploration_rate", 0.0)
 
         envs = model.get_env() if hasattr(model, "get_env") else None
-        self.learned = signature_of(envs or model)
-        self.scaling = Scaling(model, envs, scaling)
+        self.learned = self._last_signature(model, envs, env_options)
+        if check_bool("wrappers", wrappers):
+            self.wrappers = altering_wrappers(envs, self.masked)
+        self.scaling = Scaling(model, envs, scaling, bool(self.wrappers))
         options = self.learned.options
         driving = {key: options[key] for key in DRIVING_OPTIONS if key in options}
         self.env_options = {**driving, **self.env_options}
         self.settings = self._digest()
         self._size, self._normalizer, self._masks = None, self.scaling.normalizer, None
+
+    def _last_signature(self, model: Any, envs: Any, given: Mapping[str, Any]) -> EnvSignature:
+        """Return the signature of the env in which `model` last learned. `envs` is its env now."""
+        arrays = [getattr(model, name, None) for name in LAST_ARRAYS]
+        recorded = signature_of(model, arrays=arrays)
+        if envs is None or any(map(label_of, arrays)):
+            return recorded
+        if (current := signature_of(envs)).layout is None:  # Wrappers replaced both spaces.
+            inner = signature_of([*layers_of(envs)][-1])
+            current = current._replace(layout=inner.layout, options=inner.options)
+        if arrays[0] is not None or not getattr(model, "num_timesteps", 0) or not recorded.layout:
+            return current
+        # `load(env=...)` and `set_env` clear the last observations, and with them their label.
+        for key in set(DRIVING_OPTIONS) & recorded.options.keys() - given.keys():
+            if (first := recorded.options[key]) != (now := current.options.get(key, first)):
+                raise refusal(
+                    f"{self.name} began to learn with {key}={first}, and was given an env with "
+                    f"{key}={now}, which erased its record of where it last learned",
+                    DRIVING_SETTINGS,
+                    "pass its .zip file",
+                )
+        return recorded
+
+    @property
+    def samples(self) -> bool:
+        """Whether this policy samples an SB3 model's actions, from the seed of `reset`."""
+        return self._is_sb3 and not self._deterministic
 
     @property
     def env_signature(self) -> EnvSignature:  # type: ignore[override]
@@ -60,7 +108,7 @@ class ModelPolicy(ObjectPolicy):
     def reset(self, env: Env, seed: int | None = None) -> None:
         self._size, self._normalizer, self._masks = self._preprocessing_for(env)
         super().reset(env, seed)
-        self.set_memory((None, True))
+        self.set_memory((None, True, self._seed if seed is None else seed))
 
     def act(self, observation: Any) -> Any:
         return self.step(observation, self._masks and self._masks())
@@ -69,11 +117,11 @@ class ModelPolicy(ObjectPolicy):
         if self.has_memory or not self.takes_batch(observations):
             return super().act_batch(observations)
         starts = np.zeros(len(observations), np.bool_)
-        return self.call_model(np.asarray(observations), None, starts, self.batch_masks())[0]
+        return self.call_model(to_array(observations), None, starts, self.batch_masks())[0]
 
     def make_driver(self, env: Any, num_rows: int) -> Driver:
-        if self.has_memory and not self._resets:
-            return RecurrentModelDriver(self, env, self._is_sb3)
+        if self.samples or (self.has_memory and not self._resets):
+            return StatefulModelDriver(self, env, self._is_sb3)
         return super().make_driver(env, num_rows)
 
     def takes_batch(self, observations: Any) -> bool:
@@ -92,7 +140,7 @@ class ModelPolicy(ObjectPolicy):
     def call_model(self, observations: Any, state: Any, episode_starts: Any, masks: Any) -> Any:
         """Call the model's `predict`, with those of the arguments that it takes."""
         if self._size:
-            observations = np.asarray(observations)[..., : self._size]
+            observations = to_array(observations)[..., : self._size]
         if self._normalizer:
             observations = self._normalizer.normalize_obs(observations)
         if masks is not None and self.learned.action_space == _WITHOUT_WAIT:
@@ -101,7 +149,11 @@ class ModelPolicy(ObjectPolicy):
         keywords = {key: value for key, value in offered.items() if key in self._takes}
         if {"deterministic", "**"}.intersection(self._takes):
             keywords["deterministic"] = self._deterministic
-        return self._agent.predict(observations, **keywords)
+        if not self.samples:
+            return self._agent.predict(observations, **keywords)
+        arguments = self.network, self._epsilon, self._seed, observations
+        actions, state, self._seed = sample_actions(*arguments, **keywords)
+        return actions, state
 
     def check_env(self, env: Any) -> None:
         self._preprocessing_for(env)
@@ -111,6 +163,14 @@ class ModelPolicy(ObjectPolicy):
         super().check_env(env)
         learned, offered = self.learned, signature_of(env)
         masks = masks_of(env) if self.masked else None
+        for wrapper in self.wrappers:
+            if not any(isinstance(layer, wrapper) for layer in layers_of(env)):
+                raise refusal(
+                    f"{self.name} learned through the wrapper {wrapper.__name__}, which this env "
+                    "lacks",
+                    "wrappers=False if it plays the same without",
+                    "wrap the env as in training",
+                )
         if offered.layout is None or not isinstance(learned.observation_space, gym.spaces.Box):
             return None, self.scaling.normalizer, masks
 
@@ -123,10 +183,13 @@ class ModelPolicy(ObjectPolicy):
         if spaces[0] not in (None, spaces[1]) and spaces != (_WITHOUT_WAIT, _WITH_WAIT):
             raise mismatch_error(self.name, "actions", *spaces)
         if self.masked and not masks:
-            warnings.warn(f"{self.name} takes action masks, and this seat has none", stacklevel=2)
-        if self._is_sb3 and offered.options and not self.env_options:
-            hint = "pass baselines.make the values that it was trained with"
-            warnings.warn(f"{self.name} holds no lock_radar or frame_skip; {hint}", stacklevel=2)
+            raise refusal(
+                f"{self.name} takes action masks, and this env has none for it",
+                "masks=False if it needs none",
+                "score it in an env with the wrapper that gave the masks in training",
+            )
+        if self._is_sb3 and offered.options and set(DRIVING_OPTIONS) - self.env_options.keys():
+            raise refusal(f"{self.name} holds no record of its env's options", DRIVING_SETTINGS)
         size = None if shape == offered.observation_space.shape else shape[0]
         return size, self.scaling.normalizer_for(self.name, env), masks
 
@@ -136,12 +199,13 @@ class ModelPolicy(ObjectPolicy):
         return *super().shared_parts(), *weights, *constants
 
     def get_memory(self) -> Any:
-        if self.has_memory and not self._resets:
-            return self._state, self._at_start
+        if self.samples or (self.has_memory and not self._resets):
+            return self._state, self._at_start, self._seed
         return super().get_memory()
 
     def set_memory(self, memory: Any) -> None:
-        self._state, self._at_start = memory
+        self._state, self._at_start, *seed = memory  # Without a seed, the samples go on.
+        self._seed = seed[0] if seed else self._seed
 
     def _digest(self) -> str | None:
         if not hasattr(self.network, "state_dict"):
@@ -155,12 +219,11 @@ class ModelPolicy(ObjectPolicy):
 
     def __getstate__(self) -> dict[str, Any]:
         # An SB3 algorithm holds its envs and log files, which cannot be sent to a worker.
-        network_suffices = self._is_sb3 and self._deterministic
-        return vars(self) | {"_agent": self.network if network_suffices else self._agent}
+        return vars(self) | {"_agent": self.network if self._is_sb3 else self._agent}
 
 
-class RecurrentModelDriver(CopyDriver):
-    """Each row's copy holds its recurrent state, and the rows share one call where they can."""
+class StatefulModelDriver(CopyDriver):
+    """Each row's copy holds its recurrent state and seed. The rows share one call if they can."""
 
     def __init__(self, policy: ModelPolicy, env: Any, is_sb3: bool) -> None:
         super().__init__(policy, env)
@@ -170,7 +233,7 @@ class RecurrentModelDriver(CopyDriver):
         if not self._policy.takes_batch(observations):
             return super().act(rows, observations)
         copies: list[ModelPolicy] = [self._copy_in(row) for row in rows.tolist()]
-        states, starts = zip(*(policy.get_memory() for policy in copies), strict=True)
+        states, starts, _ = zip(*(policy.get_memory() for policy in copies), strict=True)
         observations, masks = np.asarray(observations), copies[0].batch_masks()
         example = next((state for state in states if state is not None), None)
 

@@ -48,7 +48,9 @@ def make(name: Any, /, **settings: Any) -> Policy:
         **settings: Any policy takes the `observation`, `actions`, `lock_radar` and `frame_skip`
             that it needs as a tank. A model takes `deterministic` (True by default) and `scaling`,
             which is its VecNormalize, the file of one, or False for none; the default is that of
-            the model's env. A class takes the arguments of its constructor. "random" takes `seed`,
+            the model's env. With `masks=False` or `wrappers=False` a model plays without the action
+            masks or the wrappers that it learned with.
+            A class takes the arguments of its constructor. "random" takes `seed`,
             "rbp" takes `rules`, and "trained" takes `weights`. "ep", "ep+" and "ep+astar" take
             `seed`, and `settings` or any field of `EvolutionSettings`; the first two also take
             `rules`. "online-ea" takes `seed`, `population`, `generations`, `crossover_rate` and
@@ -113,7 +115,7 @@ def _make(spec: Any, role: str, settings: dict[str, Any]) -> Policy:
     if isinstance(source, Policy):
         policy = copy.copy(source) if env_options else source
     elif _is_model(source):
-        policy = ModelPolicy(source, **settings)
+        policy = ModelPolicy(source, env_options, **settings)
     elif hasattr(source, "act") or callable(source):
         policy = ObjectPolicy(source)
     else:

@@ -2,17 +2,16 @@
 
 import os
 import pickle
-import warnings
 from typing import Any
 
 import gymnasium as gym
 
-from gym_gridwar.policies.signature import wrappers_of
+from gym_gridwar.policies.signature import label_of, refusal, spaces_of
+from gym_gridwar.policies.wrappers import changes_observations, layers_of
 from gym_gridwar.utils.checks import short_repr
 from gym_gridwar.utils.files import expand_path
 
-_HARMLESS_WRAPPERS = (gym.wrappers.FlattenObservation, gym.wrappers.DtypeObservation)
-_ADVICE = "give baselines.make the scaling= of its VecNormalize, or False if it needs none"
+_SETTING = "scaling= its VecNormalize or that object's file"
 
 
 class Scaling:
@@ -21,41 +20,60 @@ class Scaling:
     Saved env states may hold pickles of this class, so its attributes keep their names.
     """
 
-    def __init__(self, model: Any, envs: Any, scaling: Any) -> None:
-        self._told = scaling is not None  # Whether the user named the scaling.
-        self.normalizer = normalizer_in(scaling if self._told else envs)
-        self.is_by_wrapper = changes_observations(first_env(envs))
-        self._space = space = getattr(model, "observation_space", None)
-        self._rescaled = False  # Whether the space has other bounds than any of our envs.
-        self._strays = False  # Whether the last observation in training lay outside the space.
-        if isinstance(space, gym.spaces.Box):
-            self._rescaled = (space.low.min(), space.high.max()) not in ((0, 1), (-1, 1))
-            # A saved model keeps its last observation, but not the statistics that scaled it.
-            if (last := getattr(model, "_last_obs", None)) is not None:
-                self._strays = ((last < space.low) | (last > space.high)).any()
+    _was_normalized = False  # Whether the model shows signs of a VecNormalize of observations.
 
-    def normalizer_for(self, name: str, env: Any = None) -> Any:
-        """Return the VecNormalize to apply to the observations of `env`, or to raw ones."""
-        if self._told or (self.is_by_wrapper and changes_observations(env)):
-            return self.normalizer
-        if changes_observations(env):
-            if self.normalizer:
-                warnings.warn(f"{name}: the env's wrapper must scale; or {_ADVICE}", stacklevel=2)
-            return None
-        rescaled = self._rescaled and self._space != getattr(env, "observation_space", None)
-        if rescaled or (self._strays and not self.normalizer):
-            raise ValueError(
-                f"{name} learned on scaled observations, and the scaling is missing; "
-                f"wrap the env as in training, or {_ADVICE}"
+    def __init__(self, model: Any, envs: Any, scaling: Any, is_by_wrapper: bool) -> None:
+        self._told = scaling is not None  # Whether the user named the scaling.
+        if self._told and not (
+            scaling is False or _is_path(scaling) or hasattr(scaling, "norm_obs")
+        ):
+            raise ValueError(f"scaling: found {short_repr(scaling)}; use {_SETTING}, or False")
+        self.normalizer = normalizer_in(scaling if self._told else envs)
+        self.is_by_wrapper = is_by_wrapper
+        self._space = getattr(model, "observation_space", None)
+
+        # A saved model keeps its last observations, but not the statistics that scaled them.
+        last, raw = getattr(model, "_last_obs", None), getattr(model, "_last_original_obs", None)
+        self._strays = self._is_outside(last) or self._is_outside(raw)
+        if raw is None or self._is_outside(raw):
+            return
+        if last is not None:  # Normalising also strips the label.
+            self._was_normalized = self._is_outside(last) or bool(
+                label_of(raw) and not label_of(last)
             )
-        if self.is_by_wrapper:
-            warnings.warn(f"{name} learned with a wrapper of observations", stacklevel=2)
-        return self.normalizer
+        elif hasattr(model, "gae_lambda"):  # An on-policy model has `raw` only from a VecNormalize.
+            flags = (getattr(layer, "norm_obs", True) for layer in layers_of(envs))
+            self._was_normalized = all(flags)
+
+    def _is_outside(self, observations: Any) -> bool:
+        if observations is None or not isinstance(self._space, gym.spaces.Box):
+            return False
+        return bool(((observations < self._space.low) | (observations > self._space.high)).any())
+
+    def normalizer_for(self, name: str, env: Any, default: Any = None) -> Any:
+        """Return the VecNormalize to apply to the observations of `env`, or else `default`."""
+        if self._told:
+            return self.normalizer
+        normalizer = self.normalizer or default
+        is_wrapped = self.is_by_wrapper or changes_observations(env)
+        if normalizer and is_wrapped and not self.is_by_wrapper:
+            raise refusal(
+                f"{name} learned under VecNormalize, and this env has a wrapper of observations",
+                f"scaling=False if that wrapper does the scaling, or else {_SETTING}",
+            )
+        is_missing = self._was_normalized or (self._strays and not is_wrapped)
+        if (is_missing and not normalizer) or _bounds(self._space) != _bounds(spaces_of(env)[0]):
+            raise refusal(
+                f"{name} learned on scaled observations, and the scaling is missing",
+                f"{_SETTING}, or scaling=False if it needs none in this env",
+                "wrap the env as in training",
+            )
+        return normalizer
 
 
 def normalizer_in(source: Any) -> Any:
     """Return the VecNormalize that scales observations in an SB3 VecEnv or in a file, or None."""
-    if isinstance(source, str | os.PathLike):
+    if _is_path(source):
         try:
             normalizer = pickle.loads(expand_path(source).read_bytes())
             return normalizer if normalizer.norm_obs else None
@@ -63,19 +81,19 @@ def normalizer_in(source: Any) -> Any:
             raise ValueError(
                 f"{source}: cannot load it as a VecNormalize ({short_repr(error)})"
             ) from None
-    while source and not getattr(source, "__dict__", {}).get("norm_obs"):
-        source = getattr(source, "__dict__", {}).get("venv")
-    return source or None
+    for layer in layers_of(source):
+        # A new VecNormalize has seen no observation, so it cannot be the one from training.
+        if (
+            getattr(layer, "__dict__", {}).get("norm_obs")
+            and getattr(layer.obs_rms, "count", 1) >= 1
+        ):
+            return layer
+    return None
 
 
-def first_env(envs: Any) -> Any:
-    """Return the first env of an SB3 VecEnv in this process. Return any other env as it is."""
-    inner = getattr(envs, "envs", envs)
-    return inner[0] if isinstance(inner, list) else inner
+def _is_path(value: object) -> bool:
+    return isinstance(value, str | os.PathLike)
 
 
-def changes_observations(env: Any) -> bool:
-    return any(
-        isinstance(wrapper, gym.ObservationWrapper) and not isinstance(wrapper, _HARMLESS_WRAPPERS)
-        for wrapper in wrappers_of(env)
-    )
+def _bounds(space: Any) -> tuple[float, float] | None:
+    return (space.low.min(), space.high.max()) if isinstance(space, gym.spaces.Box) else None

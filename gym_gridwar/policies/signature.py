@@ -2,12 +2,17 @@
 
 Each env writes its observation layout and options on its spaces. A trainer keeps those spaces with
 its model, also in saved files, so the model can tell later what it was trained with.
+
+A Stable-Baselines3 model that goes on learning in another env keeps its first spaces. What it does
+save of the later env is its last observations, in an array with the dtype of that env's space. So a
+tank env also writes the label into that dtype's metadata.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import gymnasium as gym
+import numpy as np
 
 from gym_gridwar.layout import Layout
 
@@ -27,15 +32,23 @@ class EnvSignature(NamedTuple):
 def label_space(space: Any, layout: Layout, options: Mapping[str, Any]) -> Any:
     """Write `layout` and `options` on `space`, as plain values that load without this package."""
     space.gridwar = {"layout": layout.shapes, "options": dict(options)}
+    if options and space.shape == (layout.size,):
+        space.dtype = np.dtype(space.dtype, metadata={"gridwar": space.gridwar})
     return space
 
 
-def signature_of(env: Any, agent: int = 0) -> EnvSignature:
-    """Return the signature of any kind of env, of a seat, or of a model."""
+def label_of(carrier: Any) -> Any:
+    """Return the label of a space or of an array, or None."""
+    metadata = getattr(getattr(carrier, "dtype", None), "metadata", None) or {}
+    return getattr(carrier, "gridwar", metadata.get("gridwar"))
+
+
+def signature_of(env: Any, agent: int = 0, arrays: Sequence[Any] = ()) -> EnvSignature:
+    """Return the signature of any env, seat or model. A label on one of `arrays` goes first."""
     spaces = spaces_of(env, agent)
     # A wrapper may have replaced either space.
-    for space in (*spaces, *spaces_of(getattr(env, "unwrapped", None), agent)):
-        if label := getattr(space, "gridwar", None):
+    for carrier in (*arrays, *spaces, *spaces_of(getattr(env, "unwrapped", None), agent)):
+        if label := label_of(carrier):
             return EnvSignature(*spaces, Layout(label["layout"]), label["options"])
     return EnvSignature(*spaces)
 
@@ -84,10 +97,8 @@ def can_read(learned: EnvSignature, offered: EnvSignature) -> bool:
     shape, offered_shape = learned.observation_space.shape, offered.observation_space.shape
     if learned.layout and not begins_with(offered.layout, learned.layout):
         return False
-    if shape == offered_shape:
-        return True
     if offered.layout is None or offered_shape != (offered.layout.size,):  # A wrapper reshaped it.
-        return False
+        return bool(shape == offered_shape)
     if learned.layout:
         return bool(shape == (learned.layout.size,))
     return any(shape == (part.stop,) for part in offered.layout.values())
@@ -101,7 +112,17 @@ def mismatch_error(name: str, option: str, needed: object, offered: object) -> V
     kind = "action space" if option == "actions" else "observation layout"
     return ValueError(
         f"{option}: {name} needs the {kind} {_summary(needed)}, and this env's is "
-        f"{_summary(offered or 'unknown')}; use the game and the {option}= that it was made for"
+        f"{_summary(offered or 'unknown')}; use the game, the {option}= and the wrappers that it "
+        "was made for"
+    )
+
+
+def refusal(problem: str, settings: str, alternative: str = "") -> ValueError:
+    """Return the error for a model that lacks something, with the `settings` that supply it."""
+    remedies = filter(None, [alternative, f"give baselines.make the model and {settings}"])
+    return ValueError(
+        f"{problem}; {', or '.join(remedies)}. A command takes the policy that make returns as "
+        "module:attribute"
     )
 
 

@@ -91,6 +91,9 @@ class GridWarVecEnv(VecEnv):  # type: ignore[misc]
             raise ValueError("policies: these envs have only one agent")
         super().__init__(envs.num_envs * len(self._seats), *spaces)
         self.metadata = envs.metadata
+        # A model saves its last observations and dones, whose dtypes then carry these envs' label.
+        self._obs_dtype = self.observation_space.dtype
+        self._done_dtype = np.dtype(np.bool_, metadata=dict(self._obs_dtype.metadata or {}))
         self._returns = np.zeros(self.num_envs)
         self._steps = 0
         self._start_steps = [0] * self.num_envs  # The step at which each env's episode began.
@@ -111,7 +114,7 @@ class GridWarVecEnv(VecEnv):  # type: ignore[misc]
         self._reset_seeds()
         self._reset_options()
         self._returns[:], self._start_steps = 0, [self._steps] * self.num_envs
-        return observations
+        return observations.view(self._obs_dtype)
 
     def step_async(self, actions: Array) -> None:
         self._actions = actions
@@ -124,11 +127,12 @@ class GridWarVecEnv(VecEnv):  # type: ignore[misc]
         self._steps += 1
         infos: list[dict[str, Any]] = [{} for _ in self._start_steps]
         if (finished := batch_infos.get("_final_obs")) is None:
-            dones = np.zeros(self.num_envs, np.bool_)
+            dones = np.zeros(self.num_envs, self._done_dtype)
         else:
             dones = finished.repeat(len(self._seats)) if self._learners else finished
+            dones = dones.view(self._done_dtype)
             self._add_final_infos(infos, dones.nonzero()[0], batch_infos, self._by_env(terminated))
-        return observations, rewards.astype(FLOAT32), dones, infos
+        return observations.view(self._obs_dtype), rewards.astype(FLOAT32), dones, infos
 
     def _add_final_infos(
         self, infos: list[Any], done: Array, batch_infos: dict[str, Any], terminated: Array

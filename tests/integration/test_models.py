@@ -1,4 +1,4 @@
-"""What a model learned with goes along with it, or its absence is told."""
+"""What a model learned with goes along with it, or the model is refused."""
 
 import copy
 from concurrent.futures import ThreadPoolExecutor
@@ -56,7 +56,7 @@ def test_a_model_that_learned_through_a_wrapper_needs_it(tmp_path):
         lambda: baselines.export(model, tmp_path),
         lambda: baselines.save_weights(model, env, tmp_path / "net.npz"),
     ):
-        with pytest.raises(ValueError, match="scale"):
+        with pytest.raises(ValueError, match="the wrapper NormalizeObservation"):
             use()
     with pytest.raises(ValueError, match=r"^observation: "):
         baselines.battle([PPO("MlpPolicy", VecFrameStack(make_vec_env(DUEL), 2)), "walls"])
@@ -67,7 +67,7 @@ def test_only_the_games_own_masks_can_be_stored(tmp_path):
     baselines.save_weights(learned(passed_on, MaskablePPO), passed_on, tmp_path / "net.npz")
     assert baselines.make(tmp_path / "net.npz").network.masked
     own = ActionMasker(gym.make(MISSION), lambda env: np.array([True, True, True]))
-    with pytest.raises(ValueError, match="masks other than"):
+    with pytest.raises(ValueError, match="the wrapper ActionMasker"):
         baselines.save_weights(learned(own, MaskablePPO), gym.make(MISSION), tmp_path / "net.npz")
 
 
@@ -87,29 +87,10 @@ def test_a_model_is_refused_by_the_option_that_differs(tmp_path):
         baselines.save_weights(model, gym.make(DUEL, observation="contacts"), tmp_path / "net.npz")
 
 
-def test_a_zip_from_before_spaces_had_labels_is_warned_of_until_its_options_are_given(tmp_path):
-    model = PPO("MlpPolicy", DUEL)
-    del model.observation_space.gridwar, model.action_space.gridwar
-    model.save(path := tmp_path / "old.zip")
-    with pytest.warns(UserWarning, match="holds no lock_radar or frame_skip"):
-        gym.make(DUEL, opponent=path)
-    env = gym.make(DUEL, opponent=baselines.make(path, lock_radar=True, frame_skip=4))
-    assert env.unwrapped._opponents.driving.tolist() == [[0, 1], [1, 4]]
-    source = baselines.export(path, tmp_path, frame_skip=4).source.read_text()
-    assert "FRAME_SKIP = 4;" in source
-
-
 def test_export_takes_the_options_from_the_model(tmp_path):
     PPO("MlpPolicy", gym.make(DUEL, lock_radar=True, frame_skip=4)).save(tmp_path / "model.zip")
     source = baselines.export(tmp_path / "model.zip", tmp_path).source.read_text()
     assert "LOCK_RADAR = true;" in source and "FRAME_SKIP = 4;" in source
-
-
-def test_a_model_samples_only_if_asked():
-    model = PPO("MlpPolicy", DUEL)
-    for settings, varies in (({}, False), ({"deterministic": False}, True)):
-        policy = baselines.make(model, **settings)
-        assert (len({policy.act(SEEN[0]).tobytes() for _ in range(5)}) > 1) == varies
 
 
 def test_sac_with_state_dependent_exploration_is_stored_with_its_clipped_mean(tmp_path):
