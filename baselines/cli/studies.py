@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from contextlib import nullcontext
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,12 +15,19 @@ from baselines.cli import flags
 from baselines.cli.flags import int_option, path_option, with_flags
 from baselines.cli.output import can_plot
 from baselines.runs.executors import executor_for
+from baselines.runs.folders import unused_path
 from baselines.studies.options import PLOT_MODULES, STUDIES, LeaderboardOptions
 from baselines.tables import print_table
 from gym_gridwar.mission.options import MissionOptions
 from gym_gridwar.utils.checks import printable
 from gym_gridwar.utils.files import check_writable, write_text
 from gym_gridwar.utils.options import Options
+
+_FOLDER_HELP = (
+    "The folder for the report. A run in it resumes. The default is reproduction, "
+    "or reproduction-2 and so on if that holds a finished run."
+)
+_RULES_HELP = "The file for the rules. The default is rbp_rules.json, with a number if that exists."
 
 reproduce = typer.Typer(help="Run a paper's experiments, beside its figures.", no_args_is_help=True)
 
@@ -31,25 +39,25 @@ def _add_study(name: str, options_class: type[Options]) -> None:
     @with_flags(options_class, "settings", opponents="--opponent", worlds="--world")
     def command(
         settings: dict[str, Any],
-        out: Annotated[
-            Path, path_option("The folder for the report. An interrupted run in it resumes.")
-        ] = Path("reproduction"),
+        out: Annotated[Path | None, path_option(_FOLDER_HELP)] = None,
         seed: flags.Seed = 0,
         seeds: flags.Seeds = 10,
         jobs: flags.Jobs = 1,
         scheduler: flags.Scheduler = None,
         as_json: flags.Json = False,
     ) -> None:
-        settings["plots"] = can_plot(*PLOT_MODULES.get(name, ()))
+        from baselines.studies.reproduction import run_reproduction
+
+        plots = can_plot(*PLOT_MODULES.get(name, ()))
         with executor_for(jobs, scheduler) as executor:
-            report = baselines.reproduce(
-                name, out, seed=seed, seeds=seeds, executor=executor, progress=True, **settings
+            report, folder = run_reproduction(
+                name, out, seed, seeds, executor, True, plots, settings
             )
         if as_json:
             print(json.dumps(report))
         else:
             import_module(f"baselines.studies.{name}").print_report(report)
-            print(f"The full report and any plots are in {printable(str(out))}")
+            print(f"The full report and any plots are in {printable(str(folder))}")
 
 
 for _name, _options_class in STUDIES.items():
@@ -104,17 +112,18 @@ def pareto(
 
 
 def learn_rules(
-    out: Annotated[Path, path_option("The file for the rules.")] = Path("rbp_rules.json"),
+    out: Annotated[Path | None, path_option(_RULES_HELP)] = None,
     maps: Annotated[int, int_option("The number of training maps, of twelve worlds each.")] = 2_400,
     generations: Annotated[int, int_option("The number of mutants to try.")] = 500_000,
     seed: flags.RandomSeed = 0,
 ) -> None:
     """Learn RBP's rules on generated worlds. The defaults give the table that ships."""
-    solved = baselines.learn_rules(
-        out, maps=maps, generations=generations, seed=seed, progress=True
-    )
+    with nullcontext(out) if out else unused_path(Path("rbp_rules.json")) as path:
+        solved = baselines.learn_rules(
+            path, maps=maps, generations=generations, seed=seed, progress=True
+        )
     print(f"The rules solve {solved:.1%} of their training worlds. Try them:")
-    print(printable(f"gridwar evaluate rbp --set {shlex.quote(f'rules={out}')}"))
+    print(printable(f"gridwar evaluate rbp --set {shlex.quote(f'rules={path}')}"))
 
 
 def bench(

@@ -30,7 +30,7 @@ Engine = Annotated[
 _AGAINST_HELP = "Name an opponent. Repeat the flag for several. \\[default: walls]"
 _METHOD_HELP = "The search method is ga, map-elites or random for genomes, or gp for programs."
 _FRESH_HELP = "The number of rounds against each opponent that give the best tank's win rate."
-_OUT_HELP = "The run's folder. A run in it resumes. By default it is made under evolution/."
+_OUT_HELP = "The run's folder. A run in it resumes. The default is a folder in evolution/."
 
 
 @with_flags(DuelOptions, "rules", "field", "cooling", "inactivity", "engine")

@@ -15,12 +15,11 @@ from baselines.evaluation.stopwatch import working_seconds
 from baselines.mission.planner import Planner
 from baselines.results.episode import Episode, HuntEpisode
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.envs.assignments import share_groups
 from gym_gridwar.mission import Outcome, VehicleState
+from gym_gridwar.mission.optimal_actions import step_limit_of
 from gym_gridwar.mission.optimum import NO_SUCCESS, TOO_HARD, Optima
 from gym_gridwar.mission.regret import regret_of
 from gym_gridwar.mission.world_set import WorldSet
-from gym_gridwar.policies.models import ModelPolicy
 from gym_gridwar.policies.policy import Env, Policy
 from gym_gridwar.policies.signature import wrappers_of
 from gym_gridwar.utils.schema import BoundedInt
@@ -150,7 +149,8 @@ class MissionRunner(EpisodeRunner):
 
     def __init__(self, policies: dict[str, Policy], env: Env) -> None:
         super().__init__(policies, env)
-        self._optima = Optima(self.worlds)
+        self._step_limit = step_limit_of(env)
+        self._optima = Optima(self.worlds, self._step_limit)
 
     def _game_settings(self) -> dict[str, Any]:
         return {"observation": self.env.unwrapped.observation_layout.shapes}
@@ -162,6 +162,8 @@ class MissionRunner(EpisodeRunner):
         self, world: int, vehicle: VehicleState, actions: tuple[Any, ...], stream: int
     ) -> dict[str, Any]:
         best_time, timeout = self._optima[world], self.worlds[world].scenario.timeout
+        if vehicle.steps > self._step_limit:  # A wrapper repeats actions under the time limit.
+            best_time = TOO_HARD
         regret = regret_of(best_time, timeout, vehicle.outcome == Outcome.SUCCESS, vehicle.time)
         return {
             "actions": actions,
@@ -193,12 +195,8 @@ class HuntRunner(EpisodeRunner):
         game = hunt.game
         if self._side == "enemies":
             opponents = [seated.policy for seated, _ in vars(self.env).get("assignments", ())]
-        elif isinstance(game.enemy, ModelPolicy):  # Journals list a model once for each enemy.
-            opponents = [game.enemy for _ in game.agents[1:]]
         else:
-            opponents = [
-                game.enemy for agents in share_groups(game.enemy, game.agents[1:]) if agents
-            ]
+            opponents = [game.enemy] if game.agents[1:] else []
         return {
             "side": self._side,
             "opponents": [policy.identity_for_resume() for policy in opponents],

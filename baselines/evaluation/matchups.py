@@ -16,6 +16,7 @@ from gym_gridwar.tanks.match import STATS, Match, RoundResult, irregularities, m
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.robocode.robots import is_jar
 from gym_gridwar.tanks.robocode.roster import roster_in, uses_robocode
+from gym_gridwar.tanks.seats.roster import ExternalSeat
 from gym_gridwar.utils.checks import check_bool, check_int, short_repr
 
 _BATCH = 1000  # The number of rounds whose results are held in memory at once.
@@ -51,6 +52,8 @@ class Matchups:
         self.uses_robocode = uses_robocode(engine)
         self.rosters = [roster_in(engine, [tank, *group], self.field, rounds) for group in groups]
         self.opponents = [name for roster in self.rosters for name in roster.names[1:]]
+        self.players = [self.rosters[0].players[0]]  # The tank, and then all its opponents.
+        self.players += [player for roster in self.rosters for player in roster.players[1:]]
         self.labels = [" + ".join(roster.names[1:]) for roster in self.rosters]
 
     @functools.cached_property
@@ -62,16 +65,25 @@ class Matchups:
         return [self._play(match, seed + index, rounds) for index, match in enumerate(self.matches)]
 
     def _play(self, match: Match, seed: int, rounds: int) -> Profile:
-        # Play consumes the arena's random stream, so each battle restarts it from this generator.
         rng, profiles = np.random.default_rng(_seed_sequence(seed)), []
         for first in range(0, rounds, _BATCH):
             results = []
             for index in range(first, min(first + _BATCH, rounds)):
                 if index % self.rounds == 0:
-                    match.restart(rng)
+                    self._begin_battle(match, seed, index // self.rounds, rng)
                 results.append(match.play_round())
             profiles.append(_profile_of(results))
         return pooled(*profiles)
+
+    def _begin_battle(self, match: Match, seed: int, battle: int, rng: np.random.Generator) -> None:
+        """Play consumes the arena's random stream, so each battle restarts it from `rng`."""
+        match.restart(rng)
+
+    def in_own_engine(self) -> "Matchups":
+        """Return these matchups in our deterministic engine, with Walls for each Java robot."""
+        tank, *opponents = ["walls" if isinstance(p, ExternalSeat) else p for p in self.players]
+        size, cooling = self.field.size, self.field.cooling
+        return Matchups(opponents, self.melee, size, cooling, tank, "gridwar", self.rounds)
 
     def close(self) -> None:
         for roster in self.rosters:

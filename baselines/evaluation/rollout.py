@@ -23,6 +23,7 @@ from gym_gridwar.policies.seating import SeatedPolicy
 from gym_gridwar.policies.user_errors import call_policy
 from gym_gridwar.tanks.env import DuelEnv, MeleeEnv
 from gym_gridwar.tanks.seats.policy_seats import python_players
+from gym_gridwar.utils.checks import to_array
 
 _MAX_EPISODES = 1024
 _MAX_EPISODES_PER_WORKER = 64  # Smaller batches, so that every worker of an executor gets some.
@@ -114,7 +115,7 @@ class _Batch:
         return observations.copy()
 
     def step(self, rows: Array, actions: Any) -> tuple[Array, Any]:
-        if (actions := np.asarray(actions)).shape[:1] != rows.shape:
+        if (actions := to_array(actions)).shape[:1] != rows.shape:
             raise ValueError(
                 f"{self._policy.policy.name}: act_batch gave shape {actions.shape} "
                 f"for {len(rows)} observations; give an action for each"

@@ -21,7 +21,7 @@ from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.programs.orders import DONE
 from gym_gridwar.tanks.robot import Robot
 from gym_gridwar.tanks.state import Event, Tank
-from gym_gridwar.utils.checks import check_int
+from gym_gridwar.utils.checks import check_int, to_array
 
 _SEEDS = 2**63
 _LARGEST_OBSERVATION = SENSOR_SIZE + (constants.MAX_TANKS - 1) * CONTACT_SIZE
@@ -72,7 +72,7 @@ class EvolvedTank(Policy):
     def act(self, observation: Array) -> Array:
         if not self._size:
             self._begin(None, Field.size, 0)
-        obs = np.array(observation, np.float32)
+        obs = to_array(observation).astype(np.float32)
         if obs.ndim != 1 or len(obs) < self._size:
             raise ValueError(
                 f"observation: found shape {obs.shape}; "

@@ -36,6 +36,10 @@ class Search:
     archive: list[Specimen] = field(default_factory=list)  # Every method keeps an archive.
     leaders: list[Specimen] = field(default_factory=list)  # The fittest so far, in any cell.
     seconds: float = 0.0
+    # The remaining fields let a run check the search before resuming it.
+    parents: list[Specimen] = field(default_factory=list)  # The pool that bred `population`.
+    probe: list[Generation] = field(default_factory=list)  # For Robocode, a search in our engine.
+    old_generations: int = 0  # The number of generations that version 0.1.0 ran.
 
     def add(self, population: list[Specimen], diversity: float) -> None:
         self.population, self.archive = population, fittest_by_cell(self.archive + population)

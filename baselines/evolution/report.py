@@ -14,11 +14,14 @@ from baselines import figures
 from baselines.evaluation.profiles import EDGES, STYLES, Profile
 from baselines.evolution.gp.program import SUFFIX, Program
 from baselines.evolution.population import Cell, Generation, Individual, Specimen, cell_of
+from baselines.runs.folders import ForeignFileError, check_replaceable
 from gym_gridwar.errors import MissingExtraError
 from gym_gridwar.utils.checks import printable
 from gym_gridwar.utils.files import PathLike, write_text
 
+REPORT_FILE = "report.json"
 PROGRAM_FILE = f"best{SUFFIX}"
+_HISTORY_FILE, _ARCHIVE_FILE = "history.png", "archive.png"
 _REPORT_FORMAT = 1
 _BLUE, _ORANGE = "#0072B2", "#E69F00"
 _MARKS = dict(zip(STYLES, "BAMRU", strict=True))
@@ -62,6 +65,15 @@ class EvolvedTanks:
         return {style: fittest[style] for style in STYLES if style in fittest}
 
 
+def check_folder(folder: Path, method: str) -> None:
+    """Refuse a folder in which `save_report` would replace a file of the user's."""
+    report = check_replaceable(folder / REPORT_FILE, "discoveries", _HISTORY_FILE, _ARCHIVE_FILE)
+    # Users edit programs by hand, so the file must still be the one in the report.
+    path, program = folder / PROGRAM_FILE, report.get("best", {}).get("genome", "")
+    if method == "gp" and path.exists() and path.read_bytes() != program.encode():
+        raise ForeignFileError(path)
+
+
 def save_report(run: EvolvedTanks, settings: dict[str, Any], folder: Path) -> None:
     def entry(genome: str, profile: Profile) -> dict[str, Any]:
         return {"genome": genome, "style": profile.style, **profile._asdict()}
@@ -74,14 +86,14 @@ def save_report(run: EvolvedTanks, settings: dict[str, Any], folder: Path) -> No
         "discoveries": [entry(*specimen) for specimen in run.discoveries],
         "history": [generation._asdict() for generation in run.history],
     }
-    write_text(folder / "report.json", json.dumps(report, indent=1) + "\n")
+    write_text(folder / REPORT_FILE, json.dumps(report, indent=1) + "\n")
     if isinstance(run.best, Program):
         run.best.save(folder / PROGRAM_FILE)
     opponents = printable(", ".join(run.win_rates))[:80]
     title = f"{settings['method']} against {opponents}, seed {settings['seed']}"
     try:
-        _plot_history(run, title, folder / "history.png")
-        _plot_archive(run, title, folder / "archive.png")
+        _plot_history(run, title, folder / _HISTORY_FILE)
+        _plot_archive(run, title, folder / _ARCHIVE_FILE)
     except MissingExtraError as error:
         warnings.warn(f"no plots: {error}", stacklevel=3)
 

@@ -53,7 +53,7 @@ class GeneticSettings(Options):
             for field in fields(self)
             if not field.kw_only or getattr(self, field.name) != field.default
         }
-        identity |= {role: hook.identity for role in HOOKS if (hook := self.hook(role))}
+        identity |= {role: hook.name for role in HOOKS if (hook := self.hook(role))}
         if self.actions:
             identity["actions"] = self.actions.identity_for_resume()
         return identity

@@ -1,1 +1,1 @@
-"""Loads, identifies and compiles the functions that users plug into the algorithms."""
+"""Loads and compiles the functions that users plug into the algorithms."""

@@ -34,7 +34,7 @@ class Form(NamedTuple):
 
 class _Settled(NamedTuple):
     copy: Callable[..., Any]  # A copy whose constants are frozen.
-    identity: str
+    name: str
     digest: str
 
 
@@ -63,11 +63,7 @@ class CompiledHook(Hook):
         # A snapshot neither copies nor guards a function from this package or from a library.
         root.__module__ = "hook"
         (copy,) = Snapshot([root]).copies
-        return _Settled(copy, super().identity, digest_of(copy))
-
-    @property
-    def identity(self) -> str:
-        return self._settled.identity
+        return _Settled(copy, self.name, digest_of(copy))
 
     def piece(self) -> Callable[..., Any]:
         """Return the compiled hook. It takes one tuple, and returns floats that are never NaN."""
@@ -86,7 +82,7 @@ class CompiledHook(Hook):
         return guards.blaming(function, blame)
 
     def _key(self) -> tuple[str, ...]:
-        return self.role, self.name, self._settled.digest
+        return self.role, self._settled.name, self._settled.digest
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, CompiledHook) and self._key() == other._key()

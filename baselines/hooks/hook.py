@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gym_gridwar.errors import HookError
-from gym_gridwar.utils.checks import short_repr, to_scalar
+from gym_gridwar.utils.checks import short_repr, to_array, to_scalar
 from gym_gridwar.utils.error_messages import describe_exception
 
 
@@ -37,13 +37,6 @@ class Hook:
         inner: Callable[..., Any] = getattr(self.function, "func", self.function)
         self.name: str = getattr(inner, "__name__", type(inner).__name__)
 
-    @property
-    def identity(self) -> str:
-        """A name and a digest, so that a checkpoint or journal resumes only with the same hook."""
-        from baselines.hooks.digest import lasting_digest
-
-        return f"{self.name} {lasting_digest(self.function)}"
-
     def error(self, problem: str) -> HookError:
         return HookError(f"the {self.role} hook {self.name}: {problem}")
 
@@ -65,7 +58,7 @@ class Hook:
     def check_integers(self, value: Any, limits: Any, expected: str) -> NDArray[np.int64]:
         """Return the hook's result as an array, if each entry is an integer below its limit."""
         try:
-            numbers = np.array(value, float)
+            numbers = to_array(value).astype(float)
         except (TypeError, ValueError, OverflowError):
             numbers = np.array(math.nan)
         if numbers.shape != limits.shape:

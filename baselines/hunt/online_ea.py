@@ -15,7 +15,7 @@ from gym_gridwar.hunt.sensors import ENEMY_SENSORS
 from gym_gridwar.policies.driver import Driver
 from gym_gridwar.policies.policy import BatchPolicy, Env, VectorizedPolicy
 from gym_gridwar.policies.signature import spaces_of
-from gym_gridwar.utils.checks import check_int, to_dataclass
+from gym_gridwar.utils.checks import check_int, to_array, to_dataclass
 from gym_gridwar.utils.options import (
     Options,
     integer,
@@ -43,7 +43,7 @@ class _EnemyPolicy(VectorizedPolicy):
 
     def identity_for_resume(self) -> str:
         identity = super().identity_for_resume()
-        return f"{identity}, fitness {self._hook.identity}" if self._hook else identity
+        return f"{identity}, fitness {self._hook.name}" if self._hook else identity
 
     def check_env(self, env: Env) -> None:
         if getattr(spaces_of(env, -1)[1], "n", None) != len(EnemyAction):
@@ -91,7 +91,7 @@ class _OnlineDriver(Driver):
         self._streams["counter"][rows] = [seed % 2**64 for seed in seeds]
 
     def act(self, rows: Array, observations: Any) -> Array:
-        sensors = _sensors_in(np.asarray(observations))
+        sensors = _sensors_in(to_array(observations))
         if len(self._streams["counter"].take(rows)) != len(sensors):  # The kernel checks no bounds.
             raise ValueError(f"rows: found {len(rows)} for {len(sensors)} observations")
         actions = np.empty(len(rows), np.int64)

@@ -103,7 +103,7 @@ class EvolutionaryPlanner(Planner):
             raise ValueError("late_bias: it has no effect beside a mutation hook; leave it out")
 
     def identity_for_resume(self) -> str:
-        hooks = (f", {role} {hook.identity}" for role, hook in self._hooks.items())
+        hooks = (f", {role} {hook.name}" for role, hook in self._hooks.items())
         return super().identity_for_resume() + "".join(hooks)
 
     def reset(self, env: Env, seed: int | None = None) -> None:

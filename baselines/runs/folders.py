@@ -8,13 +8,23 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from baselines.runs.locks import InUseError, locked
 from baselines.runs.resume import StaleRunError
 from gym_gridwar.utils.files import PathLike, expand_path
 
 Result = TypeVar("Result")
+
+
+class ForeignFileError(StaleRunError):
+    """A run would replace a file that the user did not name."""
+
+    def __str__(self) -> str:
+        return (
+            f"{self.args[0]}: the run would replace this file, which it did not write; "
+            "move the file, or name another folder"
+        )
 
 
 def run_name(label: str, settings: object) -> str:
@@ -105,16 +115,17 @@ def _run_in(run: Callable[[Path], Result], folder: Path, report: str) -> Result:
         raise
 
 
-def check_replaceable(report: Path, key: str, *others: str) -> None:
+def check_replaceable(report: Path, key: str, *others: str) -> dict[str, Any]:
     """Refuse to replace `report` or the `others` beside it, unless an earlier run wrote them.
 
-    A run writes its report first, as a JSON object that has the keys "format" and `key`.
+    A run writes its report first, as a JSON object that has the keys "format" and `key`. Return the
+    earlier report, which is empty if there is none.
     """
-    with suppress(OSError, ValueError, AttributeError, RecursionError):
-        if json.loads(report.read_bytes()).keys() >= {"format", key}:
-            return
-    for path in filter(os.path.lexists, [report, *map(report.with_name, others)]):
-        raise StaleRunError(
-            f"{path}: the run would replace this file, which it did not write; "
-            "move the file, or name another folder"
-        )
+    with suppress(OSError, ValueError, RecursionError):
+        earlier = json.loads(report.read_bytes())
+        if isinstance(earlier, dict) and {"format", key} <= earlier.keys():
+            return earlier
+    for path in (report, *map(report.with_name, others)):
+        if os.path.lexists(path):
+            raise ForeignFileError(path)
+    return {}

@@ -54,17 +54,16 @@ def run_groups(
 
     def replay(sample: list[Job]) -> list[Result]:
         results: list[Result] = []
-        if sample:
-            # The reverse order exposes a policy whose play depends on its earlier episodes.
-            groups = [*make_groups(sample)][::-1]
-            with progress_bar(f"{unit} checked", len(sample), progress) as advance:
+        # The reverse order exposes a policy whose play depends on its earlier episodes.
+        groups = [*make_groups(sample)][::-1]
+        with progress_bar(f"{unit} checked", len(sample), progress) as advance:
 
-                def collect(group: Sequence[Job], replayed: Sequence[Result]) -> None:
-                    results.extend(replayed)
-                    for job in group:
-                        advance(label(job))
+            def collect(group: Sequence[Job], replayed: Sequence[Result]) -> None:
+                results.extend(replayed)
+                for job in group:
+                    advance(label(job))
 
-                _distribute(copy_for_replay(work), groups, executor, collect)
+            _distribute(copy_for_replay(work), groups, executor, collect)
         return results
 
     distinct = list(dict.fromkeys(jobs))

@@ -14,7 +14,9 @@ from typing import Any, BinaryIO
 from boltons.iterutils import bucketize
 
 from baselines.runs.locks import locked
+from baselines.runs.old_formats import needs_no_replay
 from baselines.runs.resume import StaleRunError, check_replay, check_settings, copy_for_replay
+from gym_gridwar import __version__
 from gym_gridwar.utils.files import (
     PathLike,
     check_resumable,
@@ -26,6 +28,7 @@ from gym_gridwar.utils.files import (
 from gym_gridwar.utils.schema import validate
 
 FORMAT = 1
+Replay = Callable[[list[Any]], Iterable[Any]]  # Returns new entries for some jobs.
 
 
 def square_root_sample(entries: int) -> int:
@@ -44,6 +47,7 @@ class Journal:
         sample_size: Maps the number of a player's stored jobs to the number that are replayed.
         probe: For jobs that are not deterministic, and so cannot be replayed: a function that plays
             something that is. The journal stores its JSON-like result, and compares that instead.
+        is_reproduced: A journal of version 0.1.0 has no probe, so one entry must pass this test.
     """
 
     path: PathLike
@@ -54,15 +58,15 @@ class Journal:
     player_of: Callable[[Any], Hashable] | None = None
     sample_size: Callable[[int], int] = lambda entries: 1
     probe: Callable[[], object] | None = None
+    is_reproduced: Callable[[Any], bool] | None = None
 
     @contextmanager
     def opened(
-        self, jobs: Sequence[Any], replay: Callable[[list[Any]], Iterable[Any]]
+        self, jobs: Sequence[Any], replay: Replay
     ) -> Iterator[tuple[dict[Any, Any], Callable[..., None]]]:
         """Yield the stored entries by job, and a function that stores more.
 
-        `replay` returns new entries for some of `jobs`. A journal that is damaged, in use or stale
-        raises a StaleRunError, and is left as it is.
+        A journal that is damaged, in use or stale raises a StaleRunError, and is left as it is.
         """
         check_resumable(path := self.path)
         with locked(path):
@@ -73,18 +77,24 @@ class Journal:
                 entries = {entry.job: entry for entry in starmap(self._parse, lines)}
             except ValueError as error:
                 raise StaleRunError(str(error)) from None
-            if self.probe:
-                probe = copy_for_replay(self.probe)()
-                check_replay(path, "the test battles", header.setdefault("probe", probe), probe)
-            elif self.player_of:
-                for entry in replay(self._sample([job for job in jobs if job in entries])):
-                    stored = _compared_fields(entries[entry.job])
-                    check_replay(path, f"the job {entry.job}", stored, _compared_fields(entry))
+            self._check(header, {job: entries[job] for job in jobs if job in entries}, replay)
             normalised = "".join(map(_line, [header, *(line for _, line in lines)]))
             if normalised.encode() != data:  # It is new, ends in mid-line, or was edited.
                 write_text(path, normalised)
             with file_path.open("ab", buffering=0) as file:
                 yield entries, partial(_append, path, file)
+
+    def _check(self, header: dict[str, Any], entries: dict[Any, Any], replay: Replay) -> None:
+        if self.probe:
+            if "probe" not in header and entries and self.is_reproduced:
+                is_reproduced = any(map(copy_for_replay(self.is_reproduced), entries.values()))
+                check_replay(self.path, "its battles", {"same": True}, {"same": is_reproduced})
+            probe = copy_for_replay(self.probe)()
+            check_replay(self.path, "the test battles", header.setdefault("probe", probe), probe)
+        elif entries and self.player_of and not needs_no_replay(header):
+            for entry in replay(self._sample([*entries])):
+                stored, replayed = map(_compared_fields, (entries[entry.job], entry))
+                check_replay(self.path, f"the job {tuple(entry.job)}", stored, replayed)
 
     def _parse(self, place: str, line: object) -> Any:
         if not self.is_valid(entry := validate(place, self.entry, line)):
@@ -129,7 +139,7 @@ def _read(
     lines = decode_text(path, data).split("\n")
     nonblank = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
     if not nonblank:
-        return {"format": FORMAT, "settings": settings}, []
+        return {"format": FORMAT, "release": __version__, "settings": settings}, []
     header = parse_json(f"{path}, line {nonblank[0][0]}", nonblank[0][1], FORMAT)
     check_settings(path, header.get("settings"), settings)
     entries = []

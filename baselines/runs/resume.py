@@ -10,11 +10,12 @@ import json
 import math
 import pickle
 from collections.abc import Mapping
+from concurrent.futures import Executor
 from typing import Any, TypeVar
 
 import cloudpickle
 
-from baselines.runs.old_formats import upgrade_setting
+from baselines.runs.old_formats import upgrade_settings
 from gym_gridwar.utils.checks import printable
 from gym_gridwar.utils.files import PathLike
 
@@ -32,9 +33,9 @@ def check_settings(path: PathLike, stored: object, current: Mapping[str, Any]) -
     if not isinstance(stored, dict):
         raise StaleRunError(f"{path}: this file is not a journal; name another")
     current = _as_json(current)
+    stored = upgrade_settings(stored, current)
     for key in {**current, **stored}:
-        new = current.get(key)
-        if (old := upgrade_setting(stored.get(key), new)) != new:
+        if (old := stored.get(key)) != (new := current.get(key)):
             if isinstance(old, list) and isinstance(new, list):
                 old, new = next(
                     pair for pair in itertools.zip_longest(old, new) if pair[0] != pair[1]
@@ -59,21 +60,22 @@ def check_replay(path: PathLike, what: str, stored: object, replayed: object) ->
 def copy_for_replay(value: Value) -> Value:
     """Return a deep copy of `value`, so that a replay leaves the state of users' objects alone.
 
-    Unlike `copy.deepcopy`, this copies closures too. A value that cannot be copied is returned.
+    Unlike `copy.deepcopy`, this copies closures too. Classes and executors are shared, and a value
+    that cannot be copied is returned as it is.
     """
-    classes: dict[int, type] = {}
+    shared: dict[int, object] = {}
 
     class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         def persistent_id(self, part: object) -> int | None:
             # Unpickling a script's class in the same process would replace that class's methods.
-            if not isinstance(part, type):
+            if not isinstance(part, type | Executor):
                 return None
-            classes[id(part)] = part
+            shared[id(part)] = part
             return id(part)
 
     class Unpickler(pickle.Unpickler):
-        def persistent_load(self, key: int) -> type:
-            return classes[key]
+        def persistent_load(self, key: int) -> object:
+            return shared[key]
 
     try:
         Pickler(buffer := io.BytesIO()).dump(value)

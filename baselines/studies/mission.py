@@ -35,6 +35,8 @@ _PAPER_EP_PLUS_AGAINST_EP = {"faster": 55, "equal": 1, "slower": 4}
 _PAPER_FIGURES = {4: ("rbp", "ep"), 5: ("ep", "ep+"), 6: ("ep+", "ep+astar")}
 _MEASURES = {"game time": "time", "computing time": "seconds"}
 _ROUTE_WORLDS = ("m30-4e", "hard-1a")  # The only world that the paper names, and a hard world.
+_PLOTS = (*(f"figure-{number}" for number in _PAPER_FIGURES), "convergence", "routes")
+FILES = ("mission-episodes.json", *(f"mission-{plot}.png" for plot in _PLOTS))
 
 
 def run_study(run: Run, options: MissionStudy) -> dict[str, Any]:

@@ -61,7 +61,13 @@ def run_study(run: Run, options: OnlineStudy) -> dict[str, Any]:
     tours = run.map(
         partial(_play_tour, worlds),
         [_Job(*row, seed) for row in rows for seed in run.seeds],
-        journal=Journal(run.folder / "online.journal", settings, _Tour, is_valid),
+        journal=Journal(
+            run.folder / "online.journal",
+            settings,
+            _Tour,
+            is_valid,
+            player_of=attrgetter("vehicle", "enemy"),
+        ),
         unit="tours",
         label=lambda job: f"{job.vehicle} against {job.enemy}, {job.level}",
     )

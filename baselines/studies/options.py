@@ -54,7 +54,8 @@ class SparringStudy(Options):
     members: int = option(200, "The number of test opponents. The fitness takes 5 battles each.")
 
 
-# Each study is a module here, with the functions `run_study` and `print_report`.
+# Each study is a module here, with the functions `run_study` and `print_report`. Its `FILES`,
+# if it has any, are what it writes besides its journals and its report.
 STUDIES: dict[str, type[Options]] = {
     "mission": MissionStudy,
     "tanks": TanksStudy,

@@ -20,6 +20,7 @@ from gym_gridwar.utils.checks import check_choice
 from gym_gridwar.utils.schema import BoundedFloat, BoundedInt
 
 PLANNERS = ("ep", "ep+", "ep+astar")
+FILES = ("planners.png",)
 SETS = ("paper", "tight")
 # The first generation evaluates only the initial path. EP+ depends on the total number of
 # generations, so each budget needs a separate run.
@@ -46,10 +47,11 @@ def run_study(run: Run, options: PlannersStudy) -> dict[str, Any]:
     names = SETS if options.worlds is None else options.worlds
     sets = list(dict.fromkeys(check_choice("set of worlds", name, SETS) for name in names))
     budgets = [*(count for count in _BUDGETS if count < options.generations), options.generations]
+    path, settings = run.folder / "planners.journal", {"experiment": "planners"}
     results = run.map(
         _plan,
         [_Job(*job) for job in itertools.product(sets, PLANNERS, budgets, run.seeds)],
-        journal=Journal(run.folder / "planners.journal", {"experiment": "planners"}, _Result),
+        journal=Journal(path, settings, _Result, player_of=attrgetter("worlds", "planner")),
         unit="runs",
         label=lambda job: f"{job.planner} on {job.worlds}",
     )
@@ -57,7 +59,7 @@ def run_study(run: Run, options: PlannersStudy) -> dict[str, Any]:
     for (name, planner, _), by_seed in itertools.groupby(results, lambda result: result.job[:3]):
         curves[name][planner].append(_point([*by_seed]))
     if run.plots:
-        save(_plot_curves(curves), run.folder / "planners.png")
+        save(_plot_curves(curves), run.folder / FILES[0])
     return {"curves": curves}
 
 

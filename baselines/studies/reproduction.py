@@ -3,15 +3,16 @@
 import json
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
+from importlib import import_module
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
+from baselines.runs.folders import check_replaceable, run_in_folder
 from baselines.runs.jobs import run_jobs
 from baselines.studies.options import PLOT_MODULES, STUDIES
 from gym_gridwar.utils.checks import check_choice, check_int
 from gym_gridwar.utils.extras import require
-from gym_gridwar.utils.files import PathLike, expand_path, write_text
+from gym_gridwar.utils.files import PathLike, write_text
 
 _FORMAT = 1
 
@@ -32,7 +33,7 @@ class Run(NamedTuple):
 
 def reproduce(
     paper: str = "mission",
-    out: PathLike = "reproduction",
+    out: PathLike | None = None,
     *,
     seed: int = 0,
     seeds: int = 10,
@@ -45,7 +46,9 @@ def reproduce(
 
     Args:
         paper: "mission", "tanks" or "online", or our own comparisons "planners" and "sparring".
-        out: The folder for the report and the journal. An interrupted run in it resumes.
+        out: The folder for the report and the journal. A run in it resumes. The default is the
+            first of `reproduction`, `reproduction-2` and so on that holds neither a finished nor a
+            stale run of this paper.
         seed: The first seed.
         seeds: The number of seeds.
         executor: A `concurrent.futures.Executor` that runs the jobs. It changes no result.
@@ -54,6 +57,20 @@ def reproduce(
         **options: The study's own options, which `gridwar reproduce PAPER --help` describes. Its
             flags `--opponent` and, for "planners", `--world` are `opponents` and `worlds`.
     """
+    return run_reproduction(paper, out, seed, seeds, executor, progress, plots, options)[0]
+
+
+def run_reproduction(
+    paper: str,
+    out: PathLike | None,
+    seed: int,
+    seeds: int,
+    executor: Executor | None,
+    progress: bool,
+    plots: bool,
+    options: dict[str, Any],
+) -> tuple[dict[str, Any], Path]:
+    """Return the report of `reproduce`, and the folder that the run has used."""
     paper = check_choice("paper", paper, STUDIES)
     first = check_int("seed", seed, 0)
     all_seeds = list(range(first, first + check_int("seeds", seeds, 1, 1_000_000)))
@@ -62,10 +79,15 @@ def reproduce(
     settings = STUDIES[paper](**options)
     if plots:
         require("plots", *PLOT_MODULES.get(paper, ()))
-    run_study = resolve_name(f"baselines.studies.{paper}:run_study")
-    folder = expand_path(out)
-    folder.mkdir(parents=True, exist_ok=True)
-    report: dict[str, Any] = {"format": _FORMAT, "seeds": all_seeds}
-    report |= run_study(Run(folder, all_seeds, executor, progress, plots), settings)
-    write_text(folder / f"{paper}-report.json", json.dumps(report, indent=1) + "\n")
-    return report
+    study, report_file = import_module(f"baselines.studies.{paper}"), f"{paper}-report.json"
+
+    def run(folder: Any) -> tuple[dict[str, Any], Path]:
+        # An interrupted run may have written these other files before its report.
+        others = () if (folder / f"{paper}.journal").exists() else getattr(study, "FILES", ())
+        check_replaceable(folder / report_file, "seeds", *others)
+        report: dict[str, Any] = {"format": _FORMAT, "seeds": all_seeds}
+        report |= study.run_study(Run(folder, all_seeds, executor, progress, plots), settings)
+        write_text(folder / report_file, json.dumps(report, indent=1) + "\n")
+        return report, folder
+
+    return run_in_folder(run, out, Path("reproduction"), report_file)

@@ -50,7 +50,9 @@ def run_study(run: Run, options: SparringStudy) -> dict[str, Any]:
     results = run.map(
         partial(_evolve_and_test, search, control, members),
         [_Job(method, seed) for seed in run.seeds for method in METHODS],
-        journal=Journal(run.folder / "sparring.journal", settings, _Result),
+        journal=Journal(
+            run.folder / "sparring.journal", settings, _Result, player_of=attrgetter("entrant")
+        ),
         unit="runs",
         label=attrgetter("entrant"),
     )

@@ -13,6 +13,7 @@ import baselines
 from baselines.evaluation.matchups import Matchups
 from baselines.evaluation.profiles import STYLES
 from baselines.evolution.evaluator import WINNING_RATE, play_individual
+from baselines.evolution.gallery import GALLERY
 from baselines.evolution.genomes.genome import Genome
 from baselines.runs.journal import Journal
 from baselines.stats import estimate, estimate_to_json, rate
@@ -94,7 +95,12 @@ def run_study(run: Run, options: TanksStudy) -> dict[str, Any]:
     results = run.map(
         partial(_evolve, options),
         jobs,
-        journal=Journal(run.folder / "tanks.journal", settings, _Result),
+        journal=Journal(
+            run.folder / "tanks.journal",
+            settings,
+            _Result,
+            player_of=attrgetter("opponent", "method"),
+        ),
         unit="runs",
         label=lambda job: f"{job.method} against {job.opponent}",
     )
@@ -181,10 +187,11 @@ def _against_robot(run: Run, matchups: Matchups, by_seed: list[_Snapshot]) -> di
     discoveries = [genome for snapshot in by_seed for genome in snapshot.discoveries]
     identity = matchups.rosters[0].players[1].identity_for_resume()
     settings = {"robot": identity, "rounds": _ROBOT_ROUNDS}
+    probe = partial(baselines.profile_batch, [*GALLERY.values()], "veteran")
     results = run.map(
         partial(_fight_robot, matchups),
         best + discoveries,
-        journal=Journal(run.folder / "robot.journal", settings, _RobotResult),
+        journal=Journal(run.folder / "robot.journal", settings, _RobotResult, probe=probe),
         unit="genomes in Robocode",
     )
     win_rates = {result.genome: result.win_rate for result in results}

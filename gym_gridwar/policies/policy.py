@@ -1,5 +1,6 @@
 """The policy interface, and two bases for policies that are written for a whole batch."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from gym_gridwar.policies.driver import CopyDriver, Driver, SharedDriver
 from gym_gridwar.policies.signature import EnvSignature, check_options
-from gym_gridwar.utils.checks import check_int
+from gym_gridwar.utils.checks import check_int, to_array
 
 Env = gym.Env[Any, Any]
 SB3_PACKAGES = ("stable_baselines3.", "sb3_contrib.")
@@ -24,7 +25,7 @@ class Policy(ABC):
     Attributes:
         name: The policy's name in results.
         privileged: Whether it reads more of the env than the observation.
-        settings: Any value whose repr tells a journal whether a run may be resumed.
+        settings: Any value whose repr a journal or checkpoint compares before a run resumes.
         has_memory: Whether it is stateful. Each seat gets a copy of a stateful policy, which is
             reset as each episode begins and is saved with the env's state. One stateless object
             serves all seats through `act_batch`, and a batch resets it only once.
@@ -89,8 +90,9 @@ class Policy(ABC):
         return self
 
     def identity_for_resume(self) -> str:
-        """Return the text by which journals and checkpoints recognise this policy."""
-        return f"{self.name}({'' if self.settings is None else repr(self.settings)})"
+        """Return its name, settings and digests of data. A replay checks its code."""
+        settings = "" if self.settings is None else repr(self.settings)
+        return f"{self.name}({re.sub(r' at 0x[0-9a-fA-F]+', '', settings)})"  # Without addresses.
 
     def _require_stateless(self) -> None:
         if self.has_memory:
@@ -116,12 +118,12 @@ class VectorizedPolicy(Policy):
         self.check_env(env)
 
     def act(self, observation: NDArray[Any]) -> Any:
-        action = np.asarray(self._act_on_array(np.asarray(observation)[None]))[0]
+        action = to_array(self._act_on_array(to_array(observation)[None]))[0]
         return action.item() if action.ndim == 0 else action
 
     def act_batch(self, observations: Any) -> Any:
         self._require_stateless()
-        return self._act_on_array(np.asarray(observations))
+        return self._act_on_array(to_array(observations))
 
     @abstractmethod
     def _act_on_array(self, observations: NDArray[Any]) -> Any: ...
@@ -134,8 +136,8 @@ class VectorizedPolicy(Policy):
         deterministic: bool = False,
     ) -> tuple[NDArray[Any], Any]:
         """Stable-Baselines3's interface, for one observation or a batch of any shape."""
-        observations = np.asarray(observation)
-        actions = np.asarray(self.act_batch(observations.reshape(-1, observations.shape[-1])))
+        observations = to_array(observation)
+        actions = to_array(self.act_batch(observations.reshape(-1, observations.shape[-1])))
         return actions.reshape(observations.shape[:-1] + actions.shape[1:]), state
 
     @property

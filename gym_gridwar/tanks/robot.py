@@ -8,7 +8,6 @@ from typing import Any, Protocol
 import cloudpickle
 import numpy as np
 
-from gym_gridwar.compiled.code_digest import digest_of
 from gym_gridwar.compiled.records import Array, Int32, record_dtype
 from gym_gridwar.compiled.snapshot import Snapshot, is_ours
 from gym_gridwar.policies.policy import Policy
@@ -124,8 +123,7 @@ class Robot(Policy):
         return None
 
     def identity_for_resume(self) -> str:
-        code = digest_of(*self._copies)[:16] if self.is_guarded else ""
-        return f"{self.name}({code}{self.program_setting or ''})"
+        return f"{self.name}({self.program_setting or ''})"
 
     def __repr__(self) -> str:
         return f"<Robot {self.name}>"

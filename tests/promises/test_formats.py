@@ -10,7 +10,7 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 import pytest
-from promises import states
+from promises import states, stored_runs
 from support.worlds import MISSION, drawn, mission_on
 
 import baselines
@@ -150,3 +150,46 @@ def test_a_checkpoint_with_its_programs(tmp_path):
     )
     assert [[text, [*observation]] for text, observation in run.archive] == written["archive"]
     assert run.seconds > written["seconds"]
+
+
+RUNS = SAMPLES.with_name("2") / "runs"
+
+
+@pytest.mark.parametrize("name", stored_runs.RUNS)
+def test_a_run_with_users_code_resumes(tmp_path, name):
+    path = Path(shutil.copy(RUNS / name, tmp_path))
+    resumed = stored_runs.RUNS[name](path)
+    assert path.read_bytes() == (RUNS / name).read_bytes()
+    if name.endswith(".journal"):
+        _, *entries = map(json.loads, path.read_text().splitlines())
+        assert sorted(list(e.actions) for e in resumed) == sorted(e["actions"] for e in entries)
+    else:
+        assert [*map(list, resumed.history)] == json.loads(path.read_text())["history"]
+
+
+def test_a_journal_is_refused_after_an_edit_of_its_policy(tmp_path, monkeypatch):
+    monkeypatch.setattr(stored_runs.Wanderer, "forward", 0.5)
+    with pytest.raises(ValueError, match=r"repeating .*wanderer"):
+        stored_runs.mission(shutil.copy(RUNS / "mission.journal", tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("role", "edited"),
+    [
+        ("fitness", lambda profile: profile.shots),
+        ("selection", lambda fitness, count, generator: [0] * count),
+        ("crossover", lambda mother, father, generator: (mother, father)),
+        ("mutation", lambda genes, rate, generator: genes),
+    ],
+)
+def test_a_checkpoint_is_refused_after_an_edit_of_a_hook(tmp_path, role, edited):
+    edited.__name__ = stored_runs.HOOKS[role].__name__
+    path = shutil.copy(RUNS / "hooks-checkpoint.json", tmp_path)
+    with pytest.raises(ValueError, match="repeating generation"):
+        stored_runs.search_with_hooks(path, **{role: edited})
+
+
+def test_a_checkpoint_that_two_releases_have_written_resumes(tmp_path):
+    path = shutil.copy(RUNS / "map-elites-checkpoint.json", tmp_path)
+    longer = stored_runs.search_by_map_elites(path, generations=5)
+    assert stored_runs.search_by_map_elites(path, generations=6).history[:5] == longer.history

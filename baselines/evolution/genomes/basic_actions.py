@@ -73,7 +73,7 @@ class BasicActions:
             hook.piece()
 
     def identity_for_resume(self) -> list[str]:
-        return [f"{hook.role} {hook.identity}" for hook in itertools.chain(*self._hooks)]
+        return [f"{hook.role} {hook.name}" for hook in itertools.chain(*self._hooks)]
 
     def __repr__(self) -> str:
         added = filter(None, self._hooks)

@@ -78,7 +78,7 @@ def parse_trees(source: str, text: str) -> tuple[Tree, ...]:
 def _assignments(source: str, text: str) -> dict[str, ast.expr]:
     try:
         with warnings.catch_warnings(action="ignore"):
-            statements = ast.parse(textwrap.dedent(text)).body
+            statements = ast.parse(textwrap.dedent(text.replace("\xa0", " "))).body
     except SyntaxError as error:
         place = f", line {error.lineno}, column {error.offset or 1}" if error.lineno else ""
         raise ValueError(f"{source}{place}: {printable(error.msg)}") from None

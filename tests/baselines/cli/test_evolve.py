@@ -19,7 +19,7 @@ def test_evolve_prints_the_best_plots_and_resumes(gridwar, tmp_path):
     (folder,) = (tmp_path / "evolution").iterdir()
     names = ["archive.png", "checkpoint.json", "history.png", "report.json"]
     assert sorted(path.name for path in folder.iterdir()) == names
-    again = gridwar("evolve", "FIRE", *SMALL, "--json")
+    again = gridwar("evolve", "FIRE", *SMALL, "--json", "--out", folder)
     summary = json.loads(again.out)
     assert list(summary) == ["best", "win_rate", "discovered", "seconds"]
     assert f"Best genome: {summary['best']}\n\nmain loop: " in first.out

@@ -1,6 +1,5 @@
 """A user's fitness and operators in the search, and an outside optimiser's batches."""
 
-import functools
 import json
 import math
 from dataclasses import replace
@@ -10,7 +9,6 @@ import pytest
 
 import baselines
 from baselines import Genome, Program, SearchSettings
-from baselines.hooks.hook import Hook
 from gym_gridwar import HookError
 
 SMALL = {"population": 6, "generations": 3, "battles": 1}
@@ -146,44 +144,6 @@ def test_the_checkpoint_survives_a_hook_that_fails_and_goes_on_with_no_other(tmp
             evolve(checkpoint=path, **others)
     assert path.read_text() == saved
     assert evolve(checkpoint=path, fitness=flaky) == evolve(fitness=flaky)
-
-
-class Weighted:
-    def __init__(self, weight):
-        self.weight, self.itself = weight, self
-
-    def __call__(self, profile):
-        return self.weight * profile.shots
-
-
-def test_a_hook_is_known_by_its_code_and_values_and_not_by_its_place():
-    def identity(source, weight=1):
-        exec(source, names := {"__name__": "mine", "K": {"weight": weight}, "np": np})
-        return Hook("fitness", names["f"]).identity
-
-    source = (
-        "def g(x): return np.abs(x) * K['weight']\ndef f(profile, *, by=1): return g(profile.shots)"
-    )
-    assert identity(source) == identity("\nshots = 'no concern of its'\n" + source)
-    changes = ("abs", "sqrt"), ("shots", "rounds"), ("by=1", "by=2"), (" * ", " + ")
-    assert (
-        len(
-            {
-                identity(source),
-                identity(source, 2),
-                *(identity(source.replace(*c)) for c in changes),
-            }
-        )
-        == 6
-    )
-    for made in (
-        Weighted,
-        lambda k: Weighted(k).__call__,
-        lambda k: functools.partial(fails, k),
-        lambda k: lambda _: k,
-    ):
-        one, same, other = (Hook("fitness", made(k)).identity for k in (1, 1, 2))
-        assert one == same != other
 
 
 def test_the_command_takes_hooks_by_name_and_names_one_that_fails(gridwar, tmp_path, monkeypatch):
