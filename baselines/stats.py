@@ -7,6 +7,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, astuple, dataclass
 from typing import Any
 
+import numpy as np
+
+from gym_gridwar.compiled.records import Array
 from gym_gridwar.utils.checks import check_int
 
 _CONFIDENCE = 0.95
@@ -73,13 +76,59 @@ def estimate(samples: Iterable[float], least: float = -math.inf) -> Estimate:
     if len(values) == 1:
         return Estimate(float(values[0]), None)
     mean, error = statistics.fmean(values), statistics.stdev(values) / math.sqrt(len(values))
-    return at_least(least, mean, t_critical(len(values) - 1) * error)
+    return at_least(least, Estimate(mean, t_critical(len(values) - 1) * error))
 
 
-def at_least(least: float, mean: float, margin: float) -> Estimate:
-    if mean - margin < least <= mean:
-        return between(mean, least, mean + margin)
-    return Estimate(mean, margin)
+def crossed_estimate(values: Array, units: Array) -> Estimate:
+    """Return the mean of a table in which NaN is no value, with an interval over rows and columns.
+
+    `units` numbers the rows, and rows of one number were sampled together. Units and columns are
+    crossed random effects. The mean's variance is that of the units' means plus that of the
+    columns' means, less the interaction that both include. As in Banerjee's interval, each term
+    has Student's t for its own degrees of freedom, so many units cannot make up for few columns.
+    """
+    is_known, mean = ~np.isnan(values), float(np.nanmean(values))
+    # Each cell of `errors` is what one unit in one column adds to the error of the mean.
+    errors, counts = np.zeros((2, units.max() + 1, values.shape[1]))
+    np.add.at(errors, units, np.where(is_known, values - mean, 0) / is_known.sum())
+    np.add.at(counts, units, is_known)
+    errors = errors[counts.any(axis=1)][:, counts.any(axis=0)]
+    rows, columns = errors.shape
+    if errors.size == 1 or rows == 1 < len(counts):
+        return Estimate(mean, None)
+
+    def squared_margin(terms: Array, df: int) -> float:
+        return t_critical(df) ** 2 * float((terms**2).sum()) * terms.size / df if df else 0.0
+
+    over_rows = squared_margin(errors.sum(axis=1), rows - 1)
+    over_columns = squared_margin(errors.sum(axis=0), columns - 1)
+    residuals = errors - errors.mean(axis=1, keepdims=True) - errors.mean(axis=0)
+    interaction = squared_margin(residuals, (rows - 1) * (columns - 1))
+    total = over_rows + over_columns - min(interaction, over_rows, over_columns)
+    return Estimate(mean, round(math.sqrt(total), 12))
+
+
+def at_least(least: float, value: Estimate) -> Estimate:
+    low, high = interval_of(value)
+    return between(value.mean, least, high) if low < least <= value.mean else value
+
+
+def with_rare_extremes(value: Estimate, trials: int, least: float, most: float) -> Estimate:
+    """Fit an interval to a scale, and widen it for extreme values that `trials` may have missed.
+
+    A figure that did not vary is returned as it is.
+    """
+    mean, unseen = value.mean, _unseen_share(trials)
+    if not (value.margin and least < mean < most):
+        return value
+    low, high = interval_of(on_scale(value, trials, most, least))
+    low, high = min(low, mean - unseen * (mean - least)), max(high, mean + unseen * (most - mean))
+    return value if (low, high) == interval_of(value) else between(mean, low, high)
+
+
+def _unseen_share(trials: int) -> float:
+    """Return Wilson's upper bound on the rate of an event that none of `trials` showed."""
+    return _Z_SQUARED / (trials + _Z_SQUARED)
 
 
 def rate(samples: Iterable[float], trials: int, most: float = 1) -> Estimate:
@@ -88,21 +137,21 @@ def rate(samples: Iterable[float], trials: int, most: float = 1) -> Estimate:
     return on_scale(estimate(values), trials * len(values), most)
 
 
-def on_scale(t_interval: Estimate, trials: int, most: float = 1) -> Estimate:
-    """Return `t_interval`, or Wilson's interval if it has no width or leaves [0, `most`]."""
-    mean, margin = t_interval.mean, t_interval.margin
-    if margin is None or _ROUNDING < margin <= min(mean, most - mean):
+def on_scale(t_interval: Estimate, trials: int, most: float = 1, least: float = 0) -> Estimate:
+    """Return `t_interval`, or Wilson's interval if it has no width or leaves [`least`, `most`]."""
+    mean, margin, span = t_interval.mean, t_interval.margin, most - least
+    if margin is None or _ROUNDING < margin <= min(mean - least, most - mean):
         return t_interval
-    share = mean / most
+    share = (mean - least) / span
     if margin <= _ROUNDING:
-        # Wilson's bound for no successes in `trials` trials.
-        centre, half_width = share, _Z_SQUARED / (trials + _Z_SQUARED)
+        centre, half_width = share, _unseen_share(trials) * most / span
     else:
         # Use the effective sample size of Korn and Graubard, but at most `trials`.
-        weight = max((margin / most) ** 2 / (share * (1 - share)), _Z_SQUARED / trials)
+        weight = max((margin / span) ** 2 / (share * (1 - share)), _Z_SQUARED / trials)
         centre = (share + weight / 2) / (1 + weight)
         half_width = math.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
-    return between(mean, most * max(centre - half_width, 0.0), most * min(centre + half_width, 1.0))
+    low, high = max(centre - half_width, 0.0), min(centre + half_width, 1.0)
+    return between(mean, least + span * low, least + span * high)
 
 
 def mean_of(estimates: Sequence[Estimate]) -> Estimate:

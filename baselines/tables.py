@@ -17,7 +17,11 @@ PROFILE_COLUMNS = ("win rate", "shots", "accuracy", "ram share", "distance", "ir
 
 
 def print_table(
-    title: str, header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1
+    title: str,
+    header: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    text_columns: int = 1,
+    notes: Iterable[str] = (),
 ) -> None:
     """Print a table whose first `text_columns` are aligned left, and the others right."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)
@@ -28,6 +32,8 @@ def print_table(
     console = Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH)
     console.print(Text(printable(title), style="bold"))
     console.print(table)
+    for note in filter(None, notes):
+        console.print(Text(printable(note)))
     console.print()
 
 

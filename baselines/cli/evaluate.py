@@ -14,14 +14,17 @@ from baselines.cli import flags
 from baselines.cli.flags import path_option, with_flags
 from baselines.cli.output import stdout_to_stderr
 from baselines.figures import check_plot_path
-from baselines.results.files import check_results_path, columns_of
+from baselines.results.episode import columns_of
+from baselines.results.files import check_results_path
 from baselines.results.results import Results
+from baselines.results.summary import Comparison, Summary, too_hard_note
 from baselines.runs.executors import executor_for
-from baselines.stats import Estimate
+from baselines.stats import Estimate, scaled
 from baselines.tables import print_table
 from gym_gridwar.mission import Outcome
 from gym_gridwar.mission.options import MissionOptions
 from gym_gridwar.utils.checks import check_choice
+from gym_gridwar.utils.files import expand_path
 
 _JSON_KEYS = (
     *("policy", "world", "seed", "outcome"),
@@ -72,8 +75,9 @@ def evaluate(
         raise ValueError("--json and --csv both take standard output; choose one")
     if out:
         check_results_path(out)
-        if journal and out.resolve() == journal.resolve():
-            raise ValueError("--out would replace the --journal; give each a file of its own")
+    values = [setting.partition("=")[2] for setting in settings or ()]
+    inputs = [*(names or ()), *(world or ()), against, *values]
+    _check_outputs({"--out": out, "--plot": plot}, journal, inputs)
     with stdout_to_stderr():
         policies = flags.make_policies(names or _default_names(game, env_options), settings)
     if compare is not None:
@@ -91,7 +95,7 @@ def evaluate(
             keys = [*_JSON_KEYS, *hunt_keys]
             print(json.dumps([{key: getattr(episode, key) for key in keys} for episode in results]))
         elif as_csv:
-            print(results.to_csv(), end="")
+            typer.echo(results.to_csv().encode(), nl=False)  # UTF-8, whatever the locale.
         else:
             _print_tables(results, game, {name for name in policies if policies[name].privileged})
             if compare is not None:
@@ -101,6 +105,18 @@ def evaluate(
             results.save(out)
         if plot:
             results.plot(plot)
+
+
+def _check_outputs(
+    outputs: dict[str, Path | None], journal: Path | None, inputs: list[str | None]
+) -> None:
+    """Raise a ValueError if an output would replace the journal or a file that the run reads."""
+    kept = {expand_path(name).resolve(): f"the input {name}" for name in inputs if name}
+    if journal:
+        kept[journal.resolve()] = "the --journal"
+    for flag, path in outputs.items():
+        if path and (replaced := kept.get(path.resolve())):
+            raise ValueError(f"{flag} would replace {replaced}; give each a file of its own")
 
 
 def _default_names(game: str, env_options: dict[str, Any]) -> list[str]:
@@ -126,20 +142,21 @@ def _make_env(game: str, against: str | None, static: bool = False, **kwargs: An
 def _print_tables(results: Results, game: str, privileged: set[str]) -> None:
     summaries = [results.summary(policy) for policy in results.policies]
     first = summaries[0]
-    digits, seeds = (0, "") if first.seeds == 1 else (1, f"mean of {first.seeds} seeds, ")
+    digits = 0 if first.seeds == 1 else 1
     sizes = [f"size {size}\nof {count}" for size, count in first.worlds_by_size.items()]
-    header, rows = ["policy", *sizes, f"all\nof {first.worlds}"], []
+    header, rows = ["policy", *sizes, f"all\nof {first.worlds}", "success\nrate, %"], []
     if has_optimum := game == "mission":
         header += ["at best\ntime", "time /\nbest", "regret"]
     for summary in summaries:
         name = f"{summary.policy}*" if summary.policy in privileged else summary.policy
         by_size = [f"{solved.mean:.{digits}f}" for solved in summary.solved_by_size.values()]
-        rows.append([name, *by_size, summary.solved.text(digits)])
+        rows.append([name, *by_size, summary.solved.text(digits), _percent(summary)])
         if has_optimum:
-            at_best = f"{summary.at_optimal_time.mean:.{digits}f}"
+            at_best = f"{count.mean:.{digits}f}" if (count := summary.at_optimal_time) else "-"
             rows[-1] += [at_best, _text(summary.time_ratio), _text(summary.regret)]
     title = "Worlds in which the vehicle was stopped" if game == "enemies" else "Worlds solved"
-    print_table(f"{title} ({seeds}95% interval)", header, rows)
+    notes = _interval_note(first), too_hard_note(summaries)
+    print_table(title, header, rows, notes=notes)
     labels = [o.label for o in Outcome if any(o.label in s.outcomes for s in summaries)]
     counts = [
         [s.policy, *(s.outcomes.get(label, 0) for label in labels), f"{1000 * s.seconds:.1f}"]
@@ -153,10 +170,29 @@ def _print_tables(results: Results, game: str, privileged: set[str]) -> None:
 def _print_comparison(results: Results, other: str) -> None:
     gaps = [results.compare(policy, other) for policy in results.policies if policy != other]
     print_table(
-        f"The difference from {other}, world by world (95% interval)",
-        ["policy", "solved", "regret", "better in", "worse in"],
-        [[g.policy, g.solved.text(1), _text(g.regret), len(g.better), len(g.worse)] for g in gaps],
+        f"The difference from {other}, world by world",
+        ["policy", "solved", "success rate, %", "regret", "better in", "worse in"],
+        [
+            [
+                *(gap.policy, gap.solved.text(1), _percent(gap), _text(gap.regret)),
+                *(len(gap.better), len(gap.worse)),
+            ]
+            for gap in gaps
+        ],
     )
+
+
+def _interval_note(summary: Summary) -> str:
+    if summary.seeds > 1:
+        others = "; the other intervals also cover other maps" if summary.worlds > 1 else ""
+        return f"Counts are means of {summary.seeds} seeds, with 95% intervals over seeds{others}."
+    if summary.worlds > 1:
+        return "The 95% intervals cover other maps on this seed. To cover other seeds, add --seeds."
+    return ""
+
+
+def _percent(figures: Summary | Comparison) -> str:
+    return scaled(figures.success_rate, 100).text(0 if figures.worlds <= 100 else 1)
 
 
 def _text(estimate: Estimate | None) -> str:

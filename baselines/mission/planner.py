@@ -12,6 +12,8 @@ from gym_gridwar.compiled.records import Array
 from gym_gridwar.errors import SearchLimitError
 from gym_gridwar.mission import Action, MissionEnv, Outcome, World, rules
 from gym_gridwar.mission.constants import PASSABLE_TERRAINS
+from gym_gridwar.mission.optimal_actions import current_step_limit
+from gym_gridwar.mission.optimum import with_step_limit
 from gym_gridwar.mission.solver.bounds import UNREACHABLE, cell_bounds
 from gym_gridwar.mission.solver.search import best_plans, search
 from gym_gridwar.mission.tables.build import build_tables
@@ -89,12 +91,19 @@ def _rehearse(tables: Tables, actions: Array, vehicles: Array) -> None:
 
 
 class Optimal(Planner):
-    """Plays the optimal plan. `plan` is empty if the search proved the world unsolvable."""
+    """Plays the optimal plan within the env's step limit. `plan` is empty if there is none."""
 
     name = "optimal"
 
+    def reset(self, env: Env, seed: int | None = None) -> None:
+        self._wrapped_env = env
+        super().reset(env, seed)
+
     def _make_plan(self, world: World, origin: Array) -> Sequence[int]:
-        plans = best_plans(world, 1, origin)
+        limit = current_step_limit(self._wrapped_env)
+        if origin["steps"][0] >= limit:
+            return ()
+        plans = best_plans(with_step_limit(world, limit), 1, origin)
         return plans[0].actions if plans else ()
 
 

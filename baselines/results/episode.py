@@ -1,6 +1,7 @@
 """The record of one evaluated episode."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
 from typing import Annotated, Literal
 
 from pydantic import Field, StrictInt
@@ -77,6 +78,11 @@ class HuntEpisode(Episode):
         if self.side == "enemies":
             return self.outcome not in ("success", "running")
         return super().is_success
+
+
+def columns_of(episodes: Sequence[Episode]) -> list[str]:
+    has_hunts = any(isinstance(episode, HuntEpisode) for episode in episodes)
+    return [column.name for column in fields(HuntEpisode if has_hunts else Episode)]
 
 
 def time_ratio(episode: Episode) -> float | None:

@@ -1,29 +1,27 @@
-"""Writes episodes as CSV or JSON, and reads them from every file that an evaluation writes."""
+"""Writes episodes as JSON, and reads them from every file that an evaluation writes."""
 
-import csv
-import io
 import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from baselines.results.csv_file import csv_entries
 from baselines.results.episode import Episode, HuntEpisode
 from baselines.results.old_formats import upgrade_results
 from gym_gridwar.errors import WorldError
 from gym_gridwar.mission import Scenario, World
-from gym_gridwar.utils.checks import printable, short_repr, to_dataclass
+from gym_gridwar.mission.world_set import unique_labels
+from gym_gridwar.utils.checks import short_repr, to_dataclass
 from gym_gridwar.utils.files import PathLike, check_writable, parse_json, read_text
 from gym_gridwar.utils.schema import BoundedInt, validate
 
 FORMAT = 2
 MAX_FILE_BYTES = 1 << 30
-_ACTION_LETTERS = "FLRW"
-_FORMULA_STARTS = ("=", "+", "-", "@")
+_JOURNAL_HEADER = re.compile(r'\{.*"settings": *\{')
 _UNUSED_FIELDS = {"seconds": 0, "size": 0, "optimal_time": None, "regret": None, "milestones": ()}
-_NUMBERS = {"seed": int, "time": int, "fuel": int, "resistance": int, "enemy_pace": float}
 
 
 def check_results_path(path: PathLike) -> None:
@@ -32,32 +30,9 @@ def check_results_path(path: PathLike) -> None:
     check_writable(path)
 
 
-def columns_of(episodes: Sequence[Episode]) -> list[str]:
-    has_hunts = any(isinstance(episode, HuntEpisode) for episode in episodes)
-    return [field.name for field in fields(HuntEpisode if has_hunts else Episode)]
-
-
-def csv_text(episodes: Sequence[Episode]) -> str:
-    text, columns = io.StringIO(), columns_of(episodes)
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow([*columns, "format"])
-    for episode in episodes:
-        letters = "".join(_ACTION_LETTERS[action] for action in episode.actions)
-        pairs = " ".join(f"{generation}@{time}" for generation, time in episode.milestones)
-        cells = {**vars(episode), "actions": letters, "milestones": pairs}
-        writer.writerow([*(_sanitize(cells.get(column)) for column in columns), FORMAT])
-    return text.getvalue()
-
-
-def is_csv(text: str) -> bool:
-    return bool(re.match(r'([^{\[\n]*[,;\t])?"?policy"?[,;\t\r\n]', text))
-
-
-def _sanitize(cell: object) -> object:
-    """Escape text that a spreadsheet would run as a formula, or a terminal as a command."""
-    if not isinstance(cell, str):
-        return cell
-    return f"'{printable(cell)}" if cell.lstrip().startswith(_FORMULA_STARTS) else printable(cell)
+def is_json(text: str) -> bool:
+    """Return whether `text` begins as JSON results, a journal or a list of episodes does."""
+    return bool(re.match(r"\s*(\{|\[\s*[{\]])", text))
 
 
 def json_text(episodes: Sequence[Episode]) -> str:
@@ -117,21 +92,10 @@ def _worlds_in(path: PathLike, document: dict[str, Any]) -> dict[str, World]:
 
 def saved_episodes(path: PathLike) -> list[Episode]:
     """Read results in JSON or CSV, a journal, or the output of `gridwar evaluate --json`."""
-    text = read_text(path, MAX_FILE_BYTES).strip()
-    try:
-        if is_csv(text):
-            delimiter = max(",;\t", key=text.partition("\n")[0].count)
-            rows = csv.DictReader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-            entries = [_parse_row(row) for row in rows if any(row.values())]
-        elif text.startswith("["):
-            entries = json.loads(text)
-        elif '"settings": {' in text.partition("\n")[0]:
-            entries = _journal_entries(text)
-        else:
-            entries = None
-    except (ValueError, RecursionError, csv.Error) as error:
-        raise ValueError(f"{path}: damaged: {error}") from None
-    if entries is None:
+    text = read_text(path, MAX_FILE_BYTES)
+    if not is_json(text):
+        entries = csv_entries(path, text)
+    elif (entries := _listed_entries(path, text.strip())) is None:
         return episodes_in(path, text)
     if not all(isinstance(entry, dict) and "actions" in entry for entry in entries):
         raise ValueError(f"{path}: it holds no episodes of the vehicle's games")
@@ -141,14 +105,26 @@ def saved_episodes(path: PathLike) -> list[Episode]:
     ]
 
 
-def _parse_row(row: dict[str, Any]) -> dict[str, Any]:
-    numbers = {key: parse(row[key]) for key, parse in _NUMBERS.items() if row.get(key)}
-    return row | numbers | {"actions": [*map(_ACTION_LETTERS.find, row.get("actions") or "")]}
+def _listed_entries(path: PathLike, text: str) -> Any:
+    """Return the entries of a JSON list or of a journal, or None if `text` is neither."""
+    try:
+        if text.startswith("["):
+            return json.loads(text)
+        return _journal_entries(text) if _JOURNAL_HEADER.match(text) else None
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{path}: damaged: {error}") from None
 
 
 def _journal_entries(text: str) -> list[Any]:
-    _header, *lines = [line for line in text.split("\n") if line.strip()]
-    entries = [json.loads(line) for line in lines[:-1]]
+    lines = [line for line in text.split("\n") if line.strip()]
+    records = [json.loads(line) for line in lines[:-1]]
     with suppress(ValueError):  # The last write may have been interrupted.
-        entries += [json.loads(line) for line in lines[-1:]]
+        records.append(json.loads(lines[-1]))
+    # A journal has each world's name and index. Results call the second of one name `name#2`.
+    header, *entries = records or [{}]
+    names = validate("its worlds", list[str], header.get("settings", {}).get("worlds", []))
+    labels = dict(zip(enumerate(names), unique_labels(names), strict=True))
+    for entry in entries:
+        with suppress(KeyError, TypeError):  # The caller reports an entry that is no episode.
+            entry["world"] = labels[entry["index"], entry["world"]]
     return entries

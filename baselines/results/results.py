@@ -9,8 +9,16 @@ import numpy as np
 
 from baselines.figures import colours_of, escape_math, new_figure, save
 from baselines.results import files
-from baselines.results.episode import Episode, time_ratio
-from baselines.results.summary import Comparison, Summary, comparison_of, summarise_episodes
+from baselines.results.csv_file import csv_text
+from baselines.results.episode import Episode, columns_of, time_ratio
+from baselines.results.joining import episode_grid
+from baselines.results.summary import (
+    Comparison,
+    Summary,
+    comparison_of,
+    summarise_episodes,
+    too_hard_note,
+)
 from baselines.stats import interval_of, scaled
 from gym_gridwar import mission
 from gym_gridwar.utils.checks import check_choice, printable
@@ -19,7 +27,11 @@ from gym_gridwar.utils.files import PathLike, read_text, write_text
 
 
 class Results(Sequence[Episode]):
-    """The `episodes` of an evaluation, as a sequence."""
+    """The `episodes` of one or several evaluations, as a sequence.
+
+    A statistic counts a repeated episode once. It raises a ValueError if a policy's episodes
+    contradict each other, or do not cover each of its worlds on each of its seeds.
+    """
 
     def __init__(self, episodes: Iterable[Episode]) -> None:
         self._episodes = tuple(episodes)
@@ -60,13 +72,13 @@ class Results(Sequence[Episode]):
         require("plots", "pandas")
         import pandas
 
-        table = pandas.DataFrame([*map(vars, self)], columns=files.columns_of(self))
+        table = pandas.DataFrame([*map(vars, self)], columns=columns_of(self))
         table["is_success"] = [episode.is_success for episode in self]
         table["time_ratio"] = [*map(time_ratio, self)]
         return table.astype(dict.fromkeys(("optimal_time", "regret", "time_ratio"), float))
 
     def to_csv(self) -> str:
-        return files.csv_text(self)
+        return csv_text(self, files.FORMAT)
 
     def save(self, path: PathLike) -> None:
         """Write a `.json` file, which `load` reads back, or a `.csv` file for other tools."""
@@ -77,9 +89,9 @@ class Results(Sequence[Episode]):
     @classmethod
     def load(cls, path: PathLike) -> "Results":
         """Read the `.json` file that `save` wrote to `path`."""
-        if files.is_csv(text := read_text(path, files.MAX_FILE_BYTES)):
-            hint = "it is for other tools and lacks the worlds; save the results as .json"
-            raise ValueError(f"{path}: this is a CSV file: {hint}")
+        if not files.is_json(text := read_text(path, files.MAX_FILE_BYTES)):
+            hint = "if this is a CSV file, it lacks the worlds; save the results as .json"
+            raise ValueError(f"{path}: not valid JSON; {hint}")
         return cls(files.episodes_in(path, text))
 
     @overload
@@ -96,21 +108,30 @@ class Results(Sequence[Episode]):
         return isinstance(other, Results) and self._episodes == other._episodes
 
     def __repr__(self) -> str:
-        parts = [
-            f"{summary.policy} solved {summary.solved.text(1)} of {summary.worlds}"
-            for summary in map(self.summary, self.policies)
-        ]
+        try:
+            summaries = [*map(self.summary, self.policies)]
+        except ValueError as error:
+            return f"<Results: {len(self)} episodes with no summary, since {error}>"
+        parts = [f"{s.policy} solved {s.solved.text(1)} of {s.worlds}" for s in summaries]
         return f"<Results: {'; '.join(parts)}>"
 
     def _repr_html_(self) -> str:
-        head = _html_row("th", ["policy", "seeds", "worlds", "won", "time / best", "regret"])
-        body = ""
-        for summary in map(self.summary, self.policies):
+        try:
+            summaries = [*map(self.summary, self.policies)]
+        except ValueError:
+            return html.escape(repr(self))
+        columns = "policy", "seeds", "worlds", "won", "success rate", "time / best", "regret"
+        head, body = _html_row("th", columns), ""
+        for summary in summaries:
             counts = summary.seeds, summary.worlds, summary.solved.text(1)
-            means = (mean.text(3) if mean else "" for mean in (summary.time_ratio, summary.regret))
-            body += _html_row("td", [summary.policy, *counts, *means])
+            means = summary.success_rate, summary.time_ratio, summary.regret
+            cells = (mean.text(3) if mean else "" for mean in means)
+            body += _html_row("td", [summary.policy, *counts, *cells])
+        note = too_hard_note(summaries)
+        caption = f"<caption>{html.escape(note)}</caption>" if note else ""
+        table = f"{caption}<thead>{head}</thead><tbody>{body}</tbody>"
         # The class keeps a notebook from rendering names as mathematics.
-        return f'<table class="tex2jax_ignore"><thead>{head}</thead><tbody>{body}</tbody></table>'
+        return f'<table class="tex2jax_ignore">{table}</table>'
 
 
 def _html_row(tag: str, cells: Iterable[object]) -> str:
@@ -123,14 +144,16 @@ def in_world_set(results: Results, world_set: str) -> Results:
 
 
 def _results_figure(episodes: Sequence[Episode], summaries: Sequence[Summary]) -> Any:
-    has_optima = any(map(time_ratio, episodes))
+    has_optima = any(map(time_ratio, episodes)) and all(s.at_optimal_time for s in summaries)
     columns = 2 if has_optima else 1
     figure = new_figure(4.6 * columns, max(3.2, 1.2 + 0.3 * len(summaries)))
     panels = figure.subplots(1, columns, squeeze=False)[0]
+    if not has_optima and (note := too_hard_note(summaries)):
+        figure.suptitle(escape_math(printable(note)), fontsize="small", wrap=True)
     colours = colours_of([summary.policy for summary in summaries])
     names = [escape_math(printable(summary.policy)) for summary in summaries]
     for row, summary in enumerate(summaries):
-        percent = scaled(summary.solved, 100 / summary.worlds)
+        percent = scaled(summary.success_rate, 100)
         panels[0].plot(
             interval_of(percent), [row, row], color=colours[row], linewidth=2, clip_on=False
         )
@@ -151,7 +174,7 @@ def _draw_profiles(
 ) -> list[Any]:
     max_ratio, lines = 1.05 * max(filter(None, map(time_ratio, episodes))), []
     for summary, colour in zip(summaries, colours, strict=True):
-        played = [episode for episode in episodes if episode.policy == summary.policy]
+        played = episode_grid(e for e in episodes if e.policy == summary.policy).values()
         ratios = np.sort([*filter(None, map(time_ratio, played))])
         edges = [1, *ratios, max_ratio]
         shares = 100 * np.searchsorted(ratios, edges, "right") / len(played)

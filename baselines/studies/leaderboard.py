@@ -14,9 +14,8 @@ import baselines
 from baselines.evaluation.ladder import ROUNDS, LadderResults, ladder
 from baselines.figures import check_plot_path, new_figure, save
 from baselines.registry import make, names
-from baselines.results.summary import Summary
 from baselines.runs.jobs import run_jobs
-from baselines.stats import Estimate, estimate, rate, scaled
+from baselines.stats import Estimate, estimate, rate
 from baselines.studies.options import LeaderboardOptions
 from baselines.studies.sparring import score_against_member
 from gym_gridwar.tanks import OPPONENTS
@@ -90,9 +89,9 @@ def _test_split_section(**run: Any) -> Iterator[str]:
     ):
         results = baselines.evaluate([agent, baseline], env, **run)
         ours, theirs = results.summary(agent), results.summary(baseline)
-        lead = scaled(results.compare(agent, baseline).solved, 1 / ours.worlds)
-        rows.append([game, f"`{agent}`", f"{ours.worlds:,}", _success_rate(ours).text(3), ""])
-        rows.append(["", f"`{baseline}`", "", _success_rate(theirs).text(3), lead.text(3)])
+        lead = results.compare(agent, baseline).success_rate
+        rows.append([game, f"`{agent}`", f"{ours.worlds:,}", ours.success_rate.text(3), ""])
+        rows.append(["", f"`{baseline}`", "", theirs.success_rate.text(3), lead.text(3)])
     yield "## On the test split"
     yield (
         "[The reference agents](agents.md), on generated worlds that they never met. Each world is "
@@ -108,13 +107,14 @@ def _mission_section(seeds: int, **run: Any) -> Iterator[str]:
     rows, summaries = [], map(results.summary, policies)
     for summary in sorted(summaries, key=lambda s: s.regret.mean if s.regret else 0):
         privileged = "yes" if make(summary.policy).privileged else "no"
-        solved = summary.solved.text(1), _success_rate(summary).text(3)
+        solved = summary.solved.text(1), summary.success_rate.text(3)
         regret = summary.regret.text(3) if summary.regret else ""
         rows.append([f"`{summary.policy}`", privileged, *solved, regret])
     yield "## The mission"
     yield (
-        f"The 60 worlds, on {seeds} seeds. The [intervals](evaluation.md#intervals) are over maps "
-        "and seeds.\nRegret is the optimum's return less the policy's. A privileged policy plans "
+        f"The 60 worlds, on {seeds} seeds. The [intervals](evaluation.md#intervals) are over "
+        "seeds for Solved,\nand over maps and seeds for Success and Regret.\n"
+        "Regret is the optimum's return less the policy's. A privileged policy plans "
         "on the whole\nworld; the others have the sensors."
     )
     yield _table(["Policy", "Privileged", "Solved", "Success", "Regret"], rows)
@@ -189,15 +189,11 @@ def _train_and_score(name: str, steps: int, seed: int) -> float:
     if name == "ppo-duel":
         return statistics.fmean(score_against_member(agent, m) for m in TEST[:_TRACK_MEMBERS])
     env = _test_missions(maps=_FEWER_MAPS, observation=name.removeprefix("ppo-"))
-    return 100 * _success_rate(baselines.evaluate(agent, env).summary()).mean
+    return 100 * baselines.evaluate(agent, env).summary().success_rate.mean
 
 
 def _test_missions(**options: Any) -> Any:
     return gym.make("GridWar/MissionRandom-v0", split="test", **options)
-
-
-def _success_rate(summary: Summary) -> Estimate:
-    return scaled(summary.solved, 1 / summary.worlds)
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -76,7 +76,7 @@ def _policy_report(paper: Results, hard: Results, policy: str) -> dict[str, Any]
     return {
         "solved": _solved(paper, policy) | {"paper": _PAPER_SOLVED.get(policy)},
         "solved_hard": _solved(hard, policy) | {"paper": _PAPER_SOLVED_HARD.get(policy)},
-        "at_optimal_time": estimate_to_json(summary.at_optimal_time),
+        "at_optimal_time": summary.at_optimal_time and estimate_to_json(summary.at_optimal_time),
         "time_ratio": estimate_to_json(summary.time_ratio) if summary.time_ratio else None,
         "regret": estimate_to_json(summary.regret) if summary.regret else None,
         "seconds": summary.seconds,

@@ -46,7 +46,7 @@ _FIRST_CAPACITY = 2**12  # Most searches fit, and end sooner than a larger table
 _QUICK_CAPACITY = 2**18
 FULL_CAPACITY = 2**24  # About 1 GB, touched only as far as it is used.
 _MAX_TIMED_BOUNDS = 2**26  # 256 MB.
-# The work of the full search. Each earlier stage gets a share of this, so the total is bounded too.
+# The most work of one stage of the solver. There are few stages, so their total is bounded too.
 MAX_WORK = 2**28
 
 
@@ -108,7 +108,7 @@ class Solver:
     def __init__(self, world: World) -> None:
         self._world, self._tables = world, build_tables([world])
         self._cycle = patrol_cycle(world.scenario)
-        self._bounds = untimed_bounds(world, MAX_WORK // 4)
+        self._bounds = untimed_bounds(world, MAX_WORK)
 
     @property
     def nbytes(self) -> int:

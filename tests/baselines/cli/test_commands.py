@@ -24,7 +24,7 @@ def test_evaluate_prints_a_row_for_each_baseline_that_fits_the_env(gridwar):
     run = gridwar("evaluate", "--world", "m15-1", "--seeds", 2)
     rows = {line.split()[0]: line.split()[1:] for line in run.out.splitlines()[:13] if line.strip()}
     assert set(baselines.names()) - {name.rstrip("*") for name in rows} == {"ppo-view"}
-    assert rows["optimal*"] == ["5.0", "5.0", "(2.8", "to", "5.0)", "5.0", "1.000", "0.000"]
+    assert rows["optimal*"] == ["5.0", "5.0", "100", "(56", "to", "100)", "5.0", "1.000", "0.000"]
 
 
 @pytest.mark.parametrize(("game", "agent"), [("mission", "ppo-view"), ("escape", "ppo-escape")])

@@ -61,7 +61,8 @@ def test_no_interval_passes_the_number_of_worlds():
         results = baselines.evaluate(["random", "optimal"], env, seeds=seeds)
         solved = results.summary("random").solved
         assert 0 <= solved.low < solved.high <= 2 and results.summary("random").regret.low >= 0
-        assert results.summary("optimal").solved.text(1) == "2.0 (0.6 to 2.0)"  # Of two maps.
+        assert results.summary("optimal").solved.text(1) == "2.0"
+        assert results.summary("optimal").success_rate.text(1) == "1.0 (0.3 to 1.0)"  # Two maps.
     assert 58 < rate([60, 60, 59], 60, most=60).high <= 60
 
 

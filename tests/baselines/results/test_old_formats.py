@@ -40,5 +40,7 @@ def test_a_world_that_was_not_stored_belongs_to_the_map_in_its_name(world, expec
 
 def test_intervals_are_the_same_without_the_worlds():
     results = baselines.evaluate("rbp", gym.make(MISSION, world="m15"))
-    expected = results.summary().solved
-    assert Results(episode.with_world(None) for episode in results).summary().solved == expected
+    expected = results.summary().success_rate
+    assert (
+        Results(episode.with_world(None) for episode in results).summary().success_rate == expected
+    )
