@@ -7,9 +7,9 @@ import numpy as np
 
 from baselines.learned.env_record import env_record
 from baselines.learned.network import InputScaling, Layer, Network, choices_in
-from gym_gridwar.policies.models import LAST_ARRAYS, ModelPolicy
+from gym_gridwar.policies.last_env import LAST_ARRAYS
+from gym_gridwar.policies.models import ModelPolicy
 from gym_gridwar.policies.registry import make
-from gym_gridwar.policies.scaling import normalizer_in
 from gym_gridwar.policies.signature import (
     DRIVING_OPTIONS,
     check_options,
@@ -79,7 +79,7 @@ def network_of(model: Any, env: Any) -> Network:
         raise refusal(problem, "masks=False if it needs none")
     header = {key: options[key] for key in DRIVING_OPTIONS if key in options}
     header |= {"masked": model.masked, "samples": model.samples}
-    if normalizer := model.scaling.normalizer_for(model.name, env, normalizer_in(env)):
+    if normalizer := model.scaling.normalizer_for(model.name, env):
         means, stds = normalizer.obs_rms.mean, np.sqrt(normalizer.obs_rms.var + normalizer.epsilon)
         header["scaling"] = InputScaling(means.tolist(), stds.tolist(), float(normalizer.clip_obs))
     return Network(layers, layout, choices, training={"env": env_record(env)}, **header)
@@ -90,7 +90,7 @@ def _check_wrappers(model: ModelPolicy, env: Any) -> None:
     if model.wrappers:
         raise refusal(
             problem.format(model.wrappers[0].__name__),
-            "wrappers=False if it plays the same without",
+            "wrappers=False if it plays the same without that wrapper",
             "train with the env's own options and VecNormalize in its place",
         )
     if wrappers := altering_wrappers(env, model.masked):

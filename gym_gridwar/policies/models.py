@@ -8,6 +8,7 @@ import gymnasium as gym
 import numpy as np
 
 from gym_gridwar.policies.driver import CopyDriver, Driver, Rows
+from gym_gridwar.policies.last_env import DRIVING_SETTINGS, last_signature
 from gym_gridwar.policies.objects import ObjectPolicy, parameter_names
 from gym_gridwar.policies.policy import SB3_PACKAGES, Env
 from gym_gridwar.policies.sampling import sample_actions
@@ -16,7 +17,6 @@ from gym_gridwar.policies.signature import (
     DRIVING_OPTIONS,
     EnvSignature,
     can_read,
-    label_of,
     masks_of,
     mismatch_error,
     refusal,
@@ -26,9 +26,6 @@ from gym_gridwar.policies.wrappers import altering_wrappers, layers_of
 from gym_gridwar.utils.checks import check_bool, to_array
 
 MODEL_SETTINGS = ("deterministic", "scaling", "masks", "wrappers")
-# What an SB3 model keeps of the env in which it last learned. A later `learn` replaces these.
-LAST_ARRAYS = ("_last_obs", "_last_episode_starts", "_last_original_obs")
-DRIVING_SETTINGS = "the lock_radar= and frame_skip= with which it last learned"
 # A vehicle that learned without the action "wait" also plays in an env that has it.
 _WITHOUT_WAIT, _WITH_WAIT = gym.spaces.Discrete(3), gym.spaces.Discrete(4)
 
@@ -64,7 +61,7 @@ class ModelPolicy(ObjectPolicy):
         self._epsilon = getattr(model, "exploration_rate", 0.0)
 
         envs = model.get_env() if hasattr(model, "get_env") else None
-        self.learned = self._last_signature(model, envs, env_options)
+        self.learned = last_signature(self.name, model, envs, env_options)
         if check_bool("wrappers", wrappers):
             self.wrappers = altering_wrappers(envs, self.masked)
         self.scaling = Scaling(model, envs, scaling, bool(self.wrappers))
@@ -73,28 +70,6 @@ class ModelPolicy(ObjectPolicy):
         self.env_options = {**driving, **self.env_options}
         self.settings = self._digest()
         self._size, self._normalizer, self._masks = None, self.scaling.normalizer, None
-
-    def _last_signature(self, model: Any, envs: Any, given: Mapping[str, Any]) -> EnvSignature:
-        """Return the signature of the env in which `model` last learned. `envs` is its env now."""
-        arrays = [getattr(model, name, None) for name in LAST_ARRAYS]
-        recorded = signature_of(model, arrays=arrays)
-        if envs is None or any(map(label_of, arrays)):
-            return recorded
-        if (current := signature_of(envs)).layout is None:  # Wrappers replaced both spaces.
-            inner = signature_of([*layers_of(envs)][-1])
-            current = current._replace(layout=inner.layout, options=inner.options)
-        if arrays[0] is not None or not getattr(model, "num_timesteps", 0) or not recorded.layout:
-            return current
-        # `load(env=...)` and `set_env` clear the last observations, and with them their label.
-        for key in set(DRIVING_OPTIONS) & recorded.options.keys() - given.keys():
-            if (first := recorded.options[key]) != (now := current.options.get(key, first)):
-                raise refusal(
-                    f"{self.name} began to learn with {key}={first}, and was given an env with "
-                    f"{key}={now}, which erased its record of where it last learned",
-                    DRIVING_SETTINGS,
-                    "pass its .zip file",
-                )
-        return recorded
 
     @property
     def samples(self) -> bool:
@@ -166,9 +141,8 @@ class ModelPolicy(ObjectPolicy):
         for wrapper in self.wrappers:
             if not any(isinstance(layer, wrapper) for layer in layers_of(env)):
                 raise refusal(
-                    f"{self.name} learned through the wrapper {wrapper.__name__}, which this env "
-                    "lacks",
-                    "wrappers=False if it plays the same without",
+                    f"{self.name} learned through the wrapper {wrapper.__name__}, which is missing",
+                    "wrappers=False if it plays the same without that wrapper",
                     "wrap the env as in training",
                 )
         if offered.layout is None or not isinstance(learned.observation_space, gym.spaces.Box):
@@ -199,8 +173,10 @@ class ModelPolicy(ObjectPolicy):
         return *super().shared_parts(), *weights, *constants
 
     def get_memory(self) -> Any:
-        if self.samples or (self.has_memory and not self._resets):
+        if self.samples:
             return self._state, self._at_start, self._seed
+        if self.has_memory and not self._resets:
+            return self._state, self._at_start
         return super().get_memory()
 
     def set_memory(self, memory: Any) -> None:
@@ -233,7 +209,7 @@ class StatefulModelDriver(CopyDriver):
         if not self._policy.takes_batch(observations):
             return super().act(rows, observations)
         copies: list[ModelPolicy] = [self._copy_in(row) for row in rows.tolist()]
-        states, starts, _ = zip(*(policy.get_memory() for policy in copies), strict=True)
+        states, starts, *_ = zip(*(policy.get_memory() for policy in copies), strict=True)
         observations, masks = np.asarray(observations), copies[0].batch_masks()
         example = next((state for state in states if state is not None), None)
 

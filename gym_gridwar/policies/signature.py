@@ -2,10 +2,6 @@
 
 Each env writes its observation layout and options on its spaces. A trainer keeps those spaces with
 its model, also in saved files, so the model can tell later what it was trained with.
-
-A Stable-Baselines3 model that goes on learning in another env keeps its first spaces. What it does
-save of the later env is its last observations, in an array with the dtype of that env's space. So a
-tank env also writes the label into that dtype's metadata.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -32,7 +28,7 @@ class EnvSignature(NamedTuple):
 def label_space(space: Any, layout: Layout, options: Mapping[str, Any]) -> Any:
     """Write `layout` and `options` on `space`, as plain values that load without this package."""
     space.gridwar = {"layout": layout.shapes, "options": dict(options)}
-    if options and space.shape == (layout.size,):
+    if options and space.shape == (layout.size,):  # A tank's observations; see last_env.py.
         space.dtype = np.dtype(space.dtype, metadata={"gridwar": space.gridwar})
     return space
 
@@ -121,8 +117,8 @@ def refusal(problem: str, settings: str, alternative: str = "") -> ValueError:
     """Return the error for a model that lacks something, with the `settings` that supply it."""
     remedies = filter(None, [alternative, f"give baselines.make the model and {settings}"])
     return ValueError(
-        f"{problem}; {', or '.join(remedies)}. A command takes the policy that make returns as "
-        "module:attribute"
+        f"{problem}; {', or '.join(remedies)}. For a command, assign what make returns in a "
+        "module, and pass it as module:attribute"
     )
 
 

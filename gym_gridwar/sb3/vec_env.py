@@ -92,7 +92,7 @@ class GridWarVecEnv(VecEnv):  # type: ignore[misc]
         super().__init__(envs.num_envs * len(self._seats), *spaces)
         self.metadata = envs.metadata
         # A model saves its last observations and dones, whose dtypes then carry these envs' label.
-        self._obs_dtype = self.observation_space.dtype
+        self._obs_dtype: np.dtype[Any] = self.observation_space.dtype
         self._done_dtype = np.dtype(np.bool_, metadata=dict(self._obs_dtype.metadata or {}))
         self._returns = np.zeros(self.num_envs)
         self._steps = 0

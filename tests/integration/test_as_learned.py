@@ -83,11 +83,12 @@ def test_a_model_fine_tuned_under_vec_normalize_has_its_last_options():
 
 
 @pytest.mark.parametrize("kind", ["plain", "native"])
-def test_a_model_that_was_only_given_another_env_keeps_its_options_in_its_file(kind):
+def test_a_model_that_was_only_given_another_env_keeps_its_options(kind):
     model = learned(ENVS[kind](**FIRST))
     loaded = PPO.load(saved(model), env=ENVS[kind](**SECOND))
     model.set_env(ENVS[kind](**SECOND))
     for moved in (loaded, model):
+        assert baselines.make(moved).env_options == FIRST
         assert baselines.make(saved(moved)).env_options == FIRST
 
 
@@ -99,13 +100,15 @@ def test_the_last_options_outlast_loading_into_another_env(kind, algorithm):
     assert baselines.make(algorithm.load(tuned, env=duel(**FIRST))).env_options == SECOND
 
 
-def test_a_model_whose_record_was_erased_by_another_env_is_refused_until_it_is_told():
-    first = saved(learned(duel(**FIRST)))
-    assert baselines.make(PPO.load(first, env=duel(**FIRST))).env_options == FIRST
-    model = PPO.load(first, env=duel(**SECOND))
+@pytest.mark.parametrize("reset_num_timesteps", [True, False])
+def test_a_model_whose_record_was_erased_is_refused_until_it_is_told(reset_num_timesteps):
+    model = PPO.load(saved(learned(duel(**FIRST))), env=duel(**SECOND))
+    tuned = saved(model.learn(8, reset_num_timesteps=reset_num_timesteps))
+    model = PPO.load(tuned, env=duel(**SECOND))
     with pytest.raises(ValueError, match="the lock_radar= and frame_skip= with which"):
         baselines.battle([model, "walls"])
-    assert baselines.make(model, **FIRST).env_options == exported_options(model, **FIRST) == FIRST
+    assert baselines.make(model, **SECOND).env_options == SECOND
+    assert exported_options(model, **SECOND) == SECOND
 
 
 def test_the_options_outlast_wrappers_that_replace_both_spaces():
@@ -296,6 +299,15 @@ def test_scaling_that_loading_left_behind_is_refused():
             baselines.save_weights(lost, duel(), "net.npz")
         assert baselines.make(lost, scaling=envs).act(observation) == pytest.approx(expected)
     assert baselines.make(PPO.load(path, env=envs)).act(observation) == pytest.approx(expected)
+
+
+def test_a_model_that_learned_without_scaling_gets_none_from_another_env():
+    path, observation = saved(model := learned(duel())), duel().reset(seed=0)[0]
+    (envs := VecNormalize(make_vec_env(DUEL, 2))).reset()
+    baselines.save_weights(path, envs, "net.npz")
+    expected = model.predict(observation, deterministic=True)[0]
+    for policy in ("net.npz", PPO.load(path, env=envs)):
+        assert baselines.make(policy).act(observation) == pytest.approx(expected, abs=1e-6)
 
 
 def test_scaling_that_stays_within_the_space_is_refused():
