@@ -28,7 +28,8 @@ def ladder(
     rounds: Annotated[int, int_option("The number of rounds in each battle.")] = 35,
     seed: flags.RandomSeed = 0,
     out: Annotated[
-        Path | None, path_option("The folder to write to and resume. The default is under ladder/.")
+        Path | None,
+        path_option("The folder to write to and resume. By default it is a new one under ladder/."),
     ] = None,
     jobs: flags.Jobs = 1,
     scheduler: flags.Scheduler = None,

@@ -19,22 +19,24 @@ import numpy as np
 from baselines.evaluation.battles import share_of
 from baselines.figures import escape_math, new_figure, save
 from baselines.robocode.rumble import SAMPLE, approximate_rank
-from baselines.runs.folders import make_run_folder, run_name, slug
+from baselines.runs.folders import check_replaceable, run_in_folder, run_name, slug
 from baselines.runs.jobs import run_jobs
 from baselines.runs.journal import Journal
 from baselines.stats import Estimate, interval_of, mean_of, scaled
 from gym_gridwar.errors import JarError, MissingExtraError, RobocodeError
 from gym_gridwar.tanks.match import Match
 from gym_gridwar.tanks.physics.field import Field
-from gym_gridwar.tanks.robocode.robots import PACKING_ADVICE, JarRobot
+from gym_gridwar.tanks.robocode.robots import PACKING_ADVICE, JarRobot, SampleRobot
 from gym_gridwar.tanks.robocode.roster import RobocodeRoster, breakdown
+from gym_gridwar.tanks.seats.roster import Roster
 from gym_gridwar.utils.checks import as_list, check_int, printable, short_repr, to_scalar
 from gym_gridwar.utils.files import PathLike, expand_path, write_text
 from gym_gridwar.utils.schema import BoundedFloat
 
 ROUNDS = 35  # The length of one of the league's battles.
 _DUEL = Field(2)
-_JOURNAL_FILE = "ladder.journal"
+_SHORT_BATTLE = 3  # The rounds that the check before resuming plays against most opponents.
+_JOURNAL_FILE, _REPORT_FILE, _PLOT_FILE = "ladder.journal", "report.json", "ladder.png"
 _REPORT_FORMAT = 1
 _MAX_LABELLED_ROBOTS = 80
 
@@ -122,7 +124,8 @@ def ladder(
         executor: A `concurrent.futures.Executor` that plays the robots in parallel.
         journal: A file that stores each robot's result, so the run can resume, even with more jars.
         out: The run's folder, for the report, the plot and by default the journal.
-        out_parent: If `out` is None, the run's folder is made here and named by its settings.
+        out_parent: If `out` is None, the run gets a new folder here, unless it can resume an
+            unfinished run.
         progress: Report a resumption on standard error, and show a bar if that is a terminal.
     """
     roster = RobocodeRoster([tank], _DUEL, 1)
@@ -135,54 +138,74 @@ def ladder(
     opponents, failed = _load_opponents(jars)
     name = roster.seat_names[0]
     label = slug(Path(tank if isinstance(tank, str) else name).name)
-    folder = make_run_folder(out, out_parent, run_name(label, settings))
-    if folder and not journal:
-        journal = folder / _JOURNAL_FILE
-    if progress and journal and expand_path(journal).exists():
-        print(f"Resuming from {printable(str(journal))}", file=sys.stderr)
     total_rounds = sizes["battles"] * sizes["rounds"]
 
     def is_complete(entry: _Entry) -> bool:
         return len(entry.scores) == total_rounds and not entry.failure
 
-    entries = run_jobs(
-        partial(_play_against, tank, **sizes),
-        opponents,
-        executor,
-        journal=Journal(journal, settings, _Entry, is_complete, is_complete) if journal else None,
-        progress=progress,
-        unit="robots",
-        label=attrgetter("name"),
-    )
+    def is_reproduced(entry: _Entry) -> bool:
+        opponent = opponents[opponents.index(entry.job)]
+        replayed = _play_against(tank, opponent, _SHORT_BATTLE, sizes["rounds"], sizes["seed"])
+        return replayed.scores[:total_rounds] == entry.scores[:_SHORT_BATTLE]
+
+    checks: dict[str, Any] = {"is_valid": is_complete, "should_store": is_complete}
+    if not isinstance(roster.players[0], JarRobot | SampleRobot):  # The settings identify those.
+        checks |= {"probe": partial(_probe, tank, sizes["rounds"]), "is_reproduced": is_reproduced}
+
+    def run(folder: Path | None) -> LadderResults:
+        if folder:
+            check_replaceable(folder / _REPORT_FILE, "aps", _PLOT_FILE)
+        path = journal or (folder and folder / _JOURNAL_FILE)
+        if progress and path and expand_path(path).exists():
+            print(f"Resuming from {printable(str(path))}", file=sys.stderr)
+        entries = run_jobs(
+            partial(
+                _play_against, tank, count=total_rounds, rounds=sizes["rounds"], seed=sizes["seed"]
+            ),
+            opponents,
+            executor,
+            journal=Journal(path, settings, _Entry, **checks) if path else None,
+            progress=progress,
+            unit="robots",
+            label=attrgetter("name"),
+        )
+        results = _summarise(name, entries, failed, folder)
+        if folder:
+            _write_report(results, folder, sizes)
+        return results
+
+    default = None if out_parent is None else expand_path(out_parent) / run_name(label, settings)
+    return run_in_folder(run, out, default, _REPORT_FILE)
+
+
+def _summarise(
+    name: str, entries: list[_Entry], bad_jars: dict[str, str], folder: Path | None
+) -> LadderResults:
+    against, troubles, failed = {}, {}, dict(bad_jars)
     for entry in entries:
+        tank_troubles, robot_troubles = entry.troubles
         if entry.failure:
             failed[entry.name] = entry.failure
-        elif trouble := breakdown(entry.troubles[1], total_rounds):
+        elif trouble := breakdown(robot_troubles, len(entry.scores)):
             failed[entry.name] = f"{entry.name}: it {trouble}"
-    if not (played := [entry for entry in entries if entry.name not in failed]):
+        else:
+            share = share_of(np.array(entry.scores), 0, len(entry.scores))
+            against[entry.name] = scaled(share, 100)
+            if messages := [*robot_troubles, *(f"the tank {text}" for text in tank_troubles)]:
+                troubles[entry.name] = messages
+    if not against:
         raise ValueError(next(iter(failed.values())))
-    against = {
-        entry.name: scaled(share_of(np.array(entry.scores), 0, total_rounds), 100)
-        for entry in played
-    }
-    troubles = {
-        entry.name: [*entry.troubles[1], *(f"the tank {message}" for message in entry.troubles[0])]
-        for entry in played
-        if any(entry.troubles)
-    }
     aps = mean_of([*against.values()])
     rank = approximate_rank(aps.mean, against)
-    results = LadderResults(name, aps, against, rank, troubles, failed, folder)
-    if folder:
-        write_text(folder / "report.json", json.dumps(results.report() | sizes, indent=1) + "\n")
-        if out is None and not failed:
-            # A journal cannot detect a change in a policy's code, so the next run starts afresh.
-            (folder / _JOURNAL_FILE).unlink(missing_ok=True)
-        try:
-            plot_ladder(results, folder / "ladder.png")
-        except MissingExtraError as error:
-            warnings.warn(f"no plots: {error}", stacklevel=2)
-    return results
+    return LadderResults(name, aps, against, rank, troubles, failed, folder)
+
+
+def _write_report(results: LadderResults, folder: Path, sizes: dict[str, int]) -> None:
+    write_text(folder / _REPORT_FILE, json.dumps(results.report() | sizes, indent=1) + "\n")
+    try:
+        plot_ladder(results, folder / _PLOT_FILE)
+    except MissingExtraError as error:
+        warnings.warn(f"no plots: {error}", stacklevel=2)
 
 
 def _load_opponents(jars: Any) -> tuple[list[_Opponent], dict[str, str]]:
@@ -213,18 +236,37 @@ def _jars_at(location: PathLike) -> list[Path]:
     return jars
 
 
-def _play_against(tank: Any, opponent: _Opponent, battles: int, rounds: int, seed: int) -> _Entry:
-    """Play one robot in its own JVM and with its own starts, so the others cannot affect it."""
+def _play_against(tank: Any, opponent: _Opponent, count: int, rounds: int, seed: int) -> _Entry:
+    """Play `count` rounds against one robot, in battles of `rounds` rounds.
+
+    Each robot has its own JVM and its own starts, so that the other robots cannot affect it.
+    """
     seed = seed << 32 | zlib.crc32(opponent.digest.encode())
     roster = RobocodeRoster([tank, opponent.robot], _DUEL, rounds, watched=False, warns=False)
     try:
         with closing(roster):
             match = Match(roster, _DUEL, rounds, seed)
-            scores: Any = [match.play_round().scores for _ in range(battles * rounds)]
+            scores: Any = [match.play_round().scores for _ in range(count)]
     except (JarError, RobocodeError) as error:
         return _Entry(opponent.name, opponent.digest, [], ([], []), str(error))
     troubles = roster.troubles_in(0), roster.troubles_in(1)
     return _Entry(opponent.name, opponent.digest, scores, troubles)
+
+
+def _probe(tank: Any, rounds: int) -> list[list[float]]:
+    """Return the length and the scores of some rounds in our own engine, which is deterministic.
+
+    The first battle is as long as the ladder's, since a tank may learn from round to round.
+    """
+    results = []
+    for opponent, count in (
+        ("walls", ROUNDS),
+        ("spinbot", _SHORT_BATTLE),
+        ("ramfire", _SHORT_BATTLE),
+    ):
+        match = Match(Roster([tank, opponent]), _DUEL, rounds, seed=0)
+        results += [match.play_round() for _ in range(min(count, rounds))]
+    return [[result.ticks, *result.scores] for result in results]
 
 
 def plot_ladder(results: LadderResults, path: PathLike) -> None:

@@ -197,6 +197,35 @@ def test_a_ladder_keeps_its_other_results_and_resumes(gridwar, tmp_path):
     assert "other tank" in gridwar("ladder", "walls", *command[2:]).err
 
 
+@pytest.mark.parametrize("has_probe", [True, False])
+def test_a_ladder_does_not_give_an_edited_tank_its_old_results(has_probe, tmp_path):
+    def tank(power):
+        return {"mine": lambda observation: [0, 0, 0.1, 1, power]}
+
+    idle, journal = jar(tmp_path / "idle.jar", "Idle"), tmp_path / "journal"
+    first = baselines.ladder(tank(1), idle, rounds=2, journal=journal)
+    if not has_probe:  # Version 0.1.0 stored none.
+        header, *entries = journal.read_text().splitlines(keepends=True)
+        header = {key: value for key, value in json.loads(header).items() if key != "probe"}
+        journal.write_text("".join([json.dumps(header), "\n", *entries]))
+    stored = journal.read_text()
+    with pytest.raises(ValueError, match="changed"):
+        baselines.ladder(tank(0), idle, rounds=2, journal=journal)
+    assert journal.read_text() == stored
+    assert baselines.ladder(tank(1), idle, rounds=2, journal=journal) == first
+    assert journal.read_text().count("\n") == 2
+
+
+def test_a_ladder_reuses_no_finished_folder_that_was_not_named(tmp_path):
+    idle, parent = jar(tmp_path / "idle.jar", "Idle"), tmp_path / "ladder"
+    first, second = (baselines.ladder("fire", idle, rounds=1, out_parent=parent) for _ in range(2))
+    assert {*parent.iterdir()} == {first.folder, second.folder} and first.folder != second.folder
+    (tmp_path / "ladder.png").write_text("my own figure")
+    with pytest.raises(ValueError, match=r"ladder\.png: the run would replace this file"):
+        baselines.ladder("fire", idle, rounds=1, out=tmp_path)
+    assert (tmp_path / "ladder.png").read_text() == "my own figure"
+
+
 def test_a_rank_is_given_only_against_the_whole_sample():
     # RoboRumble's 100th and 800th robots.
     assert [approximate_rank(aps, SAMPLE) for aps in (99, 77.4, 43.21, 0)] == [1, 100, 800, 1222]
