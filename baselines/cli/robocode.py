@@ -88,7 +88,9 @@ def export(
     policy: Annotated[
         str, typer.Argument(help="The policy: ppo-duel, trained, an .npz file, or an SB3 .zip.")
     ],
-    name: Annotated[str, typer.Option(help="The robot's Class or package.Class.")] = "Trained",
+    name: Annotated[
+        str | None, typer.Option(help="The robot's Class or package.Class. The default is Trained.")
+    ] = None,
     out: Annotated[Path, path_option("The folder to write to.")] = Path(),
     lock_radar: Annotated[
         bool, typer.Option("--lock-radar", help="Lock the radar. By default it is as in training.")
@@ -99,6 +101,7 @@ def export(
     ] = None,
 ) -> None:
     """Turn a feed-forward duel policy into a robot for real Robocode."""
+    flags.allow_local_modules([policy])
     source, jar = baselines.export(
         policy, out, name=name, lock_radar=lock_radar or None, frame_skip=frame_skip
     )

@@ -144,6 +144,8 @@ def ladder(
         return len(entry.scores) == total_rounds and not entry.failure
 
     def is_reproduced(entry: _Entry) -> bool:
+        if entry.job not in opponents:
+            return False
         opponent = opponents[opponents.index(entry.job)]
         replayed = _play_against(tank, opponent, _SHORT_BATTLE, sizes["rounds"], sizes["seed"])
         return replayed.scores[:total_rounds] == entry.scores[:_SHORT_BATTLE]
