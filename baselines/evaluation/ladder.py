@@ -148,7 +148,7 @@ def ladder(
             return False
         opponent = opponents[opponents.index(entry.job)]
         replayed = _play_against(tank, opponent, _SHORT_BATTLE, sizes["rounds"], sizes["seed"])
-        return replayed.scores[:total_rounds] == entry.scores[:_SHORT_BATTLE]
+        return np.array_equal(replayed.scores[:total_rounds], entry.scores[:_SHORT_BATTLE])
 
     checks: dict[str, Any] = {"is_valid": is_complete, "should_store": is_complete}
     if not isinstance(roster.players[0], JarRobot | SampleRobot):  # The settings identify those.
