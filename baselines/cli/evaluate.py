@@ -184,10 +184,10 @@ def _print_comparison(results: Results, other: str) -> None:
 
 def _interval_note(summary: Summary) -> str:
     if summary.seeds > 1:
-        others = "; the other intervals also cover other maps" if summary.worlds > 1 else ""
+        others = "; the other intervals also cover other worlds" if summary.worlds > 1 else ""
         return f"Counts are means of {summary.seeds} seeds, with 95% intervals over seeds{others}."
     if summary.worlds > 1:
-        return "The 95% intervals cover other maps on this seed. To cover other seeds, add --seeds."
+        return "The 95% intervals cover other worlds, on this seed. --seeds covers other seeds too."
     return ""
 
 

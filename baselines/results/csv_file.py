@@ -54,8 +54,8 @@ def csv_entries(path: PathLike, text: str) -> list[dict[str, Any]]:
             break
     else:
         raise ValueError(
-            f"{path}: found no CSV header with the columns {', '.join(_REQUIRED)}; "
-            "use results or a journal that an evaluation wrote"
+            f"{path}: it does not begin with '{{', and has no CSV header with the columns "
+            f"{', '.join(_REQUIRED)}; use results or a journal that an evaluation wrote"
         )
     for column in _REQUIRED:
         if (count := header.count(column)) != 1:

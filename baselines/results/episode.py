@@ -6,8 +6,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StrictInt
 
+from gym_gridwar.mission.constants import Outcome
 from gym_gridwar.mission.world import LinkedToWorld
 from gym_gridwar.utils.schema import BoundedFloat, BoundedInt
+
+_OUTCOMES = "|".join(outcome.label for outcome in Outcome)
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,8 @@ class Episode(LinkedToWorld):
         actions: The actions that the env received.
         seconds: The time to plan and play, without compiling. A batch's time is split by steps.
         size: The map's longer side.
-        optimal_time: The optimal plan's time. None if the world is unsolvable or too hard to solve.
+        optimal_time: The time of the optimal plan within the env's step limit. None if the world is
+            unsolvable or too hard to solve.
         regret: The optimal return minus this episode's return. None if that is unknown.
         milestones: For an evolutionary planner, (generation, time) for each faster success.
     """
@@ -33,7 +37,7 @@ class Episode(LinkedToWorld):
     policy: str
     world: str
     seed: StrictInt
-    outcome: str
+    outcome: Annotated[str, Field(pattern=f"^({_OUTCOMES})$")]
     time: BoundedInt
     fuel: BoundedInt
     resistance: BoundedInt

@@ -30,7 +30,7 @@ def check_results_path(path: PathLike) -> None:
     check_writable(path)
 
 
-def is_json(text: str) -> bool:
+def _is_json(text: str) -> bool:
     """Return whether `text` begins as JSON results, a journal or a list of episodes does."""
     return bool(re.match(r"\s*(\{|\[\s*[{\]])", text))
 
@@ -60,7 +60,18 @@ def _lines(entries: list[Any]) -> str:
     return "[\n" + ",\n".join(map(json.dumps, entries)) + "\n]"
 
 
-def episodes_in(path: PathLike, text: str) -> list[Episode]:
+def loaded_episodes(path: PathLike) -> list[Episode]:
+    """Read results in JSON, which alone hold every field of an episode and its world."""
+    text = read_text(path, MAX_FILE_BYTES)
+    if not _is_json(text) or _JOURNAL_HEADER.match(text):
+        raise ValueError(
+            f"{path}: not valid JSON results. If this is a CSV file or a journal, it lacks the "
+            "worlds; save the results as .json"
+        )
+    return _episodes_in(path, text)
+
+
+def _episodes_in(path: PathLike, text: str) -> list[Episode]:
     document = upgrade_results(parse_json(str(path), text, FORMAT))
     entries = validate(f"{path}, episodes", list[dict[str, Any]], document.get("episodes"))
     episodes = [_episode_from(f"{path}, episodes[{i}]", entry) for i, entry in enumerate(entries)]
@@ -93,10 +104,10 @@ def _worlds_in(path: PathLike, document: dict[str, Any]) -> dict[str, World]:
 def saved_episodes(path: PathLike) -> list[Episode]:
     """Read results in JSON or CSV, a journal, or the output of `gridwar evaluate --json`."""
     text = read_text(path, MAX_FILE_BYTES)
-    if not is_json(text):
+    if not _is_json(text):
         entries = csv_entries(path, text)
-    elif (entries := _listed_entries(path, text.strip())) is None:
-        return episodes_in(path, text)
+    elif (entries := _listed_entries(path, text.lstrip())) is None:
+        return _episodes_in(path, text)
     if not all(isinstance(entry, dict) and "actions" in entry for entry in entries):
         raise ValueError(f"{path}: it holds no episodes of the vehicle's games")
     return [
@@ -116,10 +127,10 @@ def _listed_entries(path: PathLike, text: str) -> Any:
 
 
 def _journal_entries(text: str) -> list[Any]:
-    lines = [line for line in text.split("\n") if line.strip()]
-    records = [json.loads(line) for line in lines[:-1]]
+    *lines, unterminated = text.split("\n")
+    records = [json.loads(line) for line in lines if line.strip()]
     with suppress(ValueError):  # The last write may have been interrupted.
-        records.append(json.loads(lines[-1]))
+        records.append(json.loads(unterminated))
     # A journal has each world's name and index. Results call the second of one name `name#2`.
     header, *entries = records or [{}]
     names = validate("its worlds", list[str], header.get("settings", {}).get("worlds", []))

@@ -23,7 +23,7 @@ from baselines.stats import interval_of, scaled
 from gym_gridwar import mission
 from gym_gridwar.utils.checks import check_choice, printable
 from gym_gridwar.utils.extras import require
-from gym_gridwar.utils.files import PathLike, read_text, write_text
+from gym_gridwar.utils.files import PathLike, write_text
 
 
 class Results(Sequence[Episode]):
@@ -89,10 +89,7 @@ class Results(Sequence[Episode]):
     @classmethod
     def load(cls, path: PathLike) -> "Results":
         """Read the `.json` file that `save` wrote to `path`."""
-        if not files.is_json(text := read_text(path, files.MAX_FILE_BYTES)):
-            hint = "if this is a CSV file, it lacks the worlds; save the results as .json"
-            raise ValueError(f"{path}: not valid JSON; {hint}")
-        return cls(files.episodes_in(path, text))
+        return cls(files.loaded_episodes(path))
 
     @overload
     def __getitem__(self, index: int) -> Episode: ...

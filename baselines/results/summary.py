@@ -73,7 +73,8 @@ def summarise_episodes(episodes: list[Episode], for_these_worlds: bool = False) 
     """Summarise one policy's episodes. With `for_these_worlds`, intervals cover only the seeds."""
     table = _Table(episodes)
     episodes, units = [*table.grid.values()], table.units(for_these_worlds)
-    wins, ratios, regrets = map(table.values, (_is_success, time_ratio, _regret))
+    wins, regrets = table.values(_is_success), table.values(_regret)
+    ratios = table.values(time_ratio)
     sizes = np.array([row[0].size for row in table.rows])
     worlds_by_size = dict(sorted(Counter(sizes.tolist()).items()))
     unknown = [episode for episode in episodes if episode.regret is None]

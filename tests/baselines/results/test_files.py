@@ -45,7 +45,8 @@ def test_a_csv_from_a_spreadsheet_has_the_same_episode(tmp_path, text):
         (",100,LRFF", "", "line 2, resistance: found ''"),
         ("fuel", "petrol", "line 1: the header has 0 columns called fuel"),
         ("actions", "actions,Time", "line 1: the header has 2 columns called time"),
-        (HEADER, "", "found no CSV header with the columns policy, world"),
+        ("success", "won", "outcome: found 'won'; .*timeout"),
+        (HEADER, "", "has no CSV header with the columns policy, world"),
     ],
 )
 def test_a_csv_that_cannot_be_read_names_the_cause(tmp_path, old, new, problem):
@@ -74,6 +75,26 @@ def test_a_journal_tells_worlds_of_one_name_apart(tmp_path):
     baselines.evaluate("optimal", env, journal=tmp_path / "j")
     episodes = saved_episodes(tmp_path / "j")
     assert [(episode.world, episode.time) for episode in episodes] == [("drawn", 1), ("drawn#2", 2)]
+
+
+def test_only_an_unfinished_last_line_of_a_journal_is_left_out(tmp_path):
+    baselines.evaluate("rbp", gym.make(MISSION, world="m15-1"), journal=(path := tmp_path / "j"))
+    path.write_text(cut := path.read_text()[:-9])
+    assert len(saved_episodes(path)) == 4
+    path.write_text(f"{cut}\n")
+    with pytest.raises(ValueError, match="damaged"):
+        saved_episodes(path)
+    with pytest.raises(ValueError, match="a journal, it lacks the worlds"):
+        baselines.Results.load(path)
+
+
+def test_an_edited_outcome_is_not_counted_as_a_failure(tmp_path):
+    baselines.evaluate("optimal", gym.make(MISSION, world="m15-1a")).save(
+        path := tmp_path / "r.json"
+    )
+    path.write_text(path.read_text().replace("success", "Success"))
+    with pytest.raises(ValueError, match=r"episodes\[0\], outcome: found 'Success'"):
+        baselines.Results.load(path)
 
 
 @pytest.mark.parametrize("flag", ["--journal", "--world", "--set"])
