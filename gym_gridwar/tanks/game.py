@@ -87,9 +87,9 @@ class TankGame(Game):
             raise ValueError(f"{call}: the engine robocode has no saved states")
 
     def check_state(self, state: Mapping[str, Any], slots: Array) -> None:
-        if "players" in state:
+        if "players" in state and not any(self.roster.calls_user_code):
             fits = state["players"] == self.roster.fingerprint
-        else:  # The first states had no such entry.
+        else:  # The first states had no such entry, and version 0.1.0 hashed users' code into it.
             fits = self.roster.fits(state["slots"], slots[:1])
         if not fits:
             raise ValueError("state: it comes from an env with other opponents of the same names")

@@ -122,9 +122,16 @@ class Roster:
         states = np.frombuffer(saved, template.dtype)
         if (states["tanks"][_STORES] != template["tanks"][_STORES]).any():
             return False
-        players = self.lineup["players"][0].take(states["tanks"]["player"], mode="clip")
-        keys = ("handler_mask", "setting")
-        return all((states["tanks"][key] == players[key]).all() for key in keys)
+        indices = states["tanks"]["player"]
+        players = self.lineup["players"][0].take(indices, mode="clip")
+        is_same = states["tanks"]["setting"] == players["setting"]
+        is_same |= np.take(self.calls_user_code, indices, mode="clip")  # It hashed the user's code.
+        return bool((is_same & (states["tanks"]["handler_mask"] == players["handler_mask"])).all())
+
+    @property
+    def calls_user_code(self) -> list[bool]:
+        """Return for each player whether it is a built-in program that calls users' functions."""
+        return [isinstance(player, Robot) and player.calls_user_code for player in self.players]
 
     @property
     def can_fail(self) -> bool:
