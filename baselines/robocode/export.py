@@ -108,9 +108,9 @@ def duel_network(
         )
     from baselines.learned.from_sb3 import network_of
 
-    size = sum(policy.network.observation_space.shape or ())
-    _, action_space, layout, _ = policy.env_signature
-    _check_observation(size, layout.shapes if layout and layout.size == size else None)
+    observation_space, action_space, layout, _ = policy.env_signature
+    size = layout.size if layout else sum(observation_space.shape or ())
+    _check_observation(size, layout.shapes if layout else None)
     if not options:
         raise ValueError(
             f"{policy.name} holds no record of its env's options; pass the frame_skip= and "

@@ -76,6 +76,12 @@ class Scaling:
             )
         return normalizer
 
+    def __getstate__(self) -> dict[str, Any]:
+        # Pickling a VecNormalize deletes these, and fails if an earlier pickling has done so.
+        for key in ("class_attributes", "returns") if self.normalizer else ():
+            vars(self.normalizer).setdefault(key, None)
+        return vars(self)
+
 
 def _named_normalizer(scaling: Any) -> Any:
     if isinstance(path := scaling, str | os.PathLike):

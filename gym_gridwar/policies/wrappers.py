@@ -21,7 +21,7 @@ _CHECKED_ELSEWHERE = {
 _NEUTRAL = {
     *("Monitor", "VecMonitor", "RecordEpisodeStatistics", "RecordVideo", "VecVideoRecorder"),
     *("HumanRendering", "TimeLimit", "OrderEnforcing", "PassiveEnvChecker"),
-    *("NormalizeReward", "TransformReward", "ClipReward"),
+    *("NormalizeReward", "TransformReward", "ClipReward", "SB3VecEnvWrapper"),
 }
 _TRIAL_STEPS = 200
 

@@ -1,9 +1,11 @@
 """An SB3 model plays with the options, wrappers, masks and scaling that it learned with."""
 
 import json
+import pickle
 import re
 import sys
 
+import cloudpickle
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -151,6 +153,7 @@ def test_a_vehicle_needs_no_record():
         "battle told:tank walls --battles 1 --rounds 1",
         "profile walls --against told:tank --rounds 1",
         "watch told:tank walls --terminal",
+        "export told:tank",
     ],
 )
 def test_a_command_takes_what_the_refusal_asks_for(command, gridwar, tmp_path, monkeypatch):
@@ -229,6 +232,7 @@ def test_a_wrapper_of_a_vector_env_is_never_dropped():
         (lambda: baselines.save_weights(saved(model), envs, "net.npz"), "VecReversing"),
         (lambda: baselines.save_weights(saved(model), negated, "net.npz"), "TransformAction"),
         (lambda: baselines.save_weights(stacked, seven_tanks, "net.npz"), "^observation: "),
+        (lambda: baselines.export(stacked), "^observation: .* wrappers"),
         (lambda: baselines.score(stacked, seven_tanks), "^observation: "),
     ):
         with pytest.raises(ValueError, match=message):
@@ -308,6 +312,16 @@ def test_a_model_that_learned_without_scaling_gets_none_from_another_env():
     expected = model.predict(observation, deterministic=True)[0]
     for policy in ("net.npz", PPO.load(path, env=envs)):
         assert baselines.make(policy).act(observation) == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_model_with_the_file_of_its_scaling_can_be_sent_to_workers():
+    model = learned(envs := VecNormalize(make_vec_env(DUEL, 2)))
+    envs.save("scaling.pkl")
+    policy, observation = baselines.make(saved(model), scaling="scaling.pkl"), duel().reset()[0]
+    for _ in range(2):
+        policy = pickle.loads(cloudpickle.dumps(policy))
+    expected = model.predict(envs.normalize_obs(observation), deterministic=True)[0]
+    assert policy.act(observation) == pytest.approx(expected)
 
 
 def test_scaling_that_stays_within_the_space_is_refused():

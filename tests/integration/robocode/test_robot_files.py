@@ -38,3 +38,13 @@ def test_a_named_export_is_replaced_until_it_is_edited(tmp_path):
     assert_refused(tmp_path, r"jar: this file exists", name="mine.Ace")
     source.write_text(source.read_text().replace("FRAME_SKIP = 7;", "FRAME_SKIP = 8;"))
     assert_refused(tmp_path, r"java: this file exists", name="mine.Ace")
+
+
+def test_the_default_name_keeps_the_export_of_another_policy(gridwar, tmp_path):
+    for _ in range(2):
+        assert gridwar("export", "trained", "--out", tmp_path).code == 0
+    before = contents(tmp_path)
+    assert "give the name Trained" in gridwar("export", "ppo-duel", "--out", tmp_path).err
+    assert contents(tmp_path) == before
+    assert gridwar("export", "ppo-duel", "--out", tmp_path, "--name", "Trained").code == 0
+    assert contents(tmp_path)["Trained.java"] != before["Trained.java"]
