@@ -10,6 +10,7 @@ import numpy as np
 from gym_gridwar.policies.policy import sb3_models_in
 from gym_gridwar.policies.signature import masks_of
 
+_WRAPPERS = gym.Wrapper, gym.vector.VectorWrapper
 _OF_OBSERVATIONS = gym.ObservationWrapper, gym.vector.VectorObservationWrapper
 _OF_ACTIONS = gym.ActionWrapper, gym.vector.VectorActionWrapper
 # If one of these changes anything, the change shows in the model's spaces or in its scaling.
@@ -47,9 +48,7 @@ def altering_wrappers(env: Any, masked: bool) -> tuple[type, ...]:
     classes: list[type] = []
     for layer in layers_of(env):
         attributes = getattr(layer, "__dict__", {})
-        is_wrapper = "venv" in attributes or isinstance(
-            layer, gym.Wrapper | gym.vector.VectorWrapper
-        )
+        is_wrapper = "venv" in attributes or isinstance(layer, _WRAPPERS)
         if is_wrapper and type(layer).__name__ not in _CHECKED_ELSEWHERE | _NEUTRAL:
             if isinstance(layer, _OF_OBSERVATIONS + _OF_ACTIONS) or not _is_neutral(layer, masked):
                 classes.append(type(layer))

@@ -31,13 +31,16 @@ def on_small_disk(command, tmp_path, spare_pages, old=None):
         ("watch rbp --world m15-1a --out", "run.mp4"),
         ("learn-rules --maps 1 --generations 1 --out", "rules.json"),
         pytest.param("train duel --steps 1 --out", "duel.npz", marks=pytest.mark.slow),
-        ("export trained --name", "Mine"),
     ],
 )
 def test_the_old_file_stays_and_the_error_names_it(command, file, tmp_path):
-    old = file if "." in file else f"{file}.java"
-    stderr, files = on_small_disk(f"{command} {file}", tmp_path, 0, old)
-    assert old in stderr and files == {old: b"old"}
+    stderr, files = on_small_disk(f"{command} {file}", tmp_path, 0, file)
+    assert file in stderr and files == {file: b"old"}
+
+
+def test_an_export_leaves_no_part_of_a_file(tmp_path):
+    stderr, files = on_small_disk("export trained --name Mine", tmp_path, 0)
+    assert "Mine.java" in stderr and files == {"old": b"old"}
 
 
 @pytest.mark.parametrize(
