@@ -14,12 +14,12 @@ from baselines.training.settings import TrainingSettings
 from gym_gridwar.utils.checks import printable
 
 _GAME = "The game: mission, escape, enemies, duel or melee; or a reference agent, such as ppo-duel."
-_OUT = "The weight file to write. By default it is GAME.npz."
+_OUT = "The weight file to write, or a folder. By default it is GAME.npz, or the next free name."
 _ENV = "An option of the game's env. Repeat the flag for each option; by default none is changed."
 _SEED = "The random seed. On one kind of machine, the same seed gives the same weights."
 _SEEDS = "The number of runs, with consecutive seeds. With several, each file name has its seed."
 _CHECKPOINT = "A checkpoint to keep and resume from. By default a temporary one is beside --out."
-_TENSORBOARD = "A folder for TensorBoard's logs. By default nothing is logged."
+_TENSORBOARD = "A folder for TensorBoard's logs, with a subfolder for each run. By default none."
 
 
 @with_flags(TrainingSettings, "settings")
@@ -32,7 +32,7 @@ def train(
     seed: Annotated[int, int_option(_SEED)] = 0,
     seeds: Annotated[int, int_option(_SEEDS)] = 1,
     device: Annotated[
-        str, typer.Option(help="The network's PyTorch device, such as cuda.")
+        str, typer.Option(help="The network's PyTorch device, such as cuda or mps.")
     ] = "cpu",
     checkpoint: Annotated[Path | None, path_option(_CHECKPOINT)] = None,
     tensorboard: Annotated[Path | None, path_option(_TENSORBOARD)] = None,
@@ -40,19 +40,16 @@ def train(
     scheduler: flags.Scheduler = None,
 ) -> None:
     """Train an agent with PPO. The defaults shown are the mission's; other games change some."""
-    from baselines.training.train import path_for_seed
-
     env_options = dict(flags.parse_assignment("--env", text) for text in env or [])
     flags.allow_local_modules(env or [])
-    out = out or Path(f"{game.strip().lower()}.npz")
-    plot = out.parent / f"{out.stem}.png" if can_plot("matplotlib") else None
+    plot = can_plot("matplotlib")
     with stdout_to_stderr(), executor_for(jobs, scheduler) as executor:
         agents = baselines.train(
             game,
             env=env_options,
             seed=seed,
             seeds=seeds,
-            out=out,
+            out=out or Path(),
             plot=plot,
             device=device,
             checkpoint=checkpoint,
@@ -62,8 +59,10 @@ def train(
             **settings,
         )
     for agent in agents:
-        weight_file = path_for_seed(out, agent.training["seed"], seeds)
-        print(f"Trained in {agent.training['seconds']} s: {printable(str(weight_file))}")
-        print(f"Validation success: {agent.training['curve'][-1]['success']:.1%}")
+        print(f"Trained in {agent.training['seconds']} s: {printable(str(agent.weight_file))}")
+        if agent.network.choices:
+            print(f"Actions: {'sampled' if agent.network.samples else 'greedy'}")
+        last = agent.training["curve"][-1]
+        print(f"{last['scored_on'].capitalize()} success: {last['success']:.1%}")
     if plot:
-        print(f"Learning curve: {printable(str(plot))}")
+        print(f"Learning curve: {printable(str(agents[0].plot_file))}")

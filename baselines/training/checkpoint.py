@@ -1,49 +1,92 @@
-"""A run's checkpoint file. It holds only tensors and plain values, so loading it runs no code."""
+"""A run's checkpoint file. It holds only tensors and plain values, and no code."""
 
+import glob
 import io
 import json
 import pickle
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
-from baselines.runs.journal import check_settings
+from baselines.runs.folders import unused_path
+from baselines.runs.locks import locked
+from baselines.runs.resume import StaleRunError, check_replay, check_settings
 from gym_gridwar.utils.files import atomic_write, check_format, check_resumable
 
-FORMAT = 1
+FORMAT = 2  # Format 1 has no replay.
 _STORABLE = (bool, int, float, str, bytes, type(None), np.ndarray, np.generic)
 _LOAD_ERRORS = (zipfile.BadZipFile, pickle.UnpicklingError, EOFError, LookupError, RuntimeError)
 
 
-def save(path: Path, settings: Mapping[str, Any], state: Mapping[str, Any]) -> None:
-    content = {"format": FORMAT, "settings": json.dumps(settings), "state": _pack(state)}
-    with atomic_write(path) as file:
-        torch.save(content, file)
+@dataclass
+class Checkpoint:
+    """The file of the run that has these `settings`, and whose envs give this `replay`."""
 
+    path: Path
+    settings: Mapping[str, Any]
+    replay: object
 
-def load(path: Path, settings: Mapping[str, Any]) -> Any:
-    """Return the stored state, or None if there is no file. Refuse a damaged or different run."""
-    check_resumable(path)
-    if not path.exists():
-        return None
-    try:
-        data = path.read_bytes()
-        if zipfile.ZipFile(io.BytesIO(data)).testzip():  # PyTorch does not verify the checksums.
-            raise zipfile.BadZipFile
-        content = torch.load(io.BytesIO(data), "cpu", weights_only=True)
-        version, state = content["format"], content["state"]
-        stored_settings = json.loads(content["settings"])
-    except (*_LOAD_ERRORS, ValueError, TypeError):
-        raise ValueError(
-            f"{path}: damaged, or not a checkpoint. It is left as it is; move it to start afresh"
-        ) from None
-    check_format(f"{path}: ", version, FORMAT)
-    check_settings(path, stored_settings, json.loads(json.dumps(settings)))
-    return _unpack(state)
+    def save(self, state: Mapping[str, Any]) -> None:
+        content = {"format": FORMAT, "settings": json.dumps(self.settings), "replay": self.replay}
+        with atomic_write(self.path) as file:
+            torch.save(content | {"state": _pack(state)}, file)
+
+    @contextmanager
+    def opened(
+        self, is_named: bool, restore: Callable[[Any], None], report: Callable[[str], None]
+    ) -> Iterator[None]:
+        """Lock the file for the block, and `restore` the state that it holds.
+
+        A stale or locked file is refused if the user named it. Otherwise `path` moves on to a
+        numbered form of the name, at which an earlier attempt may have left a checkpoint too.
+        """
+        check_resumable(first := self.path)
+        numbered = first.parent.glob(f"{glob.escape(first.stem)}*{first.suffix}")
+        for path in [first] if is_named else sorted(numbered):
+            with ExitStack() as stack:
+                try:
+                    stack.enter_context(locked(path))
+                    if path.exists():
+                        self._resume(path, restore)
+                        report(f"Resuming from {path}")
+                except StaleRunError:
+                    if is_named:
+                        raise
+                    report(f"Leaving {path} alone, since it is stale, damaged or in use")
+                    continue
+                self.path = path
+                yield
+                return
+        with unused_path(first) as self.path:
+            yield
+
+    def _resume(self, path: Path, restore: Callable[[Any], None]) -> None:
+        try:
+            data = path.read_bytes()
+            if zipfile.ZipFile(io.BytesIO(data)).testzip():  # PyTorch does not verify checksums.
+                raise zipfile.BadZipFile
+            content = torch.load(io.BytesIO(data), "cpu", weights_only=True)
+            version, state = content["format"], content["state"]
+            stored_settings = json.loads(content["settings"])
+        except (*_LOAD_ERRORS, ValueError, TypeError):
+            raise StaleRunError(
+                f"{path}: damaged, or not a checkpoint. "
+                "It is left as it is; move it to start afresh"
+            ) from None
+        check_format(f"{path}: ", version, FORMAT)
+        check_settings(path, stored_settings, self.settings)
+        if version > 1:
+            check_replay(path, "a few seeded episodes", content.get("replay"), self.replay)
+        try:
+            restore(_unpack(state))
+        except ValueError as error:  # The envs check that their worlds and opponents fit the state.
+            raise StaleRunError(f"{path}: its envs have changed ({error})") from None
 
 
 def can_store(value: Any) -> bool:

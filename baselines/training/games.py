@@ -9,6 +9,7 @@ import numpy as np
 from baselines.learned.network import choices_in
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.learner_batch import LearnerBatch
+from gym_gridwar.hunt.game import HuntGame
 from gym_gridwar.hunt.sensors import PRESENT_AT
 from gym_gridwar.policies.signature import DRIVING_OPTIONS, signature_of
 from gym_gridwar.registration import make_batch
@@ -60,6 +61,20 @@ class LearnerEnvs:
         """Return a mask of the rows whose seat is occupied."""
         return np.ones(len(obs), np.bool_)
 
+    def states(self, obs: Array) -> Array:
+        """Return a row for each env. A hunt gives its true state, since `obs` hides most of it."""
+        game = self.vector_env.game
+        return game.states(self.vector_env.slots) if isinstance(game, HuntGame) else obs
+
+    def random_actions(self, generator: np.random.Generator) -> Array:
+        if self.choices:
+            return generator.integers(self.choices, size=(self.rows, len(self.choices)))
+        return generator.uniform(-1, 1, (self.rows, *self.action_shape))
+
+    def maps(self) -> set[tuple[str, ...]]:
+        """Return the maps of the env's worlds. A tank game has none."""
+        return {world.scenario.map for world in getattr(self.vector_env, "worlds", ())}
+
     def get_state(self) -> Any:
         return self._stepper.get_state()
 
@@ -89,16 +104,20 @@ class _EnemyEnvs(LearnerEnvs):
         return obs[:, PRESENT_AT] > 0
 
 
+def generates_worlds(game: str, options: Mapping[str, Any]) -> bool:
+    return game not in TANK_GAMES and options.get("world") is None and options.get("case") is None
+
+
 def make_envs(
     game: str, num_envs: int, options: Mapping[str, Any], validation: bool = False
 ) -> LearnerEnvs:
-    """Unless `options` has a `world`, maps are generated, and validation has its own split."""
+    """Unless `options` name worlds, maps are generated, and validation has its own split."""
     if reserved := options.keys() & {"autoreset_mode", "num_envs", "vectorization_mode"}:
         raise ValueError(f"env: the trainer sets {min(reserved)} itself; leave it out")
-    if game not in TANK_GAMES and "world" not in options:
+    if generates_worlds(game, options):
         options = {"world": None, "split": "train", **options}
         if validation:
-            maps = check_int("maps", options.get("maps", _VALIDATION_MAPS), 1)
+            maps = check_int("maps", options.get("maps") or _VALIDATION_MAPS, 1)
             options |= {"split": "validation", "world_weights": None}
             options["maps"] = min(maps, _VALIDATION_MAPS)
     try:

@@ -24,7 +24,7 @@ class Model(nn.Module):  # type: ignore[misc]
     def __init__(self, envs: LearnerEnvs, settings: TrainingSettings, seed: int) -> None:
         super().__init__()
         self.layout, self.choices, self.env_options = envs.layout, envs.choices, envs.tank_options
-        self.memory_size, self.samples = settings.memory, settings.samples
+        self.memory_size = settings.memory
         layers, action_size = settings.layers, math.prod(envs.action_shape)
         # PyTorch's global generator belongs to the user, and runs in threads would share it.
         generator = torch.Generator().manual_seed(seed)
@@ -73,16 +73,13 @@ class Model(nn.Module):  # type: ignore[misc]
             hidden = outputs[-1] * mask
         return torch.cat(outputs), hidden
 
-    def select_actions(self, logits: Tensor, generator: Any = None) -> Tensor:
-        """Sample actions with `generator`, or return the greedy actions if there is none."""
-        random = {"generator": generator, "device": logits.device}
+    def sample_actions(self, logits: Tensor, generator: Any) -> Tensor:
+        """Sample with `generator`, which is on the CPU so that its state suits every device."""
         if not self.choices:
-            noise = torch.randn(logits.shape, **random) if generator else 0
+            noise = torch.randn(logits.shape, generator=generator).to(logits.device)
             return logits + self.log_spread.exp() * noise
-        if not generator:
-            return torch.stack([part.argmax(0) for part in logits.split(self.choices)])
         cdfs = [part.softmax(0)[:-1].cumsum(0) for part in logits.split(self.choices)]
-        uniforms = torch.rand(len(cdfs), logits.shape[1], **random)
+        uniforms = torch.rand(len(cdfs), logits.shape[1], generator=generator).to(logits.device)
         return torch.stack([(cdf < u).sum(0) for cdf, u in zip(cdfs, uniforms, strict=True)])
 
     def evaluate_actions(self, logits: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
@@ -94,8 +91,8 @@ class Model(nn.Module):  # type: ignore[misc]
         offsets = actions.new_tensor(np.cumsum([0, *self.choices[:-1]]))[:, None]
         return log_probs.gather(0, actions + offsets).sum(0), -(log_probs.exp() * log_probs).sum(0)
 
-    def to_network(self, **training: Any) -> Network:
-        """Return a copy of the actor in NumPy, with `training` as the record of how it was made."""
+    def to_network(self) -> Network:
+        """Return a copy of the actor in NumPy. It samples discrete actions, as in training."""
 
         def to_layer(weights: Tensor, biases: Tensor, activation: str) -> Layer:
             weights, biases = (part.detach().cpu().numpy().copy() for part in (weights.T, biases))
@@ -106,5 +103,5 @@ class Model(nn.Module):  # type: ignore[misc]
             weights = torch.cat([self.from_input.weight, self.from_state.weight], 1)
             layers.insert(1, to_layer(weights, self.from_input.bias, GRU))
         layers.append(to_layer(self.head.weight[:-1], self.head.bias[:-1], "identity"))
-        fields = {"training": training, "samples": self.samples, **self.env_options}
+        fields = {"samples": bool(self.choices), **self.env_options}
         return Network(tuple(layers), self.layout, self.choices, **fields)

@@ -35,8 +35,9 @@ class PPO:
         self.precision = _precision(settings.precision, self.device)
         env_seed, model_seed, action_seed = np.random.SeedSequence(seed).generate_state(3).tolist()
         self.model: Model = Model(envs, settings, model_seed).to(device)
-        self.optimizer = torch.optim.Adam(self.model.parameters(), eps=1e-6, fused=True)
-        self.generator = torch.Generator(device).manual_seed(action_seed)
+        fused = self.device.type in ("cpu", "cuda")
+        self.optimizer = torch.optim.Adam(self.model.parameters(), eps=1e-6, fused=fused)
+        self.generator = torch.Generator().manual_seed(action_seed)
         self.updates, self.reward_scale = 0, 1.0
 
         # The rollout buffers. Their extra step is also the first step of the next rollout.
@@ -78,7 +79,7 @@ class PPO:
                 if t == self.settings.rollout:  # The extra step only gives the bootstrap value.
                     break
                 self.hidden = hidden
-                action = self.model.select_actions(step_logits, self.generator)
+                action = self.model.sample_actions(step_logits, self.generator)
                 logits.append(step_logits)
                 actions.append(action)
 
@@ -150,9 +151,7 @@ class PPO:
 
                 self.optimizer.zero_grad()
                 loss.backward()
-                torch.nn.utils.clip_grad_norm_(
-                    self.model.parameters(), _MAX_GRAD_NORM, foreach=True
-                )
+                torch.nn.utils.clip_grad_norm_(self.model.parameters(), _MAX_GRAD_NORM)
                 self.optimizer.step()
                 totals += torch.stack([pg_loss, v_loss, entropy_loss]).detach()
         means = (totals / (settings.epochs * settings.minibatches)).tolist()
@@ -177,19 +176,26 @@ class PPO:
         }
 
     def set_state(self, state: dict[str, Any]) -> None:
-        self.model.load_state_dict(state["model"])
-        self.optimizer.load_state_dict(state["optimiser"])
-        self.generator.set_state(state["generator"])
-        self.updates, self.reward_scale = state["counters"]
+        """Restore a `state` from any device. If the envs refuse it, nothing else is changed."""
         if state["games"] is not None:  # Otherwise the envs begin new episodes.
             self.envs.set_state(state["games"])
-            self.hidden, self.obs[-1] = (tensor.to(self.device) for tensor in state["latest"])
+            self.hidden, self.obs[-1] = (part.float().to(self.device) for part in state["latest"])
             self.not_done[-1], self.not_terminated[-1], self.valid[-1] = state["flags"]
+        self.model.load_state_dict(state["model"])
+        # The stored parameter groups name the kernels of the device that wrote them.
+        self.optimizer.load_state_dict(
+            self.optimizer.state_dict() | {"state": state["optimiser"]["state"]}
+        )
+        self.updates, self.reward_scale = state["counters"]
+        try:
+            self.generator.set_state(state["generator"])
+        except RuntimeError:  # Format 1 may hold the state of a GPU's generator.
+            self.generator.manual_seed(self.generator.initial_seed() + self.updates)
 
 
 def _check_device(name: str) -> Any:
     try:
-        torch.zeros(1, device=name).cpu()
+        torch.zeros(1, device=torch.device(name)).cpu()
     except (RuntimeError, AssertionError, TypeError, ImportError) as error:
         cause = str(error).partition("\n")[0][:100]
         raise ValueError(f"device: PyTorch cannot use {short_repr(name)} here ({cause})") from None

@@ -7,7 +7,9 @@ from dataclasses import asdict, replace
 from os import PathLike
 from typing import Any, NamedTuple
 
-from baselines.training.settings import TrainingSettings
+from baselines.learned.env_record import to_plain
+from baselines.training.games import generates_worlds
+from baselines.training.settings import POLICY_OPTIONS, TrainingSettings
 from gym_gridwar.mission import load_worlds
 from gym_gridwar.mission.options import GENERATOR_OPTIONS
 from gym_gridwar.policies.registry import is_policy_collection, named_policy
@@ -25,10 +27,10 @@ _SAMPLE_ROBOTS = [
     *("spinbot", "crazy", "tracker", "trackfire", "ramfire"),
 ]
 _VEHICLE = TrainingSettings()
-_RECURRENT = replace(_VEHICLE, memory=128, entropy=0.04, discount=0.995)
+_RECURRENT = replace(_VEHICLE, memory=128, entropy=0.04, discount=0.995, samples=False)
 _EXPLORING = replace(_RECURRENT, learning_rate=2e-3, entropy=0.07, gae_lambda=0.93)
 # The enemies' steps are costly, since the vehicle plans, and their sensors say little about a
-# state's value. They share a network and may observe the same, so only sampling varies their roles.
+# state's value.
 _ENEMIES = TrainingSettings(
     steps=3_000_000,
     envs=256,
@@ -40,7 +42,6 @@ _ENEMIES = TrainingSettings(
     gae_lambda=1.0,
     entropy=0.001,
     layers=(32, 32),
-    samples=True,
 )
 _VIEW = {"maps": 4000, "observation": "view"}
 _TANK = TrainingSettings(
@@ -76,7 +77,8 @@ RECIPES = {
     ),
     "ppo-escape": Recipe("escape", replace(_RECURRENT, steps=20_000_000, layers=(192, 128)), _VIEW),
     # "Near" is a fraction of the map's side, so what the smallest maps teach is wrong on others.
-    "ppo-enemy": Recipe("enemies", _ENEMIES, {"size": 30, "maps": 300}),
+    # The enemies share a network and may observe the same, so only sampling varies their roles.
+    "ppo-enemy": Recipe("enemies", replace(_ENEMIES, samples=True), {"size": 30, "maps": 300}),
     "ppo-duel": Recipe(
         "duel",
         replace(
@@ -106,13 +108,21 @@ class Plan(NamedTuple):
     def identity(self) -> dict[str, Any]:
         """Return what must match for a checkpoint to resume."""
         env = {f"env {key}": _describe_option(key, value) for key, value in self.env.items()}
-        return {"game": self.game, "seed": self.seed, **asdict(self.settings), **env}
+        settings = asdict(self.settings)
+        if settings["samples"] is None:  # It changes no weight, and format 1 stored this default.
+            settings["samples"] = self.game == "enemies"
+        return {"game": self.game, "seed": self.seed, **settings, **env}
+
+    def env_record(self) -> dict[str, Any]:
+        """Return the env's options as plain values, for the weight file."""
+        split = {"split": "train"} if generates_worlds(self.game, self.env) else {}
+        return split | {key: to_plain(value) for key, value in self.env.items()}
 
     def command(self) -> str:
         """Return the command line that repeats this run."""
         recipe, words = RECIPES[self.name], ["gridwar", "train", self.name]
         for key, value in asdict(self.settings).items():
-            if key != "steps" and value == getattr(recipe.settings, key):
+            if key != "steps" and value in (None, getattr(recipe.settings, key)):
                 continue
             flag = key.replace("_", "-")
             if isinstance(value, bool):
@@ -120,8 +130,8 @@ class Plan(NamedTuple):
             else:
                 words += [f"--{flag}", ",".join(map(str, value)) if key == "layers" else str(value)]
         for key, value in self.env.items():
-            if (text := _to_text(value)) != _to_text(recipe.env.get(key, ...)):
-                words += ["--env", f"{key}={text}"]
+            if (plain := to_plain(value)) != recipe.env.get(key, ...):
+                words += ["--env", f"{key}={_to_text(plain)}"]
         return shlex.join([*words, "--seed", str(self.seed)])
 
 
@@ -132,10 +142,24 @@ def plan_of(name: str, env: object, seed: int, changes: Mapping[str, Any]) -> Pl
     defaults = asdict(recipe.settings)
     if unknown := changes.keys() - defaults.keys():
         raise ValueError(f"unknown setting {min(unknown)!r}; {suggestion(min(unknown), defaults)}")
-    replaced = GENERATOR_OPTIONS if "world" in env else ()  # By the user's own worlds.
-    recipe_env = {key: value for key, value in recipe.env.items() if key not in replaced}
-    settings, seed = replace(recipe.settings, **changes), check_int("seed", seed, 0, 2**32 - 1)
-    return Plan(name, recipe.game, settings, {**recipe_env, **env}, seed)
+    # The user's own worlds replace the recipe's generated ones.
+    replaced = () if generates_worlds(recipe.game, env) else GENERATOR_OPTIONS
+    env = {key: value for key, value in recipe.env.items() if key not in replaced} | {**env}
+    settings = replace(recipe.settings, **_adapted_defaults(recipe, env, changes) | {**changes})
+    return Plan(name, recipe.game, settings, env, check_int("seed", seed, 0, 2**32 - 1))
+
+
+def _adapted_defaults(
+    recipe: Recipe, env: Mapping[str, Any], changes: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Return other values for the recipe's settings that conflict with the user's choices."""
+    envs = TrainingSettings(envs=changes.get("envs", recipe.settings.envs)).envs
+    defaults: dict[str, Any] = {"minibatches": min(recipe.settings.minibatches, envs)}
+    if str(env.get("actions")).strip().lower() == "continuous":
+        defaults["samples"] = None
+    if env.get("opponent_weights") is not None:
+        defaults["self_play"] = 0.0
+    return defaults
 
 
 def _to_text(value: object) -> str:
@@ -148,9 +172,9 @@ def _to_json(value: Any) -> Any:
 
 def _describe_option(key: str, value: Any) -> Any:
     """Describe worlds and policies by content, since a name may stand for a file that changed."""
-    if key == "world":
+    if key == "world" and value is not None:
         return load_worlds(value).fingerprint
-    if key not in ("opponent", "opponents", "enemy", "vehicle"):
+    if key not in POLICY_OPTIONS:
         return _to_text(value)
     if is_policy_collection(value):
         policies = value.values() if isinstance(value, Mapping) else value

@@ -30,7 +30,7 @@ class OpponentPool:
         game, options, size = plan.game, plan.env, plan.settings.pool
         if game not in TANK_GAMES:
             raise ValueError(f"self_play: {game} has no self-play; use {' or '.join(TANK_GAMES)}")
-        if "opponent_weights" in options:
+        if options.get("opponent_weights") is not None:
             raise ValueError("opponent_weights: self_play sets them itself; leave one of them out")
         if game == "duel":
             first, others = options.get("opponent", "sparring"), []

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from gym_gridwar.utils.checks import as_list, check_bool, check_int, short_repr
 from gym_gridwar.utils.options import Options, choice, integer, number, option
 
+POLICY_OPTIONS = ("opponent", "opponents", "enemy", "vehicle")  # Env options that hold policies.
 _MAX_UNITS = 4096
+_MINIBATCHES = 16
 
 
 def _check_layers(name: str, value: object) -> tuple[int, ...]:
@@ -29,7 +31,12 @@ class TrainingSettings(Options):
         "The number of steps in each env between updates. A GRU is trained on sequences this long.",
         integer(2, 2**16),
     )
-    minibatches: int = option(16, "The number of minibatches in each epoch.", integer(1))
+    minibatches: int = option(
+        None,
+        f"The number of minibatches in each epoch. The default is {_MINIBATCHES}, or the number "
+        "of envs if that is smaller.",
+        integer(1),
+    )
     epochs: int = option(1, "The number of passes over each rollout.", integer(1, 1000))
     learning_rate: float = option(
         3e-3, "Adam's initial learning rate, which decays linearly to 0.", number(1e-12, 1000)
@@ -51,8 +58,11 @@ class TrainingSettings(Options):
     memory: int = option(
         0, "The size of a GRU after the first layer, or 0 for none.", integer(0, _MAX_UNITS)
     )
-    samples: bool = option(
-        False, "Let the agent sample its discrete actions. By default it is greedy.", check_bool
+    samples: bool | None = option(
+        None,
+        "Whether the agent samples its discrete actions, or acts greedily. By default the run "
+        "tries both, and keeps the better.",
+        check_bool,
     )
     self_play: float = option(
         0.0, "The share of a tank's battles that it plays against its snapshots.", number(0, 1)
@@ -67,6 +77,8 @@ class TrainingSettings(Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.minibatches is None:
+            object.__setattr__(self, "minibatches", min(_MINIBATCHES, self.envs))
         check_int("minibatches, which split the envs", self.minibatches, 1, self.envs)
 
     @property

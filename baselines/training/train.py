@@ -1,27 +1,35 @@
 """`baselines.train`: plan the runs, carry them out, and write their files."""
 
-import sys
 from collections.abc import Mapping
 from concurrent.futures import Executor
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any, overload
 
 from baselines import figures
+from baselines.learned.network import Network
 from baselines.learned.policy import NetworkPolicy
-from baselines.runs.folders import run_name
+from baselines.runs.folders import run_name, unused_path
 from baselines.runs.jobs import run_jobs
-from baselines.training.recipes import Plan, plan_of
+from baselines.training.recipes import plan_of
 from baselines.training.settings import TrainingSettings
-from gym_gridwar.utils.checks import check_int, printable
+from gym_gridwar.utils.checks import check_int
 from gym_gridwar.utils.extras import require
 from gym_gridwar.utils.files import PathLike, check_writable, expand_path
 from gym_gridwar.utils.options import takes_options
 
 
+class TrainedAgent(NetworkPolicy):
+    """A policy that `train` made, with the paths of the files that it wrote, if any."""
+
+    weight_file: Path | None = None
+    plot_file: Path | None = None
+
+
 @overload
-def train(game: str, *, seeds: None = None, **options: Any) -> NetworkPolicy: ...
+def train(game: str, *, seeds: None = None, **options: Any) -> TrainedAgent: ...
 @overload
-def train(game: str, *, seeds: int, **options: Any) -> list[NetworkPolicy]: ...
+def train(game: str, *, seeds: int, **options: Any) -> list[TrainedAgent]: ...
 @takes_options(TrainingSettings)
 def train(
     game: str,
@@ -30,99 +38,133 @@ def train(
     seed: int = 0,
     seeds: int | None = None,
     out: PathLike | None = None,
-    plot: PathLike | None = None,
+    plot: PathLike | bool | None = None,
     device: str = "cpu",
     checkpoint: PathLike | None = None,
     tensorboard: PathLike | None = None,
     executor: Executor | None = None,
     progress: bool = False,
     **settings: Any,
-) -> NetworkPolicy | list[NetworkPolicy]:
+) -> TrainedAgent | list[TrainedAgent]:
     """Train a policy with PPO, and return it. See docs/training.md.
 
     The defaults shown for PPO's settings are the mission's. Other games and agents change some.
+    Only a file that an argument names is replaced. Every other file gets a name that is free, such
+    as `duel-2.npz`, and the policy's `weight_file` and `plot_file` give the paths.
 
     Args:
         game: "mission", "escape", "enemies", "duel" or "melee"; or the name of a reference agent,
             to train with that agent's env and settings.
         env: The options of the game's env.
         seed: The random seed. On one kind of machine, the same seed gives the same weights.
-        seeds: Make this many runs, with consecutive seeds, and return a list of policies. Each
-            logs to its own subfolder. If there are several, their file names end in the seed.
-        out: The `.npz` weight file to write. Unless `checkpoint` is given, a checkpoint is kept
-            beside that file until it is written.
-        plot: An image file for the learning curves.
+        seeds: Make this many runs, with consecutive seeds, and return a list of policies. If there
+            are several, their file names end in the seed.
+        out: The `.npz` weight file to write, or a folder to write `GAME.npz` in. Unless
+            `checkpoint` is given, a checkpoint is kept beside that file until it is written.
+        plot: An image file for the learning curves, or True for a `.png` beside the weights.
         device: The PyTorch device for the network. The envs always run on the CPU.
         checkpoint: A file that is written every 30 s. If it exists, the run resumes from it.
-        tensorboard: A folder for TensorBoard's logs.
+        tensorboard: A folder for TensorBoard's logs, in which each run gets a subfolder.
         executor: A `concurrent.futures.Executor` that carries out the runs.
         progress: Report progress on standard error.
     """
     plan = plan_of(game, {} if env is None else env, seed, settings)
     count = 1 if seeds is None else check_int("seeds", seeds, 1, 1000)
-    if plot is not None:
-        figures.check_plot_path(plot)
+    plans = [plan_of(game, plan.env, plan.seed + index, settings) for index in range(count)]
+    weight_file, is_folder = None, out is not None and expand_path(out).is_dir()
+    if out is not None:
+        weight_file = expand_path(out) / f"{plan.name}.npz" if is_folder else expand_path(out)
+        _check_weight_file(weight_file, checkpoint)
+    plot_file = _plot_file(plot, weight_file)
+    logs = expand_path(tensorboard) if tensorboard else None
 
-    weight_files, jobs = [], []
-    for run_seed in range(plan.seed, plan.seed + count):
-        run_plan = plan_of(game, plan.env, run_seed, settings)
-        weight_file = None if out is None else path_for_seed(out, run_seed, count)
-        checkpoint_file = None if checkpoint is None else path_for_seed(checkpoint, run_seed, count)
-        if weight_file:
-            checkpoint_file = checkpoint_file or _default_checkpoint(weight_file, run_plan)
-            _check_weight_file(weight_file, checkpoint_file)
-        if progress and checkpoint_file and checkpoint_file.exists():
-            print(f"Resuming from {printable(str(checkpoint_file))}", file=sys.stderr)
-        log_dir = expand_path(tensorboard) if tensorboard else None
-        if log_dir and seeds is not None:
-            log_dir /= f"{plan.name}-{run_seed}"
-        weight_files.append(weight_file)
-        jobs.append((run_seed, checkpoint_file, log_dir))
+    jobs: list[tuple[int, Path | None]] = []
+    for run_plan in plans:
+        checkpoint_file = None
+        if checkpoint is not None:
+            checkpoint_file = _path_for_seed(checkpoint, run_plan.seed, count)
+        elif weight_file:
+            stem = _path_for_seed(weight_file, run_plan.seed, count).stem
+            checkpoint_file = (
+                weight_file.parent / f"{run_name(stem, run_plan.identity())}.checkpoint"
+            )
+        jobs.append((run_plan.seed, checkpoint_file))
 
     require("train", "torch")
-    from baselines.training.run import Run
+    from baselines.training.run import carry_out
 
     # Without an executor the progress bar counts updates, and with one it counts runs.
-    counts_updates = progress and executor is None
     counts_runs = progress and executor is not None
 
-    def train_seed(job: tuple[int, Path | None, Path | None]) -> NetworkPolicy:
-        run_seed, checkpoint_file, log_dir = job
-        run = Run(plan._replace(seed=run_seed), device)
-        network = run.train(checkpoint_file, log_dir, counts_updates)
-        return NetworkPolicy(network, f"{plan.name}-{run_seed}")
+    def train_seed(job: tuple[int, Path | None]) -> tuple[Network, Path | None]:
+        run_seed, checkpoint_file = job
+        return carry_out(
+            plan._replace(seed=run_seed),
+            checkpoint_file,
+            is_named=checkpoint is not None,
+            device=device,
+            logs=logs,
+            verbose=progress,
+            shows_bar=progress and not counts_runs,
+        )
 
-    agents = run_jobs(train_seed, jobs, executor, progress=counts_runs, unit="seeds")
+    results = run_jobs(train_seed, jobs, executor, progress=counts_runs, unit="seeds")
 
-    for agent, weight_file, (_, checkpoint_file, _) in zip(agents, weight_files, jobs, strict=True):
+    agents = []
+    for run_plan, (network, checkpoint_file) in zip(plans, results, strict=True):
+        agents.append(agent := TrainedAgent(network, f"{plan.name}-{run_plan.seed}"))
         if weight_file:
-            agent.save(weight_file)
+            path = _path_for_seed(weight_file, run_plan.seed, count)
+            with _reserved(path, is_named=count == 1 and not is_folder) as agent.weight_file:
+                agent.save(agent.weight_file)
         if checkpoint_file and checkpoint is None:
             checkpoint_file.unlink(missing_ok=True)
-    if plot is not None:
-        _plot_curves([agent.training["curve"] for agent in agents], plan.name, plot)
+    if plot_file:
+        if plot is True and count == 1:  # The picture is named after the weights that it shows.
+            plot_file = _picture_beside(agents[0].weight_file or plot_file)
+        with _reserved(plot_file, is_named=plot is not True) as plot_file:
+            _plot_curves([agent.training["curve"] for agent in agents], plan.name, plot_file)
+        for agent in agents:
+            agent.plot_file = plot_file
     return agents[0] if seeds is None else agents
 
 
-def path_for_seed(path: PathLike, seed: int, runs: int) -> Path:
+def _path_for_seed(path: PathLike, seed: int, runs: int) -> Path:
     """Return `path`, with the seed added to its name if there are several runs."""
     path = expand_path(path)
     return path.with_stem(f"{path.stem}-{seed}") if runs > 1 else path
 
 
-def _default_checkpoint(weight_file: Path, plan: Plan) -> Path:
-    return weight_file.parent / f"{run_name(weight_file.stem, plan.identity())}.checkpoint"
+def _picture_beside(weight_file: Path) -> Path:
+    return weight_file.with_suffix(".png")
 
 
-def _check_weight_file(weight_file: Path, checkpoint_file: Path) -> None:
+def _reserved(path: Path, is_named: bool) -> AbstractContextManager[Path]:
+    """Give `path` if the user named it, or else a name that is free for it and for its picture."""
+    return nullcontext(path) if is_named else unused_path(path, _picture_beside)
+
+
+def _check_weight_file(weight_file: Path, checkpoint: PathLike | None) -> None:
     if weight_file.suffix.lower() != ".npz":
-        raise ValueError(f"{weight_file}: end the name in .npz")
+        raise ValueError(f"{weight_file}: end the name in .npz, or name a folder that exists")
     check_writable(weight_file)
-    if checkpoint_file.resolve() == weight_file.resolve():
-        raise ValueError(f"checkpoint: {checkpoint_file} is the weight file; name another")
+    if checkpoint is not None and expand_path(checkpoint).resolve() == weight_file.resolve():
+        raise ValueError(f"checkpoint: {checkpoint} is the weight file; name another")
 
 
-def _plot_curves(curves: list[list[dict[str, float]]], title: str, path: PathLike) -> None:
+def _plot_file(plot: PathLike | bool | None, weight_file: Path | None) -> Path | None:
+    if plot is None or plot is False:
+        return None
+    if plot is True:
+        if weight_file is None:
+            raise ValueError("plot: True draws beside the weight file; give out, or name an image")
+        require("plots", "matplotlib")
+        return _picture_beside(weight_file)
+    figures.check_plot_path(plot)
+    return expand_path(plot)
+
+
+def _plot_curves(curves: list[list[dict[str, Any]]], title: str, path: PathLike) -> None:
     figure = figures.new_figure(4.2, 2.8)
     axes = figure.add_subplot()
     ratings = axes.twinx() if "rating" in curves[0][0] else None
@@ -134,6 +176,7 @@ def _plot_curves(curves: list[list[dict[str, float]]], title: str, path: PathLik
             ratings.plot(millions, [point["rating"] for point in curve], ":", color="grey")
             ratings.set(ylabel="rating (dotted)")
             ratings.grid(False)
-    axes.set(xlabel="million steps", ylabel="validation success", ylim=(0, 1), xlim=(0, None))
+    label = f"{curves[0][0]['scored_on']} success"
+    axes.set(xlabel="million steps", ylabel=label, ylim=(0, 1), xlim=(0, None))
     axes.set_title(title, fontsize=10)
     figures.save(figure, path)

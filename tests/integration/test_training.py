@@ -9,20 +9,16 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import torch
+from support.training import FEW, SHORT, TINY, TINY_FLAGS, Killed, stop_after, weights_of
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import baselines
 from baselines.learned.network import load_network
 from baselines.training import run
 from baselines.training.games import Step
-from baselines.training.ppo import PPO
 from baselines.training.recipes import plan_of
 from baselines.training.self_play import OpponentPool
 
-TINY = {"steps": 6 * 128, "envs": 8, "rollout": 16, "minibatches": 2, "layers": [16, 12]}
-TINY_FLAGS = "--steps", 256, "--envs", 8, "--rollout", 16, "--minibatches", 2, "--layers", "16,12"
-FEW = {"size": 15, "maps": 2}
-SHORT = {"max_ticks": 50, "opponent": "fire"}
 WAVES = SHORT | {"actions": "relative", "observation": "waves", "frame_skip": 2}
 RUNS = {
     "mission": ("mission", FEW, {}),
@@ -40,30 +36,8 @@ RUNS = {
 }
 
 
-class Killed(Exception):
-    pass
-
-
-def weights_of(agent):
-    return np.concatenate([part.ravel() for layer in agent.network.layers for part in layer[:2]])
-
-
 def run_of(game, env, **settings):
     return run.Run(plan_of(game, env, 0, TINY | settings), "cpu")
-
-
-def stop_after(monkeypatch, updates, spoil=None):
-    update = PPO.update
-
-    def stopping(self):
-        if self.updates == updates:
-            if not spoil:
-                raise Killed
-            spoil(self)
-        return update(self)
-
-    monkeypatch.setattr(run, "CHECKPOINT_SECONDS", 0)
-    monkeypatch.setattr(PPO, "update", stopping)
 
 
 @pytest.mark.parametrize("name", RUNS)
@@ -165,7 +139,7 @@ def test_a_snapshot_plays_with_the_weights_that_it_was_given():
 
 
 def test_self_play_adds_a_snapshot_of_the_learner_and_rates_it():
-    learner = run_of("duel", WAVES | {"max_ticks": 6}, self_play=1.0, pool=1, samples=True)
+    learner = run_of("duel", WAVES | {"max_ticks": 6}, self_play=1.0, pool=1)
     network = learner.train(None, None, False)
     np.testing.assert_equal(learner.pool.get_state()["nets"], [network.layers])
     assert "rating" in network.training["curve"][0]
@@ -228,6 +202,10 @@ def test_against_a_users_object_it_resumes_with_new_games(game, env, tmp_path, m
         ("duel", {"plot": "curve.txt"}, "kind of plot"),
         ("duel", {"env": SHORT, "device": "cuda:99"}, "^device"),
         ("duel", {"env": SHORT, "device": "abacus"}, "^device"),
+        ("duel", {"env": SHORT, "device": "meta"}, "^device"),
+        ("duel", {"env": SHORT, "device": None}, "^device"),
+        ("duel", {"envs": 4, "minibatches": 8}, "^minibatches"),
+        ("duel", {"plot": True}, "^plot"),
         ("duel", {"env": {"autoreset_mode": "same_step"}}, "autoreset_mode"),
         ("duel", {"env": {"oponent": "fire"}}, "oponent"),
         ("duel", {"env": SHORT | {"opponent_weights": [1]}, "self_play": 0.5}, "^opponent_weights"),

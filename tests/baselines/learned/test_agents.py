@@ -1,5 +1,6 @@
 """The reference agents, and the settings that make them."""
 
+import json
 import re
 import subprocess
 import sys
@@ -7,11 +8,13 @@ from dataclasses import asdict
 from pathlib import Path
 
 import gymnasium as gym
+import numpy as np
 import pytest
 
 import baselines
 from baselines import enemies_v0
 from baselines.training.recipes import RECIPES, plan_of
+from gym_gridwar.mission import Difficulty
 from gym_gridwar.mission.maps.catalog import random_worlds
 
 AGENTS = [name for name in RECIPES if name.startswith("ppo-")]
@@ -27,6 +30,8 @@ def test_each_was_made_by_its_recipe_as_the_manual_says(name):
     training, plan = baselines.make(name).training, plan_of(name, {}, 0, {})
     assert training["command"] == plan.command()
     assert baselines.TrainingSettings(**training["settings"]) == plan.settings
+    assert training["env"] == plan.env_record()
+    assert baselines.make(name).network.samples is plan.settings.samples
     page = (Path(__file__).parents[3] / "docs" / "agents.md").read_text(encoding="utf-8")
     millions, minutes = plan.settings.steps // 10**6, round(training["seconds"] / 60)
     row = rf"^\| `{name}` \|.*\| {millions} \| {minutes} \|$"
@@ -72,16 +77,39 @@ def test_no_map_is_in_two_splits():
 
 
 @pytest.mark.parametrize("name", asdict(baselines.TrainingSettings()))
-@pytest.mark.parametrize("value", [-1, float("nan"), "many", None, []])
+@pytest.mark.parametrize("value", [-1, float("nan"), "many", []])
 def test_an_impossible_setting_is_named(name, value):
     with pytest.raises(ValueError, match=name):
         baselines.train("mission", **{name: value})
 
 
+@pytest.mark.parametrize("name", RECIPES)
+def test_the_default_minibatches_shrink_to_fit_few_envs(name):
+    assert plan_of(name, {}, 0, {"envs": 3}).settings.minibatches == 3
+    assert baselines.TrainingSettings(envs=3).minibatches == 3
+    with pytest.raises(ValueError, match="minibatches"):
+        plan_of(name, {}, 0, {"envs": 3, "minibatches": 4})
+
+
+def test_a_recipes_settings_give_way_to_the_users_env():
+    assert plan_of("ppo-duel", {"actions": "continuous"}, 0, {}).settings.samples is None
+    assert plan_of("ppo-duel", {"opponent_weights": [1]}, 0, {}).settings.self_play == 0
+    assert plan_of("ppo-sensors", {"case": "a"}, 0, {}).env == {"case": "a"}
+
+
+def test_the_recorded_env_is_plain_json_that_makes_the_same_worlds():
+    env = {"size": np.array([15]), "maps": np.int64(1), "difficulty": Difficulty(enemies=2)}
+    record = json.loads(json.dumps(plan_of("mission", env, 0, {}).env_record()))
+    made = gym.make("GridWar/MissionRandom-v0", **record).unwrapped
+    assert record["split"] == "train" and made.worlds == random_worlds(
+        15, "train", 1, {"enemies": 2}
+    )
+
+
 def test_a_slip_in_the_command_is_named_before_any_file_is_made(gridwar, tmp_path):
     for words, message in (
         (["misson"], "nearest: mission"),
-        (["duel", "--envs", 4], "minibatches"),
+        (["duel", "--envs", 4, "--minibatches", 8], "minibatches"),
         (["duel", "--layers", "64,x"], "layers"),
         (["duel", "--env", "opponent"], "NAME=VALUE"),
         (["duel", "--env", "opponent=wals"], "wals"),
