@@ -1,5 +1,6 @@
 """The flags that several subcommands share, and the flags that come from options classes."""
 
+import ast
 import functools
 import inspect
 import json
@@ -17,6 +18,7 @@ import typer
 
 from baselines.policy import Policy
 from baselines.registry import make, names, setting_names
+from baselines.training.settings import POLICY_OPTIONS
 from gym_gridwar.tanks import OPPONENTS
 from gym_gridwar.utils.checks import short_repr
 from gym_gridwar.utils.files import expand_path
@@ -28,6 +30,8 @@ TANK_HELP = (
     "genome, a .gp, .npz or .zip file, or module:attribute."
 )
 _MAX_DIGITS = 1000
+# These take names and paths, which stay text even if they look like numbers, as a genome does.
+_TEXT_OPTIONS = (*POLICY_OPTIONS, "world", "case", "rules", "weights")
 Command = Callable[..., None]
 _SIZE, _SIZES = tuple[int, int], tuple[int, ...]
 
@@ -126,7 +130,8 @@ def _parse_size(text: str) -> tuple[int, int]:
 
 
 def allow_local_modules(names: list[str]) -> None:
-    if any(":" in name for name in names):
+    """Look in the working folder for "module:attribute", and for the classes of an SB3 model."""
+    if any(":" in name or ".zip" in name.lower() for name in names):
         sys.path.append(str(Path.cwd()))  # A console script does not look there by itself.
 
 
@@ -150,7 +155,21 @@ def parse_assignment(option: str, text: str) -> tuple[str, Any]:
     name, equals, value = text.partition("=")
     if not equals:
         raise ValueError(f"{option}: found {text!r}; write NAME=VALUE")
-    try:
-        return name, json.loads(value)
-    except ValueError:
-        return name, value
+    name, value = name.strip(), value.strip()
+    if name == "field" and value[:1].isdigit():
+        return name, _parse_size(value)
+    return name, _parse_value(value, name in _TEXT_OPTIONS)
+
+
+def _parse_value(text: str, is_text: bool) -> Any:
+    """Read a value that is written as in JSON or in Python. Anything else is a string."""
+    numbers: Any = str if is_text else None
+    with suppress(ValueError, RecursionError):
+        return json.loads(text, parse_int=numbers, parse_float=numbers)
+    if flat_list := re.fullmatch(r"[\[(]([^][(){}]*)[])]", text):  # Its names need no quotes.
+        items = filter(None, map(str.strip, flat_list[1].split(",")))
+        return [_parse_value(item, is_text) for item in items]
+    if text in ("True", "False", "None") or text.startswith(("[", "(", "{", "'")):
+        with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            return ast.literal_eval(text)
+    return text

@@ -10,7 +10,7 @@ import typer
 from typer.testing import CliRunner
 
 from baselines.cli import app
-from baselines.cli.flags import with_flags
+from baselines.cli.flags import parse_assignment, with_flags
 from baselines.studies.options import STUDIES
 from gym_gridwar.tanks.options import DuelOptions
 
@@ -46,6 +46,37 @@ def test_flags_show_an_options_default_and_pass_on_only_what_was_given():
     assert received == [{"field": (400, 500), "rounds": 100}]
     text = " ".join(CliRunner().invoke(example, ["--help"]).output.replace("│", "").split())
     assert "[default: 800x600]" in text and "[default: 0.1]" in text
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("lock_radar=True", True),
+        ("lock_radar=false", False),
+        ("split=None", None),
+        ("maps=4e3", 4000.0),
+        ("maps=4,000", "4,000"),
+        ("opponent=412422", "412422"),
+        ("opponent=000000", "000000"),
+        ("opponent=011013-511221", "011013-511221"),
+        ('opponent=[412422, "walls"]', ["412422", "walls"]),
+        ("opponent=['walls', 011013]", ["walls", "011013"]),
+        ("opponent=[ppo-duel,mine:tank]", ["ppo-duel", "mine:tank"]),
+        ("opponents=[['fire', 'walls'], 'crazy']", [["fire", "walls"], "crazy"]),
+        ("world=2024", "2024"),
+        ("size=[15, 30]", [15, 30]),
+        ("field=(400, 500)", [400, 500]),
+        ("field=400x500", (400, 500)),
+        ('difficulty={"enemies": 1.5}', {"enemies": 1.5}),
+        ("difficulty={'enemies': 1.5}", {"enemies": 1.5}),
+        ("mode='7'", "7"),
+        ("mode=[[", "[["),
+        ("mode=a=b", "a=b"),
+    ],
+)
+def test_a_value_is_read_as_json_or_as_python_and_a_name_stays_text(text, expected):
+    name, value = parse_assignment("--env", text)
+    assert (name, value, type(value)) == (text.partition("=")[0], expected, type(expected))
 
 
 def test_the_command_imports_neither_numba_nor_matplotlib_before_it_runs():
