@@ -13,7 +13,6 @@ from baselines.results.episode import Episode, HuntEpisode
 from baselines.results.old_formats import upgrade_results
 from gym_gridwar.errors import WorldError
 from gym_gridwar.mission import Scenario, World
-from gym_gridwar.mission.world_set import unique_labels
 from gym_gridwar.utils.checks import short_repr, to_dataclass
 from gym_gridwar.utils.files import PathLike, check_writable, parse_json, read_text
 from gym_gridwar.utils.schema import BoundedInt, validate
@@ -127,6 +126,8 @@ def _listed_entries(path: PathLike, text: str) -> Any:
 
 
 def _journal_entries(text: str) -> list[Any]:
+    from gym_gridwar.mission.world_set import unique_labels  # This imports Numba.
+
     *lines, unterminated = text.split("\n")
     records = [json.loads(line) for line in lines if line.strip()]
     with suppress(ValueError):  # The last write may have been interrupted.

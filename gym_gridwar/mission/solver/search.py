@@ -108,7 +108,7 @@ class Solver:
     def __init__(self, world: World) -> None:
         self._world, self._tables = world, build_tables([world])
         self._cycle = patrol_cycle(world.scenario)
-        self._bounds = untimed_bounds(world, MAX_WORK)
+        self._bounds = untimed_bounds(world, MAX_WORK // 2)
 
     @property
     def nbytes(self) -> int:
