@@ -1,5 +1,6 @@
 """The games as PPO sees them: a vector env with one row for each learner."""
 
+import inspect
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -23,6 +24,7 @@ _IDS = {
 }
 TANK_GAMES = ("duel", "melee")
 _VALIDATION_MAPS = 120
+_RESERVED_OPTIONS = {*inspect.signature(gym.make_vec).parameters, "env_id", "autoreset_mode"}
 
 
 class Step(NamedTuple):
@@ -112,7 +114,7 @@ def make_envs(
     game: str, num_envs: int, options: Mapping[str, Any], validation: bool = False
 ) -> LearnerEnvs:
     """Unless `options` name worlds, maps are generated, and validation has its own split."""
-    if reserved := options.keys() & {"autoreset_mode", "num_envs", "vectorization_mode"}:
+    if reserved := options.keys() & _RESERVED_OPTIONS:
         raise ValueError(f"env: the trainer sets {min(reserved)} itself; leave it out")
     if generates_worlds(game, options):
         options = {"world": None, "split": "train", **options}

@@ -189,7 +189,7 @@ class PPO:
         self.updates, self.reward_scale = state["counters"]
         try:
             self.generator.set_state(state["generator"])
-        except RuntimeError:  # Format 1 may hold the state of a GPU's generator.
+        except RuntimeError:  # Version 0.1.0 stored the state of the device's own generator.
             self.generator.manual_seed(self.generator.initial_seed() + self.updates)
 
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
+import torch
 
 from baselines.learned.network import Network
 from baselines.learned.policy import NetworkPolicy
@@ -81,9 +82,10 @@ def replay(plan: Plan) -> list[list[float]]:
 
 @contextmanager
 def _seeded_global_generators() -> Iterator[None]:
-    """Make a function that calls `random` or `np.random` repeatable, and then restore both."""
-    with _GLOBAL_GENERATORS_LOCK:
+    """Seed the global generators, which an opponent may use, and restore them after the block."""
+    with _GLOBAL_GENERATORS_LOCK, torch.random.fork_rng(devices=[]):
         python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
+        torch.default_generator.manual_seed(0)
         random.seed(0)
         np.random.seed(0)  # noqa: NPY002
         try:

@@ -207,6 +207,7 @@ def test_against_a_users_object_it_resumes_with_new_games(game, env, tmp_path, m
         ("duel", {"envs": 4, "minibatches": 8}, "^minibatches"),
         ("duel", {"plot": True}, "^plot"),
         ("duel", {"env": {"autoreset_mode": "same_step"}}, "autoreset_mode"),
+        ("duel", {"env": {"wrappers": [1]}}, "wrappers"),
         ("duel", {"env": {"oponent": "fire"}}, "oponent"),
         ("duel", {"env": SHORT | {"opponent_weights": [1]}, "self_play": 0.5}, "^opponent_weights"),
         ("duel", {"env": SHORT, "envs": 2**20, "rollout": 2**16}, "envs.*rollout"),

@@ -255,7 +255,7 @@ def test_a_stale_default_checkpoint_is_left_and_the_next_one_resumes(tmp_path, m
 
 def test_an_opponent_that_uses_the_global_generators_can_be_verified(tmp_path, monkeypatch):
     def opponent(observation):
-        return [random.random(), *np.random.random(4)]  # noqa: NPY002
+        return [random.random(), torch.rand(1).item(), *np.random.random(3)]  # noqa: NPY002
 
     options = {"env": SHORT | {"opponent": opponent}, "checkpoint": tmp_path / "run"} | TINY
     interrupt(monkeypatch, "duel", **options)
