@@ -26,6 +26,7 @@ require("sb3", "stable_baselines3")
 from stable_baselines3.common.save_util import load_from_zip_file  # noqa: E402
 from stable_baselines3.common.torch_layers import FlattenExtractor  # noqa: E402
 from torch import nn  # noqa: E402
+from torch.random import fork_rng  # noqa: E402
 
 _ACTIVATIONS = {nn.Tanh: "tanh", nn.ReLU: "relu"}
 # `ModelPolicy` reads these attributes of an algorithm, so a policy from a file gets them.
@@ -42,7 +43,8 @@ def load_policy(path: PathLike) -> Any:
             data, parameters, _ = load_from_zip_file(expand_path(path), device="cpu")
         spaces = data["observation_space"], data["action_space"]
         options = {"use_sde": True} if data.get("use_sde") else {}
-        policy = data["policy_class"](*spaces, lambda _: 0.0, **options | data["policy_kwargs"])
+        with fork_rng(devices=[]):  # Its initial weights come from the user's global generator.
+            policy = data["policy_class"](*spaces, lambda _: 0.0, **options | data["policy_kwargs"])
         policy.load_state_dict(parameters["policy"])
     except Exception as error:  # Unpickling can raise anything.
         raise ValueError(f"{path}: cannot load it as an SB3 model ({short_repr(error)})") from None

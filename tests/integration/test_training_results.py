@@ -10,6 +10,7 @@ from unittest.mock import Mock
 import gymnasium as gym
 import numpy as np
 import pytest
+import stable_baselines3
 import torch
 from support.training import FEW, SHORT, TINY, TINY_FLAGS, Killed, stop_after, weights_of
 from support.worlds import drawn
@@ -145,6 +146,14 @@ def test_a_seed_fixes_the_weights_whatever_the_thread_counts_were():
     finally:
         torch.set_num_threads(before)
     assert np.array_equal(*weights) and blas_threads == {1}
+
+
+def test_training_against_a_saved_model_leaves_pytorchs_generator_alone(tmp_path):
+    stable_baselines3.PPO("MlpPolicy", "GridWar/Duel-v1").save(tmp_path / "foe.zip")
+    before = torch.get_rng_state()
+    env = SHORT | {"opponent": tmp_path / "foe.zip"}
+    baselines.train("duel", env=env, out=tmp_path, **TINY | {"steps": 1})
+    assert torch.equal(torch.get_rng_state(), before)
 
 
 def test_the_command_replaces_no_file_that_was_not_named(gridwar, tmp_path, monkeypatch):
