@@ -19,6 +19,7 @@ from baselines.results.results import Results
 from baselines.runs.jobs import run_groups
 from baselines.runs.journal import Journal, square_root_sample
 from gym_gridwar.envs.aec import AECWrapper
+from gym_gridwar.envs.base import full_env_of
 from gym_gridwar.hunt import HuntEnv
 from gym_gridwar.mission import MissionEnv
 from gym_gridwar.mission.world_set import WorldSet
@@ -91,13 +92,13 @@ def _runner_for(policies: dict[str, Policy], env: Any) -> EpisodeRunner:
         env = pettingzoo.make("parallel", "GridWar/Enemies-v0") if is_enemies else gym.make(env)
     if isinstance(env, AECWrapper):
         env = env.env
-    inner = getattr(env, "unwrapped", None)
+    inner = full_env_of(env)
     if isinstance(inner, MissionEnv):
         return MissionRunner(policies, env)
     if isinstance(inner, EscapeEnv):
         return HuntRunner(policies, env, "vehicle")
     is_hunt = isinstance(inner, HuntEnv) and isinstance(env, ParallelEnv)
-    if is_hunt and env.possible_agents == env.unwrapped.possible_agents[1:]:
+    if is_hunt and env.possible_agents == inner.possible_agents[1:]:
         return HuntRunner(policies, env, "enemies")
     raise ValueError(
         "evaluate needs a single GridWar/Mission, Escape or Enemies env; "

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from baselines.runs.locks import InUseError, locked
 from baselines.runs.resume import StaleRunError
-from gym_gridwar.utils.files import PathLike, expand_path
+from gym_gridwar.utils.files import PathLike, check_writable, expand_path
 
 Result = TypeVar("Result")
 
@@ -35,18 +35,6 @@ def slug(text: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", text.lower())[:40]
 
 
-def make_run_folder(out: PathLike | None, parent: PathLike | None, name: str) -> Path | None:
-    """Make and return the folder `out`, or else the folder `name` in `parent`, or else none."""
-    if out is not None:
-        folder = expand_path(out)
-    elif parent is not None:
-        folder = expand_path(parent) / name
-    else:
-        return None
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
-
-
 def numbered_paths(path: Path) -> Iterator[Path]:
     """Yield `duel.npz`, `duel-2.npz`, `duel-3.npz` and so on, without end."""
     yield path
@@ -61,13 +49,8 @@ def unused_path(path: Path, *siblings: Callable[[Path], Path]) -> Iterator[Path]
     Each of `siblings` maps a candidate to the path of a side file, which must be free too.
     """
     for candidate in numbered_paths(path):
-        with ExitStack() as stack:
-            try:
-                stack.enter_context(locked(candidate))
-            except InUseError:
-                continue
-            paths = [candidate, *(sibling(candidate) for sibling in siblings)]
-            if not any(map(os.path.lexists, paths)):
+        with _reserved(candidate, *(sibling(candidate) for sibling in siblings)) as is_free:
+            if is_free:
                 yield candidate
                 return
 
@@ -81,38 +64,37 @@ def run_in_folder(
     `run` raises a StaleRunError there.
     """
     if out is not None:
-        return _run_in(run, expand_path(out), report)
-    if default is None:
-        return run(None)
-
-    def run_if_unfinished(folder: Path) -> Result:
-        if os.path.lexists(folder / report):
-            raise InUseError(f"{folder}: it holds a finished run")
-        return run(folder)
-
-    folders = numbered_paths(default)
-    while True:
-        folder = next(folders)
-        if (is_new := not os.path.lexists(folder)) or folder.is_dir():
-            try:
-                return _run_in(run_if_unfinished, folder, report)
-            except StaleRunError:
-                # In a new folder, only a journal or checkpoint that the user named can be at fault.
-                if is_new and not os.path.lexists(folder):
-                    raise
-
-
-def _run_in(run: Callable[[Path], Result], folder: Path, report: str) -> Result:
-    is_new = not folder.exists()
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
+        (folder := expand_path(out)).mkdir(parents=True, exist_ok=True)
+        check_writable(folder / report)
         with locked(folder / report):
             return run(folder)
-    except StaleRunError:
-        if is_new:
-            with suppress(OSError):  # Another run may have taken the folder at the same moment.
-                folder.rmdir()
-        raise
+    if default is None:
+        return run(None)
+    folders = (path for path in numbered_paths(default) if not path.is_file())
+    while True:
+        is_new = not (folder := next(folders)).exists()
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            with _reserved(folder / report) as is_free:
+                if is_free:
+                    return run(folder)
+        except StaleRunError:
+            if is_new:  # The fault is in a journal or checkpoint that the user named.
+                with suppress(OSError):
+                    folder.rmdir()
+                raise
+
+
+@contextmanager
+def _reserved(*paths: Path) -> Iterator[bool]:
+    """Yield whether none of `paths` exists and this run has the lock on the first."""
+    with ExitStack() as stack:
+        is_free = False
+        if not any(map(os.path.lexists, paths)):
+            with suppress(InUseError):
+                stack.enter_context(locked(paths[0]))
+                is_free = not any(map(os.path.lexists, paths))  # A run may just have finished.
+        yield is_free
 
 
 def check_replaceable(report: Path, key: str, *others: str) -> dict[str, Any]:

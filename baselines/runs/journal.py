@@ -43,7 +43,8 @@ class Journal:
     Attributes:
         is_valid: A stored entry that fails this counts as damage.
         should_store: A result that fails this is left out, so its job runs again on resuming.
-        player_of: Maps a job to what plays in it. Some jobs of every player are replayed.
+        player_of: Maps a job to what plays in it. Some jobs of every player are replayed. Leave
+            this and `probe` out only if the settings identify all the code that plays.
         sample_size: Maps the number of a player's stored jobs to the number that are replayed.
         probe: For jobs that are not deterministic, and so cannot be replayed: a function that plays
             something that is. The journal stores its JSON-like result, and compares that instead.

@@ -62,6 +62,8 @@ def test_a_stopped_command_leaves_no_process_and_no_half_written_file(name, stop
             os.killpg(process.pid, signal.SIGKILL)
     assert process.returncode == (130 if stop_by == "Ctrl-C" else -signal.SIGKILL)
     for path in folder.rglob("*.*"):
+        if stop_by == "kill" and path.suffix == ".lock":
+            continue
         assert saves and path.suffix in (".journal", ".json", ".partial"), path
         assert path.read_text().endswith("\n") and [*map(json.loads, path.read_text().splitlines())]
 
@@ -111,3 +113,22 @@ def test_a_stopped_evaluation_resumes_and_admits_no_rival_meanwhile(gridwar, tmp
         for more in (["--journal", journal], [])
     )
     assert resumed == fresh and journal.read_text().startswith(saved)
+    assert [*tmp_path.iterdir()] == [journal]
+
+
+def test_a_forked_worker_does_not_keep_the_lock_of_a_killed_run(tmp_path):
+    code = """if True:
+        import os, signal, time
+        from baselines.runs.locks import locked
+        with locked("run.journal"):
+            if os.fork():
+                time.sleep(60)
+            os.kill(os.getppid(), signal.SIGKILL)
+            time.sleep(60)"""
+    process = start([sys.executable, "-c", code], tmp_path)
+    try:
+        assert process.wait(60) == -signal.SIGKILL
+        assert len(baselines.evaluate("rbp", worlds=[0], journal=tmp_path / "run.journal")) == 1
+    finally:
+        os.killpg(process.pid, signal.SIGKILL)
+        process.communicate()

@@ -193,3 +193,18 @@ def test_a_checkpoint_that_two_releases_have_written_resumes(tmp_path):
     path = shutil.copy(RUNS / "map-elites-checkpoint.json", tmp_path)
     longer = stored_runs.search_by_map_elites(path, generations=5)
     assert stored_runs.search_by_map_elites(path, generations=6).history[:5] == longer.history
+
+
+def test_a_state_against_a_genome_with_added_actions():
+    state = gzip.decompress((RUNS / "added-actions-state.txt.gz").read_bytes()).decode()
+    restored, fresh = stored_runs.duel_with_added_actions(), stored_runs.duel_with_added_actions()
+    restored.set_state(ast.literal_eval(state))
+    fresh.reset(seed=0)
+    assert states.play(restored, 20) == states.play(fresh, 20)
+
+
+@pytest.mark.parametrize("name", ["mission.journal", "map-elites-checkpoint.json"])
+def test_a_run_that_stores_what_its_check_needs_resumes(tmp_path, name):
+    sample = SAMPLES.with_name("3") / name
+    stored_runs.RUNS[name](path := Path(shutil.copy(sample, tmp_path)))
+    assert path.read_bytes() == sample.read_bytes()
