@@ -21,8 +21,6 @@ from gym_gridwar.utils.files import PathLike
 
 Value = TypeVar("Value")
 
-_ADVICE = "It is left as it is; to start afresh, move it or name another"
-
 
 class StaleRunError(ValueError):
     """A run cannot resume from the stored work, which is left as it is."""
@@ -53,7 +51,7 @@ def check_replay(path: PathLike, what: str, stored: object, replayed: object) ->
             f"{path}: repeating {printable(what)} gave another result than is stored "
             f"({difference}). Either a policy, hook, wrapper or opponent has changed, or it "
             "cannot be verified because it ignores its seed or depends on earlier calls. "
-            f"{_ADVICE}"
+            "The file is left as it is; to start afresh, move it or name another"
         )
 
 
