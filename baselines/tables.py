@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from baselines.stats import estimate_from_json
-from gym_gridwar.utils.checks import printable
+from gym_gridwar.utils.checks import encodable, printable
 
 _PIPE_WIDTH = 1000  # Wide enough that no row wraps.
 PROFILE_COLUMNS = ("win rate", "shots", "accuracy", "ram share", "distance", "irregularity")
@@ -28,13 +28,17 @@ def print_table(
     for index, name in enumerate(header):
         table.add_column(name, justify="left" if index < text_columns else "right", overflow="fold")
     for row in rows:
-        table.add_row(*(Text(printable(str(cell))) for cell in row))
+        table.add_row(*(_plain(str(cell)) for cell in row))
     console = Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH)
-    console.print(Text(printable(title), style="bold"))
+    console.print(_plain(title), style="bold")
     console.print(table)
     for note in filter(None, notes):
-        console.print(Text(printable(note)))
+        console.print(_plain(note))
     console.print()
+
+
+def _plain(text: str) -> Text:
+    return Text(encodable(printable(text)))
 
 
 def estimate_text(estimate: Mapping[str, Any] | None, digits: int) -> str:
