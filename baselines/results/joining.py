@@ -56,9 +56,11 @@ def check_paired(ours: EpisodeGrid, theirs: EpisodeGrid, names: str) -> None:
 def _is_same_game(episode: Episode, other: Episode) -> bool:
     """The optimal times differ if a step limit applied to only one of the episodes."""
     world, other_world = episode.source_world, other.source_world
+    knows_optima = episode.regret is not None and other.regret is not None
     return (
         (world is None or other_world is None or world == other_world)
-        and (episode.size, episode.optimal_time) == (other.size, other.optimal_time)
+        and (not knows_optima or episode.optimal_time == other.optimal_time)
+        and episode.size == other.size
         and _rules(episode) == _rules(other)
     )
 

@@ -146,3 +146,9 @@ def test_a_policy_that_played_two_games_under_one_name_has_no_summary():
     for other in (static, hunt):
         with pytest.raises(ValueError, match="different games"):
             Results([*moving, *other]).summary()
+
+
+def test_an_unknown_optimum_does_not_make_another_game():
+    known, unknown = made_up("p", np.ones((1, 1, 2)))
+    summary = Results([known, replace(unknown, optimal_time=None, regret=None)]).summary()
+    assert summary.solved.mean == 1 and summary.regret is None
