@@ -8,7 +8,7 @@ import numpy as np
 from pettingzoo import ParallelEnv
 
 from gym_gridwar.envs.assignments import PolicyAssignments, unassigned_agents
-from gym_gridwar.envs.base import SINGLE_ROW, BaseEnv
+from gym_gridwar.envs.base import SINGLE_ROW, BaseEnv, full_env_of
 from gym_gridwar.envs.options import check_reset_options
 from gym_gridwar.envs.parallel import ParallelEnvHolder, check_agents
 from gym_gridwar.errors import EpisodeOverError
@@ -20,32 +20,39 @@ class WithPolicies(ParallelEnvHolder, ParallelEnv[str, Any, Any]):  # type: igno
 
     A team shares a stateless policy. Of a stateful policy, each agent gets a copy.
 
+    This env is its own `unwrapped`, because trainers read the agents and their spaces from there.
+    Any other attribute, such as `worlds`, is read from the wrapped env.
+
     Args:
         env: Any PettingZoo parallel env.
         policies: A dict from an agent, or a team such as "enemy", to anything that `make` takes.
+
+    Attributes:
+        full_env: The env beneath all wrappers, which has the policies' agents too.
     """
 
     def __init__(self, env: Any, policies: Mapping[str, object]) -> None:
         if not isinstance(env, ParallelEnv):
             raise ValueError(f"env: found {short_repr(env)}; use a PettingZoo parallel env")
         self.env, self.metadata = env, dict(env.metadata)
+        self.full_env = full_env_of(env)
         self.assignments = PolicyAssignments(env, policies)
         self.possible_agents = unassigned_agents(env, self.assignments)
         self.agents: list[str] = []
         self._policy_observations: dict[str, Any] = {}
         self._seed_generator = np.random.default_rng()
         self._seed_source: object = None
-        if isinstance(env.unwrapped, BaseEnv):
-            self.reserved_names = env.unwrapped.reserved_names | {"policies", *policies}
+        if isinstance(self.full_env, BaseEnv):
+            self.reserved_names = self.full_env.reserved_names | {"policies", *policies}
 
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Any], ...]:
         seed = None if seed is None else check_int("seed", seed, 0)
         if options is not None and self.reserved_names:
-            check_reset_options(options, self.unwrapped.game.reset_options, self.reserved_names)
+            check_reset_options(options, self.full_env.game.reset_options, self.reserved_names)
         results = self.env.reset(seed=seed, options=options)
-        source = getattr(self.unwrapped, "np_random", None)
+        source = getattr(self.full_env, "np_random", None)
         if seed is not None:
             self._seed_generator = np.random.default_rng([seed, 1])
         elif source is not self._seed_source and isinstance(source, np.random.Generator):
@@ -118,12 +125,8 @@ class WithPolicies(ParallelEnvHolder, ParallelEnv[str, Any, Any]):  # type: igno
             for agent, observation in policies["seen"].items()
         }
         self._seed_generator.bit_generator.state = policies["seeds"]
-        self._seed_source = getattr(self.unwrapped, "np_random", None)
+        self._seed_source = getattr(self.full_env, "np_random", None)
         self.agents = [agent for agent in self.env.agents if agent not in self.assignments.agents]
-
-    @property
-    def unwrapped(self) -> Any:
-        return self.env.unwrapped
 
     @property
     def observation_spaces(self) -> dict[str, Any]:
@@ -149,6 +152,6 @@ class WithPolicies(ParallelEnvHolder, ParallelEnv[str, Any, Any]):  # type: igno
         self.env.close()
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or name == "env":
+        if name.startswith("_") or name in ("env", "full_env"):
             raise AttributeError(name)
-        return getattr(self.env, name)
+        return getattr(self.env if hasattr(self.env, name) else self.full_env, name)
