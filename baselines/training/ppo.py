@@ -4,6 +4,7 @@ A row is one learner in one env. Buffers have the shape (steps, rows), and actio
 (action values, steps, rows). The envs reset on the step after an episode's final observation.
 """
 
+import textwrap
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -197,7 +198,7 @@ def _check_device(name: str) -> Any:
     try:
         torch.zeros(1, device=torch.device(name)).cpu()
     except (RuntimeError, AssertionError, TypeError, ImportError) as error:
-        cause = str(error).partition("\n")[0][:100]
+        cause = textwrap.shorten(str(error).partition(". ")[0], 100, placeholder=" ...")
         raise ValueError(f"device: PyTorch cannot use {short_repr(name)} here ({cause})") from None
     return torch.device(name)
 

@@ -30,7 +30,6 @@ def on_small_disk(command, tmp_path, spare_pages, old=None):
         ("watch rbp --world m15-1a --out", "run.gif"),
         ("watch rbp --world m15-1a --out", "run.mp4"),
         ("learn-rules --maps 1 --generations 1 --out", "rules.json"),
-        pytest.param("train duel --steps 1 --out", "duel.npz", marks=pytest.mark.slow),
     ],
 )
 def test_the_old_file_stays_and_the_error_names_it(command, file, tmp_path):
@@ -41,6 +40,12 @@ def test_the_old_file_stays_and_the_error_names_it(command, file, tmp_path):
 def test_an_export_leaves_no_part_of_a_file(tmp_path):
     stderr, files = on_small_disk("export trained --name Mine", tmp_path, 0)
     assert "Mine.java" in stderr and files == {"old": b"old"}
+
+
+@pytest.mark.slow
+def test_training_keeps_the_old_weights_and_names_the_checkpoint_that_did_not_fit(tmp_path):
+    stderr, files = on_small_disk("train duel --steps 1 --out duel.npz", tmp_path, 0, "duel.npz")
+    assert ".checkpoint: No space" in stderr and files == {"duel.npz": b"old"}
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import sys
+import zipfile
 
 import pytest
 from support.processes import GRIDWAR, members_of, start, wait_until
@@ -63,6 +64,9 @@ def test_a_stopped_command_leaves_no_process_and_no_half_written_file(name, stop
     assert process.returncode == (130 if stop_by == "Ctrl-C" else -signal.SIGKILL)
     for path in folder.rglob("*.*"):
         if stop_by == "kill" and path.suffix == ".lock":
+            continue
+        if path.suffix == ".checkpoint":
+            assert zipfile.ZipFile(path).testzip() is None
             continue
         assert saves and path.suffix in (".journal", ".json", ".partial"), path
         assert path.read_text().endswith("\n") and [*map(json.loads, path.read_text().splitlines())]
