@@ -51,7 +51,7 @@ def register_multi_agent(name: str, module: str) -> None:
 def make_batch(env_id: str, num_envs: int = 1, **options: Any) -> Any:
     """Return a batch of a multi-agent env, with arrays of shape (envs, agents, ...).
 
-    See docs/multi-agent.md.
+    See docs/environments/common.md.
 
     Args:
         env_id: "GridWar/Hunt-v0" or "GridWar/Battle-v1".

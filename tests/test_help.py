@@ -76,7 +76,7 @@ def option_table(spec):
 @pytest.mark.parametrize("page", ["mission", "hunt", "tanks"])
 def test_the_manuals_option_tables_come_from_the_options_classes(page):
     """Set WRITE_OPTION_TABLES=1 to write the tables again."""
-    text = (path := DOCS / f"{page}.md").read_text(encoding="utf-8")
+    text = (path := DOCS / "environments" / f"{page}.md").read_text(encoding="utf-8")
     expected, count = TABLE.subn(lambda match: match[1] + option_table(match[2]) + match[3], text)
     if os.environ.get("WRITE_OPTION_TABLES"):
         path.write_text(expected, encoding="utf-8")

@@ -50,7 +50,7 @@ class LadderResults:
         aps: The average percentage score, which is the mean of `against`.
         against: The tank's percentage of the points against each robot.
         rank: The approximate rank in RoboRumble. None unless the robots are the sample of 24 in
-            docs/robocode.md.
+            docs/guides/robocode.md.
         troubles: Messages on how a robot skipped turns, hung, crashed or was disabled. Those rounds
             count.
         failed: The reason for each robot that could not load, or that crashed, hung or was disabled
@@ -113,7 +113,7 @@ def ladder(
     out_parent: PathLike | None = None,
     progress: bool = False,
 ) -> LadderResults:
-    """Measure a tank against real robots, in real Robocode. See docs/robocode.md.
+    """Measure a tank against real robots, in real Robocode. See docs/guides/robocode.md.
 
     Args:
         tank: Anything that `make` takes, or a robot's jar.

@@ -14,7 +14,7 @@ EDGES = {
 
 
 class Profile(NamedTuple):
-    """A tank's statistics, as means over rounds. See docs/evolution.md.
+    """A tank's statistics, as means over rounds. See docs/guides/evolution.md.
 
     Attributes:
         rounds: The number of rounds.

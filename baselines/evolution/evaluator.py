@@ -123,7 +123,9 @@ def profile_batch(
     engine: str | None = None,
     executor: Executor | None = None,
 ) -> list[Profile]:
-    """Return a `Profile` for each candidate, independent of the others. See docs/hooks.md.
+    """Return a `Profile` for each candidate, independent of the others.
+
+    See docs/guides/evolution.md.
 
     Args:
         candidates: A list of genomes, programs or vectors, or an array with a row for each.

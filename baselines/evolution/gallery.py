@@ -1,4 +1,7 @@
-"""Evolved tanks by name. docs/evolution.md and docs/programs.md say how each was found."""
+"""Evolved tanks by name.
+
+docs/guides/evolution.md and docs/guides/evolution.md say how each was found.
+"""
 
 from pathlib import Path
 

@@ -134,7 +134,7 @@ class GenomeOperators(Operators):
 
 
 class ProgramOperators(Operators):
-    """The operators of docs/programs.md. A child over a size limit is replaced by its parent."""
+    """The tree operators. A child that exceeds a size limit is replaced by its parent."""
 
     def create(self, count: int, rng: Generator) -> list[Program]:
         """Ramped half-and-half. A tree that would leave no room for the others is sampled again."""

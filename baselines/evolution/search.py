@@ -67,7 +67,7 @@ def evolve(
     out_parent: PathLike | None = None,
     progress: bool = False,
 ) -> EvolvedTanks:
-    """Search for tanks that win. See docs/evolution.md.
+    """Search for tanks that win. See docs/guides/evolution.md.
 
     Args:
         opponents: Anything that `make` takes, a list of those, or a dict that names them.

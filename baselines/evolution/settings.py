@@ -65,7 +65,7 @@ def _check_hook(role: str, spec: Any) -> Any:
 
 @dataclass(frozen=True)
 class SearchSettings(GeneticSettings):
-    """`GeneticSettings` with longer battles, a size limit and hooks. See docs/hooks.md.
+    """`GeneticSettings` with longer battles, a size limit and hooks. See docs/guides/evolution.md.
 
     The hooks for the operators work on an array of a genome's 30 genes, or with the method "gp" on
     a `Program`. They must take all their randomness from `generator`.

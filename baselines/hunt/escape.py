@@ -151,7 +151,9 @@ class _EscapeBatch(_HasEnemies, NativeVectorEnv[HuntGame], VectorEnv[Array, Any,
 
 @env_options(HuntOptions, ParallelOptions)
 class EscapeEnv(_HasEnemies, HasMaxCycles, HasOneHunt, SingleEnv[HuntGame], Env[Array, Any]):
-    """A hunt with the vehicle alone, while a policy drives the enemies. See docs/escape.md.
+    """A hunt with the vehicle alone, while a policy drives the enemies.
+
+    See docs/environments/hunt.md.
 
     Args:
         enemy: The enemies' policy, which is anything that `baselines.make` takes.
@@ -221,7 +223,7 @@ class EscapeVectorOptions(VectorOptions, ParallelOptions):
 
 @env_options(HuntOptions, EscapeVectorOptions)
 class EscapeVectorEnv(_EscapeBatch, VectorEnv[Array, Any, Array]):
-    """A batch of escapes. See docs/escape.md.
+    """A batch of escapes. See docs/environments/hunt.md.
 
     Args:
         num_envs: The number of envs.

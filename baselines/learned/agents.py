@@ -1,4 +1,7 @@
-"""The reference agents that `gridwar train NAME` made. docs/agents.md has their results."""
+"""The reference agents that `gridwar train NAME` made.
+
+docs/reference/baselines.md has their results.
+"""
 
 from baselines.learned.policy import NetworkPolicy, shipped_network
 

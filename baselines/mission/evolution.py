@@ -72,7 +72,8 @@ class Generation(NamedTuple):
 class EvolutionaryPlanner(Planner):
     """The base of the three planners. Keywords override the fields of `settings`.
 
-    The hooks `mutation`, `completion` and `comparison` replace its steps: see docs/hooks.md.
+    The hooks `mutation`, `completion` and `comparison` replace its steps.
+    See docs/guides/evolution.md.
     """
 
     _has_late_bias = True

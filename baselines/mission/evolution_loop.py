@@ -218,7 +218,8 @@ def link_to(tables: Tables, link: Array, row: int, col: int, rows_first: bool) -
     return length if link[length - 1].outcome == Outcome.SUCCESS else 0
 
 
-# A user's mutation, completion and comparison replace steps of the loop. See docs/hooks.md.
+# A user's mutation, completion and comparison replace steps of the loop.
+# See docs/guides/evolution.md.
 _VEHICLE = numba.from_dtype(rules.VEHICLE)
 _VEHICLES = numba.types.Array(_VEHICLE, 1, "C", readonly=True)
 _TERRAIN = numba.types.Array(numba.uint8, 2, "C", readonly=True)

@@ -52,7 +52,7 @@ _COMMON_CONTROLS = "R restart    P pause    Esc quit"
 
 @takes_options(PlayOptions)
 def play_vehicle(world: Any = "m30", *, enemy: object = "online-ea", **options: Any) -> None:
-    """Open a window in which you drive the vehicle. See docs/playing.md.
+    """Open a window in which you drive the vehicle. See docs/environments/mission.md.
 
     Other keywords, such as `case` and `level`, are options of `GridWar/Escape-v0`.
 
@@ -101,7 +101,7 @@ class VehiclePlay:
 
 @takes_options(PlayOptions, FieldOptions)
 def play_tank(opponents: Any, **options: Any) -> None:
-    """Open a window in which you drive a tank. See docs/playing.md.
+    """Open a window in which you drive a tank. See docs/environments/tanks.md.
 
     Args:
         opponents: Anything that `make` takes, or a list of up to nine of those.

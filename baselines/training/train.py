@@ -46,7 +46,7 @@ def train(
     progress: bool = False,
     **settings: Any,
 ) -> TrainedAgent | list[TrainedAgent]:
-    """Train a policy with PPO, and return it. See docs/training.md.
+    """Train a policy with PPO, and return it. See docs/guides/training.md.
 
     The defaults shown for PPO's settings are the mission's. Other games and agents change some.
     Only a file that an argument names is replaced. Every other file gets a name that is free, such

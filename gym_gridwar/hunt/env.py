@@ -37,7 +37,7 @@ class HasOneHunt(HasHunts, HasOneVehicle[HuntGame]):
 
 @env_options(HuntOptions, ParallelOptions)
 class HuntEnv(HasOneHunt, ParallelGameEnv[HuntGame], ParallelEnv[str, Array, Any]):  # type: ignore[misc]
-    """The vehicle mission, against enemies that are agents too. See docs/hunt.md."""
+    """The vehicle mission, against enemies that are agents too. See docs/environments/hunt.md."""
 
     def __init__(self, world: WorldSpec | None = None, **options: Any) -> None:
         hunt, parallel = split_options({"world": world, **options}, HuntOptions, ParallelOptions)

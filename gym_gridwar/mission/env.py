@@ -100,7 +100,10 @@ class VehicleVectorEnv(HasVehicles[V], NativeVectorEnv[V], VectorEnv[Array, Any,
 
 @env_options(MissionOptions, EnvOptions)
 class MissionEnv(HasOneVehicle[MissionGame], SingleEnv[MissionGame], Env[Array, Any]):
-    """Drive a vehicle to its target on limited time, fuel and resistance. See docs/mission.md."""
+    """Drive a vehicle to its target on limited time, fuel and resistance.
+
+    See docs/environments/mission.md.
+    """
 
     _vector_class = VehicleVectorEnv
 

@@ -1,6 +1,6 @@
 """The compiled episode: sample a world, apply the rules, and write rewards and observations.
 
-The paper has no rewards; docs/mission.md says why the ones here are safe to maximise.
+The paper has no rewards; docs/environments/mission.md says why the ones here are safe to maximise.
 """
 
 from typing import Annotated, NamedTuple, Protocol

@@ -39,7 +39,7 @@ def register_opponent(name: str, source: str) -> None:
 
 
 def make(name: Any, /, **settings: Any) -> Policy:
-    """Return the policy that a name or any other spec stands for. See docs/policies.md.
+    """Return the policy that a name or any other spec stands for. See docs/guides/policies.md.
 
     Args:
         name: One of `names()`, a built-in tank, a genome, an `.npz` weight file, an SB3 `.zip` file
@@ -55,7 +55,8 @@ def make(name: Any, /, **settings: Any) -> Policy:
             `seed`, and `settings` or any field of `EvolutionSettings`; the first two also take
             `rules`. "online-ea" takes `seed`, `population`, `generations`, `crossover_rate` and
             `mutation_rate`. The three planners take the hooks `mutation`, `completion` and
-            `comparison`, and "online-ea" and "exhaustive" take `fitness`; see docs/hooks.md.
+            `comparison`, and "online-ea" and "exhaustive" take `fitness`.
+            See docs/guides/evolution.md.
     """
     return _make(name, "policy", settings)
 

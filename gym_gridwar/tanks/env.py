@@ -53,7 +53,7 @@ class _TankVectorEnv(_HasOpponents, NativeVectorEnv[TankGame], VectorEnv[Array, 
 
 @env_options(DuelOptions, EnvOptions)
 class MeleeEnv(_HasOpponents, SingleEnv[TankGame], Env[Array, Any]):
-    """One tank against one to nine others, by Robocode's physics. See docs/tanks.md.
+    """One tank against one to nine others, by Robocode's physics. See docs/environments/tanks.md.
 
     Args:
         opponents: A list of 1 to 9 policies, or a dict that names them. An entry may itself be a
@@ -134,7 +134,7 @@ class MeleeEnv(_HasOpponents, SingleEnv[TankGame], Env[Array, Any]):
 
 @env_options(DuelOptions, EnvOptions)
 class DuelEnv(MeleeEnv, Env[Array, Any]):
-    """One tank against another, by Robocode's physics. See docs/tanks.md.
+    """One tank against another, by Robocode's physics. See docs/environments/tanks.md.
 
     Args:
         opponent: A built-in tank's name, a `Robot`, or anything else that `baselines.make` takes.

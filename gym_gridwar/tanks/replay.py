@@ -1,6 +1,6 @@
 """Replays a recording of real Robocode through our engine, and finds the first difference.
 
-docs/fidelity.md gives the format of a recording.
+docs/guides/robocode.md gives the format of a recording.
 """
 
 import gzip
@@ -132,7 +132,7 @@ class Replay:
 
 
 def check_trace(path: PathLike) -> Replay:
-    """Replay the recording of real Robocode at `path`. See docs/fidelity.md.
+    """Replay the recording of real Robocode at `path`. See docs/guides/robocode.md.
 
     It compares tanks, bullets, events and scores at every tick, to within 1e-6.
     """

@@ -37,7 +37,7 @@ def _ignore(me: Tank, memory: Any, event: Event, step: int) -> int:
 
 @read_only_attributes(*ROUTINE_NAMES, "memory")
 class Robot(Policy):
-    """A tank that runs compiled, inside the engine. See docs/opponents.md.
+    """A tank that runs compiled, inside the engine. See docs/guides/opponents.md.
 
     Each routine is a plain function `(me, memory, event, step)`. A mistake in one stops the battle,
     with an error that names it.

@@ -1,4 +1,4 @@
-"""Everything that you need to write a compiled opponent. See docs/opponents.md."""
+"""Everything that you need to write a compiled opponent. See docs/guides/opponents.md."""
 
 from gym_gridwar.compiled.jit import noinline as helper
 from gym_gridwar.compiled.rng import uniform

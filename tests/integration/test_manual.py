@@ -14,7 +14,7 @@ from support.processes import wait_until
 from support.robocode import jar
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
 # What is added to a command, so that it takes seconds or changes nothing. The last value counts.
 ADDED = {
     "gridwar train": "--steps 1",

@@ -12,7 +12,9 @@ _DIGITS = 10
 
 
 class BasicActions:
-    """More values for the genes, which take the digits after the built-in ones. See docs/hooks.md.
+    """More values for the genes, which take the digits after the built-in ones.
+
+    See docs/guides/evolution.md.
 
     Each argument is a function that will be compiled, a "module:attribute", or a list of those.
 

@@ -1,4 +1,4 @@
-"""A user's basic actions, which extend the values of the genes. See docs/hooks.md."""
+"""A user's basic actions, which extend the values of the genes. See docs/guides/evolution.md."""
 
 import math
 from typing import Annotated, Any, Protocol

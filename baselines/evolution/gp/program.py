@@ -13,7 +13,7 @@ _MAX_BYTES = 1 << 20
 
 
 class Program(str):
-    """A program, parsed from a `text` with a line for each control. See docs/programs.md.
+    """A program, parsed from a `text` with a line for each control. See docs/guides/evolution.md.
 
     It is a string that holds the normalised text, and names a policy wherever a genome does.
     """

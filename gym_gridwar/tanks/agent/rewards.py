@@ -1,4 +1,7 @@
-"""The reward functions, each written as the episode's return so far. See docs/tanks.md."""
+"""The reward functions, each written as the episode's return so far.
+
+See docs/environments/tanks.md.
+"""
 
 import math
 

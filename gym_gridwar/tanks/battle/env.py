@@ -23,7 +23,10 @@ class _HasField(MultiAgentEnv[BattleGame]):
 
 @env_options(BattleOptions, ParallelOptions)
 class BattleEnv(_HasField, ParallelGameEnv[BattleGame], ParallelEnv[str, Array, Any]):  # type: ignore[misc]
-    """Two to ten tanks, each with the Duel's observations and actions. See docs/battle.md."""
+    """Two to ten tanks, each with the Duel's observations and actions.
+
+    See docs/environments/tanks.md.
+    """
 
     def __init__(self, tanks: int = BattleOptions.tanks, **options: Any) -> None:
         battle, parallel = split_options(

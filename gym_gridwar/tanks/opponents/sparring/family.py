@@ -98,7 +98,10 @@ def on_hit_wall(me: Tank, memory: Memory, event: Event, step: int) -> int:
 
 
 class Sparring(Robot):
-    """One member, or a split from which each battle samples a member. See docs/opponents.md."""
+    """One member, or a split from which each battle samples a member.
+
+    See docs/guides/opponents.md.
+    """
 
     def __init__(self, name: str) -> None:
         handlers: dict[str, Any] = tactics.HANDLERS | {"on_hit_by_bullet": on_hit_by_bullet}
