@@ -10,11 +10,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import ImageGrab
+from support.manual import PAGES, ROOT, read_page
 from support.processes import wait_until
 from support.robocode import jar
 
-ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
 # What is added to a command, so that it takes seconds or changes nothing. The last value counts.
 ADDED = {
     "gridwar train": "--steps 1",
@@ -33,8 +32,7 @@ ADDED = {
 
 def stated(page, pattern):
     """Return what the one group of `pattern` matches on a page of the manual."""
-    text = next(path for path in PAGES if path.name == page).read_text(encoding="utf-8")
-    return re.search(pattern, text, re.MULTILINE | re.DOTALL)[1]
+    return re.search(pattern, read_page(page), re.MULTILINE | re.DOTALL)[1]
 
 
 def check_readme(output, names):
@@ -42,27 +40,24 @@ def check_readme(output, names):
     assert output.startswith(f"Estimate(mean={solved}.0,")
 
 
-def check_agents(output, names):
-    millions = stated("agents.md", r"^\| `ppo-duel` \|[^\n]*\| (\d+) \| \d+ \|$")
-    assert f"gridwar train ppo-duel --steps {millions}000000 --seed 0" in output
-
-
-def check_aids(output, names):
-    rows, columns = stated("aids.md", r"^\| `aim_counts` \| (\d+ x \d+) \|").split(" x ")
+def check_tanks(output, names):
+    rows, columns = stated("tanks.md", r"^\| `aim_counts` \| (\d+ x \d+) \|").split(" x ")
     assert f"({rows}, {columns})" in output
 
 
 def check_baselines(output, names):
     assert names["info"]["is_success"]  # `optimal` solves every world of the benchmark.
+    millions = stated("baselines.md", r"^\| `ppo-duel` \|[^\n]*\| (\d+) \| \d+ \|$")
+    assert f"gridwar train ppo-duel --steps {millions}000000 --seed 0" in output
 
 
 def check_evaluation(output, names):
-    command = stated("evaluation.md", r"^(gridwar replay saved.json .*?) +#")
+    command = stated("evaluation.md", r"^(gridwar replay saved.json .*?)(?: +#|$)")
     assert stated("evaluation.md", r"^```text\n(rbp on .*?)```") in run(f"{command} --terminal")
 
 
-def check_multi_agent(output, names):
-    assert output == "['tank_0']\n"  # The caller gets the agents that no policy drives.
+def check_common(output, names):
+    assert "['tank_0']" in output.splitlines()  # The caller gets the agents that no policy drives.
 
 
 def check_study(output, names):
@@ -75,12 +70,11 @@ def check_study(output, names):
 # What the text of a page says about the output of its snippets.
 CHECKS = {
     "README.md": check_readme,
-    "agents.md": check_agents,
-    "aids.md": check_aids,
     "baselines.md": check_baselines,
+    "common.md": check_common,
     "evaluation.md": check_evaluation,
-    "multi-agent.md": check_multi_agent,
     "study.md": check_study,
+    "tanks.md": check_tanks,
 }
 
 
