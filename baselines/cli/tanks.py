@@ -93,6 +93,9 @@ def _print_standings(standings: "list[baselines.Standing]", as_json: bool) -> No
         rows.append([standing.name, standing.aps.text(1), standing.win_rate.text(3), worst])
     header = ["tank", "APS", "win rate", "worst pairing"]
     print_table("Round robin (95% intervals over battles)", header, rows)
+    for standing in standings:
+        for opponent, trouble in standing.failed.items():
+            print(printable(f"Left out of the APS of {standing.name}: {opponent} {trouble}"))
 
 
 def profile(

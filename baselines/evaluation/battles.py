@@ -13,11 +13,12 @@ import numpy as np
 from baselines.runs.jobs import run_jobs
 from baselines.runs.progress import progress_bar
 from baselines.stats import Estimate, estimate, mean_of, on_scale, rate, scaled
+from gym_gridwar.errors import JarError
 from gym_gridwar.policies.registry import as_policy_list, is_policy_collection
 from gym_gridwar.tanks.match import Match
 from gym_gridwar.tanks.options import ENGINES, FieldOptions
 from gym_gridwar.tanks.physics.field import Field
-from gym_gridwar.tanks.robocode.roster import roster_in
+from gym_gridwar.tanks.robocode.roster import breakdown, roster_in
 from gym_gridwar.utils.checks import short_repr
 from gym_gridwar.utils.options import choice, integer, option, split_options, takes_options
 
@@ -69,12 +70,15 @@ class Standing:
         aps: The average percentage score, which is the mean of `against`.
         win_rate: The mean of its win rates against the opponents.
         against: Its percentage of the points against each opponent.
+        failed: The trouble of each real robot that crashed, hung or was disabled in most of its
+            rounds against this tank. Those pairings do not count.
     """
 
     name: str
     aps: Estimate
     win_rate: Estimate
     against: dict[str, float]
+    failed: dict[str, str] = field(default_factory=dict)
 
 
 @takes_options(ContestOptions)
@@ -146,16 +150,26 @@ def round_robin(
     duels = run_jobs(duel, pairs, executor, progress=progress, unit="pairs")
     shares: list[dict[str, Estimate]] = [{} for _ in names]
     win_rates: list[list[Estimate]] = [[] for _ in names]
+    failed: list[dict[str, str]] = [{} for _ in names]
     for pair, results in zip(pairs, duels, strict=True):
         for seat, index in enumerate(pair):
-            shares[index][names[pair[1 - seat]]] = results.score_share[seat]
-            win_rates[index].append(results.win_rate[seat])
+            opponent = names[pair[1 - seat]]
+            if trouble := breakdown(results.troubles[1 - seat], results.rounds):
+                failed[index][opponent] = trouble
+            else:
+                shares[index][opponent] = results.score_share[seat]
+                win_rates[index].append(results.win_rate[seat])
+    for name, troubles in zip(names, failed, strict=True):
+        if len(troubles) == len(names) - 1:
+            opponent, trouble = next(iter(troubles.items()))
+            raise JarError(f"{name} has no opponent that can play: {opponent} {trouble}")
     standings = [
         Standing(
             name=name,
             aps=scaled(mean_of([*shares[index].values()]), 100),
             win_rate=mean_of(win_rates[index]),
             against={opponent: 100 * share.mean for opponent, share in shares[index].items()},
+            failed=failed[index],
         )
         for index, name in enumerate(names)
     ]

@@ -135,6 +135,18 @@ def test_a_robot_that_breaks_down_in_most_rounds_is_left_out_of_the_aps(tmp_path
         baselines.ladder("sittingduck", tmp_path / "Quitter.jar", rounds=2)
 
 
+@pytest.mark.filterwarnings("ignore:in Robocode")
+def test_a_round_robin_leaves_out_the_pairings_against_a_broken_robot(tmp_path):
+    players = {name: jar(tmp_path / f"{name}.jar", name) for name in ("Idle", "Other", "Quitter")}
+    sizes = {"engine": "robocode", "battles": 1, "rounds": 1}
+    *idle, last = baselines.round_robin(players, **sizes)
+    assert [(tank.aps.mean, [*tank.failed]) for tank in idle] == [(50, ["Quitter"])] * 2
+    assert (last.name, last.aps.mean, last.failed) == ("Quitter", 0, {})
+    del players["Other"]
+    with pytest.raises(ValueError, match="Idle has no opponent that can play: Quitter crashed"):
+        baselines.round_robin(players, **sizes)
+
+
 def test_an_installation_is_taken_from_robocode_home(tmp_path, monkeypatch):
     system, libs = find_installation(), tmp_path / "my Robocode" / "libs"
     monkeypatch.setenv("ROBOCODE_HOME", str(libs.parent))
