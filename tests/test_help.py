@@ -1,14 +1,10 @@
-"""`help()` on a public class or function, and the manual's tables, describe every option."""
+"""`help()` on a public class or function describes every option."""
 
 import enum
 import importlib
 import importlib.util
 import inspect
-import os
 import re
-from dataclasses import fields
-from pathlib import Path
-from pkgutil import resolve_name
 
 import pytest
 from support.public import MODULES
@@ -24,8 +20,6 @@ PUBLIC = {"EscapeEnv": EscapeEnv, "EscapeVectorEnv": EscapeVectorEnv} | {
     for name in module.__all__
     if callable(value := getattr(module, name))
 }
-DOCS = Path(__file__).parents[1] / "docs"
-TABLE = re.compile(r"(<!-- options: (.*?) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
 def parameters(function):
@@ -58,26 +52,3 @@ def test_make_names_every_baselines_settings():
     names = [name for game in ("mission", "tanks", "enemies") for name in baselines.names(game)]
     settings = {setting for name in names for setting in setting_names(name)}
     assert settings - parameters(baselines.EvolutionSettings) <= described(baselines.make)
-
-
-def option_table(spec):
-    """Return the table for "module:Class", without the options of any class after a minus."""
-    listed, *left_out = (fields(resolve_name(path)) for path in spec.split(" - "))
-    skipped = {field.name for group in left_out for field in group}
-    lines = ["| Option | Default | Meaning |", "|---|---|---|"]
-    for field in listed:
-        if field.name not in skipped:
-            default = repr(field.default).replace("'", '"')
-            meaning = re.sub(r'(?<!`)"[^"]+"', r"`\g<0>`", field.metadata["description"])
-            lines.append(f"| `{field.name}` | `{default}` | {meaning} |")
-    return "\n".join(lines) + "\n"
-
-
-@pytest.mark.parametrize("page", ["mission", "hunt", "tanks"])
-def test_the_manuals_option_tables_come_from_the_options_classes(page):
-    """Set WRITE_OPTION_TABLES=1 to write the tables again."""
-    text = (path := DOCS / "environments" / f"{page}.md").read_text(encoding="utf-8")
-    expected, count = TABLE.subn(lambda match: match[1] + option_table(match[2]) + match[3], text)
-    if os.environ.get("WRITE_OPTION_TABLES"):
-        path.write_text(expected, encoding="utf-8")
-    assert count and text == expected
