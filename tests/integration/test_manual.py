@@ -14,6 +14,7 @@ from support.manual import PAGES, ROOT, read_page
 from support.processes import wait_until
 from support.robocode import jar
 
+SNIPPET_PAGES = [page for page in PAGES if page.name != "study.md"]  # See test_notebook.py.
 # What is added to a command, so that it takes seconds or changes nothing. The last value counts.
 ADDED = {
     "gridwar train": "--steps 1",
@@ -60,26 +61,18 @@ def check_common(output, names):
     assert "['tank_0']" in output.splitlines()  # The caller gets the agents that no policy drives.
 
 
-def check_study(output, names):
-    results = names["results"]
-    solved = [results.summary(name).solved.mean for name in ("2 maps", "200 maps", "optimal")]
-    assert solved[0] < solved[1] < solved[2] == 40 * 12
-    assert re.search(r"It died .* enemy \d+.*It became unwinnable at step \d+", output, re.DOTALL)
-
-
 # What the text of a page says about the output of its snippets.
 CHECKS = {
     "README.md": check_readme,
     "baselines.md": check_baselines,
     "common.md": check_common,
     "evaluation.md": check_evaluation,
-    "study.md": check_study,
     "tanks.md": check_tanks,
 }
 
 
 @pytest.mark.filterwarnings("ignore")  # Dask's own.
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", SNIPPET_PAGES, ids=lambda page: page.name)
 def test_every_snippet_runs(page, tmp_path, monkeypatch, request, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
