@@ -96,8 +96,10 @@ def test_every_snippet_runs(page, tmp_path, monkeypatch, request, capsys):
             for line in code.strip().splitlines():
                 command = shlex.join(shlex.split(line, comments=True)).replace("'", "")
                 print(run(command, request), end="")
-        else:  # .ci/run and .ci/installs run the README's two commands.
-            assert language in ("toml", "text") or (language, page.name) == ("sh", "README.md")
+        elif language == "sh":  # The scripts in .ci/ run these commands.
+            assert page.name in ("README.md", "development.md")
+        else:
+            assert language in ("toml", "text", "bibtex")
     if page.name in CHECKS:
         CHECKS[page.name](capsys.readouterr().out, names)
 
