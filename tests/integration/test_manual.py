@@ -37,8 +37,12 @@ def stated(page, pattern):
 
 
 def check_readme(output, names):
-    solved = stated("README.md", r"the rule table solves (\d+),")
-    assert output.startswith(f"Estimate(mean={solved}.0,")
+    solved = stated("leaderboard.md", r"^\| `rbp` \| no \| ([\d.]+) \|")
+    assert output.startswith(f"{solved} ")
+
+
+def check_tour(output, names):
+    assert re.search(r"^best 1\.00 .* 0\.00\b", output, re.MULTILINE)  # The solver has no regret.
 
 
 def check_tanks(output, names):
@@ -68,6 +72,7 @@ CHECKS = {
     "common.md": check_common,
     "evaluation.md": check_evaluation,
     "tanks.md": check_tanks,
+    "tour.md": check_tour,
 }
 
 
