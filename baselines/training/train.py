@@ -3,8 +3,12 @@
 from collections.abc import Mapping
 from concurrent.futures import Executor
 from contextlib import AbstractContextManager, nullcontext
+from operator import itemgetter
 from pathlib import Path
+from statistics import fmean
 from typing import Any, overload
+
+from boltons.iterutils import bucketize
 
 from baselines import figures
 from baselines.learned.network import Network
@@ -165,17 +169,25 @@ def _plot_file(plot: PathLike | bool | None, weight_file: Path | None) -> Path |
 
 
 def _plot_curves(curves: list[list[dict[str, Any]]], title: str, path: PathLike) -> None:
+    """Plot the mean of the runs' curves. Several runs get a band from the lowest to the highest."""
     figure = figures.new_figure(4.2, 2.8)
-    axes = figure.add_subplot()
-    ratings = axes.twinx() if "rating" in curves[0][0] else None
-    for curve in curves:
-        millions = [point["steps"] / 1e6 for point in curve]
-        rates = [point["success"] for point in curve]
-        axes.plot(millions, rates, color=figures.colour_of("trained"), marker=".")
-        if ratings:
-            ratings.plot(millions, [point["rating"] for point in curve], ":", color="grey")
-            ratings.set(ylabel="rating (dotted)")
-            ratings.grid(False)
+    by_steps = bucketize([point for curve in curves for point in curve], itemgetter("steps"))
+    millions = [steps / 1e6 for steps in sorted(by_steps)]
+
+    def draw(axes: Any, key: str, colour: str, style: str) -> None:
+        values = [[point[key] for point in by_steps[steps]] for steps in sorted(by_steps)]
+        means, lows, highs = ([*map(reduce, values)] for reduce in (fmean, min, max))
+        axes.plot(millions, means, style, color=colour, label=f"mean of {len(curves)} seeds")
+        if len(curves) > 1:
+            axes.fill_between(millions, lows, highs, color=colour, alpha=0.2, label="min to max")
+
+    draw(axes := figure.add_subplot(), "success", figures.colour_of("trained"), ".-")
+    if len(curves) > 1:
+        figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    if "rating" in curves[0][0]:
+        draw(ratings := axes.twinx(), "rating", "grey", ":")
+        ratings.set(ylabel="rating (dotted)")
+        ratings.grid(False)
     label = f"{curves[0][0]['scored_on']} success"
     axes.set(xlabel="million steps", ylabel=label, ylim=(0, 1), xlim=(0, None))
     axes.set_title(title, fontsize=10)

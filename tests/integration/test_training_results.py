@@ -23,6 +23,7 @@ from baselines import figures
 from baselines.runs.locks import locked
 from baselines.training import scoring
 from baselines.training.ppo import PPO
+from baselines.training.train import _plot_curves
 from gym_gridwar.tanks.robots import DONE, Robot, drive, fire, turn, turn_gun
 
 FORMATS = Path(__file__).parents[1] / "promises" / "formats"
@@ -79,6 +80,32 @@ def test_a_training_score_is_called_so_in_the_output_the_plot_and_the_logs(
     assert labels == ["training success"]
     tags = EventAccumulator(str(tmp_path / "logs" / "mission-0")).Reload().Tags()["scalars"]
     assert "training_score/success" in tags and "success" not in tags
+
+
+def test_the_plot_of_several_seeds_is_their_mean_in_a_band_with_a_legend(monkeypatch):
+    monkeypatch.setattr(figures, "save", save := Mock())
+    curves = [
+        [
+            {"steps": steps, "success": wins / 10, "rating": wins * 100, "scored_on": "validation"}
+            for steps, wins in enumerate(run, 1)
+        ]
+        for run in ((1, 9), (2, 5), (6, 4))
+    ]
+    _plot_curves(curves, "duel", "a.png")
+    figure = save.call_args.args[0]
+    assert [text.get_text() for text in figure.legends[0].texts] == [
+        "mean of 3 seeds",
+        "min to max",
+    ]
+    for axes, unit in zip(figure.axes, (0.1, 100), strict=True):
+        (line,), (band,) = axes.lines, axes.collections
+        assert line.get_ydata() == pytest.approx([3 * unit, 6 * unit])
+        corners = {(round(x * 1e6), round(y / unit)) for x, y in band.get_paths()[0].vertices}
+        assert corners == {(1, 1), (1, 6), (2, 4), (2, 9)}
+
+    _plot_curves(curves[:1], "duel", "a.png")
+    figure = save.call_args.args[0]
+    assert not figure.legends and not any(axes.collections for axes in figure.axes)
 
 
 @pytest.mark.parametrize("samples", [False, True])
