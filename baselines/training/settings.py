@@ -60,14 +60,14 @@ class TrainingSettings(Options):
     )
     samples: bool | None = option(
         None,
-        "Whether the agent samples its discrete actions, or acts greedily. By default the run "
-        "tries both, and keeps the better.",
+        "Whether the saved policy is stochastic (it samples its discrete actions) or greedy. By "
+        "default the run tries both, and keeps the better.",
         check_bool,
     )
     self_play: float = option(
-        0.0, "The share of a tank's battles that it plays against its snapshots.", number(0, 1)
+        0.0, "The fraction of a tank's battles played against its past versions.", number(0, 1)
     )
-    pool: int = option(4, "The number of snapshots that self-play keeps.", integer(1, 64))
+    pool: int = option(4, "The number of past versions that self-play keeps.", integer(1, 64))
     precision: str = option(
         "auto",
         'The precision of the matrix products: "float32", "bfloat16", or "auto" for bfloat16 '
