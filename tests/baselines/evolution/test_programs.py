@@ -5,6 +5,7 @@ import copy
 import math
 import pickle
 import random
+import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -23,6 +24,7 @@ from baselines.evolution.operators import ProgramOperators
 from baselines.evolution.population import Specimen
 from gym_gridwar.compiled.jit import hooked_kernel
 
+DOCS = Path(__file__).parents[3] / "docs"
 SMALL = SearchSettings(population=8, generations=3, battles=1, mutation_rate=0.5)
 
 
@@ -288,5 +290,13 @@ def test_of_two_that_are_as_fit_the_smaller_breeds_more():
 def test_gp_best_beats_the_papers_robots_and_is_the_one_that_the_manual_prints():
     for robot in ("sittingduck", "walls", "corners", "fire"):
         assert baselines.profile("gp-best", robot, rounds=30).win_rate > 0.5
-    manual = (Path(__file__).parents[3] / "docs" / "programs.md").read_text(encoding="utf-8")
+    manual = (DOCS / "guides" / "evolution.md").read_text(encoding="utf-8")
     assert baselines.make("gp-best").program.describe() in manual
+
+
+@pytest.mark.parametrize(("heading", "names"), [("Controls", CONTROLS), ("Sensors", SENSORS)])
+def test_the_manuals_tables_list_exactly_the_names_of_the_language(heading, names):
+    manual = (DOCS / "reference" / "formats.md").read_text(encoding="utf-8")
+    section = manual.split(f"\n### {heading}\n")[1].split("\n#")[0]
+    first_cells = " ".join(re.findall(r"(?m)^\| (`.*?) \|", section))
+    assert sorted(re.findall(r"\w+", first_cells)) == sorted(names)
