@@ -1,4 +1,7 @@
-"""A curriculum by true regret, compared with uniform sampling.
+"""Train PPO with a curriculum based on regret, and compare it with uniform sampling.
+
+The regret of an episode is the optimal return minus the agent's return. The curriculum samples
+worlds with a high regret more often.
 
 Usage: python curriculum.py [STEPS] [TEST_MAPS] [SEEDS]
 """
@@ -17,9 +20,10 @@ ID, OPTIONS = "GridWar/MissionRandom-v0", {"size": 15, "observation": "grid"}
 
 
 class ByRegret(BaseCallback):
-    """Samples each world by its recent regret. A floor keeps the mastered worlds in play."""
+    """Sets each world's sampling weight to a moving average of its regret."""
 
     def _on_training_start(self) -> None:
+        # Every world starts at the largest possible regret, so that each one is tried.
         self.regrets = np.full(len(self.training_env.get_attr("worlds", 0)[0]), 2.0)
 
     def _on_step(self) -> bool:
@@ -29,6 +33,7 @@ class ByRegret(BaseCallback):
         return True
 
     def _on_rollout_end(self) -> None:
+        # The added constant keeps worlds that the agent has mastered from dropping out.
         self.training_env.set_attr("world_weights", self.regrets + 0.1)
 
 
@@ -43,9 +48,9 @@ def train(steps: int, seed: int, curriculum: BaseCallback | None) -> PPO:
 def main(steps: int = 2_000_000, test_maps: int = 200, seeds: int = 3) -> None:
     test = gym.make(ID, split="test", maps=test_maps, **OPTIONS)
     for seed in range(seeds):
-        pair = {"curriculum": train(steps, seed, ByRegret()), "even": train(steps, seed, None)}
-        results = baselines.evaluate(pair, test)
-        print(f"seed {seed}", results, results.compare(*pair), sep="\n", flush=True)
+        models = {"curriculum": train(steps, seed, ByRegret()), "uniform": train(steps, seed, None)}
+        results = baselines.evaluate(models, test)
+        print(f"seed {seed}", results, results.compare(*models), sep="\n", flush=True)
 
 
 if __name__ == "__main__":

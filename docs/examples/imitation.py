@@ -1,4 +1,9 @@
-"""Imitation of the oracle, by DAgger. Usage: python imitation.py [LABELS]"""
+"""Train a network to imitate the optimal policy, with DAgger.
+
+The network chooses the actions, and the oracle labels each visited state with the optimal action.
+
+Usage: python imitation.py [LABELS]
+"""
 
 import sys
 
@@ -35,7 +40,7 @@ def main(labels: int = 1_000_000) -> None:
             actions = torch.distributions.Categorical(logits=network(buffer_obs[rows])).sample()
         observations, *_ = envs.step(actions.numpy())
         batch = torch.randint(min(count + ENVS, BUFFER_SIZE), (512,))
-        # A state from which the target cannot be reached has the label -1, which is ignored.
+        # The label is -1 if the target can no longer be reached. The loss ignores those states.
         loss = torch.nn.functional.cross_entropy(
             network(buffer_obs[batch]), buffer_actions[batch], ignore_index=-1
         )
@@ -43,10 +48,10 @@ def main(labels: int = 1_000_000) -> None:
         loss.backward()
         optimiser.step()
 
-    def pupil(observation: np.ndarray) -> int:
+    def student(observation: np.ndarray) -> int:
         return int(network(torch.as_tensor(observation)[None]).argmax())
 
-    print(baselines.evaluate([pupil, "rbp"], gym.make(ID, split="test", maps=40, **OPTIONS)))
+    print(baselines.evaluate([student, "rbp"], gym.make(ID, split="test", maps=40, **OPTIONS)))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,7 @@
-"""PPO that cannot drive into an obstacle. Usage: python maskable_ppo.py [STEPS]"""
+"""Train MaskablePPO, whose action masks keep the vehicle from driving into an obstacle.
+
+Usage: python maskable_ppo.py [STEPS]
+"""
 
 import sys
 

@@ -1,4 +1,7 @@
-"""A baseline as a Minari dataset, and back. Usage: python minari_dataset.py [EPISODES]"""
+"""Record the optimal policy's episodes as a Minari dataset, and load the dataset again.
+
+Usage: python minari_dataset.py [EPISODES]
+"""
 
 import sys
 

@@ -1,4 +1,7 @@
-"""PPO in one file, on Gymnasium's vector interface. Usage: python plain_ppo.py [STEPS]"""
+"""Train a vehicle with a single-file PPO that uses only PyTorch and Gymnasium's vector env.
+
+Usage: python plain_ppo.py [STEPS]
+"""
 
 import sys
 
@@ -34,7 +37,8 @@ def main(steps: int = 2_000_000) -> None:
         rollout, successes = [], 0
         with torch.no_grad():
             for _ in range(HORIZON):
-                valid = ~done  # The step after an episode's end only resets that env.
+                # The step after an episode ends only resets that env, so it is not trained on.
+                valid = ~done
                 policy = Categorical(logits=actor(obs))
                 action = policy.sample()
                 *results, info = envs.step(action.numpy())

@@ -1,7 +1,8 @@
-"""RLlib's PPO by env id, for a cluster.
+"""Train a tank with RLlib's PPO, in a duel against a fixed opponent or in a self-play battle.
 
 Usage: python rllib_ppo.py duel|battle [ITERATIONS] [RUNNERS]
-Every node needs gym_gridwar. Set RAY_ADDRESS to join a cluster.
+
+To use a cluster, set RAY_ADDRESS, and install gym_gridwar on every node.
 """
 
 import sys

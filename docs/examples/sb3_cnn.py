@@ -1,4 +1,7 @@
-"""PPO with convolutions over the grid. Usage: python sb3_cnn.py [STEPS] [TEST_MAPS]"""
+"""Train PPO with a convolutional network on the grid observation, and compare it with RBP.
+
+Usage: python sb3_cnn.py [STEPS] [TEST_MAPS]
+"""
 
 import sys
 

@@ -1,4 +1,9 @@
-"""PPO against five sample robots, saved for export. Usage: python sb3_duel.py [STEPS]"""
+"""Train a tank with PPO against five sample robots, save it, and print its win rates.
+
+The script writes the model to duel.zip, and to the weight file duel.npz for `gridwar export`.
+
+Usage: python sb3_duel.py [STEPS]
+"""
 
 import sys
 
@@ -7,7 +12,7 @@ from stable_baselines3 import PPO
 import baselines
 from gym_gridwar.sb3 import make_vec_env
 
-# The last two approach the learner, and so are easy to hit.
+# Tracker and RamFire drive toward the learner, so an untrained tank can hit them and earn reward.
 OPPONENTS = ["corners", "fire", "walls", "tracker", "ramfire"]
 
 

@@ -1,4 +1,9 @@
-"""One PPO model for all the enemies of a hunt. Usage: python sb3_enemies.py [STEPS]"""
+"""Train one PPO model that all the enemies share, and compare it with built-in enemies.
+
+The script prints how often the vehicle escapes each kind of enemy, so lower is better.
+
+Usage: python sb3_enemies.py [STEPS]
+"""
 
 import sys
 
@@ -12,8 +17,10 @@ HUNT = {"world": "m15", "enemy_observation": "view"}
 
 
 def main(steps: int = 500_000) -> None:
+    # The built-in policy "replan" drives the vehicle, so SB3 sees only the enemies.
     envs = make_vec_env("GridWar/Hunt-v0", 16, policies={"vehicle": "replan"}, **HUNT)
     model = PPO("MlpPolicy", envs, n_steps=64, batch_size=512, n_epochs=4, seed=0).learn(steps)
+    # In Escape, the vehicle is the agent and the option `enemy` sets the enemies' policy.
     for name, enemy in (("random", "random"), ("online-ea", "online-ea"), ("PPO", model)):
         env = gym.make("GridWar/Escape-v0", enemy=enemy, **HUNT)
         rate = baselines.score("replan", env, episodes=60).success

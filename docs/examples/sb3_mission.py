@@ -1,4 +1,7 @@
-"""PPO on generated missions, scored against the optimum. Usage: python sb3_mission.py [STEPS]"""
+"""Train a vehicle with PPO on generated worlds, and score it on the 15 x 15 benchmark worlds.
+
+Usage: python sb3_mission.py [STEPS]
+"""
 
 import sys
 

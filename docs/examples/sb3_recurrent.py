@@ -1,4 +1,7 @@
-"""PPO with an LSTM, on the sensors. Usage: python sb3_recurrent.py [STEPS] [TEST_MAPS]"""
+"""Train a recurrent (LSTM) policy on the vehicle's sensors, and compare it with RBP.
+
+Usage: python sb3_recurrent.py [STEPS] [TEST_MAPS]
+"""
 
 import sys
 
@@ -17,7 +20,7 @@ def main(steps: int = 1_000_000, test_maps: int = 40) -> None:
         "MlpLstmPolicy", envs, learning_rate=1e-3, policy_kwargs=network, seed=0, **settings
     )
     model.learn(steps)
-    # The evaluation carries the LSTM's state through each episode, and clears it in between.
+    # `evaluate` keeps the LSTM's hidden state during an episode, and resets it between episodes.
     test = gym.make("GridWar/MissionRandom-v0", size=15, split="test", maps=test_maps)
     print(baselines.evaluate({"lstm": model, "rbp": "rbp"}, test))
 

@@ -1,4 +1,7 @@
-"""One PPO model in both seats of a battle. Usage: python sb3_self_play.py [STEPS]"""
+"""Train a tank by self-play, with one PPO model controlling both tanks of each battle.
+
+Usage: python sb3_self_play.py [STEPS]
+"""
 
 import sys
 
@@ -9,7 +12,7 @@ from gym_gridwar.sb3 import make_vec_env
 
 
 def main(steps: int = 10_000_000) -> None:
-    envs = make_vec_env("GridWar/Battle-v1", 128, tanks=2)  # 256 seats.
+    envs = make_vec_env("GridWar/Battle-v1", 128, tanks=2)  # SB3 sees 256 envs, one per tank.
     model = PPO(
         "MlpPolicy",
         envs,

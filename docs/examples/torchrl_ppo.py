@@ -1,4 +1,7 @@
-"""TorchRL: PPO on the native vector env, and a battle. Usage: python torchrl_ppo.py [STEPS]"""
+"""Train a vehicle with TorchRL's PPO, and then run a three-tank battle in TorchRL.
+
+Usage: python torchrl_ppo.py [STEPS]
+"""
 
 import sys
 
@@ -41,7 +44,7 @@ def main(steps: int = 500_000) -> None:
         mean = batch["next", "reward"].sum() / batch["next", "done"].sum()
         print(f"return {mean:.2f}")
 
-    # Tanks die one by one, so TorchRL needs a mask, and must wait for the last.
+    # Tanks die at different times, so mask the dead ones and end only when all are done.
     battle = pettingzoo.make("parallel", "GridWar/Battle-v1", tanks=3, max_cycles=200)
     rollout = PettingZooWrapper(battle, use_mask=True, done_on_any=False).rollout(200)
     print("a battle's observations:", tuple(rollout["tank", "observation"].shape))

@@ -22,8 +22,8 @@ RUNS = {
     "torchrl_ppo": (1, r"(?s)return \d.*\(200, 3, 48\)"),
     "sb3_cnn": ("1 2", r"cnn solved .* of 24; rbp solved"),
     "sb3_recurrent": ("1 2", r"lstm solved .* of 24; rbp solved"),
-    "imitation": (60_000, r"pupil solved [1-9]\d\d"),
-    "curriculum": ("1 2 1", r"(?s)seed 0.*<curriculum less even: solved"),
+    "imitation": (60_000, r"student solved [1-9]\d\d"),
+    "curriculum": ("1 2 1", r"(?s)seed 0.*<curriculum less uniform: solved"),
     "minari_dataset": (3, r"3 of 3 episodes arrive in <MissionEnv"),
 }
 
@@ -80,7 +80,7 @@ def test_the_self_play_example_saves_what_it_learned_and_rates_it(tmp_path):
 def test_the_enemies_example_finds_the_online_ea_harder_than_chance(tmp_path):
     escapes = rates_in(output_of("sb3_enemies", 1, tmp_path))
     assert list(escapes) == ["random", "online-ea", "PPO"]
-    assert escapes["random"] == pytest.approx(0.877, abs=0.1)  # docs/escape.md, for all sizes.
+    assert escapes["random"] == pytest.approx(0.877, abs=0.1)  # The manual's rate, for all sizes.
     assert escapes["online-ea"] < escapes["random"] and escapes["PPO"] > 0.5
 
 
