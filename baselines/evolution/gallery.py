@@ -1,7 +1,4 @@
-"""Evolved tanks by name.
-
-docs/guides/evolution.md and docs/guides/evolution.md say how each was found.
-"""
+"""Evolved tanks by name. docs/guides/evolution.md says how each was found."""
 
 from pathlib import Path
 

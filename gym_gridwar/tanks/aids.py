@@ -1,8 +1,7 @@
 """`actions="relative"` and `observation="waves"`, and the wave tracker that both of them read.
 
 The tracker keeps waves and statistics over a battle, from the tank's own events alone.
-docs/environments/tanks.md
-describes each value. Exported robots have a Java port of each part.
+docs/environments/tanks.md describes each value. Exported robots have a Java port of each part.
 """
 
 import math

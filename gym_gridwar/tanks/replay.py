@@ -1,6 +1,6 @@
 """Replays a recording of real Robocode through our engine, and finds the first difference.
 
-docs/guides/robocode.md gives the format of a recording.
+docs/reference/formats.md gives the format of a recording.
 """
 
 import gzip

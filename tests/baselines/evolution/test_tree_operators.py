@@ -1,4 +1,4 @@
-"""The operators of genetic programming, against the rules in docs/programs.md."""
+"""The operators of genetic programming, against the rules in docs/guides/evolution.md."""
 
 from collections import Counter
 
