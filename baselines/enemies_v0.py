@@ -1,5 +1,6 @@
 """`GridWar/Enemies-v0`: a hunt with the enemies alone, while a policy drives the vehicle."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from gym_gridwar.envs.aec import AECWrapper
@@ -7,18 +8,21 @@ from gym_gridwar.envs.options import ParallelOptions
 from gym_gridwar.envs.with_policies import WithPolicies
 from gym_gridwar.hunt import HuntEnv
 from gym_gridwar.hunt.options import HuntOptions
-from gym_gridwar.utils.options import takes_options
+from gym_gridwar.utils.options import Options, option, takes_options
 
 __all__ = ["WithPolicies", "env", "parallel_env"]
 
 
-@takes_options(HuntOptions, ParallelOptions)
-def parallel_env(vehicle: object = "replan", **options: Any) -> WithPolicies:
-    """Return the enemies' side of a hunt, in which all agents act at once.
+@dataclass(frozen=True)
+class EnemiesOptions(Options):
+    """The option that Enemies adds to those of a hunt."""
 
-    Args:
-        vehicle: The vehicle's policy, which is anything that `baselines.make` takes.
-    """
+    vehicle: Any = option("replan", "The vehicle's policy: anything that `baselines.make` takes.")
+
+
+@takes_options(EnemiesOptions, HuntOptions, ParallelOptions)
+def parallel_env(vehicle: object = EnemiesOptions.vehicle, **options: Any) -> WithPolicies:
+    """Return the enemies' side of a hunt, in which all agents act at once."""
     hunt = HuntEnv(**options)
     if len(hunt.possible_agents) == 1:
         raise ValueError("world: there is no enemy in it, so this env would have no agent")
@@ -27,11 +31,7 @@ def parallel_env(vehicle: object = "replan", **options: Any) -> WithPolicies:
     return enemies
 
 
-@takes_options(HuntOptions, ParallelOptions)
-def env(vehicle: object = "replan", **options: Any) -> AECWrapper:
-    """Return the enemies' side of a hunt, in which the agents take turns (AEC).
-
-    Args:
-        vehicle: The vehicle's policy, which is anything that `baselines.make` takes.
-    """
+@takes_options(EnemiesOptions, HuntOptions, ParallelOptions)
+def env(vehicle: object = EnemiesOptions.vehicle, **options: Any) -> AECWrapper:
+    """Return the enemies' side of a hunt, in which the agents take turns (AEC)."""
     return AECWrapper(parallel_env(vehicle, **options))

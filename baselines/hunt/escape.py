@@ -30,7 +30,7 @@ from gym_gridwar.policies.registry import named_policy
 from gym_gridwar.policies.seating import SeatedPolicy, get_policy_states, set_policy_states
 from gym_gridwar.policies.stored_states import upgrade_escape_state
 from gym_gridwar.utils.checks import check_int_actions
-from gym_gridwar.utils.options import split_options
+from gym_gridwar.utils.options import Options, option, split_options
 
 
 @inline
@@ -149,19 +149,23 @@ class _EscapeBatch(_HasEnemies, NativeVectorEnv[HuntGame], VectorEnv[Array, Any,
     pass
 
 
-@env_options(HuntOptions, ParallelOptions)
+@dataclass(frozen=True)
+class EscapeOptions(Options):
+    """The option that Escape adds to those of a hunt."""
+
+    enemy: Any = option("online-ea", "The enemies' policy: anything that `baselines.make` takes.")
+
+
+@env_options(EscapeOptions, HuntOptions, ParallelOptions)
 class EscapeEnv(_HasEnemies, HasMaxCycles, HasOneHunt, SingleEnv[HuntGame], Env[Array, Any]):
     """A hunt with the vehicle alone, while a policy drives the enemies.
 
     See docs/environments/hunt.md.
-
-    Args:
-        enemy: The enemies' policy, which is anything that `baselines.make` takes.
     """
 
     _vector_class = _EscapeBatch
 
-    def __init__(self, enemy: object = "online-ea", **options: Any) -> None:
+    def __init__(self, enemy: object = EscapeOptions.enemy, **options: Any) -> None:
         hunt, common = split_options(options, HuntOptions, ParallelOptions)
         super().__init__(EscapeGame(enemy, hunt), common)
         self.max_cycles = common.max_cycles
@@ -221,15 +225,16 @@ class EscapeVectorOptions(VectorOptions, ParallelOptions):
     """Escape takes both Gymnasium's and PettingZoo's name for a limit on an episode's steps."""
 
 
-@env_options(HuntOptions, EscapeVectorOptions)
+@env_options(EscapeOptions, HuntOptions, EscapeVectorOptions)
 class EscapeVectorEnv(_EscapeBatch, VectorEnv[Array, Any, Array]):
     """A batch of escapes. See docs/environments/hunt.md.
 
     Args:
         num_envs: The number of envs.
-        enemy: The enemies' policy, which is anything that `baselines.make` takes.
     """
 
-    def __init__(self, num_envs: int = 1, enemy: object = "online-ea", **options: Any) -> None:
+    def __init__(
+        self, num_envs: int = 1, enemy: object = EscapeOptions.enemy, **options: Any
+    ) -> None:
         hunt, vector = split_options(options, HuntOptions, EscapeVectorOptions)
         super().__init__(EscapeGame(enemy, hunt), num_envs, vector)

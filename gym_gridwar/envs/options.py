@@ -74,19 +74,19 @@ class BatchingOptions(EnvOptions):
 
     autoreset_mode: AutoresetMode | str = option(
         "next_step",
-        'Gymnasium\'s "next_step", "same_step" or "disabled", or its enum. With "stay_finished", '
-        "an env whose episode has ended stays terminated, with a reward of 0, until it is reset.",
+        '"next_step", "same_step" or "disabled", as in Gymnasium, or an `AutoresetMode`. With '
+        '"stay_finished", a finished env stays terminated, with a reward of 0, until you reset it.',
         check_autoreset_mode,
     )
     num_threads: int = option(
         1,
         "The number of threads that share each step. Threads help with tens of thousands of envs, "
-        "and change no result.",
+        "and do not change the results.",
         integer(1, 1024),
     )
     copy: bool = option(
         True,
-        "If False, each step overwrites the arrays that the last one returned, its infos included.",
+        "If False, each step overwrites the arrays and infos that the previous step returned.",
         check_bool,
     )
 

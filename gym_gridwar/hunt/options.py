@@ -14,7 +14,7 @@ class HuntOptions(VehicleOptions):
 
     level: str = option(
         "normal",
-        'The enemies\' pace: "easy" (0.35), "normal" (0.5) or "hard" (0.75).',
+        'A preset for `enemy_pace`: "easy" (0.35), "normal" (0.5) or "hard" (0.75).',
         choice(LEVELS),
     )
     enemy_pace: float | None = option(

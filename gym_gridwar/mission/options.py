@@ -26,25 +26,25 @@ class WorldOptions(Options):
     case: str | None = option(None, "Play only this case of each scenario.")
     size: Any = option(
         None,
-        "The side of the generated maps, or a list of sides that the maps take in turn. The "
-        "default is 15, 30 and 50.",
+        "The side length of the generated maps, or a list of lengths to cycle through. The "
+        "default is `[15, 30, 50]`.",
     )
     split: str | None = option(
         None,
-        'The split of the generated maps: "train" (the default), "validation" or "test". No map is '
-        "in two splits, or in the benchmark.",
+        'The split of the generated maps: "train" (the default), "validation" or "test". The '
+        "splits share no map with each other or with the benchmark.",
     )
     maps: int | None = option(
         None,
-        f"The number of generated maps, of twelve worlds each. The default is {DEFAULT_MAPS}.",
+        f"The number of generated maps. Each has twelve worlds. The default is {DEFAULT_MAPS}.",
     )
     difficulty: Any = option(
         None, "How hard the generated worlds are, as a `Difficulty` or a dict of its fields."
     )
     world_weights: Any = option(
         None,
-        "One weight for each world. Episodes sample their worlds in proportion to the weights, "
-        "which may be assigned at any time.",
+        "A sampling weight for each world. The default is uniform sampling. You can assign new "
+        "weights at any time.",
     )
 
     @property
@@ -85,6 +85,6 @@ class MissionOptions(VehicleOptions):
     )
     regret: bool = option(
         False,
-        'Add "regret" to the last info of each episode: the optimal return minus the episode\'s.',
+        'Add "regret", the optimal return minus the actual return, to each episode\'s last info.',
         check_bool,
     )
