@@ -2,6 +2,8 @@
 
 import re
 import shutil
+from enum import Enum
+from functools import cached_property
 from importlib.metadata import version as installed_version
 from pathlib import Path
 
@@ -39,8 +41,10 @@ autodoc_default_options = {
     "members": True,
     "undoc-members": True,
     # Show what a class inherits from our own bases, but not from these.
-    "inherited-members": "Env, VectorEnv, ParallelEnv, BaseException, Enum, int, tuple",
+    "inherited-members": "Env, VectorEnv, ParallelEnv, Policy, "
+    "BaseException, Enum, Sequence, int, str, tuple",
 }
+autodoc_inherit_docstrings = False  # They would be Gymnasium's, and long.
 napoleon_use_ivar = True
 python_maximum_signature_line_length = 80
 add_module_names = False
@@ -70,6 +74,18 @@ def link_pages(app, what, name, value, options, lines):
     lines[:] = [re.sub(r"\b(docs/[\w/-]+)\.md\b", r":doc:`/\1`", line) for line in lines]
 
 
+def skip_fields(app, what, name, value, skip, options):
+    """Leave out a class's plain attributes, which its signature and docstring already give."""
+    is_field = not (callable(value) or isinstance(value, property | cached_property | Enum))
+    return True if what != "module" and is_field and not isinstance(value, classmethod) else None
+
+
+def tidy_defaults(app, what, name, value, options, parameters, returns):
+    """Sphinx cannot lay out a signature with a default such as `<class 'a.B'>` or `<factory>`."""
+    if parameters and "<" in parameters:
+        return re.sub(r"= ?<[^<>]*>", "=...", parameters), returns
+
+
 def write_home_page(app, error):
     if error is None:
         shutil.copy(app.outdir / f"{root_doc}.html", app.outdir / "index.html")
@@ -79,4 +95,6 @@ def setup(app):
     app.add_lexer("console", BashLexer)  # The manual's commands have no prompt.
     app.connect("source-read", add_navigation)
     app.connect("autodoc-process-docstring", link_pages)
+    app.connect("autodoc-process-signature", tidy_defaults)
+    app.connect("autodoc-skip-member", skip_fields)
     app.connect("build-finished", write_home_page)

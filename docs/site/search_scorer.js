@@ -1,5 +1,7 @@
-// Sphinx's usual weights, except that generated pages come after the pages that explain a term.
+// Sphinx ranks a page by its best single word. This scorer first lists the sections whose heading
+// has all the words of the query, then the other pages, and then the generated references.
 var Scorer = {
+  // Sphinx's default weights.
   objNameMatch: 11,
   objPartialMatch: 6,
   objPrio: { 0: 15, 1: 5, 2: -5 },
@@ -8,5 +10,29 @@ var Scorer = {
   partialTitle: 7,
   term: 5,
   partialTerm: 2,
-  score: ([page, , , , score]) => (/reference\/(api\/|commands)/.test(page) ? score / 10 : score),
+
+  score(result) {
+    const [page, , anchor, , score] = result;
+    if (/reference\/(api\/|commands)/.test(page)) return score / 100;
+    const [heading] = matchingHeadings(page, anchor);
+    if (!heading) return score;
+    if (!anchor && heading.id) {
+      result[1] += ` > ${heading.title}`;
+      result[2] = `#${heading.id}`;
+    }
+    return 100 - heading.title.length / 10;
+  },
 };
+
+// Return the headings of a page that have every word of the query, with the shortest first.
+function matchingHeadings(page, anchor) {
+  const stemmer = new Stemmer();
+  const stems = (text) => splitQuery(text.toLowerCase()).map((word) => stemmer.stemWord(word));
+  const query = stems(new URLSearchParams(location.search).get("q"));
+  const { alltitles, docnames } = Search._index;
+  return Object.entries(alltitles)
+    .flatMap(([title, places]) => places.map(([file, id]) => ({ title, file, id })))
+    .filter(({ file, id }) => docnames[file] === page && (!anchor || anchor === `#${id}`))
+    .filter(({ title }) => query.every((word) => stems(title).includes(word)))
+    .sort((a, b) => a.title.length - b.title.length);
+}
