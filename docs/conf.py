@@ -1,5 +1,6 @@
 """Sphinx's settings. Build the site from the root with `sphinx-build -W -c docs . site`."""
 
+import inspect
 import re
 import shutil
 from enum import Enum
@@ -80,10 +81,13 @@ def skip_fields(app, what, name, value, skip, options):
     return True if what != "module" and is_field and not isinstance(value, classmethod) else None
 
 
-def tidy_defaults(app, what, name, value, options, parameters, returns):
-    """Sphinx cannot lay out a signature with a default such as `<class 'a.B'>` or `<factory>`."""
-    if parameters and "<" in parameters:
-        return re.sub(r"= ?<[^<>]*>", "=...", parameters), returns
+def tidy_signature(app, what, name, value, options, parameters, returns):
+    """Drop what Python adds to a signature: pydantic's checks, arrays' shapes and `<defaults>`."""
+    if "FieldInfo" in (parameters or ""):
+        return f"({', '.join(inspect.signature(value).parameters)})", returns
+    array = r"(?<=ndarray)\[tuple\[[^]]*\], [^]]*\]\]"
+    parameters, returns = (text and re.sub(array, "", text) for text in (parameters, returns))
+    return parameters and re.sub(r"= ?<[^<>]*>", "=...", parameters), returns
 
 
 def write_home_page(app, error):
@@ -95,6 +99,6 @@ def setup(app):
     app.add_lexer("console", BashLexer)  # The manual's commands have no prompt.
     app.connect("source-read", add_navigation)
     app.connect("autodoc-process-docstring", link_pages)
-    app.connect("autodoc-process-signature", tidy_defaults)
+    app.connect("autodoc-process-signature", tidy_signature)
     app.connect("autodoc-skip-member", skip_fields)
     app.connect("build-finished", write_home_page)

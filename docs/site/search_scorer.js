@@ -1,5 +1,6 @@
 // Sphinx ranks a page by its best single word. This scorer first lists the sections whose heading
-// has all the words of the query, then the other pages, and then the generated references.
+// has all the words of the query, then an API entry with exactly that name, then the other pages, and
+// then the rest of the generated references.
 var Scorer = {
   // Sphinx's default weights.
   objNameMatch: 11,
@@ -12,7 +13,8 @@ var Scorer = {
   partialTerm: 2,
 
   score(result) {
-    const [page, , anchor, , score] = result;
+    const [page, title, anchor, description, score] = result;
+    if (description && `.${title}`.endsWith(`.${searchQuery()}`)) return 50;
     if (/reference\/(api\/|commands)/.test(page)) return score / 100;
     const [heading] = matchingHeadings(page, anchor);
     if (!heading) return score;
@@ -24,11 +26,15 @@ var Scorer = {
   },
 };
 
+function searchQuery() {
+  return new URLSearchParams(location.search).get("q").trim();
+}
+
 // Return the headings of a page that have every word of the query, with the shortest first.
 function matchingHeadings(page, anchor) {
   const stemmer = new Stemmer();
   const stems = (text) => splitQuery(text.toLowerCase()).map((word) => stemmer.stemWord(word));
-  const query = stems(new URLSearchParams(location.search).get("q"));
+  const query = stems(searchQuery());
   const { alltitles, docnames } = Search._index;
   return Object.entries(alltitles)
     .flatMap(([title, places]) => places.map(([file, id]) => ({ title, file, id })))
