@@ -105,22 +105,24 @@ def _plot_front(world: str, front: Sequence[Plan], episodes: Sequence[Episode]) 
     """Plot two projections of the front: fuel against time, and resistance against time."""
     figure = new_figure(10, 4.4)
     title = f"{world}: the exact Pareto front. Up and left is better"
-    figure.suptitle(escape_math(printable(title)))
+    successes = [episode for episode in episodes if episode.is_success]
+    failures = ", ".join(f"{e.policy} ({e.outcome})" for e in episodes if not e.is_success)
+    lines = [title, f"Failed, so not shown: {failures}"] if failures else [title]
+    figure.suptitle(escape_math("\n".join(map(printable, lines))), wrap=True)
     projections = ("fuel", "resistance"), ("resistance", "fuel")
     for axes, (y_name, colour_name) in zip(figure.subplots(1, 2), projections, strict=True):
         x, y, shades = ([getattr(plan, k) for plan in front] for k in ("time", y_name, colour_name))
-        axes.step(x, [*itertools.accumulate(y, max)], "0.7", where="post", zorder=0)
-        dots = axes.scatter(x, y, c=shades, s=45, label="front")
         if front:
+            dots = axes.scatter(x, y, c=shades, s=45, label="front")
+            best = [*itertools.accumulate(y, max)]
+            axes.step(x, best, "0.7", where="post", zorder=0, label="best within that time")
             figure.colorbar(dots, label=f"{colour_name} left")
-        for episode, marker in zip(episodes, itertools.cycle("^sDvP*")):
+        for episode, marker in zip(successes, itertools.cycle("^sDvP*")):
             name, colour = escape_math(printable(episode.policy)), colour_of(episode.policy)
-            if episode.is_success:
-                style = {"fillstyle": "none", "markersize": 12, "markeredgewidth": 2}
-                point = episode.time, getattr(episode, y_name)
-                axes.plot(*point, marker, color=colour, label=name, **style)
-            else:
-                axes.plot([], [], "x", color="0.5", label=f"{name} ({episode.outcome})")
+            style = {"fillstyle": "none", "markersize": 12, "markeredgewidth": 2}
+            point = episode.time, getattr(episode, y_name)
+            axes.plot(*point, marker, color=colour, label=name, **style)
         axes.set(xlabel="time", ylabel=f"{y_name} left")
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=6)
+    if front:
+        figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=6)
     return figure

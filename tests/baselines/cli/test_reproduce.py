@@ -65,6 +65,19 @@ def test_pareto_lists_the_front_and_places_policies(gridwar, tmp_path):
     assert "223" in gridwar("pareto", "--world", path).out
 
 
+@pytest.mark.parametrize(
+    ("rows", "legend"), [("S...X", ["front", "best within that time", "optimal"]), ("S~X", [])]
+)
+def test_the_pareto_legend_lists_only_what_is_drawn(monkeypatch, tmp_path, rows, legend):
+    figures = []
+    monkeypatch.setattr("baselines.studies.worlds.save", lambda figure, _: figures.append(figure))
+    policies = {"spinner": lambda observation: 1, "optimal": "optimal"}
+    baselines.pareto(drawn(rows), policies, plot=tmp_path / "front.png")
+    (figure,) = figures
+    assert [text.get_text() for box in figure.legends for text in box.get_texts()] == legend
+    assert "Failed, so not shown: spinner (withoutfuel)" in figure.get_suptitle()
+
+
 def test_an_unsolvable_world_has_an_empty_front(gridwar, tmp_path):
     save_worlds(tmp_path / "moat.toml", [drawn("S~X")])
     run = gridwar("pareto", "ep", "--world", tmp_path / "moat.toml", "--out", tmp_path / "p.svg")
