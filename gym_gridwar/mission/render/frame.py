@@ -1,7 +1,7 @@
 """The `rgb_array` picture of a mission. Frames have one size, whatever the world."""
 
-import itertools
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -14,13 +14,14 @@ from gym_gridwar.mission.rules import forward_step
 from gym_gridwar.mission.world import Cell, Scenario
 from gym_gridwar.utils.caching import lru_cached
 
-_MAP_SIDE, _PANEL_HEIGHT = 600, 72
+_MAP_SIDE, _PANEL_HEIGHT, _LEGEND_WIDTH, _SWATCH = 600, 72, 152, 28
 _PANEL, _EMPTY_BAR, _WHITE, _BLACK = (30, 33, 38), (66, 70, 78), (245, 245, 245), (20, 20, 24)
 _ENEMY, _VEHICLE, _TARGET = (200, 30, 40), (24, 52, 170), (255, 200, 20)
-_FIRE, _SENSED = (235, 50, 40, 62), (255, 236, 60, 140)
+_FIRE, _SENSED, _PATROL = (170, 16, 32), (255, 236, 60), (50, 40, 44)
+_HATCH_SPACING = 10
 _BARS = ((96, 165, 250), (245, 170, 50), (90, 200, 120))
 _TITLE_COLOURS = {Outcome.RUNNING: _WHITE, Outcome.SUCCESS: (120, 230, 140)}
-_FAILED = (255, 120, 110)
+_FAILED, _HEADING = (255, 120, 110), (160, 166, 178)
 _BEST, _LOST = (0, 150, 70), (215, 0, 190)
 _SMALLEST_MARK = 7.0  # The least radius in pixels, so that pieces show on the largest maps.
 # On cells of fewer pixels, terrain has no motif, enemies are dots, and the other pieces get halos.
@@ -41,38 +42,37 @@ _TILE = 64
 
 
 def scene_frame(scene: Scene) -> Array:
-    frame = pygame.Surface((_MAP_SIDE, _MAP_SIDE + _PANEL_HEIGHT))
+    frame = pygame.Surface((_MAP_SIDE + _LEGEND_WIDTH, _MAP_SIDE + _PANEL_HEIGHT))
     frame.fill(_PANEL)
-    board = _Board(scene.world.scenario)
+    board = _Board(_terrain(scene.world.scenario).copy(), scene.world.scenario.shape[1])
     board.draw(scene)
     frame.blit(board.surface, board.surface.get_rect(center=(_MAP_SIDE // 2, _MAP_SIDE // 2)))
     _draw_panel(frame, scene)
+    legend = _legend(scene.firing is not None, bool(scene.best_route), bool(scene.lost_on))
+    frame.blit(legend, (_MAP_SIDE, 0))
     return pixels_of(frame)
 
 
 class _Board:
-    def __init__(self, scenario: Scenario) -> None:
-        self.surface = _terrain(scenario).copy()
-        self._cell = self.surface.width / scenario.shape[1]
+    """Draws on a picture of the terrain. No mark tints the ground, which would pass for terrain."""
+
+    def __init__(self, surface: pygame.Surface, columns: int) -> None:
+        self.surface, self._cell = surface, surface.width / columns
         self._mark = max(self._cell * 0.46, _SMALLEST_MARK)
         self._line = max(round(self._cell / 10), 1)
 
     def draw(self, scene: Scene) -> None:
-        enemies = list(zip(scene.world.scenario.enemies, scene.enemies, strict=True))
-        for enemy, position in enemies:
-            self._tint(position, enemy.reach, _FIRE)
+        for index, enemy in enumerate(scene.world.scenario.enemies):
+            self.fire(scene.enemies[index], enemy.reach, bool(scene.firing and scene.firing[index]))
             if scene.firing is None:
-                self._path(enemy.corners, _ENEMY, self._line)
-        if scene.firing:
-            for enemy, position in itertools.compress(enemies, scene.firing):
-                self._tint(position, enemy.reach, _FIRE)
-            for index in scene.shooters:
-                self._path([scene.enemies[index], scene.position], _TARGET, self._line + 2)
+                self.patrol(enemy.corners)
+        for index in scene.shooters if scene.firing else ():
+            self._path([scene.enemies[index], scene.position], _TARGET, self._line + 2)
         for cell in scene.sensed:
-            self._tint(cell, (0, 0), _SENSED)
+            self.sensed(cell)
         self._circle(scene.world.start, _VEHICLE, self._mark / 2)
-        self._path(scene.best_route, _BEST, 2 * self._line + 3)
-        self._path(scene.trail, _VEHICLE, self._line + 1)
+        self.best_route(scene.best_route)
+        self.trail(scene.trail)
         if self._cell < _SMALL_CELL:
             for position in scene.enemies:
                 self._circle(position, _ENEMY, 3)
@@ -80,33 +80,60 @@ class _Board:
                 self._circle(cell, _WHITE, 2 * self._mark)
                 self._circle(cell, _BLACK, 2 * self._mark, 2)
         if scene.lost_on:
-            width = self._line + 2
-            self._circle(scene.lost_on, _LOST, 1.2 * self._mark + 2 * width + 6, width)
-        for share, colour in ((1.1, _BLACK), (0.95, _TARGET), (0.6, _BLACK), (0.35, _TARGET)):
-            self._circle(scene.world.target, colour, self._mark * share)
+            self.lost(scene.lost_on, 1.2 * self._mark + 2 * self._line + 10)
+        self.target(scene.world.target)
         if self._cell >= _SMALL_CELL:
             for position in scene.enemies:
-                self._piece(position, 0, [(0.9, 0), (0, 0.9), (-0.9, 0), (0, -0.9)], _ENEMY)
-        arrow = [(1.1, 0.0), (-0.9, 0.9), (-0.45, 0.0), (-0.9, -0.9)]
-        wrecked = scene.outcome not in _TITLE_COLOURS
-        self._piece(scene.position, scene.heading, arrow, _BLACK if wrecked else _VEHICLE)
+                self.enemy(position)
+        self.vehicle(scene.position, scene.heading, wrecked=scene.outcome not in _TITLE_COLOURS)
 
-    def _centre(self, cell: Cell) -> Point:
+    def fire(self, cell: Cell, reach: tuple[int, int], firing: bool) -> None:
+        area = self._area(cell, reach)
+        self.surface.blit(_hatching(firing), area, area)
+        pygame.draw.rect(self.surface, _FIRE, area, 1)
+
+    def sensed(self, cell: Cell) -> None:
+        area = self._area(cell, (0, 0))
+        pygame.draw.rect(self.surface, _SENSED, area, self._line + 2)
+        pygame.draw.rect(self.surface, _BLACK, area, 1)
+
+    def patrol(self, corners: Sequence[Point]) -> None:
+        self._path(corners, _PATROL, max(self._line - 1, 1))
+
+    def trail(self, cells: Sequence[Cell]) -> None:
+        self._path(cells, _VEHICLE, self._line + 1)
+
+    def best_route(self, cells: Sequence[Cell]) -> None:
+        self._path(cells, _BEST, 2 * self._line + 3)
+
+    def lost(self, cell: Cell, radius: float) -> None:
+        self._circle(cell, _LOST, radius, self._line + 2)
+
+    def target(self, cell: Cell) -> None:
+        for share, colour in ((1.1, _BLACK), (0.95, _TARGET), (0.6, _BLACK), (0.35, _TARGET)):
+            self._circle(cell, colour, self._mark * share)
+
+    def enemy(self, cell: Cell) -> None:
+        self._piece(cell, 0, [(0.9, 0), (0, 0.9), (-0.9, 0), (0, -0.9)], _ENEMY)
+
+    def vehicle(self, cell: Cell, heading: int, wrecked: bool) -> None:
+        arrow = [(1.1, 0.0), (-0.9, 0.9), (-0.45, 0.0), (-0.9, -0.9)]
+        self._piece(cell, heading, arrow, _BLACK if wrecked else _VEHICLE)
+
+    def _centre(self, cell: Point) -> Point:
         return (cell[1] + 0.5) * self._cell, (cell[0] + 0.5) * self._cell
 
     def _circle(self, cell: Cell, colour: Colour, radius: float, width: int = 0) -> None:
         pygame.draw.aacircle(self.surface, colour, self._centre(cell), radius, width)
 
-    def _tint(self, cell: Cell, reach: tuple[int, int], colour: Colour) -> None:
+    def _area(self, cell: Cell, reach: tuple[int, int]) -> pygame.Rect:
         (x, y), (width, height) = self._centre(cell), self.surface.size
         half_height, half_width = ((side + 0.5) * self._cell for side in reach)
         left, right = round(max(x - half_width, 0)), round(min(x + half_width, width))
         top, bottom = round(max(y - half_height, 0)), round(min(y + half_height, height))
-        overlay = pygame.Surface((right - left, bottom - top), pygame.SRCALPHA)
-        overlay.fill(colour)
-        self.surface.blit(overlay, (left, top))
+        return pygame.Rect(left, top, right - left, bottom - top)
 
-    def _path(self, cells: Sequence[Cell], colour: Colour, width: int) -> None:
+    def _path(self, cells: Sequence[Point], colour: Colour, width: int) -> None:
         if len(cells) > 1:
             pygame.draw.lines(self.surface, colour, False, [*map(self._centre, cells)], width)
 
@@ -122,6 +149,61 @@ class _Board:
         ]
         pygame.draw.polygon(self.surface, colour, points)
         pygame.draw.aalines(self.surface, _WHITE, True, points)
+
+
+@functools.cache
+def _hatching(crossed: bool) -> pygame.Surface:
+    """Return stripes for a whole map. Each has a white edge, so that it shows on dark ground."""
+    stripes = pygame.Surface((_MAP_SIDE, _MAP_SIDE), pygame.SRCALPHA)
+    for x in range(0, 2 * _MAP_SIDE, _HATCH_SPACING):
+        for shift, colour in ((0, _FIRE), (1, _WHITE)):
+            pygame.draw.line(stripes, colour, (x + shift, 0), (0, x + shift))
+    if crossed:
+        stripes.blit(pygame.transform.flip(stripes, True, False))
+    return stripes
+
+
+@functools.cache
+def _legend(is_hunt: bool, has_best_route: bool, was_lost: bool) -> pygame.Surface:
+    """Return a column of labelled swatches. Each is a board of one cell, drawn as the map is."""
+    cell, line = (0, 0), [(0, -1), (0, 1)]
+    square = [(0.3, -0.3), (-0.3, -0.3), (-0.3, 0.3), (0.3, 0.3), (0.3, -0.3)]
+    marks: list[tuple[str, bool, Callable[[_Board], None]]] = [
+        ("vehicle", True, lambda board: board.vehicle(cell, 0, wrecked=False)),
+        ("trail", True, lambda board: board.trail(line)),
+        ("sensed cell", True, lambda board: board.sensed(cell)),
+        ("target", True, lambda board: board.target(cell)),
+        ("enemy", True, lambda board: board.enemy(cell)),
+        ("shooting area", True, lambda board: board.fire(cell, (0, 0), firing=False)),
+        ("firing now", is_hunt, lambda board: board.fire(cell, (0, 0), firing=True)),
+        ("patrol route", not is_hunt, lambda board: board.patrol(square)),
+        ("optimal route", has_best_route, lambda board: board.best_route(line)),
+        ("lost here", was_lost, lambda board: board.lost(cell, _SWATCH / 2 - 1)),
+    ]
+    legend, y = pygame.Surface((_LEGEND_WIDTH, _MAP_SIDE + _PANEL_HEIGHT)), 0
+    legend.fill(_PANEL)
+
+    def add(label: str, terrain: Terrain | None = None) -> pygame.Surface:
+        """Add a heading, or a row with a swatch of `terrain`. Return the place of the swatch."""
+        nonlocal y
+        swatch = legend.subsurface(8, y, _SWATCH, _SWATCH)
+        if terrain is not None:
+            pygame.surfarray.blit_array(swatch, _tile(terrain, _SWATCH).swapaxes(0, 1))
+        x, colour = (8, _HEADING) if terrain is None else (_SWATCH + 15, _WHITE)
+        legend.blit(font(21).render(label, True, colour), (x, y + 8))
+        y += _SWATCH + 4
+        return swatch
+
+    headings = {Terrain.FLAT: "Passable", Terrain.RIVER: "Impassable"}
+    for terrain in _GROUND:
+        if terrain in headings:
+            add(headings[terrain])
+        add(terrain.name.lower(), terrain)
+    add("On the map")
+    for label, is_shown, draw in marks:
+        if is_shown:
+            draw(_Board(add(label, Terrain.FLAT), 1))
+    return legend
 
 
 @lru_cached(32, lambda picture: 4 * _MAP_SIDE**2 + MAX_SIDE**2)  # The key holds the map too.
