@@ -1,6 +1,7 @@
 """Train one PPO model that all the enemies share, and compare it with built-in enemies.
 
 The script prints how often the vehicle escapes each kind of enemy, so lower is better.
+For brevity, it trains and scores on the same worlds.
 
 Usage: python sb3_enemies.py [STEPS]
 """
