@@ -1,6 +1,7 @@
-"""Tables for the terminal. Names that users choose are printed as plain text."""
+"""Tables for the terminal and for Markdown. Names that users choose are printed as plain text."""
 
 import sys
+import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -39,6 +40,18 @@ def print_table(
 
 def _plain(text: str) -> Text:
     return Text(encodable(printable(text)))
+
+
+def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int) -> str:
+    lines = [f"| {' | '.join(row)} |" for row in (header, *rows)]
+    lines.insert(1, "|" + "---|" * text_columns + "--:|" * (len(header) - text_columns))
+    return "\n".join(lines)
+
+
+def markdown_page(blocks: Iterable[str]) -> str:
+    """Join headings, tables and paragraphs into a page, with the paragraphs wrapped."""
+    wrap = textwrap.TextWrapper(110, break_long_words=False, break_on_hyphens=False).fill
+    return "\n\n".join(block if block.startswith("|") else wrap(block) for block in blocks) + "\n"
 
 
 def estimate_text(estimate: Mapping[str, Any] | None, digits: int) -> str:

@@ -92,7 +92,7 @@ def _on_one_thread(work: Callable[[], object], steps: int) -> Burst:
 def _learning_cases(game: str) -> list[Case]:
     peers = [
         Case(f"SB3's PPO, {game}", partial(_sb3_ppo, game), needs="stable_baselines3"),
-        Case(f"Its matrix products alone, {game}", partial(_matrix_products, game), needs="torch"),
+        Case(f"Matrix products alone, {game}", partial(_matrix_products, game), needs="torch"),
     ]
     names = tuple(peer.name for peer in peers)
     return [Case(f"gridwar train {game}", partial(_our_ppo, game), names, "torch"), *peers]

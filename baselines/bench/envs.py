@@ -218,7 +218,7 @@ CASES = (
     _vector_batch(vector, DUEL, 16_384, "2 threads", _one_thread, num_threads=2),
 )
 
-_FILLING = Case("Filling an array of their size", _fill_maps)
+_FILLING = Case("Filling an array of the same size", _fill_maps)
 _UNDER_SB3 = _batch(_warmed_up, MISSION, _SMALL_BATCH, "same-step", _VECTOR_PEER, **_SAME_STEP)
 TRAINING_CASES = (
     _VECTOR_PEER,
@@ -231,7 +231,9 @@ TRAINING_CASES = (
     _batch(_warmed_up, DUEL, _SMALL_BATCH, "champion", _VECTOR_PEER, opponent="champion"),
     _batch(_warmed_up, MISSION, _SMALL_BATCH, "map", _FILLING, observation="map"),
     _FILLING,
-    Case("SB3's VecEnv over it", _through_sb3, (_UNDER_SB3.name,), "stable_baselines3"),
+    Case(
+        "Mission-v0, 256 envs, SB3's VecEnv", _through_sb3, (_UNDER_SB3.name,), "stable_baselines3"
+    ),
     _UNDER_SB3,
 )
 

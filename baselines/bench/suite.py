@@ -1,6 +1,5 @@
-"""The benchmark's parts. Each part adds its measurements to the report, and prints its table."""
+"""The benchmark's parts. Each part adds its measurements to the report, and returns its table."""
 
-import io
 import os
 import re
 import statistics
@@ -9,7 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, redirect_stdout, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,6 +20,7 @@ import baselines
 from baselines.bench import envs, timing
 from baselines.bench.algorithms import HOOK_CASES, LEARNING_CASES
 from baselines.bench.envs import CARTPOLE, DUEL, MISSION, RANDOM_MISSION, single, vector
+from baselines.bench.page import HEADINGS_AND_METHODS, Table, speed_page
 from baselines.bench.timing import rate
 from baselines.runs.executors import process_pool
 from baselines.runs.progress import progress_bar
@@ -31,6 +31,7 @@ from gym_gridwar.tanks.robocode.installation import (
     find_installation,
 )
 from gym_gridwar.utils.checks import check_choice, check_float
+from gym_gridwar.utils.files import PathLike, check_writable, write_text
 
 Report = dict[str, Any]
 _ROUNDS_PER_BATTLE = 50
@@ -44,7 +45,11 @@ env.step(env.action_space.sample())
 
 
 def benchmark(
-    parts: Iterable[str] | None = None, *, seconds: float = 2.0, verbose: bool = False
+    parts: Iterable[str] | None = None,
+    *,
+    seconds: float = 2.0,
+    verbose: bool = False,
+    out: PathLike | None = None,
 ) -> Report:
     """Time our envs and planners beside the installed peers, and return the measurements.
 
@@ -52,60 +57,71 @@ def benchmark(
         parts: A list of the parts that `gridwar bench --help` names. The default is all of them.
         seconds: The time to spend on each row. With 0, each row is only tried.
         verbose: Print each part's table as soon as it is measured.
+        out: Write the tables to this file, as a page of Markdown with the machine and the methods.
     """
     seconds = check_float("seconds", seconds, 0, 3600)
     names = [parts] if isinstance(parts, str) else parts or PARTS
     selected = {check_choice("part", name, PARTS) for name in names}
+    if out is not None:
+        check_writable(out)
     report: Report = {}
-    with redirect_stdout(sys.stdout if verbose else io.StringIO()):
-        for name, part in PARTS.items():
-            if name in selected:
-                part(report, seconds)
+    tables = {}
+    for name in filter(selected.__contains__, PARTS):
+        tables[name] = PARTS[name](report, seconds)
+        if verbose:
+            print_table(HEADINGS_AND_METHODS[name][0], *tables[name])
+    if out is not None:
+        listed = tables if len(tables) < len(PARTS) else []
+        command = " ".join(["gridwar bench", *listed, f"--seconds {seconds:g}"])
+        write_text(out, speed_page(tables, command))
     return report
 
 
+def _rounded(number: float) -> str:
+    """Return three significant digits, which is more than a timing can be trusted for."""
+    return f"{float(f'{number:.3g}'):,.12g}"
+
+
 def _rates(
-    key: str,
-    cases: Sequence[timing.Case],
-    report: Report,
-    seconds: float,
-    unit: str = "steps/s",
-    title: str = "Random actions, resets included",
-) -> None:
+    key: str, cases: Sequence[timing.Case], report: Report, seconds: float, unit: str = "Steps/s"
+) -> Table:
     report[key] = timing.measure(cases, seconds)
     missing = timing.missing_peers(cases)
     report.setdefault("missing_peers", []).extend(missing)
     lines = []
     for row in report[key]:
-        ratios = [(peer, f"{r:,.{4 if r < 0.1 else 2}f}x") for peer, r in row["ratios"].items()]
+        ratios = [
+            (peer, "{} ({} to {})".format(*map(_rounded, [ratio, *row["ranges"][peer]])))
+            for peer, ratio in row["ratios"].items()
+        ]
         (peer, ratio), *others = ratios or [("", "")]
-        lines.append([row["name"], peer, f"{row['steps_per_second']:,.0f}", ratio])
+        lines.append([row["name"], peer, _rounded(row["steps_per_second"]), ratio])
         lines += [["", peer, "", ratio] for peer, ratio in others]
-    print_table(title, ["env", "peer", unit, "ratio"], lines, 2)
-    if missing:
-        print(f"More peers: pip install {' '.join(dict.fromkeys(missing))}\n")
+    notes = [f"More peers: pip install {' '.join(dict.fromkeys(missing))}"] if missing else []
+    return Table(["Case", "Peer", unit, "Ratio"], lines, 2, notes)
 
 
-def _envs(report: Report, seconds: float) -> None:
-    _rates("envs", envs.CASES, report, seconds)
+def _envs(report: Report, seconds: float) -> Table:
+    table = _rates("envs", envs.CASES, report, seconds)
     report["state_bytes"] = {}
     for env_id in (MISSION, DUEL):
         env: Any = gym.make(env_id)
         env.reset(seed=0)
         report["state_bytes"][env_id] = len(env.get_state()["slots"])
-    sizes = ", ".join(f"{size:,} in {name}" for name, size in report["state_bytes"].items())
-    print(f"Bytes of state an env: {sizes}\n")
+    sizes = " and ".join(f"{n:,} bytes in {name}" for name, n in report["state_bytes"].items())
+    return table._replace(notes=[f"The state of one env takes {sizes}.", *table.notes])
 
 
-def _multi_agent(report: Report, seconds: float) -> None:
+def _multi_agent(report: Report, seconds: float) -> Table:
     from baselines.studies.online import DECISION_TIMES, decision_times
 
-    _rates("multi_agent", envs.MULTI_AGENT_CASES, report, seconds, unit="agent-steps/s")
+    table = _rates("multi_agent", envs.MULTI_AGENT_CASES, report, seconds, "Agent-steps/s")
     report["microseconds_per_decision"] = times = decision_times()
-    print(f"The online EA: {DECISION_TIMES.format(**times)}.\n")
+    note = f"The enemy policy online-ea takes {DECISION_TIMES.format(**times)}."
+    return table._replace(notes=[note, *table.notes])
 
 
-def _battles(report: Report, seconds: float) -> None:
+def _battles(report: Report, seconds: float) -> Table:
     """Measure Walls against Fire, and the vector Duel, for each CPU-second."""
 
     def measure() -> tuple[float, float, float]:
@@ -126,22 +142,22 @@ def _battles(report: Report, seconds: float) -> None:
     rounds, ticks, steps = np.median(samples, axis=0).tolist()
     speeds = {"rounds": rounds, "ticks": ticks, "duel_steps": steps}
     report["battles"] = speeds | {"robocode": robocode, "relayed": relayed}
-    rows = []
-    for name, ours, unit in (
+    cases = [
         ("Walls against Fire, rounds", rounds, "rounds"),
         ("Walls against Fire, ticks", ticks, "ticks"),
         ("Duel-v1 vector, 1,024 envs, ticks", steps, "ticks"),
-    ):
-        peer = (
-            [f"{robocode[unit]:,.0f}", f"{ours / robocode[unit]:.0f}x"] if robocode else ["-"] * 2
-        )
-        rows.append([name, f"{ours:,.0f}", *peer])
-    if robocode and relayed:
-        name, ours, real = "Our Walls relayed into Robocode", relayed["ticks"], robocode["ticks"]
-        rows.append([f"{name}, ticks", f"{ours:,.0f}", f"{real:,.0f}", f"{ours / real:.2f}x"])
-    print_table("For each CPU-second", ["", "ours", "real Robocode", "ratio"], rows)
-    if not robocode:
-        print(f"To compare: {INSTALL_HINT}\n")
+        *(
+            [("Our Walls relayed into Robocode, ticks", relayed["ticks"], "ticks")]
+            if relayed
+            else []
+        ),
+    ]
+    rows = []
+    for name, ours, unit in cases:
+        peer = map(_rounded, [robocode[unit], ours / robocode[unit]]) if robocode else ["-"] * 2
+        rows.append([name, _rounded(ours), *peer])
+    notes = [] if robocode else [f"To compare: {INSTALL_HINT}"]
+    return Table(["Per CPU-second", "Ours", "Robocode", "Ratio"], rows, 1, notes)
 
 
 def _time_robocode(rounds: int) -> list[dict[str, float]]:
@@ -190,7 +206,7 @@ def _on_one_core() -> Iterator[None]:
         os.sched_setaffinity(0, cores)
 
 
-def _evolution(report: Report, seconds: float) -> None:
+def _evolution(report: Report, seconds: float) -> Table:
     """Time one run of the GA at the paper's size, with its confirmation, against each opponent."""
     settings = baselines.GeneticSettings() if seconds else baselines.GeneticSettings(2, 1)
     with progress_bar("runs of the GA", 1):
@@ -198,25 +214,23 @@ def _evolution(report: Report, seconds: float) -> None:
         times = {name: baselines.evolve(name, settings=settings).seconds for name in opponents}
     rounds = settings.population * settings.generations * settings.battles
     report["evolution"] = {"seconds": times, "rounds": rounds}
-    title = f"The tanks' GA: {rounds:,} rounds, then its confirmation"
-    print_table(title, ["against", "seconds"], [[name, f"{t:.1f}"] for name, t in times.items()])
+    note = f"The search itself plays {rounds:,} rounds."
     if robocode := report.get("battles", {}).get("robocode"):
         real = rounds / robocode["rounds"]
-        print(
-            f"At its pace for Walls against Fire, Robocode needs {real:.0f} s for those rounds.\n"
-        )
+        note += f" At its rate for Walls against Fire, Robocode would need {real:.0f} s for them."
+    return Table(["Opponent", "Seconds"], [[n, f"{t:.1f}"] for n, t in times.items()], 1, [note])
 
 
-def _planners(report: Report, seconds: float) -> None:
+def _planners(report: Report, seconds: float) -> Table:
     """Time the planners in a new process, so that its peak memory is theirs."""
     with progress_bar("runs of the planners", 1), process_pool(1) as pool:
         report["planners"] = result = pool.submit(_plan_the_benchmark).result()
-    times = {**result["seconds"], "together": sum(result["seconds"].values())}
+    times = {**result["seconds"], "total": sum(result["seconds"].values())}
     rows = [[name, f"{elapsed:.2f}"] for name, elapsed in times.items()]
-    print_table("The 60 worlds, at the paper's settings", ["planner", "seconds"], rows)
-    print(f"That is as long as {result['cartpole_steps']:,.0f} steps of CartPole-v1.")
+    note = f"The total is as long as {_rounded(result['cartpole_steps'])} steps of CartPole-v1."
     if result["peak_megabytes"]:
-        print(f"Peak memory of the process: {result['peak_megabytes']:.0f} MB.")
+        note += f" The peak memory of the process is {result['peak_megabytes']:.0f} MB."
+    return Table(["Planner", "Seconds"], rows, 1, [note])
 
 
 def _plan_the_benchmark() -> dict[str, Any]:
@@ -231,7 +245,7 @@ def _plan_the_benchmark() -> dict[str, Any]:
     }
 
 
-def _starting(report: Report, seconds: float) -> None:
+def _starting(report: Report, seconds: float) -> Table:
     """Time each env from the launch of Python to its first step, with a cold and a warm cache."""
     report["starting"], rows = {}, []
     with progress_bar("runs from an empty cache", 1):
@@ -241,7 +255,7 @@ def _starting(report: Report, seconds: float) -> None:
             warm = statistics.median(later)
             report["starting"][env_id] = {"cold": cold, "warm": warm}
             rows.append([env_id, f"{cold:.1f}", f"{warm:.1f}"])
-    print_table("Seconds to the first step", ["env", "first run", "later runs"], rows)
+    return Table(["Env", "First run, s", "Later runs, s"], rows)
 
 
 def _seconds_to_first_step(env_id: str, cache: str) -> float:
@@ -250,16 +264,16 @@ def _seconds_to_first_step(env_id: str, cache: str) -> float:
     return time.perf_counter() - start
 
 
-PARTS: dict[str, Callable[[Report, float], None]] = {
+PARTS: dict[str, Callable[[Report, float], Table]] = {
     "envs": _envs,
     "training": partial(_rates, "training", envs.TRAINING_CASES),
-    "learning": partial(_rates, "learning", LEARNING_CASES, title="Training on one core"),
+    "learning": partial(_rates, "learning", LEARNING_CASES),
     "studies": partial(_rates, "studies", envs.STUDY_CASES),
     "scaling": partial(_rates, "scaling", envs.SCALING_CASES),
     "multi-agent": _multi_agent,
     "battles": _battles,
     "evolution": _evolution,
-    "hooks": partial(_rates, "hooks", HOOK_CASES, unit="each second", title="Programs and hooks"),
+    "hooks": partial(_rates, "hooks", HOOK_CASES, unit="Per second"),
     "planners": _planners,
     "starting": _starting,
 }

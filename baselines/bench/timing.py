@@ -47,8 +47,10 @@ def measure(cases: Sequence[Case], seconds: float) -> list[dict[str, Any]]:
     rows = []
     for case in cases:
         ours, peers = rates[case.name], [peer for peer in case.peers if peer in rates]
-        ratios = {peer: float(np.median(np.divide(ours, rates[peer]))) for peer in peers}
-        rows.append({"name": case.name, "steps_per_second": median(ours), "ratios": ratios})
+        by_round = {peer: np.divide(ours, rates[peer]).tolist() for peer in peers}
+        ratios = {peer: median(values) for peer, values in by_round.items()}
+        row = {"name": case.name, "steps_per_second": median(ours), "ratios": ratios}
+        rows.append(row | {"ranges": {peer: [min(r), max(r)] for peer, r in by_round.items()}})
     return rows
 
 

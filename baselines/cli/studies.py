@@ -134,9 +134,10 @@ def bench(
     seconds: Annotated[
         float, typer.Option(help="The time to spend on each row. With 0, each row is only tried.")
     ] = 2.0,
+    out: Annotated[Path | None, path_option("Also write the tables as a Markdown page.")] = None,
     as_json: flags.Json = False,
 ) -> None:
     """Time our envs and planners beside the installed peers."""
-    report = benchmark(parts, seconds=seconds, verbose=not as_json)
+    report = benchmark(parts, seconds=seconds, verbose=not as_json, out=out)
     if as_json:
         print(json.dumps(report))

@@ -1,7 +1,7 @@
 """Every baseline and trained agent, ranked on one page of Markdown."""
 
 import statistics
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import partial
 from typing import Any, NamedTuple
@@ -16,8 +16,10 @@ from baselines.figures import check_plot_path, new_figure, save
 from baselines.registry import make, names
 from baselines.runs.jobs import run_jobs
 from baselines.stats import Estimate, estimate, rate
+from baselines.studies.mission import PAPER_SOLVED
 from baselines.studies.options import LeaderboardOptions
 from baselines.studies.sparring import score_against_member
+from baselines.tables import markdown_page, markdown_table
 from gym_gridwar.tanks import OPPONENTS
 from gym_gridwar.tanks.opponents.sparring.traits import TEST
 from gym_gridwar.utils.extras import require
@@ -56,13 +58,18 @@ def leaderboard(*, executor: Executor | None = None, progress: bool = False, **o
         settings.journals.mkdir(parents=True, exist_ok=True)
     run = {"executor": executor, "progress": progress}
     tanks = [*_tank_section(settings, **run)]  # First, so that a bad ladder fails at once.
-    parts = ["# Leaderboard", f"`{_command(settings)} --out FILE` writes this page."]
+    parts = [
+        "# Leaderboard",
+        "This page ranks the [baselines and reference agents](baselines.md). Each ± or range is a "
+        "95% [confidence interval](../guides/evaluation.md#confidence-intervals). The command "
+        f"`{_command(settings)} --out FILE` writes the whole page.",
+    ]
     if settings.held_out:
         parts += _test_split_section(**run)
     parts += [*_mission_section(settings.seeds, **run), *tanks]
     if settings.track:
         parts += _track_section(settings.track, **run)
-    return "\n\n".join(parts) + "\n"
+    return markdown_page(parts)
 
 
 def _command(settings: LeaderboardOptions) -> str:
@@ -94,10 +101,12 @@ def _test_split_section(**run: Any) -> Iterator[str]:
         rows.append(["", f"`{baseline}`", "", theirs.success_rate.text(3), lead.text(3)])
     yield "## On the test split"
     yield (
-        "[The reference agents](agents.md), on generated worlds that they never met. Each world is "
-        "played once,\nand the intervals are over maps."
+        "Each reference agent and a baseline play generated worlds that neither was trained on. "
+        "Each world is played once, and the intervals are over maps. Success is the success rate "
+        "of the side that the policy plays. See also [which test data were seen]"
+        "(results.md#which-test-data-were-seen)."
     )
-    yield _table(["Game", "Policy", "Worlds", "Success", "The agent's lead"], rows)
+    yield markdown_table(["Game", "Policy", "Worlds", "Success", "The agent's lead"], rows, 2)
 
 
 def _mission_section(seeds: int, **run: Any) -> Iterator[str]:
@@ -107,17 +116,20 @@ def _mission_section(seeds: int, **run: Any) -> Iterator[str]:
     rows, summaries = [], map(results.summary, policies)
     for summary in sorted(summaries, key=lambda s: s.regret.mean if s.regret else 0):
         privileged = "yes" if make(summary.policy).privileged else "no"
-        solved = summary.solved.text(1), summary.success_rate.text(3)
+        paper = str(PAPER_SOLVED.get(summary.policy, ""))
+        solved = summary.solved.text(1), paper, summary.success_rate.text(3)
         regret = summary.regret.text(3) if summary.regret else ""
         rows.append([f"`{summary.policy}`", privileged, *solved, regret])
     yield "## The mission"
     yield (
-        f"The 60 worlds, on {seeds} seeds. The [intervals](evaluation.md#intervals) are over "
-        "seeds for Solved,\nand over maps and seeds for Success and Regret.\n"
-        "Regret is the optimum's return less the policy's. A privileged policy plans "
-        "on the whole\nworld; the others have the sensors."
+        f"Each policy plays the 60 benchmark worlds on {seeds} random seeds. Solved counts its "
+        "successes on these worlds, with an interval over seeds, and Paper is the count in [the "
+        "mission paper](results.md#the-vehicle-mission). Success and Regret are estimates for "
+        "other worlds of the same kind, so their intervals are over maps and seeds. Regret is the "
+        "optimal return minus the policy's return. A privileged policy reads the whole world, "
+        "while the other policies see only the sensors."
     )
-    yield _table(["Policy", "Privileged", "Solved", "Success", "Regret"], rows)
+    yield markdown_table(["Policy", "Privileged", "Solved", "Paper", "Success", "Regret"], rows, 2)
 
 
 def _tank_section(settings: LeaderboardOptions, **run: Any) -> Iterator[str]:
@@ -128,7 +140,7 @@ def _tank_section(settings: LeaderboardOptions, **run: Any) -> Iterator[str]:
     header = ["Tank", "Kind", "APS", "Win rate"]
     members, transfer = _MEMBERS_PER_BATTLE * settings.battles, {}
     if settings.ladder:
-        header += ["Sparring", "Ladder", "About rank"]
+        header += ["Sparring", "Ladder", "Approximate rank"]
         for tank in kinds:
             journal = settings.journals / f"{tank}.journal" if settings.journals else None
             results = ladder(tank, settings.ladder, journal=journal, **run)
@@ -146,21 +158,25 @@ def _tank_section(settings: LeaderboardOptions, **run: Any) -> Iterator[str]:
         rows.append(row)
     yield "## The tanks"
     yield (
-        f"Every pair plays {battles} battles of {rounds} rounds, with intervals over battles.\n"
-        "APS is the mean share of the points, in per cent. No tank is privileged: each has only\n"
-        "its own radar and events."
+        f"Every pair of tanks plays {battles} battles of {rounds} rounds, and the intervals are "
+        "over battles. APS, the average percentage score, is a tank's share of the points, "
+        "averaged over its opponents. The win rate is the share of rounds that it alone survives. "
+        "No tank is privileged: each sees only its own radar and events."
     )
-    yield _table(header, rows)
+    yield markdown_table(header, rows, 2)
     if ladders := [scores.ladder for scores in transfer.values()]:
         yield (
-            f"Sparring is the APS against the first {members} members of [`sparring`]"
-            "(opponents.md#sparring)'s test split,\nwith intervals over members. Ladder is the APS "
-            "against [real robots](robocode.md#the-ladder) in\nreal Robocode. Both have one battle "
-            "of 35 rounds for each opponent. Over these tanks their rank\n"
-            f"correlation is {rank_correlation([*transfer.values()]):.2f}.\n\n"
+            f"Sparring is the APS against the first {members} test opponents of [the sparring "
+            "family](../guides/opponents.md#the-sparring-family), with intervals over opponents. "
+            "Ladder is the APS against [a ladder of real robots](../guides/robocode.md#the-ladder) "
+            "in Robocode, and the last column is the RoboRumble rank that this APS suggests. Both "
+            f"scores come from one battle of {ROUNDS} rounds against each opponent. Their rank "
+            f"correlation over these tanks is {rank_correlation([*transfer.values()]):.2f}."
+        )
+        yield (
             f"Of the ladders' {sum(len(results.against) for results in ladders)} battles, "
             f"{sum(len(results.troubles) for results in ladders)} had a round in which a robot "
-            "skipped a turn or failed.\n"
+            "skipped a turn or failed, and "
             f"{sum(len(results.failed) for results in ladders)} could not be played."
         )
 
@@ -173,14 +189,15 @@ def _track_section(steps: int, **run: Any) -> Iterator[str]:
         rows.append([f"`{name}`", by_seed, estimate(scores, least=0).text(1)])
     yield "## At a fixed budget"
     yield (
-        f"To compare an algorithm with ours, give it {steps:,} steps of an agent's "
-        "[env](agents.md), on each of three\nseeds. These are from "
-        f"`gridwar train AGENT --steps {steps} --seeds 3`. A mission's score is the per cent that "
-        f"it\nsolves of the test split with `maps={_FEWER_MAPS}`. A tank's is its APS "
-        f"against the first {_TRACK_MEMBERS} members of `sparring`'s\ntest split, in one "
-        "battle of 35 rounds each. The interval is over the seeds."
+        f"To compare your algorithm with our PPO, train it for {steps:,} steps in the env of a "
+        "[reference agent](baselines.md#reference-agents), on three random seeds. These scores "
+        f"come from `gridwar train AGENT --steps {steps} --seeds 3`, and the intervals are over "
+        "seeds. A mission agent's score is its success rate in per cent with "
+        f'`split="test", maps={_FEWER_MAPS}`. The tank\'s score is its APS against the first '
+        f"{_TRACK_MEMBERS} test opponents of the sparring family, in one battle of {ROUNDS} rounds "
+        "against each."
     )
-    yield _table(["Recipe", "Seeds 0, 1 and 2", "Mean"], rows)
+    yield markdown_table(["Agent", "Seeds 0, 1 and 2", "Mean"], rows, 1)
 
 
 def _train_and_score(name: str, steps: int, seed: int) -> float:
@@ -194,12 +211,6 @@ def _train_and_score(name: str, steps: int, seed: int) -> float:
 
 def _test_missions(**options: Any) -> Any:
     return gym.make("GridWar/MissionRandom-v0", split="test", **options)
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [f"| {' | '.join(row)} |" for row in (header, *rows)]
-    lines.insert(1, "|---|---|" + "--:|" * (len(header) - 2))
-    return "\n".join(lines)
 
 
 def rank_correlation(tanks: Sequence[TransferScores]) -> float:

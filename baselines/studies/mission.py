@@ -29,7 +29,7 @@ from gym_gridwar.utils.options import takes_options
 
 POLICIES = ("rbp", "astar", "ep", "ep+", "ep+astar", "optimal")
 # The paper gives no count for EP+, only how EP+ did against EP.
-_PAPER_SOLVED = {"rbp": 29, "ep": 45, "ep+astar": 60}
+PAPER_SOLVED = {"rbp": 29, "ep": 45, "ep+astar": 60}
 _PAPER_SOLVED_HARD = {"rbp": 0, "ep": 0, "ep+": 0, "ep+astar": 10}
 _PAPER_EP_PLUS_AGAINST_EP = {"faster": 55, "equal": 1, "slower": 4}
 _PAPER_FIGURES = {4: ("rbp", "ep"), 5: ("ep", "ep+"), 6: ("ep+", "ep+astar")}
@@ -74,7 +74,7 @@ def run_study(run: Run, options: MissionStudy) -> dict[str, Any]:
 def _policy_report(paper: Results, hard: Results, policy: str) -> dict[str, Any]:
     summary = _summary(paper, policy)
     return {
-        "solved": _solved(paper, policy) | {"paper": _PAPER_SOLVED.get(policy)},
+        "solved": _solved(paper, policy) | {"paper": PAPER_SOLVED.get(policy)},
         "solved_hard": _solved(hard, policy) | {"paper": _PAPER_SOLVED_HARD.get(policy)},
         "at_optimal_time": summary.at_optimal_time and estimate_to_json(summary.at_optimal_time),
         "time_ratio": estimate_to_json(summary.time_ratio) if summary.time_ratio else None,

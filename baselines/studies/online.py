@@ -25,7 +25,7 @@ from gym_gridwar.mission.world_set import WorldSet
 _VEHICLES = ("replan", "rbp")
 _ENEMIES = ("random", "online-ea", "exhaustive")
 _TIMED_BATCH, _TIMED_REPEATS = 200, 100
-DECISION_TIMES = "{act:.1f} µs a decision through act(), and {batched:.2f} in a batch"
+DECISION_TIMES = "{act:.1f} µs for a decision through act(), and {batched:.2f} µs in a batch"
 
 
 class _Job(NamedTuple):

@@ -1,5 +1,6 @@
 import itertools
 import json
+from functools import partial
 from pathlib import Path
 
 import gymnasium as gym
@@ -8,6 +9,7 @@ import pytest
 
 import baselines
 from baselines.bench import algorithms, envs, suite, timing
+from baselines.bench.page import HEADINGS_AND_METHODS
 from baselines.evolution.gp.interpreter import MACHINE
 from baselines.evolution.gp.language import ARITIES
 from baselines.robocode.export import find_jdk
@@ -33,7 +35,7 @@ def test_bench_reports_rates_with_ratios_to_peers(gridwar):
     assert sum(len(row["ratios"]) for row in report["scaling"]) == 5
     trained_in = {row["name"]: [*row["ratios"]] for row in report["training"]}
     assert trained_in["Escape-v0, 1,024 envs"] == ["CartPole-v1 vector, 16,384 envs"]
-    assert trained_in["Mission-v0, 256 envs, map"] == ["Filling an array of their size"]
+    assert trained_in["Mission-v0, 256 envs, map"] == ["Filling an array of the same size"]
     assert list(report["evolution"]["seconds"]) == ["corners", "fire", "walls"]
     assert list(report["planners"]["seconds"]) == ["ep", "ep+", "ep+astar"]
     assert (report["battles"]["robocode"] is None) == (find_jdk() is None)
@@ -55,6 +57,29 @@ def test_bench_sets_programs_and_hooks_beside_what_they_replace(gridwar):
     assert len(tree) == 100 and machine["length"] > sum(node in ARITIES for node in tree)
 
 
+def test_bench_writes_a_page_with_its_command_machine_methods_and_tables(
+    gridwar, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(timing, "rate", lambda burst, seconds: burst())
+    cases = [
+        timing.Case("ours", lambda: lambda: 1_234_567, ("peer",)),
+        timing.Case("peer", lambda: iter([0, 1e5, 2e5, 2e5, 2e5, 2e5, 2e5, 1e7]).__next__),
+    ]
+    monkeypatch.setitem(suite.PARTS, "scaling", partial(suite._rates, "scaling", cases))
+    run = gridwar("bench", "scaling", "--seconds", 0, "--out", tmp_path / "speed.md")
+    page = " ".join((tmp_path / "speed.md").read_text(encoding="utf-8").split())
+    assert "`gridwar bench scaling --seconds 0 --out FILE`" in page
+    assert f"Gymnasium {gym.__version__}" in page
+    assert f"## Scaling {HEADINGS_AND_METHODS['scaling'][1]} | Case |" in page
+    assert "| ours | peer | 1,230,000 | 6.17 (0.123 to 12.3) |" in page and "1,230,000" in run.out
+    assert [*HEADINGS_AND_METHODS] == [*suite.PARTS]
+
+
+def test_a_page_that_cannot_be_written_is_refused_before_any_timing(gridwar, tmp_path):
+    run = gridwar("bench", "--out", tmp_path)
+    assert (run.code, run.out, run.err.count("\n")) == (1, "", 1)
+
+
 def test_a_rate_is_steps_over_time_without_the_burst_that_warms_up():
     steps, clock = iter([1000, 30, 50]), iter([10.0, 10.0, 11.0, 14.0])
     assert timing.rate(lambda: next(steps), 2, lambda: next(clock)) == (30 + 50) / 4
@@ -70,8 +95,13 @@ def test_a_ratio_is_the_median_of_the_rounds_ratios_and_a_missing_peer_is_left_o
     ]
     rows = timing.measure(cases, 0)
     assert rows == [
-        {"name": "ours", "steps_per_second": 40, "ratios": {"peer": 10}},
-        {"name": "peer", "steps_per_second": 9, "ratios": {}},
+        {
+            "name": "ours",
+            "steps_per_second": 40,
+            "ratios": {"peer": 10},
+            "ranges": {"peer": [1, 10]},
+        },
+        {"name": "peer", "steps_per_second": 9, "ratios": {}, "ranges": {}},
     ]
     assert timing.missing_peers(cases) == ["no_such_module"]
 

@@ -52,7 +52,7 @@ def test_it_plays_through_env_step_and_as_an_opponent_of_a_batch():
 
 def test_it_comes_with_its_command_seed_and_curve():
     training = baselines.make("trained").training
-    page = (Path(__file__).parents[3] / "docs" / "agents.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[3] / "docs/reference/baselines.md").read_text(encoding="utf-8")
     minutes = round(training["seconds"] / 60)
     millions = int(re.search(r"--steps (\d+)", training["command"])[1]) // 10**6
     assert re.search(rf"^\| `trained`[^|]*\|.*\| {millions} \| {minutes} \|$", page, re.MULTILINE)
@@ -146,7 +146,7 @@ def test_the_leaderboard_has_everyone_and_marks_the_privileged(gridwar, monkeypa
     monkeypatch.setattr("baselines.studies.leaderboard.names", lambda game="mission": few[game])
     page = gridwar("leaderboard", "--seeds", 2, "--battles", 2, "--rounds", 1).out
     # Wilson's bound on none of 12 maps is 0.2425.
-    assert "| `optimal` | yes | 60.0 (45.4 to 60.0) | 1.000 (0.757 to 1.000) | 0.000 |" in page
+    assert "| `optimal` | yes | 60.0 (45.4 to 60.0) |  | 1.000 (0.757 to 1.000) | 0.000 |" in page
     assert "0.000 |\n| `random` | no | 0.0 (0.0 to 14.6)" in page
     assert page.index("`trained` | trained") < page.index("`walls` | built in")
 
