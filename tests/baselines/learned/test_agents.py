@@ -32,7 +32,7 @@ def test_each_was_made_by_its_recipe_as_the_manual_says(name):
     assert baselines.TrainingSettings(**training["settings"]) == plan.settings
     assert training["env"] == plan.env_record()
     assert baselines.make(name).network.samples is plan.settings.samples
-    page = (Path(__file__).parents[3] / "docs" / "agents.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[3] / "docs/reference/baselines.md").read_text(encoding="utf-8")
     millions, minutes = plan.settings.steps // 10**6, round(training["seconds"] / 60)
     row = rf"^\| `{name}` \|.*\| {millions} \| {minutes} \|$"
     assert re.search(row, page, re.MULTILINE) and len(training["curve"]) > 1
