@@ -145,9 +145,9 @@ def test_the_leaderboard_has_everyone_and_marks_the_privileged(gridwar, monkeypa
     few = {"mission": ["random", "optimal"], "tanks": ["trained"]}
     monkeypatch.setattr("baselines.studies.leaderboard.names", lambda game="mission": few[game])
     page = gridwar("leaderboard", "--seeds", 2, "--battles", 2, "--rounds", 1).out
-    # Wilson's bound on none of 12 maps is 0.2425.
-    assert "| `optimal` | yes | 60.0 (45.4 to 60.0) |  | 1.000 (0.757 to 1.000) | 0.000 |" in page
-    assert "0.000 |\n| `random` | no | 0.0 (0.0 to 14.6)" in page
+    # Wilson's bound on none of 12 maps is 0.2425, and on none of 120 episodes 0.031.
+    assert "| `optimal` | yes | 60.0 |  | 1.000 (0.757 to 1.000) | 0.000 |" in page
+    assert "0.000 |\n| `random` | no | 0.0 (0.0 to 1.9)" in page
     assert page.index("`trained` | trained") < page.index("`walls` | built in")
 
 
