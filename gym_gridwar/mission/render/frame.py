@@ -14,7 +14,9 @@ from gym_gridwar.mission.rules import forward_step
 from gym_gridwar.mission.world import Cell, Scenario
 from gym_gridwar.utils.caching import lru_cached
 
-_MAP_SIDE, _PANEL_HEIGHT, _LEGEND_WIDTH, _SWATCH = 600, 72, 152, 28
+# From the top, a frame holds the map, the legend, and the panel with the vehicle's resources.
+_WIDTH, _MAP_SIDE, _PANEL_TOP, _HEIGHT = 600, 510, 600, 672
+_SWATCH, _LEGEND_COLUMN = 19, 117
 _PANEL, _EMPTY_BAR, _WHITE, _BLACK = (30, 33, 38), (66, 70, 78), (245, 245, 245), (20, 20, 24)
 _ENEMY, _VEHICLE, _TARGET = (200, 30, 40), (24, 52, 170), (255, 200, 20)
 _FIRE, _SENSED, _PATROL = (170, 16, 32), (255, 236, 60), (50, 40, 44)
@@ -42,14 +44,14 @@ _TILE = 64
 
 
 def scene_frame(scene: Scene) -> Array:
-    frame = pygame.Surface((_MAP_SIDE + _LEGEND_WIDTH, _MAP_SIDE + _PANEL_HEIGHT))
+    frame = pygame.Surface((_WIDTH, _HEIGHT))
     frame.fill(_PANEL)
     board = _Board(_terrain(scene.world.scenario).copy(), scene.world.scenario.shape[1])
     board.draw(scene)
-    frame.blit(board.surface, board.surface.get_rect(center=(_MAP_SIDE // 2, _MAP_SIDE // 2)))
+    frame.blit(board.surface, board.surface.get_rect(center=(_WIDTH // 2, _MAP_SIDE // 2)))
     _draw_panel(frame, scene)
     legend = _legend(scene.firing is not None, bool(scene.best_route), bool(scene.lost_on))
-    frame.blit(legend, (_MAP_SIDE, 0))
+    frame.blit(legend, (0, _MAP_SIDE))
     return pixels_of(frame)
 
 
@@ -165,7 +167,7 @@ def _hatching(crossed: bool) -> pygame.Surface:
 
 @functools.cache
 def _legend(is_hunt: bool, has_best_route: bool, was_lost: bool) -> pygame.Surface:
-    """Return a column of labelled swatches. Each is a board of one cell, drawn as the map is."""
+    """Return rows of labelled swatches. Each is a board of one cell, drawn as the map is."""
     cell, line = (0, 0), [(0, -1), (0, 1)]
     square = [(0.3, -0.3), (-0.3, -0.3), (-0.3, 0.3), (0.3, 0.3), (0.3, -0.3)]
     marks: list[tuple[str, bool, Callable[[_Board], None]]] = [
@@ -180,29 +182,28 @@ def _legend(is_hunt: bool, has_best_route: bool, was_lost: bool) -> pygame.Surfa
         ("optimal route", has_best_route, lambda board: board.best_route(line)),
         ("lost here", was_lost, lambda board: board.lost(cell, _SWATCH / 2 - 1)),
     ]
-    legend, y = pygame.Surface((_LEGEND_WIDTH, _MAP_SIDE + _PANEL_HEIGHT)), 0
+    legend = pygame.Surface((_WIDTH, _PANEL_TOP - _MAP_SIDE))
     legend.fill(_PANEL)
 
-    def add(label: str, terrain: Terrain | None = None) -> pygame.Surface:
-        """Add a heading, or a row with a swatch of `terrain`. Return the place of the swatch."""
-        nonlocal y
-        swatch = legend.subsurface(8, y, _SWATCH, _SWATCH)
-        if terrain is not None:
-            pygame.surfarray.blit_array(swatch, _tile(terrain, _SWATCH).swapaxes(0, 1))
-        x, colour = (8, _HEADING) if terrain is None else (_SWATCH + 15, _WHITE)
-        legend.blit(font(21).render(label, True, colour), (x, y + 8))
-        y += _SWATCH + 4
+    def add(label: str, terrain: Terrain, row: int, x: int) -> pygame.Surface:
+        """Add a label with a swatch of `terrain`, and return the swatch."""
+        y = 4 + row * (_SWATCH + 3)
+        swatch = legend.subsurface(x, y, _SWATCH, _SWATCH)
+        pygame.surfarray.blit_array(swatch, _tile(terrain, _SWATCH).swapaxes(0, 1))
+        legend.blit(font(17).render(label, True, _WHITE), (x + _SWATCH + 5, y + 4))
         return swatch
 
-    headings = {Terrain.FLAT: "Passable", Terrain.RIVER: "Impassable"}
-    for terrain in _GROUND:
-        if terrain in headings:
-            add(headings[terrain])
-        add(terrain.name.lower(), terrain)
-    add("On the map")
-    for label, is_shown, draw in marks:
-        if is_shown:
-            draw(_Board(add(label, Terrain.FLAT), 1))
+    terrains = [*_GROUND]
+    split = terrains.index(Terrain.RIVER)
+    groups = {"Passable": terrains[:split], "Impassable": terrains[split:]}
+    for row, (heading, group) in enumerate(groups.items()):
+        legend.blit(font(17).render(heading, True, _HEADING), (12, 8 + row * (_SWATCH + 3)))
+        for column, terrain in enumerate(group):
+            add(terrain.name.lower(), terrain, row, 12 + _LEGEND_COLUMN + 92 * column)
+    shown = [(label, draw) for label, is_shown, draw in marks if is_shown]
+    for index, (label, draw) in enumerate(shown):
+        row, column = divmod(index, 5)
+        draw(_Board(add(label, Terrain.FLAT, 2 + row, 12 + _LEGEND_COLUMN * column), 1))
     return legend
 
 
@@ -219,14 +220,14 @@ def _terrain(scenario: Scenario) -> pygame.Surface:
 
 def _draw_panel(frame: pygame.Surface, scene: Scene) -> None:
     large, small = font(26), font(20)
-    font_of_title = large if large.size(text := title(scene))[0] < _MAP_SIDE - 24 else small
+    font_of_title = large if large.size(text := title(scene))[0] < _WIDTH - 24 else small
     heading = font_of_title.render(text, True, _TITLE_COLOURS.get(scene.outcome, _FAILED))
-    frame.blit(heading, (12, _MAP_SIDE + 8))
+    frame.blit(heading, (12, _PANEL_TOP + 8))
     for index, (name, (left, full)) in enumerate(scene.resources.items()):
         x = 12 + 196 * index
-        frame.blit(small.render(f"{name} {left}/{full}", True, _WHITE), (x, _MAP_SIDE + 34))
-        frame.fill(_EMPTY_BAR, (x, _MAP_SIDE + 52, 184, 10))
-        frame.fill(_BARS[index], (x, _MAP_SIDE + 52, round(184 * left / full), 10))
+        frame.blit(small.render(f"{name} {left}/{full}", True, _WHITE), (x, _PANEL_TOP + 34))
+        frame.fill(_EMPTY_BAR, (x, _PANEL_TOP + 52, 184, 10))
+        frame.fill(_BARS[index], (x, _PANEL_TOP + 52, round(184 * left / full), 10))
 
 
 def terrain_picture(scenario: Scenario, cell_pixels: int) -> Array:

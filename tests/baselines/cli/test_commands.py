@@ -121,7 +121,7 @@ def test_worlds_are_listed_and_shown(gridwar, lane, tmp_path):
     assert "▶ . . X" in gridwar("worlds", "show", lane).out
     gridwar("worlds", "show", "m15-1a", "--out", tmp_path / "w.png")
     with Image.open(tmp_path / "w.png") as picture:
-        assert picture.size == (752, 672)
+        assert picture.size == (600, 672)
 
 
 def test_generate_rewrites_the_bundled_worlds_and_spares_other_files(gridwar, tmp_path):

@@ -39,14 +39,16 @@ def test_frames_have_one_even_size_from_the_smallest_map_to_the_largest():
     huge = World("huge", Scenario(["." * 1000] * 3), (0, 0), "east", (2, 999))
     for world in (drawn("SX"), "m50-1a", huge):
         frame = mission_on(world, render_mode="rgb_array").render()
-        assert (frame.shape, frame.dtype) == ((672, 752, 3), np.uint8)
+        assert (frame.shape, frame.dtype) == ((672, 600, 3), np.uint8)
 
 
 def cells_of(scene):
     """Return the frame of a square map as pixels of shape (row, column, y, x, colour)."""
     side = scene.world.size
-    pixels = frames.scene_frame(scene)[:600, :600]
-    return pixels.reshape(side, 600 // side, side, 600 // side, 3).swapaxes(1, 2)
+    cell = 510 // side
+    top, left, extent = (510 - cell * side) // 2, (600 - cell * side) // 2, cell * side
+    pixels = frames.scene_frame(scene)[top : top + extent, left : left + extent]
+    return pixels.reshape(side, cell, side, cell, 3).swapaxes(1, 2)
 
 
 def test_frames_show_water_as_blue_and_woods_as_green():
@@ -105,5 +107,5 @@ def test_the_legend_names_every_terrain_and_the_marks_of_the_scene(monkeypatch, 
     terrains = {"flat", "gravel", "puddle", "bush", "hill", "river", "mountain", "tree"}
     marks = {"vehicle", "trail", "sensed cell", "target", "enemy", "shooting area"}
     assert {text for text in labels if text.islower()} == terrains | marks | extra
-    assert frame[:, 600:].std() > 20
+    assert frame[510:600].std() > 20
     assert (frame[:, -2:] == frame[0, -1]).all()  # No label is cut off.
