@@ -125,7 +125,9 @@ class _ReadOnlyAttribute:
         # A user's subclass may use the name for an attribute of its own.
         if type(instance).__module__.startswith(("gym_gridwar.", "baselines.")):
             class_name = type(instance).__name__
-            raise AttributeError(f"{self._name} is fixed when a {class_name} is made; make another")
+            raise AttributeError(
+                f"{self._name} is fixed when the {class_name} is made; make another"
+            )
         vars(instance)[self._name] = value
 
 
