@@ -60,7 +60,10 @@ def evaluate(
         str, typer.Option(help="The game is mission, escape (from live enemies) or enemies.")
     ] = "mission",
     against: Annotated[
-        str | None, typer.Option(help="A hunt's opponent. The default is online-ea, or replan.")
+        str | None,
+        typer.Option(
+            help="The other side in a hunt: by default online-ea for escape, replan for enemies."
+        ),
     ] = None,
     compare: Annotated[
         str | None, typer.Option(metavar="POLICY", help="Compare the other policies with this one.")

@@ -60,7 +60,7 @@ _PARSING: dict[Any, dict[str, Any]] = {
     _SIZES: {"parser": lambda text: [*map(parse_int, text.split(","))], "metavar": "N,N,..."},
 }
 RandomSeed = Annotated[int, int_option("The seed of all random generators.")]
-Seed = Annotated[int, int_option("The first of the seeds.")]
+Seed = Annotated[int, int_option("The first random seed. The others count up from it.")]
 Seeds = Annotated[int, int_option("The number of seeds.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON in place of the tables.")]
 Jobs = Annotated[int, int_option("The number of worker processes.")]
@@ -69,7 +69,9 @@ Scheduler = Annotated[
 ]
 Settings = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="NAME=VALUE", help="Set this in each policy that takes it."),
+    typer.Option(
+        "--set", metavar="NAME=VALUE", help="Change a setting of each policy that has it."
+    ),
 ]
 
 

@@ -66,7 +66,7 @@ def replay(
 def play(
     opponents: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[TANK]...", help=f"Fight these as a tank. {flags.TANK_HELP}"),
+        typer.Argument(metavar="[TANK]...", help=f"Your opponents. {flags.TANK_HELP}"),
     ] = None,
     *,
     world: Annotated[

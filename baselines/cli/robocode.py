@@ -93,11 +93,11 @@ def export(
     ] = None,
     out: Annotated[Path, path_option("The folder to write to.")] = Path(),
     lock_radar: Annotated[
-        bool, typer.Option("--lock-radar", help="Lock the radar. By default it is as in training.")
+        bool, typer.Option("--lock-radar", help="Lock the radar. By default, follow training.")
     ] = False,
     frame_skip: Annotated[
         int | None,
-        int_option("The ticks for each action. By default it is as in training."),
+        int_option("The number of ticks that each action lasts. By default, follow training."),
     ] = None,
 ) -> None:
     """Turn a feed-forward duel policy into a robot for real Robocode."""

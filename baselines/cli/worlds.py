@@ -64,7 +64,7 @@ def show(
 
 @app.command()
 def check(worlds: Worlds = None) -> None:
-    """Check that worlds are well formed and solvable, and give the optimum or the cause."""
+    """Check world files, and print each world's optimum or the reason that it is unsolvable."""
     all_solvable = True
     for spec in worlds or ["paper"]:
         try:

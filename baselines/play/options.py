@@ -54,7 +54,7 @@ class ReplayOptions(Options):
         None, "Choose among the episodes with this outcome, such as death."
     )
     episode: int = option(0, "The index of the episode, among the episodes that match.")
-    worlds: list[str] | None = option(None, "Find the worlds here, if the file has only names.")
+    worlds: list[str] | None = option(None, "The worlds, if the file stores only their names.")
     static: bool = option(
-        False, "Say that the enemies stood still, if the file has only names.", check_bool
+        False, "The evaluation used --static. Needed if the file stores no worlds.", check_bool
     )

@@ -177,7 +177,7 @@ def _draw_profiles(
         shares = 100 * np.searchsorted(ratios, edges, "right") / len(played)
         lines += axes.step(edges, shares, where="post", color=colour, clip_on=False)
     axes.set(
-        xlim=(1, max_ratio), ylim=(-3, 103), xlabel="time / best time", ylabel="% won within that"
+        xlim=(1, max_ratio), ylim=(-3, 103), xlabel="time / optimal time", ylabel="% won by then"
     )
     axes.grid(alpha=0.3)
     return lines

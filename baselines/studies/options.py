@@ -27,7 +27,7 @@ class TanksStudy(Options):
     opponents: list[str] | None = option(None, "Run these rows of Table 4. The default is all.")
     generations: int = option(150, "The number of generations for Table 4.", _GENERATIONS)
     fresh_rounds: int = option(500, "The number of rounds for each win rate.", integer(1))
-    robot: Path | None = option(None, "The discoveries against veteran also fight this jar.", _path)
+    robot: Path | None = option(None, "Also test the veteran row's tanks against this jar.", _path)
 
 
 @dataclass(frozen=True)
@@ -76,5 +76,5 @@ class LeaderboardOptions(Options):
     held_out: bool = option(False, "Add the reference agents on the test split.", check_bool)
     track: int | None = option(None, "Add agents trained for this many steps.", integer(1))
     ladder: Path | None = option(None, "Add each tank's APS against this folder of jars.", _path)
-    journals: Path | None = option(None, "Let the ladders resume from this folder.", _path)
+    journals: Path | None = option(None, "Keep the ladders' journals here, to resume them.", _path)
     plot: Path | None = option(None, "Plot sparring against the ladder in this file.", _path)

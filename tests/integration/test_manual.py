@@ -65,6 +65,10 @@ def check_common(output, names):
     assert "['tank_0']" in output.splitlines()  # The caller gets the agents that no policy drives.
 
 
+def check_worlds(output, names):
+    assert re.search(r"^mine impassable.*^rbp success", output, re.MULTILINE | re.DOTALL)
+
+
 # What the text of a page says about the output of its snippets.
 CHECKS = {
     "README.md": check_readme,
@@ -73,6 +77,7 @@ CHECKS = {
     "evaluation.md": check_evaluation,
     "tanks.md": check_tanks,
     "tour.md": check_tour,
+    "worlds.md": check_worlds,
 }
 
 
