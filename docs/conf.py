@@ -83,6 +83,10 @@ def skip_fields(app, what, name, value, skip, options):
 
 def tidy_signature(app, what, name, value, options, parameters, returns):
     """Drop what Python adds to a signature: pydantic's checks, arrays' shapes and `<defaults>`."""
+    if what == "class" and value.__module__.startswith("gym_gridwar.sb3"):
+        # The mock of its base class hides the constructor.
+        _, *own = inspect.signature(value.__init__).parameters.values()
+        parameters = str(inspect.Signature(own))
     if "FieldInfo" in (parameters or ""):
         return f"({', '.join(inspect.signature(value).parameters)})", returns
     array = r"(?<=ndarray)\[tuple\[[^]]*\], [^]]*\]\]"
