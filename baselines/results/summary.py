@@ -141,7 +141,7 @@ class Comparison:
     def __repr__(self) -> str:
         regret = f", regret {self.regret.text(3)}" if self.regret else ""
         return (
-            f"<{self.policy} less {self.other}: solved {self.solved.text(1)} of {self.worlds}, "
+            f"<{self.policy} minus {self.other}: solved {self.solved.text(1)} of {self.worlds}, "
             f"success rate {self.success_rate.text(3)}{regret}; "
             f"better in {len(self.better)} worlds, worse in {len(self.worse)}>"
         )

@@ -15,7 +15,7 @@ def test_the_golden_trajectories_do_not_depend_on_a_last_bit_of_sin(tmp_path):
     sines = [sys.executable, "-c", SINES]
     assert output_of(start(sines, ROOT, LD_PRELOAD=library)) != output_of(start(sines, ROOT))
     tests = "tests/promises/test_trajectories.py", "tests/promises/test_formats.py"
-    # Resuming a search repeats hundreds of whole battles, and one bit can change a battle's course.
+    # Resuming a search repeats whole battles, and one bit can change a battle's course.
     command = [sys.executable, "-m", "pytest", "-n", 0, "-k", "not hooks-checkpoint", *tests]
     run = start(command, ROOT, LD_PRELOAD=library)
     report = run.communicate()[0]

@@ -23,7 +23,7 @@ RUNS = {
     "sb3_cnn": ("1 2", r"cnn solved .* of 24; rbp solved"),
     "sb3_recurrent": ("1 2", r"lstm solved .* of 24; rbp solved"),
     "imitation": (60_000, r"student solved [1-9]\d\d"),
-    "curriculum": ("1 2 1", r"(?s)seed 0.*<curriculum less uniform: solved"),
+    "curriculum": ("1 2 1", r"(?s)seed 0.*<curriculum minus uniform: solved"),
     "minari_dataset": (3, r"3 of 3 episodes arrive in <MissionEnv"),
 }
 
