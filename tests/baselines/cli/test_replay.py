@@ -71,9 +71,9 @@ def test_the_optimal_route_and_the_fatal_step_are_drawn(gridwar, tmp_path):
     assert "lostatstep4\n++▼•\n^^^•\n...X" in picture
     for name in ("end.png", "all.gif"):
         assert gridwar("replay", path, "--out", tmp_path / name).code == 0
-    end = np.asarray(Image.open(tmp_path / "end.png"))
-    assert tuple(end[300, 525]) == (0, 150, 70)  # The middle of cell [1, 3].
-    assert np.argwhere((end == (215, 0, 190)).all(2))[:, 1].mean() == pytest.approx(375, abs=15)
+    end = np.asarray(Image.open(tmp_path / "end.png"))[:510]  # The map, whose cells are 127 wide.
+    assert tuple(end[255, 490]) == (0, 150, 70)  # The middle of cell [1, 3].
+    assert np.argwhere((end == (215, 0, 190)).all(2))[:, 1].mean() == pytest.approx(363, abs=15)
     with Image.open(tmp_path / "all.gif") as animation:
         assert animation.n_frames == 5
 

@@ -55,6 +55,12 @@ def test_watch_draws_in_a_window_and_escape_closes_it(display):
         assert "m30-4e: running" in watch.communicate(timeout=30)[0]
 
 
+def right_edge(pixels):
+    """Return the last column of the pixels in the map's top row, and so not in the legend."""
+    rows, columns = pixels.T
+    return columns[rows < rows.min() + 102].max()
+
+
 def test_the_keys_drive_the_vehicle_to_the_target_and_restart(display, tmp_path):
     rows, blue = "S...X ^^^^^ .....", (24, 52, 170)
     save_worlds(tmp_path / "road.toml", [drawn(rows, "north", [sentry(2, 2)])])
@@ -63,12 +69,12 @@ def test_the_keys_drive_the_vehicle_to_the_target_and_restart(display, tmp_path)
         xdotool,
         wait_for,
     ):
-        start = wait_for(blue, lambda vehicle: len(vehicle) > 2000)[:, 1].max()
+        start = right_edge(wait_for(blue, lambda vehicle: len(vehicle) > 2000))
         xdotool("key", "Right", "keydown", "Up")
-        wait_for(blue, lambda vehicle: vehicle[:, 1].max() > start + 420)
+        wait_for(blue, lambda vehicle: right_edge(vehicle) > start + 3.5 * 102)  # In cells.
         assert play.stdout.readline() == "You reached the target!\n"
         xdotool("keyup", "Up", "key", "r")
-        wait_for(blue, lambda vehicle: vehicle[:, 1].max() == start)
+        wait_for(blue, lambda vehicle: right_edge(vehicle) == start)
         xdotool("key", "Up")
         assert play.stdout.readline() == "You drove off the map.\n"
         xdotool("key", "Escape")
