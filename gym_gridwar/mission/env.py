@@ -67,6 +67,15 @@ class HasVehicles(BaseEnv[V]):
     def world_weights(self, weights: object) -> None:
         self._set_weights(weights)
 
+    @property
+    def vehicles(self) -> VehicleState:
+        """The true state of each env's vehicle, as read-only arrays that no later step changes."""
+        self._need_reset("reading vehicles")
+        records = self.headers["vehicle"]
+        columns = np.array([records[name] for name in VehicleState._fields], np.int64)
+        columns.flags.writeable = False
+        return VehicleState(*columns)
+
     def action_masks(self) -> Array:
         """Return which actions each env's vehicle may take. Only forward is ever masked."""
         self._need_reset("action_masks()")
