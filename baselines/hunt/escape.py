@@ -125,6 +125,11 @@ class _Enemies:
     def set_state(self, state: Mapping[str, Any]) -> None:
         set_policy_states(self._seated, state)
 
+    def gather(self, indices: Array) -> None:
+        for policy in self._seated.values():
+            policy.gather(indices)
+        self.actions[:] = self.actions[indices]
+
 
 class _HasEnemies(HasHunts):
     """What the single and the vector env share."""

@@ -51,7 +51,21 @@ StepResults = tuple[Array, Array, Array]  # Rewards, terminations and truncation
 def _write_one_result(
     slot: Any, result: tuple[float, bool, bool], stepped: bool, results: StepResults, row: int
 ) -> None:
-    results[0][row], results[1][row], results[2][row] = result
+    reward, results[1][row], results[2][row] = result
+    if results[0].ndim == 1:  # A vector reward is left to `write_changes`.
+        results[0][row] = reward
+
+
+@inline
+def _measure_nothing(setup: Any, slot: Any) -> None:
+    pass
+
+
+@inline
+def _write_no_changes(
+    setup: Any, slot: Any, before: None, rewards: Array, infos: tuple[Array, ...], row: int
+) -> None:
+    pass
 
 
 def batch_kernels(
@@ -63,6 +77,8 @@ def batch_kernels(
     write_results: Callable[
         [Any, tuple[float, bool, bool], bool, StepResults, int], None
     ] = _write_one_result,
+    measure: Callable[[Any, Any], Any] = _measure_nothing,
+    write_changes: Callable[..., None] = _write_no_changes,
 ) -> BatchKernels:
     """Compile the loops around a game's `inline` pieces. Each takes `(setup, slot)` first.
 
@@ -70,7 +86,8 @@ def batch_kernels(
     Both keep the `Slot` fields up to date. `observe` and `write_info` write one env's row.
     `prefetch_ahead` gets all the slots and the index of the next to step, and may prefetch for the
     `LEAD` after that. `write_results` writes one env's results, before any restart; with several
-    agents, a row of them.
+    agents, a row of them. `write_changes` also gets what `measure` returned before the step, and
+    writes the rewards and infos that depend on it.
     """
 
     def reset(
@@ -110,8 +127,10 @@ def batch_kernels(
             if index + unsigned(LEAD) < unsigned(stop):
                 prefetch_ahead(setup, slots, np.int64(index))
             slot: Slot = slots[index]
+            before = measure(setup, slot)
             if rarely(not slot.running):
                 write_results(slot, (0.0, when_finished != RESTART, False), False, results, index)
+                write_changes(setup, slot, before, results[0], report.infos, index)
                 if when_finished == KEEP_ROW:
                     continue
                 if when_finished == RESTART:
@@ -121,6 +140,7 @@ def batch_kernels(
                 if rarely(slot.elapsed >= limit):
                     truncated, slot.running = True, False
                 write_results(slot, (reward, terminated, truncated), True, results, index)
+                write_changes(setup, slot, before, results[0], report.infos, index)
             write_info(setup, slot, report.infos, index)
             observe(setup, slot, report.observations[index])
 

@@ -32,6 +32,11 @@ def record_dtype(protocol: type) -> np.dtype[Any]:
     return np.dtype((np.record, np.dtype(spec, align=True)), align=True)
 
 
+def bytes_of(records: Array) -> Array:
+    """Return a view with a row of bytes for each record. A copy by fields omits the padding."""
+    return records.view(np.uint8).reshape(len(records), records.itemsize)
+
+
 def _plain_dtype(protocol: type) -> np.dtype[Any]:
     return np.dtype(_fields(protocol, _plain_dtype), align=True)
 

@@ -5,6 +5,7 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
+from gym_gridwar.compiled.batch import Report
 from gym_gridwar.compiled.jit import specialised
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.game import Game, Opponents
@@ -50,6 +51,7 @@ class BaseEnv(Generic[G]):
     render_mode: str | None = None
     option_names: frozenset[str] = frozenset()
     _opponents: Opponents | None = None
+    _reset_kernel: Any = None
 
     def __init__(self, game: G, num_envs: int, render_mode: str | None) -> None:
         self.render_mode = render_mode
@@ -99,6 +101,21 @@ class BaseEnv(Generic[G]):
         arguments = (headers if example is self.headers else example for example in examples)
         return self.game.guard(specialised(kernel, *arguments), self._abandon_episodes)
 
+    def _run_reset(
+        self, mask: Array, rows: Array, report: Report, final_infos: tuple[Array, ...]
+    ) -> None:
+        arguments = self._setup, self.headers, mask, rows, report, final_infos
+        if self._reset_kernel is None:
+            self._reset_kernel = self._specialise(self.game.kernels.reset, *arguments)
+        self._reset_kernel(*arguments)
+
+    def _observe(self, shape: tuple[int, ...]) -> Array:
+        """Return new observations of `shape`, from a reset that selects no env."""
+        self._need_reset("observe()")
+        report = Report(np.empty(shape, FLOAT32), self.game.new_infos(0, np.empty))
+        self._run_reset(np.zeros(shape[0], BOOL), np.arange(shape[0]), report, report.infos)
+        return report.observations
+
     def _abandon_episodes(self) -> None:
         """A user's compiled code has failed, so the env needs a reset."""
         self._started = False
@@ -136,7 +153,7 @@ class BaseEnv(Generic[G]):
         self.game.close()
 
     def __getstate__(self) -> dict[str, Any]:
-        rebuilt: dict[str, Any] = {"headers": None, "_setup": None, "_local": {}}
+        rebuilt: Any = {"headers": None, "_setup": None, "_reset_kernel": None, "_local": {}}
         return {**self.__dict__, "slots": self.slots.view(np.uint8), **rebuilt}
 
     def __setstate__(self, state: dict[str, Any]) -> None:

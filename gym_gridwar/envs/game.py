@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium import spaces
 
 from gym_gridwar.compiled.batch import BatchKernels
-from gym_gridwar.compiled.records import Array
+from gym_gridwar.compiled.records import Array, bytes_of
 from gym_gridwar.layout import Layout
 from gym_gridwar.policies.policy import Policy
 from gym_gridwar.policies.signature import label_space
@@ -29,6 +29,9 @@ class Opponents(Protocol):
 
     def set_state(self, state: Mapping[str, Any]) -> None: ...
 
+    def gather(self, indices: Array) -> None:
+        """Give each env `i` a copy of the policies' state in env `indices[i]`."""
+
 
 class Game(ABC):
     """A game with its options applied: read-only tables, spaces and kernels.
@@ -44,6 +47,8 @@ class Game(ABC):
 
     layout: Layout
     agent_shape: tuple[int, ...] = ()  # The axes that follow the batch axis, as in the rewards.
+    reward_dtype: np.dtype[Any] = np.dtype(np.float64)  # That of a vector reward has a shape.
+    step_infos: tuple[str, ...] = ()  # The infos that describe a step. A reset gives them 0.
     seat_options: Mapping[str, Any] = {}  # The options that a policy trained here takes along.
     unused_options: frozenset[str] = frozenset()  # Wrappers may use these names.
     weights: Array | None = None  # The weights of the worlds or opponents that episodes sample.
@@ -137,7 +142,7 @@ class Game(ABC):
         return state | {"weights": weights} if weights else state
 
     def restore(self, slots: Array, state: object) -> None:
-        """Overwrite `slots` with a state from `save`, or raise and change nothing."""
+        """Overwrite `slots` with a saved state of as many envs or of one, or raise."""
         if not isinstance(state, Mapping) or not isinstance(state.get("slots"), bytes):
             raise ValueError(f"state: found {short_repr(state)}; use a value from get_state()")
         if state.get("format") != STATE_FORMAT:
@@ -148,7 +153,7 @@ class Game(ABC):
         if (state.get("game"), state.get("setup")) != (self.name, self.fingerprint):
             raise ValueError("state: it comes from an env with other worlds or rules")
         self.check_state(state, slots)
-        if len(state["slots"]) != slots.nbytes:
+        if len(state["slots"]) not in (slots.nbytes, slots.itemsize):
             num_envs = len(state["slots"]) / slots.itemsize
             raise ValueError(f"state: it holds {num_envs:g} envs, and this env has {len(slots)}")
         # Kernels check no bounds, so a changed byte could make them write anywhere.
@@ -157,8 +162,7 @@ class Game(ABC):
             raise ValueError("state: it is damaged; its checksum does not match")
         if weights != self._weight_bytes():
             self.set_weights(np.frombuffer(weights) if weights else None)
-        # Copy the bytes, since a copy by fields would leave out the padding.
-        slots.view(np.uint8)[:] = np.frombuffer(state["slots"], np.uint8)
+        bytes_of(slots)[:] = bytes_of(np.frombuffer(state["slots"], slots.dtype))
 
     def check_state(self, state: Mapping[str, Any], slots: Array) -> None:  # noqa: B027
         """Raise if `state` does not fit this game although its fingerprint does."""

@@ -182,6 +182,11 @@ class ParallelGameEnv(HasMaxCycles, MultiAgentEnv[M], ParallelEnv[str, Array, An
         state: Array = self.game.states(self.slots)[0]
         return state
 
+    def observe(self) -> dict[str, Array]:
+        """Return the current observation of each of `agents`, such as after `set_state`."""
+        table = self._observe(self._shape)
+        return {agent: table[index] for _, agent, index in self._playing}
+
     def set_state(self, state: dict[str, Any]) -> None:
         super().set_state(state)
         self._stream_source = self.np_random
@@ -194,7 +199,7 @@ class ParallelGameEnv(HasMaxCycles, MultiAgentEnv[M], ParallelEnv[str, Array, An
         self._release()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**super().__getstate__(), "_reset_kernel": None, "_step_kernel": None}
+        return {**super().__getstate__(), "_step_kernel": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)

@@ -63,6 +63,11 @@ class SingleEnv(BaseEnv[G], gym.Env[Array, Any]):
         super()._abandon_episodes()
         self._running = False
 
+    def observe(self) -> Array:
+        """Return the current observation, such as the one after `set_state`."""
+        observation: Array = self._observe((1, self._observation_size))[0]
+        return observation
+
     def set_state(self, state: dict[str, Any]) -> None:
         super().set_state(state)
         self._running = bool(self.headers[0].running)

@@ -10,7 +10,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.lib.stride_tricks import as_strided
 
 from gym_gridwar.compiled.batch import KEEP_ROW, RESTART, STAY, Report, StepResults
-from gym_gridwar.compiled.records import Array
+from gym_gridwar.compiled.records import Array, bytes_of
 from gym_gridwar.compiled.rng import counter_from
 from gym_gridwar.envs.base import BOOL, FLOAT32, BaseEnv, G, check_generator
 from gym_gridwar.envs.options import (
@@ -59,7 +59,6 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
         self._batch_shape = (self.num_envs, *game.agent_shape)
         self._info_keys = [(key, f"_{key}") for key in game.info_types]
         self._outputs: tuple[StepResults, Report] | None = None  # Kept only if they are reused.
-        self._reset_kernel: Any = None
         self._step_kernel: Any = None
         self._opponents = game.new_opponents(self)
 
@@ -140,8 +139,29 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
             self.render()
         return report.observations, rewards, terminated, truncated, infos
 
+    def observe(self) -> Array:
+        """Return the current observations, in a new array."""
+        return self._observe((*self._batch_shape, self.game.layout.size))
+
+    def gather(self, indices: Any) -> Array:
+        """Make each env `i` a copy of env `indices[i]`, and return the observations.
+
+        A copy includes the env's random generator and its opponents' memory.
+        """
+        self._need_reset("gather()")
+        indices = _check_indices(indices, len(self.slots))
+        if self._opponents:
+            self._opponents.gather(indices)
+        rows = bytes_of(self.slots)
+        rows[:] = rows.take(indices, 0)
+        self.autoreset_mode = self._autoreset_mode  # The reused arrays are out of date.
+        return self.observe()
+
     def set_state(self, state: dict[str, Any]) -> None:
+        """Restore the `state` of a vector env, or make every env a copy of a single env's."""
         super().set_state(state)
+        if self._opponents and len(state["slots"]) < self.slots.nbytes:
+            self._opponents.gather(np.zeros(len(self.slots), np.intp))
         self.autoreset_mode = self._autoreset_mode  # The reused arrays are out of date.
 
     def render(self) -> tuple[Any, ...]:
@@ -159,20 +179,11 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
             self._release()
 
     def __getstate__(self) -> dict[str, Any]:
-        rebuilt = "_reset_kernel", "_step_kernel", "_outputs"
-        return {**super().__getstate__(), **dict.fromkeys(rebuilt)}
+        return {**super().__getstate__(), "_step_kernel": None, "_outputs": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         self.autoreset_mode = self._autoreset_mode  # The reused arrays were not copied.
-
-    def _run_reset(
-        self, mask: Array, rows: Array, report: Report, final_infos: tuple[Array, ...]
-    ) -> None:
-        arguments = self._setup, self.headers, mask, rows, report, final_infos
-        if self._reset_kernel is None:
-            self._reset_kernel = self._specialise(self.game.kernels.reset, *arguments)
-        self._reset_kernel(*arguments)
 
     def _run_step(self, arguments: tuple[object, ...]) -> None:
         if self._step_kernel is None:
@@ -215,7 +226,7 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
 
     def _new_outputs(self) -> tuple[StepResults, Report]:
         shape, game = self._batch_shape, self.game
-        results = np.empty(shape), np.empty(shape, BOOL), np.empty(shape, BOOL)
+        results = np.empty(shape, game.reward_dtype), np.empty(shape, BOOL), np.empty(shape, BOOL)
         observations = np.empty((*shape, game.layout.size), FLOAT32)
         outputs = results, Report(observations, game.new_infos(shape[0], np.empty))
         if self.reuses_arrays:
@@ -239,6 +250,20 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
         self._run_reset(done, rows, report, final_infos)
         infos["final_obs"], infos["_final_obs"] = final_obs, done
         infos["final_info"], infos["_final_info"] = self._info_dict(final_infos, done), done.copy()
+        for key in self.game.step_infos:
+            infos["final_info"][key][rows], infos[key][rows] = infos[key][rows], 0
+
+
+def _check_indices(value: object, num_envs: int) -> Array:
+    indices = to_array(value)
+    if indices.shape != (num_envs,) or indices.dtype.kind not in "iu":
+        raise ValueError(
+            f"indices: found {indices.dtype} of shape {indices.shape}; "
+            f"use integers of shape ({num_envs},)"
+        )
+    for index in indices[indices.argmin()], indices[indices.argmax()]:
+        check_int("indices", int(index), 0, num_envs - 1)
+    return indices.astype(np.intp, copy=False)
 
 
 @functools.lru_cache(256)  # An evaluation gives one seed to thousands of worlds.

@@ -142,6 +142,11 @@ class WithPolicies(ParallelEnvHolder, ParallelEnv[str, Any, Any]):  # type: igno
     def action_space(self, agent: str) -> Any:
         return self.env.action_space(agent)
 
+    def observe(self) -> dict[str, Any]:
+        """Return the current observation of each of the caller's agents, beneath all wrappers."""
+        observations = self.full_env.observe()
+        return {agent: observations[agent] for agent in self.agents}
+
     def state(self) -> Any:
         return self.env.state()
 

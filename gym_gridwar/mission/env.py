@@ -3,26 +3,30 @@
 The envs check input and call the kernels, which hold the rules.
 """
 
+import functools
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-from gymnasium import Env
+from gymnasium import Env, spaces
 from gymnasium.vector import VectorEnv
 
+from gym_gridwar.compiled.batch import NO_LIMIT
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.base import FLOAT32, BaseEnv
 from gym_gridwar.envs.options import EnvOptions, VectorOptions, env_options
 from gym_gridwar.envs.single import SingleEnv
 from gym_gridwar.envs.vector import NativeVectorEnv
+from gym_gridwar.mission.agent.objectives import REWARD_DIM, shares_left
 from gym_gridwar.mission.constants import ACTIONS
-from gym_gridwar.mission.episode import BEGIN, play_one
+from gym_gridwar.mission.episode import BEGIN, measure_one, play_one
 from gym_gridwar.mission.game import MissionGame, VehicleGame
 from gym_gridwar.mission.maps.catalog import WorldSpec
+from gym_gridwar.mission.optimum import pareto_front, with_step_limit
 from gym_gridwar.mission.options import MissionOptions
 from gym_gridwar.mission.regret import Regrets
 from gym_gridwar.mission.world import World
 from gym_gridwar.mission.world_set import WorldSet
-from gym_gridwar.utils.checks import check_discrete_action
+from gym_gridwar.utils.checks import check_discrete_action, check_float
 from gym_gridwar.utils.options import split_options
 
 # One lookup by type and one by value are the cheapest complete check of an action.
@@ -103,12 +107,44 @@ class HasOneVehicle(HasVehicles[V]):
         return mask
 
 
-class VehicleVectorEnv(HasVehicles[V], NativeVectorEnv[V], VectorEnv[Array, Any, Array]):
-    """A vector env with a vehicle in each env."""
+class _HasObjectives(HasVehicles[MissionGame]):
+    """What MO-Gymnasium expects of a multi-objective env."""
+
+    _step_limit = NO_LIMIT
+
+    @functools.cached_property
+    def reward_space(self) -> spaces.Box:
+        """The space of one env's vector reward, whose order is time, fuel and resistance."""
+        if self.game.options.reward != "vector":
+            raise AttributeError("reward_space: the reward is a scalar; use reward='vector'")
+        return spaces.Box(-1.0, 0.0, (REWARD_DIM,), np.float32)
+
+    @property
+    def reward_dim(self) -> int:
+        """The number of objectives in the vector reward."""
+        return self.reward_space.shape[0]
+
+    def pareto_front(self, gamma: float = 1.0) -> list[Array]:
+        """Return the vector return of each Pareto-optimal plan of the current world."""
+        if check_float("gamma", gamma, 0, 1) != 1:
+            raise ValueError(f"gamma: found {gamma}; the front is exact only for gamma=1.0")
+        if len(self.worlds) > 1:
+            self._need_reset("pareto_front()")
+        index, *others = np.unique(self.headers["world"]).tolist()
+        if others:
+            raise ValueError("pareto_front: the envs are in different worlds; reset them to one")
+        world = with_step_limit(self.worlds[index], self._step_limit)
+        return [np.array(shares_left(world.scenario, plan)) - 1 for plan in pareto_front(world)]
+
+
+class VehicleVectorEnv(_HasObjectives, NativeVectorEnv[MissionGame], VectorEnv[Array, Any, Array]):
+    """A vector env with a mission in each env."""
 
 
 @env_options(MissionOptions, EnvOptions)
-class MissionEnv(HasOneVehicle[MissionGame], SingleEnv[MissionGame], Env[Array, Any]):
+class MissionEnv(
+    _HasObjectives, HasOneVehicle[MissionGame], SingleEnv[MissionGame], Env[Array, Any]
+):
     """Drive a vehicle to its target on limited time, fuel and resistance.
 
     See docs/environments/mission.md.
@@ -130,6 +166,12 @@ class MissionEnv(HasOneVehicle[MissionGame], SingleEnv[MissionGame], Env[Array, 
     def _bind_kernel(self) -> None:
         observation = np.empty(self._observation_size, FLOAT32)
         self._kernel = self._specialise(play_one, self._setup, self.slots, BEGIN, observation)
+        self._measure: Any = None
+        if self.game.options.cost or self.game.options.reward == "vector":
+            self._measure = self._specialise(measure_one, self._setup, self.slots)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "_measure": None}
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -137,18 +179,31 @@ class MissionEnv(HasOneVehicle[MissionGame], SingleEnv[MissionGame], Env[Array, 
         """Start an episode. `options={"world": name or index}` picks its world."""
         self._prepare_reset(seed, options)
         observation, _, _, _, info = self._advance(BEGIN)
+        if self.game.options.cost:
+            info["cost"] = 0.0
         return observation, info
 
-    def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> tuple[Array, Any, bool, bool, dict[str, Any]]:
         """Play `action`, which is 0 for forward, 1 to turn left, or 2 to turn right."""
         if not self._running:
             raise self._episode_over_error()
         checked = _ACTIONS.get(action) if type(action) in _INT_TYPES else None
         if checked is None:
             checked = check_discrete_action("action", action, ACTIONS, self.game.action_hint)
-        return self._advance(checked)
+        return self._advance_with_changes(checked) if self._measure else self._advance(checked)
 
-    def _advance(self, action: int) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+    def _advance_with_changes(self, action: int) -> tuple[Array, Any, bool, bool, dict[str, Any]]:
+        """Add the vector reward and the cost, as `write_changes` does in a vector env."""
+        shares_before, health_before = self._measure(self._setup, self.slots)
+        observation, reward, terminated, truncated, info = self._advance(action)
+        shares, health = self._measure(self._setup, self.slots)
+        if self.game.options.reward == "vector":
+            reward = np.subtract(shares, shares_before).astype(FLOAT32)
+        if self.game.options.cost:
+            info["cost"] = float(health_before - health)
+        return observation, reward, terminated, truncated, info
+
+    def _advance(self, action: int) -> tuple[Array, Any, bool, bool, dict[str, Any]]:
         observation = np.empty(self._observation_size, FLOAT32)
         (reward, terminated, truncated), (outcome, time, fuel, resistance, success, world) = (
             self._kernel(self._setup, self.slots, action, observation)
@@ -171,7 +226,7 @@ class MissionEnv(HasOneVehicle[MissionGame], SingleEnv[MissionGame], Env[Array, 
 
 
 @env_options(MissionOptions, VectorOptions)
-class MissionVectorEnv(VehicleVectorEnv[MissionGame], VectorEnv[Array, Any, Array]):
+class MissionVectorEnv(VehicleVectorEnv, VectorEnv[Array, Any, Array]):
     """A batch of missions, each in a world of its own.
 
     Args:

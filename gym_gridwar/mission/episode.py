@@ -3,7 +3,7 @@
 The paper has no rewards; docs/environments/mission.md says why the ones here are safe to maximise.
 """
 
-from typing import Annotated, NamedTuple, Protocol
+from typing import Annotated, Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from gym_gridwar.compiled.jit import gil_kernel, inline, kernel
 from gym_gridwar.compiled.records import Array, Flag, Float64, Int32, record_dtype
 from gym_gridwar.mission import rules
 from gym_gridwar.mission.agent import views
+from gym_gridwar.mission.agent.objectives import Measures, measures_of
 from gym_gridwar.mission.agent.sensors import cell_from, write_sensors
 from gym_gridwar.mission.constants import NO_ACTION, Outcome
 from gym_gridwar.mission.tables.patrols import threat_index
@@ -169,8 +170,27 @@ def info_of(slot: MissionSlot) -> Info:
 
 @inline
 def write_info(setup: Setup, slot: MissionSlot, infos: tuple[Array, ...], row: int) -> None:
-    outcome, time, fuel, resistance, success, world = infos
+    outcome, time, fuel, resistance, success, world = infos[:6]
     outcome[row], time[row], fuel[row], resistance[row], success[row], world[row] = info_of(slot)
+
+
+@inline
+def measure(setup: Setup, slot: MissionSlot) -> Measures:
+    return measures_of(world_of(setup, slot), slot.vehicle)
+
+
+@inline
+def write_changes(
+    setup: Setup, slot: MissionSlot, before: Measures, rewards: Array, infos: Any, row: int
+) -> None:
+    """Write the vector reward and the cost. Without their arrays, their code is compiled away."""
+    (time, fuel, resistance), health = measure(setup, slot)
+    if rewards.ndim == 2:
+        rewards[row, 0] = time - before[0][0]
+        rewards[row, 1] = fuel - before[0][1]
+        rewards[row, 2] = resistance - before[0][2]
+    if len(infos) == 7:
+        infos[6][row] = before[1] - health
 
 
 @inline
@@ -187,7 +207,15 @@ def recent_actions(slot: MissionSlot) -> list[int]:
     return actions
 
 
-BATCH_KERNELS = batch_kernels(begin, advance, observe, write_info, prefetch_ahead)
+BATCH_KERNELS = batch_kernels(
+    begin,
+    advance,
+    observe,
+    write_info,
+    prefetch_ahead,
+    measure=measure,
+    write_changes=write_changes,
+)
 BEGIN = -1
 
 
@@ -203,6 +231,11 @@ def play_one(
         result = advance(setup, slot, action)
     observe(setup, slot, out)
     return result, info_of(slot)
+
+
+@gil_kernel
+def measure_one(setup: Setup, slots: Array) -> Measures:
+    return measure(setup, slots[0])
 
 
 @kernel

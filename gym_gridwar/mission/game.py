@@ -12,6 +12,7 @@ from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.game import Game
 from gym_gridwar.errors import WorldError
 from gym_gridwar.mission import episode
+from gym_gridwar.mission.agent.objectives import REWARD_DIM
 from gym_gridwar.mission.agent.views import AROUND, GRID, WHOLE_MAP, View, layout_of
 from gym_gridwar.mission.constants import ACTIONS
 from gym_gridwar.mission.maps.catalog import load_worlds, random_worlds
@@ -122,10 +123,16 @@ class MissionGame(VehicleGame):
 
     name = "mission-v0"
     kernels = episode.BATCH_KERNELS
+    options: MissionOptions
 
     def __init__(self, options: MissionOptions) -> None:
         worlds = worlds_for(options)
         super().__init__(options, worlds.static if options.static else worlds)
+        if options.reward == "vector":
+            self.reward_dtype = np.dtype((np.float32, REWARD_DIM))
+        if options.cost:
+            self.info_types = episode.INFO_TYPES | {"cost": float}
+            self.step_infos = ("cost",)
 
     @property
     def setup(self) -> episode.Setup:

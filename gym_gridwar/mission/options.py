@@ -80,6 +80,12 @@ class VehicleOptions(WorldOptions):
 class MissionOptions(VehicleOptions):
     """The options of the Mission envs."""
 
+    reward: str = option(
+        "shaped",
+        '"shaped" rewards progress as it is made, and "sparse" rewards only a success. "vector" '
+        "has one reward each for time, fuel and resistance.",
+        choice((*REWARDS, "vector")),
+    )
     static: bool = option(
         False, "Keep every enemy where it starts. Enemies still shoot.", check_bool
     )
@@ -87,4 +93,7 @@ class MissionOptions(VehicleOptions):
         False,
         'Add "regret", the optimal return minus the actual return, to each episode\'s last info.',
         check_bool,
+    )
+    cost: bool = option(
+        False, 'Add "cost", the resistance lost in the step, to every info.', check_bool
     )

@@ -50,7 +50,7 @@ class SharedDriver(Driver):
     """Drives a stateless policy: one call of its `act_batch` serves all rows."""
 
     def __init__(self, policy: Any, env: Any, num_rows: int) -> None:
-        self._policy = _clone(policy, policy, env)
+        self._policy = clone_state(policy, policy, env)
         self._env = env
         self._is_batch = num_rows > 1
         self._was_reset = False
@@ -99,6 +99,9 @@ class CopyDriver(Driver):
         return {row: self._clone(policy.get_memory()) for row, policy in self._copies.items()}
 
     def set_state(self, states: Mapping[int, Any]) -> None:
+        for row in self._copies.keys() - states.keys():
+            if self._copies[row] is not self._policy:  # The row's memory is not in `states`.
+                del self._copies[row]
         for row, state in states.items():
             if hasattr(state, "get_memory"):  # The state is a whole policy.
                 self._copies[row] = self._clone(state)
@@ -117,7 +120,7 @@ class CopyDriver(Driver):
         return self._copies[row]
 
     def _clone(self, value: Any) -> Any:
-        return _clone(value, self._policy, self._env)
+        return clone_state(value, self._policy, self._env)
 
 
 def borrow(policy: Any, borrower: object) -> bool:
@@ -139,7 +142,7 @@ def row_slices(rows: Rows) -> list[tuple[int, slice]]:
     return slices
 
 
-def _clone(value: Any, policy: Any, env: Any) -> Any:
+def clone_state(value: Any, policy: Any, env: Any) -> Any:
     """Deep-copy `value`, but share the env and the policy's `shared_parts`."""
     shared = (*policy.shared_parts(), env, getattr(env, "unwrapped", env))
     return copy.deepcopy(value, {id(part): part for part in shared})

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from gym_gridwar.policies.driver import CopyDriver, Driver, Rows
+from gym_gridwar.policies.driver import CopyDriver, Driver, Rows, clone_state
 from gym_gridwar.policies.policy import Policy
 from gym_gridwar.policies.stored_states import upgrade_memory
 from gym_gridwar.policies.user_errors import call_policy
@@ -40,6 +40,14 @@ class SeatedPolicy(Driver):
     def set_state(self, states: Mapping[int, Any]) -> None:
         self.driver.set_state(
             {row: upgrade_memory(state) for row, state in states.items() if state is not None}
+        )
+
+    def gather(self, indices: Rows) -> None:
+        """Give each row `i` its own copy of the state of row `indices[i]`."""
+        states = self.get_state()
+        pairs = [(row, source) for row, source in enumerate(indices.tolist()) if source in states]
+        self.set_state(
+            {row: clone_state(states[source], self.policy, self.seat) for row, source in pairs}
         )
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "SeatedPolicy":

@@ -188,3 +188,8 @@ class EnvPolicySeats(PolicySeats):
     def set_state(self, state: Mapping[str, Any]) -> None:
         self.actions[:] = state.get("actions", 0)
         set_policy_states(self.seated, state)
+
+    def gather(self, indices: Array) -> None:
+        for policy in self.seated.values():
+            policy.gather(indices)
+        self.actions[:] = self.actions[indices]
