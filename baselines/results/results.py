@@ -19,7 +19,7 @@ from baselines.results.summary import (
     summarise_episodes,
     too_hard_note,
 )
-from baselines.stats import interval_of, scaled
+from baselines.stats import Estimate, interval_of, scaled
 from gym_gridwar import mission
 from gym_gridwar.utils.checks import check_choice, printable
 from gym_gridwar.utils.extras import require
@@ -49,6 +49,23 @@ class Results(Sequence[Episode]):
     def compare(self, policy: str, other: str) -> Comparison:
         """Return `policy` minus `other`, which must have played the same worlds and seeds."""
         return comparison_of(self._episodes_of(policy), self._episodes_of(other))
+
+    def hypervolume(
+        self, policies: str | Iterable[str] | None = None, *, max_episode_steps: int | None = None
+    ) -> Estimate:
+        """Return the share of the true hypervolume that `policies` (by default, all) reach.
+
+        For each world and seed, the policies' vector returns are compared with the exact Pareto
+        front, with (-1, -1, -1) as the reference point. A world whose front has no volume is left
+        out, and one that is too hard raises `SearchLimitError`. If the env had a step limit, pass
+        it as `max_episode_steps`.
+        """
+        from baselines.results.hypervolume import hypervolume_share  # This imports Numba.
+
+        names = [policies] if isinstance(policies, str) else policies
+        if not (episodes := [*map(self._episodes_of, self.policies if names is None else names)]):
+            raise ValueError("hypervolume: there are no policies; give at least one")
+        return hypervolume_share(episodes, max_episode_steps)
 
     def _episodes_of(self, policy: str | None) -> list[Episode]:
         if policy not in self.policies:

@@ -71,7 +71,7 @@ class Summary:
 
 def summarise_episodes(episodes: list[Episode], for_these_worlds: bool = False) -> Summary:
     """Summarise one policy's episodes. With `for_these_worlds`, intervals cover only the seeds."""
-    table = _Table(episodes)
+    table = EpisodeTable(episodes)
     episodes, units = [*table.grid.values()], table.units(for_these_worlds)
     wins, regrets = table.values(_is_success), table.values(_regret)
     ratios = table.values(time_ratio)
@@ -149,7 +149,7 @@ class Comparison:
 
 def comparison_of(our_episodes: list[Episode], their_episodes: list[Episode]) -> Comparison:
     policy, other = our_episodes[0].policy, their_episodes[0].policy
-    ours, theirs = _Table(our_episodes), _Table(their_episodes)
+    ours, theirs = EpisodeTable(our_episodes), EpisodeTable(their_episodes)
     check_paired(ours.grid, theirs.grid, f"{policy!r} and {other!r}")
     wins, regrets, times = (
         ours.values(metric) - theirs.values(metric)
@@ -171,7 +171,7 @@ def comparison_of(our_episodes: list[Episode], their_episodes: list[Episode]) ->
     )
 
 
-class _Table:
+class EpisodeTable:
     """One policy's episodes, with a row for each world and a column for each seed, both sorted."""
 
     def __init__(self, episodes: Iterable[Episode]) -> None:
