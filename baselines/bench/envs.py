@@ -122,6 +122,14 @@ def _with_weights(env_id: str, num_envs: int) -> Burst:
     return _warmed_up(env_id, num_envs, world_weights=weights)
 
 
+def _gathering(env_id: str, num_envs: int) -> Burst:
+    envs: Any = gym.make_vec(env_id, num_envs)
+    envs.reset(seed=0)
+    # Permutations keep the envs distinct. After repeats, all would soon be copies of one env.
+    orders = itertools.cycle(map(np.random.default_rng(0).permutation, [num_envs] * 64))
+    return lambda: len(envs.gather(next(orders)))
+
+
 def _on_open_ground(side: int, num_enemies: int) -> Burst:
     """Enemies and journeys are scattered over the whole map, so that all its tables are read."""
     rng = random.Random(0)
@@ -244,6 +252,10 @@ STUDY_CASES = (
     _vector_batch(_with_regret, RANDOM_MISSION, _SMALL_BATCH, "regret", _plain),
     _vector_batch(_with_weights, RANDOM_MISSION, _SMALL_BATCH, "weights", _plain),
     _vector_batch(_warmed_up, RANDOM_MISSION, _SMALL_BATCH, "grid", _plain, observation="grid"),
+    _plain := _vector_batch(_warmed_up, MISSION, 1024, ""),
+    _vector_batch(_gathering, MISSION, 1024, "gather", _plain),
+    _vector_batch(_warmed_up, MISSION, 1024, "vector reward", _plain, reward="vector"),
+    _vector_batch(_warmed_up, MISSION, 1024, "cost", _plain, cost=True),
 )
 
 SCALING_CASES = (

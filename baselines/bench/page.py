@@ -37,7 +37,8 @@ HEADINGS_AND_METHODS = {
         "Research tools",
         "These rows show the cost of [the oracle](../environments/mission.md#the-oracle-and-regret)"
         ', `regret=True`, `world_weights` and `observation="grid"` in `MissionRandom-v0`. The '
-        "optima for the regret are computed before the timing starts.",
+        "optima for the regret are computed before the timing starts. The last rows compare "
+        '`gather`, `reward="vector"` and `cost=True` with a plain step of `Mission-v0`.',
     ),
     "scaling": (
         "Scaling",

@@ -25,6 +25,7 @@ RUNS = {
     "imitation": (60_000, r"student solved [1-9]\d\d"),
     "curriculum": ("1 2 1", r"(?s)seed 0.*<curriculum minus uniform: solved"),
     "minari_dataset": (3, r"3 of 3 episodes arrive in <MissionEnv"),
+    "beam_search": ("64 5", r"solved 5 of 5, [3-5] in the optimal time"),
 }
 
 
