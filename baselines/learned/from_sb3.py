@@ -43,9 +43,11 @@ def load_policy(path: PathLike) -> Any:
             data, parameters, _ = load_from_zip_file(expand_path(path), device="cpu")
         spaces = data["observation_space"], data["action_space"]
         options = {"use_sde": True} if data.get("use_sde") else {}
-        with fork_rng(devices=[]):  # Its initial weights come from the user's global generator.
-            policy = data["policy_class"](*spaces, lambda _: 0.0, **options | data["policy_kwargs"])
-        policy.load_state_dict(parameters["policy"])
+        if (policy := data.get("policy")) is None:  # SBX stores the whole policy.
+            options |= data["policy_kwargs"]
+            with fork_rng(devices=[]):  # Its initial weights come from the user's global generator.
+                policy = data["policy_class"](*spaces, lambda _: 0.0, **options)
+            policy.load_state_dict(parameters["policy"])
     except Exception as error:  # Unpickling can raise anything.
         raise ValueError(f"{path}: cannot load it as an SB3 model ({short_repr(error)})") from None
     policy.name = str(path)
@@ -147,7 +149,7 @@ def _actor_of(policy: Any) -> tuple[Any, list[Any]]:
         return actor.features_extractor, [actor.latent_pi, actor.mu, *squashing]
     if hasattr(actor, "mu"):  # TD3, whose last layer squashes.
         return actor.features_extractor, [actor.mu]
-    raise ValueError(f"cannot translate a policy of the class {type(policy).__name__}")
+    raise ValueError(f"cannot translate a {type(policy).__name__}; save it as a .zip file instead")
 
 
 def _leaf_modules(module: Any) -> list[Any]:

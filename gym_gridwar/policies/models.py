@@ -1,6 +1,8 @@
 """Adapts a model with Stable-Baselines3's `predict`, with its state, action masks and scaling."""
 
+import copy
 import hashlib
+import importlib
 from collections.abc import Mapping
 from typing import Any
 
@@ -52,7 +54,7 @@ class ModelPolicy(ObjectPolicy):
         self.network = getattr(model, "policy", model)
         self._takes = parameter_names(model.predict)
         methods = model.predict, getattr(self.network, "predict", model.predict)
-        self._is_sb3 = all(str(method.__module__).startswith(SB3_PACKAGES) for method in methods)
+        self._is_sb3 = all(str(f.__module__).startswith((*SB3_PACKAGES, "sbx.")) for f in methods)
         # Whether another library's model is recurrent shows only once it has returned a state.
         recurrent = hasattr(self.network, "lstm_actor") if self._is_sb3 else "state" in self._takes
         self.has_memory |= recurrent
@@ -126,7 +128,10 @@ class ModelPolicy(ObjectPolicy):
             keywords["deterministic"] = self._deterministic
         if not self.samples:
             return self._agent.predict(observations, **keywords)
-        arguments = self.network, self._epsilon, self._seed, observations
+        if _sbx_weights(network := self.network):  # It samples from JAX keys that it holds.
+            network, generator = copy.copy(network), np.random.default_rng(self._seed)
+            network.key = network.noise_key = generator.integers(2**32, size=2, dtype=np.uint32)
+        arguments = network, self._epsilon, self._seed, observations
         actions, state, self._seed = sample_actions(*arguments, **keywords)
         return actions, state
 
@@ -187,6 +192,8 @@ class ModelPolicy(ObjectPolicy):
         if not hasattr(self.network, "state_dict"):
             return None
         arrays = [tensor.cpu().numpy() for tensor in self.network.state_dict().values()]
+        if weights := _sbx_weights(self.network):
+            arrays += map(np.asarray, importlib.import_module("jax").tree.leaves(weights))
         if statistics := getattr(self.scaling.normalizer, "obs_rms", None):
             parts = statistics.values() if isinstance(statistics, dict) else [statistics]
             arrays += [np.stack([part.mean, part.var]) for part in parts]
@@ -196,6 +203,12 @@ class ModelPolicy(ObjectPolicy):
     def __getstate__(self) -> dict[str, Any]:
         # An SB3 algorithm holds its envs and log files, which cannot be sent to a worker.
         return vars(self) | {"_agent": self.network if self._is_sb3 else self._agent}
+
+
+def _sbx_weights(network: Any) -> Any:
+    """Return the weights of a policy of SBX, which is SB3 on JAX, or None for any other policy."""
+    state = getattr(network, "actor_state", None) or getattr(network, "qf_state", None)
+    return getattr(state, "params", None)
 
 
 class StatefulModelDriver(CopyDriver):
