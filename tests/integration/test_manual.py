@@ -15,6 +15,7 @@ from support.processes import wait_until
 from support.robocode import jar
 
 SNIPPET_PAGES = [page for page in PAGES if page.name != "study.md"]  # See test_notebook.py.
+RUN_ELSEWHERE = "# With SBX:", "# In CleanRL's script"  # See test_sbx.py and test_cleanrl.py.
 # What is added to a command, so that it takes seconds or changes nothing. The last value counts.
 ADDED = {
     "gridwar train": "--steps 1",
@@ -65,6 +66,11 @@ def check_common(output, names):
     assert "['tank_0']" in output.splitlines()  # The caller gets the agents that no policy drives.
 
 
+def check_libraries(output, names):
+    (log_std,) = (p for name, p in names["runner"].agent.policy.named_parameters() if "std" in name)
+    assert log_std.isfinite().all() and log_std.all()  # skrl's updates have moved it from zero.
+
+
 def check_worlds(output, names):
     assert re.search(r"^mine impassable.*^rbp success", output, re.MULTILINE | re.DOTALL)
 
@@ -75,6 +81,7 @@ CHECKS = {
     "baselines.md": check_baselines,
     "common.md": check_common,
     "evaluation.md": check_evaluation,
+    "libraries.md": check_libraries,
     "tanks.md": check_tanks,
     "tour.md": check_tour,
     "worlds.md": check_worlds,
@@ -101,7 +108,8 @@ def test_every_snippet_runs(page, tmp_path, monkeypatch, request, capsys):
             Path(named[1]).write_text(code[named.end() :], encoding="utf-8")
     for language, code in snippets:
         if language == "python":
-            exec(code, names)
+            if not code.startswith(RUN_ELSEWHERE):
+                exec(code, names)
         elif language == "console":
             for line in code.strip().splitlines():
                 command = shlex.join(shlex.split(line, comments=True)).replace("'", "")
