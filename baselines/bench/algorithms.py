@@ -32,11 +32,13 @@ _ROUNDS = 20
 
 def _trainer(game: str) -> Any:
     from baselines.training.games import make_envs
+    from baselines.training.model import Model
     from baselines.training.ppo import PPO
     from baselines.training.recipes import RECIPES
 
     _, settings, env = RECIPES[game]
-    return PPO(make_envs(game, settings.envs, env), settings, 0, "cpu")
+    envs = make_envs(game, settings.envs, env)
+    return PPO(envs, Model(envs, settings, 0), settings, 0, "cpu")
 
 
 def _our_ppo(game: str) -> Burst:

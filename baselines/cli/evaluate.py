@@ -60,9 +60,10 @@ def evaluate(
         str, typer.Option(help="The game is mission, escape (from live enemies) or enemies.")
     ] = "mission",
     against: Annotated[
-        str | None,
+        list[str] | None,
         typer.Option(
-            help="The other side in a hunt: by default online-ea for escape, replan for enemies."
+            help="The other side in a hunt: by default online-ea for escape, replan for enemies. "
+            "Repeat the flag for a cross-play table."
         ),
     ] = None,
     compare: Annotated[
@@ -79,18 +80,29 @@ def evaluate(
     if out:
         check_results_path(out)
     values = [setting.partition("=")[2] for setting in settings or ()]
-    inputs = [*(names or ()), *(world or ()), against, *values]
+    inputs = [*(names or ()), *(world or ()), *(against or ()), *values]
     _check_outputs({"--out": out, "--plot": plot}, journal, inputs)
     with stdout_to_stderr():
         policies = flags.make_policies(names or _default_names(game, env_options), settings)
+        opponents = flags.make_policies(against or [], None)
+    is_cross_play = len(opponents) > 1
     if compare is not None:
+        if is_cross_play:
+            raise ValueError("--compare needs one opponent; give --against only once")
         if as_json or as_csv:
             raise ValueError("--compare prints a table; leave out --json and --csv")
         compare = check_choice("policy for --compare", compare, policies)
-    env = _make_env(game, against, world=world or "paper", **env_options)
+    env = _make_env(game, [*opponents.values()], world=world or "paper", **env_options)
     with stdout_to_stderr(), executor_for(jobs, scheduler) as executor:
         results = baselines.evaluate(
-            policies, env, seed=seed, seeds=seeds, executor=executor, journal=journal, progress=True
+            policies,
+            env,
+            against=opponents if is_cross_play else None,
+            seed=seed,
+            seeds=seeds,
+            executor=executor,
+            journal=journal,
+            progress=True,
         )
     try:
         if as_json:
@@ -99,6 +111,8 @@ def evaluate(
             print(json.dumps([{key: getattr(episode, key) for key in keys} for episode in results]))
         elif as_csv:
             typer.echo(results.to_csv().encode(), nl=False)  # UTF-8, whatever the locale.
+        elif is_cross_play:
+            _print_cross_play(results, game)
         else:
             _print_tables(results, game, {name for name in policies if policies[name].privileged})
             if compare is not None:
@@ -111,7 +125,7 @@ def evaluate(
 
 
 def _check_outputs(
-    outputs: dict[str, Path | None], journal: Path | None, inputs: list[str | None]
+    outputs: dict[str, Path | None], journal: Path | None, inputs: list[str]
 ) -> None:
     """Raise a ValueError if an output would replace the journal or a file that the run reads."""
     kept = {expand_path(name).resolve(): f"the input {name}" for name in inputs if name}
@@ -129,17 +143,17 @@ def _default_names(game: str, env_options: dict[str, Any]) -> list[str]:
     return [name for name in needs if all(offered.get(k, v) == v for k, v in needs[name])]
 
 
-def _make_env(game: str, against: str | None, static: bool = False, **kwargs: Any) -> Any:
+def _make_env(game: str, against: list[Any], static: bool = False, **kwargs: Any) -> Any:
     if game == "mission":
-        if against is not None:
+        if against:
             raise ValueError("--against is for a hunt; add --game escape or --game enemies")
         return gym.make("GridWar/Mission-v0", static=static, **kwargs)
     if static:
         raise ValueError("--static is for the mission; in a hunt the enemies choose their moves")
-    flags.allow_local_modules([against or ""])
+    opponent = against[0] if against else "online-ea" if game == "escape" else "replan"
     if game == "escape":
-        return gym.make("GridWar/Escape-v0", enemy=against or "online-ea", **kwargs)
-    return pettingzoo.make("parallel", "GridWar/Enemies-v0", vehicle=against or "replan", **kwargs)
+        return gym.make("GridWar/Escape-v0", enemy=opponent, **kwargs)
+    return pettingzoo.make("parallel", "GridWar/Enemies-v0", vehicle=opponent, **kwargs)
 
 
 def _print_tables(results: Results, game: str, privileged: set[str]) -> None:
@@ -168,6 +182,16 @@ def _print_tables(results: Results, game: str, privileged: set[str]) -> None:
     print_table("Outcomes (episodes)", ["policy", *labels, "ms each"], counts)
     if privileged:
         print("* Privileged: plans on the whole world, not from the sensors.")
+
+
+def _print_cross_play(results: Results, game: str) -> None:
+    table = results.cross_play()
+    print_table(
+        f"Episodes in which the vehicle {'was stopped' if game == 'enemies' else 'arrived'}, %",
+        ["policy", *(f"against\n{opponent}" for opponent in next(iter(table.values())))],
+        [[name, *(scaled(rate, 100).text(1) for rate in table[name].values())] for name in table],
+        notes=["The 95% intervals cover other worlds, and with --seeds other seeds too."],
+    )
 
 
 def _print_comparison(results: Results, other: str) -> None:

@@ -13,9 +13,12 @@ from baselines.runs.executors import executor_for
 from baselines.training.settings import TrainingSettings
 from gym_gridwar.utils.checks import printable
 
-_GAME = "The game: mission, escape, enemies, duel or melee; or a reference agent, such as ppo-duel."
+_GAME = "The game: mission, escape, enemies, hunt, duel or melee; or an agent, such as ppo-duel."
 _OUT = "The weight file to write, or a folder. By default it is GAME.npz, or the next free name."
 _ENV = "An option of the game's env. Repeat the flag for each option; by default none is changed."
+_NETWORK = "A module:attribute that builds your own PyTorch network. By default there is none."
+_INIT = "A weight file or reference agent to start from, by default none. A hunt takes two."
+_WRAP = "A module:attribute that wraps the vector env. By default there is no wrapper."
 _SEED = "The random seed. On one kind of machine, the same seed gives the same weights."
 _SEEDS = "The number of runs, with consecutive seeds. With several, each file name has its seed."
 _CHECKPOINT = "A checkpoint to keep and resume from. By default a temporary one is beside --out."
@@ -28,6 +31,9 @@ def train(
     *,
     out: Annotated[Path | None, path_option(_OUT)] = None,
     env: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help=_ENV)] = None,
+    network: Annotated[str | None, typer.Option(metavar="MODULE:NAME", help=_NETWORK)] = None,
+    init: Annotated[list[str] | None, typer.Option(metavar="POLICY", help=_INIT)] = None,
+    wrap: Annotated[str | None, typer.Option(metavar="MODULE:NAME", help=_WRAP)] = None,
     settings: dict[str, Any],
     seed: Annotated[int, int_option(_SEED)] = 0,
     seeds: Annotated[int, int_option(_SEEDS)] = 1,
@@ -41,12 +47,15 @@ def train(
 ) -> None:
     """Train an agent with PPO. The defaults shown are the mission's; other games change some."""
     env_options = dict(flags.parse_assignment("--env", text) for text in env or [])
-    flags.allow_local_modules(env or [])
+    flags.allow_local_modules([*(env or ()), *(init or ()), network or "", wrap or ""])
     plot = can_plot("matplotlib")
     with stdout_to_stderr(), executor_for(jobs, scheduler) as executor:
-        agents = baselines.train(
+        runs = baselines.train(
             game,
             env=env_options,
+            network=network,
+            init=init or None,
+            wrap=wrap,
             seed=seed,
             seeds=seeds,
             out=out or Path(),
@@ -58,6 +67,7 @@ def train(
             progress=True,
             **settings,
         )
+    agents = [agent for run in runs for agent in (run if isinstance(run, tuple) else [run])]
     for agent in agents:
         print(f"Trained in {agent.training['seconds']} s: {printable(str(agent.weight_file))}")
         if agent.network.choices:

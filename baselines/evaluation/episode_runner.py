@@ -9,6 +9,7 @@ from operator import itemgetter
 from typing import Any
 
 import numpy as np
+from gymnasium.vector import VectorEnv
 
 from baselines.evaluation.rollout import Rollout, batch_size
 from baselines.evaluation.stopwatch import working_seconds
@@ -47,14 +48,17 @@ class HuntEntry(HuntEpisode):
 
 
 class EpisodeRunner(ABC):
-    """Call it with a group of jobs to play them and get their entries."""
+    """Call it with a group of jobs to play them and get their entries.
+
+    `envs` has the env of each policy. They differ at most in the opponents.
+    """
 
     episode_class: type[Episode]
     entry_class: Any
 
-    def __init__(self, policies: dict[str, Policy], env: Any) -> None:
-        self.policies, self.env = policies, env
-        self.worlds: WorldSet = env.unwrapped.worlds
+    def __init__(self, policies: dict[str, Policy], envs: dict[str, Any]) -> None:
+        self.policies, self.envs, self.env = policies, envs, next(iter(envs.values()))
+        self.worlds: WorldSet = self.env.unwrapped.worlds
 
     def settings(self, worlds: Iterable[int], seeds: list[int]) -> dict[str, Any]:
         """Return what a journal must share with a run that resumes it."""
@@ -72,7 +76,7 @@ class EpisodeRunner(ABC):
         """Split `jobs` into batches of one policy. A journal loses only the batch in progress."""
         groups: list[list[Job]] = []
         for name, policy_jobs in itertools.groupby(jobs, itemgetter(0)):
-            size = batch_size(self.policies[name], self.env, has_executor)
+            size = batch_size(self.policies[name], self.envs[name], has_executor)
             groups += self._batches(policy_jobs, size)
         # The policies take turns, so that a drift in the machine's speed affects all alike.
         return sorted(groups, key=lambda group: group[0][1:])
@@ -92,8 +96,8 @@ class EpisodeRunner(ABC):
     def __call__(self, jobs: Sequence[Job]) -> list[Entry]:
         (name, *_), worlds, seeds = zip(*jobs, strict=True)
         policy, start = self.policies[name], working_seconds()
-        rollout = Rollout(policy, self.env, seeds, worlds)
-        steps, headers = iter(rollout), rollout.unwrapped.headers
+        rollout = Rollout(policy, self.envs[name], seeds, worlds)
+        steps, headers = iter(rollout), rollout.unwrapped.headers[: len(jobs)]
         next(steps)
         streams = headers["stream"]["counter"].tolist()
         last_actions = self._last_actions(rollout.unwrapped)
@@ -147,9 +151,9 @@ class MissionRunner(EpisodeRunner):
 
     episode_class, entry_class = Episode, Entry
 
-    def __init__(self, policies: dict[str, Policy], env: Env) -> None:
-        super().__init__(policies, env)
-        self._step_limit = step_limit_of(env)
+    def __init__(self, policies: dict[str, Policy], envs: dict[str, Any]) -> None:
+        super().__init__(policies, envs)
+        self._step_limit = step_limit_of(self.env)
         self._optima = Optima(self.worlds, self._step_limit)
 
     def _game_settings(self) -> dict[str, Any]:
@@ -186,21 +190,23 @@ class HuntRunner(EpisodeRunner):
 
     episode_class, entry_class = HuntEpisode, HuntEntry
 
-    def __init__(self, policies: dict[str, Policy], env: Any, side: str) -> None:
-        super().__init__(policies, env)
+    def __init__(self, policies: dict[str, Policy], envs: dict[str, Any], side: str) -> None:
+        super().__init__(policies, envs)
         self._side = side
 
     def _game_settings(self) -> dict[str, Any]:
-        hunt = self.env.unwrapped
+        hunt, opponents = self.env.unwrapped, []
         game = hunt.game
-        if self._side == "enemies":
-            opponents = [seated.policy for seated, _ in vars(self.env).get("assignments", ())]
-        else:
-            opponents = [game.enemy] if game.agents[1:] else []
+        for env in dict.fromkeys(self.envs.values()):
+            if self._side == "enemies":
+                opponents += [seated.policy for seated, _ in vars(env).get("assignments", ())]
+            elif game.agents[1:]:
+                opponents.append(env.unwrapped.game.enemy)
+        limit = step_limit_of(hunt) if isinstance(hunt, VectorEnv) else hunt.max_cycles
         return {
             "side": self._side,
             "opponents": [policy.identity_for_resume() for policy in opponents],
-            "rules": [*game.rules, game.num_actions, hunt.max_cycles],
+            "rules": [*game.rules, game.num_actions, limit],
             "observation": [layout.shapes for layout in game.layouts[:2]],
         }
 

@@ -1,21 +1,25 @@
 """The one evaluation loop, behind `evaluate`, `score` and `watch`.
 
-It plays a batch of episodes to their ends. An env that has no exact vector form, such as a wrapped
-one, is a batch of one.
+It plays a batch of episodes to their ends. A vector env is played as it is, with its wrappers. A
+single env that has no exact vector form, such as a wrapped one, is a batch of one.
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
+from gymnasium.vector import VectorEnv
 from pettingzoo import ParallelEnv
 
+from baselines.evaluation.vector_episodes import FirstEnv, VectorEpisodes
 from baselines.hunt.escape import EscapeEnv
 from baselines.hunt.online_ea import Exhaustive, OnlineEA
 from baselines.policy import RandomPolicy
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.assignments import PolicyAssignments
 from gym_gridwar.envs.base import SINGLE_ROW
+from gym_gridwar.envs.wrapped import check_scalar_rewards
 from gym_gridwar.mission.env import MissionEnv
 from gym_gridwar.policies.driver import borrow
 from gym_gridwar.policies.policy import Policy
@@ -33,6 +37,8 @@ _NO_ROWS = SINGLE_ROW[:0]
 
 def batch_size(policy: Policy, env: Any, has_executor: bool) -> int:
     """Return how many episodes of `policy` can be played at once without changing any result."""
+    if isinstance(env, VectorEnv):
+        return env.num_envs if policy.evaluates_in_batches else 1
     if not (policy.evaluates_in_batches and _has_exact_vector_form(env)):
         return 1
     limit = _MAX_EPISODES_PER_WORKER if has_executor else _MAX_EPISODES
@@ -56,7 +62,7 @@ def check_policy(policy: Policy, env: Any) -> None:
     if isinstance(env, ParallelEnv):
         PolicyAssignments(env, {"enemy": policy})
     else:
-        policy.check_env(env)
+        policy.check_env(FirstEnv(VectorEpisodes(env)) if isinstance(env, VectorEnv) else env)
 
 
 class Rollout:
@@ -66,7 +72,7 @@ class Rollout:
     the episodes that made each step. In a parallel env the policy drives the enemies.
 
     Attributes:
-        unwrapped: The env that holds the episodes' state, with one slot for each.
+        unwrapped: The env that holds the episodes' state, with one slot for each from the first.
     """
 
     def __init__(
@@ -74,45 +80,54 @@ class Rollout:
     ) -> None:
         check_policy(policy, env)
         self._seeds, self._worlds = seeds, worlds
-        batch_class = _EnemyTeam if isinstance(env, ParallelEnv) else _BatchOfOne
-        self._batch = (
-            batch_class(policy, env) if len(seeds) == 1 else _Batch(policy, env, len(seeds))
-        )
-        self.unwrapped = self._batch.env.unwrapped
+        if len(seeds) > 1 and not isinstance(env, VectorEnv):
+            env = env.vectorize(len(seeds), copy=False)
+        self.unwrapped = env.unwrapped
+        self._context: Any = nullcontext()
+        self._batch: _Batch | _BatchOfOne
+        if not isinstance(env, VectorEnv):
+            self._batch = (_EnemyTeam if isinstance(env, ParallelEnv) else _BatchOfOne)(policy, env)
+        elif policy.evaluates_in_batches:
+            self._context = episodes = VectorEpisodes(env)
+            self._batch = _Batch(policy, episodes)
+        else:
+            self._context = episodes = VectorEpisodes(env)
+            self._batch = _BatchOfOne(policy, FirstEnv(episodes))
 
     def __iter__(self) -> Iterator[Array]:
         batch, rows = self._batch, np.arange(len(self._seeds))
-        observations = batch.reset(self._seeds, self._worlds)
-        yield rows
-        while len(rows):
-            actions = batch.act(rows, observations)
-            still_running, observations = batch.step(rows, actions)
+        with self._context:
+            observations = batch.reset(self._seeds, self._worlds)
             yield rows
-            rows = still_running
+            while len(rows):
+                actions = batch.act(rows, observations)
+                still_running, observations = batch.step(rows, actions)
+                yield rows
+                rows = still_running
 
     def scores(self) -> list[tuple[float, float, float]]:
         """Play the episodes of a Gymnasium env, and return their successes, returns and lengths."""
         lengths = np.bincount(np.concatenate(list(self))) - 1
         columns = self._batch.successes, self._batch.returns, lengths
-        return list(
-            zip(*(np.array(column, float, ndmin=1).tolist() for column in columns), strict=True)
-        )
+        check_scalar_rewards("score", columns[1].shape[1:], ())
+        return list(zip(*(np.array(column, float).tolist() for column in columns), strict=True))
 
 
 class _Batch:
-    """The episodes in the env's vector form, whose envs stay finished."""
+    """The episodes in a vector env, played by one driver."""
 
-    def __init__(self, policy: Policy, env: Any, num_envs: int) -> None:
-        self.env = env.vectorize(num_envs, autoreset_mode="stay_finished", copy=False)
-        self.returns, self.successes = np.zeros(num_envs), np.zeros(num_envs)
-        self._policy = SeatedPolicy(policy, self.env, num_envs)
+    def __init__(self, policy: Policy, episodes: VectorEpisodes) -> None:
+        self._episodes = episodes
+        self._policy = SeatedPolicy(policy, episodes.envs, episodes.envs.num_envs)
         self._policy.driver.batch_invariant = True
         self.act = self._policy.act
 
     def reset(self, seeds: Sequence[int], worlds: Sequence[int] | None) -> Any:
-        observations, _ = self.env.reset(seed=seeds, options=worlds and {"world": worlds})
+        observations, _ = self._episodes.reset(seeds, worlds)
         self._policy.begin(np.arange(len(seeds)), seeds)
-        return observations.copy()
+        self.returns: Any = None
+        self.successes = np.zeros(len(seeds))
+        return observations
 
     def step(self, rows: Array, actions: Any) -> tuple[Array, Any]:
         if (actions := to_array(actions)).shape[:1] != rows.shape:
@@ -120,12 +135,12 @@ class _Batch:
                 f"{self._policy.policy.name}: act_batch gave shape {actions.shape} "
                 f"for {len(rows)} observations; give an action for each"
             )
-        indices = np.zeros(self.env.num_envs, np.intp)  # A finished env ignores a valid action.
-        indices[rows] = np.arange(len(rows))
-        observations, rewards, terminated, truncated, infos = self.env.step(actions[indices])
-        self.returns += rewards
-        self.successes = infos["is_success"]
-        rows = np.flatnonzero(~(terminated | truncated))
+        observations, rewards, dones, infos = self._episodes.step(rows, actions)
+        if self.returns is None:  # Only now is it known whether a reward is a vector.
+            self.returns = np.zeros(rewards.shape)
+        self.returns[rows] += rewards
+        self.successes[rows] = infos["is_success"][rows]
+        rows = rows[~dones]
         return rows, observations[rows]
 
 
@@ -134,7 +149,12 @@ class _BatchOfOne:
 
     def __init__(self, policy: Policy, env: Any) -> None:
         self.env, self._policy = env, policy
-        self.returns, self.successes = 0.0, False
+        self._rewards: list[Any] = []
+        self.successes: Any = [False]
+
+    @property
+    def returns(self) -> Array:
+        return np.array(self._rewards, float).cumsum(0)[-1:]
 
     def reset(self, seeds: Sequence[int], worlds: Sequence[int] | None) -> Any:
         borrow(self._policy, self)  # If the policy is its own opponent, the opponent gets a copy.
@@ -147,8 +167,8 @@ class _BatchOfOne:
 
     def step(self, rows: Array, action: Any) -> tuple[Array, Any]:
         observation, reward, terminated, truncated, info = self.env.step(action)
-        self.returns += float(reward)
-        self.successes = info.get("is_success", False)
+        self._rewards.append(reward)
+        self.successes[0] = info.get("is_success", False)
         return _NO_ROWS if terminated or truncated else rows, observation
 
 

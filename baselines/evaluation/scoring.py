@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import gymnasium as gym
 from boltons.iterutils import chunked
@@ -11,7 +12,7 @@ from boltons.iterutils import chunked
 from baselines.evaluation.rollout import Rollout, batch_size
 from baselines.runs.jobs import run_groups
 from baselines.stats import Estimate, estimate, rate
-from gym_gridwar.policies.policy import Env, Policy
+from gym_gridwar.policies.policy import Policy
 from gym_gridwar.policies.registry import named_policy
 from gym_gridwar.utils.checks import check_int, short_repr
 
@@ -27,7 +28,7 @@ class Score:
 
 def score(
     policy: object,
-    env: Env | str,
+    env: Any,
     *,
     episodes: int = 100,
     seed: int = 0,
@@ -38,7 +39,8 @@ def score(
 
     Args:
         policy: Anything that `make` takes.
-        env: A single env, or its id. It must have the options that the policy was trained with.
+        env: A single env or a native vector env, wrapped or not, or an id. It must have the options
+            that the policy was trained with.
         episodes: The number of episodes. Each has a seed of its own.
         seed: The seed of the first episode.
         executor: A `concurrent.futures.Executor` that shares the work out. It changes no result.
@@ -47,8 +49,8 @@ def score(
     first = check_int("seed", seed, 0)
     seeds = range(first, first + check_int("episodes", episodes, 1))
     env = gym.make(env) if isinstance(env, str) else env
-    if not isinstance(env, gym.Env):
-        raise ValueError(f"env: found {short_repr(env)}; use a single Gymnasium env, or its id")
+    if not isinstance(env, gym.Env | gym.vector.VectorEnv):
+        raise ValueError(f"env: found {short_repr(env)}; use a Gymnasium env, or its id")
     _, player = named_policy(policy)
     batches = partial(chunked, size=batch_size(player, env, executor is not None))
     play = partial(_play, player, env)
@@ -57,5 +59,5 @@ def score(
     return Score(rate(successes, 1), estimate(returns), estimate(lengths, least=1))
 
 
-def _play(policy: Policy, env: Env, seeds: Sequence[int]) -> list[tuple[float, float, float]]:
+def _play(policy: Policy, env: Any, seeds: Sequence[int]) -> list[tuple[float, float, float]]:
     return Rollout(policy, env, seeds).scores()

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import math
 import tokenize
 import zipfile
 import zlib
@@ -22,21 +23,23 @@ from gym_gridwar.mission.constants import Action
 from gym_gridwar.mission.rules import is_passable
 from gym_gridwar.policies.signature import begins_with
 from gym_gridwar.utils.checks import check_bool, check_int, short_repr
+from gym_gridwar.utils.extras import require
 from gym_gridwar.utils.files import PathLike, atomic_write, expand_path, parse_json
 from gym_gridwar.utils.schema import BoundedFloat, BoundedInt, validate
 
-FORMAT = 2
+FORMAT = 3
 GRU = "gru"  # This takes the place of an activation to mark the recurrent layer.
 ACTIVATIONS: Mapping[str, Callable[[Array], Array]] = {
     "identity": lambda values: values,
     "tanh": np.tanh,
     "relu": lambda values: np.maximum(values, 0),
 }
+_TRAINER_ARRAYS = "value_weights", "value_bias", "reward_scale", "log_std"
 _MAX_BYTES = 256 << 20
 _SINGLE_THREAD_PRODUCTS = 2**16  # No BLAS uses threads for so few multiplications.
 _LOAD_ERRORS = (
     *(zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError),
-    *(KeyError, TypeError, tokenize.TokenError, SyntaxError, AttributeError, MemoryError),
+    *(LookupError, TypeError, tokenize.TokenError, SyntaxError, AttributeError, MemoryError),
 )
 
 
@@ -50,6 +53,17 @@ class Layer(NamedTuple):
     @property
     def units(self) -> int:
         return len(self.biases) // (3 if self.activation == GRU else 1)
+
+
+class Encoder(NamedTuple):
+    """A user's PyTorch module, as the graph of `graph.trace` and the arrays that it reads."""
+
+    graph: dict[str, Any]
+    arrays: tuple[Array, ...]
+
+    @property
+    def state_size(self) -> int:
+        return check_int("encoder, state_size", self.graph["state_size"], 0, 2**20)
 
 
 class InputScaling(NamedTuple):
@@ -72,6 +86,10 @@ class _Header:
     scaling: InputScaling | None = None
     masked: StrictBool = False
     samples: StrictBool = False
+    # Format 2 lacks the remaining keys.
+    encoder: dict[str, Any] | None = None
+    wrappers: tuple[str, ...] = ()
+    wrapped_shape: tuple[Annotated[BoundedInt, Field(ge=1)], ...] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,11 +105,16 @@ class Network:
     scaling: InputScaling | None = None
     masked: bool = False  # Whether the vehicle's action masks apply.
     samples: bool = False  # Whether the policy samples its actions, rather than acting greedily.
+    encoder: Encoder | None = None  # It comes before the layers.
+    wrappers: tuple[str, ...] = ()  # The names of the wrapper classes that it cannot play without.
+    wrapped_shape: tuple[int, ...] | None = None  # The shape of an observation through them.
+    # What only training needs: the value head, its reward scale, and a Gaussian policy's log_std.
+    trainer_arrays: Mapping[str, Array] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         check_bool("lock_radar", self.lock_radar)
         check_int("frame_skip", self.frame_skip, 1, 10**9)
-        size = self.layout.size
+        size = math.prod(self.input_shape)
         if self.scaling and not len(self.scaling.means) == len(self.scaling.spreads) == size:
             raise ValueError(f"scaling: the means and spreads are not for {size} inputs")
         if self.masked and not (begins_with(self.layout, SENSORS) and len(self.choices) == 1):
@@ -100,6 +123,8 @@ class Network:
             raise ValueError("samples: only discrete actions can be sampled")
         if sum(layer.activation == GRU for layer in self.layers) > 1:
             raise ValueError(f"layers: only one may be a {GRU}")
+        if self.encoder:
+            size = self.encoder.graph["features"]
         for index, (weights, biases, activation) in enumerate(self.layers):
             if activation not in (*ACTIVATIONS, GRU):
                 names = ", ".join([*ACTIVATIONS, GRU])
@@ -119,6 +144,24 @@ class Network:
         expected = sum(self.choices) or size
         if not self.layers or expected != size:
             raise ValueError(f"layers: they give {size} outputs for {expected} choices")
+        shapes = {"value_weights": self.layers[-1].weights.shape[:1], "log_std": (size,)}
+        for name, array in self.trainer_arrays.items():
+            if array.shape != shapes.get(name, (1,)) or not np.isfinite(array).all():
+                raise ValueError(f"{name}: it does not fit the layers, or holds NaN or infinity")
+
+    @property
+    def input_shape(self) -> tuple[int, ...]:
+        return self.wrapped_shape or (self.layout.size,)
+
+    @functools.cached_property
+    def _encoder_module(self) -> Any:
+        require("train", "torch")
+        from baselines.learned.graph import GraphModule
+
+        return self.encoder and GraphModule(*self.encoder)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_encoder_module"}
 
     @functools.cached_property
     def _max_weights(self) -> int:
@@ -126,12 +169,14 @@ class Network:
 
     @functools.cached_property
     def memory_size(self) -> int:
-        return sum(layer.units for layer in self.layers if layer.activation == GRU)
+        """The size of the hidden state, which is the encoder's followed by the GRU's."""
+        gru_size = sum(layer.units for layer in self.layers if layer.activation == GRU)
+        return gru_size + (self.encoder.state_size if self.encoder else 0)
 
     def outputs(
         self, observations: Array, batch_invariant: bool = False, memory: Any = None
     ) -> Array:
-        """Return the last layer's outputs for a batch of observations.
+        """Return the last layer's outputs for a batch of flat observations.
 
         BLAS rounds by the size of the batch. `batch_invariant` multiplies row by row, which is
         slower, so that a row's result is the same in any batch. A recurrent network needs `memory`,
@@ -145,6 +190,12 @@ class Network:
         if self.scaling:
             means, spreads, clip = self.scaling
             values = np.clip((values - means) / spreads, -clip, clip).astype(np.float32)
+        if self.encoder:
+            state = None
+            if size := self.encoder.state_size:
+                state, memory = memory[:, :size], memory[:, size:]
+            shaped = values.reshape(-1, *self.input_shape)
+            values = self._encoder_module.features(shaped, state, batch_invariant)
         with _single_blas_thread(len(values) * self._max_weights):
             for weights, biases, activation in self.layers:
                 inputs = values.shape[1]
@@ -155,17 +206,27 @@ class Network:
                     memory[:] = values = _gru_step(values, from_state, memory)
                 else:
                     values = ACTIVATIONS[activation](values)
-        if self.masked:  # The mask follows from the sensors alone.
-            ahead = self.layout.split(observations)["terrain"][:, 1].argmax(axis=1)
-            values[~is_passable(ahead), Action.FORWARD] = -np.inf
+        if self.masked:
+            values[self.masked_actions(observations)] = -np.inf
         return values
+
+    def masked_actions(self, observations: Array) -> Array:
+        """Return which of the vehicle's actions are not allowed. The sensors alone show it."""
+        ahead = self.layout.split(observations)["terrain"][:, 1].argmax(axis=1)
+        masked = np.zeros((len(observations), self.choices[0]), np.bool_)
+        masked[:, Action.FORWARD] = np.logical_not(is_passable(ahead))
+        return masked
 
     def save(self, path: PathLike) -> None:
         header = {member.name: getattr(self, member.name) for member in fields(self)}
         header["format"] = FORMAT
         header["layout"] = [*self.layout.shapes.items()]
         header["activations"] = [layer.activation for layer in header.pop("layers")]
-        arrays: dict[str, Any] = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
+        arrays: dict[str, Any] = {**header.pop("trainer_arrays")}
+        if self.encoder:
+            header["encoder"] = self.encoder.graph
+            arrays |= {f"encoder_{index}": array for index, array in enumerate(self.encoder.arrays)}
+        arrays["header"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
         for index, layer in enumerate(self.layers):
             arrays |= {f"weights_{index}": layer.weights, f"biases_{index}": layer.biases}
         with atomic_write(path) as file:
@@ -228,6 +289,14 @@ def _from_arrays(arrays: Any) -> Network:
         Layer(floats(f"weights_{index}"), floats(f"biases_{index}"), activation)
         for index, activation in enumerate(header.pop("activations"))
     )
+    header["trainer_arrays"] = {name: floats(name) for name in _TRAINER_ARRAYS if name in unread}
+    if graph := header["encoder"]:
+        indices = range(len(graph["trainable"]))
+        header["encoder"] = Encoder(graph, tuple(unread.pop(f"encoder_{i}") for i in indices))
     if unused := unread.keys() - {"header"}:
         raise ValueError(f"no layer in the header accounts for the array {short_repr(max(unused))}")
-    return Network(layers, Layout(dict(header.pop("layout"))), **header)
+    network = Network(layers, Layout(dict(header.pop("layout"))), **header)
+    if network.encoder:  # Only running a graph shows that it is sound.
+        observations = np.zeros((1, math.prod(network.input_shape)), np.float32)
+        network.outputs(observations, memory=np.zeros((1, network.memory_size), np.float32))
+    return network

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -22,7 +23,8 @@ from gym_gridwar.policies.signature import (
     mismatch_error,
     signature_of,
 )
-from gym_gridwar.utils.checks import to_array
+from gym_gridwar.policies.wrappers import layers_of, normalizer_of
+from gym_gridwar.utils.checks import check_bool, short_repr, to_array
 from gym_gridwar.utils.files import PathLike
 from gym_gridwar.utils.options import read_only_attributes
 
@@ -41,10 +43,13 @@ class NetworkPolicy(BatchPolicy):
     `network` of the same shape may be assigned, and takes effect in every env that plays it.
     """
 
-    def __init__(self, network: Network, name: str) -> None:
+    _wrappers: tuple[str, ...] = ()
+
+    def __init__(self, network: Network, name: str, wrappers: bool = True) -> None:
         self.network, self.name = network, name
+        self._wrappers = network.wrappers if check_bool("wrappers", wrappers) else ()
         self.has_memory = network.memory_size > 0
-        self.settings = _digest(network)
+        self.settings = digest(network)
         if "gun_heat" in network.layout:  # Only a tank has these options.
             self.env_options = {key: getattr(network, key) for key in DRIVING_OPTIONS}
         inputs = spaces.Box(-1, 1, (network.layout.size,))
@@ -60,12 +65,22 @@ class NetworkPolicy(BatchPolicy):
         self.network.save(path)
 
     def check_env(self, env: Env) -> None:
-        _, action_space, layout, _ = signature_of(env)
+        observation_space, action_space, layout, _ = signature_of(env)
+        present = {type(layer).__name__ for layer in layers_of(env)}
+        if missing := [name for name in self._wrappers if name not in present]:
+            raise ValueError(
+                f"{self.name} learned through the wrapper {short_repr(missing[0])}, which is "
+                "missing; wrap the env as in training. To play without it on purpose, use "
+                "baselines.make('trained', weights=FILE, wrappers=False)"
+            )
         if not begins_with(layout, self.network.layout):
             raise mismatch_error(self.name, "observation", self.network.layout, layout)
+        if observation_space.shape != (self.network.wrapped_shape or (layout and layout.size,)):
+            needed = f"of shape {self.network.input_shape}"
+            raise mismatch_error(self.name, "observation", needed, observation_space)
         if choices_in(action_space) != self.network.choices:
-            needed = self.network.choices or "of real numbers"
-            raise mismatch_error(self.name, "actions", needed, action_space)
+            choices = self.network.choices or "of real numbers"
+            raise mismatch_error(self.name, "actions", choices, action_space)
         super().check_env(env)
 
     def make_driver(self, env: Any, num_rows: int) -> "NetworkDriver":
@@ -82,34 +97,42 @@ class NetworkPolicy(BatchPolicy):
         if self._driver is None:
             self.reset(None)
         observations = to_array(observation)
-        batch = observations.reshape(-1, observations.shape[-1])
+        axes = len(self.network.input_shape)
+        batch = observations.reshape(-1, *observations.shape[-axes:])
         if self.has_memory and state is None:
             state = np.zeros((len(batch), self.network.memory_size), np.float32)
         elif self.has_memory:
             state = np.where(np.reshape(episode_start, (-1, 1)).astype(bool), 0, state)
         rows = np.zeros(len(batch), np.intp)
         actions = self._driver.choose(rows, batch, state, deterministic)
-        return actions.reshape(observations.shape[:-1] + actions.shape[1:]), state
+        return actions.reshape(observations.shape[:-axes] + actions.shape[1:]), state
 
 
 @read_only_attributes("weights")
 class Trained(NetworkPolicy):
-    """The network in the file `weights`. The default is a small tank for the default duel."""
+    """The network in the file `weights`. The default is a small tank for the default duel.
 
-    def __init__(self, *, weights: PathLike | None = None) -> None:
+    With `wrappers=False` it also plays without the wrappers that it learned through.
+    """
+
+    def __init__(self, *, weights: PathLike | None = None, wrappers: bool = True) -> None:
         if weights is None:
             super().__init__(shipped_network("duel"), "trained")
         else:
-            super().__init__(load_network(weights), str(weights))
+            super().__init__(load_network(weights), str(weights), wrappers)
 
 
 class NetworkDriver(Driver):
     """Holds each row's hidden state, and its random generator if the policy is stochastic."""
 
+    _normalizer: Any = None
+
     def __init__(self, policy: NetworkPolicy, env: Any, num_rows: int) -> None:
         self._policy, network = policy, policy.network
         env_layout = signature_of(env).layout or network.layout
-        self._shapes = {(network.layout.size,), (env_layout.size,)}
+        self._shapes = {network.input_shape, network.wrapped_shape or (env_layout.size,)}
+        if "NormalizeObservation" in network.wrappers:
+            self._normalizer = normalizer_of(env)
         self._hidden = np.zeros((num_rows, network.memory_size), np.float32)
         self._generators: dict[int, np.random.Generator] = {}
         self.needs_begin = policy.has_memory or network.samples
@@ -133,9 +156,15 @@ class NetworkDriver(Driver):
         if observations.shape[1:] not in self._shapes:
             raise ValueError(
                 f"observation: found shape {observations.shape[1:]}; "
-                f"{self._policy.name} reads a layout of {network.layout.size} values"
+                f"{self._policy.name} reads a layout of {math.prod(network.input_shape)} values"
             )
-        inputs = observations[:, : network.layout.size].astype(np.float32)
+        if wrapper := self._normalizer:  # The network scales by the statistics of its training.
+            statistics = wrapper.obs_rms
+            observations = (
+                observations * np.sqrt(statistics.var + wrapper.epsilon) + statistics.mean
+            )
+        flat = observations.reshape(len(observations), math.prod(observations.shape[1:]))
+        inputs = flat[:, : math.prod(network.input_shape)].astype(np.float32)
         outputs = network.outputs(inputs, self.batch_invariant, hidden)
         if not network.choices:
             return np.minimum(np.maximum(outputs, -1), 1)
@@ -181,12 +210,14 @@ def _action_space(network: Network) -> spaces.Space[Any]:
     return spaces.Box(-1, 1, (network.layers[-1].units,))
 
 
-def _digest(network: Network) -> str:
+def digest(network: Network) -> str:
     content = b"".join(array.tobytes() for layer in network.layers for array in layer[:2])
     if network.scaling or network.masked:
         content += repr((network.scaling, network.masked)).encode()
     if network.samples:
         content += b"samples"
+    if encoder := network.encoder:
+        content += repr(encoder.graph).encode() + b"".join(map(np.ndarray.tobytes, encoder.arrays))
     return hashlib.sha256(content).hexdigest()[:16]
 
 

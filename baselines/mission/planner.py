@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Sequence
 from typing import cast
 
+import gymnasium as gym
 import numpy as np
 
 from gym_gridwar.compiled.jit import kernel
@@ -12,6 +13,7 @@ from gym_gridwar.compiled.records import Array
 from gym_gridwar.errors import SearchLimitError
 from gym_gridwar.mission import Action, MissionEnv, Outcome, World, rules
 from gym_gridwar.mission.constants import PASSABLE_TERRAINS
+from gym_gridwar.mission.game import MissionGame
 from gym_gridwar.mission.optimal_actions import current_step_limit
 from gym_gridwar.mission.optimum import with_step_limit
 from gym_gridwar.mission.solver.bounds import UNREACHABLE, cell_bounds
@@ -46,9 +48,10 @@ class Planner(Policy):
         self._replan(self._env)
 
     def check_env(self, env: Env) -> None:
-        if not isinstance(game := getattr(env, "unwrapped", env), MissionEnv):
+        inner = getattr(env, "unwrapped", env)
+        if not (isinstance(inner, gym.Env) and isinstance(getattr(inner, "game", 0), MissionGame)):
             raise ValueError(
-                f"{self.name} needs a single GridWar/Mission env, not {type(game).__name__}"
+                f"{self.name} needs a single GridWar/Mission env, not {type(inner).__name__}"
             )
 
     def act(self, observation: Array) -> int:

@@ -10,6 +10,7 @@ from gym_gridwar.mission.constants import Outcome
 from gym_gridwar.mission.world import LinkedToWorld
 from gym_gridwar.utils.schema import BoundedFloat, BoundedInt
 
+VERSUS = " vs "  # In cross-play, this joins the names of a policy and its opponent.
 _OUTCOMES = "|".join(outcome.label for outcome in Outcome)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from baselines.figures import colours_of, escape_math, new_figure, save
 from baselines.results import files
 from baselines.results.csv_file import csv_text
-from baselines.results.episode import Episode, columns_of, time_ratio
+from baselines.results.episode import VERSUS, Episode, columns_of, time_ratio
 from baselines.results.joining import episode_grid
 from baselines.results.summary import (
     Comparison,
@@ -66,6 +66,16 @@ class Results(Sequence[Episode]):
         if not (episodes := [*map(self._episodes_of, self.policies if names is None else names)]):
             raise ValueError("hypervolume: there are no policies; give at least one")
         return hypervolume_share(episodes, max_episode_steps)
+
+    def cross_play(self) -> dict[str, dict[str, Estimate]]:
+        """Return each policy's success rate against each opponent of `evaluate(against=...)`."""
+        table: dict[str, dict[str, Estimate]] = {}
+        for name in self.policies:
+            policy, _, opponent = name.rpartition(VERSUS)
+            if not policy:
+                raise ValueError(f"cross_play: {name!r} names no opponent; evaluate with against=")
+            table.setdefault(policy, {})[opponent] = self.summary(name).success_rate
+        return table
 
     def _episodes_of(self, policy: str | None) -> list[Episode]:
         if policy not in self.policies:

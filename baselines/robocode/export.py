@@ -153,6 +153,8 @@ def _template(with_aids: bool) -> str:
 
 def java_source(network: Network, package: str, class_name: str) -> str:
     _check_observation(network.layout.size, network.layout.shapes)
+    if network.encoder or network.wrappers:
+        raise ValueError("cannot translate a network= of your own, or a wrapper, to Java")
     if network.memory_size:
         raise ValueError("cannot translate a recurrent network; train one with memory=0")
     kind = _action_kind(network.choices, network.layers[-1].units)

@@ -32,7 +32,8 @@ def upgrade_settings(stored: dict[str, Any], current: dict[str, Any]) -> dict[st
     if "robots" in current:  # A search listed its opponents' contents only in Robocode.
         stored = {"robots": current["robots"], **stored}
     if stored.get("side") == "vehicle" and isinstance(opponents := stored.get("opponents"), list):
-        stored = stored | {"opponents": opponents[:1]}  # One policy was listed for each enemy.
+        count = len(current.get("opponents", ()))  # The policy was listed once for each enemy.
+        stored = stored | {"opponents": opponents[: max(count, 1)]}
     return {key: _upgrade(value, current.get(key)) for key, value in stored.items()}
 
 

@@ -1,22 +1,25 @@
 """A run's checkpoint file. It holds only tensors and plain values, and no code."""
 
+import copy
 import glob
 import io
 import json
 import pickle
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from gymnasium.wrappers.utils import RunningMeanStd
 
 from baselines.runs.folders import unused_path
 from baselines.runs.locks import locked
 from baselines.runs.resume import StaleRunError, check_replay, check_settings
+from gym_gridwar.policies.signature import wrappers_of
 from gym_gridwar.utils.files import atomic_write, check_format, check_resumable
 
 FORMAT = 2  # Format 1 has no replay.
@@ -67,26 +70,77 @@ class Checkpoint:
             yield
 
     def _resume(self, path: Path, restore: Callable[[Any], None]) -> None:
-        try:
-            data = path.read_bytes()
-            if zipfile.ZipFile(io.BytesIO(data)).testzip():  # PyTorch does not verify checksums.
-                raise zipfile.BadZipFile
-            content = torch.load(io.BytesIO(data), "cpu", weights_only=True)
-            version, state = content["format"], content["state"]
-            stored_settings = json.loads(content["settings"])
-        except (*_LOAD_ERRORS, ValueError, TypeError):
-            raise StaleRunError(
-                f"{path}: damaged, or not a checkpoint. "
-                "It is left as it is; move it to start afresh"
-            ) from None
-        check_format(f"{path}: ", version, FORMAT)
-        check_settings(path, stored_settings, self.settings)
+        content = read_checkpoint(path)
+        version, state, stored = content["format"], content["state"], content["settings"]
+        with suppress(LookupError, TypeError):  # The comparison below reports such a file.
+            steps = state["ppo"]["counters"][0] * stored["envs"] * stored["rollout"]
+            if stored["steps"] <= min(steps, self.settings["steps"]):  # A finished run goes on.
+                stored |= {key: self.settings[key] for key in stored if key.endswith("steps")}
+        check_settings(path, stored, self.settings)
         if version > 1:
             check_replay(path, "a few seeded episodes", content.get("replay"), self.replay)
         try:
             restore(_unpack(state))
         except ValueError as error:  # The envs check that their worlds and opponents fit the state.
             raise StaleRunError(f"{path}: its envs have changed ({error})") from None
+
+
+def read_checkpoint(path: Path) -> dict[str, Any]:
+    try:
+        data = path.read_bytes()
+        if zipfile.ZipFile(io.BytesIO(data)).testzip():  # PyTorch does not verify checksums.
+            raise zipfile.BadZipFile
+        content = torch.load(io.BytesIO(data), "cpu", weights_only=True)
+        version, state = content["format"], content["state"]
+        settings = {**json.loads(content["settings"])}
+    except (*_LOAD_ERRORS, ValueError, TypeError):
+        raise StaleRunError(
+            f"{path}: damaged, or not a checkpoint. It is left as it is; move it to start afresh"
+        ) from None
+    check_format(f"{path}: ", version, FORMAT)
+    return {
+        "format": version,
+        "state": state,
+        "settings": settings,
+        "replay": content.get("replay"),
+    }
+
+
+def wrapper_states(envs: Any) -> list[dict[str, Any]]:
+    """Return the numbers, arrays and random generators among the attributes of the wrappers."""
+    return [
+        {
+            name: value.bit_generator.state if _is_generator(value) else copy.deepcopy(value)
+            for name, value in attributes.items()
+            if _is_generator(value) or _is_numeric(value)
+        }
+        for attributes in _wrapper_attributes(envs)
+    ]
+
+
+def restore_wrappers(envs: Any, states: list[dict[str, Any]]) -> None:
+    for attributes, state in zip(_wrapper_attributes(envs), states, strict=True):
+        for name, value in state.items():
+            if not isinstance(value, dict):
+                attributes[name] = value
+            elif _is_generator(attributes.get(name)):
+                attributes[name].bit_generator.state = value
+
+
+def _wrapper_attributes(envs: Any) -> list[dict[str, Any]]:
+    wrappers = [vars(wrapper) for wrapper in wrappers_of(envs)]
+    values = [value for attributes in wrappers for value in attributes.values()]
+    statistics = [vars(value) for value in values if isinstance(value, RunningMeanStd)]
+    return [{"np_random": envs.np_random}, *wrappers, *statistics]
+
+
+def _is_generator(value: object) -> bool:
+    return isinstance(value, np.random.Generator)
+
+
+def _is_numeric(value: Any) -> bool:
+    kinds = int | float | np.ndarray | np.generic
+    return isinstance(value, kinds) and np.asarray(value).dtype.kind in "biuf"
 
 
 def can_store(value: Any) -> bool:

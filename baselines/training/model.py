@@ -1,4 +1,4 @@
-"""The actor-critic in PyTorch: shared layers, an optional GRU, and one head for both outputs.
+"""The actor-critic in PyTorch: a user's encoder if any, shared layers, a GRU if any, and one head.
 
 Logits and actions have a column for each sample, because a softmax over a few values is many times
 faster down columns than along rows. For continuous actions, the "logits" are the Gaussian's means.
@@ -11,21 +11,45 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from baselines.learned.network import GRU, Layer, Network
+from baselines.learned.graph import GraphModule, trace
+from baselines.learned.network import GRU, Encoder, Layer, Network
 from baselines.training.games import LearnerEnvs
 from baselines.training.settings import TrainingSettings
+from gym_gridwar.compiled.records import Array
 
 _INITIAL_LOG_STD = -0.7
+_FINE_TUNING_LOG_STD = -1.6  # For a file that has none. More noise would spoil its play.
+_MASKED_LOGIT = -1e9
+_ACTIVATIONS = {"relu": Tensor.relu_, "tanh": Tensor.tanh, "identity": lambda values: values}
 
 
 class Model(nn.Module):  # type: ignore[misc]
-    """Checkpoints store the parameters under the names of these attributes."""
+    """Checkpoints store the parameters under the names of these attributes.
 
-    def __init__(self, envs: LearnerEnvs, settings: TrainingSettings, seed: int) -> None:
+    With `init`, the model has that network's architecture and weights.
+    """
+
+    def __init__(
+        self,
+        envs: LearnerEnvs,
+        settings: TrainingSettings,
+        seed: int,
+        encoder: Any = None,
+        init: Network | None = None,
+    ) -> None:
         super().__init__()
-        self.layout, self.choices, self.env_options = envs.layout, envs.choices, envs.tank_options
-        self.memory_size = settings.memory
-        layers, action_size = settings.layers, math.prod(envs.action_shape)
+        self.choices, self.init, self.fields = envs.choices, init, envs.network_fields
+        self.obs_shape, self.reward_scale = envs.observation_space.shape, 1.0
+        width = self._add_encoder(encoder, envs)
+        if init:
+            shapes = [(layer.units, layer.activation) for layer in init.layers]
+        else:
+            shapes = [(size, "relu") for size in settings.layers]
+            shapes[1:1] = [(settings.memory, GRU)] if settings.memory else []
+            shapes.append((sum(self.choices) or math.prod(envs.action_shape), "identity"))
+        sizes, self.activations = zip(*shapes, strict=True)
+        self.gru_size = sum(size for size, activation in shapes if activation == GRU)
+        self.memory_size = self.state_size + self.gru_size
         # PyTorch's global generator belongs to the user, and runs in threads would share it.
         generator = torch.Generator().manual_seed(seed)
 
@@ -36,32 +60,109 @@ class Model(nn.Module):  # type: ignore[misc]
                 nn.init.zeros_(layer.bias)
             return layer
 
-        widths = [self.layout.size, self.memory_size or layers[0], *layers[1:]]
-        self.body = nn.ModuleList(map(linear, widths, layers))
-        self.head = linear(widths[-1], (sum(self.choices) or action_size) + 1, gain=0.01)
-        if self.memory_size:
-            self.from_input = linear(layers[0], 3 * self.memory_size, gain=1)
-            self.from_state = linear(self.memory_size, 3 * self.memory_size, gain=1, bias=False)
+        widths = [width, *sizes]
+        dense = [index for index, kind in enumerate(self.activations[:-1]) if kind != GRU]
+        self.body = nn.ModuleList(linear(widths[index], sizes[index]) for index in dense)
+        self.head = linear(widths[-2], sizes[-1] + 1, gain=0.01)  # Its last output is the value.
+        if self.gru_size:
+            self.from_input = linear(widths[self.activations.index(GRU)], 3 * self.gru_size, gain=1)
+            self.from_state = linear(self.gru_size, 3 * self.gru_size, gain=1, bias=False)
         if not self.choices:  # The logarithm of the Gaussian's standard deviation.
-            self.log_spread = nn.Parameter(torch.full((action_size, 1), _INITIAL_LOG_STD))
+            log_std = _FINE_TUNING_LOG_STD if init else _INITIAL_LOG_STD
+            self.log_spread = nn.Parameter(torch.full((sizes[-1], 1), log_std))
+        if init:
+            self._load(init)
 
-    def forward(self, obs: Tensor, hidden: Tensor, not_done: Tensor) -> tuple[Tensor, ...]:
+    def _add_encoder(self, encoder: Any, envs: LearnerEnvs) -> int:
+        """Adopt the user's module, or else that of `init`. Return the number of features."""
+        stored = self.init.encoder if self.init else None
+        self.graph: dict[str, Any] = {}
+        if encoder is not None:
+            # PPO needs the same outputs in the rollout and the update, so dropout must be off.
+            self.graph, self.encoder_tensors = trace(encoder.cpu().eval(), envs.reset(0))
+            for module in encoder.modules():  # cuDNN has gradients only in training mode.
+                module.training = isinstance(module, nn.RNNBase) and not module.dropout
+            if self.init and not (stored and stored.graph["steps"] == self.graph["steps"]):
+                raise ValueError("network: init has another architecture; leave network out")
+        elif stored:
+            encoder = GraphModule(*stored)
+            self.graph, self.encoder_tensors = stored.graph, [*encoder.tensors]
+        self.encoder, self.state_size = encoder, self.graph.get("state_size", 0)
+        return int(self.graph.get("features", math.prod(self.obs_shape)))
+
+    def _layer_tensors(self) -> list[tuple[list[Tensor], Tensor]]:
+        """Return each of the actor's layers, as the blocks of its weights and as its biases."""
+        layers = [([linear.weight], linear.bias) for linear in self.body]
+        if self.gru_size:
+            weights = [self.from_input.weight, self.from_state.weight]
+            layers.insert(self.activations.index(GRU), (weights, self.from_input.bias))
+        return [*layers, ([self.head.weight[:-1]], self.head.bias[:-1])]
+
+    def _trainer_tensors(self) -> dict[str, Tensor]:
+        tensors = {"value_weights": self.head.weight[-1], "value_bias": self.head.bias[-1:]}
+        return tensors if self.choices else tensors | {"log_std": self.log_spread[:, 0]}
+
+    @torch.no_grad()  # type: ignore[untyped-decorator]
+    def _load(self, init: Network) -> None:
+        arrays = init.trainer_arrays
+        pairs = [
+            (part, arrays[key]) for key, part in self._trainer_tensors().items() if key in arrays
+        ]
+        for (blocks, biases), layer in zip(self._layer_tensors(), init.layers, strict=True):
+            parts = np.split(layer.weights.T, [blocks[0].shape[1]], axis=1)
+            pairs += [*zip(blocks, parts, strict=False), (biases, layer.biases)]
+        if init.encoder:
+            pairs += zip(self.encoder_tensors, init.encoder.arrays, strict=True)
+        for tensor, array in pairs:
+            if tensor.shape != array.shape:
+                raise ValueError("network: its layers have other sizes than init's; leave it out")
+            tensor.copy_(torch.tensor(array))
+        self.reward_scale = float(arrays.get("reward_scale", [1])[0])
+
+    def forward(
+        self, obs: Tensor, hidden: Tensor, not_done: Tensor, head_only: bool = False
+    ) -> tuple[Tensor, ...]:
         """Return the logits, the values and the last hidden state, for `obs` of (steps, rows, n).
 
-        The hidden state is cleared after each step at which `not_done` is 0.
+        The hidden state is cleared after each step at which `not_done` is 0. With `head_only`, no
+        gradient reaches the other layers.
         """
-        features = self.body[0](obs.flatten(0, 1)).relu_()
-        if self.memory_size:
-            features, hidden = self._gru(features, hidden, not_done)
-        for layer in self.body[1:]:
-            features = layer(features).relu_()
+        features = obs = obs.flatten(0, 1)
+        state, hidden = hidden.split([self.state_size, self.gru_size], 1)
+        if self.init and self.init.scaling:
+            means, spreads, clip = self.init.scaling
+            features = ((obs - obs.new_tensor(means)) / obs.new_tensor(spreads)).clamp(-clip, clip)
+        if self.encoder is not None:
+            features, state = self._encode(features, state, not_done)
+        body = iter(self.body)
+        for activation in self.activations[:-1]:
+            if activation == GRU:
+                features, hidden = self._gru(features, hidden, not_done)
+            else:
+                features = _ACTIVATIONS[activation](next(body)(features))
+        features = features.detach() if head_only else features
         outputs = (self.head.weight @ features.T).float() + self.head.bias[:, None]
         logits, values = outputs.split([len(outputs) - 1, 1])
-        return logits, values[0], hidden
+        if self.init:  # A converted SB3 model may squash its outputs, or mask its actions.
+            logits = _ACTIVATIONS[self.activations[-1]](logits)
+            if self.init.masked:
+                is_masked = torch.from_numpy(self.init.masked_actions(obs.float().cpu().numpy()).T)
+                logits = logits.masked_fill(is_masked.to(logits.device), _MASKED_LOGIT)
+        return logits, values[0], torch.cat([state, hidden], 1) if self.state_size else hidden
+
+    def _encode(self, obs: Tensor, state: Tensor, not_done: Tensor) -> tuple[Tensor, Tensor]:
+        obs, outputs = obs.float().view(-1, *self.obs_shape), []
+        if not self.state_size:
+            return self.encoder(obs), state
+        for step_obs, mask in zip(obs.chunk(len(not_done)), not_done[..., None], strict=True):
+            features, state = self.encoder(step_obs, state.contiguous())
+            outputs.append(features)
+            state = state * mask
+        return torch.cat(outputs), state
 
     def _gru(self, inputs: Tensor, hidden: Tensor, not_done: Tensor) -> tuple[Tensor, Tensor]:
         """Unroll the GRU here, since PyTorch's cannot clear its state in mid-sequence."""
-        sizes, outputs = [2 * self.memory_size, self.memory_size], []
+        sizes, outputs = [2 * self.gru_size, self.gru_size], []
         projections = self.from_input(inputs).chunk(len(not_done))
         hidden = hidden.to(inputs.dtype)
         for projection, mask in zip(projections, not_done[..., None].to(inputs.dtype), strict=True):
@@ -92,16 +193,22 @@ class Model(nn.Module):  # type: ignore[misc]
         return log_probs.gather(0, actions + offsets).sum(0), -(log_probs.exp() * log_probs).sum(0)
 
     def to_network(self) -> Network:
-        """Return a copy of the actor in NumPy. It samples discrete actions, as in training."""
+        """Return a copy of the model in NumPy. It samples discrete actions, as in training."""
 
-        def to_layer(weights: Tensor, biases: Tensor, activation: str) -> Layer:
-            weights, biases = (part.detach().cpu().numpy().copy() for part in (weights.T, biases))
-            return Layer(weights, biases, activation)
+        def to_array(tensor: Tensor) -> Array:
+            return np.array(tensor.detach().cpu().numpy(), order="C")
 
-        layers = [to_layer(linear.weight, linear.bias, "relu") for linear in self.body]
-        if self.memory_size:
-            weights = torch.cat([self.from_input.weight, self.from_state.weight], 1)
-            layers.insert(1, to_layer(weights, self.from_input.bias, GRU))
-        layers.append(to_layer(self.head.weight[:-1], self.head.bias[:-1], "identity"))
-        fields = {"samples": bool(self.choices), **self.env_options}
-        return Network(tuple(layers), self.layout, self.choices, **fields)
+        layers = tuple(
+            Layer(to_array(torch.cat(blocks, 1).T), to_array(biases), activation)
+            for (blocks, biases), activation in zip(
+                self._layer_tensors(), self.activations, strict=True
+            )
+        )
+        arrays = {name: to_array(tensor) for name, tensor in self._trainer_tensors().items()}
+        arrays["reward_scale"] = np.array([self.reward_scale], np.float32)
+        fields = {**self.fields, "samples": bool(self.choices), "trainer_arrays": arrays}
+        if self.init:
+            fields |= {"scaling": self.init.scaling, "masked": self.init.masked}
+        if self.graph:
+            fields["encoder"] = Encoder(self.graph, tuple(map(to_array, self.encoder_tensors)))
+        return Network(layers, **fields)

@@ -20,35 +20,40 @@ from gym_gridwar.compiled.records import Array
 from gym_gridwar.utils.checks import short_repr
 
 _MAX_GRAD_NORM = 0.5
+_WARM_UP_LEARNING_RATE = 3e-3
 
 
 class PPO:
+    """Trains `model`. In the first `warm_up` updates only the value head learns."""
+
     def __init__(
         self,
         envs: LearnerEnvs,
+        model: Model,
         settings: TrainingSettings,
         seed: int,
         device: str,
         on_step: Sequence[Callable[[Step], None]] = (),
+        warm_up: int = 0,
     ) -> None:
-        self.envs, self.settings, self.on_step = envs, settings, on_step
+        self.envs, self.settings, self.on_step, self.warm_up = envs, settings, on_step, warm_up
         self.device = _check_device(device)
         self.precision = _precision(settings.precision, self.device)
-        env_seed, model_seed, action_seed = np.random.SeedSequence(seed).generate_state(3).tolist()
-        self.model: Model = Model(envs, settings, model_seed).to(device)
+        env_seed, _, action_seed = split_seed(seed)
+        self.model: Model = model.to(device)
         fused = self.device.type in ("cpu", "cuda")
         self.optimizer = torch.optim.Adam(self.model.parameters(), eps=1e-6, fused=fused)
         self.generator = torch.Generator().manual_seed(action_seed)
-        self.updates, self.reward_scale = 0, 1.0
+        self.updates = 0
 
         # The rollout buffers. Their extra step is also the first step of the next rollout.
         shape = settings.rollout + 1, envs.rows
-        self.obs = torch.zeros(*shape, envs.layout.size, dtype=self.precision, device=device)
+        self.obs = torch.zeros(*shape, envs.obs_size, dtype=self.precision, device=device)
         self.not_done = np.ones(shape, np.float32)  # 0 at an episode's final observation.
         self.not_terminated = np.ones(shape, np.float32)  # The same, but 1 after a truncation.
         self.valid = np.ones(shape, np.float32)  # 0 where the env ignores the action.
         self.rewards = np.zeros((settings.rollout, envs.rows), np.float32)
-        self.hidden = torch.zeros(envs.rows, settings.memory, device=device)  # The GRU's state.
+        self.hidden = torch.zeros(envs.rows, model.memory_size, device=device)  # Recurrent state.
         # These seeds are far from the ones that users evaluate on.
         self._store_obs(-1, envs.reset(2**40 + (env_seed << 20)))
 
@@ -95,15 +100,15 @@ class PPO:
         return all_actions, log_probs.view(self.rewards.shape), torch.stack(values)
 
     def _store_obs(self, t: int, obs: Array) -> None:
-        self.obs[t] = torch.from_numpy(obs)
+        self.obs[t] = torch.from_numpy(obs.reshape(len(obs), -1))
         self.valid[t] = self.not_done[t] * self.envs.present(obs)
 
     def _compute_advantages(self, values: Array) -> Tensor:
         """Return the advantages, by generalised advantage estimation (GAE)."""
         gamma, gae_lambda = self.settings.discount, self.settings.gae_lambda
         # The critic shares the actor's layers, so rewards in the hundreds would swamp the actor.
-        self.reward_scale = max(self.reward_scale, float(np.abs(self.rewards).max()))
-        rewards = self.rewards / self.reward_scale
+        self.model.reward_scale = max(self.model.reward_scale, float(np.abs(self.rewards).max()))
+        rewards = self.rewards / self.model.reward_scale
         # Start from the TD errors, and accumulate them backwards within each episode.
         advantages = rewards + gamma * values[1:] * self.not_terminated[1:] - values[:-1]
         decay = gamma * gae_lambda * self.not_done[1:]
@@ -121,7 +126,9 @@ class PPO:
     ) -> dict[str, float]:
         settings = self.settings
         anneal = max(1 - self.updates / settings.updates, 0)
-        self.optimizer.param_groups[0]["lr"] = settings.learning_rate * anneal
+        warms_up = self.updates < self.warm_up
+        learning_rate = _WARM_UP_LEARNING_RATE if warms_up else settings.learning_rate * anneal
+        self.optimizer.param_groups[0]["lr"] = learning_rate
         ent_coef = settings.entropy * anneal
 
         # A sum with these weights is a mean over the valid steps.
@@ -138,8 +145,9 @@ class PPO:
             for mb in map(slice, edges, edges[1:]):
                 mb_log_probs, mb_advantages, mb_returns, mb_weights = batch[:, :, mb].flatten(1)
                 mb_actions = actions[:, :, mb].flatten(1)
+                inputs = self.obs[:-1, mb], hidden[mb], not_done[:, mb]
                 with self.autocast():
-                    logits, values, _ = self.model(self.obs[:-1, mb], hidden[mb], not_done[:, mb])
+                    logits, values, _ = self.model(*inputs, head_only=warms_up)
                 new_log_probs, entropy = self.model.evaluate_actions(logits, mb_actions)
 
                 ratio = (new_log_probs - mb_log_probs).exp()
@@ -151,7 +159,7 @@ class PPO:
                 loss = pg_loss + settings.value_weight * v_loss - ent_coef * entropy_loss
 
                 self.optimizer.zero_grad()
-                loss.backward()
+                (v_loss if warms_up else loss).backward()
                 torch.nn.utils.clip_grad_norm_(self.model.parameters(), _MAX_GRAD_NORM)
                 self.optimizer.step()
                 totals += torch.stack([pg_loss, v_loss, entropy_loss]).detach()
@@ -170,7 +178,7 @@ class PPO:
             "model": self.model.state_dict(),
             "optimiser": self.optimizer.state_dict(),
             "generator": self.generator.get_state(),
-            "counters": [self.updates, self.reward_scale],
+            "counters": [self.updates, self.model.reward_scale],
             "games": self.envs.get_state(),
             "latest": [self.hidden, self.obs[-1].clone()],
             "flags": [self.not_done[-1], self.not_terminated[-1], self.valid[-1]],
@@ -187,11 +195,16 @@ class PPO:
         self.optimizer.load_state_dict(
             self.optimizer.state_dict() | {"state": state["optimiser"]["state"]}
         )
-        self.updates, self.reward_scale = state["counters"]
+        self.updates, self.model.reward_scale = state["counters"]
         try:
             self.generator.set_state(state["generator"])
         except RuntimeError:  # Version 0.1.0 stored the state of the device's own generator.
             self.generator.manual_seed(self.generator.initial_seed() + self.updates)
+
+
+def split_seed(seed: int) -> list[int]:
+    """Return the seeds of the envs, of the initial weights, and of the sampled actions."""
+    return [*map(int, np.random.SeedSequence(seed).generate_state(3))]
 
 
 def _check_device(name: str) -> Any:

@@ -1,19 +1,10 @@
 """Each game's default settings, and the settings that made each reference agent."""
 
-import json
-import shlex
 from collections.abc import Mapping
-from dataclasses import asdict, replace
-from os import PathLike
+from dataclasses import replace
 from typing import Any, NamedTuple
 
-from baselines.learned.env_record import to_plain
-from baselines.training.games import generates_worlds
-from baselines.training.settings import POLICY_OPTIONS, TrainingSettings
-from gym_gridwar.mission import load_worlds
-from gym_gridwar.mission.options import GENERATOR_OPTIONS
-from gym_gridwar.policies.registry import is_policy_collection, named_policy
-from gym_gridwar.utils.checks import check_choice, check_int, short_repr, suggestion
+from baselines.training.settings import TrainingSettings
 
 
 class Recipe(NamedTuple):
@@ -94,90 +85,9 @@ RECIPES = {
         },
     ),
 }
-
-
-class Plan(NamedTuple):
-    """A recipe with the user's changes, which is everything that determines a run's result."""
-
-    name: str
-    game: str
-    settings: TrainingSettings
-    env: dict[str, Any]
-    seed: int
-
-    def identity(self) -> dict[str, Any]:
-        """Return what must match for a checkpoint to resume."""
-        env = {f"env {key}": _describe_option(key, value) for key, value in self.env.items()}
-        settings = asdict(self.settings)
-        if settings["samples"] is None:  # It changes no weight, and format 1 stored this default.
-            settings["samples"] = self.game == "enemies"
-        return {"game": self.game, "seed": self.seed, **settings, **env}
-
-    def env_record(self) -> dict[str, Any]:
-        """Return the env's options as plain values, for the weight file."""
-        split = {"split": "train"} if generates_worlds(self.game, self.env) else {}
-        return split | {key: to_plain(value) for key, value in self.env.items()}
-
-    def command(self) -> str:
-        """Return the command line that repeats this run."""
-        recipe, words = RECIPES[self.name], ["gridwar", "train", self.name]
-        for key, value in asdict(self.settings).items():
-            if key != "steps" and value in (None, getattr(recipe.settings, key)):
-                continue
-            flag = key.replace("_", "-")
-            if isinstance(value, bool):
-                words.append(f"--{flag}" if value else f"--no-{flag}")
-            else:
-                words += [f"--{flag}", ",".join(map(str, value)) if key == "layers" else str(value)]
-        for key, value in self.env.items():
-            if (plain := to_plain(value)) != recipe.env.get(key, ...):
-                words += ["--env", f"{key}={_to_text(plain)}"]
-        return shlex.join([*words, "--seed", str(self.seed)])
-
-
-def plan_of(name: str, env: object, seed: int, changes: Mapping[str, Any]) -> Plan:
-    recipe = RECIPES[name := check_choice("game or agent", name, RECIPES)]
-    if not isinstance(env, Mapping):
-        raise ValueError(f"env: found {short_repr(env)}; use a dict of the env's options")
-    defaults = asdict(recipe.settings)
-    if unknown := changes.keys() - defaults.keys():
-        raise ValueError(f"unknown setting {min(unknown)!r}; {suggestion(min(unknown), defaults)}")
-    # The user's own worlds replace the recipe's generated ones.
-    replaced = () if generates_worlds(recipe.game, env) else GENERATOR_OPTIONS
-    env = {key: value for key, value in recipe.env.items() if key not in replaced} | {**env}
-    settings = replace(recipe.settings, **_adapted_defaults(recipe, env, changes) | {**changes})
-    return Plan(name, recipe.game, settings, env, check_int("seed", seed, 0, 2**32 - 1))
-
-
-def _adapted_defaults(
-    recipe: Recipe, env: Mapping[str, Any], changes: Mapping[str, Any]
-) -> dict[str, Any]:
-    """Return other values for the recipe's settings that conflict with the user's choices."""
-    envs = TrainingSettings(envs=changes.get("envs", recipe.settings.envs)).envs
-    defaults: dict[str, Any] = {"minibatches": min(recipe.settings.minibatches, envs)}
-    if str(env.get("actions")).strip().lower() == "continuous":
-        defaults["samples"] = None
-    if env.get("opponent_weights") is not None:
-        defaults["self_play"] = 0.0
-    return defaults
-
-
-def _to_text(value: object) -> str:
-    return str(value) if isinstance(value, str | PathLike) else json.dumps(value, default=_to_json)
-
-
-def _to_json(value: Any) -> Any:
-    return value.tolist() if hasattr(value, "tolist") else getattr(value, "name", short_repr(value))
-
-
-def _describe_option(key: str, value: Any) -> Any:
-    """Describe worlds and policies by content, since a name may stand for a file that changed."""
-    if key == "world" and value is not None:
-        return load_worlds(value).fingerprint
-    if key not in POLICY_OPTIONS:
-        return _to_text(value)
-    if is_policy_collection(value):
-        policies = value.values() if isinstance(value, Mapping) else value
-        return [_describe_option(key, policy) for policy in policies]
-    _, policy = named_policy(value, "opponent" if "opponent" in key else "policy")
-    return policy.identity_for_resume()
+_HUNT: dict[str, Any] = {"steps": 10_000_000, "self_play": 0.5, "pool": 8}
+# The game "hunt" is a run for each side.
+HUNT_SIDES = {
+    "vehicle": Recipe("escape", replace(_VEHICLE, envs=512, **_HUNT)),
+    "enemies": Recipe("enemies", replace(_ENEMIES, samples=True, epochs=1, **_HUNT)),
+}

@@ -5,15 +5,16 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import torch
 
 from baselines.learned.network import Network
-from baselines.learned.policy import NetworkPolicy
+from baselines.learned.policy import NetworkDriver, NetworkPolicy
 from baselines.runs.resume import copy_for_replay
 from baselines.training.games import EpisodeStats, LearnerEnvs, make_envs
-from baselines.training.recipes import Plan
+from baselines.training.plan import Plan
 from baselines.training.settings import POLICY_OPTIONS
 from gym_gridwar.policies.registry import as_policy_list
 
@@ -33,20 +34,25 @@ def num_episodes(plan: Plan) -> int:
 
 def score(network: Network, envs: LearnerEnvs, seed: int = _SCORE_SEED) -> dict[str, float]:
     """Return the mean success and return of `network`, playing as its weight file would."""
-    agent, stats, hidden = NetworkPolicy(network, "learner"), EpisodeStats(envs), None
-    agent.reset(None, seed=0)
+    # The network reads only the rows that are still playing, since a user's may be slow.
+    driver = NetworkDriver(NetworkPolicy(network, "learner"), envs.vector_env, envs.rows)
+    stats, hidden = EpisodeStats(envs), np.zeros((envs.rows, network.memory_size), np.float32)
     obs, playing = envs.reset(seed), np.ones(envs.num_envs, np.bool_)
+    actions = envs.random_actions(np.random.default_rng(0))
     while playing.any():
-        actions, hidden = agent.predict(obs, hidden, episode_start=False)
+        rows = np.flatnonzero(playing.repeat(envs.seats))
+        state = hidden[rows]
+        actions[rows] = driver.choose(0 * rows, obs[rows], state).reshape(len(rows), -1)
+        hidden[rows] = state
         step = envs.step(actions)
         stats.record(step, playing)
         obs, playing = step.obs, playing & ~step.dones[:: envs.seats]
     return stats.pop_means()
 
 
-def plays_better_sampling(network: Network, plan: Plan) -> bool:
+def plays_better_sampling(network: Network, plan: Plan, options: dict[str, Any]) -> bool:
     """Compare stochastic with greedy play, in the training env and on seeds that no score uses."""
-    envs = make_envs(plan.game, num_episodes(plan), plan.env)
+    envs = make_envs(plan.game, num_episodes(plan), options, plan.wrap)
 
     def rank(samples: bool) -> tuple[float, float]:
         means = score(replace(network, samples=samples), envs, _CHOICE_SEED)
@@ -58,15 +64,16 @@ def plays_better_sampling(network: Network, plan: Plan) -> bool:
 def replay(plan: Plan) -> list[list[float]]:
     """Play seeded episodes with random actions, and return sums that show how each of them went.
 
-    The sums change if an opponent plays differently. They do not depend on the network's device.
+    The sums change if an opponent or a wrapper acts differently. They do not depend on the device.
     """
     policies = {key: plan.env[key] for key in POLICY_OPTIONS if key in plan.env}
     options = plan.env | copy_for_replay(policies)
     options.pop("opponent_weights", None)  # Even a rare opponent must take part.
     seats = as_policy_list(options.get("opponents", [options.get("opponent")]))
     num_candidates = max(len(as_policy_list(seat)) for seat in seats)
-    with _seeded_global_generators():
-        envs = make_envs(plan.game, _REPLAYS_PER_POLICY * num_candidates, options)
+    with seeded_global_generators(0):
+        wrap = copy_for_replay(plan.wrap)
+        envs = make_envs(plan.game, _REPLAYS_PER_POLICY * num_candidates, options, wrap)
         generator = np.random.default_rng(_REPLAY_SEED)
         envs.reset(_REPLAY_SEED)
         sums, playing = np.zeros((envs.num_envs, 2)), np.ones(envs.num_envs, np.bool_)
@@ -81,13 +88,13 @@ def replay(plan: Plan) -> list[list[float]]:
 
 
 @contextmanager
-def _seeded_global_generators() -> Iterator[None]:
-    """Seed the global generators, which an opponent may use, and restore them after the block."""
+def seeded_global_generators(seed: int) -> Iterator[None]:
+    """Seed the global generators, which a user's code may use, and restore them after the block."""
     with _GLOBAL_GENERATORS_LOCK, torch.random.fork_rng(devices=[]):
         python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
-        torch.default_generator.manual_seed(0)
-        random.seed(0)
-        np.random.seed(0)  # noqa: NPY002
+        torch.default_generator.manual_seed(seed)
+        random.seed(seed)
+        np.random.seed(seed)  # noqa: NPY002
         try:
             yield
         finally:

@@ -6,6 +6,7 @@ from gym_gridwar.utils.checks import as_list, check_bool, check_int, short_repr
 from gym_gridwar.utils.options import Options, choice, integer, number, option
 
 POLICY_OPTIONS = ("opponent", "opponents", "enemy", "vehicle")  # Env options that hold policies.
+SCORES = 20  # The default number of points on a learning curve.
 _MAX_UNITS = 4096
 _MINIBATCHES = 16
 
@@ -25,7 +26,11 @@ class TrainingSettings(Options):
         "The total number of env steps, rounded up to whole rollouts.",
         integer(1, 10**15),
     )
-    envs: int = option(2048, "The number of parallel envs.", integer(1, 2**20))
+    envs: int = option(
+        2048,
+        f"The number of parallel envs. A short run gets fewer, so that it has {SCORES} updates.",
+        integer(1, 2**20),
+    )
     rollout: int = option(
         32,
         "The number of steps in each env between updates. A GRU is trained on sequences this long.",
@@ -65,9 +70,14 @@ class TrainingSettings(Options):
         check_bool,
     )
     self_play: float = option(
-        0.0, "The fraction of a tank's battles played against its past versions.", number(0, 1)
+        0.0, "The fraction of episodes played against past versions.", number(0, 1)
     )
     pool: int = option(4, "The number of past versions that self-play keeps.", integer(1, 64))
+    eval_every: int | None = option(
+        None,
+        f"The number of env steps between validation scores. The default gives {SCORES} scores.",
+        integer(1, 10**15),
+    )
     precision: str = option(
         "auto",
         'The precision of the matrix products: "float32", "bfloat16", or "auto" for bfloat16 '

@@ -1,23 +1,21 @@
 """`baselines.train`: plan the runs, carry them out, and write their files."""
 
-from collections.abc import Mapping
+import itertools
+from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
 from contextlib import AbstractContextManager, nullcontext
-from operator import itemgetter
 from pathlib import Path
-from statistics import fmean
-from typing import Any, overload
-
-from boltons.iterutils import bucketize
+from typing import Any, Literal, NamedTuple, overload
 
 from baselines import figures
 from baselines.learned.network import Network
 from baselines.learned.policy import NetworkPolicy
 from baselines.runs.folders import run_name, unused_path
 from baselines.runs.jobs import run_jobs
-from baselines.training.recipes import plan_of
+from baselines.training.curves import plot_curves
+from baselines.training.plan import joint_identity, plans_of
 from baselines.training.settings import TrainingSettings
-from gym_gridwar.utils.checks import check_int
+from gym_gridwar.utils.checks import check_int, short_repr
 from gym_gridwar.utils.extras import require
 from gym_gridwar.utils.files import PathLike, check_writable, expand_path
 from gym_gridwar.utils.options import takes_options
@@ -30,15 +28,28 @@ class TrainedAgent(NetworkPolicy):
     plot_file: Path | None = None
 
 
+class HuntAgents(NamedTuple):
+    """The `vehicle` and the `enemies` that `train("hunt")` made, each as a `TrainedAgent`."""
+
+    vehicle: TrainedAgent
+    enemies: TrainedAgent
+
+
+@overload
+def train(game: Literal["hunt"], *, seeds: None = None, **options: Any) -> HuntAgents: ...
 @overload
 def train(game: str, *, seeds: None = None, **options: Any) -> TrainedAgent: ...
 @overload
-def train(game: str, *, seeds: int, **options: Any) -> list[TrainedAgent]: ...
+def train(game: str, *, seeds: int, **options: Any) -> list[Any]: ...
 @takes_options(TrainingSettings)
 def train(
     game: str,
     *,
     env: Mapping[str, Any] | None = None,
+    network: Callable[[Any], Any] | str | None = None,
+    init: object = None,
+    wrap: Callable[[Any], Any] | str | None = None,
+    callback: Callable[[dict[str, Any]], object] | None = None,
     seed: int = 0,
     seeds: int | None = None,
     out: PathLike | None = None,
@@ -49,7 +60,7 @@ def train(
     executor: Executor | None = None,
     progress: bool = False,
     **settings: Any,
-) -> TrainedAgent | list[TrainedAgent]:
+) -> TrainedAgent | HuntAgents | list[Any]:
     """Train a policy with PPO, and return it. See docs/guides/training.md.
 
     The defaults shown for PPO's settings are the mission's. Other games and agents change some.
@@ -58,8 +69,16 @@ def train(
 
     Args:
         game: "mission", "escape", "enemies", "duel" or "melee"; or the name of a reference agent,
-            to train with that agent's env and settings.
+            to train with that agent's env and settings. "hunt" trains the vehicle and the enemies
+            against each other, and returns them as the pair `(vehicle, enemies)`.
         env: The options of the game's env.
+        network: A function or class, or its "module:attribute", that takes the observation space
+            and returns a `torch.nn.Module` from observations to features.
+        init: A weight file, a reference agent or a trained agent to start from. A hunt takes two.
+        wrap: A function or class, or its "module:attribute", that takes a vector env and returns
+            it in vector wrappers. It is called for the training envs and the validation envs.
+        callback: A function that gets a dict of figures after each update. If it returns False,
+            the run stops there and returns its policy.
         seed: The random seed. On one kind of machine, the same seed gives the same weights.
         seeds: Make this many runs, with consecutive seeds, and return a list of policies. If there
             are several, their file names end in the seed.
@@ -67,14 +86,18 @@ def train(
             `checkpoint` is given, a checkpoint is kept beside that file until it is written.
         plot: An image file for the learning curves, or True for a `.png` beside the weights.
         device: The PyTorch device for the network. The envs always run on the CPU.
-        checkpoint: A file that is written every 30 s. If it exists, the run resumes from it.
+        checkpoint: A file that is written every 30 s. If it exists, the run resumes from it. A
+            finished run goes on if it is given more `steps`.
         tensorboard: A folder for TensorBoard's logs, in which each run gets a subfolder.
         executor: A `concurrent.futures.Executor` that carries out the runs.
         progress: Report progress on standard error.
     """
-    plan = plan_of(game, {} if env is None else env, seed, settings)
-    count = 1 if seeds is None else check_int("seeds", seeds, 1, 1000)
-    plans = [plan_of(game, plan.env, plan.seed + index, settings) for index in range(count)]
+    options = {} if env is None else env
+    plans = plans_of(game, options, seed, settings, init, network=network, wrap=wrap)
+    plan, count = plans[0], 1 if seeds is None else check_int("seeds", seeds, 1, 1000)
+    run_seeds = range(plan.seed, check_int("seed", plan.seed + count - 1, 0, 2**32 - 1) + 1)
+    if not (callback is None or callable(callback)):
+        raise ValueError(f"callback: found {short_repr(callback)}; use a function")
     weight_file, is_folder = None, out is not None and expand_path(out).is_dir()
     if out is not None:
         weight_file = expand_path(out) / f"{plan.name}.npz" if is_folder else expand_path(out)
@@ -83,16 +106,15 @@ def train(
     logs = expand_path(tensorboard) if tensorboard else None
 
     jobs: list[tuple[int, Path | None]] = []
-    for run_plan in plans:
+    for run_seed in run_seeds:
         checkpoint_file = None
         if checkpoint is not None:
-            checkpoint_file = _path_for_seed(checkpoint, run_plan.seed, count)
+            checkpoint_file = _path_for_seed(checkpoint, run_seed, count)
         elif weight_file:
-            stem = _path_for_seed(weight_file, run_plan.seed, count).stem
-            checkpoint_file = (
-                weight_file.parent / f"{run_name(stem, run_plan.identity())}.checkpoint"
-            )
-        jobs.append((run_plan.seed, checkpoint_file))
+            stem = _path_for_seed(weight_file, run_seed, count).stem
+            identity = joint_identity([plan._replace(seed=run_seed) for plan in plans])
+            checkpoint_file = weight_file.parent / f"{run_name(stem, identity)}.checkpoint"
+        jobs.append((run_seed, checkpoint_file))
 
     require("train", "torch")
     from baselines.training.run import carry_out
@@ -100,37 +122,47 @@ def train(
     # Without an executor the progress bar counts updates, and with one it counts runs.
     counts_runs = progress and executor is not None
 
-    def train_seed(job: tuple[int, Path | None]) -> tuple[Network, Path | None]:
+    def train_seed(job: tuple[int, Path | None]) -> tuple[list[Network], Path | None]:
         run_seed, checkpoint_file = job
         return carry_out(
-            plan._replace(seed=run_seed),
+            [plan._replace(seed=run_seed) for plan in plans],
             checkpoint_file,
             is_named=checkpoint is not None,
             device=device,
             logs=logs,
+            callback=callback,
             verbose=progress,
             shows_bar=progress and not counts_runs,
         )
 
     results = run_jobs(train_seed, jobs, executor, progress=counts_runs, unit="seeds")
 
-    agents = []
-    for run_plan, (network, checkpoint_file) in zip(plans, results, strict=True):
-        agents.append(agent := TrainedAgent(network, f"{plan.name}-{run_plan.seed}"))
-        if weight_file:
-            path = _path_for_seed(weight_file, run_plan.seed, count)
-            with _reserved(path, is_named=count == 1 and not is_folder) as agent.weight_file:
-                agent.save(agent.weight_file)
+    teams: list[list[TrainedAgent]] = []  # The agents of each run.
+    for run_seed, (networks, checkpoint_file) in zip(run_seeds, results, strict=True):
+        teams.append([])
+        for plan, trained in zip(plans, networks, strict=True):
+            teams[-1].append(agent := TrainedAgent(trained, f"{plan.label}-{run_seed}"))
+            if weight_file:
+                path = _path_for_seed(weight_file, run_seed, count)
+                path = path.with_stem(f"{path.stem}-{plan.side}") if plan.side else path
+                is_named = count == 1 and not (is_folder or plan.side)
+                with _reserved(path, is_named) as agent.weight_file:
+                    agent.save(agent.weight_file)
         if checkpoint_file and checkpoint is None:
             checkpoint_file.unlink(missing_ok=True)
     if plot_file:
-        if plot is True and count == 1:  # The picture is named after the weights that it shows.
-            plot_file = _picture_beside(agents[0].weight_file or plot_file)
+        if (
+            plot is True and count == len(plans) == 1
+        ):  # It is named after the weights that it shows.
+            plot_file = _picture_beside(teams[0][0].weight_file or plot_file)
+        sides = zip(plans, *teams, strict=True)
+        curves = {plan.label: [a.training["curve"] for a in agents] for plan, *agents in sides}
         with _reserved(plot_file, is_named=plot is not True) as plot_file:
-            _plot_curves([agent.training["curve"] for agent in agents], plan.name, plot_file)
-        for agent in agents:
+            plot_curves(curves, plot_file)
+        for agent in itertools.chain(*teams):
             agent.plot_file = plot_file
-    return agents[0] if seeds is None else agents
+    runs = [HuntAgents(*team) if plan.side else team[0] for team in teams]
+    return runs[0] if seeds is None else runs
 
 
 def _path_for_seed(path: PathLike, seed: int, runs: int) -> Path:
@@ -166,29 +198,3 @@ def _plot_file(plot: PathLike | bool | None, weight_file: Path | None) -> Path |
         return _picture_beside(weight_file)
     figures.check_plot_path(plot)
     return expand_path(plot)
-
-
-def _plot_curves(curves: list[list[dict[str, Any]]], title: str, path: PathLike) -> None:
-    """Plot the mean of the runs' curves. Several runs get a band from the lowest to the highest."""
-    figure = figures.new_figure(4.2, 2.8)
-    by_steps = bucketize([point for curve in curves for point in curve], itemgetter("steps"))
-    millions = [steps / 1e6 for steps in sorted(by_steps)]
-
-    def draw(axes: Any, key: str, colour: str, style: str) -> None:
-        values = [[point[key] for point in by_steps[steps]] for steps in sorted(by_steps)]
-        means, lows, highs = ([*map(reduce, values)] for reduce in (fmean, min, max))
-        axes.plot(millions, means, style, color=colour, label=f"mean of {len(curves)} seeds")
-        if len(curves) > 1:
-            axes.fill_between(millions, lows, highs, color=colour, alpha=0.2, label="min to max")
-
-    draw(axes := figure.add_subplot(), "success", figures.colour_of("trained"), ".-")
-    if len(curves) > 1:
-        figure.legend(loc="outside lower center", ncols=2, frameon=False)
-    if "rating" in curves[0][0]:
-        draw(ratings := axes.twinx(), "rating", "grey", ":")
-        ratings.set(ylabel="rating (dotted)")
-        ratings.grid(False)
-    label = f"{curves[0][0]['scored_on']} success"
-    axes.set(xlabel="million steps", ylabel=label, ylim=(0, 1), xlim=(0, None))
-    axes.set_title(title, fontsize=10)
-    figures.save(figure, path)

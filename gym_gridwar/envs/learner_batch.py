@@ -13,13 +13,19 @@ from gym_gridwar.utils.checks import to_array
 class LearnerBatch:
     """Presents the agents of `envs` that no policy drives as one flat batch.
 
+    `envs` may have vector wrappers that keep its spaces. They apply to every agent.
+
     Attributes:
         seats: The index of each of the learner's agents.
         spaces: Their observation space and action space.
     """
 
     def __init__(self, envs: Any, policies: Mapping[str, Any]) -> None:
-        self._envs = envs
+        self._wrapped = envs
+        self._envs = envs = envs.unwrapped
+        for name in ("single_observation_space", "single_action_space"):
+            if getattr(self._wrapped, name) != getattr(envs, name):
+                raise ValueError(f"a wrapper of a multi-agent batch must keep its {name}")
         self._assignments = PolicyAssignments(envs, policies, envs.num_envs)
         self._seed_generator = np.random.default_rng()
         agents = unassigned_agents(envs, self._assignments)
@@ -68,7 +74,7 @@ class LearnerBatch:
             actions[:, seats] = part.reshape(envs.num_envs, len(seats), *action_shape)
 
         finished = ~envs.headers["running"]  # With next-step autoreset, this step resets them.
-        self._observations, *results = self._assignments.step(envs, actions)
+        self._observations, *results = self._assignments.step(self._wrapped, actions)
         self._begin_episodes(np.flatnonzero(results[-1].get("_final_obs", finished)))
         return self.select(self._observations), *results
 

@@ -24,7 +24,6 @@ from gym_gridwar.utils.checks import (
     as_list,
     check_choice,
     check_int,
-    is_integer,
     short_repr,
     to_array,
 )
@@ -92,7 +91,7 @@ class NativeVectorEnv(BaseEnv[G], VectorEnv[Array, Any, Array]):
         seeds = self._seed_list(seed)
         mask = self._reset_mask(options if isinstance(options, Mapping) else {})
         self._apply_reset_options(mask, options)
-        if is_integer(seed):
+        if seeds and seeds[0] is not None and mask[0]:  # Wrappers may draw from `np_random`.
             VectorEnv.reset(self, seed=seeds[0])
         if not (self._has_streams or self._started):
             self._seed_streams(np.random.default_rng())

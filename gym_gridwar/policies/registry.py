@@ -50,8 +50,8 @@ def make(name: Any, /, **settings: Any) -> Policy:
             which is its VecNormalize, the file of one, or False for none; the default is that of
             the model's env. With `masks=False` or `wrappers=False` a model plays without the action
             masks or the wrappers that it learned with.
-            A class takes the arguments of its constructor. "random" takes `seed`,
-            "rbp" takes `rules`, and "trained" takes `weights`. "ep", "ep+" and "ep+astar" take
+            A class takes the arguments of its constructor. "random" takes `seed`, "rbp" takes
+            `rules`, and "trained" takes `weights` and `wrappers`. "ep", "ep+" and "ep+astar" take
             `seed`, and `settings` or any field of `EvolutionSettings`; the first two also take
             `rules`. "online-ea" takes `seed`, `population`, `generations`, `crossover_rate` and
             `mutation_rate`. The three planners take the hooks `mutation`, `completion` and

@@ -14,6 +14,7 @@ from gym_gridwar.layout import Layout
 
 DRIVING_OPTIONS = ("lock_radar", "frame_skip")  # These do not show in the shape of any space.
 TANK_OPTIONS = ("observation", "actions", *DRIVING_OPTIONS)
+WRAPPERS = gym.Wrapper, gym.vector.VectorWrapper
 
 
 class EnvSignature(NamedTuple):
@@ -62,14 +63,14 @@ def spaces_of(env: Any, agent: int = 0) -> tuple[Any, Any]:
 
 
 def wrappers_of(env: Any) -> Iterator[Any]:
-    while isinstance(env, gym.Wrapper):
+    while isinstance(env, WRAPPERS):
         yield env
         env = env.env
 
 
 def masks_of(env: Any) -> Any:
     """Return the outermost `action_masks` method of `env` and its wrappers, or None."""
-    layers = [*wrappers_of(env), env.unwrapped if isinstance(env, gym.Wrapper) else env]
+    layers = [*wrappers_of(env), env.unwrapped if isinstance(env, WRAPPERS) else env]
     return next(filter(callable, (getattr(layer, "action_masks", None) for layer in layers)), None)
 
 

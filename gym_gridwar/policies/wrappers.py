@@ -8,9 +8,8 @@ import gymnasium as gym
 import numpy as np
 
 from gym_gridwar.policies.policy import sb3_models_in
-from gym_gridwar.policies.signature import masks_of
+from gym_gridwar.policies.signature import WRAPPERS, masks_of
 
-_WRAPPERS = gym.Wrapper, gym.vector.VectorWrapper
 _OF_OBSERVATIONS = gym.ObservationWrapper, gym.vector.VectorObservationWrapper
 _OF_ACTIONS = gym.ActionWrapper, gym.vector.VectorActionWrapper
 # If one of these changes anything, the change shows in the model's spaces or in its scaling.
@@ -43,12 +42,18 @@ def changes_observations(env: Any) -> bool:
     )
 
 
+def normalizer_of(env: Any) -> Any:
+    """Return Gymnasium's `NormalizeObservation` among the wrappers of `env`, or None."""
+    kinds = gym.wrappers.NormalizeObservation, gym.wrappers.vector.NormalizeObservation
+    return next((layer for layer in layers_of(env) if isinstance(layer, kinds)), None)
+
+
 def altering_wrappers(env: Any, masked: bool) -> tuple[type, ...]:
     """Return the classes of the wrappers that change observations, actions, or masks in use."""
     classes: list[type] = []
     for layer in layers_of(env):
         attributes = getattr(layer, "__dict__", {})
-        is_wrapper = "venv" in attributes or isinstance(layer, _WRAPPERS)
+        is_wrapper = "venv" in attributes or isinstance(layer, WRAPPERS)
         if is_wrapper and type(layer).__name__ not in _CHECKED_ELSEWHERE | _NEUTRAL:
             if isinstance(layer, _OF_OBSERVATIONS + _OF_ACTIONS) or not _is_neutral(layer, masked):
                 classes.append(type(layer))
@@ -89,7 +94,7 @@ def _is_neutral(wrapper: Any, masked: bool) -> bool:
             observation, _, *ends, _ = wrapped.step(action)
             if not np.array_equal(observation, expected):
                 return False
-            done = bool(np.any(ends))
+            done = bool(np.any(ends)) and not isinstance(wrapper, gym.vector.VectorWrapper)
     except Exception:  # A user's wrapper can raise anything, and is then not known to be neutral.
         return False
     return True
@@ -99,7 +104,8 @@ def _copy_around_bare_env(wrapper: Any, inner: Any) -> Any:
     """Copy `wrapper` without the wrappers inside it. SB3's wrappers do not support `deepcopy`."""
     clone = object.__new__(type(wrapper))
     shared = vars(wrapper).get("class_attributes"), *sb3_models_in(wrapper)
-    memo = {id(wrapper): clone, id(inner): copy.deepcopy(wrapper.unwrapped)}
+    bare = copy.deepcopy(wrapper.unwrapped)
+    memo = {id(wrapper): clone, id(inner): bare, id(wrapper.unwrapped): bare}
     vars(clone).update(copy.deepcopy(vars(wrapper), {id(part): part for part in shared} | memo))
     return clone
 

@@ -56,7 +56,7 @@ class GridExtractor(BaseFeaturesExtractor):  # type: ignore[misc]
 
 def planes_of(grids: Any) -> Any:
     """Decode a batch of grids into the planes of the "view" observation, except the vehicle's."""
-    if grids.min() < 0 or grids.max() > 1:
+    if not torch.compiler.is_compiling() and (grids.min() < 0 or grids.max() > 1):
         raise ValueError("observations: the grid holds codes, so it cannot be normalised")
     terrain, pieces = (grids[:, :2] * CODES).round().long().unbind(1)
     one_hot = torch.eye(TERRAINS, device=grids.device)[terrain]

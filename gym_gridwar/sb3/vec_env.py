@@ -16,9 +16,12 @@ from gym_gridwar.envs.base import FLOAT32
 from gym_gridwar.envs.learner_batch import LearnerBatch
 from gym_gridwar.envs.multi_agent import MultiVectorEnv
 from gym_gridwar.envs.options import check_attribute_name
-from gym_gridwar.envs.vector import NativeVectorEnv
+from gym_gridwar.envs.wrapped import check_reset, check_scalar_rewards, native_env_of
+from gym_gridwar.policies.signature import wrappers_of
 from gym_gridwar.registration import BATCHES, make_batch
 from gym_gridwar.utils.checks import check_int, short_repr
+
+_STATELESS_RESETS = gym.vector.VectorWrapper.reset, gym.vector.VectorObservationWrapper.reset
 
 
 def make_vec_env(
@@ -68,23 +71,28 @@ class GridWarVecEnv(VecEnv):  # type: ignore[misc]
     Infos are empty except at the end of an episode, where they also hold what SB3's `Monitor` adds.
 
     Args:
-        envs: A native vector env or a batch, made with `autoreset_mode="same_step"`.
+        envs: A native vector env or a batch, with or without vector wrappers. It is fastest if it
+            was made with `autoreset_mode="same_step"`, which a multi-agent batch needs.
         policies: For a multi-agent id: a dict from an agent or a team to anything that
             `baselines.make` takes. Those agents are left out.
     """
 
     def __init__(self, envs: Any, policies: Mapping[str, Any] | None = None) -> None:
-        if not isinstance(envs, NativeVectorEnv):
-            raise ValueError(f"envs: found {short_repr(envs)}; use a native GridWar vector env")
-        if envs.autoreset_mode is not AutoresetMode.SAME_STEP:
+        self.envs, native = envs, native_env_of("envs", envs)
+        mode, is_multi_agent = native.autoreset_mode, isinstance(native, MultiVectorEnv)
+        self._is_next_step = mode is AutoresetMode.NEXT_STEP and not is_multi_agent
+        if not (self._is_next_step or mode is AutoresetMode.SAME_STEP):
             raise ValueError("envs: SB3 needs them made with autoreset_mode='same_step'")
-        if envs.reuses_arrays:
+        if native.reuses_arrays:
             raise ValueError("envs: SB3 keeps each observation for a step, so it needs copy=True")
-        self.envs = envs
+        if envs is native and hasattr(native, "reward_space"):
+            check_scalar_rewards("SB3", native.reward_space.shape, ())
+        # A wrapper with a `reset` of its own might clear the state of every env in a partial reset.
+        self._resets_early = all(type(w).reset in _STATELESS_RESETS for w in wrappers_of(envs))
         self._learners: LearnerBatch | None = None
         self._seats = [0]
         spaces = envs.single_observation_space, envs.single_action_space
-        if isinstance(envs, MultiVectorEnv):
+        if is_multi_agent:
             self._learners = LearnerBatch(envs, policies or {})
             self._seats, spaces = self._learners.seats, self._learners.spaces
         elif policies:
@@ -92,7 +100,7 @@ class GridWarVecEnv(VecEnv):  # type: ignore[misc]
         super().__init__(envs.num_envs * len(self._seats), *spaces)
         self.metadata = envs.metadata
         # A model saves its last observations and dones, whose dtypes then carry these envs' label.
-        self._obs_dtype: np.dtype[Any] = self.observation_space.dtype
+        self._obs_dtype: np.dtype[Any] = self.observation_space.dtype or FLOAT32
         self._done_dtype = np.dtype(np.bool_, metadata=dict(self._obs_dtype.metadata or {}))
         self._returns = np.zeros(self.num_envs)
         self._steps = 0
@@ -100,28 +108,44 @@ class GridWarVecEnv(VecEnv):  # type: ignore[misc]
         self._start_time = time.time()
 
     def reset(self) -> Array:
-        # Games take the seeds of the first envs, and the options of their first agent.
-        seeds, options = self._seeds[: self.envs.num_envs], self._options[:: len(self._seats)]
-        observations, infos = self.envs.reset(seed=seeds, options=options[0])
+        # SB3's seeds count up from the first. Games take the options of their first agent.
+        seed, options = self._seeds[0], self._options[:: len(self._seats)]
+        observations, infos = self.envs.reset(seed=seed, options=options[0])
+        check_reset(self.envs, observations, infos)
         if any(entry is not options[0] and entry != options[0] for entry in options):
             for game, game_options in enumerate(options):
                 mask = {"reset_mask": np.arange(len(options)) == game}
-                observations, _ = self.envs.reset(seed=seeds, options=game_options | mask)
+                observations, _ = self.envs.reset(seed=seed, options=game_options | mask)
             infos = {}
         if self._learners:
-            observations = self._learners.begin(observations, seeds[0])
+            observations = self._learners.begin(observations, seed)
         self.reset_infos = self._info_list(infos, np.arange(self.envs.num_envs))
         self._reset_seeds()
         self._reset_options()
         self._returns[:], self._start_steps = 0, [self._steps] * self.num_envs
-        return observations.view(self._obs_dtype)
+        return self._labelled(observations)
+
+    def _labelled(self, observations: Array) -> Array:
+        return observations.astype(self._obs_dtype, copy=False).view(self._obs_dtype)
 
     def step_async(self, actions: Array) -> None:
         self._actions = actions
 
     def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
         envs = self._learners or self.envs
-        observations, rewards, terminated, _, batch_infos = envs.step(self._actions)
+        observations, rewards, terminated, truncated, batch_infos = envs.step(self._actions)
+        if rewards.shape != terminated.shape:
+            check_scalar_rewards("SB3", rewards.shape, terminated.shape)
+        if self._is_next_step and (ended := terminated | truncated).any():
+            batch_infos = {
+                "final_obs": observations,
+                "_final_obs": ended,
+                "final_info": batch_infos,
+            }
+            if self._resets_early:
+                first_obs, _ = self.envs.reset(options={"reset_mask": ended})
+                observations = observations.copy()
+                observations[ended] = first_obs[ended]
         rewards = self._by_env(rewards)
         self._returns += rewards
         self._steps += 1
@@ -132,7 +156,7 @@ class GridWarVecEnv(VecEnv):  # type: ignore[misc]
             dones = finished.repeat(len(self._seats)) if self._learners else finished
             dones = dones.view(self._done_dtype)
             self._add_final_infos(infos, dones.nonzero()[0], batch_infos, self._by_env(terminated))
-        return observations.view(self._obs_dtype), rewards.astype(FLOAT32), dones, infos
+        return self._labelled(observations), rewards.astype(FLOAT32), dones, infos
 
     def _add_final_infos(
         self, infos: list[Any], done: Array, batch_infos: dict[str, Any], terminated: Array
@@ -142,16 +166,23 @@ class GridWarVecEnv(VecEnv):  # type: ignore[misc]
         final_obs = batch_infos["final_obs"][games]
         if self._learners:
             final_obs = self._learners.select(np.stack(final_obs))
+        if final_obs[0].shape != self.observation_space.shape:
+            raise ValueError(
+                "envs: a wrapper changes the observations but not infos['final_obs']; change those "
+                "too, or make the envs with autoreset_mode='next_step'"
+            )
         final_infos = self._info_list(batch_infos["final_info"], games)
         seconds = round(time.time() - self._start_time, 6)
         steps, start_steps = self._steps, self._start_steps
+        # If the next step only resets these envs, it does not count toward their next episodes.
+        next_start = steps + (self._is_next_step and not self._resets_early)
         columns = done.tolist(), self._returns[done].tolist(), terminated[done].tolist()
         for env, episode_return, is_terminal, observation, info in zip(
             *columns, final_obs, final_infos, strict=True
         ):
             info["episode"] = {"r": episode_return, "l": steps - start_steps[env], "t": seconds}
             info["TimeLimit.truncated"], info["terminal_observation"] = not is_terminal, observation
-            infos[env], start_steps[env] = info, steps
+            infos[env], start_steps[env] = info, next_start
         self._returns[done] = 0
 
     def _by_env(self, column: Array) -> Array:
@@ -160,7 +191,7 @@ class GridWarVecEnv(VecEnv):  # type: ignore[misc]
     def _info_list(self, infos: dict[str, Any], games: Array) -> list[dict[str, Any]]:
         """Return SB3's list of infos for the agents of `games`, from Gymnasium's dict of arrays."""
         rows: list[dict[str, Any]] = [{} for _ in range(len(games) * len(self._seats))]
-        for key in (key for key in infos if not key.startswith("_")):
+        for key in (key for key in infos if key[:1] != "_" and not isinstance(infos[key], dict)):
             column = infos[key][games]
             if self._learners:
                 is_shared = column.ndim == 1
@@ -173,19 +204,24 @@ class GridWarVecEnv(VecEnv):  # type: ignore[misc]
         self.envs.close()
 
     def get_images(self) -> Sequence[Array | None]:
-        return self.envs.render()
+        return self.envs.render()  # type: ignore[no-any-return]
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         if attr_name == "action_masks" and self._seats != [0]:
             raise AttributeError("only the vehicle has action_masks")
-        return [getattr(self.envs, attr_name)] * len([*self._get_indices(indices)])
+        return [getattr(self._owner_of(attr_name), attr_name)] * len([*self._get_indices(indices)])
+
+    def _owner_of(self, name: str) -> Any:
+        """Return the outermost wrapper that has the attribute `name`, or else the native env."""
+        return next((w for w in wrappers_of(self.envs) if hasattr(w, name)), self.envs.unwrapped)
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         self._check_all(indices, "set_attr")
         if attr_name in ("policies", "autoreset_mode"):
             raise AttributeError(f"{attr_name} is fixed when the envs are made; make others")
-        check_attribute_name(self.envs, attr_name)
-        setattr(self.envs, attr_name, value)
+        if (owner := self._owner_of(attr_name)) is self.envs.unwrapped:
+            check_attribute_name(owner, attr_name)
+        setattr(owner, attr_name, value)
         if self._learners and attr_name == "np_random":
             self._learners.seed(int(value.integers(2**63)))
 
@@ -196,7 +232,7 @@ class GridWarVecEnv(VecEnv):  # type: ignore[misc]
         if method_name == "action_masks":
             return [*self.get_attr(method_name, 0)[0]()[[*self._get_indices(indices)]]]
         self._check_all(indices, "env_method")
-        return [getattr(self.envs, method_name)(*args, **kwargs)] * self.num_envs
+        return [self.get_attr(method_name, 0)[0](*args, **kwargs)] * self.num_envs
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
         return [wrapper_class is Monitor] * len([*self._get_indices(indices)])

@@ -16,7 +16,7 @@ import baselines
 from baselines.learned.network import load_network
 from baselines.training import run
 from baselines.training.games import Step
-from baselines.training.recipes import plan_of
+from baselines.training.plan import plans_of
 from baselines.training.self_play import OpponentPool
 
 WAVES = SHORT | {"actions": "relative", "observation": "waves", "frame_skip": 2}
@@ -37,7 +37,7 @@ RUNS = {
 
 
 def run_of(game, env, **settings):
-    return run.Run(plan_of(game, env, 0, TINY | settings), "cpu")
+    return run.Run(plans_of(game, env, 0, TINY | settings), "cpu").learners[0]
 
 
 @pytest.mark.parametrize("name", RUNS)
@@ -51,14 +51,16 @@ def test_a_killed_run_resumes_to_the_same_weights_as_an_unbroken_run(name, tmp_p
     stop_after(monkeypatch, 0)  # A run that began afresh would be killed.
     resumed = baselines.train(game, **resumable)
     assert np.array_equal(weights_of(resumed), weights_of(unbroken))
-    assert [point["steps"] for point in resumed.training["curve"]] == [384, 768]
+    assert [point["steps"] for point in resumed.training["curve"]] == [*range(128, 769, 128)]
 
 
 @pytest.mark.parametrize("name", ["mission", "recurrent", "duel", "self-play"])
 def test_the_weight_file_gives_what_pytorch_gives(name, tmp_path):
     game, env, settings = RUNS[name]
     training_run = run_of(game, env, **settings | {"precision": "float32", "learning_rate": 0.03})
-    training_run.train(None, None, False).save(tmp_path / "net.npz")
+    while training_run.progress < 1:
+        training_run.update("")
+    training_run.finish().save(tmp_path / "net.npz")
     network, model = load_network(tmp_path / "net.npz"), training_run.ppo.model
     obs, state = training_run.ppo.obs[:5], torch.zeros(8, model.memory_size)
     expected = model(obs, state, torch.ones(5, 8))[0].T.detach().numpy().reshape(5, 8, -1)
@@ -109,7 +111,7 @@ def test_runs_in_threads_as_on_a_dask_worker_equal_those_alone():
 
 def test_the_pool_prefers_the_opponents_that_the_learner_beats_least():
     network = run_of("duel", SHORT).ppo.model.to_network()
-    plan = plan_of("duel", {"opponent": "sparring"}, 0, {"pool": 3, "self_play": 0.25})
+    plan = plans_of("duel", {"opponent": "sparring"}, 0, {"pool": 3, "self_play": 0.25})[0]
     pool = OpponentPool(plan, network)
     assert pool.env_options["opponent_weights"] == [1, 0, 0, 0]
     pool.add(network)

@@ -13,7 +13,8 @@ import pytest
 
 import baselines
 from baselines import enemies_v0
-from baselines.training.recipes import RECIPES, plan_of
+from baselines.training.plan import plans_of
+from baselines.training.recipes import RECIPES
 from gym_gridwar.mission import Difficulty
 from gym_gridwar.mission.maps.catalog import random_worlds
 
@@ -27,7 +28,7 @@ def success(policy, env):
 
 @pytest.mark.parametrize("name", AGENTS)
 def test_each_was_made_by_its_recipe_as_the_manual_says(name):
-    training, plan = baselines.make(name).training, plan_of(name, {}, 0, {})
+    training, plan = baselines.make(name).training, plans_of(name, {}, 0, {})[0]
     assert training["command"] == plan.command()
     assert baselines.TrainingSettings(**training["settings"]) == plan.settings
     assert training["env"] == plan.env_record()
@@ -62,7 +63,7 @@ def test_the_tank_beats_veteran_and_the_older_agent():
 
 @pytest.mark.parametrize("name", ["ppo-sensors", "ppo-view", "ppo-enemy"])
 def test_a_users_world_replaces_the_generated_ones(name):
-    assert plan_of(name, {"world": "m15"}, 0, {}).env.keys() - {"observation"} == {"world"}
+    assert plans_of(name, {"world": "m15"}, 0, {})[0].env.keys() - {"observation"} == {"world"}
 
 
 def test_a_saved_agent_still_tells_how_it_was_trained(tmp_path):
@@ -85,21 +86,21 @@ def test_an_impossible_setting_is_named(name, value):
 
 @pytest.mark.parametrize("name", RECIPES)
 def test_the_default_minibatches_shrink_to_fit_few_envs(name):
-    assert plan_of(name, {}, 0, {"envs": 3}).settings.minibatches == 3
+    assert plans_of(name, {}, 0, {"envs": 3})[0].settings.minibatches == 3
     assert baselines.TrainingSettings(envs=3).minibatches == 3
     with pytest.raises(ValueError, match="minibatches"):
-        plan_of(name, {}, 0, {"envs": 3, "minibatches": 4})
+        plans_of(name, {}, 0, {"envs": 3, "minibatches": 4})[0]
 
 
 def test_a_recipes_settings_give_way_to_the_users_env():
-    assert plan_of("ppo-duel", {"actions": "continuous"}, 0, {}).settings.samples is None
-    assert plan_of("ppo-duel", {"opponent_weights": [1]}, 0, {}).settings.self_play == 0
-    assert plan_of("ppo-sensors", {"case": "a"}, 0, {}).env == {"case": "a"}
+    assert plans_of("ppo-duel", {"actions": "continuous"}, 0, {})[0].settings.samples is None
+    assert plans_of("ppo-duel", {"opponent_weights": [1]}, 0, {})[0].settings.self_play == 0
+    assert plans_of("ppo-sensors", {"case": "a"}, 0, {})[0].env == {"case": "a"}
 
 
 def test_the_recorded_env_is_plain_json_that_makes_the_same_worlds():
     env = {"size": np.array([15]), "maps": np.int64(1), "difficulty": Difficulty(enemies=2)}
-    record = json.loads(json.dumps(plan_of("mission", env, 0, {}).env_record()))
+    record = json.loads(json.dumps(plans_of("mission", env, 0, {})[0].env_record()))
     made = gym.make("GridWar/MissionRandom-v0", **record).unwrapped
     assert record["split"] == "train" and made.worlds == random_worlds(
         15, "train", 1, {"enemies": 2}
