@@ -10,8 +10,8 @@ from baselines.training.settings import TrainingSettings
 from gym_gridwar.policies.registry import make
 from gym_gridwar.policies.signature import TANK_OPTIONS
 
-_TANK_OPTIONS = (*TANK_OPTIONS, "rounds")
-_MISSION_OPTIONS: tuple[str, ...] = ("observation", "view_radius")
+_TANK_OPTIONS = (*TANK_OPTIONS, "reward", "rounds")
+_MISSION_OPTIONS: tuple[str, ...] = ("observation", "view_radius", "reward")
 _HUNT_OPTIONS = (*_MISSION_OPTIONS, "can_wait", "enemy_observation", "enemy_actions")
 
 
@@ -25,10 +25,12 @@ def init_policy(spec: object) -> NetworkPolicy:
 
 
 def init_env_options(init: NetworkPolicy, game: str) -> dict[str, Any]:
-    """Return the env options that say what `init` observes and does, as far as it records them."""
+    """Return the env options that `init` records for its observations, actions and reward."""
     recorded = {**init.training.get("env", {}), **init.env_options}
     if ("frame_skip" in init.env_options) != (game in TANK_GAMES):
         return {}  # It plays another game, which `check_init` reports.
+    if recorded.get("reward") == "damage":  # This was once the default, and pays a tank for losing.
+        del recorded["reward"]
     keys = _MISSION_OPTIONS if game == "mission" else _HUNT_OPTIONS
     if game in TANK_GAMES:
         keys = _TANK_OPTIONS

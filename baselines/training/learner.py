@@ -12,7 +12,7 @@ import torch
 from baselines.learned.network import Network
 from baselines.training import scoring
 from baselines.training.checkpoint import can_store, restore_wrappers, wrapper_states
-from baselines.training.fine_tuning import check_init
+from baselines.training.fine_tuning import check_init, init_env_options
 from baselines.training.games import EpisodeStats, make_envs
 from baselines.training.model import Model
 from baselines.training.plan import Plan
@@ -94,7 +94,8 @@ class Learner:
         if not plan.init:
             return 0
         record = plan.init.training
-        learned = record.get("env"), record.get("settings", {}).get("discount"), record.get("wrap")
+        env = init_env_options(plan.init, plan.game) | record.get("env", {})
+        learned = env, record.get("settings", {}).get("discount"), record.get("wrap")
         task = plan.env_record(), plan.settings.discount, plan.arguments.get("wrap")
         if plan.init.network.trainer_arrays and learned == task:
             return 0

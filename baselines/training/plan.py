@@ -96,7 +96,7 @@ def plans_of(
     inits = [None if spec is None else init_policy(spec) for spec in specs]
     hooks = {role: Hook(role, spec) for role, spec in hook_specs.items() if spec is not None}
     network, wrap = hooks.get("network"), hooks.get("wrap")
-    if network and hasattr(network.function, "state_dict"):
+    if network and hasattr(network.function, "training"):
         raise network.error("pass a class or function that takes the observation space")
     arguments = {**changes, "init": [policy.name for policy in inits if policy], "env": {**env}}
     for role, hook in hooks.items():

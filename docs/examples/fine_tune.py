@@ -7,9 +7,8 @@ import baselines
 steps = int(sys.argv[1]) if len(sys.argv) > 1 else 10_000_000
 battles = int(sys.argv[2]) if len(sys.argv) > 2 else 20
 
-# The observations and actions are those of `init`, unless `env` names others.
-env = {"opponent": "champion", "reward": "margin"}
-agent = baselines.train("duel", init="ppo-duel", env=env, steps=steps, samples=True)
+# The observations, actions and reward are those of `init`, unless `env` names others.
+agent = baselines.train("duel", init="ppo-duel", env={"opponent": "champion"}, steps=steps)
 agent.save("tuned.npz")
 for tank in ("ppo-duel", "tuned.npz"):
     results = baselines.battle([tank, "champion"], battles=battles, rounds=35)

@@ -306,7 +306,7 @@ def test_an_agent_needs_the_wrappers_that_changed_what_it_saw_or_did(wrap, tmp_p
 
 
 def test_an_agent_scales_by_the_statistics_of_its_training_in_any_normaliser(tmp_path):
-    options = TINY | {"env": FEW, "samples": False, "learning_rate": 0.03}
+    options = TINY | {"env": FEW, "samples": False, "learning_rate": 1e-6}
     agent = baselines.train("mission", wrap=NormalizeObservation, **options)
     agent.save(path := tmp_path / "a.npz")
     envs, bare = (

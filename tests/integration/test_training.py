@@ -142,7 +142,8 @@ def test_a_snapshot_plays_with_the_weights_that_it_was_given():
 
 def test_self_play_adds_a_snapshot_of_the_learner_and_rates_it():
     learner = run_of("duel", WAVES | {"max_ticks": 6}, self_play=1.0, pool=1)
-    network = learner.train(None, None, False)
+    learner.update("")
+    network = learner.finish()
     np.testing.assert_equal(learner.pool.get_state()["nets"], [network.layers])
     assert "rating" in network.training["curve"][0]
 
@@ -279,4 +280,4 @@ def test_a_stored_checkpoint_resumes(tmp_path, monkeypatch):
     agent = baselines.train(
         "mission", env={"world": "m15-1"}, checkpoint=path, precision="float32", **settings
     )
-    assert [point["steps"] for point in agent.training["curve"]] == [32, 64]
+    assert [point["steps"] for point in agent.training["curve"]] == [32, 48, 64]

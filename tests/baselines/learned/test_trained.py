@@ -104,7 +104,7 @@ def changed(arrays, **header):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda arrays: changed(arrays, format=3), "newer"),
+        (lambda arrays: changed(arrays, format=4), "newer"),
         (lambda arrays: changed(arrays, format=2, scaling=[[0], [1], 5]), "not for 48 inputs"),
         (lambda arrays: changed(arrays, format=2, scaling=[[0] * 48] * 2 + [5]), "scaling"),
         (lambda arrays: changed(arrays, format=2, masked=True), "masks"),
