@@ -89,7 +89,9 @@ class PPO:
                 logits.append(step_logits)
                 actions.append(action)
 
-                step = self.envs.step(action.T.cpu().numpy())
+                # An opponent or a wrapper may have a network of its own.
+                with torch.autocast(self.device.type, enabled=False), torch.enable_grad():
+                    step = self.envs.step(action.T.cpu().numpy())
                 self.rewards[t] = step.rewards
                 self.not_done[t + 1], self.not_terminated[t + 1] = ~step.dones, ~step.terminated
                 self._store_obs(t + 1, step.obs)

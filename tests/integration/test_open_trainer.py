@@ -251,7 +251,7 @@ def test_a_new_file_keeps_the_value_head_so_its_own_task_needs_no_warm_up(tmp_pa
     second = learner_of("duel", SHORT | {"reward": "score"}, init=path)
     for old, new in zip(first.model.parameters(), second.model.parameters(), strict=True):
         assert torch.equal(old, new)
-    assert (second.ppo.warm_up, learner_of("duel", SHORT, init=path).ppo.warm_up) == (0, 1)
+    assert (second.ppo.warm_up, learner_of("duel", {}, init=path).ppo.warm_up) == (0, 1)
 
 
 def test_a_converted_model_goes_on_with_its_scaling_and_masks(tmp_path):
@@ -316,6 +316,19 @@ def test_an_agent_scales_by_the_statistics_of_its_training_in_any_normaliser(tmp
     results = baselines.evaluate({"a": agent}, NormalizeObservation(envs))
     assert results == baselines.evaluate({"a": bare}, envs)
     assert len({action for episode in results for action in episode.actions}) > 1
+
+
+def test_a_wrapper_can_train_a_network_of_its_own_in_float32():
+    predictor, losses = nn.Linear(43, 1), []
+
+    class Curious(gym.vector.VectorWrapper):
+        def step(self, actions):
+            observations, *others = self.env.step(actions)
+            losses.append(predictor(torch.from_numpy(observations)).sum())
+            return observations, *others
+
+    baselines.train("mission", env=FEW, wrap=Curious, precision="bfloat16", **TINY)
+    assert {(loss.dtype, loss.requires_grad) for loss in losses} == {(torch.float32, True)}
 
 
 def test_the_trainer_learns_the_wrappers_reward():

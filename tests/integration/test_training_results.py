@@ -22,8 +22,8 @@ import baselines
 from baselines import figures
 from baselines.runs.locks import locked
 from baselines.training import scoring
+from baselines.training.curves import plot_curves
 from baselines.training.ppo import PPO
-from baselines.training.train import _plot_curves
 from gym_gridwar.tanks.robots import DONE, Robot, drive, fire, turn, turn_gun
 
 FORMATS = Path(__file__).parents[1] / "promises" / "formats"
@@ -91,7 +91,7 @@ def test_the_plot_of_several_seeds_is_their_mean_in_a_band_with_a_legend(monkeyp
         ]
         for run in ((1, 9), (2, 5), (6, 4))
     ]
-    _plot_curves(curves, "duel", "a.png")
+    plot_curves({"duel": curves}, "a.png")
     figure = save.call_args.args[0]
     assert [text.get_text() for text in figure.legends[0].texts] == [
         "mean of 3 seeds",
@@ -103,7 +103,7 @@ def test_the_plot_of_several_seeds_is_their_mean_in_a_band_with_a_legend(monkeyp
         corners = {(round(x * 1e6), round(y / unit)) for x, y in band.get_paths()[0].vertices}
         assert corners == {(1, 1), (1, 6), (2, 4), (2, 9)}
 
-    _plot_curves(curves[:1], "duel", "a.png")
+    plot_curves({"duel": curves[:1]}, "a.png")
     figure = save.call_args.args[0]
     assert not figure.legends and not any(axes.collections for axes in figure.axes)
 
