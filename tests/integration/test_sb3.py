@@ -109,7 +109,7 @@ def test_the_adapter_says_what_it_cannot_take():
         (lambda: make_vec_env(HUNT), "cannot share a model"),
         (lambda: make_vec_env(HUNT, policies={"vehicle": "online-ea"}), "drives an enemy"),
         (lambda: make_vec_env("GridWar/Enemies-v0"), "GridWar/Hunt-v0"),
-        (lambda: GridWarVecEnv(gym.make_vec(DUEL)), "same_step"),
+        (lambda: GridWarVecEnv(gym.make_vec(DUEL, autoreset_mode="disabled")), "same_step"),
         (lambda: make_vec_env(DUEL, 2).set_attr("anything", 1, [0]), "must include all"),
     ):
         with pytest.raises(ValueError, match=message):
