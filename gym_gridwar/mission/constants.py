@@ -63,6 +63,7 @@ class Outcome(IntEnum):
 
 ACTIONS = len(Action)
 NO_ACTION = ACTIONS
+REWARD_DIM = 3  # The objectives of the vector reward are time, fuel and resistance.
 HEADINGS = len(Heading)
 TERRAINS = len(Terrain)
 PASSABLE_TERRAINS = int(Terrain.RIVER)

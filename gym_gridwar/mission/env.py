@@ -16,8 +16,7 @@ from gym_gridwar.envs.base import FLOAT32, BaseEnv
 from gym_gridwar.envs.options import EnvOptions, VectorOptions, env_options
 from gym_gridwar.envs.single import SingleEnv
 from gym_gridwar.envs.vector import NativeVectorEnv
-from gym_gridwar.mission.agent.objectives import REWARD_DIM, shares_left
-from gym_gridwar.mission.constants import ACTIONS
+from gym_gridwar.mission.constants import ACTIONS, REWARD_DIM
 from gym_gridwar.mission.episode import BEGIN, measure_one, play_one
 from gym_gridwar.mission.game import MissionGame, VehicleGame
 from gym_gridwar.mission.maps.catalog import WorldSpec
@@ -134,7 +133,9 @@ class _HasObjectives(HasVehicles[MissionGame]):
         if others:
             raise ValueError("pareto_front: the envs are in different worlds; reset them to one")
         world = with_step_limit(self.worlds[index], self._step_limit)
-        return [np.array(shares_left(world.scenario, plan)) - 1 for plan in pareto_front(world)]
+        budgets = np.array([world.scenario.timeout, world.scenario.fuel, world.scenario.resistance])
+        left = [(budgets[0] - p.time, p.fuel, p.resistance) for p in pareto_front(world)]
+        return [(resources - budgets) / budgets for resources in left]
 
 
 class VehicleVectorEnv(_HasObjectives, NativeVectorEnv[MissionGame], VectorEnv[Array, Any, Array]):
@@ -194,11 +195,11 @@ class MissionEnv(
 
     def _advance_with_changes(self, action: int) -> tuple[Array, Any, bool, bool, dict[str, Any]]:
         """Add the vector reward and the cost, as `write_changes` does in a vector env."""
-        shares_before, health_before = self._measure(self._setup, self.slots)
+        left_before, _, health_before = self._measure(self._setup, self.slots)
         observation, reward, terminated, truncated, info = self._advance(action)
-        shares, health = self._measure(self._setup, self.slots)
+        left, budgets, health = self._measure(self._setup, self.slots)
         if self.game.options.reward == "vector":
-            reward = np.subtract(shares, shares_before).astype(FLOAT32)
+            reward = (np.subtract(left, left_before) / budgets).astype(FLOAT32)
         if self.game.options.cost:
             info["cost"] = float(health_before - health)
         return observation, reward, terminated, truncated, info

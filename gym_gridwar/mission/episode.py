@@ -14,7 +14,6 @@ from gym_gridwar.compiled.jit import gil_kernel, inline, kernel
 from gym_gridwar.compiled.records import Array, Flag, Float64, Int32, record_dtype
 from gym_gridwar.mission import rules
 from gym_gridwar.mission.agent import views
-from gym_gridwar.mission.agent.objectives import Measures, measures_of
 from gym_gridwar.mission.agent.sensors import cell_from, write_sensors
 from gym_gridwar.mission.constants import NO_ACTION, Outcome
 from gym_gridwar.mission.tables.patrols import threat_index
@@ -33,6 +32,8 @@ INFO_TYPES = {
     "world": int,
 }
 Info = tuple[int, int, int, int, bool, int]
+Resources = tuple[int, int, int]  # Time, fuel and resistance.
+Measures = tuple[Resources, Resources, int]
 
 
 class MissionSlot(Slot, Protocol):
@@ -176,7 +177,15 @@ def write_info(setup: Setup, slot: MissionSlot, infos: tuple[Array, ...], row: i
 
 @inline
 def measure(setup: Setup, slot: MissionSlot) -> Measures:
-    return measures_of(world_of(setup, slot), slot.vehicle)
+    """Return the resources left (none after a failure), their budgets, and the health.
+
+    The health is the resistance, but 0 after a collision too.
+    """
+    world, vehicle = world_of(setup, slot), slot.vehicle
+    keeps = vehicle.outcome <= Outcome.SUCCESS
+    left = keeps * (world.timeout - vehicle.time), keeps * vehicle.fuel, keeps * vehicle.resistance
+    health = 0 if vehicle.outcome == Outcome.DEATH else vehicle.resistance
+    return left, (world.timeout, world.fuel, world.resistance), health
 
 
 @inline
@@ -184,13 +193,13 @@ def write_changes(
     setup: Setup, slot: MissionSlot, before: Measures, rewards: Array, infos: Any, row: int
 ) -> None:
     """Write the vector reward and the cost. Without their arrays, their code is compiled away."""
-    (time, fuel, resistance), health = measure(setup, slot)
+    (left_before, _, health_before), (left, budgets, health) = before, measure(setup, slot)
     if rewards.ndim == 2:
-        rewards[row, 0] = time - before[0][0]
-        rewards[row, 1] = fuel - before[0][1]
-        rewards[row, 2] = resistance - before[0][2]
+        rewards[row, 0] = (left[0] - left_before[0]) / budgets[0]
+        rewards[row, 1] = (left[1] - left_before[1]) / budgets[1]
+        rewards[row, 2] = (left[2] - left_before[2]) / budgets[2]
     if len(infos) == 7:
-        infos[6][row] = before[1] - health
+        infos[6][row] = health_before - health
 
 
 @inline

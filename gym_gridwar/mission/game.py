@@ -12,9 +12,8 @@ from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.game import Game
 from gym_gridwar.errors import WorldError
 from gym_gridwar.mission import episode
-from gym_gridwar.mission.agent.objectives import REWARD_DIM
 from gym_gridwar.mission.agent.views import AROUND, GRID, WHOLE_MAP, View, layout_of
-from gym_gridwar.mission.constants import ACTIONS
+from gym_gridwar.mission.constants import ACTIONS, REWARD_DIM
 from gym_gridwar.mission.maps.catalog import load_worlds, random_worlds
 from gym_gridwar.mission.options import (
     GENERATOR_OPTIONS,
