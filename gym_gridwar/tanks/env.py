@@ -13,12 +13,17 @@ from gym_gridwar.envs.options import EnvOptions, VectorOptions, env_options
 from gym_gridwar.envs.single import SingleEnv
 from gym_gridwar.envs.vector import NativeVectorEnv
 from gym_gridwar.tanks.agent.controls import ACTION_SHAPE, FLOATS
-from gym_gridwar.tanks.episode import REFUSED, play_one
+from gym_gridwar.tanks.episode import REFUSED
 from gym_gridwar.tanks.game import TankGame
 from gym_gridwar.tanks.options import DuelOptions
+from gym_gridwar.tanks.teacher import TeacherGame
 from gym_gridwar.utils.options import split_options
 
 MELEE = ("corners", "fire", "walls")
+
+
+def _new_game(opponents: Sequence[Any], options: DuelOptions) -> TankGame:
+    return (TankGame if options.teacher is None else TeacherGame)(opponents, options)
 
 
 class _HasOpponents(BaseEnv[TankGame]):
@@ -64,16 +69,17 @@ class MeleeEnv(_HasOpponents, SingleEnv[TankGame], Env[Array, Any]):
 
     def __init__(self, opponents: Sequence[Any] = MELEE, **options: Any) -> None:
         duel, common = split_options(options, DuelOptions, EnvOptions)
-        super().__init__(TankGame(opponents, duel), common)
+        super().__init__(_new_game(opponents, duel), common)
         self._takes_floats = duel.actions == "continuous" and not self._opponents
         self.game.roster.open()
 
     def _bind_kernel(self) -> None:
         self._actions = np.zeros((1, *ACTION_SHAPE))
         self._action_row = self._actions[0]
+        self._label = self.slots["teacher"]["action"][0] if self.game.teacher_id else None
         observation = np.empty(self._observation_size, FLOAT32)
         arguments = self._setup, self.headers, True, self._actions, observation
-        self._kernel = self._specialise(play_one, *arguments)
+        self._kernel = self._specialise(self.game.single_kernel, *arguments)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -129,6 +135,8 @@ class MeleeEnv(_HasOpponents, SingleEnv[TankGame], Env[Array, Any]):
             "opponent": opponent,
             "is_success": won,
         }
+        if self._label is not None:
+            info["teacher_action"] = self._label.copy()
         return observation, reward, terminated, truncated, info
 
 
@@ -156,7 +164,7 @@ class MeleeVectorEnv(_TankVectorEnv, VectorEnv[Array, Any, Array]):
 
     def __init__(self, num_envs: int = 1, opponents: Sequence[Any] = MELEE, **options: Any) -> None:
         duel, vector = split_options(options, DuelOptions, VectorOptions)
-        super().__init__(TankGame(opponents, duel), num_envs, vector)
+        super().__init__(_new_game(opponents, duel), num_envs, vector)
 
 
 @env_options(DuelOptions, VectorOptions)

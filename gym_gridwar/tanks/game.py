@@ -33,6 +33,8 @@ class TankGame(Game):
     reset_options = ("starts",)
     info_types: Any = episode.INFO_TYPES
     kernels = episode.BATCH_KERNELS
+    single_kernel = staticmethod(episode.play_one)
+    teacher_id: str | None = None  # Saved states hold it, if there is a teacher.
     ends_with_first_tank = True
     _first_name = "agent"
 
@@ -76,7 +78,8 @@ class TankGame(Game):
 
     def save(self, slots: Array) -> dict[str, Any]:
         self._require_own_engine("get_state()")
-        return super().save(slots) | {"players": self.roster.fingerprint}
+        state = super().save(slots) | {"players": self.roster.fingerprint}
+        return state | {"teacher": self.teacher_id} if self.teacher_id else state
 
     def restore(self, slots: Array, state: object) -> None:
         self._require_own_engine("set_state()")
@@ -87,6 +90,8 @@ class TankGame(Game):
             raise ValueError(f"{call}: the engine robocode has no saved states")
 
     def check_state(self, state: Mapping[str, Any], slots: Array) -> None:
+        if (teacher := state.get("teacher")) != self.teacher_id:
+            raise ValueError(f"state: its teacher is {teacher}, and this env's {self.teacher_id}")
         if "players" in state and not any(self.roster.calls_user_code):
             fits = state["players"] == self.roster.fingerprint
         else:  # The first states had no such entry, and version 0.1.0 hashed users' code into it.

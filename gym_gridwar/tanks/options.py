@@ -103,6 +103,11 @@ class DuelOptions(TankOptions):
         "a robot's jar.",
         choice(ENGINES),
     )
+    teacher: Any = option(
+        None,
+        'A compiled tank, such as "champion". Each info then has "teacher_action", which is what '
+        "that tank would do next in the agent's place.",
+    )
 
 
 @dataclass(frozen=True)

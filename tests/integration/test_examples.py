@@ -26,6 +26,7 @@ RUNS = {
     "curriculum": ("1 2 1", r"(?s)seed 0.*<curriculum minus uniform: solved"),
     "minari_dataset": (3, r"3 of 3 episodes arrive in <MissionEnv"),
     "beam_search": ("64 5", r"solved 5 of 5, [3-5] in the optimal time"),
+    "minari_teacher": (2, r"2 episodes with [1-9]\d+ labels; the agent followed [789]\d%"),
 }
 
 

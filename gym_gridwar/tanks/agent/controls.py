@@ -1,4 +1,4 @@
-"""The action spaces, and how an action becomes an AdvancedRobot's orders."""
+"""The action spaces, and how an action becomes an AdvancedRobot's orders, and back."""
 
 import itertools
 from typing import Any
@@ -10,7 +10,8 @@ from gym_gridwar.compiled.jit import inline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.tanks import constants
 from gym_gridwar.tanks.agent.sensors import radar_lock_turn
-from gym_gridwar.tanks.geometry import clamp
+from gym_gridwar.tanks.geometry import clamp, relative_angle
+from gym_gridwar.tanks.physics import movement
 from gym_gridwar.tanks.programs import orders
 from gym_gridwar.tanks.state import Tank, contact_of
 from gym_gridwar.utils.checks import short_repr, to_array
@@ -38,6 +39,7 @@ RELATIVE_LEVELS = (
     (0.0, 0.3, 1.0, 2.0, 3.0),
 )
 _FAR = 1000.0
+_NUDGE = 1e-9  # No action asks for a scan, but any turn of the radar makes one.
 
 
 class Controls:
@@ -95,6 +97,24 @@ def give_orders(me: Tank, action: Array, lock_radar: bool) -> None:
     if (me.heat == 0) & (action[4] > 0):
         orders.set_fire(me, constants.MAX_POWER * action[4])
         me.senses.in_flight += me.shot != 0
+
+
+@inline
+def carry_out_orders(me: Tank, action: Array) -> None:
+    """Move a tank for one tick on an empty field, and write the action that makes the same move."""
+    velocity, gun, radar, gear = me.velocity, me.gun, me.radar, np.sign(me.distance_left)
+    action[1] = clamp(me.body_left, -me.max_turn, me.max_turn) / constants.MAX_BODY_TURN
+    movement.turn(me)
+    movement.drive(me)
+    # Many desired velocities give the same move. The one that the tank heads for says the most.
+    is_cruising = me.velocity == movement.next_velocity(velocity, gear * _FAR, me.max_velocity)
+    action[0] = (gear * me.max_velocity if is_cruising else me.velocity) / constants.MAX_SPEED
+    action[2] = clamp(relative_angle(me.gun - gun) / constants.MAX_GUN_TURN, -1.0, 1.0)
+    action[3] = clamp(relative_angle(me.radar - radar) / constants.MAX_RADAR_TURN, -1.0, 1.0)
+    if me.wants_scan and action[3] == 0:
+        action[3] = _NUDGE
+    action[4] = me.shot / constants.MAX_POWER
+    me.shot, me.wants_scan = 0.0, False
 
 
 @inline

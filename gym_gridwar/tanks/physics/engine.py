@@ -128,7 +128,7 @@ def next_round(arena: Arena, lineup: Lineup, rounds: int, _: int) -> int:
             y = SIDE + uniform(arena.stream) * (tank.height - 2 * SIDE)
             _place(tank, x, y, uniform(arena.stream) * math.tau)
             tank.alive = not _overlaps_another(arena, tank)
-        _reset_tank(tank)
+        reset_tank(tank)
         tank.stream.counter = random_bits(arena.stream)
         if tank.handler_mask:
             events.start_program(tank, player_at(lineup, tank.player))
@@ -142,15 +142,19 @@ def _start_battle(arena: Arena, lineup: Lineup) -> None:
         tank, first = tank_at(arena, seat), lineup.first_player[seat]
         index, sample = first_pick(arena.stream, lineup.first_player[seat + 1] - first)
         tank.player = final_pick(player_at(lineup, first + index).alias, first + index, sample)
-        player = player_at(lineup, tank.player)
-        tank.handler_mask, tank.advanced = player.handler_mask, player.advanced
-        tank.setting, tank.interruptible = player.setting, False
-        for order in range(len(tank.stopped_orders)):
-            tank.stopped_orders[order] = 0.0
-        for word in range(tank.memory_words):
-            memory_word(tank, word).value = 0
-        for word in range(player.initial_words):
-            memory_word(tank, word).value = word_at(player.initial_memory, word)
+        load_player(tank, player_at(lineup, tank.player))
+
+
+@inline
+def load_player(tank: Tank, player: events.Player) -> None:
+    tank.handler_mask, tank.advanced = player.handler_mask, player.advanced
+    tank.setting, tank.interruptible = player.setting, False
+    for order in range(len(tank.stopped_orders)):
+        tank.stopped_orders[order] = 0.0
+    for word in range(tank.memory_words):
+        memory_word(tank, word).value = 0
+    for word in range(player.initial_words):
+        memory_word(tank, word).value = word_at(player.initial_memory, word)
 
 
 @inline
@@ -186,7 +190,7 @@ def _overlaps_another(arena: Arena, tank: Tank) -> bool:
 
 
 @inline
-def _reset_tank(tank: Tank) -> None:
+def reset_tank(tank: Tank) -> None:
     tank.velocity, tank.energy, tank.heat = 0.0, constants.START_ENERGY, constants.START_HEAT
     tank.distance_left = tank.body_left = tank.gun_left = tank.radar_left = tank.shot = 0.0
     tank.max_velocity, tank.max_turn = constants.MAX_SPEED, constants.MAX_BODY_TURN

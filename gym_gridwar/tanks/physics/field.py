@@ -15,6 +15,14 @@ from gym_gridwar.tanks.physics.energy import bullet_speed, gun_heat
 from gym_gridwar.tanks.state import ARENA, BULLET, CONTACT, EVENT, FRAME, TANK, WORD
 from gym_gridwar.utils.checks import as_list, check_float, check_int, short_repr
 
+# A tank's arrays, and the fields of the tank that hold the offset and the length of each.
+STORES = {
+    "queues": ("queue_at", "queue_capacity"),
+    "frames": ("frames_at", "frame_capacity"),
+    "memory": ("memory_at", "memory_words"),
+    "contacts": ("contacts_at", None),
+}
+
 
 @dataclass(frozen=True)
 class Field:
@@ -76,12 +84,7 @@ class Field:
         tanks["seat"], tanks["opponents"], tanks["cooling"] = seats, self.tanks - 1, self.cooling
         tanks["width"], tanks["height"] = self.size
         tank_offsets = offsets["tanks"] + seats * TANK.itemsize
-        for store, offset_field, size_field in (
-            ("queues", "queue_at", "queue_capacity"),
-            ("frames", "frames_at", "frame_capacity"),
-            ("memory", "memory_at", "memory_words"),
-            ("contacts", "contacts_at", None),
-        ):
+        for store, (offset_field, size_field) in STORES.items():
             store_offsets = offsets[store] + seats * dtype[store].itemsize // self.tanks
             tanks[offset_field] = store_offsets - tank_offsets
             if size_field:
