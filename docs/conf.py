@@ -14,7 +14,7 @@ NAVIGATION = {
     "Getting started": ["tour", "study"],
     "Environments": ["mission", "hunt", "tanks", "common"],
     "Guides": [
-        *("training", "evaluation", "evolution", "libraries"),
+        *("training", "extending", "evaluation", "evolution", "libraries"),
         *("worlds", "opponents", "policies", "robocode"),
     ],
     "Reference": [
