@@ -86,6 +86,13 @@ def test_envs_that_cannot_be_played_are_refused(call):
         call("rbp", make_batch("GridWar/Hunt-v0", 2, **FEW))
 
 
+def test_evaluate_needs_no_scalar_reward():
+    expected = baselines.evaluate(["rbp", "astar"], gym.make(MISSION, **FEW))
+    options = FEW | {"reward": "vector", "cost": True}
+    for env in gym.make(MISSION, **options), gym.make_vec(MISSION, 5, **options):
+        assert baselines.evaluate(["rbp", "astar"], env) == expected
+
+
 def test_score_says_how_to_scalarise_a_vector_reward():
     options = FEW | {"reward": "vector"}
     for env in gym.make(MISSION, **options), gym.make_vec(MISSION, 3, **options):
