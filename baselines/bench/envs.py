@@ -220,6 +220,7 @@ CASES = (
     Case("Duel-v1", partial(single, DUEL), (CARTPOLE,)),
     _against_walls := _vector_batch(_warmed_up, DUEL, 1024, "", _VECTOR_PEER),
     _vector_batch(_warmed_up, DUEL, 1024, "sparring", _against_walls, opponent="sparring"),
+    _vector_batch(_warmed_up, DUEL, 1024, "teacher champion", _against_walls, teacher="champion"),
     _one_thread := _vector_batch(vector, MISSION, 65_536, ""),
     _vector_batch(vector, MISSION, 65_536, "2 threads", _one_thread, num_threads=2),
     _one_thread := _vector_batch(vector, DUEL, 16_384, ""),
