@@ -23,6 +23,7 @@ _SCORE_SEED, _CHOICE_SEED, _REPLAY_SEED = 2**39, 2**38, 2**37
 _MAX_EPISODES = {"mission": 2048, "escape": 1024}  # The slower games play 256.
 _TRAINING_STEPS_PER_EPISODE = 2000
 _REPLAYS_PER_POLICY = 16
+_MAX_ROUNDS = 20
 _GLOBAL_GENERATORS_LOCK = threading.Lock()
 
 
@@ -32,30 +33,35 @@ def num_episodes(plan: Plan) -> int:
     return min(_MAX_EPISODES.get(plan.game, 256), affordable)
 
 
-def score(network: Network, envs: LearnerEnvs, seed: int = _SCORE_SEED) -> dict[str, float]:
+def score(
+    network: Network, envs: LearnerEnvs, seed: int = _SCORE_SEED, episodes_each: int = 1
+) -> dict[str, float]:
     """Return the mean success and return of `network`, playing as its weight file would."""
     # The network reads only the rows that are still playing, since a user's may be slow.
     driver = NetworkDriver(NetworkPolicy(network, "learner"), envs.vector_env, envs.rows)
     stats, hidden = EpisodeStats(envs), np.zeros((envs.rows, network.memory_size), np.float32)
-    obs, playing = envs.reset(seed), np.ones(envs.num_envs, np.bool_)
-    actions = envs.random_actions(np.random.default_rng(0))
-    while playing.any():
+    obs, episodes_left = envs.reset(seed), np.full(envs.num_envs, episodes_each)
+    actions, was_done = envs.random_actions(np.random.default_rng(0)), np.zeros(envs.rows, np.bool_)
+    while (playing := episodes_left > 0).any():
         rows = np.flatnonzero(playing.repeat(envs.seats))
         state = hidden[rows]
         actions[rows] = driver.choose(0 * rows, obs[rows], state).reshape(len(rows), -1)
-        hidden[rows] = state
+        hidden[rows] = state * ~was_done[rows, None]  # The next step resets those envs.
         step = envs.step(actions)
         stats.record(step, playing)
-        obs, playing = step.obs, playing & ~step.dones[:: envs.seats]
+        obs, was_done = step.obs, step.dones
+        episodes_left -= was_done[:: envs.seats]
     return stats.pop_means()
 
 
 def plays_better_sampling(network: Network, plan: Plan, options: dict[str, Any]) -> bool:
     """Compare stochastic with greedy play, in the training env and on seeds that no score uses."""
-    envs = make_envs(plan.game, num_episodes(plan), options, plan.wrap)
+    # An opponent that learns over a battle exploits greedy play only in the later rounds.
+    rounds = min(int(options.get("rounds", 1)), _MAX_ROUNDS)
+    envs = make_envs(plan.game, -(-num_episodes(plan) // min(rounds, 4)), options, plan.wrap)
 
     def rank(samples: bool) -> tuple[float, float]:
-        means = score(replace(network, samples=samples), envs, _CHOICE_SEED)
+        means = score(replace(network, samples=samples), envs, _CHOICE_SEED, rounds)
         return means["success"], means["return"]
 
     return rank(True) > rank(False)

@@ -19,6 +19,8 @@ from torch import nn
 
 import baselines
 from baselines.learned.network import load_network
+from baselines.training import scoring
+from baselines.training.games import EpisodeStats
 from baselines.training.plan import plans_of
 from baselines.training.run import Run
 from gym_gridwar.sb3 import GridExtractor, GridWarVecEnv, make_vec_env
@@ -242,6 +244,17 @@ def test_with_an_old_file_only_the_value_learns_at_first(game, name, env):
     assert_plays_as_pytorch(old.network, learner)
     learner.update("")
     assert not np.array_equal(learner.finish().layers[0].weights, old.network.layers[0].weights)
+
+
+def test_greedy_play_is_judged_over_whole_battles_and_a_stochastic_agent_stays_so(monkeypatch):
+    assert plans_of("duel", {}, 0, {}, "ppo-duel")[0].settings.samples is True
+    totals, pop_means = [], EpisodeStats.pop_means
+    monkeypatch.setattr(
+        EpisodeStats, "pop_means", lambda s: totals.append(s.totals[0]) or pop_means(s)
+    )
+    learner = learner_of("duel", SHORT | {"actions": "discrete", "rounds": 8})
+    scoring.plays_better_sampling(learner.model.to_network(), learner.plan, learner.plan.env)
+    assert totals == [8 * 8] * 2  # A quarter of the 32 envs of a score, for eight rounds each.
 
 
 def test_a_new_file_keeps_the_value_head_so_its_own_task_needs_no_warm_up(tmp_path):
