@@ -113,7 +113,8 @@ def trace(module: nn.Module, observations: Array) -> tuple[dict[str, Any], list[
         if not torch.allclose(actual, features[-count:], rtol=1e-3, atol=1e-4):
             raise ValueError(
                 "network: the features of an observation change from call to call, or with the "
-                "rest of the batch; remove any randomness, and use batch_first=True"
+                "rest of the batch; use no randomness, use batch_first=True, and leave the input "
+                "unchanged"
             )
     return graph, tensors
 

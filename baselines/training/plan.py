@@ -107,7 +107,7 @@ def plans_of(
         # The user's own worlds replace the recipe's generated ones.
         replaced = () if generates_worlds(recipe.game, env) else GENERATOR_OPTIONS
         options = {key: value for key, value in recipe.env.items() if key not in replaced}
-        for other in filter(None, inits):  # Both sides of a hunt play in one kind of env.
+        for other in filter(None, inits[::-1]):  # A hunt's sides share an env. The vehicle decides.
             options |= init_env_options(other, recipe.game)
         options |= env
         if side:  # Each side is scored against the other side's option.

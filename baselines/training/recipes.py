@@ -86,8 +86,9 @@ RECIPES = {
     ),
 }
 _HUNT: dict[str, Any] = {"steps": 10_000_000, "self_play": 0.5, "pool": 8}
-# The game "hunt" is a run for each side.
+# The game "hunt" is a run for each side. With sensors alone a vehicle barely notices its hunters.
+_HUNT_ENV = {"observation": "view"}
 HUNT_SIDES = {
-    "vehicle": Recipe("escape", replace(_VEHICLE, envs=512, **_HUNT)),
-    "enemies": Recipe("enemies", replace(_ENEMIES, samples=True, epochs=1, **_HUNT)),
+    "vehicle": Recipe("escape", replace(_VEHICLE, envs=512, **_HUNT), _HUNT_ENV),
+    "enemies": Recipe("enemies", replace(_ENEMIES, samples=True, epochs=1, **_HUNT), _HUNT_ENV),
 }

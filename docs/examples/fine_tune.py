@@ -5,7 +5,7 @@ import sys
 import baselines
 
 steps = int(sys.argv[1]) if len(sys.argv) > 1 else 10_000_000
-battles = int(sys.argv[2]) if len(sys.argv) > 2 else 20
+battles = int(sys.argv[2]) if len(sys.argv) > 2 else 100
 
 # The observations, actions and reward are those of `init`, unless `env` names others.
 agent = baselines.train("duel", init="ppo-duel", env={"opponent": "champion"}, steps=steps)
