@@ -125,6 +125,8 @@ class Network:
             raise ValueError(f"layers: only one may be a {GRU}")
         if self.encoder:
             size = self.encoder.graph["features"]
+            if any(np.isnan(array).any() for array in self.encoder.arrays):
+                raise ValueError("encoder: it holds NaN")
         for index, (weights, biases, activation) in enumerate(self.layers):
             if activation not in (*ACTIVATIONS, GRU):
                 names = ", ".join([*ACTIVATIONS, GRU])

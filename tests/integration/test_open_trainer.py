@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from functools import partial
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -154,6 +155,23 @@ def test_a_file_can_name_only_tensor_operations(name, tmp_path):
     network.save(tmp_path / "edited.npz")
     with pytest.raises(ValueError, match=r"edited\.npz: .*(cannot hold|damaged)"):
         baselines.make(tmp_path / "edited.npz")
+
+
+def test_a_file_whose_encoder_holds_nan_is_refused(tmp_path):
+    network = learner_of("mission", FEW, network=mlp).model.to_network()
+    network.encoder.arrays[0][0] = np.nan
+    network.save(tmp_path / "edited.npz")
+    with pytest.raises(ValueError, match="holds NaN"):
+        baselines.make(tmp_path / "edited.npz")
+
+
+def test_a_stored_file_gives_the_state_that_its_module_gave():
+    network = load_network(Path(__file__).parents[1] / "promises/formats/3/own-network.npz")
+    observation, memory = np.full((1, 43), 0.25, np.float32), np.zeros((1, 3), np.float32)
+    for _ in range(2):
+        network.outputs(observation, memory=memory)
+    assert memory[0] == pytest.approx([0.532393, 0.546549, 0.719049], abs=1e-5)
+    assert network.wrappers == ("Sticky",) and network.trainer_arrays["reward_scale"] == 1
 
 
 RESUMED = {

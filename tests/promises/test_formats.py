@@ -133,6 +133,17 @@ def test_weights_with_a_memory():
     assert network.samples and sums == pytest.approx([15.3667, 15.4283], abs=1e-3)
 
 
+def test_a_state_with_a_teacher():
+    text = gzip.decompress((SAMPLES.with_name("3") / "teacher-state.txt.gz").read_bytes()).decode()
+    sample, env = (
+        ast.literal_eval(text),
+        gym.make("GridWar/Duel-v1", opponent="fire", teacher="veteran"),
+    )
+    env.unwrapped.set_state(sample["state"])
+    labels = [env.step([1, 0, 0, 1, 0])[4]["teacher_action"] for _ in sample["labels"]]
+    assert np.array(labels) == pytest.approx(np.array(sample["labels"]), abs=1e-5)
+
+
 def test_a_program():
     program = baselines.Program.load(path := SAMPLES.with_name("2") / "program.gp")
     assert (
