@@ -260,9 +260,12 @@ def choices_in(space: gym.Space[Any]) -> tuple[int, ...]:
         return (int(space.n),)
     if isinstance(space, gym.spaces.MultiDiscrete):
         return tuple(space.nvec.tolist())
-    if isinstance(space, gym.spaces.Box) and (space.low == -1).all() and (space.high == 1).all():
+    bounds = {*space.low.flat, *space.high.flat} if isinstance(space, gym.spaces.Box) else set()
+    if bounds in ({-1, 1}, {-np.inf, np.inf}):  # `ClipAction` has no bounds.
         return ()
-    raise ValueError(f"cannot translate the action space {space}")
+    raise ValueError(
+        f"cannot translate the action space {space}; use discrete actions, or a Box from -1 to 1"
+    )
 
 
 def load_network(path: PathLike) -> Network:

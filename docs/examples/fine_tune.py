@@ -11,5 +11,5 @@ battles = int(sys.argv[2]) if len(sys.argv) > 2 else 100
 agent = baselines.train("duel", init="ppo-duel", env={"opponent": "champion"}, steps=steps)
 agent.save("tuned.npz")
 for tank in ("ppo-duel", "tuned.npz"):
-    results = baselines.battle([tank, "champion"], battles=battles, rounds=35)
+    results = baselines.battle([tank, "champion"], battles=battles, rounds=35, seed=10_000)
     print(f"{tank}: {results.score_share[0].text(3)} of the points")

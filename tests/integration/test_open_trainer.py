@@ -349,6 +349,13 @@ def test_an_agent_scales_by_the_statistics_of_its_training_in_any_normaliser(tmp
     assert len({action for episode in results for action in episode.actions}) > 1
 
 
+def test_a_tank_that_learned_through_clip_action_needs_no_wrapper():
+    tank = baselines.train("duel", env=SHORT, wrap=gym.wrappers.vector.ClipAction, **TINY)
+    envs = gym.make_vec("GridWar/Duel-v1", 4, **SHORT)
+    clipped = gym.wrappers.vector.ClipAction(envs)
+    assert baselines.score(tank, clipped, episodes=4) == baselines.score(tank, envs, episodes=4)
+
+
 def test_a_wrapper_can_train_a_network_of_its_own_in_float32():
     predictor, losses = nn.Linear(43, 1), []
 
