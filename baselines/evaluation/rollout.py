@@ -72,7 +72,7 @@ class Rollout:
     the episodes that made each step. In a parallel env the policy drives the enemies.
 
     Attributes:
-        unwrapped: The env that holds the episodes' state, with one slot for each from the first.
+        unwrapped: The env that holds the episodes' state. Episode `i` is in its slot `i`.
     """
 
     def __init__(
@@ -85,14 +85,14 @@ class Rollout:
         self.unwrapped = env.unwrapped
         self._context: Any = nullcontext()
         self._batch: _Batch | _BatchOfOne
-        if not isinstance(env, VectorEnv):
-            self._batch = (_EnemyTeam if isinstance(env, ParallelEnv) else _BatchOfOne)(policy, env)
-        elif policy.evaluates_in_batches:
+        if isinstance(env, VectorEnv):
             self._context = episodes = VectorEpisodes(env)
-            self._batch = _Batch(policy, episodes)
+            if policy.evaluates_in_batches:
+                self._batch = _Batch(policy, episodes)
+            else:
+                self._batch = _BatchOfOne(policy, FirstEnv(episodes))
         else:
-            self._context = episodes = VectorEpisodes(env)
-            self._batch = _BatchOfOne(policy, FirstEnv(episodes))
+            self._batch = (_EnemyTeam if isinstance(env, ParallelEnv) else _BatchOfOne)(policy, env)
 
     def __iter__(self) -> Iterator[Array]:
         batch, rows = self._batch, np.arange(len(self._seeds))
@@ -123,7 +123,7 @@ class _Batch:
         self.act = self._policy.act
 
     def reset(self, seeds: Sequence[int], worlds: Sequence[int] | None) -> Any:
-        observations, _ = self._episodes.reset(seeds, worlds)
+        observations = self._episodes.reset(seeds, worlds)
         self._policy.begin(np.arange(len(seeds)), seeds)
         self.returns: Any = None
         self.successes = np.zeros(len(seeds))

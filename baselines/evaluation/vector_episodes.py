@@ -29,13 +29,13 @@ class VectorEpisodes:
     def __exit__(self, *error: object) -> None:
         self.native.autoreset_mode = self._mode
 
-    def reset(self, seeds: Sequence[int], worlds: Sequence[int] | None) -> tuple[Array, Any]:
+    def reset(self, seeds: Sequence[int], worlds: Sequence[int] | None) -> Array:
         spare = self.envs.num_envs - len(seeds)
         options = {"world": [*worlds, *[worlds[0]] * spare]} if worlds else None
         observations, infos = self.envs.reset(seed=[*seeds, *[seeds[0]] * spare], options=options)
         check_reset(self.envs, observations, infos)
         self.native.headers["running"][len(seeds) :] = False
-        return observations[: len(seeds)].copy(), infos
+        return np.array(observations[: len(seeds)])
 
     def step(self, rows: Array, actions: Array) -> tuple[Array, Array, Array, Any]:
         """Step `rows`. Return all observations, the rewards and dones of `rows`, and all infos."""
@@ -59,7 +59,7 @@ class FirstEnv(gym.Env[Any, Any]):
             self.action_masks = lambda: masks()[0]
 
     def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Array, dict[str, Any]]:
-        return self._episodes.reset([seed], options and [options["world"]])[0][0], {}
+        return self._episodes.reset([seed], options and [options["world"]])[0], {}
 
     def step(self, action: Any) -> tuple[Array, Any, bool, bool, dict[str, Any]]:
         observations, rewards, dones, infos = self._episodes.step(SINGLE_ROW, to_array([action]))

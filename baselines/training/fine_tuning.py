@@ -49,11 +49,15 @@ def init_settings(
     for key in sizes.keys() & changes.keys():
         if getattr(TrainingSettings(**{key: changes[key]}), key) != sizes[key]:
             raise ValueError(f"{key}: found {changes[key]}, but {init.name} has {sizes[key]}")
-    if init.network.samples:  # A few noisy episodes are no reason to make it predictable.
-        sizes["samples"] = True
+    settings = {
+        "learning_rate": defaults.learning_rate / 5,
+        "entropy": defaults.entropy / 5,
+    } | sizes
+    if init.network.samples:  # A short evaluation is too noisy to justify greedy play.
+        settings["samples"] = True
     if init.network.scaling:  # Scaling would magnify the rounding of bfloat16.
-        sizes["precision"] = "float32"
-    return sizes | {"learning_rate": defaults.learning_rate / 5, "entropy": defaults.entropy / 5}
+        settings["precision"] = "float32"
+    return settings
 
 
 def check_init(init: NetworkPolicy, envs: LearnerEnvs) -> None:

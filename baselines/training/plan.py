@@ -107,10 +107,11 @@ def plans_of(
         # The user's own worlds replace the recipe's generated ones.
         replaced = () if generates_worlds(recipe.game, env) else GENERATOR_OPTIONS
         options = {key: value for key, value in recipe.env.items() if key not in replaced}
-        for other in filter(None, inits[::-1]):  # A hunt's sides share an env. The vehicle decides.
+        # Both sides of a hunt need the same env options. In a conflict, the vehicle's apply.
+        for other in filter(None, inits[::-1]):
             options |= init_env_options(other, recipe.game)
         options |= env
-        if side:  # Each side is scored against the other side's option.
+        if side:  # The options "enemy" and "vehicle" name the opponents for validation.
             options.pop("vehicle" if side == "vehicle" else "enemy", None)
         adapted = _adapted_defaults(recipe, options, changes, bool(network), policy)
         settings = replace(recipe.settings, **adapted | {**changes})

@@ -230,16 +230,20 @@ def test_the_curve_has_twenty_points_unless_eval_every_says_otherwise():
 
 
 def test_a_callback_sees_each_update_and_stops_the_run(tmp_path):
-    seen = []
+    updates = []
 
     def callback(figures):
-        seen.append(figures)
+        updates.append(figures)
         return figures["steps"] < 384
 
     options = {"env": FEW, "eval_every": 256, "callback": callback, "out": tmp_path / "a.npz"}
     agent = baselines.train("mission", **options, **TINY)
-    assert [(f["steps"], "success" in f) for f in seen] == [(128, False), (256, True), (384, False)]
-    assert {"policy_loss", "value_loss", "entropy", "seconds"} < seen[0].keys()
+    assert [(f["steps"], "success" in f) for f in updates] == [
+        (128, False),
+        (256, True),
+        (384, False),
+    ]
+    assert {"policy_loss", "value_loss", "entropy", "seconds"} < updates[0].keys()
     assert [point["steps"] for point in agent.training["curve"]] == [256, 384]
     assert np.array_equal(weights_of(baselines.make(tmp_path / "a.npz")), weights_of(agent))
 
