@@ -56,6 +56,7 @@ class Options(NamedTuple):
 class Setup(NamedTuple):
     lineups: Array  # It has one element, since an array is the cheapest argument to pass.
     options: Options
+    extras: bool | None  # None compiles away the aids, and every observation but the sensors.
 
 
 @inline
@@ -93,8 +94,8 @@ def drive_one_step(setup: Setup, arena: Arena, actions: Array, ends_with_first: 
     """
     options = setup.options
     for repeat in range(options.frame_skip if actions.shape[1] else 0):
-        control_modes = options.control_mode * _EVERY_SEAT
-        drive_one_tick(arena, setup.lineups[0], actions, control_modes, -int(repeat == 0))
+        control_modes, decision_mask = options.control_mode * _EVERY_SEAT, -int(repeat == 0)
+        drive_one_tick(arena, setup.lineups[0], actions, control_modes, decision_mask, setup.extras)
         if _step_must_end(arena, options, ends_with_first):
             break
 
@@ -114,19 +115,24 @@ def drive_by_player_modes(
         player = tank_at(arena, seat).player
         control_modes |= player_modes[player, 0] << _MODE_BITS * seat
         decision_mask |= int(arena.time % player_modes[player, 1] == 0) << seat
-    drive_one_tick(arena, lineup, actions, control_modes, decision_mask)
+    drive_one_tick(arena, lineup, actions, control_modes, decision_mask, True)
 
 
 @inline
 def drive_one_tick(
-    arena: Arena, lineup: Lineup, actions: Array, control_modes: int, decision_mask: int
+    arena: Arena,
+    lineup: Lineup,
+    actions: Array,
+    control_modes: int,
+    decision_mask: int,
+    extras: bool | None,
 ) -> None:
     """Play one tick. `decision_mask` has a bit for each seat that begins a step (-1 is all)."""
     for seat in range(len(actions)):
         tank = tank_at(arena, seat)
         if tank.alive and not tank.handler_mask:
             control_mode = control_modes >> _MODE_BITS * seat
-            if rarely(control_mode & TRACKS_WAVES != 0):
+            if extras is not None and rarely(control_mode & TRACKS_WAVES != 0):
                 _order_with_aids(tank, actions[seat], control_mode)
             else:
                 give_orders(tank, actions[seat], control_mode & LOCKS_RADAR != 0)
@@ -137,7 +143,9 @@ def drive_one_tick(
         tank = tank_at(arena, seat)
         if tank.queue_length > 0 and not tank.handler_mask:
             sensors.read_events(tank)
-            if rarely(control_modes >> _MODE_BITS * seat & TRACKS_WAVES != 0):
+            if extras is not None and rarely(
+                control_modes >> _MODE_BITS * seat & TRACKS_WAVES != 0
+            ):
                 aids.update_from_events(tank)
 
 
@@ -178,10 +186,10 @@ def _outcome(arena: Arena, me: Tank, options: Options) -> Outcome:
 
 
 @inline
-def observe_seat(arena: Arena, seat: int, kind: int, out: Array) -> None:
+def observe_seat(arena: Arena, seat: int, kind: int, extras: bool | None, out: Array) -> None:
     me = tank_at(arena, seat)
     sensors.write_sensors(me, out)
-    if rarely(kind != SENSORS_ONLY):
+    if extras is not None and rarely(kind != SENSORS_ONLY):
         if kind == WAVES:
             aids.write_waves(me, out)
         else:
@@ -190,7 +198,7 @@ def observe_seat(arena: Arena, seat: int, kind: int, out: Array) -> None:
 
 @inline
 def observe(setup: Setup, arena: Arena, out: Array) -> None:
-    observe_seat(arena, 0, setup.options.observation, out)
+    observe_seat(arena, 0, setup.options.observation, setup.extras, out)
 
 
 @inline
@@ -258,7 +266,7 @@ def observe_seats(arenas: Array, envs: Array, seats: Array, kind: int, out: Arra
     for row in range(len(envs)):
         soon = min(row + LEAD // 2, len(envs) - 1)
         prefetch(tank_at(arenas[envs[soon]], seats[soon]), HOT_BYTES)
-        observe_seat(arenas[envs[row]], seats[row], kind, out[row])
+        observe_seat(arenas[envs[row]], seats[row], kind, True, out[row])
 
 
 @kernel

@@ -16,6 +16,7 @@ from gym_gridwar.policies.registry import as_policy_list, is_policy_collection
 from gym_gridwar.policies.seating import SeatedPolicy
 from gym_gridwar.policies.signature import TANK_OPTIONS
 from gym_gridwar.tanks import episode
+from gym_gridwar.tanks.agent.views import SENSORS_ONLY
 from gym_gridwar.tanks.options import REWARDS, DuelOptions
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.render.scene import scene_of, scene_text
@@ -62,7 +63,8 @@ class TankGame(Game):
 
     @property
     def setup(self) -> episode.Setup:
-        return episode.Setup(self.roster.lineup["head"], self._rules)
+        has_extras = self.seat.observation != SENSORS_ONLY or self.seat.flags & episode.TRACKS_WAVES
+        return episode.Setup(self.roster.lineup["head"], self._rules, True if has_extras else None)
 
     @property
     def fingerprint(self) -> str:

@@ -45,6 +45,7 @@ class TeacherSetup(NamedTuple):
 
     lineups: Array
     options: episode.Options
+    extras: bool | None
     teachers: Array
 
 

@@ -73,7 +73,7 @@ def observe(setup: Setup, arena: Arena, out: Array) -> None:
             for index in range(out.shape[1]):
                 out[seat, index] = 0
         else:
-            episode.observe_seat(arena, seat, setup.options.observation, out[seat])
+            episode.observe_seat(arena, seat, setup.options.observation, setup.extras, out[seat])
 
 
 @inline
