@@ -4,6 +4,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from gym_gridwar.compiled.hints import as_int64
 from gym_gridwar.compiled.jit import inline, kernel
 from gym_gridwar.compiled.records import Array, Float64, Int64, record_dtype
 from gym_gridwar.compiled.rng import Stream, uniform
@@ -74,7 +75,7 @@ def _pair_up(shares: Array, stacks: Array, table: Array) -> None:
 def first_pick(stream: Stream, count: int) -> tuple[int, float]:
     """Return the index that `below` would sample, and a leftover fraction for `final_pick`."""
     position = uniform(stream) * count
-    return int(position), position - int(position)
+    return as_int64(position), position - as_int64(position)
 
 
 @inline

@@ -14,8 +14,8 @@ _BYTES = ir.IntType(8).as_pointer()
 
 # Casts an index that is never negative, which spares Numba's test for indexing from the end.
 unsigned = cast(Callable[[int], int], np.uint64)
-# Widens a record's narrow field. Passed as it is, the field would compile the callee once more.
-as_int64 = cast(Callable[[int], int], np.int64)
+# Converts as `int` does, but always to 64 bits, and without a function for Numba to compile.
+as_int64 = cast(Callable[[Any], int], np.int64)
 
 
 def rarely(condition: bool) -> bool:

@@ -13,7 +13,7 @@ from typing import Any, NoReturn, TypeVar, cast
 import numba
 import numpy as np
 from numba import TypingError, types
-from numba.core import codegen, compiler
+from numba.core import compiler
 from numba.core.ccallback import CFunc
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, infer_global
@@ -21,6 +21,7 @@ from numba.extending import lower_builtin
 
 from gym_gridwar.compiled.cache import CodeCache
 from gym_gridwar.compiled.code_digest import package_of
+from gym_gridwar.compiled.pipeline import LeanCompiler, PieceLibrary
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -28,6 +29,8 @@ OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 # A piece is a function that only compiled code calls. This maps each piece to the function that
 # compiles it for a tuple of argument types.
 PIECES: dict[Callable[..., Any], Callable[[tuple[Any, ...]], Any]] = {}
+# A piece receives these as int64, so that a record's field does not compile the piece once more.
+_NARROW_INTEGERS = numba.int8, numba.int16, numba.int32
 
 
 def inline(function: Function) -> Function:
@@ -46,7 +49,8 @@ def kernel(function: Function, *, nogil: bool = True, cache: bool = True) -> Fun
     """Compile `function` for calls from Python. By default the code is cached on disk."""
     if numba.config.DISABLE_JIT:
         return cast(Function, _refuse_to_run)
-    compiled = numba.njit(nogil=nogil, **OPTIONS)(function)
+    compiled = numba.njit(nogil=nogil, pipeline_class=LeanCompiler, **OPTIONS)(function)
+    compiled.compile = _collector_paused()(compiled.compile)
     if cache:
         compiled._cache = CodeCache(function, package_of(function))
     return cast(Function, compiled)
@@ -67,7 +71,9 @@ def c_function(function: Callable[..., Any], signature: Any, package: str | None
     if numba.config.DISABLE_JIT:
         _refuse_to_run()
     options = {"_nrt": False, "error_model": "numpy"}
-    compiled: Any = CFunc(function, (signature.args, signature.return_type), {}, options)
+    compiled: Any = CFunc(
+        function, (signature.args, signature.return_type), {}, options, LeanCompiler
+    )
     if package:
         compiled._cache = CodeCache(function, package)
     with _collector_paused():
@@ -79,15 +85,7 @@ def specialised(compiled: Function, *examples: object) -> Function:
     """Return the overload of `compiled` for the types of `examples`, which skips type dispatch."""
     if numba.config.DISABLE_JIT:
         _refuse_to_run()
-    with _collector_paused():
-        return cast(Function, cast(Any, compiled).compile(tuple(map(_type_of, examples))))
-
-
-class _ForLinkingOnly(codegen.JITCodeLibrary):  # type: ignore[misc]
-    """A library that emits no machine code. If Numba renames the method, compiling only slows."""
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
+    return cast(Function, cast(Any, compiled).compile(tuple(map(_type_of, examples))))
 
 
 def _call(context: Any, *call: Any) -> Any:
@@ -97,7 +95,7 @@ def _call(context: Any, *call: Any) -> Any:
 def register_piece(
     function: Callable[..., Any],
     options: Mapping[str, Any],
-    pipeline: type = compiler.Compiler,
+    pipeline: type = LeanCompiler,
     call: Callable[..., Any] = _call,
 ) -> None:
     """Let compiled code call `function`. `options` are those of `numba.njit`.
@@ -111,7 +109,7 @@ def register_piece(
         flags, target = compiler.Flags(), cpu_target.target_context
         cpu_target.options.parse_as_flags(flags, {"nopython": True, **options})
         flags.no_compile = flags.no_cpython_wrapper = True
-        library = _ForLinkingOnly(target.codegen(), function.__name__)
+        library = PieceLibrary(target.codegen(), function.__name__)
         contexts = cpu_target.typing_context, target
         return compiler.compile_extra(
             *contexts, function, arg_types, None, flags, {}, library, pipeline
@@ -130,7 +128,8 @@ def register_piece(
                 arguments.get(parameter.name, types.Omitted(parameter.default))
                 for parameter in signature.parameters.values()
             )
-            return compiled(tuple(all_types)).signature.replace(pysig=signature)
+            widened = (numba.int64 if each in _NARROW_INTEGERS else each for each in all_types)
+            return compiled(tuple(widened)).signature.replace(pysig=signature)
 
     def emit_call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         piece = compiled(signature.args)

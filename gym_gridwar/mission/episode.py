@@ -9,7 +9,7 @@ import numpy as np
 
 from gym_gridwar.compiled.alias_sampling import final_pick, first_pick
 from gym_gridwar.compiled.batch import LEAD, Slot, batch_kernels
-from gym_gridwar.compiled.hints import prefetch, prefetch_item, rarely, unsigned
+from gym_gridwar.compiled.hints import as_int64, prefetch, prefetch_item, rarely, unsigned
 from gym_gridwar.compiled.jit import gil_kernel, inline, kernel
 from gym_gridwar.compiled.records import Array, Flag, Float64, Int32, record_dtype
 from gym_gridwar.mission import rules
@@ -54,6 +54,7 @@ class Setup(NamedTuple):
     shaped: bool
     world_table: Array  # The alias table of the worlds' weights, or empty for uniform sampling.
     view_cache: Array | None  # Only "grid" observations have one. None compiles their code away.
+    planes: views.View | None  # Likewise, only "view" and "map" observations repeat `scope` here.
 
 
 @inline
@@ -116,7 +117,7 @@ def _cells_gained(world: WorldRecord, vehicle: rules.Vehicle) -> int:
 @inline
 def _potential_per_cell(world: WorldRecord) -> float:
     """Return the potential of one cell of progress, such that the whole distance is worth 1."""
-    return int(1 / (world.distance * _RESOLUTION)) * _RESOLUTION
+    return as_int64(1 / (world.distance * _RESOLUTION)) * _RESOLUTION
 
 
 @inline
@@ -135,7 +136,7 @@ def observe_with(setup: Setup, slot: MissionSlot, out: Array, patrols: int) -> N
                 setup.tables, setup.view_cache, world, slot.vehicle, setup.scope, patrols, out
             )
         else:
-            views.write_view(setup.tables, world, slot.vehicle, setup.scope, out)
+            views.write_view(setup.tables, world, slot.vehicle, setup.planes, out)
 
 
 @inline

@@ -4,7 +4,7 @@ from typing import Protocol
 
 import numpy as np
 
-from gym_gridwar.compiled.hints import rarely, unsigned
+from gym_gridwar.compiled.hints import as_int64, rarely, unsigned
 from gym_gridwar.compiled.jit import inline
 from gym_gridwar.compiled.records import Int32, UInt8, record_dtype
 from gym_gridwar.mission.constants import (
@@ -46,7 +46,7 @@ _EFFECTS = np.array(
 
 @inline
 def effect(action: int, heading: int) -> tuple[int, int, int, int]:
-    row = unsigned(int(action) * HEADINGS + heading)
+    row = unsigned(as_int64(action) * HEADINGS + heading)
     return _EFFECTS[row, 0], _EFFECTS[row, 1], _EFFECTS[row, 2], _EFFECTS[row, 3]
 
 
@@ -110,7 +110,7 @@ def drive(tables: Tables, world: WorldRecord, vehicle: Vehicle, action: int) -> 
     terrain = cell_at(tables, world, row, col).terrain
     if rarely(not is_passable(terrain)):
         return Outcome.OUT_OF_RANGE if terrain == Terrain.OFF_GRID else Outcome.IMPASSABLE
-    cost_index = unsigned(max(least_cost_index, terrain))
+    cost_index = unsigned(max(least_cost_index, as_int64(terrain)))
     time = vehicle.time + world.time_cost[cost_index]
     fuel = vehicle.fuel - world.fuel_cost[cost_index]
     if rarely(fuel < 0):

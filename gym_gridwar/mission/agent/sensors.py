@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gym_gridwar.compiled.hints import rarely, unsigned
+from gym_gridwar.compiled.hints import as_int64, rarely, unsigned
 from gym_gridwar.compiled.jit import inline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.layout import Layout
@@ -53,7 +53,7 @@ def sense(tables: Tables, world: WorldRecord, vehicle: Vehicle) -> tuple[int, in
     targets = 1 << (right + 1) if rarely((ahead == 1) & (abs(right) <= 1)) else 0
 
     cell = cell_at(tables, world, vehicle.row, vehicle.col)
-    ring = int(np.int64(cell.ring))
+    ring = as_int64(cell.ring)
     terrains = (ring | ring << 32) >> 8 * vehicle.heading
     enemies = 0
     if rarely(cell.near_patrol):
@@ -76,7 +76,7 @@ def sensed(terrains: int, targets: int, enemies: int, side: int) -> tuple[int, b
 def _zone(ahead: int, right: int) -> int:
     # The target's side of each diagonal gives a Gray code of its zone: 00 ahead, 01 right,
     # 11 behind, 10 left. Decoding it avoids branches, which a turning vehicle makes unpredictable.
-    sides = int(ahead < right) + 2 * int(ahead < -right)
+    sides = (ahead < right) + 2 * (ahead < -right)
     return sides ^ sides >> 1
 
 

@@ -63,9 +63,11 @@ def layout_of(view: View) -> Layout:
 
 @noinline
 def write_view(
-    tables: Tables, world: WorldRecord, vehicle: Vehicle, view: View, out: Array
+    tables: Tables, world: WorldRecord, vehicle: Vehicle, view: View | None, out: Array
 ) -> None:
     """Write the "view" or the "map" observation into the part of `out` after the sensors."""
+    if view is None:
+        return
     for index in range(unsigned(SENSOR_SIZE), unsigned(len(out))):
         out[index] = 0
     out[SENSOR_SIZE + vehicle.heading] = 1

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from gym_gridwar.compiled.hints import rarely, unsigned
+from gym_gridwar.compiled.hints import as_int64, rarely, unsigned
 from gym_gridwar.compiled.interrupts import interruptible
 from gym_gridwar.compiled.jit import inline, kernel, noinline
 from gym_gridwar.compiled.records import Array
@@ -23,8 +23,8 @@ TABLE_BUDGET = 2**25
 @inline
 def enemy_position(patrol: Patrol, step: int) -> tuple[int, int]:
     """Return an enemy's cell after `step` moves. It goes `leg` cells north, east, south, west."""
-    leg = patrol.leg
-    walked = int(np.int64(np.uint32(step) % np.uint32(_period(patrol))))
+    leg = as_int64(patrol.leg)
+    walked = as_int64(np.uint32(step) % np.uint32(_period(patrol)))
     north = min(walked, leg) - min(max(walked - 2 * leg, 0), leg)
     east = min(max(walked - leg, 0), leg) - max(walked - 3 * leg, 0)
     return patrol.row - north, patrol.col + east
@@ -58,8 +58,8 @@ def is_ever_threatened(cell: CellRecord) -> bool:
 
 @inline
 def threat_index(world: WorldRecord, cell: CellRecord, step: int) -> int:
-    phase = np.int64(np.uint32(step) % np.uint32(cell.period))
-    return world.first_threat + cell.track + int(phase)
+    phase = as_int64(np.uint32(step) % np.uint32(cell.period))
+    return world.first_threat + cell.track + phase
 
 
 @inline
@@ -127,11 +127,20 @@ def reach_bounds(patrol: Patrol, rows: int, cols: int, margin: int) -> tuple[int
     )
 
 
+@inline
+def _common_period(period: int, other: int, horizon: int) -> int:
+    """Return the least common multiple, up to the horizon or to just over the longest period."""
+    longest = min(horizon, _MAX_PERIOD + 1)
+    if period >= longest or period % other == 0:
+        return period
+    return min(period * other // math.gcd(period, other), longest)
+
+
 @kernel
 def _allocate_tracks(
     cells: Array, patrols: Array, horizon: int, budget: int, periods: Array, enemy_counts: Array
 ) -> int:
-    longest, progress = min(horizon, _MAX_PERIOD + 1), 0
+    progress = 0
     for index in range(len(patrols)):
         patrol: Patrol = patrols[index]
         patrol_period = _period(patrol)
@@ -143,10 +152,7 @@ def _allocate_tracks(
         progress = interruptible(progress + (bottom - top) * (right - left))
         for row in range(top + 1, bottom + 1):
             for col in range(left + 1, right + 1):
-                period = periods[row, col]
-                if period < longest and period % patrol_period != 0:
-                    lcm = period * patrol_period // math.gcd(period, patrol_period)
-                    periods[row, col] = min(lcm, longest)
+                periods[row, col] = _common_period(periods[row, col], patrol_period, horizon)
                 enemy_counts[row, col] += 1
 
     length = 1  # Track 0 serves every cell that no enemy reaches.
@@ -172,6 +178,6 @@ def _fill_tracks(cells: Array, patrols: Array, threats: Array) -> None:
             for col in range(left, right):
                 cell: CellRecord = cells[row + 1, col + 1]
                 work = interruptible(work + 1 + cell.period)
-                for step in range(cell.period):
+                for step in range(as_int64(cell.period)):
                     entry = cell.track + step
                     threats[entry] = _with_enemy(threats[entry], patrol, row, col, step)

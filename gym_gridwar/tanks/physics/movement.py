@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gym_gridwar.compiled.hints import as_int64, rarely
+from gym_gridwar.compiled.hints import rarely
 from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.tanks import constants
 from gym_gridwar.tanks.constants import HALF_SIDE, MAX_BODY_TURN, MAX_SPEED, NOBODY, RAM_DAMAGE
@@ -175,7 +175,7 @@ def _ram(arena: Arena, tank: Tank, other: Tank) -> None:
         energy.kill(arena, other)
         tank.scores[constants.RAM_KILL] += _RAM_KILL_BONUS * tank.damage_dealt[other.seat]
 
-    event = post(tank, constants.HIT_ROBOT, as_int64(other.seat), 0.0, True)
+    event = post(tank, constants.HIT_ROBOT, other.seat, 0.0, True)
     event.bearing, event.energy = relative_angle(heading - tank.body), other.energy
     event = notify(other, constants.HIT_ROBOT, tank.seat)
     event.bearing, event.energy = relative_angle(math.pi + heading - other.body), tank.energy

@@ -2,7 +2,7 @@
 
 import math
 
-from gym_gridwar.compiled.hints import as_int64, rarely
+from gym_gridwar.compiled.hints import rarely
 from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.tanks.constants import HALF_SIDE, RADAR_RANGE, SCAN
 from gym_gridwar.tanks.geometry import SIDE, clamp, relative_angle, segment_meets_box, unit_vector
@@ -62,6 +62,6 @@ def _ray_meets(tank: Tank, east: float, north: float, other: Tank) -> bool:
 @noinline
 def _post_scan(tank: Tank, other: Tank) -> None:
     east, north = other.x - tank.x, other.y - tank.y
-    event = post(tank, SCAN, as_int64(other.seat), length(east, north), False)
+    event = post(tank, SCAN, other.seat, length(east, north), False)
     event.bearing = relative_angle(direction(east, north) - tank.body)
     event.energy, event.heading, event.velocity = other.energy, other.body, other.velocity

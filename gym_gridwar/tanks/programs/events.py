@@ -41,7 +41,7 @@ def post(tank: Tank, kind: int, other: int, distance: float, at_fault: bool) -> 
 @inline
 def notify(tank: Tank, kind: int, other: int) -> Event:
     """Queue an event whose place in the queue depends on neither distance nor fault."""
-    return post(tank, kind, as_int64(other), 0.0, False)
+    return post(tank, kind, other, 0.0, False)
 
 
 @inline
