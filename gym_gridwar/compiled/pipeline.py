@@ -56,8 +56,7 @@ class LeanCompiler(compiler.CompilerBase):  # type: ignore[misc]
 
     def compile_extra(self, func: Any) -> Any:
         # Numba's compiler lock is held, so no other thread sees the replacement.
-        previous, types.Function.get_Function: Any = types.Function
-_call_type = _Function.get_call_type, _cached_call_type
+        previous, _Function.get_call_type = _Function.get_call_type, _cached_call_type
         try:
             return super().compile_extra(func)
         finally:
