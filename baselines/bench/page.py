@@ -59,6 +59,11 @@ HEADINGS_AND_METHODS = {
         "after a round is decided, and our engine's ticks do not. The vector env also computes "
         "observations. A relayed tank is controlled from Python while it fights in Robocode.",
     ),
+    "contests": (
+        "A network in battles",
+        "Each row times whole calls, in which a tank plays 35 rounds against `walls`. `ppo-duel` "
+        "is a weight file, and `champion` is the strongest of the compiled robots.",
+    ),
     "evolution": (
         "The tanks' genetic algorithm",
         "Each row is one run of [the genetic algorithm](../guides/evolution.md) (GA) with the "

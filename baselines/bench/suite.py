@@ -19,6 +19,7 @@ import numpy as np
 import baselines
 from baselines.bench import envs, timing
 from baselines.bench.algorithms import HOOK_CASES, LEARNING_CASES
+from baselines.bench.contests import CONTEST_CASES
 from baselines.bench.envs import CARTPOLE, DUEL, MISSION, RANDOM_MISSION, single, vector
 from baselines.bench.page import HEADINGS_AND_METHODS, Table, speed_page
 from baselines.bench.timing import rate
@@ -272,6 +273,7 @@ PARTS: dict[str, Callable[[Report, float], Table]] = {
     "scaling": partial(_rates, "scaling", envs.SCALING_CASES),
     "multi-agent": _multi_agent,
     "battles": _battles,
+    "contests": partial(_rates, "contests", CONTEST_CASES, unit="Ticks/s"),
     "evolution": _evolution,
     "hooks": partial(_rates, "hooks", HOOK_CASES, unit="Per second"),
     "planners": _planners,

@@ -9,7 +9,14 @@ from numpy.random import Generator
 from baselines.evaluation.matchups import Matchups
 from baselines.evolution.operators import GenomeOperators
 from baselines.evolution.population import Specimen
+from baselines.learned.policy import NetworkPolicy
 from gym_gridwar.tanks.match import Match
+
+
+def is_repeatable(method: str, matchups: Matchups) -> bool:
+    """That version bred programs with a library, and rounded continuous actions in another way."""
+    networks = [player.network for player in matchups.players if isinstance(player, NetworkPolicy)]
+    return method != "gp" and all(network.choices for network in networks)
 
 
 class OldMatchups(Matchups):

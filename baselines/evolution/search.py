@@ -18,7 +18,7 @@ from baselines.evolution.checkpoint import load_search, save_search
 from baselines.evolution.evaluator import Evaluator, confirm_winners, race
 from baselines.evolution.genomes.genome import parse_genome
 from baselines.evolution.gp.program import Program
-from baselines.evolution.old_formats import OldGenomeOperators, OldMatchups
+from baselines.evolution.old_formats import OldGenomeOperators, OldMatchups, is_repeatable
 from baselines.evolution.operators import GenomeOperators, Operators, ProgramOperators
 from baselines.evolution.population import Generation, Search, fittest_first
 from baselines.evolution.report import REPORT_FILE, EvolvedTanks, check_folder, save_report
@@ -202,8 +202,7 @@ def _check_search(job: _Job, search: Search, path: PathLike) -> None:
         next(run_generations(last, *copy_for_replay(job)))
         check_replay(path, f"generation {done}", search.population, last.population)
     if search.old_generations:
-        # That version bred programs with a library, so only its genomes can be bred again.
-        done = 0 if job.method == "gp" else search.old_generations
+        done = search.old_generations if is_repeatable(job.method, evaluator.matchups) else 0
         evaluator = evaluator._replace(matchups=OldMatchups(evaluator.matchups))
         job = job._replace(operators=OldGenomeOperators(job.settings), evaluator=evaluator)
     if count := min(done, _FIRST_GENERATIONS_CHECKED):

@@ -6,16 +6,15 @@ import math
 import tokenize
 import zipfile
 import zlib
-from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Annotated, Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
 from pydantic import Field, StrictBool
-from threadpoolctl import ThreadpoolController
 
+from baselines.learned.inference import ACTIVATIONS, GRU, PackedLayers, scale
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.layout import Layout
 from gym_gridwar.mission.agent.sensors import SENSORS
@@ -28,15 +27,8 @@ from gym_gridwar.utils.files import PathLike, atomic_write, expand_path, parse_j
 from gym_gridwar.utils.schema import BoundedFloat, BoundedInt, validate
 
 FORMAT = 3
-GRU = "gru"  # This takes the place of an activation to mark the recurrent layer.
-ACTIVATIONS: Mapping[str, Callable[[Array], Array]] = {
-    "identity": lambda values: values,
-    "tanh": np.tanh,
-    "relu": lambda values: np.maximum(values, 0),
-}
 _TRAINER_ARRAYS = "value_weights", "value_bias", "reward_scale", "log_std"
 _MAX_BYTES = 256 << 20
-_SINGLE_THREAD_PRODUCTS = 2**16  # No BLAS uses threads for so few multiplications.
 _LOAD_ERRORS = (
     *(zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError),
     *(LookupError, TypeError, tokenize.TokenError, SyntaxError, AttributeError, MemoryError),
@@ -114,7 +106,7 @@ class Network:
     def __post_init__(self) -> None:
         check_bool("lock_radar", self.lock_radar)
         check_int("frame_skip", self.frame_skip, 1, 10**9)
-        size = math.prod(self.input_shape)
+        size = self.input_size
         if self.scaling and not len(self.scaling.means) == len(self.scaling.spreads) == size:
             raise ValueError(f"scaling: the means and spreads are not for {size} inputs")
         if self.masked and not (begins_with(self.layout, SENSORS) and len(self.choices) == 1):
@@ -128,8 +120,8 @@ class Network:
             if any(np.isnan(array).any() for array in self.encoder.arrays):
                 raise ValueError("encoder: it holds NaN")
         for index, (weights, biases, activation) in enumerate(self.layers):
-            if activation not in (*ACTIVATIONS, GRU):
-                names = ", ".join([*ACTIVATIONS, GRU])
+            if activation not in ACTIVATIONS:
+                names = ", ".join(ACTIVATIONS)
                 raise ValueError(
                     f"layer {index}: unknown activation {short_repr(activation)}; use {names}"
                 )
@@ -155,6 +147,10 @@ class Network:
     def input_shape(self) -> tuple[int, ...]:
         return self.wrapped_shape or (self.layout.size,)
 
+    @property
+    def input_size(self) -> int:
+        return math.prod(self.input_shape)
+
     @functools.cached_property
     def _encoder_module(self) -> Any:
         require("train", "torch")
@@ -163,11 +159,11 @@ class Network:
         return self.encoder and GraphModule(*self.encoder)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_encoder_module"}
+        return {member.name: getattr(self, member.name) for member in fields(self)}  # No caches.
 
     @functools.cached_property
-    def _max_weights(self) -> int:
-        return max(layer.weights.size for layer in self.layers)
+    def packed_layers(self) -> PackedLayers:
+        return PackedLayers(self.layers)
 
     @functools.cached_property
     def memory_size(self) -> int:
@@ -180,34 +176,22 @@ class Network:
     ) -> Array:
         """Return the last layer's outputs for a batch of flat observations.
 
-        BLAS rounds by the size of the batch. `batch_invariant` multiplies row by row, which is
-        slower, so that a row's result is the same in any batch. A recurrent network needs `memory`,
-        with a row for each observation, and updates it in place.
+        A recurrent network needs `memory`, with a row for each observation, and updates it in
+        place. `batch_invariant` asks that an encoder, like the layers, give a row the same result
+        in any batch.
         """
-
-        def product(rows: Array, weights: Array) -> Any:
-            return (rows[:, None] @ weights)[:, 0] if batch_invariant else rows @ weights
-
-        values = observations
+        values, size = observations.astype(np.float32, copy=False), self.memory_size
+        if not size:
+            memory = np.empty((len(values), 0), np.float32)
+        elif (memory.shape, memory.dtype) != ((len(values), size), np.float32):
+            raise ValueError(f"state: use a float32 array of shape ({len(values)}, {size})")
         if self.scaling:
-            means, spreads, clip = self.scaling
-            values = np.clip((values - means) / spreads, -clip, clip).astype(np.float32)
+            values = scale(values, *self.scaling).astype(np.float32)
         if self.encoder:
-            state = None
-            if size := self.encoder.state_size:
-                state, memory = memory[:, :size], memory[:, size:]
+            state = memory[:, : self.encoder.state_size] if self.encoder.state_size else None
             shaped = values.reshape(-1, *self.input_shape)
             values = self._encoder_module.features(shaped, state, batch_invariant)
-        with _single_blas_thread(len(values) * self._max_weights):
-            for weights, biases, activation in self.layers:
-                inputs = values.shape[1]
-                values = product(values, weights[:inputs])
-                values += biases
-                if activation == GRU:
-                    from_state = product(memory, weights[inputs:])
-                    memory[:] = values = _gru_step(values, from_state, memory)
-                else:
-                    values = ACTIVATIONS[activation](values)
+        values = self.packed_layers.outputs(values, memory)
         if self.masked:
             values[self.masked_actions(observations)] = -np.inf
         return values
@@ -233,25 +217,6 @@ class Network:
             arrays |= {f"weights_{index}": layer.weights, f"biases_{index}": layer.biases}
         with atomic_write(path) as file:
             np.savez_compressed(file, **arrays)
-
-
-def _gru_step(from_input: Array, from_state: Array, memory: Array) -> Array:
-    """Return a GRU's next state, given the projections of its input and its current state."""
-    units = memory.shape[1]
-    gates = 0.5 + 0.5 * np.tanh(0.5 * (from_input[:, : 2 * units] + from_state[:, : 2 * units]))
-    candidate = np.tanh(from_input[:, 2 * units :] + gates[:, :units] * from_state[:, 2 * units :])
-    state: Array = candidate + gates[:, units:] * (memory - candidate)
-    return state
-
-
-def _single_blas_thread(products: int) -> AbstractContextManager[object]:
-    """Limit BLAS to one thread. Idle threads spin, which stalls the envs on a busy machine."""
-    return nullcontext() if products <= _SINGLE_THREAD_PRODUCTS else _blas().limit(limits=1)
-
-
-@functools.cache
-def _blas() -> Any:
-    return ThreadpoolController().select(user_api="blas")
 
 
 def choices_in(space: gym.Space[Any]) -> tuple[int, ...]:
@@ -302,6 +267,6 @@ def _from_arrays(arrays: Any) -> Network:
         raise ValueError(f"no layer in the header accounts for the array {short_repr(max(unused))}")
     network = Network(layers, Layout(dict(header.pop("layout"))), **header)
     if network.encoder:  # Only running a graph shows that it is sound.
-        observations = np.zeros((1, math.prod(network.input_shape)), np.float32)
+        observations = np.zeros((1, network.input_size), np.float32)
         network.outputs(observations, memory=np.zeros((1, network.memory_size), np.float32))
     return network

@@ -2,8 +2,7 @@
 
 import functools
 import hashlib
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +10,9 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike
 
+from baselines.learned.driver import NetworkDriver, action_space_of
 from baselines.learned.network import Network, choices_in, load_network
-from baselines.policy import policy_generator
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.policies.driver import Driver, row_slices
 from gym_gridwar.policies.policy import BatchPolicy, Env
 from gym_gridwar.policies.signature import (
     DRIVING_OPTIONS,
@@ -23,7 +21,7 @@ from gym_gridwar.policies.signature import (
     mismatch_error,
     signature_of,
 )
-from gym_gridwar.policies.wrappers import layers_of, normalizer_of
+from gym_gridwar.policies.wrappers import layers_of
 from gym_gridwar.utils.checks import check_bool, short_repr, to_array
 from gym_gridwar.utils.files import PathLike
 from gym_gridwar.utils.options import read_only_attributes
@@ -53,7 +51,7 @@ class NetworkPolicy(BatchPolicy):
         if "gun_heat" in network.layout:  # Only a tank has these options.
             self.env_options = {key: getattr(network, key) for key in DRIVING_OPTIONS}
         inputs = spaces.Box(-1, 1, (network.layout.size,))
-        self.env_signature = EnvSignature(inputs, _action_space(network), network.layout)
+        self.env_signature = EnvSignature(inputs, action_space_of(network), network.layout)
 
     @property
     def training(self) -> Mapping[str, Any]:
@@ -83,7 +81,7 @@ class NetworkPolicy(BatchPolicy):
             raise mismatch_error(self.name, "actions", choices, action_space)
         super().check_env(env)
 
-    def make_driver(self, env: Any, num_rows: int) -> "NetworkDriver":
+    def make_driver(self, env: Any, num_rows: int) -> NetworkDriver:
         return NetworkDriver(self, env, num_rows)
 
     def predict(
@@ -102,7 +100,8 @@ class NetworkPolicy(BatchPolicy):
         if self.has_memory and state is None:
             state = np.zeros((len(batch), self.network.memory_size), np.float32)
         elif self.has_memory:
-            state = np.where(np.reshape(episode_start, (-1, 1)).astype(bool), 0, state)
+            starts = np.reshape(episode_start, (-1, 1)).astype(bool)
+            state = np.where(starts, 0, state).astype(np.float32, order="C")
         rows = np.zeros(len(batch), np.intp)
         actions = self._driver.choose(rows, batch, state, deterministic)
         return actions.reshape(observations.shape[:-axes] + actions.shape[1:]), state
@@ -120,94 +119,6 @@ class Trained(NetworkPolicy):
             super().__init__(shipped_network("duel"), "trained")
         else:
             super().__init__(load_network(weights), str(weights), wrappers)
-
-
-class NetworkDriver(Driver):
-    """Holds each row's hidden state, and its random generator if the policy is stochastic."""
-
-    _normalizer: Any = None
-
-    def __init__(self, policy: NetworkPolicy, env: Any, num_rows: int) -> None:
-        self._policy, network = policy, policy.network
-        env_layout = signature_of(env).layout or network.layout
-        self._shapes = {network.input_shape, network.wrapped_shape or (env_layout.size,)}
-        if "NormalizeObservation" in network.wrappers:
-            self._normalizer = normalizer_of(env)
-        self._hidden = np.zeros((num_rows, network.memory_size), np.float32)
-        self._generators: dict[int, np.random.Generator] = {}
-        self.needs_begin = policy.has_memory or network.samples
-
-    def begin(self, rows: Array, seeds: Sequence[int]) -> None:
-        self._hidden[rows] = 0
-        if self._policy.network.samples:
-            self._generators.update(zip(rows.tolist(), map(policy_generator, seeds), strict=True))
-
-    def act(self, rows: Array, observations: Any) -> Array:
-        if not self._policy.has_memory:
-            return self.choose(rows, to_array(observations), None)
-        hidden = self._hidden[rows]
-        actions = self.choose(rows, to_array(observations), hidden)
-        self._hidden[rows] = hidden
-        return actions
-
-    def choose(self, rows: Array, observations: Array, hidden: Any, greedy: bool = False) -> Array:
-        """Return the actions for `observations`, and update the `hidden` state in place."""
-        network = self._policy.network
-        if observations.shape[1:] not in self._shapes:
-            raise ValueError(
-                f"observation: found shape {observations.shape[1:]}; "
-                f"{self._policy.name} reads a layout of {math.prod(network.input_shape)} values"
-            )
-        if wrapper := self._normalizer:  # The network scales by the statistics of its training.
-            statistics = wrapper.obs_rms
-            observations = (
-                observations * np.sqrt(statistics.var + wrapper.epsilon) + statistics.mean
-            )
-        flat = observations.reshape(len(observations), math.prod(observations.shape[1:]))
-        inputs = flat[:, : math.prod(network.input_shape)].astype(np.float32)
-        outputs = network.outputs(inputs, self.batch_invariant, hidden)
-        if not network.choices:
-            return np.minimum(np.maximum(outputs, -1), 1)
-        if network.samples and not greedy:  # The argmax under Gumbel noise samples the softmax.
-            outputs = outputs.astype(np.float64)
-            for row, part in row_slices(rows):
-                outputs[part] += self._generator(row).gumbel(size=outputs[part].shape)
-        if len(network.choices) == 1:
-            return np.asarray(outputs.argmax(axis=1))
-        logits = np.split(outputs, np.cumsum(network.choices)[:-1], axis=1)
-        return np.stack([part.argmax(axis=1) for part in logits], axis=1)
-
-    def get_state(self) -> dict[int, Any]:
-        """A row's state is its hidden state as a batch of one, and the state of its generator."""
-        is_recurrent, samples = self._policy.has_memory, self._policy.network.samples
-        return {
-            row: (
-                self._hidden[[row]].tolist() if is_recurrent else None,
-                self._generator(row).bit_generator.state if samples else None,
-            )
-            for row in range(len(self._hidden))
-            if is_recurrent or samples
-        }
-
-    def set_state(self, states: Mapping[int, Any]) -> None:
-        if self._policy.has_memory or self._policy.network.samples:
-            for row, (hidden, generator_state) in states.items():
-                self._hidden[row] = 0 if hidden is None else hidden[0]
-                if generator_state:
-                    self._generator(row).bit_generator.state = generator_state
-
-    def _generator(self, row: int) -> np.random.Generator:
-        if row not in self._generators:  # No episode has begun in this row yet.
-            self._generators[row] = policy_generator(row)
-        return self._generators[row]
-
-
-def _action_space(network: Network) -> spaces.Space[Any]:
-    if len(network.choices) == 1:
-        return spaces.Discrete(network.choices[0])
-    if network.choices:
-        return spaces.MultiDiscrete(list(network.choices))
-    return spaces.Box(-1, 1, (network.layers[-1].units,))
 
 
 def digest(network: Network) -> str:

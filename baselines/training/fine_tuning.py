@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from baselines.learned.network import GRU
+from baselines.learned.inference import GRU
 from baselines.learned.policy import NetworkPolicy
 from baselines.training.games import TANK_GAMES, LearnerEnvs
 from baselines.training.settings import TrainingSettings

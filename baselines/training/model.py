@@ -12,7 +12,8 @@ import torch
 from torch import Tensor, nn
 
 from baselines.learned.graph import GraphModule, trace
-from baselines.learned.network import GRU, Encoder, Layer, Network
+from baselines.learned.inference import GRU
+from baselines.learned.network import Encoder, Layer, Network
 from baselines.training.games import LearnerEnvs
 from baselines.training.settings import TrainingSettings
 from gym_gridwar.compiled.records import Array

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 import torch
 
+from baselines.learned.driver import NetworkDriver
 from baselines.learned.network import Network
-from baselines.learned.policy import NetworkDriver, NetworkPolicy
+from baselines.learned.policy import NetworkPolicy
 from baselines.runs.resume import copy_for_replay
 from baselines.training.games import EpisodeStats, LearnerEnvs, make_envs
 from baselines.training.plan import Plan

@@ -29,8 +29,13 @@ def copy_record(target: object, source: object) -> None:
     raise NotImplementedError("only compiled code can call this")
 
 
-def call_at(address: int, first: object, second: object, one: int, other: int) -> int:
-    """Call the C function `int64(record *, record *, int64, int64)` at `address`."""
+def call_at(address: int, a: object, b: object = None, c: object = None, d: object = None) -> int:
+    """Call the C function at `address`. It takes records and integers, and returns an int64."""
+    raise NotImplementedError("only compiled code can call this")
+
+
+def array_at(address: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Any:
+    """Return the contiguous array that begins at `address`."""
     raise NotImplementedError("only compiled code can call this")
 
 
@@ -78,11 +83,27 @@ def _emit_copy(context: Any, builder: Any, signature: Any, arguments: Any) -> An
 
 
 def _emit_call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    function_type = ir.FunctionType(_INT64, [_BYTES, _BYTES, _INT64, _INT64])
-    records = [builder.bitcast(argument, _BYTES) for argument in arguments[1:3]]
-    numbers = _words(context, builder, arguments[3:], signature.args[3:])
-    function = builder.inttoptr(arguments[0], function_type.as_pointer())
-    return builder.call(function, records + numbers)
+    address, *values = (
+        builder.bitcast(value, _BYTES)
+        if isinstance(numba_type, _RECORD)
+        else context.cast(builder, value, numba_type, numba.int64)
+        for value, numba_type in zip(arguments, signature.args, strict=True)
+    )
+    function_type = ir.FunctionType(_INT64, [value.type for value in values])
+    return builder.call(builder.inttoptr(address, function_type.as_pointer()), values)
+
+
+def _emit_array(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    array = context.make_array(signature.return_type)(context, builder)
+    shape = _words(context, builder, cgutils.unpack_tuple(builder, arguments[1]), signature.args[1])
+    strides = [_INT64(context.get_abi_sizeof(array.data.type.pointee))]
+    for length in shape[:0:-1]:
+        strides.insert(0, builder.mul(length, strides[0]))
+    data = builder.inttoptr(arguments[0], array.data.type)
+    context.populate_array(
+        array, data=data, shape=shape, strides=strides, itemsize=strides[-1], meminfo=None
+    )
+    return array._getvalue()
 
 
 def _emit_word(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -120,8 +141,12 @@ type_callable(copy_record)(
     lambda _: lambda target, source: numba.none if target == source else None
 )
 lower_builtin(copy_record, _RECORD, _RECORD)(_emit_copy)
-type_callable(call_at)(lambda _: lambda address, first, second, one, other: numba.int64)
-lower_builtin(call_at, numba.int64, _RECORD, _RECORD, _INT, _INT)(_emit_call)
+type_callable(call_at)(lambda _: lambda address, a, b=None, c=None, d=None: numba.int64)
+lower_builtin(call_at, numba.int64, numba.types.VarArg(numba.types.Any))(_emit_call)
+type_callable(array_at)(
+    lambda _: lambda address, shape, dtype: numba.types.Array(dtype.dtype, len(shape), "C")
+)
+lower_builtin(array_at, _INT, numba.types.BaseTuple, numba.types.DType)(_emit_array)
 type_callable(word_at)(lambda _: lambda address, index: numba.int32)
 lower_builtin(word_at, _INT, _INT)(_emit_word)
 type_callable(read_only)(lambda _: lambda array: array.copy(readonly=True))

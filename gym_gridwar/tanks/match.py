@@ -16,11 +16,13 @@ from gym_gridwar.tanks.geometry import clamp
 from gym_gridwar.tanks.physics import engine
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.render.scene import Scene, scene_of
+from gym_gridwar.tanks.seats.compiled_seats import NO_SEATS, decide
 from gym_gridwar.tanks.seats.policy_seats import PolicySeats, TankSeat
 from gym_gridwar.tanks.seats.roster import Roster
 from gym_gridwar.tanks.state import Arena, Tank, bullet_at, tank_at
 
 _TICKS_BETWEEN_INTERRUPTS = 2_000
+_RUNNING = (True,)
 _SAMPLE_EVERY = 8
 _SHORTEST_LAG, _LAGS = 16, 64
 _HISTORY = _SHORTEST_LAG + _LAGS
@@ -51,7 +53,7 @@ class Match:
         self.restart(seed)
         seated = default_seat.seat_opponents(roster, default_seat, 1)
         self._seats = PolicySeats(roster, default_seat, seated, self.states)
-        self._driven = self._seats.actions[0, : field.tanks * bool(seated)], self._seats.driving
+        self._driven = self._seats.actions[:, : field.tanks * bool(seated)], self._seats.driving
         self._kernel: Callable[..., bool] = roster.checking_faults(_advance)
 
     def restart(self, seed: int | np.random.Generator | None) -> None:
@@ -61,7 +63,7 @@ class Match:
 
     def compile(self) -> None:
         """Compile the kernels now, and not in the first round."""
-        self._advance(False, 0)
+        self._advance(False, 0, self._seats.prepare(self.states, np.zeros(1, np.bool_)))
 
     def next_round(self, starts: Any = None) -> None:
         if starts is not None:
@@ -69,16 +71,18 @@ class Match:
         self._advance(True, 0)
 
     def tick(self, max_ticks: int = 1) -> bool:
-        """Play up to `max_ticks` ticks, or one if a Python policy plays. Return `is_decided`."""
-        if self._seats.seated:
-            self._seats.decide(self.states, self.arena["running"])
-            max_ticks = 1
-        return self._advance(False, max_ticks)
+        """Play up to `max_ticks` ticks, or one if a policy acts in Python. Return `is_decided`."""
+        if not self._seats.seated:
+            return self._advance(False, max_ticks)
+        compiled = self._seats.prepare(self.states, self.arena["running"])
+        return self._advance(
+            False, max_ticks if len(compiled) == len(self._seats.seated) else 1, compiled
+        )
 
-    def _advance(self, new_round: bool, ticks: int) -> bool:
+    def _advance(self, new_round: bool, ticks: int, compiled: Array = NO_SEATS) -> bool:
         lineups, driven = self.roster.lineup["head"], self._driven
         return self._kernel(
-            self.arena, lineups, self._rounds, *driven, self.stats, new_round, ticks
+            self.arena, lineups, self._rounds, compiled, *driven, self.stats, new_round, ticks
         )
 
     def play_round(self) -> RoundResult:
@@ -113,6 +117,7 @@ def _advance(
     arenas: Array,
     lineups: Array,
     rounds: int,
+    compiled_seats: Array,
     actions: Array,
     driving: Array,
     stats: Array,
@@ -127,7 +132,9 @@ def _advance(
     for _ in range(ticks):
         if engine.is_decided(arena):
             break
-        drive_by_player_modes(arena, lineup, actions, driving)
+        if len(compiled_seats):
+            decide(arenas, _RUNNING, compiled_seats, actions)
+        drive_by_player_modes(arena, lineup, actions[0], driving)
         if len(stats):
             _watch(arena, stats[0])
     return engine.is_decided(arena)

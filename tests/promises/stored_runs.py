@@ -102,6 +102,8 @@ RUNS = {
     "enemies.journal": enemies,
     "hooks-checkpoint.json": search_with_hooks,
     "map-elites-checkpoint.json": search_by_map_elites,
+    "continuous-network-checkpoint.json": lambda path: search(path, "trained"),
+    "stochastic-network-checkpoint.json": lambda path: search(path, "ppo-duel"),
 }
 
 if __name__ == "__main__":

@@ -31,6 +31,7 @@ MULTIDISCRETE_LEVELS = (
 DISCRETE_LEVELS = _THIRDS, _THIRDS, (-1, -0.2, -0.05, 0, 0.05, 0.2, 1), _THIRDS, (0, 2 / 3)
 DISCRETE_ACTIONS = np.array([*itertools.product(*DISCRETE_LEVELS)])
 DISCRETE_ACTIONS.flags.writeable = False
+LEVELS_SHAPE = len(CONTROLS), len(DISCRETE_ACTIONS)
 AIMS = 23
 # The orbit direction, the retreat angle in radians, the GuessFactor, and the bullet power.
 RELATIVE_LEVELS = (
@@ -43,12 +44,22 @@ _NUDGE = 1e-9  # No action asks for a scan, but any turn of the radar makes one.
 
 
 class Controls:
+    """One kind of action space.
+
+    Attributes:
+        heads: The number of integers in an action, which is 0 for continuous actions.
+        levels: Each control's value for each choice of its head, or else of the last head.
+    """
+
     def __init__(self, kind: str) -> None:
         self.kind = kind
         levels = RELATIVE_LEVELS if self.kind == "relative" else MULTIDISCRETE_LEVELS
         self._shape = () if self.kind == "discrete" else (len(levels),)
-        self._levels, self._counts = np.concatenate(levels), np.array([*map(len, levels)])
-        self._offsets = np.cumsum(self._counts) - self._counts
+        self._counts = np.array([*map(len, levels)])
+        self.heads = {"continuous": 0, "discrete": 1}.get(kind, len(levels))
+        self.levels = np.zeros(LEVELS_SHAPE)
+        for control, values in enumerate(DISCRETE_ACTIONS.T if kind == "discrete" else levels):
+            self.levels[control, : len(values)] = values
 
     def space(self) -> spaces.Space[Any]:
         if self.kind == "continuous":
@@ -76,12 +87,9 @@ class Controls:
         invalid = (array < 0) | (array >= counts)
         if invalid.any():
             raise ValueError(f"{where}: found {array[invalid][0]}, which is outside {self.space()}")
-        index = np.array(array, np.int64, order="C")
-        if self.kind == "discrete":
-            return DISCRETE_ACTIONS.take(index, 0)
-        rows = np.zeros(batch + ACTION_SHAPE)
-        rows[..., : len(self._counts)] = self._levels[index + self._offsets]
-        return rows
+        controls, heads = np.arange(len(CONTROLS)), array.reshape(*batch, self.heads)
+        index = heads.take(controls, -1, mode="clip").astype(np.intp, copy=False)
+        return self.levels.take(index + controls * self.levels.shape[1])
 
 
 @inline

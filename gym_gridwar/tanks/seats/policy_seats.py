@@ -10,6 +10,7 @@ import numpy as np
 from gymnasium import spaces
 
 from gym_gridwar.compiled.records import Array
+from gym_gridwar.policies.compiled_driver import CompiledDriver
 from gym_gridwar.policies.policy import Policy
 from gym_gridwar.policies.seating import SeatedPolicy, get_policy_states, set_policy_states
 from gym_gridwar.policies.signature import EnvSignature, can_read, label_space, signature_of
@@ -20,6 +21,7 @@ from gym_gridwar.tanks.aids import WAVE_TRACKER
 from gym_gridwar.tanks.options import ACTION_KINDS, OBSERVATIONS, SeatOptions
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.robot import Robot
+from gym_gridwar.tanks.seats.compiled_seats import CompiledSeats, decide_in_arenas
 from gym_gridwar.tanks.seats.roster import ExternalSeat, Roster
 
 
@@ -114,7 +116,10 @@ class PolicySeats:
         self, roster: Roster, env_seat: TankSeat, seated: dict[int, SeatedPolicy], states: Array
     ) -> None:
         self.seated, self._roster_names = seated, roster.names
-        self._opponents = set(python_players(roster))  # Their episodes begin at their first tick.
+        self._begin_at_first_tick = {  # The others are agents, whose episodes begin at a reset.
+            player for player in python_players(roster) if seated[player].driver.needs_begin
+        }
+        self._compiled = CompiledSeats({}, (), ())
         own_seats = {
             p: policy.seat for p, policy in seated.items() if type(policy.seat) is TankSeat
         }
@@ -129,28 +134,48 @@ class PolicySeats:
         self._seats = [copy.copy(own_seats.get(player, env_seat)) for player in players]
         self.driving = np.array([(seat.flags, seat.frame_skip) for seat in self._seats], np.int64)
         self._all_alike = (self.driving == (env_seat.flags, env_seat.frame_skip)).all()
+        self._frame_skips = [1 if self._all_alike else seat.frame_skip for seat in self._seats]
         self.actions = np.zeros(states["tanks"].shape + ACTION_SHAPE)
 
-    def decide(self, states: Array, running: Array) -> None:
-        """Ask each policy whose turn it is for its actions, in the arenas that are `running`."""
+    def prepare(self, states: Array, running: Array) -> Array:
+        """Take the actions of the policies that act in Python, in the arenas that are `running`.
+
+        Return the records of the other policies' seats, which decide inside a kernel.
+        """
         arenas, tanks = states["arena"], states["tanks"]
+        if self._begin_at_first_tick:
+            self._begin(tanks, np.flatnonzero(running & (arenas["time"] == 0)))
+        forms = {
+            player: form
+            for player, policy in self.seated.items()
+            if isinstance(policy.driver, CompiledDriver) and (form := policy.driver.compiled_form())
+        }
+        if forms != self._compiled.forms:
+            self._compiled = CompiledSeats(forms, self._seats, self._frame_skips)
         for player, policy in self.seated.items():
-            seat = self._seats[player]
-            due = running if self._all_alike else running & (arenas["time"] % seat.frame_skip == 0)
+            if player in forms:
+                continue
+            seat, frame_skip = self._seats[player], self._frame_skips[player]
+            due = running if frame_skip == 1 else running & (arenas["time"] % frame_skip == 0)
             asked = (tanks["player"] == player) & tanks["alive"] & due[:, None]
             rows, places = np.divmod(np.flatnonzero(asked), asked.shape[1])
             if not len(rows):
                 continue
             observations = np.empty((len(rows), seat.observation_layout.size), np.float32)
             episode.observe_seats(arenas, rows, places, seat.observation, observations)
-            needs_begin = player in self._opponents and policy.driver.needs_begin
-            if needs_begin and not (times := arenas["time"][rows]).all():
-                starting = rows[times == 0]
-                seeds = tanks["stream"]["counter"][starting, places[0]] >> 32
-                policy.begin(starting, seeds.tolist())
             actions = policy.act(rows, observations)
             name = f"the actions of {self._roster_names[player]}"
             self.actions[rows, places] = seat.controls.decode(name, actions, (len(rows),))
+        return self._compiled.records
+
+    def _begin(self, tanks: Array, rows: Array) -> None:
+        if not len(rows):
+            return
+        players = tanks["player"][rows]
+        for player in sorted(self._begin_at_first_tick.intersection(players.ravel().tolist())):
+            indices, places = np.nonzero(players == player)
+            seeds = tanks["stream"]["counter"][rows[indices], places] >> 32
+            self.seated[player].begin(rows[indices], seeds.tolist())
 
 
 class EnvPolicySeats(PolicySeats):
@@ -171,15 +196,19 @@ class EnvPolicySeats(PolicySeats):
                 self.actions[:, seat] = actions[:, seat]
         running, game = slots["arena"]["running"].copy(), self._game
         if self._all_alike:
-            self.decide(slots, running)
+            self._decide(slots, running)
             return self.actions
         for _ in range(game.seat.frame_skip // self._stride):
-            self.decide(slots, running)
+            self._decide(slots, running)
             schedule = self.driving, self._stride, game.ends_with_first_tank
             episode.play_ticks(game.setup, slots["arena"], running, self.actions, *schedule)
             if not running.any():
                 break
         return np.empty((*self.actions.shape[:2], 0))
+
+    def _decide(self, slots: Array, running: Array) -> None:
+        if len(records := self.prepare(slots, running)):
+            decide_in_arenas(slots["arena"], running, records, self.actions)
 
     def get_state(self) -> dict[str, Any]:
         held_actions = {} if self._all_alike else {"actions": self.actions.tolist()}

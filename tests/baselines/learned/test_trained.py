@@ -9,10 +9,9 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from support.networks import random_network
-from threadpoolctl import threadpool_info, threadpool_limits
 
 import baselines
-from baselines.learned.network import ACTIVATIONS, load_network
+from baselines.learned.network import load_network
 from baselines.learned.policy import WEIGHTS_FOLDER, shipped_network
 from gym_gridwar import Layout
 from gym_gridwar.tanks import Outcome
@@ -149,14 +148,3 @@ def test_the_leaderboard_has_everyone_and_marks_the_privileged(gridwar, monkeypa
     assert "| `optimal` | yes | 60.0 |  | 1.000 (0.757 to 1.000) | 0.000 |" in page
     assert "0.000 |\n| `random` | no | 0.0 (0.0 to 1.9)" in page
     assert page.index("`trained` | trained") < page.index("`walls` | built in")
-
-
-def test_a_batch_runs_on_one_blas_thread_and_the_users_setting_comes_back(monkeypatch):
-    def threads():
-        return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
-
-    during, network = [], shipped_network("duel")
-    monkeypatch.setitem(ACTIVATIONS, "tanh", lambda values: during.append(threads()) or values)
-    with threadpool_limits(2, "blas"):
-        network.outputs(np.zeros((256, network.layout.size), np.float32))
-        assert during == [{1}, {1}] and threads() == {2}
