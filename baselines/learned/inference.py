@@ -19,8 +19,9 @@ ACTIVATIONS = "identity", "tanh", "relu", GRU
 _TANH, _RELU, _GRU = range(1, len(ACTIVATIONS))
 # The scratch array has two tiles that the layers take turns to write, and two for a GRU.
 SCRATCH_TILES, _STATE, _FROM_STATE = 4, 2, 3
-_TANH_TERMS, _TANH_LIMIT = 7, np.float32(9)  # These give the precision of a float32.
-_ZERO, _HALF, _ONE = np.float32(0), np.float32(0.5), np.float32(1)
+_NUMERATOR = tuple(map(np.float32, (135_135, 17_325, 378, 1)))
+_DENOMINATOR = tuple(map(np.float32, (135_135, 62_370, 3150, 28)))
+_ZERO, _HALF, _TANH_LIMIT = np.float32(0), np.float32(0.5), np.float32(9)
 
 
 class PackedLayer(Protocol):
@@ -105,17 +106,18 @@ def _activate(activation: int, values: Array, units: int) -> None:
 def _tanh(value: Any) -> Any:
     """Unlike the C library's tanh, this lets a loop use vector instructions.
 
-    Lambert's continued fraction gives the tanh of half the value, and an identity doubles it.
+    Seven terms of Lambert's continued fraction give the tanh of half the value, to the precision of
+    a float32. The double-angle formula then gives the result.
     """
     value = _TANH_LIMIT if value > _TANH_LIMIT else -_TANH_LIMIT if value < -_TANH_LIMIT else value
-    half, numerator, denominator = _HALF * value, _ZERO, _ONE
-    for term in range(_TANH_TERMS):
-        odd = np.float32(2 * (_TANH_TERMS - term) - 1)
-        numerator, denominator = denominator, odd * denominator + half * half * numerator
-    numerator *= half
-    return (
-        (numerator + numerator) * denominator / (numerator * numerator + denominator * denominator)
-    )
+    half = _HALF * value
+    top, bottom = half * _cubic(_NUMERATOR, half * half), _cubic(_DENOMINATOR, half * half)
+    return (top + top) * bottom / (top * top + bottom * bottom)
+
+
+@inline
+def _cubic(coefficients: tuple[Any, ...], x: Any) -> Any:
+    return coefficients[0] + x * (coefficients[1] + x * (coefficients[2] + x * coefficients[3]))
 
 
 @noinline

@@ -63,32 +63,41 @@ def _nonzero_inputs(builder: Any, starts: list[Any], size: Any) -> Iterator[Any]
             yield builder.add(first, builder.cttz(bits, cgutils.true_bit))
 
 
-def _products(rows: int, lanes: int) -> Any:
-    """Return a function that computes `lanes` outputs for each of `rows` observations.
+def _emit_sums(builder: Any, rows: int, lanes: int, *arguments: Any) -> None:
+    weights, inputs, outputs, size, stride = arguments
+    vector = ir.VectorType(_FLOAT, lanes)
+    name, kind = f"llvm.fmuladd.v{lanes}f32", ir.FunctionType(vector, [vector] * 3)
+    multiply_add = cgutils.get_or_insert_function(builder.module, kind, name)
+    biases = _load(builder, vector, weights, _INT64(0), _PANEL_BYTES)
+    sums = [cgutils.alloca_once_value(builder, biases) for _ in range(rows)]
+    offsets = [builder.mul(stride, _INT64(row)) for row in range(rows)]
+    starts = [builder.add(inputs, offset) for offset in offsets]
+    with _nonzero_inputs(builder, starts, size) as index:
+        row = _load(builder, vector, weights, builder.add(index, _INT64(1)), _PANEL_BYTES)
+        for start, total in zip(starts, sums, strict=True):
+            value = _load(builder, _FLOAT, start, index, 4)
+            lane = builder.insert_element(vector(ir.Undefined), value, _INT32(0))
+            values = builder.shuffle_vector(lane, lane, ir.VectorType(_INT32, lanes)(None))
+            builder.store(builder.call(multiply_add, [values, row, builder.load(total)]), total)
+    for offset, total in zip(offsets, sums, strict=True):
+        target = builder.inttoptr(builder.add(outputs, offset), vector.as_pointer())
+        builder.store(builder.load(total), target, align=4)
+
+
+def _products(rows: int, units: int) -> Any:
+    """Return a function that computes `units` outputs for each of `rows` observations.
 
     It takes the addresses of the weights, the inputs and the outputs, the number of inputs, and the
-    bytes from one observation to the next. The sums stay in the processor's registers.
+    bytes from one observation to the next.
     """
-    vector = ir.VectorType(_FLOAT, lanes)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        weights, inputs, outputs, size, stride = arguments
-        name, kind = f"llvm.fmuladd.v{lanes}f32", ir.FunctionType(vector, [vector] * 3)
-        multiply_add = cgutils.get_or_insert_function(builder.module, kind, name)
-        biases = _load(builder, vector, weights, _INT64(0), _PANEL_BYTES)
-        sums = [cgutils.alloca_once_value(builder, biases) for _ in range(rows)]
-        offsets = [builder.mul(stride, _INT64(row)) for row in range(rows)]
-        starts = [builder.add(inputs, offset) for offset in offsets]
-        with _nonzero_inputs(builder, starts, size) as index:
-            row = _load(builder, vector, weights, builder.add(index, _INT64(1)), _PANEL_BYTES)
-            for start, total in zip(starts, sums, strict=True):
-                value = _load(builder, _FLOAT, start, index, 4)
-                lane = builder.insert_element(vector(ir.Undefined), value, _INT32(0))
-                values = builder.shuffle_vector(lane, lane, ir.VectorType(_INT32, lanes)(None))
-                builder.store(builder.call(multiply_add, [values, row, builder.load(total)]), total)
-        for offset, total in zip(offsets, sums, strict=True):
-            target = builder.inttoptr(builder.add(outputs, offset), vector.as_pointer())
-            builder.store(builder.load(total), target, align=4)
+        # The sums must fit in the registers, and those of AVX-512 hold the most.
+        fits = rows == 1 or "+avx512f" in context.codegen().magic_tuple()[2]
+        lanes, (weights, inputs, outputs, *sizes) = units if fits else _NARROW, arguments
+        for first in range(0, units, lanes):
+            part, target = (builder.add(at, _INT64(4 * first)) for at in (weights, outputs))
+            _emit_sums(builder, rows, lanes, part, inputs, target, *sizes)
 
     signature = numba.none(*[numba.int64] * 5)
     return intrinsic(lambda context, weights, inputs, outputs, size, stride: (signature, emit))
