@@ -33,6 +33,13 @@ HEADINGS_AND_METHODS = {
         "PPO also uses bfloat16 if the processor supports it, which widens its lead. The other "
         "peer computes only the matrix products of our PPO, and so gives an upper bound.",
     ),
+    "evaluation": (
+        "Evaluating a model",
+        "`evaluate` plays the 60 worlds of `Mission-v0` with 4 seeds, and `score` plays 100 "
+        "episodes of `Duel-v1`. Each network has two layers of 64 units. A recurrent network first "
+        "has SB3's default LSTM, or a GRU with as many weights. A user's network is a PyTorch "
+        "module in a `BatchPolicy`. All choose one constant action, and so play the same episodes.",
+    ),
     "studies": (
         "Research tools",
         "These rows show the cost of [the oracle](../environments/mission.md#the-oracle-and-regret)"

@@ -21,6 +21,7 @@ from baselines.bench import envs, timing
 from baselines.bench.algorithms import HOOK_CASES, LEARNING_CASES
 from baselines.bench.contests import CONTEST_CASES
 from baselines.bench.envs import CARTPOLE, DUEL, MISSION, RANDOM_MISSION, single, vector
+from baselines.bench.evaluation import EVALUATION_CASES
 from baselines.bench.page import HEADINGS_AND_METHODS, Table, speed_page
 from baselines.bench.timing import rate
 from baselines.runs.executors import process_pool
@@ -269,6 +270,7 @@ PARTS: dict[str, Callable[[Report, float], Table]] = {
     "envs": _envs,
     "training": partial(_rates, "training", envs.TRAINING_CASES),
     "learning": partial(_rates, "learning", LEARNING_CASES),
+    "evaluation": partial(_rates, "evaluation", EVALUATION_CASES),
     "studies": partial(_rates, "studies", envs.STUDY_CASES),
     "scaling": partial(_rates, "scaling", envs.SCALING_CASES),
     "multi-agent": _multi_agent,

@@ -9,6 +9,7 @@ from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
+from gymnasium.spaces import Box
 from gymnasium.vector import VectorEnv
 from pettingzoo import ParallelEnv
 
@@ -24,6 +25,7 @@ from gym_gridwar.mission.env import MissionEnv
 from gym_gridwar.policies.driver import borrow
 from gym_gridwar.policies.policy import Policy
 from gym_gridwar.policies.seating import SeatedPolicy
+from gym_gridwar.policies.signature import spaces_of
 from gym_gridwar.policies.user_errors import call_policy
 from gym_gridwar.tanks.env import DuelEnv, MeleeEnv
 from gym_gridwar.tanks.seats.policy_seats import python_players
@@ -55,6 +57,12 @@ def _has_exact_vector_form(env: Any) -> bool:
     if type(env) in (DuelEnv, MeleeEnv):
         return not (python_players(env.game.roster) or env.game.uses_robocode)
     return type(env) is MissionEnv
+
+
+def _must_round_as_batch(policy: Policy, env: Any) -> bool:
+    """A padded call is slow for one row. Rounding changes a discrete action only at a tie."""
+    is_continuous = all(isinstance(space, Box) for space in spaces_of(env))
+    return policy.evaluates_in_batches and (is_continuous or _has_exact_vector_form(env))
 
 
 def check_policy(policy: Policy, env: Any) -> None:
@@ -91,8 +99,12 @@ class Rollout:
                 self._batch = _Batch(policy, episodes)
             else:
                 self._batch = _BatchOfOne(policy, FirstEnv(episodes))
+        elif isinstance(env, ParallelEnv):
+            self._batch = _EnemyTeam(policy, env)
         else:
-            self._batch = (_EnemyTeam if isinstance(env, ParallelEnv) else _BatchOfOne)(policy, env)
+            self._batch = (_DrivenAlone if _must_round_as_batch(policy, env) else _BatchOfOne)(
+                policy, env
+            )
 
     def __iter__(self) -> Iterator[Array]:
         batch, rows = self._batch, np.arange(len(self._seeds))
@@ -159,8 +171,11 @@ class _BatchOfOne:
     def reset(self, seeds: Sequence[int], worlds: Sequence[int] | None) -> Any:
         borrow(self._policy, self)  # If the policy is its own opponent, the opponent gets a copy.
         observation, _ = self.env.reset(seed=seeds[0], options=worlds and {"world": worlds[0]})
-        call_policy(self._policy.reset, self.env, seed=seeds[0])
+        self._begin(seeds[0])
         return observation
+
+    def _begin(self, seed: int) -> None:
+        call_policy(self._policy.reset, self.env, seed=seed)
 
     def act(self, rows: Array, observation: Any) -> Any:
         return call_policy(self._policy.act, observation)
@@ -170,6 +185,18 @@ class _BatchOfOne:
         self._rewards.append(reward)
         self.successes[0] = info.get("is_success", False)
         return _NO_ROWS if terminated or truncated else rows, observation
+
+
+class _DrivenAlone(_BatchOfOne):
+    """One episode in the caller's own env, played by a driver just as it would be in a batch."""
+
+    def _begin(self, seed: int) -> None:
+        self._seated = SeatedPolicy(self._policy, self.env, 1)
+        self._seated.driver.batch_invariant = True
+        self._seated.begin(SINGLE_ROW, [seed])
+
+    def act(self, rows: Array, observation: Any) -> Any:
+        return self._seated.act(rows, observation[None])[0]
 
 
 class _EnemyTeam(_BatchOfOne):

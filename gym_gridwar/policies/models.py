@@ -1,9 +1,10 @@
 """Adapts a model with Stable-Baselines3's `predict`, with its state, action masks and scaling."""
 
-import copy
 import hashlib
 import importlib
+import secrets
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import gymnasium as gym
@@ -13,7 +14,8 @@ from gym_gridwar.policies.driver import CopyDriver, Driver, Rows
 from gym_gridwar.policies.last_env import DRIVING_SETTINGS, last_signature
 from gym_gridwar.policies.objects import ObjectPolicy, parameter_names
 from gym_gridwar.policies.policy import SB3_PACKAGES, Env
-from gym_gridwar.policies.sampling import sample_actions
+from gym_gridwar.policies.sampling import sample_actions, samples_by_row, sbx_weights
+from gym_gridwar.policies.sb3_driver import SB3Driver
 from gym_gridwar.policies.scaling import Scaling
 from gym_gridwar.policies.signature import (
     DRIVING_OPTIONS,
@@ -37,7 +39,7 @@ class ModelPolicy(ObjectPolicy):
 
     _state: Any = None  # The model's recurrent state.
     _at_start = True
-    _seed: int | None = None  # The seed of the next sample.
+    _seed: int | None = None  # The counter of the random stream.
     _epsilon = 0.0
     wrappers: tuple[type, ...] = ()  # The classes of the wrappers that it cannot play without.
 
@@ -97,9 +99,20 @@ class ModelPolicy(ObjectPolicy):
         return self.call_model(to_array(observations), None, starts, self.batch_masks())[0]
 
     def make_driver(self, env: Any, num_rows: int) -> Driver:
-        if self.samples or (self.has_memory and not self._resets):
-            return StatefulModelDriver(self, env, self._is_sb3)
+        if self._has_sb3_driver:
+            return SB3Driver(self, env, num_rows)
+        if self.has_memory and not (self._resets or self._is_sb3):
+            return StatefulModelDriver(self, env)
         return super().make_driver(env, num_rows)
+
+    @property
+    def _has_sb3_driver(self) -> bool:
+        reads_arrays = isinstance(self.learned.observation_space, gym.spaces.Box)
+        return self._is_sb3 and reads_arrays and not self._resets
+
+    @property
+    def evaluates_in_batches(self) -> bool:
+        return self._has_sb3_driver and (not self.samples or samples_by_row(self.network))
 
     def takes_batch(self, observations: Any) -> bool:
         """Any model takes a vector env's array, but only SB3's are known to take a team's list."""
@@ -114,8 +127,13 @@ class ModelPolicy(ObjectPolicy):
         self.set_memory((state, False))
         return action
 
-    def call_model(self, observations: Any, state: Any, episode_starts: Any, masks: Any) -> Any:
-        """Call the model's `predict`, with those of the arguments that it takes."""
+    def call_model(
+        self, observations: Any, state: Any, episode_starts: Any, masks: Any, streams: Any = None
+    ) -> Any:
+        """Call the model's `predict`, with those of the arguments that it takes.
+
+        A driver samples from its own `streams`, which are counters and each observation's row.
+        """
         if self._size:
             observations = to_array(observations)[..., : self._size]
         if self._normalizer:
@@ -128,12 +146,13 @@ class ModelPolicy(ObjectPolicy):
             keywords["deterministic"] = self._deterministic
         if not self.samples:
             return self._agent.predict(observations, **keywords)
-        if _sbx_weights(network := self.network):  # It samples from JAX keys that it holds.
-            network, generator = copy.copy(network), np.random.default_rng(self._seed)
-            network.key = network.noise_key = generator.integers(2**32, size=2, dtype=np.uint32)
-        arguments = network, self._epsilon, self._seed, observations
-        actions, state, self._seed = sample_actions(*arguments, **keywords)
-        return actions, state
+        sample = partial(sample_actions, self.network, self._epsilon, observations, keywords)
+        if streams:
+            return sample(*streams)
+        seed = secrets.randbits(64) if self._seed is None else int(self._seed) % 2**64
+        actions_and_state = sample(counters := np.array([seed], np.uint64), np.zeros(1, np.intp))
+        self._seed = int(counters[0])
+        return actions_and_state
 
     def check_env(self, env: Any) -> None:
         self._preprocessing_for(env)
@@ -192,7 +211,7 @@ class ModelPolicy(ObjectPolicy):
         if not hasattr(self.network, "state_dict"):
             return None
         arrays = [tensor.cpu().numpy() for tensor in self.network.state_dict().values()]
-        if weights := _sbx_weights(self.network):
+        if weights := sbx_weights(self.network):
             arrays += map(np.asarray, importlib.import_module("jax").tree.leaves(weights))
         if statistics := getattr(self.scaling.normalizer, "obs_rms", None):
             parts = statistics.values() if isinstance(statistics, dict) else [statistics]
@@ -205,37 +224,22 @@ class ModelPolicy(ObjectPolicy):
         return vars(self) | {"_agent": self.network if self._is_sb3 else self._agent}
 
 
-def _sbx_weights(network: Any) -> Any:
-    """Return the weights of a policy of SBX, which is SB3 on JAX, or None for any other policy."""
-    state = getattr(network, "actor_state", None) or getattr(network, "qf_state", None)
-    return getattr(state, "params", None)
-
-
 class StatefulModelDriver(CopyDriver):
-    """Each row's copy holds its recurrent state and seed. The rows share one call if they can."""
-
-    def __init__(self, policy: ModelPolicy, env: Any, is_sb3: bool) -> None:
-        super().__init__(policy, env)
-        self._is_sb3 = is_sb3
+    """Drives another library's model that may be recurrent. Each row's copy holds its state."""
 
     def act(self, rows: Rows, observations: Any) -> Any:
         if not self._policy.takes_batch(observations):
             return super().act(rows, observations)
         copies: list[ModelPolicy] = [self._copy_in(row) for row in rows.tolist()]
-        states, starts, *_ = zip(*(policy.get_memory() for policy in copies), strict=True)
-        observations, masks = np.asarray(observations), copies[0].batch_masks()
-        example = next((state for state in states if state is not None), None)
+        states, starts = zip(*(policy.get_memory() for policy in copies), strict=True)
+        masks = copies[0].batch_masks()
 
-        # One call serves all rows if there is no state, or if we know the state's axes.
-        if self._is_sb3 or (example is None and len(copies) > 1):
-            # A row without a state borrows the example, which `episode_start` then clears.
-            parts = zip(*(state or example or () for state in states), strict=True)
-            joined = tuple(np.concatenate(part, axis=1) for part in parts) or None
-            actions, state = copies[0].call_model(observations, joined, starts, masks)
-            if self._is_sb3 or state is None:
-                for index, policy in enumerate(copies):
-                    row_state = state and tuple(part[:, index : index + 1] for part in state)
-                    policy.set_memory((row_state, False))
+        # The axes of a state are unknown, so one call serves all rows only if there is none.
+        if len(copies) > 1 and all(state is None for state in states):
+            actions, state = copies[0].call_model(observations, None, starts, masks)
+            if state is None:
+                for policy in copies:
+                    policy.set_memory((None, False))
                 return actions
         return [
             policy.step(observations[[index]], None if masks is None else masks[[index]])[0]

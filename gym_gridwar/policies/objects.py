@@ -37,6 +37,15 @@ class ObjectPolicy(Policy):
     def act(self, observation: Any) -> Any:
         return getattr(self._agent, "act", self._agent)(observation)
 
+    def act_batch(self, observations: Any) -> Any:
+        if self.has_memory or not hasattr(self._agent, "act_batch"):
+            return super().act_batch(observations)
+        return self._agent.act_batch(observations)
+
+    @property
+    def evaluates_in_batches(self) -> bool:
+        return hasattr(self._agent, "act_batch") and not (self.has_memory or self.privileged)
+
     def shared_parts(self) -> tuple[object, ...]:
         return sb3_models_in(self._agent) if self._resets else (self._agent,)
 

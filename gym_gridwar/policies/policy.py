@@ -69,7 +69,7 @@ class Policy(ABC):
         cls = type(self)
         reads_only_observations = cls.reset is Policy.reset and not self.privileged
         is_vectorized = cls.act_batch is not Policy.act_batch and not self.has_memory
-        return reads_only_observations and is_vectorized
+        return "make_driver" in vars(cls) or (reads_only_observations and is_vectorized)
 
     def get_memory(self) -> Any:
         """Return what an env saves of this policy: by default the whole policy, if it is stateful.

@@ -1,0 +1,91 @@
+"""Plays a Stable-Baselines3 model in a batch, with each row's LSTM state and random stream."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from gym_gridwar.policies.driver import Driver, Rows, clone_state
+from gym_gridwar.utils.checks import to_array
+
+_SPARE = -1  # An extra row, which pads a call.
+
+
+class SB3Driver(Driver):
+    """One call of `predict` serves all rows, unless the driver must be batch invariant.
+
+    PyTorch rounds by the shape of a batch and the number of threads, so an invariant driver makes
+    calls of one fixed size on one thread. For some widths of a layer it also rounds by the place in
+    the batch. That alters a continuous action, so the episode's seed then fixes its place.
+    """
+
+    def __init__(self, policy: Any, env: Any, num_rows: int) -> None:
+        self._policy, network = clone_state(policy, policy, env), policy.network
+        self._policy.reset(env)
+        self.needs_begin = policy.has_memory or policy.samples
+        layers, _, units = getattr(network, "lstm_hidden_state_shape", (0, 0, 0))
+        self._hidden = np.zeros((2, layers, num_rows + 1, units), np.float32)
+        self._counters = np.arange(num_rows + 1, dtype=np.uint64)  # Of the random streams.
+        self._places = np.zeros(num_rows, np.intp)
+        self._call_size = _call_size(network)
+
+    def begin(self, rows: Rows, seeds: Sequence[int]) -> None:
+        self._hidden[:, :, rows] = 0
+        self._counters[rows] = [int(seed) % 2**64 for seed in seeds]
+        self._places[rows] = self._counters[rows] % self._call_size
+
+    def act(self, rows: Rows, observations: Any) -> Any:
+        import torch
+
+        observations, masks = to_array(observations), self._policy.batch_masks()
+        if not self.batch_invariant:
+            return self._predict(rows, observations, masks)
+        positions, size = self._positions(rows), self._call_size
+        calls = np.full((positions.max() // size + 1, size), _SPARE)
+        calls.put(positions, np.arange(len(rows)))
+        rows, threads = np.append(rows, _SPARE), torch.get_num_threads()
+        torch.set_num_threads(1)
+        try:
+            actions = [self._predict(rows[call], observations[call], masks) for call in calls]
+        finally:
+            torch.set_num_threads(threads)
+        return np.concatenate(actions)[positions]
+
+    def _positions(self, rows: Rows) -> Rows:
+        """Return each row's index in the padded calls, as if these were joined."""
+        if self._policy.network.action_space.dtype.kind != "f":
+            return np.arange(len(rows))
+        order = (places := self._places[rows]).argsort()
+        calls = np.arange(len(rows)) - places[order].searchsorted(places[order])
+        places[order] += calls * self._call_size  # Rows that share a place go to different calls.
+        return places
+
+    def _predict(self, rows: Rows, observations: Any, masks: Any) -> Any:
+        state = tuple(self._hidden[:, :, rows]) if self._policy.has_memory else None
+        starts, masks = np.zeros(len(rows), np.bool_), None if masks is None else masks[rows]
+        streams = self._counters, rows
+        actions, state = self._policy.call_model(observations, state, starts, masks, streams)
+        if self._policy.has_memory:
+            self._hidden[0][:, rows], self._hidden[1][:, rows] = state
+        return actions
+
+    def get_state(self) -> dict[int, Any]:
+        """A row's state is what `ModelPolicy.get_memory` returns."""
+        seeds = self._counters[:_SPARE].tolist() if self.needs_begin else []
+        return {
+            row: (tuple(self._hidden[:, :, [row]]) if self._hidden.size else None, False, seed)
+            for row, seed in enumerate(seeds)
+        }
+
+    def set_state(self, states: Mapping[int, Any]) -> None:
+        for row, state in states.items() if self.needs_begin else ():
+            hidden, is_start, *seed = state.get_memory() if hasattr(state, "get_memory") else state
+            self._hidden[:, :, [row]] = 0 if is_start or hidden is None else hidden
+            if seed and seed[0] is not None:
+                self._counters[row] = seed[0] % 2**64
+
+
+def _call_size(network: Any) -> int:
+    """Return a batch size whose arithmetic costs about as much as the overhead of `predict`."""
+    weights = sum(tensor.numel() for tensor in network.parameters())
+    return 256 if weights < 50_000 else 128 if weights < 200_000 else 64
