@@ -37,10 +37,11 @@ from gym_gridwar.utils.files import PathLike, check_writable, write_text
 
 Report = dict[str, Any]
 _ROUNDS_PER_BATTLE = 50
-_STARTING_IDS = MISSION, RANDOM_MISSION, DUEL
+_STARTING_IDS = MISSION, RANDOM_MISSION, f"{RANDOM_MISSION}, maps=8000", DUEL
 _FIRST_STEP = """
 import sys, gymnasium
-env = gymnasium.make("gym_gridwar:" + sys.argv[1])
+env_id, _, maps = sys.argv[1].partition(", maps=")
+env = gymnasium.make("gym_gridwar:" + env_id, **{"maps": int(maps)} if maps else {})
 env.reset(seed=0)
 env.step(env.action_space.sample())
 """

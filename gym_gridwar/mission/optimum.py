@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from gym_gridwar.compiled.batch import NO_LIMIT
-from gym_gridwar.compiled.cache import load_from_cache, save_to_cache
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.errors import SearchLimitError
+from gym_gridwar.mission.maps import pool_cache
 from gym_gridwar.mission.maps.catalog import WorldSpec, load_world
 from gym_gridwar.mission.maps.routes import regions
 from gym_gridwar.mission.solver.bounds import FUEL, STEPS, TIME, UNREACHABLE, untimed_bounds
@@ -77,9 +77,8 @@ class Optima:
         if limit < worlds.tables.worlds["max_steps"].max():
             worlds = WorldSet(worlds)  # A new set has no cached times.
         self._worlds, self._limit = worlds, limit
-        self._cache_name = f"{worlds._cache_name}-optima" if worlds._cache_name else None
-        if worlds._optima is None and self._cache_name:
-            worlds._optima = load_from_cache(self._cache_name, best_plans)
+        if worlds._optima is None and worlds._is_pool:
+            worlds._optima = pool_cache.load(worlds.fingerprint, best_plans)
         if worlds._optima is None:
             worlds._optima = np.full(len(worlds), UNSOLVED)
         self._times = worlds._optima
@@ -105,9 +104,9 @@ class Optima:
         self._times[index] = time
 
     def store(self) -> None:
-        """Save the times of a default pool to disk, for later processes."""
-        if self._cache_name and (self._times != self._stored).any():
-            save_to_cache(self._cache_name, best_plans, self._times)
+        """Save the times of a generated pool to disk, for later processes."""
+        if self._worlds._is_pool and (self._times != self._stored).any():
+            pool_cache.save(self._worlds.fingerprint, best_plans, self._times)
             self._stored = self._times.copy()
 
 

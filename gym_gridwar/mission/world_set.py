@@ -18,7 +18,7 @@ from gym_gridwar.utils.checks import check_choice, check_int, to_scalar
 class WorldSet(Sequence[World]):
     """An immutable sequence of worlds. Every env that plays it shares its compiled tables."""
 
-    _cache_name: str | None = None  # Set for the default pools, whose optima are cached on disk.
+    _is_pool = False  # Set for generated pools, whose optima are cached on disk.
     _optima: Any = None  # See `Optima`.
 
     def __init__(self, worlds: Iterable[World]) -> None:
@@ -66,7 +66,7 @@ class WorldSet(Sequence[World]):
             World(world.name, static[world.scenario], world.start, world.heading, world.target)
             for world in self._worlds
         )
-        worlds._cache_name = f"{self._cache_name}-static" if self._cache_name else None
+        worlds._is_pool = self._is_pool
         return worlds
 
     @cached_property

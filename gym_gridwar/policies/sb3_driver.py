@@ -1,6 +1,7 @@
 """Plays a Stable-Baselines3 model in a batch, with each row's LSTM state and random stream."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -30,25 +31,22 @@ class SB3Driver(Driver):
         self._call_size = _call_size(network)
 
     def begin(self, rows: Rows, seeds: Sequence[int]) -> None:
+        if self.batch_invariant:
+            self._policy.network.set_training_mode(False)
         self._hidden[:, :, rows] = 0
         self._counters[rows] = [int(seed) % 2**64 for seed in seeds]
         self._places[rows] = self._counters[rows] % self._call_size
 
     def act(self, rows: Rows, observations: Any) -> Any:
-        import torch
-
         observations, masks = to_array(observations), self._policy.batch_masks()
         if not self.batch_invariant:
             return self._predict(rows, observations, masks)
         positions, size = self._positions(rows), self._call_size
         calls = np.full((positions.max() // size + 1, size), _SPARE)
         calls.put(positions, np.arange(len(rows)))
-        rows, threads = np.append(rows, _SPARE), torch.get_num_threads()
-        torch.set_num_threads(1)
-        try:
+        rows = np.append(rows, _SPARE)
+        with _evaluating(self._policy.network):
             actions = [self._predict(rows[call], observations[call], masks) for call in calls]
-        finally:
-            torch.set_num_threads(threads)
         return np.concatenate(actions)[positions]
 
     def _positions(self, rows: Rows) -> Rows:
@@ -85,7 +83,22 @@ class SB3Driver(Driver):
                 self._counters[row] = seed[0] % 2**64
 
 
+@contextmanager
+def _evaluating(network: Any) -> Iterator[None]:
+    """Use one thread, and spare each `predict` from putting every layer in eval mode again."""
+    import torch
+
+    threads = torch.get_num_threads()
+    vars(network)["set_training_mode"] = lambda mode: None
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+        vars(network).pop("set_training_mode", None)
+
+
 def _call_size(network: Any) -> int:
     """Return a batch size whose arithmetic costs about as much as the overhead of `predict`."""
     weights = sum(tensor.numel() for tensor in network.parameters())
-    return 256 if weights < 50_000 else 128 if weights < 200_000 else 64
+    return 128 if weights < 200_000 else 64 if weights < 500_000 else 32

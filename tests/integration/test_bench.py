@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import baselines
-from baselines.bench import algorithms, envs, suite, timing
+from baselines.bench import algorithms, envs, evaluation, suite, timing
 from baselines.bench.page import HEADINGS_AND_METHODS
 from baselines.evolution.gp.interpreter import MACHINE
 from baselines.evolution.gp.language import ARITIES
@@ -55,6 +55,15 @@ def test_bench_sets_programs_and_hooks_beside_what_they_replace(gridwar):
     tree = program.trees[-1]
     machine = np.frombuffer(program.loadout().first_memory, MACHINE)
     assert len(tree) == 100 and machine["length"] > sum(node in ARITIES for node in tree)
+
+
+def test_bench_evaluates_models_in_the_same_episodes_as_their_weight_files(monkeypatch):
+    monkeypatch.setattr(evaluation, "_SEEDS", 1)
+    monkeypatch.setattr(evaluation, "_DUELS", 1)
+    cases = evaluation.EVALUATION_CASES
+    steps = {case.name: case.prepare()() for case in cases}
+    pairs = [(steps[case.name], steps[peer]) for case in cases for peer in case.peers]
+    assert len(pairs) == 8 and all(ours == peer > 0 for ours, peer in pairs)
 
 
 def test_bench_writes_a_page_with_its_command_machine_methods_and_tables(

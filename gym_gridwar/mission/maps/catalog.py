@@ -8,9 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from gym_gridwar.compiled.cache import disk_cached
 from gym_gridwar.errors import WorldError
-from gym_gridwar.mission.maps import benchmark, moving_ai
+from gym_gridwar.mission.maps import benchmark, moving_ai, pool_cache
 from gym_gridwar.mission.maps.generate import CASES, MAX_SIZE, MIN_SIZE, Difficulty, generate_worlds
 from gym_gridwar.mission.maps.world_file import case_name, parse_cases, read_cases
 from gym_gridwar.mission.options import DEFAULT_MAPS
@@ -214,9 +213,8 @@ def _pool(sizes: tuple[int, ...], first_seed: int, maps: int, difficulty: Diffic
             )
         )
 
-    # Only the default pools are cached on disk, so that the cache cannot grow without bound.
-    if (sizes, maps, difficulty) != (benchmark.SIZES, DEFAULT_MAPS, Difficulty()):
-        return generate()
-    pool = disk_cached(name := f"pool-{first_seed}", generate)
-    pool._cache_name = name
-    return pool
+    key = sizes, first_seed, maps, difficulty
+    if (pool := pool_cache.load(key, generate)) is None:
+        pool_cache.save(key, generate, pool := generate())
+    pool._is_pool = True
+    return pool  # type: ignore[no-any-return]

@@ -104,15 +104,11 @@ def _untabulated_threat(patrols: Array, world: WorldRecord, row: int, col: int, 
     return threat
 
 
-def tabulate_threats(cells: Array, patrols: Array, most_actions: int, budget: int) -> Array:
-    """Return the threats array, and point each of the bordered 2-D `cells` at its track in it."""
-    periods = np.ones(cells.shape, np.int64)
-    enemy_counts = np.zeros(cells.shape, np.int64)
+def allocate_tracks(cells: Array, patrols: Array, most_actions: int, budget: int) -> int:
+    """Point each of the bordered 2-D `cells` at its track, and return the length of all tracks."""
+    periods, enemy_counts = np.ones(cells.shape, np.int64), np.zeros(cells.shape, np.int64)
     # The sensors look one move past the last step.
-    length = _allocate_tracks(cells, patrols, most_actions + 2, budget, periods, enemy_counts)
-    threats = np.zeros(length, np.int32)
-    _fill_tracks(cells, patrols, threats)
-    return threats
+    return _allocate_tracks(cells, patrols, most_actions + 2, budget, periods, enemy_counts)
 
 
 @inline
@@ -169,7 +165,8 @@ def _allocate_tracks(
 
 
 @kernel
-def _fill_tracks(cells: Array, patrols: Array, threats: Array) -> None:
+def fill_tracks(cells: Array, patrols: Array, threats: Array) -> None:
+    """Write the tracks that `allocate_tracks` laid out into `threats`, which must hold zeros."""
     work = 0
     for index in range(len(patrols)):
         patrol: Patrol = patrols[index]

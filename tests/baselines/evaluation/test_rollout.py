@@ -11,6 +11,7 @@ from support.worlds import MISSION
 import baselines
 from baselines.evaluation.rollout import batch_size
 from baselines.mission.rbp import RuleBased
+from gym_gridwar import Driver
 from gym_gridwar.mission import optimum
 from gym_gridwar.mission.maps.catalog import random_worlds
 
@@ -90,3 +91,38 @@ def test_optima_stay_with_their_worlds(workers, monkeypatch):
         first = baselines.evaluate("rbp", env, executor=executor if workers else None)
     monkeypatch.delattr(optimum, "_cached_solution")
     assert [*baselines.evaluate("rbp", env)] == [*first]
+
+
+def test_any_object_with_act_batch_plays_in_a_batch_unless_it_is_stateful():
+    class Plain:
+        act, act_batch, most = Wandering.act, Wandering.act_batch, 0
+
+    class Stateful(Plain):
+        def reset(self, env, seed=None):
+            pass
+
+    plain, stateful = Plain(), Stateful()
+    results = baselines.evaluate([plain, stateful], "GridWar/Mission15-v0")
+    assert (plain.most, stateful.most) == (20, 0)
+    actions = [episode.actions for episode in results]
+    assert actions[:20] == actions[20:]
+
+
+@pytest.mark.parametrize("episodes", [1, 3])
+def test_a_policy_with_its_own_driver_is_asked_to_be_batch_invariant(episodes):
+    calls = []
+
+    class Recording(Driver):
+        def act(self, rows, observations):
+            calls.append((len(rows), self.batch_invariant))
+            return np.zeros(len(rows), int)
+
+    class Driven(baselines.Policy):
+        def act(self, observation):
+            return 0
+
+        def make_driver(self, env, num_rows):
+            return Recording()
+
+    baselines.score(Driven(), MISSION, episodes=episodes)
+    assert calls[0] == (episodes, True)
