@@ -1,8 +1,7 @@
-"""The rows that time `evaluate` and `score` with users' models, each beside a weight file.
+"""The rows that time `evaluate` and `score` with users' models, each beside a weight file."""
 
-Every network ends in a layer that gives one constant action, so all play the same episodes.
-"""
-
+import itertools
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,27 +11,13 @@ import numpy as np
 import baselines
 from baselines.bench.envs import DUEL, MISSION
 from baselines.bench.timing import Burst, Case
-from baselines.learned.network import GRU, Layer, Network, choices_in
+from baselines.learned.network import GRU, Layer
 from baselines.learned.policy import NetworkPolicy
 from gym_gridwar import BatchPolicy, Driver
 
-_OUTPUTS = {MISSION: [0.0, 1.0, 0.0], DUEL: [1.0, 0.5, 0.0, 1.0, 1.0]}
 _SEEDS, _DUELS = 4, 100
-_UNITS = 64  # SB3's default, in each of two layers.
+_OUTPUTS = {MISSION: [0.0, 1.0, 0.0], DUEL: [1.0, 0.5, 0.0, 1.0, 1.0]}
 _GRU_UNITS = 296  # A GRU of this size has as many weights as SB3's default LSTM.
-
-
-def _weight_file(env: Any, is_recurrent: bool) -> NetworkPolicy:
-    def layer(inputs: int, outputs: int, activation: str = "tanh") -> Layer:
-        weights = np.random.default_rng(0).normal(0, inputs**-0.5, (inputs, outputs))
-        return Layer(weights.astype(np.float32), np.zeros(outputs, np.float32), activation)
-
-    size, outputs = env.observation_layout.size, np.array(_OUTPUTS[env.spec.id], np.float32)
-    gru = [layer(size + _GRU_UNITS, 3 * _GRU_UNITS, GRU)] if is_recurrent else []
-    dense = layer(_GRU_UNITS if gru else size, _UNITS), layer(_UNITS, _UNITS)
-    head = Layer(np.zeros((_UNITS, len(outputs)), np.float32), outputs, "identity")
-    network = Network((*gru, *dense, head), env.observation_layout, choices_in(env.action_space))
-    return NetworkPolicy(network, "weights")
 
 
 def _sb3_model(env: Any, is_recurrent: bool) -> Any:
@@ -40,77 +25,75 @@ def _sb3_model(env: Any, is_recurrent: bool) -> Any:
     from stable_baselines3 import PPO
 
     algorithm, name = (RecurrentPPO, "MlpLstmPolicy") if is_recurrent else (PPO, "MlpPolicy")
-    model = algorithm(name, env, device="cpu")
-    _make_constant(model.policy.action_net, env)
-    return baselines.make(model)
-
-
-def _make_constant(head: Any, env: Any) -> None:
+    head = (model := algorithm(name, env, device="cpu")).policy.action_net
     head.weight.data.zero_()
     head.bias.data = head.bias.new_tensor(_OUTPUTS[env.spec.id])
+    return model
 
 
-class _UserPolicy(BatchPolicy):
-    """A user's PyTorch network, which may begin with a GRU."""
+def _weight_file(env: Any, is_recurrent: bool) -> NetworkPolicy:
+    from baselines.learned.from_sb3 import network_of
 
-    def __init__(self, env: Any, is_recurrent: bool) -> None:
-        from torch.nn import GRUCell, Linear, Sequential, Tanh
+    def layer(inputs: int, outputs: int, activation: str) -> Layer:
+        weights = np.random.default_rng(0).normal(0, 0.05, (inputs, outputs)).astype(np.float32)
+        return Layer(weights, weights[0], activation)
 
-        size, self.has_memory = env.observation_layout.size, is_recurrent
-        self.gru = GRUCell(size, _GRU_UNITS).requires_grad_(False)
-        first = Linear(_GRU_UNITS if is_recurrent else size, _UNITS)
-        _make_constant(head := Linear(_UNITS, len(_OUTPUTS[env.spec.id])), env)
-        self.mlp = Sequential(first, Tanh(), Linear(_UNITS, _UNITS), Tanh(), head)
-        self.mlp.requires_grad_(False)
-        self.is_discrete = env.spec.id == MISSION
-
-    def make_driver(self, env: Any, num_rows: int) -> Driver:
-        return _UserDriver(self, num_rows)
+    network = network_of(_sb3_model(env, False), env)
+    if is_recurrent:
+        gru = layer(network.layout.size + _GRU_UNITS, 3 * _GRU_UNITS, GRU)
+        dense = layer(_GRU_UNITS, network.layers[0].units, "tanh")
+        network = replace(network, layers=(gru, dense, *network.layers[1:]))
+    return NetworkPolicy(network, "weights")
 
 
-class _UserDriver(Driver):
-    def __init__(self, policy: _UserPolicy, num_rows: int) -> None:
-        self._policy, self._hidden = policy, policy.gru.bias_hh.new_zeros(num_rows, _GRU_UNITS)
+def _users_policy(env: Any, is_recurrent: bool) -> Any:
+    network = _sb3_model(env, is_recurrent).policy.requires_grad_(False)
 
-    def act(self, rows: Any, observations: Any) -> Any:
-        values = self._hidden.new_tensor(observations)
-        if self._policy.has_memory:
-            self._hidden[rows] = values = self._policy.gru(values, self._hidden[rows])
-        outputs = self._policy.mlp(values).numpy()
-        return outputs.argmax(1) if self._policy.is_discrete else outputs
+    class UsersDriver(Driver):
+        def __init__(self, env: Any, num_rows: int) -> None:
+            units = network.lstm_actor.hidden_size if is_recurrent else 0
+            self.hidden = network.action_net.bias.new_zeros(2, 1, num_rows, units)
+
+        def act(self, rows: Any, observations: Any) -> Any:
+            values = self.hidden.new_tensor(observations)
+            if is_recurrent:
+                (values,), state = network.lstm_actor(values[None], tuple(self.hidden[:, :, rows]))
+                self.hidden[0, :, rows], self.hidden[1, :, rows] = state
+            outputs = network.action_net(network.mlp_extractor.forward_actor(values)).numpy()
+            return outputs if env.spec.id == DUEL else outputs.argmax(1)
+
+    class UsersPolicy(BatchPolicy):
+        make_driver: Any = UsersDriver
+
+    return UsersPolicy()
 
 
-def _episodes(env_id: str, make_policy: Any, is_recurrent: bool) -> Burst:
+def _episodes(call: str, make_policy: Any, is_recurrent: bool) -> Burst:
     from baselines.training.run import one_thread
 
-    policy = make_policy(env := gym.make(env_id), is_recurrent)
+    env = gym.make(DUEL if call == "score" else MISSION)
+    policy = baselines.make(make_policy(env, is_recurrent))
 
+    @one_thread()
     def burst() -> int:
-        with one_thread():
-            if env_id == DUEL:
-                return round(_DUELS * baselines.score(policy, env, episodes=_DUELS).steps.mean)
-            return sum(len(each.actions) for each in baselines.evaluate(policy, env, seeds=_SEEDS))
+        if call == "score":
+            return round(_DUELS * baselines.score(policy, env, episodes=_DUELS).steps.mean)
+        return sum(len(each.actions) for each in baselines.evaluate(policy, env, seeds=_SEEDS))
 
     return burst
 
 
-def _cases(call: str, env_id: str, is_recurrent: bool) -> list[Case]:
-    kind, cases = "recurrent" if is_recurrent else "feed-forward", []
-    peer = f"{call}, weight file, {kind}"
-    for name, maker in (
-        ("SB3", _sb3_model),
-        ("a user's", _UserPolicy),
-        ("weight file", _weight_file),
-    ):
-        peers = () if maker is _weight_file else (peer,)
-        prepare = partial(_episodes, env_id, maker, is_recurrent)
-        cases.append(Case(f"{call}, {name}, {kind}", prepare, peers, "sb3_contrib"))
-    return cases
-
-
 EVALUATION_CASES = [
-    case
-    for call, env_id in (("evaluate", MISSION), ("score", DUEL))
-    for is_recurrent in (False, True)
-    for case in _cases(call, env_id, is_recurrent)
+    Case(
+        f"{call}, {kind}, {name}",
+        partial(_episodes, call, maker, kind == "recurrent"),
+        () if maker is _weight_file else (f"{call}, {kind}, weight file",),
+        "sb3_contrib",
+    )
+    for call, kind in itertools.product(("evaluate", "score"), ("feed-forward", "recurrent"))
+    for name, maker in [
+        ("SB3", _sb3_model),
+        ("a user's", _users_policy),
+        ("weight file", _weight_file),
+    ]
 ]

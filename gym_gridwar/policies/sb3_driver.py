@@ -1,5 +1,6 @@
 """Plays a Stable-Baselines3 model in a batch, with each row's LSTM state and random stream."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -100,5 +101,6 @@ def _evaluating(network: Any) -> Iterator[None]:
 
 def _call_size(network: Any) -> int:
     """Return a batch size whose arithmetic costs about as much as the overhead of `predict`."""
-    weights = sum(tensor.numel() for tensor in network.parameters())
-    return 128 if weights < 200_000 else 64 if weights < 500_000 else 32
+    cells = math.prod(network.observation_space.shape) // 16  # Roughly, for a convolution.
+    products = sum(each.numel() * (cells if each.ndim > 2 else 1) for each in network.parameters())
+    return next(size for size in (128, 64, 32, 16, 8, 4) if size * products < 2**25 or size == 4)

@@ -22,7 +22,8 @@ def build_tables(
 ) -> Tables:
     """Lay out `worlds`. Without `patrolling`, the tables list the enemies but hold no threats."""
     numbers: dict[Scenario, int] = {}
-    cases, scenario = [], None
+    cases: list[int] = []
+    scenario = None
     for world in worlds:
         if world.scenario is not scenario:  # Hashing a scenario is slow.
             number = numbers.setdefault(scenario := world.scenario, len(numbers))
