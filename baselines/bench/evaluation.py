@@ -11,7 +11,8 @@ import numpy as np
 import baselines
 from baselines.bench.envs import DUEL, MISSION
 from baselines.bench.timing import Burst, Case
-from baselines.learned.network import GRU, Layer
+from baselines.learned.inference import GRU
+from baselines.learned.network import Layer
 from baselines.learned.policy import NetworkPolicy
 from gym_gridwar import BatchPolicy, Driver
 

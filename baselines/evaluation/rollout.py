@@ -16,6 +16,7 @@ from pettingzoo import ParallelEnv
 from baselines.evaluation.vector_episodes import FirstEnv, VectorEpisodes
 from baselines.hunt.escape import EscapeEnv
 from baselines.hunt.online_ea import Exhaustive, OnlineEA
+from baselines.learned.policy import NetworkPolicy
 from baselines.policy import RandomPolicy
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.assignments import PolicyAssignments
@@ -48,15 +49,22 @@ def batch_size(policy: Policy, env: Any, has_executor: bool) -> int:
 
 
 def _has_exact_vector_form(env: Any) -> bool:
-    """A wrapper, a subclass or a patch may do anything, and a network rounds by its batch size."""
+    """A wrapper, a subclass or a patch may do anything, and PyTorch rounds by the batch size."""
     is_patched = not {"reset", "step"}.isdisjoint(vars(env))
     if is_patched or getattr(env, "render_mode", None) == "human":
         return False
     if type(env) is EscapeEnv:
-        return type(env.game.enemy) in (OnlineEA, Exhaustive, RandomPolicy)  # type: ignore[attr-defined]
+        enemy = env.game.enemy  # type: ignore[attr-defined]
+        return type(enemy) in (OnlineEA, Exhaustive, RandomPolicy) or _is_compiled_network(enemy)
     if type(env) in (DuelEnv, MeleeEnv):
-        return not (python_players(env.game.roster) or env.game.uses_robocode)
+        opponents = python_players(env.game.roster).values()
+        return all(map(_is_compiled_network, opponents)) and not env.game.uses_robocode
     return type(env) is MissionEnv
+
+
+def _is_compiled_network(policy: Policy) -> bool:
+    is_unchanged = type(policy).make_driver is NetworkPolicy.make_driver
+    return is_unchanged and isinstance(policy, NetworkPolicy) and not policy.network.encoder
 
 
 def _must_round_as_batch(policy: Policy, env: Any) -> bool:
@@ -101,10 +109,10 @@ class Rollout:
                 self._batch = _BatchOfOne(policy, FirstEnv(episodes))
         elif isinstance(env, ParallelEnv):
             self._batch = _EnemyTeam(policy, env)
+        elif _must_round_as_batch(policy, env):
+            self._batch = _DrivenAlone(policy, env)
         else:
-            self._batch = (_DrivenAlone if _must_round_as_batch(policy, env) else _BatchOfOne)(
-                policy, env
-            )
+            self._batch = _BatchOfOne(policy, env)
 
     def __iter__(self) -> Iterator[Array]:
         batch, rows = self._batch, np.arange(len(self._seeds))

@@ -46,6 +46,8 @@ def test_evaluate_gives_the_same_episodes(policy, options):
         ("rbp", "Escape-v0", {"enemy": "random"}),
         ("rbp", "Escape-v0", {"enemy": "exhaustive"}),
         ("trained", "Duel-v1", {"opponent": ["corners", "veteran"], "rounds": 3}),
+        ("rbp", "Escape-v0", {"enemy": "ppo-enemy"}),
+        ("trained", "Duel-v1", {"opponent": ["trained", "ppo-duel"], "rounds": 3}),
         ("trained", "Melee-v1", {"max_ticks": 300}),
     ],
 )
