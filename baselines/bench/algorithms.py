@@ -5,7 +5,7 @@ Programs and hooks are each timed beside the built-in code that they replace.
 """
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -30,20 +30,34 @@ _GENOME, _GA, _EP, _EA = "A genome, ticks", "The GA, rounds", "ep+, paths", "onl
 _ROUNDS = 20
 
 
-def _trainer(game: str) -> Any:
+def _trainer(game: str, workers: Any = None) -> Any:
     from baselines.training.games import make_envs
     from baselines.training.model import Model
     from baselines.training.ppo import PPO
     from baselines.training.recipes import RECIPES
+    from baselines.training.workers import ALONE
 
-    _, settings, env = RECIPES[game]
-    envs = make_envs(game, settings.envs, env)
-    return PPO(envs, Model(envs, settings, 0), settings, 0, "cpu")
+    (_, settings, env), workers = RECIPES[game], workers or ALONE
+    envs = make_envs(game, workers.share(settings.envs), env)
+    return PPO(envs, Model(envs, settings, 0), settings, 0, "cpu", workers=workers)
 
 
-def _our_ppo(game: str) -> Burst:
-    ppo = _trainer(game)
-    return _on_one_thread(ppo.update, ppo.settings.envs * ppo.settings.rollout)
+def _updates(game: str, workers: Any) -> Iterator[int]:
+    """Make updates without end, and yield the steps of each."""
+    ppo = _trainer(game, workers)
+    burst = _on_one_thread(ppo.update, ppo.settings.envs * ppo.settings.rollout)
+    while workers.any(True):  # The other workers wait here while other rows are timed.
+        yield burst()
+
+
+def _our_ppo(game: str, size: int = 1) -> Burst:
+    from baselines.training.launch import started
+
+    def updates() -> Iterator[int]:  # The other workers end when this generator is dropped.
+        with started(size, lambda workers: sum(_updates(game, workers))) as workers:
+            yield from _updates(game, workers)
+
+    return updates().__next__
 
 
 def _matrix_products(game: str) -> Burst:
@@ -97,7 +111,9 @@ def _learning_cases(game: str) -> list[Case]:
         Case(f"Matrix products alone, {game}", partial(_matrix_products, game), needs="torch"),
     ]
     names = tuple(peer.name for peer in peers)
-    return [Case(f"gridwar train {game}", partial(_our_ppo, game), names, "torch"), *peers]
+    ours = Case(f"gridwar train {game}", partial(_our_ppo, game), names, "torch")
+    shared = Case(f"{ours.name} --workers 2", partial(_our_ppo, game, 2), (ours.name,), "torch")
+    return [ours, shared, *peers]
 
 
 LEARNING_CASES = (*_learning_cases("mission"), *_learning_cases("duel"))

@@ -68,6 +68,8 @@ def train(
             **settings,
         )
     agents = [agent for run in runs for agent in (run if isinstance(run, tuple) else [run])]
+    if not agents[0].weight_file:  # Under torchrun, only the first worker reports.
+        return
     for agent in agents:
         print(f"Trained in {agent.training['seconds']} s: {printable(str(agent.weight_file))}")
         if agent.network.choices:

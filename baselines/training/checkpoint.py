@@ -14,11 +14,11 @@ from typing import Any
 
 import numpy as np
 import torch
-from gymnasium.wrappers.utils import RunningMeanStd
 
 from baselines.runs.folders import unused_path
 from baselines.runs.locks import locked
 from baselines.runs.resume import StaleRunError, check_replay, check_settings
+from baselines.training.games import running_statistics
 from gym_gridwar.policies.signature import wrappers_of
 from gym_gridwar.utils.files import atomic_write, check_format, check_resumable
 
@@ -127,11 +127,17 @@ def restore_wrappers(envs: Any, states: list[dict[str, Any]]) -> None:
                 attributes[name].bit_generator.state = value
 
 
+def restore_statistics(envs: Any, states: list[dict[str, Any]], scale: float) -> None:
+    """Restore only the running statistics, which suit any number of envs. Scale their counts."""
+    for statistics, state in zip(running_statistics(envs)[::-1], states[::-1], strict=False):
+        vars(statistics).update(state, count=state["count"] * scale)
+
+
 def _wrapper_attributes(envs: Any) -> list[dict[str, Any]]:
-    wrappers = [vars(wrapper) for wrapper in wrappers_of(envs)]
-    values = [value for attributes in wrappers for value in attributes.values()]
-    statistics = [vars(value) for value in values if isinstance(value, RunningMeanStd)]
-    return [{"np_random": envs.np_random}, *wrappers, *statistics]
+    return [
+        {"np_random": envs.np_random},
+        *map(vars, [*wrappers_of(envs), *running_statistics(envs)]),
+    ]
 
 
 def _is_generator(value: object) -> bool:

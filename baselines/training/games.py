@@ -4,10 +4,11 @@ import functools
 import inspect
 import math
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
+from gymnasium.wrappers.utils import RunningMeanStd
 
 from baselines.learned.network import InputScaling, choices_in
 from gym_gridwar.compiled.records import Array
@@ -15,10 +16,13 @@ from gym_gridwar.envs.learner_batch import LearnerBatch
 from gym_gridwar.envs.wrapped import check_reset, check_scalar_rewards, native_env_of
 from gym_gridwar.hunt.game import HuntGame
 from gym_gridwar.hunt.sensors import PRESENT_AT
-from gym_gridwar.policies.signature import DRIVING_OPTIONS, signature_of
+from gym_gridwar.policies.signature import DRIVING_OPTIONS, signature_of, wrappers_of
 from gym_gridwar.policies.wrappers import altering_wrappers, normalizer_of
 from gym_gridwar.registration import make_batch
 from gym_gridwar.utils.checks import check_int
+
+if TYPE_CHECKING:  # A plan reads this module without PyTorch.
+    from baselines.training.workers import Workers
 
 _IDS = {
     "mission": "GridWar/Mission-v0",
@@ -146,6 +150,12 @@ class _EnemyEnvs(LearnerEnvs):
         return obs[:, PRESENT_AT] > 0
 
 
+def running_statistics(envs: Any) -> list[RunningMeanStd]:
+    """Return the statistics of wrappers such as `NormalizeObservation` and `NormalizeReward`."""
+    values = [value for wrapper in wrappers_of(envs) for value in vars(wrapper).values()]
+    return [value for value in values if isinstance(value, RunningMeanStd)]
+
+
 def generates_worlds(game: str, options: Mapping[str, Any]) -> bool:
     return game not in TANK_GAMES and options.get("world") is None and options.get("case") is None
 
@@ -198,8 +208,8 @@ class EpisodeStats:
         self.totals += dones.sum(), step.successes[self._rows][dones].sum(), self.returns @ dones
         self.returns[dones] = 0
 
-    def pop_means(self) -> dict[str, float]:
-        """Return the means over the episodes that have finished since the last call."""
-        episodes, successes, returns = self.totals.tolist()
+    def pop_means(self, workers: "Workers") -> dict[str, float]:
+        """Return the means over the episodes that any worker has finished since the last call."""
+        episodes, successes, returns = sum(workers.gather(self.totals), np.zeros(3)).tolist()
         self.totals = np.zeros(3)
         return {"success": successes / episodes, "return": returns / episodes} if episodes else {}

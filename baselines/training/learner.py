@@ -11,14 +11,20 @@ import torch
 
 from baselines.learned.network import Network
 from baselines.training import scoring
-from baselines.training.checkpoint import can_store, restore_wrappers, wrapper_states
+from baselines.training.checkpoint import (
+    can_store,
+    restore_statistics,
+    restore_wrappers,
+    wrapper_states,
+)
 from baselines.training.fine_tuning import check_init, init_env_options
-from baselines.training.games import EpisodeStats, make_envs
+from baselines.training.games import EpisodeStats, make_envs, running_statistics
 from baselines.training.model import Model
 from baselines.training.plan import Plan
 from baselines.training.ppo import PPO, split_seed
 from baselines.training.self_play import OpponentPool, Versions
 from baselines.training.settings import SCORES
+from baselines.training.workers import Workers
 from gym_gridwar.utils.checks import short_repr
 
 _SNAPSHOTS = 20
@@ -29,14 +35,14 @@ _MAX_ROLLOUT_VALUES = 2**32  # Observations of 8 or 16 GB.
 class Learner:
     """The constructor checks the plan and builds the model. `start` makes the training envs."""
 
-    def __init__(self, plan: Plan) -> None:
-        self.plan, settings = plan, plan.settings
-        episodes = scoring.num_episodes(plan)
+    def __init__(self, plan: Plan, workers: Workers) -> None:
+        self.plan, self.workers, settings = plan, workers, plan.settings
+        episodes = workers.share(scoring.num_episodes(plan)) or 1
         envs = make_envs(plan.game, episodes, plan.env, plan.wrap, validation=True)
         self.scoring_envs = envs
         if settings.samples and not envs.choices:
             raise ValueError("samples: only discrete actions can be sampled; change actions=")
-        size = settings.envs * settings.rollout * envs.seats * envs.obs_size
+        size = workers.share(settings.envs) * settings.rollout * envs.seats * envs.obs_size
         if size > _MAX_ROLLOUT_VALUES:
             raise ValueError(
                 f"envs and rollout: a rollout's observations would have {size:,} values; "
@@ -58,6 +64,12 @@ class Learner:
             raise plan.network.error(f"it returned {short_repr(encoder)}; return an nn.Module")
         init = plan.init.network if plan.init else None
         self.model = Model(envs, settings, seed, encoder, init)
+        # A user's network may take its initial weights from a generator that has no seed.
+        tensors = [*self.model.parameters(), *self.model.encoder_tensors]
+        for tensor, first in zip(
+            tensors, workers.broadcast([t.data for t in tensors]), strict=True
+        ):
+            tensor.data = first
         self.pool: Any = None
         if plan.side:
             self.pool = Versions(self.model.to_network(), settings.self_play, settings.pool)
@@ -73,7 +85,7 @@ class Learner:
             options = self._options = plan.env | opponent
         elif self.pool:
             options, on_step = self.pool.env_options, [self.pool.record]
-        self.envs = make_envs(plan.game, plan.settings.envs, options, plan.wrap)
+        self.envs = make_envs(plan.game, self.workers.share(plan.settings.envs), options, plan.wrap)
         if plan.init and (normalizer := self.envs.normalizer):  # The model keeps its own scaling.
             normalizer.update_running_mean = False
         # A tank's episodes are unseen if their seeds are, but a vehicle's need unseen maps.
@@ -83,7 +95,9 @@ class Learner:
         on_step = [self.stats.record, *on_step]
         if warm_up := self._warm_up():
             self.model.reward_scale = 1.0
-        self.ppo = PPO(self.envs, self.model, plan.settings, plan.seed, device, on_step, warm_up)
+        self.ppo = PPO(
+            self.envs, self.model, plan.settings, plan.seed, device, on_step, warm_up, self.workers
+        )
         self.curve: list[dict[str, Any]] = []
         self.seconds = 0.0
         self._final: Network | None = None
@@ -120,6 +134,9 @@ class Learner:
             raise ValueError(
                 f"the loss became NaN or infinite by step {ppo.steps:,}; lower learning_rate{hint}"
             )
+        self._merge_statistics()
+        if isinstance(self.pool, OpponentPool):
+            self.pool.rate(self.workers)
         if self.pool and self._is_due(_SNAPSHOTS):
             self.pool.add(self.model.to_network())
         if self.plan.side:
@@ -135,6 +152,15 @@ class Learner:
         self.seconds += time.perf_counter() - start
         return metrics
 
+    def _merge_statistics(self) -> None:
+        """Give each normalising wrapper the mean and variance over the envs of all the workers."""
+        for statistics in running_statistics(self.envs.vector_env):
+            parts = self.workers.gather((statistics.count, statistics.mean, statistics.var))
+            counts, means, variances = map(np.array, zip(*parts, strict=True))
+            shares = (counts / counts.sum()).astype(means.dtype)
+            statistics.mean = np.tensordot(shares, means, 1)
+            statistics.var = np.tensordot(shares, variances + (means - statistics.mean) ** 2, 1)
+
     def _is_due(self, times: int) -> bool:
         """Return True after `times` evenly spaced updates of the run, including the last one."""
         return self.ppo.updates * times % self.plan.settings.updates < times
@@ -147,11 +173,12 @@ class Learner:
         if settings.samples is not None:
             network = replace(network, samples=settings.samples)
         elif network.choices and is_final:
-            samples = scoring.plays_better_sampling(network, self.plan, self._options)
+            samples = scoring.plays_better_sampling(network, self.plan, self._options, self.workers)
             network = replace(network, samples=samples)
         self._final = network if is_final else None
-        scores = {f"training_{key}": mean for key, mean in self.stats.pop_means().items()}
-        scores |= scoring.score(network, self.scoring_envs)
+        means = self.stats.pop_means(self.workers)
+        scores = {f"training_{key}": mean for key, mean in means.items()}
+        scores |= scoring.score(network, self.scoring_envs, self.workers)
         if not self.curve or self.curve[-1]["steps"] != self.ppo.steps:
             self.curve.append({"steps": self.ppo.steps, "seconds": round(self.seconds, 1)})
         self.curve[-1] |= metrics | scores
@@ -177,17 +204,31 @@ class Learner:
         return replace(self._final, training=training)
 
     def get_state(self) -> dict[str, Any]:
-        ppo_state = self.ppo.get_state()
+        """Return the first worker's state, with what differs in the others under "workers"."""
+        common, ppo_state = self.ppo.get_state()
         if not can_store(ppo_state["games"]):
             ppo_state["games"] = None  # A user's opponent keeps its state in an arbitrary object.
         history = [self.curve, self.seconds, self.stats.returns, self.stats.totals]
-        state = {"own": history, "ppo": ppo_state, "pool": self.pool and self.pool.get_state()}
-        return state | {"wrappers": wrapper_states(self.envs.vector_env)}
+        wrappers = wrapper_states(self.envs.vector_env)
+        state: dict[str, Any] = {"own": history, "ppo": ppo_state, "wrappers": wrappers}
+        first, *others = self.workers.gather(state)
+        pool = self.pool and self.pool.get_state()
+        return first | {"ppo": common | first["ppo"], "pool": pool, "workers": others}
 
     def set_state(self, state: dict[str, Any]) -> None:
-        self.ppo.set_state(state["ppo"])
-        self.curve, self.seconds, self.stats.returns, self.stats.totals = state["own"]
+        """With another number of workers than `state` has, the envs begin new episodes."""
+        parts = [state, *state.get("workers", ())]
+        if len(parts) == self.workers.size:
+            part = parts[self.workers.rank]
+            self.ppo.set_state(state["ppo"] | part["ppo"])
+            self.stats.returns, self.stats.totals = part["own"][2:]
+            if self.plan.wrap:
+                restore_wrappers(self.envs.vector_env, part["wrappers"])
+        else:
+            self.ppo.set_state(state["ppo"] | {"games": None, "generator": None})
+            restore_statistics(
+                self.envs.vector_env, state.get("wrappers", []), len(parts) / self.workers.size
+            )
+        self.curve, self.seconds = state["own"][:2]
         if self.pool:
             self.pool.set_state(state["pool"])
-        if self.plan.wrap:
-            restore_wrappers(self.envs.vector_env, state["wrappers"])

@@ -21,7 +21,21 @@ from gym_gridwar.compiled.records import Array
 _INITIAL_LOG_STD = -0.7
 _FINE_TUNING_LOG_STD = -1.6  # For a file that has none. More noise would spoil its play.
 _MASKED_LOGIT = -1e9
-_ACTIVATIONS = {"relu": Tensor.relu_, "tanh": Tensor.tanh, "identity": lambda values: values}
+_LOG_SQRT_TAU = math.log(math.tau) / 2
+
+
+def _relu_(values: Tensor) -> Tensor:
+    """A bfloat16 has the sign of the integer with the same bits, on which ReLU is much faster."""
+    if values.dtype != torch.bfloat16:
+        return values.relu_()
+    bits = values.view(torch.int16).relu_()
+    if values.requires_grad:  # Autograd does not see the operations on integers.
+        backward = torch.ops.aten.threshold_backward
+        values.register_hook(lambda grad: backward(grad.view(bits.dtype), bits, 0).view(grad.dtype))
+    return values
+
+
+_ACTIVATIONS = {"relu": _relu_, "tanh": Tensor.tanh, "identity": lambda values: values}
 
 
 class Model(nn.Module):  # type: ignore[misc]
@@ -68,6 +82,8 @@ class Model(nn.Module):  # type: ignore[misc]
         if self.gru_size:
             self.from_input = linear(widths[self.activations.index(GRU)], 3 * self.gru_size, gain=1)
             self.from_state = linear(self.gru_size, 3 * self.gru_size, gain=1, bias=False)
+        offsets = torch.tensor([0, *self.choices[:-1]]).cumsum(0)  # Of each action's first logit.
+        self.register_buffer("offsets", offsets[:, None], persistent=False)
         if not self.choices:  # The logarithm of the Gaussian's standard deviation.
             log_std = _FINE_TUNING_LOG_STD if init else _INITIAL_LOG_STD
             self.log_spread = nn.Parameter(torch.full((sizes[-1], 1), log_std))
@@ -78,6 +94,7 @@ class Model(nn.Module):  # type: ignore[misc]
         """Adopt the user's module, or else that of `init`. Return the number of features."""
         stored = self.init.encoder if self.init else None
         self.graph: dict[str, Any] = {}
+        self.encoder_tensors: list[Tensor] = []
         if encoder is not None:
             # PPO needs the same outputs in the rollout and the update, so dropout must be off.
             self.graph, self.encoder_tensors = trace(encoder.cpu().eval(), envs.reset(0))
@@ -120,36 +137,50 @@ class Model(nn.Module):  # type: ignore[misc]
             tensor.copy_(torch.tensor(array))
         self.reward_scale = float(arrays.get("reward_scale", [1])[0])
 
+    def cast(self, precision: Any) -> list[tuple[Tensor, Tensor]]:
+        """Return the weights and biases of the dense layers, as `forward` multiplies them."""
+        body = [(layer.weight.to(precision).T, layer.bias.to(precision)) for layer in self.body]
+        return [*body, (self.head.weight.to(precision), self.head.bias[:, None])]
+
     def forward(
-        self, obs: Tensor, hidden: Tensor, not_done: Tensor, head_only: bool = False
+        self,
+        obs: Tensor,
+        hidden: Tensor,
+        not_done: Tensor,
+        head_only: bool = False,
+        layers: list[tuple[Tensor, Tensor]] | None = None,
     ) -> tuple[Tensor, ...]:
         """Return the logits, the values and the last hidden state, for `obs` of (steps, rows, n).
 
-        The hidden state is cleared after each step at which `not_done` is 0. With `head_only`, no
-        gradient reaches the other layers.
+        The matrix products have the precision of `obs`, and a rollout passes `layers` that it has
+        `cast` once. The hidden state is cleared after each step at which `not_done` is 0. With
+        `head_only`, no gradient reaches the other layers.
         """
         features = obs = obs.flatten(0, 1)
-        state, hidden = hidden.split([self.state_size, self.gru_size], 1)
+        dense = iter(layers or self.cast(obs.dtype))
         if self.init and self.init.scaling:
             means, spreads, clip = self.init.scaling
             features = ((obs - obs.new_tensor(means)) / obs.new_tensor(spreads)).clamp(-clip, clip)
-        if self.encoder is not None:
-            features, state = self._encode(features, state, not_done)
-        body = iter(self.body)
+        if self.graph:
+            state, hidden = hidden.split([self.state_size, self.gru_size], 1)
+            with torch.autocast(obs.device.type, torch.bfloat16, obs.dtype == torch.bfloat16):
+                features, state = self._encode(features, state, not_done)
+            features = features.to(obs.dtype)
         for activation in self.activations[:-1]:
             if activation == GRU:
                 features, hidden = self._gru(features, hidden, not_done)
             else:
-                features = _ACTIVATIONS[activation](next(body)(features))
-        features = features.detach() if head_only else features
-        outputs = (self.head.weight @ features.T).float() + self.head.bias[:, None]
-        logits, values = outputs.split([len(outputs) - 1, 1])
+                weights, biases = next(dense)
+                features = _ACTIVATIONS[activation](torch.addmm(biases, features, weights))
+        weights, biases = next(dense)
+        outputs = weights.mm((features.detach() if head_only else features).T) + biases
+        logits, values = outputs[:-1], outputs[-1]
         if self.init:  # A converted SB3 model may squash its outputs, or mask its actions.
             logits = _ACTIVATIONS[self.activations[-1]](logits)
             if self.init.masked:
                 is_masked = torch.from_numpy(self.init.masked_actions(obs.float().cpu().numpy()).T)
                 logits = logits.masked_fill(is_masked.to(logits.device), _MASKED_LOGIT)
-        return logits, values[0], torch.cat([state, hidden], 1) if self.state_size else hidden
+        return logits, values, torch.cat([state, hidden], 1) if self.state_size else hidden
 
     def _encode(self, obs: Tensor, state: Tensor, not_done: Tensor) -> tuple[Tensor, Tensor]:
         obs, outputs = obs.float().view(-1, *self.obs_shape), []
@@ -164,34 +195,44 @@ class Model(nn.Module):  # type: ignore[misc]
     def _gru(self, inputs: Tensor, hidden: Tensor, not_done: Tensor) -> tuple[Tensor, Tensor]:
         """Unroll the GRU here, since PyTorch's cannot clear its state in mid-sequence."""
         sizes, outputs = [2 * self.gru_size, self.gru_size], []
-        projections = self.from_input(inputs).chunk(len(not_done))
-        hidden = hidden.to(inputs.dtype)
+        tensors = hidden, self.from_input.weight, self.from_input.bias, self.from_state.weight.T
+        hidden, weights, biases, state_weights = (tensor.to(inputs.dtype) for tensor in tensors)
+        projections = nn.functional.linear(inputs, weights, biases).chunk(len(not_done))
         for projection, mask in zip(projections, not_done[..., None].to(inputs.dtype), strict=True):
             input_gates, input_candidate = projection.split(sizes, 1)
-            hidden_gates, hidden_candidate = self.from_state(hidden).split(sizes, 1)
+            hidden_gates, hidden_candidate = hidden.mm(state_weights).split(sizes, 1)
             reset, update = (input_gates + hidden_gates).sigmoid_().chunk(2, 1)
             candidate = torch.addcmul(input_candidate, reset, hidden_candidate).tanh_()
             outputs.append(candidate.lerp(hidden, update))
             hidden = outputs[-1] * mask
         return torch.cat(outputs), hidden
 
-    def sample_actions(self, logits: Tensor, generator: Any) -> Tensor:
+    def sample_noise(self, steps: int, rows: int, generator: Any) -> Tensor:
         """Sample with `generator`, which is on the CPU so that its state suits every device."""
+        device = self.head.weight.device
+        if self.choices:
+            return torch.rand(steps, len(self.choices), rows, generator=generator).to(device)
+        noise = torch.randn(steps, len(self.log_spread), rows, generator=generator).to(device)
+        return self.log_spread.detach().exp() * noise
+
+    def sample_actions(self, logits: Tensor, noise: Tensor) -> Tensor:
+        """Return the actions that one step of `sample_noise` selects."""
         if not self.choices:
-            noise = torch.randn(logits.shape, generator=generator).to(logits.device)
-            return logits + self.log_spread.exp() * noise
-        cdfs = [part.softmax(0)[:-1].cumsum(0) for part in logits.split(self.choices)]
-        uniforms = torch.rand(len(cdfs), logits.shape[1], generator=generator).to(logits.device)
-        return torch.stack([(cdf < u).sum(0) for cdf, u in zip(cdfs, uniforms, strict=True)])
+            return logits + noise
+        cdfs = [part.softmax(0)[:-1].cumsum(0) for part in logits.split_with_sizes(self.choices)]
+        return torch.stack([(cdf < u).sum(0) for cdf, u in zip(cdfs, noise.unbind(), strict=True)])
 
     def evaluate_actions(self, logits: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
         """Return the log-probabilities of `actions`, and the policy's entropies."""
         if not self.choices:
-            normal = torch.distributions.Normal(logits, self.log_spread.exp(), validate_args=False)
-            return normal.log_prob(actions).sum(0), normal.entropy().sum(0)
+            noise = (actions - logits) * (-self.log_spread).exp()
+            log_scale = (self.log_spread + _LOG_SQRT_TAU).sum()
+            log_probs = -0.5 * (noise * noise).sum(0) - log_scale
+            return log_probs, (log_scale + len(logits) / 2).expand_as(log_probs)
         log_probs = torch.cat([part.log_softmax(0) for part in logits.split(self.choices)])
-        offsets = actions.new_tensor(np.cumsum([0, *self.choices[:-1]]))[:, None]
-        return log_probs.gather(0, actions + offsets).sum(0), -(log_probs.exp() * log_probs).sum(0)
+        return log_probs.gather(0, actions + self.offsets).sum(0), -(
+            log_probs.exp() * log_probs
+        ).sum(0)
 
     def to_network(self) -> Network:
         """Return a copy of the model in NumPy. It samples discrete actions, as in training."""

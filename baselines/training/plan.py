@@ -44,7 +44,7 @@ class Plan(NamedTuple):
         """Return what must match for a checkpoint to resume."""
         env = {f"env {key}": _describe_option(key, value) for key, value in self.env.items()}
         settings = asdict(self.settings)
-        del settings["eval_every"]
+        del settings["eval_every"], settings["workers"]
         if settings["samples"] is None:  # It changes no weight, and format 1 stored this default.
             settings["samples"] = self.game == "enemies"
         hooks = {hook.role: hook.name for hook in (self.network, self.wrap) if hook}
@@ -139,7 +139,8 @@ def _adapted_defaults(
     """Return other values for the recipe's settings that do not suit the user's choices."""
     sizes = {key: changes[key] for key in ("steps", "envs", "rollout") if key in changes}
     settings = replace(recipe.settings, minibatches=1, **sizes)
-    fewest = max(_FEWEST_ENVS, check_int("minibatches", changes.get("minibatches") or 1, 1))
+    splits = (check_int(key, changes.get(key) or 1, 1) for key in ("minibatches", "workers"))
+    fewest = max(_FEWEST_ENVS, *splits)
     while "envs" not in changes and settings.updates < SCORES and settings.envs >= 2 * fewest:
         settings = replace(settings, envs=settings.envs // 2)
     minibatches = min(recipe.settings.minibatches, settings.envs)

@@ -2,8 +2,10 @@
 
 A row is one learner in one env. Buffers have the shape (steps, rows), and actions have the shape
 (action values, steps, rows). The envs reset on the step after an episode's final observation.
+With several workers, each has a share of the rows, and every mean is over the rows of all of them.
 """
 
+import itertools
 import textwrap
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -16,6 +18,7 @@ from torch import Tensor
 from baselines.training.games import LearnerEnvs, Step
 from baselines.training.model import Model
 from baselines.training.settings import TrainingSettings
+from baselines.training.workers import ALONE, Workers
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.utils.checks import short_repr
 
@@ -35,15 +38,16 @@ class PPO:
         device: str,
         on_step: Sequence[Callable[[Step], None]] = (),
         warm_up: int = 0,
+        workers: Workers = ALONE,
     ) -> None:
         self.envs, self.settings, self.on_step, self.warm_up = envs, settings, on_step, warm_up
-        self.device = _check_device(device)
+        self.device, self.workers = _check_device(device), workers
         self.precision = _precision(settings.precision, self.device)
         env_seed, _, action_seed = split_seed(seed)
         self.model: Model = model.to(device)
         fused = self.device.type in ("cpu", "cuda")
         self.optimizer = torch.optim.Adam(self.model.parameters(), eps=1e-6, fused=fused)
-        self.generator = torch.Generator().manual_seed(action_seed)
+        self.generator = torch.Generator().manual_seed(action_seed + workers.rank)
         self.updates = 0
 
         # The rollout buffers. Their extra step is also the first step of the next rollout.
@@ -55,7 +59,7 @@ class PPO:
         self.rewards = np.zeros((settings.rollout, envs.rows), np.float32)
         self.hidden = torch.zeros(envs.rows, model.memory_size, device=device)  # Recurrent state.
         # These seeds are far from the ones that users evaluate on.
-        self._store_obs(-1, envs.reset(2**40 + (env_seed << 20)))
+        self._store_obs(-1, envs.reset(2**40 + (env_seed << 20) + workers.offset(settings.envs)))
 
     @property
     def steps(self) -> int:
@@ -71,35 +75,33 @@ class PPO:
         self.updates += 1
         return losses
 
-    @torch.no_grad()  # type: ignore[untyped-decorator]
     def _collect_rollout(self) -> tuple[Tensor, Tensor, Tensor]:
         """Fill the buffers. Return the actions, their log-probabilities and the values."""
         for buffer in (self.obs, self.not_done, self.not_terminated, self.valid):
             buffer[0] = buffer[-1]
+        model, layers = self.model, self.model.cast(self.precision)
+        noise = model.sample_noise(self.settings.rollout, self.envs.rows, self.generator).unbind()
         actions, logits, values = [], [], []
-        with self.autocast():
-            for t in range(self.settings.rollout + 1):
-                not_done = self.to_tensor(self.not_done[t, None])
-                step_logits, value, hidden = self.model(self.obs[t, None], self.hidden, not_done)
-                values.append(value)
-                if t == self.settings.rollout:  # The extra step only gives the bootstrap value.
-                    break
-                self.hidden = hidden
-                action = self.model.sample_actions(step_logits, self.generator)
-                logits.append(step_logits)
-                actions.append(action)
+        for t, obs in enumerate(self.obs.split(1)):
+            not_done = self.to_tensor(self.not_done[t, None])
+            with torch.no_grad():  # Not around the step, where a user's wrapper may be learning.
+                step_logits, value, hidden = model(obs, self.hidden, not_done, layers=layers)
+            values.append(value)
+            if t == self.settings.rollout:  # The extra step only gives the bootstrap value.
+                break
+            self.hidden = hidden
+            logits.append(step_logits)
+            actions.append(model.sample_actions(step_logits, noise[t]))
 
-                # An opponent or a wrapper may have a network of its own.
-                with torch.autocast(self.device.type, enabled=False), torch.enable_grad():
-                    step = self.envs.step(action.T.cpu().numpy())
-                self.rewards[t] = step.rewards
-                self.not_done[t + 1], self.not_terminated[t + 1] = ~step.dones, ~step.terminated
-                self._store_obs(t + 1, step.obs)
-                for callback in self.on_step:
-                    callback(step)
+            step = self.envs.step(actions[t].cpu().numpy().T)
+            self.rewards[t] = step.rewards
+            self.not_done[t + 1], self.not_terminated[t + 1] = ~step.dones, ~step.terminated
+            self._store_obs(t + 1, step.obs)
+            for callback in self.on_step:
+                callback(step)
         all_actions = torch.stack(actions, 1)
-        log_probs, _ = self.model.evaluate_actions(torch.cat(logits, 1), all_actions.flatten(1))
-        return all_actions, log_probs.view(self.rewards.shape), torch.stack(values)
+        log_probs, _ = model.evaluate_actions(torch.cat(logits, 1), all_actions.flatten(1))
+        return all_actions, log_probs.detach().view(self.rewards.shape), torch.stack(values)
 
     def _store_obs(self, t: int, obs: Array) -> None:
         self.obs[t] = torch.from_numpy(obs.reshape(len(obs), -1))
@@ -109,7 +111,8 @@ class PPO:
         """Return the advantages, by generalised advantage estimation (GAE)."""
         gamma, gae_lambda = self.settings.discount, self.settings.gae_lambda
         # The critic shares the actor's layers, so rewards in the hundreds would swamp the actor.
-        self.model.reward_scale = max(self.model.reward_scale, float(np.abs(self.rewards).max()))
+        largest = self.workers.gather_numbers(float(np.abs(self.rewards).max()))
+        self.model.reward_scale = max(self.model.reward_scale, *largest)
         rewards = self.rewards / self.model.reward_scale
         # Start from the TD errors, and accumulate them backwards within each episode.
         advantages = rewards + gamma * values[1:] * self.not_terminated[1:] - values[:-1]
@@ -126,61 +129,80 @@ class PPO:
         advantages: Tensor,
         returns: Tensor,
     ) -> dict[str, float]:
-        settings = self.settings
+        settings, workers = self.settings, self.workers
         anneal = max(1 - self.updates / settings.updates, 0)
         warms_up = self.updates < self.warm_up
         learning_rate = _WARM_UP_LEARNING_RATE if warms_up else settings.learning_rate * anneal
         self.optimizer.param_groups[0]["lr"] = learning_rate
-        ent_coef = settings.entropy * anneal
+        # The loss is a weighted sum of the surrogate objective, the value loss and the entropy.
+        loss_weights = [-1, settings.value_weight, -settings.entropy * anneal]
+        coefficients = advantages.new_tensor([0, 1, 0] if warms_up else loss_weights)
 
         # A sum with these weights is a mean over the valid steps.
         not_done, valid = self.to_tensor(self.not_done[:-1]), self.to_tensor(self.valid[:-1])
-        weights = valid / valid.sum().clamp(min=1)
-        advantages = advantages - (weights * advantages).sum()
-        advantages = advantages / ((weights * advantages**2).sum().sqrt() + 1e-8)
-        batch = torch.stack([log_probs, advantages, returns, weights * settings.minibatches])
+        count, total = workers.sum(torch.stack([valid.sum(), (valid * advantages).sum()]))
+        weights, advantages = valid / count.clamp(min=1), advantages - total / count.clamp(min=1)
+        advantages = advantages / (workers.sum((weights * advantages**2).sum()).sqrt() + 1e-8)
+        # The clipped objective, min(ratio * A, clip(ratio) * A), equals min(ratio * A, limit).
+        limits = advantages + settings.clip * advantages.abs()
+        batch = torch.stack(
+            [log_probs, advantages, limits, returns, weights * settings.minibatches]
+        )
 
-        # A minibatch is a slice of rows. The envs are independent, so a shuffle would gain nothing.
-        edges = np.linspace(0, self.envs.rows, settings.minibatches + 1, dtype=int).tolist()
+        # A minibatch is a slice of envs. They are independent, so a shuffle would gain nothing.
+        edges = np.linspace(0, settings.envs, settings.minibatches + 1, dtype=int).tolist()
+        edges = [workers.share(edge) * self.envs.seats for edge in edges]
         totals = torch.zeros(3, device=self.device)
         for _ in range(settings.epochs):
-            for mb in map(slice, edges, edges[1:]):
-                mb_log_probs, mb_advantages, mb_returns, mb_weights = batch[:, :, mb].flatten(1)
-                mb_actions = actions[:, :, mb].flatten(1)
+            for start, stop in itertools.pairwise(edges):
+                # A worker that has no env of this minibatch takes part with a row of weight 0.
+                mb, rows = (slice(start, stop), batch) if stop > start else (slice(1), batch * 0)
+                mb_log_probs, mb_advantages, mb_limits, mb_returns, mb_weights = (
+                    rows[:, :, mb].flatten(1).unbind()
+                )
                 inputs = self.obs[:-1, mb], hidden[mb], not_done[:, mb]
-                with self.autocast():
-                    logits, values, _ = self.model(*inputs, head_only=warms_up)
+                logits, values, _ = self.model(*inputs, head_only=warms_up)
+                mb_actions = actions[:, :, mb].flatten(1)
                 new_log_probs, entropy = self.model.evaluate_actions(logits, mb_actions)
 
                 ratio = (new_log_probs - mb_log_probs).exp()
-                clipped_ratio = ratio.clamp(1 - settings.clip, 1 + settings.clip)
-                surrogate = torch.minimum(ratio * mb_advantages, clipped_ratio * mb_advantages)
-                pg_loss = -(surrogate @ mb_weights)
-                v_loss = (values - mb_returns) ** 2 @ mb_weights
-                entropy_loss = entropy @ mb_weights
-                loss = pg_loss + settings.value_weight * v_loss - ent_coef * entropy_loss
+                surrogate = (ratio * mb_advantages).clamp(max=mb_limits)
+                errors = values - mb_returns
+                terms = torch.stack([surrogate, errors * errors, entropy]) @ mb_weights
 
-                self.optimizer.zero_grad()
-                (v_loss if warms_up else loss).backward()
-                torch.nn.utils.clip_grad_norm_(self.model.parameters(), _MAX_GRAD_NORM)
-                self.optimizer.step()
-                totals += torch.stack([pg_loss, v_loss, entropy_loss]).detach()
-        means = (totals / (settings.epochs * settings.minibatches)).tolist()
-        return dict(zip(("policy_loss", "value_loss", "entropy"), means, strict=True))
+                (terms @ coefficients).backward()
+                self._step()
+                totals += terms.detach()
+        means = workers.sum(totals) / (settings.epochs * settings.minibatches)
+        surrogate, value_loss, entropy = means.tolist()
+        return {"policy_loss": -surrogate, "value_loss": value_loss, "entropy": entropy}
 
-    def autocast(self) -> Any:
-        """Return a context in which matrix products have the run's precision."""
-        return torch.autocast(self.device.type, torch.bfloat16, self.precision == torch.bfloat16)
+    def _step(self) -> None:
+        """Sum the workers' gradients, clip their norm, and take one step of Adam."""
+        # The same parameters have a gradient on every worker, since a network cannot branch.
+        parameters = [p for p in self.optimizer.param_groups[0]["params"] if p.grad is not None]
+        gradients = [parameter.grad for parameter in parameters]
+        total = self.workers.sum(torch.cat([gradient.flatten() for gradient in gradients]))
+        total /= (torch.linalg.vector_norm(total) / _MAX_GRAD_NORM).clamp_(min=1)
+        parts = total.split_with_sizes([gradient.numel() for gradient in gradients])
+        for gradient, part in zip(gradients, parts, strict=True):
+            gradient.copy_(part.view_as(gradient))
+        self.optimizer.step()
+        for parameter in parameters:
+            parameter.grad = None
 
     def to_tensor(self, array: Array) -> Tensor:
         return torch.from_numpy(array).to(self.device)
 
-    def get_state(self) -> dict[str, Any]:
-        return {
+    def get_state(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Return the state that all workers have in common, and this worker's own."""
+        common = {
             "model": self.model.state_dict(),
             "optimiser": self.optimizer.state_dict(),
-            "generator": self.generator.get_state(),
             "counters": [self.updates, self.model.reward_scale],
+        }
+        return common, {
+            "generator": self.generator.get_state(),
             "games": self.envs.get_state(),
             "latest": [self.hidden, self.obs[-1].clone()],
             "flags": [self.not_done[-1], self.not_terminated[-1], self.valid[-1]],
@@ -200,8 +222,8 @@ class PPO:
         self.updates, self.model.reward_scale = state["counters"]
         try:
             self.generator.set_state(state["generator"])
-        except RuntimeError:  # Version 0.1.0 stored the state of the device's own generator.
-            self.generator.manual_seed(self.generator.initial_seed() + self.updates)
+        except (RuntimeError, TypeError):  # There is none, or it is a GPU's from version 0.1.0.
+            self.generator.manual_seed(self.generator.initial_seed() + self.steps)
 
 
 def split_seed(seed: int) -> list[int]:

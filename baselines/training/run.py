@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -19,8 +20,11 @@ from baselines.learned.network import Network
 from baselines.runs.folders import unused_path
 from baselines.runs.progress import progress_bar
 from baselines.training.checkpoint import Checkpoint, read_checkpoint
+from baselines.training.launch import started
 from baselines.training.learner import Learner
 from baselines.training.plan import Plan, joint_identity
+from baselines.training.scoring import seed_global_generators
+from baselines.training.workers import ALONE, WorkerLostError, Workers
 from gym_gridwar.utils.checks import printable, to_scalar
 from gym_gridwar.utils.extras import require
 
@@ -42,7 +46,7 @@ def carry_out(
     verbose: bool,
     shows_bar: bool,
 ) -> tuple[list[Network], Path | None]:
-    """Train to the end, and return the networks and the checkpoint file that the run used."""
+    """Train to the end as the first worker. Return the networks, and the checkpoint file used."""
 
     def report(message: str) -> None:
         if verbose:
@@ -50,19 +54,32 @@ def carry_out(
 
     if is_named and checkpoint_file and checkpoint_file.is_file():
         plans = _with_stored_envs(plans, read_checkpoint(checkpoint_file)["settings"])
-    plan = plans[0]
+    plan, checkpoint, writer, restored = plans[0], None, None, [None]
+
+    def restore(state: Any) -> None:
+        run.set_state(state)
+        restored[0] = state
+
     try:
         with one_thread(), ExitStack() as stack:
-            run, checkpoint, writer = Run(plans, device), None, None
+            work = partial(_follow_locally, plans, device)
+            workers = stack.enter_context(started(plan.settings.workers or 1, work))
+            run = Run(plans, device, workers)
             if checkpoint_file:
                 replay = [part for learner in run.learners for part in learner.fingerprint()]
                 checkpoint = Checkpoint(checkpoint_file, joint_identity(plans), replay)
-                stack.enter_context(checkpoint.opened(is_named, run.set_state, report))
+                stack.enter_context(checkpoint.opened(is_named, restore, report))
+            workers.broadcast(restored.pop())
             if logs:
                 writer = stack.enter_context(_tensorboard_writer(logs, run))
                 report(f"Logging to {writer.log_dir}")
             networks = run.train(checkpoint, writer, callback, shows_bar)
             return networks, checkpoint.path if checkpoint else None
+    except WorkerLostError as error:
+        path = checkpoint.path if checkpoint else checkpoint_file
+        if path and path.is_file() and path.stat().st_size:
+            raise WorkerLostError(f"{error}; repeat the run to resume from {path}") from None
+        raise WorkerLostError(f"{error}, and the run has no checkpoint") from None
     except (MemoryError, RuntimeError) as error:
         if isinstance(error, RuntimeError) and not _OUT_OF_MEMORY.search(str(error)):
             raise
@@ -70,6 +87,21 @@ def carry_out(
             f"out of memory with {plan.settings.envs:,} envs and rollouts of "
             f"{plan.settings.rollout:,} steps; lower --envs or --rollout"
         ) from error
+
+
+def follow(plans: list[Plan], device: str, workers: Workers) -> list[Network]:
+    """Take part in a run as any worker but the first, and return the networks."""
+    with one_thread():
+        run = Run(plans, device, workers)
+        if restored := workers.broadcast(None):
+            run.set_state(restored)
+        return run.train(None, None, None, False)
+
+
+def _follow_locally(plans: list[Plan], device: str, workers: Workers) -> None:
+    """The user's script cannot seed this process, so a wrapper's randomness is seeded here."""
+    seed_global_generators((plans[0].seed * workers.size + workers.rank) % 2**32)
+    follow(plans, device, workers)
 
 
 def _with_stored_envs(plans: list[Plan], stored: dict[str, Any]) -> list[Plan]:
@@ -86,8 +118,14 @@ def _with_stored_envs(plans: list[Plan], stored: dict[str, Any]) -> list[Plan]:
 class Run:
     """One learner, or the two sides of a hunt. The side that is behind makes the next update."""
 
-    def __init__(self, plans: list[Plan], device: str) -> None:
-        self.learners = [*map(Learner, plans)]
+    def __init__(self, plans: list[Plan], device: str, workers: Workers = ALONE) -> None:
+        # Under torchrun every process makes its own plans, but only the first reads a checkpoint.
+        envs = workers.broadcast({f"{plan.side} envs": plan.settings.envs for plan in plans})
+        plans = _with_stored_envs(plans, envs)
+        outline = [(plan.label, plan.seed, plan.settings) for plan in plans]
+        if workers.gather(outline).count(outline) < workers.size:
+            raise ValueError("workers: give every process the same game, seed and settings")
+        self.workers, self.learners = workers, [Learner(plan, workers) for plan in plans]
         for learner, rival in zip(self.learners, self.learners[::-1], strict=True):
             learner.start(device, None if rival is learner else rival)
         self.id = secrets.token_hex(8)  # A resumed run finds its TensorBoard logs by this.
@@ -102,8 +140,7 @@ class Run:
         hint = f"; {checkpoint.path} holds the last good checkpoint" if checkpoint else ""
         with progress_bar("updates", total, shows_bar, done) as advance:
             while (learner := min(learners, key=attrgetter("progress"))).progress < 1:
-                if checkpoint and time.monotonic() - last_save > CHECKPOINT_SECONDS:
-                    checkpoint.save(self.get_state())
+                if self._save(checkpoint, time.monotonic() - last_save > CHECKPOINT_SECONDS):
                     last_save = time.monotonic()
                 metrics = learner.update(hint)
                 if writer:
@@ -112,11 +149,18 @@ class Run:
                 advance(f"{learner.scored_on} success {curve[-1]['success']:.0%}" if curve else "")
                 figures = {"steps": learner.ppo.steps, "seconds": learner.seconds, **metrics}
                 labels = {"seed": learner.plan.seed, "side": learner.plan.side}
-                if callback and to_scalar(callback({**figures, **labels})) is False:
+                if self.workers.any(callback and to_scalar(callback(figures | labels)) is False):
                     break
-        if checkpoint:
-            checkpoint.save(self.get_state())
+        self._save(checkpoint, is_due=True)
         return [learner.finish() for learner in learners]
+
+    def _save(self, checkpoint: Checkpoint | None, is_due: bool) -> bool:
+        """Only the first worker has a `checkpoint`, but all of them give their states to it."""
+        if saves := self.workers.any(checkpoint and is_due):
+            state = self.get_state()
+            if checkpoint:
+                checkpoint.save(state)
+        return saves
 
     def get_state(self) -> dict[str, Any]:
         first, *others = (learner.get_state() for learner in self.learners)

@@ -17,6 +17,7 @@ from baselines.runs.resume import copy_for_replay
 from baselines.training.games import EpisodeStats, LearnerEnvs, make_envs
 from baselines.training.plan import Plan
 from baselines.training.settings import POLICY_OPTIONS
+from baselines.training.workers import ALONE, Workers
 from gym_gridwar.policies.registry import as_policy_list
 
 # Training's seeds begin at 2**40, so each purpose has episodes of its own.
@@ -35,9 +36,14 @@ def num_episodes(plan: Plan) -> int:
 
 
 def score(
-    network: Network, envs: LearnerEnvs, seed: int = _SCORE_SEED, episodes_each: int = 1
+    network: Network,
+    envs: LearnerEnvs,
+    workers: Workers = ALONE,
+    seed: int = _SCORE_SEED,
+    episodes_each: int = 1,
 ) -> dict[str, float]:
     """Return the mean success and return of `network`, playing as its weight file would."""
+    seed += sum(workers.gather(envs.num_envs)[: workers.rank])  # Each plays other episodes.
     # The network reads only the rows that are still playing, since a user's may be slow.
     driver = NetworkDriver(NetworkPolicy(network, "learner"), envs.vector_env, envs.rows)
     stats, hidden = EpisodeStats(envs), np.zeros((envs.rows, network.memory_size), np.float32)
@@ -52,17 +58,20 @@ def score(
         stats.record(step, playing)
         obs, was_done = step.obs, step.dones
         episodes_left -= was_done[:: envs.seats]
-    return stats.pop_means()
+    return stats.pop_means(workers)
 
 
-def plays_better_sampling(network: Network, plan: Plan, options: dict[str, Any]) -> bool:
+def plays_better_sampling(
+    network: Network, plan: Plan, options: dict[str, Any], workers: Workers = ALONE
+) -> bool:
     """Compare stochastic with greedy play, in the training env and on seeds that no score uses."""
     # An opponent that learns over a battle exploits greedy play only in the later rounds.
     rounds = min(int(options.get("rounds", 1)), _MAX_ROUNDS)
-    envs = make_envs(plan.game, -(-num_episodes(plan) // min(rounds, 4)), options, plan.wrap)
+    battles = -(-num_episodes(plan) // min(rounds, 4))
+    envs = make_envs(plan.game, workers.share(battles) or 1, options, plan.wrap)
 
     def rank(samples: bool) -> tuple[float, float]:
-        means = score(replace(network, samples=samples), envs, _CHOICE_SEED, rounds)
+        means = score(replace(network, samples=samples), envs, workers, _CHOICE_SEED, rounds)
         return means["success"], means["return"]
 
     return rank(True) > rank(False)
@@ -94,14 +103,18 @@ def replay(plan: Plan) -> list[list[float]]:
     return sums.round(2).tolist()
 
 
+def seed_global_generators(seed: int) -> None:
+    torch.default_generator.manual_seed(seed)
+    random.seed(seed)
+    np.random.seed(seed)  # noqa: NPY002
+
+
 @contextmanager
 def seeded_global_generators(seed: int) -> Iterator[None]:
     """Seed the global generators, which a user's code may use, and restore them after the block."""
     with _GLOBAL_GENERATORS_LOCK, torch.random.fork_rng(devices=[]):
         python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
-        torch.default_generator.manual_seed(seed)
-        random.seed(seed)
-        np.random.seed(seed)  # noqa: NPY002
+        seed_global_generators(seed)
         try:
             yield
         finally:

@@ -1,5 +1,6 @@
 """Self-play: a tank meets its own snapshots, and each side of a hunt meets the other's."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -10,6 +11,7 @@ from baselines.learned.network import Layer, Network
 from baselines.learned.policy import NetworkPolicy
 from baselines.training.games import TANK_GAMES, Step
 from baselines.training.plan import Plan
+from baselines.training.workers import Workers
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.policies.driver import Driver
 from gym_gridwar.policies.policy import BatchPolicy
@@ -46,6 +48,7 @@ class OpponentPool:
         self._num_others = sum(len(as_policy_list(other)) for other in others)
         seat = as_policy_list(first) + self._snapshots
         self._ratings, self._scores = np.full(len(seat), _INITIAL_RATING), np.full(len(seat), 0.5)
+        self._rounds: list[tuple[int, Outcome]] = []  # The opponents and outcomes not yet rated.
         opponents = {"opponent": seat} if game == "duel" else {"opponents": [seat, *others]}
         self.env_options = {**options, **opponents, "opponent_weights": self.weights()}
 
@@ -57,9 +60,13 @@ class OpponentPool:
         return [*fixed.tolist(), *snapshots.tolist(), *[1.0] * self._num_others]
 
     def record(self, step: Step) -> None:
-        """Update the learner's Elo rating and scores. The opponents' ratings do not change."""
         opponents, outcomes = (step.infos[key][step.dones] for key in ("opponent", "outcome"))
-        for opponent, outcome in zip(opponents.tolist(), outcomes.tolist(), strict=True):
+        self._rounds += zip(opponents.tolist(), outcomes.tolist(), strict=True)
+
+    def rate(self, workers: Workers) -> None:
+        """Update the learner's Elo rating and scores, from the rounds of all the workers."""
+        rounds, self._rounds = workers.gather(self._rounds), []
+        for opponent, outcome in itertools.chain(*rounds):
             score = _SCORES.get(outcome, 0.5)
             expected = 1 / (1 + 10 ** ((self._ratings[opponent] - self.rating) / _ELO_SCALE))
             self.rating += float(_ELO_K * (score - expected))

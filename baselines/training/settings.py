@@ -1,5 +1,6 @@
 """The settings of PPO. This module imports no PyTorch, so the command line can read it."""
 
+import os
 from dataclasses import dataclass
 
 from gym_gridwar.utils.checks import as_list, check_bool, check_int, short_repr
@@ -9,6 +10,13 @@ POLICY_OPTIONS = ("opponent", "opponents", "enemy", "vehicle")  # Env options th
 SCORES = 20  # The default number of points on a learning curve.
 _MAX_UNITS = 4096
 _MINIBATCHES = 16
+
+
+def torchrun_place() -> tuple[int, int]:
+    """Return this process's rank and the number of processes under `torchrun`, or else 0 and 1."""
+    if "TORCHELASTIC_RUN_ID" not in os.environ:
+        return 0, 1
+    return int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
 
 
 def _check_layers(name: str, value: object) -> tuple[int, ...]:
@@ -84,12 +92,19 @@ class TrainingSettings(Options):
         "where the device has instructions for it.",
         choice(("auto", "bfloat16", "float32")),
     )
+    workers: int | None = option(
+        None,
+        "The number of processes that share the run's envs, each on one core. The default is 1, "
+        "or under torchrun the number of its processes.",
+        integer(1, 1024),
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.minibatches is None:
             object.__setattr__(self, "minibatches", min(_MINIBATCHES, self.envs))
         check_int("minibatches, which split the envs", self.minibatches, 1, self.envs)
+        check_int("workers, which share the envs", self.workers or 1, 1, self.envs)
 
     @property
     def updates(self) -> int:

@@ -14,7 +14,7 @@ from baselines.runs.folders import run_name, unused_path
 from baselines.runs.jobs import run_jobs
 from baselines.training.curves import plot_curves
 from baselines.training.plan import joint_identity, plans_of
-from baselines.training.settings import TrainingSettings
+from baselines.training.settings import TrainingSettings, torchrun_place
 from gym_gridwar.utils.checks import check_int, short_repr
 from gym_gridwar.utils.extras import require
 from gym_gridwar.utils.files import PathLike, check_writable, expand_path
@@ -92,6 +92,16 @@ def train(
         executor: A `concurrent.futures.Executor` that carries out the runs.
         progress: Report progress on standard error.
     """
+    rank, processes = torchrun_place()
+    is_shared = processes > 1 and settings.get("workers") != 1
+    if is_shared:
+        if executor or settings.get("workers") not in (None, processes):
+            raise ValueError(
+                f"workers: torchrun started {processes}; leave out workers and executor (--jobs)"
+            )
+        settings["workers"] = processes
+        if rank:  # Only the first worker writes files.
+            out = plot = checkpoint = None
     options = {} if env is None else env
     plans = plans_of(game, options, seed, settings, init, network=network, wrap=wrap)
     plan, count = plans[0], 1 if seeds is None else check_int("seeds", seeds, 1, 1000)
@@ -117,15 +127,19 @@ def train(
         jobs.append((run_seed, checkpoint_file))
 
     require("train", "torch")
-    from baselines.training.run import carry_out
+    from baselines.training.launch import torchrun_workers
+    from baselines.training.run import carry_out, follow
 
     # Without an executor the progress bar counts updates, and with one it counts runs.
     counts_runs = progress and executor is not None
 
     def train_seed(job: tuple[int, Path | None]) -> tuple[list[Network], Path | None]:
         run_seed, checkpoint_file = job
+        run_plans = [plan._replace(seed=run_seed) for plan in plans]
+        if is_shared and rank:
+            return follow(run_plans, device, torchrun_workers()), None
         return carry_out(
-            [plan._replace(seed=run_seed) for plan in plans],
+            run_plans,
             checkpoint_file,
             is_named=checkpoint is not None,
             device=device,

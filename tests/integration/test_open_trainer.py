@@ -272,7 +272,7 @@ def test_greedy_play_is_judged_over_whole_battles_and_a_stochastic_agent_stays_s
     assert plans_of("duel", {}, 0, {}, "ppo-duel")[0].settings.samples is True
     totals, pop_means = [], EpisodeStats.pop_means
     monkeypatch.setattr(
-        EpisodeStats, "pop_means", lambda s: totals.append(s.totals[0]) or pop_means(s)
+        EpisodeStats, "pop_means", lambda s, w: totals.append(s.totals[0]) or pop_means(s, w)
     )
     learner = learner_of("duel", SHORT | {"actions": "discrete", "rounds": 8})
     scoring.plays_better_sampling(learner.model.to_network(), learner.plan, learner.plan.env)

@@ -18,6 +18,7 @@ from baselines.training import run
 from baselines.training.games import Step
 from baselines.training.plan import plans_of
 from baselines.training.self_play import OpponentPool
+from baselines.training.workers import ALONE
 
 WAVES = SHORT | {"actions": "relative", "observation": "waves", "frame_skip": 2}
 RUNS = {
@@ -118,10 +119,12 @@ def test_the_pool_prefers_the_opponents_that_the_learner_beats_least():
     pool.add(network)
     infos = {"opponent": np.tile([1, 2], 1000), "outcome": np.tile([1, 2], 1000)}
     pool.record(Step(*[None] * 3, np.ones(2000, bool), None, infos))
+    pool.rate(ALONE)
     assert pool.weights() == pytest.approx([0.75, 0.25 / 12, 0.25 * 11 / 12, 0], abs=1e-4)
     # Three wins in four is a lead of 400 log10(3), or 191.
     infos = {"opponent": np.zeros(8000, int), "outcome": np.tile([1, 1, 2, 1], 2000)}
     pool.record(Step(*[None] * 3, np.ones(8000, bool), None, infos))
+    pool.rate(ALONE)
     assert pool.rating == pytest.approx(1191, abs=3)
 
 
