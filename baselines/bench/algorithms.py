@@ -5,6 +5,7 @@ Programs and hooks are each timed beside the built-in code that they replace.
 """
 
 import itertools
+import math
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -26,6 +27,8 @@ _SB3: dict[str, Any] = {
     ),
     "duel": ("GridWar/Duel-v1", 256, {"n_steps": 128, "batch_size": 4096, "n_epochs": 4}),
 }
+# For each game: the steps of a short run, and the validation success that it has to reach.
+SCORE_TARGETS = {"mission": (3_000_000, 0.4), "duel": (4_000_000, 0.4)}
 _GENOME, _GA, _EP, _EA = "A genome, ticks", "The GA, rounds", "ep+, paths", "online-ea, decisions"
 _ROUNDS = 20
 
@@ -117,6 +120,20 @@ def _learning_cases(game: str) -> list[Case]:
 
 
 LEARNING_CASES = (*_learning_cases("mission"), *_learning_cases("duel"))
+
+
+def seconds_to_score(game: str, workers: int, seed: int) -> float:
+    """Return a short run's training time until it reaches its target, or infinity if it fails."""
+    steps, target = SCORE_TARGETS[game]
+    times = [math.inf]
+
+    def is_below_target(figures: dict[str, Any]) -> bool:
+        if figures.get("success", 0) >= target:
+            times.append(figures["seconds"])
+        return len(times) == 1
+
+    baselines.train(game, steps=steps, seed=seed, workers=workers, callback=is_below_target)
+    return times[-1]
 
 
 def hundred_nodes() -> str:

@@ -31,7 +31,9 @@ HEADINGS_AND_METHODS = {
         "peer is the PPO of Stable-Baselines3 (SB3), with networks of the same size. SB3 runs two "
         "epochs on each mission rollout and four on each duel rollout, where our PPO runs one. Our "
         "PPO also uses bfloat16 if the processor supports it, which widens its lead. The other "
-        "peer computes only the matrix products of our PPO, and so gives an upper bound.",
+        "peer computes only the matrix products of our PPO, and so gives an upper bound. The rows "
+        "with two workers use two cores. Each time to a validation score is the median of three "
+        "seeds. It includes the validation episodes, but not the start of the processes.",
     ),
     "evaluation": (
         "Evaluating a model",

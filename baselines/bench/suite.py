@@ -1,5 +1,6 @@
 """The benchmark's parts. Each part adds its measurements to the report, and returns its table."""
 
+import math
 import os
 import re
 import statistics
@@ -18,7 +19,7 @@ import numpy as np
 
 import baselines
 from baselines.bench import envs, timing
-from baselines.bench.algorithms import HOOK_CASES, LEARNING_CASES
+from baselines.bench.algorithms import HOOK_CASES, LEARNING_CASES, SCORE_TARGETS, seconds_to_score
 from baselines.bench.contests import CONTEST_CASES
 from baselines.bench.envs import CARTPOLE, DUEL, MISSION, RANDOM_MISSION, single, vector
 from baselines.bench.evaluation import EVALUATION_CASES
@@ -113,6 +114,28 @@ def _envs(report: Report, seconds: float) -> Table:
         report["state_bytes"][env_id] = len(env.get_state()["slots"])
     sizes = " and ".join(f"{n:,} bytes in {name}" for name, n in report["state_bytes"].items())
     return table._replace(notes=[f"The state of one env takes {sizes}.", *table.notes])
+
+
+def _learning(report: Report, seconds: float) -> Table:
+    """Add the time to a fixed validation score, which shows whether the steps teach as much."""
+    table = _rates("learning", LEARNING_CASES, report, seconds)
+    if not report["learning"]:  # PyTorch is not installed.
+        return table
+    report["seconds_to_score"], notes = {}, []
+    for game, (steps, target) in SCORE_TARGETS.items():
+        with progress_bar(f"runs of {game}", 1):
+            baselines.train(game, steps=1)  # This compiles the validation.
+            if not seconds:
+                continue
+            times = {n: [seconds_to_score(game, n, seed) for seed in range(3)] for n in (1, 2)}
+        medians = [m if m < math.inf else None for m in map(statistics.median, times.values())]
+        report["seconds_to_score"][game] = medians
+        one, two = ("never" if median is None else f"{median:.1f} s" for median in medians)
+        notes.append(
+            f"Time to a validation success of {target:.0%} in `gridwar train {game} --steps "
+            f"{steps}`: {one} with one worker, and {two} with two."
+        )
+    return table._replace(notes=[*notes, *table.notes])
 
 
 def _multi_agent(report: Report, seconds: float) -> Table:
@@ -270,7 +293,7 @@ def _seconds_to_first_step(env_id: str, cache: str) -> float:
 PARTS: dict[str, Callable[[Report, float], Table]] = {
     "envs": _envs,
     "training": partial(_rates, "training", envs.TRAINING_CASES),
-    "learning": partial(_rates, "learning", LEARNING_CASES),
+    "learning": _learning,
     "evaluation": partial(_rates, "evaluation", EVALUATION_CASES),
     "studies": partial(_rates, "studies", envs.STUDY_CASES),
     "scaling": partial(_rates, "scaling", envs.SCALING_CASES),

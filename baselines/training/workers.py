@@ -4,6 +4,7 @@ Every worker runs the same code on its own share of the envs, so all of them mus
 exchanges in the same order. A single worker exchanges nothing.
 """
 
+import os
 import pickle
 import time
 from collections.abc import Sequence
@@ -15,6 +16,9 @@ import torch
 from torch import Tensor
 
 Value = TypeVar("Value")
+
+_SPIN_SECONDS = 0.05
+_yield_core = getattr(os, "sched_yield", lambda: time.sleep(0))  # Windows has only the latter.
 
 
 class WorkerLostError(BrokenExecutor):
@@ -73,10 +77,10 @@ ALONE = Workers()
 
 
 def _wait(work: Any) -> None:
-    """Poll, because Ctrl-C cannot interrupt `work.wait`. The longer the wait, the less often."""
-    start = time.monotonic()
+    """Poll, because Ctrl-C cannot interrupt `work.wait`, and a core that sleeps is slow to wake."""
+    patience = time.monotonic() + _SPIN_SECONDS
     while not work.is_completed():
-        time.sleep(min((time.monotonic() - start) / 100, 0.01))
+        _yield_core() if time.monotonic() < patience else time.sleep(0.002)
     try:
         work.wait()
     except RuntimeError:
