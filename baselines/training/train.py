@@ -79,7 +79,8 @@ def train(
             it in vector wrappers. It is called for the training envs and the validation envs.
         callback: A function that gets a dict of figures after each update. If it returns False,
             the run stops there and returns its policy.
-        seed: The random seed. On one kind of machine, the same seed gives the same weights.
+        seed: The random seed. On one kind of machine, the same seed and number of workers give
+            the same weights.
         seeds: Make this many runs, with consecutive seeds, and return a list of policies. If there
             are several, their file names end in the seed.
         out: The `.npz` weight file to write, or a folder to write `GAME.npz` in. Unless

@@ -6,6 +6,7 @@ import shutil
 import socket
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -30,8 +31,10 @@ SAMPLE = Path(__file__).parents[1] / "promises/formats/4/training-workers.checkp
 
 
 @pytest.fixture
-def in_threads(tmp_path_factory):
+def in_threads(tmp_path_factory, monkeypatch):
     """Return a function that runs `work(workers)` as connected workers, which start at once."""
+    # Python 3.11 holds the GIL in `os.sched_yield`.
+    monkeypatch.setattr("baselines.training.workers._yield_core", lambda: time.sleep(0))
 
     def share(size, work):
         folder = tmp_path_factory.mktemp("workers")
