@@ -114,10 +114,8 @@ class NetworkDriver(CompiledDriver):
         for name, array in arrays.items():
             context[name] = array.ctypes.data
         context["depth"], context["width"] = len(packed.records), packed.width
-        context["heads"], (context["num_rows"], context["memory_size"]) = (
-            len(network.choices),
-            self._hidden.shape,
-        )
+        context["num_rows"], context["memory_size"] = self._hidden.shape
+        context["heads"] = len(network.choices)
         context["random_bits"] = inference.random_bits_address()
         return CompiledForm(_entry_point().address, context.ctypes.data), context, arrays
 
