@@ -27,12 +27,14 @@ def sample_actions(
 ) -> tuple[Any, Any]:
     """Return the actions and the recurrent state, and advance the `counters` of `rows`.
 
-    `epsilon` is the probability with which a DQN takes a random action.
+    One row may serve all observations. `epsilon` is the probability of a DQN's random action.
     """
     from gym_gridwar.policies.streams import fill_uniforms  # This imports Numba.
 
     def draw(count: int, size: int = math.prod(network.action_space.shape)) -> Any:
-        fill_uniforms(counters, np.resize(rows, count), uniforms := np.empty((count, size)))
+        fill_uniforms(
+            counters, rows.repeat(count // len(rows)), uniforms := np.empty((count, size))
+        )
         return uniforms
 
     noise: Any = nullcontext()
@@ -82,8 +84,8 @@ def _inverse_transform(distribution: Any, draw: Any) -> Any:
     parts = inner if isinstance(inner, list) else [inner]
     cdfs = [part.probs.cpu().numpy().cumsum(1) for part in parts]
     pairs = zip(cdfs, draw(len(cdfs[0])).T, strict=True)
-    choices = [(cdf <= (uniforms * cdf[:, -1])[:, None]).sum(1) for cdf, uniforms in pairs]
-    return torch.from_numpy(np.stack(choices, 1))
+    choices = [(uniforms * cdf[:, -1] < cdf.T).argmax(0) for cdf, uniforms in pairs]
+    return torch.from_numpy(np.array(choices).T)
 
 
 @contextmanager

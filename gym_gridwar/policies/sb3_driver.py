@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from gym_gridwar.policies.driver import Driver, Rows, clone_state
+from gym_gridwar.policies.sampling import sbx_weights
 from gym_gridwar.utils.checks import to_array
 
 _SPARE = -1  # An extra row, which pads a call.
@@ -16,9 +17,10 @@ _SPARE = -1  # An extra row, which pads a call.
 class SB3Driver(Driver):
     """One call of `predict` serves all rows, unless the driver must be batch invariant.
 
-    PyTorch rounds by the shape of a batch and the number of threads, so an invariant driver makes
-    calls of one fixed size on one thread. For some widths of a layer it also rounds by the place in
-    the batch. That alters a continuous action, so the episode's seed then fixes its place.
+    PyTorch rounds by the number of threads, the size of a batch and a row's place in it. An
+    invariant driver uses one thread. With continuous actions, its calls have one fixed size and an
+    episode's seed fixes its place. Rounding changes a discrete action only at a tie, so it is
+    enough to avoid the kernels for very small batches, which round differently.
     """
 
     def __init__(self, policy: Any, env: Any, num_rows: int) -> None:
@@ -29,11 +31,12 @@ class SB3Driver(Driver):
         self._hidden = np.zeros((2, layers, num_rows + 1, units), np.float32)
         self._counters = np.arange(num_rows + 1, dtype=np.uint64)  # Of the random streams.
         self._places = np.zeros(num_rows, np.intp)
-        self._call_size = _call_size(network)
+        self._call_size, self._planned_rows = _call_size(network), b""
 
     def begin(self, rows: Rows, seeds: Sequence[int]) -> None:
         if self.batch_invariant:
             self._policy.network.set_training_mode(False)
+        self._planned_rows = b""
         self._hidden[:, :, rows] = 0
         self._counters[rows] = [int(seed) % 2**64 for seed in seeds]
         self._places[rows] = self._counters[rows] % self._call_size
@@ -42,22 +45,29 @@ class SB3Driver(Driver):
         observations, masks = to_array(observations), self._policy.batch_masks()
         if not self.batch_invariant:
             return self._predict(rows, observations, masks)
-        positions, size = self._positions(rows), self._call_size
-        calls = np.full((positions.max() // size + 1, size), _SPARE)
-        calls.put(positions, np.arange(len(rows)))
-        rows = np.append(rows, _SPARE)
+        if self._planned_rows != (key := rows.tobytes()):  # Few steps end an episode.
+            self._planned_rows, (self._positions, size) = key, self._layout(rows)
+            calls = np.full((self._positions.max() // size + 1, size), _SPARE)
+            calls.put(self._positions, np.arange(len(rows)))
+            self._calls = [*zip(np.append(rows, _SPARE)[calls], calls, strict=True)]
         with _evaluating(self._policy.network):
-            actions = [self._predict(rows[call], observations[call], masks) for call in calls]
-        return np.concatenate(actions)[positions]
+            actions = [
+                self._predict(padded_rows, observations.take(indices, 0), masks)
+                for padded_rows, indices in self._calls
+            ]
+        return np.concatenate(actions).take(self._positions, 0)
 
-    def _positions(self, rows: Rows) -> Rows:
-        """Return each row's index in the padded calls, as if these were joined."""
-        if self._policy.network.action_space.dtype.kind != "f":
-            return np.arange(len(rows))
+    def _layout(self, rows: Rows) -> tuple[Rows, int]:
+        """Return each row's index in the padded calls, as if these were joined, and their size."""
+        if (network := self._policy.network).action_space.dtype.kind != "f":
+            calls = math.ceil(len(rows) / (8 * self._call_size))
+            size = 16 * math.ceil(len(rows) / calls / 16)
+            # JAX compiles a network again for each size.
+            return np.arange(len(rows)), self._call_size if sbx_weights(network) else size
         order = (places := self._places[rows]).argsort()
         calls = np.arange(len(rows)) - places[order].searchsorted(places[order])
         places[order] += calls * self._call_size  # Rows that share a place go to different calls.
-        return places
+        return places, self._call_size
 
     def _predict(self, rows: Rows, observations: Any, masks: Any) -> Any:
         state = tuple(self._hidden[:, :, rows]) if self._policy.has_memory else None
