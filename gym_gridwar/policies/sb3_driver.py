@@ -65,8 +65,8 @@ class SB3Driver(Driver):
             # JAX compiles a network again for each size.
             return np.arange(len(rows)), self._call_size if sbx_weights(network) else size
         order = (places := self._places[rows]).argsort()
-        calls = np.arange(len(rows)) - places[order].searchsorted(places[order])
-        places[order] += calls * self._call_size  # Rows that share a place go to different calls.
+        ranks = np.arange(len(rows)) - places[order].searchsorted(places[order])
+        places[order] += ranks * self._call_size  # Rows that share a place go to different calls.
         return places, self._call_size
 
     def _predict(self, rows: Rows, observations: Any, masks: Any) -> Any:
