@@ -89,14 +89,14 @@ class _Enemies:
         self._game, num_envs = game, len(env.slots)
         self.actions = np.zeros((num_envs, len(game.agents)), np.int64)
         self._seated: dict[int, SeatedPolicy] = {}  # By the index of the first enemy it drives.
-        self._presence: dict[int, Array] = {}  # Whether each world has each of those enemies.
-        enemy_counts = game.setup.mission.tables.worlds["enemy_count"]
+        self._counts: dict[int, Array] = {}  # How many of those enemies each world has.
+        enemy_counts = game.setup.mission.tables.worlds["enemy_count"].astype(np.int64)
         for agents in filter(None, share_groups(game.enemy, game.agents[1:])):
             first = game.agents.index(agents[0]) - 1
             seat = Seat(agents[0], env, *game.agent_spaces(1), game.layouts[1])
             game.enemy.check_env(seat)
             self._seated[first] = SeatedPolicy(game.enemy, seat, num_envs)
-            self._presence[first] = first + np.arange(len(agents)) < enemy_counts[:, None]
+            self._counts[first] = np.clip(enemy_counts - first, 0, len(agents))
 
     def act(self, slots: Array, actions: Array) -> Array:
         game, headers = self._game, self._game.headers(slots)
@@ -108,15 +108,13 @@ class _Enemies:
                 policy.begin(
                     starting, ((headers["stream"]["counter"][starting] >> 32) + first).tolist()
                 )
-            present = self._presence[first].take(headers["world"], 0) & running[:, None]
-            rows, enemies = np.divmod(np.flatnonzero(present), present.shape[1])
+            counts = self._counts[first].take(headers["world"]) * running
+            rows, indices, observations = game.observe_enemies(slots, first, counts)
             if len(rows):
-                enemies += first
-                chosen = policy.act(rows, game.observe_enemies(slots, rows, enemies))
-                chosen = check_int_actions(chosen, rows.shape)
+                chosen = check_int_actions(policy.act(rows, observations), rows.shape)
                 largest = chosen.view(np.uint64).argmax()  # A negative action counts as huge.
-                game.check_action(1 + enemies[largest], chosen[largest])
-                self.actions[rows, 1 + enemies] = chosen
+                game.check_action(indices[largest] % len(game.agents), chosen[largest])
+                self.actions.ravel()[indices] = chosen
         return self.actions
 
     def get_state(self) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from baselines.hooks.compiled import CompiledHook
-from baselines.hunt.online_loop import FITNESS, kernels
+from baselines.hunt.online_loop import CERTAIN, FITNESS, POPULATION_AT, kernels
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.compiled.rng import STREAM
 from gym_gridwar.hunt import EnemyAction
@@ -24,6 +24,8 @@ from gym_gridwar.utils.options import (
     read_only_attributes,
     takes_options,
 )
+
+_CHROMOSOMES_AT_ONCE = 2**12  # About this many evolve side by side, in the processor's cache.
 
 
 @dataclass(frozen=True)
@@ -83,8 +85,9 @@ class _OnlineDriver(Driver):
     """The only state of a row is the counter of its random stream."""
 
     def __init__(self, settings: OnlineSettings, hook: CompiledHook | None, num_rows: int) -> None:
-        self._rates = settings.generations, settings.crossover_rate, settings.mutation_rate
-        self._population = np.empty(settings.population, np.int64)
+        probabilities = settings.crossover_rate, settings.mutation_rate
+        self._rates = settings.generations, *(round(share * CERTAIN) for share in probabilities)
+        self._population = settings.population
         self._streams, self._hook = np.zeros(num_rows, STREAM), hook
 
     def begin(self, rows: Array, seeds: Sequence[int]) -> None:
@@ -95,8 +98,10 @@ class _OnlineDriver(Driver):
         if len(self._streams["counter"].take(rows)) != len(sensors):  # The kernel checks no bounds.
             raise ValueError(f"rows: found {len(rows)} for {len(sensors)} observations")
         actions = np.empty(len(rows), np.int64)
+        lanes = min(len(rows), _CHROMOSOMES_AT_ONCE // self._population) + 1
+        scratch = np.empty((POPULATION_AT + self._population, lanes), np.int64)
         evolve = kernels(self._hook).evolve_each
-        evolve(sensors, rows, self._streams, self._population, self._rates, actions)
+        evolve(sensors, rows, self._streams, scratch, self._rates, actions)
         return actions
 
     def get_state(self) -> dict[int, Any]:

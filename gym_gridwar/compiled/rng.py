@@ -34,7 +34,7 @@ def new_streams(seed: int | np.random.Generator | None) -> Array:
 @inline
 def random_bits(stream: Stream) -> np.uint64:
     stream.counter = after(stream.counter, 1)
-    return _mixed(stream.counter)
+    return bits_at(stream.counter)
 
 
 @inline
@@ -44,8 +44,9 @@ def after(counter: np.uint64, draws: int) -> np.uint64:
 
 
 @inline
-def _mixed(bits: np.uint64) -> np.uint64:
-    bits = (bits ^ (bits >> np.uint64(30))) * _FIRST_MIXER
+def bits_at(counter: np.uint64) -> np.uint64:
+    """Return the random bits that leave a stream at `counter`."""
+    bits = (counter ^ (counter >> np.uint64(30))) * _FIRST_MIXER
     bits = (bits ^ (bits >> np.uint64(27))) * _SECOND_MIXER
     return bits ^ (bits >> np.uint64(31))
 
@@ -60,7 +61,7 @@ def uniform(stream: Stream) -> float:
 @inline
 def uniform_at(counter: np.uint64) -> float:
     """Return the uniform sample that leaves a stream at `counter`."""
-    return float(np.int64(_mixed(counter) >> np.uint64(11))) * 2.0**-53
+    return float(np.int64(bits_at(counter) >> np.uint64(11))) * 2.0**-53
 
 
 @inline

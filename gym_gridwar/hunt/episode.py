@@ -83,7 +83,16 @@ def write_states(setup: Setup, slots: Array, scale: int, out: Array) -> None:
 
 
 @kernel
-def observe_enemies(setup: Setup, slots: Array, envs: Array, enemies: Array, out: Array) -> None:
-    """Write the observation of `enemies[row]` in `envs[row]` into each zeroed row of `out`."""
-    for row in range(len(envs)):
-        observe_as_enemy(setup, slots[envs[row]], enemies[row], out[row])
+def observe_enemies(
+    setup: Setup, slots: Array, agents: int, first: int, counts: Array, pairs: Array, out: Array
+) -> None:
+    """Write a zeroed row of `out` for each of `counts[env]` enemies, from the enemy `first` on.
+
+    The two rows of `pairs` get each observation's env, and its agent's flat index among all envs.
+    """
+    row = 0
+    for env in range(len(slots)):
+        for index in range(first, first + counts[env]):
+            pairs[0, row], pairs[1, row] = env, env * agents + 1 + index
+            observe_as_enemy(setup, slots[env], index, out[row])
+            row += 1

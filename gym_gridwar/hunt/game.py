@@ -152,11 +152,16 @@ class HuntGame(MultiGame, VehicleGame):
         self._write_states(self.setup, slots["head"], self._largest_side, states)
         return states
 
-    def observe_enemies(self, slots: Array, envs: Array, enemies: Array) -> Array:
-        """Return a row for each pair of an env's index in `envs` and an enemy's in `enemies`."""
-        observations = np.zeros((len(envs), self.layouts[-1].size), np.float32)
-        self._observe_enemies(self.setup, slots["head"], envs, enemies, observations)
-        return observations
+    def observe_enemies(self, slots: Array, first: int, counts: Array) -> tuple[Array, ...]:
+        """Observe `counts[env]` enemies from `first` on.
+
+        Return their envs and observations, with their indices in the flattened actions between.
+        """
+        pairs = np.empty((2, counts.sum()), np.int64)
+        observations = np.zeros((pairs.shape[1], self.layouts[-1].size), np.float32)
+        arguments = len(self.agents), first, counts, pairs, observations
+        self._observe_enemies(self.setup, slots["head"], *arguments)
+        return *pairs, observations
 
     @functools.cached_property
     def _mask_forward(self) -> Any:
@@ -170,8 +175,8 @@ class HuntGame(MultiGame, VehicleGame):
 
     @functools.cached_property
     def _observe_enemies(self) -> Any:
-        indices, out = np.arange(1), np.ones((1, 1), np.float32)
-        arguments = self.setup, _STRIDED_HEADERS, indices, indices, out
+        counts, out = np.ones(1, np.int64), np.ones((1, 1), np.float32)
+        arguments = self.setup, _STRIDED_HEADERS, 0, 0, counts, counts[None], out
         return specialised(episode.observe_enemies, *arguments)
 
     def enemy_cells(self, slot: Any) -> list[Cell]:

@@ -23,7 +23,7 @@ from gym_gridwar.mission.world import Scenario, World
 _ZERO, _ONE, _LAST = np.uint64(0), np.uint64(1), np.uint64(63)
 _ALL = ~_ZERO
 _BOARDS = 3
-_BLOCK = 8  # Rows per block. A loop of fixed length compiles to a few vector instructions.
+_BLOCK = 8  # Rows per block. Whole blocks leave no remainder after the vector instructions.
 _ATTACK, _GUARD = EnemyAction.ATTACK.value, EnemyAction.MOVE_DESTINATION.value
 
 
@@ -153,16 +153,14 @@ def _spread(
         # An edge strip takes its own words for the missing neighbour's, and masks them out.
         west, from_west = (stride, _ONE) if strip > 0 else (_ZERO, _ZERO)
         east, from_east = (stride, _ALL) if strip + 1 < strips else (_ZERO, _ZERO)
-        for block in range(unsigned((bottom - top) // _BLOCK + 1)):
-            for offset in range(unsigned(_BLOCK)):
-                word = first + block * unsigned(_BLOCK) + offset
-                current = old[word]
-                beside = current << _ONE | current >> _ONE | old[word - one] | old[word + one]
-                beside |= old[word - west] >> _LAST & from_west
-                beside |= old[word + east] << _LAST & from_east
-                added = beside & passable[word] & ~current
-                new[word], gained = current | added, gained | added
-                twos[word] |= added & mark
+        for word in range(first, first + unsigned((bottom - top | _BLOCK - 1) + 1)):
+            current = old[word]
+            beside = current << _ONE | current >> _ONE | old[word - one] | old[word + one]
+            beside |= old[word - west] >> _LAST & from_west
+            beside |= old[word + east] << _LAST & from_east
+            added = beside & passable[word] & ~current
+            new[word], gained = current | added, gained | added
+            twos[word] |= added & mark
     return bool(gained != _ZERO)
 
 

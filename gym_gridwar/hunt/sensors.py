@@ -2,7 +2,7 @@
 
 from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.hunt.constants import FAR, MEDIUM, NEAR
+from gym_gridwar.hunt.constants import NEAR
 from gym_gridwar.hunt.rules import can_move, is_open
 from gym_gridwar.hunt.state import Hunter, Setup, enemy_record, hunter_at
 from gym_gridwar.layout import Layout
@@ -66,8 +66,9 @@ def observe_as_enemy(setup: Setup, slot: MissionSlot, index: int, out: Array) ->
     if index < world.enemy_count:
         hunter = hunter_at(slot, world, index)
         out[PRESENT_AT], out[CAN_MOVE_AT] = 1, can_move(setup.options.pace, slot.vehicle.steps)
-        out[TO_VEHICLE_AT + _distance_class(world, hunter, slot.vehicle.row, slot.vehicle.col)] = 1
-        out[TO_TARGET_AT + _distance_class(world, hunter, world.target_row, world.target_col)] = 1
+        to_vehicle = _distance_class(world, hunter, slot.vehicle.row, slot.vehicle.col)
+        to_target = _distance_class(world, hunter, world.target_row, world.target_col)
+        out[TO_VEHICLE_AT + to_vehicle] = out[TO_TARGET_AT + to_target] = 1
         if setup.options.enemy_radius:
             _write_enemy_view(setup, world, slot, index, out)
 
@@ -76,7 +77,7 @@ def observe_as_enemy(setup: Setup, slot: MissionSlot, index: int, out: Array) ->
 def _distance_class(world: WorldRecord, hunter: Hunter, row: int, col: int) -> int:
     """Near is up to a sixth of the map's longer side, and medium is up to a third."""
     squared, side = (hunter.row - row) ** 2 + (hunter.col - col) ** 2, max(world.rows, world.cols)
-    return NEAR if 36 * squared <= side * side else MEDIUM if 9 * squared <= side * side else FAR
+    return NEAR + (36 * squared > side * side) + (9 * squared > side * side)
 
 
 @inline

@@ -69,6 +69,26 @@ def test_the_ea_begins_from_a_random_move_and_keeps_it_unless_it_finds_better():
     assert np.bincount(chosen) / 4000 == pytest.approx([0, 0, 1 / 4, 3 / 4], abs=0.03)
 
 
+def test_two_chromosomes_always_mate_with_each_other():
+    # With certain crossover each generation swaps their low bits twice, which changes nothing.
+    settings = {"population": 2, "mutation_rate": 0}
+    attack = sight(NEAR, FAR)
+    assert error_rate(attack, crossover_rate=1, **settings) == pytest.approx(9 / 16, abs=0.012)
+    assert error_rate(attack, crossover_rate=0.5, **settings) == pytest.approx(7 / 16, abs=0.012)
+
+
+@pytest.mark.parametrize("population", [1, 5, 5000])
+def test_a_decision_of_the_ea_does_not_depend_on_the_rest_of_its_batch(population):
+    count, policy = 5000 // population + 20, baselines.make("online-ea", population=population)
+    degrees = np.random.default_rng(0).integers(3, size=(count, 2))
+    observations, rows = np.array([sight(*pair) for pair in degrees]), np.arange(count) % 7
+    together, apart = (policy.make_driver(None, 7) for _ in range(2))
+    for driver in (together, apart):
+        driver.begin(np.arange(7), range(7))
+    singly = [apart.act(rows[[index]], observations[[index]])[0] for index in range(count)]
+    assert together.act(rows, observations).tolist() == singly
+
+
 def test_an_enemy_policy_takes_a_whole_hunt_and_a_batch_as_they_come():
     envs, policy = make_batch("GridWar/Hunt-v0", 5, world="m15-2"), baselines.make("exhaustive")
     policy.reset(HuntEnv())
