@@ -1,5 +1,6 @@
 """The part of a PettingZoo parallel env that is the same for every game."""
 
+import struct
 from abc import abstractmethod
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -9,7 +10,7 @@ from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
 from gym_gridwar.compiled.batch import NO_LIMIT, RESTART, Report
-from gym_gridwar.compiled.records import Array
+from gym_gridwar.compiled.records import Array, bytes_of
 from gym_gridwar.compiled.rng import counter_from
 from gym_gridwar.envs.base import FLOAT32, SINGLE_MASK, SINGLE_ROW, check_generator
 from gym_gridwar.envs.multi_agent import M, MultiAgentEnv
@@ -79,7 +80,15 @@ class ParallelGameEnv(HasMaxCycles, MultiAgentEnv[M], ParallelEnv[str, Array, An
         self._action_row = self.last_actions[0]
         self._results = np.empty(shape), np.empty(shape, np.bool_), np.empty(shape, np.bool_)
         self._infos = game.new_infos(1, np.zeros)
-        self._info_row = self._infos[0][0]
+        # Python reads a number from a memoryview, or a record by `struct`, faster than from NumPy.
+        dtype = game.info_dtype
+        record = struct.Struct("".join(dtype[name].char for name in dtype.names or ()))
+        records = [row.data for row in bytes_of(self._infos[0][0])]
+        self._views: Any = (
+            record.unpack_from,
+            records,
+            *(result[0].data for result in self._results),
+        )
         state, report = (
             (self._setup, self.headers),
             Report(np.empty(self._shape, FLOAT32), self._infos),
@@ -127,40 +136,44 @@ class ParallelGameEnv(HasMaxCycles, MultiAgentEnv[M], ParallelEnv[str, Array, An
         if self.render_mode == "human":
             self.render()
         observations = {agent: report.observations[index] for _, agent, index in self._playing}
-        records = self._info_row.tolist()
-        infos = {agent: self._info_dict(records[seat]) for seat, agent, _ in self._playing}
+        unpack, records, *_ = self._views
+        infos = {agent: self._info_dict(unpack(records[seat])) for seat, agent, _ in self._playing}
         return observations, infos
 
     def step(self, actions: dict[str, Any]) -> Step:
-        playing, action_row, check_action = self._playing, self._action_row, self.game.check_action
+        playing = self._playing
         if not playing:
             return self._step_after_the_end(actions)
         if type(actions) is not dict or actions.keys() != self._playing_names:
             check_agents(actions, self.agents, self.possible_agents)
-        for seat, agent, _ in playing:
-            action_row[seat] = check_action(seat, actions[agent])
+        self._write_actions(actions)
         batch = self.last_actions
         if self._opponents:
             batch = self._opponents.act(self.slots, batch)
 
-        table, results = np.empty(self._shape, FLOAT32), self._results
-        report, limit = Report(table, self._infos), self._step_limit
+        table, results, limit = np.empty(self._shape, FLOAT32), self._results, self._step_limit
+        report = table, self._infos  # The kernel takes this for a `Report`, which is slow to make.
         self._step_kernel(self._setup, self.headers, batch, limit, RESTART, results, report, 0, 1)
 
-        (reward,), (terminated,) = results[0].tolist(), results[1].tolist()
-        (truncated,), records = results[2].tolist(), self._info_row.tolist()
+        unpack, records, reward, terminated, truncated = self._views
         observations, rewards, terminations, truncations, infos = {}, {}, {}, {}, {}
         info_dict = self._info_dict
         for seat, agent, index in playing:
             observations[agent], rewards[agent] = table[index], reward[seat]
             terminations[agent], truncations[agent] = terminated[seat], truncated[seat]
-            infos[agent] = info_dict(records[seat])
-        if True in terminated or True in truncated:
+            infos[agent] = info_dict(unpack(records[seat]))
+        if True in terminations.values() or True in truncations.values():
             seats = [seat for seat, *_ in playing if not (terminated[seat] or truncated[seat])]
             self._set_playing(seats)
         if self.render_mode == "human":
             self.render()
         return observations, rewards, terminations, truncations, infos
+
+    def _write_actions(self, actions: dict[str, Any]) -> None:
+        """Check the playing agents' actions, and write them into `last_actions`."""
+        action_row, check_action = self._action_row, self.game.check_action
+        for seat, agent, _ in self._playing:
+            action_row[seat] = check_action(seat, actions[agent])
 
     def _step_after_the_end(self, actions: dict[str, Any]) -> Step:
         self._need_reset("step()")
@@ -199,7 +212,7 @@ class ParallelGameEnv(HasMaxCycles, MultiAgentEnv[M], ParallelEnv[str, Array, An
         self._release()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**super().__getstate__(), "_step_kernel": None}
+        return {**super().__getstate__(), "_step_kernel": None, "_views": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)

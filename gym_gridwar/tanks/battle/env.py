@@ -1,5 +1,6 @@
 """`GridWar/Battle-v1`: the tank game in which every tank is an agent."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from gym_gridwar.compiled.records import Array
 from gym_gridwar.envs.multi_agent import MultiAgentEnv, MultiVectorEnv
 from gym_gridwar.envs.options import MultiVectorOptions, ParallelOptions, env_options
 from gym_gridwar.envs.parallel import ParallelGameEnv
+from gym_gridwar.tanks.agent.controls import ACTION_SHAPE
 from gym_gridwar.tanks.battle.game import BattleGame
 from gym_gridwar.tanks.options import BattleOptions
 from gym_gridwar.utils.options import split_options
@@ -34,6 +36,27 @@ class BattleEnv(_HasField, ParallelGameEnv[BattleGame], ParallelEnv[str, Array, 
         )
         super().__init__(BattleGame(battle), parallel)
         self.metadata["name"] = "battle_v1"
+
+    def _bind_kernels(self) -> None:
+        super()._bind_kernels()
+        self._seat_rows, self._controls = [*self._action_row], self._action_row.ravel()
+
+    def _write_actions(self, actions: dict[str, Any]) -> None:
+        """Copy float arrays without a call for each, and then look for NaN in all at once."""
+        rows, dtypes = self._seat_rows, self.game.float_dtypes
+        for seat, agent, _ in self._playing:
+            action = actions[agent]
+            if (
+                type(action) is np.ndarray
+                and action.shape == ACTION_SHAPE
+                and action.dtype in dtypes
+            ):
+                rows[seat][...] = action
+            else:
+                rows[seat][...] = self.game.check_action(seat, action)
+        if math.isnan(sum(self._controls.tolist())):
+            self._controls[:] = 0
+            super()._write_actions(actions)  # It raises the error that names the agent.
 
     def _playing_seats(self) -> list[int]:
         return [int(seat) for seat in np.flatnonzero(self.slots["tanks"]["alive"][0])]

@@ -120,7 +120,7 @@ class BattleGame(MultiGame, TankGame):
         super().__init__([*map(ExternalSeat, self.agents[1:])], DuelOptions(**rules))
         self.layouts = (self.layout,) * options.tanks
         self.state_layout = Layout(true_state_shapes(options.tanks, self.field.bullet_capacity))
-        self._is_continuous = options.actions == "continuous"
+        self.float_dtypes = FLOATS if options.actions == "continuous" else ()
 
     def agent_action_space(self, seat: int) -> spaces.Space[Any]:
         return self.controls.space()
@@ -130,10 +130,8 @@ class BattleGame(MultiGame, TankGame):
 
     def check_action(self, seat: int, action: Any) -> Any:
         # A float array skips NumPy's checks, which cost more than a tick.
-        is_float_array = (
-            type(action) is np.ndarray and action.shape == ACTION_SHAPE and action.dtype in FLOATS
-        )
-        if is_float_array and self._is_continuous and not math.isnan(sum(action.tolist())):
+        is_array = type(action) is np.ndarray and action.shape == ACTION_SHAPE
+        if is_array and action.dtype in self.float_dtypes and not math.isnan(sum(action.tolist())):
             return action
         return self.controls.decode(f"the action of {self.agents[seat]}", action)
 

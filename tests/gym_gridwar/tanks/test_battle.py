@@ -1,6 +1,7 @@
 import math
 
 import gymnasium as gym
+import numpy as np
 import pytest
 
 import baselines
@@ -81,3 +82,17 @@ def test_a_duel_policy_plays_the_same_round_in_a_battle(options):
 def test_a_battle_takes_two_to_ten_tanks(tanks):
     with pytest.raises(ValueError, match=r"tanks: .* from 2 to 10"):
         BattleEnv(tanks)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_nan_action_is_refused_by_its_agents_name_and_changes_nothing(dtype):
+    env = BattleEnv(3)
+    env.reset(seed=0)
+    state, actions = env.get_state(), {agent: np.ones(5, dtype) for agent in env.agents}
+    with pytest.raises(ValueError, match=r"tank_2: found NaN at \[3\]"):
+        env.step(actions | {"tank_2": np.array([0, 0, 0, np.nan, 0], dtype)})
+    assert env.get_state() == state
+    opposite_infinities = np.array([np.inf, -np.inf, 0, 0, 0], dtype)  # Their sum is NaN too.
+    infos = env.step(actions | {"tank_0": opposite_infinities})[4]
+    assert infos["tank_0"]["tick"] == 1
+    assert env.last_actions[0, 1:].tolist() == [[1] * 5] * 2
