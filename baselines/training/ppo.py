@@ -153,6 +153,7 @@ class PPO:
         edges = np.linspace(0, settings.envs, settings.minibatches + 1, dtype=int).tolist()
         edges = [workers.share(edge) * self.envs.seats for edge in edges]
         totals = torch.zeros(3, device=self.device)
+        self.optimizer.zero_grad()  # A user's network may have gradients from elsewhere.
         for _ in range(settings.epochs):
             for start, stop in itertools.pairwise(edges):
                 # A worker that has no env of this minibatch takes part with a row of weight 0.

@@ -25,6 +25,7 @@ from baselines.training.learner import Learner
 from baselines.training.plan import Plan, joint_identity
 from baselines.training.scoring import seed_global_generators
 from baselines.training.workers import ALONE, WorkerLostError, Workers
+from gym_gridwar.policies.registry import OPPONENT_SOURCES
 from gym_gridwar.utils.checks import printable, to_scalar
 from gym_gridwar.utils.extras import require
 
@@ -62,7 +63,7 @@ def carry_out(
 
     try:
         with one_thread(), ExitStack() as stack:
-            work = partial(_follow_locally, plans, device)
+            work = partial(_follow_locally, plans, device, OPPONENT_SOURCES)
             workers = stack.enter_context(started(plan.settings.workers or 1, work))
             run = Run(plans, device, workers)
             if checkpoint_file:
@@ -98,8 +99,11 @@ def follow(plans: list[Plan], device: str, workers: Workers) -> list[Network]:
         return run.train(None, None, None, False)
 
 
-def _follow_locally(plans: list[Plan], device: str, workers: Workers) -> None:
-    """The user's script cannot seed this process, so a wrapper's randomness is seeded here."""
+def _follow_locally(
+    plans: list[Plan], device: str, opponents: dict[str, str], workers: Workers
+) -> None:
+    """The user's script does not run in this process, so it registers and seeds nothing here."""
+    OPPONENT_SOURCES.update(opponents)
     seed_global_generators((plans[0].seed * workers.size + workers.rank) % 2**32)
     follow(plans, device, workers)
 

@@ -25,6 +25,7 @@ import baselines
 from baselines.learned.network import load_network
 from baselines.training import launch, run
 from baselines.training.plan import plans_of
+from gym_gridwar.policies.registry import OPPONENT_SOURCES
 
 EXACT = TINY | {"precision": "float32"}
 SAMPLE = Path(__file__).parents[1] / "promises/formats/4/training-workers.checkpoint"
@@ -194,8 +195,9 @@ def test_what_cannot_work_is_named(options, message):
         baselines.train("mission", env=FEW, **TINY | options)
 
 
-def test_an_error_in_a_workers_wrapper_is_raised_with_its_cause():
-    parent = os.getpid()
+def test_a_worker_knows_registered_opponents_and_its_error_is_raised_with_its_cause(monkeypatch):
+    monkeypatch.setitem(OPPONENT_SOURCES, "mine", OPPONENT_SOURCES["fire"])
+    parent, env = os.getpid(), SHORT | {"opponent": "mine"}
 
     class Failing(VectorRewardWrapper):
         def rewards(self, rewards):
@@ -205,7 +207,7 @@ def test_an_error_in_a_workers_wrapper_is_raised_with_its_cause():
 
     before = psutil.Process().children()
     with pytest.raises(KeyError, match="mine") as caught:
-        baselines.train("mission", env=FEW, wrap=Failing, workers=2, **TINY)
+        baselines.train("duel", env=env, wrap=Failing, workers=2, **TINY)
     assert isinstance(caught.value.__cause__, ZeroDivisionError)
     assert "in rewards" in caught.value.__notes__[0] and psutil.Process().children() == before
 
