@@ -7,6 +7,7 @@ Programs and hooks are each timed beside the built-in code that they replace.
 import itertools
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -33,7 +34,7 @@ _GENOME, _GA, _EP, _EA = "A genome, ticks", "The GA, rounds", "ep+, paths", "onl
 _ROUNDS = 20
 
 
-def _trainer(game: str, workers: Any = None) -> Any:
+def _trainer(game: str, workers: Any = None, **changes: Any) -> Any:
     from baselines.training.games import make_envs
     from baselines.training.model import Model
     from baselines.training.ppo import PPO
@@ -41,24 +42,27 @@ def _trainer(game: str, workers: Any = None) -> Any:
     from baselines.training.workers import ALONE
 
     (_, settings, env), workers = RECIPES[game], workers or ALONE
+    settings = replace(settings, **changes)
     envs = make_envs(game, workers.share(settings.envs), env)
     return PPO(envs, Model(envs, settings, 0), settings, 0, "cpu", workers=workers)
 
 
-def _updates(game: str, workers: Any) -> Iterator[int]:
+def _updates(game: str, workers: Any, **changes: Any) -> Iterator[int]:
     """Make updates without end, and yield the steps of each."""
-    ppo = _trainer(game, workers)
+    ppo = _trainer(game, workers, **changes)
     burst = _on_one_thread(ppo.update, ppo.settings.envs * ppo.settings.rollout)
     while workers.any(True):  # The other workers wait here while other rows are timed.
         yield burst()
 
 
-def _our_ppo(game: str, size: int = 1) -> Burst:
+def _our_ppo(game: str, size: int = 1, **changes: Any) -> Burst:
     from baselines.training.launch import started
 
+    work: Callable[[Any], Iterator[int]] = partial(_updates, game, **changes)
+
     def updates() -> Iterator[int]:  # The other workers end when this generator is dropped.
-        with started(size, lambda workers: sum(_updates(game, workers))) as workers:
-            yield from _updates(game, workers)
+        with started(size, lambda workers: sum(work(workers))) as workers:
+            yield from work(workers)
 
     return updates().__next__
 
@@ -119,7 +123,13 @@ def _learning_cases(game: str) -> list[Case]:
     return [ours, shared, *peers]
 
 
-LEARNING_CASES = (*_learning_cases("mission"), *_learning_cases("duel"))
+_LARGE, _large_ppo = "gridwar train mission --envs 8192", partial(_our_ppo, "mission", envs=8192)
+LEARNING_CASES = (
+    *_learning_cases("mission"),
+    *_learning_cases("duel"),
+    Case(_LARGE, _large_ppo, needs="torch"),
+    Case(f"{_LARGE} --workers 2", partial(_large_ppo, 2), (_LARGE,), "torch"),
+)
 
 
 def seconds_to_score(game: str, workers: int, seed: int) -> float:
