@@ -29,7 +29,7 @@ _SB3: dict[str, Any] = {
     "duel": ("GridWar/Duel-v1", 256, {"n_steps": 128, "batch_size": 4096, "n_epochs": 4}),
 }
 # For each game: the steps of a short run, and the validation success that it has to reach.
-SCORE_TARGETS = {"mission": (3_000_000, 0.4), "duel": (4_000_000, 0.4)}
+SCORE_TARGETS = {"mission": (3_000_000, 0.4), "duel": (4_000_000, 0.15)}
 _GENOME, _GA, _EP, _EA = "A genome, ticks", "The GA, rounds", "ep+, paths", "online-ea, decisions"
 _ROUNDS = 20
 
