@@ -21,7 +21,7 @@ from numba.extending import lower_builtin
 
 from gym_gridwar.compiled.cache import CodeCache
 from gym_gridwar.compiled.code_digest import package_of
-from gym_gridwar.compiled.pipeline import LeanCompiler, PieceLibrary
+from gym_gridwar.compiled.pipeline import InlinedLibrary, LeanCompiler, PieceLibrary
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -109,7 +109,8 @@ def register_piece(
         flags, target = compiler.Flags(), cpu_target.target_context
         cpu_target.options.parse_as_flags(flags, {"nopython": True, **options})
         flags.no_compile = flags.no_cpython_wrapper = True
-        library = PieceLibrary(target.codegen(), function.__name__)
+        library_class = InlinedLibrary if flags.forceinline else PieceLibrary
+        library = library_class(target.codegen(), function.__name__)
         contexts = cpu_target.typing_context, target
         return compiler.compile_extra(
             *contexts, function, arg_types, None, flags, {}, library, pipeline

@@ -24,13 +24,17 @@ class _KernelLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
 
 
 class PieceLibrary(_KernelLibrary):
-    """A library that is optimised and turned into machine code only as a part of a kernel."""
-
-    def _optimize_final_module(self) -> None:
-        pass
+    """A library that is turned into machine code only as a part of a kernel."""
 
     def _finalize_final_module(self) -> None:
         self._finalized = True
+
+
+class InlinedLibrary(PieceLibrary):
+    """A library that is optimised only as a part of its callers."""
+
+    def _optimize_final_module(self) -> None:
+        pass
 
 
 class _ArgumentTypes(tuple[Any, ...]):
