@@ -230,9 +230,8 @@ class Model(nn.Module):  # type: ignore[misc]
             log_probs = -0.5 * (noise * noise).sum(0) - log_scale
             return log_probs, (log_scale + len(logits) / 2).expand_as(log_probs)
         log_probs = torch.cat([part.log_softmax(0) for part in logits.split(self.choices)])
-        return log_probs.gather(0, actions + self.offsets).sum(0), -(
-            log_probs.exp() * log_probs
-        ).sum(0)
+        entropies = -(log_probs.exp() * log_probs).sum(0)
+        return log_probs.gather(0, actions + self.offsets).sum(0), entropies
 
     def to_network(self) -> Network:
         """Return a copy of the model in NumPy. It samples discrete actions, as in training."""

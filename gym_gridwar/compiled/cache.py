@@ -1,4 +1,4 @@
-"""The disk cache of what is slow to make: compiled code, the default pools and their optima.
+"""The disk cache of what is slow to make: compiled code, generated pools and their optima.
 
 The cache only saves time. A read-only, full or damaged cache never causes an error.
 """
@@ -12,7 +12,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
@@ -24,8 +24,6 @@ from numba.core.sigutils import normalize_signature
 from gym_gridwar.compiled import code_digest
 from gym_gridwar.utils.files import write_bytes
 
-Value = TypeVar("Value")
-
 # An entry has a variant for each version of Numba and each set of constants that it was made with.
 _VARIANTS_KEPT = 3
 _NOTICE = "gym_gridwar: compiling for this machine, up to a minute; later runs start at once."
@@ -35,41 +33,24 @@ class CodeCache(NullCache):  # type: ignore[misc]
     """Replaces Numba's own cache, which misses a change in a callee or in a constant."""
 
     def __init__(self, function: Callable[..., Any], package: str) -> None:
-        self._function, self._directory = function, _cache_dir(package)
+        self._function, self._directory = function, cache_dir(package)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         target_context.refresh()
-        if data := _load(self._path(sig, target_context)):
+        if data := read_entry(self._path(sig, target_context)):
             return CompileResult._rebuild(target_context, *pickle.loads(data))
         _announce_compiling()
         return None
 
     def save_overload(self, sig: Any, cres: Any) -> None:
         if not cres.library.has_dynamic_globals:  # Dynamic globals are addresses in this process.
-            _store(self._path(sig, cres.target_context), serialize.dumps(cres._reduce()))
+            write_entry(self._path(sig, cres.target_context), serialize.dumps(cres._reduce()))
 
     def _path(self, signature: Any, context: Any) -> Path | None:
         machine = context.codegen().magic_tuple(), numba.config.BOUNDSCHECK
         key = self._function.__module__, self._function.__qualname__, machine
         types = [*map(str, normalize_signature(signature)[0])]
-        return _entry_path(self._directory, self._function, (key, types))
-
-
-def disk_cached(name: str, make: Callable[[], Value]) -> Value:
-    """Return `make()`, from the cache if possible. `make` must depend on this package alone."""
-    if (value := load_from_cache(name, make)) is None:
-        save_to_cache(name, make, value := make())
-    return value  # type: ignore[no-any-return]
-
-
-def save_to_cache(name: str, maker: Callable[..., Any], value: object) -> None:
-    """Keep `value` for as long as the code and the constants behind `maker` stay the same."""
-    _store(_entry_path(_cache_dir("gym_gridwar"), maker, name), pickle.dumps(value))
-
-
-def load_from_cache(name: str, maker: Callable[..., Any]) -> Any:
-    data = _load(_entry_path(_cache_dir("gym_gridwar"), maker, name))
-    return pickle.loads(data) if data else None
+        return entry_path(self._directory, self._function, (key, types))
 
 
 @functools.cache
@@ -80,13 +61,13 @@ def _announce_compiling() -> None:
         print(_NOTICE, file=sys.stderr, flush=True)
 
 
-def _entry_path(directory: Path | None, function: Callable[..., Any], key: object) -> Path | None:
+def entry_path(directory: Path | None, function: Callable[..., Any], key: object) -> Path | None:
     entry = _digest(repr((key, sys.implementation.cache_tag)).encode())
     variant = code_digest.digest_of(function), numba.__version__, np.__version__
     return directory / f"{entry}-{_digest(repr(variant).encode())}" if directory else None
 
 
-def _load(path: Path | None) -> bytes | None:
+def read_entry(path: Path | None) -> bytes | None:
     with suppress(OSError):
         checksum, _, data = (path.read_bytes() if path else b"").partition(b"\n")
         if checksum == _digest(data).encode():
@@ -94,7 +75,7 @@ def _load(path: Path | None) -> bytes | None:
     return None
 
 
-def _store(path: Path | None, data: bytes) -> None:
+def write_entry(path: Path | None, data: bytes) -> None:
     # After a patch, a callee that was compiled earlier may no longer match its digest.
     if path is None or code_digest.patched:
         return
@@ -114,10 +95,10 @@ def _other_variants(path: Path) -> set[Path]:
 
 
 @functools.cache
-def _cache_dir(package: str) -> Path | None:
+def cache_dir(package: str) -> Path | None:
     """Return the directory for the current sources of `package`, or None if none is writable."""
     try:
-        root = Path(FunctionCache(disk_cached).cache_path, "gridwar")
+        root = Path(FunctionCache(_digest).cache_path, "gridwar")
     except RuntimeError:
         return None
     sources = (source for name in sorted({"gym_gridwar", package}) for source in _sources(name))

@@ -50,7 +50,7 @@ def kernel(function: Function, *, nogil: bool = True, cache: bool = True) -> Fun
     if numba.config.DISABLE_JIT:
         return cast(Function, _refuse_to_run)
     compiled = numba.njit(nogil=nogil, pipeline_class=LeanCompiler, **OPTIONS)(function)
-    compiled.compile = _collector_paused()(compiled.compile)
+    compiled.compile = collector_paused()(compiled.compile)
     if cache:
         compiled._cache = CodeCache(function, package_of(function))
     return cast(Function, compiled)
@@ -76,7 +76,7 @@ def c_function(function: Callable[..., Any], signature: Any, package: str | None
     )
     if package:
         compiled._cache = CodeCache(function, package)
-    with _collector_paused():
+    with collector_paused():
         compiled.compile()
     return compiled
 
@@ -161,7 +161,7 @@ def _type_of(example: Any) -> Any:
 
 
 @contextlib.contextmanager
-def _collector_paused() -> Iterator[None]:
+def collector_paused() -> Iterator[None]:
     """Pause the garbage collector, which would otherwise add about 5% to the time to compile."""
     was_enabled = gc.isenabled()
     gc.disable()

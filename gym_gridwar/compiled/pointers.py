@@ -39,11 +39,6 @@ def array_at(address: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Any:
     raise NotImplementedError("only compiled code can call this")
 
 
-def word_at(address: int, index: int) -> int:
-    """Return item `index` of the int32 array that begins at `address`."""
-    raise NotImplementedError("only compiled code can call this")
-
-
 def read_only(array: Record) -> Record:
     """Return the same array with a read-only type, so that a write to it does not compile."""
     raise NotImplementedError("only compiled code can call this")
@@ -106,12 +101,6 @@ def _emit_array(context: Any, builder: Any, signature: Any, arguments: Any) -> A
     return array._getvalue()
 
 
-def _emit_word(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    address, index = _words(context, builder, arguments, signature.args)
-    words = builder.inttoptr(address, _INT32.as_pointer())
-    return builder.load(builder.gep(words, [index]), align=1)
-
-
 def _emit_stack(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.alloca(_INT64, *_words(context, builder, arguments, signature.args))
 
@@ -147,8 +136,6 @@ type_callable(array_at)(
     lambda _: lambda address, shape, dtype: numba.types.Array(dtype.dtype, len(shape), "C")
 )
 lower_builtin(array_at, _INT, numba.types.BaseTuple, numba.types.DType)(_emit_array)
-type_callable(word_at)(lambda _: lambda address, index: numba.int32)
-lower_builtin(word_at, _INT, _INT)(_emit_word)
 type_callable(read_only)(lambda _: lambda array: array.copy(readonly=True))
 lower_builtin(read_only, numba.types.Array)(lambda context, builder, signature, args: args[0])
 type_callable(stack_words)(lambda _: lambda count: numba.types.CPointer(numba.uint64))

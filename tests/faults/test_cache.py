@@ -33,8 +33,8 @@ def files_in(folder):
 # A package with each kind of cache entry: kernels, a C function and a plain value.
 TOY = """
 import multiprocessing, os, numba, numpy as np
-from gym_gridwar.compiled.cache import disk_cached
 from gym_gridwar.compiled.jit import c_function, inline, kernel
+from gym_gridwar.mission.maps import pool_cache
 
 @inline
 def double(value):
@@ -58,7 +58,9 @@ def work(barrier):
     barrier.wait(120)
     results.append(c_function(double_plus_one, numba.int64(numba.int64), "toy").ctypes(3))
     barrier.wait(120)
-    results.append(disk_cached("table", make_table) == make_table())
+    if (table := pool_cache.load("table", make_table)) is None:
+        pool_cache.save("table", make_table, table := make_table())
+    results.append(table == make_table())
     os.write(1, f"{results}\\n".encode())
 
 def main(count):
@@ -110,7 +112,7 @@ def test_a_damaged_cache_is_made_again(run_toy, tmp_path):
 def test_the_games_find_their_cached_code_in_whatever_order_they_start(tmp_path):
     names = ["Mission", "Duel", "MissionRandom", "Melee"]
     expected = output_of(start(play(*names), tmp_path)).splitlines()
-    forbid_writes = "from gym_gridwar.compiled import cache; del cache._store"
+    forbid_writes = "from gym_gridwar.compiled import cache; del cache.write_entry"
     command = [sys.executable, "-c", forbid_writes + PLAY, *reversed(names)]
     assert output_of(start(command, tmp_path)).splitlines() == expected[::-1]
 

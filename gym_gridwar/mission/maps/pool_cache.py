@@ -10,21 +10,21 @@ from typing import Any
 
 from numba.core.registry import cpu_target
 
-from gym_gridwar.compiled.cache import _cache_dir, _entry_path, _load, _store
-from gym_gridwar.compiled.jit import _collector_paused
+from gym_gridwar.compiled.cache import cache_dir, entry_path, read_entry, write_entry
+from gym_gridwar.compiled.jit import collector_paused
 
 MAX_BYTES = 512 << 20
 
 
 def load(key: object, maker: Callable[..., Any]) -> Any:
     """Return what was saved under `key` while `maker` had the same code, or else None."""
-    if not (path := _path(key, maker)) or not (data := _load(path)):
+    if not (path := _path(key, maker)) or not (data := read_entry(path)):
         return None
     with suppress(OSError):
         os.utime(path)  # The time of modification is the time of last use.
     # A large pool is half a million objects, which the collector would scan several times over.
     cpu_target.target_context.refresh()  # Starting Numba later would cause such a scan.
-    with _collector_paused():
+    with collector_paused():
         value = pickle.loads(data)
         if not gc.get_freeze_count():  # This moves them straight to the oldest generation.
             gc.freeze()
@@ -36,7 +36,7 @@ def save(key: object, maker: Callable[..., Any], value: object) -> None:
     """Save `value`, and delete the least recently used entries that pass `MAX_BYTES`."""
     if not (path := _path(key, maker)) or len(data := pickle.dumps(value)) > MAX_BYTES:
         return
-    _store(path, data)
+    write_entry(path, data)
     entries, total = [], 0
     for entry in path.parent.glob("*"):
         with suppress(OSError):  # Another process may have deleted it.
@@ -48,4 +48,4 @@ def save(key: object, maker: Callable[..., Any], value: object) -> None:
 
 
 def _path(key: object, maker: Callable[..., Any]) -> Path | None:
-    return _entry_path(_cache_dir("gridwar_pools"), maker, key)
+    return entry_path(cache_dir("gridwar_pools"), maker, key)

@@ -2,10 +2,12 @@
 
 import math
 
+import numpy as np
+
 from gym_gridwar.compiled.alias_sampling import final_pick, first_pick
 from gym_gridwar.compiled.hints import rarely
 from gym_gridwar.compiled.jit import inline, noinline
-from gym_gridwar.compiled.pointers import word_at
+from gym_gridwar.compiled.pointers import array_at
 from gym_gridwar.compiled.rng import random_bits, uniform
 from gym_gridwar.tanks import constants
 from gym_gridwar.tanks.geometry import SIDE, absolute_angle, boxes_overlap, refresh_box
@@ -20,6 +22,7 @@ _POINTS_PER_DEATH_SURVIVED = 50
 _POINTS_PER_OPPONENT_OUTLASTED = 10
 AFTERMATH_TICKS = 150
 _LONG_AGO = -(2**30)
+_WORD = np.dtype(np.int32)
 
 
 def tick(arena: Arena, lineup: Lineup, _: int, __: int) -> int:
@@ -153,8 +156,9 @@ def load_player(tank: Tank, player: events.Player) -> None:
         tank.stopped_orders[order] = 0.0
     for word in range(tank.memory_words):
         memory_word(tank, word).value = 0
-    for word in range(player.initial_words):
-        memory_word(tank, word).value = word_at(player.initial_memory, word)
+    initial_memory = array_at(player.initial_memory, (player.initial_words,), _WORD)
+    for word in range(len(initial_memory)):
+        memory_word(tank, word).value = initial_memory[word]
 
 
 @inline

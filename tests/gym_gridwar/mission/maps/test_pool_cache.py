@@ -18,7 +18,7 @@ OPTIONS = {"size": 10, "maps": 2}
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     """An empty cache on disk, and none in memory."""
-    monkeypatch.setattr(pool_cache, "_cache_dir", lambda name: tmp_path / "cache" / "pools-0")
+    monkeypatch.setattr(pool_cache, "cache_dir", lambda name: tmp_path / "cache" / "pools-0")
     monkeypatch.setattr(code_digest, "patched", set())
     monkeypatch.setattr(catalog, "_pool", catalog._pool.__wrapped__.__wrapped__)
     return tmp_path / "cache" / "pools-0"
