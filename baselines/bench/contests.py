@@ -6,9 +6,6 @@ import numpy as np
 
 import baselines
 from baselines.bench.timing import Burst, Case
-from gym_gridwar.tanks.match import Match
-from gym_gridwar.tanks.physics.field import Field
-from gym_gridwar.tanks.seats.roster import Roster
 
 _OPPONENT, _ROUNDS = "walls", 35
 
@@ -20,6 +17,10 @@ def _contest(name: str, tank: str) -> Burst:
 
 
 def _profile(tank: str) -> Burst:
+    from gym_gridwar.tanks.match import Match
+    from gym_gridwar.tanks.physics.field import Field
+    from gym_gridwar.tanks.seats.roster import Roster
+
     match, ticks = Match(Roster([tank, _OPPONENT]), Field(2), 1, 0), 0
     generator = np.random.default_rng(0)
     for _ in range(_ROUNDS):  # A profile has no count of ticks, so play its rounds once here.
