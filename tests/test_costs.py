@@ -105,7 +105,7 @@ def test_a_hunt_with_no_enemies_needs_no_compile_of_its_own():
         env = HuntEnv(world)
         (policy := baselines.make("replan")).reset(env)
         policy.act(env.reset(seed=0)[0]["vehicle_0"])
-        # The grid has kernels of its own, with tables in place of a none.
-        return [sum("none" in str(each) for each in kernel.signatures) for kernel in kernels]
+        # The grid and the view have kernels of their own, each with a value in place of a none.
+        return [sum("none, none" in str(each) for each in kernel.signatures) for kernel in kernels]
 
     assert signatures_after("m15-1a") == signatures_after(drawn("S..X")) == [1, 1, 1, 1]

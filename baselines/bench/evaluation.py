@@ -11,9 +11,6 @@ import numpy as np
 import baselines
 from baselines.bench.envs import DUEL, MISSION
 from baselines.bench.timing import Burst, Case
-from baselines.learned.inference import GRU
-from baselines.learned.network import Layer
-from baselines.learned.policy import NetworkPolicy
 from gym_gridwar import BatchPolicy, Driver
 
 _SEEDS, _DUELS = 4, 100
@@ -32,8 +29,11 @@ def _sb3_model(env: Any, is_recurrent: bool) -> Any:
     return model
 
 
-def _weight_file(env: Any, is_recurrent: bool) -> NetworkPolicy:
+def _weight_file(env: Any, is_recurrent: bool) -> Any:
     from baselines.learned.from_sb3 import network_of
+    from baselines.learned.inference import GRU
+    from baselines.learned.network import Layer
+    from baselines.learned.policy import NetworkPolicy
 
     def layer(inputs: int, outputs: int, activation: str) -> Layer:
         weights = np.random.default_rng(0).normal(0, 0.05, (inputs, outputs)).astype(np.float32)
