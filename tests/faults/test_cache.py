@@ -27,7 +27,8 @@ def play(*names):
 
 
 def files_in(folder):
-    return {path: path.stat().st_mtime_ns for path in folder.rglob("*") if path.is_file()}
+    """Each write replaces a file, which changes its inode. A pool's time changes at each use."""
+    return {path: path.stat().st_ino for path in folder.rglob("*") if path.is_file()}
 
 
 # A package with each kind of cache entry: kernels, a C function and a plain value.
@@ -112,7 +113,7 @@ def test_a_damaged_cache_is_made_again(run_toy, tmp_path):
 def test_the_games_find_their_cached_code_in_whatever_order_they_start(tmp_path):
     names = ["Mission", "Duel", "MissionRandom", "Melee"]
     expected = output_of(start(play(*names), tmp_path)).splitlines()
-    forbid_writes = "from gym_gridwar.compiled import cache; del cache.write_entry"
+    forbid_writes = "from gym_gridwar.compiled import cache; cache.write_entry = None"
     command = [sys.executable, "-c", forbid_writes + PLAY, *reversed(names)]
     assert output_of(start(command, tmp_path)).splitlines() == expected[::-1]
 
