@@ -17,7 +17,7 @@ from torch import Tensor
 
 Value = TypeVar("Value")
 
-_SPIN_SECONDS = 0.05
+_SPIN_SECONDS, _LONGEST_SLEEP = 0.05, 0.2
 _yield_core = getattr(os, "sched_yield", lambda: time.sleep(0))  # Windows has only the latter.
 
 
@@ -78,9 +78,12 @@ ALONE = Workers()
 
 def _wait(work: Any) -> None:
     """Poll, because Ctrl-C cannot interrupt `work.wait`, and a core that sleeps is slow to wake."""
-    patience = time.monotonic() + _SPIN_SECONDS
+    start = time.monotonic()
     while not work.is_completed():
-        _yield_core() if time.monotonic() < patience else time.sleep(0.002)
+        if (waited := time.monotonic() - start) < _SPIN_SECONDS:
+            _yield_core()
+        else:  # A worker that wakes often disturbs the busy ones.
+            time.sleep(min(waited / 10, _LONGEST_SLEEP))
     try:
         work.wait()
     except RuntimeError:
