@@ -18,6 +18,7 @@ _MISSION = {
     "ep+": "baselines.mission.evolution:EPPlus",
     "ep+astar": "baselines.mission.evolution:Hybrid",
     "optimal": "baselines.mission.planner:Optimal",
+    "mapper": "baselines.mission.mapper.policy:Mapper",
     "ppo-sensors": f"{_AGENTS}:Sensors",
     "ppo-view": f"{_AGENTS}:View",
 }

@@ -63,7 +63,7 @@ def sense(tables: Tables, world: WorldRecord, vehicle: Vehicle) -> tuple[int, in
             enemies |= (
                 is_occupied(threat_at(tables, world, neighbour, row, col, vehicle.steps)) << side
             )
-    return _zone(ahead, right), terrains, targets, enemies
+    return zone_of(ahead, right), terrains, targets, enemies
 
 
 @inline
@@ -73,7 +73,7 @@ def sensed(terrains: int, targets: int, enemies: int, side: int) -> tuple[int, b
 
 
 @inline
-def _zone(ahead: int, right: int) -> int:
+def zone_of(ahead: int, right: int) -> int:
     # The target's side of each diagonal gives a Gray code of its zone: 00 ahead, 01 right,
     # 11 behind, 10 left. Decoding it avoids branches, which a turning vehicle makes unpredictable.
     sides = (ahead < right) + 2 * (ahead < -right)

@@ -57,11 +57,11 @@ def test_a_planner_plans_again_when_the_env_departs_from_its_plan():
     assert policy.plan == (2, 0, 0, 0)
 
 
-def test_only_planners_are_privileged_and_the_others_predict_batches():
+def test_which_policies_are_privileged_and_which_predict_batches():
     for name in baselines.names():
         policy = baselines.make(name)
-        assert policy.privileged == (name not in ("random", "rbp", "ppo-sensors", "ppo-view"))
-        if not policy.privileged:
+        assert policy.privileged == (name in ("astar", "ep", "ep+", "ep+astar", "optimal"))
+        if not policy.privileged and name != "mapper":
             observations = gym.make_vec(MISSION, 50, **OPTIONS.get(name, {})).reset(seed=0)[0]
             actions, state = policy.predict(observations, None, None, True)
             assert actions.shape == (50,) and (state is not None) == name.startswith("ppo")

@@ -1,0 +1,1 @@
+"""A planner that knows only what the vehicle has observed."""
