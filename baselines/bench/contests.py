@@ -1,5 +1,6 @@
 """The rows that time a network's battles, each beside the same call with a compiled robot."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -29,8 +30,10 @@ def _profile(tank: str) -> Burst:
     return lambda: baselines.profile(tank, _OPPONENT, rounds=_ROUNDS) and ticks
 
 
-_CALLS = {name: partial(_contest, name) for name in ("battle", "round_robin")} | {
-    "profile": _profile
+_CALLS: dict[str, Callable[[str], Burst]] = {
+    "battle": partial(_contest, "battle"),
+    "round_robin": partial(_contest, "round_robin"),
+    "profile": _profile,
 }
 CONTEST_CASES = [
     Case(f"{name}, {tank}", partial(prepare, tank), peers)

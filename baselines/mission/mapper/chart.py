@@ -40,8 +40,8 @@ class Chart:
         top, left = self.origin.tolist()
         for bearing in self._bearings if has_grown else self._bearings[-1:]:
             _rule_out_zones(self.candidates, top, left, *bearing)
-        seen = tuple((cells + self.origin).T)
-        self.terrain[seen], self.candidates[seen] = sight.terrain, sight.target
+        observed = tuple((cells + self.origin).T)
+        self.terrain[observed], self.candidates[observed] = sight.terrain, sight.target
         self.candidates[tuple(self.origin + pose[:2])] = False
         self._mark_edges(cells, sight.terrain == Terrain.OFF_GRID.value)
         if sight.target.any():

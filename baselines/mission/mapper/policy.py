@@ -104,15 +104,14 @@ class Mapper(Policy):
         spread_costs(move_costs + chart.danger @ weights, costs_to_go)
 
         # What the vehicle sees overrides the forecast, which knows only the usual kinds of patrol.
-        seen, fire = (
-            (sight.rows - pose.row + _HORIZON, sight.cols - pose.col + _HORIZON),
-            fire * hit_cost,
-        )
-        enemies[0][seen] = sight.enemy
+        observed = sight.rows - pose.row + _HORIZON, sight.cols - pose.col + _HORIZON
+        fire_costs = fire * hit_cost
+        enemies[0][observed] = sight.enemy
         if sight.damage_next is not None:
-            enemies[1][seen], fire[1][seen] = sight.enemy_next, self._fire_cost(sight.damage_next)
+            enemies[1][observed] = sight.enemy_next
+            fire_costs[1][observed] = self._fire_cost(sight.damage_next)
         values, costs = np.empty((*enemies.shape, HEADINGS)), np.empty(ACTIONS)
         values[-1] = costs_to_go[near][..., None]
-        hazards = enemies, enemies + fire, final_costs[near].copy()
+        hazards = enemies, enemies + fire_costs, final_costs[near].copy()
         action_costs(move_costs[near].copy(), turn_cost, *hazards, values, pose.heading, costs)
         return costs

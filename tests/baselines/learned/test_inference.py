@@ -112,8 +112,8 @@ NETWORKS = {
 def steps(env, count=120):
     """Return the observations of the first steps with seeded actions."""
     env.action_space.seed(0)
-    seen = [env.reset(seed=3)[0]]
-    return np.array(seen + [env.step(env.action_space.sample())[0] for _ in range(count)])
+    observations = [env.reset(seed=3)[0]]
+    return np.array(observations + [env.step(env.action_space.sample())[0] for _ in range(count)])
 
 
 def in_parallel_env(policy):
