@@ -36,6 +36,7 @@ from .policy import Policy as Policy
 from .registry import make as make, names as names
 from .results.episode import Episode as Episode, HuntEpisode as HuntEpisode
 from .results.results import Results as Results
+from .results.run_comparison import RunComparison as RunComparison
 from .results.summary import Comparison as Comparison, Summary as Summary
 from .robocode.export import export as export
 from .stats import Estimate as Estimate
@@ -47,5 +48,8 @@ from .studies.worlds import (
     pareto as pareto,
     write_worlds as write_worlds,
 )
+from .tracks.entry import TrackEntry as TrackEntry
+from .tracks.results import TrackResults as TrackResults
+from .tracks.track import Track as Track, track as track
 from .training.settings import TrainingSettings as TrainingSettings
 from .training.train import train as train

@@ -14,7 +14,7 @@ NAVIGATION = {
     "Getting started": ["tour", "study"],
     "Environments": ["mission", "hunt", "tanks", "common"],
     "Guides": [
-        *("training", "extending", "evaluation", "evolution", "libraries"),
+        *("training", "extending", "evaluation", "tracks", "evolution", "libraries"),
         *("worlds", "opponents", "policies", "robocode"),
     ],
     "Reference": [
@@ -43,7 +43,7 @@ autodoc_default_options = {
     "undoc-members": True,
     # Show what a class inherits from our own bases, but not from these.
     "inherited-members": "Env, VectorEnv, ParallelEnv, Policy, "
-    "BaseException, Enum, Sequence, int, str, tuple",
+    "BaseException, Enum, Mapping, Sequence, int, str, tuple",
 }
 autodoc_inherit_docstrings = False  # They would be Gymnasium's, and long.
 napoleon_use_ivar = True

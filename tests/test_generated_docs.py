@@ -9,9 +9,12 @@ import pytest
 import typer.main
 from support.manual import PAGES, assert_current
 
+import baselines
 from baselines.cli import app
 
-GENERATED = re.compile(r"(<!-- (?:options: (.*?)|commands) -->\n).*?(<!-- end -->)", re.DOTALL)
+GENERATED = re.compile(
+    r"(<!-- (?:options: (.*?)|track: (\w+)|commands) -->\n).*?(<!-- end -->)", re.DOTALL
+)
 # What a page shows as code: quoted values, flags and import paths.
 CODE = re.compile(r'`[^`]+`|"[^"]+"|--[a-z-]+|module:attribute|MODULE:NAME')
 
@@ -78,11 +81,14 @@ def list_item(parameter):
 
 
 def generate(match):
-    return match[1] + (option_table(match[2]) if match[2] else command_reference()) + match[3]
+    start, options, track, end = match.groups()
+    if track:
+        return start + baselines.track(track).reference.table("markdown") + end
+    return start + (option_table(options) if options else command_reference()) + end
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_option_tables_and_commands_are_those_of_the_code(page):
     expected, count = GENERATED.subn(generate, page.read_text(encoding="utf-8"))
-    assert count or page.stem not in ("mission", "hunt", "tanks", "commands")
+    assert count or page.stem not in ("mission", "hunt", "tanks", "commands", "tracks")
     assert_current(page, expected)

@@ -11,7 +11,7 @@ from typing import Any
 
 import typer
 
-from baselines.cli import evaluate, play, robocode, studies, tanks, train, worlds
+from baselines.cli import evaluate, play, robocode, studies, tanks, track, train, worlds
 from baselines.cli.output import USER_ERRORS, print_error
 from gym_gridwar.policies.user_errors import is_from_a_policy
 from gym_gridwar.utils.checks import printable
@@ -27,8 +27,8 @@ app = typer.Typer(
 )
 for _command in (
     *(evaluate.evaluate, tanks.battle, robocode.ladder, tanks.evolve, tanks.profile),
-    *(train.train, robocode.export, studies.leaderboard, play.watch, play.replay, play.play),
-    *(studies.pareto, studies.learn_rules, robocode.check_trace, studies.bench),
+    *(train.train, track.track, robocode.export, studies.leaderboard, play.watch, play.replay),
+    *(play.play, studies.pareto, studies.learn_rules, robocode.check_trace, studies.bench),
 ):
     app.command()(_command)
 app.add_typer(worlds.app, name="worlds")

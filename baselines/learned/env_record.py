@@ -8,7 +8,7 @@ from typing import Any
 from gym_gridwar.mission import Difficulty
 from gym_gridwar.policies.signature import signature_of
 from gym_gridwar.policies.wrappers import layers_of
-from gym_gridwar.utils.checks import as_list, short_repr, to_scalar
+from gym_gridwar.utils.checks import as_list, is_integer, short_repr, to_scalar
 
 
 def env_record(env: Any) -> dict[str, Any]:
@@ -25,6 +25,19 @@ def env_record(env: Any) -> dict[str, Any]:
     keywords = getattr(getattr(inner, "spec", None), "kwargs", {})
     players = keywords.keys() & {"opponent", "opponents", "enemy"}
     return options | {key: to_plain(keywords[key]) for key in players}
+
+
+def model_record(model: Any, env: Any) -> dict[str, Any]:
+    """Return what is known of how an SB3 `model` trained in `env`, as a weight file records it."""
+    record: dict[str, Any] = {}
+    if env is not None:
+        record["env"] = env_record(env)
+        if game := getattr([*layers_of(env)][-1], "game", None):
+            record["game"] = type(game).__name__.removesuffix("Game").lower()
+    if is_integer(steps := getattr(model, "num_timesteps", None)):
+        requested = getattr(model, "_total_timesteps", 0) or steps
+        record |= {"steps": int(steps), "settings": {"steps": int(requested)}}
+    return record
 
 
 def to_plain(value: Any) -> Any:

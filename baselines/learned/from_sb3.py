@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from baselines.learned.env_record import env_record
+from baselines.learned.env_record import model_record
 from baselines.learned.network import InputScaling, Layer, Network, choices_in
 from gym_gridwar.policies.last_env import LAST_ARRAYS
 from gym_gridwar.policies.models import ModelPolicy
@@ -29,8 +29,11 @@ from torch import nn  # noqa: E402
 from torch.random import fork_rng  # noqa: E402
 
 _ACTIVATIONS = {nn.Tanh: "tanh", nn.ReLU: "relu"}
-# `ModelPolicy` reads these attributes of an algorithm, so a policy from a file gets them.
-_ALGORITHM_ATTRIBUTES = (*LAST_ARRAYS, "exploration_rate", "gae_lambda")
+# `ModelPolicy` and `model_record` read these of an algorithm, so a policy from a file gets them.
+_ALGORITHM_ATTRIBUTES = (
+    *LAST_ARRAYS,
+    *("exploration_rate", "gae_lambda", "num_timesteps", "_total_timesteps"),
+)
 
 
 def load_policy(path: PathLike) -> Any:
@@ -86,7 +89,8 @@ def network_of(model: Any, env: Any) -> Network:
     if normalizer := model.scaling.normalizer_for(model.name, env):
         means, stds = normalizer.obs_rms.mean, np.sqrt(normalizer.obs_rms.var + normalizer.epsilon)
         header["scaling"] = InputScaling(means.tolist(), stds.tolist(), float(normalizer.clip_obs))
-    return Network(layers, layout, choices, training={"env": env_record(env)}, **header)
+    record = model_record(model.agent_object, env)
+    return Network(layers, layout, choices, training=record, **header)
 
 
 def _check_wrappers(model: ModelPolicy, env: Any) -> None:

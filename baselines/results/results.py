@@ -9,9 +9,11 @@ import numpy as np
 
 from baselines.figures import colours_of, escape_math, new_figure, save
 from baselines.results import files
+from baselines.results.bootstrap import MIN_RUNS
 from baselines.results.csv_file import csv_text
 from baselines.results.episode import VERSUS, Episode, columns_of, time_ratio
 from baselines.results.joining import episode_grid
+from baselines.results.run_comparison import RunComparison, run_comparison_of
 from baselines.results.summary import (
     Comparison,
     Summary,
@@ -21,7 +23,7 @@ from baselines.results.summary import (
 )
 from baselines.stats import Estimate, interval_of, scaled
 from gym_gridwar import mission
-from gym_gridwar.utils.checks import check_choice, printable
+from gym_gridwar.utils.checks import as_list, check_choice, printable, short_repr
 from gym_gridwar.utils.extras import require
 from gym_gridwar.utils.files import PathLike, write_text
 
@@ -46,9 +48,26 @@ class Results(Sequence[Episode]):
             policy = self.policies[0]
         return summarise_episodes(self._episodes_of(policy))
 
-    def compare(self, policy: str, other: str) -> Comparison:
-        """Return `policy` minus `other`, which must have played the same worlds and seeds."""
-        return comparison_of(self._episodes_of(policy), self._episodes_of(other))
+    @overload
+    def compare(self, policy: str, other: str) -> Comparison: ...
+    @overload
+    def compare(self, policy: str | list[str], other: str | list[str]) -> RunComparison: ...
+    def compare(self, policy: str | list[str], other: str | list[str]) -> Comparison:
+        """Return `policy` minus `other`, which must have played the same worlds and seeds.
+
+        Either side may be a list that names the training runs of an algorithm. The result is then a
+        `RunComparison`, which has intervals only if each list has at least three runs.
+        """
+        lists = [as_list(side) for side in (policy, other)]
+        if lists == [None, None]:
+            return comparison_of(self._episodes_of(policy), self._episodes_of(other))
+        sides = []
+        for side, names in zip((policy, other), lists, strict=True):
+            sides.append([*map(self._episodes_of, [side] if names is None else names)])
+            if not (0 < len({episodes[0].policy for episodes in sides[-1]}) == len(sides[-1])):
+                raise ValueError(f"compare: found {short_repr(side)}; name each run once")
+        has_interval = all(len(names) >= MIN_RUNS for names in lists if names)
+        return run_comparison_of(sides[0], sides[1], has_interval)
 
     def hypervolume(
         self, policies: str | Iterable[str] | None = None, *, max_episode_steps: int | None = None
@@ -77,7 +96,7 @@ class Results(Sequence[Episode]):
             table.setdefault(policy, {})[opponent] = self.summary(name).success_rate
         return table
 
-    def _episodes_of(self, policy: str | None) -> list[Episode]:
+    def _episodes_of(self, policy: Any) -> list[Episode]:
         if policy not in self.policies:
             policy = check_choice("policy", policy, self.policies)
         return [episode for episode in self if episode.policy == policy]

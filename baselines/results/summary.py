@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from operator import attrgetter
+from typing import Any
 
 import numpy as np
 
@@ -153,22 +154,30 @@ def comparison_of(our_episodes: list[Episode], their_episodes: list[Episode]) ->
     check_paired(ours.grid, theirs.grid, f"{policy!r} and {other!r}")
     wins, regrets, times = (
         ours.values(metric) - theirs.values(metric)
-        for metric in (_is_success, _regret, _time_of_success)
+        for metric in (_is_success, _regret, time_of_success)
     )
     units, is_deterministic = ours.units(), ours.is_deterministic and theirs.is_deterministic
-    more_wins = wins.sum(axis=1)
-    leads = dict(zip(ours.worlds, np.where(more_wins, more_wins, -times.sum(axis=1)), strict=True))
-    in_order_played = dict.fromkeys(episode.world for episode in our_episodes)
     return Comparison(
         policy,
         other,
-        worlds=len(leads),
+        worlds=len(ours.worlds),
         solved=_count(wins, is_deterministic, least=-1),
         success_rate=_rate(wins, units, is_deterministic, least=-1),
         regret=None if np.isnan(regrets).any() else _mean_regret(regrets, units, -_MAX_REGRET),
-        better=tuple(world for world in in_order_played if leads[world] > 0),
-        worse=tuple(world for world in in_order_played if leads[world] < 0),
+        **ranked_worlds(our_episodes, ours.worlds, wins.sum(axis=1), times.sum(axis=1)),
     )
+
+
+def ranked_worlds(
+    episodes: list[Episode], worlds: list[str], more_wins: Array, more_time: Array
+) -> dict[str, Any]:
+    """Return a comparison's `better` and `worse`, in the order in which `episodes` were played."""
+    leads = dict(zip(worlds, np.where(more_wins, more_wins, -more_time), strict=True))
+    in_order_played = dict.fromkeys(episode.world for episode in episodes)
+    return {
+        "better": tuple(world for world in in_order_played if leads[world] > 0),
+        "worse": tuple(world for world in in_order_played if leads[world] < 0),
+    }
 
 
 class EpisodeTable:
@@ -197,6 +206,11 @@ class EpisodeTable:
         maps = [numbers.setdefault(_map_of(row[0]), len(numbers)) for row in self.rows]
         return np.array(maps) if len(numbers) > 1 else np.arange(len(maps))
 
+    def map_successes(self) -> Array:
+        """Return the success rate in each sampling unit."""
+        units = self.units()
+        return np.bincount(units, self.values(_is_success).mean(axis=1)) / np.bincount(units)
+
 
 def _count(wins: Array, is_deterministic: bool, least: int = 0) -> Estimate:
     """Return the mean over seeds of the sum over worlds. Each of `wins` is from `least` to 1."""
@@ -218,7 +232,7 @@ def _mean_regret(regrets: Array, units: Array, least: float) -> Estimate:
     return with_rare_extremes(crossed_estimate(regrets, units), trials, least, _MAX_REGRET)
 
 
-def _time_of_success(episode: Episode) -> int:
+def time_of_success(episode: Episode) -> int:
     return episode.time if episode.is_success and not isinstance(episode, HuntEpisode) else 0
 
 

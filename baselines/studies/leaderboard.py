@@ -1,6 +1,5 @@
 """Every baseline and trained agent, ranked on one page of Markdown."""
 
-import statistics
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import partial
@@ -15,20 +14,18 @@ from baselines.evaluation.ladder import ROUNDS, LadderResults, ladder
 from baselines.figures import check_plot_path, new_figure, save
 from baselines.registry import make, names
 from baselines.runs.jobs import run_jobs
-from baselines.stats import Estimate, estimate, rate
+from baselines.stats import Estimate, rate
 from baselines.studies.mission import PAPER_SOLVED
 from baselines.studies.options import LeaderboardOptions
 from baselines.studies.sparring import score_against_member
 from baselines.tables import markdown_page, markdown_table
 from gym_gridwar.tanks import OPPONENTS
 from gym_gridwar.tanks.opponents.sparring.traits import TEST
-from gym_gridwar.utils.extras import require
 from gym_gridwar.utils.files import PathLike
 from gym_gridwar.utils.options import split_options, takes_options
 
 _MEMBERS_PER_BATTLE = 20
-_FEWER_MAPS = 120  # Used where a planner drives, or where many runs are scored.
-_TRACK_AGENTS, _TRACK_MEMBERS = ("ppo-sensors", "ppo-view", "ppo-duel"), 30
+_FEWER_MAPS = 120  # Used where a planner drives.
 _LABEL_HEIGHT = 2.6  # In points of APS.
 
 
@@ -52,8 +49,6 @@ def leaderboard(*, executor: Executor | None = None, progress: bool = False, **o
         raise ValueError("--journals and --plot are for a --ladder")
     if settings.plot:
         check_plot_path(settings.plot)
-    if settings.track:
-        require("train", "torch")
     if settings.journals:
         settings.journals.mkdir(parents=True, exist_ok=True)
     run = {"executor": executor, "progress": progress}
@@ -62,13 +57,12 @@ def leaderboard(*, executor: Executor | None = None, progress: bool = False, **o
         "# Leaderboard",
         "This page ranks the [baselines and reference agents](baselines.md). Each ± or range is a "
         "95% [confidence interval](../guides/evaluation.md#confidence-intervals). The command "
-        f"`{_command(settings)} --out FILE` writes the whole page.",
+        f"`{_command(settings)} --out FILE` writes the whole page. To compare learning "
+        "algorithms at equal cost, see the [benchmark tracks](../guides/tracks.md).",
     ]
     if settings.held_out:
         parts += _test_split_section(**run)
     parts += [*_mission_section(settings.seeds, **run), *tanks]
-    if settings.track:
-        parts += _track_section(settings.track, **run)
     return markdown_page(parts)
 
 
@@ -76,8 +70,6 @@ def _command(settings: LeaderboardOptions) -> str:
     flags = [f"--{name} {getattr(settings, name)}" for name in ("seeds", "battles", "rounds")]
     if settings.held_out:
         flags.append("--held-out")
-    if settings.track:
-        flags.append(f"--track {settings.track}")
     if settings.ladder:
         flags.append("--ladder JARS")
     return f"gridwar leaderboard {' '.join(flags)}"
@@ -179,34 +171,6 @@ def _tank_section(settings: LeaderboardOptions, **run: Any) -> Iterator[str]:
             "skipped a turn or failed, and "
             f"{sum(len(results.failed) for results in ladders)} could not be played."
         )
-
-
-def _track_section(steps: int, **run: Any) -> Iterator[str]:
-    rows = []
-    for name in _TRACK_AGENTS:
-        scores = run_jobs(partial(_train_and_score, name, steps), range(3), unit="runs", **run)
-        by_seed = ", ".join(f"{score:.1f}" for score in scores)
-        rows.append([f"`{name}`", by_seed, estimate(scores, least=0).text(1)])
-    yield "## At a fixed budget"
-    yield (
-        f"To compare your algorithm with our PPO, train it for {steps:,} steps in the env of a "
-        "[reference agent](baselines.md#reference-agents), on three random seeds. These scores "
-        f"come from `gridwar train AGENT --steps {steps} --seeds 3`, and the intervals are over "
-        "seeds. A mission agent's score is its success rate in per cent with "
-        f'`split="test", maps={_FEWER_MAPS}`. The tank\'s score is its APS against the first '
-        f"{_TRACK_MEMBERS} test opponents of the sparring family, in one battle of {ROUNDS} rounds "
-        "against each."
-    )
-    yield markdown_table(["Agent", "Seeds 0, 1 and 2", "Mean"], rows, 1)
-
-
-def _train_and_score(name: str, steps: int, seed: int) -> float:
-    """Train the agent `name`, and return its success rate or its APS, in per cent."""
-    agent = baselines.train(name, steps=steps, seed=seed)
-    if name == "ppo-duel":
-        return statistics.fmean(score_against_member(agent, m) for m in TEST[:_TRACK_MEMBERS])
-    env = _test_missions(maps=_FEWER_MAPS, observation=name.removeprefix("ppo-"))
-    return 100 * baselines.evaluate(agent, env).summary().success_rate.mean
 
 
 def _test_missions(**options: Any) -> Any:

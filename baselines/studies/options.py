@@ -74,7 +74,6 @@ class LeaderboardOptions(Options):
     battles: int = option(10, "The number of battles for each pair of tanks.", integer(1))
     rounds: int = option(10, "The number of rounds in each battle.", integer(1))
     held_out: bool = option(False, "Add the reference agents on the test split.", check_bool)
-    track: int | None = option(None, "Add agents trained for this many steps.", integer(1))
     ladder: Path | None = option(None, "Add each tank's APS against this folder of jars.", _path)
     journals: Path | None = option(None, "Keep the ladders' journals here, to resume them.", _path)
     plot: Path | None = option(None, "Plot sparring against the ladder in this file.", _path)

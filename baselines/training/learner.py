@@ -18,7 +18,7 @@ from baselines.training.checkpoint import (
     wrapper_states,
 )
 from baselines.training.fine_tuning import check_init, init_env_options
-from baselines.training.games import EpisodeStats, make_envs, running_statistics
+from baselines.training.games import EpisodeStats, LearnerEnvs, make_envs, running_statistics
 from baselines.training.model import Model
 from baselines.training.plan import Plan
 from baselines.training.ppo import PPO, split_seed
@@ -30,6 +30,14 @@ from gym_gridwar.utils.checks import short_repr
 _SNAPSHOTS = 20
 _MAX_WARM_UP = 20  # Updates, and at most a tenth of the run.
 _MAX_ROLLOUT_VALUES = 2**32  # Observations of 8 or 16 GB.
+
+
+def _obstacle_to_merging(plan: Plan, envs: LearnerEnvs) -> str | None:
+    if plan.game not in ("mission", "escape") or "view" not in envs.layout:
+        return "without a vehicle that has observation='view'"
+    if plan.network or plan.init:
+        return "with network or init"
+    return next((f"with the wrapper {name}" for name in envs.network_fields["wrappers"]), None)
 
 
 class Learner:
@@ -55,6 +63,8 @@ class Learner:
                 f"wrap: {wrappers[0]} changes observations or actions, and the opponents in "
                 "self-play would play without it; train one side, with self_play=0"
             )
+        if settings.merge_planes and (obstacle := _obstacle_to_merging(plan, envs)):
+            raise ValueError(f"merge_planes: it cannot be used {obstacle}; leave it out")
         if plan.init:
             check_init(plan.init, envs)
         seed = split_seed(plan.seed)[1]

@@ -15,6 +15,7 @@ from baselines.learned.graph import GraphModule, trace
 from baselines.learned.inference import GRU
 from baselines.learned.network import Encoder, Layer, Network
 from baselines.training.games import LearnerEnvs
+from baselines.training.merged_planes import MergedPlanes
 from baselines.training.settings import TrainingSettings
 from gym_gridwar.compiled.records import Array
 
@@ -55,7 +56,10 @@ class Model(nn.Module):  # type: ignore[misc]
         super().__init__()
         self.choices, self.init, self.fields = envs.choices, init, envs.network_fields
         self.obs_shape, self.reward_scale = envs.observation_space.shape, 1.0
-        width = self._add_encoder(encoder, envs)
+        width, self.input_size = self._add_encoder(encoder, envs), envs.obs_size
+        self.merged = MergedPlanes(envs.layout) if settings.merge_planes else None
+        if self.merged:
+            width = self.input_size = self.merged.size
         if init:
             shapes = [(layer.units, layer.activation) for layer in init.layers]
         else:
@@ -245,6 +249,8 @@ class Model(nn.Module):  # type: ignore[misc]
                 self._layer_tensors(), self.activations, strict=True
             )
         )
+        if self.merged:
+            layers = layers[0]._replace(weights=self.merged.expand(layers[0].weights)), *layers[1:]
         arrays = {name: to_array(tensor) for name, tensor in self._trainer_tensors().items()}
         arrays["reward_scale"] = np.array([self.reward_scale], np.float32)
         fields = {**self.fields, "samples": bool(self.choices), "trainer_arrays": arrays}

@@ -47,6 +47,8 @@ class Plan(NamedTuple):
         del settings["eval_every"], settings["workers"]
         if settings["samples"] is None:  # It changes no weight, and format 1 stored this default.
             settings["samples"] = self.game == "enemies"
+        if not settings["merge_planes"]:  # Checkpoints of format 1 have no such setting.
+            del settings["merge_planes"]
         hooks = {hook.role: hook.name for hook in (self.network, self.wrap) if hook}
         init = {"init": self.init.settings} if self.init else {}
         return {"game": self.game, "seed": self.seed, **settings, **env, **hooks, **init}
@@ -114,6 +116,8 @@ def plans_of(
         if side:  # The options "enemy" and "vehicle" name the opponents for validation.
             options.pop("vehicle" if side == "vehicle" else "enemy", None)
         adapted = _adapted_defaults(recipe, options, changes, bool(network), policy)
+        if hooks or policy or str(options.get("observation")).strip().lower() != "view":
+            adapted["merge_planes"] = False
         settings = replace(recipe.settings, **adapted | {**changes})
         seed = check_int("seed", seed, 0, 2**32 - 1)
         plans.append(

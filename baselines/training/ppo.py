@@ -52,7 +52,7 @@ class PPO:
 
         # The rollout buffers. Their extra step is also the first step of the next rollout.
         shape = settings.rollout + 1, envs.rows
-        self.obs = torch.zeros(*shape, envs.obs_size, dtype=self.precision, device=device)
+        self.obs = torch.zeros(*shape, model.input_size, dtype=self.precision, device=device)
         self.not_done = np.ones(shape, np.float32)  # 0 at an episode's final observation.
         self.not_terminated = np.ones(shape, np.float32)  # The same, but 1 after a truncation.
         self.valid = np.ones(shape, np.float32)  # 0 where the env ignores the action.
@@ -104,7 +104,8 @@ class PPO:
         return all_actions, log_probs.detach().view(self.rewards.shape), torch.stack(values)
 
     def _store_obs(self, t: int, obs: Array) -> None:
-        self.obs[t] = torch.from_numpy(obs.reshape(len(obs), -1))
+        inputs = self.model.merged(obs) if self.model.merged else obs.reshape(len(obs), -1)
+        self.obs[t] = torch.from_numpy(inputs)
         self.valid[t] = self.not_done[t] * self.envs.present(obs)
 
     def _compute_advantages(self, values: Array) -> Tensor:

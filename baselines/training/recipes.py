@@ -19,7 +19,11 @@ _SAMPLE_ROBOTS = [
 ]
 _VEHICLE = TrainingSettings()
 _RECURRENT = replace(_VEHICLE, memory=128, entropy=0.04, discount=0.995, samples=False)
-_EXPLORING = replace(_RECURRENT, learning_rate=2e-3, entropy=0.07, gae_lambda=0.93)
+_PATIENT = replace(
+    _RECURRENT, envs=1024, minibatches=8, learning_rate=2e-3, entropy=0.05, discount=0.999
+)
+# A reward for speed makes a vehicle take risks, and a long run memorises a few thousand maps.
+_MANY_MAPS = {"maps": 24_000, "reward": "success"}
 # The enemies' steps are costly, since the vehicle plans, and their sensors say little about a
 # state's value.
 _ENEMIES = TrainingSettings(
@@ -55,16 +59,14 @@ RECIPES = {
     "ppo-sensors": Recipe(
         "mission",
         # This agent relies on its GRU, which learns only within a rollout, so rollouts are longer.
-        replace(
-            _EXPLORING, steps=90_000_000, envs=1024, rollout=64, discount=0.997, gae_lambda=0.9
-        ),
-        {"maps": 8000},
+        replace(_PATIENT, steps=70_000_000, rollout=64, minibatches=16),
+        _MANY_MAPS,
     ),
     "ppo-view": Recipe(
         "mission",
-        replace(_EXPLORING, steps=120_000_000, layers=(192, 128)),
+        replace(_PATIENT, steps=210_000_000, layers=(192, 128), merge_planes=True),
         # Most failures are deaths, and small, crowded maps teach the most about avoiding them.
-        _VIEW | {"size": [15, 15, 30, 15, 30, 50], "difficulty": {"enemies": 1.5}},
+        _VIEW | _MANY_MAPS | {"size": [15, 15, 30, 15, 30, 50], "difficulty": {"enemies": 1.5}},
     ),
     "ppo-escape": Recipe("escape", replace(_RECURRENT, steps=20_000_000, layers=(192, 128)), _VIEW),
     # "Near" is a fraction of the map's side, so what the smallest maps teach is wrong on others.

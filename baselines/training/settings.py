@@ -71,6 +71,12 @@ class TrainingSettings(Options):
     memory: int = option(
         0, "The size of a GRU after the first layer, or 0 for none.", integer(0, _MAX_UNITS)
     )
+    merge_planes: bool = option(
+        False,
+        "Learn the vehicle's view from six planes that summarise its fourteen, which is faster and "
+        "generalises better. The saved network reads the ordinary view.",
+        check_bool,
+    )
     samples: bool | None = option(
         None,
         "Whether the saved policy is stochastic (it samples its discrete actions) or greedy. By "

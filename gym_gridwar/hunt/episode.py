@@ -36,7 +36,7 @@ def begin(setup: Setup, slot: MissionSlot) -> None:
 def advance(setup: Setup, slot: MissionSlot, actions: Array) -> tuple[float, bool, bool]:
     world, time_before = mission.world_of(setup.mission, slot), slot.vehicle.time
     outcome = rules.step(setup, world, slot, actions[0], actions[1:])
-    return mission.account(world, slot, actions[0], time_before, outcome)
+    return mission.account(setup.mission, slot, actions[0], time_before, outcome)
 
 
 @inline

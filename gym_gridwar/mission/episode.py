@@ -52,6 +52,7 @@ class Setup(NamedTuple):
     tables: Tables
     scope: views.View  # Numba reserves the attribute name `view`.
     shaped: bool
+    timed: bool  # Whether a faster success earns more.
     world_table: Array  # The alias table of the worlds' weights, or empty for uniform sampling.
     view_cache: Array | None  # Only "grid" observations have one. None compiles their code away.
     planes: views.View | None  # Likewise, only "view" and "map" observations repeat `scope` here.
@@ -79,19 +80,19 @@ def begin(setup: Setup, slot: MissionSlot) -> None:
 def advance(setup: Setup, slot: MissionSlot, action: int) -> tuple[float, bool, bool]:
     world, time_before = world_of(setup, slot), slot.vehicle.time
     outcome = rules.step(setup.tables, world, slot.vehicle, action)
-    return account(world, slot, action, time_before, outcome)
+    return account(setup, slot, action, time_before, outcome)
 
 
 @inline
 def account(
-    world: WorldRecord, slot: MissionSlot, action: int, time_before: int, outcome: Outcome
+    setup: Setup, slot: MissionSlot, action: int, time_before: int, outcome: Outcome
 ) -> tuple[float, bool, bool]:
     """Record an action that was just played, and return (reward, terminated, truncated)."""
-    vehicle = slot.vehicle
+    world, vehicle = world_of(setup, slot), slot.vehicle
     potential_before = slot.potential
     slot.potential = slot.cell_potential * _cells_gained(world, vehicle)
     succeeded = vehicle.outcome == Outcome.SUCCESS
-    sparse_reward = success_reward(vehicle.time, world.timeout) if succeeded else 0.0
+    sparse_reward = success_reward(vehicle.time * setup.timed, world.timeout) if succeeded else 0.0
     reward = sparse_reward + (slot.potential - potential_before)
     word = _trail_word(slot.elapsed)
     slot.trail[word] = slot.trail[word] << 2 | (action if vehicle.time > time_before else NO_ACTION)

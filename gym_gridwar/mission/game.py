@@ -71,8 +71,9 @@ class VehicleGame(Game):
     def mission_setup(self, tables: Tables) -> episode.Setup:
         view_cache = self.worlds.view_cache if self._view.kind == GRID else None
         planes = self._view if self._view.kind in (AROUND, WHOLE_MAP) else None
-        is_shaped = self.options.reward == "shaped"
-        return episode.Setup(tables, self._view, is_shaped, self._world_table, view_cache, planes)
+        reward = self.options.reward
+        kind = reward in ("shaped", "success"), reward != "success"
+        return episode.Setup(tables, self._view, *kind, self._world_table, view_cache, planes)
 
     def set_weights(self, weights: object) -> None:
         self.weights = check_weights("world_weights", weights, len(self.worlds), "worlds")

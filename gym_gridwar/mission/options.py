@@ -6,7 +6,11 @@ from typing import Any
 from gym_gridwar.utils.checks import check_bool
 from gym_gridwar.utils.options import Options, choice, integer, option
 
-REWARDS = ("shaped", "sparse")
+REWARDS = ("shaped", "sparse", "success")
+_REWARDS_HELP = (
+    '"shaped" rewards progress as it is made, and "sparse" rewards only a success. "success" is '
+    "shaped too, but does not reward speed."
+)
 OBSERVATIONS = ("sensors", "view", "map", "grid")
 GENERATOR_OPTIONS = ("size", "split", "maps", "difficulty")
 MAX_VIEW_RADIUS = 100
@@ -69,11 +73,7 @@ class VehicleOptions(WorldOptions):
         f"How many cells a view reaches in each direction, up to {MAX_VIEW_RADIUS}.",
         integer(1, MAX_VIEW_RADIUS),
     )
-    reward: str = option(
-        "shaped",
-        '"shaped" rewards progress as it is made, and "sparse" rewards only a success.',
-        choice(REWARDS),
-    )
+    reward: str = option("shaped", _REWARDS_HELP, choice(REWARDS))
 
 
 @dataclass(frozen=True)
@@ -82,8 +82,7 @@ class MissionOptions(VehicleOptions):
 
     reward: str = option(
         "shaped",
-        '"shaped" rewards progress as it is made, and "sparse" rewards only a success. "vector" '
-        "has one reward each for time, fuel and resistance.",
+        f'{_REWARDS_HELP} "vector" has one reward each for time, fuel and resistance.',
         choice((*REWARDS, "vector")),
     )
     static: bool = option(

@@ -30,6 +30,7 @@ RUNS = {
     "optuna_sweep": ("10000 4", r"Best: 0\.\d+ with \{'learning_rate'"),
     "minari_dataset": (3, r"3 of 3 episodes arrive in <MissionEnv"),
     "beam_search": ("64 5", r"solved 5 of 5, [3-5] in the optimal time"),
+    "enter_track": (5000, r"(?s)\| a2c \| 3 \| .*\| recurrent-ppo \| 10 \|"),
     "minari_teacher": (2, r"2 episodes with [1-9]\d+ labels; the agent followed [789]\d%"),
 }
 
@@ -66,6 +67,9 @@ def has_learned(weights):
 def test_the_example_runs(name, tmp_path):
     size, expected = RUNS[name]
     assert re.search(expected, output_of(name, size, tmp_path))
+    if name == "enter_track":
+        assert (tmp_path / "track.png").read_bytes().startswith(b"\x89PNG")
+        assert len((EXAMPLES / "enter_track.py").read_text().splitlines()) < 30
 
 
 def test_the_duel_example_saves_what_it_learned_in_both_forms_and_rates_it(tmp_path):

@@ -448,3 +448,37 @@ def test_the_sb3_adapter_refuses_a_vector_reward_and_another_number_of_envs():
         envs.reset(), envs.step(np.zeros(3, int))
     with pytest.raises(ValueError, match="from 4 to 2"):
         GridWarVecEnv(Halved(gym.make_vec(MISSION, 4, **FEW)))
+
+
+VIEW = FEW | {"observation": "view", "view_radius": 2}
+
+
+@pytest.mark.parametrize("game", ["mission", "escape"])
+def test_a_network_that_learned_on_merged_planes_gives_the_same_outputs_from_the_view(game):
+    learner = learner_of(game, VIEW, merge_planes=True, precision="float32", memory=0)
+    learner.update("")
+    model, observations = learner.model, learner.envs.reset(1)
+    merged = torch.from_numpy(model.merged(observations))
+    assert merged.shape[1] == 47 + 6 * 25
+    expected = model(merged[None], torch.zeros(len(merged), 0), torch.ones(1, len(merged)))[0]
+    outputs = learner.finish().outputs(observations)
+    assert outputs == pytest.approx(expected.T.detach().numpy(), abs=1e-5)
+
+    planes = learner.envs.layout.split(observations)["view"]
+    obstacles = merged[:, 47 : 47 + 25].reshape(-1, 5, 5)
+    assert obstacles.any() and np.array_equal(obstacles, planes[:, 5:9].sum(axis=1))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"env": FEW}, "without a vehicle that has observation='view'"),
+        ({"env": VIEW, "network": mlp}, "with network or init"),
+        ({"env": VIEW, "wrap": NormalizeObservation}, "with the wrapper NormalizeObservation"),
+    ],
+)
+def test_merging_planes_is_refused_where_it_cannot_work_unless_a_recipe_asked(options, message):
+    with pytest.raises(ValueError, match=f"merge_planes: it cannot be used {message}"):
+        baselines.train("mission", merge_planes=True, **options, **TINY)
+    options |= {"env": {"observation": "sensors"} | options["env"]}
+    assert not baselines.train("ppo-view", **options, **TINY).training["settings"]["merge_planes"]

@@ -1,0 +1,1 @@
+"""Benchmark tracks: tasks with a fixed budget of steps, and reference results to compare with."""

@@ -1,0 +1,1 @@
+"""The reference results of the tracks, and the code that makes them."""
