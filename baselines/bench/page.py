@@ -93,8 +93,8 @@ HEADINGS_AND_METHODS = {
         "Start-up time",
         "These are the seconds from the launch of Python to the env's first step. The first run "
         "compiles the env, and generates any worlds, into an empty `NUMBA_CACHE_DIR`. The later "
-        "runs load that cache, and their figure is the median of three. `ppo-sensors` was trained "
-        "on the pool of 8,000 maps. Importing `gym_gridwar` compiles nothing.",
+        "runs load that cache, and their figure is the median of three. Importing `gym_gridwar` "
+        "compiles nothing.",
     ),
 }
 
