@@ -15,6 +15,7 @@ from baselines.runs.executors import executor_for
 from baselines.tables import print_table
 from gym_gridwar.utils.files import check_writable, write_text
 
+_TRACK = "The track: sensors, view, escape or duel."
 _POLICIES = (
     "Each file or module:attribute is one training run of your algorithm. A baseline's name gets "
     "a row of its own. Without a policy, only the references are shown."
@@ -25,7 +26,7 @@ _TABLE_FORMATS = {".tex": "latex", ".md": "markdown"}
 
 
 def track(
-    track: Annotated[str, typer.Argument(metavar="NAME", help="sensors, view, escape or duel.")],
+    track: Annotated[str, typer.Argument(metavar="NAME", help=_TRACK)],
     policies: Annotated[
         list[str] | None, typer.Argument(metavar="[POLICY]...", help=_POLICIES)
     ] = None,

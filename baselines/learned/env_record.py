@@ -34,7 +34,8 @@ def model_record(model: Any, env: Any) -> dict[str, Any]:
         record["env"] = env_record(env)
         if game := getattr([*layers_of(env)][-1], "game", None):
             record["game"] = type(game).__name__.removesuffix("Game").lower()
-    if is_integer(steps := getattr(model, "num_timesteps", None)):
+    steps: Any = getattr(model, "num_timesteps", None)
+    if is_integer(steps):
         requested = getattr(model, "_total_timesteps", 0) or steps
         record |= {"steps": int(steps), "settings": {"steps": int(requested)}}
     return record

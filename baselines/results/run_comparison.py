@@ -64,7 +64,8 @@ def run_comparison_of(
 
     leads = (gaps(tables, slice(None), slice(None)).round(9) for tables in (wins, times))
     return RunComparison(
-        *map(", ".join, names),
+        policy=", ".join(names[0]),
+        other=", ".join(names[1]),
         worlds=len(first.worlds),
         solved=bootstrap(lambda *runs: gaps(wins, *runs).sum(), sizes[:2], has_interval),
         success_rate=mean_gap(wins),

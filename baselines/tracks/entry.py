@@ -70,9 +70,9 @@ def reference_file(track: str, version: int, algorithm: str) -> Path:
 
 
 def reference_text(entry: TrackEntry) -> str:
-    lines = (
-        f'"{key}":{json.dumps(value, separators=",:")}' for key, value in asdict(entry).items()
-    )  # type: ignore[arg-type]
+    """Return compact JSON, with a line for each field."""
+    compact = functools.partial(json.dumps, separators=(",", ":"))
+    lines = (f'"{key}":{compact(value)}' for key, value in asdict(entry).items())
     return "{" + ",\n".join(lines) + "}\n"
 
 

@@ -26,6 +26,8 @@ _LATEX_ESCAPES = str.maketrans(
 class TrackResults(Mapping[str, TrackEntry]):
     """A dict from each algorithm's name to its `TrackEntry`, with the user's own first.
 
+    `Track.score` makes it from the user's `entries` and those of the references.
+
     Attributes:
         track: The `Track`.
         split: "test" or "validation".
@@ -154,12 +156,12 @@ def table_rows(results: TrackResults, escape: Callable[[str], str] = str) -> lis
     """Return the header and a row for each entry. `escape` is applied to the names."""
     rows = [["Algorithm", "Runs", "IQM", "Mean", *(f"P(> {name})" for name in results.references)]]
     for name, entry in results.items():
-        chances = [
+        probabilities = [
             "" if other == name else results.probability_of_improvement(name, other).text(2)
             for other in results.references
         ]
-        figures = [str(len(entry.scores)), entry.iqm.text(1), entry.mean.text(1)]
-        rows.append([escape(label_of(entry)), *figures, *chances])
+        cells = [str(len(entry.scores)), entry.iqm.text(1), entry.mean.text(1)]
+        rows.append([escape(label_of(entry)), *cells, *probabilities])
     return rows
 
 
@@ -172,7 +174,7 @@ def _draw_curves(axes: Any, curves: list[Curve], colour: str) -> None:
     if not curves:
         return
     steps = np.unique([step for curve in curves for step, _ in curve])
-    values = [np.interp(steps, *np.transpose(curve), left=np.nan, right=np.nan) for curve in curves]
+    values = [np.interp(steps, x, y, np.nan, np.nan) for x, y in map(np.transpose, curves)]
     axes.plot(steps / 1e6, np.nanmean(values, axis=0), ".-", color=colour)
     low, high = np.nanmin(values, axis=0), np.nanmax(values, axis=0)
     axes.fill_between(steps / 1e6, low, high, color=colour, alpha=0.2, linewidth=0)

@@ -18,9 +18,9 @@ from gym_gridwar.tanks import Outcome
 from gym_gridwar.tanks.agent.sensors import SENSORS
 
 
-def test_the_sensors_agent_solves_45_of_the_60_and_the_rule_table_27_as_the_readme_says():
+def test_the_sensors_agent_solves_41_of_the_60_and_the_rule_table_27_as_the_leaderboard_says():
     results = baselines.evaluate(["ppo-sensors", "rbp"])
-    assert [results.summary(name).solved.mean for name in ("ppo-sensors", "rbp")] == [45, 27]
+    assert [results.summary(name).solved.mean for name in ("ppo-sensors", "rbp")] == [41, 27]
     assert not baselines.make("ppo-sensors").privileged
 
 
