@@ -27,6 +27,10 @@ def ladder(
     battles: Annotated[int, int_option("The number of battles against each robot.")] = 1,
     rounds: Annotated[int, int_option("The number of rounds in each battle.")] = 35,
     seed: flags.RandomSeed = 0,
+    time_limit: Annotated[
+        bool,
+        typer.Option("--time-limit", help="Use Robocode's own time limit for a turn, not 50 ms."),
+    ] = False,
     out: Annotated[
         Path | None,
         path_option("The folder to write to and resume. By default it is a new one under ladder/."),
@@ -38,6 +42,8 @@ def ladder(
     """Measure a tank against real robots, in real Robocode, and give its APS."""
     flags.allow_local_modules([tank])
     sizes: dict[str, Any] = {"battles": battles, "rounds": rounds, "seed": seed}
+    if time_limit:
+        sizes["time_limit"] = True
     with stdout_to_stderr(), executor_for(jobs, scheduler) as executor:
         results = baselines.ladder(
             tank, jars, **sizes, executor=executor, out=out, out_parent="ladder", progress=True

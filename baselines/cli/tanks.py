@@ -108,7 +108,7 @@ def profile(
     as_json: flags.Json = False,
 ) -> None:
     """Measure how tanks play, and name their styles."""
-    from gym_gridwar.tanks.opponents.sparring.family import Sparring
+    from gym_gridwar.tanks.opponents.sparring.members import Family
 
     against, rows = against or ["walls"], []
     flags.allow_local_modules(tanks + against)
@@ -124,7 +124,7 @@ def profile(
     for tank in tanks:
         if individual := find_individual(tank):
             print(f"{printable(tank.strip())}\n{individual.describe()}\n")
-        elif is_sparring(tank) and isinstance(member := baselines.make(tank), Sparring):
+        elif is_sparring(tank) and isinstance(member := baselines.make(tank), Family):
             print(f"{member.name}\n{textwrap.fill(member.describe(), 100)}\n")
     cells = [[row["tank"], row["style"] or "-", *profile_cells(row)] for row in rows]
     print_table(f"{rounds} rounds", ["tank", "style", *PROFILE_COLUMNS], cells, 2)

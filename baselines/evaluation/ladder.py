@@ -29,7 +29,14 @@ from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.robocode.robots import PACKING_ADVICE, JarRobot, SampleRobot
 from gym_gridwar.tanks.robocode.roster import RobocodeRoster, breakdown
 from gym_gridwar.tanks.seats.roster import Roster
-from gym_gridwar.utils.checks import as_list, check_int, printable, short_repr, to_scalar
+from gym_gridwar.utils.checks import (
+    as_list,
+    check_bool,
+    check_int,
+    printable,
+    short_repr,
+    to_scalar,
+)
 from gym_gridwar.utils.files import PathLike, expand_path, write_text
 from gym_gridwar.utils.schema import BoundedFloat
 
@@ -107,6 +114,7 @@ def ladder(
     battles: int = 1,
     rounds: int = ROUNDS,
     seed: int = 0,
+    time_limit: bool = False,
     executor: Executor | None = None,
     journal: PathLike | None = None,
     out: PathLike | None = None,
@@ -121,6 +129,8 @@ def ladder(
         battles: The number of battles against each robot.
         rounds: The number of rounds in a battle.
         seed: The seed of the starting positions, the shuffles and the robots' `Math.random`.
+        time_limit: Give a robot only as much time for a turn as Robocode itself allows, instead of
+            50 ms. The results then depend on the machine and its load.
         executor: A `concurrent.futures.Executor` that plays the robots in parallel.
         journal: A file that stores each robot's result, so the run can resume, even with more jars.
         out: The run's folder, for the report, the plot and by default the journal.
@@ -134,11 +144,14 @@ def ladder(
         "rounds": check_int("rounds", rounds, 1, 10**9),
         "seed": check_int("seed", seed, 0),
     }
+    if check_bool("time_limit", time_limit):
+        sizes["time_limit"] = True
     settings = {"tank": [player.identity_for_resume() for player in roster.players], **sizes}
     opponents, failed = _load_opponents(jars)
     name = roster.seat_names[0]
     label = slug(Path(tank if isinstance(tank, str) else name).name)
     total_rounds = sizes["battles"] * sizes["rounds"]
+    play = partial(_play_against, tank, sizes["rounds"], sizes["seed"], time_limit)
 
     def is_complete(entry: _Entry) -> bool:
         return len(entry.scores) == total_rounds and not entry.failure
@@ -147,7 +160,7 @@ def ladder(
         if entry.job not in opponents:
             return False
         opponent = opponents[opponents.index(entry.job)]
-        replayed = _play_against(tank, opponent, _SHORT_BATTLE, sizes["rounds"], sizes["seed"])
+        replayed = play(opponent, _SHORT_BATTLE)
         return np.array_equal(replayed.scores[:total_rounds], entry.scores[:_SHORT_BATTLE])
 
     checks: dict[str, Any] = {"is_valid": is_complete, "should_store": is_complete}
@@ -161,9 +174,7 @@ def ladder(
         if progress and path and expand_path(path).exists():
             print(f"Resuming from {printable(str(path))}", file=sys.stderr)
         entries = run_jobs(
-            partial(
-                _play_against, tank, count=total_rounds, rounds=sizes["rounds"], seed=sizes["seed"]
-            ),
+            partial(play, count=total_rounds),
             opponents,
             executor,
             journal=Journal(path, settings, _Entry, **checks) if path else None,
@@ -238,13 +249,17 @@ def _jars_at(location: PathLike) -> list[Path]:
     return jars
 
 
-def _play_against(tank: Any, opponent: _Opponent, count: int, rounds: int, seed: int) -> _Entry:
+def _play_against(
+    tank: Any, rounds: int, seed: int, time_limit: bool, opponent: _Opponent, count: int
+) -> _Entry:
     """Play `count` rounds against one robot, in battles of `rounds` rounds.
 
     Each robot has its own JVM and its own starts, so that the other robots cannot affect it.
     """
     seed = seed << 32 | zlib.crc32(opponent.digest.encode())
-    roster = RobocodeRoster([tank, opponent.robot], _DUEL, rounds, watched=False, warns=False)
+    roster = RobocodeRoster(
+        [tank, opponent.robot], _DUEL, rounds, watched=False, warns=False, time_limit=time_limit
+    )
     try:
         with closing(roster):
             match = Match(roster, _DUEL, rounds, seed)

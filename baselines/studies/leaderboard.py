@@ -20,7 +20,7 @@ from baselines.studies.options import LeaderboardOptions
 from baselines.studies.sparring import score_against_member
 from baselines.tables import markdown_page, markdown_table
 from gym_gridwar.tanks import OPPONENTS
-from gym_gridwar.tanks.opponents.sparring.traits import TEST
+from gym_gridwar.tanks.opponents.sparring.members import TEST
 from gym_gridwar.utils.files import PathLike
 from gym_gridwar.utils.options import split_options, takes_options
 

@@ -14,7 +14,7 @@ from baselines.stats import estimate, estimate_to_json
 from baselines.studies.options import SparringStudy
 from baselines.studies.reproduction import Run
 from baselines.tables import estimate_text, print_table
-from gym_gridwar.tanks.opponents.sparring.traits import TEST
+from gym_gridwar.tanks.opponents.sparring.members import TEST
 from gym_gridwar.utils.checks import check_int
 from gym_gridwar.utils.schema import BoundedFloat
 

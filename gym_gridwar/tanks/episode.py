@@ -8,7 +8,7 @@ from gym_gridwar.compiled.hints import prefetch, rarely, unsigned
 from gym_gridwar.compiled.jit import gil_kernel, inline, kernel, noinline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.tanks import aids
-from gym_gridwar.tanks.agent import sensors
+from gym_gridwar.tanks.agent import rewards, sensors
 from gym_gridwar.tanks.agent.controls import give_orders
 from gym_gridwar.tanks.agent.rewards import energy_of, others_score, return_so_far, score_of
 from gym_gridwar.tanks.agent.views import SENSORS_ONLY, WAVES, write_view
@@ -62,6 +62,8 @@ class Setup(NamedTuple):
 @inline
 def begin(setup: Setup, arena: Arena) -> None:
     begin_round(arena, setup.lineups[0], setup.options.rounds)
+    if setup.options.reward == rewards.SHARE and arena.round == 1:
+        rewards.clear_tallies(arena)
 
 
 @inline

@@ -102,7 +102,7 @@ class TankGame(Game):
             raise ValueError("state: it comes from an env with other opponents of the same names")
 
     def new_slots(self, num_envs: int) -> Array:
-        return self.seat.new_states(num_envs, self.roster)
+        return self.seat.new_states(num_envs, self.roster, self.options.reward == "share")
 
     def headers(self, slots: Array) -> Array:
         return slots["arena"]

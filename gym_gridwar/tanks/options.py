@@ -9,7 +9,8 @@ from gym_gridwar.utils.options import Options, choice, integer, number, option
 
 ACTION_KINDS = ("continuous", "discrete", "multidiscrete", "relative")
 OBSERVATIONS = ("sensors", "contacts", "state", "waves")
-REWARDS = ("damage", "energy", "score", "win", "victory", "margin")  # States store the index.
+# Saved states store the index of their reward.
+REWARDS = ("damage", "energy", "score", "win", "victory", "margin", "share")
 ENGINES = ("gridwar", "robocode")
 MAX_SIDE = 20_000
 MAX_TICKS = 10**9
@@ -72,7 +73,7 @@ class TankOptions(FieldOptions, SeatOptions):
 
     reward: str = option(
         "victory",
-        'The reward function: "victory", "margin", "win", "score", "energy" or "damage".',
+        'The reward function: "victory", "share", "margin", "win", "score", "energy" or "damage".',
         choice(REWARDS),
     )
     max_ticks: int = option(

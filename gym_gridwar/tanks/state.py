@@ -176,6 +176,14 @@ class Bullet(Protocol):
     victim: Int8
 
 
+class Tally(Protocol):
+    """A tank's finished episodes in this battle. Only `reward="share"` gives it room in a state."""
+
+    episodes: Int64
+    own_points: Float64
+    all_points: Float64
+
+
 class Word(Protocol):
     value: Int32
 
@@ -201,14 +209,19 @@ class Arena(Slot, Protocol):
 
 
 ARENA, TANK, BULLET, WORD = map(record_dtype, (Arena, Tank, Bullet, Word))
-EVENT, FRAME, CONTACT = map(record_dtype, (Event, Frame, Contact))
-_TANKS_AT = ARENA.itemsize
+EVENT, FRAME, CONTACT, TALLY = map(record_dtype, (Event, Frame, Contact, Tally))
+_TANKS_AT, _TANK_BYTES = ARENA.itemsize, TANK.itemsize
 HOT_BYTES: int = dict(TANK.fields or {})["setting"][1]  # The frequently read part of a tank.
 
 
 @inline
 def tank_at(arena: Arena, seat: int) -> Tank:
     return element(arena, _TANKS_AT, arena.tank_count, seat, TANK)
+
+
+@inline
+def tally_of(arena: Arena, seat: int) -> Tally:
+    return element(arena, _TANKS_AT + arena.tank_count * _TANK_BYTES, arena.tank_count, seat, TALLY)
 
 
 @inline

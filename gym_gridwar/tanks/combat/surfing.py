@@ -1,7 +1,7 @@
 """Wave surfing: learn where the enemy's bullets go, and be elsewhere when each wave arrives."""
 
 import math
-from typing import Annotated, Protocol
+from typing import Annotated, Any, Protocol
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from gym_gridwar.tanks.physics import movement
 from gym_gridwar.tanks.physics.energy import bullet_speed
 from gym_gridwar.tanks.state import Event, Tank
 
-_CAPACITY = 12
+CAPACITY = 12
 SPEEDS = 3  # The number of segments of the tank's lateral speed.
 _ANY_SPEED = SPEEDS
 _LOOK_AHEAD = 60
@@ -32,7 +32,7 @@ class Sighting(Protocol):
 
 
 class Surfer(Protocol):
-    waves: Annotated[Array, (np.uint8, _CAPACITY * waves.WAVE.itemsize)]
+    waves: Annotated[Array, (np.uint8, CAPACITY * waves.WAVE.itemsize)]
     hits: Annotated[Array, (np.float32, (SPEEDS + 1, BINS))]
     last: Sighting
     before: Sighting
@@ -59,7 +59,7 @@ def watch(me: Tank, surfer: Surfer, enemy: tactics.Enemy) -> None:
 
 @noinline
 def learn_from_hit(me: Tank, surfer: Surfer, hit: Event) -> None:
-    for index in range(_CAPACITY):
+    for index in range(CAPACITY):
         wave = waves.wave_at(surfer, index)
         same_speed = abs(wave.speed - bullet_speed(hit.power)) < 0.01
         if wave.active and same_speed and abs(waves.ticks_to(wave, me.x, me.y, me.time)) < 3:
@@ -90,9 +90,10 @@ def follow_plan(me: Tank, surfer: Surfer, enemy: tactics.Enemy, gap: float) -> N
 
 
 @inline
-def two_soonest(me: Tank, surfer: Surfer) -> tuple[int, int]:
+def two_soonest(me: Tank, surfer: Any) -> tuple[int, int]:
+    """Return the indices of the two waves that will arrive first, or -1 for a missing one."""
     first, second, soonest, next_soonest = -1, -1, math.inf, math.inf
-    for index in range(_CAPACITY):
+    for index in range(CAPACITY):
         wave = waves.wave_at(surfer, index)
         ticks = waves.ticks_to(wave, me.x, me.y, me.time) if wave.active else -math.inf
         wave.active = ticks > -4

@@ -19,6 +19,23 @@ _WALL_MARGIN = 26.0
 _FORGET_AFTER = 8
 
 
+class Shooter(Protocol):
+    """A position, and the size of the field."""
+
+    x: Float64
+    y: Float64
+    width: Float64
+    height: Float64
+
+
+class Target(Protocol):
+    x: Float64
+    y: Float64
+    heading: Float64
+    turn_rate: Float64
+    velocity: Float64
+
+
 class Enemy(Protocol):
     seat: Int32
     time: Int32  # The tick of the last scan.
@@ -144,7 +161,7 @@ def choose_power(me: Tank, enemy: Enemy, preferred: float) -> float:
 
 
 @noinline
-def circular_aim(me: Tank, enemy: Enemy, power: float) -> float:
+def circular_aim(me: Shooter, enemy: Target, power: float) -> float:
     """Return the heading that hits if the enemy keeps its speed and turn rate, up to a wall."""
     x, y, heading, flown = enemy.x, enemy.y, enemy.heading, 0.0
     east, north = math.sin(heading), math.cos(heading)

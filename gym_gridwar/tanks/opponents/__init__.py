@@ -21,7 +21,9 @@ def is_sparring(name: str) -> bool:
 def _sparring(name: str) -> object:
     if not is_sparring(name):
         return None
-    return resolve_name(f"{__name__}.sparring.family:Sparring")(name.strip().lower())
+    name = name.strip().lower()
+    family = "elite:Elite" if name.startswith("sparring-elite") else "family:Sparring"
+    return resolve_name(f"{__name__}.sparring.{family}")(name)
 
 
 READERS.append(_sparring)

@@ -12,7 +12,7 @@ from gym_gridwar.tanks.constants import HALF_SIDE, MAX_POWER, MAX_TANKS, MIN_POW
 from gym_gridwar.tanks.geometry import SIDE, box_edge, boxes_overlap
 from gym_gridwar.tanks.options import FieldOptions
 from gym_gridwar.tanks.physics.energy import bullet_speed, gun_heat
-from gym_gridwar.tanks.state import ARENA, BULLET, CONTACT, EVENT, FRAME, TANK, WORD
+from gym_gridwar.tanks.state import ARENA, BULLET, CONTACT, EVENT, FRAME, TALLY, TANK, WORD
 from gym_gridwar.utils.checks import as_list, check_float, check_int, short_repr
 
 # A tank's arrays, and the fields of the tank that hold the offset and the length of each.
@@ -56,7 +56,7 @@ class Field:
         reload = max(math.ceil(gun_heat(MIN_POWER) / self.cooling - 1e-6), 1)
         return self.tanks * math.ceil(flight / reload)
 
-    def state_dtype(self, frames: int, memory_bytes: int) -> np.dtype[Any]:
+    def state_dtype(self, frames: int, memory_bytes: int, has_tallies: bool) -> np.dtype[Any]:
         tanks, bullets = self.tanks, self.bullet_capacity
         # A queue holds two ticks of events. Each bullet adds at most one event. Each tank can add a
         # scan and a ram in each tick, and its death.
@@ -65,6 +65,7 @@ class Field:
             [
                 ("arena", ARENA),
                 ("tanks", TANK, (tanks,)),
+                ("tallies", TALLY, (tanks if has_tallies else 0,)),
                 ("bullets", BULLET, (bullets,)),
                 ("order", WORD, (bullets + bullets % 2,)),
                 ("queues", EVENT, (tanks, events)),

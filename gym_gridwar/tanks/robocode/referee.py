@@ -25,6 +25,7 @@ from gym_gridwar.utils.checks import printable
 _SOURCES = Path(__file__).with_name("java")
 _PLAIN_RELAY, _ADVANCED_RELAY = "gridwar.relay.PlainRelay", "gridwar.relay.AdvancedRelay"
 _RELAYS = (_PLAIN_RELAY, _ADVANCED_RELAY)
+_CONFIG_FILE = "config/robocode.properties"
 _LOG_NOISE = ("WARNING", "\t", "Picked up")
 _OPENED = ("sun.net.www.protocol.jar", "java.lang", "java.lang.reflect")
 _JAVA_OPTIONS = (
@@ -49,6 +50,8 @@ class Referee:
         self.close = weakref.finalize(self, _close, self.owner, self._home, running)
         try:
             _prepare_home(self._home, self._installation, players)
+            if settings["limited"]:  # Robocode then measures the processor to set its limit.
+                (self._home / _CONFIG_FILE).write_bytes(b"")
             running.append(java := self._launch({**settings, "players": len(players)}))
             self._input: Any = java.stdin
             self._output = io.BufferedReader(java.stdout)  # type: ignore[type-var]
@@ -161,4 +164,4 @@ def _our_files(installation: Installation) -> dict[str, bytes]:
             jar.write(Path(folder, f"{stem}.class"), f"{stem}.class")
             jar.writestr(f"{stem}.properties", f"robot.classname={name}\nrobocode.version=1.9\n")
     config = b"robocode.cpu.constant=500000\n"  # This skips Robocode's CPU calibration.
-    return files | {"robots/relay.jar": relay.getvalue(), "config/robocode.properties": config}
+    return files | {"robots/relay.jar": relay.getvalue(), _CONFIG_FILE: config}

@@ -139,6 +139,7 @@ class RobocodeRoster(Roster):
     """A roster in which jars and sample robots run in Java, and every other tank is relayed.
 
     Unless `watched` is true, a round with no relayed tank is played to its end in one tick's call.
+    With `time_limit`, a robot's turn lasts as long as Robocode itself allows, instead of 50 ms.
     """
 
     can_fail = True
@@ -151,6 +152,7 @@ class RobocodeRoster(Roster):
         *,
         watched: bool = True,
         warns: bool = True,
+        time_limit: bool = False,
     ) -> None:
         width, height = (check_int("field, in Robocode", side, 400, 5000) for side in field.size)
         cooling = check_float("cooling, in Robocode", field.cooling, 0.1, 10)
@@ -158,7 +160,7 @@ class RobocodeRoster(Roster):
         self._seats, self._warns = field.tanks, warns
         self._settings: dict[str, float] = {"width": width, "height": height, "cooling": cooling}
         self._settings |= {"inactivity": field.inactivity, "seats": field.tanks}
-        self._settings |= {"rounds": rounds, "watched": int(watched)}
+        self._settings |= {"rounds": rounds, "watched": int(watched), "limited": int(time_limit)}
 
     def _player(self, spec: Any) -> tuple[str, Any]:
         is_named = isinstance(spec, Mapping) and len(spec) == 1

@@ -53,11 +53,12 @@ class TankSeat:
         self.observation_space = spaces.Box(-1.0, 1.0, (layout.size,), np.float32)
         self.action_space = label_space(self.controls.space(), layout, self.options)
 
-    def new_states(self, num_envs: int, roster: Roster) -> Array:
+    def new_states(self, num_envs: int, roster: Roster, has_tallies: bool = False) -> Array:
         """Allocate the arenas. The wave tracker is large, so it gets room only if it is used."""
         seats = [self.seat_for(policy, self) for policy in python_players(roster).values()]
         tracks_waves = any(seat.tracks_waves for seat in (self, *seats))
-        dtype = roster.state_dtype(self._field, WAVE_TRACKER.itemsize if tracks_waves else 0)
+        memory_bytes = WAVE_TRACKER.itemsize if tracks_waves else 0
+        dtype = roster.state_dtype(self._field, memory_bytes, has_tallies)
         return self._field.new_states(num_envs, dtype)
 
     def seat_opponents(self, roster: Roster, env: Any, num_envs: int) -> dict[int, SeatedPolicy]:

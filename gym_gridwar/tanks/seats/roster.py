@@ -77,11 +77,13 @@ class Roster:
             names.append(member_name or self.names[index])
         return names
 
-    def state_dtype(self, field: Field, min_memory_bytes: int) -> np.dtype[Any]:
+    def state_dtype(
+        self, field: Field, min_memory_bytes: int, has_tallies: bool = False
+    ) -> np.dtype[Any]:
         robots = [player for player in self.players if isinstance(player, Robot)]
         frames = max((robot.handler_mask.bit_count() for robot in robots), default=0)
         memory_bytes = max((robot.memory_bytes for robot in robots), default=0)
-        return field.state_dtype(frames, max(memory_bytes, min_memory_bytes))
+        return field.state_dtype(frames, max(memory_bytes, min_memory_bytes), has_tallies)
 
     @functools.cached_property
     def lineup(self) -> Array:

@@ -9,12 +9,13 @@ import baselines
 from baselines.studies.leaderboard import TransferScores, rank_correlation
 from gym_gridwar.tanks.opponents.sparring import traits as kinds
 from gym_gridwar.tanks.opponents.sparring.family import traits_of
+from gym_gridwar.tanks.opponents.sparring.members import TEST, TRAINING
 
 DUEL = "GridWar/Duel-v1"
 
 
 def members(count=1, **required):
-    fitting = (n for n in kinds.TRAINING if all(traits_of(n)[k] == v for k, v in required.items()))
+    fitting = (n for n in TRAINING if all(traits_of(n)[k] == v for k, v in required.items()))
     return [f"sparring-{next(fitting)}" for _ in range(count)]
 
 
@@ -32,15 +33,13 @@ def poses(member, action, ticks=400):
     return np.array(history)[:, 1], np.array(history)[:, 0]
 
 
-@pytest.mark.parametrize(
-    ("name", "split"), [("sparring", kinds.TRAINING), ("Sparring-Test", kinds.TEST)]
-)
+@pytest.mark.parametrize(("name", "split"), [("sparring", TRAINING), ("Sparring-Test", TEST)])
 def test_each_battle_draws_a_new_member_of_its_split(name, split):
     env = gym.make(DUEL, opponent=name, rounds=2)
     opponents = [env.reset(seed=None if n else 0) and env.present_opponents[0] for n in range(100)]
     assert opponents[::2] == opponents[1::2] and len(set(opponents)) == 50
     assert all(int(member.removeprefix("sparring-")) in split for member in opponents)
-    assert kinds.TRAINING.stop <= kinds.TEST.start
+    assert TRAINING.stop <= TEST.start
 
 
 def test_every_movement_meets_every_gun_and_all_share_one_program():

@@ -51,6 +51,13 @@ def test_margin_is_the_lead_in_robocodes_points():
     assert returns_of(flawless, reward="margin")[0] == pytest.approx([1.8, -1.8])
 
 
+def test_share_gives_a_flawless_winner_everything_and_trading_shots_gains_nothing():
+    assert returns_of(flawless, reward="share")[0] == pytest.approx([1, 0])
+    totals, _ = returns_of(trading, reward="share")
+    assert totals.sum() == pytest.approx(1) and totals.max() < 0.7
+    assert returns_of(lambda *_: 0, reward="share", max_ticks=9)[0] == pytest.approx([0.5, 0.5])
+
+
 @pytest.mark.parametrize("name", ["Duel", "DuelDiscrete", "DuelMultiDiscrete", "Melee"])
 def test_only_the_reward_differs_and_it_sums_to_ten_for_each_win(name):
     damage_envs = gym.make_vec(f"GridWar/{name}-v1", 8, max_ticks=1500, reward="damage")

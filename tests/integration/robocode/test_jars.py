@@ -228,6 +228,15 @@ def test_a_ladder_does_not_give_an_edited_tank_its_old_results(has_probe, tmp_pa
     assert journal.read_text().count("\n") == 2
 
 
+def test_robocodes_own_time_limit_is_stricter_and_is_a_setting_of_the_run(gridwar, tmp_path):
+    # The robot takes 30 ms for some turns, and Robocode allows a few.
+    slow = jar(tmp_path / "slow.jar", "Ponderer")
+    command = "ladder", "sittingduck", slow, "--rounds", 1, "--out", tmp_path / "out"
+    report = json.loads(gridwar(*command, "--time-limit", "--json").out)
+    assert report["time_limit"] and report["troubles"] == {"slow": ["skipped turns in 1 round"]}
+    assert "other time_limit" in gridwar(*command).err
+
+
 def test_a_ladder_reuses_no_finished_folder_that_was_not_named(tmp_path):
     idle, parent = jar(tmp_path / "idle.jar", "Idle"), tmp_path / "ladder"
     first, second = (baselines.ladder("fire", idle, rounds=1, out_parent=parent) for _ in range(2))

@@ -1,27 +1,21 @@
-"""The program that every member runs, and the members as robots with names and descriptions."""
+"""The `sparring` family: the program that every member runs, and the members' descriptions."""
 
 import math
-import re
 from typing import Any, Protocol
 
 import numpy as np
 
 from gym_gridwar.compiled.jit import gil_kernel
 from gym_gridwar.compiled.records import Array, Flag
-from gym_gridwar.compiled.rng import below
 from gym_gridwar.tanks.combat import tactics
 from gym_gridwar.tanks.constants import MAX_RADAR_TURN, NOBODY
 from gym_gridwar.tanks.opponents.sparring import guns, movements, traits as kinds
-from gym_gridwar.tanks.opponents.sparring.traits import TEST, TRAINING, TRAITS, Traits, draw_traits
+from gym_gridwar.tanks.opponents.sparring.members import Family, draw_number
+from gym_gridwar.tanks.opponents.sparring.traits import TRAITS, Traits, draw_traits
 from gym_gridwar.tanks.programs import orders
 from gym_gridwar.tanks.programs.orders import DONE, execute
-from gym_gridwar.tanks.robot import Robot
 from gym_gridwar.tanks.state import Event, Tank
 
-ANY_OF_TRAINING, ANY_OF_TEST = -1, -2  # Any other `setting` is a member's number.
-_TRAINING_SIZE, _TEST_START, _TEST_SIZE = len(TRAINING), TEST.start, len(TEST)
-
-_POOLS = {"sparring": ANY_OF_TRAINING, "sparring-test": ANY_OF_TEST}
 _MOVEMENTS = (
     "circles its enemy",
     "oscillates across its enemy's line of fire, reversing every {period} ticks",
@@ -52,7 +46,7 @@ _POWERS = (
 
 
 class Memory(Protocol):
-    traits: Traits  # This field is first, so that Python can read which member is playing.
+    traits: Traits
     is_drawn: Flag
     enemy: tactics.Enemy
     driver: movements.Driver
@@ -63,12 +57,7 @@ def main(me: Tank, memory: Memory, event: Event, step: int) -> int:
     enemy, traits = memory.enemy, memory.traits
     if step == 0:
         if not memory.is_drawn:
-            number = me.setting
-            if number == ANY_OF_TRAINING:
-                number = below(me.stream, _TRAINING_SIZE)
-            elif number == ANY_OF_TEST:
-                number = _TEST_START + below(me.stream, _TEST_SIZE)
-            draw_traits(traits, number)
+            draw_traits(traits, draw_number(me))
             memory.is_drawn = True
         tactics.begin_round(me, enemy)
         movements.begin_round(me, memory.driver, traits)
@@ -97,29 +86,17 @@ def on_hit_wall(me: Tank, memory: Memory, event: Event, step: int) -> int:
     return DONE
 
 
-class Sparring(Robot):
-    """One member, or a split from which each battle samples a member.
+class Sparring(Family):
+    """A member or a split of `sparring`. See docs/guides/opponents.md."""
 
-    See docs/guides/opponents.md.
-    """
+    family = "sparring"
 
     def __init__(self, name: str) -> None:
         handlers: dict[str, Any] = tactics.HANDLERS | {"on_hit_by_bullet": on_hit_by_bullet}
         super().__init__(name, main, memory=Memory, on_hit_wall=on_hit_wall, **handlers)
-        number = re.fullmatch(r"sparring-([0-9]{1,9})", name)
-        if not (name in _POOLS or (number and int(number[1]) < TEST.stop)):
-            raise ValueError(
-                f"{name!r} is no member; use sparring, sparring-test, "
-                f"or one of sparring-0 to sparring-{TEST[-1]}"
-            )
-        self.program_setting = int(number[1]) if number else _POOLS[name]
 
-    def describe(self) -> str:
-        """Return a description of how this member fights."""
-        if self.program_setting < 0:
-            split = TRAINING if self.program_setting == ANY_OF_TRAINING else TEST
-            return f"Each battle draws one of sparring-{split[0]} to sparring-{split[-1]}."
-        member = traits_of(self.program_setting)
+    def describe_member(self, number: int) -> str:
+        member = traits_of(number)
         driving = [_MOVEMENTS[member.movement]]
         if member.distance_rule != kinds.ANY_DISTANCE:
             driving.append(_DISTANCES[member.distance_rule])
@@ -136,9 +113,6 @@ class Sparring(Robot):
         text += f", and fires {_POWERS[member.power_rule]}. Its radar "
         text += "locks on to its enemy." if member.locks_radar else "only spins."
         return text.format_map(member)
-
-    def sampled_member_name(self, memory: Array) -> str:
-        return f"sparring-{np.frombuffer(memory.tobytes(), TRAITS, 1)[0].number}"
 
 
 def traits_of(number: int) -> Any:

@@ -6,9 +6,8 @@ import numpy as np
 
 from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.records import Array, Flag, Float64, Int32, UInt8, record_dtype
-from gym_gridwar.compiled.rng import Stream, below, random_bits, uniform
-
-TRAINING, TEST = range(1_000_000), range(1_000_000, 1_100_000)
+from gym_gridwar.compiled.rng import Stream, below, uniform
+from gym_gridwar.tanks.opponents.sparring.members import seed_traits
 
 ORBIT, OSCILLATOR, STOP_AND_GO, RANDOM_WALK, WALL_HUGGER, RAMMER, MIRROR, SURFER = range(8)
 HEAD_ON, LINEAR, CIRCULAR, RANDOM_AIM, PATTERN, GUESS_FACTOR, NEAREST = range(7)
@@ -40,7 +39,7 @@ _WALL_RULES = np.array([[55, 35, 10], [25, 45, 30], [0, 35, 65], [0, 0, 100]])
 
 
 class Traits(Protocol):
-    stream: Stream  # The random generator that samples the traits.
+    stream: Stream
     number: Int32
     movement: UInt8
     gun: UInt8
@@ -65,9 +64,7 @@ TRAITS = record_dtype(Traits)
 
 @noinline
 def draw_traits(traits: Traits, number: int) -> None:
-    stream, traits.number = traits.stream, number
-    stream.counter = np.uint64(number)
-    stream.counter = random_bits(stream)
+    stream = seed_traits(traits, number)
     level = _sample_index(stream, _LEVELS, 0)
     traits.movement = _sample_index(stream, _MOVEMENTS, level)
     traits.gun = _sample_index(stream, _GUNS, level)

@@ -102,7 +102,9 @@ public class Referee extends BattleAdaptor {
                 throw new IllegalStateException("it cannot load a robot: " + log.peekLast());
             }
             // Raising the CPU constant would not do: the engine waits 300 times that if it misses a robot's start.
-            Hidden.set(battle, "millisWait", TURN_MILLIS);
+            if (setting("limited") == 0) {
+                Hidden.set(battle, "millisWait", TURN_MILLIS);
+            }
             RobotSetup[] starts = chooseStarts();
             peers().forEach(peer -> Hidden.call(peer, "initializeRound", peers(), starts));
         });
