@@ -71,7 +71,7 @@ HEADINGS_AND_METHODS = {
     "contests": (
         "A network in battles",
         "Each row times whole calls, in which a tank plays 35 rounds against `walls`. `ppo-duel` "
-        "is a weight file, and `champion` is the strongest of the compiled robots.",
+        "is a weight file, and `champion` is a compiled robot that surfs waves.",
     ),
     "evolution": (
         "The tanks' genetic algorithm",

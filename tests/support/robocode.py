@@ -25,8 +25,9 @@ _BODIES = {
     "Sleeper": "execute(); try { Thread.sleep(100000); } catch (InterruptedException stop) { }",
     "Spinner": "execute(); while (true) { }",
     "Napper": "execute(); execute(); try { Thread.sleep(400); } catch (Exception stop) { }" + _IDLE,
-    "Ponderer": "while (true) { long start = System.nanoTime(); "
-    "while (getTime() % 100 == 50 && System.nanoTime() - start < 30_000_000) { } execute(); }",
+    "Ponderer": "while (true) { long end = System.nanoTime();"
+    "if (getTime() % 100 == 50) end += 30_000_000;"
+    "while (System.nanoTime() < end) { } execute(); }",
     "Writer": 'execute(); try { new java.io.FileOutputStream(System.getProperty("user.dir") + '
     '"/escaped").close(); } catch (java.io.IOException error) { }' + _IDLE,
     # It crashes if it finds what it saved in an earlier battle.
