@@ -63,7 +63,8 @@ def test_the_tank_beats_veteran_and_the_older_agent():
 
 @pytest.mark.parametrize("name", ["ppo-sensors", "ppo-view", "ppo-enemy"])
 def test_a_users_world_replaces_the_generated_ones(name):
-    assert plans_of(name, {"world": "m15"}, 0, {})[0].env.keys() - {"observation"} == {"world"}
+    options = plans_of(name, {"world": "m15"}, 0, {})[0].env
+    assert options.keys() - {"observation", "reward"} == {"world"}
 
 
 def test_a_saved_agent_still_tells_how_it_was_trained(tmp_path):
@@ -95,7 +96,8 @@ def test_the_default_minibatches_shrink_to_fit_few_envs(name):
 def test_a_recipes_settings_give_way_to_the_users_env():
     assert plans_of("ppo-duel", {"actions": "continuous"}, 0, {})[0].settings.samples is None
     assert plans_of("ppo-duel", {"opponent_weights": [1]}, 0, {})[0].settings.self_play == 0
-    assert plans_of("ppo-sensors", {"case": "a"}, 0, {})[0].env == {"case": "a"}
+    (plan,) = plans_of("ppo-sensors", {"case": "a"}, 0, {})
+    assert plan.env == {"case": "a", "reward": "success"}
 
 
 def test_the_recorded_env_is_plain_json_that_makes_the_same_worlds():
