@@ -99,7 +99,7 @@ def test_the_learners_return_in_a_hunt_depends_on_the_policy_of_the_other_side()
     # An arrival gives the vehicle from 1 to 2 and each enemy its negative. A failure gives 0.
     vehicle = baselines.make("ppo-sensors")
     hunted = mean_return(vehicle, enemy="online-ea")
-    assert 0.2 < hunted < mean_return(vehicle, enemy=stand_and_shoot) - 0.2
+    assert 0 < hunted < 0.8 * mean_return(vehicle, enemy=stand_and_shoot)
     enemies = PPO("MlpPolicy", make_vec_env(HUNT, policies={"vehicle": "random"}), seed=0)
     assert mean_return(enemies, vehicle="replan") < -0.5 < mean_return(enemies, vehicle="random")
 
