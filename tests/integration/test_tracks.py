@@ -76,7 +76,7 @@ def test_an_sb3_model_and_its_files_carry_their_record(tmp_path):
 
 @pytest.mark.parametrize("algorithm", ["ppo", "dqn"])
 def test_the_references_can_be_made_again(algorithm, monkeypatch, tmp_path):
-    small = replace(baselines.track("sensors"), budget=12_288)
+    small = replace(baselines.track("sensors"), budget=16_384)
     monkeypatch.setattr(baselines, "track", lambda name: small)
     monkeypatch.setattr(references, "_SEEDS", range(2))
     vars(small)["reference"] = {}
