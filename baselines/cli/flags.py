@@ -26,8 +26,9 @@ from gym_gridwar.utils.options import Options
 
 WORLD_HELP = "Name a world (m30-4e), a scenario (m30-4), a set (paper, hard, test) or a path."
 TANK_HELP = (
-    f"A tank is one of {', '.join([*OPPONENTS, *names('tanks')])}, sparring[-N] or "
-    "sparring-elite[-N], or a genome, a .gp, .npz or .zip file, or module:attribute."
+    f"A tank is one of {', '.join([*OPPONENTS, *names('tanks')])}, a family (sparring or "
+    "sparring-elite), one of its members (such as sparring-7), a genome, "
+    "a .gp, .npz or .zip file, or module:attribute."
 )
 _MAX_DIGITS = 1000
 # These take names and paths, which stay text even if they look like numbers, as a genome does.

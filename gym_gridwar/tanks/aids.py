@@ -117,9 +117,7 @@ def note_shot(me: Tank) -> None:
         return
     gunner, shots = tracker.gunner, tracker.shots
     aim_bin = round(waves.bin_along(waves.wave_by_number(gunner, gunner.launched), me.gun))
-    shot = waves.next_wave(shots)
-    shot.active, shot.fired, shot.speed = True, me.time, bullet_speed(me.shot)
-    shot.x, shot.y, shot.direction = me.x, me.y, me.gun
+    waves.record_shot(shots, me)
     coarse = current_rows(tracker)[1]
     shots.aim_counts[shots.launched % SHOTS_KEPT] = gunner.visits[coarse, aim_bin]
 

@@ -56,7 +56,7 @@ class DangerMap(Protocol):
     features: Annotated[Array, (np.uint8, (_WAVES, FEATURES))]
     simple_aims: Annotated[Array, (np.float32, (_WAVES, _SIMPLE_GUNS))]
     density: Annotated[Array, (np.float32, (_WAVES, FINE_BINS))]  # Each row has a sum of 1.
-    exposure: Annotated[Array, (np.float32, (_WAVES, FINE_BINS))]  # It is 0 in a bullet's shadow.
+    unshadowed: Annotated[Array, (np.float32, (_WAVES, FINE_BINS))]  # 0 in a bullet's shadow.
     launched: Int32
     shots: Shots
     last: Situation  # The tank as its enemy saw it one tick ago, and two ticks ago.
@@ -64,7 +64,7 @@ class DangerMap(Protocol):
     reloaded_at: Float64  # The earliest tick at which the enemy can fire again.
     flattening: Float64  # A factor on the weight of the visits.
     hits_taken: Int32
-    chance_hits: Float64  # The number of hits that a gun with a random aim would have scored.
+    random_gun_hits: Float64  # The number of hits that a gun with a random aim would have scored.
     explained: Annotated[Array, (np.float64, _SIMPLE_GUNS)]  # The bullets that fit each gun.
     workspace: neighbours.Workspace
     bullet_count: Int32
@@ -119,15 +119,15 @@ def _retire(dangers: DangerMap, index: int) -> None:
     waves.wave_at(dangers, index).active = False
     span, features = (dangers.spans[index, 0], dangers.spans[index, 1]), dangers.features[index]
     if span[0] <= span[1]:
-        dangers.chance_hits += (span[1] - span[0]) / FINE_BINS
+        dangers.random_gun_hits += (span[1] - span[0]) / FINE_BINS
         count = dangers.visit_count
         dangers.visit_count = neighbours.add_case(dangers.visits, count, features, span)
 
 
 @inline
-def enemy_skill(dangers: DangerMap) -> float:
+def _relative_hit_rate(dangers: DangerMap) -> float:
     """Return the enemy's hit rate as a multiple of a random gun's."""
-    return dangers.hits_taken / (dangers.chance_hits + 3)
+    return dangers.hits_taken / (dangers.random_gun_hits + 3)
 
 
 @noinline
@@ -141,7 +141,7 @@ def _estimate(dangers: DangerMap, index: int) -> None:
         work.votes[int(dangers.simple_aims[index, gun])] += trust
         simple_mass += _SIMPLE_MASS * trust
     bullet_mass = seen / (seen + 1)
-    visit_mass = dangers.flattening * enemy_skill(dangers) ** 2
+    visit_mass = dangers.flattening * _relative_hit_rate(dangers) ** 2
     total = simple_mass + bullet_mass + visit_mass
     neighbours.add_votes(density, simple_mass / total, work.votes, _SIMPLE_BLUR)
     for metric in _BULLET_METRICS:
@@ -155,27 +155,29 @@ def _estimate(dangers: DangerMap, index: int) -> None:
 
 @noinline
 def _cast_shadows(dangers: DangerMap, index: int) -> None:
-    wave, exposure, shots = waves.wave_at(dangers, index), dangers.exposure[index], dangers.shots
+    wave, unshadowed, shots = (
+        waves.wave_at(dangers, index),
+        dangers.unshadowed[index],
+        dangers.shots,
+    )
     for bin_index in range(FINE_BINS):
-        exposure[bin_index] = 1.0
+        unshadowed[bin_index] = 1.0
     for number in range(_SHOTS):
         shot = waves.wave_at(shots, number)
         if shot.active:
-            intersection.cast_shadow(wave, shot, shots.last_ticks[number], exposure)
+            intersection.cast_shadow(wave, shot, shots.last_ticks[number], unshadowed)
 
 
 @noinline
 def note_shot(me: Tank, dangers: DangerMap) -> None:
     """Record the shot that the tank has just ordered, and its shadows."""
     shots = dangers.shots
-    shot, last_tick = waves.next_wave(shots), me.time + _MAX_FLIGHT
-    shot.active, shot.fired, shot.speed = True, me.time, bullet_speed(me.shot)
-    shot.x, shot.y, shot.direction = me.x, me.y, me.gun
+    shot, last_tick = waves.record_shot(shots, me), me.time + _MAX_FLIGHT
     shots.last_ticks[shots.launched % _SHOTS] = last_tick
     for index in range(_WAVES):
         wave = waves.wave_at(dangers, index)
         if wave.active:
-            intersection.cast_shadow(wave, shot, last_tick, dangers.exposure[index])
+            intersection.cast_shadow(wave, shot, last_tick, dangers.unshadowed[index])
 
 
 @noinline
@@ -236,6 +238,6 @@ def hit_probability(dangers: DangerMap, index: int, span: Span) -> float:
     total = 0.0
     if span[0] <= span[1]:
         for bin_index in range(int(span[0]), int(span[1]) + 1):
-            chance = dangers.density[index, bin_index] * dangers.exposure[index, bin_index]
-            total += chance * intersection.overlap(span, bin_index)
+            probability = dangers.density[index, bin_index] * dangers.unshadowed[index, bin_index]
+            total += probability * intersection.overlap(span, bin_index)
     return total

@@ -89,8 +89,8 @@ def overlap(span: Span, index: int) -> float:
 
 
 @noinline
-def cast_shadow(wave: Wave, shot: Wave, last_tick: int, exposure: Array) -> None:
-    """Lower the `exposure` of each bin in which `shot` would destroy the wave's bullet.
+def cast_shadow(wave: Wave, shot: Wave, last_tick: int, unshadowed: Array) -> None:
+    """Lower the `unshadowed` fraction of each bin in which `shot` would destroy the wave's bullet.
 
     The shot's direction is its bullet's heading, and the bullet flies until `last_tick`. Two
     bullets always collide if their steps of one tick cross. If one step crosses the other's step
@@ -119,4 +119,4 @@ def cast_shadow(wave: Wave, shot: Wave, last_tick: int, exposure: Array) -> None
                 )
                 for index in range(int(span[0]), int(span[1]) + 1):
                     shielded = overlap(span, index) * (0.5 if lag else 1.0)
-                    exposure[index] = max(exposure[index] - shielded, 0.0)
+                    unshadowed[index] = max(unshadowed[index] - shielded, 0.0)

@@ -20,7 +20,7 @@ _FIRST_BIN, _LAST_BIN = FEATURES, FEATURES + 1
 # A metric has a weight for each feature, one for the root of a case's age, and a blur from 0 to 1.
 METRIC_SIZE = FEATURES + 2
 AGE, _BLUR = FEATURES, FEATURES + 1
-_BLOCK = 256  # A table's capacity is a multiple of this.
+_BLOCK = 256  # A table's capacity is a power of two, and at least this.
 
 
 class Workspace(Protocol):

@@ -13,6 +13,8 @@ from gym_gridwar.compiled.records import Flag, Float64, Int32, record_dtype
 from gym_gridwar.tanks.constants import MAX_SPEED
 from gym_gridwar.tanks.geometry import clamp, relative_angle
 from gym_gridwar.tanks.java_math import direction
+from gym_gridwar.tanks.physics.energy import bullet_speed
+from gym_gridwar.tanks.state import Tank
 
 BINS = 47
 
@@ -45,6 +47,15 @@ def next_wave(owner: Any) -> Wave:
 
 
 @inline
+def record_shot(shots: Any, me: Tank) -> Wave:
+    """Add the shot that the tank has just ordered, as a wave whose direction is its heading."""
+    shot = next_wave(shots)
+    shot.active, shot.fired, shot.speed = True, me.time, bullet_speed(me.shot)
+    shot.x, shot.y, shot.direction = me.x, me.y, me.gun
+    return shot
+
+
+@inline
 def wave_by_number(owner: Any, number: int) -> Wave:
     """Return a wave by its launch number, which counts from 1."""
     return wave_at(owner, number % (len(owner.waves) // _WAVE_BYTES))
@@ -57,8 +68,8 @@ def clear(owner: Any) -> None:
 
 
 @inline
-def max_escape_angle(bullet_speed: float) -> float:
-    return math.asin(MAX_SPEED / bullet_speed)
+def max_escape_angle(speed: float) -> float:
+    return math.asin(MAX_SPEED / speed)
 
 
 @inline
