@@ -25,6 +25,7 @@ _MISSION = {
 _TANKS = {name: f"baselines.evolution.gallery:{name}" for name in NAMES} | {
     "trained": "baselines.learned.policy:Trained",
     "ppo-duel": f"{_AGENTS}:Duel",
+    "ppo-waves": f"{_AGENTS}:Waves",
 }
 _ENEMIES = {
     "online-ea": "baselines.hunt.online_ea:OnlineEA",

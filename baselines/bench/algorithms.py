@@ -31,6 +31,7 @@ _SB3: dict[str, Any] = {
 # For each game: the steps of a short run, and the validation success that it has to reach.
 SCORE_TARGETS = {"mission": (3_000_000, 0.4), "duel": (4_000_000, 0.15)}
 _GENOME, _GA, _EP, _EA = "A genome, ticks", "The GA, rounds", "ep+, paths", "online-ea, decisions"
+_WAVES = "gridwar train ppo-waves"
 _ROUNDS = 20
 
 
@@ -123,10 +124,24 @@ def _learning_cases(game: str) -> list[Case]:
     return [ours, shared, *peers]
 
 
+def _recipe(name: str) -> Burst:
+    """Time an agent's whole recipe, with its opponents and any self-play."""
+    from baselines.training.learner import Learner
+    from baselines.training.plan import plans_of
+    from baselines.training.workers import ALONE
+
+    learner = Learner(plans_of(name, {}, 0, {})[0], ALONE)
+    learner.start("cpu", None)
+    settings = learner.plan.settings
+    return _on_one_thread(learner.ppo.update, settings.envs * settings.rollout)
+
+
 _LARGE, _large_ppo = "gridwar train mission --envs 8192", partial(_our_ppo, "mission", envs=8192)
 LEARNING_CASES = (
     *_learning_cases("mission"),
     *_learning_cases("duel"),
+    Case("gridwar train ppo-duel", partial(_recipe, "ppo-duel"), (_WAVES,), "torch"),
+    Case(_WAVES, partial(_recipe, "ppo-waves"), needs="torch"),
     Case(_LARGE, _large_ppo, needs="torch"),
     Case(f"{_LARGE} --workers 2", partial(_large_ppo, 2), (_LARGE,), "torch"),
 )

@@ -38,5 +38,5 @@ _CALLS: dict[str, Callable[[str], Burst]] = {
 CONTEST_CASES = [
     Case(f"{name}, {tank}", partial(prepare, tank), peers)
     for name, prepare in _CALLS.items()
-    for tank, peers in (("ppo-duel", (f"{name}, champion",)), ("champion", ()))
+    for tank, peers in (("ppo-waves", (f"{name}, champion",)), ("champion", ()))
 ]

@@ -32,8 +32,10 @@ HEADINGS_AND_METHODS = {
         "epochs on each mission rollout and four on each duel rollout, where our PPO runs one. Our "
         "PPO also uses bfloat16 if the processor supports it, which widens its lead. The other "
         "peer computes only the matrix products of our PPO, and so gives an upper bound. The rows "
-        "with two workers use two cores. Each time to a validation score is the median of three "
-        "seeds. It includes the validation episodes, but not the start of the processes.",
+        "with two workers use two cores. The rows of `ppo-duel` and `ppo-waves` time the start of "
+        "each agent's recipe, with its own opponents. Each time to a validation score is the "
+        "median of three seeds. It includes the validation episodes, but not the start of the "
+        "processes.",
     ),
     "evaluation": (
         "Evaluating a model",
@@ -70,7 +72,7 @@ HEADINGS_AND_METHODS = {
     ),
     "contests": (
         "A network in battles",
-        "Each row times whole calls, in which a tank plays 35 rounds against `walls`. `ppo-duel` "
+        "Each row times whole calls, in which a tank plays 35 rounds against `walls`. `ppo-waves` "
         "is a weight file, and `champion` is a compiled robot that surfs waves.",
     ),
     "evolution": (

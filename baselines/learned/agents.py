@@ -31,3 +31,7 @@ class Enemy(_ReferenceAgent):
 
 class Duel(_ReferenceAgent):
     name = "ppo-duel"
+
+
+class Waves(_ReferenceAgent):
+    name = "ppo-waves"

@@ -27,7 +27,7 @@ from gym_gridwar.utils.files import PathLike, atomic_write, expand_path, parse_j
 from gym_gridwar.utils.schema import BoundedFloat, BoundedInt, validate
 
 FORMAT = 3
-_TRAINER_ARRAYS = "value_weights", "value_bias", "reward_scale", "log_std"
+_TRAINER_ARRAYS = "value_weights", "value_bias", "reward_scale", "log_std", "shortcut_weights"
 _MAX_BYTES = 256 << 20
 _LOAD_ERRORS = (
     *(zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError),
@@ -140,6 +140,7 @@ class Network:
             raise ValueError(f"layers: they give {size} outputs for {expected} choices")
         shapes = {"value_weights": self.layers[-1].weights.shape[:1], "log_std": (size,)}
         for name, array in self.trainer_arrays.items():
+            shapes["shortcut_weights"] = (array.size,)  # The trainer knows how many there are.
             if array.shape != shapes.get(name, (1,)) or not np.isfinite(array).all():
                 raise ValueError(f"{name}: it does not fit the layers, or holds NaN or infinity")
 

@@ -1,7 +1,6 @@
 """Translates a trained duel policy into Java, as a robot for real Robocode."""
 
 import base64
-import json
 import re
 import sys
 from dataclasses import replace
@@ -14,10 +13,17 @@ from boltons.iterutils import chunked
 
 from baselines.learned.network import Network, choices_in
 from baselines.learned.policy import NetworkPolicy
+from baselines.robocode.aids_source import (
+    LAYOUTS,
+    aids_constants,
+    aids_template,
+    java_list,
+    read_template,
+)
 from baselines.robocode.robot_files import write_robot
 from gym_gridwar.policies.registry import make
 from gym_gridwar.policies.signature import DRIVING_OPTIONS
-from gym_gridwar.tanks import aids, constants
+from gym_gridwar.tanks import constants
 from gym_gridwar.tanks.agent import sensors
 from gym_gridwar.tanks.agent.controls import (
     CONTROLS,
@@ -26,16 +32,12 @@ from gym_gridwar.tanks.agent.controls import (
     RELATIVE_LEVELS,
     Controls,
 )
-from gym_gridwar.tanks.agent.views import WAVES, layout_of
-from gym_gridwar.tanks.combat.waves import BINS
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.robocode.installation import NotInstalledError, find_installation
 from gym_gridwar.tanks.seats.policy_seats import TankSeat
 from gym_gridwar.utils.checks import short_repr
 from gym_gridwar.utils.files import PathLike, expand_path
 
-_TEMPLATE, _AIDS = (Path(__file__).with_name(f"{name}.java.in") for name in ("Tank", "Aids"))
-_WAVE_LAYOUT = layout_of(WAVES, 2, 0)
 _LEVELS: dict[str, tuple[tuple[float, ...], ...]] = {
     "continuous": (),
     "discrete": DISCRETE_LEVELS,
@@ -110,13 +112,13 @@ def duel_network(
 
     observation_space, action_space, layout, _ = policy.env_signature
     size = layout.size if layout else sum(observation_space.shape or ())
-    _check_observation(size, layout.shapes if layout else None)
+    observation = _observation_kind(size, layout.shapes if layout else None)
     if not options:
         raise ValueError(
             f"{policy.name} holds no record of its env's options; pass the frame_skip= and "
             "lock_radar= with which it last learned, or --frame-skip and --lock-radar"
         )
-    options["observation"] = "sensors" if size == sensors.SENSOR_SIZE else "waves"
+    options["observation"] = observation
     options["actions"] = _action_kind(choices_in(action_space))
     return network_of(policy, TankSeat(Field(2), **options))
 
@@ -144,21 +146,21 @@ def _split_name(name: object) -> tuple[str, str]:
     return package, class_name
 
 
-def _template(with_aids: bool) -> str:
+def _template(observation: str, actions: str) -> str:
     """Return the robot's template. Lines that end in `// With aids.` need the aids' code."""
-    robot, aids_code = (path.read_text(encoding="utf-8") for path in (_TEMPLATE, _AIDS))
-    text = re.sub(r"(.*) // With aids\.\n", r"\1\n" if with_aids else "", robot)
-    return text.replace("$aids\n", f"{aids_code}\n" if with_aids else "")
+    with_aids = actions == "relative" or observation != "sensors"
+    text = re.sub(r"(.*) // With aids\.\n", r"\1\n" if with_aids else "", read_template("Tank"))
+    return text.replace("$aids\n", f"{aids_template(observation)}\n" if with_aids else "")
 
 
 def java_source(network: Network, package: str, class_name: str) -> str:
-    _check_observation(network.layout.size, network.layout.shapes)
+    observation = _observation_kind(network.layout.size, network.layout.shapes)
     if network.encoder or network.wrappers:
         raise ValueError("cannot translate a network= of your own, or a wrapper, to Java")
     if network.memory_size:
         raise ValueError("cannot translate a recurrent network; train one with memory=0")
     kind = _action_kind(network.choices, network.layers[-1].units)
-    template = _template(kind == "relative" or network.layout.size > sensors.SENSOR_SIZE)
+    template = _template(observation, kind)
     if class_name in re.findall(r"\b[A-Z]\w*", re.sub(r"//.*|/\*.*", "", template)):
         raise ValueError(f"name: the robot's own code uses {class_name}; choose another")
     flat = [part.ravel() for layer in network.layers for part in (layer.biases, layer.weights)]
@@ -166,28 +168,20 @@ def java_source(network: Network, package: str, class_name: str) -> str:
     chunks = [f'            "{chunk}",' for chunk in chunked(text, _CHUNK_SIZE)]
     scaling: Any = network.scaling or ()
     return Template(template).substitute(
-        {name: part.start for name, part in _WAVE_LAYOUT.items()},
+        aids_constants(),
         package=package,
         name=class_name,
         lock_radar=str(bool(network.lock_radar)).lower(),
         frame_skip=int(network.frame_skip),
-        sizes=_java_list([network.layout.size, *(layer.units for layer in network.layers)]),
-        activations=_java_list([layer.activation for layer in network.layers]),
-        scaling=_java_list(scaling[:2]),
+        sizes=java_list([network.layout.size, *(layer.units for layer in network.layers)]),
+        activations=java_list([layer.activation for layer in network.layers]),
+        scaling=java_list(scaling[:2]),
         clip=min(scaling[2], sys.float_info.max) if scaling else 0,
-        levels=_java_list(_LEVELS[kind]),
+        levels=java_list(_LEVELS[kind]),
         combined=str(kind == "discrete").lower(),
         relative=str(kind == "relative").lower(),
         samples=str(bool(network.samples)).lower(),
         sensor_size=sensors.SENSOR_SIZE,
-        bins=BINS,
-        shots_kept=aids.SHOTS_KEPT,
-        first_power=aids.FIRST_POWER,
-        long_flight=aids.LONG_FLIGHT,
-        look_ahead=aids.LOOK_AHEAD,
-        steers_every=aids.STEERS_EVERY,
-        reserve=aids.RESERVE,
-        aim_tolerance=aids.AIM_TOLERANCE,
         event_offsets=", ".join(
             f"{key.upper()} = {part.start}" for key, part in sensors.STEP_EVENTS_LAYOUT.items()
         ),
@@ -209,18 +203,14 @@ def _action_kind(choices: tuple[int, ...], outputs: int = len(CONTROLS)) -> str:
     return kind
 
 
-def _java_list(values: object) -> str:
-    return json.dumps(values).replace("[", "{").replace("]", "}")
-
-
-def _check_observation(size: int, shapes: dict[str, tuple[int, ...]] | None = None) -> None:
+def _observation_kind(size: int, shapes: dict[str, tuple[int, ...]] | None) -> str:
     """Refuse observations that a real robot lacks. `shapes` is None if only the size is known."""
-    for layout in (sensors.SENSORS, _WAVE_LAYOUT):
+    for kind, layout in {"sensors": sensors.SENSORS, **LAYOUTS}.items():
         if size == layout.size and [*(shapes or layout.shapes).items()] == [*layout.shapes.items()]:
-            return
+            return kind
     if size > sensors.SENSOR_SIZE and (shapes is None or "scan_age" in shapes):
         raise ValueError(
             f"cannot translate an observation of {size} values: a real robot has neither the full "
-            "state nor contacts by seat; train with observation='sensors' or 'waves'"
+            "state nor contacts by seat; train with observation='sensors', 'waves' or 'forecasts'"
         )
     raise ValueError(f"cannot translate an observation of {size} values; it is not a Duel's layout")

@@ -126,9 +126,8 @@ def _mission_section(seeds: int, **run: Any) -> Iterator[str]:
 
 def _tank_section(settings: LeaderboardOptions, **run: Any) -> Iterator[str]:
     kinds = dict.fromkeys(OPPONENTS, "built in") | dict.fromkeys(names("tanks"), "evolved")
+    kinds |= {name: "trained" for name in kinds if name.startswith("ppo-")}
     kinds |= {"random": "random", "trained": "trained"}
-    if "ppo-duel" in kinds:
-        kinds["ppo-duel"] = "trained"
     header = ["Tank", "Kind", "APS", "Win rate"]
     members, transfer = _MEMBERS_PER_BATTLE * settings.battles, {}
     if settings.ladder:

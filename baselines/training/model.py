@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from baselines.learned.graph import GraphModule, trace
 from baselines.learned.inference import GRU
 from baselines.learned.network import Encoder, Layer, Network
+from baselines.training import shortcuts
 from baselines.training.games import LearnerEnvs
 from baselines.training.merged_planes import MergedPlanes
 from baselines.training.settings import TrainingSettings
@@ -54,6 +55,9 @@ class Model(nn.Module):  # type: ignore[misc]
         init: Network | None = None,
     ) -> None:
         super().__init__()
+        self.has_shortcuts = encoder is None and shortcuts.are_used(envs, settings, init)
+        if init and self.has_shortcuts:
+            init = shortcuts.remove(init)
         self.choices, self.init, self.fields = envs.choices, init, envs.network_fields
         self.obs_shape, self.reward_scale = envs.observation_space.shape, 1.0
         width, self.input_size = self._add_encoder(encoder, envs), envs.obs_size
@@ -91,6 +95,10 @@ class Model(nn.Module):  # type: ignore[misc]
         if not self.choices:  # The logarithm of the Gaussian's standard deviation.
             log_std = _FINE_TUNING_LOG_STD if init else _INITIAL_LOG_STD
             self.log_spread = nn.Parameter(torch.full((sizes[-1], 1), log_std))
+        if self.has_shortcuts:
+            matrices = torch.from_numpy(shortcuts.connections(envs.layout, self.choices))
+            self.register_buffer("connections", matrices, persistent=False)
+            self.shortcut_weights = nn.Parameter(torch.zeros(len(matrices)))
         if init:
             self._load(init)
 
@@ -122,6 +130,8 @@ class Model(nn.Module):  # type: ignore[misc]
 
     def _trainer_tensors(self) -> dict[str, Tensor]:
         tensors = {"value_weights": self.head.weight[-1], "value_bias": self.head.bias[-1:]}
+        if self.has_shortcuts:
+            tensors["shortcut_weights"] = self.shortcut_weights
         return tensors if self.choices else tensors | {"log_std": self.log_spread[:, 0]}
 
     @torch.no_grad()  # type: ignore[untyped-decorator]
@@ -179,6 +189,9 @@ class Model(nn.Module):  # type: ignore[misc]
         weights, biases = next(dense)
         outputs = weights.mm((features.detach() if head_only else features).T) + biases
         logits, values = outputs[:-1], outputs[-1]
+        if self.has_shortcuts:
+            matrix = torch.tensordot(self.shortcut_weights, self.connections, 1)
+            logits = logits + (matrix.detach() if head_only else matrix).T.mm(obs.float().T)
         if self.init:  # A converted SB3 model may squash its outputs, or mask its actions.
             logits = _ACTIVATIONS[self.activations[-1]](logits)
             if self.init.masked:
@@ -258,4 +271,5 @@ class Model(nn.Module):  # type: ignore[misc]
             fields |= {"scaling": self.init.scaling, "masked": self.init.masked}
         if self.graph:
             fields["encoder"] = Encoder(self.graph, tuple(map(to_array, self.encoder_tensors)))
-        return Network(layers, **fields)
+        network = Network(layers, **fields)
+        return shortcuts.add(network) if self.has_shortcuts else network

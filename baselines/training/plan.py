@@ -47,8 +47,9 @@ class Plan(NamedTuple):
         del settings["eval_every"], settings["workers"]
         if settings["samples"] is None:  # It changes no weight, and format 1 stored this default.
             settings["samples"] = self.game == "enemies"
-        if not settings["merge_planes"]:  # Checkpoints of format 1 have no such setting.
-            del settings["merge_planes"]
+        for key in ("merge_planes", "shortcuts"):  # Checkpoints of format 1 have neither setting.
+            if settings[key] == getattr(TrainingSettings(), key):
+                del settings[key]
         hooks = {hook.role: hook.name for hook in (self.network, self.wrap) if hook}
         init = {"init": self.init.settings} if self.init else {}
         return {"game": self.game, "seed": self.seed, **settings, **env, **hooks, **init}

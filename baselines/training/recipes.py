@@ -75,6 +75,27 @@ RECIPES = {
     "ppo-duel": Recipe(
         "duel",
         replace(
+            _TANK,
+            steps=20_000_000,
+            envs=256,
+            layers=(64, 64),
+            learning_rate=1e-3,
+            discount=0.998,
+            value_weight=10.0,  # A step's share is small, so the value loss is too.
+            samples=False,
+        ),
+        {
+            "actions": "relative",
+            "observation": "forecasts",
+            "reward": "share",
+            "frame_skip": 2,
+            "opponent": [*6 * ["sparring"], "sparring-elite"],
+            "rounds": 10,
+        },
+    ),
+    "ppo-waves": Recipe(
+        "duel",
+        replace(
             _TANK, steps=40_000_000, layers=(192, 128), entropy=0.01, samples=True, self_play=0.2
         ),
         {

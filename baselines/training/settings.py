@@ -77,6 +77,12 @@ class TrainingSettings(Options):
         "generalises better. The saved network reads the ordinary view.",
         check_bool,
     )
+    shortcuts: bool = option(
+        True,
+        'With observation="forecasts", relative actions and no GRU, feed each forecast directly to '
+        "the logit of its move, aim or power. The tank then learns many times faster.",
+        check_bool,
+    )
     samples: bool | None = option(
         None,
         "Whether the saved policy is stochastic (it samples its discrete actions) or greedy. By "

@@ -18,6 +18,17 @@ from gym_gridwar.utils.checks import short_repr
 STATE_FORMAT = 1
 
 
+def state_checksum(slots: bytes, weights: bytes) -> int:
+    return zlib.crc32(weights, zlib.crc32(slots))
+
+
+def is_intact(state: Mapping[str, Any]) -> bool:
+    """Kernels check no bounds, so a changed byte could make them write anywhere."""
+    parts: Any = state.get("slots"), state.get("weights", b"")
+    is_bytes = all(isinstance(part, bytes) for part in parts)
+    return is_bytes and state_checksum(*parts) == state.get("checksum")
+
+
 class Opponents(Protocol):
     """The Python policies that act inside each step of an env."""
 
@@ -137,7 +148,7 @@ class Game(ABC):
             "game": self.name,
             "setup": self.fingerprint,
             "slots": data,
-            "checksum": zlib.crc32(weights, zlib.crc32(data)),
+            "checksum": state_checksum(data, weights),
         }
         return state | {"weights": weights} if weights else state
 
@@ -156,9 +167,8 @@ class Game(ABC):
         if len(state["slots"]) not in (slots.nbytes, slots.itemsize):
             num_envs = len(state["slots"]) / slots.itemsize
             raise ValueError(f"state: it holds {num_envs:g} envs, and this env has {len(slots)}")
-        # Kernels check no bounds, so a changed byte could make them write anywhere.
-        weights, checksum = state.get("weights", b""), zlib.crc32(state["slots"])
-        if not isinstance(weights, bytes) or zlib.crc32(weights, checksum) != state.get("checksum"):
+        weights = state.get("weights", b"")
+        if not is_intact(state):
             raise ValueError("state: it is damaged; its checksum does not match")
         if weights != self._weight_bytes():
             self.set_weights(np.frombuffer(weights) if weights else None)

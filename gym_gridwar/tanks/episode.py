@@ -7,11 +7,11 @@ from gym_gridwar.compiled.batch import LEAD, batch_kernels
 from gym_gridwar.compiled.hints import prefetch, rarely, unsigned
 from gym_gridwar.compiled.jit import gil_kernel, inline, kernel, noinline
 from gym_gridwar.compiled.records import Array
-from gym_gridwar.tanks import aids
 from gym_gridwar.tanks.agent import rewards, sensors
 from gym_gridwar.tanks.agent.controls import give_orders
 from gym_gridwar.tanks.agent.rewards import energy_of, others_score, return_so_far, score_of
-from gym_gridwar.tanks.agent.views import SENSORS_ONLY, WAVES, write_view
+from gym_gridwar.tanks.agent.views import FORECASTS, SENSORS_ONLY, WAVES, write_view
+from gym_gridwar.tanks.aids import forecasts, wave_tracker
 from gym_gridwar.tanks.constants import MAX_TANKS, Outcome
 from gym_gridwar.tanks.physics import engine
 from gym_gridwar.tanks.physics.lineup import Lineup, call_next_round, call_tick
@@ -40,7 +40,8 @@ Info = tuple[int, int, float, float, float, int, bool]
 
 
 # A seat's control mode is a sum of these flags. `control_modes` packs `_MODE_BITS` for each seat.
-LOCKS_RADAR, IS_RELATIVE, TRACKS_WAVES, _MODE_BITS = 1, 2, 4, 3
+LOCKS_RADAR, IS_RELATIVE, TRACKS_WAVES, MAKES_FORECASTS, _MODE_BITS = 1, 2, 4, 8, 4
+_HAS_AIDS = TRACKS_WAVES | MAKES_FORECASTS
 _EVERY_SEAT = sum(1 << _MODE_BITS * seat for seat in range(MAX_TANKS))
 
 
@@ -134,7 +135,7 @@ def drive_one_tick(
         tank = tank_at(arena, seat)
         if tank.alive and not tank.handler_mask:
             control_mode = control_modes >> _MODE_BITS * seat
-            if extras is not None and rarely(control_mode & TRACKS_WAVES != 0):
+            if extras is not None and rarely(control_mode & _HAS_AIDS != 0):
                 _order_with_aids(tank, actions[seat], control_mode)
             else:
                 give_orders(tank, actions[seat], control_mode & LOCKS_RADAR != 0)
@@ -145,22 +146,27 @@ def drive_one_tick(
         tank = tank_at(arena, seat)
         if tank.queue_length > 0 and not tank.handler_mask:
             sensors.read_events(tank)
-            if extras is not None and rarely(
-                control_modes >> _MODE_BITS * seat & TRACKS_WAVES != 0
-            ):
-                aids.update_from_events(tank)
+            control_mode = control_modes >> _MODE_BITS * seat
+            if extras is not None and rarely(control_mode & _HAS_AIDS != 0):
+                if control_mode & MAKES_FORECASTS:
+                    forecasts.update_from_events(tank)
+                else:
+                    wave_tracker.update_from_events(tank)
 
 
 @noinline
 def _order_with_aids(me: Tank, action: Array, control_mode: int) -> None:
+    makes_forecasts = control_mode & MAKES_FORECASTS != 0
     if me.time == 0:
-        aids.begin_round(me)
-    if control_mode & IS_RELATIVE:
-        aids.give_relative_orders(me, action)
-    else:
+        forecasts.begin_round(me) if makes_forecasts else wave_tracker.begin_round(me)
+    if not control_mode & IS_RELATIVE:
         give_orders(me, action, control_mode & LOCKS_RADAR != 0)
+    elif makes_forecasts:
+        forecasts.give_relative_orders(me, action)
+    else:
+        wave_tracker.give_relative_orders(me, action)
     if me.shot != 0:
-        aids.note_shot(me)
+        forecasts.note_shot(me) if makes_forecasts else wave_tracker.note_shot(me)
 
 
 @inline
@@ -193,7 +199,9 @@ def observe_seat(arena: Arena, seat: int, kind: int, extras: bool | None, out: A
     sensors.write_sensors(me, out)
     if extras is not None and rarely(kind != SENSORS_ONLY):
         if kind == WAVES:
-            aids.write_waves(me, out)
+            wave_tracker.write_waves(me, out)
+        elif kind == FORECASTS:
+            forecasts.write_forecasts(me, out)
         else:
             write_view(arena, me, kind, out)
 

@@ -23,6 +23,7 @@ from gym_gridwar.tanks.render.scene import scene_of, scene_text
 from gym_gridwar.tanks.robocode.roster import roster_in
 from gym_gridwar.tanks.seats.policy_seats import EnvPolicySeats, TankSeat
 from gym_gridwar.tanks.seats.roster import ExternalSeat
+from gym_gridwar.tanks.stored_states import upgrade_state
 from gym_gridwar.utils.checks import short_repr
 
 
@@ -63,7 +64,7 @@ class TankGame(Game):
 
     @property
     def setup(self) -> episode.Setup:
-        has_extras = self.seat.observation != SENSORS_ONLY or self.seat.flags & episode.TRACKS_WAVES
+        has_extras = self.seat.observation != SENSORS_ONLY or self.seat.memory_bytes
         return episode.Setup(self.roster.lineup["head"], self._rules, True if has_extras else None)
 
     @property
@@ -85,6 +86,8 @@ class TankGame(Game):
 
     def restore(self, slots: Array, state: object) -> None:
         self._require_own_engine("set_state()")
+        if not self.seat.flags & episode.MAKES_FORECASTS:
+            state = upgrade_state(state, slots, self.roster.names)
         super().restore(slots, state)
 
     def _require_own_engine(self, call: str) -> None:

@@ -8,7 +8,7 @@ from gym_gridwar.utils.checks import as_list, check_bool, check_int, short_repr
 from gym_gridwar.utils.options import Options, choice, integer, number, option
 
 ACTION_KINDS = ("continuous", "discrete", "multidiscrete", "relative")
-OBSERVATIONS = ("sensors", "contacts", "state", "waves")
+OBSERVATIONS = ("sensors", "contacts", "state", "waves", "forecasts")
 # Saved states store the index of their reward.
 REWARDS = ("damage", "energy", "score", "win", "victory", "margin", "share")
 ENGINES = ("gridwar", "robocode")
@@ -46,7 +46,8 @@ class SeatOptions(Options):
     observation: str = option(
         "sensors",
         'What the tank observes. "sensors" has 48 values, "contacts" adds the last scan of each '
-        'opponent, "waves" adds both sides\' shots and the battle\'s hit statistics, and "state" '
+        "opponent, \"waves\" adds both sides' shots and the battle's hit statistics, "
+        '"forecasts" adds the estimated outcome of each move, aim and power, and "state" '
         "adds everything on the field.",
         choice(OBSERVATIONS),
     )
@@ -90,7 +91,7 @@ class DuelOptions(TankOptions):
     rounds: int = option(
         1,
         "The number of episodes in a battle. Opponents keep their memory over a battle, and "
-        '"waves" keeps its statistics. A reset with a seed begins a new battle.',
+        '"waves" and "forecasts" keep their statistics. A reset with a seed begins a new battle.',
         integer(1, MAX_TICKS),
     )
     opponent_weights: Any = option(

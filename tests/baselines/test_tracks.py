@@ -81,7 +81,7 @@ def test_a_score_is_the_success_rate_that_evaluate_gives_on_the_test_maps():
 
 def test_a_batch_of_battles_gives_the_shares_of_one_env_played_round_by_round():
     options = baselines.track("duel").env_options | {"rounds": 3}
-    policy, expected = baselines.make("ppo-duel"), []
+    policy, expected = baselines.make("ppo-waves"), []
     for index in range(4):
         env, points = gym.make("GridWar/Duel-v1", **options), np.zeros(2)
         for played in range(3):
@@ -135,7 +135,7 @@ def test_a_policy_that_does_not_fit_is_refused_with_the_option_that_differs(name
 
 
 def test_a_tank_that_learned_with_another_frame_skip_is_refused():
-    tank = NetworkPolicy(replace(baselines.make("ppo-duel").network, frame_skip=4), "slow")
+    tank = NetworkPolicy(replace(baselines.make("ppo-waves").network, frame_skip=4), "slow")
     with pytest.raises(ValueError, match=r"frame_skip=4, and this env has frame_skip=2"):
         baselines.track("duel").score(tank)
 

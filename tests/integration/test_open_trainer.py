@@ -22,6 +22,7 @@ import baselines
 from baselines.learned.network import load_network
 from baselines.training import scoring
 from baselines.training.games import EpisodeStats
+from baselines.training.model import Model
 from baselines.training.plan import plans_of
 from baselines.training.run import Run
 from gym_gridwar.sb3 import GridExtractor, GridWarVecEnv, make_vec_env
@@ -482,3 +483,44 @@ def test_merging_planes_is_refused_where_it_cannot_work_unless_a_recipe_asked(op
         baselines.train("mission", merge_planes=True, **options, **TINY)
     options |= {"env": {"observation": "sensors"} | options["env"]}
     assert not baselines.train("ppo-view", **options, **TINY).training["settings"]["merge_planes"]
+
+
+FORECASTS = SHORT | {"observation": "forecasts", "actions": "relative", "max_ticks": 200}
+
+
+def logits_of(model, observations):
+    inputs = torch.from_numpy(observations)[None]
+    logits, values, _ = model(inputs, torch.zeros(inputs.shape[1], 0), torch.ones(inputs.shape[:2]))
+    return logits.T.detach().numpy(), values.detach().numpy()
+
+
+@pytest.mark.parametrize("layers", [[8], [8, 6, 4]])
+def test_shortcuts_survive_saving_and_fine_tuning(layers, tmp_path):
+    learner = learner_of("duel", FORECASTS, precision="float32", layers=layers)
+    learner.update("")
+    learner.model.shortcut_weights.data = torch.linspace(-0.2, 0.2, 9)
+    observations = np.random.default_rng(0).uniform(-1, 1, (50, learner.envs.obs_size))
+    logits, values = logits_of(learner.model, observations := observations.astype(np.float32))
+    learner.model.to_network().save(tmp_path / "a.npz")
+    network = baselines.make(tmp_path / "a.npz").network
+    assert network.outputs(observations) == pytest.approx(logits, abs=1e-3)
+
+    tuned = Model(learner.envs, learner.plan.settings, 1, init=network)
+    assert [layer.out_features for layer in tuned.body] == layers
+    for found, expected in zip(logits_of(tuned, observations), (logits, values), strict=True):
+        assert found == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"shortcuts": False},
+        {"memory": 4},
+        {"network": mlp},
+        {"wrap": NormalizeObservation},
+        {"env": FORECASTS | {"actions": "discrete"}},
+    ],
+)
+def test_a_run_that_cannot_have_shortcuts_trains_without_them(options):
+    agent = baselines.train("duel", **TINY | {"env": FORECASTS} | options)
+    assert "shortcut_weights" not in agent.network.trainer_arrays

@@ -14,6 +14,7 @@ from gym_gridwar.hunt import HuntEnv
 
 ESCAPE = "GridWar/Escape-v0"
 RECURRENT = Path(__file__).with_name("formats") / "2" / "recurrent.npz"
+RELEASED_TANK = {"ppo-duel": "ppo-waves"}
 HUNT = {"world": "m50-1", "level": "easy"}
 
 
@@ -53,7 +54,7 @@ MAKERS = {
         "parallel", "GridWar/Enemies-v0", vehicle="ppo-sensors", **HUNT
     ),
     "duels, recurrent": lambda: gym.make_vec("GridWar/Duel-v1", 2, opponent={"a": RECURRENT}),
-    "duel, waves": lambda: gym.make("GridWar/Duel-v1", opponent="ppo-duel", observation="waves"),
+    "duel, waves": lambda: gym.make("GridWar/Duel-v1", opponent=RELEASED_TANK, observation="waves"),
     "battle, evolved": lambda: baselines.WithPolicies(
         pettingzoo.make("parallel", "GridWar/Battle-v1", tanks=3),
         {"tank_1": "gp-best", "tank_2": "bumpingking"},

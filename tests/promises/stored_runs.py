@@ -103,7 +103,7 @@ RUNS = {
     "hooks-checkpoint.json": search_with_hooks,
     "map-elites-checkpoint.json": search_by_map_elites,
     "continuous-network-checkpoint.json": lambda path: search(path, "trained"),
-    "stochastic-network-checkpoint.json": lambda path: search(path, "ppo-duel"),
+    "stochastic-network-checkpoint.json": lambda path: search(path, {"ppo-duel": "ppo-waves"}),
 }
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import gymnasium as gym
 import numpy as np
 import pytest
 from promises import hunt_states, policy_states, states
@@ -40,6 +41,24 @@ def test_a_state_of_the_second_release_with_policies_inside(kind):
         assert np.isfinite(states.play(env, 1)).all()
         return
     assert states.play(env, len(future)) == pytest.approx(future, abs=1e-4)
+
+
+def test_a_state_against_the_released_ppo_duel_goes_on_against_the_new_one():
+    stored = gzip.decompress((SAMPLES / "2" / "hunt-states.pickle.gz").read_bytes())
+    state, released = pickle.loads(stored)["duel, waves"][0], hunt_states.MAKERS["duel, waves"]()
+    env = gym.make("GridWar/Duel-v1", opponent="ppo-duel", observation="waves")
+    env.set_state(state)
+    released.set_state(state)
+    np.testing.assert_equal(env.observe(), released.observe())  # The learner keeps its statistics.
+    while not (step := env.step(np.zeros(5)))[2]:
+        pass
+    assert step[4]["energy"] == 0 and step[4]["opponent_score"] > 100
+
+    envs = gym.make_vec("GridWar/Duel-v1", 2, opponent="ppo-duel", observation="waves")
+    envs.set_state(state)
+    np.testing.assert_equal(envs.observe()[1], released.observe())
+    with pytest.raises(ValueError, match="state: "):
+        env.set_state(state | {"slots": state["slots"][:-1] + b"x"})
 
 
 def test_an_escape_refuses_a_stored_state_with_another_enemy():

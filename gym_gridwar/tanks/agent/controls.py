@@ -32,12 +32,13 @@ DISCRETE_LEVELS = _THIRDS, _THIRDS, (-1, -0.2, -0.05, 0, 0.05, 0.2, 1), _THIRDS,
 DISCRETE_ACTIONS = np.array([*itertools.product(*DISCRETE_LEVELS)])
 DISCRETE_ACTIONS.flags.writeable = False
 LEVELS_SHAPE = len(CONTROLS), len(DISCRETE_ACTIONS)
-AIMS = 23
+MOVES, AIMS = len(_THIRDS), 23
+POWERS = 0.0, 0.3, 1.0, 2.0, 3.0
 # The orbit direction, the retreat angle in radians, the GuessFactor, and the bullet power.
 RELATIVE_LEVELS = (
     *(_THIRDS, (-0.8, -0.3, 0.0, 0.3, 0.8)),
     tuple((2 * aim + 1) / AIMS - 1 for aim in range(AIMS)),
-    (0.0, 0.3, 1.0, 2.0, 3.0),
+    POWERS,
 )
 _FAR = 1000.0
 _NUDGE = 1e-9  # No action asks for a scan, but any turn of the radar makes one.

@@ -5,7 +5,7 @@ import math
 from gym_gridwar.compiled.jit import inline, noinline
 from gym_gridwar.compiled.records import Array
 from gym_gridwar.layout import Layout
-from gym_gridwar.tanks.agent.controls import AIMS
+from gym_gridwar.tanks.agent.controls import AIMS, MOVES, POWERS
 from gym_gridwar.tanks.agent.sensors import (
     FULL_ENERGY,
     SENSOR_SIZE,
@@ -19,7 +19,7 @@ from gym_gridwar.tanks.constants import FLYING, MAX_POWER, MAX_SPEED, RADAR_RANG
 from gym_gridwar.tanks.options import OBSERVATIONS
 from gym_gridwar.tanks.state import Arena, Tank, bullet_at, contact_of, tank_at
 
-SENSORS_ONLY, CONTACTS, TRUE_STATE, WAVES = range(len(OBSERVATIONS))
+SENSORS_ONLY, CONTACTS, TRUE_STATE, WAVES, FORECASTS = range(len(OBSERVATIONS))
 
 CONTACT_SIZE, _TANK_SIZE, _BULLET_SIZE = 8, 12, 7
 WAVE_SHAPES: dict[str, tuple[int, ...]] = {
@@ -30,6 +30,17 @@ WAVE_SHAPES: dict[str, tuple[int, ...]] = {
     "aim_counts": (3, AIMS),
     "aim_peaks": (2,),
     "battle": (3,),
+}
+FORECAST_SHAPES: dict[str, tuple[int, ...]] = {
+    "orbit": (5,),
+    "incoming": (2, 3),
+    "outgoing": (3,),
+    "moves": (4, MOVES),
+    "aims": (2, AIMS),
+    "hit_chances": (2,),
+    "powers": (3, len(POWERS)),
+    "reserves": (5,),
+    "record": (4,),
 }
 
 
@@ -43,6 +54,7 @@ def layout_of(kind: int, tanks: int, bullets: int) -> Layout:
         {"contacts": (tanks - 1, CONTACT_SIZE)},
         true_state_shapes(tanks, bullets),
         WAVE_SHAPES,
+        FORECAST_SHAPES,
     ]
     return Layout(SENSORS.shapes | extra[kind])
 

@@ -20,24 +20,24 @@ from gym_gridwar.tanks.geometry import unit_vector
 from gym_gridwar.tanks.physics.energy import bullet_speed, gun_heat
 from gym_gridwar.tanks.state import Event, Tank
 
-_WAVES, _SHOTS, _BULLETS, _VISITS = surfing.CAPACITY, 8, 512, 1024
+_WAVES, SHOTS, _BULLETS, _VISITS = surfing.CAPACITY, 8, 512, 1024
 _MAX_FLIGHT = 100  # In ticks.
 _MAX_COLLISION_GAP = 45.0  # After a tick, two bullets that have collided in it are this near.
 
 # The simple guns aim head-on, with a linear lead, a circular lead, and a lead by the usual speed.
-_SIMPLE_PRIORS = np.array([0.6, 0.4, 0.4, 0.1])
-_SIMPLE_GUNS = len(_SIMPLE_PRIORS)
+SIMPLE_PRIORS = np.array([0.6, 0.4, 0.4, 0.1])
+_SIMPLE_GUNS = len(SIMPLE_PRIORS)
 _SIMPLE_WIDTH, _SIMPLE_BLUR, _SIMPLE_MASS = 4.0, 0.6, 4.8
 # The metrics' weights maximise the likelihood of real robots' bullets. Of the two that compare
 # bullets, the first suits guns with fixed habits, and the second guns that adapt.
-_BULLET_METRICS = np.array(
+BULLET_METRICS = np.array(
     [
         [1.4, 2.1, 0.8, 0.67, 0.03, 0.05, 0.03, 0.29, 0.04, 0.7, 0.07, 0.3, 0.04, 0, 0.005, 0.79],
         [0.96, 0.71, 0.57, 0.27, 0.13, 0.04, 0.02, 0.07, 0.02, 0.04, 0.06, 0.63, 1.3, 0, 0.1, 0.5],
     ],
     np.float32,
 )
-_VISIT_METRIC = np.array(
+VISIT_METRIC = np.array(
     [9.8, 5, 0.26, 1.2, 2.5, 2.5, 0.21, 0.12, 0.24, 1.4, 0.2, 0.2, 0.71, 0, 0.026, 0.4], np.float32
 )
 
@@ -45,8 +45,8 @@ _VISIT_METRIC = np.array(
 class Shots(Protocol):
     """The tank's own bullets, each as a wave whose direction is the bullet's heading."""
 
-    waves: Annotated[Array, (np.uint8, _SHOTS * waves.WAVE.itemsize)]
-    last_ticks: Annotated[Array, (np.int32, _SHOTS)]
+    waves: Annotated[Array, (np.uint8, SHOTS * waves.WAVE.itemsize)]
+    last_ticks: Annotated[Array, (np.int32, SHOTS)]
     launched: Int32
 
 
@@ -137,19 +137,19 @@ def _estimate(dangers: DangerMap, index: int) -> None:
         density[bin_index] = work.votes[bin_index] = 0.0
     simple_mass, seen = 0.0, dangers.bullet_count
     for gun in range(_SIMPLE_GUNS):
-        trust = ((_SIMPLE_PRIORS[gun] + dangers.explained[gun]) / (1 + seen)) ** 2
+        trust = ((SIMPLE_PRIORS[gun] + dangers.explained[gun]) / (1 + seen)) ** 2
         work.votes[int(dangers.simple_aims[index, gun])] += trust
         simple_mass += _SIMPLE_MASS * trust
     bullet_mass = seen / (seen + 1)
     visit_mass = dangers.flattening * _relative_hit_rate(dangers) ** 2
     total = simple_mass + bullet_mass + visit_mass
     neighbours.add_votes(density, simple_mass / total, work.votes, _SIMPLE_BLUR)
-    for metric in _BULLET_METRICS:
-        mass = bullet_mass / total / len(_BULLET_METRICS)
+    for metric in BULLET_METRICS:
+        mass = bullet_mass / total / len(BULLET_METRICS)
         neighbours.add_estimate(density, mass, dangers.bullets, seen, features, metric, work)
     visits, count = dangers.visits, dangers.visit_count
     neighbours.add_estimate(
-        density, visit_mass / total, visits, count, features, _VISIT_METRIC, work
+        density, visit_mass / total, visits, count, features, VISIT_METRIC, work
     )
 
 
@@ -162,7 +162,7 @@ def _cast_shadows(dangers: DangerMap, index: int) -> None:
     )
     for bin_index in range(FINE_BINS):
         unshadowed[bin_index] = 1.0
-    for number in range(_SHOTS):
+    for number in range(SHOTS):
         shot = waves.wave_at(shots, number)
         if shot.active:
             intersection.cast_shadow(wave, shot, shots.last_ticks[number], unshadowed)
@@ -173,7 +173,7 @@ def note_shot(me: Tank, dangers: DangerMap) -> None:
     """Record the shot that the tank has just ordered, and its shadows."""
     shots = dangers.shots
     shot, last_tick = waves.record_shot(shots, me), me.time + _MAX_FLIGHT
-    shots.last_ticks[shots.launched % _SHOTS] = last_tick
+    shots.last_ticks[shots.launched % SHOTS] = last_tick
     for index in range(_WAVES):
         wave = waves.wave_at(dangers, index)
         if wave.active:
@@ -196,7 +196,7 @@ def learn_from_collision(me: Tank, dangers: DangerMap, collision: Event) -> None
     for index in range(_WAVES):
         wave = waves.wave_at(dangers, index)
         x, y = _bullet_position(wave, collision.heading, me.time)
-        for number in range(_SHOTS if _may_carry(wave, collision.energy) else 0):
+        for number in range(SHOTS if _may_carry(wave, collision.energy) else 0):
             shot = waves.wave_at(dangers.shots, number)
             shot_x, shot_y = _bullet_position(shot, shot.direction, me.time)
             if shot.active and math.hypot(shot_x - x, shot_y - y) < _MAX_COLLISION_GAP:

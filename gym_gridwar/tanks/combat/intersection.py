@@ -24,7 +24,11 @@ _MIN_SHADOW_RADIUS = 40.0  # A bullet that is nearer to the wave's origin may ha
 
 @inline
 def fine_bin(wave: Wave, heading: float) -> float:
-    guess_factor = relative_angle(heading - wave.direction) / wave.escape_angle
+    return fine_bin_of(relative_angle(heading - wave.direction) / wave.escape_angle)
+
+
+@inline
+def fine_bin_of(guess_factor: float) -> float:
     return clamp(FINE_BINS / 2 + guess_factor * _BINS_PER_GUESS_FACTOR, 0.0, FINE_BINS - 1e-6)
 
 

@@ -15,6 +15,7 @@ from gym_gridwar.tanks.physics.energy import bullet_damage
 from gym_gridwar.tanks.state import Tank
 
 Pose = tuple[float, float, float, float, int]  # The position, heading, velocity and time.
+Orbit = tuple[float, float, float, int, int]  # A plan's centre, gap, orientation and throttle.
 
 _LOOK_AHEAD, _IDLE_TICKS = 80, 12  # The length of a leg: at most, and when it has no wave.
 _CLOSE_RANGE = 250.0  # Within this distance the tank orbits its enemy, and not the wave's origin.
@@ -65,7 +66,7 @@ def _centre(dangers: DangerMap, index: int, enemy: tactics.Enemy) -> tuple[float
     return waves.wave_at(dangers, index).x, waves.wave_at(dangers, index).y
 
 
-@noinline
+@inline
 def _leg(
     me: Tank,
     plan: Plan,
@@ -77,15 +78,51 @@ def _leg(
     throttle: int,
 ) -> tuple[float, Pose]:
     """Keep one move until wave `index` has passed. Return the cost, and where to move on from."""
+    orbit = (*_centre(dangers, index, enemy), plan.gap, orientation, throttle)
+    chance, crowding, end = predict(me, dangers, enemy, index, start, orbit, math.nan)
+    return (_BASE_COST + risk(me, dangers, index, chance)) * crowding, end
+
+
+@inline
+def risk(me: Tank, dangers: DangerMap, index: int, chance: float) -> float:
+    """Weigh the chance that wave `index` hits by its damage, and by how soon it arrives."""
+    if index < 0:
+        return 0.0
+    wave = waves.wave_at(dangers, index)
+    urgency = 2 / (max(waves.ticks_to(wave, me.x, me.y, me.time), 0.0) + 10)
+    return chance * bullet_damage((20 - wave.speed) / 3) * urgency
+
+
+@noinline
+def predict(
+    me: Tank,
+    dangers: DangerMap,
+    enemy: tactics.Enemy,
+    index: int,
+    start: Pose,
+    orbit: Orbit,
+    retreat: float,
+) -> tuple[float, float, Pose]:
+    """Follow `orbit` until wave `index` has passed, or for a few ticks if `index` is -1.
+
+    The tank keeps the angle `retreat`, or steers toward the orbit's gap if that angle is NaN.
+    Return the chance of a hit, the mean of (gap / the enemy's distance) ** 2 but at least 1, and
+    the pose in which the wave meets the tank.
+    """
     x, y, body, velocity, time = end = start
+    centre_x, centre_y, gap, orientation, throttle = orbit
     wave, span = waves.wave_at(dangers, max(index, 0)), intersection.NO_SPAN
-    centre_x, centre_y = _centre(dangers, index, enemy)
     enemy_east, enemy_north = unit_vector(enemy.heading)
     crowding, ticks = 0.0, 0
     while ticks < (_LOOK_AHEAD if index >= 0 else _IDLE_TICKS):
         ticks, time = ticks + 1, time + 1
         if throttle or velocity:  # Once the tank has stopped, only the wave moves.
-            course = tactics.orbit_course(me, x, y, centre_x, centre_y, orientation, plan.gap)
+            if math.isnan(retreat):
+                course = tactics.orbit_course(me, x, y, centre_x, centre_y, orientation, gap)
+            else:
+                course = tactics.retreating_course(
+                    me, x, y, centre_x, centre_y, orientation, retreat
+                )
             turn, gear = tactics.steering(body, course)
             body += clamp(turn, -movement.turn_limit(velocity), movement.turn_limit(velocity))
             velocity = movement.next_velocity(velocity, 100 * gear * throttle, MAX_SPEED)
@@ -94,16 +131,11 @@ def _leg(
             y = clamp(y + velocity * north, HALF_SIDE, me.height - HALF_SIDE)
         drift = enemy.velocity * min(time - me.time, _ENEMY_TICKS)
         square = (enemy.x + drift * enemy_east - x) ** 2 + (enemy.y + drift * enemy_north - y) ** 2
-        crowding += plan.gap**2 / clamp(square, 900.0, plan.gap**2)
+        crowding += gap**2 / clamp(square, 900.0, gap**2)
         if index < 0 or not waves.is_within(wave, -0.5, x, y, time):
             end = x, y, body, velocity, time
         elif intersection.has_passed(wave, x, y, time):
             break
         if index >= 0:
             span = intersection.widen(span, wave, x, y, time)
-    cost = _BASE_COST
-    if index >= 0:
-        urgency = 2 / (max(waves.ticks_to(wave, me.x, me.y, me.time), 0.0) + 10)
-        damage = bullet_damage((20 - wave.speed) / 3)
-        cost += danger.hit_probability(dangers, index, span) * damage * urgency
-    return cost * crowding / ticks, end
+    return danger.hit_probability(dangers, max(index, 0), span), crowding / ticks, end

@@ -116,6 +116,14 @@ def orbit_course(
 ) -> float:
     """Return a heading that orbits the enemy toward distance `gap`. Orientation 1 is clockwise."""
     retreat = clamp(1.3 * (1 - math.hypot(x - enemy_x, y - enemy_y) / gap), -0.35, 1.1)
+    return retreating_course(me, x, y, enemy_x, enemy_y, orientation, retreat)
+
+
+@inline
+def retreating_course(
+    me: Tank, x: float, y: float, enemy_x: float, enemy_y: float, orientation: int, retreat: float
+) -> float:
+    """Return a heading that orbits the enemy, turned away from it by the angle `retreat`."""
     course = direction(x - enemy_x, y - enemy_y) + orientation * (math.pi / 2 - retreat)
     return wall_smooth(me, x, y, course, orientation)
 

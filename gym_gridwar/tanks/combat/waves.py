@@ -11,12 +11,13 @@ from gym_gridwar.compiled.jit import inline
 from gym_gridwar.compiled.pointers import element
 from gym_gridwar.compiled.records import Flag, Float64, Int32, record_dtype
 from gym_gridwar.tanks.constants import MAX_SPEED
-from gym_gridwar.tanks.geometry import clamp, relative_angle
+from gym_gridwar.tanks.geometry import clamp, relative_angle, unit_vector
 from gym_gridwar.tanks.java_math import direction
 from gym_gridwar.tanks.physics.energy import bullet_speed
 from gym_gridwar.tanks.state import Tank
 
 BINS = 47
+LONG_FLIGHT = 40.0  # Observations give the ticks until a wave arrives as a fraction of this.
 
 
 class Wave(Protocol):
@@ -73,8 +74,24 @@ def max_escape_angle(speed: float) -> float:
 
 
 @inline
+def scaled_power(wave: Wave) -> float:
+    """Return the wave's bullet power, scaled to [0, 1]."""
+    return (20 - wave.speed) / 9
+
+
+@inline
 def ticks_to(wave: Wave, x: float, y: float, time: int) -> float:
     return math.hypot(x - wave.x, y - wave.y) / wave.speed - (time - wave.fired)
+
+
+@inline
+def miss_distances(shot: Wave, target: Any, ticks: float) -> tuple[float, float]:
+    """Return the distance from a shot's path to `target` now, and after `ticks` of its velocity."""
+    east, north = unit_vector(shot.direction)
+    target_east, target_north = unit_vector(target.heading)
+    distance = (target.x - shot.x) * north - (target.y - shot.y) * east
+    drift = target.velocity * (target_east * north - target_north * east)
+    return abs(distance), abs(distance + drift * ticks)
 
 
 @inline

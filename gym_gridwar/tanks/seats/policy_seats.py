@@ -17,7 +17,8 @@ from gym_gridwar.policies.signature import EnvSignature, can_read, label_space, 
 from gym_gridwar.tanks import episode
 from gym_gridwar.tanks.agent.controls import ACTION_SHAPE, Controls
 from gym_gridwar.tanks.agent.views import layout_of
-from gym_gridwar.tanks.aids import WAVE_TRACKER
+from gym_gridwar.tanks.aids.forecasts import FORECASTER
+from gym_gridwar.tanks.aids.wave_tracker import WAVE_TRACKER
 from gym_gridwar.tanks.options import ACTION_KINDS, OBSERVATIONS, SeatOptions
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.robot import Robot
@@ -33,7 +34,7 @@ class TankSeat:
     Attributes:
         observation: The index of its kind of observation, as the kernels take it.
         flags: The kernels' flags for how its actions become orders.
-        tracks_waves: Whether its aids follow waves, which needs room in the tank's memory.
+        memory_bytes: The room that its aids need in the tank's memory.
     """
 
     def __init__(self, field: Field, **options: Any) -> None:
@@ -44,9 +45,14 @@ class TankSeat:
         self.observation = OBSERVATIONS.index(checked.observation)
         self.frame_skip = checked.frame_skip
         is_relative = checked.actions == "relative"
-        self.tracks_waves = is_relative or checked.observation == "waves"
         self.flags = episode.LOCKS_RADAR * checked.lock_radar + episode.IS_RELATIVE * is_relative
-        self.flags += episode.TRACKS_WAVES * self.tracks_waves
+        self.memory_bytes = 0
+        if checked.observation == "forecasts":
+            self.flags += episode.MAKES_FORECASTS
+            self.memory_bytes = FORECASTER.itemsize
+        elif is_relative or checked.observation == "waves":
+            self.flags += episode.TRACKS_WAVES
+            self.memory_bytes = WAVE_TRACKER.itemsize
         self.observation_layout = layout = layout_of(
             self.observation, field.tanks, field.bullet_capacity
         )
@@ -54,10 +60,9 @@ class TankSeat:
         self.action_space = label_space(self.controls.space(), layout, self.options)
 
     def new_states(self, num_envs: int, roster: Roster, has_tallies: bool = False) -> Array:
-        """Allocate the arenas. The wave tracker is large, so it gets room only if it is used."""
+        """Allocate the arenas. The aids are large, so they get room only if they are used."""
         seats = [self.seat_for(policy, self) for policy in python_players(roster).values()]
-        tracks_waves = any(seat.tracks_waves for seat in (self, *seats))
-        memory_bytes = WAVE_TRACKER.itemsize if tracks_waves else 0
+        memory_bytes = max(seat.memory_bytes for seat in (self, *seats))
         dtype = roster.state_dtype(self._field, memory_bytes, has_tallies)
         return self._field.new_states(num_envs, dtype)
 
@@ -125,10 +130,11 @@ class PolicySeats:
             p: policy.seat for p, policy in seated.items() if type(policy.seat) is TankSeat
         }
         for player, seat in own_seats.items():
-            if seat.tracks_waves and states["memory"][0, 0].nbytes < WAVE_TRACKER.itemsize:
+            if states["memory"][0, 0].nbytes < seat.memory_bytes:
+                kind = "forecasts" if seat.flags & episode.MAKES_FORECASTS else "waves"
                 raise ValueError(
                     f"{roster.names[player]} keeps counts over a battle, for which this env has no "
-                    "room; make the env with observation='waves'"
+                    f"room; make the env with observation={kind!r}"
                 )
         # These are copies, since a policy's `reset` gets its seat and could change it.
         players = range(len(roster.players))

@@ -56,8 +56,8 @@ def test_the_vehicles_and_the_enemies_beat_their_baselines_on_worlds_that_they_n
     assert success("ppo-enemy", hunt) > success("online-ea", hunt)
 
 
-def test_the_tank_beats_veteran_and_the_older_agent():
-    for other in ("veteran", "trained"):
+def test_the_tank_beats_veteran_and_the_other_agents():
+    for other in ("veteran", "trained", "ppo-waves"):
         assert baselines.battle(["ppo-duel", other], battles=1).score_share[0].mean > 0.6
 
 
@@ -94,8 +94,8 @@ def test_the_default_minibatches_shrink_to_fit_few_envs(name):
 
 
 def test_a_recipes_settings_give_way_to_the_users_env():
-    assert plans_of("ppo-duel", {"actions": "continuous"}, 0, {})[0].settings.samples is None
-    assert plans_of("ppo-duel", {"opponent_weights": [1]}, 0, {})[0].settings.self_play == 0
+    assert plans_of("ppo-waves", {"actions": "continuous"}, 0, {})[0].settings.samples is None
+    assert plans_of("ppo-waves", {"opponent_weights": [1]}, 0, {})[0].settings.self_play == 0
     (plan,) = plans_of("ppo-sensors", {"case": "a"}, 0, {})
     assert plan.env == {"case": "a", "reward": "success"}
 

@@ -103,7 +103,8 @@ def test_a_state_of_the_wrong_size_is_refused():
 
 
 NETWORKS = {
-    "relative, sampled": lambda: shipped_network("ppo-duel"),
+    "relative, sampled": lambda: shipped_network("ppo-waves"),
+    "forecasts": lambda: shipped_network("ppo-duel"),
     "discrete, scaled": lambda: random_network(378, (378,), scaling=SCALING, lock_radar=True),
     "recurrent": lambda: random_network(29, (5, 5, 9, 5, 5), memory=5, frame_skip=3, samples=True),
 }
@@ -117,7 +118,7 @@ def steps(env, count=120):
 
 
 def in_parallel_env(policy):
-    env = pettingzoo.make("parallel", "GridWar/Battle-v1", tanks=3, observation="waves")
+    env = pettingzoo.make("parallel", "GridWar/Battle-v1", tanks=3, observation="forecasts")
     env = baselines.WithPolicies(env, {"tank_1": policy})
     env.reset(seed=1)
     for _ in range(60):

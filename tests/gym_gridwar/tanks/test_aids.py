@@ -6,36 +6,22 @@ import math
 import gymnasium as gym
 import numpy as np
 import pytest
+from support.aids import (
+    AIDS,
+    ANTICLOCKWISE,
+    CLOCKWISE,
+    HEAD_ON,
+    HOLD,
+    LEVEL,
+    POWER_2,
+    STAND,
+    fires_once,
+    play,
+    sensor_policy,
+)
 
 import baselines
 from gym_gridwar import battle_v1
-
-AIDS = {"actions": "relative", "observation": "waves"}
-ANTICLOCKWISE, STAND, CLOCKWISE = range(3)
-LEVEL, HEAD_ON, HOLD, POWER_2 = 2, 11, 0, 3
-FACING = [(400, 100, math.pi / 2), (400, 400, math.pi)]
-
-
-def play(opponent, action, ticks, starts=FACING, **options):
-    """Return the parts of the observation at each tick, and the last info."""
-    env = gym.make("GridWar/Duel-v1", opponent=opponent, **AIDS | options)
-    obs = [env.reset(seed=0, options={"starts": starts})[0]]
-    for _ in range(ticks):
-        observation, _, terminated, _, info = env.step(action)
-        obs.append(observation)
-        if terminated:
-            break
-    assert all(env.observation_space.contains(row) for row in obs)
-    return env.observation_layout.split(obs), info
-
-
-def sensor_policy(function):
-    return baselines.make(function, observation="sensors", actions="continuous")
-
-
-def fires_once(power, turn=0.0):
-    """Return a policy that turns its gun at the rate `turn`, and fires as soon as it can, once."""
-    return sensor_policy(lambda obs: [0, 0, turn, 0, power / 3 * (obs[9] == 0.5)])
 
 
 def positions(parts):
@@ -117,8 +103,9 @@ def test_counts_last_for_a_battle_and_waves_for_a_round():
 
 
 @pytest.mark.parametrize("env_id", ["GridWar/Duel-v1", "GridWar/Melee-v1"])
-def test_a_batch_equals_single_envs_and_a_state_holds_the_counts(env_id):
-    options = AIDS | {"frame_skip": 3, "max_ticks": 150, "rounds": 2}
+@pytest.mark.parametrize("observation", ["waves", "forecasts"])
+def test_a_batch_equals_single_envs_and_a_state_holds_the_counts(env_id, observation):
+    options = AIDS | {"observation": observation, "frame_skip": 3, "max_ticks": 150, "rounds": 2}
     envs, singles = (gym.make_vec(env_id, 3, mode, **options) for mode in (None, "sync"))
     envs.action_space.seed(0)
     np.testing.assert_equal(envs.reset(seed=0)[0], singles.reset(seed=0)[0])

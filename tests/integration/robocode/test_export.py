@@ -16,17 +16,17 @@ from support.robocode import jar, needs_robocode
 import baselines
 from baselines.learned.network import InputScaling
 from baselines.learned.policy import NetworkPolicy, shipped_network
+from baselines.robocode.aids_source import LAYOUTS
 from baselines.robocode.export import find_jdk, java_source
 from gym_gridwar.tanks.agent.controls import RELATIVE_LEVELS, Controls
-from gym_gridwar.tanks.agent.views import WAVE_SHAPES, layout_of
+from gym_gridwar.tanks.agent.views import FORECAST_SHAPES, WAVE_SHAPES
 from gym_gridwar.tanks.match import Match
-from gym_gridwar.tanks.options import OBSERVATIONS
 from gym_gridwar.tanks.physics.field import Field
 from gym_gridwar.tanks.robocode.installation import compile_java, find_installation
 from gym_gridwar.tanks.robocode.roster import RobocodeRoster
 
 STARTS = [(200.0, 150.0, 0.5), (600.0, 400.0, 2.0), (100.0, 500.0, 4.0)]
-WAVES = layout_of(OBSERVATIONS.index("waves"), 2, 0)
+PARTS = {"waves": WAVE_SHAPES, "forecasts": FORECAST_SHAPES}
 SCALING = InputScaling(np.linspace(-0.3, 0.2, 48).tolist(), np.geomspace(0.1, 2, 48).tolist(), 2.5)
 PROBE = """package gridwar;
 import java.io.*;
@@ -46,8 +46,12 @@ public class Probe extends Subject {
 }"""
 
 
-def greedy_duel_network():
-    return replace(shipped_network("ppo-duel"), samples=False)
+def shipped(name, samples=False):
+    return lambda: replace(shipped_network(name), samples=samples)
+
+
+def untrained(kind):
+    return lambda: random_network(layout=LAYOUTS[kind], lock_radar=True, frame_skip=2)
 
 
 def steps_in_robocode(network, opponents, folder):
@@ -107,32 +111,33 @@ def test_the_robot_observes_and_acts_in_robocode_as_the_policy_does_here(
 
 @needs_robocode
 @pytest.mark.parametrize(
-    ("make_network", "actions", "opponents"),
+    ("make_network", "kind", "actions", "opponents"),
     [
-        (greedy_duel_network, "relative", ["Walls"]),
-        (lambda: shipped_network("ppo-duel"), "relative", ["SpinBot"]),
-        (greedy_duel_network, "relative", ["Walls", "SpinBot"]),
-        (
-            lambda: random_network(layout=WAVES, lock_radar=True, frame_skip=2),
-            "continuous",
-            ["TrackFire"],
-        ),
+        (shipped("ppo-waves"), "waves", "relative", ["Walls"]),
+        (shipped("ppo-waves", samples=True), "waves", "relative", ["SpinBot"]),
+        (shipped("ppo-waves"), "waves", "relative", ["Walls", "SpinBot"]),
+        (untrained("waves"), "waves", "continuous", ["TrackFire"]),
+        (shipped("ppo-duel"), "forecasts", "relative", ["Walls"]),
+        (shipped("ppo-duel"), "forecasts", "relative", ["Walls", "SpinBot"]),
+        (untrained("forecasts"), "forecasts", "continuous", ["TrackFire"]),
     ],
 )
-def test_the_robot_keeps_the_same_waves_and_counts(make_network, actions, opponents, tmp_path):
+def test_the_robot_keeps_the_same_statistics(make_network, kind, actions, opponents, tmp_path):
+    # The forecasts round features to bytes, and the last bit of a sine may decide such a rounding.
+    layout, tolerance = LAYOUTS[kind], 2e-3 if kind == "forecasts" else 1e-4
     network, controls = make_network(), Controls(actions)
     real_steps = steps_in_robocode(network, opponents, tmp_path)
     options = {"lock_radar": network.lock_radar, "frame_skip": network.frame_skip}
     env = gym.make(
-        "GridWar/Melee-v1", opponents=opponents, observation="waves", actions=actions, **options
+        "GridWar/Melee-v1", opponents=opponents, observation=kind, actions=actions, **options
     )
     observation, _ = env.reset(seed=0, options={"starts": STARTS[: 1 + len(opponents)]})
     policy, compared, is_greedy = NetworkPolicy(replace(network, samples=False), "best"), [], []
     for real_observation, action in real_steps:
         # Whether two bullets meet may depend on their order, which each engine shuffles.
-        if real_observation[WAVES["own_bullets"]][1] or observation[WAVES["own_bullets"]][1]:
+        if real_observation[layout["own_bullets"]][1] or observation[layout["own_bullets"]][1]:
             break
-        assert observation == pytest.approx(real_observation, abs=1e-4)
+        assert observation == pytest.approx(real_observation, abs=tolerance)
         expected = controls.decode("action", policy.act(np.float32(real_observation)))
         is_greedy.append(expected == pytest.approx(action, abs=1e-4))
         compared.append(observation)
@@ -142,12 +147,12 @@ def test_the_robot_keeps_the_same_waves_and_counts(make_network, actions, oppone
                 for levels, value in zip(RELATIVE_LEVELS, action[:4], strict=True)
             ]
         observation, _, terminated, *_ = env.step(action)
-        if terminated or observation[WAVES["hit_robot"]][0]:
+        if terminated or observation[layout["hit_robot"]][0]:
             break
     assert all(is_greedy) != network.samples
     if not network.samples:  # Only a greedy policy plays the same round each time.
         assert len(compared) > 40
-        assert all(WAVES.split(compared)[part].any() for part in WAVE_SHAPES)
+        assert all(layout.split(compared)[part].any() for part in PARTS[kind])
 
 
 @needs_robocode
@@ -166,7 +171,7 @@ def test_the_exported_jar_beats_walls_in_the_real_engine(gridwar, tmp_path):
 @needs_robocode
 @pytest.mark.skipif(not shutil.which("ecj"), reason="needs Eclipse's compiler")
 @pytest.mark.parametrize(
-    "policy", [NetworkPolicy(random_network(scaling=SCALING), "scaled"), "ppo-duel"]
+    "policy", [NetworkPolicy(random_network(scaling=SCALING), "scaled"), "ppo-duel", "ppo-waves"]
 )
 def test_the_source_passes_the_compiler_of_newer_robocodes(policy, tmp_path):
     source = baselines.export(policy, tmp_path).source

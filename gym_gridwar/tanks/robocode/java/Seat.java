@@ -79,6 +79,9 @@ final class Seat {
             return "was disabled";
         }
         if (!is("isAlive")) {
+            // The engine does not wait for a dead robot. On a busy machine its thread may wake up many
+            // turns late, and the engine would count those as skipped and ban it.
+            Hidden.set(peer, "currentExecutionTime", time);
             return null;
         }
         missedTurns = Hidden.<Integer>get(peer, "currentExecutionTime") == time ? 0 : missedTurns + 1;

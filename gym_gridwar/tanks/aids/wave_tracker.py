@@ -1,7 +1,7 @@
-"""`actions="relative"` and `observation="waves"`, and the wave tracker that both of them read.
+"""`observation="waves"`, and the wave tracker that it reads.
 
 The tracker keeps waves and statistics over a battle, from the tank's own events alone.
-docs/environments/tanks.md describes each value. Exported robots have a Java port of each part.
+docs/environments/tanks.md describes each value.
 """
 
 import math
@@ -17,21 +17,16 @@ from gym_gridwar.tanks import constants
 from gym_gridwar.tanks.agent.controls import AIMS
 from gym_gridwar.tanks.agent.sensors import SENSOR_SIZE, write_clipped
 from gym_gridwar.tanks.agent.views import WAVE_SHAPES, WAVES, layout_of
+from gym_gridwar.tanks.aids import relative
 from gym_gridwar.tanks.combat import gunnery, surfing, tactics, waves
-from gym_gridwar.tanks.combat.waves import BINS, Wave
-from gym_gridwar.tanks.constants import HALF_SIDE, MAX_BODY_TURN, MAX_SPEED, MIN_POWER, NOBODY
-from gym_gridwar.tanks.geometry import clamp, relative_angle, unit_vector
+from gym_gridwar.tanks.combat.waves import BINS, LONG_FLIGHT, scaled_power
+from gym_gridwar.tanks.constants import HALF_SIDE, MAX_BODY_TURN, MAX_SPEED, NOBODY
+from gym_gridwar.tanks.geometry import clamp, unit_vector
 from gym_gridwar.tanks.java_math import direction
-from gym_gridwar.tanks.physics.energy import bullet_speed
 from gym_gridwar.tanks.physics.movement import next_velocity
-from gym_gridwar.tanks.programs import orders
 from gym_gridwar.tanks.state import Tank, event_at
 
 SHOTS_KEPT = 3
-FIRST_POWER = 2.0
-
-AIM_TOLERANCE = 12.0  # In field units, at the enemy's distance.
-RESERVE = 0.1  # The energy that is never fired, since a tank with no energy is disabled.
 
 _LAYOUT = layout_of(WAVES, 2, 0)
 _ORBIT, _ENEMY_MOTION, _ENEMY_WAVES, _OWN_WAVES, _AIMS, _PEAKS, _BATTLE, _END = (
@@ -39,7 +34,7 @@ _ORBIT, _ENEMY_MOTION, _ENEMY_WAVES, _OWN_WAVES, _AIMS, _PEAKS, _BATTLE, _END = 
     _LAYOUT.size,
 )
 _ENEMY_WAVE_SIZE, _OWN_WAVE_SIZE = WAVE_SHAPES["enemy_waves"][1], WAVE_SHAPES["own_waves"][1]
-LOOK_AHEAD, STEERS_EVERY, LONG_FLIGHT = 60, 5, 40.0
+LOOK_AHEAD, STEERS_EVERY = 60, 5
 _MIDDLE = (BINS - 1) / 2
 
 
@@ -79,7 +74,7 @@ def begin_round(me: Tank) -> None:
     waves.clear(tracker.shots)
     waves.clear(tracker.surfer)
     waves.clear(tracker.gunner)
-    tracker.power = FIRST_POWER
+    tracker.power = relative.FIRST_POWER
 
 
 @noinline
@@ -122,38 +117,11 @@ def note_shot(me: Tank) -> None:
     shots.aim_counts[shots.launched % SHOTS_KEPT] = gunner.visits[coarse, aim_bin]
 
 
-@noinline
-def give_relative_orders(me: Tank, action: Array) -> None:
-    """Give orders for an action of orbit direction, retreat angle, GuessFactor and power."""
-    tracker = wave_tracker_of(me)
-    if not tactics.control_radar(me, tracker.enemy):
-        orders.set_drive(me, 0.0)
-        return
-    orientation = int(action[0])
-    bearing = direction(tracker.enemy.x - me.x, tracker.enemy.y - me.y)  # An absolute bearing.
-    if orientation:
-        course = bearing + math.pi + orientation * (math.pi / 2 - action[1])
-        tactics.drive_along(me, tactics.wall_smooth(me, me.x, me.y, course, orientation), 100.0)
-    else:
-        tactics.drive_along(me, bearing + math.pi / 2, 0.0)
-    _control_gun(me, tracker, bearing, action[2], min(action[3], me.energy - RESERVE))
-
-
 @inline
-def _control_gun(me: Tank, tracker: WaveTracker, bearing: float, aim: float, power: float) -> None:
-    """Fire if on target, and aim one tick ahead, since a bullet leaves before the gun turns."""
-    enemy, fires = tracker.enemy, power >= MIN_POWER
-    tracker.power = power if fires else tracker.power
-    escape_angle = waves.max_escape_angle(bullet_speed(tracker.power))
-    lead = aim * math.copysign(escape_angle, tracker.gunner.side)
-    is_on_target = abs(relative_angle(bearing + lead - me.gun)) * enemy.distance < AIM_TOLERANCE
-    if fires and is_on_target and me.time - enemy.time <= 1:
-        orders.set_fire(me, power)
-        me.senses.in_flight += me.shot != 0
-    east, north = unit_vector(enemy.heading)
-    east = enemy.x + enemy.velocity * east - me.x - me.velocity * me.body_east
-    north = enemy.y + enemy.velocity * north - me.y - me.velocity * me.body_north
-    orders.set_turn_gun(me, relative_angle(direction(east, north) + lead - me.gun))
+def give_relative_orders(me: Tank, action: Array) -> None:
+    tracker = wave_tracker_of(me)
+    side = tracker.gunner.side
+    tracker.power = relative.give_orders(me, action, tracker.enemy, side, tracker.power)
 
 
 @noinline
@@ -176,24 +144,12 @@ def write_waves(me: Tank, out: Array) -> None:
 @inline
 def _write_motion(me: Tank, tracker: WaveTracker, out: Array) -> None:
     enemy = tracker.enemy
-    outward = direction(me.x - enemy.x, me.y - enemy.y)
-    across, away = unit_vector(me.body - outward)
-    speed = me.velocity / MAX_SPEED
-    nearness = 100 / max(math.hypot(me.x - enemy.x, me.y - enemy.y), 100.0)
-    walls = _wall_deflection(me, outward, -1), _wall_deflection(me, outward, 1)
-    write_clipped(out, _ORBIT, (speed * across, speed * away, *walls, nearness))
+    relative.write_orbit(me, enemy, out, _ORBIT)
     side = math.copysign(1.0, tracker.gunner.side)
     lateral = enemy.velocity * math.sin(enemy.heading - enemy.direction) / MAX_SPEED
     changes = enemy.acceleration / 2, side * enemy.turn_rate / MAX_BODY_TURN
     circular_aim = tracker.circular / _MIDDLE - 1
     write_clipped(out, _ENEMY_MOTION, (side, abs(lateral), *changes, circular_aim))
-
-
-@inline
-def _wall_deflection(me: Tank, outward: float, orientation: int) -> float:
-    course = outward + orientation * math.pi / 2
-    smoothed = tactics.wall_smooth(me, me.x, me.y, course, orientation)
-    return abs(relative_angle(smoothed - course)) / 2
 
 
 @inline
@@ -208,7 +164,7 @@ def _write_enemy_waves(me: Tank, tracker: WaveTracker, out: Array) -> None:
         wave = waves.wave_at(tracker.surfer, soonest[rank])
         start = _ENEMY_WAVES + rank * _ENEMY_WAVE_SIZE
         head = (
-            *(1.0, waves.ticks_to(wave, me.x, me.y, me.time) / LONG_FLIGHT, _scaled_power(wave)),
+            *(1.0, waves.ticks_to(wave, me.x, me.y, me.time) / LONG_FLIGHT, scaled_power(wave)),
             *(math.copysign(1.0, wave.escape_angle), wave.segment / (surfing.SPEEDS - 1)),
         )
         write_clipped(out, start, head)
@@ -224,12 +180,6 @@ def _write_enemy_waves(me: Tank, tracker: WaveTracker, out: Array) -> None:
 @inline
 def _midpoint(one: tuple[float, float], other: tuple[float, float]) -> tuple[float, float]:
     return (one[0] + other[0]) / 2, (one[1] + other[1]) / 2
-
-
-@inline
-def _scaled_power(wave: Wave) -> float:
-    """Return the wave's bullet power, scaled to [0, 1]."""
-    return (20 - wave.speed) / 9
 
 
 @noinline
@@ -265,18 +215,14 @@ def _predict_intercepts(
 @inline
 def _write_own_waves(me: Tank, tracker: WaveTracker, out: Array) -> None:
     enemy = tracker.enemy
-    enemy_east, enemy_north = unit_vector(enemy.heading)
     for age in range(min(SHOTS_KEPT, tracker.shots.launched)):
         number = tracker.shots.launched - age
         shot = waves.wave_by_number(tracker.shots, number)
         ticks = waves.ticks_to(shot, enemy.x, enemy.y, me.time)
         if shot.active and ticks > 0:
-            east, north = unit_vector(shot.direction)
-            miss_distance = (enemy.x - shot.x) * north - (enemy.y - shot.y) * east
-            drift = enemy.velocity * (enemy_east * north - enemy_north * east)
-            misses = abs(miss_distance) / 200, abs(miss_distance + drift * ticks) / 200
+            now, then = waves.miss_distances(shot, enemy, ticks)
             aim_count = float(tracker.shots.aim_counts[number % SHOTS_KEPT])
-            values = 1.0, ticks / LONG_FLIGHT, _scaled_power(shot), *misses, aim_count
+            values = 1.0, ticks / LONG_FLIGHT, scaled_power(shot), now / 200, then / 200, aim_count
             write_clipped(out, _OWN_WAVES + age * _OWN_WAVE_SIZE, values)
 
 
