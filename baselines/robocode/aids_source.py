@@ -9,7 +9,7 @@ import numpy as np
 from gym_gridwar.tanks.agent.controls import POWERS
 from gym_gridwar.tanks.agent.views import FORECASTS, WAVES, layout_of
 from gym_gridwar.tanks.aids import forecasts, relative, wave_tracker
-from gym_gridwar.tanks.combat import danger, intersection, situations, surfing, waves
+from gym_gridwar.tanks.combat import danger, intersection, neighbour_gun, situations, surfing, waves
 
 LAYOUTS = {"waves": layout_of(WAVES, 2, 0), "forecasts": layout_of(FORECASTS, 2, 0)}
 _TEMPLATES = {"waves": ("Aids", "Waves"), "forecasts": ("Aids", "Neighbours", "Forecasts")}
@@ -47,7 +47,7 @@ def aids_constants() -> dict[str, Any]:
         "bullet_metrics": java_list(danger.BULLET_METRICS),
         "visit_metric": java_list(danger.VISIT_METRIC),
         "simple_priors": java_list(danger.SIMPLE_PRIORS),
-        "aim_metrics": java_list(forecasts.AIM_METRICS),
+        "aim_metric": java_list(neighbour_gun.METRIC),
         "aim_bins": java_list(forecasts.AIM_BINS),
         "power_levels": java_list(POWERS),
         "aiming_ticks": forecasts.AIMING_TICKS,

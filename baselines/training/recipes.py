@@ -76,7 +76,7 @@ RECIPES = {
         "duel",
         replace(
             _TANK,
-            steps=20_000_000,
+            steps=5_000_000,
             envs=256,
             layers=(64, 64),
             learning_rate=1e-3,
@@ -89,7 +89,8 @@ RECIPES = {
             "observation": "forecasts",
             "reward": "share",
             "frame_skip": 2,
-            "opponent": [*6 * ["sparring"], "sparring-elite"],
+            # The elite family teaches a tank to hold its fire, which loses against real robots.
+            "opponent": "sparring",
             "rounds": 10,
         },
     ),

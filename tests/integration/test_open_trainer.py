@@ -498,7 +498,7 @@ def logits_of(model, observations):
 def test_shortcuts_survive_saving_and_fine_tuning(layers, tmp_path):
     learner = learner_of("duel", FORECASTS, precision="float32", layers=layers)
     learner.update("")
-    learner.model.shortcut_weights.data = torch.linspace(-0.2, 0.2, 9)
+    learner.model.shortcut_weights.data = torch.linspace(-0.2, 0.2, 8)
     observations = np.random.default_rng(0).uniform(-1, 1, (50, learner.envs.obs_size))
     logits, values = logits_of(learner.model, observations := observations.astype(np.float32))
     learner.model.to_network().save(tmp_path / "a.npz")

@@ -1,4 +1,4 @@
-"""`observation="forecasts"`: what each move would risk, and how likely each aim is to hit.
+"""`observation="forecasts"`: the likely outcome of each move, each aim and each fire power.
 
 The estimates come from the tank's own events over a battle, by the methods of `sparring-elite`.
 docs/environments/tanks.md describes each value.
@@ -27,8 +27,6 @@ from gym_gridwar.tanks.combat import (
     tactics,
     waves,
 )
-from gym_gridwar.tanks.combat.neighbours import AGE
-from gym_gridwar.tanks.combat.situations import FEATURES
 from gym_gridwar.tanks.constants import NOBODY
 from gym_gridwar.tanks.geometry import clamp
 from gym_gridwar.tanks.physics.energy import bullet_damage, bullet_reward, bullet_speed, gun_heat
@@ -38,16 +36,14 @@ AIMING_TICKS = 3.5  # The aims are estimated once the gun will be cool within th
 PREFERRED_GAP, FLATTENING = 520.0, 0.2
 NEGLIGIBLE_RISK = 0.002
 
-# The second metric favours recent waves and real shots, which suits an enemy that dodges.
-AIM_METRICS = np.stack([neighbour_gun.METRIC, neighbour_gun.METRIC])
-AIM_METRICS[1, [FEATURES - 1, AGE]] = 1.0, 0.03
 AIM_BINS = np.array([int(intersection.fine_bin_of(aim)) for aim in RELATIVE_LEVELS[2]])
 
 _LAYOUT = layout_of(FORECASTS, 2, 0)
-_ORBIT, _INCOMING, _OUTGOING, _MOVES, _AIMS, _HIT_CHANCES, _POWERS, _RESERVES, _RECORD, _END = (
+_ORBIT, _INCOMING, _OUTGOING, _MOVES, _AIMS, _HIT_CHANCE, _POWERS, _RESERVES, _RECORD, _END = (
     *(_LAYOUT[part].start for part in FORECAST_SHAPES),
     _LAYOUT.size,
 )
+_RISKS = _MOVES + 2 * MOVES
 
 
 class Forecaster(Protocol):
@@ -126,7 +122,7 @@ def note_shot(me: Tank) -> None:
     danger.note_shot(me, forecaster.dangers)
     gun, chance = forecaster.gun, 0.0
     if forecaster.enemy.seat != NOBODY and gun.launched:
-        neighbour_gun.estimate(gun, AIM_METRICS[0])
+        neighbour_gun.estimate(gun, neighbour_gun.METRIC)
         aim = int(intersection.fine_bin(waves.wave_by_number(gun, gun.launched), me.gun))
         chance = _hit_chance(forecaster, gun.density[aim])
         forecaster.random_gun_hits += _random_gun_chance(forecaster.enemy, me.shot)
@@ -197,29 +193,29 @@ def _write_outgoing(me: Tank, forecaster: Forecaster, out: Array) -> None:
 @inline
 def _write_moves(me: Tank, forecaster: Forecaster, first: int, second: int, out: Array) -> None:
     """Predict each move until the first wave has passed, and the best move after it."""
-    dangers = forecaster.dangers
-    start, total = (me.x, me.y, me.body, me.velocity, as_int64(me.time)), MOVES * NEGLIGIBLE_RISK
+    dangers, start = forecaster.dangers, (me.x, me.y, me.body, me.velocity, as_int64(me.time))
+    total_risk = 0.0
     for move in range(MOVES):
         chance, crowding, pose = _predict(me, forecaster, first, start, move - 1)
         next_chance = math.inf if second >= 0 else 0.0
         for onward in (0, -1, 1):
             if next_chance > NEGLIGIBLE_RISK:
                 next_chance = min(next_chance, _predict(me, forecaster, second, pose, onward)[0])
-        risk = precise_surfing.risk(me, dangers, first, chance)
+        risk = NEGLIGIBLE_RISK + precise_surfing.risk(me, dangers, first, chance)
         risk += precise_surfing.risk(me, dangers, second, next_chance)
-        total += risk
-        values = chance, next_chance, risk + NEGLIGIBLE_RISK, math.log(crowding) / 6
+        total_risk += risk
+        values = min(chance, 1.0), min(next_chance, 1.0), risk, min(math.log(crowding) / 6, 1.0)
         for row in range(len(values)):
             out[_MOVES + row * MOVES + move] = values[row]
-    for index in range(_MOVES, _MOVES + 4 * MOVES):
-        is_risk = (index - _MOVES) // MOVES == 2
-        out[index] = min(out[index] / total if is_risk else out[index], 1.0)
+    for index in range(_RISKS, _RISKS + MOVES):
+        out[index] /= total_risk
 
 
 @inline
 def _predict(
     me: Tank, forecaster: Forecaster, wave: int, start: precise_surfing.Pose, orientation: int
 ) -> tuple[float, float, precise_surfing.Pose]:
+    """Predict a relative action's move. An `orientation` of 0 stops the tank."""
     enemy, retreat = forecaster.enemy, forecaster.retreat * abs(orientation)
     orbit = enemy.x, enemy.y, PREFERRED_GAP, orientation if orientation else 1, abs(orientation)
     return precise_surfing.predict(me, forecaster.dangers, enemy, wave, start, orbit, retreat)
@@ -228,14 +224,13 @@ def _predict(
 @inline
 def _write_aims(forecaster: Forecaster, out: Array) -> None:
     gun = forecaster.gun
-    for rank in range(len(AIM_METRICS)):
-        neighbour_gun.estimate(gun, AIM_METRICS[rank])
-        peak = 1e-9
-        for aim in range(AIMS):
-            peak = max(peak, gun.density[AIM_BINS[aim]])
-        for aim in range(AIMS):
-            out[_AIMS + rank * AIMS + aim] = gun.density[AIM_BINS[aim]] / peak
-        out[_HIT_CHANCES + rank] = _hit_chance(forecaster, peak)
+    neighbour_gun.estimate(gun, neighbour_gun.METRIC)
+    peak = 1e-9
+    for aim in range(AIMS):
+        peak = max(peak, gun.density[AIM_BINS[aim]])
+    for aim in range(AIMS):
+        out[_AIMS + aim] = gun.density[AIM_BINS[aim]] / peak
+    out[_HIT_CHANCE] = _hit_chance(forecaster, peak)
 
 
 @inline

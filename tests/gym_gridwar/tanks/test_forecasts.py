@@ -49,8 +49,8 @@ def test_the_aims_show_only_before_a_shot_and_point_at_a_tank_that_stands():
     is_aiming = parts["gun_heat"][:, 0] * 3 < 0.35
     assert info["is_success"] and not parts["aims"][~is_aiming].any()
     last = np.flatnonzero(is_aiming[:-1])[-1]
-    assert parts["aims"][last].argmax(axis=1).tolist() == [HEAD_ON] * 2
-    assert parts["aims"][last].max() == 1 and parts["hit_chances"][last].min() > 0.8
+    assert parts["aims"][last].argmax() == HEAD_ON
+    assert parts["aims"][last].max() == 1 and parts["hit_chance"][last] > 0.8
 
 
 def test_the_powers_and_the_bullets_in_flight_follow_the_rules_of_energy():
@@ -72,7 +72,7 @@ def test_following_the_forecasts_beats_a_tank_that_learns():
     def win_rate(choose):
         def act(observation):
             parts = env.observation_layout.split(observation)
-            return [choose(-parts["moves"][RISK]), LEVEL + 1, choose(parts["aims"][0]), POWER_2]
+            return [choose(-parts["moves"][RISK]), LEVEL + 1, choose(parts["aims"]), POWER_2]
 
         return baselines.score(act, env, episodes=10).success.mean
 
