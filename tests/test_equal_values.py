@@ -111,7 +111,7 @@ GENETIC |= {"mutation_rate": 0.25, "elites": 1, "battles": 1}
 TRAINING = {"steps": 10_000, "envs": 8, "rollout": 4, "minibatches": 2, "epochs": 2, "memory": 4}
 TRAINING |= {"learning_rate": 0.5, "discount": 0.5, "gae_lambda": 0.5, "clip": 0.25, "pool": 2}
 TRAINING |= {"entropy": 0.25, "value_weight": 2.0, "layers": [8, 4], "samples": True}
-TRAINING |= {"self_play": 0.5, "precision": "float32", "merge_planes": True}
+TRAINING |= {"self_play": 0.5, "precision": "float32", "merge_planes": True, "shortcuts": False}
 FIGHT = GROUND | {"players": ["walls", "fire"], "battles": 2, "rounds": 1, "seed": 3}
 FIGHT |= {"inactivity": 100, "engine": "gridwar", "progress": False}
 

@@ -148,7 +148,7 @@ def test_training_is_measured_beside_sb3_with_a_network_no_smaller(gridwar, monk
     monkeypatch.setattr(timing, "rate", lambda burst, seconds: 1.0)  # Each has run once already.
     monkeypatch.setattr(suite, "seconds_to_score", lambda game, workers, seed: seed**2 / workers)
     report = json.loads(gridwar("bench", "learning", "--json").out)
-    assert [len(row["ratios"]) for row in report["learning"]] == [2, 1, 0, 0] * 2 + [0, 1]
+    assert [len(row["ratios"]) for row in report["learning"]] == [2, 1, 0, 0] * 2 + [1, 0, 0, 1]
     assert report["seconds_to_score"] == {"mission": [1, 0.5], "duel": [1, 0.5]}
     # SB3's networks are 43-128-64-3 with 43-64-64-1 for the mission. For the duel they are
     # 48-64-64-5 with 48-64-64-1, and five standard deviations.

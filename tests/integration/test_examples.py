@@ -25,7 +25,7 @@ RUNS = {
     "imitation": (60_000, r"student solved [1-9]\d\d"),
     "curriculum": ("1 2 1", r"(?s)seed 0.*<curriculum minus uniform: solved"),
     "transformer": (1, r"transformer\.npz solved .* of 360; rbp solved"),
-    "fine_tune": ("1 1", r"(?s)ppo-duel: 0\.\d+ of the points.*tuned\.npz: 0\.[2-9]"),
+    "fine_tune": ("1 1", r"(?s)ppo-waves: 0\.\d+ of the points.*tuned\.npz: 0\.[2-9]"),
     "preferences": (100_000, r"Together: 0\.\d+"),
     "optuna_sweep": ("10000 4", r"Best: 0\.\d+ with \{'learning_rate'"),
     "minari_dataset": (3, r"3 of 3 episodes arrive in <MissionEnv"),

@@ -253,7 +253,7 @@ def test_a_callback_sees_each_update_and_stops_the_run(tmp_path):
     ("game", "name", "env"),
     [
         ("duel", "trained", SHORT),
-        ("duel", "ppo-duel", SHORT),
+        ("duel", "ppo-waves", SHORT),
         ("mission", "ppo-view", FEW),
         ("escape", "ppo-sensors", FEW),
         ("enemies", "ppo-enemy", FEW),
@@ -270,7 +270,7 @@ def test_with_an_old_file_only_the_value_learns_at_first(game, name, env):
 
 
 def test_greedy_play_is_judged_over_whole_battles_and_a_stochastic_agent_stays_so(monkeypatch):
-    assert plans_of("duel", {}, 0, {}, "ppo-duel")[0].settings.samples is True
+    assert plans_of("duel", {}, 0, {}, "ppo-waves")[0].settings.samples is True
     totals, pop_means = [], EpisodeStats.pop_means
     monkeypatch.setattr(
         EpisodeStats, "pop_means", lambda s, w: totals.append(s.totals[0]) or pop_means(s, w)
