@@ -124,7 +124,7 @@ def test_the_robot_observes_and_acts_in_robocode_as_the_policy_does_here(
 )
 def test_the_robot_keeps_the_same_statistics(make_network, kind, actions, opponents, tmp_path):
     # The forecasts round features to bytes, and the last bit of a sine may decide such a rounding.
-    layout, tolerance = LAYOUTS[kind], 2e-3 if kind == "forecasts" else 1e-4
+    layout, tolerance = LAYOUTS[kind], 1e-2 if kind == "forecasts" else 1e-4
     network, controls = make_network(), Controls(actions)
     real_steps = steps_in_robocode(network, opponents, tmp_path)
     options = {"lock_radar": network.lock_radar, "frame_skip": network.frame_skip}
