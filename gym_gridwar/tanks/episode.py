@@ -157,16 +157,20 @@ def drive_one_tick(
 @noinline
 def _order_with_aids(me: Tank, action: Array, control_mode: int) -> None:
     makes_forecasts = control_mode & MAKES_FORECASTS != 0
-    if me.time == 0:
-        forecasts.begin_round(me) if makes_forecasts else wave_tracker.begin_round(me)
+    if me.time == 0 and makes_forecasts:
+        forecasts.begin_round(me)
+    elif me.time == 0:
+        wave_tracker.begin_round(me)
     if not control_mode & IS_RELATIVE:
         give_orders(me, action, control_mode & LOCKS_RADAR != 0)
     elif makes_forecasts:
         forecasts.give_relative_orders(me, action)
     else:
         wave_tracker.give_relative_orders(me, action)
-    if me.shot != 0:
-        forecasts.note_shot(me) if makes_forecasts else wave_tracker.note_shot(me)
+    if me.shot != 0 and makes_forecasts:
+        forecasts.note_shot(me)
+    elif me.shot != 0:
+        wave_tracker.note_shot(me)
 
 
 @inline

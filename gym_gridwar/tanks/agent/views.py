@@ -37,7 +37,7 @@ FORECAST_SHAPES: dict[str, tuple[int, ...]] = {
     "outgoing": (3,),
     "moves": (4, MOVES),
     "aims": (AIMS,),
-    "hit_chance": (1,),
+    "hit_probability": (1,),
     "powers": (3, len(POWERS)),
     "reserves": (5,),
     "record": (4,),

@@ -39,7 +39,7 @@ NEGLIGIBLE_RISK = 0.002
 AIM_BINS = np.array([int(intersection.fine_bin_of(aim)) for aim in RELATIVE_LEVELS[2]])
 
 _LAYOUT = layout_of(FORECASTS, 2, 0)
-_ORBIT, _INCOMING, _OUTGOING, _MOVES, _AIMS, _HIT_CHANCE, _POWERS, _RESERVES, _RECORD, _END = (
+_ORBIT, _INCOMING, _OUTGOING, _MOVES, _AIMS, _HIT_PROBABILITY, _POWERS, _RESERVES, _RECORD, _END = (
     *(_LAYOUT[part].start for part in FORECAST_SHAPES),
     _LAYOUT.size,
 )
@@ -54,7 +54,7 @@ class Forecaster(Protocol):
     random_gun_hits: Float64  # The number of hits that its shots would score with a random aim.
     damage_dealt: Float64
     damage_taken: Float64
-    shot_chances: Annotated[Array, (np.float64, danger.SHOTS)]  # As estimated at each shot.
+    shot_probabilities: Annotated[Array, (np.float64, danger.SHOTS)]  # Estimated at firing.
     dangers: danger.DangerMap
     gun: neighbour_gun.NeighbourGun
 
@@ -120,22 +120,22 @@ def note_shot(me: Tank) -> None:
     forecaster = forecaster_of(me)
     forecaster.power = me.shot
     danger.note_shot(me, forecaster.dangers)
-    gun, chance = forecaster.gun, 0.0
+    gun, probability = forecaster.gun, 0.0
     if forecaster.enemy.seat != NOBODY and gun.launched:
         neighbour_gun.estimate(gun, neighbour_gun.METRIC)
         aim = int(intersection.fine_bin(waves.wave_by_number(gun, gun.launched), me.gun))
-        chance = _hit_chance(forecaster, gun.density[aim])
-        forecaster.random_gun_hits += _random_gun_chance(forecaster.enemy, me.shot)
-    forecaster.shot_chances[forecaster.dangers.shots.launched % danger.SHOTS] = chance
+        probability = _hit_probability(forecaster, gun.density[aim])
+        forecaster.random_gun_hits += _random_gun_probability(forecaster.enemy, me.shot)
+    forecaster.shot_probabilities[forecaster.dangers.shots.launched % danger.SHOTS] = probability
 
 
 @inline
-def _random_gun_chance(enemy: tactics.Enemy, power: float) -> float:
+def _random_gun_probability(enemy: tactics.Enemy, power: float) -> float:
     return min(20 / enemy.distance / waves.max_escape_angle(bullet_speed(power)), 1.0)
 
 
 @inline
-def _hit_chance(forecaster: Forecaster, density: float) -> float:
+def _hit_probability(forecaster: Forecaster, density: float) -> float:
     """Multiply a bin's density by the number of bins that the enemy covers."""
     wave = waves.wave_by_number(forecaster.gun, forecaster.gun.launched)
     width = 40 / forecaster.enemy.distance / abs(wave.escape_angle)
@@ -185,7 +185,7 @@ def _write_outgoing(me: Tank, forecaster: Forecaster, out: Array) -> None:
             damage = bullet_damage(3 * waves.scaled_power(shot))
             miss = waves.miss_distances(shot, enemy, ticks)[1] / (20 + 3 * ticks)
             in_flight += damage
-            expected += damage * forecaster.shot_chances[index]
+            expected += damage * forecaster.shot_probabilities[index]
             on_course += damage / (1 + miss**4)
     write_clipped(out, _OUTGOING, (in_flight / 48, expected / 16, on_course / 32))
 
@@ -196,15 +196,22 @@ def _write_moves(me: Tank, forecaster: Forecaster, first: int, second: int, out:
     dangers, start = forecaster.dangers, (me.x, me.y, me.body, me.velocity, as_int64(me.time))
     total_risk = 0.0
     for move in range(MOVES):
-        chance, crowding, pose = _predict(me, forecaster, first, start, move - 1)
-        next_chance = math.inf if second >= 0 else 0.0
+        probability, crowding, pose = _predict(me, forecaster, first, start, move - 1)
+        next_probability = math.inf if second >= 0 else 0.0
         for onward in (0, -1, 1):
-            if next_chance > NEGLIGIBLE_RISK:
-                next_chance = min(next_chance, _predict(me, forecaster, second, pose, onward)[0])
-        risk = NEGLIGIBLE_RISK + precise_surfing.risk(me, dangers, first, chance)
-        risk += precise_surfing.risk(me, dangers, second, next_chance)
+            if next_probability > NEGLIGIBLE_RISK:
+                next_probability = min(
+                    next_probability, _predict(me, forecaster, second, pose, onward)[0]
+                )
+        risk = NEGLIGIBLE_RISK + precise_surfing.risk(me, dangers, first, probability)
+        risk += precise_surfing.risk(me, dangers, second, next_probability)
         total_risk += risk
-        values = min(chance, 1.0), min(next_chance, 1.0), risk, min(math.log(crowding) / 6, 1.0)
+        values = (
+            min(probability, 1.0),
+            min(next_probability, 1.0),
+            risk,
+            min(math.log(crowding) / 6, 1.0),
+        )
         for row in range(len(values)):
             out[_MOVES + row * MOVES + move] = values[row]
     for index in range(_RISKS, _RISKS + MOVES):
@@ -230,7 +237,7 @@ def _write_aims(forecaster: Forecaster, out: Array) -> None:
         peak = max(peak, gun.density[AIM_BINS[aim]])
     for aim in range(AIMS):
         out[_AIMS + aim] = gun.density[AIM_BINS[aim]] / peak
-    out[_HIT_CHANCE] = _hit_chance(forecaster, peak)
+    out[_HIT_PROBABILITY] = _hit_probability(forecaster, peak)
 
 
 @inline
@@ -239,9 +246,9 @@ def _write_powers(me: Tank, forecaster: Forecaster, out: Array) -> None:
     enemy, skill = forecaster.enemy, (forecaster.hits + 3) / (forecaster.random_gun_hits + 2)
     for level in range(1, len(POWERS)):
         power = POWERS[level]
-        chance = min(skill * _random_gun_chance(enemy, power), 1.0)
-        damage = chance * clamp(enemy.energy, 0.0, bullet_damage(power)) / gun_heat(power)
-        gain = damage + (chance * bullet_reward(power) - power) / gun_heat(power)
+        probability = min(skill * _random_gun_probability(enemy, power), 1.0)
+        damage = probability * clamp(enemy.energy, 0.0, bullet_damage(power)) / gun_heat(power)
+        gain = damage + (probability * bullet_reward(power) - power) / gun_heat(power)
         values = damage / (damage + 4), gain / (abs(gain) + 4), power / (me.energy + power)
         for row in range(len(values)):
             out[_POWERS + row * len(POWERS) + level] = values[row]

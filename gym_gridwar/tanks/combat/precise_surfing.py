@@ -79,18 +79,18 @@ def _leg(
 ) -> tuple[float, Pose]:
     """Keep one move until wave `index` has passed. Return the cost, and where to move on from."""
     orbit = (*_centre(dangers, index, enemy), plan.gap, orientation, throttle)
-    chance, crowding, end = predict(me, dangers, enemy, index, start, orbit, math.nan)
-    return (_BASE_COST + risk(me, dangers, index, chance)) * crowding, end
+    probability, crowding, end = predict(me, dangers, enemy, index, start, orbit, math.nan)
+    return (_BASE_COST + risk(me, dangers, index, probability)) * crowding, end
 
 
 @inline
-def risk(me: Tank, dangers: DangerMap, index: int, chance: float) -> float:
-    """Weigh the chance that wave `index` hits by its damage, and by how soon it arrives."""
+def risk(me: Tank, dangers: DangerMap, index: int, probability: float) -> float:
+    """Weigh the probability that wave `index` hits by its damage, and by how soon it arrives."""
     if index < 0:
         return 0.0
     wave = waves.wave_at(dangers, index)
     urgency = 2 / (max(waves.ticks_to(wave, me.x, me.y, me.time), 0.0) + 10)
-    return chance * bullet_damage((20 - wave.speed) / 3) * urgency
+    return probability * bullet_damage((20 - wave.speed) / 3) * urgency
 
 
 @noinline
@@ -106,8 +106,8 @@ def predict(
     """Follow `orbit` until wave `index` has passed, or for a few ticks if `index` is -1.
 
     The tank keeps the angle `retreat`, or steers toward the orbit's gap if that angle is NaN.
-    Return the chance of a hit, the mean of (gap / the enemy's distance) ** 2 but at least 1, and
-    the pose in which the wave meets the tank.
+    Return the probability of a hit, the crowding, and the pose in which the wave meets the tank.
+    The crowding is the mean of (gap / the enemy's distance) ** 2, and is at least 1.
     """
     x, y, body, velocity, time = end = start
     centre_x, centre_y, gap, orientation, throttle = orbit

@@ -12,7 +12,7 @@ from gym_gridwar import battle_v1
 
 FORECASTS = {"actions": "relative", "observation": "forecasts"}
 WAITING = [STAND, LEVEL, HEAD_ON, HOLD]
-FIRST_CHANCE, SECOND_CHANCE, RISK, CROWDING = range(4)
+FIRST_PROBABILITY, SECOND_PROBABILITY, RISK, CROWDING = range(4)
 
 
 def test_a_head_on_shot_threatens_only_a_tank_that_stands():
@@ -23,10 +23,10 @@ def test_a_head_on_shot_threatens_only_a_tank_that_stands():
     assert wave[31] == pytest.approx([1, (300 / 14 - 1) / 40, 2 / 3], abs=1e-5)
     assert parts["reserves"][31] == pytest.approx([100 / 110, 98 / 108, 2 / 17, 13 / 16, 0])
     early, late = parts["moves"][[31, hit - 1]]
-    assert early[FIRST_CHANCE] == pytest.approx([0, 1, 0], abs=0.06)
+    assert early[FIRST_PROBABILITY] == pytest.approx([0, 1, 0], abs=0.06)
     assert early[RISK].sum() == pytest.approx(1) and early[RISK].argmax() == STAND
-    assert late[FIRST_CHANCE].min() > 0.9  # One tick is too short to get out of the way.
-    assert not early[SECOND_CHANCE].any()
+    assert late[FIRST_PROBABILITY].min() > 0.9  # One tick is too short to get out of the way.
+    assert not early[SECOND_PROBABILITY].any()
     assert early[CROWDING, STAND] == pytest.approx(math.log((520 / 300) ** 2) / 6)
     assert parts["record"][-1] == pytest.approx([0, 4 / 6, -10 / 60, 0])  # Power 2 does 10 damage.
 
@@ -39,7 +39,9 @@ def test_a_shot_casts_a_shadow_on_the_wave_that_it_crosses():
         power = POWER_2 if before and before["incoming"][0, 0] else HOLD
         now = env.observation_layout.split(env.step([STAND, LEVEL, HEAD_ON + 1, power])[0])
         if before and now["gun_heat"] > before["gun_heat"] and now["incoming"][0, 0]:
-            drops.append(before["moves"][FIRST_CHANCE, STAND] - now["moves"][FIRST_CHANCE, STAND])
+            drops.append(
+                before["moves"][FIRST_PROBABILITY, STAND] - now["moves"][FIRST_PROBABILITY, STAND]
+            )
         before = now
     assert max(drops) > 0.02
 
@@ -50,14 +52,14 @@ def test_the_aims_show_only_before_a_shot_and_point_at_a_tank_that_stands():
     assert info["is_success"] and not parts["aims"][~is_aiming].any()
     last = np.flatnonzero(is_aiming[:-1])[-1]
     assert parts["aims"][last].argmax() == HEAD_ON
-    assert parts["aims"][last].max() == 1 and parts["hit_chance"][last] > 0.8
+    assert parts["aims"][last].max() == 1 and parts["hit_probability"][last] > 0.8
 
 
 def test_the_powers_and_the_bullets_in_flight_follow_the_rules_of_energy():
     parts, _ = play("sittingduck", [STAND, LEVEL, HEAD_ON, POWER_2], 55, **FORECASTS)
     # Before the first shot, the gun counts as 1.5 times as good as a random aim.
-    chance = 1.5 * 40 / 300 / (2 * math.asin(8 / 14))
-    damage, gain = chance * 10 / 1.4, (chance * (10 + 6) - 2) / 1.4
+    probability = 1.5 * 40 / 300 / (2 * math.asin(8 / 14))
+    damage, gain = probability * 10 / 1.4, (probability * (10 + 6) - 2) / 1.4
     expected = [damage / (damage + 4), gain / (gain + 4), 2 / 102]
     assert parts["powers"][29, :, POWER_2] == pytest.approx(expected)
     assert not parts["powers"][..., HOLD].any()
